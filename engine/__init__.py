@@ -1,0 +1,1 @@
+"""Worlds, learning and runs. Nothing here knows about a screen."""

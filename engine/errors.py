@@ -1,0 +1,17 @@
+"""The one error that users are meant to see."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input. The message is one line that says where it is and what to do."""
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
+    """Refuse a name, offering the nearest known one, or else all of them."""
+    names = list(known)
+    nearest = get_close_matches(name.lower(), names, n=1)
+    listed = ", ".join(names[:24]) + (", ..." if len(names) > 24 else "")
+    advice = f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {listed}"
+    return InputError(f"unknown {what} {name!r}. {advice}")

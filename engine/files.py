@@ -1,0 +1,49 @@
+"""Reading and writing users' files, with faults turned into one-line messages."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from qtui.engine.errors import InputError
+
+
+@contextmanager
+def reading(path: Path, most_bytes: int) -> Iterator[None]:
+    """Refuse an oversized file at once, and name the file in whatever goes wrong."""
+    try:
+        if path.stat().st_size > most_bytes:
+            raise InputError(f"{path}: larger than the limit of {most_bytes / 1e6:,.0f} MB")
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: cannot read it ({error.strerror or error})") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8") from error
+
+
+def read_text(path: Path, most_bytes: int) -> str:
+    with reading(path, most_bytes):
+        return path.read_text(encoding="utf-8-sig")
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[BinaryIO]:
+    """Write a file whole or not at all: a failure leaves what was there before."""
+    target = path.resolve()
+    draft = target.parent / f".{target.name}.{os.getpid()}.part"
+    try:
+        if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
+            with path.open("wb") as file:
+                yield file
+            return
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise InputError(f"{path}: cannot write it ({error.strerror or error})") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()

@@ -1,0 +1,56 @@
+"""One source, two modes: plain Python at once, or compiled by numba for bulk work.
+
+Importing this module does not import numba. Code marked `@kernel` must give the same bits
+in both modes: `math.exp`, `math.log`, float powers and explicit loops do; `np.exp`,
+`float ** int` and `.sum()` do not. A kernel must not allocate or return an array.
+"""
+
+import hashlib
+import threading
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from types import FunctionType
+from typing import Any, TypeVar, cast
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_unregistered: list[Callable[..., Any]] = []
+_lock = threading.Lock()
+
+
+def kernel(function: F) -> F:
+    """Mark a small function as callable from compiled code. It stays plain Python."""
+    _unregistered.append(function)
+    return function
+
+
+def compiled(driver: F, variant: str = "") -> F:
+    """Return `driver` as machine code that releases the GIL, cached on disk if possible.
+
+    `variant` tells apart closures that share one source.
+    """
+    with _lock:
+        import numba
+        from numba.extending import register_jitable
+
+        while _unregistered:
+            # Reference counting on array arguments would cost nine tenths of the speed.
+            register_jitable(_nrt=False, forceinline=True, error_model="numpy")(_unregistered.pop())
+
+    # numba keys its cache on the name and watches only the driver's own file, so the name
+    # must change with the variant and with every other source.
+    twin = FunctionType(driver.__code__, driver.__globals__, closure=driver.__closure__)
+    twin.__qualname__ = f"{driver.__name__}_{variant}_{_sources_hash()}".replace("-", "_")
+    jit = numba.njit(nogil=True, error_model="numpy")(twin)
+    try:
+        jit.enable_caching()
+    except RuntimeError:  # nowhere to write: compile afresh each time
+        pass
+    return cast(F, jit)
+
+
+@cache
+def _sources_hash() -> str:
+    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
+    return hashlib.sha256(b"".join(s for s in sources if b"kernel" in s)).hexdigest()[:12]

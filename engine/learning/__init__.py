@@ -1,0 +1,1 @@
+"""Settings, update rules, explorations, and the step that joins them."""

@@ -1,0 +1,159 @@
+"""Options declared once, as dataclass fields.
+
+The command line, TOML files, the app's picker and Python keywords all read the same
+declaration, so they accept the same values and refuse them in the same words.
+"""
+
+import math
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, fields
+from functools import cache
+from typing import Any, Protocol
+
+from qtui.engine.errors import InputError, unknown
+
+
+class Kind(Protocol):
+    """The values that an option takes."""
+
+    @property
+    def placeholder(self) -> str: ...
+
+    def parse(self, text: str) -> Any: ...
+
+
+@dataclass(frozen=True)
+class Number:
+    low: float = -math.inf
+    high: float = math.inf
+    above_low: bool = False
+    placeholder: str = "X"
+
+    def parse(self, text: str) -> float:
+        try:
+            value = float(text.replace("−", "-"))
+        except ValueError:
+            value = math.nan
+        in_range = self.low <= value <= self.high and not (self.above_low and value == self.low)
+        if not (math.isfinite(value) and in_range):
+            raise InputError(f"must be {self._range()}, not {text!r}")
+        return value
+
+    def _range(self) -> str:
+        low = f"{'above' if self.above_low else 'at least'} {self.low:g}"
+        limits = [low] * (self.low > -math.inf) + [f"at most {self.high:g}"] * (
+            self.high < math.inf
+        )
+        return f"a number {' and '.join(limits)}" if limits else "a finite number"
+
+
+@dataclass(frozen=True)
+class Count:
+    """A whole number, also as people abbreviate one: 1e6, 1_000_000."""
+
+    low: int = 0
+    high: int = 10**15
+    placeholder: str = "N"
+
+    def parse(self, text: str) -> int:
+        try:
+            value = float(
+                text.replace(",", "") if re.fullmatch(r"\d{1,3}(,\d{3})+", text) else text
+            )
+        except ValueError:
+            value = math.nan
+        if not (value.is_integer() and self.low <= value <= self.high):
+            limits = f"from {self.low:,} to {self.high:,}"
+            raise InputError(f"must be a whole number {limits}, not {text!r}")
+        return int(value)
+
+
+@dataclass(frozen=True)
+class Name:
+    names: Collection[str]
+    placeholder: str = "NAME"
+
+    def parse(self, text: str) -> str:
+        if text.lower() not in self.names:
+            raise unknown("name", text, self.names)
+        return text.lower()
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A grid cell, or one of a few words."""
+
+    words: tuple[str, ...] = ()
+
+    @property
+    def placeholder(self) -> str:
+        return "|".join(("ROW,COL", *self.words))
+
+    def parse(self, text: str) -> tuple[int, int] | str:
+        if text.lower() in self.words:
+            return text.lower()
+        if found := re.fullmatch(r"[(\[]?\s*(\d{1,9})\s*,\s*(\d{1,9})\s*[)\]]?", text):
+            return int(found[1]), int(found[2])
+        raise InputError(f"must be {self.placeholder}, counted from 0, not {text!r}")
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """key=value pairs, kept as typed. The option may be repeated."""
+
+    placeholder: str
+
+    def parse(self, text: str) -> str:
+        if "=" not in text[1:]:
+            raise InputError(f"must look like {self.placeholder}, not {text!r}")
+        return text
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str  # the field's name
+    default: Any
+    kind: Kind
+    help: str
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.rstrip("_").replace("_", "-")
+
+    def parse(self, value: object) -> Any:
+        try:
+            if isinstance(self.kind, Pairs):
+                values = value if isinstance(value, list | tuple) else [value]
+                return tuple(self.kind.parse(str(each)) for each in values)
+            return self.kind.parse(str(value).strip())
+        except InputError as error:
+            raise InputError(f"{self.flag}: {error}") from None
+
+
+def option(default: Any, kind: Kind, help: str) -> Any:
+    """Declare a dataclass field as an option."""
+    return field(default=default, metadata={"kind": kind, "help": help})
+
+
+@cache
+def options_of(holder: type) -> Mapping[str, Option]:
+    return {f.name: Option(f.name, f.default, **f.metadata) for f in fields(holder)}
+
+
+def field_name(spelling: str) -> str:
+    """The field that a flag, a TOML key or a keyword stands for."""
+    name = spelling.lstrip("-").lower().replace("-", "_")
+    return "lambda_" if name == "lambda" else name
+
+
+def parse_options(holder: type, given: Mapping[str, object]) -> dict[str, Any]:
+    """Check each given value against its declaration; None means not given."""
+    options, parsed = options_of(holder), {}
+    for spelling, value in given.items():
+        name = field_name(spelling)
+        if name not in options:
+            raise unknown("option", spelling, (known.rstrip("_") for known in options))
+        if value is not None:
+            parsed[name] = options[name].parse(value)
+    return parsed

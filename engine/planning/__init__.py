@@ -1,0 +1,1 @@
+"""Exact answers, by dynamic programming on the transition table."""

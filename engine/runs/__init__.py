@@ -1,0 +1,1 @@
+"""A run that can be stepped, rewound, searched, changed and saved."""

@@ -1,0 +1,1 @@
+"""Starting values found by probing the world before learning."""

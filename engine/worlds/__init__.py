@@ -1,0 +1,1 @@
+"""Worlds as transition tables, and the ways to describe one."""

@@ -1,0 +1,48 @@
+"""Where a world's states lie on a grid. Only drawing and naming need this."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from qtui.engine.arrays import Ints
+
+FLOOR, WALL, START, GOAL, HOLE, CLIFF = SYMBOLS = ".#SGHC"
+
+# Clockwise, so that a direction's neighbours in this order are its sides.
+DIRECTIONS = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1)}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A grid of `SYMBOLS`. State numbers run row by row, walls included.
+
+    Where several states share a cell (Taxi), the grid has that many planes, and the plane
+    varies fastest: state = (row × columns + column) × planes + plane.
+    """
+
+    rows: tuple[str, ...]
+    wind: tuple[int, ...] = ()  # cells upward, per column
+    fences: tuple[tuple[int, int], ...] = ()  # cells with a thin wall on their right
+    # Per plane: what it stands for, and the letters to draw as (row, column, letter).
+    plane_names: tuple[str, ...] = ("",)
+    marks: tuple[tuple[tuple[int, int, str], ...], ...] = field(default=((),))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.rows), len(self.rows[0])
+
+    @cached_property
+    def states(self) -> Ints:
+        """The state at each [row, column, plane]."""
+        shape = (*self.shape, len(self.plane_names))
+        return np.arange(np.prod(shape)).reshape(shape)
+
+    def place(self, state: int) -> tuple[int, int, int]:
+        """A state's row, column and plane."""
+        cell, plane = divmod(state, len(self.plane_names))
+        return *divmod(cell, self.shape[1]), plane
+
+    def symbol(self, state: int) -> str:
+        row, column, _ = self.place(state)
+        return self.rows[row][column]

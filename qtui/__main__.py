@@ -1,0 +1,3 @@
+from qtui.tui.cli import main
+
+raise SystemExit(main())
