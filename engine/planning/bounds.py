@@ -1,0 +1,71 @@
+"""How far computed values can be from the optimal ones.
+
+The bound is taken from the values alone, so it holds however they were found. If one more
+backup moves no value by more than δ, rounding included, then each step of an episode adds
+at most δ to the error. What remains is to bound the number of steps.
+"""
+
+import numpy as np
+
+from qtui.engine.arrays import Bools, Floats, Ints
+from qtui.engine.planning.iteration import NOISE, STOP, improve
+from qtui.engine.planning.model import Model, best_values
+
+
+def error_bound(
+    model: Model, gamma: float, values: Floats, rounding: float, free: Bools, labels: Ints
+) -> float:
+    """The most that a value, or a Q value backed up from the values, can be wrong by.
+
+    `rounding` bounds the arithmetic error of one backup. `free` and `labels` are the loops
+    that pay nothing, as `structure.loops` gives them; there are none to give if γ < 1.
+    """
+    # The states of a free loop count as one state, which may leave by any exit or stay for 0.
+    level = _greatest_by_label(values, labels)
+    q = np.where(free, 0.0, model.backup(level, gamma))
+    acting = model.available.any(axis=1)
+    moved = _greatest_by_label(best_values(q), labels) - level
+    residual = float(np.abs(moved[acting]).max(initial=0.0)) + rounding
+    if not residual:
+        return 0.0
+
+    if gamma < 1:
+        steps = 1 / (1 - gamma)
+    elif (model.rewards[model.ending == 0] < 0).all():
+        steps = _affordable_steps(model, level, residual)
+    else:
+        steps = np.inf
+    if steps == np.inf:
+        steps = _longest_walk(model, (q - level[:, None]) / residual, free)
+    return float(residual * steps + (level - values).max() + rounding)
+
+
+def _affordable_steps(model: Model, values: Floats, residual: float) -> float:
+    """Where every step costs until the last, a good policy can pay for only so many."""
+    may_end = model.available & (model.ending > 0)
+    dearest = -model.rewards[model.ending == 0].max(initial=-np.inf)
+    cost = min(dearest, np.abs(values).max())
+    if cost <= 2 * residual:
+        return np.inf
+    # No pair pays more than prize × its chance of ending − cost.
+    prize = ((model.rewards[may_end] + cost) / model.ending[may_end]).max(initial=0.0)
+    return float((prize - values.min()) / (cost - residual))
+
+
+def _longest_walk(model: Model, advantages: Floats, free: Bools) -> float:
+    """The most steps, outside free loops, that actions which seem best can be made to last.
+
+    That is itself a world to solve: each step pays, and a worse action is charged its
+    disadvantage, in residuals. A step pays 3: one for an error either way, and one to spare
+    for the error of this solve, which is less than that while walks are below 1 / NOISE.
+    """
+    states = len(free)
+    walk = model.paying(np.where(free, 0.0, advantages + 3))
+    steps = improve(walk, 1.0, np.full(states, STOP), np.arange(states))[0].max()
+    return float(steps) if steps < 0.1 / NOISE else np.inf
+
+
+def _greatest_by_label(values: Floats, labels: Ints) -> Floats:
+    greatest = np.full(len(values), -np.inf)
+    np.maximum.at(greatest, labels, values)
+    return greatest[labels]
