@@ -8,7 +8,7 @@ at most δ to the error. What remains is to bound the number of steps.
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints
-from qtui.engine.planning.iteration import NOISE, STOP, improve
+from qtui.engine.planning.iteration import NOISE, best_with_stopping
 from qtui.engine.planning.model import Model, best_values
 
 
@@ -23,28 +23,22 @@ def error_bound(
     # The states of a free loop count as one state, which may leave by any exit or stay for 0.
     level = _greatest_by_label(values, labels)
     q = np.where(free, 0.0, model.backup(level, gamma))
-    acting = model.available.any(axis=1)
     moved = _greatest_by_label(best_values(q), labels) - level
-    residual = float(np.abs(moved[acting]).max(initial=0.0)) + rounding
+    residual = float(np.abs(moved[model.acting]).max(initial=0.0)) + rounding
     if not residual:
         return 0.0
 
-    if gamma < 1:
-        steps = 1 / (1 - gamma)
-    elif (model.rewards[model.ending == 0] < 0).all():
-        steps = _affordable_steps(model, level, residual)
-    else:
-        steps = np.inf
+    steps = 1 / (1 - gamma) if gamma < 1 else _affordable_steps(model, level, residual)
     if steps == np.inf:
         steps = _longest_walk(model, (q - level[:, None]) / residual, free)
     return float(residual * steps + (level - values).max() + rounding)
 
 
 def _affordable_steps(model: Model, values: Floats, residual: float) -> float:
-    """Where every step costs until the last, a good policy can pay for only so many."""
+    """Where every step costs until the last, a good policy can pay for only so many; else inf."""
     may_end = model.available & (model.ending > 0)
-    dearest = -model.rewards[model.ending == 0].max(initial=-np.inf)
-    cost = min(dearest, np.abs(values).max())
+    cheapest = -model.rewards[model.ending == 0].max(initial=-np.inf)
+    cost = min(cheapest, np.abs(values).max())
     if cost <= 2 * residual:
         return np.inf
     # No pair pays more than prize × its chance of ending − cost.
@@ -59,9 +53,7 @@ def _longest_walk(model: Model, advantages: Floats, free: Bools) -> float:
     disadvantage, in residuals. A step pays 3: one for an error either way, and one to spare
     for the error of this solve, which is less than that while walks are below 1 / NOISE.
     """
-    states = len(free)
-    walk = model.paying(np.where(free, 0.0, advantages + 3))
-    steps = improve(walk, 1.0, np.full(states, STOP), np.arange(states))[0].max()
+    steps = best_with_stopping(model.paying(np.where(free, 0.0, advantages + 3))).max()
     return float(steps) if steps < 0.1 / NOISE else np.inf
 
 

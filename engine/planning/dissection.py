@@ -21,17 +21,25 @@ class Dissection:
     tails: Ints
     heads: Ints
 
-    @cached_property
+    @property
     def order(self) -> Ints:
         """Every state, the first to eliminate first."""
+        return self._cuts[0]
+
+    @property
+    def work(self) -> float:
+        """A rough count of the operations that elimination will take."""
+        return self._cuts[1]
+
+    @cached_property
+    def _cuts(self) -> tuple[Ints, float]:
         links = _distinct(self.tails * self.states + self.heads)
         tails, heads = np.divmod(links, self.states)
         links = _distinct(np.concatenate([links, heads * self.states + tails]))
         tails, heads = np.divmod(links, self.states)
         first_link = np.searchsorted(tails, np.arange(self.states + 1))
         order = np.empty(self.states, np.int64)
-        _dissect(first_link, heads, order, operations=40 * len(links))
-        return order
+        return order, _dissect(first_link, heads, order, operations=40 * len(links))
 
     @cached_property
     def rank(self) -> Ints:
@@ -46,13 +54,14 @@ def _distinct(numbers: Ints) -> Ints:
 
 
 @Tiered
-def _dissect(first_link: Ints, neighbours: Ints, order: Ints) -> None:
-    unplaced = len(order)
+def _dissect(first_link: Ints, neighbours: Ints, order: Ints) -> float:
+    """Fill in `order`, and return the sum of the cubes of the cuts' sizes."""
+    unplaced, work = len(order), 0.0
     depth = [UNSEEN] * unplaced
     for seed in range(len(order)):
         while depth[seed] != PLACED:
             # Search the seed's piece, then again from its far side, and cut half way.
-            piece, middle = [seed], 0
+            piece, before = [seed], unplaced
             for cutting in (False, True):
                 piece = [piece[-1]]
                 depth[piece[0]] = searched = 0
@@ -70,3 +79,5 @@ def _dissect(first_link: Ints, neighbours: Ints, order: Ints) -> None:
                         order[unplaced], depth[state] = state, PLACED
                     else:
                         depth[state] = UNSEEN
+            work += (before - unplaced) ** 3
+    return work

@@ -12,10 +12,12 @@ from heapq import heappop, heappush
 import numpy as np
 
 from qtui.engine.arrays import Floats, Ints
-from qtui.engine.planning.model import Model
+from qtui.engine.planning.induction import capped_values
+from qtui.engine.planning.model import Model, Rows
 from qtui.engine.planning.tiered import Tiered
 
 BREAK_EVEN = 1e-12  # a loop gains if its net reward is above this share of its gross
+TANGLED = 2000  # sweeps: where elimination costs more than this, as on no grid, try them first
 
 
 def chain_values(chain: Model, gamma: float) -> Floats:
@@ -24,31 +26,27 @@ def chain_values(chain: Model, gamma: float) -> Floats:
     At γ = 1, a loop that never ends is worth 0 if no step of it pays or costs, +inf if it
     gains on average, and otherwise −inf.
     """
-    values = np.empty(len(chain.rewards))
-    _eliminate(
-        chain.first_edge,
-        chain.dissection.rank[chain.heads],
-        gamma * chain.chances,
-        chain.rewards.ravel(),
-        (1 - gamma) + gamma * chain.ending.ravel(),  # discounting is a chance of ending
-        chain.dissection.order,
-        values,
-        operations=20 * len(values) ** 1.5,
-    )
-    return values[chain.dissection.rank]
+    order, rank, work = chain.dissection.order, chain.dissection.rank, chain.dissection.work
+    if (sweeps := int(work / chain.size)) > TANGLED:
+        # Apart, gains and costs only grow, so rounding cannot keep them from settling.
+        gains, settled = capped_values(chain.paying(chain.rewards.clip(min=0)), gamma, sweeps)
+        costs, too = capped_values(chain.paying(chain.rewards.clip(max=0)), gamma, sweeps)
+        if settled and too:
+            return gains + costs
+
+    ending = (1 - gamma) + gamma * chain.ending.ravel()  # discounting is a chance of ending
+    values = np.empty(len(order))
+    operations = 20 * work + 30 * chain.size
+    _eliminate(chain.rows(), gamma, ending, order, rank, values, operations=operations)
+    return values[rank]
 
 
 @Tiered
 def _eliminate(
-    first_edge: Ints,
-    heads: Ints,
-    chances: Floats,
-    rewards: Floats,
-    ending: Floats,
-    order: Ints,
-    values: Floats,
+    rows: Rows, gamma: float, ending: Floats, order: Ints, rank: Ints, values: Floats
 ) -> None:
-    """`heads` and `values` go by place in `order`, as do all the lists here."""
+    """Fill in `values`. Like all the lists here, it goes by place in `order`."""
+    first_edge, heads, chances, rewards = rows
     states = len(order)
     # State i's equation is V(i) = values[i] + Σ share × V(later), over its run of terms.
     first_term, laters, shares = [0], [0][:0], [0.0][:0]
@@ -61,11 +59,11 @@ def _eliminate(
         reward, gross, end = rewards[state], abs(rewards[state]), ending[state]
         seen_by[i] = i  # a return to i is no way out, so it stays off the heap
         for edge in range(first_edge[state], first_edge[state + 1]):
-            head = heads[edge]
+            head = rank[heads[edge]]
             if seen_by[head] != i:
                 seen_by[head], weights[head] = i, 0.0
                 heappush(mentioned, head)
-            weights[head] += chances[edge]
+            weights[head] += gamma * chances[edge]
 
         while mentioned and mentioned[0] < i:  # put each earlier state's equation in its place
             earlier = heappop(mentioned)

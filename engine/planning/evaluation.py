@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from qtui.engine.arrays import Floats, Ints
+from qtui.engine.arrays import Floats
 from qtui.engine.planning.elimination import chain_values
+from qtui.engine.planning.induction import capped_values
+from qtui.engine.planning.iteration import best_with_stopping
 from qtui.engine.planning.model import Model, best_values, model_of
-from qtui.engine.planning.tiered import Tiered
 from qtui.engine.worlds.world import World
 
 
@@ -34,56 +35,36 @@ def start_value(world: World, values: Floats) -> float:
 
 def capped_return(world: World, policy: Floats, gamma: float, cap: int) -> float:
     """The expected return of an episode that is cut off after `cap` steps."""
-    return start_value(world, _capped_values(model_of(world).following(policy), gamma, cap))
+    return _capped(world, model_of(world).following(policy), float(gamma), cap)
 
 
 def expected_steps(world: World, policy: Floats, cap: int) -> float:
     """The mean length of an episode that is cut off after `cap` steps."""
-    chain = model_of(world).paying(1.0).following(policy)
-    return start_value(world, _capped_values(chain, 1.0, cap))
+    return _capped(world, model_of(world).paying(1.0).following(policy), 1.0, cap)
 
 
-def _capped_values(model: Model, gamma: float, cap: int) -> Floats:
-    """The best return within `cap` steps, by backward induction."""
-    values, spare = np.zeros((2, len(model.rewards)))
-    _induct(
-        model.first_edge,
-        model.heads,
-        model.chances,
-        model.rewards.ravel(),
-        float(gamma),
-        int(cap),
-        values,
-        spare,
-        operations=cap * (len(model.heads) + model.rewards.size),
-    )
-    return values
+def success_rate(world: World, policy: Floats, limit: int | None) -> float:
+    """The chance that an episode ends at a goal, within `limit` steps if there is one."""
+    return _best_chance(world, _scoring_goals(world).following(policy), limit)
 
 
-@Tiered
-def _induct(
-    first_edge: Ints,
-    heads: Ints,
-    chances: Floats,
-    rewards: Floats,
-    gamma: float,
-    cap: int,
-    values: Floats,
-    longer: Floats,
-) -> None:
-    actions = len(rewards) // len(values)
-    for _ in range(cap):
-        for state in range(len(values)):
-            best = -np.inf
-            for pair in range(state * actions, (state + 1) * actions):
-                ahead = 0.0
-                for edge in range(first_edge[pair], first_edge[pair + 1]):
-                    ahead += chances[edge] * values[heads[edge]]
-                best = max(best, rewards[pair] + gamma * ahead)
-            longer[state] = best if best > -np.inf else 0.0
-        settled = True
-        for state in range(len(values)):
-            settled &= values[state] == longer[state]
-            values[state] = longer[state]
-        if settled:
-            return
+def best_success_rate(world: World, limit: int | None) -> float:
+    """The ceiling on `success_rate`. To reach it, a policy may need to know the steps left."""
+    return _best_chance(world, _scoring_goals(world), limit)
+
+
+def _capped(world: World, model: Model, gamma: float, cap: int) -> float:
+    return start_value(world, capped_values(model, gamma, cap)[0])
+
+
+def _scoring_goals(world: World) -> Model:
+    """The world as if ending at a goal paid 1, and nothing else paid."""
+    outcomes = world.outcomes
+    scores = outcomes["terminated"] & world.goals[outcomes["next_state"]]
+    return model_of(world).paying((outcomes["probability"] * scores).sum(axis=2))
+
+
+def _best_chance(world: World, model: Model, limit: int | None) -> float:
+    if limit is None:
+        return min(start_value(world, best_with_stopping(model)), 1.0)
+    return min(_capped(world, model, 1.0, limit), 1.0)

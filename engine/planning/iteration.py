@@ -6,7 +6,7 @@ import numpy as np
 
 from qtui.engine.arrays import Floats, Ints
 from qtui.engine.planning.elimination import chain_values
-from qtui.engine.planning.model import Model
+from qtui.engine.planning.model import Model, Rows
 from qtui.engine.planning.tiered import Tiered
 
 STOP = -1  # in place of an action: take nothing more
@@ -24,20 +24,11 @@ def improve(model: Model, gamma: float, policy: Ints, order: Ints) -> tuple[Floa
     states, actions = model.rewards.shape
     worst = model.rewards.min(initial=0.0, where=model.available)
     values = np.where(policy == STOP, 0.0, float(worst) / (1 - gamma) if gamma < 1 else -np.inf)
-    sweeps = 2 + math.isqrt(states) // 2  # about as much work as one elimination
-    policy, evaluated = policy.copy(), None
+    sweeps = 3 + math.isqrt(states) // 2  # on a grid, about as much work as one evaluation
+    rows, policy, evaluated = model.rows(order), policy.copy(), policy[:0]
     for _ in range(MOST_ROUNDS):
         settled = _sweep_in_place(
-            model.first_edge,
-            model.heads,
-            model.chances,
-            model.rewards.ravel(),
-            gamma,
-            order,
-            sweeps,
-            policy,
-            values,
-            operations=sweeps * (len(model.heads) + model.rewards.size),
+            rows, order, gamma, sweeps, policy, values, operations=sweeps * model.size
         )
         if (settled and values.min() > -np.inf) or np.array_equal(policy, evaluated):
             break
@@ -49,26 +40,25 @@ def improve(model: Model, gamma: float, policy: Ints, order: Ints) -> tuple[Floa
     return values, policy
 
 
+def best_with_stopping(model: Model) -> Floats:
+    """The optimal values at γ = 1, if every state may also stop for nothing."""
+    states = len(model.rewards)
+    return improve(model, 1.0, np.full(states, STOP), np.arange(states))[0]
+
+
 @Tiered
 def _sweep_in_place(
-    first_edge: Ints,
-    heads: Ints,
-    chances: Floats,
-    rewards: Floats,
-    gamma: float,
-    order: Ints,
-    sweeps: int,
-    policy: Ints,
-    values: Floats,
+    rows: Rows, order: Ints, gamma: float, sweeps: int, policy: Ints, values: Floats
 ) -> bool:
     """Raise `values` and better `policy`. Return whether a sweep came to change nothing."""
-    actions = len(rewards) // len(values)
+    first_edge, heads, chances, rewards = rows
+    actions = len(rewards) // len(order)
     for _ in range(sweeps):
         settled = True
-        for state in order:
+        for row, state in enumerate(order):
             held, best, best_action = values[state], -math.inf, 0
             for action in range(actions):
-                pair, ahead = state * actions + action, 0.0
+                pair, ahead = row * actions + action, 0.0
                 for edge in range(first_edge[pair], first_edge[pair + 1]):
                     ahead += chances[edge] * values[heads[edge]]
                 q = rewards[pair] + gamma * ahead
@@ -76,7 +66,7 @@ def _sweep_in_place(
                     best, best_action = q, action
                 if action == policy[state] and q > held:
                     held = q
-            surely = best - NOISE * (abs(best) + abs(rewards[state * actions + best_action]))
+            surely = best - NOISE * (abs(best) + abs(rewards[row * actions + best_action]))
             if surely > values[state]:
                 settled = False
             if surely > held:

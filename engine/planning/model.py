@@ -5,12 +5,17 @@ from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
 from qtui.engine.arrays import Bools, Floats, Ints
 from qtui.engine.planning.dissection import Dissection
 from qtui.engine.worlds.world import World
 
 EPSILON = float(np.finfo(float).eps)
+
+# A model packed for a loop: each pair's first edge, the heads, the chances and the rewards.
+# Indices are unsigned, which spares compiled code a check at each use.
+Rows = tuple[NDArray[np.uint64], NDArray[np.uint64], Floats, Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,21 +31,38 @@ class Model:
     chances: Floats
     dissection: Dissection  # shared by every model derived from the same world
 
-    @cached_property
-    def first_edge(self) -> Ints:
-        """Pair p has the edges from first_edge[p] up to first_edge[p + 1]."""
-        return np.bincount(self.pairs + 1, minlength=self.rewards.size + 1).cumsum()
+    @property
+    def size(self) -> int:
+        """The operations in one backup."""
+        return len(self.heads) + self.rewards.size
 
     @cached_property
     def tails(self) -> Ints:
         """The state that each edge leaves."""
-        return self.pairs // self.rewards.shape[1]
+        return np.asarray(self.pairs // self.rewards.shape[1])
 
     @cached_property
     def available(self) -> Bools:
         return self.rewards > -np.inf
 
-    def expect(self, values: Floats) -> Floats:
+    @cached_property
+    def acting(self) -> Bools:
+        """The states that offer an action."""
+        return np.asarray(self.available.any(axis=1))
+
+    def rows(self, order: Ints | None = None) -> Rows:
+        """Pack the model, or these states in this order: a loop runs fastest straight through."""
+        counts = np.bincount(self.pairs, minlength=self.rewards.size)
+        heads, chances, rewards = self.heads, self.chances, self.rewards
+        if order is not None:
+            edges = _runs(counts.reshape(rewards.shape).sum(axis=1), order)
+            counts = counts.reshape(rewards.shape)[order]
+            heads, chances, rewards = heads[edges], chances[edges], rewards[order]
+        first_edge = np.zeros(counts.size + 1, np.int64)
+        counts.cumsum(out=first_edge[1:])
+        return first_edge.view(np.uint64), heads.view(np.uint64), chances, rewards.ravel()
+
+    def expect(self, values: Floats | Ints) -> Floats:
         """The mean value of each pair's next state, with 0 for an end."""
         sums = np.bincount(self.pairs, self.chances * values[self.heads], self.rewards.size)
         return sums.reshape(self.rewards.shape).astype(float, copy=False)
@@ -87,6 +109,12 @@ class Model:
         )
 
 
+def _runs(lengths: Ints, order: Ints) -> Ints:
+    """The indices that put consecutive runs of these lengths in another order."""
+    ends, wanted = lengths.cumsum()[order], lengths[order]
+    return np.asarray(np.repeat(ends - wanted.cumsum(), wanted) + np.arange(wanted.sum()))
+
+
 def net(total: Floats, gross: Floats) -> Floats:
     """Sums, with 0 where the terms cancel: on a cycle, rounding would add up to infinity."""
     return np.where(np.abs(total) > 4 * EPSILON * gross, total, 0.0)
@@ -107,37 +135,28 @@ def model_of(world: World) -> Model:
     return _models[world]
 
 
-def mean_outcome(world: World, amounts: Floats | Bools) -> Floats:
-    """Each pair's mean of an amount that is given for every outcome."""
-    probability = world.outcomes["probability"]
-    total = np.where(world.available, np.einsum("sao->sa", probability), 1.0)
-    return np.asarray(np.einsum("sao,sao->sa", probability, amounts) / total)
-
-
-def ends_episode(world: World) -> Bools:
-    """The outcomes after which no action follows."""
-    acting = world.available.any(axis=1)
-    return np.asarray(world.outcomes["terminated"] | ~acting[world.outcomes["next_state"]])
-
-
 def _build_model(world: World) -> Model:
     states, actions, width = world.outcomes.shape
-    probability, reward = world.outcomes["probability"], world.outcomes["reward"]
-    ends = ends_episode(world)
-    rewards = net(mean_outcome(world, reward), mean_outcome(world, np.abs(reward)))
+    # Rescale what rounding left a little off 1, which at γ = 1 would leak or compound.
+    totals = np.where(world.available, np.einsum("sao->sa", world.outcomes["probability"]), 1.0)
+    probability = world.outcomes["probability"] / totals[:, :, None]
+    paid = probability * world.outcomes["reward"]
+    rewards = net(np.einsum("sao->sa", paid), np.einsum("sao->sa", np.abs(paid)))
+    next_states = world.outcomes["next_state"].astype(np.int64)
+    acting = np.asarray(world.available.any(axis=1))
+    ends = world.outcomes["terminated"] | ~acting[next_states]
 
     # Outcomes of one pair that lead to the same state become one edge.
     goes_on = np.flatnonzero((probability > 0) & ~ends)
-    keys = goes_on // width * states + world.outcomes["next_state"].reshape(-1)[goes_on]
+    keys = goes_on // width * states + next_states.ravel()[goes_on]
     by_key = np.argsort(keys, kind="stable")
-    firsts = np.flatnonzero(np.diff(keys[by_key], prepend=-1))
+    firsts = np.flatnonzero(np.diff(keys[by_key], prepend=-1) > 0)
     pairs, heads = np.divmod(keys[by_key[firsts]], states)
-    chances = np.add.reduceat(probability.reshape(-1)[goes_on[by_key]], firsts)
     return Model(
         np.where(world.available, rewards, -np.inf),
-        mean_outcome(world, ends),
+        np.einsum("sao->sa", probability * ends),
         pairs,
         heads,
-        chances / np.einsum("sao->sa", probability).ravel()[pairs],
+        np.add.reduceat(probability.ravel()[goes_on[by_key]], firsts),
         Dissection(states, pairs // actions, heads),
     )

@@ -17,12 +17,12 @@ import numpy as np
 from qtui.engine.arrays import Bools, Floats, Ints
 from qtui.engine.errors import InputError
 from qtui.engine.planning.bounds import error_bound
-from qtui.engine.planning.evaluation import start_value
+from qtui.engine.planning.evaluation import evaluate, start_value
 from qtui.engine.planning.iteration import STOP, improve
 from qtui.engine.planning.model import EPSILON, Model, model_of
 from qtui.engine.planning.structure import loops, safe_pairs, steps_to_end
 from qtui.engine.planning.sweeps import state_values
-from qtui.engine.worlds.graph import UNREACHED
+from qtui.engine.worlds.graph import UNREACHED, distances
 from qtui.engine.worlds.world import World
 
 WIDEST_TIE = 1e-9  # as a share of the values, however loose the error bound
@@ -52,13 +52,12 @@ def solve(world: World, gamma: float | None = None) -> Solution:
     if not 0 <= gamma <= 1:
         raise InputError(f"gamma must be from 0 to 1, not {gamma:g}")
     model = model_of(world)
-    acting = model.available.any(axis=1)
     steps = steps_to_end(model, model.available)
     endless = steps == UNREACHED
     order = np.argsort(np.where(endless, len(steps), steps), kind="stable")
 
     free, labels = loops(model, (model.rewards == 0) & (gamma == 1))
-    stops = free.any(axis=1) | ~acting
+    stops = np.asarray(free.any(axis=1) | ~model.acting)
     safe, doomed = model.available, np.zeros_like(endless)
     if gamma == 1 and endless.any():
         safe, steps = safe_pairs(model, stops)
@@ -66,9 +65,7 @@ def solve(world: World, gamma: float | None = None) -> Solution:
 
     # Doomed states are solved too, apart and free to stop, in case a cycle of theirs gains.
     policy = np.where(stops | doomed, STOP, _towards_end(model, safe, steps))
-    values, policy = improve(
-        model.only(safe | doomed[:, None]), gamma, policy, order[acting[order]]
-    )
+    values, policy = improve(model.only(safe | doomed[:, None]), gamma, policy, order)
     if not np.isfinite(values).all():
         raise _unbounded(world, gamma, values, policy)
 
@@ -81,11 +78,25 @@ def solve(world: World, gamma: float | None = None) -> Solution:
     return Solution(q, values, optimal, start_value(world, values), bound, endless, gamma)
 
 
+def is_optimal(world: World, policy: Floats, solution: Solution) -> bool:
+    """Whether a policy is optimal from the starts, whatever it does where it never goes."""
+    chain = model_of(world).following(policy)
+    visited = distances(world.starts > 0, chain.tails, chain.heads) != UNREACHED
+    if ((policy > 0) & ~solution.optimal)[visited].any():
+        return False
+    if solution.gamma < 1:
+        return True
+    # Undiscounted, each action can be optimal and the policy still go round for ever.
+    best = solution.values[visited]
+    slack = WIDEST_TIE * np.abs(best).max(initial=0.0, where=best > -np.inf)
+    return bool((evaluate(world, policy, 1)[visited] >= best - slack).all())
+
+
 def _towards_end(model: Model, safe: Bools, steps: Ints) -> Ints:
-    """A first policy that is sure to end: of the actions that may get nearer, the likeliest."""
+    """A first policy that is sure to end: of the actions that may get nearer, the best on average."""
     nearer = model.pairs_with(steps[model.heads] < steps[model.tails]) | (model.ending > 0)
-    remaining = model.expect(steps + 1.0) + ~nearer * (len(steps) + 1)
-    return np.where(safe, remaining, np.inf).argmin(axis=1)
+    remaining = model.expect(steps + 1) + ~nearer * (len(steps) + 1)
+    return np.asarray(np.where(safe, remaining, np.inf).argmin(axis=1))
 
 
 def _rounding(world: World, values: Floats) -> float:
@@ -97,9 +108,9 @@ def _rounding(world: World, values: Floats) -> float:
 def _tie_width(model: Model, values: Floats, bound: float) -> Floats:
     """How far below the best an action's value may be, and the action still be optimal."""
     rewards, sizes = model.rewards[model.available], np.abs(np.nan_to_num(values, neginf=0))
-    # With no costs to cancel, a value has all its digits even where γ has made it tiny.
-    if (rewards < 0).any():
-        sizes[:] = max(sizes.max(), np.abs(rewards).max())
+    # Unless rewards and costs can cancel, a value has all its digits however tiny γ makes it.
+    if (rewards < 0).any() and (rewards > 0).any():
+        sizes[:] = sizes.max()
     return np.minimum(2 * bound, WIDEST_TIE * sizes)
 
 

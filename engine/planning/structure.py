@@ -10,8 +10,8 @@ from qtui.engine.worlds.graph import UNREACHED, distances
 def steps_to_end(model: Model, allowed: Bools, stops: Bools | bool = False) -> Ints:
     """The fewest steps, with luck and allowed pairs, to a state that can end or may stop."""
     edges = model.edges_of(allowed)
-    last = (allowed & (model.ending > 0)).any(axis=1) | ~model.available.any(axis=1) | stops
-    return distances(last, model.heads[edges], model.tails[edges])
+    last = (allowed & (model.ending > 0)).any(axis=1) | ~model.acting | stops
+    return distances(np.asarray(last), model.heads[edges], model.tails[edges])
 
 
 def safe_pairs(model: Model, stops: Bools) -> tuple[Bools, Ints]:

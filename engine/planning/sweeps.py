@@ -26,7 +26,7 @@ def sweep(world: World, values: Floats, gamma: float) -> Floats:
 
 def state_values(world: World, q: Floats) -> Floats:
     """The values for the next sweep: each state's best Q, and 0 for ends and walls."""
-    return np.where(world.available.any(axis=1), best_values(q), 0.0)
+    return np.where(model_of(world).acting, best_values(q), 0.0)
 
 
 def backup_terms(world: World, values: Floats, state: int, action: int) -> list[Term]:

@@ -28,11 +28,17 @@ class Tiered(Generic[Result]):
     def __call__(self, *arguments: Any, operations: float) -> Result:
         """`operations` is a rough count of the innermost steps that this call will take."""
         if not self._compiled and self._spent + operations * SECONDS_PER_OPERATION > PATIENCE:
-            self._compiled = compiled(self._loop)
+            self._compiled = compiled(self._loop, example=arguments)
         if self._compiled:
             return self._compiled(*arguments)
         began = thread_time()
-        # Python indexes a memoryview several times faster than an array.
-        result = self._loop(*(a.data if isinstance(a, np.ndarray) else a for a in arguments))
+        result = self._loop(*map(_as_view, arguments))
         self._spent += thread_time() - began
         return result
+
+
+def _as_view(argument: Any) -> Any:
+    """Python indexes a memoryview several times faster than an array."""
+    if isinstance(argument, tuple):
+        return tuple(map(_as_view, argument))
+    return argument.data if isinstance(argument, np.ndarray) else argument

@@ -1,0 +1,38 @@
+"""Backward induction: the best return when only so many steps are left."""
+
+import math
+
+import numpy as np
+
+from qtui.engine.arrays import Floats
+from qtui.engine.planning.model import Model, Rows
+from qtui.engine.planning.tiered import Tiered
+
+
+def capped_values(model: Model, gamma: float, cap: int) -> tuple[Floats, bool]:
+    """The best return within `cap` steps, and whether more steps would change nothing."""
+    values, spare = np.zeros((2, len(model.rewards)))
+    settled = _induct(model.rows(), gamma, int(cap), values, spare, operations=cap * model.size)
+    return values, settled
+
+
+@Tiered
+def _induct(rows: Rows, gamma: float, cap: int, values: Floats, longer: Floats) -> bool:
+    first_edge, heads, chances, rewards = rows
+    actions = len(rewards) // len(values)
+    for _ in range(cap):
+        for state in range(len(values)):
+            best = -math.inf
+            for pair in range(state * actions, (state + 1) * actions):
+                ahead = 0.0
+                for edge in range(first_edge[pair], first_edge[pair + 1]):
+                    ahead += chances[edge] * values[heads[edge]]
+                best = max(best, rewards[pair] + gamma * ahead)
+            longer[state] = best if best > -math.inf else 0.0
+        settled = True
+        for state in range(len(values)):
+            settled &= values[state] == longer[state]
+            values[state] = longer[state]
+        if settled:
+            return True
+    return False
