@@ -1,6 +1,7 @@
 """The one error that users are meant to see."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -15,3 +16,13 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     listed = ", ".join(names[:24]) + (", ..." if len(names) > 24 else "")
     advice = f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {listed}"
     return InputError(f"unknown {what} {name!r}. {advice}")
+
+
+@contextmanager
+def located(where: str) -> Iterator[None]:
+    """Put a place in front of the message of any InputError, which keeps its class."""
+    try:
+        yield
+    except InputError as error:
+        error.args = (f"{where}: {error}",)
+        raise

@@ -19,7 +19,7 @@ Row = tuple[int, list[str]]  # the line's number, from 1, and its fields without
 SEPARATORS = "\t;,| "
 SAMPLE_LINES = 200
 
-_FENCE = "```"  # around text copied from a chat or a README
+FENCE = "```"  # around text copied from a chat or a README
 _MISSING = {"", "na", "n/a", "#n/a", "none", "null"}
 _COMMA_DECIMAL = re.compile(r"[-+−]?(\d+|[1-9]\d{0,2}([.\s]\d{3})+)(,\d+)?([eE][-+]?\d+)?")
 _COMMA_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
@@ -37,7 +37,7 @@ class Separated:
         self, lines: Iterable[str], source: str, comments: bool = True, bare_rows: bool = False
     ) -> None:
         self.source = source
-        self._skipped = (_FENCE, "#", '"#') if comments else (_FENCE,)
+        self._skipped = (FENCE, "#", '"#') if comments else (FENCE,)
         self._bare_rows = bare_rows
         lines = iter(lines)
         head = list(islice(lines, SAMPLE_LINES))
@@ -149,6 +149,6 @@ def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
 
 
 def _fit(sample: list[str], separator: str) -> float:
-    """How many lines a separator splits alike. Commas and spaces have other uses: they count less."""
+    """How many lines a separator splits alike. Commas and spaces, with other uses, count less."""
     width, lines = _usual_width([_split(line, separator) for line in sample])
     return 0 if width == 1 else lines * {",": 0.9, " ": 0.4}.get(separator, 1)

@@ -1,11 +1,14 @@
 """The TOML format of a world. Rewards here are as users type them: costs, if `costs`."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
 Probability = Annotated[float, Meta(ge=0, le=1)]
 Reward = Annotated[float, Meta(ge=-1e300, le=1e300)]
+Chances = Annotated[tuple[Probability, ...], Meta(max_length=100)]
+Rewards = Annotated[tuple[Reward, ...], Meta(min_length=1, max_length=100)]
 Direction = Literal["up", "right", "down", "left"]
 SlipTo = Literal["sideways", "other", "stay"]
 
@@ -17,7 +20,7 @@ class Section(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
 class Unreliable(Section, frozen=True):
     """Actions that succeed less often than the rest, dealt out at random."""
 
-    success: tuple[Probability, ...]
+    success: Chances
     actions_each: Annotated[int, Meta(ge=0)]
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
 
@@ -34,15 +37,22 @@ class Grid(Section, frozen=True):
     slip: Probability = 0.0
     slip_to: SlipTo = "sideways"
     unreliable: Unreliable | None = None
-    wind: tuple[Annotated[int, Meta(ge=0, le=10_000)], ...] = ()
+    wind: tuple[Annotated[int, Meta(ge=0, le=20)], ...] = ()
     # A list is equally likely rewards. The others are paid in its place on entering.
-    step_reward: Reward | tuple[Reward, ...] = -1.0
+    step_reward: Reward | Rewards = -1.0
     goal_reward: Reward | None = None
     hole_reward: Reward = -100.0
     cliff_reward: Reward = -100.0
     cell_rewards: tuple[CellReward, ...] = ()
     # If set, the goal pays and ends the episode on any action taken in it, not on entry.
     act_in_goal: bool = False
+
+    @property
+    def step_rewards(self) -> tuple[float, ...]:
+        return self.step_reward if isinstance(self.step_reward, tuple) else (self.step_reward,)
+
+    def count(self, *symbols: str) -> int:
+        return sum(row.count(symbol) for row in self.rows for symbol in symbols)
 
 
 class Result(Section, frozen=True):
@@ -66,3 +76,14 @@ class Definition(Section, frozen=True):
     states: dict[str, dict[str, Result | tuple[Result, ...]]] = {}
     values: dict[str, dict[str, Reward]] = {}
     settings: dict[str, Any] = {}
+
+    def results(self) -> Iterator[tuple[str, str, tuple[Result, ...]]]:
+        """Each state and action, with its outcomes."""
+        for state, offered in self.states.items():
+            for action, results in offered.items():
+                yield state, action, (results,) if isinstance(results, Result) else results
+
+    @property
+    def start_chances(self) -> dict[str, float]:
+        start = next(iter(self.states)) if self.start is None else self.start
+        return {start: 1.0} if isinstance(start, str) else start

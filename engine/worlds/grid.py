@@ -6,32 +6,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtui.engine.arrays import Bools, Floats, Ints, Records
-from qtui.engine.errors import InputError
 from qtui.engine.worlds.definition import Grid
 from qtui.engine.worlds.layout import CLIFF, DIRECTIONS, FLOOR, GOAL, HOLE, START, WALL
-from qtui.engine.worlds.world import SLIPS, empty_table
+from qtui.engine.worlds.world import SLIPS, empty_table, leads_to
 
 Cells = NDArray[np.str_]  # one symbol per state
 
 
 def grid_table(grid: Grid) -> tuple[Records, Floats, Bools]:
     """The outcomes, the start distribution and the goals."""
-    step_rewards = grid.step_reward if isinstance(grid.step_reward, tuple) else (grid.step_reward,)
     slippery = grid.slip > 0 or grid.unreliable is not None
     ways = [[move, *_slips(grid, move)] if slippery else [move] for move in grid.actions]
     states = len(grid.rows) * len(grid.rows[0])
-    table = empty_table(states, len(ways), len(ways[0]) * len(step_rewards))
+    table = empty_table(states, len(ways), len(ways[0]) * len(grid.step_rewards))
 
     cells: Cells = np.array(list("".join(grid.rows)))
     floor, goals = np.isin(cells, [FLOOR, START]), cells == GOAL
     starts = floor if grid.random_start else cells == START
-    if not starts.any():
-        raise InputError("there is no start. Mark a cell S, or give --start ROW,COL or random")
     home = np.argmax(cells == START if START in cells else floor)  # where a fall leads
     ends = (cells == HOLE) | (goals & (not grid.act_in_goal))
     success = _success_rates(grid, floor)
     landings = {way: _landings(grid, cells, way) for way in SLIPS[1:]}
-    rewards = [_entry_rewards(grid, cells, reward) for reward in step_rewards]
+    rewards = [_entry_rewards(grid, cells, reward) for reward in grid.step_rewards]
 
     for action, moves in enumerate(ways):
         for index, (way, reward) in enumerate(product(moves, rewards)):
@@ -44,8 +40,10 @@ def grid_table(grid: Grid) -> tuple[Records, Floats, Bools]:
             outcome["slip"] = 0 if intended else SLIPS.index(way)
     if grid.act_in_goal:
         for goal in np.flatnonzero(goals):
-            paid = step_rewards[0] if grid.goal_reward is None else grid.goal_reward
+            paid = grid.step_rewards[0] if grid.goal_reward is None else grid.goal_reward
             table[goal, :, 0] = (1.0, paid, 0.0, goal, True, 0)
+    if grid.random_start and (hopeful := starts & leads_to(table, goals)).any():
+        starts = hopeful  # an episode that began in a walled-off pocket would never end
     return table, starts / starts.sum(), goals
 
 

@@ -6,8 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from qtui.engine.arrays import Ints
+from qtui.engine.errors import InputError
+
+MOST_CELLS = 1024 * 1024
 
 FLOOR, WALL, START, GOAL, HOLE, CLIFF = SYMBOLS = ".#SGHC"
+KINDS = {"floor": FLOOR, "wall": WALL, "start": START, "goal": GOAL, "hole": HOLE, "cliff": CLIFF}
 
 # Clockwise, so that a direction's neighbours in this order are its sides.
 DIRECTIONS = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1)}
@@ -46,3 +50,9 @@ class Layout:
     def symbol(self, state: int) -> str:
         row, column, _ = self.place(state)
         return self.rows[row][column]
+
+
+def check_size(rows: int, columns: int) -> None:
+    if rows * columns > MOST_CELLS:
+        size = f"{rows:,} rows × {columns:,} columns"
+        raise InputError(f"{size} is past the limit of {MOST_CELLS:,} cells. Use a smaller map")

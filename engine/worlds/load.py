@@ -1,28 +1,99 @@
 """Find the world that a user names."""
 
+import os
+import re
+from dataclasses import replace
+from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
 
-import msgspec
-
-from qtui.engine.errors import unknown
+from qtui.engine.errors import InputError, located, unknown
+from qtui.engine.files import read_text
 from qtui.engine.options import parse_options
+from qtui.engine.separated import error_at
 from qtui.engine.worlds.build import build_world
-from qtui.engine.worlds.definition import Definition
+from qtui.engine.worlds.changes import changed
+from qtui.engine.worlds.definition import Grid
+from qtui.engine.worlds.gym_ids import TOY_TEXT, gym_id, gym_world
+from qtui.engine.worlds.layout import FLOOR, GOAL, START
+from qtui.engine.worlds.maps import read_map
 from qtui.engine.worlds.options import WorldOptions
+from qtui.engine.worlds.toml_files import from_toml
+from qtui.engine.worlds.validate import StateError
 from qtui.engine.worlds.world import World
 
 BUILT_IN = {path.stem: path for path in sorted((Path(__file__).parent / "builtin").glob("*.toml"))}
+MOST_BYTES = 8_000_000
 
 
 def load_world(name: str | PathLike[str] = "maze", **options: object) -> World:
     """Load a built-in world, a file or a Gymnasium id. `options` are `WorldOptions`."""
-    changes = parse_options(WorldOptions, options)
-    name = str(name)
-    if name not in BUILT_IN:
-        raise unknown("world", name, BUILT_IN)
-    definition = msgspec.toml.decode(BUILT_IN[name].read_bytes(), type=Definition)
-    if definition.grid:
-        grid = msgspec.structs.replace(definition.grid, **changes)
-        definition = msgspec.structs.replace(definition, grid=grid)
-    return build_world(name, definition)
+    chosen = WorldOptions(**parse_options(WorldOptions, options))
+    name = os.fspath(name)
+    exists = os.path.exists(name) and not os.path.isdir(name)  # noqa: PTH110, PTH112 (never raise)
+    if name in BUILT_IN or (name.lower() in BUILT_IN and not exists):
+        name = name.lower()
+        return _toml_world(read_text(BUILT_IN[name], MOST_BYTES), name, name, chosen)
+    if exists:
+        path = Path(name)
+        text = read_text(path, MOST_BYTES)
+        is_toml = path.suffix.lower() == ".toml" or re.search(r"(?m)^\[(grid\]|states)", text)
+        return (_toml_world if is_toml else _map_world)(text, name, path.name, chosen)
+    if env_id := gym_id(name):
+        return gym_world(env_id, chosen)
+    raise _not_found(name)
+
+
+def _toml_world(text: str, source: str, name: str, options: WorldOptions) -> World:
+    definition = from_toml(text, source)
+    with located(source):
+        return build_world(name, changed(definition, options))
+
+
+def _map_world(text: str, source: str, name: str, options: WorldOptions) -> World:
+    read = read_map(text, source, options.legend)
+    with located(source):
+        definition = changed(read.definition, replace(options, legend=()))
+        assert definition.grid
+        _require_start_and_goal(definition.grid)
+    try:
+        return build_world(name, definition)
+    except StateError as error:
+        line, column = read.place(error.state)
+        raise error_at(source, line, str(error), column) from None
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+def _require_start_and_goal(grid: Grid) -> None:
+    """A map has no rewards of its own, so without a goal there is nothing to learn."""
+    cells, columns = "".join(grid.rows), len(grid.rows[0])
+    examples = {}
+    if START not in cells and not grid.random_start:
+        examples["start"] = cells.find(FLOOR)
+    if GOAL not in cells:
+        examples["goal"] = cells.rfind(FLOOR)
+    if examples:
+        marks = " and ".join(kind[0].upper() for kind in examples)
+        flags = " ".join(
+            "--{} {},{}".format(kind, *divmod(max(cell, 0), columns))
+            for kind, cell in examples.items()
+        )
+        raise InputError(
+            f"there is no {' and no '.join(examples)}. "
+            f"Give ROW,COL, such as {flags}, or mark {marks} in a plain map"
+        )
+
+
+def _not_found(name: str) -> InputError:
+    path = Path(name)
+    if not path.suffix and len(path.parts) < 2 and "/" not in name:
+        return unknown("world", name, [*BUILT_IN, *TOY_TEXT])
+    try:
+        if path.is_dir():
+            return InputError(f"{name}: a folder, not a map or a TOML file")
+        nearest = get_close_matches(path.name, [each.name for each in path.parent.iterdir()], n=1)
+    except (OSError, ValueError):
+        nearest = []
+    advice = f". Did you mean {str(path.parent / nearest[0])!r}?" if nearest else ""
+    return InputError(f"{name}: no such file{advice}")

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from qtui.engine.options import Cell, Name, Number, Pairs, option
+from qtui.engine.errors import InputError
+from qtui.engine.options import Cell, Name, Number, Pairs, option, options_of
 from qtui.engine.worlds.definition import SlipTo
 
 
@@ -13,7 +14,7 @@ class WorldOptions:
     start: tuple[int, int] | str | None = option(None, Cell(("random",)), "where episodes start")
     goal: tuple[int, int] | None = option(None, Cell(), "the goal cell, in place of the map's")
     slip: float | None = option(None, Number(0, 1), "chance that a move fails")
-    slip_to: SlipTo | None = option(
+    slip_to: SlipTo | None = option(  # noqa: RUF009 (a field, like the others)
         None, Name(("sideways", "other", "stay")), "where a failed move goes"
     )
     step_reward: float | None = option(None, Number(), "reward for a move")
@@ -22,3 +23,29 @@ class WorldOptions:
     cliff_reward: float | None = option(None, Number(), "reward for falling off a cliff")
     legend: tuple[str, ...] = option((), Pairs("SYMBOL=KIND"), "what a map's symbol means")
     env_arg: tuple[str, ...] = option((), Pairs("KEY=VALUE"), "an argument to gymnasium.make")
+
+    def refuse(self, reason: str, *names: str) -> None:
+        """Refuse the first of the named options that was given."""
+        for name in names:
+            if getattr(self, name) not in (None, ()):
+                raise UnusedOption(name, reason)
+
+
+class UnusedOption(InputError):
+    """An option that would change nothing in this world. `option` is its field's name."""
+
+    def __init__(self, option: str, reason: str) -> None:
+        super().__init__(f"{options_of(WorldOptions)[option].flag} would change nothing: {reason}")
+        self.option = option
+
+
+# The options that only a grid described by a `Definition` can take.
+GRID_OPTIONS = (
+    "goal",
+    "slip",
+    "slip_to",
+    "step_reward",
+    "goal_reward",
+    "hole_reward",
+    "cliff_reward",
+)

@@ -1,9 +1,11 @@
 """A world is a table: for each state and action, what can happen next."""
 
+import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -16,6 +18,7 @@ from qtui.engine.worlds.layout import DIRECTIONS, WALL, Layout
 
 MOST_ACTIONS = 128
 MOST_OUTCOMES = 16_000_000  # states × actions × the longest list of outcomes
+ROUNDING = 1e-5  # how far from 1 typed probabilities may sum; they are then scaled to 1
 
 # An outcome's `slip` indexes this: how the move went, where it did not go as intended.
 SLIPS = ("", *DIRECTIONS, "in place")
@@ -79,10 +82,12 @@ class World:
     @cached_property
     def live(self) -> Bools:
         """The states in which an episode can come to choose an action."""
-        goes_on = (self.outcomes["probability"] > 0) & ~self.outcomes["terminated"]
-        heads = self.outcomes["next_state"][goes_on]
-        tails = np.repeat(np.arange(self.shape[0], dtype=np.int32), goes_on.sum(axis=(1, 2)))
-        return np.asarray(distances(self.starts > 0, tails, heads) != UNREACHED)
+        return reached_from(self.outcomes, self.starts > 0)
+
+    @cached_property
+    def reachable_pairs(self) -> Bools:
+        """The actions that an episode can come to take."""
+        return self.available & self.live[:, None]
 
     @cached_property
     def acting_states(self) -> Ints:
@@ -144,13 +149,53 @@ def tabulate(
     lists: Mapping[tuple[int, int], Sequence[Outcome]], states: int, actions: int
 ) -> Records:
     """Pack the outcomes of each (state, action) into a table."""
-    table = empty_table(states, actions, max(map(len, lists.values()), default=1))
-    for pair, outcomes in lists.items():
-        rows = [tuple(getattr(o, name) for name in OUTCOME.names or ()) for o in outcomes]
-        table[pair] = rows[-1]  # rounding may land a draw in the padding, so keep it real
-        table[pair]["probability"] = 0
-        table[pair][: len(rows)] = rows
+    width = max(map(len, lists.values()), default=1)
+    table = empty_table(states, actions, width)
+    possible = [[o for o in outcomes if o.probability > 0] for outcomes in lists.values()]
+    fields = attrgetter(*OUTCOME.names or ())
+    packed = np.array([fields(outcome) for outcomes in possible for outcome in outcomes], OUTCOME)
+    lengths = np.array([len(outcomes) for outcomes in possible], int)[:, None]
+    # Rounding may land a draw in the padding, so that repeats the last real outcome.
+    rows = packed[lengths.cumsum(axis=0) - lengths + np.minimum(np.arange(width), lengths - 1)]
+    rows["probability"] *= np.arange(width) < lengths
+    rows["probability"] /= rows["probability"].sum(axis=1, keepdims=True)
+    table[tuple(np.array(list(lists), int).reshape(-1, 2).T)] = rows
     return table
+
+
+def check_chances(chances: Iterable[float]) -> None:
+    total = math.fsum(chances)
+    if not abs(total - 1) <= ROUNDING:
+        raise InputError(f"the probabilities sum to {total:.6g}, not 1")
+
+
+def reached_from(outcomes: Records, sources: Bools) -> Bools:
+    """The states that an episode can go on in, once it is in one of `sources`."""
+    tails, heads = _edges(outcomes, (outcomes["probability"] > 0) & ~outcomes["terminated"])
+    return np.asarray(distances(sources, tails, heads) != UNREACHED)
+
+
+def leads_to(outcomes: Records, targets: Bools) -> Bools:
+    """The states from which an episode can enter one of `targets`, and those themselves."""
+    goes_on = ~outcomes["terminated"] | targets[outcomes["next_state"]]
+    tails, heads = _edges(outcomes, (outcomes["probability"] > 0) & goes_on)
+    return np.asarray(distances(targets, heads, tails) != UNREACHED)
+
+
+def ends_entered(outcomes: Records, sources: Bools) -> Bools:
+    """The states in which an episode can end, one step from `sources`."""
+    ending = outcomes["terminated"] & (outcomes["probability"] > 0) & sources[:, None, None]
+    entered = np.zeros(len(outcomes), bool)
+    entered[outcomes["next_state"][ending]] = True
+    return entered
+
+
+def _edges(outcomes: Records, chosen: Bools) -> tuple[Ints, Ints]:
+    """Each state and next state of the chosen outcomes, once: slips repeat most of them."""
+    heads = np.where(chosen, outcomes["next_state"].view(np.int32), -1).reshape(len(outcomes), -1)
+    heads.sort(axis=1)
+    new = np.diff(heads, axis=1, prepend=np.int32(-1)) > 0
+    return np.nonzero(new)[0], heads[new]
 
 
 def best_paid_ends(outcomes: Records) -> Bools:

@@ -1,0 +1,81 @@
+"""Apply a user's options to a definition."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from qtui.engine.errors import InputError
+from qtui.engine.options import parse_options
+from qtui.engine.worlds.definition import Definition, Grid
+from qtui.engine.worlds.layout import CLIFF, FLOOR, GOAL, HOLE, KINDS, START
+from qtui.engine.worlds.options import GRID_OPTIONS, WorldOptions
+from qtui.engine.worlds.validate import check_rows
+
+
+def apply_options(definition: Definition, **options: object) -> Definition:
+    """The definition as changed by `WorldOptions`, ready for `build_world`."""
+    return changed(definition, WorldOptions(**parse_options(WorldOptions, options)))
+
+
+def changed(definition: Definition, options: WorldOptions) -> Definition:
+    options.refuse("only a map file has symbols to name", "legend")
+    options.refuse("only a Gymnasium id takes arguments", "env_arg")
+    if definition.grid:
+        return replace(definition, grid=_changed_grid(definition.grid, options))
+    options.refuse("this world has no grid", *GRID_OPTIONS)
+    if options.start == "random":
+        acting = [state for state, actions in definition.states.items() if actions]
+        return replace(definition, start={state: 1 / len(acting) for state in acting})
+    options.refuse("this world has no grid, so it takes only --start random", "start")
+    return definition
+
+
+def marked(rows: Sequence[str], symbol: str, cell: tuple[int, int], flag: str) -> tuple[str, ...]:
+    """The rows with a symbol put on a cell, which must be floor."""
+    row, column = cell
+    if row >= len(rows) or column >= len(rows[0]):
+        size = f"{len(rows)} rows and {len(rows[0])} columns, counted from 0"
+        raise InputError(f"{flag} {row},{column} is outside the grid of {size}")
+    if rows[row][column] != FLOOR:
+        kind = next(kind for kind, each in KINDS.items() if each == rows[row][column])
+        raise InputError(f"{flag} {row},{column} is a {kind}. Choose a floor cell")
+    return *rows[:row], rows[row][:column] + symbol + rows[row][column + 1 :], *rows[row + 1 :]
+
+
+def cleared(rows: Sequence[str], symbol: str) -> tuple[str, ...]:
+    return tuple(row.replace(symbol, FLOOR) for row in rows)
+
+
+def _changed_grid(grid: Grid, options: WorldOptions) -> Grid:
+    check_rows(grid.rows)
+    values = {name: getattr(options, name) for name in GRID_OPTIONS if name != "goal"}
+    grid = replace(
+        grid,
+        rows=_moved(grid.rows, options),
+        random_start=options.start == "random" if options.start else grid.random_start,
+        **{name: value for name, value in values.items() if value is not None},
+    )
+    for name, symbol in (("goal", GOAL), ("hole", HOLE), ("cliff", CLIFF)):
+        if not grid.count(symbol):
+            options.refuse(f"this world has no {name}", f"{name}_reward")
+    if grid.unreliable:
+        dealt = len(grid.unreliable.success) * grid.unreliable.actions_each
+        if dealt >= grid.count(FLOOR, START) * len(grid.actions):
+            options.refuse("every action here has a success rate of its own", "slip")
+    elif not grid.slip:
+        options.refuse("nothing slips here. Give --slip too", "slip_to")
+    return grid
+
+
+def _moved(rows: tuple[str, ...], options: WorldOptions) -> tuple[str, ...]:
+    """Both old cells are cleared first, so that start and goal can change places."""
+    if options.goal:
+        rows = cleared(rows, GOAL)
+    if isinstance(options.start, tuple):
+        rows = marked(cleared(rows, START), START, options.start, "--start")
+    if options.goal:
+        row, column = options.goal
+        if options.start == "random" and "".join(rows[row : row + 1])[column : column + 1] == START:
+            rows = cleared(rows, START)
+        rows = marked(rows, GOAL, options.goal, "--goal")
+    return rows

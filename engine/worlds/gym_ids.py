@@ -1,0 +1,95 @@
+"""Make the environment that a Gymnasium id names. Gymnasium is imported only here, on use."""
+
+import ast
+import inspect
+import re
+import sys
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from qtui.engine.errors import InputError
+from qtui.engine.worlds.gym_tables import starting_at, world_from_env
+from qtui.engine.worlds.options import GRID_OPTIONS, WorldOptions
+from qtui.engine.worlds.world import World
+
+# Gymnasium's own environments with a table. They may be typed in any case, or with no version.
+TOY_TEXT = (
+    "FrozenLake-v1",
+    "FrozenLake8x8-v1",
+    "CliffWalking-v1",
+    "CliffWalkingSlippery-v1",
+    "Taxi-v4",
+)
+_WORDS = {"true": True, "yes": True, "false": False, "no": False, "none": None, "null": None}
+
+
+def gym_id(name: str) -> str | None:
+    """The id that a name stands for, if it has the look of one."""
+    for known in TOY_TEXT:
+        if name.lower() in (known.lower(), known.lower().rpartition("-")[0]):
+            return known
+    return name if re.fullmatch(r"([\w-]+/)?[\w-]+-v\d+|\w[\w.]+:[\w/-]+", name) else None
+
+
+def gym_world(env_id: str, options: WorldOptions) -> World:
+    options.refuse("only a map file has symbols to name", "legend")
+    options.refuse("a Gymnasium world is changed with --env-arg", *GRID_OPTIONS)
+    with _running_users_code(), closing(_make(env_id, env_arguments(options.env_arg))) as env:
+        world = world_from_env(env)
+    return starting_at(world, options.start) if options.start else world
+
+
+def env_arguments(pairs: Iterable[str]) -> dict[str, Any]:
+    split = (pair.partition("=") for pair in pairs)
+    return {key.strip(): _literal(value.strip()) for key, _, value in split}
+
+
+def _literal(text: str) -> Any:
+    """A Python literal, or what a shell leaves of one: [SF,FG] is a list of two strings."""
+    if text.lower() in _WORDS:
+        return _WORDS[text.lower()]
+    if fraction := re.fullmatch(r"(\d{1,9})/([1-9]\d{0,8})", text):
+        return int(fraction[1]) / int(fraction[2])
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+        listed = "," in text or text.startswith("[")
+        return [part.strip() for part in text.strip("[]").split(",")] if listed else text
+
+
+@contextmanager
+def _running_users_code() -> Iterator[None]:
+    """Let `module:Id` come from the current folder, and keep its prints out of our results."""
+    folder = str(Path.cwd())
+    sys.path.append(folder)
+    try:
+        with warnings.catch_warnings(action="ignore"), redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.path.remove(folder)
+
+
+def _make(env_id: str, arguments: dict[str, Any]) -> Any:
+    try:
+        import gymnasium
+    except ImportError:
+        advice = 'Run pip install gymnasium where qtui is installed, or pip install ".[gym]"'
+        raise InputError(f"{env_id} needs Gymnasium. {advice} in qtui's folder") from None
+    try:
+        env = gymnasium.make(env_id, **arguments)
+    except Exception as error:  # an environment's own code may raise anything
+        said = " ".join(str(error).partition(" was raised from")[0].split())[:300]
+        if isinstance(error, gymnasium.error.Error | ImportError):
+            raise InputError(f"{env_id}: {said}") from error
+        advice = f". Check --env-arg {', '.join(arguments)}" if arguments else ""
+        raise InputError(
+            f"{env_id}: cannot make it ({type(error).__name__}: {said}){advice}"
+        ) from error
+    for key, parameter in inspect.signature(type(env.unwrapped)).parameters.items():
+        # Any word counts as true, so a misspelt False would pass unseen.
+        if isinstance(parameter.default, bool) and not isinstance(arguments.get(key, 0), int):
+            raise InputError(f"--env-arg {key} must be true or false, not {arguments[key]!r}")
+    return env

@@ -1,0 +1,171 @@
+"""Turn a Gymnasium environment's transition table, `P`, into a world."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from operator import index
+from typing import Any
+
+import numpy as np
+
+from qtui.engine.arrays import Floats, Records
+from qtui.engine.errors import InputError, located
+from qtui.engine.worlds.changes import cleared, marked
+from qtui.engine.worlds.gym_grids import with_grid
+from qtui.engine.worlds.layout import START
+from qtui.engine.worlds.options import UnusedOption
+from qtui.engine.worlds.validate import check_goals
+from qtui.engine.worlds.world import (
+    Outcome,
+    World,
+    best_paid_ends,
+    check_chances,
+    empty_table,
+    ends_entered,
+    leads_to,
+    reached_from,
+    tabulate,
+)
+
+RESETS = 2_000  # to estimate the starts of an environment that does not state them
+# τ, σ and c are in units of value, so rewards of 0 to 1 need small ones.
+SMALL_REWARDS = {"tau": 0.02, "tau_end": 0.002, "sigma": 0.02, "ucb_c": 0.1}
+
+
+def world_from_env(env: Any) -> World:
+    """The world of an environment with a table, in its own numbering and with its step limit."""
+    name = env.spec.id if env.spec else type(env.unwrapped).__name__
+    with located(name):
+        outcomes = _table(env.unwrapped, *_shape(env))
+        starts = _starts(env, len(outcomes))
+        _close_ends(outcomes, starts)
+        rewards = outcomes["reward"][outcomes["probability"] > 0]
+        defaults: dict[str, object] = {"gamma": 0.99}
+        if rewards.min() >= 0 and rewards.max() <= 1:
+            defaults |= SMALL_REWARDS
+        if limits := [
+            w._max_episode_steps for w in _layers(env) if hasattr(w, "_max_episode_steps")
+        ]:
+            defaults["max_steps"] = int(min(limits))
+        world = World(
+            name,
+            outcomes,
+            starts,
+            best_paid_ends(outcomes),
+            tuple(map(str, range(outcomes.shape[1]))),
+            summary=f"Gymnasium's {name}",
+            defaults=defaults,
+        )
+        world = with_grid(world, env.unwrapped)
+        if world.layout and hasattr(env.unwrapped, "desc"):
+            check_goals(world)
+        return world
+
+
+def starting_at(world: World, start: tuple[int, int] | str) -> World:
+    """A world with no definition, as `--start` changes it."""
+    if isinstance(start, str):
+        return replace(world, starts=world.live / world.live.sum())
+    if not world.layout:
+        raise UnusedOption("start", "this world has no grid, so it takes only --start random")
+    rows = marked(cleared(world.layout.rows, START), START, start, "--start")
+    cell, starts = world.layout.states[start], np.zeros(world.shape[0])
+    starts[cell] = world.starts.reshape(-1, len(cell)).sum(axis=0)  # each plane keeps its share
+    if not world.available[starts > 0].any(axis=1).all():
+        raise InputError("--start {},{} offers no action. Choose another cell".format(*start))
+    world = replace(world, starts=starts, layout=replace(world.layout, rows=rows))
+    check_goals(world)
+    return world
+
+
+def _layers(env: Any) -> Iterator[Any]:
+    """The wrappers around an environment, from the outside in."""
+    while env is not env.unwrapped:
+        yield env
+        env = env.env
+
+
+def _shape(env: Any) -> tuple[int, int]:
+    """States × actions, if the environment is one that its table describes."""
+    from gymnasium import ActionWrapper, ObservationWrapper, RewardWrapper, spaces
+
+    inner = env.unwrapped
+    both = inner.observation_space, inner.action_space
+    if any(isinstance(s, spaces.Box) and s.dtype and s.dtype.kind == "f" for s in both):
+        advice = "Cut it into bins in your own loop, and log that with qtui.record for qtui check"
+        raise InputError(f"it is continuous, and a Q-table needs discrete states. {advice}")
+    if getattr(inner, "P", None) is None:
+        advice = "Log your own loop with qtui.record, and run qtui check on the log"
+        raise InputError(f"it has no transition table (env.unwrapped.P). {advice}")
+    if not all(isinstance(space, spaces.Discrete) and space.start == 0 for space in both):
+        raise InputError("its states and actions must each be a Discrete space, counted from 0")
+    for layer in _layers(env):
+        if isinstance(layer, ActionWrapper | ObservationWrapper | RewardWrapper):
+            raise InputError(f"its table leaves out what {type(layer).__name__} does. Unwrap it")
+    if getattr(inner, "fickle_passenger", False):
+        raise InputError("its table leaves out the fickle passenger. Drop fickle_passenger")
+    states, actions = (int(space.n) for space in both)
+    empty_table(states, actions, 1)  # past the limits, refuse before reading anything
+    return states, actions
+
+
+def _table(env: Any, states: int, actions: int) -> Records:
+    lists, where = {}, "P"
+    try:
+        for state, offered in _entries(env.P):
+            for action, listed in _entries(offered):
+                where = f"P[{state!r}][{action!r}]"
+                if not (0 <= index(state) < states and 0 <= index(action) < actions):
+                    raise InputError(f"outside its {states:,} states and {actions} actions")
+                if outcomes := [_outcome(states, *entry) for entry in listed]:
+                    check_chances(outcome.probability for outcome in outcomes)
+                    lists[index(state), index(action)] = outcomes
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
+    except (TypeError, ValueError, OverflowError):
+        form = "a list of (probability, next state, reward, terminated)"
+        raise InputError(f"{where}: each P[state][action] must be {form}") from None
+    return tabulate(lists, states, actions)
+
+
+def _entries(table: Any) -> Any:
+    return table.items() if isinstance(table, Mapping) else enumerate(table)
+
+
+def _outcome(states: int, probability: Any, next_state: Any, reward: Any, ends: Any) -> Outcome:
+    if not 0 <= index(next_state) < states:
+        raise InputError(f"next state {next_state} is outside its {states:,} states")
+    if not (probability >= 0 and math.isfinite(reward)):
+        raise InputError(f"probability {probability} with reward {reward} is not possible")
+    return Outcome(float(probability), index(next_state), float(reward), bool(ends))
+
+
+def _starts(env: Any, states: int) -> Floats:
+    inner = env.unwrapped
+    stated = getattr(inner, "initial_state_distrib", getattr(inner, "isd", None))
+    try:
+        if stated is None:
+            stated = np.bincount([inner.reset(seed=n)[0] for n in range(RESETS)], minlength=states)
+        starts = np.array(stated, float).ravel()
+    except Exception as error:  # the user's code, which may raise anything
+        raise InputError(f"cannot tell where it starts: {error!r}") from error
+    if len(starts) != states or not ((starts >= 0).all() and 0 < starts.sum() < np.inf):
+        raise InputError(f"it must start in one of its {states:,} states. Does its map have an S?")
+    return starts / float(starts.sum())
+
+
+def _close_ends(outcomes: Records, starts: Floats) -> None:
+    """Take the actions from states that episodes only end in.
+
+    Gymnasium lists moves from them all the same. States that no episode reaches, and that
+    would go on into such an end, lose theirs too: Taxi's, with the passenger delivered.
+    """
+    acting = np.asarray((outcomes["probability"] > 0).any(axis=(1, 2)))
+    if not acting[starts > 0].all():
+        raise InputError(f"it starts in state {np.argmax((starts > 0) & ~acting)}, with no action")
+    outcomes["terminated"] |= ~acting[outcomes["next_state"]]
+    live = reached_from(outcomes, starts > 0)
+    ends = ends_entered(outcomes, acting) & ~live
+    going_on = outcomes.copy()
+    going_on["probability"][outcomes["terminated"]] = 0
+    outcomes["probability"][leads_to(going_on, ends)] = 0

@@ -1,0 +1,73 @@
+"""What the symbols of a map stand for."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from qtui.engine.errors import InputError, located, unknown
+from qtui.engine.worlds.layout import FLOOR, GOAL, HOLE, KINDS, START, SYMBOLS, WALL
+
+Legend = Mapping[str, str]  # from a symbol in a file to one of SYMBOLS
+
+OWN: Legend = {symbol.lower(): symbol for symbol in SYMBOLS} | KINDS
+# Others' habits. Beside a second symbol of its kind, such a symbol must mean something else.
+BORROWED: Legend = {
+    **dict.fromkeys(("f", "0", "-", "_", " ", ""), FLOOR),
+    **dict.fromkeys("1w█■", WALL),
+    **dict.fromkeys("*l", HOLE),
+    "a": START,
+}
+# G is ground and S is swamp; trees, water and what is out of bounds all block.
+MOVING_AI: Legend = dict.fromkeys(".gs", FLOOR) | dict.fromkeys("@otw", WALL)
+
+
+def parse_legend(entries: Iterable[str]) -> Legend:
+    """Each entry is SYMBOL=KIND, or several with commas between them."""
+    legend = {}
+    with located("--legend"):
+        for entry in entries:
+            for pair in re.split(r"(?<=\w)[,;] ?(?=.[^=]*=)", entry):
+                symbol, _, kind = pair.rpartition("=")
+                if not symbol:
+                    raise InputError(f"must look like SYMBOL=KIND, not {pair!r}")
+                if kind.strip().lower() not in KINDS:
+                    raise unknown("kind of cell", kind, KINDS)
+                legend[symbol.strip() or " "] = KINDS[kind.strip().lower()]
+    return legend
+
+
+def named(symbols: Iterable[str], legend: Legend) -> dict[str, str]:
+    """The symbols that a legend covers. Letter case matters only if it lists both."""
+    folded = {_plain(symbol): kind for symbol, kind in legend.items()}
+    return {s: legend.get(s, folded[_plain(s)]) for s in symbols if _plain(s) in folded}
+
+
+def meanings(counts: Counter[str], legend: Legend) -> dict[str, str]:
+    """The kind of each symbol of a map, leaving out those that are unknown or in doubt."""
+    given = named(counts, legend)
+    rest = [symbol for symbol in counts if symbol not in given]
+    own, borrowed = named(rest, OWN), named(rest, BORROWED)
+    effs = [symbol for symbol in borrowed if symbol.lower() == "f"]
+    if sum(counts[f] for f in effs) == 1 and GOAL not in (own | given).values():
+        borrowed[effs[0]] = GOAL  # the finish, where FrozenLake's F is frozen floor
+    rivals = Counter({_plain(symbol): kind for symbol, kind in (own | borrowed).items()}.values())
+    return given | own | {symbol: kind for symbol, kind in borrowed.items() if rivals[kind] == 1}
+
+
+def advice(symbol: str) -> str:
+    """What to tell the user about a symbol that `meanings` left out."""
+    if not symbol:
+        return "this cell is empty. Fill it in, as the other floor cells are"
+    shown = symbol if symbol.isalnum() and len(symbol) < 20 else "SYMBOL"
+    if usual := BORROWED.get(_plain(symbol)):
+        kind = next(kind for kind, each in KINDS.items() if each == usual)
+        doubt = f"{symbol!r} is often a {kind}, but this map has another symbol for that"
+        return f"{doubt}. Name it with --legend {shown}={kind}, or as what it is"
+    own = " ".join(SYMBOLS)
+    return f"unknown cell {symbol[:20]!r}. Use {own}, or name it with --legend {shown}=wall"
+
+
+def _plain(symbol: str) -> str:
+    """In lower case, and a whole number without the decimals that NumPy gives it."""
+    whole = re.fullmatch(r"(-?\d+)[.,]0*(e\+00)?", symbol.lower())
+    return whole[1] if whole else symbol.lower()

@@ -1,0 +1,80 @@
+"""Read and write Q-tables, in the units that users see."""
+
+import math
+import tokenize
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+from qtui.engine.arrays import Floats
+from qtui.engine.errors import InputError
+from qtui.engine.files import reading, writing
+from qtui.engine.worlds.q_text import read_text_table, wrong_shape
+from qtui.engine.worlds.world import World
+
+MOST_BYTES = 400_000_000
+_SAVE_AGAIN = "Save a plain array with np.save('q.npy', q)"
+_ROWS_AT_ONCE = 10_000
+
+
+def read_q(path: Path, world: World) -> Floats:
+    """A table of states × actions from `.npy` or separated text, with 0 where unavailable."""
+    with reading(path, MOST_BYTES):
+        with path.open("rb") as file:
+            magic = file.read(6)
+        if magic.startswith(b"\x80"):
+            raise InputError(f"{path}: a pickle, which could run code. {_SAVE_AGAIN}")
+        if magic.startswith(b"PK\x03\x04"):
+            raise InputError(f"{path}: an archive or a workbook. {_SAVE_AGAIN}, or save as CSV")
+        lines = columns = None
+        if magic == b"\x93NUMPY":
+            q = _read_array(path, world)
+        else:
+            with path.open(encoding="utf-8-sig") as text:
+                q, lines, columns = read_text_table(text, str(path), world)
+    for state, action in np.argwhere(world.available & ~np.isfinite(q))[:1].tolist():
+        place = (
+            ""
+            if lines is None or not columns
+            else f", line {lines[state]}, column {columns[action] + 1}"
+        )
+        pair = f"state {world.state_name(state)!r}, action {world.action_names[action]!r}"
+        found = "missing or not a number" if math.isnan(q[state, action]) else "infinite"
+        raise InputError(f"{path}{place}: the value of {pair} is {found}. Give a finite number")
+    return np.where(world.available, q, 0.0)
+
+
+def write_q(path: Path, world: World, q: Floats) -> None:
+    """Write `.npy` if the name ends so, or else bare CSV. Unavailable pairs are NaN."""
+    table = np.where(world.available, q, np.nan)
+    with writing(path) as file:
+        if path.suffix.lower() == ".npy":
+            np.save(file, table, allow_pickle=False)
+            return
+        for first in range(0, len(table), _ROWS_AT_ONCE):
+            rows = table[first : first + _ROWS_AT_ONCE].tolist()
+            file.write("".join(",".join(map(repr, row)) + "\n" for row in rows).encode())
+
+
+def _read_array(path: Path, world: World) -> Floats:
+    try:  # mapped, so that a false shape in the header costs no memory
+        with warnings.catch_warnings(action="ignore"):
+            array = np.load(path, mmap_mode="r", allow_pickle=False)
+    except (ValueError, TypeError, OverflowError, SyntaxError, tokenize.TokenError) as error:
+        pickled = "Python objects" in str(error)
+        problem = (
+            "holds pickled objects, which could run code" if pickled else "cut short or damaged"
+        )
+        raise InputError(f"{path}: {problem}. {_SAVE_AGAIN}") from None
+    if array.dtype.kind not in "fiu":
+        raise InputError(f"{path}: holds {array.dtype.name}, not real numbers. {_SAVE_AGAIN}")
+    by_cell = (
+        world.layout
+        and array.shape[:2] == world.layout.shape
+        and array.shape[2:][-1:] == world.shape[1:]
+        and array.size == math.prod(world.shape)
+    )
+    if array.shape != world.shape and not by_cell:
+        raise wrong_shape(str(path), array.shape, world)
+    return np.array(array, np.float64).reshape(world.shape)
