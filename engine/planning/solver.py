@@ -93,7 +93,7 @@ def is_optimal(world: World, policy: Floats, solution: Solution) -> bool:
 
 
 def _towards_end(model: Model, safe: Bools, steps: Ints) -> Ints:
-    """A first policy that is sure to end: of the actions that may get nearer, the best on average."""
+    """A first policy, sure to end because each of its actions may get nearer."""
     nearer = model.pairs_with(steps[model.heads] < steps[model.tails]) | (model.ending > 0)
     remaining = model.expect(steps + 1) + ~nearer * (len(steps) + 1)
     return np.asarray(np.where(safe, remaining, np.inf).argmin(axis=1))
