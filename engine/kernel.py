@@ -8,6 +8,7 @@ in both modes: `math.exp`, `math.log`, float powers and explicit loops do; `np.e
 import hashlib
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import FunctionType
@@ -25,10 +26,17 @@ def kernel(function: F) -> F:
     return function
 
 
-def compiled(driver: F, variant: str = "") -> F:
+@kernel
+def as_index(number: Any) -> int:
+    """A plain int that cannot be negative, which spares compiled code a check at each use."""
+    return int(number) & 0xFFFFFFFF
+
+
+def compiled(driver: F, variant: str = "", example: tuple[Any, ...] = ()) -> F:
     """Return `driver` as machine code that releases the GIL, cached on disk if possible.
 
-    `variant` tells apart closures that share one source.
+    `variant` tells apart closures that share one source. Given `example` arguments, it is
+    compiled for their types now and not on its first call.
     """
     with _lock:
         import numba
@@ -43,10 +51,11 @@ def compiled(driver: F, variant: str = "") -> F:
     twin = FunctionType(driver.__code__, driver.__globals__, closure=driver.__closure__)
     twin.__qualname__ = f"{driver.__name__}_{variant}_{_sources_hash()}".replace("-", "_")
     jit = numba.njit(nogil=True, error_model="numpy")(twin)
-    try:
+    with suppress(RuntimeError):  # with nowhere to write, compile afresh each time
         jit.enable_caching()
-    except RuntimeError:  # nowhere to write: compile afresh each time
-        pass
+    if example:
+        with suppress(OSError):  # a full disk spoils only the cache; the code is ready
+            jit.compile(tuple(map(numba.typeof, example)))
     return cast(F, jit)
 
 

@@ -1,0 +1,54 @@
+"""Sampling a world as an agent meets it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from qtui.engine.arrays import Floats, Ints, Records
+from qtui.engine.kernel import as_index, kernel
+from qtui.engine.worlds.world import World
+
+
+class Environment(NamedTuple):
+    outcomes: Records
+    starts: Ints
+    start_bounds: Floats  # cumulative probabilities
+
+
+def environment_of(world: World) -> Environment:
+    starts = np.flatnonzero(world.starts)
+    return Environment(world.outcomes, starts, world.starts[starts].cumsum())
+
+
+@kernel
+def draw_start(environment: Environment, rng: Generator) -> int:
+    low, high = 0, len(environment.starts) - 1
+    luck = rng.random() if high > 0 else 0.0
+    while low < high:
+        middle = (low + high) // 2
+        if luck < environment.start_bounds[middle]:
+            high = middle
+        else:
+            low = middle + 1
+    return as_index(environment.starts[low])
+
+
+@kernel
+def draw_outcome(environment: Environment, state: int, action: int, rng: Generator) -> Any:
+    """One OUTCOME record. A certain outcome costs no draw."""
+    outcomes, index = environment.outcomes[state, action], 0
+    if outcomes[0]["probability"] < 1:
+        luck, bound = rng.random(), 0.0
+        for earlier in range(len(outcomes) - 1):
+            bound += outcomes[earlier]["probability"]
+            index += luck >= bound  # no branch for the CPU to guess wrong
+    return outcomes[as_index(index)]
+
+
+@kernel
+def draw_reward(outcome: Any, rng: Generator) -> float:
+    reward: float = outcome["reward"]
+    if outcome["noise"] > 0:
+        reward += outcome["noise"] * rng.standard_normal()
+    return reward

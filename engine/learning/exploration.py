@@ -1,0 +1,176 @@
+"""The behaviour policies: how the agent picks the action that it really takes."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from numpy.random import Generator
+
+from qtui.engine.kernel import kernel
+from qtui.engine.learning.agent import Agent, Choice, Numbers
+from qtui.engine.learning.greedy import (
+    UNAVAILABLE,
+    any_action_from,
+    best_action,
+    best_value,
+    count_from,
+)
+
+
+@dataclass(frozen=True)
+class Exploration:
+    name: str
+    label: str
+    symbol: str  # of its level
+    uses: tuple[str, ...]  # the settings that it reads
+    # How much to explore (ε, τ, σ or c) after this many steps and finished episodes.
+    level: Callable[[Numbers, int, int], float]
+    choose: Callable[[Agent, int, float, Generator], Choice]
+    # Puts π(·|state) in `agent.scores`. None where π has no closed form.
+    weigh: Callable[[Agent, int, float], None] | None
+
+
+@kernel
+def constant_epsilon(numbers: Numbers, steps: int, episodes: int) -> float:
+    return numbers.epsilon
+
+
+@kernel
+def decaying_epsilon(numbers: Numbers, steps: int, episodes: int) -> float:
+    decayed = numbers.epsilon * math.pow(numbers.epsilon_decay, float(episodes))
+    return max(numbers.epsilon_floor, decayed)
+
+
+@kernel
+def choose_epsilon_greedy(agent: Agent, state: int, epsilon: float, rng: Generator) -> Choice:
+    """With probability ε any action, the greedy one included; else the greedy one."""
+    values, draw = agent.q[0, state], rng.random()
+    if draw < epsilon:
+        action = any_action_from(agent, values, UNAVAILABLE, rng)
+        return Choice(action, True, is_greedy(agent, state, action), draw)
+    return Choice(best_action(agent, values, rng), False, True, draw)
+
+
+@kernel
+def weigh_epsilon_greedy(agent: Agent, state: int, epsilon: float) -> None:
+    values = agent.q[0, state]
+    best = best_value(agent, values)
+    by_chance = epsilon / max(1, count_from(agent, values, UNAVAILABLE))
+    by_merit = (1 - epsilon) / max(1, count_from(agent, values, best))
+    for action in range(len(agent.actions)):
+        share = by_chance + by_merit if values[action] == best else by_chance
+        agent.scores[action] = share if values[action] > UNAVAILABLE else 0.0
+
+
+@kernel
+def constant_tau(numbers: Numbers, steps: int, episodes: int) -> float:
+    return numbers.tau
+
+
+@kernel
+def annealed_tau(numbers: Numbers, steps: int, episodes: int) -> float:
+    """Falls geometrically from τ₀ to τ₁, then stays."""
+    if steps >= numbers.anneal_steps:
+        return numbers.tau_end
+    return numbers.tau * math.pow(numbers.tau_end / numbers.tau, steps / numbers.anneal_steps)
+
+
+@kernel
+def weigh_boltzmann(agent: Agent, state: int, tau: float) -> None:
+    """softmax(Q/τ). Measuring from the best value keeps exp from overflowing."""
+    values, total = agent.q[0, state], 0.0
+    best = best_value(agent, values)
+    for action in range(len(agent.actions)):
+        behind = values[action] - best
+        agent.scores[action] = math.exp(behind / tau) if behind < 0 else 1.0
+        total += agent.scores[action]
+    for action in range(len(agent.actions)):
+        agent.scores[action] /= total
+
+
+@kernel
+def choose_boltzmann(agent: Agent, state: int, tau: float, rng: Generator) -> Choice:
+    weigh_boltzmann(agent, state, tau)
+    draw, below, chosen = rng.random(), 0.0, 0
+    for action in range(len(agent.actions)):
+        if draw >= below and agent.scores[action] > 0:
+            chosen = action
+        below += agent.scores[action]
+    return judged(agent, state, chosen, draw)
+
+
+@kernel
+def constant_sigma(numbers: Numbers, steps: int, episodes: int) -> float:
+    return numbers.sigma
+
+
+@kernel
+def choose_noisy(agent: Agent, state: int, sigma: float, rng: Generator) -> Choice:
+    """argmax(Q + σ·N(0,1))."""
+    for action in range(len(agent.actions)):
+        agent.scores[action] = agent.q[0, state, action] + sigma * rng.standard_normal()
+    return judged(agent, state, best_action(agent, agent.scores, rng), 0.0)
+
+
+@kernel
+def constant_c(numbers: Numbers, steps: int, episodes: int) -> float:
+    return numbers.ucb_c
+
+
+@kernel
+def score_ucb(agent: Agent, state: int, c: float) -> None:
+    """Q + c·√(ln n(s) / n(s,a)), which is infinite for an untried action."""
+    values, tries, visits = agent.q[0, state], agent.visits[state], 0
+    for action in range(len(agent.actions)):
+        visits += tries[action]
+    log_visits = math.log(max(1, visits))
+    for action in range(len(agent.actions)):
+        if tries[action] > 0:
+            agent.scores[action] = values[action] + c * math.sqrt(log_visits / tries[action])
+        else:
+            agent.scores[action] = math.inf if values[action] > UNAVAILABLE else UNAVAILABLE
+
+
+@kernel
+def choose_ucb(agent: Agent, state: int, c: float, rng: Generator) -> Choice:
+    score_ucb(agent, state, c)
+    return judged(agent, state, best_action(agent, agent.scores, rng), 0.0)
+
+
+@kernel
+def weigh_ucb(agent: Agent, state: int, c: float) -> None:
+    score_ucb(agent, state, c)
+    best = best_value(agent, agent.scores)
+    share = 1 / max(1, count_from(agent, agent.scores, best))
+    for action in range(len(agent.actions)):
+        agent.scores[action] = share if agent.scores[action] == best else 0.0
+
+
+@kernel
+def is_greedy(agent: Agent, state: int, action: int) -> bool:
+    return bool(agent.q[0, state, action] == best_value(agent, agent.q[0, state]))
+
+
+@kernel
+def judged(agent: Agent, state: int, action: int, draw: float) -> Choice:
+    """With no coin to say so, a choice explored if it is not greedy."""
+    greedy = is_greedy(agent, state, action)
+    return Choice(action, not greedy, greedy, draw)
+
+
+_EPSILON_GREEDY = choose_epsilon_greedy, weigh_epsilon_greedy
+_BOLTZMANN = choose_boltzmann, weigh_boltzmann
+_DECAY = "epsilon", "epsilon_decay", "epsilon_floor"
+_ANNEALING = "tau", "tau_end", "anneal_steps"
+
+EXPLORATIONS = {
+    exploration.name: exploration
+    for exploration in (
+        Exploration("epsilon", "ε-greedy", "ε", ("epsilon",), constant_epsilon, *_EPSILON_GREEDY),
+        Exploration("decaying", "decaying ε", "ε", _DECAY, decaying_epsilon, *_EPSILON_GREEDY),
+        Exploration("boltzmann", "Boltzmann", "τ", ("tau",), constant_tau, *_BOLTZMANN),
+        Exploration("annealing", "annealing", "τ", _ANNEALING, annealed_tau, *_BOLTZMANN),
+        Exploration("noise", "noisy greedy", "σ", ("sigma",), constant_sigma, choose_noisy, None),
+        Exploration("ucb", "UCB", "c", ("ucb_c",), constant_c, choose_ucb, weigh_ucb),
+    )
+}

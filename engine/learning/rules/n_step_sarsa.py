@@ -1,0 +1,48 @@
+"""n-step SARSA (Sutton and Barto, section 7.2): wait for n rewards, then bootstrap."""
+
+from numpy.random import Generator
+
+from qtui.engine.kernel import kernel
+from qtui.engine.learning.agent import Agent, Transition
+from qtui.engine.learning.rules.pending import Pending, hold, room_for
+from qtui.engine.learning.rules.rule import Rule
+from qtui.engine.learning.rules.sarsa import sarsa_target
+from qtui.engine.learning.update import one_step_earlier, update
+
+
+@kernel
+def learn(agent: Agent, pending: Pending, step: Transition, rng: Generator) -> None:
+    hold(pending, step)
+    if step.terminated or step.truncated:
+        while pending.length[0] > 0:  # no more rewards will come
+            update_oldest(agent, pending, step)
+    elif pending.length[0] == agent.numbers.n_step:
+        update_oldest(agent, pending, step)
+
+
+@kernel
+def update_oldest(agent: Agent, pending: Pending, step: Transition) -> None:
+    target = sarsa_target(agent, step)
+    for index in range(pending.length[0] - 2, -1, -1):
+        target = one_step_earlier(agent, pending.rewards[index], target)
+    update(agent, pending.states[0], pending.actions[0], target)
+
+    pending.length[0] -= 1
+    for index in range(pending.length[0]):
+        pending.states[index] = pending.states[index + 1]
+        pending.actions[index] = pending.actions[index + 1]
+        pending.rewards[index] = pending.rewards[index + 1]
+
+
+RULE = Rule(
+    "n-step-sarsa",
+    "n-step SARSA",
+    learn,
+    "Q(s′,a′)",
+    on_policy=True,
+    commits=True,
+    further="later",
+    uses=("n_step",),
+    memory=lambda shape, settings: room_for(settings.n_step),
+    most_updates=lambda shape, settings: settings.n_step,
+)

@@ -1,0 +1,77 @@
+"""Eligibility traces, kept as a list so that their cost follows the entries held."""
+
+import math
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from qtui.engine.arrays import Floats, Ints
+from qtui.engine.kernel import kernel
+from qtui.engine.learning.agent import Agent, Transition
+from qtui.engine.learning.rules.rule import within
+from qtui.engine.learning.update import Target, nudge, total
+
+if TYPE_CHECKING:
+    from qtui.engine.learning.settings import Settings
+
+FAINTEST = 1e-12  # a trace that fades below this is dropped
+
+
+class Traces(NamedTuple):
+    """The first `length[0]` entries, least recently visited first."""
+
+    states: Ints
+    actions: Ints
+    strengths: Floats
+    length: Ints
+    accumulating: bool
+
+    def is_sound(self, shape: tuple[int, int]) -> bool:
+        fits = within(self.length, len(self.states) + 1)
+        return fits and within(self.states, shape[0]) and within(self.actions, shape[1])
+
+    def waiting(self) -> list[tuple[int, int, float]]:
+        return []
+
+
+def most_traces(shape: tuple[int, int], settings: "Settings") -> int:
+    """Every pair, or as many steps as the strongest possible trace takes to fade."""
+    fading, pairs = settings.lambda_, shape[0] * shape[1]
+    if fading == 1:
+        return pairs
+    return min(pairs, 2 + int(math.log(FAINTEST * (1 - fading), max(fading, FAINTEST))))
+
+
+def no_traces(shape: tuple[int, int], settings: "Settings") -> Traces:
+    states, actions = np.zeros((2, most_traces(shape, settings)), np.int64)
+    accumulating = settings.traces == "accumulating"
+    return Traces(states, actions, np.zeros(len(states)), np.zeros(1, np.int64), accumulating)
+
+
+@kernel
+def learn_with_traces(agent: Agent, traces: Traces, step: Transition, target: Target) -> None:
+    """Share this step's TD error among the pairs that led to it, the latest first."""
+    fade_and_mark(agent, traces, step.state, step.action)
+    td_error = total(target) - agent.q[0, step.state, step.action]
+    for index in range(traces.length[0] - 1, -1, -1):
+        state, action = traces.states[index], traces.actions[index]
+        nudge(agent, 0, state, action, target, td_error, traces.strengths[index])
+    if step.terminated or step.truncated:
+        traces.length[0] = 0
+
+
+@kernel
+def fade_and_mark(agent: Agent, traces: Traces, state: int, action: int) -> None:
+    """Multiply every trace by γλ, and put the pair just visited last, at full strength."""
+    kept, own = 0, 0.0
+    for index in range(traces.length[0]):
+        faded = traces.strengths[index] * (agent.numbers.gamma * agent.numbers.lambda_)
+        if traces.states[index] == state and traces.actions[index] == action:
+            own = faded
+        elif faded >= FAINTEST and kept + 1 < len(traces.states):
+            traces.states[kept], traces.actions[kept] = traces.states[index], traces.actions[index]
+            traces.strengths[kept] = faded
+            kept += 1
+    traces.states[kept], traces.actions[kept] = state, action
+    traces.strengths[kept] = own + 1 if traces.accumulating else 1.0
+    traces.length[0] = kept + 1

@@ -1,0 +1,118 @@
+"""How a world is learned: every setting, its range and its meaning, declared once."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from qtui.engine.errors import InputError, unknown
+from qtui.engine.learning.exploration import EXPLORATIONS, Exploration
+from qtui.engine.learning.rules import RULES
+from qtui.engine.learning.rules.rule import Rule
+from qtui.engine.options import Count, Name, Number, option, options_of, parse_options
+from qtui.engine.worlds.world import World
+
+PROBING_STARTS = ("boundaries", "probed")
+NAMED_STARTS = (*PROBING_STARTS, "world")
+
+
+@dataclass(frozen=True)
+class Start:
+    """A number, the name of a method, or a file."""
+
+    placeholder: str = "NUMBER|boundaries|probed|FILE"
+
+    def parse(self, text: str) -> float | str:
+        if text.lower() in NAMED_STARTS:
+            return text.lower()
+        try:
+            float(text.replace("−", "-"))
+        except ValueError:
+            if "." in text or "/" in text:
+                return text
+            raise unknown("start", text, (*NAMED_STARTS, "a number", "a Q-table's file")) from None
+        return Number().parse(text)
+
+
+SHARE, POSITIVE = Number(0, 1), Number(1e-100, 1e100)
+
+
+@dataclass(frozen=True)
+class Settings:
+    algo: str = option("q", Name(RULES), "the update rule")
+    explore: str = option("epsilon", Name(EXPLORATIONS), "how actions are chosen")
+    init: float | str = option(0.0, Start(), "the starting values")
+    alpha: float = option(0.1, Number(0, 1, above_low=True), "α, the step size")
+    alpha_decay: float = option(0.0, SHARE, "ω: make α 1/n^ω for a value's nth update")
+    gamma: float = option(1.0, SHARE, "γ, the discount")
+    epsilon: float = option(0.1, SHARE, "ε, the chance of a random action")
+    epsilon_decay: float = option(0.99, SHARE, "the factor on ε after each episode")
+    epsilon_floor: float = option(0.01, SHARE, "the least that ε decays to")
+    tau: float = option(1.0, POSITIVE, "τ, the Boltzmann temperature")
+    tau_end: float = option(0.1, POSITIVE, "the temperature that annealing ends at")
+    anneal_steps: int = option(100_000, Count(1), "the learning steps that annealing takes")
+    sigma: float = option(1.0, Number(0, 1e100), "σ, the noise added to each value")
+    ucb_c: float = option(2.0, Number(0, 1e100), "c, the weight of UCB's bonus")
+    n_step: int = option(4, Count(1, 1000), "n, the rewards in an n-step target")
+    lambda_: float = option(0.9, SHARE, "λ, how slowly eligibility traces fade")
+    traces: str = option(
+        "replacing", Name(("replacing", "accumulating")), "what a second visit does to a trace"
+    )
+    planning_steps: int = option(5, Count(0, 10_000), "replayed updates after each real step")
+    probes: int = option(8, Count(1, 10_000), "probes of each state and action")
+    fallback_steps: int = option(200, Count(1, 10**9), "L, the steps that a fallback stands for")
+    max_steps: int = option(0, Count(0), "steps before an episode is cut off; 0 for no limit")
+    seed: int = option(0, Count(0), "the seed of the run's random numbers")
+
+    @property
+    def rule(self) -> Rule:
+        return RULES[self.algo]
+
+    @property
+    def exploration(self) -> Exploration:
+        return EXPLORATIONS[self.explore]
+
+    def why_ignored(self, name: str) -> str | None:
+        """Why a setting has no effect beside the others, or None if it has one."""
+        if name == "alpha" and self.alpha_decay:
+            return "--alpha-decay makes α 1/n^ω"
+        needed = {"probes": "probed", "fallback_steps": "boundaries"}.get(name)
+        if needed and self.init != needed:
+            return f"it needs --init {needed}"
+        for flag, chosen, methods in (
+            ("--algo", self.algo, RULES),
+            ("--explore", self.explore, EXPLORATIONS),
+        ):
+            users = [key for key, method in methods.items() if name in method.uses]
+            if users and chosen not in users:
+                return f"it needs {flag} {' or '.join(users)}, not {chosen}"
+        return None
+
+
+def settings_for(world: World, given: Mapping[str, object], *, strict: bool = True) -> Settings:
+    """The given settings over the world's defaults.
+
+    A given setting that would have no effect is refused, unless `strict` is off.
+    """
+    try:
+        defaults = parse_options(Settings, world.defaults)
+    except InputError as error:
+        raise InputError(f"{world.name}, [settings]: {error}") from None
+    chosen = parse_options(Settings, given)
+    rule = RULES[(defaults | chosen).get("algo", Settings.algo)]
+    merged: dict[str, Any] = {**rule.defaults, **defaults, **chosen}
+    settings = Settings(**merged)
+
+    if settings.init == "probed" and "alpha" not in chosen:
+        # Each value already stands for that many samples; an ordinary α would undo them.
+        settings = replace(settings, alpha=settings.alpha / (10 * settings.probes))
+    if settings.init == "world" and world.initial_q is None:
+        raise InputError(f"--init world: {world.name} lists no values. Give a number")
+    if rule.averages and settings.exploration.weigh is None:
+        raise InputError(
+            f"--algo {rule.name} needs each action's probability, which --explore "
+            f"{settings.explore} does not give. Choose another exploration"
+        )
+    for name in chosen if strict else ():
+        if reason := settings.why_ignored(name):
+            raise InputError(f"{options_of(Settings)[name].flag} would be ignored: {reason}")
+    return settings

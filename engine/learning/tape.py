@@ -1,0 +1,91 @@
+"""The tape: what each step computed, written down as it happens.
+
+Events, traces, breakpoints and a value's history only read the tape, so what users see is
+what was computed and never a second calculation.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from qtui.engine.arrays import Floats, Ints, Records
+
+STEP = np.dtype(
+    [
+        ("episode", "i8"),
+        ("episode_step", "i8"),
+        ("reward", "f8"),
+        ("state", "i4"),
+        ("next_state", "i4"),
+        ("action", "i2"),
+        ("next_action", "i2"),
+        ("explored", "?"),
+        ("terminated", "?"),
+        ("truncated", "?"),
+        ("slip", "u1"),
+    ],
+    align=True,
+)
+
+UPDATE = np.dtype(
+    [
+        ("rewards", "f8"),
+        ("discount", "f8"),
+        ("next_value", "f8"),
+        ("target", "f8"),
+        ("td_error", "f8"),
+        ("alpha", "f8"),
+        ("trace", "f8"),
+        ("q_before", "f8"),
+        ("q_after", "f8"),
+        ("row", "i4"),  # of the step that made it
+        ("state", "i4"),
+        ("next_state", "i4"),
+        ("span", "i4"),
+        ("action", "i2"),
+        ("next_action", "i2"),
+        ("table", "u1"),
+        ("policy_changed", "?"),
+    ],
+    align=True,
+)
+
+# A step has room for two choices: its own action, and the next one if the rule commits.
+TAKEN, NEXT = 0, 1
+CHOICE = np.dtype(
+    [("made", "?"), ("explored", "?"), ("action", "i2"), ("draw", "f8"), ("level", "f8")],
+    align=True,
+)
+
+
+class Tape(NamedTuple):
+    on: bool
+    detailed: bool  # whether choices, values, scores and next_values are written too
+    used: Ints  # how many rows of `steps` and of `updates` are filled
+    room: int  # the most updates that one step can make
+    steps: Records
+    updates: Records
+    choices: Records  # [row, TAKEN or NEXT]
+    values: Floats  # [row, TAKEN or NEXT, action]: what the choice was made from
+    scores: Floats  # likewise: its probabilities or scores
+    next_values: Floats  # [row, table, action]: Q(s′,·) before the step's updates
+
+    def filled(self) -> tuple[Records, Records]:
+        return self.steps[: self.used[0]], self.updates[: self.used[1]]
+
+
+def blank_tape(rows: int, room: int, tables: int, actions: int, detailed: bool) -> Tape:
+    """A tape for up to `rows` steps. With no rows, it is off."""
+    details = rows if detailed else 0
+    return Tape(
+        on=rows > 0,
+        detailed=detailed,
+        used=np.zeros(2, np.int64),
+        room=room,
+        steps=np.empty(rows, STEP),
+        updates=np.empty(max(rows, min(rows * room, 2**16)) + room if rows else 0, UPDATE),
+        choices=np.zeros((details, 2), CHOICE),
+        values=np.zeros((details, 2, actions)),
+        scores=np.zeros((details, 2, actions)),
+        next_values=np.zeros((details, tables, actions)),
+    )

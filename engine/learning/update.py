@@ -1,0 +1,101 @@
+"""Q(s,a) ← Q(s,a) + α·(target − Q(s,a)): the one place that writes a value."""
+
+import math
+from typing import NamedTuple
+
+from qtui.engine.kernel import kernel
+from qtui.engine.learning.agent import NONE, Agent
+from qtui.engine.learning.greedy import UNAVAILABLE
+
+# In place of a target's next action: the best one, or an average over all of them.
+BEST, AVERAGE = -2, -3
+
+
+class Target(NamedTuple):
+    """rewards + discount × next_value, with where that value was read."""
+
+    rewards: float  # the discounted sum of the next `span` rewards
+    span: int
+    discount: float
+    next_state: int  # NONE if the episode terminated
+    next_action: int
+    next_value: float
+
+
+@kernel
+def final(reward: float) -> Target:
+    """Nothing follows a terminal state, so there is nothing to bootstrap from."""
+    return Target(reward, 1, 0.0, NONE, NONE, 0.0)
+
+
+@kernel
+def bootstrap(agent: Agent, reward: float, state: int, action: int, value: float) -> Target:
+    """reward + γ × value, where `value` was read at the next `state` and `action`."""
+    return Target(reward, 1, agent.numbers.gamma, state, action, value)
+
+
+@kernel
+def one_step_earlier(agent: Agent, reward: float, later: Target) -> Target:
+    """The target of the step before: reward + γ × the later target."""
+    gamma = agent.numbers.gamma
+    return Target(
+        reward + gamma * later.rewards,
+        later.span + 1,
+        gamma * later.discount,
+        later.next_state,
+        later.next_action,
+        later.next_value,
+    )
+
+
+@kernel
+def total(target: Target) -> float:
+    return target.rewards + target.discount * target.next_value
+
+
+@kernel
+def update(agent: Agent, state: int, action: int, target: Target, table: int = 0) -> None:
+    """Move a value towards its target."""
+    td_error = total(target) - agent.q[table, state, action]
+    nudge(agent, table, state, action, target, td_error, 1.0)
+
+
+@kernel
+def nudge(
+    agent: Agent, table: int, state: int, action: int, target: Target, td_error: float, trace: float
+) -> None:
+    """Add α × TD error × trace to a value, and put the working on the tape."""
+    q, tape, alpha = agent.q, agent.tape, step_size(agent, table, state, action)
+    acted_on, before = q[0, state, action], q[table, state, action]
+    after = q[table, state, action] = before + alpha * td_error * trace
+    if table > 0:
+        q[0, state, action] = (q[1, state, action] + q[2, state, action]) / 2
+    if tape.on:
+        row = tape.updates[tape.used[1]]
+        row["row"], row["table"], row["state"], row["action"] = tape.used[0], table, state, action
+        row["rewards"], row["span"], row["discount"] = target.rewards, target.span, target.discount
+        row["next_state"], row["next_action"] = target.next_state, target.next_action
+        row["next_value"], row["target"] = target.next_value, total(target)
+        row["td_error"], row["alpha"], row["trace"] = td_error, alpha, trace
+        row["q_before"], row["q_after"] = before, after
+        row["policy_changed"] = changed_rank(agent, state, action, acted_on)
+        tape.used[1] += 1
+
+
+@kernel
+def step_size(agent: Agent, table: int, state: int, action: int) -> float:
+    """α, or 1/n^ω for the value's nth update."""
+    if agent.numbers.alpha_decay == 0:
+        return agent.numbers.alpha
+    agent.update_counts[table, state, action] += 1
+    return math.pow(float(agent.update_counts[table, state, action]), -agent.numbers.alpha_decay)
+
+
+@kernel
+def changed_rank(agent: Agent, state: int, action: int, before: float) -> bool:
+    """Whether the action passed, reached or left the best of its rivals."""
+    values, rival = agent.q[0, state], UNAVAILABLE
+    for other in range(len(agent.actions)):
+        rival = values[other] if other != action and values[other] > rival else rival
+    after = values[action]
+    return bool((before > rival) != (after > rival) or (before < rival) != (after < rival))

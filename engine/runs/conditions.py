@@ -1,0 +1,215 @@
+"""The breakpoint language: a condition is parsed, never run as code, into a mask over the tape."""
+
+import ast
+import operator
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from qtui.engine.arrays import Bools, Ints
+from qtui.engine.errors import InputError, unknown
+from qtui.engine.runs.timeline import Stretch
+from qtui.engine.worlds.world import World
+
+LONGEST = 500  # characters
+
+# What each name holds. A "value" is a number that users see as a cost in a cost world.
+STEP_NAMES = {
+    "step": "number",
+    "episode": "number",
+    "episode_step": "number",
+    "state": "state",
+    "action": "action",
+    "reward": "value",
+    "next_state": "state",
+    "next_action": "action",
+    "explored": "truth",
+    "slipped": "truth",
+    "terminated": "truth",
+    "truncated": "truth",
+}
+UPDATE_NAMES = {
+    "target": "value",
+    "td_error": "value",
+    "q_before": "value",
+    "q_after": "value",
+    "policy_changed": "truth",
+    "updated_state": "state",
+    "updated_action": "action",
+}
+NAMES = STEP_NAMES | UPDATE_NAMES
+
+_OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
+    ast.Add: np.add,
+    ast.Sub: np.subtract,
+    ast.Mult: np.multiply,
+    ast.Div: np.divide,
+    ast.Mod: np.mod,
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.And: np.logical_and,
+    ast.Or: np.logical_or,
+}
+
+Columns = Callable[[str], Any]
+
+
+class _Term(NamedTuple):
+    kind: str  # number, truth, state or action
+    of: Callable[[Columns], Any]
+
+
+@dataclass(frozen=True)
+class Condition:
+    text: str
+    _term: _Term
+    _reads_updates: bool
+
+    def hits(self, stretch: Stretch) -> Ints:
+        """The numbers of the steps that meet it. One of a step's updates is enough."""
+        steps, updates = stretch.steps, stretch.updates
+        rows = updates["row"]
+        one_each = len(steps) == len(updates) and (
+            not self._reads_updates or np.array_equal(rows, np.arange(len(rows), dtype=np.int32))
+        )
+        if one_each or not self._reads_updates:
+            met = self._mask(stretch, len(steps), slice(None), with_updates=True)
+        else:
+            met = self._mask(stretch, len(steps), slice(None), with_updates=False)
+            met[rows] = False
+            met[rows[self._mask(stretch, len(rows), rows, with_updates=True)]] = True
+        return np.flatnonzero(met) + stretch.first
+
+    def _mask(self, stretch: Stretch, size: int, rows: Ints | slice, with_updates: bool) -> Bools:
+        def column(name: str) -> Any:
+            if name == "step":
+                return np.arange(stretch.first, stretch.first + len(stretch.steps))[rows]
+            if name == "slipped":
+                return stretch.steps["slip"][rows] > 0
+            if name in STEP_NAMES:
+                return stretch.steps[name][rows]
+            if with_updates:
+                return stretch.updates[name.removeprefix("updated_")]
+            return False if NAMES[name] == "truth" else np.nan
+
+        with np.errstate(all="ignore"):
+            return np.broadcast_to(self._term.of(column), size).copy()
+
+
+def parse_condition(text: str, world: World) -> Condition:
+    text = text.strip().replace("−", "-")
+    if len(text) > LONGEST:
+        raise InputError(f"a condition may have at most {LONGEST} characters")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(text, mode="eval").body
+        parser = _Parser(text, world)
+        return Condition(text, parser.expect(tree, "truth"), parser.reads_updates)
+    except SyntaxError as error:
+        advice = "write it like reward <= -100 and not explored, with == to compare"
+        raise _pointed(text, (error.offset or len(text) + 1) - 1, advice) from None
+    except (UnicodeError, RecursionError, MemoryError, OverflowError):
+        raise _pointed(text, 0, "this is too intricate to read") from None
+
+
+def _pointed(text: str, column: int, problem: str) -> InputError:
+    marked = f"{text[:column]}▸{text[column:]}"
+    return InputError(f"in {marked!r}, column {column + 1}: {problem}")
+
+
+class _Parser:
+    def __init__(self, text: str, world: World) -> None:
+        self.text, self.world, self.reads_updates = text, world, False
+
+    def expect(self, node: ast.expr, kind: str) -> _Term:
+        if kind in ("state", "action") and not self._is_name(node):
+            return self._place(node, kind)
+        term = self._term(node)
+        if term.kind != kind:
+            wanted = "true or false, such as a comparison" if kind == "truth" else f"a {kind}"
+            raise self._refuse(node, f"this should be {wanted}")
+        return term
+
+    def _term(self, node: ast.expr) -> _Term:
+        match node:
+            case ast.Constant(bool(truth)):
+                return _Term("truth", lambda columns: truth)
+            case ast.Constant(int() | float() as value):
+                number = float(value)
+                return _Term("number", lambda columns: number)
+            case ast.Name():
+                return self._column(node)
+            case ast.UnaryOp(ast.Not(), operand):
+                return self._applied(np.logical_not, operand, "truth")
+            case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
+                signed = np.negative if isinstance(sign, ast.USub) else np.positive
+                return self._applied(signed, operand, "number")
+            case ast.Call(ast.Name("abs"), [operand], []):
+                return self._applied(np.abs, operand, "number")
+            case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
+                return _joined(
+                    op, [self.expect(side, "number") for side in (left, right)], "number"
+                )
+            case ast.BoolOp(op, parts):
+                return _joined(op, [self.expect(part, "truth") for part in parts], "truth")
+            case ast.Compare(left, ops, rights):
+                links = map(self._comparison, [left, *rights], ops, rights)
+                return _joined(ast.And(), list(links), "truth")
+        raise self._refuse(node, "use names, numbers, + - * / %, abs(), comparisons, and, or, not")
+
+    def _comparison(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> _Term:
+        if isinstance(op, ast.In) and isinstance(right, ast.List | ast.Set) and right.elts:
+            options = [self._comparison(left, ast.Eq(), option) for option in right.elts]
+            return _joined(ast.Or(), options, "truth")
+        if type(op) not in _OPERATORS:
+            raise self._refuse(right, "compare with == != < <= > >=, or with in [a, b]")
+        kind = self._term(right if self._is_name(right) and not self._is_name(left) else left).kind
+        return _joined(op, [self.expect(left, kind), self.expect(right, kind)], "truth")
+
+    def _applied(self, function: Callable[[Any], Any], operand: ast.expr, kind: str) -> _Term:
+        term = self.expect(operand, kind)
+        return _Term(kind, lambda columns: function(term.of(columns)))
+
+    def _name(self, node: ast.Name) -> str:
+        return "reward" if self.world.costs and node.id.lower() == "cost" else node.id.lower()
+
+    def _is_name(self, node: ast.expr) -> bool:
+        return isinstance(node, ast.Name) and self._name(node) in NAMES
+
+    def _column(self, node: ast.Name) -> _Term:
+        name = self._name(node)
+        if name not in NAMES:
+            refusal = str(unknown("name", node.id, NAMES))
+            listed = refusal if "Choose from" in refusal else f"{refusal} Names: {', '.join(NAMES)}"
+            raise self._refuse(node, listed)
+        self.reads_updates |= name in UPDATE_NAMES
+        if NAMES[name] == "value":
+            return _Term("number", lambda columns: self.world.convert(columns(name)))
+        return _Term(NAMES[name], lambda columns: columns(name))
+
+    def _place(self, node: ast.expr, kind: str) -> _Term:
+        """A state or an action, by its name, cell or number."""
+        quoted = isinstance(node, ast.Constant) and isinstance(node.value, str)
+        spelling = str(node.value) if quoted else ast.unparse(node)  # type: ignore[attr-defined]
+        try:
+            index = (self.world.find_state if kind == "state" else self.world.find_action)(spelling)
+        except InputError as error:
+            raise self._refuse(node, str(error)) from None
+        return _Term(kind, lambda columns: index)
+
+    def _refuse(self, node: ast.expr, problem: str) -> InputError:
+        column = len(self.text.encode()[: node.col_offset].decode(errors="ignore"))
+        return _pointed(self.text, column, problem)
+
+
+def _joined(op: ast.AST, terms: list[_Term], kind: str) -> _Term:
+    function = _OPERATORS[type(op)]
+    return _Term(kind, lambda columns: reduce(function, (term.of(columns) for term in terms)))

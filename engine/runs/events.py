@@ -1,0 +1,138 @@
+"""A learning step as typed records, read from the tape. Values are rewards, never costs."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from qtui.engine.arrays import Floats, Records
+from qtui.engine.learning.agent import NONE
+from qtui.engine.learning.tape import NEXT, TAKEN, Tape
+from qtui.engine.worlds.world import SLIPS
+
+
+class Update(NamedTuple):
+    """q_after = q_before + alpha × td_error × trace; target = rewards + discount × next_value."""
+
+    table: int  # 0, or 1 or 2 under Double Q
+    state: int
+    action: int
+    rewards: float  # the discounted sum of the next `span` rewards
+    span: int
+    discount: float
+    next_state: int  # NONE where the episode terminated
+    next_action: int  # or NONE, BEST or AVERAGE
+    next_value: float
+    target: float
+    td_error: float
+    alpha: float
+    trace: float
+    q_before: float
+    q_after: float
+    policy_changed: bool
+
+    @property
+    def pair(self) -> tuple[int, int]:
+        return self.state, self.action
+
+
+@dataclass(frozen=True, eq=False)
+class Decision:
+    """How an action was chosen."""
+
+    state: int
+    action: int
+    explored: bool
+    draw: float
+    level: float  # ε, τ, σ or c
+    values: Floats
+    scores: Floats  # probabilities or scores, where the exploration has them
+
+    @property
+    def greedy_actions(self) -> list[int]:
+        return best_of(self.values)
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    step: int  # from 1
+    episode: int  # from 1
+    episode_step: int
+    state: int
+    action: int
+    explored: bool
+    reward: float
+    next_state: int
+    next_action: int | None  # where the rule commits to it
+    terminated: bool
+    truncated: bool
+    slip: str  # which way the move went, if not as intended
+    updates: tuple[Update, ...]
+    next_values: Floats  # [table, action]: Q(s′,·) before the updates
+    next_policy: Floats | None = None  # π(·|s′), for a target that averages over it
+    decision: Decision | None = None  # None if the action was committed earlier, or forced
+    next_decision: Decision | None = None
+    forced: bool = False
+
+    @property
+    def own_update(self) -> Update | None:
+        """The update of the pair just tried, if this step made one."""
+        own = self.state, self.action
+        return next((u for u in self.updates if u.pair == own), None)
+
+    @property
+    def target(self) -> float | None:
+        return update.target if (update := self.own_update) else None
+
+    @property
+    def q_before(self) -> float | None:
+        return update.q_before if (update := self.own_update) else None
+
+    @property
+    def q_after(self) -> float | None:
+        return update.q_after if (update := self.own_update) else None
+
+    def target_if(self, action: int) -> float:
+        """The one-step target, had it bootstrapped from this next action: SARSA's, for a′."""
+        return self.reward + self.updates[0].discount * float(self.next_values[0, action])
+
+
+def best_of(values: Floats) -> list[int]:
+    """The actions that share the highest value."""
+    return [int(action) for action in np.flatnonzero(values == values.max())]
+
+
+def updates_in(rows: Records) -> list[Update]:
+    return list(map(Update._make, rows[list(Update._fields)].tolist()))
+
+
+def steps_on(tape: Tape, first: int, forced: set[int]) -> list[Step]:
+    """The events of a detailed tape whose first row is step number `first`."""
+    rows, update_rows = tape.filled()
+    updates = updates_in(update_rows)
+    bounds = np.searchsorted(update_rows["row"], np.arange(len(rows) + 1)).tolist()
+    choices, values, scores = tape.choices.tolist(), tape.values.copy(), tape.scores.copy()
+    next_values, steps = tape.next_values.copy(), []
+
+    def decision(row: int, slot: int, state: int) -> Decision | None:
+        made, explored, action, draw, level = choices[row][slot]
+        working = values[row, slot], scores[row, slot]
+        return Decision(state, action, explored, draw, level, *working) if made else None
+
+    for row, record in enumerate(rows.tolist()):
+        facts = dict(zip(rows.dtype.names or (), record, strict=True))
+        facts["slip"] = SLIPS[facts["slip"]]
+        facts["next_action"] = None if facts["next_action"] == NONE else facts["next_action"]
+        steps.append(
+            Step(
+                step=first + row,
+                **facts,
+                updates=tuple(updates[bounds[row] : bounds[row + 1]]),
+                next_values=next_values[row],
+                next_policy=scores[row, NEXT],
+                decision=decision(row, TAKEN, facts["state"]),
+                next_decision=decision(row, NEXT, facts["next_state"]),
+                forced=first + row in forced,
+            )
+        )
+    return steps

@@ -1,0 +1,74 @@
+"""What a user changes by hand in mid-run. Each takes effect after `step` steps."""
+
+from dataclasses import replace
+
+from msgspec import Struct
+
+from qtui.engine.errors import InputError, unknown
+from qtui.engine.learning.learner import Learner
+from qtui.engine.learning.settings import Settings
+from qtui.engine.learning.step import force
+from qtui.engine.options import Number, options_of
+from qtui.engine.worlds.world import World
+
+CHANGEABLE = ("alpha", "gamma", "epsilon", "tau", "sigma", "ucb_c")
+
+
+class Force(Struct, frozen=True, tag="force"):
+    """Take this action next. It replaces a committed one, whose update stands."""
+
+    step: int
+    action: int
+
+
+class SetValue(Struct, frozen=True, tag="value"):
+    """Overwrite Q(state, action), in both tables under Double Q."""
+
+    step: int
+    state: int
+    action: int
+    value: float
+
+
+class Change(Struct, frozen=True, tag="setting"):
+    step: int
+    name: str
+    value: float
+
+
+Intervention = Force | SetValue | Change
+
+
+def check(intervention: Intervention, world: World, settings: Settings, state: int | None) -> None:
+    """Refuse what cannot be done. `state` is the agent's, if known."""
+    if isinstance(intervention, Change):
+        if intervention.name not in CHANGEABLE:
+            raise unknown("mid-run setting", intervention.name, CHANGEABLE)
+        option = options_of(Settings)[intervention.name]
+        option.parse(intervention.value)
+        if reason := settings.why_ignored(intervention.name):
+            raise InputError(f"{option.flag} would be ignored: {reason}")
+        return
+    if isinstance(intervention, SetValue):
+        state = intervention.state
+        Number().parse(str(intervention.value))
+    action, (states, actions) = intervention.action, world.shape
+    if not (0 <= action < actions and 0 <= (state or 0) < states):
+        raise InputError(
+            f"{world.name} has states 0 to {states - 1} and actions 0 to {actions - 1}"
+        )
+    if state is not None and not world.available[state, action]:
+        raise InputError(f"{world.state_name(state)} does not offer {world.action_names[action]}")
+
+
+def changed(settings: Settings, intervention: Intervention) -> Settings:
+    if isinstance(intervention, Change):
+        return replace(settings, **{intervention.name: intervention.value})  # type: ignore[arg-type]
+    return settings
+
+
+def apply(intervention: Intervention, learner: Learner) -> None:
+    if isinstance(intervention, Force):
+        force(learner.agent, learner.clock, intervention.action)
+    elif isinstance(intervention, SetValue):
+        learner.agent.q[:, intervention.state, intervention.action] = intervention.value

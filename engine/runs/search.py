@@ -1,0 +1,84 @@
+"""Finding steps on a timeline: the next or last that meets a condition, or that wrote a value."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import NamedTuple, TypeVar
+
+from qtui.engine.runs.conditions import Condition, parse_condition
+from qtui.engine.runs.events import Update, updates_in
+from qtui.engine.runs.jobs import Job, Progress
+from qtui.engine.runs.timeline import Stretch, Timeline
+
+T = TypeVar("T")
+
+
+class Hit(NamedTuple):
+    step: int
+    condition: str
+
+
+class Write(NamedTuple):
+    step: int
+    update: Update
+
+
+def active_breakpoints(timeline: Timeline) -> list[Condition]:
+    return [
+        parse_condition(text, timeline.world) for text, on in timeline.breakpoints.items() if on
+    ]
+
+
+def advance(timeline: Timeline, position: int, conditions: Sequence[Condition]) -> Job[Hit | None]:
+    """Move forward to `position`, or to the first step before it that meets a condition."""
+    hit = None
+    if conditions and position > 0:
+        for stretch in timeline.scan(max(0, timeline.position), min(position, timeline.end)):
+            if hit := min(_hits(stretch, conditions, slice(1)), default=None):
+                break
+            yield stretch.progress
+    yield from timeline.seek(hit.step if hit else position)
+    return hit
+
+
+def previous_hit(timeline: Timeline, conditions: Sequence[Condition]) -> Job[Hit | None]:
+    """The last step before this position that meets a condition."""
+    hits = yield from _latest(
+        timeline, timeline.position - 1, 1, lambda s: sorted(_hits(s, conditions, slice(-1, None)))
+    )
+    return hits[0] if hits else None
+
+
+def writes(
+    timeline: Timeline, state: int, action: int, until: int, count: int, table: int | None = None
+) -> Job[list[Write]]:
+    """The last `count` updates of a value up to step `until`, oldest first."""
+
+    def found_in(stretch: Stretch) -> list[Write]:
+        updates = stretch.updates
+        own = updates[(updates["state"] == state) & (updates["action"] == action)]
+        own = (own if table is None else own[own["table"] == table])[-count:]
+        return list(map(Write, (own["row"].astype(int) + stretch.first).tolist(), updates_in(own)))
+
+    return _latest(timeline, until, count, found_in)
+
+
+def _hits(stretch: Stretch, conditions: Sequence[Condition], which: slice) -> list[Hit]:
+    return [Hit(int(step), c.text) for c in conditions for step in c.hits(stretch)[which]]
+
+
+def _latest(
+    timeline: Timeline, until: int, count: int, found_in: Callable[[Stretch], list[T]]
+) -> Job[list[T]]:
+    """Replay only runs forward, so search from landmark to landmark, the latest first."""
+    found: list[T] = []
+    bounds = [landmark for landmark in timeline.landmarks if landmark < until] + [until]
+    for start, stop in reversed(list(pairwise(bounds))):
+        here: list[T] = []
+        for stretch in timeline.scan(start, stop):
+            here = (here + found_in(stretch))[-count:]
+            doing = "compiling" if stretch.progress.doing == "compiling" else "searching"
+            yield Progress(doing, 1 - (stop - (stretch.first - start)) / (until + 1))
+        found = (here + found)[-count:]
+        if len(found) == count:
+            break
+    return found

@@ -1,0 +1,38 @@
+"""From settings to a learner that is ready for its first step."""
+
+from pathlib import Path
+
+import numpy as np
+
+from qtui.engine.arrays import Floats
+from qtui.engine.learning.learner import Learner
+from qtui.engine.learning.settings import Settings
+from qtui.engine.speedup.choi import BoundaryStart
+from qtui.engine.speedup.prelude import Prelude
+from qtui.engine.speedup.probed import ProbedStart
+from qtui.engine.worlds.q_files import read_q
+from qtui.engine.worlds.world import World
+
+PRELUDES: dict[float | str, type[BoundaryStart | ProbedStart]] = {
+    "boundaries": BoundaryStart,
+    "probed": ProbedStart,
+}
+
+
+def start(
+    world: World, settings: Settings, q: Floats | None = None
+) -> tuple[Learner, Prelude | None]:
+    """One generator serves the probes, then learning. `q` stands in for `settings.init`."""
+    rng = np.random.Generator(np.random.SFC64(settings.seed))
+    prelude = PRELUDES[settings.init](world, settings, rng) if settings.init in PRELUDES else None
+    if q is None:
+        q = prelude.q if prelude else world.convert(_given_values(world, settings.init))
+    return Learner(world, settings, q, rng), prelude
+
+
+def _given_values(world: World, init: float | str) -> Floats:
+    if not isinstance(init, str):
+        return np.full(world.shape, float(init))
+    if init == "world" and world.initial_q is not None:
+        return world.initial_q
+    return read_q(Path(init), world)

@@ -1,0 +1,66 @@
+"""What can be stepped through and searched: a run, or a user's training log."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from qtui.engine.arrays import Records
+from qtui.engine.learning.learner import FOREVER
+from qtui.engine.runs.jobs import Job, Progress
+from qtui.engine.runs.snapshot import Snapshot
+from qtui.engine.worlds.world import World
+
+
+class Stretch(NamedTuple):
+    """Consecutive steps as tape rows, valid until the next stretch is read. It may be empty."""
+
+    first: int  # the number of its first step
+    steps: Records
+    updates: Records
+    progress: Progress
+
+
+class Timeline(ABC):
+    """Position n is the moment after n learning steps. Phases before learning lie below 0."""
+
+    world: World
+    position: int
+    end = FOREVER
+
+    def __init__(self) -> None:
+        self.bookmarks: dict[str, int] = {}
+        self.breakpoints: dict[str, bool] = {}  # each condition, and whether it is on
+
+    @property
+    def phase_starts(self) -> list[int]:
+        """The position at which each phase begins, ending with learning's 0."""
+        return [0]
+
+    @property
+    @abstractmethod
+    def furthest(self) -> int:
+        """The last position that has been reached."""
+
+    @property
+    @abstractmethod
+    def landmarks(self) -> list[int]:
+        """The positions, from 0, at which a scan can start cheaply."""
+
+    @abstractmethod
+    def seek(self, position: int) -> Job[None]:
+        """Move, as far as there are positions. A job stopped early leaves the position alone."""
+
+    @abstractmethod
+    def episode_end(self, episode: int) -> Job[int]:
+        """The position at which so many episodes have finished."""
+
+    @abstractmethod
+    def scan(self, start: int, stop: int) -> Iterator[Stretch]:
+        """The steps between two positions. The position stays."""
+
+    @abstractmethod
+    def samples(self, state: int, action: int) -> list[tuple[int, float]]:
+        """One value at each landmark."""
+
+    @abstractmethod
+    def snapshot(self) -> Snapshot: ...

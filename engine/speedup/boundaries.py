@@ -1,0 +1,21 @@
+"""Boundaries: how many probed moves each state is from a goal."""
+
+import numpy as np
+
+from qtui.engine.arrays import Ints
+from qtui.engine.speedup.probes import Probes
+from qtui.engine.worlds.graph import UNREACHED, distances
+
+STRANDED = -1  # no chain of probes leads from here to a goal
+UNNUMBERED = -2  # a wall, a hole, or a state whose turn has not come
+
+
+def find_boundaries(probes: Probes) -> Ints:
+    """Boundary 0 is the goals; a state is in boundary k if some Next(s,a) is in k − 1."""
+    world, goes_on = probes.world, ~probes.met("terminated")
+    origins = np.broadcast_to(probes.states[:, None], goes_on.shape)
+    first = np.zeros(world.shape[0], bool)
+    first[origins[probes.reached_goal]] = True
+    beyond_first = distances(first, probes.met("next_state")[goes_on], origins[goes_on])
+    numbers = np.where(beyond_first == UNREACHED, STRANDED, beyond_first + 1)
+    return np.where(world.live, numbers, np.where(world.goals, 0, UNNUMBERED))

@@ -1,0 +1,98 @@
+"""Probing: try every state and action a fixed number of times, and note what came of it."""
+
+import random
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.random import Generator
+
+from qtui.engine.arrays import Bools, Floats, Ints, Records
+from qtui.engine.errors import InputError
+from qtui.engine.worlds.world import World
+
+MOST_PROBES = 10_000_000
+UNPROBED = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Probes:
+    """What each probe met. Arrays are [pair, repeat], for the pairs that an episode can reach."""
+
+    world: World
+    states: Ints  # [pair], ascending
+    actions: Ints
+    picks: Ints  # which of the pair's outcomes happened
+    rewards: Floats
+    walk_seed: int
+
+    @property
+    def count(self) -> int:
+        return self.picks.size
+
+    def met(self, field: str) -> Records:
+        """One field of the outcome that each probe met."""
+        return self.world.outcomes[field][self.states[:, None], self.actions[:, None], self.picks]
+
+    @cached_property
+    def reached_goal(self) -> Bools:
+        return np.asarray(self.met("terminated") & self.world.goals[self.met("next_state")])
+
+    @cached_property
+    def order(self) -> Ints:
+        """The probes' flat indices in the order of the paper's walk.
+
+        Start in a random state with an untried action, and go on from where it leads while
+        that state has one too. No outcome depends on the order, so only a viewer needs it.
+        """
+        shuffler, repeats = random.Random(self.walk_seed), self.picks.shape[1]
+        bounds = np.searchsorted(self.states, np.arange(self.world.shape[0] + 1)) * repeats
+        untried = {
+            s: list(range(bounds[s], bounds[s + 1])) for s in np.unique(self.states).tolist()
+        }
+        leads_to = np.where(self.met("terminated"), -1, self.met("next_state").astype(int)).ravel()
+        candidates, order = list(untried), []
+
+        def take_any(items: list[int]) -> int:
+            index = int(shuffler.random() * len(items))
+            items[index], items[-1] = items[-1], items[index]
+            return items.pop()
+
+        while candidates:
+            state = start = take_any(candidates)
+            while untried.get(state):
+                order.append(take_any(untried[state]))
+                state = leads_to.item(order[-1])
+            if untried[start]:
+                candidates.append(start)
+        return np.array(order)
+
+    def latest(self, made: int) -> Ints:
+        """[state, action]: the outcome that its latest probe met, after `made` probes."""
+        picks = np.full(self.world.shape, UNPROBED, np.int32)
+        if made >= self.count and self.picks.shape[1] == 1:
+            picks[self.states, self.actions] = self.picks[:, 0]
+        elif made > 0:
+            pairs, repeats = np.divmod(self.order[:made], self.picks.shape[1])
+            picks[self.states[pairs], self.actions[pairs]] = self.picks[pairs, repeats]
+        return picks
+
+
+def probe(world: World, repeats: int, rng: Generator) -> Probes:
+    """Sample each pair `repeats` times. Only the samples leave here, never a probability."""
+    states, actions = np.nonzero(world.reachable_pairs)
+    if len(states) * repeats > MOST_PROBES:
+        raise InputError(
+            f"{repeats:,} probes of each of {len(states):,} actions are past the limit of "
+            f"{MOST_PROBES:,} in all. Lower --probes"
+        )
+    luck = rng.random((len(states), repeats))
+    picks, bound = np.zeros(luck.shape, np.int32), np.zeros((len(states), 1))
+    for earlier in range(world.outcomes.shape[2] - 1):
+        bound[:, 0] += world.outcomes["probability"][states, actions, earlier]
+        picks += luck >= bound
+    index = states[:, None], actions[:, None], picks
+    rewards, noise = world.outcomes["reward"][index], world.outcomes["noise"][index]
+    if noise.any():
+        rewards += noise * rng.standard_normal(luck.shape)
+    return Probes(world, states, actions, picks, rewards, int(rng.random() * 2**53))
