@@ -1,3 +1,30 @@
-"""qtui, the debugger for tabular reinforcement learning."""
+"""qtui, the debugger for tabular reinforcement learning. docs/python.md describes these names."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from qtui.engine.errors import InputError
+    from qtui.engine.planning.solver import solve
+    from qtui.engine.runs.run import Run
+    from qtui.engine.runs.saved import load_run, save_run
+    from qtui.engine.worlds.load import load_world
 
 __version__ = "0.1.0"
+__all__ = ["InputError", "Run", "load_run", "load_world", "save_run", "solve"]
+
+_HOMES = {
+    "InputError": "errors",
+    "Run": "runs.run",
+    "load_run": "runs.saved",
+    "load_world": "worlds.load",
+    "save_run": "runs.saved",
+    "solve": "planning.solver",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import each name on first use, so that nobody waits for what they do not use."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'qtui' has no attribute {name!r}")
+    return getattr(import_module(f"qtui.engine.{_HOMES[name]}"), name)

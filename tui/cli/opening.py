@@ -1,0 +1,39 @@
+"""From a command's arguments to a world or a run."""
+
+from argparse import Namespace
+
+from qtui.engine.errors import InputError
+from qtui.engine.learning.settings import Settings
+from qtui.engine.options import options_of
+from qtui.engine.runs.run import Run
+from qtui.engine.runs.saved import SUFFIX, load_run
+from qtui.engine.worlds.load import load_world
+from qtui.engine.worlds.options import WorldOptions
+from qtui.engine.worlds.world import World
+from qtui.tui.cli.parser import Parser, given
+
+
+def add_run_arguments(parser: Parser, *, optional: bool = False) -> None:
+    parser.add_world(optional=optional, also="; or a saved run")
+    parser.add_options(Settings, "learning (each world has its own defaults)")
+    parser.add_options(WorldOptions, "the world")
+
+
+def open_world(args: Namespace) -> World:
+    if is_saved_run(args.world):
+        return open_run(args).world
+    return load_world(args.world or "maze", **given(args, WorldOptions))
+
+
+def open_run(args: Namespace) -> Run:
+    if not is_saved_run(args.world):
+        return Run(open_world(args), None, None, **given(args, Settings))
+    for holder in (Settings, WorldOptions):
+        for name in given(args, holder):
+            flag = options_of(holder)[name].flag
+            raise InputError(f"{flag} would be ignored: a saved run keeps its world and settings")
+    return load_run(args.world)
+
+
+def is_saved_run(name: object) -> bool:
+    return str(name).lower().endswith(SUFFIX)

@@ -1,0 +1,109 @@
+"""Results go to standard output; progress goes to standard error, on a terminal only."""
+
+import locale
+import os
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from time import monotonic
+from typing import TypeVar
+
+from qtui.engine.errors import InputError
+from qtui.engine.runs.jobs import Job, Progress
+from qtui.tui.text import Part, line, plain, printable, spelled
+
+T = TypeVar("T")
+BAR_WIDTH = 30
+
+
+def needs_ascii() -> bool:
+    """Whether the user's locale is other than UTF-8."""
+    # Python replaces a plain C locale with C.UTF-8, and switches on its UTF-8 mode to say so.
+    replaced = sys.flags.utf8_mode and os.environ.get("LANG") in ("C", "POSIX")
+    encodings = [sys.stdout.encoding, *[locale.getencoding()] * (os.name == "posix")]
+    return bool(replaced) or any(name.lower().replace("-", "") != "utf8" for name in encodings)
+
+
+class Printer:
+    """Prints styled lines: in colour on a terminal, else as plain text."""
+
+    def __init__(self, ascii_only: bool) -> None:
+        self.ascii_only = ascii_only or needs_ascii()
+        self.width = shutil.get_terminal_size((100, 24)).columns if sys.stdout.isatty() else 100
+        self._console = None
+        if sys.stdout.isatty():
+            from rich.console import Console
+
+            self._console = Console(soft_wrap=True)
+
+    def show(self, lines: Iterable[Part]) -> None:
+        for part in lines:
+            spans = spelled(line(part), self.ascii_only)
+            if self._console:
+                from rich.text import Text
+
+                self._console.print(Text.assemble(*spans))
+            else:
+                print(plain(spans).rstrip())
+
+
+def show_json(value: object) -> None:
+    """Infinities and NaN become null, as JSON has no way to write them."""
+    import json
+
+    import msgspec
+
+    encoded = msgspec.json.encode(value, enc_hook=lambda array: array.tolist())
+    print(json.dumps(json.loads(encoded)))  # once more, to escape all but ASCII
+
+
+def complain(message: str) -> None:
+    print(printable(f"qtui: {message}", needs_ascii()), file=sys.stderr)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[Progress], None]]:
+    """A bar that appears once the work has taken a moment, and leaves no trace."""
+    next_draw, drawn = monotonic() + 0.3, False
+
+    def report(progress: Progress) -> None:
+        nonlocal next_draw, drawn
+        if monotonic() >= next_draw and sys.stderr.isatty():
+            share = progress.share
+            bar = (
+                ""
+                if share is None
+                else f"[{'#' * round(share * BAR_WIDTH):.<{BAR_WIDTH}}] {share:.0%}"
+            )
+            print(f"\r{progress.doing} {bar}\x1b[K", end="", file=sys.stderr, flush=True)
+            next_draw, drawn = monotonic() + 0.1, True
+
+    try:
+        yield report
+    finally:
+        if drawn:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+
+def follow(job: Job[T]) -> T:
+    """Run a job to its end, with a progress bar."""
+    with progress_bar() as report:
+        while True:
+            try:
+                report(next(job))
+            except StopIteration as end:
+                result: T = end.value
+                return result
+
+
+def check_output(path: Path | None, *inputs: object) -> None:
+    """Refuse, before the work starts, a file that cannot or must not be written."""
+    if path is None:
+        return
+    if path.is_dir() or not path.resolve().parent.is_dir():
+        problem = "that is a folder" if path.is_dir() else "there is no such folder"
+        raise InputError(f"{path}: cannot write it, since {problem}")
+    if path.exists() and any(Path(str(i)).exists() and path.samefile(str(i)) for i in inputs):
+        raise InputError(f"{path}: that is one of the inputs. Choose another name")

@@ -1,0 +1,118 @@
+"""argparse, with options derived from their declarations and errors on one line."""
+
+import argparse
+import re
+from collections.abc import Collection, Sequence
+from typing import NoReturn
+
+from qtui import __version__
+from qtui.engine.errors import InputError, unknown
+from qtui.engine.options import Count, Name, Pairs, options_of
+from qtui.tui.cli.output import needs_ascii
+from qtui.tui.text import printable
+
+COMMANDS = {
+    "learn": "take a guided lesson",
+    "worlds": "list the built-in worlds, or print one to start your own from",
+    "train": "learn with no screen; save the run or export its Q-table",
+    "trace": "print each update, worked out",
+    "solve": "find a world's exact values and optimal policy",
+    "compare": "compare settings over many seeds, with confidence bands",
+    "reproduce": "run a source's experiment and test its claim",
+    "check": "find the first wrong update in your own training log",
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, command: str | None) -> None:
+        listing = "".join(f"\n  {name:11}{does}" for name, does in COMMANDS.items())
+        overview = (
+            "qtui, the debugger for tabular reinforcement learning.\n"
+            f"With no command it opens the app; press ? there for the keys.\n\ncommands:{listing}"
+        )
+        super().__init__(
+            prog=f"qtui {command}" if command else "qtui",
+            usage=None
+            if command
+            else "qtui [WORLD | RUN.qtui] [options]\n       qtui COMMAND --help",
+            description=f"qtui {command}: {COMMANDS[command]}." if command else overview,
+            formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(
+                prog, max_help_position=28
+            ),
+            allow_abbrev=False,
+        )
+        self.add_argument("--ascii", action="store_true", help="draw with 7-bit text only")
+        if not command:
+            self.add_argument("--version", action="version", version=f"qtui {__version__}")
+
+    def add_world(self, *, optional: bool = False, also: str = "") -> None:
+        """The WORLD argument, as `args.world`."""
+        about = f"a built-in world, a map or TOML file, or a Gymnasium id{also}"
+        self.add_argument("world", metavar="WORLD", nargs="?" if optional else None, help=about)
+        self.usage = self.usage or "%(prog)s WORLD [options]"
+
+    def add_options(
+        self,
+        holder: type,
+        title: str,
+        only: Collection[str] | None = None,
+        *,
+        repeated: bool = False,
+    ) -> None:
+        """A flag for each of a class's options. Values stay text, and None if not given."""
+        group = self.add_argument_group(title)
+        for option in options_of(holder).values():
+            if only is None or option.name in only:
+                names = f": {', '.join(option.kind.names)}" if isinstance(option.kind, Name) else ""
+                group.add_argument(
+                    option.flag,
+                    dest=option.name,
+                    action="append" if repeated or isinstance(option.kind, Pairs) else "store",
+                    metavar=option.kind.placeholder,
+                    help=option.help + names,
+                )
+
+    def add_length(self) -> None:
+        """--steps and --episodes, of which at most one may be given."""
+        group = self.add_mutually_exclusive_group()
+        group.add_argument("--steps", type=count, metavar="N", help="how many learning steps")
+        group.add_argument("--episodes", type=count, metavar="N", help="how many episodes")
+
+    def read(self, words: Sequence[str]) -> argparse.Namespace:
+        # argparse would take a value such as -1e3 or -5,0 for an option.
+        glued: list[str] = []
+        for word in words:
+            if glued and re.fullmatch(r"--[\w-]+", glued[-1]) and re.match(r"-(\.?\d|inf|=)", word):
+                glued[-1] += f"={word}"
+            else:
+                glued.append(word)
+        args, extra = self.parse_known_args(glued)
+        if flags := [word.partition("=")[0] for word in extra if word.startswith("-")]:
+            raise unknown(f"{self.prog} option", flags[0], self._option_string_actions)
+        if extra and self.prog == "qtui":
+            raise unknown("command", words[0], COMMANDS)
+        if extra:
+            self.error(f"unexpected {extra[0]!r}")
+        return args
+
+    def format_help(self) -> str:
+        return "\n".join(
+            printable(text, needs_ascii()) for text in super().format_help().split("\n")
+        )
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message.removeprefix('argument ')}. See {self.prog} --help")
+
+
+def count(text: str) -> int:
+    """An argparse type for a whole number from 0, such as 500 or 1e6."""
+    try:
+        return Count().parse(text)
+    except InputError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def given(args: argparse.Namespace, holder: type) -> dict[str, object]:
+    """Those of a class's options that the user gave."""
+    values = {name: getattr(args, name, None) for name in options_of(holder)}
+    return {name: value for name, value in values.items() if value is not None}

@@ -1,0 +1,133 @@
+"""Line plots in braille dots, with confidence bands."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from qtui.engine.arrays import Floats
+from qtui.tui import palette
+from qtui.tui.numbers import compact, number
+from qtui.tui.text import Line, Span, joined, line
+
+LABEL_WIDTH = 6
+_DOTS = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]])
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    x: Floats  # ascending
+    y: Floats  # points that are not finite are left out
+    style: str = palette.SERIES[0]
+    name: str = ""
+    mark: str = ""  # a letter set into the curve, to tell curves apart without colour
+    band: tuple[Floats, Floats] | None = None
+
+
+def plot(
+    curves: Sequence[Series],
+    width: int,
+    height: int,
+    *,
+    level: float | None = None,
+    x_range: tuple[float, float] | None = None,
+    y_range: tuple[float, float] | None = None,
+    x_label: str | None = None,
+) -> list[Line]:
+    """Curves over a y axis; with `x_label`, the last line is an x axis.
+
+    `level` is drawn as a dashed line. Points beyond `y_range` lie along its edge.
+    """
+    columns, rows = width - LABEL_WIDTH - 1, height - (x_label is not None)
+    curves = [curve for curve in curves if np.isfinite(curve.y).any()]
+    if not curves or columns < 2 or rows < 1:
+        return [[] for _ in range(height)]
+    left, right = x_range or (min(c.x[0] for c in curves), max(c.x[-1] for c in curves))
+    low, high = y_range or tidy_range(np.concatenate([c.y for c in curves]), level)
+    edges = np.linspace(left, right if right > left else left + 1, 2 * columns + 1)
+
+    def dot_rows(x: Floats, y: Floats) -> Floats:
+        """The height of each column of dots, from the top, or NaN where there is none."""
+        share = np.clip((high / 2 - _resampled(x, y, edges) / 2) / (high / 2 - low / 2), 0, 1)
+        return np.round(share * (4 * rows - 1))
+
+    cells = [[Span(" ")] * columns for _ in range(rows)]
+    if level is not None and low <= level <= high:
+        row, within = divmod(round((high - level) / (high - low) * (4 * rows - 1)), 4)
+        cells[row] = [Span(chr(0x2800 + _DOTS[within, 0]), palette.FAINT)] * columns
+    for curve in curves:
+        if curve.band:
+            lower, upper = (dot_rows(curve.x, edge)[::2] for edge in curve.band)
+            _shade(cells, lower, upper, curve.style)
+    for index, curve in enumerate(curves):
+        _stroke(cells, dot_rows(curve.x, curve.y), curve, (index + 1) / (len(curves) + 1))
+
+    ticks = {0: high, rows - 1: low} if rows > 1 else {}
+    if rows >= 7:
+        ticks[rows // 2] = high - (high - low) * (4 * (rows // 2) + 1.5) / (4 * rows - 1)
+    labels = [
+        compact(ticks[row], LABEL_WIDTH) + "┤" if row in ticks else "│" for row in range(rows)
+    ]
+    lines = [
+        [Span(label.rjust(LABEL_WIDTH + 1), palette.FAINT), *row]
+        for label, row in zip(labels, cells, strict=True)
+    ]
+    if x_label is not None:
+        first, last = (f"{x:,.0f}" if abs(x) >= 1000 else number(x) for x in (left, right))
+        axis = first + x_label.center(columns - len(first) - len(last)) + last
+        lines.append([Span(" " * (LABEL_WIDTH + 1) + axis, palette.FAINT)])
+    return lines
+
+
+def legend(curves: Sequence[Series]) -> Line:
+    return joined("   ", (line(Span(f"─{c.mark or '─'}─ ", c.style), c.name) for c in curves))
+
+
+def tidy_range(values: Floats, level: float | None = None) -> tuple[float, float]:
+    """Round limits, which seldom move, and which a few wild early values do not stretch."""
+    finite = np.clip(values[np.isfinite(values)], -1e300, 1e300)
+    low, high = float(finite.min()), float(finite.max())
+    if len(finite) >= 20:
+        usual_low, usual_high = np.quantile(finite, [0.05, 0.95]).tolist()
+        if reach := (usual_high - usual_low) / 2:
+            low, high = max(low, usual_low - reach), min(high, usual_high + reach)
+    if level is not None and math.isfinite(level):
+        low, high = min(low, level), max(high, level)
+    spread = max(high - low, abs(high) * 1e-3, 1e-12) if high > low else abs(high) or 1.0
+    power = 10.0 ** math.floor(math.log10(spread))
+    unit = power / 2 if spread < 3 * power else power
+    low, high = math.floor(low / unit) * unit, math.ceil(high / unit) * unit
+    return (low, high) if high > low else (low - unit, high + unit)
+
+
+def _resampled(x: Floats, y: Floats, edges: Floats) -> Floats:
+    """The mean of the points between each two edges; where there are none, the line between."""
+    x, y = x[np.isfinite(y)], y[np.isfinite(y)]
+    if not len(x):
+        return np.full(len(edges) - 1, np.nan)
+    counts, sums = np.histogram(x, edges)[0], np.histogram(x, edges, weights=y)[0]
+    between = np.interp((edges[:-1] + edges[1:]) / 2, x, y, left=np.nan, right=np.nan)
+    return np.where(counts > 0, sums / np.maximum(counts, 1), between)
+
+
+def _shade(cells: list[Line], one_edge: Floats, other_edge: Floats, style: str) -> None:
+    """A band shows once it is wider than a line."""
+    tops, bottoms = np.minimum(one_edge, other_edge), np.maximum(one_edge, other_edge)
+    for column in np.flatnonzero(bottoms - tops >= 2).tolist():
+        for row in range(int(tops[column]) // 4, int(bottoms[column]) // 4 + 1):
+            cells[row][column] = Span("░", style)
+
+
+def _stroke(cells: list[Line], heights: Floats, curve: Series, mark_at: float) -> None:
+    drawn = np.flatnonzero(np.isfinite(heights)).tolist()
+    dots: dict[tuple[int, int], int] = {}
+    for before, x in zip(drawn[:1] + drawn, drawn, strict=False):
+        here, there = int(heights[x]), int(heights[before])
+        for y in range(min(here, there + 1), max(here, there - 1) + 1):
+            dots[y // 4, x // 2] = dots.get((y // 4, x // 2), 0) | int(_DOTS[y % 4, x % 2])
+    for (row, column), pattern in dots.items():
+        cells[row][column] = Span(chr(0x2800 + pattern), curve.style)
+    if curve.mark and drawn:
+        x = drawn[int(mark_at * (len(drawn) - 1))]
+        cells[int(heights[x]) // 4][x // 2] = Span(curve.mark, f"bold {curve.style}")

@@ -1,0 +1,1 @@
+"""Events as styled lines, for the Update pane and `qtui trace` alike."""

@@ -1,0 +1,102 @@
+"""An update's arithmetic, printed so that it adds up at the precision shown."""
+
+from collections.abc import Callable, Sequence
+
+from qtui.engine.learning.agent import NONE
+from qtui.engine.runs.events import Update
+from qtui.engine.worlds.world import World
+from qtui.tui import palette
+from qtui.tui.numbers import decimals_for, number, operand, result_decimals
+from qtui.tui.text import Line, Span, joined, line
+
+EXTRA_DECIMALS = 5  # the most to add in search of a precision that works
+
+
+class Equations:
+    """One update in the units that users see. A number looks the same wherever it recurs."""
+
+    def __init__(self, update: Update, world: World) -> None:
+        self.update, convert = update, world.convert
+        self.rewards, self.next_value = convert(update.rewards), convert(update.next_value)
+        self.target, self.td_error = convert(update.target), convert(update.td_error)
+        self.before, self.after = convert(update.q_before), convert(update.q_after)
+        least = max(
+            decimals_for([self.before, self.after, self.target]),
+            *(_decimals_to_state(factor) for factor in (update.alpha, update.discount)),
+        )
+        for self.decimals in range(least, least + EXTRA_DECIMALS + 1):
+            if self._target_decimals() == self.decimals and self._after_decimals() is not None:
+                break
+        else:
+            self.decimals = least
+
+    def target_line(self) -> Line:
+        """Such as `−1 + 0.9 × (−7) = −7.3`."""
+        rewards = Span(number(self.rewards, self.decimals), palette.REWARD)
+        if self.update.next_state == NONE:
+            return [rewards]
+        discount = number(self.update.discount, self.decimals)
+        next_value = Span(operand(self.next_value, self.decimals), palette.BOOTSTRAP)
+        equals = " = " if self._target_decimals() == self.decimals else " ≈ "
+        target = Span(number(self.target, self.decimals), palette.STRONG)
+        return line(rewards, f" + {discount} × ", next_value, equals, target)
+
+    def update_line(self) -> Line:
+        """Such as `−6 + 0.5 × (−8 − (−6)) = −7`."""
+        decimals, old = self.decimals, Span(operand(self.before, self.decimals), palette.UPDATED)
+        if self.update.trace == 1:
+            change = line(f"({number(self.target, decimals)} − ", old, ")")
+        else:
+            change = line(f"{operand(self.td_error, decimals)} × {self._trace()}")
+        places = self._after_decimals()
+        return line(
+            Span(number(self.before, decimals), palette.UPDATED),
+            f" + {number(self.update.alpha, decimals)} × ",
+            change,
+            " ≈ " if places is None else " = ",
+            Span(number(self.after, places or decimals), palette.UPDATED),
+        )
+
+    def _trace(self) -> str:
+        return (
+            number(self.update.trace, self.decimals)
+            if self.update.trace > 1e-3
+            else number(self.update.trace)
+        )
+
+    def _target_decimals(self) -> int | None:
+        operands = self.rewards, self.update.discount, self.next_value
+        return result_decimals(lambda r, g, v: r + g * v, operands, self.target, self.decimals)
+
+    def _after_decimals(self) -> int | None:
+        update = self.update
+        formula: Callable[..., float] = lambda q, a, t: q + a * (t - q)  # noqa: E731
+        operands = [self.before, update.alpha, self.target]
+        if update.trace != 1:
+            formula = lambda q, a, d, e: q + a * d * e  # noqa: E731
+            operands = [self.before, update.alpha, self.td_error, update.trace]
+        return result_decimals(formula, operands, self.after, self.decimals)
+
+
+def weighted_sum(weights: Sequence[float], values: Sequence[float], total: float) -> Line:
+    """Such as `0.9 × 4 + 0.1 × (−1) = 3.5`."""
+    least, count = max(3, decimals_for([*values, total])), len(weights)
+
+    def dot(*both: float) -> float:
+        return sum(w * v for w, v in zip(both[:count], both[count:], strict=True))
+
+    for decimals in range(least, least + EXTRA_DECIMALS + 1):
+        if places := result_decimals(dot, [*weights, *values], total, decimals):
+            break
+    else:
+        decimals = least
+    terms = (
+        f"{number(weight, decimals)} × {operand(value, decimals)}"
+        for weight, value in zip(weights, values, strict=True)
+    )
+    return line(joined(" + ", terms), " = " if places else " ≈ ", number(total, places or least))
+
+
+def _decimals_to_state(factor: float) -> int:
+    """Enough to state α or γ as it was typed, or else to three digits."""
+    return next((d for d in range(7) if round(factor, d) == factor), decimals_for([factor]))

@@ -1,0 +1,128 @@
+"""The phases before learning: probes, boundaries and initial values."""
+
+from qtui.engine.learning.settings import Settings
+from qtui.engine.speedup import events
+from qtui.engine.speedup.boundaries import STRANDED
+from qtui.engine.speedup.prelude import Prelude
+from qtui.tui import palette
+from qtui.tui.explain.stage import Stage, Words, aside, reason, working
+from qtui.tui.numbers import counted, number, operand
+from qtui.tui.text import Span
+
+
+def explain_prelude(
+    event: events.PreludeEvent | None, prelude: Prelude, words: Words, settings: Settings
+) -> list[Stage]:
+    match event:
+        case events.Probe():
+            return _probe(event, prelude, words)
+        case events.BoundaryFound():
+            return [_boundary(event, words)]
+        case events.ValuesSet():
+            return [_values(event, words, settings.gamma)]
+        case events.FallbackSet():
+            return [_fallback(event, words, settings.gamma)]
+        case events.ModelSolved():
+            value = words.value(event.start_value)
+            solved = working(f"solve the sampled model exactly: it values the start at {value}")
+            how = reason("its probabilities are the probes' frequencies, its rewards their means")
+            return [Stage("model", [solved, how, aside("Choi's method keeps no such model")])]
+        case events.MarginSet():
+            worse = f"make the {event.pairs:,} non-greedy actions worse by {number(event.margin)}"
+            why = reason("so that the first noisy updates do not undo the model's policy")
+            return [Stage("margin", [working(worse), why])]
+    times = prelude.probes.picks.shape[1]
+    each = f"try each action in each state {'once' if times == 1 else f'{times} times'}"
+    total = reason(f"that takes {counted(prelude.probes.count, 'probe')}, and no learning step")
+    return [Stage("probe", [working(f"{each}, and note where it leads"), total])]
+
+
+def explain_start(prelude: Prelude | None, words: Words, settings: Settings) -> list[Stage]:
+    """Where things stand before the first learning step."""
+    stages = [Stage("world", [working(words.world.summary)])] if words.world.summary else []
+    if prelude is None:
+        init = settings.init
+        start = {"world": "the world's own values"}.get(str(init), f"the values in {init}")
+        text = f"Q starts from {start if isinstance(init, str) else number(init)}"
+        return [*stages, Stage("start", [working(text)])]
+    probes = counted(prelude.probes.count, "probe")
+    remarks = [working(f"{probes} built a model of the world, and Q starts from its solution")]
+    if settings.init == "boundaries":
+        remarks = [
+            working(f"{probes} tried each action once; that is the naive model"),
+            working("a boundary number counts the moves to the goal in that model"),
+            working("Q starts from those numbers, so greedy moves head for the goal"),
+        ]
+    if prelude.trouble:
+        trouble = Span(f"{prelude.trouble}, so learning starts from the fallback", palette.ALERT)
+        remarks[2:] = [working(trouble)]
+    return [*stages, Stage("start", remarks)]
+
+
+def _probe(probe: events.Probe, prelude: Prelude, words: Words) -> list[Stage]:
+    state, action = words.state(probe.state, palette.UPDATED), words.action(probe.action)
+    arrival = "go on from " if probe.continued else "put the agent at random in "
+    once = prelude.probes.picks.shape[1] == 1
+    target = words.state(probe.next_state, palette.BOOTSTRAP)
+    record = [
+        working("Next(", state, f", {action}) = ", target) if once else working("one more sample")
+    ]
+    if probe.slip and once:
+        record.append(reason("a slip: the naive model will take it for this action's sure result"))
+    return [
+        Stage("probe", [working(arrival, state, " and try ", Span(action, palette.STRONG))]),
+        Stage(
+            "observe",
+            [working(words.move(probe.state, probe.next_state, probe.slip, probe.reward))],
+        ),
+        Stage("record", record),
+    ]
+
+
+def _boundary(found: events.BoundaryFound, words: Words) -> Stage:
+    names = [words.world.state_name(int(state)) for state in found.states[:8]]
+    listed = " ".join(names) + (
+        f" and {len(found.states) - 8:,} more" if len(found.states) > 8 else ""
+    )
+    members = Span(listed, palette.UPDATED)
+    if found.number == STRANDED:
+        why = reason("the paper puts them in one last boundary, and they keep the fallback")
+        stranded = working(
+            f"no chain of probes leads to a goal from {counted(len(found.states), 'state')}"
+        )
+        return Stage("stranded", [stranded, working(Span(listed, palette.ALERT)), why])
+    if found.example is None:
+        return Stage("boundary", [working("0 is the goal: ", members)])
+    k, probe = found.number, found.example
+    rule = working(f"{k} is each unnumbered state with some Next(s,a) in boundary {k - 1}:")
+    pair = f"{words.world.state_name(probe.state)}, {words.action(probe.action)}"
+    example = reason(f"such as Next({pair}) = ", words.state(probe.next_state, palette.BOOTSTRAP))
+    return Stage("boundary", [rule, working(members), example])
+
+
+def _values(event: events.ValuesSet, words: Words, gamma: float) -> Stage:
+    k, probe, convert = event.boundary, event.example, words.world.convert
+    moves = f"{counted(event.pairs, 'action')} led from boundary {k} to {k - 1}; each starts at"
+    reward, best = Span(words.r, palette.REWARD), Span("best value at Next(s,a)", palette.BOOTSTRAP)
+    value, next_value = convert(event.value), convert(event.next_value)
+    exact = all(round(x, 2) == x for x in (convert(probe.reward), gamma, next_value, value))
+    example = working(
+        f"{words.pair(probe.state, probe.action)}: ",
+        Span(words.value(probe.reward), palette.REWARD),
+        f" + {gamma:g} × ",
+        Span(operand(next_value), palette.BOOTSTRAP),
+        " = " if exact else " ≈ ",
+        Span(number(value), palette.UPDATED),
+    )
+    formula = working(Span("Q(s,a)", palette.UPDATED), " = ", reward, " + γ × ", best)
+    return Stage("values", [working(moves), formula, example])
+
+
+def _fallback(event: events.FallbackSet, words: Words, gamma: float) -> Stage:
+    value = Span(words.value(event.value), palette.UPDATED)
+    median = words.payoff(event.median_reward).text
+    why = f"the {words.return_} of {event.steps:,} steps at the median {median}, with γ {gamma:g}"
+    if event.median_reward > 0:
+        why = f"since the median probed {median} is a gain"
+    others = f"the other {counted(event.pairs, 'action')} led no nearer; each starts at "
+    return Stage("fallback", [working(others, value), reason(why)])

@@ -1,0 +1,84 @@
+"""Numbers as people read them."""
+
+import math
+from collections.abc import Callable, Sequence
+
+
+def number(value: float, decimals: int | None = None) -> str:
+    """With no trailing zeros, and by default about four significant digits."""
+    if not math.isfinite(value):
+        return "?" if math.isnan(value) else "∞" if value > 0 else "−∞"
+    if decimals is None:
+        decimals = decimals_for([value])
+    if abs(value) >= 1e9 or decimals > 9:
+        text = f"{value:.{3 if abs(value) >= 1e9 else max(1, decimals + _magnitude(value))}e}"
+        mantissa, exponent = text.split("e")
+        text = f"{mantissa.rstrip('0').rstrip('.')}e{int(exponent)}" if value else "0"
+    else:
+        text = f"{value:z.{decimals}f}"
+        text = text.rstrip("0").rstrip(".") if "." in text else text
+    return text.replace("-", "−")
+
+
+def decimals_for(values: Sequence[float]) -> int:
+    """Enough for the largest of the values to show three or four digits."""
+    largest = max((abs(value) for value in values if math.isfinite(value)), default=0.0)
+    return max(1 if largest >= 100 else 2, 2 - _magnitude(largest))
+
+
+def operand(value: float, decimals: int | None = None) -> str:
+    """A number that follows an operator."""
+    text = number(value, decimals)
+    return f"({text})" if text.startswith("−") else text
+
+
+def signed(value: float) -> str:
+    return f"+{number(value)}" if value > 0 else number(value)
+
+
+def compact(value: float, width: int, decimals: int | None = None) -> str:
+    """At most `width` characters. Given `decimals`, a column of these lines up."""
+    if not math.isfinite(value):
+        return number(value).replace("∞", "inf")[:width]
+    for places in range(
+        min(width, decimals_for([value]) if decimals is None else decimals), -1, -1
+    ):
+        text = (
+            number(value, places) if decimals is None else f"{value:z.{places}f}".replace("-", "−")
+        )
+        if len(text) > width and abs(value) < 1:
+            text = text.replace("0.", ".", 1)
+        if len(text) <= width:
+            return text
+    for size, letter in ((1e3, "k"), (1e6, "M"), (1e9, "G")):
+        if abs(value) >= size and len(text := number(value / size, 0) + letter) <= width:
+            return text
+    text = f"{value:.0e}".replace("e+", "e").replace("-", "−")
+    return text if len(text) <= width else "#" * width
+
+
+def percent(share: float) -> str:
+    tenths = 0 < share < 0.095 or 0.995 <= share < 1
+    return f"{number(min(100 * share, 99.9 if share < 1 else 100), 1 if tenths else 0)} %"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def result_decimals(
+    formula: Callable[..., float], operands: Sequence[float], result: float, decimals: int
+) -> int | None:
+    """The precision, `decimals` or one less, at which the printed equation adds up, if any."""
+    if not all(map(math.isfinite, [*operands, result])):
+        return decimals
+    by_hand = formula(*(round(value, decimals) for value in operands))
+    for places in (decimals, decimals - 1):
+        off = abs(by_hand - round(result, places)) * 10.0 ** min(places, 300)
+        if off <= 0.5001 and places >= min(decimals, decimals_for([result])):
+            return places
+    return None
+
+
+def _magnitude(value: float) -> int:
+    return math.floor(math.log10(abs(value))) if value else 0

@@ -1,0 +1,138 @@
+"""Styled lines, built from spans and never from markup, so that users' text stays text."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from rich.cells import cell_len, chop_cells, set_cell_size
+
+
+class Span(NamedTuple):
+    text: str
+    style: str = ""  # from the palette
+
+
+Line = list[Span]
+Part = str | Span | Line
+
+_WORDS = {"α": "alpha", "γ": "gamma", "ε": "eps", "τ": "tau", "σ": "sigma", "λ": "lambda"}
+_WORDS |= {"ω": "omega", "π": "pi", "δ": "delta", "Σ": "sum", "√": "sqrt", "∞": "inf", "±": "+-"}
+_WORDS |= {
+    "←": "<-",
+    "→": "->",
+    "≥": ">=",
+    "≤": "<=",
+    "≠": "!=",
+    "…": "...",
+    "ⁿ": "^n",
+    "⌫": "bksp",
+}
+_GLYPHS = dict(
+    zip("−×·′≈▴▸▾◂░─│╭╮╰╯├┤┬┴┼┌┐└┘━∘•◆₀₁₂–‥", "-*.'~^>v<#-|+++++++++++++=o*#012-~", strict=True)
+)
+_GLYPHS |= {  # braille, by which of its rows have dots
+    chr(0x2800 + dots): " '-'.:.:"[
+        bool(dots & 0x09) + 2 * bool(dots & 0x36) + 4 * bool(dots & 0xC0)
+    ]
+    for dots in range(256)
+}
+_ASCII = str.maketrans(_WORDS | _GLYPHS)
+_UNSAFE = {"Cc", "Cf", "Cs", "Zl", "Zp"}  # escapes, direction marks, line breaks
+
+
+def line(*parts: Part) -> Line:
+    spans: Line = []
+    for part in parts:
+        spans += (
+            [Span(part)] if isinstance(part, str) else [part] if isinstance(part, Span) else part
+        )
+    return spans
+
+
+def joined(separator: Part, parts: Iterable[Part]) -> Line:
+    return line(*[piece for part in parts if part for piece in (separator, part)][1:])
+
+
+def plain(spans: Line) -> str:
+    return "".join(span.text for span in spans)
+
+
+def width_of(spans: Line) -> int:
+    return sum(cell_len(span.text) for span in spans)
+
+
+def printable(text: str, ascii_only: bool = False) -> str:
+    """Text that a terminal will only show, never obey."""
+    if not text.isprintable():
+        text = "".join("?" if unicodedata.category(c) in _UNSAFE else c for c in text)
+    if ascii_only and not text.isascii():
+        text = re.sub(r"[^ -~]", lambda odd: "?" * cell_len(odd[0]), text.translate(_ASCII))
+    return text
+
+
+def spelled(spans: Line, ascii_only: bool) -> Line:
+    """A line as it will be shown. ASCII spells some symbols out, so measure it after this."""
+    return [Span(printable(text, ascii_only), style) for text, style in spans]
+
+
+def fitted(text: str, width: int) -> str:
+    """Padded or cut to a width."""
+    text = printable(text)
+    if cell_len(text) > width > 0:
+        return set_cell_size(text, width - 1) + "‥"
+    return set_cell_size(text, max(0, width))
+
+
+def padded(spans: Line, width: int) -> Line:
+    """Padded or cut to a width."""
+    kept: Line = []
+    for text, style in spans:
+        if cell_len(text) > width:
+            return [*kept, Span(fitted(text, width), style)]
+        kept.append(Span(text, style))
+        width -= cell_len(text)
+    return [*kept, Span(" " * width)]
+
+
+def wrapped(spans: Line, width: int, indent: int = 0) -> list[Line]:
+    """Broken at spaces, with the later lines indented."""
+    if width_of(spans) <= width:
+        return [spans]
+    indent = min(indent, width // 2)
+    lines: list[Line] = [[]]
+    used = 0
+    for text, style in spans:
+        for word in re.findall(r"\S+|\s+", text):
+            for piece in chop_cells(word, max(2, width - indent)):
+                if used + cell_len(piece) > width and not piece.isspace():
+                    lines.append([Span(" " * indent)])
+                    used = indent
+                lines[-1].append(Span(piece, style))
+                used += cell_len(piece)
+    return [
+        padded(each, width) if width_of(each) > width else each for each in map(_trimmed, lines)
+    ]
+
+
+def _trimmed(spans: Line) -> Line:
+    return spans[:-1] if spans and spans[-1].text.isspace() else spans
+
+
+def beside(left: list[Line], right: list[Line], left_width: int) -> list[Line]:
+    """Two blocks of lines, side by side."""
+    height = max(len(left), len(right))
+    left, right = (block + [[]] * (height - len(block)) for block in (left, right))
+    return [padded(a, left_width) + b for a, b in zip(left, right, strict=True)]
+
+
+def columns(rows: Iterable[Iterable[Part]], align: str, ascii_only: bool = False) -> list[Line]:
+    """A table. `align` has a < or > for each column."""
+    cells = [[spelled(line(cell), ascii_only) for cell in row] for row in rows]
+    widths = [max(map(width_of, column)) for column in zip(*cells, strict=True)]
+
+    def aligned(cell: Line, width: int, side: str) -> Line:
+        gap = " " * (width - width_of(cell))
+        return line(cell, gap) if side == "<" else line(gap, cell)
+
+    return [joined("  ", map(aligned, row, widths, align)) for row in cells]
