@@ -28,7 +28,9 @@ def plain_lines(text: str, source: str, legend: Legend) -> list[Line]:
             return _separated(rows, legend)
     packed = _without_notes([Line(n, line) for n, line in enumerate(lines, 1)], known)
     spaced = [Line(line.number, str(line.cells).split()) for line in packed]
-    if any(len(line.cells) > 1 for line in spaced) and _single_cells(spaced, known):
+    counts, lengths = ({len(line.cells) for line in each} for each in (spaced, packed))
+    spaces_are_floor = len(counts) > 1 and len(lengths) == 1
+    if counts - {1} and not spaces_are_floor and _single_cells(spaced, known):
         return _separated(spaced, legend)
     return _packed(packed)
 

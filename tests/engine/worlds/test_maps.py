@@ -1,0 +1,138 @@
+import contextlib
+import io
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from world_facts import fewest_steps, start_value
+
+from qtui.engine.errors import InputError
+from qtui.engine.worlds.options import UnusedOption
+
+ROWS = ("S.#.", ".#..", "...G")
+MOVING_AI = "type octile\nheight 3\nwidth 4\nmap\n.G@.\nST..\n....\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "S.#.\n.#..\n...G\n",
+        "\ufeffs.#.\r\n.#..\r\n...g",
+        "\n    S.#.  \n    .#..\n\n    ...G\n\n",
+        "SF#F\nF#FF\nFFFG\n",
+        "S010\n0100\n000F\n",
+        "a-w-\n-w--\n---g\n",
+        "S █ \n █  \n   G\n",
+        "S . # .\n. # . .\n. . . G\n",
+        "S,0,1,0\n0,1,0,0\n0,0,0,F\n",
+        "sep=;\nS;0;1;0;\n0;1;0;0;\n0;0;0;G;\n;;;;\n",
+        "S\t0.0\t1.0\t0.0\n0.0\t1.0\t0.0\t0.0\n0.0\t0.0\t0.0\tG\n",
+        "S,,#,\n,#,,\n,,,G\n",
+        "|S|.|#|.|\n|.|#|.|.|\n|.|.|.|G|\n",
+        '"S", "0", "1", "0"\n"0", "1", "0", "0"\n"0", "0", "0", "G"\n',
+        "start,floor,wall,floor\nfloor,wall,floor,floor\nfloor,floor,floor,goal\n",
+        "My first maze,,,\n,,,\nS,0,1,0\n0,1,0,0\n0,0,0,G\n",
+        "# my first maze\nS.#.\n.#..\n...G\n\nS is the start, G the goal\n",
+        "Level two\nS . # .\n. # . .\n. . . G\n",
+        "```\nS.#.\n.#..\n...G\n```\n",
+        'desc = ["S.#.", ".#..", "...G"]',
+        "[\n    'S.#.',\n    '.#..',\n    '...G',\n]\n",
+        '"S.#.",\n".#..",\n"...G"\n',
+        '[["S", 0, 1, 0], [0, 1, 0, 0], [0, 0, 0, "G"]]',
+        str(np.array([list(row) for row in ROWS])),
+        pd.DataFrame(map(list, ROWS)).to_csv(),
+        pd.DataFrame(map(list, ROWS)).to_csv(index=False),
+        pd.DataFrame(map(list, ROWS)).to_csv(header=False),
+    ],
+)
+def test_one_map_in_many_spellings(load_text, text):
+    assert load_text(text).layout.rows == ROWS
+
+
+def test_options_supply_the_start_and_the_goal(load_text):
+    saved = io.StringIO()
+    np.savetxt(saved, [[cell == "#" for cell in row] for row in ROWS])
+    for text in (saved.getvalue(), MOVING_AI):
+        assert load_text(text, start="0,0", goal=(2, 3)).layout.rows == ROWS
+        with pytest.raises(InputError, match=r"no start and no goal.*--start 0,0 --goal 2,3"):
+            load_text(text)
+
+
+@pytest.mark.parametrize("text", ["SFH\nFFG", "S.*\n..G", "a-l\n--g"])
+def test_holes(load_text, text):
+    assert load_text(text).layout.rows == ("S.H", "..G")
+
+
+def test_a_move_costs_one_and_the_goal_ends_the_episode(load_text):
+    assert start_value(load_text("\n".join(ROWS))) == -5
+
+
+def test_a_hole_is_no_short_cut_on_a_long_way(load_text):
+    assert start_value(load_text("HS" + "." * 150 + "G")) == -151
+
+
+def test_free_moves_are_discounted_so_that_short_ways_still_win(load_text):
+    world = load_text("S..G", step_reward=0, goal_reward=1)
+    assert start_value(world) == pytest.approx(0.99**2)
+
+
+def test_a_legend_names_symbols_and_overrules_the_usual_ones(load_text):
+    text = "P101\n1011\n111=\n"
+    assert load_text(text, legend=["p=start,1=floor", "0=Wall", "==goal"]).layout.rows == ROWS
+    drawn = "+-+-+\n|S  |\n+-+ +\n|G  |\n+-+-+\n"
+    assert fewest_steps(load_text(drawn, legend="+=wall,|=wall,-=wall")) == 6
+    with pytest.raises(InputError, match="often a floor"):
+        load_text(drawn, legend="+=wall,|=wall")
+    with pytest.raises(UnusedOption):
+        load_text("S.G", legend="x=wall")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("\n  S..\n  .x.\n  ..G", "map.txt, line 3, column 4: unknown cell 'x'. Use . # S G H"),
+        ("S,0,0\n0,0,7\n0,0,G", "line 2, column 3: unknown cell '7'"),
+        ("Sxy\n...\n..G", "line 1, column 2: unknown cell 'x'"),
+        ("S\x1bG", r"line 1, column 2: unknown cell '\x1b'"),
+        ("S..\n..\n..G", "line 2, column 3: 2 cells, but line 1 has 3"),
+        ("S...\n...\n..G", "line 1, column 4: 4 cells, but line 2 has 3"),
+        ("S,0,0\n0,,0\n0,0,G", "line 2, column 2: this cell is empty"),
+        ("S.F.G", "column 3: 'F' is often a floor, but"),
+        ("S.#w.\n....G", "column 4: 'w' is often a wall, but"),
+        ("A maze\nS.#.\n..#G", "line 3, column 4: the goal (1,3) cannot be reached"),
+        ("SHG", "column 3: the goal (0,2) cannot be reached"),
+        ("GS#GG", "column 4: the goal (0,3) cannot be reached"),
+        ("S#SG", "column 1: no goal can be reached from the start (0,0)"),
+        ("S..", "there is no goal"),
+        ("..G", "there is no start"),
+        ("\n \n", "there is no map"),
+        (MOVING_AI.replace("height 3", "height 4"), "says 4 rows, but 3 follow"),
+        (MOVING_AI.replace("ST..", "ST."), "line 6, column 4: 3 cells"),
+        ("type octile\nheight 9000\nwidth 9000\nmap\n", "limit of 1,048,576 cells"),
+        pytest.param(("." * 1100 + "\n") * 1100, "limit of 1,048,576 cells", id="huge"),
+    ],
+)
+def test_a_fault_is_named_with_its_place(load_text, text, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        load_text(text)
+
+
+def test_a_goal_may_be_an_area(load_text):
+    assert fewest_steps(load_text("S.GG\n..GG")) == 2
+
+
+def test_a_random_start_is_never_walled_off(load_text):
+    assert load_text("..G#.", start="random").starts.tolist() == [0.5, 0.5, 0, 0, 0]
+
+
+PIECES = [*"SGH.#01Fax ,;\t|\"'[]\n\n\n\0", "sep=", "type x\nheight 1\nwidth 2\nmap\n", "wall", "é"]
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
+def test_any_text_is_loaded_or_refused(load_text, text):
+    with contextlib.suppress(InputError):
+        assert fewest_steps(load_text(text))

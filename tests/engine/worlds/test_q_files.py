@@ -1,0 +1,161 @@
+import contextlib
+import io
+import pickle
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from qtui.engine.errors import InputError
+from qtui.engine.worlds.load import load_world
+from qtui.engine.worlds.q_files import read_q, write_q
+
+LAKE, SEMINAR = load_world("lake"), load_world("seminar")
+
+
+def some_q(world):
+    return np.random.default_rng(0).normal(size=world.shape) * world.available
+
+
+def frame(world, **options):
+    return pd.DataFrame(np.where(world.available, some_q(world), np.nan), **options)
+
+
+def with_names(world):
+    states = [world.state_name(state) for state in range(world.shape[0])]
+    return frame(world, columns=world.action_names, index=states)
+
+
+def npy(array):
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()
+
+
+def savetxt(array, **options):
+    file = io.StringIO()
+    np.savetxt(file, array, **options)
+    return file.getvalue()
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    path = tmp_path_factory.mktemp("tables") / "q"
+
+    def read(content, world=LAKE):
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_q(path, world)
+
+    return read
+
+
+@pytest.mark.parametrize("name", ["lake", "seminar", "paper-1"])
+@pytest.mark.parametrize("file", ["q.npy", "q.csv"])
+def test_an_export_loads_back_exactly(tmp_path, name, file):
+    world, path = load_world(name), tmp_path / file
+    write_q(path, world, some_q(world))
+    assert np.array_equal(read_q(path, world), some_q(world))
+    plain = np.load(path) if file == "q.npy" else np.loadtxt(path, delimiter=",")
+    assert np.array_equal(plain, frame(world), equal_nan=True)
+
+
+WRITERS = {
+    "pandas": lambda w: frame(w).to_csv(),
+    "no index": lambda w: frame(w).to_csv(index=False),
+    "no header": lambda w: frame(w).to_csv(header=False),
+    "bare": lambda w: frame(w).to_csv(header=False, index=False),
+    "saved twice": lambda w: pd.read_csv(io.StringIO(frame(w).to_csv()), dtype=str).to_csv(),
+    "names": lambda w: with_names(w).to_csv(index_label="state"),
+    "names, no header": lambda w: with_names(w).to_csv(header=False),
+    "reversed": lambda w: with_names(w).iloc[::-1, ::-1].to_csv(),
+    "capitals": lambda w: with_names(w).rename(columns=str.upper).iloc[:, ::-1].to_csv(index=False),
+    "prefixed": lambda w: frame(w).add_prefix("action_").iloc[:, ::-1].to_csv(),
+    "visited only": lambda w: frame(w).dropna(how="all").iloc[::-1].to_csv(index_label="state"),
+    "extra column": lambda w: with_names(w).assign(best="left").to_csv(),
+    "from 1": lambda w: frame(w, index=range(1, w.shape[0] + 1)).to_csv(),
+    "decimal commas": lambda w: "My table\n\n" + frame(w).to_csv(sep=";", decimal=","),
+    "printed": lambda w: frame(w).to_string(float_format=float.__repr__),
+    "savetxt": lambda w: savetxt(some_q(w)),
+    "savetxt header": lambda w: savetxt(
+        some_q(w)[:, ::-1], delimiter=",", header=" ".join(w.action_names[::-1])
+    ),
+    "savetxt index": lambda w: savetxt(np.c_[np.arange(w.shape[0]), some_q(w)]),
+}
+
+
+@pytest.mark.parametrize("world", [LAKE, SEMINAR], ids=lambda world: world.name)
+@pytest.mark.parametrize("writer", WRITERS)
+def test_tables_as_pandas_and_numpy_write_them(read, writer, world):
+    assert np.array_equal(read(WRITERS[writer](world), world), some_q(world))
+
+
+def test_a_first_row_like_a_header_is_data_if_the_table_needs_it(read):
+    q = np.arange(64).reshape(16, 4)
+    for header in (True, False):
+        text = pd.DataFrame(q).to_csv(index=False, header=header)
+        assert np.array_equal(read(text), q * LAKE.available)
+
+
+def test_compass_names_reorder_columns(read):
+    text = frame(LAKE, columns=list("WSEN"))[list("NESW")].to_csv(index=False)
+    assert np.array_equal(read(text), some_q(LAKE))
+
+
+def test_a_grids_table_may_be_rows_by_columns_by_actions(read):
+    q = some_q(LAKE).astype(np.float32)
+    assert np.array_equal(read(npy(q.reshape(4, 4, 4))), q)
+
+
+HUGE = npy(np.zeros((16, 4))).replace(b"(16, 4), }" + b" " * 10, b"(9999999, 999999), }")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (npy(np.zeros((48, 4))), "the table is 48 × 4, but lake needs 16 × 4"),
+        (npy(np.zeros((4, 16))), "Transpose it"),
+        (savetxt(np.zeros((16, 5))), "the table is 16 × 5"),
+        (savetxt(np.zeros((15, 4))), "the table is 15 × 4"),
+        (pd.DataFrame(np.zeros((15, 4))).to_csv(index=False), "the table is 15 × 4"),
+        (pd.DataFrame(np.zeros((48, 4))).to_csv(), "the table is 48 × 4"),
+        (pd.DataFrame(np.zeros((16, 3))).to_csv(), "the table is 16 × 3"),
+        (pd.DataFrame(np.zeros((16, 3))).to_csv(header=False), "the table is 16 × 3"),
+        ("", "the table is 0 × 0"),
+        (npy(np.full((16, 4), np.inf)), "state '(0,0)', action 'left' is infinite"),
+        (
+            "0,0,0,0\n0,0,nan,0\n" * 8,
+            "line 2, column 3: the value of state '(0,1)', action 'right'",
+        ),
+        ("0,0,0,0\n0,0,0\n" + "0,0,0,0\n" * 14, "line 2: 3 fields, but most rows have 4"),
+        ("left,down,rihgt,up\n" + "0,0,0,0\n" * 16, "but not 'right'"),
+        (frame(LAKE, index=[0] * 16).to_csv(), "line 3: a second row for state '(0,0)'"),
+        (npy(np.array({0: 1})), "pickled objects"),
+        (pickle.dumps([1]), "a pickle"),
+        (npy(np.full((16, 4), "a")), "not real numbers"),
+        (HUGE, "cut short or damaged"),
+    ],
+    ids=lambda value: value[:24] if isinstance(value, str) else "binary",
+)
+def test_refusals(read, content, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        read(content)
+
+
+PIECES = [*'0123,,;; \n\n\n"#', "1.5", "nan", "inf", "a1", "s1", "state", "0,1,2,3,4,5\n", "9" * 40]
+TEXTS = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
+SAVED = npy(np.zeros(SEMINAR.shape))
+DAMAGED = st.builds(
+    lambda at, put: SAVED[:at] + put + SAVED[at + 1 :], st.integers(0, 80), st.binary(max_size=2)
+)
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(TEXTS | DAMAGED)
+def test_any_file_is_read_or_refused(read, content):
+    with contextlib.suppress(InputError):
+        q = read(content, SEMINAR)
+        assert q.shape == SEMINAR.shape
+        assert np.isfinite(q).all()
