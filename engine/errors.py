@@ -13,8 +13,8 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     """Refuse a name, offering the nearest known one, or else all of them."""
     names = list(known)
     nearest = get_close_matches(name.lower(), names, n=1)
-    listed = ", ".join(names[:24]) + (", ..." if len(names) > 24 else "")
-    advice = f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {listed}"
+    listed = ", ".join(repr(each)[1:-1] for each in names[:24]) + ", ..." * (len(names) > 24)
+    advice = f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {listed}"
     return InputError(f"unknown {what} {name!r}. {advice}")
 
 

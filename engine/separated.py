@@ -21,6 +21,7 @@ SAMPLE_LINES = 200
 
 FENCE = "```"  # around text copied from a chat or a README
 _MISSING = {"", "na", "n/a", "#n/a", "none", "null"}
+_SPREADSHEET_ERROR = re.compile(r'"?#(N/A|[A-Z/0]+[!?])')  # a damaged row, not a comment
 _COMMA_DECIMAL = re.compile(r"[-+−]?(\d+|[1-9]\d{0,2}([.\s]\d{3})+)(,\d+)?([eE][-+]?\d+)?")
 _COMMA_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 
@@ -37,7 +38,7 @@ class Separated:
         self, lines: Iterable[str], source: str, comments: bool = True, bare_rows: bool = False
     ) -> None:
         self.source = source
-        self._skipped = (FENCE, "#", '"#') if comments else (FENCE,)
+        self._comments = (FENCE, "#", '"#') if comments else (FENCE,)
         self._bare_rows = bare_rows
         lines = iter(lines)
         head = list(islice(lines, SAMPLE_LINES))
@@ -57,8 +58,8 @@ class Separated:
         self._lines = chain(head[top:], lines)
 
     def __iter__(self) -> Iterator[Row]:
-        skipped, top = self._skipped, len(self.preamble)
-        lines = ("" if line.startswith(skipped) else line for line in self._lines)
+        top = len(self.preamble)
+        lines = ("" if self._is_comment(line) else line for line in self._lines)
         reader = _reader(lines, self.separator)
         try:
             for padded in reader:
@@ -107,7 +108,10 @@ class Separated:
         return bool(with_comma) and self.separator != "," and not points
 
     def _has_content(self, line: str) -> bool:
-        return bool(line.strip()) and not line.startswith(self._skipped)
+        return bool(line.strip()) and not self._is_comment(line)
+
+    def _is_comment(self, line: str) -> bool:
+        return line.startswith(self._comments) and not _SPREADSHEET_ERROR.match(line)
 
     def _is_row(self, line: str) -> bool:
         """Whether the table can start here. A title has a word, and not the table's shape."""

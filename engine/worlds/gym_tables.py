@@ -151,7 +151,7 @@ def _starts(env: Any, states: int) -> Floats:
         raise InputError(f"cannot tell where it starts: {error!r}") from error
     if len(starts) != states or not ((starts >= 0).all() and 0 < starts.sum() < np.inf):
         raise InputError(f"it must start in one of its {states:,} states. Does its map have an S?")
-    return starts / float(starts.sum())
+    return np.asarray(starts / starts.sum())
 
 
 def _close_ends(outcomes: Records, starts: Floats) -> None:

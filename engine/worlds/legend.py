@@ -69,5 +69,5 @@ def advice(symbol: str) -> str:
 
 def _plain(symbol: str) -> str:
     """In lower case, and a whole number without the decimals that NumPy gives it."""
-    whole = re.fullmatch(r"(-?\d+)[.,]0*(e\+00)?", symbol.lower())
+    whole = re.fullmatch(r"(-?\d+)([.,]0*)?(e\+0+)?", symbol.lower())
     return whole[1] if whole else symbol.lower()

@@ -91,7 +91,7 @@ def _single_cells(lines: list[Line], known: Legend) -> bool:
 
 
 def _is_number(field: str) -> bool:
-    return bool(re.fullmatch(r"-\d|-?\d\.\d*(e\+00)?", field))
+    return bool(re.fullmatch(r"-?\d(\.\d*)?(e\+0+)?", field.lower()))
 
 
 def _packed(lines: list[Line]) -> list[Line]:

@@ -5,7 +5,7 @@ import re
 from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 
 import numpy as np
 
@@ -42,7 +42,8 @@ def read_text_table(
     header, rows = _split_header(table, world)
     with located(source):
         columns = _named_columns(header or _comment_header(table, world), world)
-    titles = {name.lower(): n for n, name in enumerate(header) if n not in (columns or ())}
+    spare = [n for n, name in enumerate(header) if n not in (columns or ()) and (name or n == 0)]
+    titles = {header[n].lower(): n for n in spare}
     index = next((titles[t] for t in _INDEX_TITLES if t in titles), None)
     body = _read_body(table, rows, index or 0, world)
     width = body.values.shape[1]
@@ -78,25 +79,34 @@ def wrong_shape(source: str, shape: tuple[int, ...], world: World) -> InputError
 def _split_header(table: Separated, world: World) -> tuple[list[str], Iterator[Row]]:
     rows = iter(table)
     head = list(islice(rows, 100))
-    top = next((n for n, (_, fields) in enumerate(head) if any(fields)), None)
-    if top is None:
+    filled = [n for n, (_, fields) in enumerate(head) if any(fields)]
+    fields = head[filled[0]][1] if filled else []
+    is_header = _is_worded(table, fields) or _is_numbering(fields)
+    whole = all(re.fullmatch(r"-?\d*", field) for _, row in head for field in row)
+    if is_header and whole and fields[0]:  # 0,1,2,3 among whole numbers: only the length can tell
+        head += islice(rows, world.shape[0] + 1)
+        is_header = sum(any(row) for _, row in head) != world.shape[0]
+    if not is_header:
         return [], chain(head, rows)
-    fields = head[top][1]
-    filled = list(filter(None, fields))
-    words = [field for field in fields[len(fields) > 1 :] if not _is_number(table, field)]
-    is_header = 2 * len(words) >= max(len(filled) - 1, 1) and any(map(_has_letter, words))
-    numbers = [field for field in filled if field.isdecimal()]
-    if len(numbers) >= len(filled) - 1 and set(numbers) == set(map(str, range(len(numbers)))):
-        # pandas numbers the columns. In a table of whole numbers, only the length can tell.
-        numbered = len(numbers) == len(filled) or filled[0].lower() in _INDEX_TITLES
-        below = chain.from_iterable(fields for _, fields in head[top + 1 :])
-        if numbered and numbers and all(re.fullmatch(r"-?\d*", field) for field in below):
-            head += islice(rows, world.shape[0] + 1)
-            numbered = sum(any(fields) for _, fields in head) != world.shape[0]
-        is_header = is_header or (numbered and bool(numbers))
-    if is_header and len(fields) == table.width - 1 and head[top + 1 :] and head[top + 1][1][-1]:
+    below = head[filled[0] + 1 :]
+    if len(fields) == table.width - 1 and any(row[-1] for _, row in below):
         fields = ["", *fields]  # R and pandas' to_string give the index no title
-    return (fields, chain(head[top + 1 :], rows)) if is_header else ([], chain(head, rows))
+    return fields, chain(below, rows)
+
+
+def _is_worded(table: Separated, fields: list[str]) -> bool:
+    """Whether a row is mostly words, leaving out its first field, which may name a state."""
+    rest = list(filter(None, fields[1:] or fields))
+    words = [field for field in rest if _has_letter(field) and not _is_number(table, field)]
+    return 2 * len(words) > len(rest)
+
+
+def _is_numbering(fields: list[str]) -> bool:
+    """Whether a row is the numbers that pandas gives columns, after any titles of an index."""
+    numbers = list(dropwhile(lambda field: field.lower() in _INDEX_TITLES, fields))
+    if len(numbers) > 2 and not numbers[-1]:  # a separator at the end of the line
+        numbers.pop()
+    return bool(numbers) and set(numbers) == set(map(str, range(len(numbers))))
 
 
 def _comment_header(table: Separated, world: World) -> list[str]:

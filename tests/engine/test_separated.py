@@ -57,6 +57,10 @@ def test_bare_rows_and_hash_signs_can_be_data():
     assert [fields for _, fields in read] == [["", ""], ["#", "1"], ["2", "3"]]
 
 
+def test_a_spreadsheets_error_is_not_taken_for_a_comment():
+    assert [line for line, _ in table("1,2\n#DIV/0!,3\n# a remark\n4,5\n")] == [1, 2, 4]
+
+
 def test_a_long_table_is_not_read_ahead():
     lines = iter(["1,2\n"] * 10_000)
     next(iter(Separated(lines, "t.csv")))

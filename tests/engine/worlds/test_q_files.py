@@ -75,6 +75,7 @@ WRITERS = {
     "prefixed": lambda w: frame(w).add_prefix("action_").iloc[:, ::-1].to_csv(),
     "visited only": lambda w: frame(w).dropna(how="all").iloc[::-1].to_csv(index_label="state"),
     "extra column": lambda w: with_names(w).assign(best="left").to_csv(),
+    "trailing separator": lambda w: with_names(w).to_csv(index=False, lineterminator=",\n"),
     "from 1": lambda w: frame(w, index=range(1, w.shape[0] + 1)).to_csv(),
     "decimal commas": lambda w: "My table\n\n" + frame(w).to_csv(sep=";", decimal=","),
     "printed": lambda w: frame(w).to_string(float_format=float.__repr__),
@@ -97,6 +98,10 @@ def test_a_first_row_like_a_header_is_data_if_the_table_needs_it(read):
     for header in (True, False):
         text = pd.DataFrame(q).to_csv(index=False, header=header)
         assert np.array_equal(read(text), q * LAKE.available)
+
+
+def test_a_short_first_row_is_no_header(read):
+    assert read("0,1,,,,\n,,0.5,2,,\n,,,,3,4\n,,,,,\n", SEMINAR).sum() == 10.5
 
 
 def test_compass_names_reorder_columns(read):

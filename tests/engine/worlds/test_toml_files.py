@@ -112,6 +112,7 @@ def test_a_cell_pays_its_own_reward(load_text):
         ('[grid]\nrows = ["S.", "G"]', "grid.rows: row 1 has 1 cells, but row 0 has 2"),
         ('[grid]\nrows = ["S?G"]', "grid.rows: unknown cell '?' at (0,1)"),
         ("[grid]\nrows = []", "grid.rows: the grid has no cells"),
+        ('start = "b"\n[states."\\u001b[2J"]', r"Choose from: \x1b[2J"),
         (STATES, "start: 'end' has no actions"),
         ('start = "b"\n' + STATES, "start: unknown state 'b'"),
         ("start = { a = 0.5 }\n" + STATES, "start: the probabilities sum to 0.5, not 1"),
