@@ -5,17 +5,19 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from qtui.engine.errors import InputError
+    from qtui.engine.experiments.comparison import compare
     from qtui.engine.planning.solver import solve
     from qtui.engine.runs.run import Run
     from qtui.engine.runs.saved import load_run, save_run
     from qtui.engine.worlds.load import load_world
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Run", "load_run", "load_world", "save_run", "solve"]
+__all__ = ["InputError", "Run", "compare", "load_run", "load_world", "save_run", "solve"]
 
 _HOMES = {
     "InputError": "errors",
     "Run": "runs.run",
+    "compare": "experiments.comparison",
     "load_run": "runs.saved",
     "load_world": "worlds.load",
     "save_run": "runs.saved",

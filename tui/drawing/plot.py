@@ -112,10 +112,10 @@ def _resampled(x: Floats, y: Floats, edges: Floats) -> Floats:
 
 
 def _shade(cells: list[Line], one_edge: Floats, other_edge: Floats, style: str) -> None:
-    """A band shows once it is wider than a line."""
+    """Shade the cells whose middle lies in the band: a narrow one hides behind its curve."""
     tops, bottoms = np.minimum(one_edge, other_edge), np.maximum(one_edge, other_edge)
     for column in np.flatnonzero(bottoms - tops >= 2).tolist():
-        for row in range(int(tops[column]) // 4, int(bottoms[column]) // 4 + 1):
+        for row in range(int(tops[column] + 2) // 4, int(bottoms[column] + 2) // 4):
             cells[row][column] = Span("░", style)
 
 

@@ -1,0 +1,190 @@
+"""From options that list several values to the variants that they stand for."""
+
+import math
+import os
+import re
+import shlex
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from itertools import product
+from os import PathLike
+from typing import NamedTuple
+
+from qtui.engine.errors import InputError, unknown
+from qtui.engine.learning.settings import Settings, settings_for
+from qtui.engine.options import Cell, Count, Option, Pairs, field_name, options_of, parse_options
+from qtui.engine.worlds.build import build_world
+from qtui.engine.worlds.changes import changed
+from qtui.engine.worlds.load import load_world
+from qtui.engine.worlds.options import UnusedOption, WorldOptions
+from qtui.engine.worlds.world import MOST_OUTCOMES, World
+
+MOST_VARIANTS = 200
+MOST_COMBINATIONS = 10_000  # before those that differ only in an unused option are merged
+
+_OF_WORLD = options_of(WorldOptions)
+_OPTIONS = {**options_of(Settings), **_OF_WORLD}
+_SYMBOLS = {"alpha": "α", "alpha_decay": "ω", "gamma": "γ", "epsilon": "ε", "tau": "τ"}
+_SYMBOLS |= {"sigma": "σ", "ucb_c": "c", "n_step": "n", "lambda_": "λ"}
+
+
+class Choice(NamedTuple):
+    """One value of one option, as it was typed."""
+
+    option: str
+    text: str
+
+    @property
+    def flag(self) -> str:
+        return _OPTIONS[self.option].flag
+
+
+Choices = tuple[Choice, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    source: str  # the world, as the user named it
+    world: World
+    settings: Settings
+    choices: Choices  # the given options that it uses
+    own: Choices  # those of them that set it apart
+
+    @property
+    def label(self) -> str:
+        """For people: SARSA, α 0.5."""
+        methods = {"algo": self.settings.rule.label, "explore": self.settings.exploration.label}
+        words = (
+            methods.get(c.option) or f"{_SYMBOLS.get(c.option, c.flag[2:])} {c.text}"
+            for c in self.own
+        )
+        return ", ".join(words) or self.settings.rule.label
+
+    @property
+    def name(self) -> str:
+        """For programs: algo=sarsa alpha=0.5."""
+        return " ".join(f"{c.flag[2:]}={c.text}" for c in self.own) or f"algo={self.settings.algo}"
+
+    def settings_of(self, seed: int) -> Settings:
+        """`Run(variant.world, variant.settings_of(seed))` is that seed's run, bit for bit."""
+        return replace(self.settings, seed=seed)
+
+    def command(self, seed: int) -> str:
+        """The command line that opens one seed's run in the app."""
+        words = [word for choice in self.choices for word in (choice.flag, choice.text)]
+        return shlex.join(["qtui", self.source, *words, "--seed", str(seed)])
+
+
+def variants_of(world: World | str | PathLike[str], options: Mapping[str, object]) -> list[Variant]:
+    """Every combination of the listed values, the first option varying slowest.
+
+    A value is a text such as "0.1,0.5", or a list. An option multiplies only the variants
+    that use it, and is refused if none does.
+    """
+    axes = [axis for name, value in options.items() for axis in _axes(name, value)]
+    of_world = [axis for axis in axes if axis[0].option in _OF_WORLD]
+    of_learning = [axis for axis in axes if axis not in of_world]
+    _limit(math.prod(map(len, axes)), MOST_COMBINATIONS)
+    _limit(math.prod(map(len, of_world)), MOST_VARIANTS)
+
+    refusals: dict[str, InputError] = {}
+    found: dict[Choices, tuple[World, Settings]] = {}
+    for world_choices, built in _worlds(world, of_world, refusals).items():
+        for choices in product(*of_learning):
+            used, settings = _settings(built, choices, refusals)
+            found[used + world_choices] = built, settings
+    _limit(len(found), MOST_VARIANTS)
+    for name in refusals.keys() - {choice.option for choices in found for choice in choices}:
+        raise refusals[name]
+
+    source = world.name if isinstance(world, World) else os.fspath(world)
+    varied = {choice for axis in axes if len(axis) > 1 for choice in axis}
+    return [
+        Variant(source, *found[choices], choices, tuple(c for c in choices if c in varied))
+        for choices in found
+    ]
+
+
+def _axes(spelling: str, value: object) -> list[list[Choice]]:
+    """An option's distinct values. KEY=VALUE pairs make one list for each key."""
+    name = field_name(spelling)
+    if name not in _OPTIONS:
+        raise unknown("option", spelling, (known.rstrip("_") for known in _OPTIONS))
+    if name == "seed":
+        raise InputError("seed takes no list here: give the first seed, and how many seeds")
+    option = _OPTIONS[name]
+    is_list = isinstance(value, list | range) or (
+        isinstance(value, tuple) and not isinstance(option.kind, Cell)
+    )
+    given = value if is_list else [] if value is None else [value]
+    axes: dict[str, dict[object, Choice]] = {}
+    for text in (text for each in given for text in _split(option, str(each))):  # type: ignore[attr-defined]
+        key = text[: text.find("=", 1)] if isinstance(option.kind, Pairs) else ""
+        axes.setdefault(key, {}).setdefault(option.parse(text), Choice(name, text))
+    return [list(axis.values()) for axis in axes.values()]
+
+
+def _split(option: Option, text: str) -> list[str]:
+    """Commas part values, unless they belong to one: a cell, a pair, a file's name, 10,000."""
+    if isinstance(option.kind, Cell | Pairs) or (option.name == "init" and os.path.isfile(text)):  # noqa: PTH113 (never raises)
+        return [text]
+    if isinstance(option.kind, Count) and re.search(r",0\d\d\b", text):
+        if re.fullmatch(r"\d{1,3}(,0\d\d)+", text):
+            return [text]
+        raise InputError(f"{option.flag}: commas part the values, so write 10000, not 10,000")
+    return [piece.strip() for piece in text.split(",") if piece.strip()] or [text]
+
+
+def _worlds(
+    world: World | str | PathLike[str], axes: list[list[Choice]], refusals: dict[str, InputError]
+) -> dict[Choices, World]:
+    worlds: dict[Choices, World] = {}
+    for choices in product(*axes):
+        while choices not in worlds:
+            try:
+                worlds[choices] = _world(world, choices)
+            except UnusedOption as error:
+                refusals[error.option] = error
+                choices = _without(choices, {error.option})
+        if sum(each.outcomes.size for each in worlds.values()) > 4 * MOST_OUTCOMES:
+            raise InputError("too many large worlds to hold at once. List fewer world options")
+    return worlds
+
+
+def _world(world: World | str | PathLike[str], choices: Choices) -> World:
+    options: dict[str, object] = dict(choices)
+    for name in options:
+        if isinstance(_OPTIONS[name].kind, Pairs):
+            options[name] = [text for option, text in choices if option == name]
+    if not isinstance(world, World):
+        return load_world(world, **options)
+    if not choices:
+        return world
+    if world.definition is None:
+        raise InputError(f"{choices[0].flag}: to change {world.name}, give it by its name")
+    chosen = WorldOptions(**parse_options(WorldOptions, options))
+    return build_world(world.name, changed(world.definition, chosen))
+
+
+def _settings(
+    world: World, choices: Choices, refusals: dict[str, InputError]
+) -> tuple[Choices, Settings]:
+    """The choices that have an effect beside the others, and the settings that they make."""
+    settings = settings_for(world, dict(choices), strict=False)
+    ignored = [choice.option for choice in choices if settings.why_ignored(choice.option)]
+    for name in ignored:
+        reason = f"would be ignored by every variant: {settings.why_ignored(name)}"
+        refusals.setdefault(name, InputError(f"{_OPTIONS[name].flag} {reason}"))
+    used = _without(choices, ignored)
+    return used, settings_for(world, dict(used))
+
+
+def _without(choices: Choices, names: Iterable[str]) -> Choices:
+    return tuple(choice for choice in choices if choice.option not in names)
+
+
+def _limit(count: int, most: int) -> None:
+    if count > most:
+        raise InputError(
+            f"{count:,} variants are more than the limit of {MOST_VARIANTS}. List fewer values"
+        )

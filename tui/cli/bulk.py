@@ -1,0 +1,38 @@
+"""What the commands that run many seeds have in common."""
+
+from argparse import Namespace
+from importlib.util import find_spec
+from pathlib import Path
+
+from qtui.engine.errors import InputError
+from qtui.tui.cli.output import check_output
+from qtui.tui.cli.parser import Parser, count
+
+FIGURES = (".png", ".pdf", ".svg")
+MOST_THREADS = 1024
+
+
+def add_bulk_arguments(parser: Parser) -> None:
+    add = parser.add_argument
+    add("--plot", type=Path, metavar="FILE", help=f"write a figure: {', '.join(FIGURES)}")
+    add("--json", action="store_true", help="print the result as JSON")
+    add("--threads", type=count, metavar="N", help="how many cores to use (all)")
+
+
+def threads_of(args: Namespace) -> int | None:
+    threads: int | None = args.threads
+    if threads is not None and not 1 <= threads <= MOST_THREADS:
+        raise InputError(f"--threads: give 1 to {MOST_THREADS:,}")
+    return threads
+
+
+def check_plot(path: Path | None, *inputs: object) -> None:
+    """Refuse a figure that cannot be made, before the work starts."""
+    check_output(path, *inputs)
+    if path and path.suffix.lower() not in FIGURES:
+        raise InputError(f"--plot {path}: end the name with .png, .pdf or .svg")
+    if path and not find_spec("matplotlib"):
+        raise InputError(
+            "--plot needs matplotlib. Run pip install matplotlib where qtui is installed, "
+            'or pip install ".[plot]" in its clone'
+        )

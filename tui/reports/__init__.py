@@ -1,0 +1,1 @@
+"""Results as styled lines or figures, for the command line and the app alike."""

@@ -1,0 +1,148 @@
+"""A comparison as curves and tables."""
+
+import math
+
+import numpy as np
+
+from qtui.engine.experiments.comparison import Comparison, Result
+from qtui.engine.experiments.estimates import Estimate, estimate
+from qtui.tui import palette
+from qtui.tui.drawing.plot import Series, plot
+from qtui.tui.explain.stage import Words, method_summary
+from qtui.tui.numbers import counted, number, percent
+from qtui.tui.reports.estimates import interval, key, mark_of, paragraph, series_of
+from qtui.tui.text import Line, Part, Span, columns, line, padded, width_of
+
+LOOPS_HEIGHT = 4
+
+
+def heading(comparison: Comparison) -> str:
+    """The world, what all the variants have in common, and how much was run."""
+    plan = comparison.plan
+    first, *others = (method_summary(variant.settings) for variant in plan.variants)
+    shared = [part for part in first if all(part in other for other in others)]
+    size = f"{counted(len(plan.seeds), 'seed')} × {counted(plan.length, plan.unit)}"
+    return " · ".join([plan.variants[0].world.name, *shared, size])
+
+
+def title(comparison: Comparison, measure: str) -> str:
+    earned = Words(comparison.plan.variants[0].world).return_
+    titles = {"return": f"{earned} per episode", "steps": "steps per episode"}
+    return titles.get(measure, f"exact greedy {earned}")
+
+
+def optimum(comparison: Comparison, measure: str) -> float | None:
+    """The best that a curve could reach, if the variants share one."""
+    best = {result.optimum for result in comparison.results}
+    discounted = any(variant.settings.gamma < 1 for variant in comparison.plan.variants)
+    # Training returns are not discounted, so a discounted optimum is no yardstick for them.
+    if measure == "steps" or (measure == "return" and discounted) or len(best) > 1:
+        return None
+    return next(filter(math.isfinite, best), None)
+
+
+def curves(
+    comparison: Comparison, measure: str, width: int, height: int, ascii_only: bool = False
+) -> list[Line]:
+    """A title, the mean curves with their bands, and a key, in `height` lines."""
+    plan, level = comparison.plan, optimum(comparison, measure)
+    labels = [variant.label for variant in plan.variants]
+    drawn = [result.curves[measure] for result in comparison.results]
+    about = ", with 95 % bands" * (len(plan.seeds) > 1)
+    about += "" if level is None else f"; the dotted line is the optimum, {number(level)}"
+    head = paragraph(width, ascii_only, Span(title(comparison, measure), palette.STRONG), about)
+    foot = key(labels, width, ascii_only)[: height // 3]
+    span = (float(drawn[0].x[0]), float(drawn[0].x[-1]))
+
+    if any(curve.left_out.any() for curve in drawn):
+        note = f"% of seeds left out above, since {why_left_out(measure)}"
+        shares = [
+            Series(curve.x, 100 * curve.left_out / curve.seeds, mark_of(index).style)
+            for index, curve in enumerate(drawn)
+        ]
+        below = plot(shares, width, LOOPS_HEIGHT, x_range=span, y_range=(0, 100))
+        foot = [*paragraph(width, ascii_only, Span(note, palette.ALERT)), *below, *foot]
+    series = [series_of(index, labels[index], curve) for index, curve in enumerate(drawn)]
+    room = height - len(head) - len(foot)
+    body = plot(series, width, room, level=level, x_range=span, x_label=plan.unit)
+    return [*head, *body, *foot][:height]
+
+
+def table(comparison: Comparison, measure: str, width: int, ascii_only: bool = False) -> list[Line]:
+    """A header, a line for each variant in order, and notes on whatever a mean leaves out."""
+    plan, results = comparison.plan, comparison.results
+    if measure == "greedy":
+        header = ["at the end", "optimum", "optimal"]
+    else:
+        header = [f"all {plan.unit}s", f"last {plan.last_length:,}"]
+    rows: list[list[Part]] = [
+        [Span(text, palette.FAINT) for text in header + ["against A"] * (len(results) > 1)],
+        *(_cells(comparison, result, measure) for result in results),
+    ]
+    figures = columns(rows, ">" * len(rows[0]), ascii_only)
+    labels = [line(mark_of(i), " ", result.variant.label) for i, result in enumerate(results)]
+    named: list[Part] = [Span(title(comparison, measure), palette.STRONG), *labels]
+    names = columns([[name] for name in named], "<", ascii_only)
+    room = min(width_of(names[0]), max(8, width - width_of(figures[0]) - 2))
+    lines = [line(padded(name, room), "  ", row) for name, row in zip(names, figures, strict=True)]
+    for note in _left_out(comparison, measure):
+        lines += paragraph(width, ascii_only, note, indent=2)
+    return lines
+
+
+def warnings(comparison: Comparison) -> list[str]:
+    seeds = counted(len(comparison.plan.seeds), "seed")
+    return [
+        f"{result.variant.label}: values diverged in {len(result.diverged):,} of {seeds}, first "
+        f"in seed {result.diverged[0]}; its means include them. Lower α or λ"
+        for result in comparison.results
+        if result.diverged
+    ]
+
+
+def why_left_out(measure: str) -> str:
+    return "the greedy policy can loop for ever" if measure == "greedy" else "no episode ended"
+
+
+def _cells(comparison: Comparison, result: Result, measure: str) -> list[Part]:
+    first, final = comparison.results[0], _starred(result.estimate(measure))
+    cells: list[Part]
+    if measure != "greedy":
+        cells = [_starred(estimate(result.overall[measure])), final]
+    elif math.isnan(result.optimum):
+        cells = [final, "–", "–"]
+    else:
+        cells = [
+            final,
+            number(result.optimum),
+            percent(result.optimal / len(result.final[measure])),
+        ]
+    if result is first:
+        return cells + [" "] * (len(comparison.results) > 1)
+
+    gap = result.against(first, measure)
+    more_is_better = measure != "steps" and not result.variant.world.costs
+    if gap.left_out or not (gap.low > 0 or gap.high < 0):
+        verdict = Span("      ")
+    elif measure == "steps":  # fewer steps need not be better: a fall into a hole is quick
+        verdict = Span("  more" if gap.mean > 0 else " fewer")
+    else:
+        better = (gap.mean > 0) == more_is_better
+        verdict = Span("better", palette.GOOD) if better else Span(" worse", palette.ALERT)
+    return [*cells, line(_starred(gap, signed=True), " ", verdict)]
+
+
+def _starred(mean: Estimate, *, signed: bool = False) -> Line:
+    return line(Span("*" * (mean.left_out > 0), palette.ALERT), interval(mean, signed=signed))
+
+
+def _left_out(comparison: Comparison, measure: str) -> list[Line]:
+    notes, seeds = [], comparison.plan.seeds
+    for index, result in enumerate(comparison.results):
+        scores = result.final[measure]
+        if len(odd := np.flatnonzero(~np.isfinite(scores))):
+            worth = f", for {number(scores[odd[0]])}" if measure == "greedy" else ""
+            count = f"{len(odd):,} of {counted(len(seeds), 'seed')}, first seed {seeds[odd[0]]}"
+            why = f" leaves out {count}: {why_left_out(measure)}{worth}"
+            notes.append(line(Span("* ", palette.ALERT), mark_of(index), why))
+    return notes
