@@ -44,6 +44,7 @@ def optimal_q(world, gamma):
     return q, values
 
 
+@np.errstate(invalid="ignore")  # inf − inf is NaN, and rightly
 def _chain_values(chain, rewards):
     reaches = np.isfinite(shortest_path((chain > 0).astype(float)))
     ends = reaches[:, chain.sum(axis=1) < 1].any(axis=1)

@@ -7,11 +7,11 @@ import numpy as np
 from qtui.engine.arrays import Floats, Ints
 from qtui.engine.planning.elimination import chain_values
 from qtui.engine.planning.model import Model, Rows
+from qtui.engine.planning.structure import nearest_first, steps_to_end
 from qtui.engine.planning.tiered import Tiered
 
 STOP = -1  # in place of an action: take nothing more
 NOISE = 1e-14  # a gain below this share of a value may be rounding
-MOST_ROUNDS = 500  # ten is usual; should rounding ever keep it going, the error bound tells
 
 
 def improve(model: Model, gamma: float, policy: Ints, order: Ints) -> tuple[Floats, Ints]:
@@ -24,9 +24,10 @@ def improve(model: Model, gamma: float, policy: Ints, order: Ints) -> tuple[Floa
     states, actions = model.rewards.shape
     worst = model.rewards.min(initial=0.0, where=model.available)
     values = np.where(policy == STOP, 0.0, float(worst) / (1 - gamma) if gamma < 1 else -np.inf)
-    sweeps = 3 + math.isqrt(states) // 2  # on a grid, about as much work as one evaluation
+    sweeps = 4 + math.isqrt(states) // 2  # on a grid, about as much work as one evaluation
     rows, policy, evaluated = model.rows(order), policy.copy(), policy[:0]
-    for _ in range(MOST_ROUNDS):
+    # A few rounds are usual. Should rounding ever keep them going, the error bound will tell.
+    for _ in range(100 + states):
         settled = _sweep_in_place(
             rows, order, gamma, sweeps, policy, values, operations=sweeps * model.size
         )
@@ -42,8 +43,8 @@ def improve(model: Model, gamma: float, policy: Ints, order: Ints) -> tuple[Floa
 
 def best_with_stopping(model: Model) -> Floats:
     """The optimal values at γ = 1, if every state may also stop for nothing."""
-    states = len(model.rewards)
-    return improve(model, 1.0, np.full(states, STOP), np.arange(states))[0]
+    order = nearest_first(steps_to_end(model, model.available))
+    return improve(model, 1.0, np.full(len(order), STOP), order)[0]
 
 
 @Tiered
@@ -53,9 +54,12 @@ def _sweep_in_place(
     """Raise `values` and better `policy`. Return whether a sweep came to change nothing."""
     first_edge, heads, chances, rewards = rows
     actions = len(rewards) // len(order)
-    for _ in range(sweeps):
+    for sweep in range(sweeps):
         settled = True
-        for row, state in enumerate(order):
+        for turn in range(len(order)):
+            # Now and then sweep inward, for states that do best to pass their nearest end by.
+            row = len(order) - 1 - turn if sweep % 4 == 3 else turn
+            state = order[row]
             held, best, best_action = values[state], -math.inf, 0
             for action in range(actions):
                 pair, ahead = row * actions + action, 0.0

@@ -7,7 +7,9 @@ the two about equal time. Both are plain loops, which small worlds run as Python
 ones compiled (see `tiered`). No BLAS is involved, so threads cannot change a result.
 
 At γ = 1 the world's graph is read first. A state on a loop that pays nothing may stay there
-for 0. A state that cannot be sure of an end or of such a loop is worth −inf.
+for 0. A state that cannot be sure of an end or of such a loop is worth −inf. A
+cycle whose rewards and costs cancel has no total, so going round it for ever counts as −inf
+too; where an optimal action lies on one, the error bound is infinite.
 """
 
 from dataclasses import dataclass
@@ -20,7 +22,7 @@ from qtui.engine.planning.bounds import error_bound
 from qtui.engine.planning.evaluation import evaluate, start_value
 from qtui.engine.planning.iteration import STOP, improve
 from qtui.engine.planning.model import EPSILON, Model, model_of
-from qtui.engine.planning.structure import loops, safe_pairs, steps_to_end
+from qtui.engine.planning.structure import loops, nearest_first, safe_pairs, steps_to_end
 from qtui.engine.planning.sweeps import state_values
 from qtui.engine.worlds.graph import UNREACHED, distances
 from qtui.engine.worlds.world import World
@@ -33,8 +35,8 @@ MOST_NAMED = 8
 class Solution:
     """A world's exact answer, in rewards.
 
-    At γ = 1 an optimal action may be one that loses nothing but gets no nearer. A policy
-    that shares its choice among all optimal actions is always optimal.
+    At γ = 1 an optimal action may be one that loses nothing but gets no nearer, so not
+    every policy made of them is optimal: `is_optimal` tells.
     """
 
     q: Floats  # −inf where an action is not available
@@ -53,8 +55,7 @@ def solve(world: World, gamma: float | None = None) -> Solution:
         raise InputError(f"gamma must be from 0 to 1, not {gamma:g}")
     model = model_of(world)
     steps = steps_to_end(model, model.available)
-    endless = steps == UNREACHED
-    order = np.argsort(np.where(endless, len(steps), steps), kind="stable")
+    endless, order = steps == UNREACHED, nearest_first(steps)
 
     free, labels = loops(model, (model.rewards == 0) & (gamma == 1))
     stops = np.asarray(free.any(axis=1) | ~model.acting)

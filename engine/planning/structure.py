@@ -14,6 +14,11 @@ def steps_to_end(model: Model, allowed: Bools, stops: Bools | bool = False) -> I
     return distances(np.asarray(last), model.heads[edges], model.tails[edges])
 
 
+def nearest_first(steps: Ints) -> Ints:
+    """The states in order of their steps to an end."""
+    return np.argsort(np.where(steps == UNREACHED, len(steps), steps), kind="stable")
+
+
 def safe_pairs(model: Model, stops: Bools) -> tuple[Bools, Ints]:
     """The pairs after which some policy is sure to end or stop, and `steps_to_end` by them."""
     safe = model.available

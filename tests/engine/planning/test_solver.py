@@ -152,6 +152,12 @@ def test_staying_for_nothing_beats_a_costly_end():
     assert solve(world, 1).values.tolist() == [0, 0, 0]
 
 
+def test_a_long_corridor_is_walked_away_from_its_nearest_end():
+    solution = solve(grid_world(["HS" + "." * 2000 + "G"], step_reward=0, goal_reward=1), 1)
+    assert solution.start_value == 1
+    assert solution.error_bound < 1e-11
+
+
 def test_undiscounted_lake_is_crossed_14_times_in_17():
     assert solve(load_world("lake"), 1).start_value == pytest.approx(14 / 17, abs=1e-13)
 
