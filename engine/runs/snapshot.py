@@ -43,6 +43,7 @@ class Snapshot:
     prelude: Prelude | None = None
     before: PreludeView | None = None  # set in the phases before learning
     warnings: tuple[str, ...] = ()
+    knows_world: bool = True  # false where the world is only pieced together from a log
 
     @property
     def q(self) -> Floats:

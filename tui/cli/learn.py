@@ -1,0 +1,54 @@
+"""qtui learn: list the lessons, or take one."""
+
+from argparse import Namespace
+
+from qtui.engine.errors import InputError
+from qtui.engine.runs.run import Run
+from qtui.tui import palette
+from qtui.tui.cli.output import Printer, follow
+from qtui.tui.cli.parser import Parser
+from qtui.tui.lessons import LESSONS
+from qtui.tui.lessons.script import Lesson, load_lesson
+from qtui.tui.text import Span, columns, line, spelled, wrapped
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.add_argument("lesson", nargs="?", metavar="LESSON", help="its name, or a TOML file")
+    parser.add_argument(
+        "--check", action="store_true", help="print its captions and test its claims"
+    )
+
+
+def run(args: Namespace) -> int:
+    printer = Printer(args.ascii)
+    if args.lesson is None:
+        if args.check:
+            raise InputError("--check needs a lesson: its name, or a TOML file")
+        rows = [(Span(name, palette.STRONG), load_lesson(name).title) for name in LESSONS]
+        printer.show(
+            [*columns(rows, "<<", printer.ascii_only), "", "Take one with `qtui learn NAME`."]
+        )
+        return 0
+    lesson = load_lesson(args.lesson)
+    if args.check:
+        return _check(lesson, printer)
+    from qtui.tui.launch import launch
+    from qtui.tui.lessons.staging import staged
+    from qtui.tui.screens.debugger.lesson import teach
+
+    first: Run = follow(staged(lesson, 0)).sessions[0].run
+    return launch(first, ascii_only=args.ascii, on_open=lambda debugger: teach(debugger, lesson))
+
+
+def _check(lesson: Lesson, printer: Printer) -> int:
+    from qtui.tui.lessons.staging import staged
+
+    printer.show([Span(lesson.title, palette.STRONG)])
+    false_claims = 0
+    for index in range(len(lesson.stops)):
+        stop = follow(staged(lesson, index))
+        text = spelled(line(f"{index + 1:>2}. ", *stop.caption), printer.ascii_only)
+        printer.show(["", *wrapped(text, printer.width, indent=4)])
+        printer.show(Span(f"    not so: {claim}", palette.ALERT) for claim in stop.false_claims)
+        false_claims += len(stop.false_claims)
+    return 1 if false_claims else 0

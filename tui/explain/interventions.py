@@ -1,0 +1,30 @@
+"""What the user has just changed, and what follows from it."""
+
+from qtui.engine.runs.interventions import Force, Intervention, SetValue
+from qtui.engine.runs.snapshot import Snapshot
+from qtui.tui import palette
+from qtui.tui.explain.stage import Stage, Words, working
+from qtui.tui.text import Span
+
+
+def described(intervention: Intervention, words: Words) -> str:
+    if isinstance(intervention, Force):
+        return f"the next action is forced to {words.action(intervention.action)}"
+    if isinstance(intervention, SetValue):
+        pair = words.pair(intervention.state, intervention.action)
+        return f"Q of {pair} is set to {words.value(intervention.value)}"
+    return f"{intervention.name.replace('_', '-')} is {intervention.value:g} from here on"
+
+
+def explain_intervention(intervention: Intervention, snapshot: Snapshot, words: Words) -> Stage:
+    remarks = [working(Span(described(intervention, words), palette.REWARD))]
+    last = snapshot.recent[-1] if snapshot.recent else None
+    committed = last.next_action if last and not last.truncated else None
+    if (
+        isinstance(intervention, Force)
+        and committed is not None
+        and committed != intervention.action
+    ):
+        replaced = f"it replaces a′ = {words.action(committed)}; the update that used a′ stands"
+        remarks.append(working(replaced))
+    return Stage("what if", remarks)

@@ -1,0 +1,171 @@
+"""What a caption may quote and a claim may compare. Every one is read from the run."""
+
+import operator
+import re
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from qtui.engine.errors import InputError, unknown
+from qtui.engine.learning.episodes import RETURN, STEPS
+from qtui.engine.planning.evaluation import evaluate, expected_steps, greedy_policy, start_value
+from qtui.engine.planning.solver import Solution, solve
+from qtui.engine.runs.events import Decision, Step, Update, best_of
+from qtui.engine.runs.snapshot import Snapshot
+from qtui.engine.speedup.prelude import Prelude
+from qtui.tui.explain.stage import Words
+from qtui.tui.explain.step import assumed_actions
+from qtui.tui.numbers import number
+
+Fact = float | str
+LAST = 100  # episodes in a mean
+LONGEST_WALK = 1000  # steps, since a greedy policy can loop
+
+_COMPARISONS = {"<=": operator.le, ">=": operator.ge, "==": operator.eq, "!=": operator.ne}
+_COMPARISONS |= {"<": operator.lt, ">": operator.gt}
+
+
+class Facts:
+    """One run's facts, in the units that users see."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.now, self.world, self.words = snapshot, snapshot.world, Words(snapshot.world)
+
+    @property
+    def step(self) -> Step:
+        if not isinstance(self.now.event, Step):
+            raise InputError("no learning step has been taken yet")
+        return self.now.event
+
+    @property
+    def update(self) -> Update:
+        if not self.step.updates:
+            raise InputError("this step made no update")
+        return self.step.updates[0]
+
+    @property
+    def decision(self) -> Decision:
+        if not (decision := self.step.decision or self.step.next_decision):
+            raise InputError("this step made no choice")
+        return decision
+
+    @property
+    def prelude(self) -> Prelude:
+        if not self.now.prelude:
+            raise InputError("this run does not start by probing")
+        return self.now.prelude
+
+    @cached_property
+    def solution(self) -> Solution:
+        return solve(self.world, self.now.settings.gamma)
+
+    def mean(self, measure: int) -> float:
+        if not self.now.episodes.count:
+            raise InputError("no episode has finished yet")
+        return float(self.now.episodes.latest[-LAST:, measure].mean())
+
+    def greedy_return(self) -> float:
+        policy = greedy_policy(self.world, self.now.q)
+        return start_value(self.world, evaluate(self.world, policy, self.now.settings.gamma))
+
+    def walk(self, q: np.ndarray) -> float:
+        return expected_steps(self.world, greedy_policy(self.world, q), LONGEST_WALK)
+
+    def of_entry(self, name: str, state_name: str, action_name: str) -> float:
+        state, action = self.world.find_state(state_name), self.world.find_action(action_name)
+        if name == "percent":
+            visits = self.now.visits[state]
+            return float(100 * visits[action] / max(1, visits.sum()))
+        return self.world.convert(
+            float((self.now.q if name == "q" else self.solution.q)[state, action])
+        )
+
+
+def _value(read: Callable[[Facts], float]) -> Callable[[Facts], float]:
+    return lambda facts: facts.world.convert(float(read(facts)))
+
+
+FACTS: dict[str, Callable[[Facts], Fact]] = {
+    "step": lambda f: f.now.step,
+    "episode": lambda f: f.now.episode,
+    "episodes": lambda f: f.now.episodes.count,
+    "states": lambda f: f.world.state_count,
+    "alpha": lambda f: f.now.settings.alpha,
+    "gamma": lambda f: f.now.settings.gamma,
+    "level": lambda f: f.decision.level if f.now.recent else f.now.level or 0,
+    "draw": lambda f: np.floor(100 * f.decision.draw) / 100,
+    "greedy": lambda f: f.words.actions(f.decision.greedy_actions),
+    "state": lambda f: f.world.state_name(f.step.state),
+    "action": lambda f: f.words.action(f.step.action),
+    "reward": _value(lambda f: f.step.reward),
+    "next_state": lambda f: f.world.state_name(f.step.next_state),
+    "assumed": lambda f: f.words.actions(assumed_actions(f.step, f.update)),
+    "next_best": lambda f: f.words.actions(best_of(f.step.next_values[0])),
+    "next_value": _value(lambda f: f.update.next_value),
+    "target": _value(lambda f: f.update.target),
+    "td_error": _value(lambda f: f.update.td_error),
+    "q_before": _value(lambda f: f.update.q_before),
+    "q_after": _value(lambda f: f.update.q_after),
+    "explored": lambda f: 100 * f.now.explored_share,
+    "averaged": lambda f: min(LAST, f.now.episodes.count),
+    "mean_return": _value(lambda f: f.mean(RETURN)),
+    "mean_steps": lambda f: f.mean(STEPS),
+    "greedy_return": _value(Facts.greedy_return),
+    "greedy_steps": lambda f: f.walk(f.now.q),
+    "optimum": _value(lambda f: f.solution.start_value),
+    "optimal_steps": lambda f: f.walk(f.solution.q),
+    "probes": lambda f: f.now.probes,
+    "slips": lambda f: int(np.count_nonzero(f.prelude.probes.met("slip"))),
+    "boundaries": lambda f: int(f.prelude.boundaries.max()),
+    "stranded": lambda f: f.prelude.stranded,
+    "fallback": _value(lambda f: np.min(f.prelude.q[f.prelude.fallbacks], initial=0)),
+}
+ENTRY_FACTS = ("q", "exact", "percent")  # each followed by a state and an action
+
+
+def fact(text: str, sides: Sequence[Facts]) -> Fact:
+    """`target`, `q A left`; with `b.` in front, of the second of two runs."""
+    name, *entry = text.removeprefix("b.").split() or [""]
+    if text.startswith("b.") and len(sides) < 2:
+        raise InputError(f"{text}: there is no second run. Give the stop a versus")
+    facts = sides[text.startswith("b.")]
+    if name in ENTRY_FACTS and len(entry) == 2:
+        return facts.of_entry(name, *entry)
+    if name not in FACTS or entry:
+        raise unknown("fact", text, [*FACTS, *(f"{name} STATE ACTION" for name in ENTRY_FACTS)])
+    return FACTS[name](facts)
+
+
+def filled(caption: str, sides: Sequence[Facts]) -> list[str]:
+    """The caption's pieces: its own words and the facts in its braces, turn about."""
+
+    def shown(value: Fact) -> str:
+        return (
+            value
+            if isinstance(value, str)
+            else f"{value:,}"
+            if isinstance(value, int)
+            else number(value)
+        )
+
+    pieces = re.split(r"\{([^{}]*)\}", " ".join(caption.split()))
+    return [shown(fact(piece, sides)) if index % 2 else piece for index, piece in enumerate(pieces)]
+
+
+def holds(claim: str, sides: Sequence[Facts]) -> bool:
+    """A claim compares two things, each a fact, a number or a 'name'."""
+    parts = re.split(f"({'|'.join(_COMPARISONS)})", claim)
+    if len(parts) != 3:
+        raise InputError(f"the claim {claim!r} must be one comparison, such as target < q_before")
+
+    def side(text: str) -> Fact:
+        if re.fullmatch(r"-?\d+(\.\d+)?|'.*'", text):
+            return text[1:-1] if text[0] == "'" else float(text)
+        found = fact(text, sides)
+        return found if isinstance(found, str) else round(found, 9)
+
+    left, right = side(parts[0].strip()), side(parts[2].strip())
+    if isinstance(left, str) != isinstance(right, str):
+        raise InputError(f"the claim {claim!r} compares a name with a number")
+    return bool(_COMPARISONS[parts[1]](left, right))

@@ -1,0 +1,1 @@
+"""The panes: each turns a scene into lines for a given size."""

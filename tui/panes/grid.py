@@ -1,0 +1,110 @@
+"""The Grid pane: the world, the agent, and one layer of what it knows."""
+
+from qtui.engine.worlds.layout import Layout
+from qtui.tui import palette
+from qtui.tui.drawing.graph import GraphPicture, states_around
+from qtui.tui.drawing.grid import GridPicture, Mark, Window
+from qtui.tui.drawing.viewport import neighbour, window_on
+from qtui.tui.numbers import signed
+from qtui.tui.panes.layers import Layer, layer_of
+from qtui.tui.panes.titled import TitledPane
+from qtui.tui.session.breakpoints import cell_condition
+from qtui.tui.text import Line, Part, Span, joined
+
+AGENT = Mark("[", "]", f"reverse {palette.BOOTSTRAP}")
+UPDATED = Mark("(", ")", f"reverse {palette.UPDATED}")
+PICKED = Mark("<", ">", f"reverse {palette.STRONG}")
+BOOTSTRAPPED = Mark("{", "}", palette.BOOTSTRAP)
+TRAIL = Mark("•", "", palette.TRAIL, fills=False)
+FURTHER = Mark("+", "", f"underline {palette.UPDATED}")
+BREAKPOINT = Mark("*", "", palette.ALERT, fills=False)
+
+
+class GridPane(TitledPane):
+    name, title = "grid", "Grid"
+    _window: Window | None = None
+    _picture: GridPicture | GraphPicture | None = None
+
+    def details(self) -> list[Part]:
+        layout, window = self.scene.world.layout, self._window
+        details: list[Part] = [layer_of(self.scene).title]
+        if layout and window:
+            details.append(layout.plane_names[window.plane])
+            if (window.rows, window.columns) != layout.shape:
+                details.append(Span("part of {}×{}".format(*layout.shape), palette.FAINT))
+        return details
+
+    def body(self, width: int, height: int) -> list[Line]:
+        scene, layer = self.scene, layer_of(self.scene)(self.scene)
+        if layout := scene.world.layout:
+            self._picture = self._grid(layout, layer, width, height)
+        else:
+            moment = scene.moment
+            centre = (
+                moment.updated[0] if moment.updated and self.look.picked is None else scene.centre
+            )
+            states = states_around(scene.world, centre, width)
+            marks = self._marks(states)
+            self._picture = GraphPicture(
+                scene.world, states, width, layer.face, layer.label, marks, moment.updated
+            )
+        lines = self._picture.lines()[:height]
+        if len(lines) == height:
+            return lines
+        return [*lines, *[[]] * min(1, height - len(lines) - 1), self._legend(layer)]
+
+    def click(self, x: int, y: int) -> None:
+        if self._picture and y > 0:
+            self.look.pick(self._picture.state_at(x, y - 1))
+
+    def move(self, down: int, right: int) -> None:
+        """The first arrow picks the agent's own cell."""
+        world, state = self.scene.world, self.scene.centre
+        if self.look.picked is None:
+            self.look.pick(state)
+        elif world.layout:
+            self.look.pick(neighbour(world.layout, state, down, right))
+        else:
+            self.look.pick((state + down + right) % world.shape[0])
+
+    def scroll(self, lines: int) -> None:
+        self.move(lines, 0)
+
+    def _grid(self, layout: Layout, layer: Layer, width: int, height: int) -> GridPicture:
+        size = width, height, layer.cell_sizes
+        self._window = window = window_on(layout, self.scene.centre, *size, self._window)
+        rows, columns = (
+            slice(window.top, window.top + window.rows),
+            slice(window.left, window.left + window.columns),
+        )
+        shown = layout.states[rows, columns, window.plane].ravel().tolist()
+        return GridPicture(layout, window, layer.face, self._marks(shown))
+
+    def _marks(self, shown: list[int]) -> dict[int, Mark]:
+        """Later ones win."""
+        scene, moment = self.scene, self.scene.moment
+        marks = dict.fromkeys(moment.trail, TRAIL)
+        for state, _, reward in moment.snapshot.waiting:
+            sign = signed(scene.world.convert(reward))[0]
+            marks[state] = Mark(sign, "", f"underline {palette.REWARD}")
+        marks |= {state: FURTHER for state, _ in moment.further_pairs}
+        if on := {text for text, is_on in moment.breakpoints.items() if is_on}:
+            marks |= {s: BREAKPOINT for s in shown if cell_condition(scene.world, s) in on}
+        marks |= {state: BOOTSTRAPPED for state, _ in moment.bootstrapped}
+        special = (moment.updated or [None])[0], moment.agent, self.look.picked
+        return marks | {
+            s: m for s, m in zip(special, (UPDATED, AGENT, PICKED), strict=True) if s is not None
+        }
+
+    def _legend(self, layer: Layer) -> Line:
+        scene, moment = self.scene, self.scene.moment
+        if layer.needs_exact and not scene.exact.solution:
+            return [Span(scene.exact.problem or "solving…", palette.FAINT)]
+        lit: list[Part] = []
+        if moment.snapshot.waiting:
+            lit.append(Span("waiting for an update", f"underline {palette.REWARD}"))
+        if moment.further_pairs:
+            lit.append(Span(f"+{moment.snapshot.settings.rule.further} updates", FURTHER.style))
+        return joined(
+            "; ", [*lit, [Span(text, style or palette.FAINT) for text, style in layer.legend()]]
+        )

@@ -1,0 +1,71 @@
+"""The Update pane: the last step worked out, under the few before it."""
+
+from qtui.tui import palette
+from qtui.tui.explain.interventions import explain_intervention
+from qtui.tui.explain.prelude import explain_prelude, explain_start
+from qtui.tui.explain.stage import ASIDE, REASON, WORKING, Stage, laid_out, working
+from qtui.tui.explain.step import StepStory, summary
+from qtui.tui.numbers import counted
+from qtui.tui.panes.titled import TitledPane
+from qtui.tui.text import Line, Part, Span
+
+USUAL_LINES = 9  # kept for the present step, so that it does not jump about
+
+
+class UpdatePane(TitledPane):
+    name, title = "update", "Update"
+
+    def details(self) -> list[Part]:
+        moment, before = self.scene.moment, self.scene.snapshot.before
+        if before:
+            return [f"{before.phase}, {before.tick:,} of {before.ticks:,}"]
+        if moment.story and moment.revealed:
+            return [f"stage {moment.revealed:,} of {moment.story.length:,}"]
+        return []
+
+    def body(self, width: int, height: int) -> list[Line]:
+        scene, moment, snapshot = self.scene, self.scene.moment, self.scene.snapshot
+        notes = moment.notes + [
+            explain_intervention(i, snapshot, scene.words) for i in snapshot.interventions[-3:]
+        ]
+        if moment.story:
+            lines = self._step(moment.story, notes, width, height)
+            room = max(0, height - max(len(lines), USUAL_LINES))
+            earlier = snapshot.recent[:-1][-room:] if room else ()
+            return [[Span(summary(step, scene.words), palette.FAINT)] for step in earlier] + lines
+        if snapshot.before and snapshot.prelude:
+            stages = explain_prelude(
+                snapshot.before.event, snapshot.prelude, scene.words, snapshot.settings
+            )
+        else:
+            stages = explain_start(snapshot.prelude, scene.words, snapshot.settings)
+        return self._fitted(stages + notes, None, width, height)
+
+    def _step(self, story: StepStory, notes: list[Stage], width: int, height: int) -> list[Line]:
+        revealed, further = self.scene.moment.revealed, len(story.step.updates) - 1
+        if revealed and revealed <= len(story.stages):
+            return self._fitted(story.stages[:revealed] + notes, story.stages, width, height)
+        if revealed:  # update by update: the latest, under as many earlier ones as fit
+            made = story.updates_made(revealed)
+            stages = [story.further(index) for index in range(max(1, made - height), made)]
+            return self._fitted(story.stages + stages, None, width, height)
+        stages = story.stages
+        if further > 0:
+            room = height - len(laid_out(stages + notes, width, self.look.ascii_only, REASON))
+            listed = further if further <= room else max(0, room - 1)
+            stages = stages + [story.further(index) for index in range(1, 1 + listed)]
+            if left := further - listed:
+                more = f"and {counted(left, 'more update')}; the keys . and , go through each"
+                stages.append(Stage(story.settings.rule.further, [working(more)]))
+        return self._fitted(stages + notes, None, width, height)
+
+    def _fitted(
+        self, stages: list[Stage], whole: list[Stage] | None, width: int, height: int
+    ) -> list[Line]:
+        """Drop the lesser remarks until it fits, and then the top. `whole` is what will follow."""
+        ascii_only = self.look.ascii_only
+        for rank in (ASIDE, REASON, WORKING):
+            lines = laid_out(stages, width, ascii_only, rank)
+            if max(len(lines), len(laid_out(whole or [], width, ascii_only, rank))) <= height:
+                break
+        return lines[-height:]

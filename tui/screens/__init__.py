@@ -1,0 +1,1 @@
+"""The screens: the debugger, and those that open over it."""

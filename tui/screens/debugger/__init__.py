@@ -1,0 +1,1 @@
+"""The main screen: its panes, its keys and commands, and its modes."""

@@ -1,0 +1,213 @@
+"""The debugger: one session, or two side by side, with their panes."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Protocol
+
+from textual.geometry import Region
+
+from qtui.engine.errors import InputError
+from qtui.engine.runs.jobs import Job
+from qtui.engine.runs.timeline import Timeline
+from qtui.tui import palette
+from qtui.tui.panes.bars import Header, TimelineBar
+from qtui.tui.panes.grid import GridPane
+from qtui.tui.panes.q_table import QTablePane
+from qtui.tui.panes.stats import StatsPane
+from qtui.tui.panes.titled import TitledPane
+from qtui.tui.panes.update import UpdatePane
+from qtui.tui.screens.debugger import commands, layout
+from qtui.tui.screens.debugger.keys import KEYS, hints_for
+from qtui.tui.screens.debugger.play import Player
+from qtui.tui.session.moment import Moment
+from qtui.tui.session.scene import Look, Scene
+from qtui.tui.session.session import Move, Session
+from qtui.tui.session.setups import side_names
+from qtui.tui.text import Line, Span
+from qtui.tui.widgets.driver import StoppedError, Turn
+from qtui.tui.widgets.page import Page
+from qtui.tui.widgets.pane import Drawn, Pane
+from qtui.tui.widgets.prompt import Prompt
+
+if TYPE_CHECKING:
+    from qtui.tui.screens.debugger.lesson import Tutor
+
+
+class Mode(Protocol):
+    """Driving by hand, or the quiz: it takes some keys for its own."""
+
+    @property
+    def name(self) -> str: ...
+    def press(self, key: str) -> bool: ...
+    def hints(self) -> list[tuple[str, str]]: ...
+
+
+class Debugger(Page):
+    KEYS = KEYS
+
+    def __init__(self, sessions: list[Session]) -> None:
+        self.look = Look()
+        self.player = Player(self)
+        self.mode: Mode | None = None
+        self.tutor: Tutor | None = None
+        self._history: list[str] = []  # of the command line
+        super().__init__(self._take(sessions, [session.moment() for session in sessions]))
+        self.driver.on_stop = self.player.stopped
+
+    @property
+    def scene(self) -> Scene:
+        return self.scenes[0]
+
+    @property
+    def focused_pane(self) -> TitledPane:
+        pane = self.panes[self.look.focus]
+        assert isinstance(pane, TitledPane)
+        return pane
+
+    @property
+    def is_playing(self) -> bool:
+        return self.look.playing
+
+    def alone(self) -> Session:
+        """The session, for what makes sense only when there is one."""
+        if len(self.sessions) > 1:
+            raise InputError("that works on one run at a time. Press s to leave side by side")
+        return self.sessions[0]
+
+    def act(
+        self, move: Callable[[Session], Move], then: Callable[[], object] = lambda: None
+    ) -> None:
+        """Make a move in each session, in the background, and show where it leads."""
+
+        async def work(turn: Turn) -> None:
+            if await self.perform(turn, move) is not None:
+                self.attempt(then)
+            self.paint()
+
+        self.driver.start(work)
+
+    def edit(self, change: Callable[[Timeline], object], said: str) -> None:
+        """Change each timeline's marks, once it has come to rest."""
+
+        async def work(turn: Turn) -> None:
+            for session in self.sessions:
+                change(session.timeline)
+            await self._refresh(turn)
+            self.say(said)
+            self.paint()
+
+        self.driver.start(work)
+
+    async def perform(self, turn: Turn, move: Callable[[Session], Move]) -> str | None:
+        """Returns what the moves had to say, or None if they were refused."""
+        try:
+            said = [await turn.run(move(session)) for session in self.sessions]
+        except InputError as error:
+            self.complain(str(error))
+            return None
+        except StoppedError:
+            await self._refresh(turn)
+            raise
+        await self._refresh(turn)
+        if text := next(filter(None, said), ""):
+            self.say(text)
+        return text
+
+    def replace(self, job: Job[list[Session]], then: Callable[[], object] = lambda: None) -> None:
+        """Go on with other sessions, once the job has made them."""
+
+        def with_moments() -> Job[tuple[list[Session], list[Moment]]]:
+            sessions = yield from job
+            return sessions, [session.moment() for session in sessions]
+
+        def show(result: tuple[list[Session], list[Moment]]) -> None:
+            if result[0][0].timeline.world is not self.scene.world:
+                self.look.pick(None)
+            self.panes |= self._take(*result)
+            self.mode = None
+            self.on_open()
+            then()
+
+        self.do(with_moments(), show)
+
+    def type_command(self, start: str) -> None:
+        obey, offers = partial(commands.obey, self), partial(commands.offers, self)
+        self.prompt = Prompt(":", obey, start, self._history, offers)
+
+    def on_open(self) -> None:
+        self.look.ascii_only = self.app.ascii_only
+        for scene in self.scenes:
+            scene.show(scene.moment)
+
+    def arrange(self, width: int, height: int) -> dict[str, Region]:
+        caption = min(len(self._draw_caption(width, height)), height // 2)
+        snapshot, look = self.scene.snapshot, self.look
+        if len(self.scenes) > 1:
+            places = layout.side_by_side(snapshot, width, height - caption, look.zoomed, look.focus)
+        else:
+            places = layout.single(snapshot, width, height - caption, look.zoomed, look.focus)
+        return places | (
+            {"caption": Region(0, height - caption, width, caption)} if caption else {}
+        )
+
+    def obey(self, key: str) -> None:
+        if self.player.continuing and key != "q":
+            self.player.pause()
+        elif not (self.mode and self.mode.press(key)) and not (
+            self.tutor and self.tutor.press(key)
+        ):
+            super().obey(key)
+
+    def on_other_key(self, key: str) -> None:
+        if len(key) == 1:
+            self.say(f"{key} does nothing here; ? lists the keys")
+
+    def on_pane_click(self, name: str) -> None:
+        if isinstance(pane := self.panes[name], TitledPane):
+            self.look.focus = pane.name
+
+    def key_hints(self) -> list[tuple[str, str]]:
+        return self.mode.hints() if self.mode else hints_for(self)
+
+    def standing_message(self) -> Line:
+        warnings = [warning for scene in self.scenes for warning in scene.snapshot.warnings]
+        return [Span(warnings[0], palette.ALERT)] if warnings else []
+
+    async def _refresh(self, turn: Turn) -> None:
+        moments = await turn.call(lambda: [session.moment() for session in self.sessions])
+        if _phase(moments[0]) != _phase(self.scene.moment):
+            self.look.layer = None  # each phase has the layer that shows it
+        for scene, moment in zip(self.scenes, moments, strict=True):
+            scene.show(moment)
+
+    def _take(self, sessions: list[Session], moments: Sequence[Moment]) -> dict[str, Pane]:
+        self.sessions = sessions
+        self.scenes = [Scene(moment, self.look, self.paint) for moment in moments]
+        first, last = self.scenes[0], self.scenes[-1]
+        names = side_names([scene.snapshot.settings for scene in self.scenes])
+        if first is not last and self.look.focus == "table":
+            self.look.focus = "grid"
+        return {
+            "header": Header(first, self._status, "A" * (first is not last), names[0]),
+            "grid": GridPane(first),
+            "table": QTablePane(first),
+            "update": UpdatePane(first),
+            "header-b": Header(last, self._status, "B", names[-1]),
+            "grid-b": GridPane(last),
+            "update-b": UpdatePane(last),
+            "stats": StatsPane(self.scenes, names),
+            "timeline": TimelineBar(first, lambda position: self.act(lambda s: s.goto(position))),
+            "caption": Drawn(self._draw_caption),
+        }
+
+    def _status(self) -> Span:
+        if self.is_playing:
+            return Span(self.player.status, palette.GOOD)
+        return Span(self.mode.name, palette.REWARD) if self.mode else Span("paused", palette.FAINT)
+
+    def _draw_caption(self, width: int, height: int) -> list[Line]:
+        return self.tutor.caption(width) if self.tutor else []
+
+
+def _phase(moment: Moment) -> str | None:
+    return moment.snapshot.before.phase if moment.snapshot.before else None

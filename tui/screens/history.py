@@ -1,0 +1,159 @@
+"""Why is this value so? One entry over time, and the updates that made it."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from textual.geometry import Region
+
+from qtui.engine.errors import InputError
+from qtui.engine.runs import search
+from qtui.engine.runs.events import best_of
+from qtui.engine.runs.jobs import Job
+from qtui.tui import palette
+from qtui.tui.drawing.plot import Series, plot
+from qtui.tui.drawing.rule import rule
+from qtui.tui.numbers import counted
+from qtui.tui.session.scene import Scene
+from qtui.tui.text import Line, Part, Span, fitted, line
+from qtui.tui.widgets.keys import Key
+from qtui.tui.widgets.menu import Menu, cursor_keys
+from qtui.tui.widgets.page import Page
+from qtui.tui.widgets.pane import Drawn
+
+if TYPE_CHECKING:
+    from qtui.tui.screens.debugger.screen import Debugger
+
+PAGE = 200  # updates found at a time
+_HEADINGS = ("step", "before", "rewards", "next value", "target", "after")
+
+
+class History(Page):
+    KEYS = (
+        *cursor_keys(lambda page, by: page.move(by)),
+        Key("enter", "go to this update", lambda page: page.jump()),
+        Key("arrows", "choose; left and right for other actions", lambda page: None),
+        Key("left", "", lambda page: page.other_action(-1)),
+        Key("right", "", lambda page: page.other_action(1)),
+        Key("q escape w", "close", Page.close),
+    )
+
+    def __init__(self, debugger: "Debugger") -> None:
+        self._debugger, self._scene = debugger, debugger.scene
+        self._timeline = debugger.alone().timeline
+        self._state, self._action = _entry_in_question(debugger.scene)
+        self._writes: list[search.Write] = []  # the latest first
+        self._rows: list[Line] = []
+        self._samples: list[tuple[int, float]] = []
+        self._complete = False
+        self.menu = Menu(
+            "Updates",
+            lambda width: self._rows,
+            self.jump,
+            details=self._count,
+            heading=self._heading,
+        )
+        super().__init__({"plot": Drawn(self._draw_plot), "menu": self.menu})
+
+    def on_open(self) -> None:
+        self._find_older()
+
+    def arrange(self, width: int, height: int) -> dict[str, Region]:
+        top = height * 2 // 5 + 1
+        return {"plot": Region(0, 0, width, top), "menu": Region(0, top, width, height - top)}
+
+    def move(self, by: int) -> None:
+        self.menu.move(by)
+        if by > 0 and self.menu.index >= len(self._writes) - 1 and not self._complete:
+            self._find_older()
+
+    def other_action(self, by: int) -> None:
+        offered = self._scene.world.available[self._state].nonzero()[0].tolist()
+        self._action = offered[(offered.index(self._action) + by) % len(offered)]
+        self._writes, self._rows, self._samples, self._complete = [], [], [], False
+        self._find_older()
+
+    def jump(self) -> None:
+        for write in self._writes[self.menu.index : self.menu.index + 1]:
+            self.close()
+            self._debugger.look.pick(None)
+            self._debugger.act(
+                lambda session: session.show_write(write),  # noqa: B023
+                then=lambda: self._debugger.say(
+                    "f follows its bootstrap further back; End returns"
+                ),
+            )
+
+    def _find_older(self) -> None:
+        entry, known = (self._state, self._action), self._writes
+        # A step may update one entry several times, so the oldest known step is searched again.
+        until = known[-1].step if known else self._scene.snapshot.step
+        repeated = sum(write.step == until for write in known)
+
+        def finding() -> Job[list[search.Write]]:
+            found = yield from search.writes(self._timeline, *entry, until, PAGE + repeated)
+            self._samples = self._timeline.samples(*entry)
+            return found[::-1][repeated:]
+
+        def add(found: list[search.Write]) -> None:
+            self._writes, self._complete = known + found, len(found) < PAGE
+            self._rows += map(self._row, found)
+
+        self.do(finding(), add)
+
+    def _count(self) -> list[Part]:
+        count = counted(len(self._writes), "update")
+        return [
+            f"all {count}" if self._complete else f"the last {count}; go down for more",
+            "latest first",
+        ]
+
+    def _heading(self, width: int) -> list[Line]:
+        if self._complete and not self._writes:
+            return [line("None: this is still its starting value.")]
+        text = "  " + "".join(f"{h.replace('rewards', self._scene.words.r):>11}" for h in _HEADINGS)
+        return [[Span(f"{text}  read from", palette.FAINT)]]
+
+    def _row(self, write: search.Write) -> Line:
+        words, update = self._scene.words, write.update
+        ended = update.next_state < 0
+        source = "the end" if ended else words.world.state_name(update.next_state)
+        cells = (
+            Span(f"{write.step:,}"),
+            Span(("", "Q₁ ", "Q₂ ")[update.table] + words.value(update.q_before)),
+            Span(words.value(update.rewards), palette.PURPLE),
+            Span("" if ended else words.value(update.next_value), palette.ORANGE),
+            Span(words.value(update.target)),
+            Span(words.value(update.q_after), palette.UPDATED),
+        )
+        return line([Span(f"{text:>11}", style) for text, style in cells], "  ", fitted(source, 12))
+
+    def _draw_plot(self, width: int, height: int) -> list[Line]:
+        scene, entry = self._scene, (self._state, self._action)
+        world, words, now = scene.world, scene.words, scene.snapshot.step
+        value, solution = float(scene.snapshot.q[entry]), scene.exact.solution
+        details: list[Part] = [
+            Span(f"Q of {words.pair(*entry)} is {words.value(value)}", palette.UPDATED)
+        ]
+        if solution:
+            details.append(f"the dotted line is Q*, {words.value(solution.q[entry])}")
+        points = {step: sample for step, sample in self._samples if step < now} | {now: value}
+        if len(scene.snapshot.tables) == 1:  # else a write is to one of the two, not their mean
+            points |= {write.step - 1: write.update.q_before for write in self._writes}
+            points |= {write.step: write.update.q_after for write in reversed(self._writes)}
+        steps, values = np.array(sorted(points.items()), float).T
+        level = world.convert(float(solution.q[entry])) if solution else None
+        curve = Series(steps, world.convert(values))
+        title = rule("Why", details, width, ascii_only=self.app.ascii_only)
+        return [title, *plot([curve], width - 1, height - 1, level=level, x_label="step")]
+
+
+def _entry_in_question(scene: Scene) -> tuple[int, int]:
+    """The picked entry; or the picked state's greedy action; or the pair just updated."""
+    look, world = scene.look, scene.world
+    if look.picked is None and scene.moment.updated:
+        return scene.moment.updated
+    if not world.available[scene.centre].any():
+        raise InputError(f"{world.state_name(scene.centre)} has no actions, so it has no values")
+    offered = world.available[scene.centre].nonzero()[0].tolist()
+    greedy = best_of(scene.snapshot.q[scene.centre]) or offered
+    return scene.centre, greedy[0] if look.picked_action is None else look.picked_action

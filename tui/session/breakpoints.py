@@ -1,0 +1,30 @@
+"""The conditions that the `b` key writes, in the language that users can type themselves."""
+
+import re
+from keyword import iskeyword
+
+from qtui.engine.runs.conditions import NAMES
+from qtui.engine.worlds.world import World
+
+
+def cell_condition(world: World, state: int) -> str:
+    """Stop when the agent acts in a state, or enters it if it is an end."""
+    name = "state" if world.available[state].any() else "next_state"
+    return f"{name} == {_spelled(world.state_name(state))}"
+
+
+def entry_condition(world: World, state: int, action: int) -> str:
+    """Stop when a value is updated."""
+    where = f"updated_state == {_spelled(world.state_name(state))}"
+    return f"{where} and updated_action == {_spelled(world.action_names[action])}"
+
+
+def _spelled(name: str) -> str:
+    """Bare where that reads back as the same thing, else in quotes."""
+    plain = (
+        name.isidentifier()
+        and name.isascii()
+        and not iskeyword(name)
+        and name.lower() not in (*NAMES, "cost")
+    )
+    return name if plain or re.fullmatch(r"\(\d+,\d+\)|0|[1-9]\d*", name) else repr(name)

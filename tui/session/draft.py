@@ -1,0 +1,108 @@
+"""A grid world being edited, with undo."""
+
+import dataclasses
+
+import numpy as np
+from msgspec.structs import replace
+
+from qtui.engine.arrays import Floats
+from qtui.engine.errors import InputError
+from qtui.engine.learning.settings import Settings
+from qtui.engine.runs.run import Run
+from qtui.engine.worlds.build import build_world
+from qtui.engine.worlds.changes import apply_options, cleared
+from qtui.engine.worlds.definition import CellReward, Definition, Grid
+from qtui.engine.worlds.layout import FLOOR, START, Layout, check_size
+from qtui.engine.worlds.world import World
+from qtui.tui.session.setups import Options
+
+
+class Draft:
+    def __init__(self, world: World) -> None:
+        if not (world.definition and world.definition.grid):
+            raise InputError(
+                "the editor takes qtui's own grids. Edit other worlds as text: see qtui worlds NAME"
+            )
+        self._original, self.costs = world, world.costs
+        self.name = world.name.removesuffix(" edited") + " edited"
+        self._versions: list[Definition] = [world.definition]
+
+    @property
+    def definition(self) -> Definition:
+        return self._versions[-1]
+
+    @property
+    def grid(self) -> Grid:
+        assert self.definition.grid
+        return self.definition.grid
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(self.grid.rows, self.grid.wind)
+
+    def put(self, state: int, symbol: str) -> None:
+        """A start moves; anything else may stand in many cells."""
+        row, column, _ = self.layout.place(state)
+        rows = list(cleared(self.grid.rows, START) if symbol == START else self.grid.rows)
+        rows[row] = rows[row][:column] + symbol + rows[row][column + 1 :]
+        self._change(rows=tuple(rows), random_start=self.grid.random_start and symbol != START)
+
+    def cell_reward(self, state: int) -> float | None:
+        cell = divmod(state, len(self.grid.rows[0]))
+        return next(
+            (special.reward for special in self.grid.cell_rewards if special.cell == cell), None
+        )
+
+    def set_cell_reward(self, state: int, reward: float | None) -> None:
+        cell = divmod(state, len(self.grid.rows[0]))
+        others = [special for special in self.grid.cell_rewards if special.cell != cell]
+        self._change(
+            cell_rewards=(*others, *([] if reward is None else [CellReward(cell, reward)]))
+        )
+
+    def resize(self, more_rows: int, more_columns: int) -> None:
+        """At the bottom and on the right."""
+        grid, (rows, columns) = self.grid, self.layout.shape
+        rows, columns = max(1, rows + more_rows), max(1, columns + more_columns)
+        check_size(rows, columns)
+        self._change(
+            rows=tuple(row.ljust(columns, FLOOR)[:columns] for row in (*grid.rows, "")[:rows]),
+            wind=(*grid.wind, 0)[:columns] if grid.wind else (),
+            cell_rewards=tuple(
+                r for r in grid.cell_rewards if r.cell[0] < rows and r.cell[1] < columns
+            ),
+        )
+
+    def apply(self, options: Options) -> None:
+        self._versions.append(apply_options(self.definition, **options))
+
+    def undo(self) -> None:
+        if len(self._versions) == 1:
+            raise InputError("there is no edit to undo")
+        self._versions.pop()
+
+    def build(self) -> World:
+        return build_world(self.name, self.definition)
+
+    def run(self, world: World, settings: Settings, q: Floats | None) -> Run:
+        """A run in the built world: from `q`, cell for cell, or else from the usual start."""
+        if q is not None:
+            world = dataclasses.replace(world, initial_q=world.convert(self._carried_over(q)))
+            return Run(world, dataclasses.replace(settings, init="world"))
+        if settings.init not in ("boundaries", "probed") and isinstance(settings.init, str):
+            settings = dataclasses.replace(settings, init=0.0)  # values given for another map
+        return Run(world, settings)
+
+    def _carried_over(self, q: Floats) -> Floats:
+        """A cell that had no values takes the mean of the others', which lures no one."""
+        assert self._original.layout
+        old = q.reshape(*self._original.layout.shape, -1)
+        known = old[np.isfinite(old)]
+        new = np.full((*self.layout.shape, q.shape[1]), known.mean() if len(known) else 0.0)
+        shared = np.s_[: min(len(old), len(new)), : min(old.shape[1], new.shape[1])]
+        new[shared] = np.where(np.isfinite(old[shared]), old[shared], new[shared])
+        return new.reshape(-1, q.shape[1])
+
+    def _change(self, **changes: object) -> None:
+        if (grid := replace(self.grid, **changes)) != self.grid:
+            self._versions.append(replace(self.definition, grid=grid))

@@ -1,0 +1,93 @@
+"""What the panes draw: a snapshot, as far as its last step has been revealed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from qtui.engine.learning.update import AVERAGE
+from qtui.engine.runs.events import Step, Update
+from qtui.engine.runs.snapshot import Snapshot
+from qtui.engine.speedup.events import Probe
+from qtui.tui.explain.stage import Stage
+from qtui.tui.explain.step import StepStory, assumed_actions
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    snapshot: Snapshot  # with the updates not yet revealed left out
+    story: StepStory | None  # of the learning step that led here
+    revealed: int | None  # how many of its stages show; None for all
+    notes: list[Stage] = field(default_factory=list)  # to show under it
+    phase_starts: list[int] = field(default_factory=lambda: [0])
+    furthest: int = 0
+    bookmarks: Mapping[str, int] = field(default_factory=dict)
+    breakpoints: Mapping[str, bool] = field(default_factory=dict)
+
+    @property
+    def step(self) -> Step | None:
+        return self.story.step if self.story else None
+
+    def shows(self, label: str) -> bool:
+        """Whether the stage with this label has been revealed."""
+        return bool(self.story) and any(s.label == label for s in self._stages[: self.revealed])
+
+    @property
+    def _stages(self) -> list[Stage]:
+        return self.story.stages if self.story else []
+
+    @property
+    def agent(self) -> int | None:
+        """Where the agent is drawn: at a step's end, even if a new episode starts next."""
+        if self.step:
+            return self.step.next_state if self.shows("observe") else self.step.state
+        if isinstance(event := self.snapshot.event, Probe):
+            return event.next_state
+        return None if self.snapshot.before else self.snapshot.state
+
+    @cached_property
+    def update(self) -> Update | None:
+        """The update being worked out: the step's first, or the further one last revealed."""
+        if not (self.story and self.story.step.updates):
+            return None
+        return self.story.step.updates[max(0, self.story.updates_made(self.revealed or 0) - 1)]
+
+    @cached_property
+    def updated(self) -> tuple[int, int] | None:
+        """The pair in question."""
+        if self.update and self.shows("target"):
+            return self.update.pair
+        event = self.step or self.snapshot.event
+        return (event.state, event.action) if isinstance(event, Step | Probe) else None
+
+    @cached_property
+    def bootstrapped(self) -> list[tuple[int, int]]:
+        """The pairs whose values the target read."""
+        step, update = self.step, self.update
+        if not (step and update and self.shows("target")) or update.next_state < 0:
+            return []
+        if update.next_action == AVERAGE:
+            actions = self.snapshot.world.available[update.next_state].nonzero()[0].tolist()
+        elif update.next_state == step.next_state:
+            actions = assumed_actions(step, update)
+        else:  # a planning update, far from the agent
+            actions = (
+                (self.snapshot.q[update.next_state] == update.next_value).nonzero()[0].tolist()
+            )
+        return [(update.next_state, action) for action in actions]
+
+    @cached_property
+    def further_pairs(self) -> set[tuple[int, int]]:
+        """The pairs that the step's further updates have written so far."""
+        if not self.story:
+            return set()
+        made = None if self.revealed is None else self.story.updates_made(self.revealed)
+        return {update.pair for update in self.story.step.updates[1:made]}
+
+    @cached_property
+    def trail(self) -> list[int]:
+        """The states that this episode has lately passed through."""
+        return [
+            step.state
+            for step in self.snapshot.recent[-12:]
+            if step.episode == self.snapshot.episode
+        ]

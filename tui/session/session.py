@@ -1,0 +1,198 @@
+"""A timeline as the user holds it, and the ways to move along it."""
+
+from collections.abc import Callable
+
+from qtui.engine.errors import InputError, unknown
+from qtui.engine.options import Count
+from qtui.engine.runs import search
+from qtui.engine.runs.conditions import Condition, parse_condition
+from qtui.engine.runs.events import Step
+from qtui.engine.runs.jobs import Job
+from qtui.engine.runs.run import Run
+from qtui.engine.runs.timeline import Timeline
+from qtui.tui.explain.stage import Stage, Words
+from qtui.tui.explain.step import StepStory
+from qtui.tui.session.moment import Moment
+
+Annotate = Callable[[Step], list[Stage]]
+Move = Job[str | None]  # its result is what to tell the user
+LONGEST_WAIT = 10_000_000  # steps
+
+
+class Session:
+    def __init__(self, timeline: Timeline, annotate: Annotate | None = None) -> None:
+        self.timeline = timeline
+        self.words = Words(timeline.world)
+        self.annotate = annotate
+        self.revealed: int | None = None  # stages of the last step; None for all
+        self._remarks: tuple[object, list[Stage]] = None, []
+        self._stages = 0  # how many that step has
+        self.mark_saved()
+
+    @property
+    def run(self) -> Run:
+        if not isinstance(self.timeline, Run):
+            raise InputError("this is a log, which can be read but not changed or saved")
+        return self.timeline
+
+    @property
+    def has_unsaved_work(self) -> bool:
+        return self._handiwork() != self._saved
+
+    def mark_saved(self) -> None:
+        self._saved = self._handiwork()
+
+    def _handiwork(self) -> object:
+        """What the user has added that the world, settings and seed would not bring back."""
+        timeline = self.timeline
+        changes = timeline.replay.interventions if isinstance(timeline, Run) else []
+        return list(changes), dict(timeline.bookmarks), dict(timeline.breakpoints)
+
+    def remark(self, stages: list[Stage]) -> None:
+        """Show these under the step, for as long as the user stays at this stage of it."""
+        self._remarks = (self.timeline.position, self.revealed), stages
+
+    def moment(self) -> Moment:
+        timeline, snapshot = self.timeline, self.timeline.snapshot()
+        story, notes = None, []
+        if isinstance(snapshot.event, Step):
+            story = StepStory(snapshot.recent, self.words, snapshot.settings, snapshot.prelude)
+            self._stages = story.length
+            if self.revealed is not None and self.revealed < story.length:
+                snapshot = snapshot.before_updates(story.updates_made(self.revealed))
+            else:
+                self.revealed, notes = None, self.annotate(story.step) if self.annotate else []
+        else:
+            self.revealed = None
+        if self._remarks[0] != (timeline.position, self.revealed):
+            self.remark([])
+        notes = notes + self._remarks[1]
+        marks = dict(timeline.bookmarks), dict(timeline.breakpoints)
+        return Moment(
+            snapshot, story, self.revealed, notes, timeline.phase_starts, timeline.furthest, *marks
+        )
+
+    def goto(self, position: int) -> Move:
+        yield from self.timeline.seek(position)
+        self.revealed = None
+        return "this is the end of the log" if position > self.timeline.end else None
+
+    def step(self) -> Move:
+        """Finish the step being revealed, or take another."""
+        return self.goto(self.timeline.position + (self.revealed is None))
+
+    def step_back(self) -> Move:
+        return self.goto(self.timeline.position - 1)
+
+    def stage(self) -> Move:
+        if self.revealed is not None:
+            self.revealed += 1
+            return None
+        at_end = yield from self.step()
+        self.revealed = None if at_end else 1
+        return at_end
+
+    def stage_back(self) -> Move:
+        if self.revealed == 1 or self.timeline.position <= 0:
+            return (yield from self.step_back())
+        self.revealed = (self.revealed or self._stages) - 1
+        return None
+
+    def finish_episode(self) -> Move:
+        """Or the phase, before learning. A breakpoint stops it short."""
+        timeline = self.timeline
+        if timeline.position < 0:
+            return (
+                yield from self.goto(min(p for p in timeline.phase_starts if p > timeline.position))
+            )
+        end = yield from timeline.episode_end(timeline.snapshot().episodes.count + 1)
+        return (yield from self.advance(end - timeline.position))
+
+    def episode_back(self) -> Move:
+        timeline = self.timeline
+        if timeline.position <= 0:
+            starts = timeline.phase_starts
+            return self.goto(max((p for p in starts if p < timeline.position), default=starts[0]))
+        return self.goto(timeline.position - timeline.snapshot().recent[-1].episode_step)
+
+    def advance(self, steps: int) -> Move:
+        """Says something only if a breakpoint or the end of a log stopped it."""
+        timeline, wanted = self.timeline, self.timeline.position + steps
+        hit = yield from search.advance(timeline, wanted, search.active_breakpoints(timeline))
+        self.revealed = None
+        if hit:
+            return f"stopped at step {hit.step:,}: {hit.condition}"
+        return "this is the end of the log" if wanted >= timeline.end else None
+
+    def reverse_continue(self) -> Move:
+        if not (conditions := search.active_breakpoints(self.timeline)):
+            raise InputError("no breakpoint is on. Set one with b, or with :break CONDITION")
+        hit = yield from search.previous_hit(self.timeline, conditions)
+        if hit is None:
+            return "no earlier step meets a breakpoint"
+        yield from self.goto(hit.step)
+        return f"back at step {hit.step:,}: {hit.condition}"
+
+    def goto_named(self, place: str) -> Move:
+        """`1234`, `+10`, `episode 40`, `until CONDITION`, a phase's end or a bookmark."""
+        timeline, (first, _, rest) = self.timeline, place.partition(" ")
+        named = self.named_places()
+        if place in named:
+            position = named[place]
+        elif first == "until":
+            return (yield from self._until(parse_condition(rest, timeline.world)))
+        elif place[:1] in ("+", "-"):
+            position = timeline.position + int(f"{place[0]}1") * _counted("distance", place[1:], 0)
+        elif first == "episode":
+            position = 1 + (yield from timeline.episode_end(_counted("episode", rest, 1) - 1))
+        elif first == "step" or first[:1].isdigit():
+            position = _counted("step", rest if first == "step" else place, 0)
+        else:
+            raise unknown("place", place, ["a step's number", "episode N", *named])
+        return (yield from self.goto(position))
+
+    def named_places(self) -> dict[str, int]:
+        timeline, places = self.timeline, {}
+        if isinstance(timeline, Run) and timeline.prelude:
+            first, *ends = timeline.phase_starts
+            names = (phase.split()[-1] for phase in timeline.prelude.phases)
+            places = {"first": first} | dict(zip(names, [*ends[:-1], -1], strict=True))
+        return places | {"start": 0, "end": timeline.furthest} | timeline.bookmarks
+
+    def _until(self, condition: Condition) -> Move:
+        hit = yield from search.advance(
+            self.timeline, self.timeline.position + LONGEST_WAIT, [condition]
+        )
+        self.revealed = None
+        return None if hit else f"no step up to here meets {condition.text}"
+
+    def follow_bootstrap(self) -> Move:
+        """Go to the update that last wrote the value which this one bootstrapped from."""
+        moment = self.moment()
+        if not (moment.update and moment.step and moment.bootstrapped):
+            raise InputError("this update bootstraps from nothing, so the trail starts here")
+        table = 3 - moment.update.table if moment.update.table else None
+        found: list[search.Write] = []
+        for entry in moment.bootstrapped:
+            found += yield from search.writes(self.timeline, *entry, moment.step.step - 1, 1, table)
+        if not found:
+            return f"{self.words.pair(*moment.bootstrapped[0])} still had its starting value"
+        write = max(found, key=lambda each: each.step)
+        yield from self.show_write(write)
+        pair, value = self.words.pair(*write.update.pair), self.words.value(write.update.q_after)
+        return f"step {write.step:,} wrote {value} to {pair}; f follows it further back"
+
+    def show_write(self, write: search.Write) -> Move:
+        """Go to an update, which may be one of many in its step."""
+        yield from self.goto(write.step)
+        story = self.moment().story
+        if story and write.update in story.step.updates[1:]:
+            self.revealed = len(story.stages) + story.step.updates.index(write.update)
+        return None
+
+
+def _counted(what: str, text: str, least: int) -> int:
+    try:
+        return Count(least).parse(text.strip())
+    except InputError as error:
+        raise InputError(f"the {what} {error}") from None

@@ -1,0 +1,121 @@
+"""From typed words, or a run that exists, to the options of another run."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from qtui.engine.errors import InputError
+from qtui.engine.learning.settings import Settings, settings_for
+from qtui.engine.options import Name, field_name, options_of
+from qtui.engine.runs.run import Run
+from qtui.engine.runs.saved import SUFFIX, load_run
+from qtui.engine.worlds.load import load_world
+from qtui.engine.worlds.options import WorldOptions
+from qtui.engine.worlds.world import World
+from qtui.tui.numbers import number
+
+Options = dict[str, object]
+
+
+def split(text: str) -> list[str]:
+    try:
+        return shlex.split(text)
+    except ValueError as error:
+        raise InputError(f"cannot read {text!r}: {str(error).lower()}") from None
+
+
+def typed_path(text: str) -> Path:
+    """A file's name, with or without quotes round it."""
+    path = Path(os.path.expanduser(text.strip("'\"")))  # noqa: PTH111 (an unknown ~user is a name)
+    if path.name in ("", "..") or "\0" in text:
+        raise InputError("name a file to write")
+    return path
+
+
+def typed_options(words: Sequence[str]) -> Options:
+    """From `algo=sarsa` or `--algo sarsa`. An option given twice makes a list."""
+    found: dict[str, list[str]] = {}
+    rest = iter(words)
+    for word in rest:
+        name, equals, value = word.partition("=")
+        if not equals and not (word.startswith("--") and (value := next(rest, ""))):
+            raise InputError(f"expected an option such as alpha=0.5, not {word!r}")
+        found.setdefault(field_name(name), []).append(value)
+    return {name: values if len(values) > 1 else values[0] for name, values in found.items()}
+
+
+def option_words(holder: type) -> list[str]:
+    """What completion offers: each option, and each value of those that take a name."""
+    return [
+        f"{option.flag[2:]}={value}"
+        for option in options_of(holder).values()
+        for value in (option.kind.names if isinstance(option.kind, Name) else [""])
+    ]
+
+
+def opened(text: str) -> Run:
+    """The run that `qtui` followed by these words would open."""
+    name, *words = split(text) or ["maze"]
+    if name.lower().endswith(SUFFIX) and not words:
+        return load_run(name)
+    options = typed_options(words)
+    of_world = {key: options.pop(key) for key in list(options) if key in options_of(WorldOptions)}
+    world = load_world(name, **of_world)
+    return Run(world, settings_for(world, options))
+
+
+def overrides(world: World, settings: Settings) -> Options:
+    """The fewest options that give these settings in this world."""
+    found: Options = {}
+    values = asdict(settings)
+    for name in dict.fromkeys(("explore", "algo", "init", "probes", "alpha_decay", *values)):
+        default = getattr(settings_for(world, found, strict=False), name)
+        if values[name] != default and not settings.why_ignored(name):
+            found[name] = values[name]
+    return found
+
+
+def varied(run: Run, changes: Options) -> Run:
+    """A fresh run in the same world. Its old settings carry over where they still apply."""
+    kept = overrides(run.world, run.settings)
+    merged = settings_for(run.world, kept | changes, strict=False)
+    return Run(run.world, settings_for(run.world, still_used(kept, merged) | changes))
+
+
+def still_used(options: Options, settings: Settings) -> Options:
+    return {name: value for name, value in options.items() if not settings.why_ignored(name)}
+
+
+def methods_in(options: Options) -> Options:
+    """The choices of method, without the numbers that go with them."""
+    return {name: value for name, value in options.items() if name in ("algo", "explore", "init")}
+
+
+def natural_rival(world: World, settings: Settings) -> str:
+    """The comparison that this run invites: plain against boundaries, Q-learning against SARSA."""
+    if settings.init in ("boundaries", "probed"):
+        return f"init={200 if world.costs else 0}"
+    if settings.algo == "q":
+        return "algo=double-q" if world.outcomes["noise"].any() else "algo=sarsa"
+    return "algo=q"
+
+
+def side_names(sides: Sequence[Settings]) -> list[str]:
+    """What sets each side apart from the other."""
+
+    def word(settings: Settings, name: str) -> str:
+        value = getattr(settings, name)
+        labels = {"algo": settings.rule.label, "explore": settings.exploration.label}
+        text = number(value, 6) if isinstance(value, float) else str(value)
+        return (
+            labels.get(name)
+            or f"{'from' if name == 'init' else options_of(Settings)[name].flag[2:]} {text}"
+        )
+
+    differing = [n for n in options_of(Settings) if len({getattr(side, n) for side in sides}) > 1]
+    return [
+        ", ".join(word(side, name) for name in differing or ["algo"] if not side.why_ignored(name))
+        for side in sides
+    ]

@@ -1,0 +1,1 @@
+"""What it takes to behave on real terminals and slow links."""

@@ -1,0 +1,1 @@
+"""The few Textual pieces that every screen is made of."""
