@@ -49,7 +49,8 @@ def compiled(driver: F, variant: str = "", example: tuple[Any, ...] = ()) -> F:
     # numba keys its cache on the name and watches only the driver's own file, so the name
     # must change with the variant and with every other source.
     twin = FunctionType(driver.__code__, driver.__globals__, closure=driver.__closure__)
-    twin.__qualname__ = f"{driver.__name__}_{variant}_{_sources_hash()}".replace("-", "_")
+    sources = _sources_hash(Path(driver.__code__.co_filename).resolve().parent)
+    twin.__qualname__ = f"{driver.__name__}_{variant}_{sources}".replace("-", "_")
     jit = numba.njit(nogil=True, error_model="numpy")(twin)
     with suppress(RuntimeError):  # with nowhere to write, compile afresh each time
         jit.enable_caching()
@@ -60,6 +61,10 @@ def compiled(driver: F, variant: str = "", example: tuple[Any, ...] = ()) -> F:
 
 
 @cache
-def _sources_hash() -> str:
-    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
-    return hashlib.sha256(b"".join(s for s in sources if b"kernel" in s)).hexdigest()[:12]
+def _sources_hash(folder: Path) -> str:
+    """Of every kernel, and of the driver's folder, whose constants are compiled in too."""
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).resolve().parent.rglob("*.py")):
+        if b"kernel" in (source := path.read_bytes()) or path.is_relative_to(folder):
+            digest.update(source)
+    return digest.hexdigest()[:12]

@@ -56,6 +56,7 @@ def total(target: Target) -> float:
 @kernel
 def update(agent: Agent, state: int, action: int, target: Target, table: int = 0) -> None:
     """Move a value towards its target."""
+    count_update(agent, table, state, action)
     td_error = total(target) - agent.q[table, state, action]
     nudge(agent, table, state, action, target, td_error, 1.0)
 
@@ -83,11 +84,17 @@ def nudge(
 
 
 @kernel
+def count_update(agent: Agent, table: int, state: int, action: int) -> None:
+    """Only a value's own targets count: the shares that reach it by its trace do not."""
+    if agent.numbers.alpha_decay != 0:
+        agent.update_counts[table, state, action] += 1
+
+
+@kernel
 def step_size(agent: Agent, table: int, state: int, action: int) -> float:
     """α, or 1/n^ω for the value's nth update."""
     if agent.numbers.alpha_decay == 0:
         return agent.numbers.alpha
-    agent.update_counts[table, state, action] += 1
     return math.pow(float(agent.update_counts[table, state, action]), -agent.numbers.alpha_decay)
 
 

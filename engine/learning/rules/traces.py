@@ -9,7 +9,7 @@ from qtui.engine.arrays import Floats, Ints
 from qtui.engine.kernel import kernel
 from qtui.engine.learning.agent import Agent, Transition
 from qtui.engine.learning.rules.rule import within
-from qtui.engine.learning.update import Target, nudge, total
+from qtui.engine.learning.update import Target, count_update, nudge, total
 
 if TYPE_CHECKING:
     from qtui.engine.learning.settings import Settings
@@ -52,6 +52,7 @@ def no_traces(shape: tuple[int, int], settings: "Settings") -> Traces:
 def learn_with_traces(agent: Agent, traces: Traces, step: Transition, target: Target) -> None:
     """Share this step's TD error among the pairs that led to it, the latest first."""
     fade_and_mark(agent, traces, step.state, step.action)
+    count_update(agent, 0, step.state, step.action)
     td_error = total(target) - agent.q[0, step.state, step.action]
     for index in range(traces.length[0] - 1, -1, -1):
         state, action = traces.states[index], traces.actions[index]
