@@ -2,6 +2,7 @@
 
 import ast
 import operator
+import re
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from qtui.engine.runs.timeline import Stretch
 from qtui.engine.worlds.world import World
 
 LONGEST = 500  # characters
+_TYPESET = str.maketrans({"−": "-", "≤": "<=", "≥": ">=", "≠": "!="})
 
 # What each name holds. A "value" is a number that users see as a cost in a cost world.
 STEP_NAMES = {
@@ -50,7 +52,7 @@ _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Div: np.divide,
     ast.Mod: np.mod,
     ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
+    ast.NotEq: lambda a, b: (a < b) | (a > b),  # false where a step made no update to compare
     ast.Lt: operator.lt,
     ast.LtE: operator.le,
     ast.Gt: operator.gt,
@@ -105,7 +107,7 @@ class Condition:
 
 
 def parse_condition(text: str, world: World) -> Condition:
-    text = text.strip().replace("−", "-")
+    text = re.sub(r"[\r\n]+", " ", text.strip()).translate(_TYPESET)
     if len(text) > LONGEST:
         raise InputError(f"a condition may have at most {LONGEST} characters")
     try:
@@ -121,8 +123,9 @@ def parse_condition(text: str, world: World) -> Condition:
 
 
 def _pointed(text: str, column: int, problem: str) -> InputError:
-    marked = f"{text[:column]}▸{text[column:]}"
-    return InputError(f"in {marked!r}, column {column + 1}: {problem}")
+    rest = text[column:].split()
+    place = f"at {rest[0]!r}" if rest else "at its end"
+    return InputError(f"in {text!r}, column {column + 1}, {place}: {problem}")
 
 
 class _Parser:
@@ -145,6 +148,8 @@ class _Parser:
             case ast.Constant(int() | float() as value):
                 number = float(value)
                 return _Term("number", lambda columns: number)
+            case ast.Name("true" | "false" as word):
+                return self._term(ast.Constant(word == "true"))
             case ast.Name():
                 return self._column(node)
             case ast.UnaryOp(ast.Not(), operand):
@@ -161,14 +166,18 @@ class _Parser:
             case ast.BoolOp(op, parts):
                 return _joined(op, [self.expect(part, "truth") for part in parts], "truth")
             case ast.Compare(left, ops, rights):
+                for inner in ast.walk(node):
+                    if isinstance(inner, ast.Compare) and inner is not node:
+                        raise self._refuse(inner, "join comparisons with and, or, not")
                 links = map(self._comparison, [left, *rights], ops, rights)
                 return _joined(ast.And(), list(links), "truth")
         raise self._refuse(node, "use names, numbers, + - * / %, abs(), comparisons, and, or, not")
 
     def _comparison(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> _Term:
-        if isinstance(op, ast.In) and isinstance(right, ast.List | ast.Set) and right.elts:
-            options = [self._comparison(left, ast.Eq(), option) for option in right.elts]
-            return _joined(ast.Or(), options, "truth")
+        listed = right.elts if isinstance(right, ast.List | ast.Set) else []
+        if listed and isinstance(op, ast.In | ast.NotIn):
+            each, join = (ast.Eq, ast.Or) if isinstance(op, ast.In) else (ast.NotEq, ast.And)
+            return _joined(join(), [self._comparison(left, each(), o) for o in listed], "truth")
         if type(op) not in _OPERATORS:
             raise self._refuse(right, "compare with == != < <= > >=, or with in [a, b]")
         kind = self._term(right if self._is_name(right) and not self._is_name(left) else left).kind

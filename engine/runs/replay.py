@@ -14,7 +14,7 @@ from qtui.engine.errors import InputError
 from qtui.engine.learning.learner import FOREVER, Learner, State
 from qtui.engine.learning.settings import Settings
 from qtui.engine.learning.tape import Tape
-from qtui.engine.runs.checkpoints import Checkpoints
+from qtui.engine.runs.checkpoints import CLOSEST, Checkpoints
 from qtui.engine.runs.interventions import Change, Intervention, apply, changed
 from qtui.engine.runs.jobs import Progress
 
@@ -81,7 +81,7 @@ class Replay:
     ) -> Iterator[Progress]:
         """Learn up to a step or an episode's end, in slices, each of which fills `tape`.
 
-        A checkpoint is pinned on passing step `pin`.
+        A checkpoint is pinned on passing step `pin`. Between slices, others may move the learner.
         """
         learner, first_step, first_episode = self.learner, self.learner.steps, self.learner.episodes
         began = perf_counter()
@@ -89,18 +89,30 @@ class Replay:
             if self._worth_compiling(step, episode, perf_counter() - began):
                 if tape:
                     tape.used[:] = 0
-                while not wait([learner.compile()], SLICE_SECONDS).done:
-                    yield Progress("compiling")
-            stop = min(step, self._next_stop(pin), self._episode_allowance(episode))
+                yield from self.compiling()
+            stop = min(step, self._next_stop(pin), episode_allowance(learner, episode))
             self._advance(stop, episode, tape)
             self._arrive(pin)
             by_steps = (learner.steps - first_step) / (step - first_step)
             by_episodes = (learner.episodes - first_episode) / (episode - first_episode)
-            yield Progress("learning", max(by_steps, by_episodes))
+            yield from self._pause(Progress("learning", max(by_steps, by_episodes)))
+
+    def compiling(self) -> Iterator[Progress]:
+        while not wait([self.learner.compile()], SLICE_SECONDS).done:
+            yield from self._pause(Progress("compiling"))
+
+    def _pause(self, progress: Progress) -> Iterator[Progress]:
+        """Report, and come back if the learner was moved meanwhile, as a snapshot moves it."""
+        here = self.learner.steps
+        yield progress
+        if self.learner.steps != here:
+            self.approach(here)
+            deque(self.travel(here), maxlen=0)
 
     def _worth_compiling(self, step: int, episode: int, seconds_so_far: float) -> bool:
         ahead = step - self.learner.steps if episode == FOREVER else 0
-        slow = max(ahead * self._seconds_a_step, seconds_so_far) > PATIENCE_SECONDS
+        expected = ahead * self._seconds_a_step if ahead > CLOSEST else 0.0  # else never worth it
+        slow = max(expected, seconds_so_far) > PATIENCE_SECONDS
         return slow and not self.learner.is_compiled
 
     def _next_stop(self, pin: int) -> int:
@@ -112,19 +124,6 @@ class Replay:
             self.checkpoints.after(here) if self.checkpoints.unverified else FOREVER,
             pin if pin > here else FOREVER,
         )
-
-    def _episode_allowance(self, episode: int) -> int:
-        """The step at which waiting for this episode's end is given up."""
-        if episode == FOREVER:
-            return FOREVER
-        left = LONGEST_EPISODE - int(self.learner.clock[0]["episode_steps"])
-        if left <= 0:
-            raise InputError(
-                f"episode {self.learner.episodes + 1:,} has not ended after {LONGEST_EPISODE:,} "
-                "steps: the policy may be looping. Cut episodes off with --max-steps, or "
-                "explore more"
-            )
-        return self.learner.steps + left
 
     def _advance(self, stop: int, episode: int, tape: Tape | None) -> None:
         """Take one slice, and size the next so that it takes about SLICE_SECONDS."""
@@ -165,3 +164,17 @@ class Replay:
         if isinstance(intervention, Change):
             self.settings = changed(self.settings, intervention)
             self.learner.use(self.settings)
+
+
+def episode_allowance(learner: Learner, episode: int) -> int:
+    """The step at which waiting for this episode's end is given up."""
+    if episode == FOREVER:
+        return FOREVER
+    left = LONGEST_EPISODE - int(learner.clock[0]["episode_steps"])
+    if left <= 0:
+        raise InputError(
+            f"episode {learner.episodes + 1:,} has not ended after {LONGEST_EPISODE:,} "
+            "steps: the policy may be looping. Cut episodes off with --max-steps, or "
+            "explore more"
+        )
+    return learner.steps + left

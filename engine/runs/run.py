@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from qtui.engine.arrays import Floats
-from qtui.engine.errors import InputError
+from qtui.engine.errors import InputError, located
 from qtui.engine.learning.agent import NONE
 from qtui.engine.learning.episodes import LATEST
 from qtui.engine.learning.learner import FOREVER
 from qtui.engine.learning.settings import Settings, settings_for
+from qtui.engine.options import Count
 from qtui.engine.runs.checkpoints import CLOSEST
 from qtui.engine.runs.events import Step, steps_on
 from qtui.engine.runs.interventions import Force, Intervention, check
@@ -39,9 +40,15 @@ class _Past(NamedTuple):
     bookmarks: dict[str, int]
 
 
+def _count(name: str, number: float) -> int:
+    with located(name):
+        return Count().parse(str(number))
+
+
 class Run(Timeline):
     """Opens at the start of learning. Keywords are `Settings`, over the world's defaults.
 
+    `q` gives starting values in place of `init`'s, in the units that users see, like `Run.q`.
     The learner inside goes wherever a search takes it; `position` is where the user is.
     """
 
@@ -68,7 +75,7 @@ class Run(Timeline):
 
     def train(self, *, steps: int = 0, episodes: int = 0) -> None:
         """Learn for so many more episodes, then so many more steps."""
-        finish(self.training(steps=steps, episodes=episodes))
+        finish(self.training(steps=_count("steps", steps), episodes=_count("episodes", episodes)))
 
     def training(self, *, steps: int = 0, episodes: int = 0) -> Job[None]:
         last = yield from self.horizon(steps=steps, episodes=episodes)
@@ -114,6 +121,7 @@ class Run(Timeline):
 
     def events(self, *, steps: int = 0, episodes: int = 0) -> Iterator[Step]:
         """Learn on for so many steps or episodes, yielding each step."""
+        steps, episodes = _count("steps", steps), _count("episodes", episodes)
         last = finish(self.horizon(steps=steps, episodes=episodes))
         while self.steps < last:
             finish(self._reach(self.steps))
@@ -145,14 +153,20 @@ class Run(Timeline):
         yield from self.seek(past.position)
         return undone
 
+    def speed_up(self) -> Job[None]:
+        yield from self.replay.compiling()
+
     @property
     def has_future(self) -> bool:
         return self.furthest > self.steps
 
     @property
     def phase_starts(self) -> list[int]:
-        lengths = self.prelude.phases.values() if self.prelude else ()
-        return list(accumulate(lengths, initial=-sum(lengths)))
+        if not self.prelude:
+            return [0]
+        # The prelude's last tick is shown at −1, since 0 shows the start of learning.
+        ends = accumulate(self.prelude.phases.values(), initial=-self.prelude.ticks - 1)
+        return [*list(ends)[:-1], 0]
 
     @property
     def furthest(self) -> int:
@@ -187,8 +201,8 @@ class Run(Timeline):
         for progress in replay.travel(
             stop, tape=tape, pin=(stop - CLOSEST) * (start == self.steps)
         ):
-            yield Stretch(first, *tape.filled(), progress)
-            first = learner.steps + 1
+            stretch, first = Stretch(first, *tape.filled(), progress), learner.steps + 1
+            yield stretch
 
     def samples(self, state: int, action: int) -> list[tuple[int, float]]:
         states = self.replay.checkpoints.states
@@ -215,7 +229,7 @@ class Run(Timeline):
             warnings=self.warnings(),
         )
         if self.prelude and self.position < 0:
-            before = self.prelude.after(self.prelude.ticks + self.position)
+            before = self.prelude.after(self.position - self.phase_starts[0])
             values = np.where(self.world.available, before.q, -np.inf)
             tables = np.broadcast_to(values, agent.q.shape)
             return replace(snapshot, before=before, tables=tables, committed=None)
@@ -224,11 +238,10 @@ class Run(Timeline):
     def warnings(self) -> tuple[str, ...]:
         """What would mislead a user who was not told of it."""
         finish(self._reach(self.steps))
-        drift = self.replay.drifted_at
-        found = (
-            divergence(self.world, self.replay.learner.agent.q[0]),
-            drift and f"replay differs from the saved run by step {drift:,}; its values are kept",
-        )
+        found = [divergence(self.world, self.replay.learner.agent.q[0])]
+        if (drift := self.replay.drifted_at) is not None:
+            where = f"by step {drift:,}" if drift else "before learning"
+            found.append(f"replay differs from the saved run {where}; its values are kept")
         return tuple(warning for warning in found if warning)
 
     def _reach(self, step: int, pin: int = 0) -> Job[None]:

@@ -25,9 +25,13 @@ def start(
     """One generator serves the probes, then learning. `q` stands in for `settings.init`."""
     rng = np.random.Generator(np.random.SFC64(settings.seed))
     prelude = PRELUDES[settings.init](world, settings, rng) if settings.init in PRELUDES else None
-    if q is None:
-        q = prelude.q if prelude else world.convert(_given_values(world, settings.init))
-    return Learner(world, settings, q, rng), prelude
+    if q is None and prelude:
+        learner = Learner(world, settings, prelude.q, rng)
+        if settings.init == "probed":  # or the first α of 1/n^ω would be 1, and erase the value
+            learner.agent.update_counts[:] = settings.probes
+        return learner, prelude
+    given = _given_values(world, settings.init) if q is None else q
+    return Learner(world, settings, world.convert(given), rng), prelude
 
 
 def _given_values(world: World, init: float | str) -> Floats:
