@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable, Sequence
+from decimal import ROUND_HALF_UP, Decimal, localcontext
+from typing import Any
 
 
 def number(value: float, decimals: int | None = None) -> str:
@@ -10,8 +12,9 @@ def number(value: float, decimals: int | None = None) -> str:
         return "?" if math.isnan(value) else "∞" if value > 0 else "−∞"
     if decimals is None:
         decimals = decimals_for([value])
-    if abs(value) >= 1e9 or decimals > 9:
-        text = f"{value:.{3 if abs(value) >= 1e9 else max(1, decimals + _magnitude(value))}e}"
+    decimals = _last_place(value, decimals)
+    if abs(value) >= 1e9 or (decimals > 9 and abs(value) < 1e-4):
+        text = f"{value:.{max(1, decimals + _magnitude(value))}e}"
         mantissa, exponent = text.split("e")
         text = f"{mantissa.rstrip('0').rstrip('.')}e{int(exponent)}" if value else "0"
     else:
@@ -67,17 +70,34 @@ def counted(count: int, noun: str) -> str:
 
 
 def result_decimals(
-    formula: Callable[..., float], operands: Sequence[float], result: float, decimals: int
+    formula: Callable[..., Any], operands: Sequence[float], result: float, decimals: int
 ) -> int | None:
-    """The precision, `decimals` or one less, at which the printed equation adds up, if any."""
+    """The precision, `decimals` or one less, at which the printed equation adds up, if any.
+
+    `formula` gets the operands as they are printed, as exact decimals. Its answer is rounded
+    as people round, with halves away from zero.
+    """
     if not all(map(math.isfinite, [*operands, result])):
         return decimals
-    by_hand = formula(*(round(value, decimals) for value in operands))
-    for places in (decimals, decimals - 1):
-        off = abs(by_hand - round(result, places)) * 10.0 ** min(places, 300)
-        if off <= 0.5001 and places >= min(decimals, decimals_for([result])):
-            return places
+    with localcontext(prec=1000, rounding=ROUND_HALF_UP):
+        by_hand = Decimal(formula(*(_printed(value, decimals) for value in operands)))
+        for places in (decimals, decimals - 1):
+            shown = _printed(result, places)
+            unit = Decimal(1).scaleb(-_last_place(result, places))
+            if by_hand.quantize(unit) == shown and places >= min(decimals, decimals_for([result])):
+                return places
     return None
+
+
+def _printed(value: float, decimals: int) -> Decimal:
+    return Decimal(number(value, decimals).replace("−", "-"))
+
+
+def _last_place(value: float, decimals: int) -> int:
+    """The decimals really shown: huge values count them in the mantissa, and floats run out."""
+    if abs(value) >= 1e9:
+        decimals = max(3, decimals + 2) - _magnitude(value)
+    return min(decimals, 14 - _magnitude(value))
 
 
 def _magnitude(value: float) -> int:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from itertools import groupby
 from typing import NamedTuple
 
 from rich.cells import cell_len, chop_cells, set_cell_size
@@ -102,17 +103,24 @@ def wrapped(spans: Line, width: int, indent: int = 0) -> list[Line]:
     indent = min(indent, width // 2)
     lines: list[Line] = [[]]
     used = 0
-    for text, style in spans:
-        for word in re.findall(r"\S+|\s+", text):
-            for piece in chop_cells(word, max(2, width - indent)):
-                if used + cell_len(piece) > width and not piece.isspace():
-                    lines.append([Span(" " * indent)])
-                    used = indent
-                lines[-1].append(Span(piece, style))
-                used += cell_len(piece)
+    room = max(2, width - indent)
+    parts = [Span(part, style) for text, style in spans for part in re.findall(r"\S+|\s+", text)]
+    for is_gap, group in groupby(parts, lambda part: part.text.isspace()):
+        word = list(group)  # it may change style within
+        chopped = ([Span(piece, style)] for text, style in word for piece in chop_cells(text, room))
+        for unbroken in [word] if width_of(word) <= room else chopped:
+            if used + width_of(unbroken) > width and not is_gap:
+                lines.append([Span(" " * indent)])
+                used = indent
+            lines[-1] += unbroken
+            used += width_of(unbroken)
     return [
         padded(each, width) if width_of(each) > width else each for each in map(_trimmed, lines)
     ]
+
+
+def paragraph(width: int, ascii_only: bool, *parts: Part, indent: int = 0) -> list[Line]:
+    return wrapped(spelled(line(*parts), ascii_only), width, indent)
 
 
 def _trimmed(spans: Line) -> Line:

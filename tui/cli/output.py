@@ -19,7 +19,9 @@ BAR_WIDTH = 30
 
 
 def needs_ascii() -> bool:
-    """Whether the user's locale is other than UTF-8."""
+    """Whether the user asked for it, or has a locale other than UTF-8."""
+    if "--ascii" in sys.argv:  # help and refusals are printed before it is parsed
+        return True
     # Python replaces a plain C locale with C.UTF-8, and switches on its UTF-8 mode to say so.
     replaced = sys.flags.utf8_mode and os.environ.get("LANG") in ("C", "POSIX")
     encodings = [sys.stdout.encoding, *[locale.getencoding()] * (os.name == "posix")]
@@ -107,3 +109,10 @@ def check_output(path: Path | None, *inputs: object) -> None:
         raise InputError(f"{path}: cannot write it, since {problem}")
     if path.exists() and any(Path(str(i)).exists() and path.samefile(str(i)) for i in inputs):
         raise InputError(f"{path}: that is one of the inputs. Choose another name")
+
+
+def check_export(path: Path | None, *inputs: object) -> None:
+    """The same for --export-q."""
+    check_output(path, *inputs)
+    if path and path.suffix.lower() not in (".npy", ".csv"):
+        raise InputError(f"--export-q {path}: end the name with .npy or .csv")

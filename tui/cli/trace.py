@@ -56,7 +56,7 @@ def run(args: Namespace) -> int:
 
 
 def _explain(traced: Run, last: int, condition: Condition | None, printer: Printer) -> None:
-    words, settings = Words(traced.world), traced.settings
+    words, settings = Words(traced.world), traced.snapshot().settings
     printer.show([Span(" · ".join([words.world.name, *method_summary(settings)]), palette.STRONG)])
     if traced.steps == 0:
         opening = explain_start(traced.prelude, words, settings)

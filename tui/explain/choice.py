@@ -24,14 +24,15 @@ def explain_choice(decision: Decision, exploration: Exploration, words: Words) -
     symbol = exploration.symbol
     formula = f"{_FORMULAS[symbol][words.world.costs]}, {symbol} {number(decision.level)}: "
     greedy = words.actions(decision.greedy_actions)
-    verdict = line(", greedy")
+    verdict = line(", which is greedy")
     if decision.explored:
         verdict = line(", ", Span("exploring", palette.ALERT), f" (greedy is {greedy})")
     if symbol == "τ":
-        outcome = line(f"drew {_drawn(decision.draw, 2)}, which falls to ", chosen)
+        outcome = line(f"drew {_drawn(decision.draw, 2)} against those chances: ", chosen)
     else:
-        best = "lowest" if words.world.costs else "highest"
-        outcome = line(f"{best} is ", chosen, _tie(best_of(decision.scores), decision, words))
+        why = f"{'lowest' if words.world.costs else 'highest'} score"
+        why = "untried first" if decision.scores[decision.action] == math.inf else why
+        outcome = line(f"{why}: ", chosen, _tie(best_of(decision.scores), decision, words))
     return [reason(formula, _scores(decision, symbol == "τ", words)), working(outcome, verdict)]
 
 
@@ -40,7 +41,8 @@ def _coin(decision: Decision, chosen: Span, words: Words) -> Line:
     while places < 12 and round(decision.draw, places) == round(decision.level, places):
         places += 1
     close = abs(decision.draw - decision.level) < 0.02
-    drew, epsilon = _drawn(decision.draw, places if close else 2), number(decision.level, places)
+    drew = _drawn(decision.draw, min(places, 12) if close else 2)
+    epsilon = number(decision.level, places)
     greedy = decision.greedy_actions
     if not decision.explored:
         tie = _tie(greedy, decision, words)

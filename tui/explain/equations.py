@@ -1,6 +1,7 @@
 """An update's arithmetic, printed so that it adds up at the precision shown."""
 
 from collections.abc import Callable, Sequence
+from operator import sub
 
 from qtui.engine.learning.agent import NONE
 from qtui.engine.runs.events import Update
@@ -20,10 +21,14 @@ class Equations:
         self.rewards, self.next_value = convert(update.rewards), convert(update.next_value)
         self.target, self.td_error = convert(update.target), convert(update.td_error)
         self.before, self.after = convert(update.q_before), convert(update.q_after)
+        # A trace shares out the TD error of another pair, even where it has not faded.
+        self.by_trace = update.trace != 1 or abs(self.td_error - (self.target - self.before)) > 0
         least = max(
             decimals_for([self.before, self.after, self.target]),
             *(_decimals_to_state(factor) for factor in (update.alpha, update.discount)),
         )
+        if update.trace != 1:
+            least = max(least, min(6, decimals_for([update.trace]) - 1))  # two digits of it
         for self.decimals in range(least, least + EXTRA_DECIMALS + 1):
             if self._target_decimals() == self.decimals and self._after_decimals() is not None:
                 break
@@ -44,10 +49,11 @@ class Equations:
     def update_line(self) -> Line:
         """Such as `−6 + 0.5 × (−8 − (−6)) = −7`."""
         decimals, old = self.decimals, Span(operand(self.before, self.decimals), palette.UPDATED)
-        if self.update.trace == 1:
-            change = line(f"({number(self.target, decimals)} − ", old, ")")
+        if self.by_trace:
+            trace = number(self.update.trace, decimals)
+            change = line(f"{operand(self.td_error, decimals)} × {trace}")
         else:
-            change = line(f"{operand(self.td_error, decimals)} × {self._trace()}")
+            change = line(f"({number(self.target, decimals)} − ", old, ")")
         places = self._after_decimals()
         return line(
             Span(number(self.before, decimals), palette.UPDATED),
@@ -57,12 +63,13 @@ class Equations:
             Span(number(self.after, places or decimals), palette.UPDATED),
         )
 
-    def _trace(self) -> str:
-        return (
-            number(self.update.trace, self.decimals)
-            if self.update.trace > 1e-3
-            else number(self.update.trace)
-        )
+    def td_error_text(self) -> str:
+        """The printed target less the printed old value, or else marked as not quite that."""
+        places = result_decimals(sub, (self.target, self.before), self.td_error, self.decimals)
+        text = number(self.td_error, places or self.decimals)
+        if text == "0" and self.td_error:
+            return f"≈ {number(self.td_error)}"
+        return text if places else f"≈ {text}"
 
     def _target_decimals(self) -> int | None:
         operands = self.rewards, self.update.discount, self.next_value
@@ -72,7 +79,7 @@ class Equations:
         update = self.update
         formula: Callable[..., float] = lambda q, a, t: q + a * (t - q)  # noqa: E731
         operands = [self.before, update.alpha, self.target]
-        if update.trace != 1:
+        if self.by_trace:
             formula = lambda q, a, d, e: q + a * d * e  # noqa: E731
             operands = [self.before, update.alpha, self.td_error, update.trace]
         return result_decimals(formula, operands, self.after, self.decimals)

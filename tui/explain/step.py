@@ -1,8 +1,10 @@
 """A learning step, stage by stage: choose, observe, target, update."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import mul
 
 from qtui.engine.learning.agent import NONE
 from qtui.engine.learning.settings import Settings
@@ -17,6 +19,12 @@ from qtui.tui.numbers import counted, number
 from qtui.tui.text import Line, Span, joined, line
 
 _TABLES = ("Q", "Q₁", "Q₂")
+_FURTHER = {
+    "trace": "each earlier pair moves by α × this TD error × its own trace",
+    "planning": "then remembered steps, drawn at random, are replayed",
+    "earlier": "each earlier pair learns from the return after its first visit",
+    "later": "the pairs still waiting learn from the shorter sums that are left",
+}
 
 
 @dataclass(frozen=True)
@@ -37,9 +45,10 @@ class StepStory:
         step, exploration = self.step, self.settings.exploration
         stages = [Stage("choose", self._choose()), Stage("observe", [working(self._observe())])]
         if step.next_decision:
-            stages.append(
-                Stage("pick a′", explain_choice(step.next_decision, exploration, self.words))
-            )
+            picked = explain_choice(step.next_decision, exploration, self.words)
+            if step.truncated:
+                picked.append(reason("it is never taken, since the episode is over"))
+            stages.append(Stage("pick a′", picked))
         if not step.updates:
             return [*stages, Stage("wait", [working(self._wait())])]
         equations = Equations(step.updates[0], self.words.world)
@@ -59,7 +68,7 @@ class StepStory:
         """An update after the first, on one line."""
         update = self.step.updates[index]
         equations, pair = Equations(update, self.words.world), self.words.pair(*update.pair)
-        target = line("target ", equations.target_line(), ", so ") if update.trace == 1 else []
+        target = [] if equations.by_trace else line("target ", equations.target_line(), ", so ")
         remark = working(f"{pair}: ", target, equations.update_line())
         return Stage(self.settings.rule.further, [remark])
 
@@ -83,7 +92,7 @@ class StepStory:
         if step.episode_step == 1 or len(self.recent) < 2 or not self.recent[-2].updates:
             return []
         last = self.recent[-2]
-        assumed = _assumed(last, last.updates[0])
+        assumed = assumed_actions(last, last.updates[0])
         if not assumed or step.action in assumed:
             return []
         remark = f"the last target assumed {words.actions(assumed)}"
@@ -91,8 +100,10 @@ class StepStory:
             return [reason(f"{remark}; that update stands")]
         if "traces" in self.settings.rule.uses:
             return [reason(f"{remark}, so the traces are cut")]
+        if self.settings.rule.tables > 1:  # SARSA has no target to compare across two tables
+            return [reason(remark)]
         sarsa = words.value(last.target_if(step.action))
-        return [reason(f"{remark}; SARSA's would have been {sarsa}")]
+        return [reason(f"{remark}; SARSA's target would have been {sarsa}")]
 
     def _observe(self) -> Line:
         step = self.step
@@ -137,6 +148,8 @@ class StepStory:
         convert = self.words.world.convert
         rewards = [convert(step.reward) for step in self.recent[-update.span :]]
         discounts = [self.settings.gamma**k for k in range(update.span)]
+        if not math.isclose(sum(map(mul, discounts, rewards)), convert(update.rewards)):
+            return [reason(text)]  # γ has been changed since
         return [
             reason(f"Σ from {first}: ", weighted_sum(discounts, rewards, convert(update.rewards)))
         ]
@@ -144,22 +157,26 @@ class StepStory:
     def _policies(self, update: Update) -> list[Remark]:
         """The seminar's distinction: the policy that behaves, and the one the target assumes."""
         step, words, behaviour = self.step, self.words, self.settings.exploration.label
-        assumed = Span(words.actions(_assumed(step, update)), palette.BOOTSTRAP)
+        assumed = Span(words.actions(assumed_actions(step, update)), palette.BOOTSTRAP)
         values = step.next_values[0]
         if update.table:
             own, other = _TABLES[update.table], _TABLES[3 - update.table]
             picks = line(
                 f"the coin chose {own}, whose best is a* = ", assumed, f"; {other} values it"
             )
-            return [reason("off-policy: ", picks)]
+            tied = len(best_of(step.next_values[update.table])) > 1
+            return [
+                reason("off-policy: ", picks),
+                *[aside("a* won a tie, broken at random")] * tied,
+            ]
         if not self.settings.rule.on_policy:
             off = line(
-                f"off-policy: behaviour is {behaviour}, the target is greedy (", assumed, ")"
+                f"off-policy: behaviour policy {behaviour}, target policy greedy (", assumed, ")"
             )
             return [reason(off), *self._sarsa_range()]
         if update.next_action == BEST:
             return []
-        on = line(f"on-policy: behaviour and target are both {behaviour}")
+        on = line(f"on-policy: behaviour and target policy are both {behaviour}")
         remarks = [reason(on, " (", assumed, ")") if assumed.text else reason(on)]
         if update.next_action == AVERAGE and step.next_policy is not None:
             likely, convert = step.next_policy > 0, words.world.convert
@@ -174,17 +191,20 @@ class StepStory:
     def _sarsa_range(self) -> list[Remark]:
         step, words = self.step, self.words
         offered = words.world.available[step.next_state].nonzero()[0].tolist()
-        targets = sorted(map(step.target_if, offered), reverse=True)
+        if step.next_action is not None:
+            target = words.value(step.target_if(step.next_action))
+            return [aside(f"SARSA would assume {words.action(step.next_action)}: target {target}")]
+        targets = sorted(words.world.convert(step.target_if(action)) for action in offered)
         if not targets or targets[0] == targets[-1]:
             return [aside("SARSA's target would be the same, whichever action came next")]
-        best, worst = words.value(targets[0]), words.value(targets[-1])
-        return [aside(f"SARSA's target would be from {best} to {worst}, by the action taken next")]
+        low, high = number(targets[0]), number(targets[-1])
+        return [aside(f"SARSA's target would be {low} to {high}, depending on the next action")]
 
     def _update(self, equations: Equations) -> list[Remark]:
         update = equations.update
         own = Span(f"{_TABLES[update.table]}(s,a)", palette.UPDATED)
-        change = line("(target − ", own, ")") if update.trace == 1 else line("TD error × trace")
-        notes = [f"TD error {number(equations.td_error)}{self._why_zero(update)}"]
+        change = line("TD error × trace") if equations.by_trace else line("(target − ", own, ")")
+        notes = [f"TD error {equations.td_error_text()}{self._why_zero(update)}"]
         if update.pair != (self.step.state, self.step.action):
             notes.insert(0, f"s,a is {self.words.pair(update.state, update.action)}")
         if self._was_fallback(update):
@@ -195,15 +215,23 @@ class StepStory:
             working(own, " ← ", own, " + α × ", change),
             working(" " * len(own.text), " = ", equations.update_line()),
             reason("; ".join(notes)),
+            *self._what_follows(),
         ]
+
+    def _what_follows(self) -> list[Remark]:
+        """What the further updates are, since each gets only a line of numbers."""
+        further = self.settings.rule.further
+        return [reason(_FURTHER[further])] if len(self.step.updates) > 1 else []
 
     def _why_zero(self, update: Update) -> str:
         if update.td_error != 0:
             return ""
-        if update.target == 0 == update.rewards:
-            return ": no reward here, and none has spread this far yet"
+        if update.span == 1 and update.rewards == 0 == update.next_value:
+            nothing = f": no {'cost' if self.words.world.costs else 'reward'} here, and "
+            ended = update.next_state == NONE
+            return nothing + ("none can follow" if ended else "none has spread this far yet")
         if self._is_untouched(update) and not self._was_fallback(update):
-            return ": the starting value foresaw exactly this move"
+            return ": the starting value was already right for this move"
         return ": the old value already equals the target"
 
     def _is_untouched(self, update: Update) -> bool:
@@ -215,7 +243,7 @@ class StepStory:
         )
 
 
-def _assumed(step: Step, update: Update) -> list[int]:
+def assumed_actions(step: Step, update: Update) -> list[int]:
     """The next actions that a target bootstrapped from, where it singled any out."""
     if update.next_action == BEST:
         return best_of(step.next_values[0])
