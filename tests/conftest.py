@@ -1,0 +1,70 @@
+import math
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "quick",
+    max_examples=50,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("quick")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--exhaustive", action="store_true", help="also run tests that take minutes")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "exhaustive: takes minutes, so runs only with --exhaustive")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--exhaustive"):
+        config.hook.pytest_deselected(
+            items=[i for i in items if i.get_closest_marker("exhaustive")]
+        )
+        items[:] = [item for item in items if not item.get_closest_marker("exhaustive")]
+
+
+@pytest.fixture
+def interpreted(monkeypatch):
+    """Learn in plain Python: start no compile, and use none that another test has made."""
+    monkeypatch.setattr("qtui.engine.runs.replay.PATIENCE_SECONDS", math.inf)
+    monkeypatch.setattr("qtui.engine.learning.learner._compilations", {})
+
+
+@pytest.fixture(scope="session")
+def rough():
+    """The path of a small world with every complication at once."""
+    return Path(__file__).parent / "rough.toml"
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def command(capsys, monkeypatch):
+    """Run `qtui` in this process. The first argument is split at spaces; later ones are not."""
+    from qtui.tui.cli import main
+
+    monkeypatch.setattr("locale.getencoding", lambda: "UTF-8")
+    monkeypatch.setenv("LANG", "C.UTF-8")
+
+    def run(words, *more):
+        monkeypatch.setattr("sys.argv", ["qtui", *words.split(), *map(str, more)])
+        try:
+            status = main()
+        except SystemExit as stop:
+            status = stop.code
+        return Result(status, *capsys.readouterr())
+
+    return run

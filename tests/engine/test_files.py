@@ -1,0 +1,31 @@
+import pytest
+
+from qtui.engine.errors import InputError
+from qtui.engine.files import read_text, writing
+
+
+def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path):
+    path = tmp_path / "run.qtui"
+    path.write_bytes(b"old")
+    with pytest.raises(KeyboardInterrupt), writing(path) as file:
+        file.write(b"half")
+        raise KeyboardInterrupt
+    assert [each.read_bytes() for each in tmp_path.iterdir()] == [b"old"]
+
+
+def test_writing_through_a_link_keeps_the_link(tmp_path):
+    (tmp_path / "link").symlink_to(tmp_path / "real")
+    with writing(tmp_path / "link") as file:
+        file.write(b"new")
+    assert (tmp_path / "link").is_symlink() and (tmp_path / "real").read_bytes() == b"new"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [(None, "cannot read it"), (b"\xff\xfe", "not UTF-8"), (b"x" * 11, "larger than the limit")],
+)
+def test_an_unreadable_file_is_named(tmp_path, content, message):
+    if content:
+        (tmp_path / "map.txt").write_bytes(content)
+    with pytest.raises(InputError, match=f"map.txt: {message}"):
+        read_text(tmp_path / "map.txt", 10)
