@@ -1,10 +1,7 @@
 """Compare variants over many seeds."""
 
-import math
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain
 from os import PathLike
 
 import numpy as np
@@ -14,16 +11,13 @@ from qtui.engine.errors import InputError
 from qtui.engine.experiments.estimates import Curve, Estimate, difference, estimate
 from qtui.engine.experiments.plan import Plan
 from qtui.engine.experiments.threads import in_order, results_of
-from qtui.engine.experiments.trials import Batch, Trial, running
+from qtui.engine.experiments.trials import Batch, Prepared, Trial, preparing, running
 from qtui.engine.experiments.variants import Variant, variants_of
-from qtui.engine.planning.solver import WIDEST_TIE, solve
-from qtui.engine.runs.jobs import Job, Progress, finish
-from qtui.engine.runs.start import start
+from qtui.engine.planning.solver import WIDEST_TIE
+from qtui.engine.runs.jobs import Job, finish
 from qtui.engine.worlds.world import World
 
 SEEDS, EPISODES = 30, 500
-BATCH_LENGTH = 32_000  # episodes or steps: enough work to be worth handing to a thread
-FEWEST_BATCHES = 16  # of a variant, if it has the seeds, so that every core has work
 MOST_KEPT = 10_000_000  # episodes in one trial
 
 
@@ -98,7 +92,9 @@ def comparing(
     """Carry out a plan. `each` is given every trial whole, by variant and then by seed."""
     if each and plan.length > MOST_KEPT:
         raise InputError(f"--{plan.unit}s: to keep every episode, give at most {MOST_KEPT:,}")
-    prepared = yield from results_of([_preparing(variant) for variant in plan.variants], threads)
+    prepared = yield from results_of(
+        [preparing(plan, variant) for variant in plan.variants], threads
+    )
     tallies = {variant: _Tally() for variant in plan.variants}
 
     def take(batch: Batch) -> None:
@@ -107,36 +103,11 @@ def comparing(
             assert each
             each(trial)
 
-    # The batches are the same for any number of threads, so sums are rounded alike.
-    size = max(1, min(BATCH_LENGTH // plan.length, len(plan.seeds) // FEWEST_BATCHES, 256))
-    firsts = range(0, len(plan.seeds), size)
     jobs = (
-        running(plan, variant, q, plan.seeds[first : first + size], keep=bool(each))
-        for variant, (q, _) in zip(plan.variants, prepared, strict=True)
-        for first in firsts
+        running(plan, ready, seeds, keep=bool(each)) for ready in prepared for seeds in plan.batches
     )
-    yield from in_order(jobs, len(plan.variants) * len(firsts), take, threads)
-    return Comparison(
-        plan,
-        [
-            tallies[variant].result(variant, optimum)
-            for variant, (_, optimum) in zip(plan.variants, prepared, strict=True)
-        ],
-    )
-
-
-def _preparing(variant: Variant) -> Job[tuple[Floats | None, float]]:
-    """The starting values, unless each seed probes for its own, and the optimum.
-
-    Whatever a variant is refused for comes out here, before any long work.
-    """
-    yield Progress("solving")
-    world, optimum = variant.world, math.nan
-    learner, prelude = start(world, variant.settings)
-    with suppress(InputError):  # a world with a cycle that gains can still be learned
-        optimum = world.convert(solve(world, variant.settings.gamma).start_value)
-    q = learner.agent.q[0] if isinstance(variant.settings.init, str) and not prelude else None
-    return q, optimum if math.isfinite(optimum) else math.nan
+    yield from in_order(jobs, len(prepared) * len(plan.batches), take, threads)
+    return Comparison(plan, [tallies[ready.variant].result(ready) for ready in prepared])
 
 
 class _Tally:
@@ -146,18 +117,20 @@ class _Tally:
         self.curves: dict[str, Curve] = {}
         self.overall: list[dict[str, Floats]] = []
         self.final: list[dict[str, Floats]] = []
-        self.diverged: list[list[int]] = []
+        self.diverged: list[int] = []
 
     def add(self, batch: Batch) -> None:
         for measure, curve in batch.curves.items():
             self.curves[measure] = self.curves[measure] + curve if self.final else curve
         self.overall.append(batch.overall)
         self.final.append(batch.final)
-        self.diverged.append(batch.diverged)
+        self.diverged += batch.diverged
 
-    def result(self, variant: Variant, optimum: float) -> Result:
+    def result(self, prepared: Prepared) -> Result:
         overall, final = (
             {measure: np.concatenate([part[measure] for part in parts]) for measure in parts[0]}
             for parts in (self.overall, self.final)
         )
-        return Result(variant, self.curves, overall, final, optimum, list(chain(*self.diverged)))
+        return Result(
+            prepared.variant, self.curves, overall, final, prepared.optimum, self.diverged
+        )

@@ -28,6 +28,11 @@ class Estimate(NamedTuple):
     def high(self) -> float:
         return self.mean + self.margin
 
+    def widened(self, among: int) -> "Estimate":
+        """With an interval such that `among` of them all hold at once (Bonferroni's)."""
+        wide = student_t(self.count - 1, 1 - (1 - CONFIDENCE) / among)
+        return self._replace(margin=self.margin * wide / student_t(self.count - 1))
+
 
 @dataclass(frozen=True, eq=False)
 class Curve:
@@ -87,7 +92,7 @@ def difference(samples: Floats, others: Floats) -> Estimate:
 
 
 @cache
-def student_t(freedom: int) -> float:
+def student_t(freedom: int, confidence: float = CONFIDENCE) -> float:
     """How many standard errors wide each half of the interval is.
 
     With t = √ν tan θ, Student's density becomes cos^(ν−1) θ, which is simple to integrate.
@@ -96,4 +101,4 @@ def student_t(freedom: int) -> float:
         return math.nan
     angles = np.linspace(0, min(math.pi / 2, 9 / math.sqrt(freedom)), 8001)
     areas = np.cumsum(np.cos((angles[:-1] + angles[1:]) / 2) ** (freedom - 1))
-    return math.sqrt(freedom) * math.tan(np.interp(CONFIDENCE * areas[-1], areas, angles[1:]))
+    return math.sqrt(freedom) * math.tan(np.interp(confidence * areas[-1], areas, angles[1:]))

@@ -23,7 +23,8 @@ def csv_rows(plan: Plan, trial: Trial) -> Iterator[bytes]:
     quoted = io.StringIO()
     csv.writer(quoted, lineterminator="").writerow([as_text(trial.variant.name), trial.seed])
     run, blank = quoted.getvalue(), "," * plan.greedy_curve
-    greedy = {episode: f",{value!r}" for episode, value in trial.greedy.items() if blank}
+    scored = zip(trial.scored_after, trial.greedy.tolist(), strict=True)
+    greedy = {episode: f",{value!r}" for episode, value in scored if plan.greedy_curve}
     for first in range(0, len(trial.returns), ROWS_AT_ONCE):
         part = slice(first, first + ROWS_AT_ONCE)
         rows = zip(

@@ -13,8 +13,11 @@ MEASURES = ("return", "steps", "greedy")
 
 MOST_RUNS = 1_000_000
 MOST_LENGTH = 10**12
-MOST_BINS = {"episode": 500, "step": 100}  # a bin of steps should see an episode end
+MOST_BINS = 100
 GREEDY_POINTS = 50
+BATCH_LENGTH = 32_000  # episodes or steps: enough work to be worth handing to a thread
+LARGEST_BATCH = 256
+FEWEST_BATCHES = 16  # of a variant, if it has the seeds, so that every core has work
 LAST_PART = 5  # a run's final score is over its last fifth
 
 
@@ -41,13 +44,20 @@ class Plan:
         return len(self.variants) * len(self.seeds)
 
     @cached_property
+    def batches(self) -> list[range]:
+        """The seeds, grouped alike for any number of threads, so that sums are rounded alike."""
+        seeds = self.seeds
+        size = max(1, min(BATCH_LENGTH // self.length, len(seeds) // FEWEST_BATCHES, LARGEST_BATCH))
+        return [seeds[first : first + size] for first in range(0, len(seeds), size)]
+
+    @cached_property
     def bin_ends(self) -> Ints:
         """Episodes are averaged in bins, by where they end. This is each bin's last position."""
-        return self._spread(MOST_BINS[self.unit])
+        return self._spread(MOST_BINS)
 
     @cached_property
     def bin_middles(self) -> Floats:
-        return (self.bin_ends + np.append(0, self.bin_ends[:-1]) + 1) / 2
+        return np.asarray((self.bin_ends + np.append(0, self.bin_ends[:-1]) + 1) / 2)
 
     @property
     def last_bins(self) -> int:

@@ -1,22 +1,25 @@
 """A trial is one seed of one variant. Trials run in batches, which keep only what they measured."""
 
+import math
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from qtui.engine.arrays import Floats
-from qtui.engine.errors import located
+from qtui.engine.errors import InputError, located
 from qtui.engine.experiments.bulk import compiling, learn
 from qtui.engine.experiments.estimates import Curve, curve_of
 from qtui.engine.experiments.plan import Plan
+from qtui.engine.experiments.scoring import GreedyScorer, copies_of
 from qtui.engine.experiments.variants import Variant
 from qtui.engine.learning.episodes import RETURN, STEPS
-from qtui.engine.learning.learner import Learner
-from qtui.engine.planning.evaluation import evaluate, greedy_policy, start_value
+from qtui.engine.planning.solver import solve
 from qtui.engine.runs.jobs import Job, Progress
 from qtui.engine.runs.snapshot import divergence
 from qtui.engine.runs.start import start
+from qtui.engine.worlds.world import World
 
 COUNT = 2  # beside RETURN and STEPS: how many episodes a bin holds
 
@@ -28,7 +31,9 @@ class Trial(NamedTuple):
     seed: int
     returns: Floats  # of each episode
     steps: Floats
-    greedy: dict[int, float]  # by the number of episodes finished when it was scored
+    scored_after: list[int]  # the episodes finished at each of the plan's stops
+    greedy: Floats  # the greedy policy's exact return at each
+    q: Floats  # at the end
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,28 +48,56 @@ class Batch:
     trials: list[Trial]
 
 
-def running(plan: Plan, variant: Variant, q: Floats | None, seeds: range, keep: bool) -> Job[Batch]:
-    """`q` spares each seed from reading the starting values. `keep` keeps the trials whole."""
-    world, diverged, trials = variant.world, [], []
+class Prepared(NamedTuple):
+    """What a variant's trials share."""
+
+    variant: Variant
+    q: Floats | None  # the starting values, if they were read from somewhere
+    copies: World  # for a `GreedyScorer`
+    optimum: float  # NaN if there is no finite one
+
+
+def preparing(plan: Plan, variant: Variant) -> Job[Prepared]:
+    """Whatever a variant is refused for comes out here, before any long work."""
+    yield Progress("solving")
+    world, settings, optimum = variant.world, variant.settings, math.nan
+    learner, prelude = start(world, settings)
+    is_read = isinstance(settings.init, str) and not prelude
+    q = world.convert(learner.agent.q[0]) if is_read else None
+    with suppress(InputError):  # a world with a cycle that gains can still be learned
+        optimum = world.convert(solve(world, settings.gamma).start_value)
+    copies = copies_of(world, len(plan.batches[0]) * len(plan.stops))
+    return Prepared(variant, q, copies, optimum if math.isfinite(optimum) else math.nan)
+
+
+def running(plan: Plan, prepared: Prepared, seeds: range, *, keep: bool) -> Job[Batch]:
+    """With `keep`, the batch holds its trials whole."""
+    variant, world = prepared.variant, prepared.variant.world
     bins = np.zeros((len(seeds), 3, len(plan.bin_ends)))
-    greedy = np.empty((len(seeds), len(plan.stops)))
+    scorer = GreedyScorer(world, prepared.copies, variant.settings.gamma)
+    diverged, kept = [], []
     for index, seed in enumerate(seeds):
-        learner, _ = start(world, variant.settings_of(seed), q)
+        learner, _ = start(world, variant.settings_of(seed), prepared.q)
         yield from compiling(learner)
-        position, kept, scored = 0, [], {}
+        position, slices, scored_after = 0, [], []
         with located(f"{variant.label}, seed {seed}"):
-            for point, stop in enumerate(plan.stops):
+            for stop in plan.stops:
                 for episodes in learn(learner, **{plan.unit: stop}):
                     position = _add(plan, episodes, position, bins[index])
-                    kept += [episodes] * keep
+                    slices += [episodes] * keep
                     yield Progress("learning", (index + position / plan.length) / len(seeds))
-                greedy[index, point] = scored[learner.episodes] = greedy_return(variant, learner)
+                scorer.add(learner.agent.q[0])
+                scored_after.append(learner.episodes)
         if divergence(world, learner.agent.q[0]):
             diverged.append(seed)
         if keep:
-            returns, steps = np.concatenate(kept).T
-            trials.append(Trial(variant, seed, world.convert(returns), steps, scored))
+            kept.append((np.concatenate(slices), scored_after, world.convert(learner.agent.q[0])))
 
+    greedy = world.convert(scorer.returns()).reshape(len(seeds), -1)
+    trials = [
+        Trial(variant, seed, world.convert(episodes[:, RETURN]), episodes[:, STEPS], at, scores, q)
+        for seed, scores, (episodes, at, q) in zip(seeds, greedy, kept, strict=False)
+    ]
     bins[:, RETURN] = world.convert(bins[:, RETURN])
     curves = {name: curve_of(plan.bin_middles, each) for name, each in _means(bins).items()}
     curves["greedy"] = curve_of(np.array(plan.stops, float), greedy)
@@ -72,13 +105,6 @@ def running(plan: Plan, variant: Variant, q: Floats | None, seeds: range, keep: 
         overall = _means(bins.sum(axis=2))
         final = _means(bins[:, :, -plan.last_bins :].sum(axis=2)) | {"greedy": greedy[:, -1].copy()}
     return Batch(variant, curves, overall, final, diverged, trials)
-
-
-def greedy_return(variant: Variant, learner: Learner) -> float:
-    """What the greedy policy earns from the start, exactly: infinite if it can loop at γ = 1."""
-    world = variant.world
-    values = evaluate(world, greedy_policy(world, learner.agent.q[0]), variant.settings.gamma)
-    return world.convert(start_value(world, values))
 
 
 def _add(plan: Plan, episodes: Floats, position: int, bins: Floats) -> int:

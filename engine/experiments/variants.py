@@ -6,6 +6,7 @@ import re
 import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
 from os import PathLike
 from typing import NamedTuple
@@ -50,7 +51,7 @@ class Variant:
     choices: Choices  # the given options that it uses
     own: Choices  # those of them that set it apart
 
-    @property
+    @cached_property
     def label(self) -> str:
         """For people: SARSA, α 0.5."""
         methods = {"algo": self.settings.rule.label, "explore": self.settings.exploration.label}

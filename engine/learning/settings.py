@@ -75,9 +75,9 @@ class Settings:
         """Why a setting has no effect beside the others, or None if it has one."""
         if name == "alpha" and self.alpha_decay:
             return "--alpha-decay makes α 1/n^ω"
-        needed = {"probes": "probed", "fallback_steps": "boundaries"}.get(name)
-        if needed and self.init != needed:
-            return f"it needs --init {needed}"
+        needed = {"probes": ("probed",), "fallback_steps": PROBING_STARTS}.get(name)
+        if needed and self.init not in needed:
+            return f"it needs --init {' or '.join(needed)}"
         for flag, chosen, methods in (
             ("--algo", self.algo, RULES),
             ("--explore", self.explore, EXPLORATIONS),
@@ -104,7 +104,7 @@ def settings_for(world: World, given: Mapping[str, object], *, strict: bool = Tr
 
     if settings.init == "probed" and "alpha" not in chosen:
         # Each value already stands for that many samples; an ordinary α would undo them.
-        settings = replace(settings, alpha=settings.alpha / (10 * settings.probes))
+        settings = replace(settings, alpha=settings.alpha / settings.probes)
     if settings.init == "world" and world.initial_q is None:
         raise InputError(f"--init world: {world.name} lists no values. Give a number")
     if rule.averages and settings.exploration.weigh is None:

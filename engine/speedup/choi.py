@@ -24,9 +24,8 @@ class BoundaryStart(Prelude):
         one_nearer = (next_levels == self._levels - 1) & (next_levels > 0)
         self._inward = probes.reached_goal[:, 0] | (one_nearer & ~probes.met("terminated")[:, 0])
 
-        steps, median = max(settings.fallback_steps, 2 * self._deepest), np.median(probes.rewards)
-        value = min(0.0, float(median)) * _discounted_steps(settings.gamma, steps)
-        self._fallback = FallbackSet(int((~self._inward).sum()), steps, float(median), value)
+        steps, median, value = self.fallback(settings)
+        self._fallback = FallbackSet(int((~self._inward).sum()), steps, median, value)
         self.q, self.fallbacks = np.full(world.shape, value), np.ones(world.shape, bool)
         inward_pairs = probes.states[self._inward], probes.actions[self._inward]
         self.fallbacks[inward_pairs] = False
@@ -68,8 +67,3 @@ class BoundaryStart(Prelude):
 
     def _inward_pairs(self, boundary: int) -> Ints:
         return np.flatnonzero(self._inward & (self._levels == boundary))
-
-
-def _discounted_steps(gamma: float, steps: int) -> float:
-    """1 + γ + γ² + …, to `steps` terms."""
-    return steps if gamma == 1 else (1 - gamma**steps) / (1 - gamma)

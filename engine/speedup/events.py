@@ -49,7 +49,10 @@ class FallbackSet:
 @dataclass(frozen=True)
 class ModelSolved:
     start_value: float  # in the sampled model
-    stranded: int
+    trapped: int  # states with no probed way to an end, which are given the fallback
+    fallback: float
+    pooled: bool  # whether noisy rewards were drawn towards their common mean
+    capped: bool  # whether gains before the end were left out, since a cycle of them never ends
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints
 from qtui.engine.errors import InputError
+from qtui.engine.learning.settings import Settings
 from qtui.engine.speedup.boundaries import STRANDED, UNNUMBERED, find_boundaries
 from qtui.engine.speedup.events import PreludeEvent, Probe
 from qtui.engine.speedup.probes import Probes
@@ -56,6 +57,13 @@ class Prelude(ABC):
         if (self.boundaries[self.probes.world.starts > 0] == STRANDED).all():
             return "the start is stranded"
         return None
+
+    def fallback(self, settings: Settings) -> tuple[int, float, float]:
+        """What stands in for knowing nothing: so many steps at the median reward, and their sum."""
+        steps, gamma = max(settings.fallback_steps, 2 * int(self.boundaries.max())), settings.gamma
+        median = float(np.median(self.probes.rewards))
+        discounted_steps = steps if gamma == 1 else (1 - gamma**steps) / (1 - gamma)
+        return steps, median, min(0.0, median) * discounted_steps
 
     def after(self, ticks: int) -> PreludeView:
         """The prelude as it stands after so many ticks."""

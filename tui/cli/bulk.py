@@ -7,6 +7,7 @@ from pathlib import Path
 from qtui.engine.errors import InputError
 from qtui.tui.cli.output import check_output
 from qtui.tui.cli.parser import Parser, count
+from qtui.tui.reports.charts import Chart
 
 FIGURES = (".png", ".pdf", ".svg")
 MOST_THREADS = 1024
@@ -36,3 +37,10 @@ def check_plot(path: Path | None, *inputs: object) -> None:
             "--plot needs matplotlib. Run pip install matplotlib where qtui is installed, "
             'or pip install ".[plot]" in its clone'
         )
+
+
+def write_plot(path: Path | None, charts: list[Chart]) -> None:
+    if path:
+        from qtui.tui.reports.figures import save_figure
+
+        save_figure(path, charts)

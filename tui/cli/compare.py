@@ -15,13 +15,12 @@ from qtui.engine.learning.settings import Settings
 from qtui.engine.options import Name, options_of
 from qtui.engine.worlds.options import WorldOptions
 from qtui.tui import palette
-from qtui.tui.cli.bulk import add_bulk_arguments, check_plot, threads_of
+from qtui.tui.cli.bulk import add_bulk_arguments, check_plot, threads_of, write_plot
 from qtui.tui.cli.opening import is_saved_run
 from qtui.tui.cli.output import Printer, check_output, complain, follow, show_json
 from qtui.tui.cli.parser import Parser, count, given
 from qtui.tui.reports import comparison as report
-from qtui.tui.reports.estimates import paragraph
-from qtui.tui.text import Span
+from qtui.tui.text import Span, paragraph
 
 HEIGHT = 18
 
@@ -74,10 +73,7 @@ def run(args: Namespace) -> int:
         _show(comparison, measures, Printer(args.ascii))
     for warning in report.warnings(comparison):
         complain(warning)
-    if args.plot:
-        from qtui.tui.reports.figures import save_figure
-
-        save_figure(args.plot, report.charts(comparison, measures))
+    write_plot(args.plot, report.charts(comparison, measures))
     return 0
 
 

@@ -11,7 +11,7 @@ from qtui.engine.runs.saved import SUFFIX, save_run
 from qtui.engine.worlds.q_files import write_q
 from qtui.tui import palette
 from qtui.tui.cli.opening import add_run_arguments, is_saved_run, open_run
-from qtui.tui.cli.output import Printer, check_output, complain, follow, show_json
+from qtui.tui.cli.output import Printer, check_export, check_output, complain, follow, show_json
 from qtui.tui.cli.parser import Parser
 from qtui.tui.explain.stage import Words, method_summary
 from qtui.tui.numbers import counted, number, percent
@@ -51,10 +51,8 @@ def run(args: Namespace) -> int:
 
 
 def _check_outputs(args: Namespace) -> None:
-    check_output(args.export_q, args.world)
+    check_export(args.export_q, args.world)
     check_output(args.save)
-    if args.export_q and args.export_q.suffix.lower() not in (".npy", ".csv"):
-        raise InputError(f"--export-q {args.export_q}: end the name with .npy or .csv")
     if args.save and not is_saved_run(args.save):
         raise InputError(f"--save {args.save}: end the name with {SUFFIX}")
     if args.save and args.save.exists() and not args.force:

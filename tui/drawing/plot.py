@@ -1,7 +1,7 @@
 """Line plots in braille dots, with confidence bands."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,10 +34,12 @@ def plot(
     x_range: tuple[float, float] | None = None,
     y_range: tuple[float, float] | None = None,
     x_label: str | None = None,
+    shown: Callable[[float], float] = float,
 ) -> list[Line]:
     """Curves over a y axis; with `x_label`, the last line is an x axis.
 
     `level` is drawn as a dashed line. Points beyond `y_range` lie along its edge.
+    `shown` turns a place on an axis into its label, for points given as logarithms.
     """
     columns, rows = width - LABEL_WIDTH - 1, height - (x_label is not None)
     curves = [curve for curve in curves if np.isfinite(curve.y).any()]
@@ -67,14 +69,16 @@ def plot(
     if rows >= 7:
         ticks[rows // 2] = high - (high - low) * (4 * (rows // 2) + 1.5) / (4 * rows - 1)
     labels = [
-        compact(ticks[row], LABEL_WIDTH) + "┤" if row in ticks else "│" for row in range(rows)
+        compact(shown(ticks[row]), LABEL_WIDTH) + "┤" if row in ticks else "│"
+        for row in range(rows)
     ]
     lines = [
         [Span(label.rjust(LABEL_WIDTH + 1), palette.FAINT), *row]
         for label, row in zip(labels, cells, strict=True)
     ]
     if x_label is not None:
-        first, last = (f"{x:,.0f}" if abs(x) >= 1000 else number(x) for x in (left, right))
+        ends = shown(left), shown(right)
+        first, last = (f"{x:,.0f}" if abs(x) >= 1000 else number(x) for x in ends)
         axis = first + x_label.center(columns - len(first) - len(last)) + last
         lines.append([Span(" " * (LABEL_WIDTH + 1) + axis, palette.FAINT)])
     return lines

@@ -23,10 +23,10 @@ def explain_prelude(
         case events.FallbackSet():
             return [_fallback(event, words, settings.gamma)]
         case events.ModelSolved():
-            value = words.value(event.start_value)
-            solved = working(f"solve the sampled model exactly: it values the start at {value}")
-            how = reason("its probabilities are the probes' frequencies, its rewards their means")
-            return [Stage("model", [solved, how, aside("Choi's method keeps no such model")])]
+            return [_model(event, words)]
+        case events.MarginSet() if not (event.pairs and event.margin):
+            why = reason("a wasted step costs nothing" if event.pairs else "every action is greedy")
+            return [Stage("margin", [working("keep the model's values as they are"), why])]
         case events.MarginSet():
             worse = f"make the {event.pairs:,} non-greedy actions worse by {number(event.margin)}"
             why = reason("so that the first noisy updates do not undo the model's policy")
@@ -91,6 +91,8 @@ def _boundary(found: events.BoundaryFound, words: Words) -> Stage:
             f"no chain of probes leads to a goal from {counted(len(found.states), 'state')}"
         )
         return Stage("stranded", [stranded, working(Span(listed, palette.ALERT)), why])
+    if found.example is None and not len(found.states):
+        return Stage("boundary", [working("0 is the episode's end, one action past the goal")])
     if found.example is None:
         return Stage("boundary", [working("0 is the goal: ", members)])
     k, probe = found.number, found.example
@@ -116,6 +118,22 @@ def _values(event: events.ValuesSet, words: Words, gamma: float) -> Stage:
     )
     formula = working(Span("Q(s,a)", palette.UPDATED), " = ", reward, " + γ × ", best)
     return Stage("values", [working(moves), formula, example])
+
+
+def _model(event: events.ModelSolved, words: Words) -> Stage:
+    value = words.value(event.start_value)
+    remarks = [
+        working(f"solve the sampled model exactly: it values the start at {value}"),
+        reason("its probabilities are the probes' frequencies, its rewards their means"),
+    ]
+    if event.pooled:
+        remarks.append(reason("noisy means are drawn together, so that no lucky one lures it"))
+    if event.capped:
+        remarks.append(reason("a cycle in it would gain for ever, so only an end may gain"))
+    if event.trapped:
+        trapped, fallback = counted(event.trapped, "state"), words.value(event.fallback)
+        remarks.append(working(f"{trapped} with no probed way to an end: the fallback, {fallback}"))
+    return Stage("model", [*remarks, aside("Choi's method keeps no such model")])
 
 
 def _fallback(event: events.FallbackSet, words: Words, gamma: float) -> Stage:

@@ -5,15 +5,15 @@ import math
 import numpy as np
 
 from qtui.engine.experiments.comparison import Comparison, Result
-from qtui.engine.experiments.estimates import Estimate, estimate
+from qtui.engine.experiments.estimates import Estimate, curve_of, estimate
 from qtui.tui import palette
-from qtui.tui.drawing.plot import Series, plot
 from qtui.tui.explain.stage import Words, method_summary
 from qtui.tui.numbers import counted, number, percent
-from qtui.tui.reports.estimates import interval, key, mark_of, paragraph, series_of
-from qtui.tui.text import Line, Part, Span, columns, line, padded, width_of
+from qtui.tui.reports.charts import Chart, chart_lines, key_lines, mark_of, plot_lines
+from qtui.tui.reports.estimates import interval
+from qtui.tui.text import Line, Part, Span, columns, line, padded, paragraph, width_of
 
-LOOPS_HEIGHT = 4
+LEFT_OUT_HEIGHT = 5
 
 
 def heading(comparison: Comparison) -> str:
@@ -31,41 +31,34 @@ def title(comparison: Comparison, measure: str) -> str:
     return titles.get(measure, f"exact greedy {earned}")
 
 
-def optimum(comparison: Comparison, measure: str) -> float | None:
-    """The best that a curve could reach, if the variants share one."""
-    best = {result.optimum for result in comparison.results}
-    discounted = any(variant.settings.gamma < 1 for variant in comparison.plan.variants)
-    # Training returns are not discounted, so a discounted optimum is no yardstick for them.
-    if measure == "steps" or (measure == "return" and discounted) or len(best) > 1:
-        return None
-    return next(filter(math.isfinite, best), None)
+def charts(comparison: Comparison, measures: list[str]) -> list[Chart]:
+    """Each measure's means, followed by the share of seeds that they leave out, if any."""
+    unit, found = comparison.plan.unit, []
+    for measure in measures:
+        best = _optimum(comparison, measure)
+        drawn = [(result.variant.label, result.curves[measure]) for result in comparison.results]
+        level = None if best is None else ("the optimum", best)
+        found.append(Chart("", unit, title(comparison, measure), drawn, level))
+        if any(curve.left_out.any() for _, curve in drawn):
+            shares = [
+                (label, curve_of(curve.x, 100 * curve.left_out[None] / curve.seeds))
+                for label, curve in drawn
+            ]
+            why = f"left out, since {_why_left_out(measure)}"
+            found.append(Chart(why, unit, "% of seeds", shares, y_range=(0, 100)))
+    return found
 
 
 def curves(
     comparison: Comparison, measure: str, width: int, height: int, ascii_only: bool = False
 ) -> list[Line]:
     """A title, the mean curves with their bands, and a key, in `height` lines."""
-    plan, level = comparison.plan, optimum(comparison, measure)
-    labels = [variant.label for variant in plan.variants]
-    drawn = [result.curves[measure] for result in comparison.results]
-    about = ", with 95 % bands" * (len(plan.seeds) > 1)
-    about += "" if level is None else f"; the dotted line is the optimum, {number(level)}"
-    head = paragraph(width, ascii_only, Span(title(comparison, measure), palette.STRONG), about)
-    foot = key(labels, width, ascii_only)[: height // 3]
-    span = (float(drawn[0].x[0]), float(drawn[0].x[-1]))
-
-    if any(curve.left_out.any() for curve in drawn):
-        note = f"% of seeds left out above, since {why_left_out(measure)}"
-        shares = [
-            Series(curve.x, 100 * curve.left_out / curve.seeds, mark_of(index).style)
-            for index, curve in enumerate(drawn)
-        ]
-        below = plot(shares, width, LOOPS_HEIGHT, x_range=span, y_range=(0, 100))
-        foot = [*paragraph(width, ascii_only, Span(note, palette.ALERT)), *below, *foot]
-    series = [series_of(index, labels[index], curve) for index, curve in enumerate(drawn)]
-    room = height - len(head) - len(foot)
-    body = plot(series, width, room, level=level, x_range=span, x_label=plan.unit)
-    return [*head, *body, *foot][:height]
+    means, *left_out = charts(comparison, [measure])
+    foot = key_lines(means, width, ascii_only)[: height // 3]
+    for chart in left_out:
+        note = paragraph(width, ascii_only, Span(f"{chart.y_label} {chart.title}", palette.ALERT))
+        foot = [*note, *plot_lines(chart, width, LEFT_OUT_HEIGHT)[:-1], *foot]
+    return [*chart_lines(means, width, height - len(foot), ascii_only), *foot][:height]
 
 
 def table(comparison: Comparison, measure: str, width: int, ascii_only: bool = False) -> list[Line]:
@@ -100,7 +93,17 @@ def warnings(comparison: Comparison) -> list[str]:
     ]
 
 
-def why_left_out(measure: str) -> str:
+def _optimum(comparison: Comparison, measure: str) -> float | None:
+    """The best that a curve could reach, if the variants share one."""
+    best = {result.optimum for result in comparison.results}
+    discounted = any(variant.settings.gamma < 1 for variant in comparison.plan.variants)
+    # Training returns are not discounted, so a discounted optimum is no yardstick for them.
+    if measure == "steps" or (measure == "return" and discounted) or len(best) > 1:
+        return None
+    return next(filter(math.isfinite, best), None)
+
+
+def _why_left_out(measure: str) -> str:
     return "the greedy policy can loop for ever" if measure == "greedy" else "no episode ended"
 
 
@@ -143,6 +146,6 @@ def _left_out(comparison: Comparison, measure: str) -> list[Line]:
         if len(odd := np.flatnonzero(~np.isfinite(scores))):
             worth = f", for {number(scores[odd[0]])}" if measure == "greedy" else ""
             count = f"{len(odd):,} of {counted(len(seeds), 'seed')}, first seed {seeds[odd[0]]}"
-            why = f" leaves out {count}: {why_left_out(measure)}{worth}"
+            why = f" leaves out {count}: {_why_left_out(measure)}{worth}"
             notes.append(line(Span("* ", palette.ALERT), mark_of(index), why))
     return notes

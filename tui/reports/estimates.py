@@ -1,13 +1,13 @@
-"""Estimates as text and as curves."""
+"""Estimates as text."""
 
 import math
-from string import ascii_uppercase
+from collections.abc import Mapping
 
 from qtui.engine.experiments.estimates import Curve, Estimate
 from qtui.tui import palette
-from qtui.tui.drawing.plot import Series
 from qtui.tui.numbers import decimals_for, number
-from qtui.tui.text import Line, Part, Span, line, spelled, width_of, wrapped
+from qtui.tui.reports.charts import mark_of
+from qtui.tui.text import Line, Part, Span, columns, line
 
 
 def interval(estimate: Estimate, *, signed: bool = False) -> str:
@@ -27,31 +27,13 @@ def interval(estimate: Estimate, *, signed: bool = False) -> str:
     return f"{sign}{mean:z.{decimals}f} ± {margin:.{decimals}f}".replace("-", "−")
 
 
-def mark_of(index: int) -> Span:
-    """The letter and colour that stand for a curve: A to Z, then AA."""
-    first, last = divmod(index, len(ascii_uppercase))
-    letters = ascii_uppercase[first - 1] * (first > 0) + ascii_uppercase[last]
-    return Span(letters, palette.SERIES[index % len(palette.SERIES)])
-
-
-def series_of(index: int, name: str, curve: Curve) -> Series:
-    (letters, style), means, margins = mark_of(index), curve.means, curve.margins
-    band = (means - margins, means + margins) if curve.seeds > 1 else None
-    return Series(curve.x, means, style, name, letters if len(letters) == 1 else "", band)
-
-
-def key(names: list[str], width: int, ascii_only: bool) -> list[Line]:
-    """Each curve's letter and name, on as many lines as they need."""
-    lines: list[Line] = []
-    for index, name in enumerate(names):
-        letters, style = mark_of(index)
-        entry = spelled(line(Span(f"─{letters}─ ", style), name), ascii_only)
-        if lines and width_of(lines[-1]) + 3 + width_of(entry) <= width:
-            lines[-1] += line("   ", entry)
-        else:
-            lines += wrapped(entry, width, 4)
-    return lines
-
-
-def paragraph(width: int, ascii_only: bool, *parts: Part, indent: int = 0) -> list[Line]:
-    return wrapped(spelled(line(*parts), ascii_only), width, indent)
+def curve_table(
+    corner: str, curves: list[tuple[str, Curve]], points: Mapping[str, int], ascii_only: bool
+) -> list[Line]:
+    """A row for each curve, and a column for each of some named points."""
+    header: list[Part] = [Span(corner or " ", palette.STRONG)]
+    rows = [header + [Span(name, palette.FAINT) for name in points]]
+    for index, (name, curve) in enumerate(curves):
+        cells = [interval(curve.at(point)) for point in points.values()]
+        rows.append([line(mark_of(index), " ", name), *cells])
+    return columns(rows, "<" + ">" * len(points), ascii_only)

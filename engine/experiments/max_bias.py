@@ -1,0 +1,128 @@
+"""Maximization bias (Sutton and Barto, example 6.7): Q-learning and SARSA against Double Q."""
+
+from dataclasses import dataclass
+from functools import reduce
+from operator import add
+from typing import NamedTuple
+
+import numpy as np
+
+from qtui.engine.arrays import Floats
+from qtui.engine.experiments.bulk import compiling
+from qtui.engine.experiments.claims import Claim
+from qtui.engine.experiments.estimates import Curve, curve_of, difference, estimate
+from qtui.engine.experiments.exports import curve_summary
+from qtui.engine.experiments.threads import results_of
+from qtui.engine.experiments.variants import Variant, variants_of
+from qtui.engine.learning.learner import FOREVER
+from qtui.engine.planning.solver import solve
+from qtui.engine.runs.jobs import Job, Progress
+from qtui.engine.runs.start import start
+
+SEEDS, EPISODES = 10_000, 300
+BATCH = 250
+SOURCE = "the seminar"
+
+
+class Series(NamedTuple):
+    curve: Curve  # by episode
+    means: Floats  # each seed's, over all its episodes
+
+
+class Learned(NamedTuple):
+    variant: Variant
+    left: Series  # 100 for an episode that goes left, else 0
+    value: Series  # Q(A, left) after each episode
+
+
+@dataclass(frozen=True, eq=False)
+class MaxBiasResult:
+    learners: list[Learned]
+    true_value: float  # Q*(A, left)
+    claims: list[Claim]
+
+    def summary(self) -> dict[str, object]:
+        variants = [
+            {
+                "variant": variant.name,
+                "label": variant.label,
+                "percent_left": curve_summary(left.curve),
+                "q_left": curve_summary(value.curve),
+            }
+            for variant, left, value in self.learners
+        ]
+        seeds = self.learners[0].left.curve.seeds
+        return {"seeds": seeds, "true_q_left": self.true_value, "variants": variants}
+
+
+def reproducing(seeds: int = SEEDS, threads: int | None = None) -> Job[MaxBiasResult]:
+    variants = variants_of("max-bias", {"algo": "q,sarsa,double-q"})
+    world = variants[0].world
+    pair = world.find_state("A"), world.find_action("left")
+    jobs = [
+        _watching(variant, pair, range(seeds)[first : first + BATCH])
+        for variant in variants
+        for first in range(0, seeds, BATCH)
+    ]
+    batches = yield from results_of(jobs, threads)
+    *biased, double = learners = [
+        _joined([batch for batch in batches if batch.variant is variant]) for variant in variants
+    ]
+    over = f"over episodes 1 to {EPISODES}"
+    # Q starts at 0, above the truth, so only a value above 0 is proof of a bias.
+    claims = [
+        Claim(
+            SOURCE,
+            f"{each.variant.label} overestimates, since it takes a maximum.",
+            f"its Q(A, left) {over}, which starts at 0 and should fall",
+            estimate(each.value.means),
+        )
+        for each in biased
+    ]
+    claims += [
+        Claim(
+            SOURCE,
+            f"{each.variant.label} is lured left more often than Double Q.",
+            f"its % of episodes that go left less Double Q's, {over}",
+            difference(each.left.means, double.left.means),
+        )
+        for each in biased
+    ]
+    claims.append(
+        Claim(
+            SOURCE,
+            "Double Q's value is lower than Q-learning's.",
+            f"Q-learning's Q(A, left) less Double Q's, {over}",
+            difference(biased[0].value.means, double.value.means),
+        )
+    )
+    return MaxBiasResult(learners, float(solve(world).q[pair]), claims)
+
+
+def _watching(variant: Variant, pair: tuple[int, int], seeds: range) -> Job[Learned]:
+    """Read one pair's updates off the tape. These rules make one each time that it is taken."""
+    taken, changes = np.zeros((2, len(seeds), EPISODES))
+    for index, seed in enumerate(seeds):
+        learner, _ = start(variant.world, variant.settings_of(seed))
+        yield from compiling(learner)
+        tape = learner.tape(2 * EPISODES)
+        learner.advance(FOREVER, EPISODES, tape)
+        steps, updates = tape.filled()
+        own = np.flatnonzero((updates["state"] == pair[0]) & (updates["action"] == pair[1]))
+        episodes = steps["episode"][own] - 1
+        taken[index, episodes] = 100
+        changes[index, episodes] = updates["q_after"][own] - updates["q_before"][own]
+        yield Progress("learning", index / len(seeds))
+    # Double Q acts on the mean of two tables, which moves half as far as either.
+    values = changes.cumsum(axis=1) / (2 if variant.settings.rule.tables > 1 else 1)
+    x = np.arange(1.0, EPISODES + 1)
+    return Learned(variant, *(Series(curve_of(x, s), s.mean(axis=1)) for s in (taken, values)))
+
+
+def _joined(batches: list[Learned]) -> Learned:
+    def joined(parts: list[Series]) -> Series:
+        curves, means = zip(*parts, strict=True)
+        return Series(reduce(add, curves), np.concatenate(means))
+
+    left, value = joined([each.left for each in batches]), joined([each.value for each in batches])
+    return Learned(batches[0].variant, left, value)

@@ -1,0 +1,108 @@
+"""qtui solve: a world's exact answer."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from qtui.engine.arrays import Bools, Floats
+from qtui.engine.learning.settings import Settings, settings_for
+from qtui.engine.planning.evaluation import evaluate, greedy_policy, start_value
+from qtui.engine.planning.solver import Solution, is_optimal, solve
+from qtui.engine.worlds.options import WorldOptions
+from qtui.engine.worlds.q_files import read_q, write_q
+from qtui.engine.worlds.world import World
+from qtui.tui import palette
+from qtui.tui.cli.opening import is_saved_run, open_run, open_world
+from qtui.tui.cli.output import Printer, check_export, show_json
+from qtui.tui.cli.parser import Parser, given
+from qtui.tui.explain.stage import Words
+from qtui.tui.reports.solution import named, precise, solution_lines
+from qtui.tui.text import Span, paragraph
+
+
+class Greedy(NamedTuple):
+    """How the greedy policy of a user's Q-table does."""
+
+    value: float
+    optimal: bool
+    wrong: Bools  # the states in which it may take an action that is not optimal
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.add_world(also="; or a saved run, whose greedy policy is scored too")
+    add = parser.add_argument
+    add("--evaluate", type=Path, metavar="FILE", help="score a Q-table's greedy policy exactly")
+    add("--export-q", type=Path, metavar="FILE", help="write Q* as .npy or .csv")
+    add("--json", action="store_true", help="print the result as JSON")
+    parser.add_options(Settings, "the discount (each world has its own default)", ["gamma"])
+    parser.add_options(WorldOptions, "the world")
+
+
+def run(args: Namespace) -> int:
+    check_export(args.export_q, args.world, args.evaluate)
+    q: Floats | None
+    if is_saved_run(args.world):
+        saved = open_run(args)
+        world, gamma, q = saved.world, saved.snapshot().settings.gamma, saved.q
+    else:
+        world, q = open_world(args), None
+        gamma = settings_for(world, given(args, Settings)).gamma
+    if args.evaluate:
+        q = read_q(args.evaluate, world)
+    solution = solve(world, gamma)
+    greedy = None if q is None else _scored(world, world.convert(q), solution)
+    if args.export_q:
+        write_q(args.export_q, world, world.convert(solution.q))
+    if args.json:
+        show_json(_summary(world, solution, greedy))
+    else:
+        _show(world, solution, greedy, Printer(args.ascii))
+    return 0
+
+
+def _scored(world: World, q: Floats, solution: Solution) -> Greedy:
+    policy = greedy_policy(world, q)
+    value = start_value(world, evaluate(world, policy, solution.gamma))
+    wrong = ((policy > 0) & ~solution.optimal).any(axis=1) & world.live
+    return Greedy(value, is_optimal(world, policy, solution), wrong)
+
+
+def _show(world: World, solution: Solution, greedy: Greedy | None, printer: Printer) -> None:
+    width, ascii_only = printer.width, printer.ascii_only
+    printer.show(solution_lines(world, solution, width, ascii_only))
+    if greedy:
+        earned = f"the greedy policy's exact {Words(world).return_}: {precise(world, greedy.value)}"
+        verdict = (
+            Span("optimal", palette.GOOD) if greedy.optimal else Span("not optimal", palette.ALERT)
+        )
+        printer.show(["", *paragraph(width, ascii_only, earned, ", which is ", verdict)])
+        if greedy.wrong.any():
+            wrong = f"it may act worse than it could in {named(world, greedy.wrong)}"
+            printer.show(paragraph(width, ascii_only, wrong, indent=2))
+
+
+def _summary(world: World, solution: Solution, greedy: Greedy | None) -> dict[str, object]:
+    actions = range(world.shape[1])
+    summary = {
+        "world": world.name,
+        "gamma": solution.gamma,
+        "costs": world.costs,
+        "start_value": world.convert(solution.start_value),
+        "states": world.state_count,
+        "error_bound": solution.error_bound,
+        "state_names": [world.state_name(state) for state in range(world.shape[0])],
+        "action_names": world.action_names,
+        "values": world.convert(solution.values),
+        "q": world.convert(solution.q),
+        "optimal_actions": [[a for a in actions if best[a]] for best in solution.optimal.tolist()],
+        "endless": np.flatnonzero(solution.endless & world.available.any(axis=1)),
+    }
+    if greedy:
+        summary["greedy"] = {
+            "start_value": world.convert(greedy.value),
+            "optimal": greedy.optimal,
+            "wrong_states": np.flatnonzero(greedy.wrong),
+        }
+    return summary

@@ -1,0 +1,26 @@
+"""Claims, each with what was measured and the verdict."""
+
+from qtui.engine.experiments.claims import Claim
+from qtui.tui import palette
+from qtui.tui.numbers import number
+from qtui.tui.reports.estimates import interval
+from qtui.tui.text import Line, Span, paragraph
+
+MARGIN = 11
+STYLES = {"held": palette.GOOD, "failed": palette.ALERT, "undecided": palette.STRONG}
+
+
+def claim_lines(claims: list[Claim], width: int, ascii_only: bool) -> list[Line]:
+    lines: list[Line] = []
+    for claim in claims:
+        verdict = Span(claim.verdict.ljust(MARGIN), STYLES[claim.verdict])
+        figure = Span(interval(claim.measured), palette.STRONG)
+        needs = Span(f" (the claim needs more than {number(claim.bar)})" * bool(claim.bar))
+        measure = Span(f": {claim.measure}", palette.FAINT)
+        for parts in (
+            (verdict, f"{claim.source}: {claim.says}"),
+            (" " * MARGIN, figure, measure, needs),
+        ):
+            lines += paragraph(width, ascii_only, *parts, indent=MARGIN)
+    note = "± is a 95 % interval over seeds. A verdict needs the whole interval on one side."
+    return [*lines, [], *paragraph(width, ascii_only, Span(note, palette.FAINT))]

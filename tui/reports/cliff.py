@@ -1,0 +1,37 @@
+"""The cliff experiment: both curves, and both paths."""
+
+from qtui.engine.experiments.cliff import CliffResult, Route
+from qtui.engine.worlds.world import World
+from qtui.tui import palette
+from qtui.tui.drawing.grid import Face, arrows, whole_grid
+from qtui.tui.numbers import percent
+from qtui.tui.reports import comparison
+from qtui.tui.reports.charts import Chart, mark_of
+from qtui.tui.text import Line, Span, paragraph
+
+
+def charts(result: CliffResult) -> list[Chart]:
+    return comparison.charts(result.comparison, ["return"])
+
+
+def lines(result: CliffResult, width: int, ascii_only: bool) -> list[Line]:
+    compared = result.comparison
+    shown = paragraph(width, ascii_only, Span(comparison.heading(compared), palette.STRONG))
+    shown += [[], *comparison.curves(compared, "return", width, 16, ascii_only)]
+    shown += [[], *comparison.table(compared, "return", width, ascii_only)]
+    for index, (variant, route) in enumerate(
+        zip(compared.plan.variants, result.routes, strict=True)
+    ):
+        name = Span(f"{variant.label}'s commonest greedy path", palette.STRONG)
+        about = f": {len(route.moves)} steps, in {percent(route.share)} of seeds" * bool(
+            route.moves
+        )
+        loops = f"; {percent(route.looping)} never arrive" * bool(route.looping)
+        shown += [[], *paragraph(width, ascii_only, name, about, loops)]
+        shown += _drawn(variant.world, route, f"bold {mark_of(index).style}")
+    return shown
+
+
+def _drawn(world: World, route: Route, style: str) -> list[Line]:
+    faces = {state: Face(arrows(world, [action]), style) for state, action in route.moves}
+    return whole_grid(world, lambda state, _: faces.get(state, Face()), cell_width=3)

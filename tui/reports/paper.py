@@ -1,0 +1,91 @@
+"""Choi's experiments: the boundaries, and each start's excess steps over life time."""
+
+from qtui.engine.experiments.lives import INITS, LIFE_TIMES, LONGEST_WALK, SLIPS, WORLDS
+from qtui.engine.experiments.paper import PaperResult, optimal_steps
+from qtui.engine.speedup.boundaries import STRANDED
+from qtui.engine.speedup.prelude import Prelude
+from qtui.tui import palette
+from qtui.tui.drawing.grid import Face, whole_grid
+from qtui.tui.numbers import counted, number
+from qtui.tui.reports.charts import Chart, key_lines, plot_lines
+from qtui.tui.reports.estimates import curve_table
+from qtui.tui.text import Line, Span, beside, paragraph
+
+NAMES = {
+    "boundaries": "boundaries (Choi)",
+    "probed": "probed (qtui)",
+    "200": "plain, from 200",
+    "0": "plain, from 0",
+}
+READINGS = {"other": "a failed action moves another way", "stay": "a failed action stays put"}
+SETTINGS = {False: "common settings", True: "each at its best"}
+EXCESS_RANGE = 0.01, LONGEST_WALK
+HEIGHT = 12
+
+
+def charts(result: PaperResult) -> list[Chart]:
+    return [
+        _chart(result, world, slip_to, tuned)
+        for world in WORLDS
+        for slip_to in SLIPS
+        for tuned in SETTINGS
+    ]
+
+
+def lines(result: PaperResult, width: int, ascii_only: bool) -> list[Line]:
+    seeds = counted(len(next(iter(result.scores.values()))), "seed")
+    about = (
+        "The score is the greedy policy's exact mean steps to the goal, less the optimum; a walk "
+        f"counts {LONGEST_WALK:,} steps at most. Life time counts probes and learning steps alike. "
+        f"Each point has {seeds}, and both axes are logarithmic. Most of probed's gain comes from "
+        "its model, which Choi's method does not keep."
+    )
+    shown = [*_boundary_map(result.example, width, ascii_only), []]
+    shown += paragraph(width, ascii_only, about)
+    for world in WORLDS:
+        for slip_to in SLIPS:
+            shown += [[], *_experiment(result, world, slip_to, width, ascii_only)]
+    return shown
+
+
+def _chart(result: PaperResult, world: str, slip_to: str, tuned: bool) -> Chart:
+    curves = [(NAMES[init], result.curve(world, slip_to, init, tuned)) for init in INITS]
+    title = f"{world}, {READINGS[slip_to]}: {SETTINGS[tuned]}"
+    return Chart(title, "life time", "steps above the optimum", curves, None, EXCESS_RANGE, True)
+
+
+def _experiment(
+    result: PaperResult, world: str, slip_to: str, width: int, ascii_only: bool
+) -> list[Line]:
+    optimum = f": the optimum is {number(optimal_steps(world, slip_to))} steps"
+    heading = Span(f"{world}, where {READINGS[slip_to]}", palette.STRONG)
+    both = {name: _chart(result, world, slip_to, tuned) for tuned, name in SETTINGS.items()}
+    left, right = (
+        [[Span(name.center(width // 2))], *plot_lines(chart, width // 2 - 1, HEIGHT)]
+        for name, chart in both.items()
+    )
+    shown = [*paragraph(width, ascii_only, heading, optimum), *beside(left, right, width // 2)]
+    shown += key_lines(both[SETTINGS[False]], width, ascii_only)
+    points = {f"{life_time:,}": index for index, life_time in enumerate(LIFE_TIMES)}
+    for name, chart in zip(("common", "tuned"), both.values(), strict=True):
+        curves = [(init, curve) for init, (_, curve) in zip(INITS, chart.curves, strict=True)]
+        shown += [[], *curve_table(name, curves, points, ascii_only)]
+    return shown
+
+
+def _boundary_map(prelude: Prelude, width: int, ascii_only: bool) -> list[Line]:
+    world, numbers = prelude.probes.world, prelude.boundaries
+
+    def face(state: int, _: int) -> Face:
+        if numbers[state] == STRANDED:
+            return Face("?", palette.ALERT)
+        if numbers[state] > 0:
+            return Face(
+                str(numbers[state]), palette.heat(1 - numbers[state] / numbers.max()), None, True
+            )
+        return Face()
+
+    heading = Span(f"{world.name}, seed 0: the boundaries", palette.STRONG)
+    probes, stranded = counted(prelude.probes.count, "probe"), counted(prelude.stranded, "state")
+    about = f" after {probes}, with {stranded} stranded{' (?)' * bool(prelude.stranded)}"
+    return [*paragraph(width, ascii_only, heading, about), *whole_grid(world, face, cell_width=4)]
