@@ -1,8 +1,10 @@
 """The app: it opens the debugger, and hands each key to the screen on top."""
 
 import asyncio
+import traceback
 from collections.abc import Callable
 
+from rich.text import Text
 from textual import events
 from textual.app import App
 
@@ -97,6 +99,10 @@ class QtuiApp(App[None], inherit_bindings=False):
 
     def crash(self, error: Exception) -> None:
         self._handle_exception(error)
+
+    def _fatal_error(self) -> None:
+        # Textual's own report prints every local variable, which takes seconds with our arrays.
+        self.panic(Text(traceback.format_exc()))
 
     def leave(self, status: int = 0) -> None:
         async def drain_and_exit() -> None:

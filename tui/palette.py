@@ -5,7 +5,7 @@ fewest bytes. Accents are mid-tones that read on both and stay apart for colour-
 No meaning rests on colour alone.
 """
 
-BLUE, ORANGE, PURPLE, GREEN, RED = (f"color({n})" for n in (33, 166, 170, 35, 160))
+BLUE, ORANGE, PURPLE, GREEN, RED = (f"color({n})" for n in (33, 166, 170, 35, 196))
 
 # One colour ties each term of an update to its place in the table and the grid.
 UPDATED = f"bold {BLUE}"

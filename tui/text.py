@@ -25,12 +25,10 @@ _WORDS |= {
     "≥": ">=",
     "≤": "<=",
     "≠": "!=",
-    "…": "...",
     "ⁿ": "^n",
-    "⌫": "bksp",
 }
 _GLYPHS = dict(
-    zip("−×·′≈▴▸▾◂░─│╭╮╰╯├┤┬┴┼┌┐└┘━∘•◆₀₁₂–‥", "-*.'~^>v<#-|+++++++++++++=o*#012-~", strict=True)
+    zip("−×·′≈▴▸▾◂░─│╭╮╰╯├┤┬┴┼┌┐└┘━∘•◆₀₁₂–…", "-*.'~^>v<#-|+++++++++++++=o*#012-~", strict=True)
 )
 _GLYPHS |= {  # braille, by which of its rows have dots
     chr(0x2800 + dots): " '-'.:.:"[
@@ -81,7 +79,7 @@ def fitted(text: str, width: int) -> str:
     """Padded or cut to a width."""
     text = printable(text)
     if cell_len(text) > width > 0:
-        return set_cell_size(text, width - 1) + "‥"
+        return set_cell_size(text, width - 1) + "…"
     return set_cell_size(text, max(0, width))
 
 
@@ -121,6 +119,17 @@ def wrapped(spans: Line, width: int, indent: int = 0) -> list[Line]:
 
 def paragraph(width: int, ascii_only: bool, *parts: Part, indent: int = 0) -> list[Line]:
     return wrapped(spelled(line(*parts), ascii_only), width, indent)
+
+
+def flowed(items: Iterable[Line], width: int, gap: str = "  ") -> list[Line]:
+    """As many whole items to a line as fit."""
+    lines: list[Line] = []
+    for item in items:
+        if lines and width_of(lines[-1]) + len(gap) + width_of(item) <= width:
+            lines[-1] = line(lines[-1], gap, item)
+        else:
+            lines.append(item)
+    return lines
 
 
 def _trimmed(spans: Line) -> Line:

@@ -33,7 +33,6 @@ class Replay:
         self.checkpoints = Checkpoints(learner.arrays())
         self.interventions: list[Intervention] = []
         self.first_settings = self.settings = settings
-        self.furthest = 0
         self.drifted_at: int | None = None  # where a replay missed a saved checkpoint
         self._slice = 8  # steps
         self._seconds_a_step = 0.0
@@ -60,14 +59,13 @@ class Replay:
 
     def rewrite(self, step: int, interventions: list[Intervention]) -> None:
         """Go on from `step` with another history."""
-        self.interventions, self.furthest = interventions, step
+        self.interventions = interventions
         self.checkpoints.drop_after(step)
         self.restore(self.checkpoints.at_or_before(step))
 
     def extend(self, intervention: Intervention) -> None:
         """End the history here with one more intervention."""
         self.interventions = [*self.between(0, intervention.step), intervention]
-        self.furthest = intervention.step
         self.checkpoints.drop_after(intervention.step)
         self._apply(intervention)
 
@@ -138,7 +136,6 @@ class Replay:
 
     def _arrive(self, pin: int) -> None:
         step, state = self.learner.steps, self.learner.arrays()
-        self.furthest = max(self.furthest, step)
         if step in self.checkpoints.unverified:
             self._verify(step)
         self.checkpoints.offer(step, state)

@@ -64,7 +64,7 @@ class Run(Timeline):
         self.settings = settings or settings_for(self.world, options)
         learner, self.prelude = start(self.world, self.settings, q)
         self.replay = Replay(learner, self.settings)
-        self.position = 0
+        self.position = self._furthest = 0
         self._recent: deque[Step] = deque(maxlen=RECENT)
         self._undo: deque[_Past] = deque(maxlen=1000)
 
@@ -80,7 +80,7 @@ class Run(Timeline):
     def training(self, *, steps: int = 0, episodes: int = 0) -> Job[None]:
         last = yield from self.horizon(steps=steps, episodes=episodes)
         yield from self._reach(last, pin=last - CLOSEST)
-        self.position = last
+        self.place(last)
 
     def horizon(self, *, steps: int = 0, episodes: int = 0) -> Job[int]:
         """The position so many episodes, and then so many steps, from here."""
@@ -91,9 +91,14 @@ class Run(Timeline):
     def goto(self, position: int) -> None:
         finish(self.seek(position))
 
+    def place(self, position: int, furthest: int | None = None) -> None:
+        """Stand at a position. The learner follows when something is asked of it."""
+        self.position = max(position, self.phase_starts[0])
+        self._furthest = max(position, self._furthest) if furthest is None else furthest
+
     def recover(self) -> None:
         """Go to the latest checkpoint, after Ctrl+C has cut a step short."""
-        self.position = self.landmarks[-1]
+        self.place(self.landmarks[-1])
         self.replay.restore(self.position)
 
     @property
@@ -126,7 +131,7 @@ class Run(Timeline):
         while self.steps < last:
             finish(self._reach(self.steps))
             for event in list(self._events(min(last, self.steps + EVENT_ROWS), EVENT_ROWS)):
-                self.position = event.step
+                self.place(event.step)
                 yield event
 
     def intervene(self, intervention: Intervention) -> None:
@@ -139,6 +144,7 @@ class Run(Timeline):
         self._undo.append(_Past(self.position, self.furthest, replay.interventions, self.bookmarks))
         self.bookmarks = {name: at for name, at in self.bookmarks.items() if at <= self.position}
         replay.extend(intervention)
+        self._furthest = self.position
 
     def undo(self) -> Job[Intervention]:
         """Take back the latest intervention, return to it, and bring back what it dropped."""
@@ -146,7 +152,7 @@ class Run(Timeline):
             raise InputError("there is no change to undo")
         past, undone = self._undo.pop(), self.replay.interventions[-1]
         self.replay.rewrite(past.position, past.interventions)
-        self.replay.furthest, self.position = past.furthest, past.position
+        self.place(past.position, past.furthest)
         kept = {name: at for name, at in self.bookmarks.items() if at <= past.position}
         self.bookmarks = past.bookmarks | kept
         self._recent.clear()
@@ -170,7 +176,7 @@ class Run(Timeline):
 
     @property
     def furthest(self) -> int:
-        return self.replay.furthest
+        return self._furthest
 
     @property
     def landmarks(self) -> list[int]:
@@ -183,7 +189,7 @@ class Run(Timeline):
             yield from self._reach(max(0, step - RECENT), pin=step - CLOSEST)
             recent.clear()
         recent.extend(self._events(step, RECENT))
-        self.position = max(position, self.phase_starts[0])
+        self.place(position)
 
     def episode_end(self, episode: int) -> Job[int]:
         replay = self.replay

@@ -68,7 +68,8 @@ def _checkpoints_to_save(run: Run) -> dict[int, State]:
     """An even spread, one at the position, and one that leads into it."""
     states = run.replay.checkpoints.states
     most = max(1, min(MOST_SPREAD, SPREAD_BYTES // size_of(states[0])))
-    spread = {step: states[step] for step in thinned(run.landmarks, run.furthest // most + 1)}
+    visited = [step for step in run.landmarks if step <= run.furthest]
+    spread = {step: states[step] for step in thinned(visited, run.furthest // most + 1)}
     near = {step: run.replay.state_at(step) for step in _near(run.position)}
     return dict(sorted((spread | near).items()))
 
@@ -96,7 +97,7 @@ def load_run(path: str | PathLike[str]) -> Run:
         run = Run(world, settings, q=np.zeros(world.shape))
         _read_history(archive, contents, run)
     run.bookmarks, run.breakpoints = contents.bookmarks, contents.breakpoints
-    run.position = max(contents.position, run.phase_starts[0])
+    run.place(contents.position, contents.furthest)
     return run
 
 

@@ -43,7 +43,7 @@ class Timeline(ABC):
     @property
     @abstractmethod
     def furthest(self) -> int:
-        """The last position that has been reached."""
+        """The last position that the user has been at."""
 
     @property
     @abstractmethod

@@ -47,6 +47,12 @@ class Layout:
         cell, plane = divmod(state, len(self.plane_names))
         return *divmod(cell, self.shape[1]), plane
 
+    def neighbour(self, state: int, down: int, right: int) -> int:
+        """The cell so far from a state's, stopping at the edges."""
+        (rows, columns), (row, column, plane) = self.shape, self.place(state)
+        row, column = min(max(row + down, 0), rows - 1), min(max(column + right, 0), columns - 1)
+        return int(self.states[row, column, plane])
+
     def symbol(self, state: int) -> str:
         row, column, _ = self.place(state)
         return self.rows[row][column]

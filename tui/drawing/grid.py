@@ -7,7 +7,7 @@ from typing import NamedTuple
 from qtui.engine.worlds.layout import CLIFF, DIRECTIONS, GOAL, HOLE, START, WALL, Layout
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
-from qtui.tui.text import Line, Span, line, width_of
+from qtui.tui.text import Line, Span, line, padded, width_of
 
 ARROWS = dict(zip(DIRECTIONS, "▴▸▾◂", strict=True))
 _LANDMARKS = {
@@ -98,21 +98,23 @@ class GridPicture:
         width, height = window.cell_width - fenced, window.cell_height
         if symbol in _SOLID and not mark:
             return [[_SOLID[symbol]._replace(text=_SOLID[symbol].text * width)]] * height
-        face = (
-            self.faces(state, width - 1) if symbol not in _SOLID else Face(_SOLID[symbol].text * 2)
+        face = Face(_SOLID[symbol].text * 2) if symbol in _SOLID else self.faces(state, width - 1)
+        # Numbers on all four sides need a line between cells.
+        ruled = (
+            not fenced and height > 1 and any(len(s.text) > 1 for s in (face.sides or {}).values())
         )
+        width -= ruled
         letter = next((m[2] for m in layout.marks[window.plane] if m[:2] == (row, column)), "")
         landmark = Span(letter, palette.GOOD) if letter else _LANDMARKS.get(symbol)
         if landmark and not face.text:
             face = face._replace(text=landmark.text, style=landmark.style)
         elif landmark and symbol != START and not face.sides and len(face.text) < width - 1:
             face = face._replace(text=landmark.text + face.text)
-        lines = (
-            _compass(face, width, height, mark) if face.sides else _plain(face, width, height, mark)
-        )
+        lines = _compass(face, width, height) if face.sides else _plain(face, width, height, mark)
         if mark and mark.fills:
             lines = [[Span(text, mark.style) for text, _ in spans] for spans in lines]
-        return [line(spans, Span("│", palette.STRONG)) for spans in lines] if fenced else lines
+        edge = Span("│" * (fenced or ruled), palette.STRONG if fenced else palette.FAINT)
+        return [[*spans, edge] for spans in lines]
 
 
 def whole_grid(world: World, faces: Faces, cell_width: int = 4, plane: int = 0) -> list[Line]:
@@ -147,23 +149,29 @@ def _plain(face: Face, width: int, height: int, mark: Mark | None) -> list[Line]
     ]
 
 
-def _compass(face: Face, width: int, height: int, mark: Mark | None) -> list[Line]:
+def _compass(face: Face, width: int, height: int) -> list[Line]:
     """Each direction's text on its own side, or packed where the cell is too low for that."""
     up, right, down, left = ((face.sides or {}).get(way, Span(" ")) for way in DIRECTIONS)
-    rows = [[left, up, down, right]]
-    if height == 2:
-        rows = [[left, Span(" "), up], [down, Span(" "), right]]
-    elif height > 2:
-        sign = (
-            Span("@", mark.style)
-            if mark and mark.left == "["
-            else Span(face.text or "·", face.style or palette.FAINT)
+    if height == 1:
+        rows = [[left, up, down, right]]
+    elif height == 2:
+        labelled = [
+            line(Span(ARROWS[way], palette.FAINT), side)
+            for way, side in zip(DIRECTIONS, (up, right, down, left), strict=True)
+        ]
+        rows = [
+            padded(labelled[a], width // 2) + padded(labelled[b], width - width // 2)
+            for a, b in ((0, 1), (2, 3))
+        ]
+    else:
+        gap = max(1, min(3, width - 1 - width_of([left, right])))
+        middle = Span(
+            (face.text or "·").center(gap) if gap == 3 else " " * gap, face.style or palette.FAINT
         )
-        gap = [Span(" ")] * (width_of([left, sign, right]) + 3 <= width)
-        rows = [[up], [left, *gap, sign, *gap, right], [down]] + [[]] * (height - 3)
+        rows = [[up], [left, middle, right], [down]] + [[]] * (height - 3)
+    spare = [width - width_of(row) for row in rows]
     return [
-        line(" " * ((spare := width - width_of(r)) // 2), r, " " * (spare - spare // 2))
-        for r in rows
+        line(" " * (n - n // 2), row, " " * (n // 2)) for row, n in zip(rows, spare, strict=True)
     ]
 
 

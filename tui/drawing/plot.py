@@ -46,7 +46,8 @@ def plot(
     if not curves or columns < 2 or rows < 1:
         return [[] for _ in range(height)]
     left, right = x_range or (min(c.x[0] for c in curves), max(c.x[-1] for c in curves))
-    low, high = y_range or tidy_range(np.concatenate([c.y for c in curves]), level)
+    limits = [limit for curve in curves for limit in tidy_range(curve.y, level)]
+    low, high = y_range or (min(limits), max(limits))
     edges = np.linspace(left, right if right > left else left + 1, 2 * columns + 1)
 
     def dot_rows(x: Floats, y: Floats) -> Floats:
@@ -67,7 +68,9 @@ def plot(
 
     ticks = {0: high, rows - 1: low} if rows > 1 else {}
     if rows >= 7:
-        ticks[rows // 2] = high - (high - low) * (4 * (rows // 2) + 1.5) / (4 * rows - 1)
+        unit = 10.0 ** math.floor(math.log10(high / 4 - low / 4))
+        middle = round((high / 2 + low / 2) / unit) * unit
+        ticks[round((high / 2 - middle / 2) / (high / 2 - low / 2) * (4 * rows - 1)) // 4] = middle
     labels = [
         compact(shown(ticks[row]), LABEL_WIDTH) + "┤" if row in ticks else "│"
         for row in range(rows)

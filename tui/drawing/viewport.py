@@ -30,14 +30,7 @@ def window_on(
     """The largest cells that show the whole grid; failing that, the part around `state`."""
     (rows, columns), (row, column, plane) = layout.shape, layout.place(state)
     width, height = width - margin_of(layout), height - 1 - bool(layout.wind)
-    whole = [(w, h) for w, h in cell_sizes if w * columns <= width and h * rows <= height]
-    roomy = [
-        (w, h) for w, h in cell_sizes if 3 * h <= height and (h == 1) == (cell_sizes[-1][1] == 1)
-    ]
-    cell_width, cell_height = (whole or roomy or cell_sizes[-1:])[0]
-    if whole:
-        cell_height = 3 if 3 * rows <= height and 7 * columns <= width else cell_height
-        cell_width = max(cell_width, min(width // columns, WIDEST_CELL if cell_height > 1 else 7))
+    cell_width, cell_height = _cell_size(layout.shape, width, height, cell_sizes)
     shown_rows = max(1, min(rows, height // cell_height))
     shown_columns = max(1, min(columns, width // cell_width))
     top = following(previous.top if previous else 0, shown_rows, rows, row)
@@ -45,8 +38,18 @@ def window_on(
     return Window(top, left, shown_rows, shown_columns, cell_width, cell_height, plane)
 
 
-def neighbour(layout: Layout, state: int, down: int, right: int) -> int:
-    """The cell so far from a state's, stopping at the edges."""
-    (rows, columns), (row, column, plane) = layout.shape, layout.place(state)
-    row, column = min(max(row + down, 0), rows - 1), min(max(column + right, 0), columns - 1)
-    return int(layout.states[row, column, plane])
+def _cell_size(
+    shape: tuple[int, int], width: int, height: int, least: Sequence[tuple[int, int]]
+) -> tuple[int, int]:
+    """The first size that shows the most of the grid, grown into any room that is left."""
+    rows, columns = shape
+
+    def merit(size: tuple[int, int]) -> tuple[bool, bool, bool]:
+        return size[1] * rows <= height, size[0] * columns <= width, size[1] * 3 <= height
+
+    cell_width, cell_height = max(least, key=merit)
+    if 3 * rows <= height and 7 * columns <= width:
+        cell_height = 3
+    return max(
+        cell_width, min(width // columns, WIDEST_CELL if cell_height > 1 else 7)
+    ), cell_height

@@ -1,5 +1,7 @@
 """One state's backup in value iteration, worked out."""
 
+from decimal import Decimal
+
 from qtui.engine.planning.sweeps import Term, ValueIteration
 from qtui.engine.runs.events import best_of
 from qtui.tui import palette
@@ -20,13 +22,9 @@ def explain_backup(sweeps: ValueIteration, state: int, words: Words) -> list[Sta
             Stage("backup", [working(words.state(state), " has no actions, so its value stays 0")])
         ]
     if sweeps.count == 0:
-        why = aside(
-            "unlike the learner, planning reads the world's probabilities p, and never moves"
-        )
-        return [
-            Stage("start", [working("every V is 0; a sweep backs up all states at once"), why]),
-            Stage("backup", [working(formula)]),
-        ]
+        start = working("every V is 0; a sweep backs up all states at once")
+        why = aside("planning reads the world's probabilities p, which a learner never sees")
+        return [Stage("start", [start, why]), Stage("backup", [working(formula)])]
     stages = [
         Stage("backup", [working("s is ", words.state(state, palette.STRONG), ": ", formula)])
     ]
@@ -36,8 +34,9 @@ def explain_backup(sweeps: ValueIteration, state: int, words: Words) -> list[Sta
         )
         stages.append(Stage(fitted(words.action(action), 8), [working(terms)]))
     best = Span(words.value(float(sweeps.values[state])), palette.STRONG)
-    was = f" ({words.actions(best_of(sweeps.q[state]))}); it was {words.value(float(sweeps.previous[state]))}"
-    return [*stages, Stage("V(s)", [working(words.formula("max Q(s,·) = "), best, was)])]
+    greedy, was = words.actions(best_of(sweeps.q[state])), words.value(sweeps.previous[state])
+    value = working(words.formula("max Q(s,·) = "), best, f" ({greedy}); it was {was}")
+    return [*stages, Stage("V(s)", [value])]
 
 
 def _sum(terms: list[Term], total: float, gamma: float, words: Words) -> Line:
@@ -47,18 +46,21 @@ def _sum(terms: list[Term], total: float, gamma: float, words: Words) -> Line:
         return line(f"a sum over {len(terms)} outcomes = ", Span(number(total), palette.UPDATED))
     operands = [x for t in terms for x in (t.probability, convert(t.reward), convert(t.next_value))]
 
-    def by_hand(*xs: float) -> float:
+    def by_hand(gamma: Decimal, *xs: Decimal) -> Decimal | int:
         return sum(p * (r + gamma * v) for p, r, v in zip(xs[::3], xs[1::3], xs[2::3], strict=True))
 
     least = decimals_for([total])
-    fits = ((d, result_decimals(by_hand, operands, total, d)) for d in range(least, least + 3))
+    least = max(least, len(f"{gamma:.6g}") - 2)
+    fits = (
+        (d, result_decimals(by_hand, [gamma, *operands], total, d)) for d in range(least, least + 3)
+    )
     decimals, places = next((fit for fit in fits if fit[1] is not None), (least, None))
 
     def shown(term: Term) -> Line:
         inner = line(Span(number(convert(term.reward), decimals), palette.PURPLE))
         if not term.terminated:
             value = Span(operand(convert(term.next_value), decimals), palette.ORANGE)
-            inner = line(inner, " + ", f"{gamma:g} × " * (gamma != 1), value)
+            inner = line(inner, " + ", f"{number(gamma, decimals)} × " * (gamma != 1), value)
         return (
             line(f"{number(term.probability, decimals)} × (", inner, ")")
             if len(terms) > 1

@@ -73,7 +73,7 @@ def _probe(probe: events.Probe, prelude: Prelude, words: Words) -> list[Stage]:
         Stage("probe", [working(arrival, state, " and try ", Span(action, palette.STRONG))]),
         Stage(
             "observe",
-            [working(words.move(probe.state, probe.next_state, probe.slip, probe.reward))],
+            [working(words.move(probe))],
         ),
         Stage("record", record),
     ]

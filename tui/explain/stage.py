@@ -4,12 +4,16 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from qtui.engine.learning.settings import Settings
+from qtui.engine.runs.events import Step
+from qtui.engine.speedup.events import Probe
+from qtui.engine.worlds.layout import CLIFF, DIRECTIONS
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
 from qtui.tui.numbers import number, signed
-from qtui.tui.text import Line, Part, Span, joined, line, spelled, wrapped
+from qtui.tui.text import Line, Part, Span, joined, line, spelled, width_of, wrapped
 
 LABEL_WIDTH = 9
+NARROW = 56  # columns
 
 # A pane that is short of room drops remarks from the least important up.
 WORKING, REASON, ASIDE = 0, 1, 2
@@ -18,6 +22,7 @@ WORKING, REASON, ASIDE = 0, 1, 2
 class Remark(NamedTuple):
     spans: Line
     rank: int = WORKING
+    brief: Line | None = None  # the numbers alone, for a narrow pane
 
 
 class Stage(NamedTuple):
@@ -27,6 +32,10 @@ class Stage(NamedTuple):
 
 def working(*parts: Part) -> Remark:
     return Remark(line(*parts))
+
+
+def equation(symbols: Line, numbers: Line) -> Remark:
+    return Remark(symbols + numbers, WORKING, brief=numbers)
 
 
 def reason(*parts: Part) -> Remark:
@@ -41,9 +50,17 @@ def laid_out(stages: list[Stage], width: int, ascii_only: bool, rank: int = ASID
     """Labels down the left, and remarks up to a rank wrapped beside them."""
     lines = []
     for label, remarks in stages:
-        for index, remark in enumerate(r for r in remarks if r.rank <= rank):
+        kept = [
+            r.spans if width >= NARROW or r.brief is None else r.brief
+            for r in remarks
+            if r.rank <= rank
+        ]
+        for index, text in enumerate(filter(None, kept)):
             margin = Span(f"{label if index == 0 else '':{LABEL_WIDTH}}", palette.STRONG)
-            lines += wrapped(spelled([margin, *remark.spans], ascii_only), width, LABEL_WIDTH + 2)
+            spans = spelled([margin, *text], ascii_only)
+            if width_of(spans) > width and spans[1].text.isspace():
+                del spans[1]  # better whole than lined up
+            lines += wrapped(spans, width, LABEL_WIDTH + 2 * (width >= NARROW))
     return lines
 
 
@@ -61,9 +78,9 @@ class Words:
 
     def actions(self, actions: list[int]) -> str:
         names = [self.action(action) for action in actions]
-        if len(names) > 4:
+        if len(names) > 2:
             return f"any of {len(names)}"
-        return " or ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+        return " or ".join(names)
 
     def pair(self, state: int, action: int) -> str:
         return f"{self.world.state_name(state)} {self.action(action)}"
@@ -86,10 +103,25 @@ class Words:
     def return_(self) -> str:
         return "cost" if self.world.costs else "return"
 
-    def move(self, state: int, next_state: int, slip: str, reward: float) -> Line:
-        ends = self.state(state, palette.UPDATED), " → ", self.state(next_state, palette.BOOTSTRAP)
-        slipped = slip and Span(f"slipped {slip}", palette.ALERT)
-        return joined(", ", [line(*ends), slipped, self.payoff(reward)])
+    def move(self, move: Step | Probe) -> Line:
+        ends = (
+            self.state(move.state, palette.UPDATED),
+            self.state(move.next_state, palette.BOOTSTRAP),
+        )
+        slipped = move.slip and Span(f"slipped {move.slip}", palette.ALERT)
+        return joined(
+            ", ", [joined(" → ", ends), slipped, self._mishap(move), self.payoff(move.reward)]
+        )
+
+    def _mishap(self, move: Step | Probe) -> str:
+        """Why a move on a grid did not end in the next cell, where that is plain to see."""
+        layout, way = self.world.layout, move.slip or self.action(move.action)
+        if not layout or layout.wind or way not in DIRECTIONS or move.terminated:
+            return ""
+        ahead = layout.neighbour(move.state, *DIRECTIONS[way])
+        if layout.symbol(ahead) == CLIFF:
+            return "fell off the cliff"
+        return "blocked" if move.next_state == move.state else ""
 
 
 def method_summary(settings: Settings, level: float | None = None) -> list[str]:

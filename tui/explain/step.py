@@ -14,7 +14,7 @@ from qtui.engine.speedup.prelude import Prelude
 from qtui.tui import palette
 from qtui.tui.explain.choice import explain_choice
 from qtui.tui.explain.equations import Equations, weighted_sum
-from qtui.tui.explain.stage import Remark, Stage, Words, aside, reason, working
+from qtui.tui.explain.stage import Remark, Stage, Words, aside, equation, reason, working
 from qtui.tui.numbers import counted, number
 from qtui.tui.text import Line, Span, joined, line
 
@@ -107,7 +107,7 @@ class StepStory:
 
     def _observe(self) -> Line:
         step = self.step
-        moved = self.words.move(step.state, step.next_state, step.slip, step.reward)
+        moved = self.words.move(step)
         end = "the episode ends" if step.terminated else "out of steps" if step.truncated else ""
         return joined(", ", [moved, end and Span(end, palette.GOOD)])
 
@@ -130,7 +130,7 @@ class StepStory:
             formula = formula.replace("Q", _TABLES[3 - update.table])
         discount = "γ" if update.span == 1 else f"γ^{update.span}"
         formula_line = line(rewards, f" + {discount} × ", Span(formula, palette.BOOTSTRAP))
-        remarks = [working(formula_line, " = ", equations.target_line()), *self._sum(update)]
+        remarks = [equation(line(formula_line, " = "), equations.target_line()), *self._sum(update)]
         if self.step.truncated:
             remarks.append(
                 reason("still bootstraps: the step limit ended the episode, not the world")
@@ -212,8 +212,8 @@ class StepStory:
         elif update.policy_changed:
             notes.append("the greedy choice here changes")
         return [
-            working(own, " ← ", own, " + α × ", change),
-            working(" " * len(own.text), " = ", equations.update_line()),
+            equation(line(own, " ← ", own, " + α × ", change), []),
+            equation(line(" " * len(own.text), " = "), equations.update_line()),
             reason("; ".join(notes)),
             *self._what_follows(),
         ]

@@ -74,8 +74,10 @@ class Facts:
 
     def of_entry(self, name: str, state_name: str, action_name: str) -> float:
         state, action = self.world.find_state(state_name), self.world.find_action(action_name)
+        visits = self.now.visits[state]
+        if name == "taken":
+            return int(visits[action])
         if name == "percent":
-            visits = self.now.visits[state]
             return float(100 * visits[action] / max(1, visits.sum()))
         return self.world.convert(
             float((self.now.q if name == "q" else self.solution.q)[state, action])
@@ -121,7 +123,7 @@ FACTS: dict[str, Callable[[Facts], Fact]] = {
     "stranded": lambda f: f.prelude.stranded,
     "fallback": _value(lambda f: np.min(f.prelude.q[f.prelude.fallbacks], initial=0)),
 }
-ENTRY_FACTS = ("q", "exact", "percent")  # each followed by a state and an action
+ENTRY_FACTS = ("q", "exact", "taken", "percent")  # each followed by a state and an action
 
 
 def fact(text: str, sides: Sequence[Facts]) -> Fact:

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 
+import numpy as np
+from rich.cells import cell_len
+
 from qtui.tui import palette
 from qtui.tui.explain.stage import method_summary
 from qtui.tui.session.scene import Scene
-from qtui.tui.text import Line, Span, joined, line, padded, spelled, width_of
+from qtui.tui.text import Line, Span, joined, line, padded, printable, spelled, width_of
 from qtui.tui.widgets.pane import Pane
 
-PRELUDE_SHARE = 0.2  # of the timeline
+PHASE_SHARE = 0.07  # of the timeline, for each phase before learning
 
 
 class Header(Pane):
@@ -63,9 +66,7 @@ class TimelineBar(Pane):
             )
         marks = sorted((self._column(at), name) for name, at in moment.bookmarks.items())
         for column, name in marks:
-            label = (
-                name.encode("ascii", "replace").decode()[:12] if not name.isascii() else name[:12]
-            )
+            label = "".join(c if cell_len(c) == 1 else "?" for c in printable(name)[:12])
             first = column + 1 if column + len(label) < width else column - len(label)
             for x, character in enumerate(label, max(0, first)):
                 cells[min(x, width - 1)] = Span(character, palette.PURPLE)
@@ -75,21 +76,15 @@ class TimelineBar(Pane):
         return [[*cells, Span(end, palette.FAINT)]]
 
     def click(self, x: int, y: int) -> None:
-        moment = self.scene.moment
-        marked = [
-            at for at in (*moment.bookmarks.values(), *moment.phase_starts) if self._column(at) == x
-        ]
-        zero, first = self._column(0), moment.phase_starts[0]
-        if x < zero:
-            position = round(first * (1 - x / zero))
-        else:
-            position = round(moment.furthest * min(1, (x - zero) / (self._width - 1 - zero)))
-        self._goto(marked[0] if marked else position)
+        moment, (positions, columns) = self.scene.moment, self._scale()
+        marked = [at for at in (*moment.bookmarks.values(), *positions) if self._column(at) == x]
+        self._goto(marked[0] if marked else round(float(np.interp(x, columns, positions))))
 
     def _column(self, position: int) -> int:
-        moment = self.scene.moment
-        first, last = moment.phase_starts[0], self._width - 1
-        zero = round(last * PRELUDE_SHARE) if first else 0
-        if position < 0:
-            return max(0, int(zero * (1 - position / min(first, -1))))
-        return min(last, zero + round((last - zero) * position / max(1, moment.furthest)))
+        return round(float(np.interp(position, *self._scale())))
+
+    def _scale(self) -> tuple[list[int], list[float]]:
+        """Where each phase starts, and the end. Those before learning are drawn equally long."""
+        starts, last = self.scene.moment.phase_starts, self._width - 1
+        columns = [last * PHASE_SHARE * index for index in range(len(starts))]
+        return [*starts, max(1, self.scene.moment.furthest)], [*columns, last]

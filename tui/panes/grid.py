@@ -4,7 +4,7 @@ from qtui.engine.worlds.layout import Layout
 from qtui.tui import palette
 from qtui.tui.drawing.graph import GraphPicture, states_around
 from qtui.tui.drawing.grid import GridPicture, Mark, Window
-from qtui.tui.drawing.viewport import neighbour, window_on
+from qtui.tui.drawing.viewport import window_on
 from qtui.tui.numbers import signed
 from qtui.tui.panes.layers import Layer, layer_of
 from qtui.tui.panes.titled import TitledPane
@@ -63,7 +63,7 @@ class GridPane(TitledPane):
         if self.look.picked is None:
             self.look.pick(state)
         elif world.layout:
-            self.look.pick(neighbour(world.layout, state, down, right))
+            self.look.pick(world.layout.neighbour(state, down, right))
         else:
             self.look.pick((state + down + right) % world.shape[0])
 
@@ -99,7 +99,7 @@ class GridPane(TitledPane):
     def _legend(self, layer: Layer) -> Line:
         scene, moment = self.scene, self.scene.moment
         if layer.needs_exact and not scene.exact.solution:
-            return [Span(scene.exact.problem or "solving…", palette.FAINT)]
+            return [Span(scene.exact.problem or "solving...", palette.FAINT)]
         lit: list[Part] = []
         if moment.snapshot.waiting:
             lit.append(Span("waiting for an update", f"underline {palette.REWARD}"))

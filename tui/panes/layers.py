@@ -19,6 +19,8 @@ from qtui.tui.numbers import compact, signed
 from qtui.tui.session.scene import Scene
 from qtui.tui.text import Line, Span, line
 
+SLIPPED = f"underline {palette.ALERT}"
+
 
 class Layer:
     """Made afresh for each frame. It says what a state's cell and an action's arrow show."""
@@ -82,7 +84,7 @@ class Boundaries(Layer):
 
 class NaiveModel(Boundaries):
     name, title = "model", "naive model"
-    cell_sizes = ((5, 3), (5, 1), (4, 1))
+    cell_sizes = ((5, 1), (4, 1))
 
     def face(self, state: int, width: int) -> Face:
         if not (self.world.layout and self.world.available[state].any()):
@@ -99,9 +101,8 @@ class NaiveModel(Boundaries):
     def legend(self) -> Line:
         if not self.world.layout:
             return line("where each action's probe led")
-        return line(
-            "where each probe led; ∘ nowhere, ", Span("▸", f"reverse {palette.ALERT}"), " slipped"
-        )
+        slipped = Span("slipped", SLIPPED)
+        return line("where ◂▴▾▸ each led; ∘ stayed, ", slipped)
 
     def _met(self, state: int, action: int) -> np.void | None:
         assert self.snapshot.naive_model is not None
@@ -112,11 +113,12 @@ class NaiveModel(Boundaries):
         assert self.world.layout
         if (outcome := self._met(state, action)) is None:
             return Span(" ")
+        # Cells are shaded like a chessboard, since their arrows may run together.
         here, there = (self.world.layout.place(int(s)) for s in (state, outcome["next_state"]))
         move = there[0] - here[0], there[1] - here[1]
         way = next((way for way, offset in DIRECTIONS.items() if offset == move), None)
         glyph = ARROWS[way] if way else "∘" if move == (0, 0) else "~"
-        return Span(glyph, f"reverse {palette.ALERT}" if outcome["slip"] else "")
+        return Span(glyph, SLIPPED if outcome["slip"] else palette.FAINT * (sum(here) % 2))
 
 
 class Policy(Layer):
@@ -132,13 +134,14 @@ class Policy(Layer):
         return Span(text, palette.STRONG if action in self._greedy(state) else palette.FAINT)
 
     def legend(self) -> Line:
-        return line("the best action in each state" + "; · all tie" * bool(self.world.layout))
+        return line("the best action" + "; + a tie, · all tie" * bool(self.world.layout))
 
 
 class HeatMap(Layer):
     """One number for each state, on a background that shows its size."""
 
     cell_sizes = ((5, 1), (4, 1), (3, 1))
+    _in_tenths = False  # where cells are too narrow for their numbers
     meaning = ""
 
     @cached_property
@@ -158,15 +161,18 @@ class HeatMap(Layer):
         text = compact(value, max(3, min(width, 6)))
         if not self.world.layout or math.isinf(value):
             return Face(text)
-        return Face(text, palette.heat((value / 2 - low / 2) / (high / 2 - low / 2)), fills=True)
+        share = min(max((value / 2 - low / 2) / (high / 2 - low / 2), 0.0), 0.999)
+        self._in_tenths = width < 3 and low >= 0 and len(compact(high * 0.9, 6)) > width
+        return Face(
+            str(int(share * 10)) if self._in_tenths else text, palette.heat(share), fills=True
+        )
 
     def legend(self) -> Line:
         if not self.world.layout:
             return line(self.meaning)
         low, high = (compact(limit, 6) for limit in self._range)
-        return line(
-            f"{self.meaning}: {low} ", [Span(" ", heat) for heat in palette.HEAT[::2]], f" {high}"
-        )
+        scale = [Span(" ", heat) for heat in palette.HEAT[::2]]
+        return line(self.meaning, ", in tenths" * self._in_tenths, f": {low} ", scale, f" {high}")
 
 
 class StateValues(HeatMap):
@@ -193,7 +199,7 @@ class StateValues(HeatMap):
 
 class ActionValues(Layer):
     name, title = "actions", "action values"
-    cell_sizes = ((13, 3), (11, 3), (12, 2))
+    cell_sizes = ((14, 3), (11, 3), (12, 2))
 
     def face(self, state: int, width: int) -> Face:
         if not (self.world.layout and self.world.available[state].any()):
@@ -203,7 +209,7 @@ class ActionValues(Layer):
 
     def label(self, state: int, action: int) -> Span:
         text, style = self._value(state, action, 6)
-        return Span(f"{self.world.action_names[action]} {text}", style)
+        return Span(f"{self.world.action_names[action]}={text}", style)
 
     def legend(self) -> Line:
         return line("Q of each action; the greedy one is ", Span("bold", palette.STRONG))
@@ -217,7 +223,7 @@ class ActionValues(Layer):
 
 class Visits(HeatMap):
     name = title = "visits"
-    meaning = "steps taken from here"
+    meaning = "visits"
 
     @cached_property
     def numbers(self) -> Floats:

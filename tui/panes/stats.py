@@ -5,8 +5,8 @@ from time import monotonic
 
 import numpy as np
 
+from qtui.engine.arrays import Floats
 from qtui.engine.learning.episodes import RETURN, STEPS
-from qtui.engine.runs.snapshot import Episodes
 from qtui.engine.speedup.boundaries import STRANDED
 from qtui.tui import palette
 from qtui.tui.drawing.plot import Series, legend, plot
@@ -17,6 +17,7 @@ from qtui.tui.text import Line, Part, Span, beside, joined, line
 
 FACTS_WIDTH = 25
 LAST = 20  # episodes in the training return
+SMOOTHED_OVER = 25  # a plot is a moving mean over this part of the run
 REPLOT_SECONDS = 1.0  # while playing; a plot is dear on a slow link
 
 
@@ -50,27 +51,26 @@ class StatsPane(TitledPane):
         return beside(self._facts(), self._cached_plots(width - FACTS_WIDTH, height), FACTS_WIDTH)
 
     def _returns(self, scene: Scene) -> list[Part]:
+        """Such as: training return −30 · greedy policy −17 · optimum −13."""
         words, exact, trained = scene.words, scene.exact, training_return(scene)
-        parts: list[Part] = (
-            [] if trained is None else [f"training {words.return_} {words.value(trained)}"]
-        )
-        if exact.solution:
-            discounted = "discounted " * (exact.solution.gamma < 1)
-            optimum = words.value(exact.solution.start_value)
-            if exact.is_optimal:
-                return [
-                    *parts,
-                    Span(f"greedy policy is optimal: {discounted}{optimum}", palette.GOOD),
-                ]
-            if exact.greedy_return is not None:
-                loops = np.isinf(exact.greedy_return)
-                parts.append(
-                    "greedy policy loops"
-                    if loops
-                    else f"greedy {discounted}{words.value(exact.greedy_return)}"
-                )
-            parts.append(f"optimum {optimum}")
-        return parts
+        parts: list[Part] = []
+        if trained is not None:
+            parts.append(f"training {words.return_} {words.value(trained)}")
+        if not exact.solution:
+            return parts
+        optimum = words.value(exact.solution.start_value)
+        what = f"discounted {words.return_} " if exact.solution.gamma < 1 else ""
+        what = what or f"{words.return_} " * (not parts)
+        if exact.is_optimal:
+            return [*parts, Span(f"greedy policy is optimal: {what}{optimum}", palette.GOOD)]
+        if exact.greedy_return is None or np.isinf(exact.greedy_return):
+            loops = "greedy policy loops" * (exact.greedy_return is not None)
+            return [*parts, loops, f"optimal {what}{optimum}" if what else f"optimum {optimum}"]
+        return [
+            *parts,
+            f"greedy {what or 'policy '}{words.value(exact.greedy_return)}",
+            f"optimum {optimum}",
+        ]
 
     def _facts(self) -> list[Line]:
         snapshot = self.scene.snapshot
@@ -81,7 +81,8 @@ class StatsPane(TitledPane):
             else f"{settings.exploration.symbol} {number(snapshot.level)}"
         )
         facts.append(joined(" · ", [level, f"explored {percent(snapshot.explored_share)}"]))
-        if errors := [abs(step.updates[0].td_error) for step in snapshot.recent if step.updates]:
+        learned = snapshot.recent[: -1 if self.scene.moment.revealed else None]
+        if errors := [abs(step.updates[0].td_error) for step in learned if step.updates]:
             facts.append(line(f"recent |TD error| {number(sum(errors) / len(errors))}"))
         if snapshot.boundaries is not None:
             count = int(np.count_nonzero(snapshot.boundaries == STRANDED))
@@ -137,9 +138,20 @@ class StatsPane(TitledPane):
 
     def _curve(self, index: int, measure: int) -> Series:
         scene = self.scenes[index]
-        episodes: Episodes = scene.snapshot.episodes
-        values = episodes.curve[:, measure]
+        episodes = scene.snapshot.episodes
+        values = _smoothed(episodes.curve[:, measure], len(episodes.curve) // SMOOTHED_OVER)
         values = scene.world.convert(values) if measure == RETURN else values
         middles = episodes.sizes.cumsum() - (episodes.sizes - 1) / 2
         mark = "AB"[index] * (len(self.scenes) > 1)
         return Series(middles, values, palette.SERIES[index], self._names[index], mark)
+
+
+def _smoothed(values: Floats, reach: int) -> Floats:
+    """The mean of each point and the `reach` before it."""
+    if not reach:
+        return values
+    window = np.ones(reach + 1)
+    with np.errstate(all="ignore"):
+        return (np.convolve(values, window) / np.convolve(np.ones(len(values)), window))[
+            : len(values)
+        ]

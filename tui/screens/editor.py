@@ -14,13 +14,13 @@ from qtui.engine.worlds.world import World
 from qtui.tui import palette
 from qtui.tui.drawing.grid import Face, GridPicture, Window
 from qtui.tui.drawing.rule import rule
-from qtui.tui.drawing.viewport import neighbour, window_on
+from qtui.tui.drawing.viewport import window_on
 from qtui.tui.numbers import compact, number
 from qtui.tui.panes.grid import PICKED
 from qtui.tui.screens.debugger import runs
 from qtui.tui.session.draft import Draft
 from qtui.tui.session.setups import option_words, split, typed_options, typed_path
-from qtui.tui.text import Line, joined, wrapped
+from qtui.tui.text import Line, flowed
 from qtui.tui.widgets.keys import Key, hint, keys_for
 from qtui.tui.widgets.page import Page
 from qtui.tui.widgets.pane import Pane
@@ -46,7 +46,7 @@ class MapPane(Pane):
         self._picture: GridPicture | None = None
 
     def move(self, down: int, right: int) -> None:
-        self.cursor = neighbour(self.draft.layout, self.cursor, down, right)
+        self.cursor = self.draft.layout.neighbour(self.cursor, down, right)
 
     def paint(self, symbol: str) -> None:
         self.brush = symbol
@@ -55,12 +55,12 @@ class MapPane(Pane):
     def resize(self, rows: int, columns: int) -> None:
         row, column, _ = self.draft.layout.place(self.cursor)
         self.draft.resize(rows, columns)
-        self.cursor = neighbour(self.draft.layout, 0, row, column)
+        self.cursor = self.draft.layout.neighbour(0, row, column)
 
     def undo(self) -> None:
         row, column, _ = self.draft.layout.place(self.cursor)
         self.draft.undo()
-        self.cursor = neighbour(self.draft.layout, 0, row, column)
+        self.cursor = self.draft.layout.neighbour(0, row, column)
 
     def click(self, x: int, y: int) -> None:
         if self._picture and (state := self._picture.state_at(x, y - 1)) is not None:
@@ -79,7 +79,7 @@ class MapPane(Pane):
             hint("=", "slip and rewards"),
             hint("[ ] { }", "size"),
         ]
-        foot = wrapped(joined("  ", tools), width)[: height // 3]
+        foot = flowed(tools, width)[: height // 3]
         previous: Window | None = self._picture.window if self._picture else None
         window = window_on(
             draft.layout, self.cursor, width, height - len(foot) - 2, previous=previous

@@ -14,7 +14,7 @@ from qtui.tui.drawing.plot import Series, plot
 from qtui.tui.drawing.rule import rule
 from qtui.tui.numbers import counted
 from qtui.tui.session.scene import Scene
-from qtui.tui.text import Line, Part, Span, fitted, line
+from qtui.tui.text import Line, Part, Span, line
 from qtui.tui.widgets.keys import Key
 from qtui.tui.widgets.menu import Menu, cursor_keys
 from qtui.tui.widgets.page import Page
@@ -31,7 +31,7 @@ class History(Page):
     KEYS = (
         *cursor_keys(lambda page, by: page.move(by)),
         Key("enter", "go to this update", lambda page: page.jump()),
-        Key("arrows", "choose; left and right for other actions", lambda page: None),
+        Key("arrows", "other updates and actions", lambda page: None),
         Key("left", "", lambda page: page.other_action(-1)),
         Key("right", "", lambda page: page.other_action(1)),
         Key("q escape w", "close", Page.close),
@@ -103,7 +103,7 @@ class History(Page):
     def _count(self) -> list[Part]:
         count = counted(len(self._writes), "update")
         return [
-            f"all {count}" if self._complete else f"the last {count}; go down for more",
+            count if self._complete else f"the last {count}; go down for more",
             "latest first",
         ]
 
@@ -125,7 +125,7 @@ class History(Page):
             Span(words.value(update.target)),
             Span(words.value(update.q_after), palette.UPDATED),
         )
-        return line([Span(f"{text:>11}", style) for text, style in cells], "  ", fitted(source, 12))
+        return line([Span(f"{text:>11}", style) for text, style in cells], "  ", source)
 
     def _draw_plot(self, width: int, height: int) -> list[Line]:
         scene, entry = self._scene, (self._state, self._action)

@@ -31,7 +31,7 @@ MOST_SWEEPS = 100_000
 class Planning(Page):
     KEYS = (
         Key("space .", "one sweep", lambda page: page.go(page.sweeps.count + 1)),
-        Key("⌫ backspace ,", "back", lambda page: page.go(page.sweeps.count - 1)),
+        Key("backspace ,", "back", lambda page: page.go(page.sweeps.count - 1)),
         Key("] c", "until it settles", lambda page: page.go(MOST_SWEEPS, settle=True)),
         Key("arrows", "pick", lambda page: None),
         *keys_for(DIRECTIONS, lambda page, by: page.grid.move(*by)),
@@ -54,17 +54,17 @@ class Planning(Page):
         )
         self._look = Look(LAYERS[0], picked, ascii_only=learning.look.ascii_only)
         self._scene = Scene(self._moment(), self._look, self.paint)
-        self.grid = GridPane(self._scene)
+        self.grid, self._table = GridPane(self._scene), QTablePane(self._scene)
         panes = {"header": Drawn(self._draw_header), "grid": self.grid}
-        super().__init__(
-            panes | {"table": QTablePane(self._scene), "update": Drawn(self._draw_backup)}
-        )
+        super().__init__(panes | {"table": self._table, "update": Drawn(self._draw_backup)})
 
     def on_open(self) -> None:
         self._scene.show(self._moment())
 
     def arrange(self, width: int, height: int) -> dict[str, Region]:
-        places = layout.single(self._scene.snapshot, width, height + 1, False, "grid")
+        places = layout.single(
+            self._scene.world.layout, self._table.least_width, width, height + 1, False, "grid"
+        )
         if update := places.get("update"):
             places["update"] = update._replace(height=height - update.y)
         return {name: place for name, place in places.items() if name in self.panes}

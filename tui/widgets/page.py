@@ -143,6 +143,8 @@ class Page:
         if progress := self.driver.progress:
             share = "" if progress.share is None else f" {progress.share:.0%}"
             stops = "" if self.is_playing else "  any key stops"
-            text = line(Span(f"{progress.doing}…{share}", palette.KEY), Span(stops, palette.FAINT))
+            text = line(
+                Span(f"{progress.doing}...{share}", palette.KEY), Span(stops, palette.FAINT)
+            )
         text = text or self.standing_message() or hints(self.key_hints(), width)
         return wrapped(spelled(text, self.app.ascii_only), width)

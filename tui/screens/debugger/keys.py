@@ -124,7 +124,13 @@ def hints_for(debugger: "Debugger") -> list[tuple[str, str]]:
             ]
         found += [("p", "play"), ("l", "lessons"), ("o", "options"), ("q", "quit")]
     else:
-        found = [("space", "step"), (".", "stage"), ("]", "episode"), ("⌫", "back"), ("p", "play")]
+        found = [
+            ("space", "step"),
+            (".", "stage"),
+            ("]", "episode"),
+            ("bksp", "back"),
+            ("p", "play"),
+        ]
         found += [("c", "continue")] * any(debugger.scene.moment.breakpoints.values())
         found += [
             ("v", "layer"),

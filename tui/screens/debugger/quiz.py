@@ -3,7 +3,7 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from qtui.engine.checking.quiz import likely_mistakes
+from qtui.engine.checking.mistakes import mistakes_explaining
 from qtui.engine.errors import InputError
 from qtui.engine.options import Number
 from qtui.tui import palette
@@ -87,9 +87,11 @@ class Quiz:
         verdict = Stage("right", [working(Span("both numbers are right", palette.GOOD))])
         if misses:
             remarks = [working(Span(f"you gave {' and '.join(misses)}", palette.ALERT))]
-            causes = likely_mistakes(step, target, value, slack)
-            remarks += [working(f"likely: {causes[0].what}")] if causes else []
-            remarks += [reason(f"or: {cause.what}") for cause in causes[1:3]]
+            gamma = self._debugger.scene.snapshot.settings.gamma
+            causes = mistakes_explaining(step, target, value, slack, gamma)
+            causes = causes or mistakes_explaining(step, target, None, slack, gamma)
+            remarks += [working(f"likely: {causes[0].says}")] if causes else []
+            remarks += [reason(f"or: {cause.says}") for cause in causes[1:3]]
             verdict = Stage("wrong", remarks)
 
         def reveal(session: Session) -> Move:

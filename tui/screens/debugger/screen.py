@@ -141,11 +141,14 @@ class Debugger(Page):
 
     def arrange(self, width: int, height: int) -> dict[str, Region]:
         caption = min(len(self._draw_caption(width, height)), height // 2)
-        snapshot, look = self.scene.snapshot, self.look
+        grid, room = (
+            self.scene.world.layout,
+            (width, height - caption, self.look.zoomed, self.look.focus),
+        )
         if len(self.scenes) > 1:
-            places = layout.side_by_side(snapshot, width, height - caption, look.zoomed, look.focus)
+            places = layout.side_by_side(grid, *room)
         else:
-            places = layout.single(snapshot, width, height - caption, look.zoomed, look.focus)
+            places = layout.single(grid, self._table.least_width, *room)
         return places | (
             {"caption": Region(0, height - caption, width, caption)} if caption else {}
         )
@@ -184,13 +187,14 @@ class Debugger(Page):
         self.sessions = sessions
         self.scenes = [Scene(moment, self.look, self.paint) for moment in moments]
         first, last = self.scenes[0], self.scenes[-1]
+        self._table = QTablePane(first)
         names = side_names([scene.snapshot.settings for scene in self.scenes])
         if first is not last and self.look.focus == "table":
             self.look.focus = "grid"
         return {
             "header": Header(first, self._status, "A" * (first is not last), names[0]),
             "grid": GridPane(first),
-            "table": QTablePane(first),
+            "table": self._table,
             "update": UpdatePane(first),
             "header-b": Header(last, self._status, "B", names[-1]),
             "grid-b": GridPane(last),

@@ -1,0 +1,68 @@
+"""Which rows a world's Q-table has, without ever listing them all."""
+
+from bisect import bisect_left
+from typing import NamedTuple
+
+import numpy as np
+from rich.cells import cell_len
+
+from qtui.engine.worlds.world import World
+
+EXACT = -1  # in place of a table's number: Q*
+TABLE_NAMES = {0: "Q", 1: "Q₁", 2: "Q₂", EXACT: "Q*"}
+NARROWEST_VALUE = 7  # with the signs on either side
+ROLE_WIDTH = BOUNDARY_WIDTH = 3
+
+
+class Row(NamedTuple):
+    state: int
+    label: str
+    cells: list[tuple[int, int]]  # (table, action)
+
+
+class TableRows:
+    """A state to an entry, with a column for each action.
+
+    Where states offer different actions, or many, the table is `listed` instead: an entry for
+    each action, with a column for each table.
+    """
+
+    def __init__(self, world: World, tables: int) -> None:
+        self._world, self._actions = world, world.shape[1]
+        self._tables = [1, 2] if tables > 1 else [0]
+        acting = world.acting_states
+        self.listed = self._actions > 6 or bool(world.available[acting[:1000]].mean() < 0.7)
+        self._pairs = np.flatnonzero(world.available) if self.listed else acting * self._actions
+        names = (world.state_name(int(state)) for state in (*acting[:50], *acting[-50:]))
+        self.name_width = min(12, max(5, *map(cell_len, names)))
+        longest_action = min(8, max(6, *map(cell_len, world.action_names)))
+        self.label_width = 1 + longest_action if self.listed else 3 * (tables > 1)
+        self.lines_each = 1 if self.listed else len(self._tables)
+
+    def __len__(self) -> int:
+        return len(self._pairs)
+
+    def margin(self, numbered: bool) -> int:
+        """The width before the first value."""
+        return ROLE_WIDTH + self.name_width + BOUNDARY_WIDTH * numbered + self.label_width
+
+    def least_width(self, numbered: bool) -> int:
+        return self.margin(numbered) + NARROWEST_VALUE * len(self.rows(0, self.listed)[0].cells)
+
+    def index(self, state: int, action: int) -> int:
+        """A pair's entry, or the nearest after it."""
+        key = state * self._actions + action * self.listed
+        return min(bisect_left(self._pairs, key), len(self) - 1)
+
+    def pair(self, index: int) -> tuple[int, int]:
+        return divmod(int(self._pairs[min(max(index, 0), len(self) - 1)]), self._actions)
+
+    def rows(self, index: int, with_exact: bool) -> list[Row]:
+        state, action = self.pair(index)
+        if self.listed:
+            tables = [*dict.fromkeys([*self._tables, 0]), *[EXACT] * with_exact]
+            return [Row(state, self._world.action_names[action], [(t, action) for t in tables])]
+        return [
+            Row(state, TABLE_NAMES[t] * (t > 0), [(t, a) for a in range(self._actions)])
+            for t in [*self._tables, *[EXACT] * with_exact]
+        ]
