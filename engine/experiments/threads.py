@@ -9,10 +9,12 @@ from queue import SimpleQueue
 from threading import Event, Thread
 from typing import Generic, TypeVar
 
+from qtui.engine.errors import InputError
 from qtui.engine.runs.jobs import Job, Progress
 
 T = TypeVar("T")
 
+MOST_THREADS = 1024
 REPORT_SECONDS = 0.015
 PARTING_SECONDS = 0.05  # a thread in the middle of a long slice is left to stop by itself
 AHEAD = 4  # jobs for each thread: enough to keep it busy, few enough to bound waiting results
@@ -41,6 +43,8 @@ def in_order(
 
     Closing this job stops the others at their next slice.
     """
+    if threads is not None and not 1 <= threads <= MOST_THREADS:
+        raise InputError(f"--threads: give 1 to {MOST_THREADS:,}")
     queue: SimpleQueue[_Task[T] | None] = SimpleQueue()
     stopped, tasks, waiting = Event(), map(_Task, jobs), deque[_Task[T]]()
 

@@ -1,6 +1,5 @@
 """What the commands that run many seeds have in common."""
 
-from argparse import Namespace
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -10,7 +9,6 @@ from qtui.tui.cli.parser import Parser, count
 from qtui.tui.reports.charts import Chart
 
 FIGURES = (".png", ".pdf", ".svg")
-MOST_THREADS = 1024
 
 
 def add_bulk_arguments(parser: Parser) -> None:
@@ -18,13 +16,6 @@ def add_bulk_arguments(parser: Parser) -> None:
     add("--plot", type=Path, metavar="FILE", help=f"write a figure: {', '.join(FIGURES)}")
     add("--json", action="store_true", help="print the result as JSON")
     add("--threads", type=count, metavar="N", help="how many cores to use (all)")
-
-
-def threads_of(args: Namespace) -> int | None:
-    threads: int | None = args.threads
-    if threads is not None and not 1 <= threads <= MOST_THREADS:
-        raise InputError(f"--threads: give 1 to {MOST_THREADS:,}")
-    return threads
 
 
 def check_plot(path: Path | None, *inputs: object) -> None:

@@ -15,7 +15,7 @@ from qtui.engine.learning.settings import Settings
 from qtui.engine.options import Name, options_of
 from qtui.engine.worlds.options import WorldOptions
 from qtui.tui import palette
-from qtui.tui.cli.bulk import add_bulk_arguments, check_plot, threads_of, write_plot
+from qtui.tui.cli.bulk import add_bulk_arguments, check_plot, write_plot
 from qtui.tui.cli.opening import is_saved_run
 from qtui.tui.cli.output import Printer, check_output, complain, follow, show_json
 from qtui.tui.cli.parser import Parser, count, given
@@ -60,7 +60,7 @@ def run(args: Namespace) -> int:
     if args.csv and args.plot and args.csv.resolve() == args.plot.resolve():
         raise InputError(f"{args.csv}: --csv and --plot need a file each")
 
-    job = partial(comparing, plan, threads_of(args))
+    job = partial(comparing, plan, args.threads)
     with ExitStack() as files:
         if args.csv:
             file = files.enter_context(writing(args.csv))

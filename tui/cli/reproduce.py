@@ -8,7 +8,7 @@ from qtui.engine.errors import InputError, unknown
 from qtui.engine.experiments.lives import LIVES, Life, Tuning
 from qtui.engine.experiments.tuning import as_toml, stored_tunings, tuning
 from qtui.engine.files import writing
-from qtui.tui.cli.bulk import add_bulk_arguments, check_plot, threads_of, write_plot
+from qtui.tui.cli.bulk import add_bulk_arguments, check_plot, write_plot
 from qtui.tui.cli.output import Printer, check_output, complain, follow, show_json
 from qtui.tui.cli.parser import Parser, count
 from qtui.tui.reports.claims import claim_lines
@@ -35,7 +35,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> int:
-    name, threads = args.experiment.lower(), threads_of(args)
+    name, threads = args.experiment.lower(), args.threads
     _check(name, args)
     experiment, report = (
         import_module(f"{package}.{name.replace('-', '_')}")

@@ -77,7 +77,8 @@ def table(comparison: Comparison, measure: str, width: int, ascii_only: bool = F
     named: list[Part] = [Span(title(comparison, measure), palette.STRONG), *labels]
     names = columns([[name] for name in named], "<", ascii_only)
     room = min(width_of(names[0]), max(8, width - width_of(figures[0]) - 2))
-    lines = [line(padded(name, room), "  ", row) for name, row in zip(names, figures, strict=True)]
+    pairs = zip(names, figures, strict=True)
+    lines = [padded(line(padded(name, room), "  ", row), width) for name, row in pairs]
     for note in _left_out(comparison, measure):
         lines += paragraph(width, ascii_only, note, indent=2)
     return lines

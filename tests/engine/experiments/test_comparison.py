@@ -1,0 +1,137 @@
+import numpy as np
+import pytest
+from exact import policy_values
+from generated import grid_world, table_world
+
+from qtui import InputError, Run, compare, load_world
+from qtui.engine.experiments.comparison import comparing, planned
+from qtui.engine.experiments.variants import variants_of
+from qtui.engine.learning.rules import RULES
+from qtui.engine.planning.evaluation import greedy_policy
+from qtui.engine.runs.jobs import finish
+
+
+def trials_of(world, options, **sizes):
+    trials = []
+    comparison = finish(comparing(planned(variants_of(world, options), **sizes), 2, trials.append))
+    return comparison, trials
+
+
+def test_cliff_returns_match_the_reference_figures():
+    """Means of 5,000 simulated runs, with the tolerance for 100."""
+    early = [(-71.2, 3), (-80.7, 3), (-56.3, 1.5)]
+    late = [(-27.7, 1.5), (-49.8, 1.5), (-21.0, 0.5)]
+    results = compare("cliff", algo="sarsa,q,expected-sarsa", seeds=100, episodes=500).results
+    for result, (first, slack), (rest, less_slack) in zip(results, early, late, strict=True):
+        curve = result.curves["return"]
+        assert curve.means[curve.x <= 100].mean() == pytest.approx(first, abs=slack)
+        assert curve.means[curve.x > 100].mean() == pytest.approx(rest, abs=less_slack)
+    assert results[1].optimum == -13 and results[1].optimal == 100
+
+
+def test_dyna_maze_needs_the_published_number_of_episodes():
+    """Sutton and Barto, example 8.1: about 25, about 5, and 3."""
+    results = compare("dyna-maze", algo="dyna-q", planning_steps="0,5,50", seeds=30, episodes=50)
+    none, few, many = (1 + np.argmax(r.curves["steps"].means < 25) for r in results.results)
+    assert 21 <= none <= 29 and 4 <= few <= 6 and many == 3
+
+
+@pytest.mark.parametrize("init", ["0", "boundaries", "probed"])
+def test_a_seed_is_bit_for_bit_the_run_with_that_seed(init):
+    options = {"algo": "sarsa", "init": init}
+    _, trials = trials_of("maze", options, seeds=3, seed=5, episodes=1100, greedy_curve=True)
+    run = Run("maze", seed=7, **options)
+    run.train(episodes=1100)
+    np.testing.assert_array_equal(np.where(run.world.available, trials[2].q, np.nan), run.q)
+    latest = np.column_stack([trials[2].returns, trials[2].steps])[-1024:]
+    np.testing.assert_array_equal(latest, run.snapshot().episodes.latest)
+    assert trials[2].steps.sum() == run.steps
+
+
+@pytest.mark.parametrize("algo", RULES)
+def test_every_rule_can_be_compared(algo, interpreted, monkeypatch):
+    monkeypatch.setattr("qtui.engine.experiments.trials.compiling", lambda learner: ())
+    _, (trial,) = trials_of("maze", {"algo": algo}, seeds=1, episodes=5)
+    run = Run("maze", algo=algo, seed=0)
+    run.train(episodes=5)
+    assert trial.steps.sum() == run.steps
+
+
+def test_threads_change_nothing():
+    one, three = (compare("maze", seeds=70, episodes=40, threads=n).results[0] for n in (1, 3))
+    for measure, curve in one.curves.items():
+        np.testing.assert_array_equal(curve.means, three.curves[measure].means)
+        np.testing.assert_array_equal(curve.margins, three.curves[measure].margins)
+        np.testing.assert_array_equal(one.final[measure], three.final[measure])
+
+
+def test_curves_and_scores_are_means_of_the_episodes():
+    comparison, trials = trials_of("maze", {}, seeds=40, episodes=200)
+    result, returns = comparison.results[0], np.array([trial.returns for trial in trials])
+    assert result.curves["return"].means == pytest.approx(returns.reshape(40, 100, 2).mean((0, 2)))
+    assert result.curves["return"].x[:2].tolist() == [1.5, 3.5]
+    assert result.overall["return"] == pytest.approx(returns.mean(axis=1))
+    assert result.final["return"] == pytest.approx(returns[:, -40:].mean(axis=1))
+
+
+def test_by_steps_an_episode_counts_where_it_ends():
+    world = grid_world(["S..G"])
+    (result,) = compare(world, init="boundaries", epsilon=0, seeds=2, steps=10).results
+    np.testing.assert_array_equal(
+        result.curves["return"].means, [np.nan, np.nan, -3] * 3 + [np.nan]
+    )
+    assert result.curves["return"].left_out[:3].tolist() == [2, 2, 0]
+
+
+def test_greedy_returns_agree_with_a_linear_solve():
+    comparison, trials = trials_of("lake", {"start": "random"}, seeds=37, episodes=200)
+    world = trials[0].variant.world
+    values = [policy_values(world, greedy_policy(world, trial.q), 0.99) for trial in trials]
+    assert comparison.results[0].final["greedy"] == pytest.approx(np.array(values) @ world.starts)
+
+
+def test_a_greedy_policy_that_loops_is_counted_apart():
+    (result,) = compare("cliff", seeds=20, episodes=5).results
+    assert result.estimate("greedy").left_out == np.isneginf(result.final["greedy"]).sum() > 0
+
+
+def test_a_cost_world_is_compared_in_costs(tmp_path):
+    world = load_world("paper-1", start="2,13")
+    np.savetxt(tmp_path / "q.csv", np.full(world.shape, 9.0), delimiter=",")
+    options = {"explore": "epsilon", "init": [str(tmp_path / "q.csv"), "9"]}
+    comparison, (from_file, from_number) = trials_of(world, options, seeds=1, episodes=3)
+    np.testing.assert_array_equal(from_file.returns, from_file.steps)
+    np.testing.assert_array_equal(from_file.q, from_number.q)
+    assert comparison.results[0].optimum > 2
+
+
+def test_a_world_with_no_optimum_can_still_be_compared():
+    (result,) = compare("cliff", step_reward=1, max_steps=20, seeds=2, episodes=50).results
+    assert np.isnan(result.optimum) and result.estimate().count == 2
+
+
+def test_overflow_is_reported():
+    forever = [(1.0, 0, 1e308, False)]
+    world = table_world({(0, action): forever for action in range(4)})
+    (result,) = compare(world, alpha=1, max_steps=50, seeds=2, episodes=2).results
+    assert result.diverged == [0, 1] and result.estimate().left_out == 2
+
+
+def test_an_endless_episode_is_given_up_and_its_seed_is_named():
+    with pytest.raises(InputError, match="Q-learning, seed 0: episode 1 has not ended after 1,000"):
+        compare("cliff", epsilon=0, step_reward=1, seeds=4)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "message"),
+    [
+        ({"seeds": 0}, "--seeds: give at least 1"),
+        ({"seeds": 10**12}, "runs are more than the limit"),
+        ({"episodes": 0}, "--episodes: give 1 to"),
+        ({"episodes": 5, "steps": 5}, "not both"),
+        ({"threads": 0}, "--threads"),
+    ],
+)
+def test_sizes_are_refused_at_once(sizes, message):
+    with pytest.raises(InputError, match=message):
+        compare("cliff", **sizes)

@@ -1,0 +1,90 @@
+import csv
+import json
+import shlex
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+
+def rows_of(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def test_csv_has_every_episode_of_every_seed(command, tmp_path):
+    path = tmp_path / "all.csv"
+    command("compare cliff --start 0,0 --start 2,11 --seeds 3 --seed 4 --episodes 7 --csv", path)
+    rows = rows_of(path)
+    assert list(rows[0]) == ["variant", "seed", "episode", "return", "steps"]
+    assert [(row["variant"], int(row["seed"]), int(row["episode"])) for row in rows] == [
+        (variant, seed, episode)
+        for variant in ("start=0,0", "start=2,11")
+        for seed in (4, 5, 6)
+        for episode in range(1, 8)
+    ]
+
+
+def test_the_printed_command_is_that_seeds_run(command, tmp_path):
+    words = "compare maze --algo q,sarsa --slip 0.1 --seed 9 --seeds 1 --episodes 30 --csv"
+    out = command(words, tmp_path / "all.csv").out
+    assert "One seed has no interval" in out and "±" not in out
+    opened = shlex.split(out.rpartition("qtui ")[2])
+    trained = json.loads(command("train --episodes 30 --json", *opened).out)
+    steps = [int(row["steps"]) for row in rows_of(tmp_path / "all.csv")]
+    assert trained["steps"] == sum(steps[30:])
+
+
+def test_csv_has_the_greedy_return_where_it_was_scored(command, tmp_path):
+    words = "compare cliff --init boundaries --seeds 1 --episodes 100 --measure greedy --csv"
+    command(words, tmp_path / "all.csv")
+    assert [row["greedy_return"] for row in rows_of(tmp_path / "all.csv")[:2]] == ["", "-13.0"]
+
+
+def test_json(command):
+    result = json.loads(command("compare cliff --algo q,sarsa --seeds 20 --json").out)
+    q_learning, sarsa = result["variants"]
+    assert q_learning["greedy"]["final"] == {"mean": -13, "margin": 0, "count": 20, "left_out": 0}
+    gap = sarsa["return"]["final"]["mean"] - q_learning["return"]["final"]["mean"]
+    assert sarsa["return"]["against_first"]["mean"] == pytest.approx(gap)
+
+
+def test_ascii_is_seven_bit(command):
+    assert command("compare cliff --alpha 0.1,0.5 --seeds 5 --measure greedy --ascii").out.isascii()
+
+
+def test_names_stay_text_in_a_figure(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.save(name := "$x^{$.npy", np.zeros((48, 4)))
+    words = "compare cliff --seeds 3 --episodes 20 --measure return,steps --plot f.svg --init"
+    assert command(words, f"0,{name}").status == 0
+    assert f"init {name}" in ElementTree.parse("f.svg").getroot().itertext()
+
+
+def test_without_matplotlib_nothing_runs(command, monkeypatch):
+    monkeypatch.setattr("qtui.tui.cli.bulk.find_spec", lambda name: None)
+    status, out, err = command("compare cliff --seeds 1e6 --plot f.png")
+    assert (status, out) == (2, "") and "pip install matplotlib" in err
+
+
+def test_a_failed_comparison_leaves_the_old_csv(command, tmp_path):
+    (path := tmp_path / "all.csv").write_text("old")
+    assert command("compare cliff --epsilon 0 --step-reward 1 --csv", path).status == 2
+    assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("--measure retrun", "Did you mean 'return'"),
+        ("--plot f.gif", ".png, .pdf or .svg"),
+        ("--csv f.png --plot f.png", "a file each"),
+        ("--threads 0", "--threads"),
+        ("--init missing.npy", "cannot read it"),
+        ("--episodes 1e9 --csv all.csv", "at most 10,000,000"),
+    ],
+)
+def test_refusals(command, words, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    status, out, err = command(f"compare cliff {words}")
+    assert (status, out) == (2, "") and message in err

@@ -1,0 +1,80 @@
+import json
+
+import numpy as np
+import pytest
+
+CORNERED = """
+[states.start]
+safe = { to = "end", reward = -5 }
+rash = { to = "pit", reward = -1 }
+[states.pit]
+wait = { to = "pit", reward = -1 }
+[states.end]
+"""
+
+
+def test_the_grid_shows_the_published_values_and_policy(command):
+    """Russell and Norvig, figures 17.2 and 17.3."""
+    rows = [row.split() for row in command("solve four-by-three").out.splitlines()]
+    assert ["2", "0.7453", "0.6953", "0.6514", "0.4279"] in rows
+    assert ["2", "▴", "◂", "◂", "◂"] in rows
+
+
+def test_json_has_every_optimal_action(command):
+    result = json.loads(command("solve cliff --gamma 0.99 --json").out)
+    assert result["start_value"] == pytest.approx(-12.24789770) and result["states"] == 48
+    assert result["optimal_actions"][0] == [1, 2] and result["error_bound"] < 1e-9
+
+
+def test_a_cost_world_is_solved_in_costs(command, tmp_path):
+    result = json.loads(command("solve paper-1 --json --export-q", tmp_path / "q.npy").out)
+    assert result["states"] == 297 and result["start_value"] > 0
+    assert np.nanmin(np.load(tmp_path / "q.npy")) == pytest.approx(1)
+
+
+def test_states_that_cannot_end_are_named(command, tmp_path):
+    (path := tmp_path / "pit.toml").write_text(CORNERED)
+    out = command("solve", path).out
+    assert "no end can be reached from 1 state: pit" in out
+    assert [row.split() for row in out.splitlines()[-2:]] == [
+        ["start", "−5", "safe"],
+        ["pit", "−∞", "–"],
+    ]
+    result = json.loads(command("solve --json", path).out)
+    assert result["endless"] == [1] and result["values"] == [-5, None, 0]
+
+
+def test_a_grid_too_wide_becomes_a_table_with_the_start_first(command, tmp_path):
+    (path := tmp_path / "long.txt").write_text("G" + "." * 98 + "S\n")
+    rows = command("solve", path).out.splitlines()
+    assert rows[5].split() == ["(0,99)", "−99", "left"] and rows[-1].startswith("and 59 more")
+
+
+def test_a_tables_greedy_policy_is_scored(command, tmp_path):
+    path = tmp_path / "q.npy"
+    command("solve cliff --export-q", path)
+    assert "exact return: −13, which is optimal" in command("solve cliff --evaluate", path).out
+    q = np.load(path)
+    q[24, 2] = 0  # down from (2,0), back to the start
+    np.save(path, q)
+    greedy = json.loads(command("solve cliff --json --evaluate", path).out)["greedy"]
+    assert greedy == {"start_value": None, "optimal": False, "wrong_states": [24]}
+
+
+def test_a_saved_run_is_scored_at_its_own_discount(command, tmp_path):
+    command("train cliff --init boundaries --gamma 0.9 --steps 0 --save", tmp_path / "run.qtui")
+    greedy = json.loads(command("solve --json", tmp_path / "run.qtui").out)["greedy"]
+    assert greedy["start_value"] == pytest.approx(-7.45813417) and greedy["optimal"]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("cliff --step-reward 1", "has a positive reward"),
+        ("cliff --gamma 2", "--gamma: must be"),
+        ("cliff --export-q q.txt", ".npy or .csv"),
+    ],
+)
+def test_refusals(command, words, message):
+    status, out, err = command(f"solve {words}")
+    assert (status, out) == (2, "") and message in err
