@@ -78,7 +78,7 @@ class QtuiApp(App[None], inherit_bindings=False):
             self.paint()
 
     def on_resize(self) -> None:
-        self.paint()
+        self.call_next(self.paint)  # Textual takes in the new size after this handler
 
     def paint(self) -> None:
         self._paint_due = True
