@@ -12,13 +12,14 @@ from qtui.engine.worlds.world import World
 
 class Environment(NamedTuple):
     outcomes: Records
+    outcome_bounds: Floats
     starts: Ints
     start_bounds: Floats  # cumulative probabilities
 
 
 def environment_of(world: World) -> Environment:
     starts = np.flatnonzero(world.starts)
-    return Environment(world.outcomes, starts, world.starts[starts].cumsum())
+    return Environment(world.outcomes, world.outcome_bounds, starts, world.starts[starts].cumsum())
 
 
 @kernel
@@ -39,10 +40,9 @@ def draw_outcome(environment: Environment, state: int, action: int, rng: Generat
     """One OUTCOME record. A certain outcome costs no draw."""
     outcomes, index = environment.outcomes[state, action], 0
     if outcomes[0]["probability"] < 1:
-        luck, bound = rng.random(), 0.0
+        luck = rng.random()
         for earlier in range(len(outcomes) - 1):
-            bound += outcomes[earlier]["probability"]
-            index += luck >= bound  # no branch for the CPU to guess wrong
+            index += luck >= environment.outcome_bounds[state, action, earlier]
     return outcomes[as_index(index)]
 
 

@@ -1,4 +1,7 @@
-"""The best of a row of action values."""
+"""The best of a row of action values.
+
+The loops select and add in place of branching: the path is random, so a CPU would guess wrong.
+"""
 
 import math
 
@@ -22,25 +25,24 @@ def best_value(agent: Agent, values: Floats) -> float:
 @kernel
 def best_action(agent: Agent, values: Floats, rng: Generator) -> int:
     """An action of the highest value. Ties are broken uniformly at random."""
-    leader, best, tied = 0, values[0], False
+    leader, best, leaders = 0, values[0], 0
     for action in range(1, len(agent.actions)):
-        if values[action] > best:
-            leader, best, tied = action, values[action], False
-        elif values[action] == best:
-            tied = True
-    return any_action_from(agent, values, best, rng) if tied else leader
+        leader = action if values[action] > best else leader
+        best = values[action] if values[action] > best else best
+    for action in range(len(agent.actions)):
+        leaders += values[action] == best
+    return leader if leaders == 1 else any_action_from(agent, values, best, rng)
 
 
 @kernel
 def any_action_from(agent: Agent, values: Floats, least: float, rng: Generator) -> int:
     """One of the available actions worth at least `least`, each as likely as the others."""
-    skip = int(rng.random() * count_from(agent, values, least))
+    skip, chosen = int(rng.random() * count_from(agent, values, least)), 0
     for action in range(len(agent.actions)):
-        if values[action] >= least and values[action] > UNAVAILABLE:
-            if skip == 0:
-                return action
-            skip -= 1
-    return 0  # only values that have overflowed get here
+        eligible = is_eligible(values[action], least)
+        chosen = action if eligible & (skip == 0) else chosen
+        skip -= eligible
+    return chosen
 
 
 @kernel
@@ -48,6 +50,10 @@ def count_from(agent: Agent, values: Floats, least: float) -> int:
     """How many available actions are worth at least `least`."""
     count = 0
     for action in range(len(agent.actions)):
-        if values[action] >= least and values[action] > UNAVAILABLE:
-            count += 1
+        count += is_eligible(values[action], least)
     return count
+
+
+@kernel
+def is_eligible(value: float, least: float) -> bool:
+    return bool((value >= least) & (value > UNAVAILABLE))

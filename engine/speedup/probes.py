@@ -87,10 +87,9 @@ def probe(world: World, repeats: int, rng: Generator) -> Probes:
             f"{MOST_PROBES:,} in all. Lower --probes"
         )
     luck = rng.random((len(states), repeats))
-    picks, bound = np.zeros(luck.shape, np.int32), np.zeros((len(states), 1))
-    for earlier in range(world.outcomes.shape[2] - 1):
-        bound[:, 0] += world.outcomes["probability"][states, actions, earlier]
-        picks += luck >= bound
+    picks = np.zeros(luck.shape, np.int32)
+    for bounds in world.outcome_bounds[states, actions].T:
+        picks += luck >= bounds[:, None]
     index = states[:, None], actions[:, None], picks
     rewards, noise = world.outcomes["reward"][index], world.outcomes["noise"][index]
     if noise.any():

@@ -80,6 +80,11 @@ class World:
         return np.asarray((self.outcomes["probability"] > 0).any(axis=2))
 
     @cached_property
+    def outcome_bounds(self) -> Floats:
+        """Cumulative probabilities, less the last. A draw's outcome is how many it reaches."""
+        return np.ascontiguousarray(self.outcomes["probability"][:, :, :-1].cumsum(axis=2))
+
+    @cached_property
     def live(self) -> Bools:
         """The states in which an episode can come to choose an action."""
         return reached_from(self.outcomes, self.starts > 0)
