@@ -8,6 +8,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
+    initialize,
     invariant,
     precondition,
     rule,
@@ -48,6 +49,11 @@ class Wanderer(RuleBasedStateMachine):
 
     def moved(self, position):
         self.position = max(position, self.run.phase_starts[0])
+
+    @initialize(position=POSITIONS)
+    def begin_with_a_future(self, position):
+        self.jump(100)
+        self.jump(position)
 
     @rule()
     def step(self):
@@ -130,7 +136,7 @@ class Wanderer(RuleBasedStateMachine):
 
     def teardown(self):
         self.look()
-        self.jump(self.run.steps + 15)
+        self.jump(self.run.steps + 60)
         self.look()
 
 
