@@ -12,10 +12,12 @@ UNNUMBERED = -2  # a wall, a hole, or a state whose turn has not come
 
 def find_boundaries(probes: Probes) -> Ints:
     """Boundary 0 is the goals; a state is in boundary k if some Next(s,a) is in k − 1."""
-    world, goes_on = probes.world, ~probes.met("terminated")
+    world = probes.world
+    reached = np.sort(np.where(probes.met("terminated"), -1, probes.met("next_state").view("i4")))
+    goes_on = np.diff(reached, prepend=np.int32(-1)) > 0  # once, however many probes met it
     origins = np.broadcast_to(probes.states[:, None], goes_on.shape)
     first = np.zeros(world.shape[0], bool)
     first[origins[probes.reached_goal]] = True
-    beyond_first = distances(first, probes.met("next_state")[goes_on], origins[goes_on])
+    beyond_first = distances(first, reached[goes_on], origins[goes_on])
     numbers = np.where(beyond_first == UNREACHED, STRANDED, beyond_first + 1)
     return np.where(world.live, numbers, np.where(world.goals, 0, UNNUMBERED))

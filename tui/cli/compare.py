@@ -1,6 +1,7 @@
 """qtui compare: variants over many seeds."""
 
-from argparse import Namespace
+import re
+from argparse import ArgumentTypeError, Namespace
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -32,10 +33,16 @@ def add_arguments(parser: Parser) -> None:
         "Repeat one whose values hold commas: --start 0,0 --start random\n"
         f"With no --steps or --episodes, each run takes {EPISODES} episodes."
     )
-    parser.add_length()
+    parser.add_length(_one_count)
     add = parser.add_argument
-    add("--seeds", type=count, default=SEEDS, metavar="N", help=f"runs of each variant ({SEEDS})")
-    add("--seed", type=count, default=0, dest="first", metavar="N", help="the first seed (0)")
+    add(
+        "--seeds",
+        type=_one_count,
+        default=SEEDS,
+        metavar="N",
+        help=f"runs of each variant ({SEEDS})",
+    )
+    add("--seed", type=_one_count, default=0, dest="first", metavar="N", help="the first seed (0)")
     add("--measure", action="append", metavar="NAME", help=f"what to draw: {', '.join(MEASURES)}")
     add("--csv", type=Path, metavar="FILE", help="write every episode of every seed")
     add_bulk_arguments(parser)
@@ -75,6 +82,13 @@ def run(args: Namespace) -> int:
         complain(warning)
     write_plot(args.plot, report.charts(comparison, measures))
     return 0
+
+
+def _one_count(text: str) -> int:
+    """Here 100,200 looks like a list, so it must not pass for a hundred thousand."""
+    if re.search(r",\s*[1-9]", text):
+        raise ArgumentTypeError(f"takes one number with no comma, not {text!r}")
+    return count(text)
 
 
 def _show(comparison: Comparison, measures: list[str], printer: Printer) -> None:

@@ -2,7 +2,7 @@
 
 import argparse
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NoReturn
 
 from qtui import __version__
@@ -72,11 +72,11 @@ class Parser(argparse.ArgumentParser):
                     help=option.help + names,
                 )
 
-    def add_length(self) -> None:
+    def add_length(self, kind: Callable[[str], int] | None = None) -> None:
         """--steps and --episodes, of which at most one may be given."""
-        group = self.add_mutually_exclusive_group()
-        group.add_argument("--steps", type=count, metavar="N", help="how many learning steps")
-        group.add_argument("--episodes", type=count, metavar="N", help="how many episodes")
+        group, kind = self.add_mutually_exclusive_group(), kind or count
+        group.add_argument("--steps", type=kind, metavar="N", help="how many learning steps")
+        group.add_argument("--episodes", type=kind, metavar="N", help="how many episodes")
 
     def read(self, words: Sequence[str]) -> argparse.Namespace:
         # argparse would take a value such as -1e3 or -5,0 for an option.

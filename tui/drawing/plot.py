@@ -63,8 +63,9 @@ def plot(
         if curve.band:
             lower, upper = (dot_rows(curve.x, edge)[::2] for edge in curve.band)
             _shade(cells, lower, upper, curve.style)
+    dots: dict[tuple[int, int], int] = {}  # curves that meet in a cell share it
     for index, curve in enumerate(curves):
-        _stroke(cells, dot_rows(curve.x, curve.y), curve, (index + 1) / (len(curves) + 1))
+        _stroke(cells, dots, dot_rows(curve.x, curve.y), curve, (index + 1) / (len(curves) + 1))
 
     ticks = {0: high, rows - 1: low} if rows > 1 else {}
     if rows >= 7:
@@ -126,15 +127,20 @@ def _shade(cells: list[Line], one_edge: Floats, other_edge: Floats, style: str) 
             cells[row][column] = Span("░", style)
 
 
-def _stroke(cells: list[Line], heights: Floats, curve: Series, mark_at: float) -> None:
+def _stroke(
+    cells: list[Line],
+    dots: dict[tuple[int, int], int],
+    heights: Floats,
+    curve: Series,
+    mark_at: float,
+) -> None:
     drawn = np.flatnonzero(np.isfinite(heights)).tolist()
-    dots: dict[tuple[int, int], int] = {}
     for before, x in zip(drawn[:1] + drawn, drawn, strict=False):
         here, there = int(heights[x]), int(heights[before])
         for y in range(min(here, there + 1), max(here, there - 1) + 1):
             dots[y // 4, x // 2] = dots.get((y // 4, x // 2), 0) | int(_DOTS[y % 4, x % 2])
-    for (row, column), pattern in dots.items():
-        cells[row][column] = Span(chr(0x2800 + pattern), curve.style)
+            if not cells[y // 4][x // 2].text.isalpha():  # another curve's mark stays
+                cells[y // 4][x // 2] = Span(chr(0x2800 + dots[y // 4, x // 2]), curve.style)
     if curve.mark and drawn:
         x = drawn[int(mark_at * (len(drawn) - 1))]
         cells[int(heights[x]) // 4][x // 2] = Span(curve.mark, f"bold {curve.style}")

@@ -13,6 +13,9 @@ from qtui.tui.drawing.plot import Series, plot, tidy_range
 from qtui.tui.numbers import number
 from qtui.tui.text import Line, Span, line, paragraph, spelled, width_of, wrapped
 
+MOST_BANDS = 4  # in a terminal, more would only blot each other out
+REACH = 4  # the y axis spans this many times the yardstick's size, or the final gap from it
+
 
 @dataclass(frozen=True)
 class Chart:
@@ -21,20 +24,25 @@ class Chart:
     y_label: str
     curves: list[tuple[str, Curve]]
     level: tuple[str, float] | None = None  # a yardstick, and what it is
+    x_range: tuple[float, float] | None = None
     y_range: tuple[float, float] | None = None
     log: bool = False  # on both axes; it needs a `y_range`
-
-    @property
-    def has_bands(self) -> bool:
-        return any((curve.margins > 0).any() for _, curve in self.curves)
 
     @property
     def limits(self) -> tuple[float, float]:
         """Of the y axis. The wild first episodes are let run off it."""
         means = np.concatenate([curve.means for _, curve in self.curves])
-        if self.y_range or not np.isfinite(means).any():
-            return self.y_range or (0, 1)
-        return tidy_range(means, self.level[1] if self.level else None)
+        if self.y_range:
+            return self.y_range
+        if not np.isfinite(means).any():
+            means = np.zeros(1)
+        if not self.level:
+            return tidy_range(means)
+        # Nor may a long wild stretch flatten what happens near the yardstick.
+        level = self.level[1]
+        gaps = np.abs([curve.means[-1] - level for _, curve in self.curves])
+        reach = REACH * gaps.max(initial=abs(level), where=np.isfinite(gaps)) or np.inf
+        return tidy_range(means.clip(level - reach, level + reach), level)
 
     def heights(self, curve: Curve) -> tuple[Floats, Floats, Floats]:
         """The mean, and the two edges of its band. On a log axis, none is below the floor."""
@@ -46,7 +54,7 @@ class Chart:
 
 def chart_lines(chart: Chart, width: int, height: int, ascii_only: bool) -> list[Line]:
     """What the y axis shows, and the curves under it, in `height` lines."""
-    about = ", with 95 % bands" * chart.has_bands
+    about = ", with 95 % bands" * _shows_bands(chart)
     if chart.level:
         about += f"; the dotted line is {chart.level[0]}, {number(chart.level[1])}"
     head = paragraph(width, ascii_only, Span(chart.y_label, palette.STRONG), about)
@@ -55,21 +63,26 @@ def chart_lines(chart: Chart, width: int, height: int, ascii_only: bool) -> list
 
 def plot_lines(chart: Chart, width: int, height: int) -> list[Line]:
     scaled = np.log10 if chart.log else np.asarray
-    series = []
+    series, banded = [], _shows_bands(chart)
     for index, (name, curve) in enumerate(chart.curves):
         (letters, style), (mean, low, high) = mark_of(index), map(scaled, chart.heights(curve))
-        mark = letters if len(letters) == 1 else ""
-        series.append(Series(scaled(curve.x), mean, style, name, mark, (low, high)))
+        mark, band = letters if len(letters) == 1 else "", (low, high) if banded else None
+        series.append(Series(scaled(curve.x), mean, style, name, mark, band))
     return plot(
         series,
         width,
         height,
         level=chart.level[1] if chart.level else None,
-        x_range=(series[0].x[0], series[0].x[-1]),
+        x_range=chart.x_range or (series[0].x[0], series[0].x[-1]),
         y_range=tuple(scaled(chart.limits).tolist()),
         x_label=chart.x_label,
         shown=(lambda power: math.pow(10, power)) if chart.log else float,
     )
+
+
+def _shows_bands(chart: Chart) -> bool:
+    few = len(chart.curves) <= MOST_BANDS
+    return few and any((curve.margins > 0).any() for _, curve in chart.curves)
 
 
 def mark_of(index: int) -> Span:

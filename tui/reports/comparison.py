@@ -33,19 +33,20 @@ def title(comparison: Comparison, measure: str) -> str:
 
 def charts(comparison: Comparison, measures: list[str]) -> list[Chart]:
     """Each measure's means, followed by the share of seeds that they leave out, if any."""
-    unit, found = comparison.plan.unit, []
+    unit, span, found = comparison.plan.unit, (0, comparison.plan.length), []
     for measure in measures:
         best = _optimum(comparison, measure)
         drawn = [(result.variant.label, result.curves[measure]) for result in comparison.results]
         level = None if best is None else ("the optimum", best)
-        found.append(Chart("", unit, title(comparison, measure), drawn, level))
+        found.append(Chart("", unit, title(comparison, measure), drawn, level, span))
         if any(curve.left_out.any() for _, curve in drawn):
             shares = [
                 (label, curve_of(curve.x, 100 * curve.left_out[None] / curve.seeds))
                 for label, curve in drawn
             ]
             why = f"left out, since {_why_left_out(measure)}"
-            found.append(Chart(why, unit, "% of seeds", shares, y_range=(0, 100)))
+            top = 10 * math.ceil(max(share.means.max() for _, share in shares) / 10)
+            found.append(Chart(why, unit, "% of seeds", shares, None, span, (0, top)))
     return found
 
 
@@ -67,7 +68,7 @@ def table(comparison: Comparison, measure: str, width: int, ascii_only: bool = F
     if measure == "greedy":
         header = ["at the end", "optimum", "optimal"]
     else:
-        header = [f"all {plan.unit}s", f"last {plan.last_length:,}"]
+        header = ["whole run", f"last {plan.last_length:,}"]
     rows: list[list[Part]] = [
         [Span(text, palette.FAINT) for text in header + ["against A"] * (len(results) > 1)],
         *(_cells(comparison, result, measure) for result in results),

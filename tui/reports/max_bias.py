@@ -17,7 +17,7 @@ def charts(result: MaxBiasResult) -> list[Chart]:
     values = [(variant.label, series.curve) for variant, _, series in result.learners]
     least = "ε's floor", 100 * settings.epsilon / 2
     return [
-        Chart("", "episode", "% of seeds that go left", left, least, (0, 100)),
+        Chart("", "episode", "% of seeds that go left", left, least, y_range=(0, 100)),
         Chart("", "episode", "Q(A, left)", values, ("its true value", result.true_value)),
     ]
 

@@ -37,8 +37,8 @@ def lines(result: PaperResult, width: int, ascii_only: bool) -> list[Line]:
     about = (
         "The score is the greedy policy's exact mean steps to the goal, less the optimum; a walk "
         f"counts {LONGEST_WALK:,} steps at most. Life time counts probes and learning steps alike. "
-        f"Each point has {seeds}, and both axes are logarithmic. Most of probed's gain comes from "
-        "its model, which Choi's method does not keep."
+        f"Each point has {seeds}, and both axes are logarithmic. Probed spends most of its "
+        "life probing, and its gain comes from its model, which Choi's method does not keep."
     )
     shown = [*_boundary_map(result.example, width, ascii_only), []]
     shown += paragraph(width, ascii_only, about)
@@ -51,7 +51,8 @@ def lines(result: PaperResult, width: int, ascii_only: bool) -> list[Line]:
 def _chart(result: PaperResult, world: str, slip_to: str, tuned: bool) -> Chart:
     curves = [(NAMES[init], result.curve(world, slip_to, init, tuned)) for init in INITS]
     title = f"{world}, {READINGS[slip_to]}: {SETTINGS[tuned]}"
-    return Chart(title, "life time", "steps above the optimum", curves, None, EXCESS_RANGE, True)
+    labels = "life time", "steps above the optimum"
+    return Chart(title, *labels, curves, y_range=EXCESS_RANGE, log=True)
 
 
 def _experiment(

@@ -61,6 +61,12 @@ def test_names_stay_text_in_a_figure(command, tmp_path, monkeypatch):
     assert f"init {name}" in ElementTree.parse("f.svg").getroot().itertext()
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_run_too_short_for_any_episode_says_so(command, tmp_path):
+    out = command("compare cliff --steps 3 --plot", tmp_path / "f.svg").out
+    assert "leaves out 30 of 30 seeds, first seed 0: no episode ended" in out
+
+
 def test_without_matplotlib_nothing_runs(command, monkeypatch):
     monkeypatch.setattr("qtui.tui.cli.bulk.find_spec", lambda name: None)
     status, out, err = command("compare cliff --seeds 1e6 --plot f.png")
@@ -79,6 +85,7 @@ def test_a_failed_comparison_leaves_the_old_csv(command, tmp_path):
         ("--measure retrun", "Did you mean 'return'"),
         ("--plot f.gif", ".png, .pdf or .svg"),
         ("--csv f.png --plot f.png", "a file each"),
+        ("--episodes 100,200", "takes one number"),
         ("--threads 0", "--threads"),
         ("--init missing.npy", "cannot read it"),
         ("--episodes 1e9 --csv all.csv", "at most 10,000,000"),
