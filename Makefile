@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint check
+.PHONY: run test lint check bench
 
 run: .venv/.run
 	@$(BIN)/qtui $(ARGS)
@@ -16,6 +16,10 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 check: lint test
+
+bench: .venv/.dev
+	$(BIN)/pip install -q -c constraints.txt -e ".[bench]"
+	$(BIN)/python benchmarks/run.py $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

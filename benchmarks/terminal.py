@@ -28,8 +28,11 @@ NAMED_KEYS = {
     "ctrl+c": "\x03",
     "ctrl+z": "\x1a",
 }
-ASK_POSITION, POSITION = b"\x1b[6n", b"\x1b[1;1R"
+ASK_POSITION = b"\x1b[6n"
+JUST_MOVED = re.compile(rb"\x1b\[(\d+;\d+)H\Z")
 KITTY_KEYBOARD = re.compile(rb"\x1b\[[<>]\d*u")  # pyte would print a part of it
+PRIVATE_MODE = re.compile(rb"\x1b\[\?(\d+)([hl])")
+ON_AT_FIRST = b"7", b"25"  # line wrap, and the cursor
 OWN_TERMINAL = re.compile(r"COLUMNS|LINES|COLORTERM|NO_COLOR|FORCE_COLOR|LC_\w+|TEXTUAL\w*")
 
 
@@ -95,9 +98,7 @@ class Terminal:
     @property
     def screen(self):
         """pyte's screen. It is drawn only on demand, so that timings leave that work out."""
-        self._parser.feed(KITTY_KEYBOARD.sub(b"", self.raw[self._parsed :]))
-        self._parsed = len(self.raw)
-        return self._screen
+        return self._drawn_up_to(len(self.raw))
 
     def text(self):
         screen = self.screen
@@ -146,13 +147,26 @@ class Terminal:
         return self._process.returncode
 
     def is_as_found(self):
-        """Whether echo, line editing and the other modes of the device are as they began."""
-        return termios.tcgetattr(self._theirs) == self._modes
+        """Whether echo, line editing, the screen, the cursor and the mouse are as they began."""
+        modes = dict(PRIVATE_MODE.findall(bytes(self.raw)))
+        reset = all((state == b"h") == (mode in ON_AT_FIRST) for mode, state in modes.items())
+        return reset and termios.tcgetattr(self._theirs) == self._modes
 
     def unread_input(self):
         """What a shell would find typed at its prompt, now that the program has ended."""
         tty.setraw(self._theirs, termios.TCSANOW)
         return os.read(self._theirs, 4096) if select([self._theirs], [], [], 0.1)[0] else b""
+
+    def _drawn_up_to(self, end):
+        self._parser.feed(KITTY_KEYBOARD.sub(b"", self.raw[self._parsed : end]))
+        self._parsed = max(self._parsed, end)
+        return self._screen
+
+    def _position_at(self, end):
+        if moved := JUST_MOVED.search(self.raw[max(0, end - 12) : end]):
+            return moved[1]
+        cursor = self._drawn_up_to(end).cursor
+        return b"%d;%d" % (cursor.y + 1, cursor.x + 1)
 
     def _is_drained(self):
         return not (self.in_flight or self._has_output(0))
@@ -175,4 +189,6 @@ class Terminal:
             self.raw += self.in_flight[:count]
             del self.in_flight[:count]
             self.last_byte_at = now
-        self.send(POSITION * self.raw.count(ASK_POSITION, seam) * self.answers)
+        while self.answers and (seam := self.raw.find(ASK_POSITION, seam) + 1):
+            self._typed += b"\x1b[%bR" % self._position_at(seam - 1)
+        self.send(b"")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from decimal import ROUND_HALF_UP, Decimal, localcontext
+from functools import lru_cache
 from typing import Any
 
 
@@ -39,6 +40,7 @@ def signed(value: float) -> str:
     return f"+{number(value)}" if value > 0 else number(value)
 
 
+@lru_cache(maxsize=8192)  # most of a frame's numbers were in the last one
 def compact(value: float, width: int, decimals: int | None = None) -> str:
     """At most `width` characters. Given `decimals`, a column of these lines up."""
     if not math.isfinite(value):

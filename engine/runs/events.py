@@ -1,5 +1,6 @@
 """A learning step as typed records, read from the tape. Values are rewards, never costs."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -99,7 +100,9 @@ class Step:
 
 def best_of(values: Floats) -> list[int]:
     """The actions that share the highest value."""
-    return [int(action) for action in np.flatnonzero(values == values.max())]
+    row = values.tolist()
+    best = math.nan if any(map(math.isnan, row)) else max(row)
+    return [action for action, value in enumerate(row) if value == best]
 
 
 def updates_in(rows: Records) -> list[Update]:

@@ -61,6 +61,8 @@ class Run(Timeline):
     ) -> None:
         super().__init__()
         self.world = world if isinstance(world, World) else load_world(world)
+        if settings and options:
+            raise TypeError("give either settings or keywords for them, not both")
         self.settings = settings or settings_for(self.world, options)
         learner, self.prelude = start(self.world, self.settings, q)
         self.replay = Replay(learner, self.settings)

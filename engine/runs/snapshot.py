@@ -14,6 +14,7 @@ from qtui.engine.speedup.prelude import Prelude, PreludeView
 from qtui.engine.worlds.world import World
 
 RECENT = 32  # steps kept as events
+HUGE = 1e12
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,9 +102,11 @@ class Snapshot:
 def divergence(world: World, q: Floats) -> str | None:
     """A warning, if the values have overflowed or grown out of all proportion."""
     with np.errstate(all="ignore"):
+        if np.count_nonzero((q > -HUGE) & (q < HUGE)) == np.count_nonzero(world.available):
+            return None  # the usual case, and four times as quick to see
         largest = np.abs(q).max(where=world.available, initial=0.0)
         if not np.isfinite(largest):
             return "values have overflowed: lower α or λ, or scale the rewards down"
-        if largest > 1e12 and largest > 1e12 * np.abs(world.outcomes["reward"]).max():
+        if largest > HUGE * np.abs(world.outcomes["reward"]).max():
             return f"values have diverged, to {largest:.1e}: lower α or λ"
     return None
