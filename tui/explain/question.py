@@ -4,19 +4,20 @@ from qtui.engine.learning.update import AVERAGE
 from qtui.tui import palette
 from qtui.tui.explain.stage import Stage, working
 from qtui.tui.explain.step import StepStory
-from qtui.tui.numbers import number
+from qtui.tui.numbers import decimals_for, number
 from qtui.tui.text import Span, joined
 
-PRECISION = 4
+SPARE_DECIMALS = 2  # beyond those that an answer is marked to
 
 
 def question(story: StepStory) -> list[Stage]:
     step, words, update = story.step, story.words, story.step.updates[0]
     world, hidden = words.world, Span(" = ?", palette.STRONG)
+    places = max(4, decimals_for([update.target, update.q_after]) + SPARE_DECIMALS)
     offered = world.available[step.next_state].nonzero()[0].tolist()
 
     def listing(name: str, values: list[float]) -> list[Span]:
-        items = (f"{words.action(a)} {number(values[a], PRECISION)}" for a in offered)
+        items = (f"{words.action(a)} {number(values[a], places)}" for a in offered)
         return [Span(f"{name}: ", palette.BOOTSTRAP), *joined(", ", items)]
 
     names = ["Q₁(s′,·)", "Q₂(s′,·)"] if update.table else ["Q(s′,·)"]
@@ -25,8 +26,8 @@ def question(story: StepStory) -> list[Stage]:
     if update.next_action == AVERAGE and step.next_policy is not None:
         given.append(working(listing("π(·|s′)", step.next_policy.tolist())))
     own = ["Q", "Q₁", "Q₂"][update.table] + "(s,a)"
-    old = Span(f"{own} {number(world.convert(update.q_before), PRECISION)}", palette.UPDATED)
-    factors = f", α {number(update.alpha, PRECISION)}, γ {story.settings.gamma:g}"
+    old = Span(f"{own} {number(world.convert(update.q_before), places)}", palette.UPDATED)
+    factors = f", α {number(update.alpha, 6)}, γ {story.settings.gamma:g}"
     formula = f"{words.r} + γ × {words.formula(story.settings.rule.next_value)}"
     return [
         Stage("given", [working(old, factors), *given]),

@@ -17,6 +17,7 @@ from qtui.engine.speedup.prelude import Prelude
 from qtui.tui.explain.stage import Words
 from qtui.tui.explain.step import assumed_actions
 from qtui.tui.numbers import number
+from qtui.tui.session.setups import typed_entry
 
 Fact = float | str
 LAST = 100  # episodes in a mean
@@ -72,8 +73,10 @@ class Facts:
     def walk(self, q: np.ndarray) -> float:
         return expected_steps(self.world, greedy_policy(self.world, q), LONGEST_WALK)
 
-    def of_entry(self, name: str, state_name: str, action_name: str) -> float:
-        state, action = self.world.find_state(state_name), self.world.find_action(action_name)
+    def of_entry(self, name: str, entry: str) -> float:
+        state, action = typed_entry(self.world, entry)
+        if action is None:
+            raise InputError(f"write {name} STATE ACTION, not {name} {entry}")
         visits = self.now.visits[state]
         if name == "taken":
             return int(visits[action])
@@ -128,12 +131,13 @@ ENTRY_FACTS = ("q", "exact", "taken", "percent")  # each followed by a state and
 
 def fact(text: str, sides: Sequence[Facts]) -> Fact:
     """`target`, `q A left`; with `b.` in front, of the second of two runs."""
-    name, *entry = text.removeprefix("b.").split() or [""]
+    text = text.strip()
+    name, _, entry = text.removeprefix("b.").partition(" ")
     if text.startswith("b.") and len(sides) < 2:
         raise InputError(f"{text}: there is no second run. Give the stop a versus")
     facts = sides[text.startswith("b.")]
-    if name in ENTRY_FACTS and len(entry) == 2:
-        return facts.of_entry(name, *entry)
+    if name in ENTRY_FACTS and entry:
+        return facts.of_entry(name, entry)
     if name not in FACTS or entry:
         raise unknown("fact", text, [*FACTS, *(f"{name} STATE ACTION" for name in ENTRY_FACTS)])
     return FACTS[name](facts)
@@ -143,13 +147,9 @@ def filled(caption: str, sides: Sequence[Facts]) -> list[str]:
     """The caption's pieces: its own words and the facts in its braces, turn about."""
 
     def shown(value: Fact) -> str:
-        return (
-            value
-            if isinstance(value, str)
-            else f"{value:,}"
-            if isinstance(value, int)
-            else number(value)
-        )
+        if isinstance(value, str):
+            return value
+        return f"{value:,}" if isinstance(value, int) else number(value)
 
     pieces = re.split(r"\{([^{}]*)\}", " ".join(caption.split()))
     return [shown(fact(piece, sides)) if index % 2 else piece for index, piece in enumerate(pieces)]
@@ -157,12 +157,12 @@ def filled(caption: str, sides: Sequence[Facts]) -> list[str]:
 
 def holds(claim: str, sides: Sequence[Facts]) -> bool:
     """A claim compares two things, each a fact, a number or a 'name'."""
-    parts = re.split(f"({'|'.join(_COMPARISONS)})", claim)
+    parts = re.split(f"({'|'.join(_COMPARISONS)})", claim.replace("−", "-"))
     if len(parts) != 3:
         raise InputError(f"the claim {claim!r} must be one comparison, such as target < q_before")
 
     def side(text: str) -> Fact:
-        if re.fullmatch(r"-?\d+(\.\d+)?|'.*'", text):
+        if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|'.*'", text):
             return text[1:-1] if text[0] == "'" else float(text)
         found = fact(text, sides)
         return found if isinstance(found, str) else round(found, 9)

@@ -1,13 +1,17 @@
 """A lesson's file."""
 
+import os
+import shlex
 from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
+from msgspec.structs import replace
 
-from qtui.engine.errors import InputError, unknown
+from qtui.engine.errors import InputError, located, unknown
 from qtui.engine.files import read_text
 from qtui.tui.lessons import LESSONS
+from qtui.tui.session.setups import split
 
 MOST_BYTES = 1_000_000
 
@@ -18,12 +22,18 @@ class Stop(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     say: str
     open: str | None = None  # a new run, as after :open
     versus: str | None = None  # and one beside it, as after :versus
-    goto: str | tuple[str, ...] = ()  # as after :goto
-    stage: Literal["choose", "observe", "pick a′", "target"] | None = None
+    goto: int | str | tuple[int | str, ...] = ()  # as after :goto
+    stage: str | None = None  # the last one to show
     layer: str | None = None
     pick: str | None = None
     zoom: Literal["grid", "table", "update", "stats"] | None = None
     claims: tuple[str, ...] = ()
+
+    @property
+    def places(self) -> list[str]:
+        return [
+            str(place) for place in (self.goto if isinstance(self.goto, tuple) else [self.goto])
+        ]
 
 
 class Lesson(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -34,7 +44,7 @@ class Lesson(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 def load_lesson(name: str) -> Lesson:
     path = LESSONS.get(name) or Path(name)
-    if name not in LESSONS and not path.suffix:
+    if name not in LESSONS and not path.suffix and not os.path.lexists(path):
         raise unknown("lesson", name, LESSONS)
     try:
         lesson = msgspec.toml.decode(read_text(path, MOST_BYTES), type=Lesson)
@@ -42,4 +52,17 @@ def load_lesson(name: str) -> Lesson:
         raise InputError(f"{path}: {error}. docs/teaching.md has the format") from None
     if lesson.stops[0].open is None:
         raise InputError(f'{path}: the first [[stop]] must open a world, as in open = "cliff"')
-    return lesson
+    with located(str(path)):
+        stops = (replace(stop, open=_beside(path, stop.open)) for stop in lesson.stops)
+        return replace(lesson, stops=tuple(stops))
+
+
+def _beside(lesson: Path, setup: str | None) -> str | None:
+    """The same words, with any file that lies beside the lesson named in full."""
+
+    def resolved(word: str) -> str:
+        option, equals, name = word.rpartition("=")
+        path = lesson.parent / name
+        return f"{option}{equals}{path}" if path.suffix and os.path.lexists(path) else word
+
+    return setup and shlex.join(map(resolved, split(setup)))

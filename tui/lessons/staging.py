@@ -1,18 +1,22 @@
 """Setting up one stop of a lesson, the same however the user has poked around since the last."""
 
 from dataclasses import dataclass
+from functools import partial
 
-from qtui.engine.errors import located
+from qtui.engine.errors import InputError, located, unknown
 from qtui.engine.runs.jobs import Job, Progress
 from qtui.tui.lessons.facts import Facts, filled, holds
 from qtui.tui.lessons.script import Lesson
+from qtui.tui.panes.layers import LAYERS
 from qtui.tui.session.session import Session
-from qtui.tui.session.setups import opened, split, typed_options, varied
+from qtui.tui.session.setups import opened, split, typed_entry, typed_options, varied
+from qtui.tui.session.sides import in_each
 
 
 @dataclass(frozen=True)
 class Staged:
     sessions: list[Session]
+    pick: tuple[int | None, int | None]  # a state and an action
     caption: list[str]  # words and facts, turn about
     false_claims: list[str]
 
@@ -30,15 +34,28 @@ def staged(lesson: Lesson, index: int) -> Job[Staged]:
                 rival = varied(sessions[0].run, typed_options(split(stop.versus)))
                 sessions[1:] = [Session(rival)]
                 yield from rival.seek(sessions[0].run.steps)
-            for place in (stop.goto,) if isinstance(stop.goto, str) else stop.goto:
-                for session in sessions:
-                    yield from session.goto_named(place)
+            for place in stop.places:
+                if unreached := (
+                    yield from in_each(sessions, partial(Session.goto_named, place=place))
+                ):
+                    raise InputError(unreached)
 
     with located(f"{lesson.title}, stop {index + 1}"):
         sides = [Facts(session.timeline.snapshot()) for session in sessions]
-        for session in sessions:
-            story = session.moment().story
-            labels = [stage.label for stage in story.stages] if story else []
-            session.revealed = labels.index(stop.stage) + 1 if stop.stage in labels else None
+        if stop.stage:
+            for session in sessions:
+                _reveal(session, stop.stage)
+        if stop.layer and stop.layer not in LAYERS:
+            raise unknown("layer", stop.layer, LAYERS)
+        pick = typed_entry(sides[0].world, stop.pick) if stop.pick else (None, None)
         false_claims = [claim for claim in stop.claims if not holds(claim, sides)]
-        return Staged(sessions, filled(stop.say, sides), false_claims)
+        return Staged(sessions, pick, filled(stop.say, sides), false_claims)
+
+
+def _reveal(session: Session, stage: str) -> None:
+    if not (story := session.moment().story):
+        raise InputError("a stage needs a learning step. Give the stop a goto")
+    labels = [each.label.replace("′", "'") for each in story.stages]
+    if (stage := stage.replace("′", "'")) not in labels:
+        raise unknown("stage", stage, labels)
+    session.revealed = labels.index(stage) + 1

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 from qtui.engine.errors import located
 from qtui.engine.experiments.comparison import Comparison, comparing, planned
-from qtui.engine.experiments.plan import MEASURES
+from qtui.engine.experiments.plan import MEASURES, Plan
 from qtui.engine.experiments.variants import variants_of
 from qtui.engine.options import Count
-from qtui.engine.runs.jobs import Job, Progress
 from qtui.engine.runs.run import Run
+from qtui.engine.worlds.world import World
 from qtui.tui import palette
 from qtui.tui.drawing.rule import rule
 from qtui.tui.reports import comparison as report
@@ -37,18 +37,14 @@ class ComparisonScreen(Page):
     )
 
     def __init__(self, debugger: "Debugger", text: str) -> None:
-        self._debugger, self._typed = debugger, typed_options(split(text))
-        self._sizes = {}
-        for name in self._typed.keys() & SIZES:
-            with located(name):
-                self._sizes[name] = Count().parse(str(self._typed.pop(name)))
-        self._present = runs.present_options(debugger)
+        self._debugger = debugger
+        self._plan = _plan(debugger.scene.world, runs.present_options(debugger), text)
         self._comparison: Comparison | None = None
         self._measure, self._chosen = MEASURES[0], 0
         super().__init__({"report": Drawn(self._draw)})
 
     def on_open(self) -> None:
-        self.do(self._comparing(), self._show)
+        self.do(comparing(self._plan), self._show)
 
     def move(self, by: int) -> None:
         if self._comparison:
@@ -58,37 +54,36 @@ class ComparisonScreen(Page):
         self._measure = MEASURES[(MEASURES.index(self._measure) + 1) % len(MEASURES)]
 
     def ask_for_seed(self) -> None:
-        if not self._comparison:
-            return
-        plan = self._comparison.plan
-        variant = plan.variants[self._chosen]
+        debugger, seeds, variant = (
+            self._debugger,
+            self._plan.seeds,
+            self._plan.variants[self._chosen],
+        )
 
         def open_seed(text: str) -> None:
             with located("the seed"):
-                seed = Count(plan.seeds[0], plan.seeds[-1]).parse(text or str(plan.seeds[0]))
-            self.close()
+                seed = Count(seeds[0], seeds[-1]).parse(text or str(seeds[0]))
             said = f"{variant.label}, seed {seed}: the very run that was measured"
             runs.start(
-                self._debugger, lambda: [Run(variant.world, variant.settings_of(seed))], said
+                debugger,
+                lambda: [Run(variant.world, variant.settings_of(seed))],
+                lambda: debugger.say(said),
+                same_map=True,
             )
 
-        self.prompt = Prompt(
-            f"{variant.label}, seed ({plan.seeds[0]} to {plan.seeds[-1]}): ", open_seed
+        if self._comparison:
+            self.prompt = Prompt(f"{variant.label}, seed ({seeds[0]} to {seeds[-1]}): ", open_seed)
+        else:
+            self.on_open()
+
+    def key_hints(self) -> list[tuple[str, str]]:
+        return (
+            super().key_hints() if self._comparison else [("enter", "start again"), ("q", "close")]
         )
 
     def standing_message(self) -> Line:
         warnings = report.warnings(self._comparison) if self._comparison else []
         return [Span(warnings[0], palette.ALERT)] if warnings else []
-
-    def _comparing(self) -> Job[Comparison]:
-        yield Progress("comparing")
-        world = self._debugger.scene.world
-        kept: Options = {}
-        for variant in variants_of(world, methods_in(self._present) | self._typed):
-            kept |= still_used(self._present, variant.settings)
-        kept.pop("seed", None)
-        plan = planned(variants_of(world, kept | self._typed), greedy_curve=True, **self._sizes)
-        return (yield from comparing(plan))
 
     def _show(self, comparison: Comparison) -> None:
         self._comparison = comparison
@@ -109,3 +104,16 @@ class ComparisonScreen(Page):
             "Compare", [*report.heading(comparison).split(" · ")], width, ascii_only=ascii_only
         )
         return [title, *curves, [], *table]
+
+
+def _plan(world: World, present: Options, text: str) -> Plan:
+    """What was typed, over those of the run's own settings that some variant uses."""
+    typed, sizes = typed_options(split(text)), {}
+    for name in typed.keys() & SIZES:
+        with located(name):
+            sizes[name] = Count().parse(str(typed.pop(name)))
+    kept: Options = {}
+    for variant in variants_of(world, methods_in(present) | typed):
+        kept |= still_used(present, variant.settings)
+    kept.pop("seed", None)
+    return planned(variants_of(world, kept | typed), greedy_curve=True, **sizes)

@@ -1,5 +1,6 @@
 """The map editor."""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -115,23 +116,26 @@ class Editor(Page):
     )
 
     def __init__(self, debugger: "Debugger") -> None:
-        self._debugger, self._run = debugger, debugger.alone().run
-        self._draft = Draft(self._run.world)
-        self._saved = self._draft.definition
+        self._debugger, self._draft = debugger, Draft(debugger.alone().run.world)
         self.map = MapPane(self._draft, debugger.scene.centre)
         super().__init__({"map": self.map})
 
     def start(self, *, keep_values: bool) -> None:
-        snapshot = self._debugger.scene.snapshot
-        run = self._draft.run(self._world(), snapshot.settings, snapshot.q if keep_values else None)
-        self.close()
-        runs.start(self._debugger, lambda: [run], "e edits it again; S there saves it")
+        debugger, draft, world = self._debugger, self._draft, self._world()
+        now = debugger.scene.snapshot
+        q = now.q if keep_values else None
+
+        def started() -> None:
+            debugger.has_unsaved_map |= draft.is_changed
+            debugger.say("e edits it again" + "; S there saves it" * debugger.has_unsaved_map)
+
+        runs.start(debugger, lambda: [draft.run(world, now.settings, q)], started, same_map=True)
 
     def leave(self) -> None:
-        if self._draft.definition == self._saved:
-            self.close()
-        else:
+        if self._draft.is_changed:
             self.ask("Throw the edits away?", self.close)
+        else:
+            self.close()
 
     def ask_for_reward(self) -> None:
         def submit(text: str) -> None:
@@ -148,7 +152,10 @@ class Editor(Page):
             for word in option_words(WorldOptions)
             if word.partition("=")[0].replace("-", "_") in names
         ]
-        submit = lambda text: self._draft.apply(typed_options(split(text)))  # noqa: E731
+
+        def submit(text: str) -> None:
+            self._draft.apply(typed_options(split(text)))
+
         self.prompt = Prompt("set ", submit, complete=lambda words: offers)
 
     def ask_for_file(self) -> None:
@@ -159,15 +166,15 @@ class Editor(Page):
             path = path if path.suffix.lower() == ".toml" else path.with_name(f"{path.name}.toml")
             self.confirm_overwrite(path, lambda: self._save(path))
 
-        self.prompt = Prompt(
-            "save as ", submit, f"my-{Path(self._run.world.name).stem.removeprefix('my-')}.toml"
-        )
+        stem = Path(self._draft.plain_name).stem.removeprefix("my-")
+        self.prompt = Prompt("save as ", submit, f"my-{stem}.toml")
 
     def _save(self, path: Path) -> None:
         with writing(path) as file:
             file.write(to_toml(self._draft.definition).encode())
-        self._saved, self._draft.name = self._draft.definition, path.name
-        self.say(f"saved; open it with qtui {path}")
+        self._draft.mark_saved(path.name)
+        self._debugger.has_unsaved_map = False
+        self.say(f"saved; open it with qtui {shlex.quote(str(path))}")
 
     def _world(self) -> World:
         try:

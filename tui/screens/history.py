@@ -1,5 +1,6 @@
 """Why is this value so? One entry over time, and the updates that made it."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,6 +14,7 @@ from qtui.tui import palette
 from qtui.tui.drawing.plot import Series, plot
 from qtui.tui.drawing.rule import rule
 from qtui.tui.numbers import counted
+from qtui.tui.session.origins import show_write
 from qtui.tui.session.scene import Scene
 from qtui.tui.text import Line, Part, Span, line
 from qtui.tui.widgets.keys import Key
@@ -70,18 +72,16 @@ class History(Page):
         offered = self._scene.world.available[self._state].nonzero()[0].tolist()
         self._action = offered[(offered.index(self._action) + by) % len(offered)]
         self._writes, self._rows, self._samples, self._complete = [], [], [], False
+        self.menu.index = 0
         self._find_older()
 
     def jump(self) -> None:
-        for write in self._writes[self.menu.index : self.menu.index + 1]:
+        if self._writes:
+            write, debugger = self._writes[self.menu.index], self._debugger
             self.close()
-            self._debugger.look.pick(None)
-            self._debugger.act(
-                lambda session: session.show_write(write),  # noqa: B023
-                then=lambda: self._debugger.say(
-                    "f follows its bootstrap further back; End returns"
-                ),
-            )
+            debugger.look.pick(None)
+            advice = "f follows its bootstrap further back; End goes to the furthest step"
+            debugger.act(partial(show_write, write=write), then=partial(debugger.say, advice))
 
     def _find_older(self) -> None:
         entry, known = (self._state, self._action), self._writes

@@ -31,7 +31,6 @@ class Lessons(Page):
         super().__init__({"menu": self.menu})
 
     def begin(self) -> None:
-        self.close()
         teach(self._debugger, self._lessons[self.menu.index])
 
     def _rows(self, width: int) -> list[Line]:

@@ -14,7 +14,7 @@ from qtui.engine.worlds.options import WorldOptions
 from qtui.tui import palette
 from qtui.tui.screens.debugger import runs
 from qtui.tui.session.setups import methods_in
-from qtui.tui.text import Line, Span, fitted, line, wrapped
+from qtui.tui.text import Line, Span, fitted, line, paragraph
 from qtui.tui.widgets.keys import Key
 from qtui.tui.widgets.menu import Menu, cursor_keys
 from qtui.tui.widgets.page import Page
@@ -49,17 +49,14 @@ class Picker(Page):
 
     def start(self) -> None:
         world, settings = self._world, self._settings
-        self.close()
-        runs.start(self._debugger, lambda: [Run(world, settings)])
+        same_map = world.name == self._debugger.scene.world.name
+        runs.start(self._debugger, lambda: [Run(world, settings)], same_map=same_map)
 
     def start_beside(self) -> None:
         if self._world is not self._debugger.scene.world:
             raise InputError("side by side needs one world. Change only the settings")
-        self.close()
-        runs.beside(
-            self._debugger,
-            {name: self._value(name) for name in self._names() if name in options_of(Settings)},
-        )
+        names = [name for name in self._names() if name in options_of(Settings)]
+        runs.beside(self._debugger, {name: self._value(name) for name in names})
 
     def turn(self, by: int) -> None:
         name = self._name
@@ -146,26 +143,26 @@ class Picker(Page):
     def _rows(self, width: int) -> list[Line]:
         rows = []
         for name in self._names():
-            value = self._value(name)
-            text = f"{value:.6g}" if isinstance(value, float) else str(value)
-            about = self._world.summary if name == "world" else _OPTIONS[name].help
-            shown = Span(
-                fitted(text, 16), palette.UPDATED if name in self._given else palette.STRONG
-            )
-            rows.append(line(f"{_label(name):16}", shown, Span(about, palette.FAINT)))
+            style = palette.UPDATED if name in self._given else palette.STRONG
+            value = Span(fitted(_shown(self._value(name)), 16), style)
+            rows.append(line(f"{_label(name):16}", value, Span(self._meaning(name), palette.FAINT)))
         return rows
 
     def _about(self, width: int) -> list[Line]:
-        names = (
-            [str(rung) for rung in self._ladder(self._name)]
-            if isinstance(self._ladder(self._name)[0], str)
-            else []
-        )
-        text = (
-            ", ".join(names)
-            or "To change α, γ or ε without starting again, use :set in the debugger."
-        )
-        return [[], *wrapped([Span(text, palette.FAINT)], width)]
+        """The chosen row's meaning in full, since the row may cut it short, and its choices."""
+        ladder = self._ladder(self._name)
+        choices = "To change α, γ or ε without starting again, use :set in the debugger."
+        if isinstance(ladder[0], str):
+            choices = ", ".join(map(_shown, ladder))
+        meaning = paragraph(width, self.app.ascii_only, self._meaning(self._name))
+        return [[], *meaning, *paragraph(width, self.app.ascii_only, Span(choices, palette.FAINT))]
+
+    def _meaning(self, name: str) -> str:
+        return self._world.summary if name == "world" else _OPTIONS[name].help
+
+
+def _shown(value: object) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
 def _label(name: str) -> str:

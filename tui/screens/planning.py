@@ -15,11 +15,12 @@ from qtui.tui.explain.backup import explain_backup
 from qtui.tui.explain.stage import laid_out
 from qtui.tui.numbers import counted, number
 from qtui.tui.panes.grid import GridPane
+from qtui.tui.panes.layers import layer_of
 from qtui.tui.panes.q_table import QTablePane
 from qtui.tui.screens.debugger import layout
 from qtui.tui.session.moment import Moment
 from qtui.tui.session.scene import Look, Scene
-from qtui.tui.text import Line, Span, line, padded, width_of
+from qtui.tui.text import Line, Span, line, padded, spelled, width_of
 from qtui.tui.widgets.keys import Key, keys_for
 from qtui.tui.widgets.page import Page
 from qtui.tui.widgets.pane import Drawn
@@ -47,11 +48,8 @@ class Planning(Page):
             )
         self._learning = learning.snapshot
         self.sweeps = ValueIteration(learning.world, learning.snapshot.settings.gamma)
-        picked = (
-            learning.centre
-            if learning.world.available[learning.centre].any()
-            else learning.snapshot.state
-        )
+        has_actions = learning.world.available[learning.centre].any()
+        picked = learning.centre if has_actions else learning.snapshot.state
         self._look = Look(LAYERS[0], picked, ascii_only=learning.look.ascii_only)
         self._scene = Scene(self._moment(), self._look, self.paint)
         self.grid, self._table = GridPane(self._scene), QTablePane(self._scene)
@@ -78,6 +76,8 @@ class Planning(Page):
 
     def next_layer(self) -> None:
         self._look.layer = LAYERS[(LAYERS.index(self._look.layer or "") + 1) % len(LAYERS)]
+        self._look.wants_exact |= layer_of(self._scene).needs_exact
+        self._scene.show(self._scene.moment)
 
     def _moment(self) -> Moment:
         blank = {"recent": (), "before": None, "prelude": None, "waiting": (), "interventions": ()}
@@ -86,13 +86,12 @@ class Planning(Page):
 
     def _draw_header(self, width: int, height: int) -> list[Line]:
         sweeps = self.sweeps
-        change = f"largest change {number(sweeps.change)}  " * (sweeps.count > 0)
+        change = Span(f"largest change {number(sweeps.change)}  " * (sweeps.count > 0))
+        change = Span("settled  ", palette.GOOD) if sweeps.has_settled else change
         clock = line(change, Span(f"sweep {sweeps.count:,}", palette.STRONG))
-        title = line(
-            Span("qtui", palette.KEY),
-            f"  {sweeps.world.name} · value iteration · γ {sweeps.gamma:g}",
-        )
-        return [line(padded(title, max(0, width - width_of(clock))), clock)]
+        about = f"  {sweeps.world.name} · value iteration · γ {sweeps.gamma:g}"
+        title = spelled(line(Span("qtui", palette.KEY), about), self._look.ascii_only)
+        return [line(padded(title, max(0, width - width_of(clock) - 1)), " ", clock)]
 
     def _draw_backup(self, width: int, height: int) -> list[Line]:
         scene, sweeps, ascii_only = self._scene, self.sweeps, self._look.ascii_only

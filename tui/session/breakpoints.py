@@ -10,16 +10,16 @@ from qtui.engine.worlds.world import World
 def cell_condition(world: World, state: int) -> str:
     """Stop when the agent acts in a state, or enters it if it is an end."""
     name = "state" if world.available[state].any() else "next_state"
-    return f"{name} == {_spelled(world.state_name(state))}"
+    return f"{name} == {_spelled(world.state_name(state), world)}"
 
 
 def entry_condition(world: World, state: int, action: int) -> str:
     """Stop when a value is updated."""
-    where = f"updated_state == {_spelled(world.state_name(state))}"
-    return f"{where} and updated_action == {_spelled(world.action_names[action])}"
+    where = f"updated_state == {_spelled(world.state_name(state), world)}"
+    return f"{where} and updated_action == {_spelled(world.action_names[action], world)}"
 
 
-def _spelled(name: str) -> str:
+def _spelled(name: str, world: World) -> str:
     """Bare where that reads back as the same thing, else in quotes."""
     plain = (
         name.isidentifier()
@@ -27,4 +27,5 @@ def _spelled(name: str) -> str:
         and not iskeyword(name)
         and name.lower() not in (*NAMES, "cost")
     )
-    return name if plain or re.fullmatch(r"\(\d+,\d+\)|0|[1-9]\d*", name) else repr(name)
+    is_cell = world.layout and re.fullmatch(r"\([0-9]+,[0-9]+\)", name)
+    return name if plain or is_cell or re.fullmatch(r"0|[1-9][0-9]*", name) else repr(name)

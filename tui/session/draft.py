@@ -8,13 +8,17 @@ from msgspec.structs import replace
 from qtui.engine.arrays import Floats
 from qtui.engine.errors import InputError
 from qtui.engine.learning.settings import Settings
+from qtui.engine.options import parse_options
 from qtui.engine.runs.run import Run
 from qtui.engine.worlds.build import build_world
 from qtui.engine.worlds.changes import apply_options, cleared
 from qtui.engine.worlds.definition import CellReward, Definition, Grid
 from qtui.engine.worlds.layout import FLOOR, START, Layout, check_size
+from qtui.engine.worlds.options import WorldOptions
 from qtui.engine.worlds.world import World
 from qtui.tui.session.setups import Options
+
+EDITED = " edited"
 
 
 class Draft:
@@ -24,8 +28,20 @@ class Draft:
                 "the editor takes qtui's own grids. Edit other worlds as text: see qtui worlds NAME"
             )
         self._original, self.costs = world, world.costs
-        self.name = world.name.removesuffix(" edited") + " edited"
         self._versions: list[Definition] = [world.definition]
+        self.mark_saved(world.name)
+
+    def mark_saved(self, name: str) -> None:
+        self._saved, self.plain_name = self.definition, name.removesuffix(EDITED)
+        self._saved_name = name
+
+    @property
+    def is_changed(self) -> bool:
+        return self.definition != self._saved
+
+    @property
+    def name(self) -> str:
+        return self.plain_name + EDITED if self.is_changed else self._saved_name
 
     @property
     def definition(self) -> Definition:
@@ -74,7 +90,8 @@ class Draft:
         )
 
     def apply(self, options: Options) -> None:
-        self._versions.append(apply_options(self.definition, **options))
+        changed = apply_options(self.definition, **parse_options(WorldOptions, options))
+        self._versions += [changed] * (changed != self.definition)
 
     def undo(self) -> None:
         if len(self._versions) == 1:

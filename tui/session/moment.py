@@ -44,12 +44,14 @@ class Moment:
             return event.next_state
         return None if self.snapshot.before else self.snapshot.state
 
+    @property
+    def update_index(self) -> int:
+        """Which update is being worked out: the step's first, or the further one last revealed."""
+        return max(0, self.story.updates_made(self.revealed or 0) - 1) if self.story else 0
+
     @cached_property
     def update(self) -> Update | None:
-        """The update being worked out: the step's first, or the further one last revealed."""
-        if not (self.story and self.story.step.updates):
-            return None
-        return self.story.step.updates[max(0, self.story.updates_made(self.revealed or 0) - 1)]
+        return self.step.updates[self.update_index] if self.step and self.step.updates else None
 
     @cached_property
     def updated(self) -> tuple[int, int] | None:

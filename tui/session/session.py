@@ -7,6 +7,7 @@ from qtui.engine.options import Count
 from qtui.engine.runs import search
 from qtui.engine.runs.conditions import Condition, parse_condition
 from qtui.engine.runs.events import Step
+from qtui.engine.runs.interventions import Intervention
 from qtui.engine.runs.jobs import Job
 from qtui.engine.runs.run import Run
 from qtui.engine.runs.timeline import Timeline
@@ -36,6 +37,10 @@ class Session:
         return self.timeline
 
     @property
+    def interventions(self) -> list[Intervention]:
+        return list(self.timeline.replay.interventions) if isinstance(self.timeline, Run) else []
+
+    @property
     def has_unsaved_work(self) -> bool:
         return self._handiwork() != self._saved
 
@@ -44,9 +49,7 @@ class Session:
 
     def _handiwork(self) -> object:
         """What the user has added that the world, settings and seed would not bring back."""
-        timeline = self.timeline
-        changes = timeline.replay.interventions if isinstance(timeline, Run) else []
-        return list(changes), dict(timeline.bookmarks), dict(timeline.breakpoints)
+        return self.interventions, dict(self.timeline.bookmarks), dict(self.timeline.breakpoints)
 
     def remark(self, stages: list[Stage]) -> None:
         """Show these under the step, for as long as the user stays at this stage of it."""
@@ -57,8 +60,9 @@ class Session:
         story, notes = None, []
         if isinstance(snapshot.event, Step):
             story = StepStory(snapshot.recent, self.words, snapshot.settings, snapshot.prelude)
-            self._stages = story.length
-            if self.revealed is not None and self.revealed < story.length:
+            # After the last of several updates comes the step as a whole.
+            self._stages = story.length + (len(story.step.updates) > 1)
+            if self.revealed is not None and self.revealed < self._stages:
                 snapshot = snapshot.before_updates(story.updates_made(self.revealed))
             else:
                 self.revealed, notes = None, self.annotate(story.step) if self.annotate else []
@@ -105,7 +109,10 @@ class Session:
             return (
                 yield from self.goto(min(p for p in timeline.phase_starts if p > timeline.position))
             )
-        end = yield from timeline.episode_end(timeline.snapshot().episodes.count + 1)
+        now = timeline.snapshot()
+        if self.revealed is not None and now.episode == now.episodes.count:
+            return (yield from self.step())  # the step being revealed is the episode's last
+        end = yield from timeline.episode_end(now.episodes.count + 1)
         return (yield from self.advance(end - timeline.position))
 
     def episode_back(self) -> Move:
@@ -165,30 +172,6 @@ class Session:
         )
         self.revealed = None
         return None if hit else f"no step up to here meets {condition.text}"
-
-    def follow_bootstrap(self) -> Move:
-        """Go to the update that last wrote the value which this one bootstrapped from."""
-        moment = self.moment()
-        if not (moment.update and moment.step and moment.bootstrapped):
-            raise InputError("this update bootstraps from nothing, so the trail starts here")
-        table = 3 - moment.update.table if moment.update.table else None
-        found: list[search.Write] = []
-        for entry in moment.bootstrapped:
-            found += yield from search.writes(self.timeline, *entry, moment.step.step - 1, 1, table)
-        if not found:
-            return f"{self.words.pair(*moment.bootstrapped[0])} still had its starting value"
-        write = max(found, key=lambda each: each.step)
-        yield from self.show_write(write)
-        pair, value = self.words.pair(*write.update.pair), self.words.value(write.update.q_after)
-        return f"step {write.step:,} wrote {value} to {pair}; f follows it further back"
-
-    def show_write(self, write: search.Write) -> Move:
-        """Go to an update, which may be one of many in its step."""
-        yield from self.goto(write.step)
-        story = self.moment().story
-        if story and write.update in story.step.updates[1:]:
-            self.revealed = len(story.stages) + story.step.updates.index(write.update)
-        return None
 
 
 def _counted(what: str, text: str, least: int) -> int:

@@ -1,6 +1,7 @@
 """From typed words, or a run that exists, to the options of another run."""
 
 import os
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -28,10 +29,28 @@ def split(text: str) -> list[str]:
 
 def typed_path(text: str) -> Path:
     """A file's name, with or without quotes round it."""
-    path = Path(os.path.expanduser(text.strip("'\"")))  # noqa: PTH111 (an unknown ~user is a name)
+    path = Path(_from_home(text.strip("'\"")))
     if path.name in ("", "..") or "\0" in text:
-        raise InputError("name a file to write")
+        raise InputError("name a file")
     return path
+
+
+def _from_home(name: str) -> str:
+    return os.path.expanduser(name)  # noqa: PTH111 (an unknown ~user is a name)
+
+
+def typed_entry(world: World, text: str) -> tuple[int, int | None]:
+    """`STATE`, or `STATE ACTION`. Either name may have spaces in it."""
+    if not world.state_names:
+        text = re.sub(r"\s*,\s*", ",", text)
+    if text in world.state_names or " " not in text:
+        return world.find_state(text), None
+    endings = (name for name in world.action_names if text.endswith(f" {name}"))
+    last = max(endings, key=len, default=text.rpartition(" ")[2])
+    state, action = world.find_state(text.removesuffix(last).strip()), world.find_action(last)
+    if not world.available[state, action]:
+        raise InputError(f"{world.state_name(state)} does not offer {world.action_names[action]}")
+    return state, action
 
 
 def typed_options(words: Sequence[str]) -> Options:
@@ -57,7 +76,7 @@ def option_words(holder: type) -> list[str]:
 
 def opened(text: str) -> Run:
     """The run that `qtui` followed by these words would open."""
-    name, *words = split(text) or ["maze"]
+    name, *words = map(_from_home, split(text) or ["maze"])
     if name.lower().endswith(SUFFIX) and not words:
         return load_run(name)
     options = typed_options(words)

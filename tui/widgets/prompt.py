@@ -4,6 +4,8 @@ import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
+from rich.cells import cell_len
+
 from qtui.tui import palette
 from qtui.tui.text import Line, Span, line, width_of
 from qtui.tui.widgets.keys import JAMO
@@ -19,6 +21,7 @@ class Prompt:
     history: list[str] = field(default_factory=list)
     # Given the words before the one being typed, what that one might be.
     complete: Callable[[list[str]], Iterable[str]] = lambda words: ()
+    advice: str = ""  # shown faintly where there is nothing to offer
 
     def __post_init__(self) -> None:
         self._cursor = len(self.text)
@@ -72,10 +75,12 @@ class Prompt:
 
     def draw(self, width: int) -> Line:
         label, text, cursor = Span(self.label, palette.KEY), self.text + " ", self._cursor
-        first = max(0, cursor + 2 + width_of([label]) - width)
+        first, room = cursor, width - width_of([label]) - 2
+        while first and (room := room - cell_len(text[first - 1])) >= 0:
+            first -= 1
         typed = line(text[first:cursor], Span(text[cursor], palette.PICKED), text[cursor + 1 :])
         offers = [c for c in self._candidates() if c != self.text.rpartition(" ")[2]]
-        return line(label, typed, Span("  " + " ".join(offers), palette.FAINT))
+        return line(label, typed, Span("  " + (" ".join(offers) or self.advice), palette.FAINT))
 
     def _candidates(self) -> list[str]:
         *words, partial = self.text[: self._cursor].split(" ")
@@ -95,6 +100,9 @@ class Consent(Prompt):
 
     def press(self, key: str) -> bool:
         return False
+
+    def insert(self, text: str) -> None:
+        """Pasted text is no answer."""
 
     def finish(self, key: str) -> None:
         if JAMO.get(key, key).lower() == "y":

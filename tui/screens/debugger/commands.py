@@ -1,12 +1,14 @@
 """What can be typed after the colon."""
 
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from qtui.engine.errors import InputError, unknown
 from qtui.engine.learning.settings import Settings
 from qtui.engine.runs.conditions import NAMES
 from qtui.engine.runs.interventions import CHANGEABLE
+from qtui.engine.runs.saved import SUFFIX
 from qtui.engine.worlds.load import BUILT_IN
 from qtui.engine.worlds.options import WorldOptions
 from qtui.tui.lessons import LESSONS
@@ -58,7 +60,18 @@ def _options(debugger: "Debugger", words: list[str]) -> Iterable[str]:
 
 
 def _setups(debugger: "Debugger", words: list[str]) -> Iterable[str]:
-    return [*option_words(Settings), *option_words(WorldOptions)] if words else BUILT_IN
+    if words:
+        return [*option_words(Settings), *option_words(WorldOptions)]
+    return [*BUILT_IN, *_files(SUFFIX, ".toml", ".txt")]
+
+
+def _lessons(debugger: "Debugger", words: list[str]) -> Iterable[str]:
+    return [*LESSONS, *_files(".toml")]
+
+
+def _files(*suffixes: str) -> list[str]:
+    """Those in the working folder."""
+    return sorted(path.name for suffix in suffixes for path in Path().glob(f"*{suffix}"))
 
 
 COMMANDS = {
@@ -107,9 +120,7 @@ COMMANDS = {
         doors.comparison,
         _options,
     ),
-    "learn": Command(
-        "[LESSON]", "take a lesson, built in or from a file", doors.lessons, lambda d, _: LESSONS
-    ),
+    "learn": Command("[LESSON]", "take a lesson, built in or from a file", doors.lessons, _lessons),
     "help": Command("", "list the keys and commands", lambda debugger, _: doors.help_(debugger)),
     "quit": Command("", "leave", lambda debugger, _: debugger.app.leave()),
 }
@@ -120,9 +131,10 @@ def obey(debugger: "Debugger", text: str) -> None:
     typed, _, rest = text.lstrip(":").partition(" ")
     if not typed:
         return
-    names = [typed] if typed in COMMANDS else [name for name in COMMANDS if name.startswith(typed)]
-    if len(names) != 1:
+    if not (names := _meanings(typed)):
         raise unknown("command", typed, COMMANDS)
+    if len(names) > 1:
+        raise InputError(f":{typed} could be {' or '.join(names)}")
     command = COMMANDS[names[0]]
     if not rest.strip() and command.arguments[:1] not in ("", "["):
         raise InputError(f":{names[0]} {command.arguments}: {command.does}")
@@ -132,4 +144,9 @@ def obey(debugger: "Debugger", text: str) -> None:
 def offers(debugger: "Debugger", words: list[str]) -> Iterable[str]:
     if not words:
         return COMMANDS
-    return COMMANDS[words[0]].offers(debugger, words[1:]) if words[0] in COMMANDS else ()
+    names = _meanings(words[0])
+    return COMMANDS[names[0]].offers(debugger, words[1:]) if len(names) == 1 else ()
+
+
+def _meanings(typed: str) -> list[str]:
+    return [name for name in COMMANDS if name.startswith(typed.lower())]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from qtui.tui.screens.debugger import looking, runs
 from qtui.tui.screens.debugger.what_if import ByHand
-from qtui.tui.session.setups import natural_rival
+from qtui.tui.session.setups import natural_rival, typed_path
 
 if TYPE_CHECKING:
     from qtui.tui.screens.debugger.screen import Debugger
@@ -63,7 +63,7 @@ def lessons(debugger: "Debugger", name: str = "") -> None:
     from qtui.tui.screens.lessons import Lessons
 
     if name:
-        teach(debugger, load_lesson(name))
+        teach(debugger, load_lesson(str(typed_path(name))))
     else:
         debugger.open(Lessons(debugger))
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from qtui.engine.worlds.layout import DIRECTIONS
 from qtui.tui.screens.debugger import doors, looking, marks, runs, what_if
+from qtui.tui.session.origins import follow_bootstrap
 from qtui.tui.session.session import Move, Session
 from qtui.tui.widgets.keys import Key, keys_for
 
@@ -19,6 +20,10 @@ def _move(move: Callable[[Session], Move]) -> Callable[["Debugger"], None]:
     return lambda debugger: debugger.act(move)
 
 
+def _onward(move: Callable[[Session], Move]) -> Callable[["Debugger"], None]:
+    return lambda debugger: debugger.go_on(move)
+
+
 def _restart(debugger: "Debugger") -> None:
     debugger.look.layer = None
     debugger.act(lambda session: session.goto(session.timeline.phase_starts[0]))
@@ -26,14 +31,14 @@ def _restart(debugger: "Debugger") -> None:
 
 def _follow(debugger: "Debugger") -> None:
     debugger.alone()
-    debugger.act(Session.follow_bootstrap)
+    debugger.act(follow_bootstrap)
 
 
 GROUPS: dict[str, list[Key["Debugger"]]] = {
     "Forward": [
-        Key("space", "one step", _move(Session.step)),
-        Key(".", "one stage of a step", _move(Session.stage)),
-        Key("]", "rest of the episode or phase", _move(Session.finish_episode)),
+        Key("space", "one step", _onward(Session.step)),
+        Key(".", "one stage of a step", _onward(Session.stage)),
+        Key("]", "rest of the episode or phase", _onward(Session.finish_episode)),
         Key("p", "play or pause", lambda debugger: debugger.player.toggle()),
         Key("+ =", "faster", lambda debugger: debugger.player.shift(1)),
         Key("- _", "slower", lambda debugger: debugger.player.shift(-1)),
@@ -88,59 +93,40 @@ KEYS = [key for group in GROUPS.values() for key in group]
 
 def hints_for(debugger: "Debugger") -> list[tuple[str, str]]:
     """What is most likely wanted next comes first."""
-    snapshot, look = debugger.scene.snapshot, debugger.look
     if debugger.player.continuing:
         return [("any key", "stops")]
-    if debugger.is_playing:
-        found = [
-            ("p", "pause"),
-            ("+", "faster"),
-            ("-", "slower"),
-            ("v", "layer"),
-            ("z", "maximise"),
-        ]
-    elif snapshot.before:
-        found = [
-            ("space", "step"),
-            ("]", f"finish the {snapshot.before.phase}"),
-            ("p", "play"),
-            ("v", "layer"),
-        ]
-        found[1:2] = (
-            [("]", "next phase")] if snapshot.before.tick == snapshot.before.ticks else found[1:2]
-        )
-    elif look.picked is not None:
-        found = [
-            ("w", "why this value"),
-            ("b", "breakpoint"),
-            ("esc", "follow the agent"),
-            ("space", "step"),
-        ]
-    elif snapshot.step == 0:
-        found = [("space", "take the first step")]
-        if snapshot.prelude:
-            found += [("n", "probe again")] * bool(snapshot.prelude.trouble) + [
-                ("r", "watch the probes")
-            ]
-        found += [("p", "play"), ("l", "lessons"), ("o", "options"), ("q", "quit")]
-    else:
-        found = [
-            ("space", "step"),
-            (".", "stage"),
-            ("]", "episode"),
-            ("bksp", "back"),
-            ("p", "play"),
-        ]
-        found += [("c", "continue")] * any(debugger.scene.moment.breakpoints.values())
-        found += [
-            ("v", "layer"),
-            ("w", "why"),
-            ("o", "options"),
-            ("z", "maximise"),
-            (":", "command"),
-            ("q", "quit"),
-        ]
-    first = [("z", "all panes")] * look.zoomed + [("s", "one run")] * (len(debugger.scenes) > 1)
     if debugger.tutor and not debugger.is_playing:
-        first = debugger.tutor.hints()
-    return [*first, *(hint for hint in found if hint[0] not in dict(first)), ("?", "help")]
+        first = dict(debugger.tutor.hints())
+    else:
+        first = _if(debugger.look.zoomed, z="all panes") | _if(debugger.scenes[1:], s="one run")
+    return list((first | _likely_keys(debugger) | first | {"?": "help"}).items())
+
+
+def _likely_keys(debugger: "Debugger") -> dict[str, str]:
+    moment, before = debugger.scene.moment, debugger.scene.snapshot.before
+    if debugger.is_playing:
+        return {"p": "pause", "+": "faster", "-": "slower", "v": "layer", "z": "maximise"}
+    if before:
+        onward = "next phase" if before.tick == before.ticks else f"finish the {before.phase}"
+        return {"space": "step", "]": onward, "p": "play", "v": "layer"}
+    if debugger.look.picked is not None:
+        return {
+            "w": "why this value",
+            "b": "breakpoint",
+            "esc": "follow the agent",
+            "space": "step",
+        }
+    continuing = _if(any(moment.breakpoints.values()), c="continue")
+    if moment.snapshot.step == 0:
+        prelude = moment.snapshot.prelude
+        probing = _if(prelude and prelude.trouble, n="probe again")
+        probing |= _if(prelude, r="watch the probes")
+        rest = {"p": "play", "l": "lessons", "o": "options", "q": "quit"}
+        return {"space": "take the first step"} | continuing | probing | rest
+    moves = {"space": "step", ".": "stage", "]": "episode", "bksp": "back", "p": "play"}
+    rest = {"v": "layer", "w": "why", "o": "options", "z": "maximise", ":": "command", "q": "quit"}
+    return moves | continuing | rest
+
+
+def _if(condition: object, **hints: str) -> dict[str, str]:
+    return hints if condition else {}

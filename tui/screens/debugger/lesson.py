@@ -32,14 +32,13 @@ def _show(debugger: "Debugger", lesson: Lesson, index: int) -> None:
     def arrange() -> None:
         stop, look = lesson.stops[index], debugger.look
         debugger.tutor = Tutor(debugger, lesson, index, ready[0])
+        debugger.has_unsaved_map = False
         look.layer, look.zoomed, look.focus = None, bool(stop.zoom), stop.zoom or "grid"
         if look.focus == "table" and len(debugger.scenes) > 1:
             look.focus = "grid"
-        look.pick(None)
+        look.pick(*ready[0].pick)
         if stop.layer:
             looking.show_layer(debugger, stop.layer)
-        if stop.pick:
-            looking.pick(debugger, stop.pick)
 
     debugger.replace(staging(), arrange)
 

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from qtui.engine.errors import InputError, unknown
 from qtui.tui.panes.layers import LAYERS, layer_of
+from qtui.tui.session.setups import typed_entry
 
 if TYPE_CHECKING:
     from qtui.tui.screens.debugger.screen import Debugger
@@ -47,17 +48,7 @@ def move(debugger: "Debugger", down: int, right: int) -> None:
 
 
 def pick(debugger: "Debugger", text: str) -> None:
-    """`STATE`, or `STATE ACTION`."""
-    world, words = debugger.scene.world, text.replace(", ", ",").split()
-    if text in world.state_names or len(words) != 2:
-        debugger.look.pick(
-            world.find_state(text.replace(", ", ",") if text not in world.state_names else text)
-        )
-        return
-    state, action = world.find_state(words[0]), world.find_action(words[1])
-    if not world.available[state, action]:
-        raise InputError(f"{world.state_name(state)} does not offer {world.action_names[action]}")
-    debugger.look.pick(state, action)
+    debugger.look.pick(*typed_entry(debugger.scene.world, text))
 
 
 def reset(debugger: "Debugger") -> None:

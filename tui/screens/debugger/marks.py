@@ -43,6 +43,8 @@ def bookmark(debugger: "Debugger", name: str) -> None:
     name = name or next(name for n in range(1, len(marks) + 2) if (name := f"m{n}") not in marks)
     if not name[0].isalpha() or name.split()[0] in ("episode", "step", "until"):
         raise InputError(f":goto would misread {name!r}. Begin the name with another word")
+    if name in debugger.sessions[0].named_places().keys() - marks.keys():
+        raise InputError(f":goto {name} already has a meaning. Choose another name")
     said = f"marked; :goto {name} comes back here"
     debugger.edit(lambda timeline: timeline.bookmarks.update({name: timeline.position}), said)
 

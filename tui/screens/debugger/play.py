@@ -1,9 +1,10 @@
 """Playing: the engine keeps to the clock, and the screen shows as many frames as it can."""
 
-from functools import partial
 from time import monotonic
 from typing import TYPE_CHECKING
 
+from qtui.tui.numbers import counted
+from qtui.tui.session import sides
 from qtui.tui.session.session import Move, Session
 from qtui.tui.widgets.driver import Turn
 
@@ -53,11 +54,7 @@ class Player:
         if self._look.playing:
             self.start()
         else:
-            speed = (
-                f"{self.speed:,} step{'s' * (self.speed > 1)} a second"
-                if self.speed
-                else "flat out"
-            )
+            speed = f"{counted(self.speed, 'step')} a second" if self.speed else "flat out"
             self._debugger.say(f"p plays {speed}")
 
     async def _play(self, turn: Turn) -> None:
@@ -66,7 +63,7 @@ class Player:
         try:
             while True:
                 steps, began = min(most, int(owed)) if speed else most, monotonic()
-                move = partial(_advance, steps=steps, compiled=behind > WORTH_COMPILING)
+                move = _advance(debugger.sessions, steps, compiled=behind > WORTH_COMPILING)
                 if await debugger.perform(turn, move) != "":
                     return  # a breakpoint, or the end of a log
                 debugger.paint()
@@ -86,7 +83,7 @@ class Player:
             debugger.paint()
 
 
-def _advance(session: Session, steps: int, compiled: bool) -> Move:
-    if compiled:
+def _advance(sessions: list[Session], steps: int, compiled: bool) -> Move:
+    for session in sessions if compiled else ():
         yield from session.timeline.speed_up()
-    return (yield from session.advance(steps))
+    return (yield from sides.advance(sessions, steps))

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
 class Quiz:
     def __init__(self, debugger: "Debugger") -> None:
-        self._debugger, self._session = debugger, debugger.alone()
-        if debugger.scene.snapshot.settings.rule.further not in ("", "planning"):
+        self._debugger, self._words = debugger, debugger.scene.words
+        if debugger.alone().run.settings.rule.further not in ("", "planning"):
             raise InputError("the quiz asks about one-step rules. Press o to choose one")
         self._right = self._asked = 0
         self._next_question()
@@ -43,8 +43,7 @@ class Quiz:
 
     def _next_question(self) -> None:
         def pose(session: Session) -> Move:
-            if ended := (yield from session.goto(max(0, session.timeline.position) + 1)):
-                raise InputError(ended)
+            yield from session.goto(session.run.steps + 1)
             if story := session.moment().story:
                 session.revealed = len(story.stages) - 2
                 session.remark(question(story))
@@ -52,22 +51,19 @@ class Quiz:
 
         self._debugger.act(pose, then=partial(self._ask, []))
 
-    def _ask(self, answers: list[float]) -> None:
+    def _ask(self, answers: list[float], unread: str = "") -> None:
         def submit(text: str) -> None:
             try:
-                answers.append(Number().parse(text))
+                given = [*answers, Number().parse(text)]
             except InputError:
-                self._ask(answers)
-                return
-            if len(answers) == 1:
-                self._ask(answers)
-            else:
-                self._mark(*answers)
+                return self._ask(answers, unread=text)
+            return self._mark(*given) if answers else self._ask(given)
 
-        first = (
-            f"target {number(answers[0], 6)}; the new Q(s,a) is " if answers else "the target is "
-        )
-        self._debugger.prompt = Prompt(first, submit)
+        label = "the target is "
+        if answers:
+            label = f"target {number(answers[0], 6)}; the new Q(s,a) is "
+        advice = "that is not a number such as -4.35" if unread else "Enter answers, Esc skips"
+        self._debugger.prompt = Prompt(label, submit, unread, advice=advice)
 
     def _mark(self, target: float, value: float) -> None:
         step, world = self._debugger.scene.moment.step, self._debugger.scene.world
@@ -76,12 +72,12 @@ class Quiz:
         update, target, value = step.updates[0], world.convert(target), world.convert(value)
         slack = 0.6 * 10.0 ** -min(decimals_for([update.target, update.q_after]), 12)
         misses = [
-            f"{what} {self._session.words.value(typed)}"
+            f"{what} {self._words.value(typed)}"
             for what, typed, truth in (
                 ("target", target, update.target),
                 ("new value", value, update.q_after),
             )
-            if abs(typed - truth) > slack
+            if not abs(typed - truth) <= slack  # which an overflowed value never is
         ]
         self._asked, self._right = self._asked + 1, self._right + (not misses)
         verdict = Stage("right", [working(Span("both numbers are right", palette.GOOD))])

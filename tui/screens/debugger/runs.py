@@ -1,5 +1,7 @@
 """Saving the run, and going on with another."""
 
+import re
+import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,7 +26,13 @@ if TYPE_CHECKING:
     from qtui.tui.screens.debugger.screen import Debugger
 
 
-def start(debugger: "Debugger", make: Callable[[], list[Run]], said: str = "") -> None:
+def start(
+    debugger: "Debugger",
+    make: Callable[[], list[Run]],
+    then: Callable[[], object] = lambda: None,
+    *,
+    same_map: bool = False,
+) -> None:
     """Replace the present runs."""
 
     def making() -> Job[list[Session]]:
@@ -33,15 +41,19 @@ def start(debugger: "Debugger", make: Callable[[], list[Run]], said: str = "") -
 
     def opened_now() -> None:
         debugger.tutor, debugger.look.layer = None, None
-        debugger.say(said)
+        debugger.has_unsaved_map &= same_map
+        then()
 
-    leave(debugger, lambda: debugger.replace(making(), opened_now))
+    leave(debugger, lambda: debugger.replace(making(), opened_now), same_map=same_map)
 
 
-def leave(debugger: "Debugger", go_on: Callable[[], None]) -> None:
+def leave(debugger: "Debugger", go_on: Callable[[], None], *, same_map: bool = False) -> None:
     """Ask first, if leaving the present runs loses work done by hand."""
-    if any(session.has_unsaved_work for session in debugger.sessions):
-        debugger.ask("Leave this run? Its changes, bookmarks and breakpoints are not saved.", go_on)
+    ask = debugger.app.pages[-1].ask
+    if debugger.has_unsaved_map and not same_map:
+        ask("Leave this world? Its edited map is not saved.", go_on)
+    elif any(session.has_unsaved_work for session in debugger.sessions):
+        ask("Leave this run? Its changes, bookmarks and breakpoints are not saved.", go_on)
     else:
         go_on()
 
@@ -54,7 +66,12 @@ def next_seed(debugger: "Debugger") -> None:
     runs = [session.run for session in debugger.sessions]
     seed = runs[0].settings.seed + 1
     said = f"seed {seed}" + ", probed afresh" * bool(runs[0].prelude)
-    start(debugger, lambda: [varied(run, {"seed": seed}) for run in runs], said)
+    start(
+        debugger,
+        lambda: [varied(run, {"seed": seed}) for run in runs],
+        lambda: debugger.say(said),
+        same_map=True,
+    )
 
 
 def versus(debugger: "Debugger", text: str) -> None:
@@ -69,7 +86,7 @@ def beside(debugger: "Debugger", changes: Options) -> None:
         yield Progress("opening")
         second = Session(varied(first.run, changes))
         second.timeline.breakpoints = dict(first.timeline.breakpoints)
-        for session in (first, second):
+        for session in (second, first):
             yield from session.goto(first.run.steps)
         return [first, second]
 
@@ -90,13 +107,14 @@ def present_options(debugger: "Debugger") -> Options:
 
 def save(debugger: "Debugger", text: str) -> None:
     session = debugger.alone()
-    path = typed_path(text or session.run.world.name.partition(".")[0])
+    path = typed_path(text or re.sub(r"\W+", "-", Path(session.run.world.name).stem))
     path = path if path.suffix.lower() == SUFFIX else path.with_name(path.name + SUFFIX)
 
     def write() -> str:
         save_run(session.run, path)
         session.mark_saved()
-        return f"saved; reopen it with qtui {path}"
+        debugger.has_unsaved_map = False
+        return f"saved; reopen it with qtui {shlex.quote(str(path))}"
 
     _write(debugger, path, write)
 

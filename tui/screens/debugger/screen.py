@@ -19,6 +19,7 @@ from qtui.tui.panes.update import UpdatePane
 from qtui.tui.screens.debugger import commands, layout
 from qtui.tui.screens.debugger.keys import KEYS, hints_for
 from qtui.tui.screens.debugger.play import Player
+from qtui.tui.session import sides
 from qtui.tui.session.moment import Moment
 from qtui.tui.session.scene import Look, Scene
 from qtui.tui.session.session import Move, Session
@@ -50,6 +51,7 @@ class Debugger(Page):
         self.player = Player(self)
         self.mode: Mode | None = None
         self.tutor: Tutor | None = None
+        self.has_unsaved_map = False
         self._history: list[str] = []  # of the command line
         super().__init__(self._take(sessions, [session.moment() for session in sessions]))
         self.driver.on_stop = self.player.stopped
@@ -78,13 +80,11 @@ class Debugger(Page):
         self, move: Callable[[Session], Move], then: Callable[[], object] = lambda: None
     ) -> None:
         """Make a move in each session, in the background, and show where it leads."""
+        self._make(sides.in_each(self.sessions, move), then)
 
-        async def work(turn: Turn) -> None:
-            if await self.perform(turn, move) is not None:
-                self.attempt(then)
-            self.paint()
-
-        self.driver.start(work)
+    def go_on(self, move: Callable[[Session], Move]) -> None:
+        """`act`, for a move forward."""
+        self._make(sides.onward(self.sessions, move), lambda: None)
 
     def edit(self, change: Callable[[Timeline], object], said: str) -> None:
         """Change each timeline's marks, once it has come to rest."""
@@ -98,10 +98,10 @@ class Debugger(Page):
 
         self.driver.start(work)
 
-    async def perform(self, turn: Turn, move: Callable[[Session], Move]) -> str | None:
-        """Returns what the moves had to say, or None if they were refused."""
+    async def perform(self, turn: Turn, move: Move) -> str | None:
+        """Returns what the move had to say, or None if it was refused."""
         try:
-            said = [await turn.run(move(session)) for session in self.sessions]
+            said = await turn.run(move) or ""
         except InputError as error:
             self.complain(str(error))
             return None
@@ -109,12 +109,16 @@ class Debugger(Page):
             await self._refresh(turn)
             raise
         await self._refresh(turn)
-        if text := next(filter(None, said), ""):
-            self.say(text)
-        return text
+        if said:
+            self.say(said)
+        return said
 
     def replace(self, job: Job[list[Session]], then: Callable[[], object] = lambda: None) -> None:
-        """Go on with other sessions, once the job has made them."""
+        """Go on with other sessions, once the job has made them.
+
+        The page that asked stays open until then, so that a refusal loses nothing typed there.
+        """
+        page = self.app.pages[-1]
 
         def with_moments() -> Job[tuple[list[Session], list[Moment]]]:
             sessions = yield from job
@@ -126,9 +130,11 @@ class Debugger(Page):
             self.panes |= self._take(*result)
             self.mode = None
             self.on_open()
+            if page is not self:
+                page.close()
             then()
 
-        self.do(with_moments(), show)
+        page.do(with_moments(), show)
 
     def type_command(self, start: str) -> None:
         obey, offers = partial(commands.obey, self), partial(commands.offers, self)
@@ -175,6 +181,14 @@ class Debugger(Page):
     def standing_message(self) -> Line:
         warnings = [warning for scene in self.scenes for warning in scene.snapshot.warnings]
         return [Span(warnings[0], palette.ALERT)] if warnings else []
+
+    def _make(self, move: Move, then: Callable[[], object]) -> None:
+        async def work(turn: Turn) -> None:
+            if await self.perform(turn, move) is not None:
+                self.attempt(then)
+            self.paint()
+
+        self.driver.start(work)
 
     async def _refresh(self, turn: Turn) -> None:
         moments = await turn.call(lambda: [session.moment() for session in self.sessions])

@@ -11,7 +11,7 @@ from qtui.engine.worlds.layout import DIRECTIONS
 from qtui.tui.explain.interventions import described
 from qtui.tui.numbers import counted
 from qtui.tui.session.session import Move, Session
-from qtui.tui.session.setups import split
+from qtui.tui.session.setups import split, typed_entry
 
 if TYPE_CHECKING:
     from qtui.tui.screens.debugger.screen import Debugger
@@ -51,16 +51,14 @@ def force(debugger: "Debugger", text: str) -> None:
 def set_(debugger: "Debugger", text: str) -> None:
     """`alpha 0.2`, or `q STATE ACTION VALUE`, or `q VALUE` for the picked entry."""
     world, look = debugger.scene.world, debugger.look
-    match split(text.replace("=", " ").replace(", ", ",")):
+    match split(text.replace("=", " ")):
         case ["q" | "Q", *place, typed]:
-            if len(place) == 2:
-                state, action = world.find_state(place[0]), world.find_action(place[1])
-            elif not place and look.picked is not None and look.picked_action is not None:
-                state, action = look.picked, look.picked_action
-            else:
-                raise InputError(
-                    "pick an entry of the Q-table first, or write set q STATE ACTION VALUE"
-                )
+            entry = (
+                typed_entry(world, " ".join(place)) if place else (look.picked, look.picked_action)
+            )
+            state, action = entry
+            if state is None or action is None:
+                raise InputError("pick an entry of the Q-table, or write set q STATE ACTION VALUE")
             try:
                 value = world.convert(Number().parse(typed))
             except InputError as error:
@@ -126,9 +124,8 @@ class ByHand:
         ]
 
     def _offered(self) -> list[int]:
-        return list(
-            self._world.available[self._debugger.scene.snapshot.state].nonzero()[0].tolist()
-        )
+        state = self._debugger.scene.snapshot.state
+        return [action for action, offered in enumerate(self._world.available[state]) if offered]
 
     def _digits(self) -> list[str]:
         return list("1234567890")[: len(self._offered())]

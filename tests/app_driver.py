@@ -1,0 +1,193 @@
+"""The app under Textual's pilot, driven as a user drives it and read as a user reads it."""
+
+import asyncio
+import re
+from contextlib import AsyncExitStack
+from time import monotonic
+
+from rich.cells import cell_len
+from textual import events
+from textual.geometry import Size
+
+from qtui.tui.app import QtuiApp
+from qtui.tui.session.session import Session
+from qtui.tui.session.setups import opened
+
+HANG_SECONDS = 60
+
+
+class AppDriver:
+    """Opens a world, as after `:open`, or timelines. Each input returns once its work is done.
+
+    Events are posted as the terminal posts them, since the pilot's own `press` idles after each.
+    """
+
+    def __init__(self, *what, size=(80, 24), ascii_only=False, then=lambda debugger: None):
+        sessions = [opened(each) if isinstance(each, str) else each for each in what or ["maze"]]
+        sessions = [each if isinstance(each, Session) else Session(each) for each in sessions]
+        self._runner, self._stack = asyncio.Runner(), AsyncExitStack()
+
+        async def start():
+            self.app = QtuiApp(sessions, ascii_only, then)
+            self._pilot = await self._stack.enter_async_context(self.app.run_test(size=size))
+
+        self._runner.run(start())
+        self.send()
+
+    def close(self):
+        """Raises whatever crashed the app."""
+
+        async def stop():
+            self.app.halt()
+            await self._stack.aclose()
+
+        stack, runner = self._stack, self._runner
+        if stack:
+            with runner:
+                try:
+                    runner.run(stop())
+                finally:
+                    self._stack = None
+
+    @property
+    def run(self):
+        return self.app.debugger.sessions[0].timeline
+
+    @property
+    def runs(self):
+        return [session.timeline for session in self.app.debugger.sessions]
+
+    @property
+    def has_quit(self):
+        return self.app.return_code is not None
+
+    def send(self, *messages, wait=True):
+        """Post events in one burst. Unless told to `wait`, leave their work under way."""
+        self._runner.run(asyncio.wait_for(self._send(messages, wait), HANG_SECONDS))
+        if self.app._exception:
+            self.close()
+        return self
+
+    def press(self, *keys, wait=True):
+        return self.send(*map(key_event, keys), wait=wait)
+
+    def enter(self, text, wait=True):
+        """Type a line, and press Enter."""
+        return self.press(*text, "enter", wait=wait)
+
+    def command(self, text, wait=True):
+        return self.enter(f":{text}", wait)
+
+    def click(self, x, y):
+        return self.send(mouse_event(events.MouseDown, x, y), mouse_event(events.MouseUp, x, y))
+
+    def drag(self, *places):
+        first, *rest = places
+        moves = (mouse_event(events.MouseMove, *place) for place in rest)
+        return self.send(mouse_event(events.MouseDown, *first), *moves)
+
+    def wheel(self, x, y, down=True):
+        return self.send(mouse_event(events.MouseScrollDown if down else events.MouseScrollUp, x, y))
+
+    def resize(self, width, height, wait=True):
+        size = self.app._driver._size = Size(width, height)
+        return self.send(events.Resize(size, size), wait=wait)
+
+    def until(self, condition):
+        """Let the app work on, until a text shows or a function is true."""
+        holds = condition if callable(condition) else lambda: condition in self.text
+        deadline = monotonic() + HANG_SECONDS
+        while not holds():
+            assert monotonic() < deadline, f"waited in vain for {condition}:\n{self.text}"
+            self._runner.run(asyncio.sleep(0.02))
+            self.send(wait=False)
+        return self
+
+    @property
+    def lines(self):
+        return [strip.text.rstrip() for strip in self._strips()]
+
+    @property
+    def text(self):
+        return "\n".join(self.lines)
+
+    @property
+    def prose(self):
+        """The screen on one line, for sentences that wrap."""
+        return " ".join(self.text.split())
+
+    @property
+    def header(self):
+        return self.lines[0]
+
+    @property
+    def foot(self):
+        return self.lines[-1]
+
+    @property
+    def step(self):
+        """As the header shows it."""
+        return int(re.search(r"step ([\d,]+)", self.header)[1].replace(",", ""))
+
+    def pane(self, name):
+        """One pane's lines, with each run of spaces as one."""
+        x, y, width, height = self._place(name)
+        strips = self._strips()[y : y + height]
+        return [" ".join(strip.crop(x, x + width).text.split()) for strip in strips]
+
+    def row(self, name, start):
+        """The first of a pane's lines that starts so."""
+        found = [line for line in self.pane(name) if line.startswith(start)]
+        assert found, f"no line of {name} starts with {start!r}:\n{self.text}"
+        return found[0]
+
+    def find(self, text, pane=None):
+        """Where a text first shows."""
+        left, top, width, height = self._place(pane) if pane else (0, 0, *self.app.size)
+        for y, strip in enumerate(self._strips()[top : top + height], top):
+            before, found, _ = strip.crop(left, left + width).text.partition(text)
+            if found:
+                return left + cell_len(before), y
+        raise AssertionError(f"{text!r} does not show:\n{self.text}")
+
+    def styled(self, name, attribute):
+        """The texts in a pane that are drawn `reverse`, with an `underline`, and so on."""
+        x, y, width, height = self._place(name)
+        return [
+            segment.text.strip()
+            for strip in self._strips()[y : y + height]
+            for segment in strip.crop(x, x + width).simplify()
+            if getattr(segment.style, attribute, None)
+        ]
+
+    def _place(self, name):
+        width, height = self.app.size
+        return self.app.pages[-1].arrange(width, height - 1)[name]
+
+    def _strips(self):
+        async def render():
+            await self._pilot.pause(0)
+            return self.app.screen._compositor.render_strips()
+
+        return self._runner.run(render())
+
+    async def _send(self, messages, wait):
+        taken = asyncio.Event()
+        for message in messages:
+            self.app.post_message(message)
+        self.app.call_later(taken.set)
+        while not self.has_quit and (not taken.is_set() or (wait and self._is_busy())):
+            await asyncio.sleep(0.0005)
+
+    def _is_busy(self):
+        working = any(page.driver.busy and not page.is_playing for page in self.app.pages)
+        return working or self.app._leaving
+
+
+def key_event(name):
+    name = "space" if name == " " else name
+    return events.Key(name, " " if name == "space" else name if len(name) == 1 else None)
+
+
+def mouse_event(kind, x, y):
+    return kind(None, x, y, 0, 0, 1, False, False, False, x, y)

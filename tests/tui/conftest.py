@@ -1,0 +1,54 @@
+from pathlib import Path
+
+import pytest
+
+HOSTILE = ["[/x]", "\x1b[31mred\x07", "상태 하나", "long " * 60, "(1,2)", "reward"]
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """An empty working folder, which is also the home."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    return tmp_path
+
+
+@pytest.fixture
+def app(folder, interpreted, monkeypatch):
+    """Opens the app, as `AppDriver` does. It learns in plain Python, and judges with no delay."""
+    from app_driver import AppDriver
+
+    monkeypatch.setattr("qtui.tui.session.exact.QUIET_SECONDS", 0.0)
+    monkeypatch.setattr("qtui.tui.screens.debugger.play.WORTH_COMPILING", float("inf"))
+    drivers = []
+
+    def open_app(*what, **options):
+        drivers.append(AppDriver(*what, **options))
+        return drivers[-1]
+
+    yield open_app
+    for driver in reversed(drivers):
+        driver.close()
+
+
+@pytest.fixture
+def hostile(folder):
+    """A world's file: a ring of states with names that a terminal or a parser might obey."""
+    import json
+
+    names = [json.dumps(name) for name in HOSTILE]
+    text = f"summary = {names[1]}\nstart = {names[0]}\n[settings]\ngamma = 0.9\n[states.end]\n"
+    for here, onward in zip(names, [*names[1:], '"end"'], strict=True):
+        text += f"[states.{here}]\n{onward} = {{ to = {onward}, reward = 1 }}\n"
+        text += f'"[b]stay" = {{ to = {here}, reward = -1 }}\n'
+    Path("[b]odd.toml").write_text(text)
+    return "[b]odd.toml"
+
+
+@pytest.fixture
+def overflowing(folder):
+    """A world's file, whose values are infinite by step 3, and then not numbers at all."""
+    Path("huge.toml").write_text(
+        '[grid]\nrows = ["S..", "..G"]\nstep_reward = 1e308\n[settings]\nalpha = 1\nmax_steps = 20'
+    )
+    return "huge.toml"
