@@ -29,6 +29,9 @@ class AppDriver:
 
         async def start():
             self.app = QtuiApp(sessions, ascii_only, then)
+            asyncio.get_running_loop().set_exception_handler(
+                lambda loop, report: self.app.crash(report["exception"])
+            )
             self._pilot = await self._stack.enter_async_context(self.app.run_test(size=size))
 
         self._runner.run(start())
@@ -87,7 +90,9 @@ class AppDriver:
         return self.send(mouse_event(events.MouseDown, *first), *moves)
 
     def wheel(self, x, y, down=True):
-        return self.send(mouse_event(events.MouseScrollDown if down else events.MouseScrollUp, x, y))
+        return self.send(
+            mouse_event(events.MouseScrollDown if down else events.MouseScrollUp, x, y)
+        )
 
     def resize(self, width, height, wait=True):
         size = self.app._driver._size = Size(width, height)

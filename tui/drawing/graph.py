@@ -1,7 +1,8 @@
-"""A world with no grid, as a row of states with an arrow for each action."""
+"""A small world with no grid, as a row of states with an arrow for each action."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,34 +14,76 @@ from qtui.tui.drawing.grid import Faces, Mark
 from qtui.tui.text import Line, Span, fitted
 
 CLOSEST, FURTHEST = 11, 26  # columns from one state to the next
+LONGEST_NAME = 6
 MOST_PARALLEL = 2  # more arrows than this between two states are drawn as one
 
 
+@dataclass(frozen=True)
+class Lettering:
+    """What is written on a world's states and arrows."""
+
+    faces: Faces
+    labels: Callable[[int, int], Span]  # for a state and an action
+    marks: Mapping[int, Mark]
+    lit: tuple[int, int] | None = None  # the pair being updated
+
+    def node(self, world: World, state: int, longest: int) -> Span:
+        name, mark = world.state_name(state), self.marks.get(state)
+        name = fitted(name, min(cell_len(name), longest))
+        if mark and mark.right:
+            return Span(f"{mark.left}{name}{mark.right}", mark.style)
+        if mark:
+            return Span(f"({name}){mark.left}", mark.style)
+        return Span(f"({name})", palette.GOOD if world.goals[state] else palette.STRONG)
+
+    def label(self, state: int, action: int) -> Span:
+        text, style = self.labels(state, action)
+        return Span(text, palette.UPDATED if (state, action) == self.lit else style)
+
+
 class Arrow(NamedTuple):
-    tail: int  # places in the row
+    tail: int
     head: int
     label: Span
+
+
+def suits_a_row(world: World, width: int) -> bool:
+    """Whether the states fit side by side, and each action leads to one other state."""
+    states = range(world.shape[0])
+    if (len(states) - 1) * CLOSEST > width - 9:
+        return False
+    heads = world.outcomes["next_state"]
+    is_plain = (heads == heads[..., :1]).all(axis=2) & (heads[..., 0] != np.c_[states])
+    short = all(cell_len(world.state_name(state)) <= LONGEST_NAME for state in states)
+    return short and bool(is_plain[world.available].all())
 
 
 @dataclass(frozen=True)
 class GraphPicture:
     world: World
-    states: Sequence[int]
+    lettering: Lettering
     width: int
-    faces: Faces
-    labels: Callable[[int, int], Span]  # for a state and an action
-    marks: Mapping[int, Mark]
-    lit: tuple[int, int] | None = None  # the pair whose arrow comes first
 
     @property
     def _spacing(self) -> int:
-        return min(FURTHEST, (self.width - 9) // max(1, len(self.states) - 1))
+        return min(FURTHEST, (self.width - 9) // max(1, self.world.shape[0] - 1))
 
-    def _x(self, place: int) -> int:
-        return 4 + place * self._spacing
+    def _x(self, state: int) -> int:
+        return 4 + state * self._spacing
+
+    @cached_property
+    def _nodes(self) -> list[Span]:
+        return [
+            self.lettering.node(self.world, s, LONGEST_NAME) for s in range(self.world.shape[0])
+        ]
+
+    def _edges(self, state: int) -> tuple[int, int]:
+        """The first column of a state's name, and the first after it."""
+        left = self._x(state) - (cell_len(self.world.state_name(state)) + 2) // 2
+        return left, left + cell_len(self._nodes[state].text)
 
     def state_at(self, x: int, y: int) -> int | None:
-        return self.states[min(len(self.states) - 1, max(0, round((x - 4) / self._spacing)))]
+        return min(self.world.shape[0] - 1, max(0, round((x - 4) / self._spacing)))
 
     def lines(self) -> list[Line]:
         """What each state shows, the states, the arrows' heads, and a line for each lane."""
@@ -49,22 +92,14 @@ class GraphPicture:
         for y, lane in reversed(list(enumerate(lanes, start=3))):
             for arrow in lane:
                 self._hang(sheet, arrow, y)
-        for arrow in straight:
-            sheet.arrow(self._x(arrow.tail), self._x(arrow.head), 1, arrow.label, margin=3)
-        for place, state in enumerate(self.states):
-            name, mark = self.world.state_name(state), self.marks.get(state)
-            name = fitted(name, min(cell_len(name), 7))
-            node = Span(f"({name})", palette.GOOD if self.world.goals[state] else palette.STRONG)
-            if mark and mark.fills:
-                node = Span(
-                    f"{mark.left}{name}{mark.right}" if mark.right else node.text, mark.style
-                )
-            left = self._x(place) - cell_len(node.text) // 2
-            sheet.put(left, 1, node)
-            if incoming := next((a for a in straight if a.head == place), None):
-                sheet.put(left - 1, 1, Span("▸", incoming.label.style))
-            face = self.faces(state, 8)
-            sheet.put(self._x(place) - cell_len(face.text) // 2, 0, Span(face.text, face.style))
+        for tail, head, label in straight:
+            sheet.shaft(self._edges(tail)[1], self._edges(head)[0] - 1, 1, label)
+            sheet.put(self._edges(head)[0] - 1, 1, Span("▸", label.style))
+        for state, node in enumerate(self._nodes):
+            sheet.put(self._edges(state)[0], 1, node)
+            face = self.lettering.faces(state, 8)
+            text = fitted(face.text, min(cell_len(face.text), 8))
+            sheet.put(self._x(state) - cell_len(text) // 2, 0, Span(text, face.style))
         return sheet.lines()
 
     def _hang(self, sheet: "_Sheet", arrow: Arrow, y: int) -> None:
@@ -75,75 +110,43 @@ class GraphPicture:
                 sheet.put(x, above, Span("│", style or palette.FAINT))
         sheet.put(back, 2, Span("▴", style))
         left, right = sorted((out, back))
-        corners = (
-            ("├" if sheet.at(left, y) == "│" else "╰"),
-            ("┤" if sheet.at(right, y) == "│" else "╯"),
-        )
-        if arrow.tail == arrow.head:
-            sheet.put(left + 1, y, Span("─", style or palette.FAINT))
-            sheet.put(right + 2, y, arrow.label)
-        else:
-            sheet.arrow(left, right, y, arrow.label, margin=1)
-        for x, corner in zip((left, right), corners, strict=True):
-            sheet.put(x, y, Span(corner, style or palette.FAINT))
+        sheet.shaft(left + 1, right, y, arrow.label)
+        for x, (joint, corner) in zip((left, right), ("├╰", "┤╯"), strict=True):
+            sheet.put(
+                x, y, Span(joint if sheet.at(x, y) == "│" else corner, style or palette.FAINT)
+            )
 
     def _lanes(self) -> tuple[list[Arrow], list[list[Arrow]]]:
         """The arrows that run straight to a neighbour, and the others, packed into lanes."""
         straight: dict[int, Arrow] = {}
         lanes: list[list[Arrow]] = []
         for arrow in sorted(self._arrows(), key=lambda a: abs(a.head - a.tail)):
-            if arrow.head == arrow.tail + 1 and arrow.tail not in straight:
-                straight[arrow.tail] = arrow
-                continue
-            lane = next((n for n in lanes if all(_apart(arrow, other) for other in n)), None)
-            lanes += [[arrow]] if lane is None else []
-            if lane is not None:
-                lane.append(arrow)
+            tail, head, label = arrow
+            fits = cell_len(label.text) < self._edges(head)[0] - self._edges(tail)[1]
+            if head == tail + 1 and tail not in straight and fits:
+                straight[tail] = arrow
+            elif free := [lane for lane in lanes if all(_apart(arrow, other) for other in lane)]:
+                free[0].append(arrow)
+            else:
+                lanes.append([arrow])
         return list(straight.values()), lanes
 
     def _arrows(self) -> list[Arrow]:
-        arrows = []
-        for tail, state in enumerate(self.states):
-            outcomes = self.world.outcomes[state]
-            for head, target in enumerate(self.states):
-                chances = (outcomes["probability"] * (outcomes["next_state"] == target)).sum(axis=1)
-                actions = np.flatnonzero(chances).tolist()
-                labels = [self._label(state, action, chances[action]) for action in actions]
+        world, lettering, arrows = self.world, self.lettering, []
+        for tail, heads in enumerate(world.outcomes["next_state"][..., 0]):
+            for head in np.unique(heads[world.available[tail]]).tolist():
+                actions = np.flatnonzero(world.available[tail] & (heads == head)).tolist()
                 if len(actions) > MOST_PARALLEL:
-                    first, last = (self.world.action_names[actions[end]] for end in (0, -1))
-                    lit = [
-                        label
-                        for a, label in zip(actions, labels, strict=True)
-                        if (state, a) == self.lit
-                    ]
-                    labels = [Span(f"{first}…{last}"), *lit]
-                arrows += [Arrow(tail, head, label) for label in labels]
+                    first, last = (world.action_names[actions[end]] for end in (0, -1))
+                    arrows.append(Arrow(tail, head, Span(f"{first}…{last}")))
+                    actions = [action for action in actions if (tail, action) == lettering.lit]
+                arrows += [Arrow(tail, head, lettering.label(tail, action)) for action in actions]
         return arrows
-
-    def _label(self, state: int, action: int, chance: float) -> Span:
-        text, style = self.labels(state, action)
-        text += f" {chance:.0%}" if chance < 0.995 else ""
-        return Span(text, palette.UPDATED if (state, action) == self.lit else style)
-
-
-def states_around(world: World, centre: int, width: int) -> list[int]:
-    """Every state if they fit in a row; else one, and as many as fit of those it leads to."""
-    room = max(2, (width - 9) // CLOSEST + 1)
-    if world.shape[0] <= room:
-        return list(range(world.shape[0]))
-    outcomes = world.outcomes[centre]
-    onward = outcomes["next_state"][outcomes["probability"] > 0].tolist()
-    return list(dict.fromkeys([centre, *onward]))[:room]
 
 
 def _apart(one: Arrow, other: Arrow) -> bool:
-    def reach(arrow: Arrow) -> tuple[float, float]:
-        if arrow.tail == arrow.head:
-            return arrow.tail - 0.1, arrow.tail + 0.8
-        low, high = sorted((arrow.tail + 0.1, arrow.head - 0.1))
-        return low, high
-
-    return reach(one)[1] < reach(other)[0] or reach(other)[1] < reach(one)[0]
+    (a, b), (c, d) = (sorted((arrow.tail + 0.1, arrow.head - 0.1)) for arrow in (one, other))
+    return b < c or d < a
 
 
 class _Sheet:
@@ -162,14 +165,12 @@ class _Sheet:
                 self._cells[x + offset, y] = Span(part, span.style)
             x += cell_len(character)
 
-    def arrow(self, left: int, right: int, y: int, label: Span, margin: int) -> None:
-        self.put(left, y, Span("─" * (right - left), label.style or palette.FAINT))
-        text = (
-            f" {label.text} "
-            if cell_len(label.text) + 2 * margin + 3 <= right - left
-            else label.text
-        )
-        text = fitted(text, min(cell_len(text), right - left - 2 * margin + 1))
+    def shaft(self, left: int, right: int, y: int, label: Span) -> None:
+        """A line up to column `right`, with a label in its middle."""
+        room = right - left
+        self.put(left, y, Span("─" * room, label.style or palette.FAINT))
+        text = f" {label.text} " if cell_len(label.text) + 4 <= room else label.text
+        text = fitted(text, min(cell_len(text), room))
         self.put((left + right + 1 - cell_len(text)) // 2, y, Span(text, label.style))
 
     def lines(self) -> list[Line]:

@@ -12,6 +12,7 @@ from qtui.tui.numbers import compact, number
 from qtui.tui.text import Line, Span, joined, line
 
 LABEL_WIDTH = 6
+HUGE = 1e300  # larger values are drawn as this, so that sums of them stay finite
 _DOTS = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]])
 
 
@@ -94,14 +95,14 @@ def legend(curves: Sequence[Series]) -> Line:
 
 def tidy_range(values: Floats, level: float | None = None) -> tuple[float, float]:
     """Round limits, which seldom move, and which a few wild early values do not stretch."""
-    finite = np.clip(values[np.isfinite(values)], -1e300, 1e300)
+    finite = np.clip(values[np.isfinite(values)], -HUGE, HUGE)
     low, high = float(finite.min()), float(finite.max())
     if len(finite) >= 20:
         usual_low, usual_high = np.quantile(finite, [0.05, 0.95]).tolist()
         if reach := (usual_high - usual_low) / 2:
             low, high = max(low, usual_low - reach), min(high, usual_high + reach)
     if level is not None and math.isfinite(level):
-        low, high = min(low, level), max(high, level)
+        low, high = min(low, max(level, -HUGE)), max(high, min(level, HUGE))
     spread = max(high - low, abs(high) * 1e-3, 1e-12) if high > low else abs(high) or 1.0
     power = 10.0 ** math.floor(math.log10(spread))
     unit = power / 2 if spread < 3 * power else power
@@ -111,10 +112,12 @@ def tidy_range(values: Floats, level: float | None = None) -> tuple[float, float
 
 def _resampled(x: Floats, y: Floats, edges: Floats) -> Floats:
     """The mean of the points between each two edges; where there are none, the line between."""
-    x, y = x[np.isfinite(y)], y[np.isfinite(y)]
+    x, y = x[np.isfinite(y)], np.clip(y[np.isfinite(y)], -HUGE, HUGE)
     if not len(x):
         return np.full(len(edges) - 1, np.nan)
-    counts, sums = np.histogram(x, edges)[0], np.histogram(x, edges, weights=y)[0]
+    # Given a count of bins, NumPy sums each by itself, so one wild point spoils no other.
+    bins = len(edges) - 1, (edges[0], edges[-1])
+    counts, sums = np.histogram(x, *bins)[0], np.histogram(x, *bins, weights=y)[0]
     between = np.interp((edges[:-1] + edges[1:]) / 2, x, y, left=np.nan, right=np.nan)
     return np.where(counts > 0, sums / np.maximum(counts, 1), between)
 

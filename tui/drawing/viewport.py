@@ -44,8 +44,8 @@ def _cell_size(
     """The first size that shows the most of the grid, grown into any room that is left."""
     rows, columns = shape
 
-    def merit(size: tuple[int, int]) -> tuple[bool, bool, bool]:
-        return size[1] * rows <= height, size[0] * columns <= width, size[1] * 3 <= height
+    def merit(size: tuple[int, int]) -> tuple[bool, bool, int]:
+        return size[1] * rows <= height, size[0] * columns <= width, min(3, height // size[1])
 
     cell_width, cell_height = max(least, key=merit)
     if 3 * rows <= height and 7 * columns <= width:

@@ -1,8 +1,11 @@
 """The Grid pane: the world, the agent, and one layer of what it knows."""
 
+from functools import partial
+
 from qtui.engine.worlds.layout import Layout
 from qtui.tui import palette
-from qtui.tui.drawing.graph import GraphPicture, states_around
+from qtui.tui.drawing.fans import FanPicture, states_around
+from qtui.tui.drawing.graph import GraphPicture, Lettering, suits_a_row
 from qtui.tui.drawing.grid import GridPicture, Mark, Window
 from qtui.tui.drawing.viewport import window_on
 from qtui.tui.numbers import signed
@@ -16,18 +19,19 @@ UPDATED = Mark("(", ")", f"reverse {palette.UPDATED}")
 PICKED = Mark("<", ">", f"reverse {palette.STRONG}")
 BOOTSTRAPPED = Mark("{", "}", palette.BOOTSTRAP)
 TRAIL = Mark("•", "", palette.TRAIL, fills=False)
-FURTHER = Mark("+", "", f"underline {palette.UPDATED}")
+FURTHER = Mark("&", "", f"underline {palette.UPDATED}")
 BREAKPOINT = Mark("*", "", palette.ALERT, fills=False)
 
 
 class GridPane(TitledPane):
     name, title = "grid", "Grid"
+    _layer: Layer
     _window: Window | None = None
-    _picture: GridPicture | GraphPicture | None = None
+    _picture: GridPicture | GraphPicture | FanPicture | None = None
 
     def details(self) -> list[Part]:
         layout, window = self.scene.world.layout, self._window
-        details: list[Part] = [layer_of(self.scene).title]
+        details: list[Part] = [self._layer.title + ", in tenths" * self._layer.in_tenths]
         if layout and window:
             details.append(layout.plane_names[window.plane])
             if (window.rows, window.columns) != layout.shape:
@@ -35,19 +39,12 @@ class GridPane(TitledPane):
         return details
 
     def body(self, width: int, height: int) -> list[Line]:
-        scene, layer = self.scene, layer_of(self.scene)(self.scene)
+        scene = self.scene
+        self._layer = layer = layer_of(scene)(scene)
         if layout := scene.world.layout:
             self._picture = self._grid(layout, layer, width, height)
         else:
-            moment = scene.moment
-            centre = (
-                moment.updated[0] if moment.updated and self.look.picked is None else scene.centre
-            )
-            states = states_around(scene.world, centre, width)
-            marks = self._marks(states)
-            self._picture = GraphPicture(
-                scene.world, states, width, layer.face, layer.label, marks, moment.updated
-            )
+            self._picture = self._graph(layer, width, height)
         lines = self._picture.lines()[:height]
         if len(lines) == height:
             return lines
@@ -80,6 +77,17 @@ class GridPane(TitledPane):
         shown = layout.states[rows, columns, window.plane].ravel().tolist()
         return GridPicture(layout, window, layer.face, self._marks(shown))
 
+    def _graph(self, layer: Layer, width: int, height: int) -> GraphPicture | FanPicture:
+        world, lit = self.scene.world, self.scene.moment.updated
+        lettering = partial(Lettering, layer.face, layer.label, lit=lit)
+        if suits_a_row(world, width):
+            row = GraphPicture(world, lettering(self._marks(list(range(world.shape[0])))), width)
+            if len(row.lines()) <= height:
+                return row
+        centre = lit[0] if lit and self.look.picked is None else self.scene.centre
+        states = states_around(world, centre, height)
+        return FanPicture(world, lettering(self._marks(states)), states, width, height)
+
     def _marks(self, shown: list[int]) -> dict[int, Mark]:
         """Later ones win."""
         scene, moment = self.scene, self.scene.moment
@@ -102,9 +110,9 @@ class GridPane(TitledPane):
             return [Span(scene.exact.problem or "solving...", palette.FAINT)]
         lit: list[Part] = []
         if moment.snapshot.waiting:
-            lit.append(Span("waiting for an update", f"underline {palette.REWARD}"))
+            lit.append(Span("reward pending", f"underline {palette.REWARD}"))
         if moment.further_pairs:
-            lit.append(Span(f"+{moment.snapshot.settings.rule.further} updates", FURTHER.style))
+            lit.append(Span(f"{FURTHER.left} updated too", FURTHER.style))
         return joined(
             "; ", [*lit, [Span(text, style or palette.FAINT) for text, style in layer.legend()]]
         )

@@ -28,6 +28,7 @@ class Layer:
     name = title = ""
     cell_sizes: tuple[tuple[int, int], ...] = ((3, 1),)  # the least it needs, the best first
     needs_exact = False
+    in_tenths = False  # of its range, where cells prove too narrow for their numbers
 
     def __init__(self, scene: Scene) -> None:
         self.scene, self.world, self.snapshot = scene, scene.world, scene.snapshot
@@ -141,7 +142,6 @@ class HeatMap(Layer):
     """One number for each state, on a background that shows its size."""
 
     cell_sizes = ((5, 1), (4, 1), (3, 1))
-    _in_tenths = False  # where cells are too narrow for their numbers
     meaning = ""
 
     @cached_property
@@ -162,9 +162,9 @@ class HeatMap(Layer):
         if not self.world.layout or math.isinf(value):
             return Face(text)
         share = min(max((value / 2 - low / 2) / (high / 2 - low / 2), 0.0), 0.999)
-        self._in_tenths = width < 3 and low >= 0 and len(compact(high * 0.9, 6)) > width
+        self.in_tenths = width < 3 and low >= 0 and len(compact(high * 0.9, 6)) > width
         return Face(
-            str(int(share * 10)) if self._in_tenths else text, palette.heat(share), fills=True
+            str(int(share * 10)) if self.in_tenths else text, palette.heat(share), fills=True
         )
 
     def legend(self) -> Line:
@@ -172,7 +172,7 @@ class HeatMap(Layer):
             return line(self.meaning)
         low, high = (compact(limit, 6) for limit in self._range)
         scale = [Span(" ", heat) for heat in palette.HEAT[::2]]
-        return line(self.meaning, ", in tenths" * self._in_tenths, f": {low} ", scale, f" {high}")
+        return line(self.meaning, f": {low} ", scale, f" {high}")
 
 
 class StateValues(HeatMap):

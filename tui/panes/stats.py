@@ -13,9 +13,9 @@ from qtui.tui.drawing.plot import Series, legend, plot
 from qtui.tui.numbers import number, percent
 from qtui.tui.panes.titled import TitledPane
 from qtui.tui.session.scene import Scene
-from qtui.tui.text import Line, Part, Span, beside, joined, line
+from qtui.tui.text import Line, Part, Span, beside, joined, line, spelled
 
-FACTS_WIDTH = 25
+FACTS_WIDTH = 26
 LAST = 20  # episodes in the training return
 SMOOTHED_OVER = 25  # a plot is a moving mean over this part of the run
 REPLOT_SECONDS = 1.0  # while playing; a plot is dear on a slow link
@@ -48,7 +48,8 @@ class StatsPane(TitledPane):
                 for index, scene in enumerate(self.scenes)
             ]
             return heads + self._cached_plots(width, height - len(heads))
-        return beside(self._facts(), self._cached_plots(width - FACTS_WIDTH, height), FACTS_WIDTH)
+        facts = [spelled(fact, self.look.ascii_only) for fact in self._facts()]
+        return beside(facts, self._cached_plots(width - FACTS_WIDTH, height), FACTS_WIDTH)
 
     def _returns(self, scene: Scene) -> list[Part]:
         """Such as: training return −30 · greedy policy −17 · optimum −13."""
@@ -58,19 +59,15 @@ class StatsPane(TitledPane):
             parts.append(f"training {words.return_} {words.value(trained)}")
         if not exact.solution:
             return parts
-        optimum = words.value(exact.solution.start_value)
-        what = f"discounted {words.return_} " if exact.solution.gamma < 1 else ""
-        what = what or f"{words.return_} " * (not parts)
+        optimum, greedy = words.value(exact.solution.start_value), exact.greedy_return
+        what = f"{words.return_} " * (not parts)
+        what = f"discounted {what}" if exact.solution.gamma < 1 else what
         if exact.is_optimal:
             return [*parts, Span(f"greedy policy is optimal: {what}{optimum}", palette.GOOD)]
-        if exact.greedy_return is None or np.isinf(exact.greedy_return):
-            loops = "greedy policy loops" * (exact.greedy_return is not None)
+        if greedy is None or np.isinf(greedy):
+            loops = "greedy policy loops" * (greedy is not None)
             return [*parts, loops, f"optimal {what}{optimum}" if what else f"optimum {optimum}"]
-        return [
-            *parts,
-            f"greedy {what or 'policy '}{words.value(exact.greedy_return)}",
-            f"optimum {optimum}",
-        ]
+        return [*parts, f"greedy {what or 'policy '}{words.value(greedy)}", f"optimum {optimum}"]
 
     def _facts(self) -> list[Line]:
         snapshot = self.scene.snapshot
@@ -98,7 +95,8 @@ class StatsPane(TitledPane):
         return facts
 
     def _cached_plots(self, width: int, height: int) -> list[Line]:
-        shown = [scene.snapshot.episodes.count for scene in self.scenes], self._optimum()
+        logs = (scene.snapshot.episodes for scene in self.scenes)
+        shown = [(log.count, log.latest.tobytes()) for log in logs], self._optimum()
         resting = self.look.playing and monotonic() < self._plotted_at + REPLOT_SECONDS
         if (width, height) != self._plotted[0] or (shown != self._plotted[1] and not resting):
             left, right = (self._plot(measure, width // 2, height) for measure in (RETURN, STEPS))

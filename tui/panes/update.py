@@ -3,7 +3,7 @@
 from qtui.tui import palette
 from qtui.tui.explain.interventions import explain_intervention
 from qtui.tui.explain.prelude import explain_prelude, explain_start
-from qtui.tui.explain.stage import ASIDE, REASON, WORKING, Stage, laid_out, working
+from qtui.tui.explain.stage import REASON, WORKING, Stage, laid_out, working
 from qtui.tui.explain.step import StepStory, summary
 from qtui.tui.numbers import counted
 from qtui.tui.panes.titled import TitledPane
@@ -39,16 +39,18 @@ class UpdatePane(TitledPane):
             )
         else:
             stages = explain_start(snapshot.prelude, scene.words, snapshot.settings)
-        return self._fitted(stages + notes, None, width, height)
+        return self._fitted(stages + notes, width, height)
 
     def _step(self, story: StepStory, notes: list[Stage], width: int, height: int) -> list[Line]:
         revealed, further = self.scene.moment.revealed, len(story.step.updates) - 1
         if revealed and revealed <= len(story.stages):
-            return self._fitted(story.stages[:revealed] + notes, story.stages, width, height)
+            to_come = [] if notes else story.stages[revealed:]
+            shown = story.stages[:revealed] + notes
+            return self._fitted(shown + to_come, width, height, hidden=len(to_come))
         if revealed:  # update by update: the latest, under as many earlier ones as fit
             made = story.updates_made(revealed)
             stages = [story.further(index) for index in range(max(1, made - height), made)]
-            return self._fitted(story.stages + stages, None, width, height)
+            return self._fitted(story.stages + stages + notes, width, height)
         stages = story.stages
         if further > 0:
             room = height - len(laid_out(stages + notes, width, self.look.ascii_only, REASON))
@@ -57,15 +59,25 @@ class UpdatePane(TitledPane):
             if left := further - listed:
                 more = f"and {counted(left, 'more update')}; the keys . and , go through each"
                 stages.append(Stage(story.settings.rule.further, [working(more)]))
-        return self._fitted(stages + notes, None, width, height)
+        return self._fitted(stages + notes, width, height)
 
-    def _fitted(
-        self, stages: list[Stage], whole: list[Stage] | None, width: int, height: int
-    ) -> list[Line]:
-        """Drop the lesser remarks until it fits, and then the top. `whole` is what will follow."""
+    def _fitted(self, stages: list[Stage], width: int, height: int, hidden: int = 0) -> list[Line]:
+        """The working, with the lesser remarks that fit; failing that, its last stages.
+
+        Room is kept for the `hidden` last stages, so that no line moves as they are revealed.
+        """
         ascii_only = self.look.ascii_only
-        for rank in (ASIDE, REASON, WORKING):
-            lines = laid_out(stages, width, ascii_only, rank)
-            if max(len(lines), len(laid_out(whole or [], width, ascii_only, rank))) <= height:
-                break
-        return lines[-height:]
+        remarks = [remark for stage in stages for remark in stage.remarks]
+        kept, room = [], height
+        for remark in sorted(reversed(remarks), key=lambda remark: remark.rank):
+            tall = len(laid_out([Stage("", [remark])], width, ascii_only))
+            if remark.rank == WORKING or tall <= room:
+                kept.append(remark)
+                room -= tall
+        blocks = [
+            laid_out([Stage(label, [r for r in own if r in kept])], width, ascii_only)
+            for label, own in stages[: len(stages) - hidden]
+        ]
+        while len(blocks) > 1 and sum(map(len, blocks)) > height:
+            del blocks[0]
+        return [spans for block in blocks for spans in block][:height]

@@ -75,6 +75,8 @@ def _signs(width: int) -> list[Line]:
     marks = {
         grid.AGENT: "the agent, at s′",
         grid.UPDATED: "s, being updated",
+        grid.BOOTSTRAPPED: "bootstrapped from",
+        grid.FURTHER: "updated too",
         grid.PICKED: "picked",
         grid.TRAIL: "its trail",
         grid.BREAKPOINT: "a breakpoint",

@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import Context, copy_context
 from dataclasses import dataclass
 from time import monotonic
 
@@ -69,14 +70,14 @@ class Judge:
 
     def _begin(self) -> None:
         if self._wanted and not self._working:
-            arguments = self._wanted, asyncio.get_running_loop()
+            arguments = self._wanted, asyncio.get_running_loop(), copy_context()
             self._wanted, self._working = None, True
             threading.Thread(target=self._work, args=arguments, daemon=True).start()
 
-    def _work(self, snapshot: Snapshot, loop: asyncio.AbstractEventLoop) -> None:
+    def _work(self, snapshot: Snapshot, loop: asyncio.AbstractEventLoop, app: Context) -> None:
         exact = judge(snapshot, self.exact)
         with suppress(RuntimeError):  # the app has closed meanwhile
-            loop.call_soon_threadsafe(self._finish, exact)
+            loop.call_soon_threadsafe(self._finish, exact, context=app)
 
     def _finish(self, exact: Exact) -> None:
         changed, self.exact, self._working = exact is not self.exact, exact, False

@@ -3,7 +3,6 @@
 import os
 import random
 import shutil
-import warnings
 
 import pytest
 from app_driver import key_event, mouse_event
@@ -24,7 +23,10 @@ SEED = int(os.environ.get("MONKEY_SEED", "0"))
 EVENTS_AN_APP = 200
 
 # No / and no ~, so that whatever is saved stays in the test's folder.
-KEYS = [*"abdefghijklmnopqrstuvwyzBLSV0123456789.,[]{}+-=#?:\\'ㅂ한", *["space", "enter", "escape"] * 3]
+KEYS = [
+    *"abdefghijklmnopqrstuvwyzBLSV0123456789.,[]{}+-=#?:\\'ㅂ한",
+    *["space", "enter", "escape"] * 3,
+]
 KEYS += ["up", "down", "left", "right", "tab", "home", "pagedown", "delete", "ctrl+w", "f5"]
 NUMBERS = ["0", "1", "3", "-1", "0.5", "4,3", "1e308", "-1e308", "1e-320", "nan", "inf", "", "²"]
 OPTIONS = ["alpha", "gamma", "epsilon", "init", "seed", "slip", "start", "max-steps", "step-reward"]
@@ -70,7 +72,11 @@ class Monkey:
             "why": [state, f"{state} {action}"],
             "pick": [state, f"{state} {action}"],
             "force": [action],
-            "set": [f"q {state} {action} {number}", f"q {number}", f"{self.pick(OPTIONS)} {number}"],
+            "set": [
+                f"q {state} {action} {number}",
+                f"q {number}",
+                f"{self.pick(OPTIONS)} {number}",
+            ],
             "layer": list(LAYERS),
             "save": files,
             "export": files,
@@ -105,9 +111,9 @@ class Monkey:
         app.send(*sent, wait=False)
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("seed", [f"{SEED}.{n}" for n in range(EVENTS // EVENTS_AN_APP)])
 def test_no_input_crashes_or_hangs_the_app(app, seed, rough, hostile, overflowing, monkeypatch):
-    warnings.simplefilter("error", RuntimeWarning)
     monkeypatch.setattr("qtui.tui.widgets.driver.BRIEF_SECONDS", 0.02)
     shutil.copy(rough, "rough.toml")
     monkey = Monkey(seed, [*BUILT_IN, "rough.toml", hostile, overflowing, *["Taxi"] * IS_LONG])
