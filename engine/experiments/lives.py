@@ -19,6 +19,7 @@ SLIPS = ("other", "stay")  # the paper does not say where a failed action leads
 INITS = ("boundaries", "probed", "200", "0")
 LIFE_TIMES = (10_000, 20_000, 50_000, 100_000, 300_000)
 LONGEST_WALK = 1000  # a greedy policy can loop
+PROBING_SHARE = 0.9  # of a probed life: a probe teaches the model more than a step teaches Q
 
 
 class Tuning(NamedTuple):
@@ -36,8 +37,8 @@ class Life(NamedTuple):
     def probes(self) -> int:
         """In all."""
         pairs = int(world_of(self.world, self.slip_to).reachable_pairs.sum())
-        half = max(Settings.probes, self.life_time // 2 // pairs)
-        return pairs * {"boundaries": 1, "probed": half}.get(self.init, 0)
+        most = max(Settings.probes, int(PROBING_SHARE * self.life_time) // pairs)
+        return pairs * {"boundaries": 1, "probed": most}.get(self.init, 0)
 
     @property
     def learning_steps(self) -> int:
@@ -57,14 +58,14 @@ def world_of(name: str, slip_to: str) -> World:
     return load_world(name, slip_to=slip_to)
 
 
-def living(life: Life, tuning: Tuning | None, seeds: range) -> Job[Floats]:
+def living(life: Life, tuning: Tuning | None, seeds: range, doing: str = "learning") -> Job[Floats]:
     """Each seed's score: the greedy policy's exact mean steps to the goal, over all starts."""
     world, scores = world_of(life.world, life.slip_to), np.empty(len(seeds))
     for index, seed in enumerate(seeds):
         learner, _ = start(world, life.settings(tuning, seed))
         yield from compiling(learner)
         for _ in learn(learner, life.learning_steps):
-            yield Progress("learning", index / len(seeds))
+            yield Progress(doing, index / len(seeds))
         policy = greedy_policy(world, learner.agent.q[0])
         scores[index] = expected_steps(world, policy, LONGEST_WALK)
     return scores

@@ -1,5 +1,6 @@
 """Each start at its best: one grid of α and τ for all, searched on seeds of its own."""
 
+import math
 import tomllib
 from collections.abc import Mapping
 from itertools import groupby
@@ -7,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
+from qtui.engine.arrays import Floats
 from qtui.engine.experiments.lives import Life, Tuning, living
 from qtui.engine.experiments.threads import results_of
 from qtui.engine.runs.jobs import Job
 
 ALPHAS = (0.001, 0.01, 0.05, 0.1, 0.2, 0.5, 1.0)
 TAUS = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
-GRID = [Tuning(alpha, tau) for alpha in ALPHAS for tau in TAUS]
-SEEDS = range(1_000_000, 1_000_010)
+HEAT_SEEDS, FINAL_SEEDS = range(1_000_000, 1_000_006), range(2_000_000, 2_000_040)
 
 STORED = Path(__file__).with_name("tuned.toml")
 PREAMBLE = """\
@@ -24,11 +25,32 @@ PREAMBLE = """\
 
 
 def tuning(lives: list[Life], threads: int | None = None) -> Job[dict[Life, Tuning]]:
-    jobs = [living(life, each, SEEDS) for life in lives for each in GRID]
-    scores = yield from results_of(jobs, threads)
-    # Rounding lets the grid's order settle ties, and not the last bits of a sum.
-    means = np.mean(scores, axis=1).round(9).reshape(len(lives), len(GRID))
-    return {life: GRID[best] for life, best in zip(lives, means.argmin(axis=1), strict=True)}
+    """A few seeds find the best τ for each α, and then many choose among those."""
+    heats = [(life, Tuning(alpha, tau)) for life in lives for alpha in ALPHAS for tau in TAUS]
+    scores = yield from _scoring(heats, HEAT_SEEDS, "trying each α and τ", threads)
+    winners = scores.mean(axis=1).reshape(-1, len(TAUS)).argmin(axis=1)
+    finals = [heats[row * len(TAUS) + winner] for row, winner in enumerate(winners)]
+    scores = yield from _scoring(finals, FINAL_SEEDS, "choosing α", threads)
+    by_life = scores.reshape(len(lives), len(ALPHAS), -1)
+    return dict(finals[row * len(ALPHAS) + gentlest(each)] for row, each in enumerate(by_life))
+
+
+def gentlest(scores: Floats) -> int:
+    """The first row of [α, seed] whose mean is within a standard error of the lowest.
+
+    A large α can end in a looping policy, so seldom that these seeds never show it, and so
+    badly that it outweighs a small lead. It has to win clearly.
+    """
+    means = scores.mean(axis=1)
+    error = scores[means.argmin()].std(ddof=1) / math.sqrt(scores.shape[1])
+    return int(np.argmax(means <= means.min() + error))
+
+
+def _scoring(
+    cases: list[tuple[Life, Tuning]], seeds: range, doing: str, threads: int | None
+) -> Job[Floats]:
+    scores = yield from results_of([living(*case, seeds, doing) for case in cases], threads)
+    return np.round(scores, 9)  # so that order settles a tie, and not the last bits of a sum
 
 
 def stored_tunings() -> dict[Life, Tuning]:

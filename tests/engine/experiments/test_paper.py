@@ -5,9 +5,9 @@ import pytest
 
 from qtui import Run
 from qtui.engine.experiments import tuning
-from qtui.engine.experiments.lives import LIFE_TIMES, LIVES, Life, living, world_of
+from qtui.engine.experiments.lives import LIFE_TIMES, LIVES, Life, Tuning, living, world_of
 from qtui.engine.experiments.paper import PaperResult, optimal_steps, reproducing
-from qtui.engine.experiments.tuning import GRID, STORED, as_toml, stored_tunings
+from qtui.engine.experiments.tuning import ALPHAS, STORED, TAUS, as_toml, gentlest, stored_tunings
 from qtui.engine.planning.evaluation import expected_steps, greedy_policy
 from qtui.engine.runs.jobs import finish
 
@@ -19,26 +19,33 @@ def test_probes_and_learning_steps_add_up_to_the_life_time():
         run = Run(world_of("paper-2", "other"), life.settings(None))
         assert run.snapshot().probes == life.probes == probes
         assert run.settings.anneal_steps == life.learning_steps == 10_000 - probes
-    assert Life("paper-1", "stay", "probed", 300_000).probes == 150_000 // pairs * pairs
+    assert Life("paper-1", "stay", "probed", 300_000).probes == 270_000 // pairs * pairs
 
 
 def test_a_score_is_that_of_the_run_with_the_same_settings():
     life = Life("paper-1", "stay", "boundaries", 10_000)
-    run = Run(world_of("paper-1", "stay"), life.settings(GRID[10], seed=3))
+    run = Run(world_of("paper-1", "stay"), life.settings(Tuning(0.5, 3), seed=3))
     run.train(steps=10_000 - 1184)
     expected = expected_steps(run.world, greedy_policy(run.world, -run.q), 1000)
-    assert finish(living(life, GRID[10], range(3, 4))) == [expected]
+    assert finish(living(life, Tuning(0.5, 3), range(3, 4))) == [expected]
 
 
 def test_the_stored_tunings_cover_every_life_from_the_shared_grid():
     stored = stored_tunings()
-    assert list(stored) == LIVES and set(stored.values()) <= set(GRID)
+    assert list(stored) == LIVES
+    assert all(alpha in ALPHAS and tau in TAUS for alpha, tau in stored.values())
     assert tomllib.loads(as_toml(stored)) == tomllib.loads(STORED.read_text("utf-8"))
 
 
 def test_tuning_finds_a_stored_setting_again():
     life = Life("paper-2", "other", "boundaries", 10_000)
     assert finish(tuning.tuning([life])) == {life: stored_tunings()[life]}
+
+
+def test_a_larger_alpha_must_win_by_more_than_a_standard_error():
+    best = np.array([9.0, 11])  # a mean of 10, with a standard error of 1
+    assert gentlest(np.array([best + 2, best + 0.9, best])) == 1
+    assert gentlest(np.array([best + 2, best + 1.1, best])) == 2
 
 
 def excess(world, slip_to, init, life_time):
