@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from concurrent.futures import wait
 
 from qtui.engine.arrays import Floats
-from qtui.engine.learning.episodes import LATEST
+from qtui.engine.learning.episodes import LATEST, empty_log
 from qtui.engine.learning.learner import FOREVER, Learner
 from qtui.engine.runs.jobs import Job, Progress
 from qtui.engine.runs.replay import SLICE_SECONDS, episode_allowance
 
 SLICE_WORK = 2**22  # steps × actions × updates: a tenth of a second at most
+SLICE_EPISODES = 2**14  # threads take turns at Python between slices, so make those long
 
 
 def compiling(learner: Learner) -> Job[None]:
@@ -27,8 +28,12 @@ def learn(learner: Learner, step: int = FOREVER, episode: int = FOREVER) -> Iter
     updates = min(learner.agent.tape.room, 1024)
     stride = SLICE_WORK // (len(learner.agent.actions) * updates)
     steps, finished = learner.steps, learner.episodes
+    if steps == 0 and min(step, episode) > LATEST:
+        learner.log = empty_log(SLICE_EPISODES)
+    latest = learner.log.latest
     while steps < step and finished < episode:
-        stop, before = min(step, steps + stride, episode_allowance(learner, episode)), finished
-        learner.advance(stop, min(episode, finished + LATEST))
+        stop = min(step, steps + stride, episode_allowance(learner, episode))
+        before, row = finished, finished % len(latest)
+        learner.advance(stop, min(episode, finished + len(latest) - row))
         steps, finished = learner.steps, learner.episodes
-        yield learner.log.last(finished - before, finished)
+        yield latest[row : row + finished - before].copy()

@@ -9,6 +9,7 @@ import numpy as np
 
 from qtui.engine.arrays import Floats
 from qtui.engine.errors import InputError, located
+from qtui.engine.experiments.bins import Bins
 from qtui.engine.experiments.bulk import compiling, learn
 from qtui.engine.experiments.estimates import Curve, curve_of
 from qtui.engine.experiments.plan import Plan
@@ -20,8 +21,6 @@ from qtui.engine.runs.jobs import Job, Progress
 from qtui.engine.runs.snapshot import divergence
 from qtui.engine.runs.start import start
 from qtui.engine.worlds.world import World
-
-COUNT = 2  # beside RETURN and STEPS: how many episodes a bin holds
 
 
 class Trial(NamedTuple):
@@ -73,19 +72,20 @@ def preparing(plan: Plan, variant: Variant) -> Job[Prepared]:
 def running(plan: Plan, prepared: Prepared, seeds: range, *, keep: bool) -> Job[Batch]:
     """With `keep`, the batch holds its trials whole."""
     variant, world = prepared.variant, prepared.variant.world
-    bins = np.zeros((len(seeds), 3, len(plan.bin_ends)))
+    bins = Bins(plan, len(seeds))
     scorer = GreedyScorer(world, prepared.copies, variant.settings.gamma)
     diverged, kept = [], []
     for index, seed in enumerate(seeds):
         learner, _ = start(world, variant.settings_of(seed), prepared.q)
         yield from compiling(learner)
-        position, slices, scored_after = 0, [], []
+        slices, scored_after = [], []
         with located(f"{variant.label}, seed {seed}"):
             for stop in plan.stops:
                 for episodes in learn(learner, **{plan.unit: stop}):
-                    position = _add(plan, episodes, position, bins[index])
+                    bins.add(index, episodes)
                     slices += [episodes] * keep
-                    yield Progress("learning", (index + position / plan.length) / len(seeds))
+                    done = learner.steps if plan.unit == "step" else learner.episodes
+                    yield Progress("learning", (index + done / plan.length) / len(seeds))
                 scorer.add(learner.agent.q[0])
                 scored_after.append(learner.episodes)
         if divergence(world, learner.agent.q[0]):
@@ -98,28 +98,12 @@ def running(plan: Plan, prepared: Prepared, seeds: range, *, keep: bool) -> Job[
         Trial(variant, seed, world.convert(episodes[:, RETURN]), episodes[:, STEPS], at, scores, q)
         for seed, scores, (episodes, at, q) in zip(seeds, greedy, kept, strict=False)
     ]
-    bins[:, RETURN] = world.convert(bins[:, RETURN])
-    curves = {name: curve_of(plan.bin_middles, each) for name, each in _means(bins).items()}
+
+    def measured(last: int | None = None) -> dict[str, Floats]:
+        returns, steps = bins.means(last)
+        return {"return": world.convert(returns), "steps": steps}
+
+    curves = {name: curve_of(plan.bin_middles, each) for name, each in measured().items()}
     curves["greedy"] = curve_of(np.array(plan.stops, float), greedy)
-    with np.errstate(all="ignore"):
-        overall = _means(bins.sum(axis=2))
-        final = _means(bins[:, :, -plan.last_bins :].sum(axis=2)) | {"greedy": greedy[:, -1].copy()}
-    return Batch(variant, curves, overall, final, diverged, trials)
-
-
-def _add(plan: Plan, episodes: Floats, position: int, bins: Floats) -> int:
-    """Add the episodes that follow `position` to their bins, and return where they end."""
-    if plan.unit == "step":
-        ends = position + episodes[:, STEPS].cumsum().astype(np.int64)
-    else:
-        ends = np.arange(position + 1, position + 1 + len(episodes))
-    places = plan.bin_ends.searchsorted(ends)
-    for row, weights in enumerate([*episodes.T, None]):
-        bins[row] += np.bincount(places, weights, bins.shape[1])
-    return int(ends[-1]) if len(ends) else position
-
-
-@np.errstate(all="ignore")
-def _means(sums: Floats) -> dict[str, Floats]:
-    """NaN where no episode ended."""
-    return {"return": sums[:, RETURN] / sums[:, COUNT], "steps": sums[:, STEPS] / sums[:, COUNT]}
+    final = measured(plan.last_bins) | {"greedy": greedy[:, -1].copy()}
+    return Batch(variant, curves, measured(len(plan.bin_ends)), final, diverged, trials)

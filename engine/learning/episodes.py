@@ -15,13 +15,14 @@ RETURN, STEPS = 0, 1
 class EpisodeLog(NamedTuple):
     """The latest episodes whole, and all of them summed in buckets that merge as they fill."""
 
-    latest: Floats  # [episode % LATEST, RETURN or STEPS]
+    latest: Floats  # [episode % its length, RETURN or STEPS]
     buckets: Floats  # [episode >> merges, RETURN or STEPS]
     merges: Ints  # one number
 
     def last(self, count: int, finished: int) -> Floats:
         """[episode, RETURN or STEPS] for the last `count` of `finished` episodes, if kept."""
-        return self.latest[np.arange(finished - min(count, finished, LATEST), finished) % LATEST]
+        room = len(self.latest)
+        return self.latest[np.arange(finished - min(count, finished, room), finished) % room]
 
     def curve(self, finished: int) -> tuple[Ints, Floats]:
         """Each bucket's number of episodes, and their mean [bucket, RETURN or STEPS]."""
@@ -29,13 +30,15 @@ class EpisodeLog(NamedTuple):
         return sizes, self.buckets[: len(sizes)] / sizes[:, None]
 
 
-def empty_log() -> EpisodeLog:
-    return EpisodeLog(np.zeros((LATEST, 2)), np.zeros((BUCKETS, 2)), np.zeros(1, np.int64))
+def empty_log(room: int = LATEST) -> EpisodeLog:
+    """With room for so many episodes whole, which must be a power of two."""
+    return EpisodeLog(np.zeros((room, 2)), np.zeros((BUCKETS, 2)), np.zeros(1, np.int64))
 
 
 @kernel
 def log_episode(log: EpisodeLog, index: int, total: float, steps: int) -> None:
-    log.latest[index % LATEST, RETURN], log.latest[index % LATEST, STEPS] = total, steps
+    row = index & (len(log.latest) - 1)
+    log.latest[row, RETURN], log.latest[row, STEPS] = total, steps
     while index >> log.merges[0] >= BUCKETS:
         merge_buckets(log)
     log.buckets[index >> log.merges[0], RETURN] += total

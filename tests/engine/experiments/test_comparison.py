@@ -74,6 +74,14 @@ def test_curves_and_scores_are_means_of_the_episodes():
     assert result.final["return"] == pytest.approx(returns[:, -40:].mean(axis=1))
 
 
+def test_a_run_longer_than_any_buffer_loses_no_episode():
+    comparison, (_, trial) = trials_of("maze", {}, seeds=2, episodes=70_000)
+    run = Run("maze", seed=1)
+    run.train(episodes=70_000)
+    assert len(trial.steps) == 70_000 and trial.steps.sum() == run.steps
+    assert comparison.results[0].final["steps"][1] == pytest.approx(trial.steps[-14_000:].mean())
+
+
 def test_by_steps_an_episode_counts_where_it_ends():
     world = grid_world(["S..G"])
     (result,) = compare(world, init="boundaries", epsilon=0, seeds=2, steps=10).results
