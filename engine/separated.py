@@ -4,7 +4,7 @@ import csv
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING
@@ -58,8 +58,27 @@ class Separated:
         self._lines = chain(head[top:], lines)
 
     def __iter__(self) -> Iterator[Row]:
+        return self._rows(self._lines, len(self.preamble))
+
+    def blocks(self, size: int) -> Iterator[tuple[Sequence[int], Sequence[list[str]]]]:
+        """The same rows in batches, as line numbers and fields. Tidy ones are split faster."""
         top = len(self.preamble)
-        lines = ("" if self._is_comment(line) else line for line in self._lines)
+        while lines := list(islice(self._lines, size)):
+            text, separator = "".join(lines), self.separator
+            if not any(mark in text for mark in f'"#` \t\r{chr(0xA0)}'.replace(separator, "")):
+                rows = [line.split(separator) for line in text.removesuffix("\n").split("\n")]
+                if separator != " " and len(rows) == len(lines) and all(map(any, rows)):
+                    yield range(top + 1, top + 1 + len(rows)), rows
+                    top += len(lines)
+                    continue
+            if text.count('"') % 2:  # a quoted field may run over several lines
+                lines += islice(self._lines, 1)
+            if found := list(self._rows(lines, top)):
+                yield [line for line, _ in found], [fields for _, fields in found]
+            top += len(lines)
+
+    def _rows(self, source: Iterable[str], top: int) -> Iterator[Row]:
+        lines = ("" if self._is_comment(line) else line for line in source)
         reader = _reader(lines, self.separator)
         try:
             for padded in reader:

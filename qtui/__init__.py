@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from qtui.engine.checking.recorder import record
+    from qtui.engine.checking.verdict import check
     from qtui.engine.errors import InputError
     from qtui.engine.experiments.comparison import compare
     from qtui.engine.planning.solver import solve
@@ -12,14 +14,16 @@ if TYPE_CHECKING:
     from qtui.engine.worlds.load import load_world
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Run", "compare", "load_run", "load_world", "save_run", "solve"]
+__all__ = ["InputError", "Run", "check", "compare", "load_run", "load_world", "record", "save_run", "solve"]
 
 _HOMES = {
     "InputError": "errors",
     "Run": "runs.run",
+    "check": "checking.verdict",
     "compare": "experiments.comparison",
     "load_run": "runs.saved",
     "load_world": "worlds.load",
+    "record": "checking.recorder",
     "save_run": "runs.saved",
     "solve": "planning.solver",
 }

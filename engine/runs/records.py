@@ -23,7 +23,9 @@ _VALUES = {"reward", "target", "td_error", "q_before", "q_after"}
 
 def columns_of(settings: Settings) -> list[str]:
     double = ["table", "bootstrap_action"] if settings.rule.tables > 1 else []
-    return ["step", *_STEP, *_STEP_END, *_OWN_UPDATE, *double]
+    further = ["update_count"] if settings.rule.further else []
+    mean = ["expected_value"] if settings.rule.averages else []
+    return ["step", *_STEP, *_STEP_END, *_OWN_UPDATE, *double, *further, *mean]
 
 
 def records(run: Run, last: int, condition: Condition | None) -> Iterator[list[Record]]:
@@ -38,6 +40,11 @@ def records(run: Run, last: int, condition: Condition | None) -> Iterator[list[R
             table |= _many_updates(stretch, rows.tolist(), table, run.world)
         else:
             table |= _lists(stretch.updates[rows], _OWN_UPDATE, run.world)
+        if run.settings.rule.further:
+            table["update_count"] = list(map(len, table["updates"]))
+        if run.settings.rule.averages:
+            means = stretch.updates["next_value"][rows]
+            table["expected_value"] = run.world.convert(means).tolist()
         if run.settings.rule.tables > 1:
             picks = _lists(stretch.updates[rows], ("table", "next_action"), run.world)
             table |= {"table": picks["table"], "bootstrap_action": picks["next_action"]}

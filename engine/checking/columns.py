@@ -1,0 +1,167 @@
+"""A log's columns: the names that they go by, and how their fields are read."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qtui.engine.errors import InputError
+from qtui.engine.learning.agent import NONE
+from qtui.engine.worlds.world import MOST_ACTIONS
+
+MOST_STATES = 1_000_000
+
+REQUIRED = "state", "action", "reward", "next_state"
+STATES = "state", "next_state"
+ACTIONS = "action", "next_action", "bootstrap_action"
+TRUTHS = "terminated", "truncated", "done", "explored"
+LABELS = "episode", "run", "table"
+NOTES = "seen", "written", "setup", "updates"  # JSON, and empty in most rows
+
+# Each column, and its other names with only their letters and digits, the likeliest first.
+_NEXT = "{0}p {0}prime next{0} {0}next new{0} {0}new {0}2 {0}t1 {0}tp1 {0}1"
+NAMES = {
+    "state": "s st obs observation currentstate curstate oldstate prevstate fromstate from s0",
+    "action": "a at act actiontaken chosenaction move a0",
+    "reward": "r rew rt rt1 rwd cost",
+    "next_state": " ".join(map(_NEXT.format, ("s", "state", "obs", "observation")))
+    + " ns tostate to successor",
+    "next_action": " ".join(map(_NEXT.format, ("a", "action"))) + " na",
+    "terminated": "terminal term isterminal isterminated",
+    "truncated": "trunc timeout timelimit istruncated",
+    "done": "isdone end ended finished episodedone d",
+    "episode": "ep epi episodeid episodenumber episodenum episodeno episodeindex",
+    "step": "t timestep globalstep totalsteps",
+    "run": "runid seed",
+    "explored": "explore exploring israndom",
+    "epsilon": "eps ε",
+    "alpha": "lr learningrate stepsize α",
+    "target": "tdtarget qtarget",
+    "expected_value": "",
+    "q_before": "qold oldq before oldvalue valuebefore qprev prevq previousq currentq qsabefore"
+    " qsaold oldqvalue qvaluebefore",
+    "q_after": "qnew newq after newvalue valueafter qupdated updatedq qsaafter qsanew newqvalue"
+    " qvalueafter q qsa qvalue qval",
+    "table": "",
+    "bootstrap_action": "",
+    "update_count": "",
+    **dict.fromkeys(NOTES, ""),
+}
+_TRUTHS = dict.fromkeys(("true", "t", "yes", "y", "1", "wahr", "vrai"), 1.0)
+_TRUTHS |= dict.fromkeys(("false", "f", "no", "n", "0", "falsch", "faux"), 0.0)
+_BLANKS = {"", "na", "n/a", "#n/a", "none", "null", "nan", "nil", "-"}
+
+
+def bare(heading: str) -> str:
+    """A heading as `NAMES` spells it: s′, s' and s_ are all sp."""
+    primed = re.sub(r"(?<=\w)['′’_]$", "p", re.sub(r"\s+[(\[].*[)\]]$", "", heading.strip()))
+    return re.sub(r"[\W_]", "", primed).lower()
+
+
+def columns_in(headings: Iterable[str]) -> dict[str, str]:
+    """The heading that stands for each known column."""
+    headings = list(headings)
+    spelled = {bare(heading): heading for heading in reversed(headings)}
+    found = {}
+    for column, others in NAMES.items():
+        if name := next((n for n in (bare(column), *others.split()) if n in spelled), None):
+            found[column] = spelled.pop(name)
+            if headings.count(found[column]) > 1:
+                raise InputError(f"two columns are named {found[column]!r}. Rename one")
+    if "state" not in found and "s1" in spelled:  # beside s2
+        found["state"] = spelled["s1"]
+    return found
+
+
+def name_of(label: Any) -> str:
+    """One spelling for a state or an action, however it was printed: 3, 3.0 or np.int64(3)."""
+    text = "" if label is None else str(label).strip()
+    if text.isdigit():
+        return text.lstrip("0") or "0"
+    text = re.sub(r"np\.\w+\(([^()]*)\)", r"\1", text)
+    if grouped := re.fullmatch(r"[(\[]([^()\[\]]{1,200})[)\]]", text):
+        parts = re.split(r"\s*,\s*" if "," in text else r"\s+", grouped[1].strip(" ,"))
+        truths = {"True": "1", "False": "0", "true": "1", "false": "0"}
+        names = [truths.get(part) or name_of(part) for part in parts]
+        return f"({','.join(names)})" if len(names) > 1 else names[0]
+    if re.fullmatch(r"[-+]?\d{1,15}([.,]0*|\.\d+e\+\d\d)?", text):
+        value = float(text.replace(",", "."))
+        return str(int(value)) if value.is_integer() else text
+    return text
+
+
+class Labels(dict[Any, int]):
+    """Numbers the labels of a column in the order met. Each spelling is parsed once."""
+
+    def __init__(self, what: str, most: int) -> None:
+        self.what, self.most = what, most
+        self.names: dict[str, int] = {}
+
+    def __missing__(self, label: Any) -> int:
+        name = name_of(label)
+        self[label] = self.names.setdefault(name, len(self.names)) if name else NONE
+        if len(self.names) > self.most:
+            advice = "A table needs discrete ones: log the bin, not the measurement"
+            raise InputError(f"more than the limit of {self.most:,} {self.what}. {advice}")
+        return self[label]
+
+    def read(self, fields: Sequence[Any]) -> NDArray[np.int32]:
+        try:
+            return np.fromiter(map(self.__getitem__, fields), np.int32, len(fields))
+        except TypeError:  # JSON's lists and objects cannot be keys
+            return self.read([None if field is None else str(field) for field in fields])
+
+
+class Fields:
+    """Turns a block of a column's fields into an array. A bad field raises ValueError."""
+
+    def __init__(self) -> None:
+        self.states, self.actions = Labels("states", MOST_STATES), Labels("actions", MOST_ACTIONS)
+        self.labels = {column: Labels(column + "s", 2**30) for column in LABELS}
+        self.labels |= dict.fromkeys(STATES, self.states) | dict.fromkeys(ACTIONS, self.actions)
+
+    def read(
+        self, column: str, fields: Sequence[Any], number: Callable[[str], float], plain: bool
+    ) -> NDArray[Any]:
+        """`plain` says that `float` agrees with `number` wherever it succeeds."""
+        if column in ACTIONS[1:]:
+            absent = {f for f in set(map(str, fields)) if f.strip().lower() in {*_BLANKS, "-1"}}
+            absent -= self.actions.names.keys()
+            fields = [None if str(field) in absent else field for field in fields]
+        if column in self.labels:
+            return self.labels[column].read(fields)
+        if column in TRUTHS:
+            truths = {field: _truth(field) for field in set(fields)}
+            return np.fromiter(map(truths.__getitem__, fields), np.float32, len(fields))
+        if plain:
+            try:
+                return np.fromiter(map(float, fields), np.float64, len(fields))
+            except (ValueError, TypeError):
+                pass
+        return np.array([_number(field, number) for field in fields], np.float64)
+
+    def cells(self, row: int, note: Any) -> list[tuple[int, int, int, float]]:
+        """A note such as {"36": [0.5, null]}: values by state and action."""
+        return [
+            (row, self.states[state], self.actions[action], float(value))
+            for state, values in (json.loads(note) if isinstance(note, str) else note).items()
+            for action, value in enumerate(values)
+            if value is not None and name_of(state)
+        ]
+
+
+def _truth(field: Any) -> float:
+    name = name_of(field).lower().removeprefix("np.").removesuffix("_")
+    if name not in _TRUTHS and name not in _BLANKS:
+        raise ValueError
+    return _TRUTHS.get(name, math.nan)
+
+
+def _number(field: Any, number: Callable[[str], float]) -> float:
+    if field is None:
+        return math.nan
+    return number(field.strip()) if isinstance(field, str) else float(field)

@@ -1,0 +1,40 @@
+"""How far the policy that a log ends with is from the best that its world allows."""
+
+from typing import NamedTuple
+
+from qtui.engine.arrays import Floats
+from qtui.engine.planning.evaluation import (
+    best_success_rate,
+    evaluate,
+    greedy_policy,
+    start_value,
+    success_rate,
+)
+from qtui.engine.planning.solver import is_optimal, solve
+from qtui.engine.worlds.world import World
+
+
+class Optimality(NamedTuple):
+    is_optimal: bool
+    gamma: float
+    value: float  # the greedy policy's expected return from the start
+    best_value: float
+    success_rate: float | None  # None in a world with no goal
+    best_success_rate: float | None
+    step_limit: int | None
+
+
+def optimality(world: World, q: Floats, gamma: float | None) -> Optimality:
+    """At the world's own γ, unless the loop's is known."""
+    solution, policy = solve(world, gamma), greedy_policy(world, q)
+    limit = int(str(world.defaults.get("max_steps", 0))) or None
+    has_goal = world.goals.any()
+    return Optimality(
+        is_optimal(world, policy, solution),
+        solution.gamma,
+        start_value(world, evaluate(world, policy, solution.gamma)),
+        solution.start_value,
+        success_rate(world, policy, limit) if has_goal else None,
+        best_success_rate(world, limit) if has_goal else None,
+        limit,
+    )

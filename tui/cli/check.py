@@ -1,0 +1,51 @@
+"""qtui check: find the first wrong update in a user's own training log."""
+
+from argparse import Namespace
+from functools import partial
+from pathlib import Path
+
+from qtui.engine.checking.timeline import LogTimeline
+from qtui.engine.checking.verdict import OPTIONS, check
+from qtui.engine.errors import InputError
+from qtui.engine.learning.settings import Settings
+from qtui.engine.options import options_of
+from qtui.engine.worlds.load import load_world
+from qtui.engine.worlds.options import WorldOptions
+from qtui.tui.cli.output import Printer, show_json
+from qtui.tui.cli.parser import Parser, given
+from qtui.tui.explain.verdict import explain_outcome
+from qtui.tui.reports.verdict import as_json, report
+
+WRONG = 1  # the exit status if an update is wrong, or nothing was learned
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.usage = "%(prog)s LOG [options]"
+    parser.add_argument("log", type=Path, metavar="LOG", help="a CSV or JSON Lines training log")
+    parser.add_argument("--world", metavar="WORLD", help="where it ran, to judge its policy")
+    shown = parser.add_mutually_exclusive_group()
+    shown.add_argument("--json", action="store_true", help="print the verdict as JSON")
+    shown.add_argument("--open", action="store_true", help="step through the log in the app")
+    parser.add_options(Settings, "what the loop meant (inferred if left out)", only=OPTIONS)
+    parser.add_options(WorldOptions, "the world")
+
+
+def run(args: Namespace) -> int:
+    changes = given(args, WorldOptions)
+    for name in () if args.world else changes:
+        raise InputError(f"{options_of(WorldOptions)[name].flag} needs a --world to change")
+    world = load_world(args.world, **changes) if args.world else None
+    verdict = check(args.log, world, **given(args, Settings))
+    if args.json:
+        show_json(as_json(verdict))
+    else:
+        printer = Printer(args.ascii)
+        printer.show(report(verdict, printer.width, printer.ascii_only))
+    status = 0 if verdict.ok else WRONG
+    if args.open:
+        from qtui.tui.launch import launch
+
+        timeline = LogTimeline(verdict)
+        annotate = partial(explain_outcome, timeline)
+        launch(timeline, ascii_only=args.ascii, annotate=annotate, status=status)
+    return status
