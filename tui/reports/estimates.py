@@ -30,10 +30,11 @@ def interval(estimate: Estimate, *, signed: bool = False) -> str:
 def curve_table(
     corner: str, curves: list[tuple[str, Curve]], points: Mapping[str, int], ascii_only: bool
 ) -> list[Line]:
-    """A row for each curve, and a column for each of some named points."""
-    header: list[Part] = [Span(corner or " ", palette.STRONG)]
-    rows = [header + [Span(name, palette.FAINT) for name in points]]
-    for index, (name, curve) in enumerate(curves):
-        cells = [interval(curve.at(point)) for point in points.values()]
-        rows.append([line(mark_of(index), " ", name), *cells])
-    return columns(rows, "<" + ">" * len(points), ascii_only)
+    """A column for each curve, and a row for each of some named points."""
+    names = [line(mark_of(index), " ", name) for index, (name, _) in enumerate(curves)]
+    rows: list[list[Part]] = [[Span(corner, palette.STRONG), *names]]
+    rows += [
+        [Span(name, palette.FAINT), *(interval(curve.at(point)) for _, curve in curves)]
+        for name, point in points.items()
+    ]
+    return columns(rows, ">" * len(rows[0]), ascii_only)

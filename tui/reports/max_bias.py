@@ -27,9 +27,9 @@ def lines(result: MaxBiasResult, width: int, ascii_only: bool) -> list[Line]:
     size = f"{counted(left.curve.seeds, 'seed')} × {EPISODES} episodes"
     heading = " · ".join([variant.world.name, *method_summary(variant.settings)[1:], size])
     shown = paragraph(width, ascii_only, Span(heading, palette.STRONG))
-    points = {f"episode {episode}": episode - 1 for episode in TABLED}
+    points = {str(episode): episode - 1 for episode in TABLED}
     for chart in charts(result):
         shown += [[], *chart_lines(chart, width, 13, ascii_only)]
         shown += [*key_lines(chart, width, ascii_only), []]
-        shown += curve_table("", chart.curves, points, ascii_only)
+        shown += curve_table("episode", chart.curves, points, ascii_only)
     return shown

@@ -37,6 +37,7 @@ def test_the_stored_tunings_cover_every_life_from_the_shared_grid():
     assert tomllib.loads(as_toml(stored)) == tomllib.loads(STORED.read_text("utf-8"))
 
 
+@pytest.mark.exhaustive
 def test_tuning_finds_a_stored_setting_again():
     life = Life("paper-2", "other", "boundaries", 10_000)
     assert finish(tuning.tuning([life])) == {life: stored_tunings()[life]}
