@@ -13,7 +13,7 @@ from qtui.tui.app import QtuiApp
 from qtui.tui.session.session import Session
 from qtui.tui.session.setups import opened
 
-HANG_SECONDS = 60
+HANG_SECONDS = 30
 
 
 class AppDriver:
@@ -96,11 +96,12 @@ class AppDriver:
 
     def resize(self, width, height, wait=True):
         size = self.app._driver._size = Size(width, height)
-        return self.send(events.Resize(size, size), wait=wait)
+        self.send(events.Resize(size, size), wait=wait)
+        return self.until(lambda: self.app.screen.outer_size == size)  # Textual's is on a timer
 
     def until(self, condition):
         """Let the app work on, until a text shows or a function is true."""
-        holds = condition if callable(condition) else lambda: condition in self.text
+        holds = condition if callable(condition) else lambda: condition in self.prose
         deadline = monotonic() + HANG_SECONDS
         while not holds():
             assert monotonic() < deadline, f"waited in vain for {condition}:\n{self.text}"

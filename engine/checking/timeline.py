@@ -75,7 +75,8 @@ class LogTimeline(Timeline):
 
     def scan(self, start: int, stop: int) -> Iterator[Stretch]:
         for block in self.verdict.evidence.blocks(start, min(stop, self.end)):
-            steps, updates, _ = self._tape(block)
+            steps, updates, terms = self._tape(block)
+            updates["q_after"] = terms.found  # a search is after what really happened
             progress = Progress("searching", (block.stop - start) / (stop - start))
             yield Stretch(block.start + 1, steps, updates, progress)
 

@@ -1,3 +1,5 @@
+import json
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -32,10 +34,27 @@ def app(folder, interpreted, monkeypatch):
 
 
 @pytest.fixture
+def log(folder, command):
+    """Opens 40 steps of a run as a user's log, with no world, and with a wrong value in row 2."""
+    from qtui.engine.checking.timeline import LogTimeline
+    from qtui.engine.checking.verdict import check
+    from qtui.tui.explain.verdict import explain_outcome
+    from qtui.tui.session.session import Session
+
+    def open_log(world):
+        lines = command(f"trace {world} --steps 40 --format jsonl").out.splitlines()
+        rows = [json.loads(line) for line in lines]
+        rows[1]["q_after"] += 1
+        Path("log.jsonl").write_text("\n".join(map(json.dumps, rows)))
+        timeline = LogTimeline(check(Path("log.jsonl"), None))
+        return Session(timeline, partial(explain_outcome, timeline))
+
+    return open_log
+
+
+@pytest.fixture
 def hostile(folder):
     """A world's file: a ring of states with names that a terminal or a parser might obey."""
-    import json
-
     names = [json.dumps(name) for name in HOSTILE]
     text = f"summary = {names[1]}\nstart = {names[0]}\n[settings]\ngamma = 0.9\n[states.end]\n"
     for here, onward in zip(names, [*names[1:], '"end"'], strict=True):
@@ -47,8 +66,8 @@ def hostile(folder):
 
 @pytest.fixture
 def overflowing(folder):
-    """A world's file, whose values are infinite by step 3, and then not numbers at all."""
-    Path("huge.toml").write_text(
-        '[grid]\nrows = ["S..", "..G"]\nstep_reward = 1e308\n[settings]\nalpha = 1\nmax_steps = 20'
-    )
+    """A world's file, whose values are infinite, or not numbers at all, by step 400."""
+    growing = 'algo = "sarsa-lambda"\ntraces = "accumulating"\nlambda = 1\nalpha = 1\nepsilon = 1'
+    world = '[grid]\nrows = ["S..", "..G"]'
+    Path("huge.toml").write_text(f"{world}\n[settings]\ninit = 1e300\n{growing}")
     return "huge.toml"

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from qtui.engine.arrays import Bools
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
 from qtui.tui.drawing.graph import Lettering
@@ -27,6 +28,7 @@ class FanPicture:
     states: list[int]
     width: int
     height: int
+    known: Bools | None = None  # the pairs whose outcomes are, if not all
 
     def lines(self) -> list[Line]:
         return [line(*(spans for _, spans in row)) for row in self._rows]
@@ -45,6 +47,7 @@ class FanPicture:
         lettering, face = self.lettering, self.lettering.faces(state, 8)
         offered = np.flatnonzero(self.world.available[state]).tolist()
         about = Span(face.text, face.style) if offered else Span("an end", palette.FAINT)
+        offered = [action for action in offered if self.known is None or self.known[state, action]]
         yield [(state, line(lettering.node(self.world, state, LONGEST_NAME), " ", about))]
         lit = next((i for i, action in enumerate(offered) if (state, action) == lettering.lit), 0)
         room = max(1, self.height - 1)

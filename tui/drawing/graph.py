@@ -111,7 +111,7 @@ class GraphPicture:
         sheet.put(back, 2, Span("▴", style))
         left, right = sorted((out, back))
         sheet.shaft(left + 1, right, y, arrow.label)
-        for x, (joint, corner) in zip((left, right), ("├╰", "┤╯"), strict=True):
+        for x, joint, corner in ((left, "├", "╰"), (right, "┤", "╯")):
             sheet.put(
                 x, y, Span(joint if sheet.at(x, y) == "│" else corner, style or palette.FAINT)
             )

@@ -25,6 +25,7 @@ class Face(NamedTuple):
     style: str = ""
     sides: Mapping[str, Span] | None = None
     fills: bool = False  # whether the style is a background for the whole cell
+    ruled: bool = False  # whether a line parts it from the next, as numbers on all sides need
 
 
 class Mark(NamedTuple):
@@ -99,10 +100,7 @@ class GridPicture:
         if symbol in _SOLID and not mark:
             return [[_SOLID[symbol]._replace(text=_SOLID[symbol].text * width)]] * height
         face = Face(_SOLID[symbol].text * 2) if symbol in _SOLID else self.faces(state, width - 1)
-        # Numbers on all four sides need a line between cells.
-        ruled = (
-            not fenced and height > 1 and any(len(s.text) > 1 for s in (face.sides or {}).values())
-        )
+        ruled = face.ruled and not fenced
         width -= ruled
         letter = next((m[2] for m in layout.marks[window.plane] if m[:2] == (row, column)), "")
         landmark = Span(letter, palette.GOOD) if letter else _LANDMARKS.get(symbol)
@@ -160,7 +158,7 @@ def _compass(face: Face, width: int, height: int) -> list[Line]:
             for way, side in zip(DIRECTIONS, (up, right, down, left), strict=True)
         ]
         rows = [
-            padded(labelled[a], width // 2) + padded(labelled[b], width - width // 2)
+            padded(labelled[a], width - width // 2) + padded(labelled[b], width // 2)
             for a, b in ((0, 1), (2, 3))
         ]
     else:

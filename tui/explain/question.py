@@ -1,6 +1,7 @@
 """A step's target and update with their results hidden, and all that it takes to find them."""
 
 from qtui.engine.learning.update import AVERAGE
+from qtui.engine.runs.events import best_of
 from qtui.tui import palette
 from qtui.tui.explain.stage import Stage, working
 from qtui.tui.explain.step import StepStory
@@ -29,6 +30,11 @@ def question(story: StepStory) -> list[Stage]:
     old = Span(f"{own} {number(world.convert(update.q_before), places)}", palette.UPDATED)
     factors = f", α {number(update.alpha, 6)}, γ {story.settings.gamma:g}"
     formula = f"{words.r} + γ × {words.formula(story.settings.rule.next_value)}"
+    if update.table and update.next_action >= 0:
+        formula = formula.replace("Q", "Q₁" if update.table == 2 else "Q₂")
+        tied = len(best_of(step.next_values[update.table])) > 1
+        winner = f"; the tie went to {words.action(update.next_action)}" * tied
+        given.append(working(f"a* is the best action by {own[:2]}{winner}"))
     return [
         Stage("given", [working(old, factors), *given]),
         Stage("target", [working(f"{formula}, or {words.r} alone at an end", hidden)]),

@@ -1,5 +1,6 @@
 """The shape of an explanation, and the words that depend on the world."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -135,6 +136,6 @@ def method_summary(settings: Settings, level: float | None = None) -> list[str]:
     alpha = f"1/n^{settings.alpha_decay:g}" if settings.alpha_decay else f"{settings.alpha:.4g}"
     return [
         " ".join([rule.label, *own]),
-        f"{label} {number(level)}",
+        *[f"{label} {number(level)}"] * (not math.isnan(level)),  # a log does not tell
         f"α {alpha} γ {settings.gamma:g}",
     ]

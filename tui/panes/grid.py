@@ -80,13 +80,14 @@ class GridPane(TitledPane):
     def _graph(self, layer: Layer, width: int, height: int) -> GraphPicture | FanPicture:
         world, lit = self.scene.world, self.scene.moment.updated
         lettering = partial(Lettering, layer.face, layer.label, lit=lit)
-        if suits_a_row(world, width):
+        known = None if self.scene.snapshot.knows_world else self.scene.snapshot.visits > 0
+        if known is None and suits_a_row(world, width):
             row = GraphPicture(world, lettering(self._marks(list(range(world.shape[0])))), width)
             if len(row.lines()) <= height:
                 return row
         centre = lit[0] if lit and self.look.picked is None else self.scene.centre
         states = states_around(world, centre, height)
-        return FanPicture(world, lettering(self._marks(states)), states, width, height)
+        return FanPicture(world, lettering(self._marks(states)), states, width, height, known)
 
     def _marks(self, shown: list[int]) -> dict[int, Mark]:
         """Later ones win."""

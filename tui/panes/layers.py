@@ -44,7 +44,8 @@ class Layer:
         """The action and its mean reward."""
         outcomes = self.world.outcomes[state, action]
         reward = self.world.convert(float(outcomes["probability"] @ outcomes["reward"]))
-        return Span(f"{self.world.action_names[action]} {signed(reward)}")
+        name = self.world.action_names[action]
+        return Span(f"{name}{':' * name.isdigit()} {signed(reward)}")
 
     def legend(self) -> Line:
         return []
@@ -150,9 +151,17 @@ class HeatMap(Layer):
         raise NotImplementedError
 
     @cached_property
-    def _range(self) -> tuple[float, float]:
+    def _sample(self) -> Floats:
         sample = self.numbers[self.world.acting_states[:: 1 + len(self.numbers) // 2000]]
-        return tidy_range(sample) if np.isfinite(sample).any() else (0.0, 1.0)
+        return sample[np.isfinite(sample)]
+
+    @cached_property
+    def _range(self) -> tuple[float, float]:
+        return tidy_range(self._sample) if len(self._sample) else (0.0, 1.0)
+
+    @cached_property
+    def _fits_two_digits(self) -> bool:
+        return bool(((self._sample < 100) & (self._sample == np.floor(self._sample))).all())
 
     def face(self, state: int, width: int) -> Face:
         value, (low, high) = float(self.numbers[state]), self._range
@@ -162,7 +171,7 @@ class HeatMap(Layer):
         if not self.world.layout or math.isinf(value):
             return Face(text)
         share = min(max((value / 2 - low / 2) / (high / 2 - low / 2), 0.0), 0.999)
-        self.in_tenths = width < 3 and low >= 0 and len(compact(high * 0.9, 6)) > width
+        self.in_tenths = width < 3 and low >= 0 and not self._fits_two_digits
         return Face(
             str(int(share * 10)) if self.in_tenths else text, palette.heat(share), fills=True
         )
@@ -205,7 +214,8 @@ class ActionValues(Layer):
         if not (self.world.layout and self.world.available[state].any()):
             return Face()
         names, room = enumerate(self.world.action_names), min(6, (width - 2) // 2)
-        return Face(sides={n: self._value(state, a, room) for a, n in names if n in DIRECTIONS})
+        sides = {n: self._value(state, a, room) for a, n in names if n in DIRECTIONS}
+        return Face(sides=sides, ruled=True)
 
     def label(self, state: int, action: int) -> Span:
         text, style = self._value(state, action, 6)

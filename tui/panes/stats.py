@@ -72,11 +72,9 @@ class StatsPane(TitledPane):
     def _facts(self) -> list[Line]:
         snapshot = self.scene.snapshot
         settings, facts = snapshot.settings, []
-        level = (
-            ""
-            if snapshot.level is None
-            else f"{settings.exploration.symbol} {number(snapshot.level)}"
-        )
+        level = ""
+        if snapshot.level is not None and not np.isnan(snapshot.level):  # a log does not tell
+            level = f"{settings.exploration.symbol} {number(snapshot.level)}"
         facts.append(joined(" · ", [level, f"explored {percent(snapshot.explored_share)}"]))
         learned = snapshot.recent[: -1 if self.scene.moment.revealed else None]
         if errors := [abs(step.updates[0].td_error) for step in learned if step.updates]:

@@ -67,9 +67,9 @@ class UpdatePane(TitledPane):
         Room is kept for the `hidden` last stages, so that no line moves as they are revealed.
         """
         ascii_only = self.look.ascii_only
-        remarks = [remark for stage in stages for remark in stage.remarks]
+        latest_first = [remark for stage in stages for remark in stage.remarks][::-1]
         kept, room = [], height
-        for remark in sorted(reversed(remarks), key=lambda remark: remark.rank):
+        for remark in sorted(latest_first, key=lambda remark: remark.rank):
             tall = len(laid_out([Stage("", [remark])], width, ascii_only))
             if remark.rank == WORKING or tall <= room:
                 kept.append(remark)

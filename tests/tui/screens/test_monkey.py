@@ -17,7 +17,7 @@ from qtui.tui.panes.layers import LAYERS
 from qtui.tui.screens.debugger.commands import COMMANDS
 from qtui.tui.session.setups import opened
 
-IS_LONG = "MONKEY_EVENTS" in os.environ  # only then are there comparisons, which compile
+IS_LONG = "MONKEY_EVENTS" in os.environ  # only then does anything compile
 EVENTS = int(os.environ.get("MONKEY_EVENTS", "600"))
 SEED = int(os.environ.get("MONKEY_SEED", "0"))
 EVENTS_AN_APP = 200
@@ -38,18 +38,19 @@ class Monkey:
         self.pick = self.random.choice
         self.log = []
 
-    def setup(self):
+    def setup(self, world=None):
         method = f"algo={self.pick(list(RULES))} explore={self.pick(list(EXPLORATIONS))}"
         start = self.pick(["", "", "", "init=0", "init=boundaries", "init=probed"])
-        return f"{self.pick(self.worlds)} {self.pick([method, method.split()[0], ''])} {start}"
+        method = self.pick([method, method.split()[0], ""])
+        return f"{world or self.pick(self.worlds)} {method} {start}"
 
     def run(self):
-        while True:
-            try:
-                self.log.append(setup := self.setup())
-                return opened(setup)
-            except InputError:
-                continue
+        world = self.pick(self.worlds)
+        self.log.append(setup := self.setup(world))
+        try:
+            return opened(setup)
+        except InputError:  # not every rule goes with every exploration
+            return opened(world)
 
     def size(self):
         odd = self.random.randint(20, 130), self.random.randint(5, 45)
@@ -113,12 +114,22 @@ class Monkey:
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("seed", [f"{SEED}.{n}" for n in range(EVENTS // EVENTS_AN_APP)])
-def test_no_input_crashes_or_hangs_the_app(app, seed, rough, hostile, overflowing, monkeypatch):
+def test_no_input_crashes_or_hangs_the_app(
+    app, seed, rough, hostile, overflowing, log, monkeypatch
+):
     monkeypatch.setattr("qtui.tui.widgets.driver.BRIEF_SECONDS", 0.02)
+    if IS_LONG:
+        monkeypatch.setattr("qtui.engine.runs.replay.PATIENCE_SECONDS", 0.3)
+        monkeypatch.setattr("qtui.tui.screens.debugger.play.WORTH_COMPILING", 0.1)
     shutil.copy(rough, "rough.toml")
     monkey = Monkey(seed, [*BUILT_IN, "rough.toml", hostile, overflowing, *["Taxi"] * IS_LONG])
     ascii_only = monkey.pick([False, False, True])
-    driver = app(monkey.run(), size=monkey.size(), ascii_only=ascii_only)
+    first = (
+        log(monkey.pick(["cliff", "max-bias --algo double-q"]))
+        if seed.endswith("2")
+        else monkey.run()
+    )
+    driver = app(first, size=monkey.size(), ascii_only=ascii_only)
     monkeypatch.setattr(driver.app, "leave", lambda: None)
     try:
         for count in range(EVENTS_AN_APP):

@@ -86,8 +86,11 @@ class Quiz:
             gamma = self._debugger.scene.snapshot.settings.gamma
             causes = mistakes_explaining(step, target, value, slack, gamma)
             causes = causes or mistakes_explaining(step, target, None, slack, gamma)
-            remarks += [working(f"likely: {causes[0].says}")] if causes else []
-            remarks += [reason(f"or: {cause.says}") for cause in causes[1:3]]
+            guesses = [cause.says for cause in causes]
+            if value == target and abs(target - update.target) <= slack:
+                guesses.insert(0, "the step size α is left out: Q moves only part of the way")
+            remarks += [working(f"likely: {guess}") for guess in guesses[:1]]
+            remarks += [reason(f"or: {guess}") for guess in guesses[1:3]]
             verdict = Stage("wrong", remarks)
 
         def reveal(session: Session) -> Move:

@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from qtui.tui.drawing.plot import Series, plot, tidy_range
+from qtui.tui.text import plain, width_of
+
+
+def drawn(y, width=11, height=2, **options):
+    y = np.array(y, float)
+    return [plain(line) for line in plot([Series(np.arange(len(y)), y)], width, height, **options)]
+
+
+def test_a_rising_line_takes_one_dot_in_each_row_and_column():
+    assert drawn(range(8), y_range=(0, 7)) == ["     7┤  ⡠⠊", "     0┤⡠⠊  "]
+
+
+def test_one_wild_point_spoils_no_other():
+    calm, wild = (drawn([first, *range(1, 8)], y_range=(0, 7)) for first in (0, 1e200))
+    assert [line[-3:] for line in wild] == [line[-3:] for line in calm]
+
+
+def test_limits_are_round_and_ignore_a_few_wild_values():
+    assert tidy_range(np.array([-5000, *np.linspace(-48, -13, 99)])) == (-70, -10)
+
+
+@pytest.mark.filterwarnings("error")
+@given(st.lists(st.floats(), max_size=30), st.none() | st.floats(), st.integers(1, 12))
+def test_any_numbers_can_be_plotted_within_the_room_given(values, level, height):
+    y = np.array(values, float)
+    lines = plot([Series(np.arange(len(y)), y)], 40, height, level=level, x_label="step")
+    assert len(lines) == height and all(width_of(line) <= 40 for line in lines)

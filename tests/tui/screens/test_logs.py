@@ -1,0 +1,30 @@
+"""A user's own log in the debugger. The seminar's second update should give 4.35."""
+
+import pytest
+
+
+def test_a_log_opens_at_its_first_wrong_update(app, log):
+    seminar = app(log("seminar"))
+    assert seminar.step == 2 and "found 5.35, expected 4.35" in seminar.text
+    assert "ε" not in seminar.header, "a log does not tell how it explored"
+    assert seminar.press("end").command("goto wrong").step == 2
+
+
+def test_only_the_moves_that_the_log_has_shown_are_drawn(app, log):
+    drawn = [line for line in app(log("seminar")).pane("grid") if "─▸" in line]
+    assert drawn == ["╰─ 2: +2 ─▸ [2]"]
+
+
+def test_why_lists_what_the_log_holds(app, log):
+    assert app(log("seminar")).press("w").row("menu", "▸") == "▸ 2 4 2 3 4.7 5.35 2"
+
+
+def test_breakpoints_work_and_the_log_ends(app, log):
+    seminar = app(log("seminar")).command("break step == 9")
+    assert seminar.press("c").until("paused").step == 9
+    assert seminar.press("c").until("this is the end of the log").step == 40
+
+
+@pytest.mark.parametrize("key", "mtoens")
+def test_what_would_change_a_log_is_refused(app, log, key):
+    assert "this is a log" in app(log("seminar")).press(key).foot

@@ -1,0 +1,67 @@
+"""Small terminals, plain terminals, and names and numbers that might do harm."""
+
+import pytest
+from rich.cells import cell_len
+
+# Every screen and mode, and the way back from it.
+TOUR = [
+    *(["v"] for _ in range(8)),
+    *([key, "escape"] for key in "w?oBel:sxzm"),
+    ["i", "space", "v", "escape"],
+    ["t", "escape", "t"],
+    ["s", "enter", "space", "s"],
+    ["r", "space", "]", "space", "]", "space"],
+]
+
+
+def screens(app):
+    for keys in TOUR:
+        for key in keys:
+            yield app.press(key).lines
+
+
+@pytest.mark.parametrize(("world", "width"), [("maze algo=double-q", 80), ("seminar", 50)])
+def test_ascii_screens_are_seven_bit(app, world, width):
+    driver = app(world, size=(width, 24), ascii_only=True).command("goto 60").command("mark 한")
+    assert [line for lines in screens(driver) for line in lines if not line.isascii()] == []
+
+
+def test_spelling_symbols_out_does_not_push_the_clock_off_the_screen(app):
+    planning = app(ascii_only=True).press("i", "space")
+    assert "gamma 1" in planning.header and planning.header.endswith("sweep 1")
+
+
+def test_hostile_names_stay_text(app, hostile):
+    driver = app(hostile)
+    assert "[b]odd.toml" in driver.header and "[[/x]]" in driver.text
+    assert "?[31mred?" in driver.text
+    for lines in screens(driver.command("goto 30")):
+        assert all(line.isprintable() and cell_len(line) <= 80 for line in lines)
+
+
+@pytest.mark.parametrize("state", ["[/x]", "상태 하나", "(1,2)", "reward"])
+def test_any_state_can_be_picked_and_broken_on(app, hostile, state):
+    driver = app(hostile).command(f"pick {state}").press("b", "c").until("stopped")
+    assert driver.run.world.state_name(driver.run.recent[-1].state) == state
+
+
+@pytest.mark.filterwarnings("error")
+def test_overflow_is_reported_and_every_screen_survives_it(app, overflowing):
+    driver = app(overflowing).command("goto 100")
+    assert "values have diverged" in driver.foot
+    driver.command("goto 400")
+    assert "values have overflowed" in driver.foot
+    assert all(any(lines) for lines in screens(driver))
+
+
+def test_a_resized_terminal_is_filled_at_once(app):
+    maze = app().resize(120, 40)
+    assert len(maze.header) == 120 and len(maze.lines) == 40 and "? help" in maze.foot
+    assert "Too small" in maze.resize(20, 5).text
+    assert maze.press("space").resize(80, 24).step == 1
+
+
+def test_a_narrow_terminal_shows_one_pane_at_a_time(app):
+    maze = app(size=(50, 12))
+    assert "Grid" in maze.text and "Q-table" not in maze.text
+    assert "Q-table" in maze.press("tab").text

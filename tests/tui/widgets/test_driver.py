@@ -1,0 +1,43 @@
+import asyncio
+
+from qtui.engine.runs.jobs import Progress
+from qtui.tui.widgets.driver import Driver
+
+
+def test_new_work_waits_until_the_old_has_been_stopped_and_closed():
+    happened = []
+
+    def endless():
+        try:
+            while True:
+                yield Progress("learning")
+        finally:
+            happened.append("closed")
+
+    async def second(turn):
+        happened.append("second")
+
+    async def main():
+        driver = Driver(lambda: None, happened.append)
+        driver.start(lambda turn: turn.run(endless()))
+        await driver.settle()
+        assert driver.progress == Progress("learning")
+        driver.start(second)
+        while driver.busy:
+            await asyncio.sleep(0.001)
+        assert driver.progress is None
+
+    asyncio.run(main())
+    assert happened == ["closed", "second"]
+
+
+def test_a_fault_in_the_work_is_reported():
+    faults = []
+
+    async def main():
+        driver = Driver(lambda: None, faults.append)
+        driver.start(lambda turn: turn.call(lambda: 1 / 0))
+        await driver.settle()
+
+    asyncio.run(main())
+    assert [type(fault) for fault in faults] == [ZeroDivisionError]
