@@ -5,14 +5,13 @@ in both modes: `math.exp`, `math.log`, float powers and explicit loops do; `np.e
 `float ** int` and `.sum()` do not. A kernel must not allocate or return an array.
 """
 
-import hashlib
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
-from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar, cast
+
+from qtui.engine.compile_cache import keep_on_disk
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -46,25 +45,12 @@ def compiled(driver: F, variant: str = "", example: tuple[Any, ...] = ()) -> F:
             # Reference counting on array arguments would cost nine tenths of the speed.
             register_jitable(_nrt=False, forceinline=True, error_model="numpy")(_unregistered.pop())
 
-    # numba keys its cache on the name and watches only the driver's own file, so the name
-    # must change with the variant and with every other source.
+    # The cache and the linker both go by the name, which closures of one source would share.
     twin = FunctionType(driver.__code__, driver.__globals__, closure=driver.__closure__)
-    sources = _sources_hash(Path(driver.__code__.co_filename).resolve().parent)
-    twin.__qualname__ = f"{driver.__name__}_{variant}_{sources}".replace("-", "_")
+    twin.__qualname__ = f"{driver.__name__}_{variant}".replace("-", "_")
     jit = numba.njit(nogil=True, error_model="numpy")(twin)
-    with suppress(RuntimeError):  # with nowhere to write, compile afresh each time
-        jit.enable_caching()
+    keep_on_disk(jit)
     if example:
-        with suppress(OSError):  # a full disk spoils only the cache; the code is ready
+        with suppress(OSError):  # the cache's folder has gone; the code is ready all the same
             jit.compile(tuple(map(numba.typeof, example)))
     return cast(F, jit)
-
-
-@cache
-def _sources_hash(folder: Path) -> str:
-    """Of every kernel, and of the driver's folder, whose constants are compiled in too."""
-    digest = hashlib.sha256()
-    for path in sorted(Path(__file__).resolve().parent.rglob("*.py")):
-        if b"kernel" in (source := path.read_bytes()) or path.is_relative_to(folder):
-            digest.update(source)
-    return digest.hexdigest()[:12]
