@@ -28,6 +28,12 @@ HEAT = (
     *(f"color(16) on color({n})" for n in (37, 72, 78, 114, 149, 185)),
 )
 
+# Where there are only 16 colours. The nearest ones would be too pale, or all alike.
+_BASIC_SERIES = "bright_blue", "yellow", "green", "magenta", "cyan", "none", "red", "none"
+_BASIC_HEAT = "bright_white on blue", "black on cyan", "black on green", "black on bright_yellow"
+BASIC = dict(zip(SERIES, _BASIC_SERIES, strict=True))
+BASIC |= {style: _BASIC_HEAT[index // 3] for index, style in enumerate(HEAT)}
+
 
 def heat(share: float) -> str:
     """The style for a value that lies this far, from 0 to 1, along its range."""

@@ -1,14 +1,18 @@
 """qtui: the app."""
 
 from argparse import Namespace
+from pathlib import Path
 
 from qtui.engine.errors import InputError, unknown
 from qtui.engine.runs.conditions import parse_condition
+from qtui.engine.runs.saved import load_run
 from qtui.engine.worlds.load import BUILT_IN
 from qtui.tui.cli.opening import add_run_arguments, open_run
+from qtui.tui.cli.output import follow
 from qtui.tui.cli.parser import COMMANDS, Parser
 from qtui.tui.launch import launch
 from qtui.tui.session.setups import split, typed_options, varied
+from qtui.tui.terminal.rescue import CUT_OFF, claim_latest
 
 
 def add_arguments(parser: Parser) -> None:
@@ -29,14 +33,12 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> int:
-    said = ""
+    said, beside = "", list[Path]()
     if args.resume:
-        from qtui.tui.terminal.rescue import latest_rescued
-
         if args.world:
             raise InputError("--resume reopens its own world. Leave one of the two out")
-        args.world = str(latest_rescued())
-        said = f"resumed {args.world}"
+        first, *beside = claim_latest()
+        args.world, said = str(first), f"resumed {first.name}"
     try:
         runs = [open_run(args)]
     except InputError:
@@ -47,8 +49,12 @@ def run(args: Namespace) -> int:
         ):
             raise mistyped from None
         raise
+    runs += map(load_run, beside)
+    for each in runs:
+        if args.resume and CUT_OFF in each.bookmarks:
+            follow(each.seek(each.bookmarks.pop(CUT_OFF)))
     if args.versus is not None:
-        runs.append(varied(runs[0], typed_options(split(args.versus))))
+        runs[1:] = [varied(runs[0], typed_options(split(args.versus)))]
         runs[1].goto(runs[0].steps)
     for each in runs:
         each.breakpoints |= {parse_condition(text, each.world).text: True for text in args.breaks}

@@ -22,8 +22,8 @@ def needs_ascii() -> bool:
     """Whether the user asked for it, or has a locale other than UTF-8."""
     if "--ascii" in sys.argv:  # help and refusals are printed before it is parsed
         return True
-    # Python replaces a plain C locale with C.UTF-8, and switches on its UTF-8 mode to say so.
-    replaced = sys.flags.utf8_mode and os.environ.get("LANG") in ("C", "POSIX")
+    # Python replaces a C or missing locale with C.UTF-8, and switches on its UTF-8 mode to say so.
+    replaced = sys.flags.utf8_mode and "utf" not in (os.environ.get("LANG") or "utf").lower()
     encodings = [sys.stdout.encoding, *[locale.getencoding()] * (os.name == "posix")]
     return bool(replaced) or any(name.lower().replace("-", "") != "utf8" for name in encodings)
 

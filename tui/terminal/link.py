@@ -1,81 +1,74 @@
-"""Pacing for slow links. This is the one module that reaches into Textual's driver.
+"""Pacing for slow links.
 
-Textual keeps writing while SSH's buffers fill, so frames pile up and a pause is felt only
-when they have drained. After each paint we ask the terminal where its cursor is, and paint
-no more while the answers are outstanding.
+SSH takes whatever is written, so frames pile up and a pause is felt only when they have
+drained. After each frame we ask the terminal where its cursor is: the answer is a receipt.
+The cursor is first put in a column that numbers the frame, so a lost receipt does no harm.
 """
 
-import asyncio
-import codecs
-import sys
-from collections.abc import Callable
-from functools import partial
+from collections import deque
+from itertools import cycle
 from time import monotonic
-from typing import Any
-
-from textual.app import App
+from typing import NamedTuple
 
 ASK_POSITION = "\x1b[6n"
-CLICKS_AND_DRAGS_ONLY = "\x1b[?1003l\x1b[?1002h"  # Textual asks to hear every mouse movement
-GIVE_UP_SECONDS = 3.0
-MOST_UNANSWERED = 8
+MOST_AWAITED = 8
+NUMBERS = range(4, 4 + 2 * MOST_AWAITED)  # the columns before these answer `greeting`
+LATE_SECONDS, SLOWEST_RATE = 3.0, 2_000  # a receipt is late after this, plus its bytes' time
+ASSUMED_RATE = 20_000  # bytes a second, to a terminal that gives no receipts
+
+
+class _Frame(NamedTuple):
+    number: int
+    size: int
+    sent_at: float
 
 
 class Link:
-    def __init__(self, app: App[Any], on_clear: Callable[[], None]) -> None:
-        self._app, self._on_clear = app, on_clear
-        self._unanswered = 0
-        self._answers = False  # some terminals never do
+    def __init__(self) -> None:
+        self._awaited: deque[_Frame] = deque()
+        self._last = _Frame(0, 0, 0.0)
+        self._numbers = cycle(NUMBERS)
         self._heard_at = 0.0
-        self._watchdog: asyncio.TimerHandle | None = None
-        self._closing = False
+        self._answers = False  # some terminals never do, and some stop
+        self.garbles = False  # the terminal's α is not one cell wide
 
-    def open(self) -> None:
-        self._write(CLICKS_AND_DRAGS_ONLY)
+    def greeting(self, ascii_only: bool) -> str:
+        """What to write first. It shows whether the terminal answers, and how it draws symbols."""
+        self._awaited.append(_Frame(0, 0, monotonic()))
+        return f"\x1b[H{'a' if ascii_only else 'α'}{ASK_POSITION}"
 
-    def painted(self) -> None:
-        if self._unanswered < MOST_UNANSWERED and not self._closing:
-            self._write(ASK_POSITION)
-            self._heard_at = self._heard_at if self._unanswered else monotonic()
-            self._unanswered += 1
+    def sent(self, size: int) -> str:
+        """Returns what to write after the frame."""
+        self._last = _Frame(0, size, monotonic())
+        if len(self._awaited) >= MOST_AWAITED:
+            return ""
+        self._awaited.append(self._last._replace(number=next(self._numbers)))
+        return f"\x1b[1;{self._awaited[-1].number}H{ASK_POSITION}"
 
-    def answered(self) -> None:
-        self._unanswered = max(0, self._unanswered - 1)
+    def answered(self, column: int) -> None:
+        numbers = [frame.number for frame in self._awaited]
+        self.garbles |= numbers[:1] == [0] and column == 3
+        for _ in range(numbers.index(column) + 1 if column in numbers else len(numbers[:1])):
+            self._awaited.popleft()
         self._answers, self._heard_at = True, monotonic()
-        self._on_clear()
 
-    def has_room(self, frames: int) -> bool:
-        """Whether fewer than so many frames are on their way. If not, `on_clear` will follow."""
-        if not self._answers or self._unanswered < frames:
-            return True
-        if self._watchdog:
-            self._watchdog.cancel()
-        wait = self._heard_at + GIVE_UP_SECONDS - monotonic()
-        self._watchdog = asyncio.get_running_loop().call_later(wait, self._give_up)
-        return False
+    def key_pressed(self) -> None:
+        """Keys that come while receipts do not: the link is up, and the terminal has gone mute."""
+        if self._awaited and not self.patience():
+            self._answers = False
 
-    async def close(self) -> None:
-        """Wait for the last answers, which would otherwise land in the user's shell."""
-        self._closing = True
-        while self._answers and self._unanswered and monotonic() < self._heard_at + GIVE_UP_SECONDS:
-            await asyncio.sleep(0.01)
-        self._write("\x1b[?1002l")
+    def delay(self, playing: bool) -> float:
+        """The seconds to hold back the next frame, unless a receipt comes first."""
+        if len(self._awaited) < (1 if playing else 2):
+            return 0.0
+        if self._answers:
+            return self._until_late(self._last)
+        return max(0.0, self._last.sent_at + self._last.size / ASSUMED_RATE - monotonic()) * playing
 
-    def _give_up(self) -> None:
-        if self._unanswered and monotonic() >= self._heard_at + GIVE_UP_SECONDS - 0.01:
-            self._unanswered, self._answers = 0, False
-            self._on_clear()
+    def patience(self) -> float:
+        """For how many more seconds a receipt is to be expected."""
+        return self._until_late(self._awaited[0]) if self._awaited else 0.0
 
-    def _write(self, sequence: str) -> None:
-        if self._app._driver and not self._app.is_headless:
-            self._app._driver.write(sequence)
-            self._app._driver.flush()
-
-
-def tolerate_odd_input() -> None:
-    """Read keys in the terminal's own encoding. One stray byte would kill the input thread."""
-    if sys.platform != "win32":
-        from textual.drivers import linux_driver
-
-        decoder = partial(codecs.getincrementaldecoder(sys.stdin.encoding), errors="replace")
-        linux_driver.getincrementaldecoder = lambda _: decoder  # type: ignore[attr-defined,assignment]
+    def _until_late(self, frame: _Frame) -> float:
+        began = max(frame.sent_at, self._heard_at)
+        return max(0.0, began + LATE_SECONDS + frame.size / SLOWEST_RATE - monotonic())

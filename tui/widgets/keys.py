@@ -47,7 +47,8 @@ def key_name(event: events.Key) -> str:
     """The character typed, or else Textual's name for the key."""
     if event.key != "space" and event.character and event.character.isprintable():
         return event.character
-    return "backspace" if event.key == "ctrl+h" else event.key
+    # Enter, if typed before the app has started, arrives as Ctrl+J.
+    return {"ctrl+h": "backspace", "ctrl+j": "enter"}.get(event.key, event.key)
 
 
 def hint(key: str, does: str, *, chosen: bool = False) -> Line:

@@ -1,0 +1,71 @@
+"""What is sent to terminals that lack colours or symbols."""
+
+import re
+
+import pytest
+from rich.segment import Segment
+from rich.style import Style
+
+from qtui.tui import palette
+from qtui.tui.terminal.colours import filters_for
+
+STYLES = {0, 1, 4, 7, 39, 49}  # plain, bold, underlined, reversed, and the default colours
+BASIC = STYLES | {*range(30, 38), *range(40, 48), *range(90, 98), *range(100, 108)}
+
+
+def tour(app):
+    """Past the equations, a heat map, the plots and help. Returns the style codes sent."""
+    app.press(":goto 300", "enter", ":layer values", "enter")
+    app.wait_for(r"step 300 (?s:.*)state values")
+    app.press("?")
+    app.wait_for("Forward")
+    app.press("ctrl+c")
+    assert app.leaves_cleanly() == 0
+    codes = b";".join(re.findall(rb"\x1b\[([\d;]+)m", app.raw))
+    return set(map(int, codes.split(b";")))
+
+
+@pytest.mark.parametrize(
+    ("words", "env", "allowed", "is_ascii"),
+    [
+        ([], {"TERM": "linux"}, BASIC, True),
+        ([], {"TERM": "vt100"}, STYLES, True),
+        ([], {"NO_COLOR": "1"}, STYLES, False),
+        (["--ascii"], {"TERM": "screen"}, BASIC, True),
+    ],
+    ids=["linux", "vt100", "NO_COLOR", "--ascii on screen"],
+)
+def test_a_terminal_is_sent_only_what_it_can_show(start, words, env, allowed, is_ascii):
+    app = start(*words, env=env)
+    codes = tour(app)
+    assert codes <= allowed
+    assert bool(codes - STYLES) == (allowed is BASIC)
+    assert app.raw.isascii() == is_ascii
+
+
+@pytest.mark.parametrize(
+    "env", [{"LC_ALL": "C"}, {"LANG": "C"}, {"LANG": "de_DE.ISO-8859-1"}], ids=str
+)
+def test_a_locale_that_is_not_utf_8_means_ascii(start, env):
+    app = start(env=env | {"TERM": "tmux-256color"})
+    app.wait_for(r"eps-greedy(?s:.*)help")
+    assert app.raw.isascii()
+    assert b"38;5;" in app.raw
+
+
+def test_a_terminal_that_draws_symbols_two_cells_wide_gets_ascii(start):
+    app = start(answers=False)
+    app.wait_for("α 0.5")
+    app.send(b"\x1b[1;3R")  # where its cursor stood after one α
+    app.wait_for(r"\A[ -~\n]*eps-greedy[ -~\n]*\Z")
+
+
+def test_the_terms_of_an_update_stay_apart_in_16_colours(monkeypatch):
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    monkeypatch.setenv("TERM", "xterm")
+    styles = palette.UPDATED, palette.BOOTSTRAP, palette.REWARD, palette.GOOD, palette.ALERT
+    (recolour,) = filters_for("standard")
+    shown = recolour.apply([Segment("x", Style.parse(style)) for style in styles], None)
+    numbers = {segment.style.color.number for segment in shown}
+    assert len(numbers) == len(styles)
+    assert numbers <= set(range(16)) - {0, 7, 8, 15}  # those vanish on some background

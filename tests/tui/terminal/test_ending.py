@@ -1,0 +1,87 @@
+"""Every way out of the app restores the terminal, and the unasked ones keep the run."""
+
+import os
+import signal
+
+import numpy as np
+import pytest
+
+from qtui import Run, load_run
+
+ENDLESS = (
+    "import time\nfrom {0} import {1} as module\nmodule.{2} = lambda *_, **__: time.sleep(600)"
+)
+NEVER_COMPILES = ENDLESS.format("qtui.engine.learning", "learner", "compiled")
+NEVER_SOLVES = ENDLESS.format("qtui.tui.session", "exact", "judge")
+CRASHES_LEARNING = """
+from qtui.engine.learning.learner import Learner
+def advance(self, *rest, advance=Learner.advance):
+    advance(self, *rest)
+    if self.steps > 500:
+        self.agent.q[:] = 99  # half a step
+        raise ZeroDivisionError("planted")
+Learner.advance = advance
+"""
+CRASHES_SOLVING = "from qtui.tui.session import exact\nexact.judge = lambda *_: 1 / 0"
+
+
+def the_run_in(folder):
+    (path,) = folder.glob("*.qtui")
+    run, straight = load_run(path), Run("cliff")
+    straight.goto(run.steps)
+    np.testing.assert_array_equal(run.q, straight.q)
+    return run
+
+
+@pytest.mark.parametrize(("way", "status"), [("ctrl+c", 0), (signal.SIGTERM, 143)], ids=str)
+def test_no_way_out_waits_for_a_compile_or_a_solve(start, homes, way, status):
+    app = start("cliff", prologue=f"{NEVER_COMPILES}\n{NEVER_SOLVES}", rate=30_000)
+    app.play_flat_out()
+    app.wait_for("compiling")
+    app.press(way) if status == 0 else os.kill(app.pid, way)
+    assert app.leaves_cleanly() == status
+    if status:
+        assert "--resume" in app.text()
+        assert the_run_in(homes[0]).steps > 100
+    else:
+        assert not homes[0].exists()
+
+
+def test_a_crash_in_mid_play_is_reported_and_the_run_kept(start, homes):
+    app = start("cliff", prologue=CRASHES_LEARNING, rate=30_000)
+    app.press("c")
+    assert app.leaves_cleanly() == 1
+    assert "ZeroDivisionError: planted" in app.text()
+    assert the_run_in(homes[0]).steps > 0
+
+
+def test_a_crash_in_the_background_is_not_swallowed(start):
+    app = start(prologue=CRASHES_SOLVING)
+    assert app.leaves_cleanly() == 1
+    assert "ZeroDivisionError" in app.text()
+
+
+def test_after_a_hang_up_in_mid_play_resume_reopens_that_very_run(start, homes):
+    app = start("cliff", "--break", "reward > 5")
+    app.play_flat_out()
+    shown = app.step
+    app.hang_up()
+    assert app.wait_exit() == 129
+    run = the_run_in(homes[0])
+    assert run.steps >= shown
+    assert list(run.breakpoints) == ["reward > 5"]
+    assert start("--resume").step == run.steps
+
+
+def test_two_copies_are_both_kept_and_both_come_back(start):
+    apps = {11: start("cliff"), 22: start("maze", "--versus", "algo=sarsa")}
+    for step, app in apps.items():
+        app.press(f":goto {step}", "enter")
+        app.wait_for(f"step {step} ")
+    for app in apps.values():
+        app.hang_up()
+    assert [app.wait_exit() for app in apps.values()] == [129, 129]
+    resumed = [start("--resume"), start("--resume")]
+    screens = {int(app.wait_for(r"step (\d+) (?s:.*)resumed")[1]): app.text() for app in resumed}
+    assert screens.keys() == {11, 22}
+    assert "SARSA" in screens[22].splitlines()[0]
