@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from qtui.tui.screens.debugger.screen import Debugger
 
 PAGE = 200  # updates found at a time
-_HEADINGS = ("step", "before", "rewards", "next value", "target", "after")
 
 
 class History(Page):
@@ -85,11 +84,11 @@ class History(Page):
 
     def _find_older(self) -> None:
         entry, known = (self._state, self._action), self._writes
-        # A step may update one entry several times, so the oldest known step is searched again.
-        until = known[-1].step if known else self._scene.snapshot.step
-        repeated = sum(write.step == until for write in known)
 
         def finding() -> Job[list[search.Write]]:
+            # A step may update one entry several times, so the oldest known is searched again.
+            until = known[-1].step if known else max(0, self._timeline.position)
+            repeated = sum(write.step == until for write in known)
             found = yield from search.writes(self._timeline, *entry, until, PAGE + repeated)
             self._samples = self._timeline.samples(*entry)
             return found[::-1][repeated:]
@@ -110,7 +109,9 @@ class History(Page):
     def _heading(self, width: int) -> list[Line]:
         if self._complete and not self._writes:
             return [line("None: this is still its starting value.")]
-        text = "  " + "".join(f"{h.replace('rewards', self._scene.words.r):>11}" for h in _HEADINGS)
+        paid = "cost" if self._scene.world.costs else "reward"
+        names = "step", "before", paid, "next Q", "target", "after"
+        text = "  " + "".join(f"{name:>11}" for name in names)
         return [[Span(f"{text}  read from", palette.FAINT)]]
 
     def _row(self, write: search.Write) -> Line:
