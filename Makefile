@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint check bench
+.PHONY: run test lint check bench screenshot
 
 run: .venv/.run
 	@$(BIN)/qtui $(ARGS)
@@ -20,6 +20,9 @@ check: lint test
 bench: .venv/.dev
 	$(BIN)/pip install -q -c constraints.txt -e ".[bench]"
 	$(BIN)/python benchmarks/run.py $(ARGS)
+
+screenshot: .venv/.dev
+	$(BIN)/python docs/screenshot.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -16,6 +16,8 @@ from qtui.engine.learning.greedy import (
     count_from,
 )
 
+UNDERFLOW = -746.0  # below this, exp gives 0, and is slow about it
+
 
 @dataclass(frozen=True)
 class Exploration:
@@ -81,8 +83,8 @@ def weigh_boltzmann(agent: Agent, state: int, tau: float) -> None:
     values, total = agent.q[0, state], 0.0
     best = best_value(agent, values)
     for action in range(len(agent.actions)):
-        behind = values[action] - best
-        agent.scores[action] = math.exp(behind / tau) if behind < 0 else 1.0
+        power = (values[action] - best) / tau
+        agent.scores[action] = 0.0 if power < UNDERFLOW else math.exp(power) if power < 0 else 1.0
         total += agent.scores[action]
     for action in range(len(agent.actions)):
         agent.scores[action] /= total
