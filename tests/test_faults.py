@@ -106,15 +106,36 @@ def test_a_save_that_fills_the_disk_leaves_the_earlier_file(tmp_path):
     save_run(Run("cliff"), path := tmp_path / "run.qtui")
     before = path.read_bytes()
     done = subprocess.run(
-        [*QTUI, "train", path, "--steps", "10", "--save", path],
+        [sys.executable, "-Bm", "qtui", "train", path, "--steps", "10", "--save", path],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
-        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},
+        env=os.environ | {"XDG_STATE_HOME": str(tmp_path), "TMPDIR": str(tmp_path)},
         capture_output=True,
         text=True,
     )
     assert done.returncode == 2
     assert done.stderr == f"qtui: {path}: cannot write it (File too large)\n"
-    assert [each.read_bytes() for each in tmp_path.iterdir()] == [before]
+    assert [each.read_bytes() for each in tmp_path.rglob("*") if each.is_file()] == [before]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_training_that_cannot_be_saved_where_asked_is_kept_elsewhere(
+    tmp_path, command, monkeypatch
+):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    (tmp_path / "q.csv").symlink_to("/dev/full")
+    status, _, err = command("train cliff --steps 300 --export-q", tmp_path / "q.csv")
+    (kept,) = tmp_path.glob("qtui/*.qtui")
+    assert status == 2
+    assert err.endswith(f"(No space left on device). The run is saved in {kept}\n")
+    assert load_run(kept).steps == 300
+
+
+def test_a_read_only_folder_is_refused_before_the_work(tmp_path, command, monkeypatch):
+    monkeypatch.setattr("os.access", lambda *_: False)  # permissions would not stop root
+    status, _, err = command("train cliff --steps 1e15 --save", tmp_path / "run.qtui")
+    assert status == 2
+    assert "read-only" in err
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")

@@ -1,5 +1,6 @@
 """The app: it opens the debugger, and hands each key to the screen on top."""
 
+import asyncio
 from collections.abc import Callable
 
 from textual import events
@@ -9,6 +10,7 @@ from qtui.tui.session.session import Session
 from qtui.tui.terminal.app import TerminalApp
 from qtui.tui.terminal.patch import Patch
 from qtui.tui.widgets.display import Display
+from qtui.tui.widgets.driver import Driver
 from qtui.tui.widgets.keys import key_name
 from qtui.tui.widgets.page import Page
 
@@ -25,6 +27,7 @@ class QtuiApp(TerminalApp, inherit_bindings=False):
         self.pages: list[Page] = []
         self._then = then
         self._surface = Display()
+        self._cancelled_before = 0.0
 
     def get_default_screen(self) -> Display:
         return self._surface
@@ -73,8 +76,8 @@ class QtuiApp(TerminalApp, inherit_bindings=False):
     async def _take(self, event: events.InputEvent | events.Paste) -> None:
         if not self.is_playing:
             for page in list(self.pages):
-                await page.driver.settle()
-        if self._leaving or not self.pages:
+                await self._wait_for(page.driver)
+        if self._leaving or not self.pages or event.time < self._cancelled_before:
             return
         page = self.pages[-1]
         if isinstance(event, events.Key):
@@ -83,3 +86,14 @@ class QtuiApp(TerminalApp, inherit_bindings=False):
             page.paste(event.text)
         elif isinstance(event, events.MouseEvent) and self._surface.point(page, event):
             self.paint()
+
+    async def _wait_for(self, driver: Driver) -> None:
+        """Keys typed ahead wait for work. One pressed while its progress shows cancels them."""
+        is_typed_ahead = not driver.progress
+        await driver.settle()
+        if is_typed_ahead and (latest := self.latest_key_at):
+            while driver.busy and not self.is_playing:
+                if self.latest_key_at > latest:
+                    self._cancelled_before = self.latest_key_at
+                    return
+                await asyncio.sleep(0.02)

@@ -5,6 +5,8 @@ fewest bytes. Accents are mid-tones that read on both and stay apart for colour-
 No meaning rests on colour alone.
 """
 
+import re
+
 BLUE, ORANGE, PURPLE, GREEN, RED = (f"color({n})" for n in (33, 166, 170, 35, 196))
 
 # One colour ties each term of an update to its place in the table and the grid.
@@ -29,10 +31,15 @@ HEAT = (
 )
 
 # Where there are only 16 colours. The nearest ones would be too pale, or all alike.
-_BASIC_SERIES = "bright_blue", "yellow", "green", "magenta", "cyan", "none", "red", "none"
+_BASIC_SERIES = "bright_blue", "red", "green", "magenta", "cyan", "yellow", "bright_red", "default"
 _BASIC_HEAT = "bright_white on blue", "black on cyan", "black on green", "black on bright_yellow"
-BASIC = dict(zip(SERIES, _BASIC_SERIES, strict=True))
-BASIC |= {style: _BASIC_HEAT[index // 3] for index, style in enumerate(HEAT)}
+_BASIC = dict(zip(SERIES, _BASIC_SERIES, strict=True))
+_BASIC |= {style: _BASIC_HEAT[index // 3] for index, style in enumerate(HEAT)}
+
+
+def basic(style: str) -> str:
+    """A style for a terminal of 16 colours."""
+    return re.sub(r"color\(\d+\)( on \S+)?", lambda found: _BASIC.get(found[0], found[0]), style)
 
 
 def heat(share: float) -> str:

@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from qtui.engine.errors import InputError
 from qtui.engine.runs.jobs import Job, Progress
+from qtui.tui import palette
 from qtui.tui.text import Part, line, plain, printable, spelled
 
 T = TypeVar("T")
@@ -46,6 +47,8 @@ class Printer:
             if self._console:
                 from rich.text import Text
 
+                if self._console.color_system == "standard":
+                    spans = [span._replace(style=palette.basic(span.style)) for span in spans]
                 self._console.print(Text.assemble(*spans))
             else:
                 print(plain(spans).rstrip())
@@ -107,6 +110,8 @@ def check_output(path: Path | None, *inputs: object) -> None:
     if path.is_dir() or not path.resolve().parent.is_dir():
         problem = "that is a folder" if path.is_dir() else "there is no such folder"
         raise InputError(f"{path}: cannot write it, since {problem}")
+    if (path.is_file() or not path.exists()) and not os.access(path.resolve().parent, os.W_OK):
+        raise InputError(f"{path}: cannot write it, since its folder is read-only")
     if path.exists() and any(Path(str(i)).exists() and path.samefile(str(i)) for i in inputs):
         raise InputError(f"{path}: that is one of the inputs. Choose another name")
 

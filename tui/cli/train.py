@@ -2,6 +2,8 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from qtui.engine.errors import InputError
@@ -15,6 +17,7 @@ from qtui.tui.cli.output import Printer, check_export, check_output, complain, f
 from qtui.tui.cli.parser import Parser
 from qtui.tui.explain.stage import Words, method_summary
 from qtui.tui.numbers import counted, number, percent
+from qtui.tui.terminal.rescue import rescue
 from qtui.tui.text import Part, Span
 
 LAST = 100  # episodes to average
@@ -39,15 +42,30 @@ def run(args: Namespace) -> int:
     except KeyboardInterrupt:
         if args.save:
             training.recover()
-            save_run(training, args.save)
+            with _rescued_on_failure(training):
+                save_run(training, args.save)
             complain(f"interrupted; saved step {training.steps:,} in {args.save}")
         raise
-    if args.save:
-        save_run(training, args.save)
-    if args.export_q:
-        write_q(args.export_q, training.world, training.q)
+    with _rescued_on_failure(training):
+        if args.save:
+            save_run(training, args.save)
+        if args.export_q:
+            write_q(args.export_q, training.world, training.q)
     _report(training, args)
     return 0
+
+
+@contextmanager
+def _rescued_on_failure(training: Run) -> Iterator[None]:
+    """A full disk must not cost hours of training, if another has room."""
+    try:
+        yield
+    except InputError as error:
+        try:
+            path = rescue([training], may_replay=True)
+        except InputError:
+            raise error from None
+        raise InputError(f"{error}. The run is saved in {path}") from None
 
 
 def _check_outputs(args: Namespace) -> None:

@@ -34,6 +34,7 @@ class TerminalApp(App[None], inherit_bindings=False):
         super().__init__(ansi_color=True)
         self.ascii_only = ascii_only
         self.link = Link()
+        self.latest_key_at = 0.0  # of those from the terminal, though it may still be queued
         self._colours = filters_for(self.console.color_system)
         self._paint_due = self._whole_due = self._leaving = False
         self._last_sent = ""
@@ -73,7 +74,8 @@ class TerminalApp(App[None], inherit_bindings=False):
         if self._terminal and not self._leaving:
             with self.suspend():
                 self._terminal.stop_process()
-            self._last_sent = ""
+            self._last_sent, self._whole_due = "", True
+            self.paint()
 
     def hear(self, event: Message) -> None:
         """Input as it arrives. Receipts and Ctrl+C must not queue behind keys typed ahead."""
@@ -88,6 +90,7 @@ class TerminalApp(App[None], inherit_bindings=False):
         else:
             if isinstance(event, events.Key):
                 self.link.key_pressed()
+                self.latest_key_at = event.time
             self.post_message(event)
 
     async def on_event(self, event: events.Event) -> None:

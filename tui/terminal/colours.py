@@ -32,5 +32,4 @@ def _without_colour(style: Style) -> Style:
 
 @cache
 def _in_basic_colours(style: Style) -> Style:
-    colours = str(Style.from_color(style.color, style.bgcolor))
-    return style.without_color + Style.parse(palette.BASIC.get(colours, colours))
+    return Style.parse(palette.basic(str(style)))

@@ -8,6 +8,7 @@ import os
 import re
 import signal
 import sys
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from contextvars import copy_context
@@ -39,6 +40,7 @@ class PosixDriver(LinuxDriver):
         self._link, self._context = app.link, copy_context()
         self._parser = XTermParser()
         self._decode = codecs.getincrementaldecoder(sys.stdin.encoding)("replace").decode
+        self._unheard: deque[Message] = deque()  # read, and waiting for the event loop
         self._unasked = 0  # bytes written since the last request for a receipt
         self._is_gone = False
 
@@ -52,9 +54,11 @@ class PosixDriver(LinuxDriver):
         self.disable_input()
         # Answers still on their way would otherwise be typed into the user's shell.
         while not self._is_gone and (patience := self._link.patience()):
-            for event in self._read(patience):
-                if isinstance(event, events.CursorPosition):
-                    self._link.answered(event.x + 1)
+            if not self._unheard:
+                self._unheard += self._read(patience)
+            elif isinstance(event := self._unheard.popleft(), events.CursorPosition):
+                self._link.answered(event.x + 1)
+        self._unheard.clear()
         super().stop_application_mode()
 
     def write(self, data: str) -> None:
@@ -83,7 +87,12 @@ class PosixDriver(LinuxDriver):
     def run_input_thread(self) -> None:
         while not (self.exit_event.is_set() or self._is_gone):
             for event in self._read(POLL_SECONDS):
-                self._loop.call_soon_threadsafe(self._app.hear, event, context=self._context)
+                self._unheard.append(event)
+                self._loop.call_soon_threadsafe(self._deliver, context=self._context)
+
+    def _deliver(self) -> None:
+        if self._unheard:
+            self._app.hear(self._unheard.popleft())
 
     def _read(self, timeout: float) -> Iterator[Message]:
         if not select([self.fileno], [], [], timeout)[0]:

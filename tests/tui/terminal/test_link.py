@@ -60,8 +60,17 @@ def test_a_key_shows_that_a_silent_terminal_is_only_mute(link, clock):
     assert link.delay(playing=True) == pytest.approx(0.1)  # 2 kB at 20 kB/s
 
 
+# Receipts come in while the app is busy leaving, and one overlooked would be waited for.
+SLOW_TO_LEAVE = """
+import time
+from qtui.tui.terminal import link, posix
+link.LATE_SECONDS, stop = 600, posix.PosixDriver.stop_application_mode
+posix.PosixDriver.stop_application_mode = lambda self: time.sleep(0.3) or stop(self)
+"""
+
+
 def test_frames_do_not_pile_up_on_a_slow_link(start):
-    app = start("cliff", columns=120, rows=40)
+    app = start("cliff", columns=120, rows=40, prologue=SLOW_TO_LEAVE)
     app.play_flat_out()
     whole_frame = app.raw.index(b"help")
     app.rate, most = 8_000, 0

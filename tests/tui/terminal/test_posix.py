@@ -25,6 +25,22 @@ def test_keys_typed_ahead_pasted_or_garbled_all_arrive_in_order(start):
     assert app.leaves_cleanly() == 0
 
 
+def test_keys_typed_ahead_wait_for_long_work_and_a_later_one_cancels_them(start):
+    app = start("cliff")
+    app.press(":goto 1000000", "enter", ":goto +5", "enter")
+    app.wait_for("step 1,000,005 ")
+    app.press(":goto 1000000000000", "enter", ":quit", "enter")
+    app.wait_for("any key stops")
+    for _ in range(100):
+        app.pump(0.2)
+        if "any key stops" in app.text():
+            app.press("up")
+        else:
+            break
+    app.press("space")
+    app.wait_for("step 1,000,006 ")
+
+
 def test_an_euc_kr_terminal_is_read_in_its_own_encoding_and_sent_ascii(start):
     app = start(env={"PYTHONIOENCODING": "euc-kr"})  # as its locale would set it
     app.wait_for("step 0")
@@ -60,7 +76,10 @@ def test_ctrl_z_gives_the_shell_back_and_fg_the_app(homes):
     with Terminal(["bash", "--norc", "--noediting"], env={"PS1": "$ ", "HISTFILE": ""}) as shell:
         shell.press(shlex.join([sys.executable, "-m", "qtui"]), "enter")
         shell.wait_for("step 0")
-        shell.press("space", "ctrl+z")
+        shell.press("space")
+        shell.wait_for("step 1 ")
+        shell.settle()
+        shell.press("ctrl+z")
         shell.wait_for("Stopped")
         assert shell.is_as_found()
         shell.press("bg; echo $((6 * 7))", "enter")
