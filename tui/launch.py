@@ -50,7 +50,11 @@ def _claim_terminal() -> None:
     sys.setswitchinterval(0.0005)  # so that a compiling thread cannot hold up keys for long
 
 
-def _rescue(debugger: "Debugger") -> str:
+def _rescue(debugger: "Debugger", cut_off: bool) -> str:
+    """On quitting, a run is kept only if its world, settings and seed would not bring it back."""
+    by_hand = debugger.has_unsaved_map or any(each.has_unsaved_work for each in debugger.sessions)
+    if not (cut_off or by_hand):
+        return ""
     from qtui.tui.terminal.rescue import rescue
     from qtui.tui.widgets.driver import ENGINE_LOCK
 

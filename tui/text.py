@@ -53,6 +53,24 @@ def joined(separator: Part, parts: Iterable[Part]) -> Line:
     return line(*[piece for part in parts if part for piece in (separator, part)][1:])
 
 
+def merged(spans: Line) -> Line:
+    """With neighbours that look alike as one, since each span costs its own escape codes."""
+    result: Line = []
+    for text, style in spans:
+        last = result[-1].style if result else None
+        if last == style or (
+            last is not None and text.isspace() and not shows_on_spaces(style + last)
+        ):
+            result[-1] = Span(result[-1].text + text, last)
+        elif text:
+            result.append(Span(text, style))
+    return result
+
+
+def shows_on_spaces(style: str) -> bool:
+    return "reverse" in style or "underline" in style or " on " in style
+
+
 def plain(spans: Line) -> str:
     return "".join(span.text for span in spans)
 

@@ -79,7 +79,7 @@ class StepStory:
             remarks = explain_choice(step.decision, self.settings.exploration, words)
         elif step.forced:
             remarks = [working("chosen by hand: ", action)]
-        elif self.settings.rule.commits:
+        elif self.settings.rule.commits and step.episode_step > 1:
             how = line(", ", Span("exploring", palette.ALERT)) if step.explored else []
             remarks = [working(action, ", picked as a′ in the last step", how)]
         else:
@@ -170,9 +170,8 @@ class StepStory:
                 *[aside("a* won a tie, broken at random")] * tied,
             ]
         if not self.settings.rule.on_policy:
-            off = line(
-                f"off-policy: behaviour policy {behaviour}, target policy greedy (", assumed, ")"
-            )
+            target = line("greedy (", assumed, ")") if assumed.text else line("another")
+            off = line(f"off-policy: behaviour policy {behaviour}, target policy ", target)
             return [reason(off), *self._sarsa_range()]
         if update.next_action == BEST:
             return []

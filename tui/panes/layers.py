@@ -180,7 +180,7 @@ class HeatMap(Layer):
         if not self.world.layout:
             return line(self.meaning)
         low, high = (compact(limit, 6) for limit in self._range)
-        scale = [Span(" ", heat) for heat in palette.HEAT[::2]]
+        scale = [Span("·", heat) for heat in palette.HEAT[::2]]
         return line(self.meaning, f": {low} ", scale, f" {high}")
 
 

@@ -17,9 +17,9 @@ RESTORE_SECONDS = 8.0  # after a signal, a terminal that takes no output is wait
 
 
 class Ending:
-    """`rescue` is called if the app is cut off, on any thread, and returns what to tell of it."""
+    """`rescue` is told whether the app was cut off, on any thread, and returns what to say."""
 
-    def __init__(self, app: TerminalApp, rescue: Callable[[], str]) -> None:
+    def __init__(self, app: TerminalApp, rescue: Callable[[bool], str]) -> None:
         self._app, self._rescue = app, rescue
         self._loop = asyncio.new_event_loop()
         self._signal = 0
@@ -52,7 +52,7 @@ class Ending:
         self._once.acquire()
         crashed = self._app.return_code == CRASHED
         try:
-            words = self._rescue() if self._signal or crashed else ""
+            words = self._rescue(bool(self._signal or crashed))
             if self._restored.wait(RESTORE_SECONDS):
                 with suppress(OSError):  # the terminal may be gone
                     if words:

@@ -47,6 +47,14 @@ def test_no_way_out_waits_for_a_compile_or_a_solve(start, homes, way, status):
         assert not homes[0].exists()
 
 
+def test_quitting_keeps_a_run_that_has_unsaved_work(start, homes):
+    app = start("cliff")
+    app.press("space", ":mark here", "enter", "q")
+    assert app.leaves_cleanly() == 0
+    assert "--resume" in app.text()
+    assert the_run_in(homes[0]).bookmarks == {"here": 1}
+
+
 def test_a_crash_in_mid_play_is_reported_and_the_run_kept(start, homes):
     app = start("cliff", prologue=CRASHES_LEARNING, rate=30_000)
     app.press("c")
