@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, groupby, islice, repeat
 from typing import TYPE_CHECKING
 
 from qtui.engine.errors import InputError
@@ -60,22 +60,31 @@ class Separated:
     def __iter__(self) -> Iterator[Row]:
         return self._rows(self._lines, len(self.preamble))
 
-    def blocks(self, size: int) -> Iterator[tuple[Sequence[int], Sequence[list[str]]]]:
-        """The same rows in batches, as line numbers and fields. Tidy ones are split faster."""
+    def blocks(self, size: int) -> Iterator[tuple[Sequence[int], Sequence[Sequence[str]]]]:
+        """The same rows in batches of one width, as their lines' numbers and their columns."""
         top = len(self.preamble)
         while lines := list(islice(self._lines, size)):
-            text, separator = "".join(lines), self.separator
-            if not any(mark in text for mark in f'"#` \t\r{chr(0xA0)}'.replace(separator, "")):
-                rows = [line.split(separator) for line in text.removesuffix("\n").split("\n")]
-                if separator != " " and len(rows) == len(lines) and all(map(any, rows)):
-                    yield range(top + 1, top + 1 + len(rows)), rows
-                    top += len(lines)
-                    continue
-            if text.count('"') % 2:  # a quoted field may run over several lines
-                lines += islice(self._lines, 1)
-            if found := list(self._rows(lines, top)):
-                yield [line for line, _ in found], [fields for _, fields in found]
+            if columns := self._tidy_columns(lines):
+                yield range(top + 1, top + 1 + len(lines)), columns
+            else:
+                if "".join(lines).count('"') % 2:  # a quoted field runs on into the next line
+                    lines += islice(self._lines, 1)
+                for _, alike in groupby(self._rows(lines, top), lambda row: len(row[1])):
+                    numbers, rows = zip(*alike, strict=True)
+                    yield numbers, list(zip(*rows, strict=True))
             top += len(lines)
+
+    def _tidy_columns(self, lines: list[str]) -> list[list[str]]:
+        """Lines with no quotes, padding, comments or empty rows split several times faster."""
+        text, separator, width = "".join(lines), self.separator, self.width
+        marks = '"#` \t\r\xa0'.replace(separator, "")
+        if separator == " " or width == 1 or any(mark in text for mark in marks):
+            return []
+        fields = text.removesuffix("\n").replace("\n", separator).split(separator)
+        counts = set(map(str.count, lines, repeat(separator)))
+        if counts != {width - 1} or len(fields) != width * len(lines) or "" in fields[::width]:
+            return []
+        return [fields[column::width] for column in range(width)]
 
     def _rows(self, source: Iterable[str], top: int) -> Iterator[Row]:
         lines = ("" if self._is_comment(line) else line for line in source)

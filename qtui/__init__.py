@@ -14,7 +14,17 @@ if TYPE_CHECKING:
     from qtui.engine.worlds.load import load_world
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Run", "check", "compare", "load_run", "load_world", "record", "save_run", "solve"]
+__all__ = [
+    "InputError",
+    "Run",
+    "check",
+    "compare",
+    "load_run",
+    "load_world",
+    "record",
+    "save_run",
+    "solve",
+]
 
 _HOMES = {
     "InputError": "errors",

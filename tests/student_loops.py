@@ -36,7 +36,7 @@ def train(
     """Logs with `qtui.record`, or by hand if `columns` are named. α may be f(n, episode, step)."""
     env, rng = gym.make(world, max_episode_steps=limit, **arguments), np.random.default_rng(seed)
     shape = env.observation_space.n, env.action_space.n
-    q = rng.normal(size=shape) if init == "random" else np.full(shape, init)
+    q = rng.normal(size=shape) if isinstance(init, str) else np.full(shape, init)
     q = q.astype(int if bug == "integer-table" else dtype)
     env = env if columns else qtui.record(env, q, path)
     visits, rows, first_wrong, episode, learned = np.zeros(shape), [], None, 0, 0

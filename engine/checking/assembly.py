@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtui.engine.arrays import Bools, Ints
+from qtui.engine.checking.columns import REQUIRED
 from qtui.engine.checking.log import Log, Setup
 from qtui.engine.errors import InputError
 from qtui.engine.learning.agent import NONE
@@ -22,6 +23,7 @@ class Columns(NamedTuple):
     names: dict[str, tuple[str, ...]]  # what each column of labels indexes
     setup: Setup | None
     costs: bool
+    prints_point: bool
 
 
 def assemble(columns: Columns, source: str, remarks: list[str]) -> Log:
@@ -38,17 +40,18 @@ def assemble(columns: Columns, source: str, remarks: list[str]) -> Log:
     def column(name: str, absent: float) -> NDArray[Any]:
         return arrays.get(name, np.broadcast_to(absent, count))
 
+    given: dict[str, Any] = {name: arrays[name] for name in (*REQUIRED, "seen", "written")}
+    given |= {name: column(name, np.nan) for name in _NUMBERS}
+    given |= {name: column(name, NONE) for name in ("next_action", "bootstrap_action")}
+    given |= _episodes(arrays, len(states))
     log = Log(
         source,
         states,
         actions,
-        **{name: arrays[name] for name in ("state", "action", "reward", "next_state")},
-        **{name: arrays[name] for name in ("seen", "written")},
-        **{name: column(name, np.nan) for name in _NUMBERS},
-        **{name: column(name, NONE) for name in ("next_action", "bootstrap_action")},
-        **_episodes(arrays, len(states)),
+        **given,
         table=_tables(column("table", NONE), names["table"], source),
         setup=columns.setup,
+        prints_point=columns.prints_point,
         gap=_gap(arrays),
         remarks=tuple(remarks),
     )

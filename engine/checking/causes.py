@@ -56,28 +56,34 @@ def find_causes(evidence: Evidence, given: Given, judged: Judged) -> list[Cause]
     is_wrong = judged.status[terms.rows] == WRONG
 
     listed = possible_mistakes(evidence, judged.reading.method.algo)
+    if astray := _astray(evidence, judged):
+        listed = [astray, *(mistake for mistake in listed if mistake is not NOT_STORED)]
     causes = [cause for mistake in listed if (cause := _supported(mistake, terms, is_wrong))]
     if not causes:
         fitted = (_supported(m, terms, is_wrong) for m in _fitted(evidence, given, terms, is_wrong))
         return list(islice(filter(None, fitted), 1))
     causes.sort(key=lambda cause: cause.contradicted - cause.explained)
     top = causes[0]
-    return [c for c in causes if c.explained - c.contradicted >= 0.95 * top.explained] or [top]
+    rivals = (c for c in causes if c.contradicted <= top.contradicted)
+    return [cause for cause in rivals if cause.explained >= 0.95 * top.explained]
 
 
-def in_hindsight(evidence: Evidence, judged: Judged, cause: Cause) -> Ints:
-    """Earlier rows that had the benefit of the doubt, and that the same mistake explains.
+def in_hindsight(evidence: Evidence, judged: Judged, cause: Cause) -> Bools:
+    """The rows that had the benefit of the doubt, and that the same mistake explains.
 
     An episode with no writes was no evaluation, if the mistake accounts for all of it.
     """
-    status = judged.status[: (judged.status == WRONG).argmax()]
-    idle = (status == EVALUATION) & (cause.mistake is not NOT_STORED)
-    rows = np.flatnonzero(idle | (status == UNCHECKED))[: 50 * WINDOW // len(evidence.log.actions)]
-    terms, _ = terms_at(evidence, judged, rows)
-    fits, right = cause.formula.fits(terms), CORRECT.fits(terms)
-    episode = evidence.log.episode[rows]
-    unaccounted = np.isin(episode, episode[~fits & ~right]) & idle[rows]
-    return rows[fits & ~right & ~unaccounted]
+    idle = (judged.status == EVALUATION) & (cause.mistake is not NOT_STORED)
+    doubted = idle | (judged.status == UNCHECKED)
+    explained, unaccounted = np.zeros((2, len(idle)), bool)
+    for block in evidence.blocks():
+        rows = block.start + np.flatnonzero(doubted[block.start : block.stop])
+        terms, _ = terms_at(evidence, judged, rows)
+        fits, right = cause.formula.fits(terms), CORRECT.fits(terms)
+        explained[rows], unaccounted[rows] = fits & ~right, ~fits & ~right
+    unaccounted[-1] = False  # a recording may leave its last value out
+    episode = evidence.log.episode
+    return np.asarray(explained & ~(idle & (np.bincount(episode, unaccounted) > 0)[episode]))
 
 
 def _supported(mistake: Mistake, terms: Terms, is_wrong: Bools) -> Cause | None:
@@ -88,13 +94,35 @@ def _supported(mistake: Mistake, terms: Terms, is_wrong: Bools) -> Cause | None:
         result = formula.update(terms, formula.target(terms))
         shows = ~close(result, right, terms.error) & ~np.isnan(result)
         if formula.lands != "own":
-            shows = ~close(right, terms.q, terms.error)
+            shows = ~close(right, terms.q, terms.error) & ~np.isnan(formula.found(terms))
         counts = (fits & is_wrong).sum(), is_wrong.sum(), (shows & ~fits).sum()
         cause = Cause(mistake, formula, *map(int, counts))
         sharp = abs(terms.found[0] - right[0]) > SHARP * terms.error[0]
+        if mistake is NOT_STORED and cause.explained > 1 and cause.contradicted:
+            continue  # it fits any value that stays put, so the rows that move decide
         if cause.is_consistent or (sharp and 2 * cause.explained > cause.examined):
             found.append(cause)
     return max(found, key=lambda cause: cause.explained - cause.contradicted, default=None)
+
+
+def _astray(evidence: Evidence, judged: Judged) -> Mistake | None:
+    """Only a recording names the cell that was written. Other logs show Q(s,a) moving just
+    where it is that cell too: when the state, or the action, comes again."""
+    log, moved = evidence.log, evidence.changed(judged.reading.method.init)
+    for what, again in (
+        ("s′ is s", log.state == log.next_state),
+        ("a′ is a", log.action == np.roll(log.action, -1)),
+    ):
+        if not log.setup and moved.sum() >= ENOUGH and again[moved].mean() > 0.9:
+            return replace(WRONG_CELL, formulas=(_only_where(again, what),))
+    return None
+
+
+def _only_where(chosen: Bools, what: str) -> Formula:
+    return Formula(
+        f"Q(s,a) changes only where {what}",
+        update=lambda t, y: np.where(chosen[t.rows], t.towards(y), t.q),
+    )
 
 
 def _fitted(evidence: Evidence, given: Given, terms: Terms, is_wrong: Bools) -> Iterator[Mistake]:
@@ -104,11 +132,6 @@ def _fitted(evidence: Evidence, given: Given, terms: Terms, is_wrong: Bools) -> 
         free = infer(evidence, replace(given, alpha=None, alpha_decay=None, gamma=None))
         if not (free.status == WRONG).any() and (free.status == RIGHT).sum() >= ENOUGH:
             yield _other_settings(free)
-
-    # Only a recording says at once which cell was written. Other logs show that some cell was.
-    if len(evidence.history.drift_rows) >= ENOUGH and WRONG_CELL.formulas[0].fits(terms)[0]:
-        stays = replace(NOT_STORED.formulas[0], text="Q(s,a) stays, while other values change")
-        yield replace(WRONG_CELL, formulas=(stays,))
 
     def end_of(t: Terms) -> Floats:
         return np.where(t.terminated & np.isnan(t.next_value), log.next_state[t.rows], np.nan)

@@ -3,9 +3,12 @@
 import json
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -62,9 +65,9 @@ def bare(heading: str) -> str:
     return re.sub(r"[\W_]", "", primed).lower()
 
 
-def columns_in(headings: Iterable[str]) -> dict[str, str]:
+@lru_cache(16)
+def columns_in(headings: tuple[str, ...]) -> Mapping[str, str]:
     """The heading that stands for each known column."""
-    headings = list(headings)
     spelled = {bare(heading): heading for heading in reversed(headings)}
     found = {}
     for column, others in NAMES.items():
@@ -109,11 +112,16 @@ class Labels(dict[Any, int]):
             raise InputError(f"more than the limit of {self.most:,} {self.what}. {advice}")
         return self[label]
 
-    def read(self, fields: Sequence[Any]) -> NDArray[np.int32]:
+    def read(self, fields: Sequence[Any], absent: Collection[str] = ()) -> NDArray[np.int32]:
+        """`absent` lists the words that stand for no label."""
         try:
-            return np.fromiter(map(self.__getitem__, fields), np.int32, len(fields))
+            codes: Mapping[Any, int] = self
+            if absent:
+                spellings = dict.fromkeys(fields)
+                codes = {f: NONE if name_of(f).lower() in absent else self[f] for f in spellings}
+            return np.fromiter(map(codes.__getitem__, fields), np.int32, len(fields))
         except TypeError:  # JSON's lists and objects cannot be keys
-            return self.read([None if field is None else str(field) for field in fields])
+            return self.read([None if field is None else str(field) for field in fields], absent)
 
 
 class Fields:
@@ -129,19 +137,17 @@ class Fields:
     ) -> NDArray[Any]:
         """`plain` says that `float` agrees with `number` wherever it succeeds."""
         if column in ACTIONS[1:]:
-            absent = {f for f in set(map(str, fields)) if f.strip().lower() in {*_BLANKS, "-1"}}
-            absent -= self.actions.names.keys()
-            fields = [None if str(field) in absent else field for field in fields]
+            return self.actions.read(fields, absent={*_BLANKS, "-1"} - self.actions.names.keys())
         if column in self.labels:
             return self.labels[column].read(fields)
         if column in TRUTHS:
             truths = {field: _truth(field) for field in set(fields)}
+            if len(truths) == 1:
+                return np.full(len(fields), truths[fields[0]], np.float32)
             return np.fromiter(map(truths.__getitem__, fields), np.float32, len(fields))
         if plain:
-            try:
-                return np.fromiter(map(float, fields), np.float64, len(fields))
-            except (ValueError, TypeError):
-                pass
+            with suppress(msgspec.ValidationError):  # it parses several times faster than `float`
+                return np.array(msgspec.convert(fields, list[float], strict=False), np.float64)
         return np.array([_number(field, number) for field in fields], np.float64)
 
     def cells(self, row: int, note: Any) -> list[tuple[int, int, int, float]]:

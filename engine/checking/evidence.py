@@ -36,7 +36,7 @@ class Evidence:
     """`available` is the world's, if known. With `lenient`, untaken actions may not exist."""
 
     def __init__(self, log: Log, available: Bools | None, lenient: bool) -> None:
-        self.log = log
+        self.log, self.lenient = log, lenient
         if log.setup:
             self.precision = Precision(share=FLOAT16 if "float16" in log.setup.dtype else FLOAT32)
             self.reward_precision = Precision(share=self.precision.share)
@@ -55,10 +55,12 @@ class Evidence:
         if available is not None:  # a loop's table has rows for the world's ends too
             self.available = available | ~available.any(axis=1, keepdims=True)
         self.doubted = np.zeros(log.shape, bool)  # the pairs that may not be on offer
+        self.shunned = self.doubted  # those of them that very likely are not
         self.more_actions = False  # whether there may be some that the log never names
         if available is None:
             unseen = (log.visits == 0) & np.isnan(history.initial).all(axis=0)
-            self.doubted = unseen & (lenient | (log.visits.sum(axis=1, keepdims=True) >= FAMILIAR))
+            self.shunned = unseen & (log.visits.sum(axis=1, keepdims=True) >= FAMILIAR)
+            self.doubted = unseen if lenient else self.shunned
             counted = log.actions == tuple(map(str, range(len(log.actions))))
             short = len(log) < SHORT and (lenient or not counted)
             self.more_actions = not log.setup and (short or len(log.actions) == 1)
@@ -69,9 +71,7 @@ class Evidence:
         before = self.before
         if np.isnan(before).any():
             before = np.where(np.isnan(before), self.starting(init, log.state, log.action), before)
-        changed = (log.q_after != before) & ~np.isnan(log.q_after)
-        changed[log.written["row"]] = True
-        return np.asarray(changed)
+        return np.asarray((log.q_after != before) & ~np.isnan(log.q_after) | self.writes_another)
 
     def idle(self, init: Floats | float) -> Bools:
         """The rows of whole episodes in which nothing changed, in a log where something did."""
@@ -80,6 +80,10 @@ class Evidence:
 
     def starting(self, init: Floats | float, *index: Ints) -> Floats:
         return np.asarray(np.broadcast_to(init, self.log.shape)[index])
+
+    @cached_property
+    def writes_another(self) -> Bools:
+        return np.asarray(np.bincount(self.log.written["row"], minlength=len(self.log)) > 0)
 
     @cached_property
     def whole_rows(self) -> Bools:
@@ -164,6 +168,7 @@ class Rows:
             alpha=np.nan,
             gamma=np.nan,
             whole_row=evidence.whole_rows[rows],
+            astray=evidence.writes_another[rows] & ((found == q) | np.isnan(found)),
         )
         guessed = np.isnan(q if method.firm else shown)
         return terms, Doubt(options, low, high, log.unsure_end[rows], guessed)
@@ -171,8 +176,11 @@ class Rows:
     def _next_values(self, method: Method, ahead: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """The likeliest next value, all that would be right, and the bounds of the possible."""
         evidence, log, rows = self.evidence, self.log, self.rows
-        known = ahead if method.firm else self.ahead
-        unknown = np.isnan(known).any(axis=1) | (evidence.more_actions and not method.firm)
+        # A start that was only inferred, and is not 0, may not hold where the agent never acted.
+        beyond = evidence.lenient & ~log.acted_in[self.next_state] & np.all(method.init != 0)
+        known = np.where(beyond[:, None], self.ahead, ahead) if method.firm else self.ahead
+        unknown: Bools = np.isnan(known).sum(axis=1) > 0
+        unknown |= evidence.more_actions and not method.firm
         offered = np.where(evidence.doubted[self.next_state], -np.inf, ahead)
         unnamed = np.full(len(rows), np.nan)
         if evidence.more_actions and np.ndim(method.init) == 0:
@@ -182,10 +190,10 @@ class Rows:
             return np.where(unbounded, -np.inf, low), np.where(unbounded, np.inf, high)
 
         if method.algo == "q":
-            value = best(ahead)
+            value = best(np.where(evidence.shunned[self.next_state], -np.inf, ahead))
             sure = best(np.where(np.isnan(known), np.nan, offered))
             low = np.where(unknown, np.fmax(sure, -np.inf), value)
-            options = np.stack([value, best(offered), np.fmax(value, unnamed)], axis=1)
+            options = np.stack([best(ahead), best(offered), np.fmax(best(ahead), unnamed)], axis=1)
             return value, options, low, np.where(unknown, np.inf, value)
 
         if method.algo == "sarsa":
@@ -228,24 +236,20 @@ class Rows:
             picked(starting, log.action[following]) if method.algo == "sarsa" else best(starting)
         )
 
-        # A recording names the cell that was written. Other logs may show it later.
-        state, action = self.next_state, log.action[rows]
-        after = history.next_values(rows, history.cells(self.table, state, action))
-        astray = (log.q_after[rows] == q) | np.isnan(log.q_after[rows])
-        if log.setup:
-            index = log.written["row"].searchsorted(rows)
-            written = np.append(log.written, np.array((-1, 0, 0, 0), log.written.dtype))[index]
-            state, action, after = written["state"], written["action"], written["value"]
-            astray &= written["row"] == rows
+        nothing = np.array((NONE, 0, 0, 0), log.written.dtype)
+        written = np.append(log.written, nothing)[log.written["row"].searchsorted(rows)]
+        state, action = written["state"], written["action"]
+        after = np.where(written["row"] == rows, written["value"], np.nan)
         before = history.values(rows, history.cells(self.table, state, action))
         before = np.where(
             np.isnan(before), self.evidence.starting(method.init, state, action), before
         )
+        stayed = (log.q_after[rows] == q) | np.isnan(log.q_after[rows])
         return Around(
             here,
             np.where(following > rows, restart, np.nan),
-            np.where(astray, before, q),
-            np.where(astray, after, log.q_after[rows]),
+            np.where(stayed, before, q),
+            np.where(stayed, after, log.q_after[rows]),
         )
 
 

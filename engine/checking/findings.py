@@ -22,15 +22,20 @@ class Finding(NamedTuple):
 
 
 class Choices:
-    """A sample of the actions taken, beside the values that they were chosen from."""
+    """A sample of the actions taken, beside the values that they were chosen from.
 
-    def __init__(self, evidence: Evidence, method: Method, among: Bools) -> None:
+    Only the actions that a state is seen to offer count, unless `untaken` ones are asked for.
+    """
+
+    def __init__(
+        self, evidence: Evidence, method: Method, among: Bools, *, untaken: bool = False
+    ) -> None:
         log, rows = evidence.log, np.flatnonzero(among)
         rows = rows[:: len(rows) * len(log.actions) // SAMPLE + 1]
-        values = Rows(evidence, rows).acted_on(method)
-        offered = log.visits[log.state[rows]] > 0
-        sure = log.setup is not None or _alike(log.visits)
-        values = values if sure else np.where(offered, values, -np.inf)
+        values, taken = Rows(evidence, rows).acted_on(method), log.visits > 0
+        doubted = ~taken & (log.setup is None)
+        if not (untaken and _alike(taken)):
+            values = np.where(doubted[log.state[rows]], -np.inf, values)
         known = ~np.isnan(values).any(axis=1) & ((values > -np.inf).sum(axis=1) > 1)
         self.rows, self.values = rows[known], values[known]
         self.action, self.leaders = log.action[self.rows], self.values == best(self.values)[:, None]
@@ -54,27 +59,42 @@ class Choices:
         return int(np.sign(lead)) if clear else 0
 
 
-def _alike(visits: Ints) -> bool:
+def _alike(taken: Bools) -> bool:
     """Whether states seem to offer the same actions: some action is taken in several."""
-    tried = visits > 0
-    return bool((tried.sum(axis=0) > 1).any() or tried.any(axis=1).sum() == 1)
+    return bool((taken.sum(axis=0) > 1).any() or taken.any(axis=1).sum() == 1)
 
 
 def behaviour(
-    evidence: Evidence, choices: Choices, epsilon: float | None, *, real_values: bool
+    evidence: Evidence, method: Method, training: Bools, epsilon: float | None, *, replayed: bool
 ) -> Iterator[Finding]:
-    """Without `real_values`, the table is only a replay, and cannot tell what was greedy."""
-    found = (
-        _ties(evidence, choices),
-        _exploration_gone(evidence, choices),
-        _inverted(evidence, choices, epsilon, real_values),
-    )
+    """A table that is only `replayed` cannot tell which actions were greedy."""
+    among_all = Choices(evidence, method, training, untaken=True)
+    choices = Choices(evidence, method, training)
+    found = [_ties(evidence, among_all)]
+    deliberate = evidence.log.explored[choices.rows] != 1
+    if not replayed and choices.preference < 0 and (deliberate & ~choices.greedy).mean() > 0.2:
+        wrong = "highest cost" if evidence.log.costs else "lowest value"
+        message = f"The agent prefers the action with the {wrong}. Are argmin and argmax swapped?"
+        found.append(Finding("worst-action-chosen", message))
+    elif _tosses_a_coin(evidence, among_all):
+        found.append(_exploration_gone(evidence, among_all))
+        found.append(_inverted(evidence, choices, epsilon, replayed))
     return filter(None, found)
+
+
+def _tosses_a_coin(evidence: Evidence, choices: Choices) -> bool:
+    """Under ε-greedy, and under no other exploration, some exploring choices are greedy by luck."""
+    explored = evidence.log.explored[choices.rows] == 1
+    return bool(choices.greedy[explored].sum() >= (1 - choices.chance[explored]).sum() / 2)
 
 
 def _ties(evidence: Evidence, choices: Choices) -> Finding | None:
     """Only where ties last: one that its own update breaks does no harm."""
     log, leaders = evidence.log, choices.leaders
+    advice = "Pick among the best at random: rng.choice(np.flatnonzero(Q[s] == Q[s].max()))."
+    if len(log.actions) == 1 and len(log) >= FEWEST and not evidence.changed(0.0).any():
+        message = f"Only one action is ever taken, as when ties always go the same way. {advice}"
+        return Finding("ties-broken-alike", message, 1)
     tied = (leaders.sum(axis=1) > 1) & choices.greedy & (log.explored[choices.rows] != 1)
     lasting = tied & (log.q_after[choices.rows] == picked(choices.values, choices.action))
     if lasting.sum() < max(FEWEST, len(tied) / 5):
@@ -87,8 +107,7 @@ def _ties(evidence: Evidence, choices: Choices) -> Finding | None:
             return Finding(
                 "ties-broken-alike",
                 f"Ties are always broken the same way: {_percent(share)} of tied choices went to "
-                f"the {which} action. Pick among the best at random: "
-                "rng.choice(np.flatnonzero(Q[s] == Q[s].max())).",
+                f"the {which} action. {advice}",
                 int(choices.rows[lasting][0]) + 1,
             )
     return None
@@ -112,7 +131,7 @@ def _exploration_gone(evidence: Evidence, choices: Choices) -> Finding | None:
         return None
     mean = np.convolve(np.nan_to_num(explores * 1.0), np.full(FEWEST, 1 / FEWEST), "valid")
     late = float(np.nanmean(explores[-len(rows) // 3 :]))
-    if mean[0] < 0.15 or late > 0.06 or mean[0] < 5 * late:
+    if mean[0] < (0.1 if column is log.epsilon else 0.3) or late > 0.06 or mean[0] < 5 * late:
         return None
     row = int(rows[(mean <= 0.06).argmax()])
     reward = f"the first came at row {first + 1:,}" if first < len(log) else "none ever came"
@@ -125,20 +144,13 @@ def _exploration_gone(evidence: Evidence, choices: Choices) -> Finding | None:
 
 
 def _inverted(
-    evidence: Evidence, choices: Choices, epsilon: float | None, real_values: bool
+    evidence: Evidence, choices: Choices, epsilon: float | None, replayed: bool
 ) -> Finding | None:
     log, telling = evidence.log, np.flatnonzero(choices.chance > 0)
-    explored = log.explored[choices.rows] == 1
-    if explored.any() and not (explored & choices.greedy).any():
-        return None  # no coin decides: Boltzmann, noise or UCB
     early, _, late = np.array_split(telling, 3)
     before, after = choices.randomness(early), choices.randomness(late)
-    if not real_values:
+    if replayed:
         before, after = (float(part.mean()) for part in np.array_split(log.explored, 2)[:2])
-    if real_values and choices.preference < 0:
-        wrong = "highest cost" if log.costs else "lowest value"
-        message = f"The agent prefers the action with the {wrong}. Are argmin and argmax swapped?"
-        return Finding("worst-action-chosen", message)
     meant = float(log.epsilon[choices.rows[late]].mean()) if epsilon is None else epsilon
     if np.isnan(meant):
         noise = 2 / np.sqrt(max(1, len(telling) / 3))
@@ -171,9 +183,9 @@ def episodes(evidence: Evidence, goals: Bools | None) -> Iterator[Finding]:
     ends = log.terminated | log.unsure_end
     finished = int(log.episode[-1] + (log.terminated | log.truncated)[-1])
     if goals is not None and goals.any():
-        reached = (ends & goals[log.next_state]).any()
+        reached = bool((ends & goals[log.next_state]).any())
     else:
-        reached = ends.any() and (log.reward.any() or log.costs)
+        reached = bool(ends.any() and log.reward.any())
     if not reached and (finished or not log.reward.any()):
         within = f"{len(log):,} step{'s' * (len(log) > 1)}"
         paid = "" if log.reward.any() else ", and every reward was 0"

@@ -91,8 +91,10 @@ class Sample:
         if reading.formula is CORRECT:
             status, _ = judge(terms, doubt)
         else:
-            missed = np.where(doubt.is_open, UNCHECKED, WRONG)
-            status = np.where(reading.formula.fits(terms), RIGHT, missed)
+            unknown = doubt.is_open | np.isnan(reading.formula.found(terms))
+            missed = np.where(unknown, UNCHECKED, WRONG)
+            fitting = np.where(terms.is_vague, UNCHECKED, RIGHT)
+            status = np.where(reading.formula.fits(terms), fitting, missed)
         score = (self._weights * ((status == RIGHT) - 2.0 * (status == WRONG))).sum()
         return Fit(reading, status, round(float(score), 9))
 
@@ -192,7 +194,9 @@ class Sample:
         def mean(misses: Floats, rows: Ints | slice) -> Floats:
             weights = self._weights[rows]
             costs = np.log1p(np.fmin(np.fmax(np.abs(misses), 0), 1e9))  # NaN costs nothing
-            return np.zeros(len(gammas)) + (costs * weights).sum(axis=-1) / (weights.sum() or 1)
+            return np.broadcast_to(
+                (costs * weights).sum(axis=-1) / (weights.sum() or 1), len(gammas)
+            )
 
         if not np.isnan(terms.found_target).all():
             misses = (formula.target(terms) - terms.found_target) / terms.target_error

@@ -58,12 +58,6 @@ class History:
         found = self._keys.searchsorted(bottom + 2 * rows + BEFORE, "right") - 1
         return np.where(self._keys[found] >= bottom, self._values[found], self.initial.take(cells))
 
-    def next_values(self, rows: Ints, cells: Ints) -> Floats:
-        """What the cells are next shown to hold after the rows, or NaN."""
-        found = self._keys.searchsorted(cells * self._span + 2 * rows + AFTER)
-        found = np.minimum(found, len(self._keys) - 1)
-        return np.where(self._keys[found] // self._span == cells, self._values[found], np.nan)
-
     def tables(self, row: int) -> Floats:
         """[table, state, action] just before a row's update."""
         return self.values(row, np.arange(self.initial.size)).reshape(self.initial.shape)

@@ -13,7 +13,7 @@ import numpy as np
 from qtui.engine.arrays import Bools, Floats, Ints
 from qtui.engine.checking.evidence import Evidence, Method, Rows
 from qtui.engine.checking.fitting import ENOUGH, USUAL_ALPHAS, Fit, Reading, Sample
-from qtui.engine.checking.mistakes import INTEGER_TABLE, MISTAKES, NOT_STORED, Mistake
+from qtui.engine.checking.mistakes import INTEGER_TABLE, MISTAKES, NOT_STORED, WRONG_CELL, Mistake
 from qtui.engine.checking.schedules import UNKNOWN, Clocks, as_logged, by_visits, constant
 from qtui.engine.checking.terms import CORRECT, EVALUATION, RIGHT, WRONG, judge
 from qtui.engine.learning.agent import NONE
@@ -79,7 +79,9 @@ def judge_all(evidence: Evidence, reading: Reading) -> Judged:
         status[here], alpha[here], slack[here] = judge(terms, doubt)[0], terms.alpha, terms.slack
     # An episode with no writes is evaluation, unless it had nothing to write anyway.
     episode, idle = evidence.log.episode, evidence.idle(reading.method.init)
-    status[(np.bincount(episode, idle & (status != RIGHT)) > 0)[episode]] = EVALUATION
+    unlike = idle & (status != RIGHT)
+    unlike[-1] &= status[-1] == WRONG  # a recording may leave its last value out
+    status[(np.bincount(episode, unlike) > 0)[episode]] = EVALUATION
     return Judged(reading, status, alpha, slack)  # type: ignore[arg-type]
 
 
@@ -92,7 +94,11 @@ def possible_mistakes(evidence: Evidence, algo: str) -> list[Mistake]:
         whole = whole and bool(evidence.changed(0.0).any())
     stored = len(log.written) or (~evidence.history.drift_resets).sum() >= ENOUGH
     ruled_out = [INTEGER_TABLE] * (not whole) + [NOT_STORED] * bool(stored)
-    return [m for m in MISTAKES if algo in m.rules and m not in ruled_out]
+    ruled_out += [WRONG_CELL] * (not len(log.written))
+    possible = [m for m in MISTAKES if algo in m.rules and m not in ruled_out]
+    if log.prints_point and not log.setup:  # an integer table would more likely print 0 than 0.0
+        possible.sort(key=lambda mistake: mistake is INTEGER_TABLE)
+    return possible
 
 
 def _summary(reading: Reading) -> tuple[object, ...]:
@@ -114,7 +120,7 @@ def _informative(evidence: Evidence, init: Floats | float) -> Ints:
 
 def _starting_values(evidence: Evidence) -> Floats:
     """Those that the log shows, of states that the agent acted in."""
-    shown = evidence.history.initial[:, evidence.log.visits.any(axis=1)]
+    shown = evidence.history.initial[:, evidence.log.acted_in]
     return np.asarray(shown[np.isfinite(shown)])
 
 
@@ -139,16 +145,22 @@ def _with_start(evidence: Evidence, fit: Fit, fitted: Callable[[Method], Fit]) -
 
 
 def _bears_out(evidence: Evidence, reading: Reading) -> bool:
+    if not np.isnan(evidence.log.expected_value).all():
+        return False  # a logged mean fits almost any values
     opening = Rows(evidence, range(min(len(evidence.log), 2000)))
     terms, doubt = reading.filled(*opening.terms(replace(reading.method, firm=False)))
-    relying = doubt.guessed | (doubt.is_open & ~terms.terminated)
+    relying = doubt.guessed | (np.isnan(opening.ahead).any(axis=1) & ~terms.terminated)
     fits = reading.formula.fits(terms)
     if reading.method.any_policy:
         fits = (
             judge(*reading.filled(*opening.terms(replace(reading.method, firm=True))))[0] != WRONG
         )
     fits = fits[relying & ~np.isnan(terms.found) & ~evidence.idle(reading.method.init)[terms.rows]]
-    return not len(fits) or (fits.sum() >= 2 and fits.mean() >= 0.75)
+    # A few exceptions are slips, if there are many rows or the guess is the usual 0.
+    share = 0.75 if reading.method.init == 0 or len(fits) >= PLENTY else 1
+    if not relying.any():
+        return not evidence.more_actions
+    return bool(fits.sum() >= 2 and fits.mean() >= share)
 
 
 def _solved_starts(evidence: Evidence, reading: Reading) -> list[float]:

@@ -53,6 +53,7 @@ class Log:
     written: Records  # CELLs: other values that changed with it
     setup: Setup | None = None  # set in a log that `record` wrote
     costs: bool = False  # whether its numbers were costs; here they are always rewards
+    prints_point: bool = False  # whether it prints values with a decimal point, as in 0.0
     gap: str = ""  # where rows are missing, if any are
     remarks: tuple[str, ...] = ()
 
@@ -89,6 +90,10 @@ class Log:
     def visits(self) -> Ints:
         """[state, action]: how often it was taken."""
         return self.visits_before(len(self))
+
+    @cached_property
+    def acted_in(self) -> Bools:
+        return np.asarray(self.visits.any(axis=1))
 
     def visits_before(self, row: int) -> Ints:
         pairs = self.state[:row] * len(self.actions) + self.action[:row]

@@ -21,7 +21,7 @@ class Precision:
 
     def error(self, values: Floats) -> Floats:
         size = np.nan_to_num(np.abs(values), posinf=0.0)
-        unit = self.unit
+        unit: Floats | float = self.unit
         if self.digits:
             unit = np.maximum(unit, 10 ** (_magnitude(np.maximum(size, TINY)) + 1 - self.digits))
         return np.asarray(unit / 2 + self.share * size + TINY)

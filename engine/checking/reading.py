@@ -4,8 +4,8 @@ import json
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain, compress, islice, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,6 +27,7 @@ BLOCK = 2048
 CUT_SHORT = "The last line is cut short, as a crash leaves it, and was left out."
 ONE_STEP = "check follows one-step rules: Q-learning, SARSA, Expected SARSA and Double Q"
 
+_COMMENTS = FENCE, "#", "//"
 _TUPLE = re.compile(r"(?<![\w\"])(\((?:[^()\"]|\([^()\"]*\)){1,200}+\)|\[[^\[\]\"]{1,200}+\])")
 
 
@@ -42,7 +43,7 @@ def read_log(path: Path) -> Log:
     with reading(path, MOST_BYTES), path.open(encoding="utf-8-sig") as file:
         head = list(islice(file, SAMPLE_LINES))
         lines = chain(head, file)
-        content = "".join(line for line in head if not line.startswith((FENCE, "#"))).lstrip()
+        content = "".join(line for line in head if not line.startswith(_COMMENTS)).lstrip()
         if re.match(r"\[\s*\{", content):
             with reading(path, MOST_ARRAY_BYTES):
                 blocks = _array_blocks("".join(lines), source)
@@ -62,41 +63,34 @@ def _with_tuples_quoted(line: str) -> str:
 
 
 def _csv_blocks(table: Separated, remarks: list[str]) -> Iterator[Block]:
-    headings: list[str] = []
-    short: tuple[int, int] | None = None  # a row with too few fields, which only the last may be
-
-    def ragged(line: int, count: int) -> InputError:
-        return table.error(line, f"{count} fields, where the header has {len(headings)}")
-
-    for lines, rows in table.blocks(BLOCK):
+    headings: tuple[str, ...] = ()
+    short: InputError | None = None  # for a row with too few fields, which only the last may be
+    for lines, columns in table.blocks(BLOCK):
         if not headings:
-            headings, lines, rows = _headings(table, lines[0], rows[0]), lines[1:], rows[1:]
+            headings = tuple(column[0] for column in columns)
+            with located(f"{table.source}, line {lines[0]}"):
+                _require_columns(headings)
             needed = 1 + max(map(headings.index, columns_in(headings).values()))
         if short:
-            raise ragged(*short)
-        if set(map(len, rows)) != {len(headings)} or headings in rows:
-            kept = [
-                (line, row) for line, row in zip(lines, rows, strict=True) if row != headings
-            ]  # a script that appends may write its header again
-            for index, (line, row) in enumerate(kept):
-                if any(row[len(headings) :]) or (len(row) < needed and index + 1 < len(kept)):
-                    raise ragged(line, len(row))
-            if kept and len(kept[-1][1]) < needed:
-                short = kept[-1][0], len(kept.pop()[1])
-            lines, rows = [line for line, _ in kept], [row for _, row in kept]
-        if rows:
-            fields = dict(zip(headings, zip(*rows, strict=False), strict=False))
-            yield Block(lines, dict(fields), table.number, not table.decimal_comma)
+            raise short
+        ragged = f"{len(columns)} fields, where the header has {len(headings)}"
+        if len(columns) < needed:
+            short = table.error(lines[0], ragged)
+            if len(lines) > 1:
+                raise short
+            continue
+        for column in filter(any, columns[len(headings) :]):
+            raise table.error(next(compress(lines, column)), ragged)
+        if headings[needed - 1] in columns[needed - 1]:  # a script that appends writes it again
+            data = [row[:needed] != headings[:needed] for row in zip(*columns, strict=True)]
+            lines, columns = list(compress(lines, data)), [list(compress(c, data)) for c in columns]
+        if lines:
+            fields = dict(zip(headings, columns, strict=False))
+            yield Block(lines, fields, table.number, not table.decimal_comma)
     remarks += [CUT_SHORT] * bool(short)
 
 
-def _headings(table: Separated, line: int, row: list[str]) -> list[str]:
-    with located(f"{table.source}, line {line}"):
-        _require_columns(row)
-    return row
-
-
-def _require_columns(headings: Sequence[str]) -> None:
+def _require_columns(headings: tuple[str, ...]) -> None:
     if missing := [column for column in REQUIRED if column not in columns_in(headings)]:
         found = ", ".join(repr(heading[:20]) for heading in headings[:12])
         raise InputError(
@@ -123,7 +117,7 @@ def _json_blocks(lines: Iterator[str], source: str, remarks: list[str]) -> Itera
 
 def _record(line: str, number: int, source: str) -> dict[str, Any] | None:
     """Empty for a line with nothing to read, and None for an unfinished last line."""
-    if not line.strip() or line.startswith((FENCE, "#")):
+    if not line.strip() or line.startswith(_COMMENTS):
         return {}
     try:
         record = json.loads(line.rstrip().removesuffix(","))
@@ -147,27 +141,29 @@ def _array_blocks(text: str, source: str) -> Iterator[Block]:
 
 def _transposed(lines: Sequence[int], records: list[dict[str, Any]]) -> Block:
     keys = dict.fromkeys(sorted(set().union(*records)))
-    known = set(columns_in(keys).values())
-    return Block(lines, {k: [r.get(k) for r in records] if k in known else () for k in keys})
+    known = set(columns_in(tuple(keys)).values())
+    fields = {k: list(map(dict.get, records, repeat(k))) if k in known else [] for k in keys}
+    return Block(lines, dict(fields))
 
 
 def _collect(blocks: Iterator[Block], source: str) -> Columns:
     fields, count = Fields(), 0
     parts: dict[str, list[tuple[int, NDArray[Any]]]] = defaultdict(list)
-    setup, costs = None, False
+    setup, costs, point = None, False, False
     for block in blocks:
         with located(_place(source, block.lines[0])):
-            _require_columns(list(block.fields))
-        headings = columns_in(block.fields)
+            _require_columns(tuple(block.fields))
+        headings = columns_in(tuple(block.fields))
         costs = bare(headings["reward"]) == "cost"
         if "update_count" in headings or isinstance(_first(block, headings, "updates"), list):
             raise InputError(f"{source}: its steps make no update or several, and {ONE_STEP}")
         for column, heading in headings.items():
             if column not in NOTES:
                 parts[column].append((count, _read(fields, column, heading, block, source)))
-            elif column in ("seen", "written") and any(block.fields[heading]):
+            elif column in ("seen", "written") and "setup" in headings:
                 parts[column].append((count, _cells(fields, heading, block, count, source)))
         setup = setup or _setup(_first(block, headings, "setup"))
+        point |= "." in str(_first(block, headings, "q_after"))
         count += len(block.lines)
         if count > MOST_ROWS:
             raise InputError(f"{source}: more than the limit of {MOST_ROWS:,} rows. Keep the first")
@@ -182,10 +178,10 @@ def _collect(blocks: Iterator[Block], source: str) -> Columns:
     }
     arrays = {name: _joined(parts.pop(name), count) for name in list(parts)}
     names = {column: tuple(labels.names) for column, labels in fields.labels.items()}
-    return Columns(arrays | cells, names, setup, costs)
+    return Columns(arrays | cells, names, setup, costs, point)
 
 
-def _first(block: Block, headings: dict[str, str], column: str) -> Any:
+def _first(block: Block, headings: Mapping[str, str], column: str) -> Any:
     return block.fields[headings[column]][0] if column in headings else None
 
 
@@ -224,10 +220,11 @@ def _read(fields: Fields, column: str, heading: str, block: Block, source: str) 
 
 
 def _cells(fields: Fields, heading: str, block: Block, first: int, source: str) -> NDArray[Any]:
-    cells = []
-    for index, note in enumerate(block.fields[heading]):
+    cells: list[tuple[int, int, int, float]] = []
+    notes = block.fields[heading]
+    for index in compress(range(len(notes)), notes):
         try:
-            cells += fields.cells(first + index, note) if note else ()
+            cells += fields.cells(first + index, notes[index])
         except (ValueError, TypeError, AttributeError, OverflowError, RecursionError):
             form = 'values by state, such as {"36": [0.5, null]}'
             place = _place(source, block.lines[index])

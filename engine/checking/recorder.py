@@ -63,7 +63,7 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
         # Also runs as Python exits, after an exception or Ctrl+C too.
         self._finish = weakref.finalize(self, journal.close)
 
-    def reset(self, **options: Any) -> tuple[Any, dict[str, Any]]:  # type: ignore[override]
+    def reset(self, **options: Any) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(**options)
         self._journal.begin(_key(self._state_of(observation)))
         return observation, info

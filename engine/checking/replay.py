@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from qtui.engine.arrays import Floats, Records
 from qtui.engine.checking.log import Log
-from qtui.engine.kernel import compiled
+from qtui.engine.kernel import as_index, compiled
 from qtui.engine.learning.agent import NONE, Agent, Transition
 from qtui.engine.learning.exploration import weigh_epsilon_greedy
 from qtui.engine.learning.greedy import best_action
@@ -56,12 +56,13 @@ def _build(algo: str) -> Callable[..., None]:
     def replay(agent: Agent, memory: Any, steps: Records, results: Records, rng: Generator) -> None:
         for index in range(len(steps)):
             row, result = steps[index], results[index]
-            next_state, next_action = int(row["next_state"]), int(row["next_action"])
+            next_state = as_index(row["next_state"])
+            next_action = as_index(row["next_action"] + 1) - 1  # it may be NONE
             if commits and next_action == NONE:  # the episode was cut off before it was logged
                 next_action = best_action(agent, agent.q[0, next_state], rng)
             if averages:
                 weigh_epsilon_greedy(agent, next_state, agent.numbers.epsilon)
-            state, action, ends = int(row["state"]), int(row["action"]), row["terminated"]
+            state, action, ends = as_index(row["state"]), as_index(row["action"]), row["terminated"]
             step = Transition(
                 state, action, row["reward"], next_state, next_action, ends, False, True
             )

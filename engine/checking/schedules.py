@@ -23,7 +23,7 @@ class Implied(NamedTuple):
     error: Floats
 
     def only(self, chosen: Bools | Ints) -> "Implied":
-        return Implied(*(column[chosen] for column in self))
+        return Implied(self.rows[chosen], self.alpha[chosen], self.error[chosen])
 
     @property
     def telling(self) -> "Implied":
@@ -166,7 +166,10 @@ def _fitted(
     rows, alpha, error = implied
     x, y = shape.clock(clock[rows].astype(float)), shape.forth(alpha)
     spread = np.abs(shape.forth(alpha + error + FITTED / 10 * alpha) - y)
-    parts = np.array_split(x.argsort(kind="stable"), min(6, len(rows)))
+    ticks = np.unique(x)
+    if len(ticks) < 2:
+        return None
+    parts = (np.flatnonzero(np.isin(x, some)) for some in np.array_split(ticks, min(6, len(ticks))))
     anchors = [part[(error / alpha)[part].argmin()] for part in parts]
     a, b = np.array(list(combinations(anchors, 2))).T
     slopes = ((y[b] - y[a]) / (x[b] - x[a]))[:, None]

@@ -1,6 +1,6 @@
 """Looking at a user's Q-table, in whatever form they keep it, without changing it."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -24,7 +24,7 @@ class Table:
     def check(self) -> None:
         q, count = self._current(), len(self._actions)
         shape = getattr(q, "shape", None)
-        if hasattr(q, "columns") or not (shape or isinstance(q, Mapping | Sequence)):
+        if hasattr(q, "columns") or not (shape or isinstance(q, Mapping | list | tuple)):
             raise InputError(f"qtui.record watches {_FORMS}, not a {type(q).__name__}")
         if shape and (len(shape) < 2 or shape[-1] != count):
             wanted = f"its last axis must be the environment's {count} actions"

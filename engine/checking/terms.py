@@ -11,7 +11,7 @@ from qtui.engine.arrays import Bools, Floats, Ints
 from qtui.engine.checking.precision import FLOAT32
 
 RIGHT, UNCHECKED, EVALUATION, WRONG = range(4)  # a row's status
-VAGUE = 0.05  # an α known no better than this share of itself checks nothing
+VAGUE = 0.05  # as a share of α
 
 
 class Around(NamedTuple):
@@ -45,6 +45,7 @@ class Terms:
     gamma: Floats | float
     slack: Floats | float = 0.0  # how far α may be off
     whole_row: Bools | bool = False  # whether all of Q(s,·) changed
+    astray: Bools | bool = False  # whether Q(s,a) stayed, while another value changed
 
     @property
     def around(self) -> Around:
@@ -65,6 +66,11 @@ class Terms:
 
     def towards(self, target: Floats) -> Floats:
         return self.q + self.alpha * (target - self.q)
+
+    @property
+    def is_vague(self) -> Bools:
+        """Where α matters, and is known too loosely to check anything."""
+        return (self.slack > VAGUE * self.alpha) & ~close(self.target, self.q, self.error)
 
     @property
     def implied_target(self) -> Floats:
@@ -93,6 +99,8 @@ class Formula:
             self.update(terms, target), found, error + terms.slack * np.abs(target - terms.q)
         )
         fits &= terms.whole_row == (self.lands == "row")
+        if self.lands == "own" and self is not CORRECT:
+            fits &= np.logical_not(terms.astray)
         return fits & (
             np.isnan(terms.found_target) | close(target, terms.found_target, terms.target_error)
         )
@@ -138,8 +146,9 @@ def judge(terms: Terms, doubt: Doubt) -> tuple[Ints, Terms]:
             right, possible = right | (new & exact), possible | new
     unknown = doubt.guessed | np.isnan(terms.q + terms.found + terms.alpha)
     unknown |= np.isinf(terms.q) | np.isinf(terms.onward)  # overflow leaves nothing to compare
-    vague = (terms.slack > VAGUE * terms.alpha) & ~close(terms.target, terms.q, terms.error)
-    return np.where(right & ~vague, RIGHT, np.where(possible | unknown, UNCHECKED, WRONG)), terms
+    return np.where(
+        right & ~terms.is_vague, RIGHT, np.where(possible | unknown, UNCHECKED, WRONG)
+    ), terms
 
 
 def close(a: Floats, b: Floats, error: Floats | float) -> Bools:

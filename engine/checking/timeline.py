@@ -53,9 +53,9 @@ class LogTimeline(Timeline):
             gamma=np.nan if reading.gamma is None else reading.gamma,
         )
         self._ends = np.flatnonzero(log.last_of_episode & (log.terminated | log.truncated)) + 1
-        self._measures = np.column_stack(
+        self._measures: Floats = np.column_stack(
             [np.bincount(log.episode, log.reward), np.bincount(log.episode)]
-        )
+        ).astype(float)
 
     @property
     def furthest(self) -> int:
@@ -109,7 +109,8 @@ class LogTimeline(Timeline):
         rows, updates, terms = self._tape(range(start, stop))
         ahead = self._next_values(range(start, stop), terms)
         for index, (row, update) in enumerate(zip(rows.tolist(), updates_in(updates), strict=True)):
-            facts = dict(zip(rows.dtype.names or (), row, strict=True)) | {"slip": ""}
+            facts = dict(zip(rows.dtype.names or (), row, strict=True))
+            facts["slip"] = ""
             if not self.settings.rule.commits or facts["next_action"] == NONE:
                 facts["next_action"] = None
             yield Step(start + index + 1, **facts, updates=(update,), next_values=ahead[index])

@@ -100,11 +100,12 @@ class Verdict:
         evidence, method = self.evidence, self.judged.reading.method
         goals = self.world.goals if self.world and not self._mismatch else None
         with np.errstate(all="ignore"), catch_warnings(action="ignore"):
-            choices = Choices(evidence, method, self.judged.status != EVALUATION)
-            real = self.replay is None
+            training, epsilon = self.judged.status != EVALUATION, self.given.epsilon
             return [
                 *self._forgetting(),
-                *findings.behaviour(evidence, choices, self.given.epsilon, real_values=real),
+                *findings.behaviour(
+                    evidence, method, training, epsilon, replayed=bool(self.replay)
+                ),
                 *findings.redrawn(evidence, method, self._drawn_again()),
                 *findings.episodes(evidence, goals),
             ]
@@ -142,7 +143,7 @@ class Verdict:
                 "The policy that the targets average over is not known, so each was only checked "
                 "to lie between the worst and the best. Log ε in an epsilon column to do better."
             )
-        if self._writes_elsewhere and not self.count(WRONG):
+        if self.writes_elsewhere and not self.count(WRONG):
             found.append("Values also change outside their own rows; that was not checked.")
         return found + ([self._mismatch] if self._mismatch else [])
 
@@ -151,11 +152,11 @@ class Verdict:
         return mismatch(self.log, self.world) if self.world else None
 
     @cached_property
-    def _writes_elsewhere(self) -> bool:
+    def writes_elsewhere(self) -> bool:
         """Whether the table moves in ways that rows do not account for, beyond a slip or two."""
         log, history = self.log, self.evidence.history
         blank = np.isnan(log.q_after[:-1]) & (self.judged.status[:-1] != EVALUATION)
-        unseen = len(history.drift_rows) + len(np.unique(log.written["row"]))
+        unseen = len(history.drift_rows) + int(self.evidence.writes_another.sum())
         unseen += 0 if log.setup else int(blank.sum())
         restarted = history.drift_resets.sum() >= ENOUGH
         return bool(restarted or unseen >= max(ENOUGH, 0.05 * self.changes))
@@ -199,7 +200,7 @@ def check(
         log, world = (placed_in(log, world), world) if world else recorded_world(log) or (log, None)
         if not log.has_values:
             return _replay(log, world, meant)
-        return _diagnosed(min(_readings(log, world, meant), key=_doubts))
+        return _diagnosed(_judged(log, world, meant))
 
 
 def _parsed(options: dict[str, object]) -> dict[str, Any]:
@@ -221,34 +222,33 @@ def _given(log: Log, world: World | None, meant: dict[str, Any]) -> Given:
         if not world or (init == "world" and world.initial_q is None):
             raise InputError(f"--init {init} needs a --world, to say which value is whose")
         init = world.initial_q if init == "world" else read_q(Path(init), world)
-    return Given(**meant | {"init": 0.0 - init if log.costs and init is not None else init})
+    return replace(Given(**meant), init=0.0 - init if log.costs and init is not None else init)
 
 
-def _readings(log: Log, world: World | None, meant: dict[str, Any]) -> Iterator[Verdict]:
-    """A log does not say whether it holds rewards or costs, so it may need reading both ways."""
-
-    def evidence_of(log: Log) -> Evidence:
-        lenient = not meant.keys() & {"algo", "init"}
-        return Evidence(log, world.available if world else None, lenient)
+def _judged(log: Log, world: World | None, meant: dict[str, Any]) -> Verdict:
+    """A log may not say whether it holds rewards or costs, and so may need reading both ways."""
 
     def verdict_on(evidence: Evidence) -> Verdict:
         given = _given(evidence.log, world, meant)
         return Verdict(evidence, infer(evidence, given), given, world)
 
-    evidence = evidence_of(log)
-    if world or log.setup or log.costs or np.median(log.reward) <= 0:
-        yield verdict_on(evidence)
-        return
+    lenient = not meant.keys() & {"algo", "init"}
+    evidence = Evidence(log, world.available if world else None, lenient)
+    if world or log.setup or log.costs or (paid := (log.reward > 0).mean()) < 0.1:
+        return verdict_on(evidence)
     preference = Choices(evidence, Method(), np.ones(len(log), bool)).preference
-    if preference >= 0:
-        yield verdict_on(evidence)
-    del evidence
-    if preference <= 0:
-        yield verdict_on(evidence_of(log.as_costs()))
+    if preference < 0 and paid > 0.5:
+        del evidence
+        return verdict_on(Evidence(log.as_costs(), None, lenient))
+    verdict = verdict_on(evidence)
+    if preference > 0:
+        return verdict
+    return min(verdict, verdict_on(Evidence(log.as_costs(), None, lenient)), key=_doubts)
 
 
-def _doubts(verdict: Verdict) -> tuple[bool, int]:
-    return verdict.count(WRONG) > 0, verdict.count(WRONG) or verdict.count(UNCHECKED)
+def _doubts(verdict: Verdict) -> tuple[int, ...]:
+    method = verdict.judged.reading.method
+    return verdict.count(WRONG), method.redraws or method.any_policy, verdict.count(UNCHECKED)
 
 
 def _diagnosed(verdict: Verdict) -> Verdict:
@@ -258,21 +258,23 @@ def _diagnosed(verdict: Verdict) -> Verdict:
         return verdict
     if log.gap:
         raise InputError(f"{log.source}: {log.gap}, and updates can be checked only in a whole log")
-    causes, status = find_causes(evidence, verdict.given, judged), judged.status.copy()
-    if verdict._writes_elsewhere:
+    if verdict.forgets:  # its rows read values that had gone back unseen
+        judged.status[judged.status == WRONG] = UNCHECKED
+        return verdict
+    causes = find_causes(evidence, verdict.given, judged)
+    if verdict.writes_elsewhere:
         causes = [cause for cause in causes if cause.is_consistent and cause.explained >= ENOUGH]
-        if not causes and verdict.forgets:
-            status[status == WRONG] = UNCHECKED  # they read values that had gone back unseen
-        elif not causes and not verdict.given.algo:
+        if not causes and not verdict.given.algo:
             row = min([*evidence.history.drift_rows[:1], *log.written["row"][:1], len(log) - 1])
             raise InputError(
                 f"{log.source}: values change outside their own rows (see row {row + 1:,}), as "
                 f"with n-step returns, traces or planning, and {ONE_STEP}. "
                 "If yours is one of those, give --algo"
             )
-    if causes:
-        status[in_hindsight(evidence, judged, causes[0])] = WRONG
-    return replace(verdict, judged=judged._replace(status=status), causes=tuple(causes))
+    if causes and (more := in_hindsight(evidence, judged, causes[0])).any():
+        judged.status[more] = WRONG
+        causes = find_causes(evidence, verdict.given, judged) or causes
+    return replace(verdict, causes=tuple(causes))
 
 
 def _replay(log: Log, world: World | None, meant: dict[str, Any]) -> Verdict:
@@ -289,7 +291,7 @@ def _replay(log: Log, world: World | None, meant: dict[str, Any]) -> Verdict:
         )
     log = replayed(log, stage, settings, np.broadcast_to(init, log.shape))
     evidence = Evidence(log, stage.available, lenient=False)
-    used = {name: getattr(settings, name) for name in OPTIONS} | {"init": init}
-    judged = infer(evidence, Given(**used))
+    used = {name: getattr(settings, name) for name in OPTIONS}
+    judged = infer(evidence, replace(Given(**used), init=init))
     judged.status[:] = UNCHECKED
     return Verdict(evidence, judged, given, world, replay=settings)

@@ -40,7 +40,7 @@ def found_and_expected(timeline: LogTimeline, step: Step) -> Line:
         apart = (p for p in places if number(found, p) != number(expected, p))
         if (decimals := next(apart, None)) is None:
             return []
-        shown = Span(number(found, decimals), palette.ALERT)
+        shown = Span(number(found, decimals + 1), palette.ALERT)
         return line(shown, ", expected ", Span(number(expected, decimals), palette.GOOD))
 
     value = beside(convert(outcome.found), equations.after)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from qtui.engine.arrays import Floats
 from qtui.engine.checking.causes import Cause
 from qtui.engine.checking.optimality import Optimality
 from qtui.engine.checking.terms import EVALUATION, RIGHT, UNCHECKED, WRONG
@@ -126,7 +127,8 @@ def _causes(verdict: Verdict, words: Words) -> list[Stage]:
 
 
 def _support(cause: Cause, wrong: int) -> str:
-    share = "all" if cause.explained == cause.examined else f"{cause.explained:,} of"
+    whole = "all" if cause.examined == wrong else "all of"
+    share = whole if cause.explained == cause.examined else f"{cause.explained:,} of"
     rows = f"{'the first ' * (cause.examined < wrong)}{cause.examined:,} wrong rows"
     rows = f"{share} {rows}" if cause.examined > 1 else "this row"
     against = "" if cause.is_consistent else ", though other rows do not make this mistake"
@@ -147,12 +149,12 @@ def _replayed(verdict: Verdict, words: Words, ascii_only: bool) -> list[Stage]:
         values = ["" if q[state, a] == -np.inf else words.value(q[state, a]) for a in actions]
         rows.append([words.state(state), *values, words.actions(best_of(q[state]))])
     remarks = [Remark(row) for row in columns(rows, f"<{'>' * len(actions)}<", ascii_only)]
-    if (more := np.count_nonzero(visits) - len(states)) > 0:
+    if (more := int(np.count_nonzero(visits)) - len(states)) > 0:
         remarks.append(aside(f"and {counted(more, 'state')} less visited; --json lists all"))
     return [Stage("Q", remarks)]
 
 
-def _final_values(verdict: Verdict) -> np.ndarray:
+def _final_values(verdict: Verdict) -> Floats:
     return np.where(verdict.shown_world.available, verdict.tables(len(verdict.log))[0], -np.inf)
 
 
@@ -194,7 +196,7 @@ def _meant(verdict: Verdict, words: Words) -> dict[str, str]:
 
 
 def _policy(best: Optimality, words: Words) -> str:
-    value = f"{words.return_} {words.value(best.value)}"
+    value = f"the greedy policy's expected {words.return_} is {words.value(best.value)}"
     discount = f"at γ {best.gamma:g}"
     rate, ceiling = best.success_rate, best.best_success_rate
     within = f" within {best.step_limit:,} steps" if best.step_limit else ""
@@ -204,9 +206,9 @@ def _policy(best: Optimality, words: Words) -> str:
                 f"Already optimal {discount}: it succeeds {percent(rate)} of the time, and this "
                 f"world's best success rate is {percent(ceiling)}{within}."
             )
-        return f"Already optimal: the greedy policy has the best expected {value} {discount}."
+        return f"Already optimal {discount}: {value}."
     optimum = number(words.world.convert(best.best_value))
-    text = f"The greedy policy has an expected {value} {discount}; the optimum is {optimum}."
+    text = f"Not optimal {discount}: {value}, and the best is {optimum}."
     if rate is not None and ceiling is not None and rate < 0.995:
         text += f" It reaches the goal {percent(rate)} of the time{within}; the best"
         text += f" success rate is {percent(ceiling)}."
@@ -252,7 +254,7 @@ def as_json(verdict: Verdict) -> dict[str, object]:
         values = {"value": world.convert(best.value), "best_value": world.convert(best.best_value)}
         result["policy"] = best._asdict() | values | {"message": _policy(best, words)}
     if verdict.replay:
-        q, acted = world.convert(_final_values(verdict)), verdict.log.visits.any(axis=1)
+        q, acted = world.convert(_final_values(verdict)), verdict.log.acted_in
         result["actions"] = verdict.log.actions
         result["q"] = {verdict.log.states[state]: q[state] for state in np.flatnonzero(acted)}
     return result

@@ -1,0 +1,138 @@
+import asyncio
+import json
+import re
+from functools import partial
+from pathlib import Path
+
+import pytest
+from student_loops import train
+
+from qtui import check
+from qtui.engine.checking.mistakes import MISTAKES, ONE_STEP_RULES
+from qtui.engine.checking.timeline import LogTimeline
+from qtui.engine.learning.exploration import EXPLORATIONS
+from qtui.engine.learning.rules import RULES
+from qtui.engine.worlds.load import BUILT_IN
+from qtui.tui.explain.verdict import explain_outcome
+
+pytestmark = pytest.mark.usefixtures("interpreted")
+
+PAGE = (Path(__file__).parents[3] / "docs" / "checking.md").read_text("utf-8")
+EXTRAS = "", "--alpha-decay 0.7", "--max-steps 9", "--init 2 --gamma 0.77"
+
+
+@pytest.fixture
+def traced(command, tmp_path):
+    def trace(words):
+        status, out, _ = command(f"trace {words}")
+        assert status == 0
+        (path := tmp_path / "trace.log").write_text(out)
+        return path
+
+    return trace
+
+
+@pytest.mark.parametrize("algo", ONE_STEP_RULES)
+@pytest.mark.parametrize("world", BUILT_IN)
+def test_every_trace_of_a_one_step_rule_passes(command, traced, world, algo):
+    turn = list(BUILT_IN).index(world) + ONE_STEP_RULES.index(algo)
+    explore = list(EXPLORATIONS)[turn % 6].replace("noise", "ucb" if "exp" in algo else "noise")
+    words = f"{world} --algo {algo} --explore {explore} {EXTRAS[turn // 3 % 4]}"
+    path = traced(f"{words} --steps {(7, 300)[turn % 5 > 0]} --format {('csv', 'jsonl')[turn % 2]}")
+    result = json.loads(command("check --json", path).out)
+    assert (result["first_wrong_row"], result["cause"]) == (None, None)
+    assert result["ok"] or "every reward was 0" in result["message"]
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl"])
+@pytest.mark.parametrize("algo", sorted(RULES.keys() - ONE_STEP_RULES))
+def test_other_rules_are_refused_and_not_accused(command, traced, algo, form):
+    status, out, err = command("check", traced(f"cliff --algo {algo} --format {form}"))
+    assert (status, out) == (2, "") and "one-step rules" in err
+
+
+def test_a_filtered_trace_is_not_accused(command, traced):
+    status, _, err = command("check", traced("cliff --steps 400 --format csv --when explored"))
+    assert status == 0 or (status == 2 and "whole log" in err)
+
+
+def test_a_cost_world_is_checked_in_costs(command, traced):
+    path = traced("paper-1 --init 200 --steps 300 --format csv")
+    settings = json.loads(command("check --json", path).out)["settings"]
+    assert settings == {"algo": "q", "alpha": 0.2, "gamma": 1, "init": 200, "costs": True}
+    assert "c + γ × min Q(s′,·) = 1 + 0.5 × 200 = 101" in command("check --gamma .5", path).out
+
+
+def test_a_wrong_update_is_worked_out(command, traced):
+    path = traced("seminar --steps 2 --format csv")
+    path.write_text(path.read_text().replace("6.6,2.0,4.3", "7.0,2.0,4.5"))
+    status, out, _ = command("check --world seminar --alpha 0.5 --gamma 0.9 --init world", path)
+    assert status == 1 and out.startswith("The first wrong update is at row 1")
+    assert "2 + 0.5 × (6.6 − 2) = 4.3\n" in out and "found 4.5, expected 4.3" in out
+    assert max(map(len, out.splitlines())) <= 80
+
+
+def test_a_replay_lists_the_values_of_the_most_visited_states(command, tmp_path):
+    rows = "".join(f"{state},go,{state},{state + 1}\n" for state in range(14))
+    (path := tmp_path / "log.csv").write_text("s,a,r,sp\n" + rows)
+    status, out, _ = command("check --alpha 0.5", path)
+    assert status == 0 and re.search(r"\n +3 +1.5 +go\n", out) and "2 states less visited" in out
+    assert json.loads(command("check --alpha 0.5 --json", path).out)["q"]["13"] == [6.5]
+
+
+def test_names_stay_text(command, tmp_path):
+    (path := tmp_path / "log.csv").write_text("s,a,r,sp,q\n[/x]\x1b[2J,=A1,1,end,7\n")
+    out = command("check --alpha 0.5 --init 0 --gamma 1", path).out
+    assert "state [/x]?[2J, action =A1" in out
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("--algo dyna-q", "one-step rules"),
+        ("--slip 0.1", "needs a --world"),
+        ("--init q.npy", "needs a --world"),
+        ("--world seminar", "is not from seminar"),
+        ("--algo double-q", "'table' column"),
+    ],
+)
+def test_options_that_cannot_apply_are_refused(command, traced, words, cause):
+    status, _, err = command(f"check {words}", traced("cliff --format csv"))
+    assert status == 2 and cause in err
+
+
+def test_the_docs_take_a_loop_that_does_not_learn_to_the_fix(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    code = re.search(r"```python\n(.*?)```", PAGE, re.DOTALL)[1]
+    fixes = [("", ""), *re.findall(r"```diff\n-(.*)\n\+(.*)\n", PAGE)]
+    reports = re.findall(r"```text\n(.*?)```", PAGE, re.DOTALL)
+    for fix, shown, status in zip(fixes, reports, [1, 1, 0], strict=True):
+        code = code.replace(*fix)
+        exec(code + "env.close()", {})
+        assert command("check run.csv")[:2] == (status, shown)
+
+
+def test_the_docs_list_every_mistake():
+    assert all(f"| `{mistake.name}` | {mistake.says} |" in PAGE for mistake in MISTAKES)
+
+
+@pytest.mark.parametrize("columns", [None, "s a r sp done q_new"])
+def test_the_app_steps_through_a_log(tmp_path, columns):
+    from qtui.tui.app import QtuiApp
+    from qtui.tui.session.session import Session
+    from qtui.tui.text import plain
+
+    path, row = train(tmp_path / "run.csv", "gamma-dropped", steps=200, columns=columns)
+    timeline = LogTimeline(check(path, gamma=0.9))
+    session = Session(timeline, partial(explain_outcome, timeline))
+
+    def notes():
+        return " ".join(plain(r.spans) for stage in session.moment().notes for r in stage.remarks)
+
+    async def drive():
+        async with QtuiApp([session], False, lambda debugger: None).run_test() as pilot:
+            assert "expected" in notes() and "γ is dropped" in notes()
+            await pilot.press("backspace")
+            assert (timeline.position, notes()) == (row - 1, "right")
+
+    asyncio.run(drive())
