@@ -34,7 +34,7 @@ def records(run: Run, last: int, condition: Condition | None) -> Iterator[list[R
         rows = (
             condition.hits(stretch) - stretch.first if condition else np.arange(len(stretch.steps))
         )
-        table = {"step": (rows + stretch.first).tolist()}
+        table: dict[str, list[Any]] = {"step": (rows + stretch.first).tolist()}
         table |= _lists(stretch.steps[rows], (*_STEP, *_STEP_END), run.world)
         if run.settings.rule.further:
             table |= _many_updates(stretch, rows.tolist(), table, run.world)
