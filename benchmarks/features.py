@@ -2,6 +2,8 @@
 
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -114,13 +116,24 @@ def cores(folder):
     worlds = [qtui.load_world(path, slip=0.2) for _ in range(4)]
     solving = timed(lambda: qtui.solve(worlds.pop(), 0.99), repeats=4)
     row("solve an open 100×100 grid, slip 0.2, γ 0.99", duration(solving), "")
-    for seeds, episodes in ((1000, 500), (40, 100_000)):
-        options = {"algo": ["q", "sarsa"], "seeds": seeds, "episodes": episodes}
-        one, two = (
-            timed(
-                lambda n=n, o=options: qtui.compare("cliff", threads=n, **o), time.perf_counter, 3
-            )
-            for n in (1, 2)
-        )
-        name = f"compare 2 rules × {seeds:,} seeds × {episodes:,} episodes, 2 cores"
+    jobs = {"two bare learners on two threads: the ceiling": bare_learners}
+    for world, seeds, length in (
+        ("cliff", 1000, {"episodes": 500}),
+        ("lake-8x8", 32, {"steps": 10**6}),
+    ):
+        ((unit, count),) = length.items()
+        name = f"compare 2 rules × {seeds:,} seeds × {count:,} {unit} of `{world}`"
+        jobs[name] = partial(qtui.compare, world, algo=["q", "sarsa"], seeds=seeds, **length)
+    for name, job in jobs.items():
+        rounds = [
+            [timed(partial(job, threads=n), time.perf_counter, 1) for n in (1, 2)] for _ in range(6)
+        ]
+        one, two = np.min(rounds, axis=0)
         row(name, duration(two), f"{one / two:.2f} × one core")
+
+
+def bare_learners(threads):
+    learners = [qtui.Run("lake-8x8").replay.learner for _ in range(2)]
+    learners[0].compile().result()
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(lambda learner: learner.advance(2 * 10**7), learners))

@@ -1,7 +1,10 @@
 """The engine: against its peers, and for every rule and exploration."""
 
 import time
+from contextlib import contextmanager
+from functools import partial
 
+import numpy as np
 import peers
 from measuring import command, heading, per_second, row, timed
 
@@ -12,71 +15,61 @@ from qtui.engine.runs import search
 from qtui.engine.runs.conditions import parse_condition
 from qtui.engine.runs.jobs import finish
 
+STRETCH = 5_000_000  # steps
 JOB = {"alpha": peers.ALPHA, "gamma": peers.GAMMA, "epsilon": peers.EPSILON, "max_steps": 0}
 
 
-def qtui_peer(name):
-    def peer(world):
-        def learn(steps):
-            run = qtui.Run(name, **JOB)
-            finish(run.speed_up())
-            began = time.process_time()
-            run.train(steps=steps)
-            return peers.Result(steps, time.process_time() - began, run.q)
+@contextmanager
+def qtui_peer(name, world):
+    def learn(steps):
+        run = qtui.Run(name, **JOB)
+        finish(run.speed_up())
+        began = time.process_time()
+        run.train(steps=steps)
+        return peers.Result(steps, time.process_time() - began, run.q)
 
-        yield learn
-
-    return peer
+    yield [learn]
 
 
 def against_peers():
     heading("Q-learning updates a CPU second", "", *peers.WORLDS)
-    everyone = {name: dict.fromkeys(peers.WORLDS, peer) for name, peer in peers.PEERS.items()}
-    everyone["qtui"] = {world: qtui_peer(world) for world in peers.WORLDS}
-    rates = {}
-    for name, by_world in everyone.items():
-        rates[name] = [peers.rate(world, peer) for world, peer in by_world.items()]
-        row(name, *(per_second(rate) if rate else "not installed" for rate in rates[name]))
+    rates = [peers.rates(w, peers.PEERS | {"qtui": partial(qtui_peer, w)}) for w in peers.WORLDS]
+    for name in (*peers.PEERS, "qtui"):
+        row(name, *(per_second(r[name]) if name in r else "not installed" for r in rates))
     flags = [word for name, value in JOB.items() for word in (f"--{name.replace('_', '-')}", value)]
     whole = [1e9 / command("train", w, "--steps", 1e9, *flags).cpu_seconds for w in peers.WORLDS]
     row("`qtui train --steps 1e9`, start-up included", *map(per_second, whole))
-    rates["best"] = [
-        max(filter(None, both)) for both in zip(rates["jax"], rates["numba"], strict=True)
-    ]
-    for title, other in (
-        ("the faster of JAX and numba", "best"),
-        ("Gymnasium", "gymnasium"),
-        ("C", "c"),
-    ):
-        pairs = zip(rates["qtui"], rates[other], strict=True)
-        row(f"**qtui ÷ {title}**", *(f"**{ours / it:,.2f}**" if it else "" for ours, it in pairs))
+    for others in (["jax", "numba"], ["gymnasium"], ["c"]):
+        if present := [name for name in others if name in rates[0]]:
+            ratios = (r["qtui"] / max(r[name] for name in present) for r in rates)
+            title = "the faster of " * (len(present) > 1) + " and ".join(present)
+            row(f"**qtui ÷ {title}**", *(f"**{x:,.{2 * (x < 100)}f}**" for x in ratios))
 
 
-def steps_a_second(world, condition=None, **options):
+def stopwatch(world, condition=None, **options):
+    """A function that lets one run learn on for a moment, and returns its steps a second."""
     run = qtui.Run(world, **options)
     finish(run.speed_up())
     conditions = [parse_condition(condition, run.world)] if condition else []
 
-    def go_on(steps):
-        if finish(search.advance(run, run.position + steps, conditions)):
+    def go_on():
+        if finish(search.advance(run, run.position + STRETCH, conditions)):
             raise RuntimeError("the breakpoint must not be met")
 
-    steps = 100_000
-    while timed(lambda: go_on(steps), repeats=1) < 0.2:  # noqa: B023
-        steps *= 2
-    return steps / timed(lambda: go_on(steps))
+    return lambda: STRETCH / timed(go_on, repeats=1)
 
 
 def every_method():
     worlds = ("windy", "four-by-three")
     heading("Steps a CPU second, and their share of Q-learning's", "", *worlds)
-    plain = [steps_a_second(world) for world in worlds]
     methods = [{"algo": name} for name in RULES] + [{"explore": name} for name in EXPLORATIONS][1:]
     methods += [{"alpha_decay": 0.7}, {"condition": "reward > 5"}]
     methods += [{"condition": "explored and state == 1 and abs(td_error) > 1e6"}]
-    for options in methods:
-        rates = [steps_a_second(world, **options) for world in worlds]
+    watches = [[stopwatch(world, **options) for world in worlds] for options in methods]
+    rounds = [[[watch() for watch in pair] for pair in watches] for _ in range(5)]
+    best = np.max(rounds, axis=0)
+    for options, rates in zip(methods, best, strict=True):
         ((name, value),) = options.items()
         flag = "break" if name == "condition" else name.replace("_", "-")
-        shares = (f"{per_second(r)} ({r / q:.2f})" for r, q in zip(rates, plain, strict=True))
+        shares = (f"{per_second(r)} ({r / q:.2f})" for r, q in zip(rates, best[0], strict=True))
         row(f"`--{flag} {value}`", *shares)

@@ -111,10 +111,8 @@ def running(folder):
         terminal.settle(2)
         sent, used = len(terminal.raw), cpu_seconds(terminal.pid)
         terminal.pump(5)
-        row(
-            "paused for 5 s",
-            f"{len(terminal.raw) - sent} bytes, {duration(cpu_seconds(terminal.pid) - used)} of CPU",
-        )
+        cpu = duration(cpu_seconds(terminal.pid) - used)
+        row("paused for 5 s", f"{len(terminal.raw) - sent} bytes, {cpu} of CPU")
 
     for keys, layer in (("", "boundaries"), ("vvv", "state values")):
         with opened("paper-1", rate=30_000) as terminal:

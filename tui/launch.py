@@ -1,5 +1,6 @@
 """Open the app on the user's terminal, and lose nothing however it ends."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -33,6 +34,7 @@ def launch(
     lacks_symbols = os.environ.get("TERM", "").startswith(("linux", "vt"))
     sessions = [Session(timeline, annotate) for timeline in timelines]
     app = QtuiApp(sessions, ascii_only or lacks_symbols or needs_ascii(), on_open)
+    gc.freeze()  # all that is loaded stays, so no collection need look at it
     Ending(app, partial(_rescue, app.debugger)).run(status)
 
 

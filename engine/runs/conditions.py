@@ -77,12 +77,8 @@ class Condition:
 
     def hits(self, stretch: Stretch) -> Ints:
         """The numbers of the steps that meet it. One of a step's updates is enough."""
-        steps, updates = stretch.steps, stretch.updates
-        rows = updates["row"]
-        one_each = len(steps) == len(updates) and (
-            not self._reads_updates or np.array_equal(rows, np.arange(len(rows), dtype=np.int32))
-        )
-        if one_each or not self._reads_updates:
+        steps, rows = stretch.steps, stretch.updates["row"]
+        if stretch.paired or not self._reads_updates:
             met = self._mask(stretch, len(steps), slice(None), with_updates=True)
         else:
             met = self._mask(stretch, len(steps), slice(None), with_updates=False)

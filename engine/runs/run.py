@@ -27,7 +27,7 @@ from qtui.engine.runs.timeline import Stretch, Timeline
 from qtui.engine.worlds.load import load_world
 from qtui.engine.worlds.world import World
 
-SCAN_ROWS = 16_384  # small enough for the tape to stay in the processor's cache
+SCAN_ROWS = 49_152  # fewer spend their time in Python; more outgrow the processor's cache
 EVENT_ROWS = 256
 
 
@@ -204,12 +204,13 @@ class Run(Timeline):
     def scan(self, start: int, stop: int) -> Iterator[Stretch]:
         replay, learner = self.replay, self.replay.learner
         tape, first = learner.tape(min(SCAN_ROWS, max(1, stop - start))), start + 1
+        paired = not self.settings.rule.further
         for progress in self._reach(start):
-            yield Stretch(first, *tape.filled(), progress)
+            yield Stretch(first, *tape.filled(), progress, paired)
         for progress in replay.travel(
             stop, tape=tape, pin=(stop - CLOSEST) * (start == self.steps)
         ):
-            stretch, first = Stretch(first, *tape.filled(), progress), learner.steps + 1
+            stretch, first = Stretch(first, *tape.filled(), progress, paired), learner.steps + 1
             yield stretch
 
     def samples(self, state: int, action: int) -> list[tuple[int, float]]:

@@ -18,6 +18,7 @@ class Stretch(NamedTuple):
     steps: Records
     updates: Records
     progress: Progress
+    paired: bool = True  # whether each step made exactly one update
 
 
 class Timeline(ABC):

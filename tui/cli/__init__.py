@@ -3,6 +3,7 @@
 Only the chosen command is imported, so that none pays for another's libraries.
 """
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -16,6 +17,8 @@ BAD_INPUT, INTERRUPTED = 2, 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # At the usual rate, collecting costs a tenth of start-up and stalls keys during a compile.
+    gc.set_threshold(20_000, 10, 20)
     words = list(sys.argv[1:] if argv is None else argv)
     name = words.pop(0) if words and words[0] in COMMANDS else None
     try:

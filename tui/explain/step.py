@@ -183,8 +183,8 @@ class StepStory:
                 terms = step.next_policy[likely].tolist(), convert(values[likely]).tolist()
                 remarks.insert(0, reason("Σ: ", weighted_sum(*terms, convert(update.next_value))))
         if update.span == 1 and (best := best_of(values)):
-            target = words.value(step.target_if(best[0]))
-            remarks.append(aside(f"Q-learning would assume {words.actions(best)}: target {target}"))
+            rival = words.value(step.target_if(best[0]))
+            remarks.append(aside(f"Q-learning would assume {words.actions(best)}: target {rival}"))
         return remarks
 
     def _sarsa_range(self) -> list[Remark]:
