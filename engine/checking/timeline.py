@@ -73,7 +73,7 @@ class LogTimeline(Timeline):
         yield from ()
         return int(np.concatenate([[0], self._ends, [self.end]])[min(episode, len(self._ends) + 1)])
 
-    def scan(self, start: int, stop: int) -> Iterator[Stretch]:
+    def scan(self, start: int, stop: int, with_updates: bool = True) -> Iterator[Stretch]:
         for block in self.verdict.evidence.blocks(start, min(stop, self.end)):
             steps, updates, terms = self._tape(block)
             updates["q_after"] = terms.found  # a search is after what really happened

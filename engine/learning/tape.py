@@ -60,6 +60,7 @@ CHOICE = np.dtype(
 
 class Tape(NamedTuple):
     on: bool
+    with_updates: bool  # a breakpoint on steps alone runs a fifth faster without them
     detailed: bool  # whether choices, values, scores and next_values are written too
     used: Ints  # how many rows of `steps` and of `updates` are filled
     room: int  # the most updates that one step can make
@@ -79,6 +80,7 @@ def blank_tape(rows: int, room: int, tables: int, actions: int, detailed: bool) 
     details = rows if detailed else 0
     return Tape(
         on=rows > 0,
+        with_updates=rows > 0,
         detailed=detailed,
         used=np.zeros(2, np.int64),
         room=room,

@@ -71,7 +71,7 @@ def nudge(
     after = q[table, state, action] = before + alpha * td_error * trace
     if table > 0:
         q[0, state, action] = (q[1, state, action] + q[2, state, action]) / 2
-    if tape.on:
+    if tape.with_updates:
         row = tape.updates[tape.used[1]]
         row["row"], row["table"], row["state"], row["action"] = tape.used[0], table, state, action
         row["rewards"], row["span"], row["discount"] = target.rewards, target.span, target.discount

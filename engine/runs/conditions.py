@@ -73,12 +73,12 @@ class _Term(NamedTuple):
 class Condition:
     text: str
     _term: _Term
-    _reads_updates: bool
+    reads_updates: bool
 
     def hits(self, stretch: Stretch) -> Ints:
         """The numbers of the steps that meet it. One of a step's updates is enough."""
         steps, rows = stretch.steps, stretch.updates["row"]
-        if stretch.paired or not self._reads_updates:
+        if stretch.paired or not self.reads_updates:
             met = self._mask(stretch, len(steps), slice(None), with_updates=True)
         else:
             met = self._mask(stretch, len(steps), slice(None), with_updates=False)

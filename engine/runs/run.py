@@ -201,10 +201,10 @@ class Run(Timeline):
         yield from replay.travel(FOREVER, episode)
         return replay.learner.steps
 
-    def scan(self, start: int, stop: int) -> Iterator[Stretch]:
+    def scan(self, start: int, stop: int, with_updates: bool = True) -> Iterator[Stretch]:
         replay, learner = self.replay, self.replay.learner
         tape, first = learner.tape(min(SCAN_ROWS, max(1, stop - start))), start + 1
-        paired = not self.settings.rule.further
+        tape, paired = tape._replace(with_updates=with_updates), not self.settings.rule.further
         for progress in self._reach(start):
             yield Stretch(first, *tape.filled(), progress, paired)
         for progress in replay.travel(

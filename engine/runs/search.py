@@ -32,7 +32,8 @@ def advance(timeline: Timeline, position: int, conditions: Sequence[Condition]) 
     """Move forward to `position`, or to the first step before it that meets a condition."""
     hit = None
     if conditions and position > 0:
-        for stretch in timeline.scan(max(0, timeline.position), min(position, timeline.end)):
+        start, stop = max(0, timeline.position), min(position, timeline.end)
+        for stretch in timeline.scan(start, stop, any(c.reads_updates for c in conditions)):
             if hit := min(_hits(stretch, conditions, slice(1)), default=None):
                 break
             yield stretch.progress

@@ -60,8 +60,8 @@ class Timeline(ABC):
         """The position at which so many episodes have finished."""
 
     @abstractmethod
-    def scan(self, start: int, stop: int) -> Iterator[Stretch]:
-        """The steps between two positions. The position stays."""
+    def scan(self, start: int, stop: int, with_updates: bool = True) -> Iterator[Stretch]:
+        """The steps between two positions, and their updates if needed. The position stays."""
 
     @abstractmethod
     def samples(self, state: int, action: int) -> list[tuple[int, float]]:
