@@ -43,7 +43,11 @@ def writing(path: Path) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         draft.replace(target)
     except OSError as error:
-        raise InputError(f"{path}: cannot write it ({error.strerror or error})") from error
+        raise cannot_write(path, error) from error
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def cannot_write(path: Path, error: OSError) -> InputError:
+    return InputError(f"{path}: cannot write it ({error.strerror or error})")

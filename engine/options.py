@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Any, Protocol
 
-from qtui.engine.errors import InputError, unknown
+from qtui.engine.errors import InputError, located, unknown
 
 
 class Kind(Protocol):
@@ -41,10 +41,11 @@ class Number:
         return value
 
     def _range(self) -> str:
-        low = f"{'above' if self.above_low else 'at least'} {self.low:g}"
-        limits = [low] * (self.low > -math.inf) + [f"at most {self.high:g}"] * (
-            self.high < math.inf
-        )
+        limits = []
+        if self.low > -math.inf:
+            limits.append(f"{'above' if self.above_low else 'at least'} {self.low:g}")
+        if self.high < math.inf:
+            limits.append(f"at most {self.high:g}")
         return f"a number {' and '.join(limits)}" if limits else "a finite number"
 
 
@@ -57,10 +58,9 @@ class Count:
     placeholder: str = "N"
 
     def parse(self, text: str) -> int:
+        has_thousands = re.fullmatch(r"\d{1,3}(,\d{3})+", text)
         try:
-            value = float(
-                text.replace(",", "") if re.fullmatch(r"\d{1,3}(,\d{3})+", text) else text
-            )
+            value = float(text.replace(",", "") if has_thousands else text)
         except ValueError:
             value = math.nan
         if not (value.is_integer() and self.low <= value <= self.high):
@@ -116,24 +116,33 @@ class Option:
     default: Any
     kind: Kind
     help: str
+    symbol: str  # in formulas, if it has one
+
+    @property
+    def key(self) -> str:
+        """As files spell it: lambda, not lambda_."""
+        return self.name.rstrip("_")
 
     @property
     def flag(self) -> str:
-        return "--" + self.name.rstrip("_").replace("_", "-")
+        return "--" + self.key.replace("_", "-")
+
+    @property
+    def label(self) -> str:
+        """What stands before its value in a heading: α, or max-steps."""
+        return self.symbol or self.flag.removeprefix("--")
 
     def parse(self, value: object) -> Any:
-        try:
+        with located(self.flag):
             if isinstance(self.kind, Pairs):
                 values = value if isinstance(value, list | tuple) else [value]
                 return tuple(self.kind.parse(str(each)) for each in values)
             return self.kind.parse(str(value).strip())
-        except InputError as error:
-            raise InputError(f"{self.flag}: {error}") from None
 
 
-def option(default: Any, kind: Kind, help: str) -> Any:
+def option(default: Any, kind: Kind, help: str, symbol: str = "") -> Any:
     """Declare a dataclass field as an option."""
-    return field(default=default, metadata={"kind": kind, "help": help})
+    return field(default=default, metadata={"kind": kind, "help": help, "symbol": symbol})
 
 
 @cache
@@ -147,13 +156,17 @@ def field_name(spelling: str) -> str:
     return "lambda_" if name == "lambda" else name
 
 
+def find_option(options: Mapping[str, Option], spelling: str) -> Option:
+    if (name := field_name(spelling)) not in options:
+        raise unknown("option", spelling, (each.key for each in options.values()))
+    return options[name]
+
+
 def parse_options(holder: type, given: Mapping[str, object]) -> dict[str, Any]:
     """Check each given value against its declaration; None means not given."""
-    options, parsed = options_of(holder), {}
+    parsed = {}
     for spelling, value in given.items():
-        name = field_name(spelling)
-        if name not in options:
-            raise unknown("option", spelling, (known.rstrip("_") for known in options))
+        found = find_option(options_of(holder), spelling)
         if value is not None:
-            parsed[name] = options[name].parse(value)
+            parsed[found.name] = found.parse(value)
     return parsed

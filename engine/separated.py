@@ -20,7 +20,7 @@ SEPARATORS = "\t;,| "
 SAMPLE_LINES = 200
 
 FENCE = "```"  # around text copied from a chat or a README
-_MISSING = {"", "na", "n/a", "#n/a", "none", "null"}
+MISSING = {"", "na", "n/a", "#n/a", "none", "null"}
 _SPREADSHEET_ERROR = re.compile(r'"?#(N/A|[A-Z/0]+[!?])')  # a damaged row, not a comment
 _COMMA_DECIMAL = re.compile(r"[-+−]?(\d+|[1-9]\d{0,2}([.\s]\d{3})+)(,\d+)?([eE][-+]?\d+)?")
 _COMMA_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
@@ -117,7 +117,7 @@ class Separated:
         return error_at(self.source, line, message, column)
 
     def _dressed_number(self, text: str) -> float:
-        if text.lower() in _MISSING:
+        if text.lower() in MISSING:
             return math.nan
         if printed := re.fullmatch(r"np\.\w+\((.*)\)", text):  # the repr of a NumPy scalar
             text = printed[1]

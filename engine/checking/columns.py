@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from qtui.engine.errors import InputError
 from qtui.engine.learning.agent import NONE
+from qtui.engine.separated import MISSING
 from qtui.engine.worlds.world import MOST_ACTIONS
 
 MOST_STATES = 1_000_000
@@ -54,9 +55,9 @@ NAMES = {
     "update_count": "",
     **dict.fromkeys(NOTES, ""),
 }
-_TRUTHS = dict.fromkeys(("true", "t", "yes", "y", "1", "wahr", "vrai"), 1.0)
-_TRUTHS |= dict.fromkeys(("false", "f", "no", "n", "0", "falsch", "faux"), 0.0)
-_BLANKS = {"", "na", "n/a", "#n/a", "none", "null", "nan", "nil", "-"}
+_TRUTH_WORDS = dict.fromkeys(("true", "t", "yes", "y", "1", "wahr", "vrai"), 1.0)
+_TRUTH_WORDS |= dict.fromkeys(("false", "f", "no", "n", "0", "falsch", "faux"), 0.0)
+_BLANKS = {*MISSING, "nan", "nil", "-"}
 
 
 def bare(heading: str) -> str:
@@ -162,9 +163,9 @@ class Fields:
 
 def _truth(field: Any) -> float:
     name = name_of(field).lower().removeprefix("np.").removesuffix("_")
-    if name not in _TRUTHS and name not in _BLANKS:
+    if name not in _TRUTH_WORDS and name not in _BLANKS:
         raise ValueError
-    return _TRUTHS.get(name, math.nan)
+    return _TRUTH_WORDS.get(name, math.nan)
 
 
 def _number(field: Any, number: Callable[[str], float]) -> float:

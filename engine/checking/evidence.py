@@ -136,8 +136,7 @@ class Rows:
 
     @cached_property
     def next_action(self) -> Ints:
-        logged = self.log.next_action[self.rows]
-        return np.where(logged == NONE, self.log.taken_next[self.rows], logged)
+        return self.log.next_actions(self.rows)
 
     def terms(self, method: Method) -> tuple[Terms, Doubt]:
         """With α and γ still to be filled in."""

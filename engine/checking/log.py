@@ -86,6 +86,11 @@ class Log:
         """The action that really followed in the episode, or NONE."""
         return np.where(self.last_of_episode, NONE, np.roll(self.action, -1))
 
+    def next_actions(self, rows: Ints | slice) -> Ints:
+        """The a′ that was logged, or else the action that followed."""
+        logged = self.next_action[rows]
+        return np.where(logged == NONE, self.taken_next[rows], logged)
+
     @cached_property
     def visits(self) -> Ints:
         """[state, action]: how often it was taken."""

@@ -5,12 +5,10 @@ from typing import NamedTuple
 from qtui.engine.arrays import Floats
 from qtui.engine.planning.evaluation import (
     best_success_rate,
-    evaluate,
     greedy_policy,
-    start_value,
     success_rate,
 )
-from qtui.engine.planning.solver import is_optimal, solve
+from qtui.engine.planning.solver import score_greedy, solve
 from qtui.engine.worlds.world import World
 
 
@@ -28,11 +26,11 @@ def optimality(world: World, q: Floats, gamma: float | None) -> Optimality:
     """At the world's own γ, unless the loop's is known."""
     solution, policy = solve(world, gamma), greedy_policy(world, q)
     limit = int(str(world.defaults.get("max_steps", 0))) or None
-    has_goal = world.goals.any()
+    score, has_goal = score_greedy(world, q, solution), world.goals.any()
     return Optimality(
-        is_optimal(world, policy, solution),
+        score.optimal,
         solution.gamma,
-        start_value(world, evaluate(world, policy, solution.gamma)),
+        score.value,
         solution.start_value,
         success_rate(world, policy, limit) if has_goal else None,
         best_success_rate(world, limit) if has_goal else None,

@@ -22,6 +22,7 @@ import numpy as np
 from qtui.engine.checking.log import Setup
 from qtui.engine.checking.tables import Row, Table
 from qtui.engine.errors import InputError
+from qtui.engine.files import cannot_write
 from qtui.engine.separated import as_text
 
 HEADER = (
@@ -210,7 +211,7 @@ def _created(path: Path) -> io.TextIOWrapper:
         file.write(HEADER)
         file.flush()
     except OSError as error:
-        raise InputError(f"{path}: cannot write it ({error.strerror or error})") from error
+        raise cannot_write(path, error) from error
     return file
 
 

@@ -30,8 +30,7 @@ def steps_of(log: Log, rows: slice) -> Records:
         steps[name] = getattr(log, name)[rows]
     steps["episode"], steps["explored"] = episode + 1, log.explored[rows] == 1
     steps["episode_step"] = np.arange(*rows.indices(len(log))) - log.episode_starts[episode] + 1
-    logged = log.next_action[rows]
-    steps["next_action"] = np.where(logged == NONE, log.taken_next[rows], logged)
+    steps["next_action"] = log.next_actions(rows)
     return steps
 
 

@@ -49,7 +49,7 @@ def mismatch(log: Log, world: World) -> str | None:
 
 def _impossible(log: Log, world: World) -> Bools:
     """The moves that the world's table does not hold. Rewards are let off for rounding."""
-    possible = np.roll(log.overran, 1) | (world.available.sum(axis=1) == 0)[log.state]
+    possible = np.roll(log.overran, 1) | ~world.acting[log.state]
     for slot in np.moveaxis(world.outcomes, 2, 0):
         pairs = log.state.astype(int) * world.shape[1] + log.action
         moves = np.where(slot["probability"] > 0, slot["next_state"].astype(int), -1).take(pairs)

@@ -1,22 +1,14 @@
 """Learning with no history kept: the very steps of a `Run`, at less cost for each run."""
 
 from collections.abc import Iterator
-from concurrent.futures import wait
 
 from qtui.engine.arrays import Floats
 from qtui.engine.learning.episodes import LATEST, empty_log
 from qtui.engine.learning.learner import FOREVER, Learner
-from qtui.engine.runs.jobs import Job, Progress
-from qtui.engine.runs.replay import SLICE_SECONDS, episode_allowance
+from qtui.engine.runs.replay import episode_allowance
 
 SLICE_WORK = 2**22  # steps × actions × updates: a tenth of a second at most
 SLICE_EPISODES = 2**14  # threads take turns at Python between slices, so make those long
-
-
-def compiling(learner: Learner) -> Job[None]:
-    while not learner.is_compiled:
-        yield Progress("compiling")
-        wait([learner.compile()], SLICE_SECONDS)
 
 
 def learn(learner: Learner, step: int = FOREVER, episode: int = FOREVER) -> Iterator[Floats]:

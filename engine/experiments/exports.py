@@ -3,26 +3,28 @@
 import csv
 import io
 from collections.abc import Iterator
-from dataclasses import asdict
 
 from qtui.engine.experiments.comparison import Comparison, Result
 from qtui.engine.experiments.estimates import Curve, estimate
 from qtui.engine.experiments.plan import MEASURES, Plan
 from qtui.engine.experiments.trials import Trial
+from qtui.engine.learning.settings import Settings
+from qtui.engine.options import options_of
 from qtui.engine.separated import as_text
 
 ROWS_AT_ONCE = 50_000
 
 
 def csv_header(plan: Plan) -> bytes:
-    return b"variant,seed,episode,return,steps" + b",greedy_return" * plan.greedy_curve + b"\n"
+    greedy = b",greedy_return" if plan.greedy_curve else b""
+    return b"variant,seed,episode,return,steps" + greedy + b"\n"
 
 
 def csv_rows(plan: Plan, trial: Trial) -> Iterator[bytes]:
     """A line for each episode. `greedy_return` is empty where the policy was not scored."""
     quoted = io.StringIO()
     csv.writer(quoted, lineterminator="").writerow([as_text(trial.variant.name), trial.seed])
-    run, blank = quoted.getvalue(), "," * plan.greedy_curve
+    run, blank = quoted.getvalue(), "," if plan.greedy_curve else ""
     scored = zip(trial.scored_after, trial.greedy.tolist(), strict=True)
     greedy = {episode: f",{value!r}" for episode, value in scored if plan.greedy_curve}
     for first in range(0, len(trial.returns), ROWS_AT_ONCE):
@@ -56,14 +58,13 @@ def curve_summary(curve: Curve) -> dict[str, object]:
 
 def _variant_summary(comparison: Comparison, result: Result) -> dict[str, object]:
     variant, first = result.variant, comparison.results[0]
-    settings = asdict(variant.settings)
     described: dict[str, object] = {
         "variant": variant.name,
         "label": variant.label,
         "command": variant.command(comparison.plan.seeds[0]),
         "settings": {
-            name.rstrip("_"): value
-            for name, value in settings.items()
+            option.key: getattr(variant.settings, name)
+            for name, option in options_of(Settings).items()
             if name != "seed" and not variant.settings.why_ignored(name)
         },
         "optimum": result.optimum,

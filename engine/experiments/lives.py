@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from qtui.engine.arrays import Floats
-from qtui.engine.experiments.bulk import compiling, learn
+from qtui.engine.experiments.bulk import learn
 from qtui.engine.learning.settings import Settings, settings_for
 from qtui.engine.planning.evaluation import expected_steps, greedy_policy
 from qtui.engine.runs.jobs import Job, Progress
+from qtui.engine.runs.replay import compiling
 from qtui.engine.runs.start import start
 from qtui.engine.worlds.load import load_world
 from qtui.engine.worlds.world import World

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from qtui.engine.arrays import Floats
-from qtui.engine.experiments.bulk import compiling
 from qtui.engine.experiments.claims import Claim
 from qtui.engine.experiments.estimates import Curve, curve_of, difference, estimate
 from qtui.engine.experiments.exports import curve_summary
@@ -17,6 +16,7 @@ from qtui.engine.experiments.variants import Variant, variants_of
 from qtui.engine.learning.learner import FOREVER
 from qtui.engine.planning.solver import solve
 from qtui.engine.runs.jobs import Job, Progress
+from qtui.engine.runs.replay import compiling
 from qtui.engine.runs.start import start
 
 SEEDS, EPISODES = 10_000, 300

@@ -10,7 +10,7 @@ import numpy as np
 from qtui.engine.arrays import Floats
 from qtui.engine.errors import InputError, located
 from qtui.engine.experiments.bins import Bins
-from qtui.engine.experiments.bulk import compiling, learn
+from qtui.engine.experiments.bulk import learn
 from qtui.engine.experiments.estimates import Curve, curve_of
 from qtui.engine.experiments.plan import Plan
 from qtui.engine.experiments.scoring import GreedyScorer, copies_of
@@ -18,6 +18,7 @@ from qtui.engine.experiments.variants import Variant
 from qtui.engine.learning.episodes import RETURN, STEPS
 from qtui.engine.planning.solver import solve
 from qtui.engine.runs.jobs import Job, Progress
+from qtui.engine.runs.replay import compiling
 from qtui.engine.runs.snapshot import divergence
 from qtui.engine.runs.start import start
 from qtui.engine.worlds.world import World

@@ -11,11 +11,18 @@ from itertools import product
 from os import PathLike
 from typing import NamedTuple
 
-from qtui.engine.errors import InputError, unknown
+from qtui.engine.errors import InputError
 from qtui.engine.learning.settings import Settings, settings_for
-from qtui.engine.options import Cell, Count, Option, Pairs, field_name, options_of, parse_options
+from qtui.engine.options import (
+    Cell,
+    Count,
+    Option,
+    Pairs,
+    find_option,
+    options_of,
+)
 from qtui.engine.worlds.build import build_world
-from qtui.engine.worlds.changes import changed
+from qtui.engine.worlds.changes import apply_options
 from qtui.engine.worlds.load import load_world
 from qtui.engine.worlds.options import UnusedOption, WorldOptions
 from qtui.engine.worlds.world import MOST_OUTCOMES, World
@@ -25,8 +32,6 @@ MOST_COMBINATIONS = 10_000  # before those that differ only in an unused option 
 
 _OF_WORLD = options_of(WorldOptions)
 _OPTIONS = {**options_of(Settings), **_OF_WORLD}
-_SYMBOLS = {"alpha": "α", "alpha_decay": "ω", "gamma": "γ", "epsilon": "ε", "tau": "τ"}
-_SYMBOLS |= {"sigma": "σ", "ucb_c": "c", "n_step": "n", "lambda_": "λ"}
 
 
 class Choice(NamedTuple):
@@ -55,10 +60,7 @@ class Variant:
     def label(self) -> str:
         """For people: SARSA, α 0.5."""
         methods = {"algo": self.settings.rule.label, "explore": self.settings.exploration.label}
-        words = (
-            methods.get(c.option) or f"{_SYMBOLS.get(c.option, c.flag[2:])} {c.text}"
-            for c in self.own
-        )
+        words = (methods.get(c.option) or f"{_OPTIONS[c.option].label} {c.text}" for c in self.own)
         return ", ".join(words) or self.settings.rule.label
 
     @property
@@ -108,21 +110,22 @@ def variants_of(world: World | str | PathLike[str], options: Mapping[str, object
 
 def _axes(spelling: str, value: object) -> list[list[Choice]]:
     """An option's distinct values. KEY=VALUE pairs make one list for each key."""
-    name = field_name(spelling)
-    if name not in _OPTIONS:
-        raise unknown("option", spelling, (known.rstrip("_") for known in _OPTIONS))
-    if name == "seed":
+    option = find_option(_OPTIONS, spelling)
+    if option.name == "seed":
         raise InputError("seed takes no list here: give the first seed, and how many seeds")
-    option = _OPTIONS[name]
-    is_list = isinstance(value, list | range) or (
-        isinstance(value, tuple) and not isinstance(option.kind, Cell)
-    )
-    given = value if is_list else [] if value is None else [value]
     axes: dict[str, dict[object, Choice]] = {}
-    for text in (text for each in given for text in _split(option, str(each))):  # type: ignore[attr-defined]
+    for text in _texts(option, value):
         key = text[: text.find("=", 1)] if isinstance(option.kind, Pairs) else ""
-        axes.setdefault(key, {}).setdefault(option.parse(text), Choice(name, text))
+        axes.setdefault(key, {}).setdefault(option.parse(text), Choice(option.name, text))
     return [list(axis.values()) for axis in axes.values()]
+
+
+def _texts(option: Option, value: object) -> list[str]:
+    """Each value that is listed, by Python or by commas."""
+    is_cell = isinstance(value, tuple) and isinstance(option.kind, Cell)
+    if isinstance(value, list | range | tuple) and not is_cell:
+        return [text for each in value for text in _split(option, str(each))]
+    return [] if value is None else _split(option, str(value))
 
 
 def _split(option: Option, text: str) -> list[str]:
@@ -163,8 +166,7 @@ def _world(world: World | str | PathLike[str], choices: Choices) -> World:
         return world
     if world.definition is None:
         raise InputError(f"{choices[0].flag}: to change {world.name}, give it by its name")
-    chosen = WorldOptions(**parse_options(WorldOptions, options))
-    return build_world(world.name, changed(world.definition, chosen))
+    return build_world(world.name, apply_options(world.definition, **options))
 
 
 def _settings(

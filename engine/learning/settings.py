@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from qtui.engine.errors import InputError, unknown
+from qtui.engine.errors import InputError, located, unknown
 from qtui.engine.learning.exploration import EXPLORATIONS, Exploration
 from qtui.engine.learning.rules import RULES
 from qtui.engine.learning.rules.rule import Rule
@@ -41,19 +41,19 @@ class Settings:
     algo: str = option("q", Name(RULES), "the update rule")
     explore: str = option("epsilon", Name(EXPLORATIONS), "how actions are chosen")
     init: float | str = option(0.0, Start(), "the starting values")
-    alpha: float = option(0.1, Number(0, 1, above_low=True), "α, the step size")
-    alpha_decay: float = option(0.0, SHARE, "ω: make α 1/n^ω for a value's nth update")
-    gamma: float = option(1.0, SHARE, "γ, the discount")
-    epsilon: float = option(0.1, SHARE, "ε, the chance of a random action")
+    alpha: float = option(0.1, Number(0, 1, above_low=True), "α, the step size", "α")
+    alpha_decay: float = option(0.0, SHARE, "ω: make α 1/n^ω for a value's nth update", "ω")
+    gamma: float = option(1.0, SHARE, "γ, the discount", "γ")
+    epsilon: float = option(0.1, SHARE, "ε, the chance of a random action", "ε")
     epsilon_decay: float = option(0.99, SHARE, "the factor on ε after each episode")
     epsilon_floor: float = option(0.01, SHARE, "the least that ε decays to")
-    tau: float = option(1.0, POSITIVE, "τ, the Boltzmann temperature")
+    tau: float = option(1.0, POSITIVE, "τ, the Boltzmann temperature", "τ")
     tau_end: float = option(0.1, POSITIVE, "the temperature that annealing ends at")
     anneal_steps: int = option(100_000, Count(1), "the learning steps that annealing takes")
-    sigma: float = option(1.0, Number(0, 1e100), "σ, the noise added to each value")
-    ucb_c: float = option(2.0, Number(0, 1e100), "c, the weight of UCB's bonus")
-    n_step: int = option(4, Count(1, 1000), "n, the rewards in an n-step target")
-    lambda_: float = option(0.9, SHARE, "λ, how slowly eligibility traces fade")
+    sigma: float = option(1.0, Number(0, 1e100), "σ, the noise added to each value", "σ")
+    ucb_c: float = option(2.0, Number(0, 1e100), "c, the weight of UCB's bonus", "c")
+    n_step: int = option(4, Count(1, 1000), "n, the rewards in an n-step target", "n")
+    lambda_: float = option(0.9, SHARE, "λ, how slowly eligibility traces fade", "λ")
     traces: str = option(
         "replacing", Name(("replacing", "accumulating")), "what a second visit does to a trace"
     )
@@ -87,16 +87,18 @@ class Settings:
                 return f"it needs {flag} {' or '.join(users)}, not {chosen}"
         return None
 
+    def refuse_if_ignored(self, name: str) -> None:
+        if reason := self.why_ignored(name):
+            raise InputError(f"{options_of(Settings)[name].flag} would be ignored: {reason}")
+
 
 def settings_for(world: World, given: Mapping[str, object], *, strict: bool = True) -> Settings:
     """The given settings over the world's defaults.
 
     A given setting that would have no effect is refused, unless `strict` is off.
     """
-    try:
+    with located(f"{world.name}, [settings]"):
         defaults = parse_options(Settings, world.defaults)
-    except InputError as error:
-        raise InputError(f"{world.name}, [settings]: {error}") from None
     chosen = parse_options(Settings, given)
     rule = RULES[(defaults | chosen).get("algo", Settings.algo)]
     merged: dict[str, Any] = {**rule.defaults, **defaults, **chosen}
@@ -112,7 +114,7 @@ def settings_for(world: World, given: Mapping[str, object], *, strict: bool = Tr
             f"--algo {rule.name} needs each action's probability, which --explore "
             f"{settings.explore} does not give. Choose another exploration"
         )
-    for name in chosen if strict else ():
-        if reason := settings.why_ignored(name):
-            raise InputError(f"{options_of(Settings)[name].flag} would be ignored: {reason}")
+    if strict:
+        for name in chosen:
+            settings.refuse_if_ignored(name)
     return settings

@@ -33,14 +33,9 @@ def start_value(world: World, values: Floats) -> float:
         return float((world.starts[starts] * values[starts]).sum())
 
 
-def capped_return(world: World, policy: Floats, gamma: float, cap: int) -> float:
-    """The expected return of an episode that is cut off after `cap` steps."""
-    return _capped(world, model_of(world).following(policy), float(gamma), cap)
-
-
 def expected_steps(world: World, policy: Floats, cap: int) -> float:
     """The mean length of an episode that is cut off after `cap` steps."""
-    return _capped(world, model_of(world).paying(1.0).following(policy), 1.0, cap)
+    return _capped(world, model_of(world).paying(1.0).following(policy), cap)
 
 
 def success_rate(world: World, policy: Floats, limit: int | None) -> float:
@@ -53,8 +48,8 @@ def best_success_rate(world: World, limit: int | None) -> float:
     return _best_chance(world, _scoring_goals(world), limit)
 
 
-def _capped(world: World, model: Model, gamma: float, cap: int) -> float:
-    return start_value(world, capped_values(model, gamma, cap)[0])
+def _capped(world: World, model: Model, cap: int) -> float:
+    return start_value(world, capped_values(model, 1.0, cap)[0])
 
 
 def _scoring_goals(world: World) -> Model:
@@ -67,4 +62,4 @@ def _scoring_goals(world: World) -> Model:
 def _best_chance(world: World, model: Model, limit: int | None) -> float:
     if limit is None:
         return min(start_value(world, best_with_stopping(model)), 1.0)
-    return min(_capped(world, model, 1.0, limit), 1.0)
+    return min(_capped(world, model, limit), 1.0)

@@ -143,8 +143,7 @@ def _build_model(world: World) -> Model:
     paid = probability * world.outcomes["reward"]
     rewards = net(np.einsum("sao->sa", paid), np.einsum("sao->sa", np.abs(paid)))
     next_states = world.outcomes["next_state"].astype(np.int64)
-    acting = np.asarray(world.available.any(axis=1))
-    ends = world.outcomes["terminated"] | ~acting[next_states]
+    ends = world.outcomes["terminated"] | ~world.acting[next_states]
 
     # Outcomes of one pair that lead to the same state become one edge.
     goes_on = np.flatnonzero((probability > 0) & ~ends)

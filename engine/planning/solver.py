@@ -13,13 +13,14 @@ too; where an optimal action lies on one, the error bound is infinite.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints
 from qtui.engine.errors import InputError
 from qtui.engine.planning.bounds import error_bound
-from qtui.engine.planning.evaluation import evaluate, start_value
+from qtui.engine.planning.evaluation import evaluate, greedy_policy, start_value
 from qtui.engine.planning.iteration import STOP, improve
 from qtui.engine.planning.model import EPSILON, Model, model_of
 from qtui.engine.planning.structure import loops, nearest_first, safe_pairs, steps_to_end
@@ -46,6 +47,14 @@ class Solution:
     error_bound: float  # no finite entry of `q` or `values` is further than this from the truth
     endless: Bools  # the states from which no end can be reached
     gamma: float
+
+
+class GreedyScore(NamedTuple):
+    """How the greedy policy of a Q-table does, beside the solution."""
+
+    value: float  # its expected return from the start
+    optimal: bool
+    wrong: Bools  # the states in which it may take an action that is not optimal
 
 
 def solve(world: World, gamma: float | None = None) -> Solution:
@@ -77,6 +86,13 @@ def solve(world: World, gamma: float | None = None) -> Solution:
     values = state_values(world, q)
     optimal = model.available & (q >= (values - _tie_width(model, values, bound))[:, None])
     return Solution(q, values, optimal, start_value(world, values), bound, endless, gamma)
+
+
+def score_greedy(world: World, q: Floats, solution: Solution) -> GreedyScore:
+    policy = greedy_policy(world, q)
+    value = start_value(world, evaluate(world, policy, solution.gamma))
+    wrong = ((policy > 0) & ~solution.optimal).any(axis=1) & world.live
+    return GreedyScore(value, is_optimal(world, policy, solution), wrong)
 
 
 def is_optimal(world: World, policy: Floats, solution: Solution) -> bool:

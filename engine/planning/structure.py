@@ -4,7 +4,7 @@ import numpy as np
 
 from qtui.engine.arrays import Bools, Ints
 from qtui.engine.planning.model import Model
-from qtui.engine.worlds.graph import UNREACHED, distances
+from qtui.engine.worlds.graph import UNREACHED, distances, grouped
 
 
 def steps_to_end(model: Model, allowed: Bools, stops: Bools | bool = False) -> Ints:
@@ -53,7 +53,7 @@ def _closed(model: Model, allowed: Bools) -> Bools:
     """Drop each pair that may lead to a state with no pair left, until none does."""
     states, actions = allowed.shape
     edges = model.edges_of(allowed)
-    first_entry, entries = _grouped(states, model.heads[edges], model.pairs[edges])
+    first_entry, entries = grouped(states, model.heads[edges], model.pairs[edges])
     kept, left = allowed.flatten(), allowed.sum(axis=1).tolist()
     is_kept = kept.data
     emptied = np.flatnonzero(~allowed.any(axis=1)).tolist()
@@ -69,7 +69,7 @@ def _closed(model: Model, allowed: Bools) -> Bools:
 
 def _strong_components(states: int, tails: Ints, heads: Ints) -> Ints:
     """Label each state with one state of its component, by Kosaraju's two searches."""
-    first_edge, successors = _grouped(states, tails, heads)
+    first_edge, successors = grouped(states, tails, heads)
     seen, finished = [False] * states, []
     stack = np.unique(tails).tolist()
     while stack:
@@ -81,7 +81,7 @@ def _strong_components(states: int, tails: Ints, heads: Ints) -> Ints:
             stack.append(~state)  # comes off when all that it leads to has finished
             stack.extend(successors[first_edge[state] : first_edge[state + 1]])
 
-    first_edge, predecessors = _grouped(states, heads, tails)
+    first_edge, predecessors = grouped(states, heads, tails)
     labels = list(range(states))
     for root in reversed(finished):
         stack = [root]
@@ -91,9 +91,3 @@ def _strong_components(states: int, tails: Ints, heads: Ints) -> Ints:
                 seen[state], labels[state] = False, root
                 stack.extend(predecessors[first_edge[state] : first_edge[state + 1]])
     return np.array(labels)
-
-
-def _grouped(states: int, keys: Ints, items: Ints) -> tuple[memoryview, memoryview]:
-    """Where each state's items begin, and the items sorted by state."""
-    order = np.argsort(keys, kind="stable")
-    return np.searchsorted(keys[order], np.arange(states + 1)).data, items[order].data

@@ -44,10 +44,8 @@ def check(intervention: Intervention, world: World, settings: Settings, state: i
     if isinstance(intervention, Change):
         if intervention.name not in CHANGEABLE:
             raise unknown("mid-run setting", intervention.name, CHANGEABLE)
-        option = options_of(Settings)[intervention.name]
-        option.parse(intervention.value)
-        if reason := settings.why_ignored(intervention.name):
-            raise InputError(f"{option.flag} would be ignored: {reason}")
+        options_of(Settings)[intervention.name].parse(intervention.value)
+        settings.refuse_if_ignored(intervention.name)
         return
     if isinstance(intervention, SetValue):
         state = intervention.state

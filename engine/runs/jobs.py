@@ -1,6 +1,6 @@
 """Long work as a generator of short slices, so that its caller can show progress or stop it."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
@@ -14,11 +14,11 @@ class Progress(NamedTuple):
 Job = Generator[Progress, None, T]
 
 
-def finish(job: Job[T]) -> T:
+def finish(job: Job[T], report: Callable[[Progress], None] = lambda progress: None) -> T:
     """Run a job to its end."""
     while True:
         try:
-            next(job)
+            report(next(job))
         except StopIteration as end:
             result: T = end.value
             return result

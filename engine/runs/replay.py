@@ -16,7 +16,7 @@ from qtui.engine.learning.settings import Settings
 from qtui.engine.learning.tape import Tape
 from qtui.engine.runs.checkpoints import CLOSEST, Checkpoints
 from qtui.engine.runs.interventions import Change, Intervention, apply, changed
-from qtui.engine.runs.jobs import Progress
+from qtui.engine.runs.jobs import Job, Progress
 
 SLICE_SECONDS = 0.008
 PATIENCE_SECONDS = 0.3  # work that takes longer than this is worth compiling for
@@ -96,8 +96,8 @@ class Replay:
             yield from self._pause(Progress("learning", max(by_steps, by_episodes)))
 
     def compiling(self) -> Iterator[Progress]:
-        while not wait([self.learner.compile()], SLICE_SECONDS).done:
-            yield from self._pause(Progress("compiling"))
+        for progress in compiling(self.learner):
+            yield from self._pause(progress)
 
     def _pause(self, progress: Progress) -> Iterator[Progress]:
         """Report, and come back if the learner was moved meanwhile, as a snapshot moves it."""
@@ -161,6 +161,11 @@ class Replay:
         if isinstance(intervention, Change):
             self.settings = changed(self.settings, intervention)
             self.learner.use(self.settings)
+
+
+def compiling(learner: Learner) -> Job[None]:
+    while not (learner.is_compiled or wait([learner.compile()], SLICE_SECONDS).done):
+        yield Progress("compiling")
 
 
 def episode_allowance(learner: Learner, episode: int) -> int:

@@ -1,7 +1,6 @@
 """A run in one file. docs/saved-runs.md has the format, which every later release must read."""
 
 import json
-from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,7 +10,8 @@ import numpy as np
 
 from qtui.engine.errors import InputError
 from qtui.engine.learning.learner import FOREVER, State
-from qtui.engine.learning.settings import settings_for
+from qtui.engine.learning.settings import Settings, settings_for
+from qtui.engine.options import options_of
 from qtui.engine.runs.archive import Archive, opened, require, write_archive
 from qtui.engine.runs.checkpoints import size_of, thinned
 from qtui.engine.runs.conditions import parse_condition
@@ -47,7 +47,7 @@ def save_run(run: Run, path: str | PathLike[str]) -> None:
     contents = _Contents(
         VERSION,
         facts,
-        {name.rstrip("_"): value for name, value in asdict(run.settings).items()},
+        {each.key: getattr(run.settings, name) for name, each in options_of(Settings).items()},
         run.position,
         run.furthest,
         list(checkpoints),

@@ -65,7 +65,7 @@ def _table_is_sound(world: World) -> bool:
         and min(chances.min(), world.starts.min()) >= 0
         and np.allclose(chances.sum(axis=2), world.available, atol=1e-3)
         and abs(world.starts.sum() - 1) < 1e-3
-        and world.available[world.live].any(axis=1).all()
+        and world.acting[world.live].all()
     )
 
 

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from qtui.engine.errors import InputError
 from qtui.engine.options import parse_options
 from qtui.engine.worlds.definition import Definition, Grid
-from qtui.engine.worlds.layout import CLIFF, FLOOR, GOAL, HOLE, KINDS, START
-from qtui.engine.worlds.options import GRID_OPTIONS, WorldOptions
+from qtui.engine.worlds.layout import CLIFF, FLOOR, GOAL, HOLE, KIND_OF, START
+from qtui.engine.worlds.options import GRID_OPTIONS, NO_CELL_TO_START_IN, NOT_A_MAP, WorldOptions
 from qtui.engine.worlds.validate import check_rows
 
 
@@ -18,7 +18,7 @@ def apply_options(definition: Definition, **options: object) -> Definition:
 
 
 def changed(definition: Definition, options: WorldOptions) -> Definition:
-    options.refuse("only a map file has symbols to name", "legend")
+    options.refuse(NOT_A_MAP, "legend")
     options.refuse("only a Gymnasium id takes arguments", "env_arg")
     if definition.grid:
         return replace(definition, grid=_changed_grid(definition.grid, options))
@@ -26,7 +26,7 @@ def changed(definition: Definition, options: WorldOptions) -> Definition:
     if options.start == "random":
         acting = [state for state, actions in definition.states.items() if actions]
         return replace(definition, start={state: 1 / len(acting) for state in acting})
-    options.refuse("this world has no grid, so it takes only --start random", "start")
+    options.refuse(NO_CELL_TO_START_IN, "start")
     return definition
 
 
@@ -37,7 +37,7 @@ def marked(rows: Sequence[str], symbol: str, cell: tuple[int, int], flag: str) -
         size = f"{len(rows)} rows and {len(rows[0])} columns, counted from 0"
         raise InputError(f"{flag} {row},{column} is outside the grid of {size}")
     if rows[row][column] != FLOOR:
-        kind = next(kind for kind, each in KINDS.items() if each == rows[row][column])
+        kind = KIND_OF[rows[row][column]]
         raise InputError(f"{flag} {row},{column} is a {kind}. Choose a floor cell")
     return *rows[:row], rows[row][:column] + symbol + rows[row][column + 1 :], *rows[row + 1 :]
 

@@ -9,9 +9,7 @@ UNREACHED = -1
 
 def distances(sources: Bools, tails: Ints, heads: Ints) -> Ints:
     """The fewest edges from any source to each node, along edges tail → head."""
-    order = np.argsort(tails, kind="stable")
-    first_edge = np.searchsorted(tails[order], np.arange(len(sources) + 1)).data
-    neighbours = heads[order].astype(np.int64).data  # a memoryview iterates like a list
+    first_edge, neighbours = grouped(len(sources), tails, heads)
     found = np.where(sources, 0, UNREACHED).tolist()
     queue = np.flatnonzero(sources).tolist()
     for node in queue:
@@ -20,3 +18,10 @@ def distances(sources: Bools, tails: Ints, heads: Ints) -> Ints:
                 found[neighbour] = found[node] + 1
                 queue.append(neighbour)
     return np.array(found, np.int64)
+
+
+def grouped(nodes: int, keys: Ints, items: Ints) -> tuple[memoryview, memoryview]:
+    """Where each node's items begin, and the items by node. A memoryview reads like a list."""
+    order = np.argsort(keys, kind="stable")
+    first = np.searchsorted(keys[order], np.arange(nodes + 1))
+    return first.data, items[order].astype(np.int64, copy=False).data

@@ -56,7 +56,7 @@ def _grid_shape(env: Any, states: int) -> tuple[int, int] | None:
 
 def _layout(world: World, shape: tuple[int, int], void: str) -> Layout:
     """Read the cells off the table. `void` is a cell that is neither stood in nor ended in."""
-    acting = np.asarray(world.available.any(axis=1))
+    acting = world.acting
     ends = ends_entered(world.outcomes, acting)
     anywhere = np.array_equal(world.starts > 0, acting) and acting.sum() > 1
     starts = (world.starts > 0) & (not anywhere)
@@ -118,9 +118,7 @@ def _mark_slips_by_order(world: World) -> None:
 def _mark_slips_by_landing(world: World) -> None:
     """Of several outcomes, one slipped if it steps another way, or stays while one goes on."""
     ways, possible = _ways(world), world.outcomes["probability"] > 0
-    meant = np.array([SLIPS.index(n) if n in DIRECTIONS else 0 for n in world.action_names])[
-        :, None
-    ]
+    meant = np.array([[SLIPS.index(n) if n in DIRECTIONS else 0] for n in world.action_names])
     can_go = (possible & (ways == meant)).any(axis=2, keepdims=True)
     by_chance = (meant > 0) & (possible.sum(axis=2, keepdims=True) > 1)
     slipped = by_chance & (ways != meant) & (can_go | (ways != SLIPS.index("in place")))

@@ -12,7 +12,7 @@ from typing import Any
 
 from qtui.engine.errors import InputError
 from qtui.engine.worlds.gym_tables import starting_at, world_from_env
-from qtui.engine.worlds.options import GRID_OPTIONS, WorldOptions
+from qtui.engine.worlds.options import GRID_OPTIONS, NOT_A_MAP, WorldOptions
 from qtui.engine.worlds.world import World
 
 # Gymnasium's own environments with a table. They may be typed in any case, or with no version.
@@ -35,7 +35,7 @@ def gym_id(name: str) -> str | None:
 
 
 def gym_world(env_id: str, options: WorldOptions) -> World:
-    options.refuse("only a map file has symbols to name", "legend")
+    options.refuse(NOT_A_MAP, "legend")
     options.refuse("a Gymnasium world is changed with --env-arg", *GRID_OPTIONS)
     with _running_users_code(), closing(_make(env_id, env_arguments(options.env_arg))) as env:
         world = world_from_env(env)

@@ -13,7 +13,7 @@ from qtui.engine.errors import InputError, located
 from qtui.engine.worlds.changes import cleared, marked
 from qtui.engine.worlds.gym_grids import with_grid
 from qtui.engine.worlds.layout import START
-from qtui.engine.worlds.options import UnusedOption
+from qtui.engine.worlds.options import NO_CELL_TO_START_IN, UnusedOption
 from qtui.engine.worlds.validate import check_goals
 from qtui.engine.worlds.world import (
     Outcome,
@@ -67,11 +67,11 @@ def starting_at(world: World, start: tuple[int, int] | str) -> World:
     if isinstance(start, str):
         return replace(world, starts=world.live / world.live.sum())
     if not world.layout:
-        raise UnusedOption("start", "this world has no grid, so it takes only --start random")
+        raise UnusedOption("start", NO_CELL_TO_START_IN)
     rows = marked(cleared(world.layout.rows, START), START, start, "--start")
     cell, starts = world.layout.states[start], np.zeros(world.shape[0])
     starts[cell] = world.starts.reshape(-1, len(cell)).sum(axis=0)  # each plane keeps its share
-    if not world.available[starts > 0].any(axis=1).all():
+    if not world.acting[starts > 0].all():
         raise InputError("--start {},{} offers no action. Choose another cell".format(*start))
     world = replace(world, starts=starts, layout=replace(world.layout, rows=rows))
     check_goals(world)

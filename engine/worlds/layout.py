@@ -1,6 +1,6 @@
 """Where a world's states lie on a grid. Only drawing and naming need this."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,7 @@ MOST_CELLS = 1024 * 1024
 
 FLOOR, WALL, START, GOAL, HOLE, CLIFF = SYMBOLS = ".#SGHC"
 KINDS = {"floor": FLOOR, "wall": WALL, "start": START, "goal": GOAL, "hole": HOLE, "cliff": CLIFF}
+KIND_OF = {symbol: kind for kind, symbol in KINDS.items()}
 
 # Clockwise, so that a direction's neighbours in this order are its sides.
 DIRECTIONS = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1)}
@@ -30,7 +31,7 @@ class Layout:
     fences: tuple[tuple[int, int], ...] = ()  # cells with a thin wall on their right
     # Per plane: what it stands for, and the letters to draw as (row, column, letter).
     plane_names: tuple[str, ...] = ("",)
-    marks: tuple[tuple[tuple[int, int, str], ...], ...] = field(default=((),))
+    marks: tuple[tuple[tuple[int, int, str], ...], ...] = ((),)
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from qtui.engine.errors import InputError, located, unknown
-from qtui.engine.worlds.layout import FLOOR, GOAL, HOLE, KINDS, START, SYMBOLS, WALL
+from qtui.engine.worlds.layout import FLOOR, GOAL, HOLE, KIND_OF, KINDS, START, SYMBOLS, WALL
 
 Legend = Mapping[str, str]  # from a symbol in a file to one of SYMBOLS
 
@@ -60,7 +60,7 @@ def advice(symbol: str) -> str:
         return "this cell is empty. Fill it in, as the other floor cells are"
     shown = symbol if symbol.isalnum() and len(symbol) < 20 else "SYMBOL"
     if usual := BORROWED.get(_plain(symbol)):
-        kind = next(kind for kind, each in KINDS.items() if each == usual)
+        kind = KIND_OF[usual]
         doubt = f"{symbol!r} is often a {kind}, but this map has another symbol for that"
         return f"{doubt}. Name it with --legend {shown}={kind}, or as what it is"
     own = " ".join(SYMBOLS)

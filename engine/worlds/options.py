@@ -1,10 +1,14 @@
 """Options that change a world, as against those that change how it is learned."""
 
 from dataclasses import dataclass
+from typing import get_args
 
 from qtui.engine.errors import InputError
 from qtui.engine.options import Cell, Name, Number, Pairs, option, options_of
 from qtui.engine.worlds.definition import SlipTo
+
+NOT_A_MAP = "only a map file has symbols to name"
+NO_CELL_TO_START_IN = "this world has no grid, so it takes only --start random"
 
 
 @dataclass(frozen=True)
@@ -15,7 +19,7 @@ class WorldOptions:
     goal: tuple[int, int] | None = option(None, Cell(), "the goal cell, in place of the map's")
     slip: float | None = option(None, Number(0, 1), "chance that a move fails")
     slip_to: SlipTo | None = option(  # noqa: RUF009 (a field, like the others)
-        None, Name(("sideways", "other", "stay")), "where a failed move goes"
+        None, Name(get_args(SlipTo)), "where a failed move goes"
     )
     step_reward: float | None = option(None, Number(), "reward for a move")
     goal_reward: float | None = option(None, Number(), "reward for entering a goal")

@@ -80,6 +80,11 @@ class World:
         return np.asarray((self.outcomes["probability"] > 0).any(axis=2))
 
     @cached_property
+    def acting(self) -> Bools:
+        """Whether each state offers any action."""
+        return np.asarray(self.available.any(axis=1))
+
+    @cached_property
     def outcome_bounds(self) -> Floats:
         """Cumulative probabilities, less the last. A draw's outcome is how many it reaches."""
         return np.ascontiguousarray(self.outcomes["probability"][:, :, :-1].cumsum(axis=2))
@@ -97,7 +102,7 @@ class World:
     @cached_property
     def acting_states(self) -> Ints:
         """The states that offer an action: the rows of a Q-table worth showing."""
-        return np.flatnonzero(self.available.any(axis=1))
+        return np.flatnonzero(self.acting)
 
     @property
     def state_count(self) -> int:

@@ -11,7 +11,7 @@ from time import monotonic
 from typing import TypeVar
 
 from qtui.engine.errors import InputError
-from qtui.engine.runs.jobs import Job, Progress
+from qtui.engine.runs.jobs import Job, Progress, finish
 from qtui.tui import palette
 from qtui.tui.text import Part, line, plain, printable, spelled
 
@@ -95,12 +95,7 @@ def progress_bar() -> Iterator[Callable[[Progress], None]]:
 def follow(job: Job[T]) -> T:
     """Run a job to its end, with a progress bar."""
     with progress_bar() as report:
-        while True:
-            try:
-                report(next(job))
-            except StopIteration as end:
-                result: T = end.value
-                return result
+        return finish(job, report)
 
 
 def check_output(path: Path | None, *inputs: object) -> None:

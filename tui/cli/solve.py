@@ -2,14 +2,12 @@
 
 from argparse import Namespace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from qtui.engine.arrays import Bools, Floats
+from qtui.engine.arrays import Floats
 from qtui.engine.learning.settings import Settings, settings_for
-from qtui.engine.planning.evaluation import evaluate, greedy_policy, start_value
-from qtui.engine.planning.solver import Solution, is_optimal, solve
+from qtui.engine.planning.solver import GreedyScore, Solution, score_greedy, solve
 from qtui.engine.worlds.options import WorldOptions
 from qtui.engine.worlds.q_files import read_q, write_q
 from qtui.engine.worlds.world import World
@@ -20,14 +18,6 @@ from qtui.tui.cli.parser import Parser, given
 from qtui.tui.explain.stage import Words
 from qtui.tui.reports.solution import named, precise, solution_lines
 from qtui.tui.text import Span, paragraph
-
-
-class Greedy(NamedTuple):
-    """How the greedy policy of a user's Q-table does."""
-
-    value: float
-    optimal: bool
-    wrong: Bools  # the states in which it may take an action that is not optimal
 
 
 def add_arguments(parser: Parser) -> None:
@@ -52,7 +42,7 @@ def run(args: Namespace) -> int:
     if args.evaluate:
         q = read_q(args.evaluate, world)
     solution = solve(world, gamma)
-    greedy = None if q is None else _scored(world, world.convert(q), solution)
+    greedy = None if q is None else score_greedy(world, world.convert(q), solution)
     if args.export_q:
         write_q(args.export_q, world, world.convert(solution.q))
     if args.json:
@@ -62,14 +52,7 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def _scored(world: World, q: Floats, solution: Solution) -> Greedy:
-    policy = greedy_policy(world, q)
-    value = start_value(world, evaluate(world, policy, solution.gamma))
-    wrong = ((policy > 0) & ~solution.optimal).any(axis=1) & world.live
-    return Greedy(value, is_optimal(world, policy, solution), wrong)
-
-
-def _show(world: World, solution: Solution, greedy: Greedy | None, printer: Printer) -> None:
+def _show(world: World, solution: Solution, greedy: GreedyScore | None, printer: Printer) -> None:
     width, ascii_only = printer.width, printer.ascii_only
     printer.show(solution_lines(world, solution, width, ascii_only))
     if greedy:
@@ -83,7 +66,7 @@ def _show(world: World, solution: Solution, greedy: Greedy | None, printer: Prin
             printer.show(paragraph(width, ascii_only, wrong, indent=2))
 
 
-def _summary(world: World, solution: Solution, greedy: Greedy | None) -> dict[str, object]:
+def _summary(world: World, solution: Solution, greedy: GreedyScore | None) -> dict[str, object]:
     actions = range(world.shape[1])
     summary = {
         "world": world.name,
@@ -97,7 +80,7 @@ def _summary(world: World, solution: Solution, greedy: Greedy | None) -> dict[st
         "values": world.convert(solution.values),
         "q": world.convert(solution.q),
         "optimal_actions": [[a for a in actions if best[a]] for best in solution.optimal.tolist()],
-        "endless": np.flatnonzero(solution.endless & world.available.any(axis=1)),
+        "endless": np.flatnonzero(solution.endless & world.acting),
     }
     if greedy:
         summary["greedy"] = {

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from qtui.engine.learning.settings import Settings
+from qtui.engine.options import options_of
 from qtui.engine.runs.events import Step
 from qtui.engine.speedup.events import Probe
 from qtui.engine.worlds.layout import CLIFF, DIRECTIONS
@@ -15,6 +16,7 @@ from qtui.tui.text import Line, Part, Span, joined, line, spelled, width_of, wra
 
 LABEL_WIDTH = 9
 NARROW = 56  # columns
+TABLES = "Q", "Q₁", "Q₂"  # by an update's `table`
 
 # A pane that is short of room drops remarks from the least important up.
 WORKING, REASON, ASIDE = 0, 1, 2
@@ -61,7 +63,7 @@ def laid_out(stages: list[Stage], width: int, ascii_only: bool, rank: int = ASID
             spans = spelled([margin, *text], ascii_only)
             if width_of(spans) > width and spans[1].text.isspace():
                 del spans[1]  # better whole than lined up
-            lines += wrapped(spans, width, LABEL_WIDTH + 2 * (width >= NARROW))
+            lines += wrapped(spans, width, LABEL_WIDTH if width < NARROW else LABEL_WIDTH + 2)
     return lines
 
 
@@ -125,17 +127,24 @@ class Words:
         return "blocked" if move.next_state == move.state else ""
 
 
+def is_known(level: float | None) -> bool:
+    """Whether a snapshot with this level of exploration tells how it explores. A log may not."""
+    return level is None or not math.isnan(level)
+
+
 def method_summary(settings: Settings, level: float | None = None) -> list[str]:
-    """The rule, the exploration and their numbers, the most important first."""
+    """The rule, the exploration if it is known, and then α and γ."""
     rule, exploration = settings.rule, settings.exploration
     level = getattr(settings, exploration.uses[0]) if level is None else level
-    names = {"n_step": "n", "lambda_": "λ", "planning_steps": "×"}
-    own = [f"{names[name]} {getattr(settings, name):g}" for name in rule.uses if name in names]
+    names = {name: each.label for name, each in options_of(Settings).items()}
+    names["planning_steps"] = "×"  # it has no symbol, and the header is short of room
+    values = {names[name]: getattr(settings, name) for name in rule.uses}
+    own = [f"{name} {value:g}" for name, value in values.items() if not isinstance(value, str)]
     label = exploration.label
     label = label if exploration.symbol in label else f"{label} {exploration.symbol}"
     alpha = f"1/n^{settings.alpha_decay:g}" if settings.alpha_decay else f"{settings.alpha:.4g}"
     return [
         " ".join([rule.label, *own]),
-        *[f"{label} {number(level)}"] * (not math.isnan(level)),  # a log does not tell
+        *([f"{label} {number(level)}"] if is_known(level) else []),
         f"α {alpha} γ {settings.gamma:g}",
     ]

@@ -27,8 +27,7 @@ def solution_lines(world: World, solution: Solution, width: int, ascii_only: boo
         bound = "no error bound is known, since rewards and costs cancel on a cycle"
     remarks: list[Part] = [Span(heading, palette.STRONG), best, Span(bound, palette.FAINT)]
 
-    acting = world.available.any(axis=1)
-    endless, infinite = solution.endless & acting, np.isinf(solution.values)
+    endless, infinite = solution.endless & world.acting, np.isinf(solution.values)
     if endless.any():
         remarks.append(Span(f"no end can be reached from {named(world, endless)}", palette.ALERT))
     if (risky := infinite & ~endless).any():
@@ -56,7 +55,7 @@ def _grids(world: World, solution: Solution, width: int) -> list[Line]:
     room = min(WIDEST_CELL, (width - margin_of(layout)) // layout.shape[1])
     if room < NARROWEST_CELL:
         return []
-    acting, values = np.asarray(world.available.any(axis=1)), world.convert(solution.values)
+    acting, values = world.acting, world.convert(solution.values)
     decimals = decimals_for(values.tolist()) + 1
     decimals *= not np.allclose(values, values.round(), rtol=0, atol=1e-9 * 10.0**-decimals)
     moves = [arrows(world, _best(solution, state).tolist()) for state in range(len(values))]

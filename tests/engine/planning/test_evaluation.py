@@ -8,17 +8,22 @@ from scipy.linalg import solve as solve_linear
 
 from qtui.engine.planning.evaluation import (
     best_success_rate,
-    capped_return,
     evaluate,
     expected_steps,
     greedy_policy,
     start_value,
     success_rate,
 )
+from qtui.engine.planning.induction import capped_values
+from qtui.engine.planning.model import model_of
 from qtui.engine.planning.solver import solve
 from qtui.engine.worlds.load import load_world
 
 quick = settings(max_examples=100, deadline=None, derandomize=True)
+
+
+def capped_return(world, policy, gamma, cap):
+    return start_value(world, capped_values(model_of(world).following(policy), gamma, cap)[0])
 
 
 def uniform(world):
@@ -97,7 +102,7 @@ def test_a_walk_of_astronomical_length_keeps_its_digits():
 def test_a_policy_that_loops(on_loop, value):
     world = table_world({(0, 0): [(1, 1, 7)], (1, 0): [(1, 1, on_loop)]})
     assert evaluate(world, uniform(world), 1)[0] == value
-    assert capped_return(world, uniform(world), 1, 11) == 7 + 10 * on_loop
+    assert capped_return(world, uniform(world), 1.0, 11) == 7 + 10 * on_loop
     assert expected_steps(world, uniform(world), 1000) == 1000
 
 
