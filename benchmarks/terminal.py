@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import subprocess
 import termios
 import tty
@@ -61,7 +62,7 @@ class Terminal:
             argv,
             cwd=cwd,
             env=inherited | {"TERM": "xterm-256color", "LANG": "C.UTF-8"} | (env or {}),
-            preexec_fn=lambda: os.login_tty(self._theirs),
+            preexec_fn=self._log_in,
         )
         self.pid = self._process.pid
 
@@ -156,6 +157,10 @@ class Terminal:
         """What a shell would find typed at its prompt, now that the program has ended."""
         tty.setraw(self._theirs, termios.TCSANOW)
         return os.read(self._theirs, 4096) if select([self._theirs], [], [], 0.1)[0] else b""
+
+    def _log_in(self):
+        os.login_tty(self._theirs)
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job passes on "ignore"
 
     def _drawn_up_to(self, end):
         self._parser.feed(KITTY_KEYBOARD.sub(b"", self.raw[self._parsed : end]))
