@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# setuptools remarks on every editable install like this one, and pip passes the remark on.
+INSTALL := PYTHONWARNINGS="ignore:Editable installation" $(BIN)/pip install -q -c constraints.txt -e
 
 .PHONY: run test lint check bench screenshot
 
@@ -18,21 +20,24 @@ lint: .venv/.dev
 check: lint test
 
 bench: .venv/.dev
-	$(BIN)/pip install -q -c constraints.txt -e ".[bench]"
+	@$(INSTALL) ".[bench]"
 	$(BIN)/python benchmarks/run.py $(ARGS)
 
 screenshot: .venv/.dev
 	$(BIN)/python docs/screenshot.py
 
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	@echo "Making .venv with $(PYTHON)..."
+	@$(PYTHON) -m venv .venv
 
 .venv/.run: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install -q -c constraints.txt -e .
-	$(BIN)/python -m compileall -q engine tui
+	@echo "Installing qtui into .venv. Later runs start at once."
+	@$(INSTALL) .
+	@$(BIN)/python -m compileall -q engine tui
 	@touch $@
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install -q -c constraints.txt -e ".[dev]"
-	$(BIN)/python -m compileall -q engine tui
+	@echo "Installing qtui and its development tools into .venv..."
+	@$(INSTALL) ".[dev]"
+	@$(BIN)/python -m compileall -q engine tui
 	@touch $@ .venv/.run
