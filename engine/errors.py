@@ -4,18 +4,33 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+MOST_LISTED = 24
+
 
 class InputError(ValueError):
     """Bad input. The message is one line that says where it is and what to do."""
 
 
+def nearest(name: str, known: Iterable[str]) -> str | None:
+    """The known name that this one may be a slip for."""
+    return next(iter(get_close_matches(name, list(known), n=1)), None)
+
+
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     """Refuse a name, offering the nearest known one, or else all of them."""
     names = list(known)
-    nearest = get_close_matches(name.lower(), names, n=1)
-    listed = ", ".join(repr(each)[1:-1] for each in names[:24]) + ", ..." * (len(names) > 24)
-    advice = f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {listed}"
+    listed = ", ".join(repr(each)[1:-1] for each in names[:MOST_LISTED])
+    if len(names) > MOST_LISTED:
+        listed += ", ..."
+    meant = nearest(name.lower(), names)
+    advice = f"Choose from: {listed}" if meant is None else f"Did you mean {meant!r}?"
     return InputError(f"unknown {what} {name!r}. {advice}")
+
+
+def not_installed(what: str, package: str) -> InputError:
+    """pipx and uv leave no pip beside qtui, so their users need the second way."""
+    ways = f'Run pip install {package} beside qtui, or reinstall from its clone as ".[gym,plot]"'
+    return InputError(f"{what} needs {package}. {ways}")
 
 
 @contextmanager

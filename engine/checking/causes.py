@@ -11,7 +11,7 @@ from qtui.engine.arrays import Bools, Floats, Ints
 from qtui.engine.checking.evidence import Evidence, Rows
 from qtui.engine.checking.fitting import ENOUGH
 from qtui.engine.checking.inference import Given, Judged, infer, possible_mistakes
-from qtui.engine.checking.mistakes import MISTAKES, NOT_STORED, WRONG_CELL, Mistake
+from qtui.engine.checking.mistakes import NOT_STORED, PAST_TERMINAL, WRONG_CELL, Mistake
 from qtui.engine.checking.terms import (
     CORRECT,
     EVALUATION,
@@ -137,8 +137,8 @@ def _fitted(evidence: Evidence, given: Given, terms: Terms, is_wrong: Bools) -> 
         return np.where(t.terminated & np.isnan(t.next_value), log.next_state[t.rows], np.nan)
 
     if target := _shifted(terms, is_wrong, end_of):
-        past_terminal = MISTAKES[0]
-        yield replace(past_terminal, formulas=(replace(past_terminal.formulas[0], target=target),))
+        yield replace(PAST_TERMINAL, formulas=(replace(PAST_TERMINAL.formulas[0], target=target),))
+    # One complex number stands for both the reward and whether the episode terminated.
     if target := _shifted(terms, is_wrong, lambda t: t.reward + 1j * t.terminated):
         yield Mistake(
             "other-reward",

@@ -137,7 +137,7 @@ class Fields:
         self, column: str, fields: Sequence[Any], number: Callable[[str], float], plain: bool
     ) -> NDArray[Any]:
         """`plain` says that `float` agrees with `number` wherever it succeeds."""
-        if column in ACTIONS[1:]:
+        if column in ("next_action", "bootstrap_action"):
             return self.actions.read(fields, absent={*_BLANKS, "-1"} - self.actions.names.keys())
         if column in self.labels:
             return self.labels[column].read(fields)

@@ -187,7 +187,7 @@ def episodes(evidence: Evidence, goals: Bools | None) -> Iterator[Finding]:
     else:
         reached = bool(ends.any() and log.reward.any())
     if not reached and (finished or not log.reward.any()):
-        within = f"{len(log):,} step{'s' * (len(log) > 1)}"
+        within = f"{len(log):,} steps" if len(log) > 1 else "1 step"
         paid = "" if log.reward.any() else ", and every reward was 0"
         yield Finding(
             "goal-never-reached",

@@ -185,7 +185,8 @@ class Sample:
             ticks = clock[self.rows.rows]
             order = ticks.argsort(kind="stable")
             alike = np.diff(ticks[order]) == 0
-            pairs += [(order[1:][alike], order[:-1][alike])] * bool(alike.mean() > 0.25)
+            if alike.mean() > 0.25:
+                pairs.append((order[1:][alike], order[:-1][alike]))
         return [(places[1:], places[:-1]), *pairs]
 
     def _roughness(self, method: Method, formula: Formula, gammas: Floats) -> Floats:

@@ -93,9 +93,8 @@ def possible_mistakes(evidence: Evidence, algo: str) -> list[Mistake]:
     if log.setup and "int" not in log.setup.dtype:
         whole = whole and bool(evidence.changed(0.0).any())
     stored = len(log.written) or (~evidence.history.drift_resets).sum() >= ENOUGH
-    ruled_out = [INTEGER_TABLE] * (not whole) + [NOT_STORED] * bool(stored)
-    ruled_out += [WRONG_CELL] * (not len(log.written))
-    possible = [m for m in MISTAKES if algo in m.rules and m not in ruled_out]
+    ruled_out = {INTEGER_TABLE: not whole, NOT_STORED: stored, WRONG_CELL: not len(log.written)}
+    possible = [m for m in MISTAKES if algo in m.rules and not ruled_out.get(m)]
     if log.prints_point and not log.setup:  # an integer table would more likely print 0 than 0.0
         possible.sort(key=lambda mistake: mistake is INTEGER_TABLE)
     return possible
@@ -138,7 +137,9 @@ def _with_start(evidence: Evidence, fit: Fit, fitted: Callable[[Method], Fit]) -
     if _bears_out(evidence, fit.reading):
         return fitted(replace(fit.reading.method, firm=True))
     blind = fitted(Method())
-    for init in () if len(_starting_values(evidence)) else _solved_starts(evidence, blind.reading):
+    if len(_starting_values(evidence)):
+        return blind
+    for init in _solved_starts(evidence, blind.reading):
         if _bears_out(evidence, (other := fitted(Method(init=init, firm=True))).reading):
             return other
     return blind
@@ -152,9 +153,8 @@ def _bears_out(evidence: Evidence, reading: Reading) -> bool:
     relying = doubt.guessed | (np.isnan(opening.ahead).any(axis=1) & ~terms.terminated)
     fits = reading.formula.fits(terms)
     if reading.method.any_policy:
-        fits = (
-            judge(*reading.filled(*opening.terms(replace(reading.method, firm=True))))[0] != WRONG
-        )
+        status, _ = judge(*reading.filled(*opening.terms(replace(reading.method, firm=True))))
+        fits = status != WRONG
     fits = fits[relying & ~np.isnan(terms.found) & ~evidence.idle(reading.method.init)[terms.rows]]
     # A few exceptions are slips, if there are many rows or the guess is the usual 0.
     share = 0.75 if reading.method.init == 0 or len(fits) >= PLENTY else 1

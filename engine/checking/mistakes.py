@@ -35,6 +35,17 @@ def _other_cell(t: Terms, target: Floats, subtracted: Floats) -> Floats:
     return t.around.other_before + t.alpha * (target - subtracted)
 
 
+PAST_TERMINAL = Mistake(
+    "bootstrap-past-terminal",
+    "the target bootstraps past a terminal state",
+    "Nothing follows a terminal state: when terminated, the target is the reward alone.",
+    (
+        Formula(
+            "target = r + γ × next, even when terminated",
+            lambda t: _bootstrapping(t, t.next_value),
+        ),
+    ),
+)
 INTEGER_TABLE = Mistake(
     "integer-table",
     "the table holds integers, so each new value loses its fraction",
@@ -50,16 +61,16 @@ INTEGER_TABLE = Mistake(
 WRONG_CELL = Mistake(
     "wrong-cell",
     "the update is written to another cell than Q(s,a)",
-    "Update Q[state, action] first, and only then move state and action on.",
+    "Update Q[state, action] first, then move on with state = next_state.",
     (
         Formula(
-            "other ← other + α × (target − other)",
+            "Q(other) ← Q(other) + α × (target − Q(other))",
             update=lambda t, y: _other_cell(t, y, t.around.other_before),
             lands="other",
         ),
-        Formula("other ← Q + α × (target − Q)", lands="other"),
+        Formula("Q(other) ← Q + α × (target − Q)", lands="other"),
         Formula(
-            "other ← other + α × (target − Q)",
+            "Q(other) ← Q(other) + α × (target − Q)",
             update=lambda t, y: _other_cell(t, y, t.q),
             lands="other",
         ),
@@ -74,17 +85,7 @@ NOT_STORED = Mistake(
 
 # Where several fit equally well, the earlier is named first.
 MISTAKES = (
-    Mistake(
-        "bootstrap-past-terminal",
-        "the target bootstraps past a terminal state",
-        "Nothing follows a terminal state: when terminated, the target is the reward alone.",
-        (
-            Formula(
-                "target = r + γ × next, even when terminated",
-                lambda t: _bootstrapping(t, t.next_value),
-            ),
-        ),
-    ),
+    PAST_TERMINAL,
     Mistake(
         "bootstrap-across-reset",
         "the target bootstraps from the start of the next episode, across the reset",

@@ -18,6 +18,7 @@ from qtui.engine.checking.columns import NOTES, REQUIRED, TRUTHS, Fields, bare, 
 from qtui.engine.checking.log import CELL, Log, Setup
 from qtui.engine.errors import InputError, located
 from qtui.engine.files import reading
+from qtui.engine.learning.agent import NONE
 from qtui.engine.separated import FENCE, SAMPLE_LINES, Separated, error_at
 
 MOST_BYTES = 2_000_000_000
@@ -87,7 +88,8 @@ def _csv_blocks(table: Separated, remarks: list[str]) -> Iterator[Block]:
         if lines:
             fields = dict(zip(headings, columns, strict=False))
             yield Block(lines, fields, table.number, not table.decimal_comma)
-    remarks += [CUT_SHORT] * bool(short)
+    if short:
+        remarks.append(CUT_SHORT)
 
 
 def _require_columns(headings: tuple[str, ...]) -> None:
@@ -107,7 +109,8 @@ def _json_blocks(lines: Iterator[str], source: str, remarks: list[str]) -> Itera
             records = list(map(decoder.decode, batch))
         except (msgspec.DecodeError, RecursionError):  # blank lines, NaN, or a real fault
             parsed = {n: _record(line, n, source) for n, line in zip(numbers, batch, strict=True)}
-            remarks += [CUT_SHORT] * (parsed[numbers[-1]] is None)
+            if parsed[numbers[-1]] is None:
+                remarks.append(CUT_SHORT)
             numbers = [n for n, record in parsed.items() if record]
             records = [record for record in parsed.values() if record]
         top += len(batch)
@@ -205,7 +208,7 @@ def _read(fields: Fields, column: str, heading: str, block: Block, source: str) 
         except (ValueError, TypeError, OverflowError):
             return None
         absent = ~np.isfinite(values) if column == "reward" else values < 0
-        return None if column in REQUIRED[:3] and absent.any() else values
+        return None if column in ("state", "action", "reward") and absent.any() else values
 
     if (values := read(block.fields[heading])) is not None:
         return values
@@ -235,7 +238,7 @@ def _cells(fields: Fields, heading: str, block: Block, first: int, source: str) 
 def _joined(parts: list[tuple[int, NDArray[Any]]], count: int) -> NDArray[Any]:
     """JSON may leave a key out of whole blocks."""
     dtype = parts[0][1].dtype
-    column = np.full(count, math.nan if dtype.kind == "f" else -1, dtype)
+    column = np.full(count, math.nan if dtype.kind == "f" else NONE, dtype)
     for first, part in parts:
         column[first : first + len(part)] = part
     return column

@@ -33,9 +33,8 @@ class Implied(NamedTuple):
 @dataclass(frozen=True)
 class Schedule:
     text: str
-    sizes: Callable[
-        [Implied], tuple[Floats | float, Floats | float]
-    ]  # α, and how far it may be off
+    # α, and how far it may be off.
+    sizes: Callable[[Implied], tuple[Floats | float, Floats | float]]
     free: bool = False  # whether it could fit a few rows by chance
     constant: float | None = None
     decay: float = 0.0  # ω, if it is 1/n^ω

@@ -130,7 +130,8 @@ def judge(terms: Terms, doubt: Doubt) -> tuple[Ints, Terms]:
     if not right.all():
         implied = np.nan_to_num((terms.implied_target - terms.reward) / terms.gamma)
         misses = np.nan_to_num(np.abs(doubt.options - implied[:, None]), nan=np.inf)
-        nearest, pinned = picked(doubt.options, misses.argmin(axis=1)), implied.clip(*doubt[1:3])
+        nearest = picked(doubt.options, misses.argmin(axis=1))
+        pinned = implied.clip(doubt.low, doubt.high)
         given, other_end = terms, terms.terminated ^ doubt.unsure_end
         for value, terminated, exact in (
             (nearest, given.terminated, True),
@@ -146,9 +147,8 @@ def judge(terms: Terms, doubt: Doubt) -> tuple[Ints, Terms]:
             right, possible = right | (new & exact), possible | new
     unknown = doubt.guessed | np.isnan(terms.q + terms.found + terms.alpha)
     unknown |= np.isinf(terms.q) | np.isinf(terms.onward)  # overflow leaves nothing to compare
-    return np.where(
-        right & ~terms.is_vague, RIGHT, np.where(possible | unknown, UNCHECKED, WRONG)
-    ), terms
+    status = np.where(possible | unknown, UNCHECKED, WRONG)
+    return np.where(right & ~terms.is_vague, RIGHT, status), terms
 
 
 def close(a: Floats, b: Floats, error: Floats | float) -> Bools:

@@ -116,7 +116,8 @@ class Verdict:
             with suppress(InputError):  # such as a cycle that pays, at γ = 1
                 # A γ of 0, or of 1 that was only inferred, may be the very mistake.
                 gamma = self.judged.reading.gamma or None
-                gamma = None if gamma == 1 != self.given.gamma else gamma
+                if gamma == 1 and self.given.gamma != 1:
+                    gamma = None
                 return optimality(self.world, self.tables(len(self.log))[0], gamma)
         return None
 

@@ -74,7 +74,7 @@ class PaperResult:
                 WORLDS[1:],
                 "probed",
                 "boundaries",
-                share=0.5,
+                halved=True,
             ),
         ]
 
@@ -112,9 +112,10 @@ class PaperResult:
         rival: str,
         *,
         tuned: bool = True,
-        share: float = 1.0,
+        halved: bool = False,
     ) -> Claim:
-        """That a start's excess is below a share of its rival's everywhere: the weakest case."""
+        """That a start's excess is below its rival's, or half of that, in the weakest case."""
+        share = 0.5 if halved else 1.0
         cases: dict[str, Estimate] = {}
         for world in worlds:
             for slip_to in SLIPS:
@@ -130,7 +131,7 @@ class PaperResult:
         else:
             where = min(cases, key=lambda each: cases[each].low)
             measured = wide[where] if cases[where].high < 0 else cases[where]
-        whose = f"{'half of ' * (share == 0.5)}the excess from {rival}"
+        whose = f"half of the excess from {rival}" if halved else f"the excess from {rival}"
         measure = f"{whose} less that from {init}, in the weakest of {len(cases)} cases ({where})"
         return Claim(source, says, measure, measured)
 

@@ -84,7 +84,8 @@ def running(plan: Plan, prepared: Prepared, seeds: range, *, keep: bool) -> Job[
             for stop in plan.stops:
                 for episodes in learn(learner, **{plan.unit: stop}):
                     bins.add(index, episodes)
-                    slices += [episodes] * keep
+                    if keep:
+                        slices.append(episodes)
                     done = learner.steps if plan.unit == "step" else learner.episodes
                     yield Progress("learning", (index + done / plan.length) / len(seeds))
                 scorer.add(learner.agent.q[0])

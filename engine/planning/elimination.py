@@ -48,6 +48,7 @@ def _eliminate(
     """Fill in `values`. Like all the lists here, it goes by place in `order`."""
     first_edge, heads, chances, rewards = rows
     states = len(order)
+    # [0][:0] is an empty list whose type numba can tell.
     # State i's equation is V(i) = values[i] + Σ share × V(later), over its run of terms.
     first_term, laters, shares = [0], [0][:0], [0.0][:0]
     grosses, endings = [0.0] * states, [0.0] * states

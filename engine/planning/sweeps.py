@@ -65,9 +65,8 @@ class ValueIteration:
         """What the last sweep added up for one pair. Outcomes that are alike make one term."""
         chances: dict[tuple[float, int, bool], float] = {}
         fields = ["probability", "reward", "next_state", "terminated"]
-        for probability, reward, onward, ended in self.world.outcomes[state, action][
-            fields
-        ].tolist():
+        outcomes = self.world.outcomes[state, action]
+        for probability, reward, onward, ended in outcomes[fields].tolist():
             if probability > 0:
                 key = reward, onward, ended
                 chances[key] = chances.get(key, 0.0) + probability

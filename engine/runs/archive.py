@@ -45,7 +45,9 @@ def write_archive(path: Path, text: bytes, arrays: Mapping[str, NDArray[Any]]) -
         for whole in arrays.items():
             for name, array in _fields(*whole):
                 with archive.open(f"{name}.npy", "w") as member:
-                    np.lib.format.write_array(member, np.ascontiguousarray(array), (1, 0), False)
+                    np.lib.format.write_array(
+                        member, np.ascontiguousarray(array), version=(1, 0), allow_pickle=False
+                    )
 
 
 class Archive:

@@ -38,10 +38,9 @@ def records(run: Run, last: int, condition: Condition | None) -> Iterator[list[R
         table |= _lists(stretch.steps[rows], (*_STEP, *_STEP_END), run.world)
         if run.settings.rule.further:
             table |= _many_updates(stretch, rows.tolist(), table, run.world)
+            table["update_count"] = list(map(len, table["updates"]))
         else:
             table |= _lists(stretch.updates[rows], _OWN_UPDATE, run.world)
-        if run.settings.rule.further:
-            table["update_count"] = list(map(len, table["updates"]))
         if run.settings.rule.averages:
             means = stretch.updates["next_value"][rows]
             table["expected_value"] = run.world.convert(means).tolist()

@@ -36,7 +36,9 @@ def denoised(probes: Probes) -> Floats:
         return probes.rewards
     pairs = np.arange(len(probes.states))[:, None]
     keys = (pairs * probes.world.shape[0] + probes.met("next_state")) * 2 + probes.met("terminated")
-    _, first, moves, counts = np.unique(keys.ravel(), True, True, True)
+    _, first, moves, counts = np.unique(
+        keys.ravel(), return_index=True, return_inverse=True, return_counts=True
+    )
     varied = np.bincount(moves, rewards != rewards[first][moves]) > 0
     # A noisy move may pay the same every time by chance. Its reward gives it away.
     noisy = np.isin(rewards[first], rewards[varied[moves]])

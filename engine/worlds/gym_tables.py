@@ -43,9 +43,8 @@ def world_from_env(env: Any) -> World:
         defaults: dict[str, object] = {"gamma": 0.99}
         if rewards.min() >= 0 and rewards.max() <= 1:
             defaults |= SMALL_REWARDS
-        if limits := [
-            w._max_episode_steps for w in _layers(env) if hasattr(w, "_max_episode_steps")
-        ]:
+        limits = [w._max_episode_steps for w in _layers(env) if hasattr(w, "_max_episode_steps")]
+        if limits:
             defaults["max_steps"] = int(min(limits))
         world = World(
             name,

@@ -3,11 +3,10 @@
 import os
 import re
 from dataclasses import replace
-from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
 
-from qtui.engine.errors import InputError, located, unknown
+from qtui.engine.errors import InputError, located, nearest, unknown
 from qtui.engine.files import read_text
 from qtui.engine.options import parse_options
 from qtui.engine.separated import error_at
@@ -92,8 +91,8 @@ def _not_found(name: str) -> InputError:
     try:
         if path.is_dir():
             return InputError(f"{name}: a folder, not a map or a TOML file")
-        nearest = get_close_matches(path.name, [each.name for each in path.parent.iterdir()], n=1)
+        meant = nearest(path.name, (each.name for each in path.parent.iterdir()))
     except (OSError, ValueError):
-        nearest = []
-    advice = f". Did you mean {str(path.parent / nearest[0])!r}?" if nearest else ""
+        meant = None
+    advice = f". Did you mean {str(path.parent / meant)!r}?" if meant else ""
     return InputError(f"{name}: no such file{advice}")

@@ -34,11 +34,9 @@ def read_q(path: Path, world: World) -> Floats:
             with path.open(encoding="utf-8-sig") as text:
                 q, lines, columns = read_text_table(text, str(path), world)
     for state, action in np.argwhere(world.available & ~np.isfinite(q))[:1].tolist():
-        place = (
-            ""
-            if lines is None or not columns
-            else f", line {lines[state]}, column {columns[action] + 1}"
-        )
+        place = ""
+        if lines is not None and columns:
+            place = f", line {lines[state]}, column {columns[action] + 1}"
         pair = f"state {world.state_name(state)!r}, action {world.action_names[action]!r}"
         found = "missing or not a number" if math.isnan(q[state, action]) else "infinite"
         raise InputError(f"{path}{place}: the value of {pair} is {found}. Give a finite number")

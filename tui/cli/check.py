@@ -32,8 +32,9 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Namespace) -> int:
     changes = given(args, WorldOptions)
-    for name in () if args.world else changes:
-        raise InputError(f"{options_of(WorldOptions)[name].flag} needs a --world to change")
+    if changes and not args.world:
+        flag = options_of(WorldOptions)[next(iter(changes))].flag
+        raise InputError(f"{flag} needs a --world to change")
     world = load_world(args.world, **changes) if args.world else None
     verdict = check(args.log, world, **given(args, Settings))
     if args.json:

@@ -23,7 +23,7 @@ from qtui.tui.cli.parser import Parser, count, given
 from qtui.tui.reports import comparison as report
 from qtui.tui.text import Span, paragraph
 
-HEIGHT = 18
+HEIGHT, GREEDY_HEIGHT = 18, 22  # the greedy curve may have a second, of seeds left out
 
 
 def add_arguments(parser: Parser) -> None:
@@ -95,11 +95,13 @@ def _show(comparison: Comparison, measures: list[str], printer: Printer) -> None
     width, ascii_only, plan = printer.width, printer.ascii_only, comparison.plan
     printer.show(paragraph(width, ascii_only, Span(report.heading(comparison), palette.STRONG)))
     for measure in measures:
-        height = HEIGHT + len(plan.variants) // 2 + 4 * (measure == "greedy")
+        height = (GREEDY_HEIGHT if measure == "greedy" else HEIGHT) + len(plan.variants) // 2
         printer.show(["", *report.curves(comparison, measure, width, height, ascii_only)])
     for measure in MEASURES:
         printer.show(["", *report.table(comparison, measure, width, ascii_only)])
-    about = "± is a 95 % interval over seeds." if plan.seeds[1:] else "One seed has no interval."
+    about = (
+        "± is a 95 % interval over seeds." if len(plan.seeds) > 1 else "One seed has no interval."
+    )
     command = plan.variants[-1].command(plan.seeds[0])
     printer.show(["", Span(about, palette.FAINT)])
     printer.show([[Span("To open one run: ", palette.FAINT), Span(command)]])

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from qtui.engine.errors import InputError, unknown
+from qtui.engine.errors import InputError, nearest, unknown
 from qtui.engine.runs.conditions import parse_condition
 from qtui.engine.runs.saved import load_run
 from qtui.engine.worlds.load import BUILT_IN
@@ -42,12 +42,9 @@ def run(args: Namespace) -> int:
     try:
         runs = [open_run(args)]
     except InputError:
-        mistyped = unknown("command", args.world or "", [*COMMANDS, *BUILT_IN])
-        if (
-            any(f"Did you mean '{name}'" in str(mistyped) for name in COMMANDS)
-            and args.world.isalpha()
-        ):
-            raise mistyped from None
+        word = args.world or ""
+        if word.isalpha() and nearest(word.lower(), [*COMMANDS, *BUILT_IN]) in COMMANDS:
+            raise unknown("command", word, COMMANDS) from None
         raise
     runs += map(load_run, beside)
     for each in runs:

@@ -25,7 +25,9 @@ def needs_ascii() -> bool:
         return True
     # Python replaces a C or missing locale with C.UTF-8, and switches on its UTF-8 mode to say so.
     replaced = sys.flags.utf8_mode and "utf" not in (os.environ.get("LANG") or "utf").lower()
-    encodings = [sys.stdout.encoding, *[locale.getencoding()] * (os.name == "posix")]
+    encodings = [sys.stdout.encoding]
+    if os.name == "posix":
+        encodings.append(locale.getencoding())
     return bool(replaced) or any(name.lower().replace("-", "") != "utf8" for name in encodings)
 
 
@@ -76,12 +78,9 @@ def progress_bar() -> Iterator[Callable[[Progress], None]]:
     def report(progress: Progress) -> None:
         nonlocal next_draw, drawn
         if monotonic() >= next_draw and sys.stderr.isatty():
-            share = progress.share
-            bar = (
-                ""
-                if share is None
-                else f"[{'#' * round(share * BAR_WIDTH):.<{BAR_WIDTH}}] {share:.0%}"
-            )
+            bar = ""
+            if (share := progress.share) is not None:
+                bar = f"[{'#' * round(share * BAR_WIDTH):.<{BAR_WIDTH}}] {share:.0%}"
             print(f"\r{progress.doing} {bar}\x1b[K", end="", file=sys.stderr, flush=True)
             next_draw, drawn = monotonic() + 0.1, True
 

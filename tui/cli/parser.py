@@ -11,6 +11,7 @@ from qtui.engine.options import Count, Name, Pairs, options_of
 from qtui.tui.cli.output import needs_ascii
 from qtui.tui.text import printable
 
+USAGE = "qtui [WORLD | RUN.qtui] [options]\n       qtui COMMAND --help"
 COMMANDS = {
     "learn": "take a guided lesson",
     "worlds": "list the built-in worlds, or print one to start your own from",
@@ -32,9 +33,7 @@ class Parser(argparse.ArgumentParser):
         )
         super().__init__(
             prog=f"qtui {command}" if command else "qtui",
-            usage=None
-            if command
-            else "qtui [WORLD | RUN.qtui] [options]\n       qtui COMMAND --help",
+            usage=None if command else USAGE,
             description=f"qtui {command}: {COMMANDS[command]}." if command else overview,
             formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(
                 prog, max_help_position=28

@@ -31,9 +31,9 @@ class Chart:
     @property
     def limits(self) -> tuple[float, float]:
         """Of the y axis. The wild first episodes are let run off it."""
-        means = np.concatenate([curve.means for _, curve in self.curves])
         if self.y_range:
             return self.y_range
+        means = np.concatenate([curve.means for _, curve in self.curves])
         if not np.isfinite(means).any():
             means = np.zeros(1)
         if not self.level:
@@ -54,7 +54,7 @@ class Chart:
 
 def chart_lines(chart: Chart, width: int, height: int, ascii_only: bool) -> list[Line]:
     """What the y axis shows, and the curves under it, in `height` lines."""
-    about = ", with 95 % bands" * _shows_bands(chart)
+    about = ", with 95 % bands" if _shows_bands(chart) else ""
     if chart.level:
         about += f"; the dotted line is {chart.level[0]}, {number(chart.level[1])}"
     head = paragraph(width, ascii_only, Span(chart.y_label, palette.STRONG), about)
@@ -88,7 +88,7 @@ def _shows_bands(chart: Chart) -> bool:
 def mark_of(index: int) -> Span:
     """The letter and colour that stand for a curve: A to Z, then AA."""
     first, last = divmod(index, len(ascii_uppercase))
-    letters = ascii_uppercase[first - 1] * (first > 0) + ascii_uppercase[last]
+    letters = (ascii_uppercase[first - 1] if first else "") + ascii_uppercase[last]
     return Span(letters, palette.SERIES[index % len(palette.SERIES)])
 
 

@@ -15,7 +15,7 @@ def claim_lines(claims: list[Claim], width: int, ascii_only: bool) -> list[Line]
     for claim in claims:
         verdict = Span(claim.verdict.ljust(MARGIN), STYLES[claim.verdict])
         figure = Span(interval(claim.measured), palette.STRONG)
-        needs = Span(f" (the claim needs more than {number(claim.bar)})" * bool(claim.bar))
+        needs = Span(f" (the claim needs more than {number(claim.bar)})" if claim.bar else "")
         measure = Span(f": {claim.measure}", palette.FAINT)
         for parts in (
             (verdict, f"{claim.source}: {claim.says}"),

@@ -23,11 +23,12 @@ def lines(result: CliffResult, width: int, ascii_only: bool) -> list[Line]:
         zip(compared.plan.variants, result.routes, strict=True)
     ):
         name = Span(f"{variant.label}'s commonest greedy path", palette.STRONG)
-        about = f": {len(route.moves)} steps, in {percent(route.share)} of seeds" * bool(
-            route.moves
-        )
-        loops = f"; {percent(route.looping)} never arrive" * bool(route.looping)
-        shown += [[], *paragraph(width, ascii_only, name, about, loops)]
+        about = ""
+        if route.moves:
+            about += f": {len(route.moves)} steps, in {percent(route.share)} of seeds"
+        if route.looping:
+            about += f"; {percent(route.looping)} never arrive"
+        shown += [[], *paragraph(width, ascii_only, name, about)]
         shown += _drawn(variant.world, route, f"bold {mark_of(index).style}")
     return shown
 

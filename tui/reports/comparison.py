@@ -69,8 +69,10 @@ def table(comparison: Comparison, measure: str, width: int, ascii_only: bool = F
         header = ["at the end", "optimum", "optimal"]
     else:
         header = ["whole run", f"last {plan.last_length:,}"]
+    if len(results) > 1:
+        header.append("against A")
     rows: list[list[Part]] = [
-        [Span(text, palette.FAINT) for text in header + ["against A"] * (len(results) > 1)],
+        [Span(text, palette.FAINT) for text in header],
         *(_cells(comparison, result, measure) for result in results),
     ]
     figures = columns(rows, ">" * len(rows[0]), ascii_only)
@@ -123,7 +125,7 @@ def _cells(comparison: Comparison, result: Result, measure: str) -> list[Part]:
             percent(result.optimal / len(result.final[measure])),
         ]
     if result is first:
-        return cells + [" "] * (len(comparison.results) > 1)
+        return [*cells, " "] if len(comparison.results) > 1 else cells
 
     gap = result.against(first, measure)
     more_is_better = measure != "steps" and not result.variant.world.costs
@@ -138,7 +140,7 @@ def _cells(comparison: Comparison, result: Result, measure: str) -> list[Part]:
 
 
 def _starred(mean: Estimate, *, signed: bool = False) -> Line:
-    return line(Span("*" * (mean.left_out > 0), palette.ALERT), interval(mean, signed=signed))
+    return line(Span("*" if mean.left_out else "", palette.ALERT), interval(mean, signed=signed))
 
 
 def _left_out(comparison: Comparison, measure: str) -> list[Line]:

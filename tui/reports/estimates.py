@@ -13,7 +13,7 @@ from qtui.tui.text import Line, Part, Span, columns, line
 def interval(estimate: Estimate, *, signed: bool = False) -> str:
     """The mean ± its margin, to the digits that the margin makes worth reading."""
     mean, margin = estimate.mean, estimate.margin
-    sign = "+" * (signed and mean > 0)
+    sign = "+" if signed and mean > 0 else ""
     if not estimate.count:
         return "–"
     if math.isnan(margin):

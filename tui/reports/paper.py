@@ -88,5 +88,5 @@ def _boundary_map(prelude: Prelude, width: int, ascii_only: bool) -> list[Line]:
 
     heading = Span(f"{world.name}, seed 0: the boundaries", palette.STRONG)
     probes, stranded = counted(prelude.probes.count, "probe"), counted(prelude.stranded, "state")
-    about = f" after {probes}, with {stranded} stranded{' (?)' * bool(prelude.stranded)}"
+    about = f" after {probes}, with {stranded} stranded{' (?)' if prelude.stranded else ''}"
     return [*paragraph(width, ascii_only, heading, about), *whole_grid(world, face, cell_width=4)]

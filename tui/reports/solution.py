@@ -44,7 +44,7 @@ def named(world: World, states: Bools) -> str:
     """How many states there are, and the first few."""
     found = np.flatnonzero(states)
     names = " ".join(world.state_name(int(state)) for state in found[:MOST_NAMED])
-    return f"{counted(len(found), 'state')}: {names}{' …' * (len(found) > MOST_NAMED)}"
+    return f"{counted(len(found), 'state')}: {names}{' …' if len(found) > MOST_NAMED else ''}"
 
 
 def _grids(world: World, solution: Solution, width: int) -> list[Line]:
@@ -57,7 +57,8 @@ def _grids(world: World, solution: Solution, width: int) -> list[Line]:
         return []
     acting, values = world.acting, world.convert(solution.values)
     decimals = decimals_for(values.tolist()) + 1
-    decimals *= not np.allclose(values, values.round(), rtol=0, atol=1e-9 * 10.0**-decimals)
+    if np.allclose(values, values.round(), rtol=0, atol=1e-9 * 10.0**-decimals):
+        decimals = 0
     moves = [arrows(world, _best(solution, state).tolist()) for state in range(len(values))]
 
     def value_face(state: int, most: int) -> Face:

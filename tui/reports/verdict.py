@@ -38,7 +38,7 @@ def report(verdict: Verdict, width: int, ascii_only: bool) -> list[Line]:
         lines.append([])
         for label, remarks in stages:
             for index, remark in enumerate(remarks):
-                margin = Span(f"{label * (index == 0):{LABEL_WIDTH}}", palette.STRONG)
+                margin = Span(("" if index else label).ljust(LABEL_WIDTH), palette.STRONG)
                 lines += wrapped(spelled([margin, *remark.spans], ascii_only), width, LABEL_WIDTH)
     return lines
 
@@ -57,7 +57,8 @@ def headline(verdict: Verdict) -> str:
             return f"Nothing {could} learned: no row shows the table changing."
         return f"Nothing {could} learned: every reward was 0, so the table never changed."
     if row:
-        return f"The first wrong update is at row {row:,}{': ' * bool(because)}{because}."
+        first = f"The first wrong update is at row {row:,}"
+        return f"{first}: {because}." if because else f"{first}."
     if verdict.replay:
         return "The log has no Q values to check. This is what it should have learned."
     right, unchecked = verdict.count(RIGHT), verdict.count(UNCHECKED)
@@ -66,7 +67,7 @@ def headline(verdict: Verdict) -> str:
         said = f"No update is wrong, of the {right:,} that could be checked"
     if not verdict.changes:
         return f"{said}. None changed the table: each value already equalled its target."
-    if verdict.judged.reading.gamma == 0 != verdict.given.gamma:
+    if verdict.judged.reading.gamma == 0 and verdict.given.gamma != 0:
         return "The updates are right only if γ is 0, which is seldom meant."
     return f"{said}, but see below." if verdict.findings else f"{said}."
 
@@ -129,7 +130,7 @@ def _causes(verdict: Verdict, words: Words) -> list[Stage]:
 def _support(cause: Cause, wrong: int) -> str:
     whole = "all" if cause.examined == wrong else "all of"
     share = whole if cause.explained == cause.examined else f"{cause.explained:,} of"
-    rows = f"{'the first ' * (cause.examined < wrong)}{cause.examined:,} wrong rows"
+    rows = f"{'the first ' if cause.examined < wrong else ''}{cause.examined:,} wrong rows"
     rows = f"{share} {rows}" if cause.examined > 1 else "this row"
     against = "" if cause.is_consistent else ", though other rows do not make this mistake"
     return f"It explains {rows}{against}."
@@ -169,9 +170,8 @@ def _basis(verdict: Verdict, words: Words) -> list[Stage]:
     )
     meant = _meant(verdict, words)
     for label, was_given in (("given", True), ("assumed", False)):
-        if parts := [
-            text for name, text in meant.items() if _was_given(verdict, name) == was_given
-        ]:
+        parts = [text for name, text in meant.items() if _was_given(verdict, name) == was_given]
+        if parts:
             stages.append(Stage(label, [working(", ".join(parts))]))
     return stages + [Stage("note", [working(remark)]) for remark in verdict.remarks]
 
@@ -185,7 +185,7 @@ def _meant(verdict: Verdict, words: Words) -> dict[str, str]:
     reading = verdict.judged.reading
     method, gamma = reading.method, verdict.replay.gamma if verdict.replay else reading.gamma
     meant = {"algo": RULES[method.algo].label, "alpha": f"α {reading.schedule.text}"}
-    if reading.schedule.text == "unknown" and verdict.first_wrong_row:
+    if reading.schedule.summary is None and verdict.first_wrong_row:
         meant["alpha"] += f" (worked with {verdict.judged.alpha[verdict.first_wrong_row - 1]:g})"
     meant["gamma"] = "γ unknown" if gamma is None else f"γ {gamma:g}"
     if method.epsilon is not None and not np.isnan(method.epsilon):

@@ -119,7 +119,7 @@ class TerminalApp(App[None], inherit_bindings=False):
 
     def _delay(self) -> float:
         jammed = self._terminal and self._terminal.is_jammed()
-        return self.link.delay(self.is_playing) or JAMMED_SECONDS * bool(jammed)
+        return self.link.delay(self.is_playing) or (JAMMED_SECONDS if jammed else 0.0)
 
     def _paint_if_due(self) -> None:
         if self._retry:

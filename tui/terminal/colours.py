@@ -13,7 +13,7 @@ from qtui.tui import palette
 def filters_for(colour_system: str | None) -> list[LineFilter]:
     if os.environ.get("NO_COLOR") or os.environ.get("TERM", "").startswith("vt"):
         return [_Recolour(colourless=True)]
-    return [_Recolour(colourless=False)] * (colour_system == "standard")
+    return [_Recolour(colourless=False)] if colour_system == "standard" else []
 
 
 class _Recolour(LineFilter):

@@ -47,9 +47,11 @@ class Link:
 
     def answered(self, column: int) -> None:
         numbers = [frame.number for frame in self._awaited]
-        self.garbles |= numbers[:1] == [0] and column == 3
-        for _ in range(numbers.index(column) + 1 if column in numbers else len(numbers[:1])):
-            self._awaited.popleft()
+        if numbers:
+            self.garbles |= numbers[0] == 0 and column == 3  # the greeting took two cells
+            # A receipt settles the frames before its own too. One with no number settles one.
+            for _ in range(numbers.index(column) + 1 if column in numbers else 1):
+                self._awaited.popleft()
         self._answers, self._heard_at = True, monotonic()
 
     def key_pressed(self) -> None:
@@ -63,7 +65,8 @@ class Link:
             return 0.0
         if self._answers:
             return self._until_late(self._last)
-        return max(0.0, self._last.sent_at + self._last.size / ASSUMED_RATE - monotonic()) * playing
+        drained_at = self._last.sent_at + self._last.size / ASSUMED_RATE
+        return max(0.0, drained_at - monotonic()) if playing else 0.0
 
     def patience(self) -> float:
         """For how many more seconds a receipt is to be expected."""
