@@ -1,6 +1,7 @@
 """Reading and writing users' files, with faults turned into one-line messages."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -38,6 +39,8 @@ def writing(path: Path) -> Iterator[BinaryIO]:
                 yield file
             return
         with draft.open("wb") as file:
+            with suppress(OSError):  # there is no earlier file, or the disk keeps no permissions
+                shutil.copymode(target, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from qtui.engine.arrays import Floats
+from qtui.engine.learning.settings import settings_for
 from qtui.engine.planning.evaluation import (
     best_success_rate,
     greedy_policy,
@@ -25,7 +26,7 @@ class Optimality(NamedTuple):
 def optimality(world: World, q: Floats, gamma: float | None) -> Optimality:
     """At the world's own γ, unless the loop's is known."""
     solution, policy = solve(world, gamma), greedy_policy(world, q)
-    limit = int(str(world.defaults.get("max_steps", 0))) or None
+    limit = settings_for(world, {}).max_steps or None
     score, has_goal = score_greedy(world, q, solution), world.goals.any()
     return Optimality(
         score.optimal,

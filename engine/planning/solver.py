@@ -18,7 +18,8 @@ from typing import NamedTuple
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints
-from qtui.engine.errors import InputError
+from qtui.engine.errors import InputError, located
+from qtui.engine.options import Number
 from qtui.engine.planning.bounds import error_bound
 from qtui.engine.planning.evaluation import evaluate, greedy_policy, start_value
 from qtui.engine.planning.iteration import STOP, improve
@@ -59,7 +60,7 @@ class GreedyScore(NamedTuple):
 
 def solve(world: World, gamma: float | None = None) -> Solution:
     """Solve a world at a discount, by default its own."""
-    gamma = float(world.defaults.get("gamma", 1) if gamma is None else gamma)  # type: ignore[arg-type]
+    gamma = _own_gamma(world) if gamma is None else float(gamma)
     if not 0 <= gamma <= 1:
         raise InputError(f"gamma must be from 0 to 1, not {gamma:g}")
     model = model_of(world)
@@ -107,6 +108,11 @@ def is_optimal(world: World, policy: Floats, solution: Solution) -> bool:
     best = solution.values[visited]
     slack = WIDEST_TIE * np.abs(best).max(initial=0.0, where=best > -np.inf)
     return bool((evaluate(world, policy, 1)[visited] >= best - slack).all())
+
+
+def _own_gamma(world: World) -> float:
+    with located(f"{world.name}, [settings]: gamma"):
+        return Number(0, 1).parse(str(world.defaults.get("gamma", 1)))
 
 
 def _towards_end(model: Model, safe: Bools, steps: Ints) -> Ints:

@@ -13,6 +13,13 @@ def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path):
     assert [each.read_bytes() for each in tmp_path.iterdir()] == [b"old"]
 
 
+def test_a_private_file_stays_private_when_overwritten(tmp_path):
+    (path := tmp_path / "run.qtui").touch(0o600)
+    with writing(path) as file:
+        file.write(b"new")
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
 def test_writing_through_a_link_keeps_the_link(tmp_path):
     (tmp_path / "link").symlink_to(tmp_path / "real")
     with writing(tmp_path / "link") as file:

@@ -223,3 +223,9 @@ def test_optimal_actions_that_never_arrive_are_no_optimal_policy():
     always_up = greedy_policy(world, np.tile([1.0, 0, 0, 0], (world.shape[0], 1)))
     assert solution.optimal[always_up > 0].all()
     assert not is_optimal(world, always_up, solution)
+
+
+def test_a_worlds_own_gamma_must_be_a_number(tmp_path):
+    (path := tmp_path / "mine.toml").write_text('[grid]\nrows = ["SG"]\n[settings]\ngamma = "high"')
+    with pytest.raises(InputError, match=r"mine.toml, \[settings\]: gamma: must be a number"):
+        solve(load_world(path))

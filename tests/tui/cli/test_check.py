@@ -136,3 +136,12 @@ def test_the_app_steps_through_a_log(tmp_path, columns):
             assert (timeline.position, notes()) == (row - 1, "right")
 
     asyncio.run(drive())
+
+
+@pytest.mark.parametrize("limit", ["1e3", '"1,000"'])
+def test_a_worlds_step_limit_is_read_as_a_run_reads_it(command, traced, tmp_path, limit):
+    world = tmp_path / "corridor.toml"
+    world.write_text(f'[grid]\nrows = ["S.G"]\n[settings]\nmax_steps = {limit}')
+    path = traced(f"{world} --steps 50 --format csv")
+    result = json.loads(command("check --json --world", world, path).out)
+    assert result["policy"]["step_limit"] == 1000
