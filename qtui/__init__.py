@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from qtui.engine.checking.check import check
     from qtui.engine.checking.recorder import record
-    from qtui.engine.checking.verdict import check
     from qtui.engine.errors import InputError
     from qtui.engine.experiments.comparison import compare
     from qtui.engine.planning.solver import solve
@@ -29,7 +29,7 @@ __all__ = [
 _HOMES = {
     "InputError": "errors",
     "Run": "runs.run",
-    "check": "checking.verdict",
+    "check": "checking.check",
     "compare": "experiments.comparison",
     "load_run": "runs.saved",
     "load_world": "worlds.load",

@@ -6,9 +6,9 @@ from functools import cache, cached_property
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints
-from qtui.engine.checking.history import History
 from qtui.engine.checking.log import Log
 from qtui.engine.checking.precision import FLOAT16, FLOAT32, Precision, precision_of
+from qtui.engine.checking.table_history import TableHistory
 from qtui.engine.checking.terms import Around, Doubt, Terms, best, picked, worst
 from qtui.engine.learning.agent import NONE
 
@@ -44,7 +44,7 @@ class Evidence:
             self.precision = precision_of(log.q_after)
             self.reward_precision = precision_of(log.reward, computed=False)
         self.target_precision = precision_of(log.target)
-        self.history = history = History(log, self.precision)
+        self.history = history = TableHistory(log, self.precision)
         self.cells = history.cells(log.table, log.state, log.action)
         self.before = log.q_before
         if (missing := np.flatnonzero(np.isnan(log.q_before))).size:

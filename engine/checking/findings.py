@@ -21,7 +21,7 @@ class Finding(NamedTuple):
     row: int | None = None  # from 1
 
 
-class Choices:
+class ActionSample:
     """A sample of the actions taken, beside the values that they were chosen from.
 
     Only the actions that a state is seen to offer count, unless `untaken` ones are asked for.
@@ -68,8 +68,8 @@ def behaviour(
     evidence: Evidence, method: Method, training: Bools, epsilon: float | None, *, replayed: bool
 ) -> Iterator[Finding]:
     """A table that is only `replayed` cannot tell which actions were greedy."""
-    among_all = Choices(evidence, method, training, untaken=True)
-    choices = Choices(evidence, method, training)
+    among_all = ActionSample(evidence, method, training, untaken=True)
+    choices = ActionSample(evidence, method, training)
     found = [_ties(evidence, among_all)]
     deliberate = evidence.log.explored[choices.rows] != 1
     if not replayed and choices.preference < 0 and (deliberate & ~choices.greedy).mean() > 0.2:
@@ -82,13 +82,13 @@ def behaviour(
     return filter(None, found)
 
 
-def _tosses_a_coin(evidence: Evidence, choices: Choices) -> bool:
+def _tosses_a_coin(evidence: Evidence, choices: ActionSample) -> bool:
     """Under ε-greedy, and under no other exploration, some exploring choices are greedy by luck."""
     explored = evidence.log.explored[choices.rows] == 1
     return bool(choices.greedy[explored].sum() >= (1 - choices.chance[explored]).sum() / 2)
 
 
-def _ties(evidence: Evidence, choices: Choices) -> Finding | None:
+def _ties(evidence: Evidence, choices: ActionSample) -> Finding | None:
     """Only where ties last: one that its own update breaks does no harm."""
     log, leaders = evidence.log, choices.leaders
     advice = "Pick among the best at random: rng.choice(np.flatnonzero(Q[s] == Q[s].max()))."
@@ -113,7 +113,7 @@ def _ties(evidence: Evidence, choices: Choices) -> Finding | None:
     return None
 
 
-def _exploration_gone(evidence: Evidence, choices: Choices) -> Finding | None:
+def _exploration_gone(evidence: Evidence, choices: ActionSample) -> Finding | None:
     """Until the first reward, exploring is all that the agent has."""
     log = evidence.log
     first = int((log.reward != 0).argmax()) if log.reward.any() else len(log)
@@ -144,7 +144,7 @@ def _exploration_gone(evidence: Evidence, choices: Choices) -> Finding | None:
 
 
 def _inverted(
-    evidence: Evidence, choices: Choices, epsilon: float | None, replayed: bool
+    evidence: Evidence, choices: ActionSample, epsilon: float | None, replayed: bool
 ) -> Finding | None:
     log, telling = evidence.log, np.flatnonzero(choices.chance > 0)
     early, _, late = np.array_split(telling, 3)

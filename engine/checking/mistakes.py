@@ -1,15 +1,12 @@
 """The known ways to get an update wrong. To add one, add an entry."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from qtui.engine.arrays import Floats
-from qtui.engine.checking.terms import CORRECT, Around, Formula, Terms, best, close, picked, worst
-from qtui.engine.learning.agent import NONE
-from qtui.engine.learning.update import AVERAGE, BEST
-from qtui.engine.runs.events import Step
+from qtui.engine.checking.terms import Formula, Terms, best, picked, worst
 
 ONE_STEP_RULES = "q", "sarsa", "expected-sarsa", "double-q"
 
@@ -293,61 +290,3 @@ MISTAKES = (
     ),
     NOT_STORED,
 )
-
-
-def mistakes_explaining(
-    step: Step,
-    typed_target: float | None,
-    typed_value: float | None,
-    tolerance: float = 0.005,
-    gamma: float | None = None,
-) -> list[Mistake]:
-    """The mistakes that turn a one-step update into the typed numbers, which are rewards.
-
-    Each keeps only the formula that fits. Right answers have none. A terminal step does not
-    hold γ, so the mistakes that bootstrap from one take `gamma`, or else 1.
-    """
-    rule, terms = _terms_of(step, gamma)
-
-    def gives_typed(formula: Formula) -> bool:
-        target = formula.target(terms)
-        answers = (target, typed_target), (formula.update(terms, target), typed_value)
-        return all(
-            typed is None or close(value, np.array(typed), tolerance) for value, typed in answers
-        )
-
-    found = []
-    with np.errstate(all="ignore"):
-        for mistake in () if gives_typed(CORRECT) else MISTAKES:
-            on_paper = mistake not in (INTEGER_TABLE, WRONG_CELL, NOT_STORED)
-            formulas = tuple(filter(gives_typed, mistake.formulas))
-            if formulas and on_paper and rule in mistake.rules:
-                found.append(replace(mistake, formulas=formulas[:1]))
-    return found
-
-
-def _terms_of(step: Step, gamma: float | None) -> tuple[str, Terms]:
-    update, unknown = step.updates[0], np.full(1, np.nan)
-    kinds = {BEST: "q", AVERAGE: "expected-sarsa", NONE: "q"}
-    rule = "double-q" if update.table else kinds.get(update.next_action, "sarsa")
-    ahead = step.next_values[:1]
-    here = step.decision.values[None] if step.decision else unknown[None]
-    terminal_gamma = 1.0 if gamma is None else gamma
-    return rule, Terms(
-        rows=np.array([step.step - 1]),
-        q=np.array([update.q_before]),
-        reward=np.array([step.reward]),
-        action=np.array([step.action]),
-        next_action=np.array([NONE if step.next_action is None else step.next_action]),
-        terminated=np.array([step.terminated]),
-        truncated=np.array([step.truncated]),
-        ahead=ahead,
-        next_value=best(ahead) if step.terminated else np.array([update.next_value]),
-        look_around=lambda: Around(here, unknown, unknown, unknown),
-        found=unknown,
-        found_target=unknown,
-        error=unknown,
-        target_error=unknown,
-        alpha=update.alpha,
-        gamma=terminal_gamma if step.terminated else update.discount,
-    )

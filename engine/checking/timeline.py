@@ -27,7 +27,7 @@ BOOKMARK = "wrong"
 LANDMARKS = 64
 
 
-class Outcome(NamedTuple):
+class RowVerdict(NamedTuple):
     """What the check made of one row, in rewards."""
 
     status: int
@@ -115,12 +115,12 @@ class LogTimeline(Timeline):
                 facts["next_action"] = None
             yield Step(start + index + 1, **facts, updates=(update,), next_values=ahead[index])
 
-    def outcome(self, step: int) -> Outcome:
+    def outcome(self, step: int) -> RowVerdict:
         verdict = self.verdict
         with np.errstate(all="ignore"):
             terms, _ = terms_at(verdict.evidence, verdict.judged, range(step - 1, step))
             status = int(verdict.judged.status[step - 1])
-            outcome = Outcome(status, float(terms.found[0]), float(terms.found_target[0]))
+            outcome = RowVerdict(status, float(terms.found[0]), float(terms.found_target[0]))
             for cause in verdict.causes if status == WRONG else ():
                 if cause.formula.fits(terms)[0]:
                     return outcome._replace(mistake=cause.mistake, formula=cause.formula.text)

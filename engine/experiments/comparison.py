@@ -22,7 +22,7 @@ MOST_KEPT = 10_000_000  # episodes in one trial
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
+class VariantResult:
     """What one variant's seeds came to. Mappings go by measure, in the units that users see."""
 
     variant: Variant
@@ -36,7 +36,7 @@ class Result:
         """The mean of the final scores."""
         return estimate(self.final[measure])
 
-    def against(self, other: "Result", measure: str = "return") -> Estimate:
+    def against(self, other: "VariantResult", measure: str = "return") -> Estimate:
         """By how much its final score is above another's."""
         return difference(self.final[measure], other.final[measure])
 
@@ -49,7 +49,7 @@ class Result:
 @dataclass(frozen=True, eq=False)
 class Comparison:
     plan: Plan
-    results: list[Result]  # one for each variant
+    results: list[VariantResult]  # one for each variant
 
 
 def compare(
@@ -126,11 +126,11 @@ class _Tally:
         self.final.append(batch.final)
         self.diverged += batch.diverged
 
-    def result(self, prepared: Prepared) -> Result:
+    def result(self, prepared: Prepared) -> VariantResult:
         overall, final = (
             {measure: np.concatenate([part[measure] for part in parts]) for measure in parts[0]}
             for parts in (self.overall, self.final)
         )
-        return Result(
+        return VariantResult(
             prepared.variant, self.curves, overall, final, prepared.optimum, self.diverged
         )

@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterator
 
-from qtui.engine.experiments.comparison import Comparison, Result
+from qtui.engine.experiments.comparison import Comparison, VariantResult
 from qtui.engine.experiments.estimates import Curve, estimate
 from qtui.engine.experiments.plan import MEASURES, Plan
 from qtui.engine.experiments.trials import Trial
@@ -56,7 +56,7 @@ def curve_summary(curve: Curve) -> dict[str, object]:
     return {"x": curve.x, "mean": curve.means, "margin": curve.margins, "left_out": curve.left_out}
 
 
-def _variant_summary(comparison: Comparison, result: Result) -> dict[str, object]:
+def _variant_summary(comparison: Comparison, result: VariantResult) -> dict[str, object]:
     variant, first = result.variant, comparison.results[0]
     described: dict[str, object] = {
         "variant": variant.name,

@@ -16,7 +16,7 @@ from qtui.engine.worlds.load import load_world
 from qtui.engine.worlds.world import World
 
 WORLDS = ("paper-1", "paper-2")
-SLIPS = ("other", "stay")  # the paper does not say where a failed action leads
+SLIP_READINGS = ("other", "stay")  # the paper does not say where a failed action leads
 INITS = ("boundaries", "probed", "200", "0")
 LIFE_TIMES = (10_000, 20_000, 50_000, 100_000, 300_000)
 LONGEST_WALK = 1000  # a greedy policy can loop
@@ -75,7 +75,7 @@ def living(life: Life, tuning: Tuning | None, seeds: range, doing: str = "learni
 LIVES = [
     Life(world, slip_to, init, life_time)
     for world in WORLDS
-    for slip_to in SLIPS
+    for slip_to in SLIP_READINGS
     for init in INITS
     for life_time in LIFE_TIMES
 ]

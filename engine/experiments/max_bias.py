@@ -24,15 +24,15 @@ BATCH = 250
 SOURCE = "the seminar"
 
 
-class Series(NamedTuple):
+class Measured(NamedTuple):
     curve: Curve  # by episode
     means: Floats  # each seed's, over all its episodes
 
 
 class Learned(NamedTuple):
     variant: Variant
-    left: Series  # 100 for an episode that goes left, else 0
-    value: Series  # Q(A, left) after each episode
+    left: Measured  # 100 for an episode that goes left, else 0
+    value: Measured  # Q(A, left) after each episode
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,13 +116,13 @@ def _watching(variant: Variant, pair: tuple[int, int], seeds: range) -> Job[Lear
     # Double Q acts on the mean of two tables, which moves half as far as either.
     values = changes.cumsum(axis=1) / (2 if variant.settings.rule.tables > 1 else 1)
     x = np.arange(1.0, EPISODES + 1)
-    return Learned(variant, *(Series(curve_of(x, s), s.mean(axis=1)) for s in (taken, values)))
+    return Learned(variant, *(Measured(curve_of(x, s), s.mean(axis=1)) for s in (taken, values)))
 
 
 def _joined(batches: list[Learned]) -> Learned:
-    def joined(parts: list[Series]) -> Series:
+    def joined(parts: list[Measured]) -> Measured:
         curves, means = zip(*parts, strict=True)
-        return Series(reduce(add, curves), np.concatenate(means))
+        return Measured(reduce(add, curves), np.concatenate(means))
 
     left, value = joined([each.left for each in batches]), joined([each.value for each in batches])
     return Learned(batches[0].variant, left, value)

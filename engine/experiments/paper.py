@@ -12,7 +12,7 @@ from qtui.engine.experiments.estimates import Curve, Estimate, curve_of, differe
 from qtui.engine.experiments.lives import (
     LIFE_TIMES,
     LIVES,
-    SLIPS,
+    SLIP_READINGS,
     WORLDS,
     Life,
     Tuning,
@@ -54,7 +54,7 @@ class PaperResult:
 
     @property
     def claims(self) -> list[Claim]:
-        faster = [self._faster(world, slip_to) for world in WORLDS for slip_to in SLIPS]
+        faster = [self._faster(world, slip_to) for world in WORLDS for slip_to in SLIP_READINGS]
         never = "Speedup Q-learning is never worse than Q-learning"
         beyond = "With all starts tuned, probed"
         return [
@@ -118,7 +118,7 @@ class PaperResult:
         share = 0.5 if halved else 1.0
         cases: dict[str, Estimate] = {}
         for world in worlds:
-            for slip_to in SLIPS:
+            for slip_to in SLIP_READINGS:
                 own, other = (self.excess(world, slip_to, each, tuned) for each in (init, rival))
                 for index, life_time in enumerate(LIFE_TIMES):
                     where = f"{world}, {slip_to}, life time {life_time:,}"

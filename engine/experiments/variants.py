@@ -34,7 +34,7 @@ _OF_WORLD = options_of(WorldOptions)
 _OPTIONS = {**options_of(Settings), **_OF_WORLD}
 
 
-class Choice(NamedTuple):
+class OptionChoice(NamedTuple):
     """One value of one option, as it was typed."""
 
     option: str
@@ -45,7 +45,7 @@ class Choice(NamedTuple):
         return _OPTIONS[self.option].flag
 
 
-Choices = tuple[Choice, ...]
+OptionChoices = tuple[OptionChoice, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +53,8 @@ class Variant:
     source: str  # the world, as the user named it
     world: World
     settings: Settings
-    choices: Choices  # the given options that it uses
-    own: Choices  # those of them that set it apart
+    choices: OptionChoices  # the given options that it uses
+    own: OptionChoices  # those of them that set it apart
 
     @cached_property
     def label(self) -> str:
@@ -91,7 +91,7 @@ def variants_of(world: World | str | PathLike[str], options: Mapping[str, object
     _limit(math.prod(map(len, of_world)), MOST_VARIANTS)
 
     refusals: dict[str, InputError] = {}
-    found: dict[Choices, tuple[World, Settings]] = {}
+    found: dict[OptionChoices, tuple[World, Settings]] = {}
     for world_choices, built in _worlds(world, of_world, refusals).items():
         for choices in product(*of_learning):
             used, settings = _settings(built, choices, refusals)
@@ -108,15 +108,15 @@ def variants_of(world: World | str | PathLike[str], options: Mapping[str, object
     ]
 
 
-def _axes(spelling: str, value: object) -> list[list[Choice]]:
+def _axes(spelling: str, value: object) -> list[list[OptionChoice]]:
     """An option's distinct values. KEY=VALUE pairs make one list for each key."""
     option = find_option(_OPTIONS, spelling)
     if option.name == "seed":
         raise InputError("seed takes no list here: give the first seed, and how many seeds")
-    axes: dict[str, dict[object, Choice]] = {}
+    axes: dict[str, dict[object, OptionChoice]] = {}
     for text in _texts(option, value):
         key = text[: text.find("=", 1)] if isinstance(option.kind, Pairs) else ""
-        axes.setdefault(key, {}).setdefault(option.parse(text), Choice(option.name, text))
+        axes.setdefault(key, {}).setdefault(option.parse(text), OptionChoice(option.name, text))
     return [list(axis.values()) for axis in axes.values()]
 
 
@@ -140,9 +140,11 @@ def _split(option: Option, text: str) -> list[str]:
 
 
 def _worlds(
-    world: World | str | PathLike[str], axes: list[list[Choice]], refusals: dict[str, InputError]
-) -> dict[Choices, World]:
-    worlds: dict[Choices, World] = {}
+    world: World | str | PathLike[str],
+    axes: list[list[OptionChoice]],
+    refusals: dict[str, InputError],
+) -> dict[OptionChoices, World]:
+    worlds: dict[OptionChoices, World] = {}
     for choices in product(*axes):
         while choices not in worlds:
             try:
@@ -155,7 +157,7 @@ def _worlds(
     return worlds
 
 
-def _world(world: World | str | PathLike[str], choices: Choices) -> World:
+def _world(world: World | str | PathLike[str], choices: OptionChoices) -> World:
     options: dict[str, object] = dict(choices)
     for name in options:
         if isinstance(_OPTIONS[name].kind, Pairs):
@@ -170,8 +172,8 @@ def _world(world: World | str | PathLike[str], choices: Choices) -> World:
 
 
 def _settings(
-    world: World, choices: Choices, refusals: dict[str, InputError]
-) -> tuple[Choices, Settings]:
+    world: World, choices: OptionChoices, refusals: dict[str, InputError]
+) -> tuple[OptionChoices, Settings]:
     """The choices that have an effect beside the others, and the settings that they make."""
     settings = settings_for(world, dict(choices), strict=False)
     ignored = [choice.option for choice in choices if settings.why_ignored(choice.option)]
@@ -182,7 +184,7 @@ def _settings(
     return used, settings_for(world, dict(used))
 
 
-def _without(choices: Choices, names: Iterable[str]) -> Choices:
+def _without(choices: OptionChoices, names: Iterable[str]) -> OptionChoices:
     return tuple(choice for choice in choices if choice.option not in names)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from qtui.engine.arrays import Floats, Ints
 from qtui.engine.planning.induction import capped_values
-from qtui.engine.planning.model import Model, Rows
+from qtui.engine.planning.model import Model, PackedRows
 from qtui.engine.planning.tiered import Tiered
 
 BREAK_EVEN = 1e-12  # a loop gains if its net reward is above this share of its gross
@@ -43,7 +43,7 @@ def chain_values(chain: Model, gamma: float) -> Floats:
 
 @Tiered
 def _eliminate(
-    rows: Rows, gamma: float, ending: Floats, order: Ints, rank: Ints, values: Floats
+    rows: PackedRows, gamma: float, ending: Floats, order: Ints, rank: Ints, values: Floats
 ) -> None:
     """Fill in `values`. Like all the lists here, it goes by place in `order`."""
     first_edge, heads, chances, rewards = rows

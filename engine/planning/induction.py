@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from qtui.engine.arrays import Floats
-from qtui.engine.planning.model import Model, Rows
+from qtui.engine.planning.model import Model, PackedRows
 from qtui.engine.planning.tiered import Tiered
 
 
@@ -17,7 +17,7 @@ def capped_values(model: Model, gamma: float, cap: int) -> tuple[Floats, bool]:
 
 
 @Tiered
-def _induct(rows: Rows, gamma: float, cap: int, values: Floats, longer: Floats) -> bool:
+def _induct(rows: PackedRows, gamma: float, cap: int, values: Floats, longer: Floats) -> bool:
     first_edge, heads, chances, rewards = rows
     actions = len(rewards) // len(values)
     for _ in range(cap):

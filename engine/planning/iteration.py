@@ -6,7 +6,7 @@ import numpy as np
 
 from qtui.engine.arrays import Floats, Ints
 from qtui.engine.planning.elimination import chain_values
-from qtui.engine.planning.model import Model, Rows
+from qtui.engine.planning.model import Model, PackedRows
 from qtui.engine.planning.structure import nearest_first, steps_to_end
 from qtui.engine.planning.tiered import Tiered
 
@@ -49,7 +49,7 @@ def best_with_stopping(model: Model) -> Floats:
 
 @Tiered
 def _sweep_in_place(
-    rows: Rows, order: Ints, gamma: float, sweeps: int, policy: Ints, values: Floats
+    rows: PackedRows, order: Ints, gamma: float, sweeps: int, policy: Ints, values: Floats
 ) -> bool:
     """Raise `values` and better `policy`. Return whether a sweep came to change nothing."""
     first_edge, heads, chances, rewards = rows

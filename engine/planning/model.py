@@ -15,7 +15,7 @@ EPSILON = float(np.finfo(float).eps)
 
 # A model packed for a loop: each pair's first edge, the heads, the chances and the rewards.
 # Indices are unsigned, which spares compiled code a check at each use.
-Rows = tuple[NDArray[np.uint64], NDArray[np.uint64], Floats, Floats]
+PackedRows = tuple[NDArray[np.uint64], NDArray[np.uint64], Floats, Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +50,7 @@ class Model:
         """The states that offer an action."""
         return np.asarray(self.available.any(axis=1))
 
-    def rows(self, order: Ints | None = None) -> Rows:
+    def rows(self, order: Ints | None = None) -> PackedRows:
         """Pack the model, or these states in this order: a loop runs fastest straight through."""
         counts = np.bincount(self.pairs, minlength=self.rewards.size)
         heads, chances, rewards = self.heads, self.chances, self.rewards

@@ -8,24 +8,24 @@ import numpy as np
 
 from qtui.engine.kernel import compiled
 
-Result = TypeVar("Result")
+T = TypeVar("T")
 
 PATIENCE = 0.4  # seconds of plain Python: about what loading numba costs
 SECONDS_PER_OPERATION = 1e-7
 
 
-class Tiered(Generic[Result]):
+class Tiered(Generic[T]):
     """A loop that is compiled for its first big job, or once small ones have added up.
 
     Both modes give the same bits, so no result depends on when that happens.
     """
 
-    def __init__(self, loop: Callable[..., Result]) -> None:
+    def __init__(self, loop: Callable[..., T]) -> None:
         self._loop = loop
-        self._compiled: Callable[..., Result] | None = None
+        self._compiled: Callable[..., T] | None = None
         self._spent = 0.0
 
-    def __call__(self, *arguments: Any, operations: float) -> Result:
+    def __call__(self, *arguments: Any, operations: float) -> T:
         """`operations` is a rough count of the innermost steps that this call will take."""
         if not self._compiled and self._spent + operations * SECONDS_PER_OPERATION > PATIENCE:
             self._compiled = compiled(self._loop, example=arguments)

@@ -55,7 +55,7 @@ class Grid(Section, frozen=True):
         return sum(row.count(symbol) for row in self.rows for symbol in symbols)
 
 
-class Result(Section, frozen=True):
+class NamedOutcome(Section, frozen=True):
     """One outcome of an action, in a world of named states."""
 
     to: str
@@ -73,15 +73,15 @@ class Definition(Section, frozen=True):
     start: str | dict[str, Probability] | None = None
     goals: tuple[str, ...] | None = None
     grid: Grid | None = None
-    states: dict[str, dict[str, Result | tuple[Result, ...]]] = {}
+    states: dict[str, dict[str, NamedOutcome | tuple[NamedOutcome, ...]]] = {}
     values: dict[str, dict[str, Reward]] = {}
     settings: dict[str, Any] = {}
 
-    def results(self) -> Iterator[tuple[str, str, tuple[Result, ...]]]:
+    def results(self) -> Iterator[tuple[str, str, tuple[NamedOutcome, ...]]]:
         """Each state and action, with its outcomes."""
         for state, offered in self.states.items():
             for action, results in offered.items():
-                yield state, action, (results,) if isinstance(results, Result) else results
+                yield state, action, (results,) if isinstance(results, NamedOutcome) else results
 
     @property
     def start_chances(self) -> dict[str, float]:

@@ -14,12 +14,17 @@ from qtui.engine.worlds.definition import (
     Definition,
     Direction,
     Grid,
-    Result,
+    NamedOutcome,
     SlipTo,
     Unreliable,
 )
 
-_TABLES = {"grid": Grid, "unreliable": Unreliable, "cell_rewards": CellReward, "states": Result}
+_TABLES = {
+    "grid": Grid,
+    "unreliable": Unreliable,
+    "cell_rewards": CellReward,
+    "states": NamedOutcome,
+}
 _CHOICES = {"slip_to": get_args(SlipTo), "actions": get_args(Direction)}
 _PLAIN_WORDS = {
     r" \| null|`": "",

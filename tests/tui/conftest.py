@@ -36,8 +36,8 @@ def app(folder, interpreted, monkeypatch):
 @pytest.fixture
 def log(folder, command):
     """Opens 40 steps of a run as a user's log, with no world, and with a wrong value in row 2."""
+    from qtui.engine.checking.check import check
     from qtui.engine.checking.timeline import LogTimeline
-    from qtui.engine.checking.verdict import check
     from qtui.tui.explain.verdict import explain_outcome
     from qtui.tui.session.session import Session
 

@@ -1,10 +1,10 @@
-"""What the commands that run many seeds have in common."""
+"""The options of the commands that run many seeds, and the figure that --plot asks for."""
 
 from importlib.util import find_spec
 from pathlib import Path
 
-from qtui.engine.errors import InputError
-from qtui.tui.cli.output import check_output
+from qtui.engine.errors import InputError, not_installed
+from qtui.tui.cli.destinations import check_output
 from qtui.tui.cli.parser import Parser, count
 from qtui.tui.reports.charts import Chart
 
@@ -24,10 +24,7 @@ def check_plot(path: Path | None, *inputs: object) -> None:
     if path and path.suffix.lower() not in FIGURES:
         raise InputError(f"--plot {path}: end the name with .png, .pdf or .svg")
     if path and not find_spec("matplotlib"):
-        raise InputError(
-            "--plot needs matplotlib. Run pip install matplotlib where qtui is installed, "
-            'or pip install ".[plot]" in its clone'
-        )
+        raise not_installed("--plot", "matplotlib")
 
 
 def write_plot(path: Path | None, charts: list[Chart]) -> None:

@@ -4,8 +4,8 @@ from argparse import Namespace
 from functools import partial
 from pathlib import Path
 
+from qtui.engine.checking.check import OPTIONS, check
 from qtui.engine.checking.timeline import LogTimeline
-from qtui.engine.checking.verdict import OPTIONS, check
 from qtui.engine.errors import InputError
 from qtui.engine.learning.settings import Settings
 from qtui.engine.options import options_of

@@ -17,8 +17,9 @@ from qtui.engine.options import Name, options_of
 from qtui.engine.worlds.options import WorldOptions
 from qtui.tui import palette
 from qtui.tui.cli.bulk import add_bulk_arguments, check_plot, write_plot
+from qtui.tui.cli.destinations import check_output
 from qtui.tui.cli.opening import is_saved_run
-from qtui.tui.cli.output import Printer, check_output, complain, follow, show_json
+from qtui.tui.cli.output import Printer, complain, follow, show_json
 from qtui.tui.cli.parser import Parser, count, given
 from qtui.tui.reports import comparison as report
 from qtui.tui.text import Span, paragraph

@@ -6,11 +6,9 @@ import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from time import monotonic
 from typing import TypeVar
 
-from qtui.engine.errors import InputError
 from qtui.engine.runs.jobs import Job, Progress, finish
 from qtui.tui import palette
 from qtui.tui.text import Part, line, plain, printable, spelled
@@ -95,23 +93,3 @@ def follow(job: Job[T]) -> T:
     """Run a job to its end, with a progress bar."""
     with progress_bar() as report:
         return finish(job, report)
-
-
-def check_output(path: Path | None, *inputs: object) -> None:
-    """Refuse, before the work starts, a file that cannot or must not be written."""
-    if path is None:
-        return
-    if path.is_dir() or not path.resolve().parent.is_dir():
-        problem = "that is a folder" if path.is_dir() else "there is no such folder"
-        raise InputError(f"{path}: cannot write it, since {problem}")
-    if (path.is_file() or not path.exists()) and not os.access(path.resolve().parent, os.W_OK):
-        raise InputError(f"{path}: cannot write it, since its folder is read-only")
-    if path.exists() and any(Path(str(i)).exists() and path.samefile(str(i)) for i in inputs):
-        raise InputError(f"{path}: that is one of the inputs. Choose another name")
-
-
-def check_export(path: Path | None, *inputs: object) -> None:
-    """The same for --export-q."""
-    check_output(path, *inputs)
-    if path and path.suffix.lower() not in (".npy", ".csv"):
-        raise InputError(f"--export-q {path}: end the name with .npy or .csv")

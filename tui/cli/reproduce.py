@@ -9,7 +9,8 @@ from qtui.engine.experiments.lives import LIVES, Life, Tuning
 from qtui.engine.experiments.tuning import as_toml, stored_tunings, tuning
 from qtui.engine.files import writing
 from qtui.tui.cli.bulk import add_bulk_arguments, check_plot, write_plot
-from qtui.tui.cli.output import Printer, check_output, complain, follow, show_json
+from qtui.tui.cli.destinations import check_output
+from qtui.tui.cli.output import Printer, complain, follow, show_json
 from qtui.tui.cli.parser import Parser, count
 from qtui.tui.reports.claims import claim_lines
 

@@ -12,8 +12,9 @@ from qtui.engine.worlds.options import WorldOptions
 from qtui.engine.worlds.q_files import read_q, write_q
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
+from qtui.tui.cli.destinations import check_export
 from qtui.tui.cli.opening import is_saved_run, open_run, open_world
-from qtui.tui.cli.output import Printer, check_export, show_json
+from qtui.tui.cli.output import Printer, show_json
 from qtui.tui.cli.parser import Parser, given
 from qtui.tui.explain.stage import Words
 from qtui.tui.reports.solution import named, precise, solution_lines

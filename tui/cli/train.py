@@ -12,8 +12,9 @@ from qtui.engine.runs.run import Run
 from qtui.engine.runs.saved import SUFFIX, save_run
 from qtui.engine.worlds.q_files import write_q
 from qtui.tui import palette
+from qtui.tui.cli.destinations import check_export, check_output
 from qtui.tui.cli.opening import add_run_arguments, is_saved_run, open_run
-from qtui.tui.cli.output import Printer, check_export, check_output, complain, follow, show_json
+from qtui.tui.cli.output import Printer, complain, follow, show_json
 from qtui.tui.cli.parser import Parser
 from qtui.tui.explain.stage import Words, method_summary
 from qtui.tui.numbers import counted, number, percent

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from qtui.engine.experiments.comparison import Comparison, Result
+from qtui.engine.experiments.comparison import Comparison, VariantResult
 from qtui.engine.experiments.estimates import Estimate, curve_of, estimate
 from qtui.tui import palette
 from qtui.tui.explain.stage import Words, method_summary
@@ -111,7 +111,7 @@ def _why_left_out(measure: str) -> str:
     return "the greedy policy can loop for ever" if measure == "greedy" else "no episode ended"
 
 
-def _cells(comparison: Comparison, result: Result, measure: str) -> list[Part]:
+def _cells(comparison: Comparison, result: VariantResult, measure: str) -> list[Part]:
     first, final = comparison.results[0], _starred(result.estimate(measure))
     cells: list[Part]
     if measure != "greedy":

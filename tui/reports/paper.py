@@ -1,6 +1,6 @@
 """Choi's experiments: the boundaries, and each start's excess steps over life time."""
 
-from qtui.engine.experiments.lives import INITS, LIFE_TIMES, LONGEST_WALK, SLIPS, WORLDS
+from qtui.engine.experiments.lives import INITS, LIFE_TIMES, LONGEST_WALK, SLIP_READINGS, WORLDS
 from qtui.engine.experiments.paper import PaperResult, optimal_steps
 from qtui.engine.speedup.boundaries import STRANDED
 from qtui.engine.speedup.prelude import Prelude
@@ -27,7 +27,7 @@ def charts(result: PaperResult) -> list[Chart]:
     return [
         _chart(result, world, slip_to, tuned)
         for world in WORLDS
-        for slip_to in SLIPS
+        for slip_to in SLIP_READINGS
         for tuned in SETTINGS
     ]
 
@@ -43,7 +43,7 @@ def lines(result: PaperResult, width: int, ascii_only: bool) -> list[Line]:
     shown = [*_boundary_map(result.example, width, ascii_only), []]
     shown += paragraph(width, ascii_only, about)
     for world in WORLDS:
-        for slip_to in SLIPS:
+        for slip_to in SLIP_READINGS:
             shown += [[], *_experiment(result, world, slip_to, width, ascii_only)]
     return shown
 

@@ -11,7 +11,7 @@ from world_facts import dynamics, start_value
 
 from qtui.engine.errors import InputError
 from qtui.engine.worlds.build import build_world
-from qtui.engine.worlds.definition import CellReward, Definition, Grid, Result
+from qtui.engine.worlds.definition import CellReward, Definition, Grid, NamedOutcome
 from qtui.engine.worlds.load import BUILT_IN, load_world
 from qtui.engine.worlds.toml_files import from_toml, to_toml
 
@@ -34,7 +34,7 @@ def test_a_written_world_loads_back_the_same(load_text, name):
     st.floats(-1e300, 1e300),
 )
 def test_any_name_and_number_survive_writing(name, reward):
-    split = (Result(name + "!", reward, 0.25), Result(name, probability=0.75))
+    split = (NamedOutcome(name + "!", reward, 0.25), NamedOutcome(name, probability=0.75))
     definition = Definition(
         summary=name,
         start={name: 1.0},

@@ -9,7 +9,7 @@ from qtui.engine.checking.precision import Precision
 BEFORE, AFTER = 0, 1  # the two moments of a row
 
 
-class History:
+class TableHistory:
     """Every change of a value, sorted by cell and then by time, to be found by bisection.
 
     A value that is first shown before an update has stood since the start. Others are NaN.
