@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from qtui.engine.errors import InputError
+from qtui.engine.errors import InputError, not_installed
 from qtui.engine.worlds.gym_tables import starting_at, world_from_env
 from qtui.engine.worlds.options import GRID_OPTIONS, NOT_A_MAP, WorldOptions
 from qtui.engine.worlds.world import World
@@ -76,8 +76,7 @@ def _make(env_id: str, arguments: dict[str, Any]) -> Any:
     try:
         import gymnasium
     except ImportError:
-        advice = 'Run pip install gymnasium where qtui is installed, or pip install ".[gym]"'
-        raise InputError(f"{env_id} needs Gymnasium. {advice} in qtui's folder") from None
+        raise not_installed(env_id, "gymnasium") from None
     try:
         env = gymnasium.make(env_id, **arguments)
     except Exception as error:  # an environment's own code may raise anything
