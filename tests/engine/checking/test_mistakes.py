@@ -83,6 +83,11 @@ def test_other_numbers_than_those_given_are_stated(tmp_path):
     assert "α 0.5, γ 0.9" in verdict.causes[0].mistake.says
 
 
+def test_a_log_with_all_its_digits_shows_a_slip_in_gammas_fourth(tmp_path):
+    path = train(tmp_path / "run.csv", steps=200, gamma=0.9001).path
+    assert not check(path, alpha=0.5, gamma=0.9).ok
+
+
 def test_every_cause_that_fits_is_listed(tmp_path):
     verdict = check(train(tmp_path / "run.csv", "update-not-stored", steps=600, **LAKE).path)
     names = {cause.mistake.name for cause in verdict.causes}

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from exact import policy_values
@@ -91,11 +93,19 @@ def test_by_steps_an_episode_counts_where_it_ends():
     assert result.curves["return"].left_out[:3].tolist() == [2, 2, 0]
 
 
+def test_a_greedy_return_weighs_each_start_by_its_chance():
+    world = table_world({(0, 0): [(1, 2, 4, True)], (1, 0): [(1, 2, 8, True)]})
+    world = replace(world, starts=np.array([0.25, 0.75, 0]))
+    (result,) = compare(world, seeds=2, episodes=1).results
+    assert result.final["greedy"].tolist() == [7, 7]
+
+
 def test_greedy_returns_agree_with_a_linear_solve():
     comparison, trials = trials_of("lake", {"start": "random"}, seeds=37, episodes=200)
     world = trials[0].variant.world
     values = [policy_values(world, greedy_policy(world, trial.q), 0.99) for trial in trials]
-    assert comparison.results[0].final["greedy"] == pytest.approx(np.array(values) @ world.starts)
+    expected = np.array(values, float) @ world.starts
+    assert comparison.results[0].final["greedy"] == pytest.approx(expected)
 
 
 def test_a_greedy_policy_that_loops_is_counted_apart():

@@ -70,6 +70,20 @@ def test_a_set_value_and_changed_settings_take_effect_from_the_next_step():
     assert run.step().q_after == 2 + 0.25 * (3 + 0.5 * 10 - 2)
 
 
+def test_a_set_value_goes_into_both_of_double_qs_tables():
+    run = Run("seminar", algo="double-q", epsilon=0)
+    run.intervene(SetValue(0, 1, 3, 10.0))
+    assert run.step().q_after == 2 + 0.5 * (3 + 0.9 * 10 - 2)
+
+
+@pytest.mark.parametrize(("action", "updated"), [(2, [1, 0]), (3, [1])])
+def test_a_forced_action_cuts_watkinss_traces_unless_it_is_greedy(action, updated):
+    run = Run("seminar", algo="q-lambda", epsilon=0)
+    run.step()
+    run.intervene(Force(1, action))
+    assert [update.state for update in run.step().updates] == updated
+
+
 def test_an_intervention_drops_the_future_until_it_is_undone():
     run = Run("cliff")
     run.goto(80)

@@ -11,6 +11,7 @@ from qtui import InputError, Run
 from qtui.engine.speedup.boundaries import STRANDED
 from qtui.engine.speedup.events import BoundaryFound, FallbackSet, Probe, ValuesSet
 from qtui.engine.speedup.probes import UNPROBED, probe
+from qtui.engine.worlds.world import Outcome
 
 
 def views(run):
@@ -49,6 +50,12 @@ def test_probes_sample_outcomes_at_their_probabilities():
     rewards = probe(world, 10_000, np.random.default_rng(0)).rewards
     counts = np.unique(rewards, return_counts=True)[1]
     assert stats.chisquare(counts, [2000, 5000, 3000]).pvalue > 1e-4
+
+
+def test_probes_meet_the_noise_in_a_reward():
+    world = table_world({(0, 0): [Outcome(1, 1, 5, True, noise=2)]})
+    rewards = probe(world, 10_000, np.random.default_rng(0)).rewards
+    assert stats.kstest(rewards[0], stats.norm(5, 2).cdf).pvalue > 1e-4
 
 
 def test_too_many_probes_are_refused():
