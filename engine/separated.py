@@ -113,8 +113,8 @@ class Separated:
         except ValueError:
             return self._dressed_number(text)
 
-    def error(self, line: int, message: str, column: int | None = None) -> InputError:
-        return error_at(self.source, line, message, column)
+    def error(self, line: int, message: str) -> InputError:
+        return error_at(self.source, line, message)
 
     def _dressed_number(self, text: str) -> float:
         if text.lower() in MISSING:

@@ -18,7 +18,7 @@ from qtui.engine.learning.episodes import BUCKETS, LATEST
 from qtui.engine.learning.settings import Settings
 from qtui.engine.learning.tape import UPDATE
 from qtui.engine.learning.update import AVERAGE, BEST
-from qtui.engine.runs.events import Step, updates_in
+from qtui.engine.runs.events import Step, facts_in, updates_in
 from qtui.engine.runs.jobs import Job, Progress
 from qtui.engine.runs.snapshot import RECENT, Episodes, Snapshot
 from qtui.engine.runs.timeline import Stretch, Timeline
@@ -108,12 +108,11 @@ class LogTimeline(Timeline):
             return
         rows, updates, terms = self._tape(range(start, stop))
         ahead = self._next_values(range(start, stop), terms)
-        for index, (row, update) in enumerate(zip(rows.tolist(), updates_in(updates), strict=True)):
-            facts = dict(zip(rows.dtype.names or (), row, strict=True))
-            facts["slip"] = ""
-            if not self.settings.rule.commits or facts["next_action"] == NONE:
-                facts["next_action"] = None
-            yield Step(start + index + 1, **facts, updates=(update,), next_values=ahead[index])
+        if not self.settings.rule.commits:
+            rows["next_action"] = NONE
+        made = updates_in(updates)
+        for index, facts in enumerate(facts_in(rows)):
+            yield Step(start + index + 1, **facts, updates=(made[index],), next_values=ahead[index])
 
     def outcome(self, step: int) -> RowVerdict:
         verdict = self.verdict

@@ -16,7 +16,7 @@ NAMED_STARTS = (*PROBING_STARTS, "world")
 
 
 @dataclass(frozen=True)
-class Start:
+class StartingValues:
     """A number, the name of a method, or a file."""
 
     placeholder: str = "NUMBER|boundaries|probed|FILE"
@@ -40,7 +40,7 @@ SHARE, POSITIVE = Number(0, 1), Number(1e-100, 1e100)
 class Settings:
     algo: str = option("q", Name(RULES), "the update rule")
     explore: str = option("epsilon", Name(EXPLORATIONS), "how actions are chosen")
-    init: float | str = option(0.0, Start(), "the starting values")
+    init: float | str = option(0.0, StartingValues(), "the starting values")
     alpha: float = option(0.1, Number(0, 1, above_low=True), "α, the step size", "α")
     alpha_decay: float = option(0.0, SHARE, "ω: make α 1/n^ω for a value's nth update", "ω")
     gamma: float = option(1.0, SHARE, "γ, the discount", "γ")

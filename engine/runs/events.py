@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -109,6 +109,15 @@ def updates_in(rows: Records) -> list[Update]:
     return list(map(Update._make, rows[list(Update._fields)].tolist()))
 
 
+def facts_in(rows: Records) -> list[dict[str, Any]]:
+    """The fields of a `Step` that each of a tape's step rows holds."""
+    steps = [dict(zip(rows.dtype.names or (), row, strict=True)) for row in rows.tolist()]
+    for facts in steps:
+        facts["slip"] = SLIPS[facts["slip"]]
+        facts["next_action"] = None if facts["next_action"] == NONE else facts["next_action"]
+    return steps
+
+
 def steps_on(tape: Tape, first: int, forced: set[int]) -> list[Step]:
     """The events of a detailed tape whose first row is step number `first`."""
     rows, update_rows = tape.filled()
@@ -122,10 +131,7 @@ def steps_on(tape: Tape, first: int, forced: set[int]) -> list[Step]:
         working = values[row, slot], scores[row, slot]
         return Decision(state, action, explored, draw, level, *working) if made else None
 
-    for row, record in enumerate(rows.tolist()):
-        facts = dict(zip(rows.dtype.names or (), record, strict=True))
-        facts["slip"] = SLIPS[facts["slip"]]
-        facts["next_action"] = None if facts["next_action"] == NONE else facts["next_action"]
+    for row, facts in enumerate(facts_in(rows)):
         steps.append(
             Step(
                 step=first + row,

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from qtui.engine.errors import InputError
-from qtui.engine.learning.settings import Settings
+from qtui.engine.learning.settings import Settings, settings_for
 from qtui.engine.options import options_of
 from qtui.engine.runs.run import Run
 from qtui.engine.runs.saved import SUFFIX, load_run
@@ -27,7 +27,8 @@ def open_world(args: Namespace) -> World:
 
 def open_run(args: Namespace) -> Run:
     if not is_saved_run(args.world):
-        return Run(open_world(args), None, None, **given(args, Settings))
+        world = open_world(args)
+        return Run(world, settings_for(world, given(args, Settings)))
     for holder in (Settings, WorldOptions):
         for name in given(args, holder):
             flag = options_of(holder)[name].flag
