@@ -3,7 +3,7 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from qtui.engine.checking.mistakes import mistakes_explaining
+from qtui.engine.checking.answers import mistakes_explaining
 from qtui.engine.errors import InputError
 from qtui.engine.options import Number
 from qtui.tui import palette
@@ -62,7 +62,7 @@ class Quiz:
         label = "the target is "
         if answers:
             label = f"target {number(answers[0], 6)}; the new Q(s,a) is "
-        advice = "that is not a number such as -4.35" if unread else "Enter answers, Esc skips"
+        advice = "that is not a number such as -4.35" if unread else "enter answers, escape skips"
         self._debugger.prompt = Prompt(label, submit, unread, advice=advice)
 
     def _mark(self, target: float, value: float) -> None:
