@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from qtui.engine.arrays import Bools, Ints
-from qtui.engine.errors import InputError, unknown
+from qtui.engine.errors import InputError, nearest, unknown
 from qtui.engine.runs.timeline import Stretch
 from qtui.engine.worlds.world import World
 
@@ -192,9 +192,8 @@ class _Parser:
     def _column(self, node: ast.Name) -> _Term:
         name = self._name(node)
         if name not in NAMES:
-            refusal = str(unknown("name", node.id, NAMES))
-            listed = refusal if "Choose from" in refusal else f"{refusal} Names: {', '.join(NAMES)}"
-            raise self._refuse(node, listed)
+            listed = f" Names: {', '.join(NAMES)}" if nearest(name, NAMES) else ""
+            raise self._refuse(node, f"{unknown('name', node.id, NAMES)}{listed}")
         self.reads_updates |= name in UPDATE_NAMES
         if NAMES[name] == "value":
             return _Term("number", lambda columns: self.world.convert(columns(name)))

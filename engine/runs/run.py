@@ -207,9 +207,8 @@ class Run(Timeline):
         tape, paired = tape._replace(with_updates=with_updates), not self.settings.rule.further
         for progress in self._reach(start):
             yield Stretch(first, *tape.filled(), progress, paired)
-        for progress in replay.travel(
-            stop, tape=tape, pin=(stop - CLOSEST) * (start == self.steps)
-        ):
+        pin = stop - CLOSEST if start == self.steps else 0  # the user may be about to go there
+        for progress in replay.travel(stop, tape=tape, pin=pin):
             stretch, first = Stretch(first, *tape.filled(), progress, paired), learner.steps + 1
             yield stretch
 
