@@ -6,6 +6,8 @@ from decimal import ROUND_HALF_UP, Decimal, localcontext
 from functools import lru_cache
 from typing import Any
 
+AVERAGED_EPISODES = 100  # in every mean of the latest episodes
+
 
 def number(value: float, decimals: int | None = None) -> str:
     """With no trailing zeros, and by default about four significant digits."""
@@ -68,7 +70,7 @@ def percent(share: float) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def result_decimals(

@@ -17,11 +17,9 @@ from qtui.tui.cli.opening import add_run_arguments, is_saved_run, open_run
 from qtui.tui.cli.output import Printer, complain, follow, show_json
 from qtui.tui.cli.parser import Parser
 from qtui.tui.explain.stage import Words, method_summary
-from qtui.tui.numbers import counted, number, percent
+from qtui.tui.numbers import AVERAGED_EPISODES, counted, number, percent
 from qtui.tui.terminal.rescue import rescue
 from qtui.tui.text import Part, Span
-
-LAST = 100  # episodes to average
 
 
 def add_arguments(parser: Parser) -> None:
@@ -87,7 +85,7 @@ def _check_outputs(args: Namespace) -> None:
 
 def _report(training: Run, args: Namespace) -> None:
     snapshot, prelude, words = training.snapshot(), training.prelude, Words(training.world)
-    latest = snapshot.episodes.latest[-LAST:]
+    latest = snapshot.episodes.latest[-AVERAGED_EPISODES:]
     means = latest.mean(axis=0) if len(latest) else None
     stranded = prelude.stranded if prelude else 0
     warnings = list(snapshot.warnings)

@@ -68,7 +68,7 @@ class FanPicture:
                 line(
                     " ",
                     self.lettering.node(self.world, target, LONGEST_NAME),
-                    Span(f" {percent(chance)}" * (len(chances) > 1), palette.FAINT),
+                    Span(f" {percent(chance)}" if len(chances) > 1 else "", palette.FAINT),
                 ),
             )
             for target, chance in chances

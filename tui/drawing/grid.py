@@ -89,7 +89,7 @@ class GridPicture:
     def _ruler(self, margin: int, labels: list[str]) -> Line:
         width = self.window.cell_width
         every = 1 if max(map(len, labels)) < width else 2
-        texts = (_centred(label * (i % every == 0), width) for i, label in enumerate(labels))
+        texts = (_centred("" if i % every else label, width) for i, label in enumerate(labels))
         return [Span(" " * margin + "".join(texts), palette.FAINT)]
 
     def _cell(self, row: int, column: int) -> list[Line]:
@@ -111,7 +111,7 @@ class GridPicture:
         lines = _compass(face, width, height) if face.sides else _plain(face, width, height, mark)
         if mark and mark.fills:
             lines = [[Span(text, mark.style) for text, _ in spans] for spans in lines]
-        edge = Span("│" * (fenced or ruled), palette.STRONG if fenced else palette.FAINT)
+        edge = Span("│" if fenced or ruled else "", palette.STRONG if fenced else palette.FAINT)
         return [[*spans, edge] for spans in lines]
 
 

@@ -60,7 +60,8 @@ def _sum(terms: list[Term], total: float, gamma: float, words: Words) -> Line:
         inner = line(Span(number(convert(term.reward), decimals), palette.PURPLE))
         if not term.terminated:
             value = Span(operand(convert(term.next_value), decimals), palette.ORANGE)
-            inner = line(inner, " + ", f"{number(gamma, decimals)} × " * (gamma != 1), value)
+            discount = "" if gamma == 1 else f"{number(gamma, decimals)} × "
+            inner = line(inner, " + ", discount, value)
         return (
             line(f"{number(term.probability, decimals)} × (", inner, ")")
             if len(terms) > 1

@@ -28,7 +28,7 @@ def explain_choice(decision: Decision, exploration: Exploration, words: Words) -
     if decision.explored:
         verdict = line(", ", Span("exploring", palette.ALERT), f" (greedy is {greedy})")
     if symbol == "τ":
-        outcome = line(f"drew {_drawn(decision.draw, 2)} against those chances: ", chosen)
+        outcome = line(f"drew {_drawn(decision.draw, 2)} in the softmax: ", chosen)
     else:
         why = f"{'lowest' if words.world.costs else 'highest'} score"
         why = "untried first" if decision.scores[decision.action] == math.inf else why
@@ -73,7 +73,9 @@ def _scores(decision: Decision, are_probabilities: bool, words: Words) -> Line:
     return joined(
         ", ",
         (
-            Span(f"{words.action(a)} {shown(score)}", palette.STRONG * (a == decision.action))
+            Span(
+                f"{words.action(a)} {shown(score)}", palette.STRONG if a == decision.action else ""
+            )
             for a, score in enumerate(decision.scores.tolist())
             if words.world.available[decision.state, a]
         ),

@@ -3,7 +3,7 @@
 from qtui.engine.learning.update import AVERAGE
 from qtui.engine.runs.events import best_of
 from qtui.tui import palette
-from qtui.tui.explain.stage import Stage, working
+from qtui.tui.explain.stage import TABLES, Stage, working
 from qtui.tui.explain.step import StepStory
 from qtui.tui.numbers import decimals_for, number
 from qtui.tui.text import Span, joined
@@ -26,14 +26,14 @@ def question(story: StepStory) -> list[Stage]:
     given = [working(listing(name, row)) for name, row in zip(names, rows, strict=True) if offered]
     if update.next_action == AVERAGE and step.next_policy is not None:
         given.append(working(listing("π(·|s′)", step.next_policy.tolist())))
-    own = ["Q", "Q₁", "Q₂"][update.table] + "(s,a)"
+    own = TABLES[update.table] + "(s,a)"
     old = Span(f"{own} {number(world.convert(update.q_before), places)}", palette.UPDATED)
     factors = f", α {number(update.alpha, 6)}, γ {story.settings.gamma:g}"
     formula = f"{words.r} + γ × {words.formula(story.settings.rule.next_value)}"
     if update.table and update.next_action >= 0:
-        formula = formula.replace("Q", "Q₁" if update.table == 2 else "Q₂")
+        formula = formula.replace("Q", TABLES[3 - update.table])
         tied = len(best_of(step.next_values[update.table])) > 1
-        winner = f"; the tie went to {words.action(update.next_action)}" * tied
+        winner = f"; the tie went to {words.action(update.next_action)}" if tied else ""
         given.append(working(f"a* is the best action by {own[:2]}{winner}"))
     return [
         Stage("given", [working(old, factors), *given]),

@@ -14,11 +14,10 @@ from qtui.engine.speedup.prelude import Prelude
 from qtui.tui import palette
 from qtui.tui.explain.choice import explain_choice
 from qtui.tui.explain.equations import Equations, weighted_sum
-from qtui.tui.explain.stage import Remark, Stage, Words, aside, equation, reason, working
+from qtui.tui.explain.stage import TABLES, Remark, Stage, Words, aside, equation, reason, working
 from qtui.tui.numbers import counted, number
 from qtui.tui.text import Line, Span, joined, line
 
-_TABLES = ("Q", "Q₁", "Q₂")
 _FURTHER = {
     "trace": "each earlier pair moves by α × this TD error × its own trace",
     "planning": "then remembered steps, drawn at random, are replayed",
@@ -35,6 +34,7 @@ class StepStory:
     words: Words
     settings: Settings
     prelude: Prelude | None = None
+    knows_behaviour: bool = True
 
     @property
     def step(self) -> Step:
@@ -127,7 +127,7 @@ class StepStory:
             return [working(rewards, " = ", equations.target_line()), *self._sum(update), why]
         formula = words.formula(self.settings.rule.next_value)
         if update.table:
-            formula = formula.replace("Q", _TABLES[3 - update.table])
+            formula = formula.replace("Q", TABLES[3 - update.table])
         discount = "γ" if update.span == 1 else f"γ^{update.span}"
         formula_line = line(rewards, f" + {discount} × ", Span(formula, palette.BOOTSTRAP))
         remarks = [equation(line(formula_line, " = "), equations.target_line()), *self._sum(update)]
@@ -157,25 +157,27 @@ class StepStory:
     def _policies(self, update: Update) -> list[Remark]:
         """The seminar's distinction: the policy that behaves, and the one the target assumes."""
         step, words, behaviour = self.step, self.words, self.settings.exploration.label
-        assumed = Span(words.actions(assumed_actions(step, update)), palette.BOOTSTRAP)
+        actions = assumed_actions(step, update)
+        assumed = Span("a tie" if len(actions) > 1 else words.actions(actions), palette.BOOTSTRAP)
         values = step.next_values[0]
         if update.table:
-            own, other = _TABLES[update.table], _TABLES[3 - update.table]
+            own, other = TABLES[update.table], TABLES[3 - update.table]
             picks = line(
                 f"the coin chose {own}, whose best is a* = ", assumed, f"; {other} values it"
             )
-            tied = len(best_of(step.next_values[update.table])) > 1
-            return [
-                reason("off-policy: ", picks),
-                *[aside("a* won a tie, broken at random")] * tied,
-            ]
+            remarks = [reason("off-policy: ", picks)]
+            if len(best_of(step.next_values[update.table])) > 1:
+                remarks.append(aside("a* won a tie, broken at random"))
+            return remarks
         if not self.settings.rule.on_policy:
-            target = line("greedy (", assumed, ")") if assumed.text else line("another")
-            off = line(f"off-policy: behaviour policy {behaviour}, target policy ", target)
-            return [reason(off), *self._sarsa_range()]
+            greedy = line("greedy (", assumed, ")") if assumed.text else line("greedy")
+            target = line("another") if update.next_action == AVERAGE else greedy
+            behaving = f"behaviour policy {behaviour}, " if self.knows_behaviour else ""
+            return [reason(f"off-policy: {behaving}target policy ", target), *self._sarsa_range()]
         if update.next_action == BEST:
             return []
-        on = line(f"on-policy: behaviour and target policy are both {behaviour}")
+        both = f"both {behaviour}" if self.knows_behaviour else "the same"
+        on = f"on-policy: behaviour and target policy are {both}"
         remarks = [reason(on, " (", assumed, ")") if assumed.text else reason(on)]
         if update.next_action == AVERAGE and step.next_policy is not None:
             likely, convert = step.next_policy > 0, words.world.convert
@@ -201,7 +203,7 @@ class StepStory:
 
     def _update(self, equations: Equations) -> list[Remark]:
         update = equations.update
-        own = Span(f"{_TABLES[update.table]}(s,a)", palette.UPDATED)
+        own = Span(f"{TABLES[update.table]}(s,a)", palette.UPDATED)
         change = line("TD error × trace") if equations.by_trace else line("(target − ", own, ")")
         notes = [f"TD error {equations.td_error_text()}{self._why_zero(update)}"]
         if update.pair != (self.step.state, self.step.action):

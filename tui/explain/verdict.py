@@ -7,7 +7,7 @@ from qtui.engine.checking.timeline import LogTimeline
 from qtui.engine.runs.events import Step
 from qtui.tui import palette
 from qtui.tui.explain.equations import Equations
-from qtui.tui.explain.stage import Stage, Words, reason, working
+from qtui.tui.explain.stage import Stage, Words, aside, reason, working
 from qtui.tui.numbers import number
 from qtui.tui.text import Line, Span, line
 
@@ -17,7 +17,7 @@ def explain_outcome(timeline: LogTimeline, step: Step) -> list[Stage]:
     if timeline.verdict.replay:
         return [Stage("log", [reason("has no values; these are what a right loop would hold")])]
     if outcome.status == RIGHT:
-        return [Stage("log", [working(Span("right", palette.GOOD))])]
+        return [Stage("log", [working(Span("this update is right", palette.GOOD))])]
     if outcome.status == EVALUATION:
         return [Stage("log", [working("evaluation: nothing was written in this episode")])]
     if outcome.status != WRONG:
@@ -25,8 +25,9 @@ def explain_outcome(timeline: LogTimeline, step: Step) -> list[Stage]:
         return [Stage("log", [working(f"found {found}, unchecked: not every term is known")])]
     stages = [Stage("wrong", [working(found_and_expected(timeline, step))])]
     if outcome.mistake:
-        formula = reason(words.formula(outcome.formula))
+        formula = aside(words.formula(outcome.formula))
         stages.append(Stage("cause", [working(outcome.mistake.says), formula]))
+        stages.append(Stage("fix", [reason(outcome.mistake.fix)]))
     return stages
 
 

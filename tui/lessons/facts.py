@@ -16,11 +16,10 @@ from qtui.engine.runs.snapshot import Snapshot
 from qtui.engine.speedup.prelude import Prelude
 from qtui.tui.explain.stage import Words
 from qtui.tui.explain.step import assumed_actions
-from qtui.tui.numbers import number
+from qtui.tui.numbers import AVERAGED_EPISODES, number
 from qtui.tui.session.setups import typed_entry
 
 Fact = float | str
-LAST = 100  # episodes in a mean
 LONGEST_WALK = 1000  # steps, since a greedy policy can loop
 
 _COMPARISONS = {"<=": operator.le, ">=": operator.ge, "==": operator.eq, "!=": operator.ne}
@@ -64,7 +63,7 @@ class Facts:
     def mean(self, measure: int) -> float:
         if not self.now.episodes.count:
             raise InputError("no episode has finished yet")
-        return float(self.now.episodes.latest[-LAST:, measure].mean())
+        return float(self.now.episodes.latest[-AVERAGED_EPISODES:, measure].mean())
 
     def greedy_return(self) -> float:
         policy = greedy_policy(self.world, self.now.q)
@@ -113,7 +112,7 @@ FACTS: dict[str, Callable[[Facts], Fact]] = {
     "q_before": _value(lambda f: f.update.q_before),
     "q_after": _value(lambda f: f.update.q_after),
     "explored": lambda f: 100 * f.now.explored_share,
-    "averaged": lambda f: min(LAST, f.now.episodes.count),
+    "averaged": lambda f: min(AVERAGED_EPISODES, f.now.episodes.count),
     "mean_return": _value(lambda f: f.mean(RETURN)),
     "mean_steps": lambda f: f.mean(STEPS),
     "greedy_return": _value(Facts.greedy_return),

@@ -1,6 +1,6 @@
 """The one-line panes: the header and the timeline."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from rich.cells import cell_len
@@ -8,6 +8,7 @@ from rich.cells import cell_len
 from qtui.tui import palette
 from qtui.tui.explain.stage import method_summary
 from qtui.tui.session.scene import Scene
+from qtui.tui.session.sides import LETTERS
 from qtui.tui.text import Line, Span, joined, line, padded, printable, spelled, width_of
 from qtui.tui.widgets.pane import Pane
 
@@ -23,22 +24,35 @@ class Header(Pane):
         self.scene, self._status, self._side, self._name = scene, status, side, name
 
     def draw(self, width: int, height: int) -> list[Line]:
+        for about, clock in self._wordings(width):
+            left, room = spelled(about, self.scene.look.ascii_only), width - width_of(clock) - 1
+            if width_of(left) < room:
+                break
+        return [line(padded(left, max(0, room)), " ", clock)]
+
+    def _wordings(self, width: int) -> Iterator[tuple[Line, Line]]:
+        """What to say on the left and on the right, from the fullest to the briefest."""
         snapshot = self.scene.snapshot
         episode = snapshot.before.phase if snapshot.before else f"episode {snapshot.episode:,}"
+        brief_episode = episode.replace("episode", "ep")
         step = Span(f"step {snapshot.step:,}", palette.STRONG)
-        about = [snapshot.world.name, *method_summary(snapshot.settings, snapshot.level)]
-        title, clock = Span("qtui", palette.KEY), joined("  ", [episode, step, self._status()])
+        clock = joined("  ", [episode, step, self._status()])
         if self._side:
-            title = Span(self._side, f"bold {palette.SERIES['AB'.index(self._side)]}")
-            about = [self._name, snapshot.world.name]
-            clock = clock if width > 56 else joined("  ", [episode.replace("episode", "ep"), step])
-        room = width - width_of(clock) - 1
-        choices = [line(title, "  ", " · ".join(about[:kept])) for kept in range(len(about), 0, -1)]
-        if not self._side:
-            choices[1:1] = [line(" · ".join(about[:kept])) for kept in range(len(about), 0, -1)]
-        choices = [spelled(choice, self.scene.look.ascii_only) for choice in choices]
-        left = next((choice for choice in choices if width_of(choice) < room), choices[-1])
-        return [line(padded(left, max(0, room)), " ", clock)]
+            letter = Span(self._side, f"bold {palette.SERIES[LETTERS.index(self._side)]}")
+            clock = clock if width > 56 else joined("  ", [brief_episode, step])
+            about = [*self._name.split(", "), snapshot.world.name]
+            for kept in range(len(about), 0, -1):
+                yield line(letter, "  ", " · ".join(about[:kept])), clock
+            return
+        world = snapshot.world.name
+        rule, *exploration, factors = method_summary(snapshot.settings, snapshot.level)
+        whole = " · ".join([world, rule, *exploration, factors])
+        yield line(Span("qtui", palette.KEY), "  ", whole), clock
+        yield line(whole), clock
+        clock = joined("  ", [brief_episode, step, self._status()])
+        yield line(whole), clock
+        for about in [world, rule, factors], [world, rule], [world]:  # Stats has the exploration
+            yield line(" · ".join(about)), clock
 
 
 class TimelineBar(Pane):
@@ -50,11 +64,10 @@ class TimelineBar(Pane):
 
     def draw(self, width: int, height: int) -> list[Line]:
         moment, position = self.scene.moment, self.scene.snapshot.position
-        end = (
-            f" {moment.furthest:,}"
-            if moment.furthest > max(0, position)
-            else " now" * (position >= 0)
-        )
+        if moment.furthest > max(0, position):
+            end = f" {moment.furthest:,}"
+        else:
+            end = " now" if position >= 0 else ""
         self._width = width = max(8, width - 12)
         here = self._column(position)
         cells = [

@@ -13,6 +13,7 @@ from qtui.tui.panes.layers import Layer, layer_of
 from qtui.tui.panes.titled import TitledPane
 from qtui.tui.session.breakpoints import cell_condition
 from qtui.tui.text import Line, Part, Span, joined
+from qtui.tui.widgets.keys import hint
 
 AGENT = Mark("[", "]", f"reverse {palette.BOOTSTRAP}")
 UPDATED = Mark("(", ")", f"reverse {palette.UPDATED}")
@@ -30,12 +31,16 @@ class GridPane(TitledPane):
     _picture: GridPicture | GraphPicture | FanPicture | None = None
 
     def details(self) -> list[Part]:
-        layout, window = self.scene.world.layout, self._window
-        details: list[Part] = [self._layer.title + ", in tenths" * self._layer.in_tenths]
-        if layout and window:
-            details.append(layout.plane_names[window.plane])
-            if (window.rows, window.columns) != layout.shape:
-                details.append(Span("part of {}×{}".format(*layout.shape), palette.FAINT))
+        layout, window, layer = self.scene.world.layout, self._window, self._layer
+        details: list[Part] = [f"{layer.title}, in tenths" if layer.in_tenths else layer.title]
+        if not (layout and window):
+            return details
+        is_cut = (window.rows, window.columns) != layout.shape
+        if (is_cut or layer.in_tenths) and self.look.crowded and self.look.focus == self.name:
+            details.append(hint("z", "shows more"))
+        details.append(layout.plane_names[window.plane])
+        if is_cut:
+            details.append(Span("part of {}×{}".format(*layout.shape), palette.FAINT))
         return details
 
     def body(self, width: int, height: int) -> list[Line]:
@@ -48,7 +53,8 @@ class GridPane(TitledPane):
         lines = self._picture.lines()[:height]
         if len(lines) == height:
             return lines
-        return [*lines, *[[]] * min(1, height - len(lines) - 1), self._legend(layer)]
+        gap: list[Line] = [[]] if height - len(lines) > 1 else []
+        return [*lines, *gap, self._legend(layer)]
 
     def click(self, x: int, y: int) -> None:
         if self._picture and y > 0:

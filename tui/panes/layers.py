@@ -45,7 +45,7 @@ class Layer:
         outcomes = self.world.outcomes[state, action]
         reward = self.world.convert(float(outcomes["probability"] @ outcomes["reward"]))
         name = self.world.action_names[action]
-        return Span(f"{name}{':' * name.isdigit()} {signed(reward)}")
+        return Span(f"{name}: {signed(reward)}" if name.isdigit() else f"{name} {signed(reward)}")
 
     def legend(self) -> Line:
         return []
@@ -55,7 +55,7 @@ class Layer:
 
     def _named(self, actions: list[int], width: int) -> str:
         if not self.world.layout:
-            return self.scene.words.actions(actions) if len(actions) == 1 else "tie" * bool(actions)
+            return "tie" if len(actions) > 1 else self.scene.words.actions(actions)
         return arrows(self.world, actions) if len(actions) <= width else "+"
 
 
@@ -115,12 +115,13 @@ class NaiveModel(Boundaries):
         assert self.world.layout
         if (outcome := self._met(state, action)) is None:
             return Span(" ")
-        # Cells are shaded like a chessboard, since their arrows may run together.
         here, there = (self.world.layout.place(int(s)) for s in (state, outcome["next_state"]))
         move = there[0] - here[0], there[1] - here[1]
         way = next((way for way, offset in DIRECTIONS.items() if offset == move), None)
         glyph = ARROWS[way] if way else "∘" if move == (0, 0) else "~"
-        return Span(glyph, SLIPPED if outcome["slip"] else palette.FAINT * (sum(here) % 2))
+        # Cells are shaded like a chessboard, since their arrows may run together.
+        shade = palette.FAINT if sum(here) % 2 else ""
+        return Span(glyph, SLIPPED if outcome["slip"] else shade)
 
 
 class Policy(Layer):
@@ -136,7 +137,7 @@ class Policy(Layer):
         return Span(text, palette.STRONG if action in self._greedy(state) else palette.FAINT)
 
     def legend(self) -> Line:
-        return line("the best action" + "; + a tie, · all tie" * bool(self.world.layout))
+        return line("greedy action", "; + a tie, · all tie" if self.world.layout else "")
 
 
 class HeatMap(Layer):

@@ -32,8 +32,8 @@ class QTablePane(TitledPane):
     def details(self) -> list[Part]:
         if shows_model(self.scene):
             return ["no values yet: Next(s,a)"]
-        costs = [Span("costs", palette.FAINT)] * self.scene.world.costs
-        return [*costs, Span("* greedy", palette.FAINT)]
+        greedy = Span("* greedy", palette.FAINT)
+        return [Span("costs", palette.FAINT), greedy] if self.scene.world.costs else [greedy]
 
     def body(self, width: int, height: int) -> list[Line]:
         self._rows = rows = self._visible_rows(height - 1)
@@ -63,7 +63,8 @@ class QTablePane(TitledPane):
         table, (state, action) = self.table, self._followed()
         if self.look.picked_action is None:
             down = right = 0
-        state, listed_action = table.pair(table.index(state, action) + down + right * table.listed)
+        onward = down + right if table.listed else down
+        state, listed_action = table.pair(table.index(state, action) + onward)
         offered = self.scene.world.available[state].nonzero()[0].tolist()
         across = offered.index(action) + right if action in offered else 0
         self.look.pick(state, listed_action if table.listed else offered[across % len(offered)])
@@ -102,31 +103,24 @@ class QTablePane(TitledPane):
         world, listed, room = self.scene.world, self.table.listed, self._column - 1
         names = (TABLE_NAMES[table] if listed else world.action_names[a] for table, a in row.cells)
         headings = "".join(fitted(name.rjust(room), room) + " " for name in names)
-        return [
-            Span(
-                " " * ROLE_WIDTH + self._labels("state", "k", "action" * listed) + headings,
-                palette.FAINT,
-            )
-        ]
+        labels = self._labels("state", "k", "action" if listed else "")
+        return [Span(" " * ROLE_WIDTH + labels + headings, palette.FAINT)]
 
     def _margin(self, row: Row, repeats: bool) -> Line:
         if repeats:
-            exact = row.cells[0][0] == EXACT
-            return line(
-                " " * ROLE_WIDTH,
-                Span(self._labels("Q*" * exact, "", row.label), palette.GOOD * exact),
-            )
+            name, style = ("Q*", palette.GOOD) if row.cells[0][0] == EXACT else ("", "")
+            return line(" " * ROLE_WIDTH, Span(self._labels(name, "", row.label), style))
         boundaries = self.scene.snapshot.boundaries
         k = UNNUMBERED if boundaries is None else int(boundaries[row.state])
         number = "!" if k == STRANDED else compact(k, BOUNDARY_WIDTH) if k >= 0 else ""
         labels = self._labels(self.scene.world.state_name(row.state), number, row.label)
         return [
             self._role(row.state),
-            Span(labels, palette.PICKED * (row.state == self.look.picked)),
+            Span(labels, palette.PICKED if row.state == self.look.picked else ""),
         ]
 
     def _labels(self, name: str, boundary: str, label: str) -> str:
-        numbered = boundary.rjust(BOUNDARY_WIDTH) * self._numbered
+        numbered = boundary.rjust(BOUNDARY_WIDTH) if self._numbered else ""
         return (
             fitted(name, self.table.name_width)
             + numbered

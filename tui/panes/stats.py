@@ -1,5 +1,6 @@
 """The Stats pane: how learning is going, and how far it is from the exact answer."""
 
+import math
 from collections.abc import Sequence
 from time import monotonic
 
@@ -10,20 +11,17 @@ from qtui.engine.learning.episodes import RETURN, STEPS
 from qtui.engine.speedup.boundaries import STRANDED
 from qtui.tui import palette
 from qtui.tui.drawing.plot import Series, legend, plot
-from qtui.tui.numbers import number, percent
+from qtui.tui.explain.stage import is_known
+from qtui.tui.numbers import AVERAGED_EPISODES, number, percent
 from qtui.tui.panes.titled import TitledPane
 from qtui.tui.session.scene import Scene
+from qtui.tui.session.sides import LETTERS
 from qtui.tui.text import Line, Part, Span, beside, joined, line, spelled
 
 FACTS_WIDTH = 26
-LAST = 20  # episodes in the training return
+ON_POLICY = "on-policy: not aiming at", "Q* while it explores"
 SMOOTHED_OVER = 25  # a plot is a moving mean over this part of the run
 REPLOT_SECONDS = 1.0  # while playing; a plot is dear on a slow link
-
-
-def training_return(scene: Scene) -> float | None:
-    latest = scene.snapshot.episodes.latest[-LAST:, RETURN]
-    return float(latest.mean()) if len(latest) else None
 
 
 class StatsPane(TitledPane):
@@ -37,64 +35,51 @@ class StatsPane(TitledPane):
         self._plotted_at = 0.0
 
     def details(self) -> list[Part]:
-        return self._returns(self.scene) if len(self.scenes) == 1 else []
+        if len(self.scenes) == 1:
+            return [*_returns(self.scene), _optimum(self.scene)]
+        return [self._shared_optimum()]
 
     def body(self, width: int, height: int) -> list[Line]:
         if len(self.scenes) > 1:
-            heads = [
-                line(
-                    legend([self._curve(index, RETURN)]), ": ", joined(" · ", self._returns(scene))
-                )
-                for index, scene in enumerate(self.scenes)
-            ]
+            heads = [self._head(index) for index in range(len(self.scenes))]
             return heads + self._cached_plots(width, height - len(heads))
-        facts = [spelled(fact, self.look.ascii_only) for fact in self._facts()]
+        facts = [spelled(fact, self.look.ascii_only) for fact in self._facts(height)]
         return beside(facts, self._cached_plots(width - FACTS_WIDTH, height), FACTS_WIDTH)
 
-    def _returns(self, scene: Scene) -> list[Part]:
-        """Such as: training return −30 · greedy policy −17 · optimum −13."""
-        words, exact, trained = scene.words, scene.exact, training_return(scene)
-        parts: list[Part] = []
-        if trained is not None:
-            parts.append(f"training {words.return_} {words.value(trained)}")
-        if not exact.solution:
-            return parts
-        optimum, greedy = words.value(exact.solution.start_value), exact.greedy_return
-        what = f"{words.return_} " * (not parts)
-        what = f"discounted {what}" if exact.solution.gamma < 1 else what
-        if exact.is_optimal:
-            return [*parts, Span(f"greedy policy is optimal: {what}{optimum}", palette.GOOD)]
-        if greedy is None or np.isinf(greedy):
-            loops = "greedy policy loops" * (greedy is not None)
-            return [*parts, loops, f"optimal {what}{optimum}" if what else f"optimum {optimum}"]
-        return [*parts, f"greedy {what or 'policy '}{words.value(greedy)}", f"optimum {optimum}"]
+    def _shared_optimum(self) -> str:
+        optima = {_optimum(scene) for scene in self.scenes}
+        return optima.pop() if len(optima) == 1 else ""
 
-    def _facts(self) -> list[Line]:
+    def _head(self, index: int) -> Line:
+        """One side's name and returns."""
+        scene = self.scenes[index]
+        returns = [*_returns(scene), "" if self._shared_optimum() else _optimum(scene)]
+        return line(legend([self._curve(index, RETURN)]), ": ", joined(" · ", returns))
+
+    def _facts(self, height: int) -> list[Line]:
         snapshot = self.scene.snapshot
         settings, facts = snapshot.settings, []
         level = ""
-        if snapshot.level is not None and not np.isnan(snapshot.level):  # a log does not tell
+        if snapshot.level is not None and is_known(snapshot.level):
             level = f"{settings.exploration.symbol} {number(snapshot.level)}"
         facts.append(joined(" · ", [level, f"explored {percent(snapshot.explored_share)}"]))
         learned = snapshot.recent[: -1 if self.scene.moment.revealed else None]
-        if errors := [abs(step.updates[0].td_error) for step in learned if step.updates]:
+        errors = [abs(step.updates[0].td_error) for step in learned if step.updates]
+        if errors := [error for error in errors if not math.isnan(error)]:  # a log may hide some
             facts.append(line(f"recent |TD error| {number(sum(errors) / len(errors))}"))
         if snapshot.boundaries is not None:
             count = int(np.count_nonzero(snapshot.boundaries == STRANDED))
-            stranded = Span(f"stranded {count:,}", palette.ALERT * bool(count))
+            stranded = Span(f"stranded {count:,}", palette.ALERT if count else "")
             probes = f"probes {snapshot.probes:,}"
             fits = len(probes) + len(stranded.text) + 3 < FACTS_WIDTH
             facts += [line(probes, " · ", stranded)] if fits else [line(probes), [stranded]]
-        if settings.rule.on_policy and snapshot.level:
-            facts += [
-                [Span(text, palette.FAINT)]
-                for text in ("on-policy: not aiming at", "Q* while it explores")
-            ]
+        if settings.rule.on_policy and snapshot.level and len(facts) + len(ON_POLICY) <= height:
+            facts += [[Span(text, palette.FAINT)] for text in ON_POLICY]
         return facts
 
     def _cached_plots(self, width: int, height: int) -> list[Line]:
         logs = (scene.snapshot.episodes for scene in self.scenes)
-        shown = [(log.count, log.latest.tobytes()) for log in logs], self._optimum()
+        shown = [(log.count, log.latest.tobytes()) for log in logs], self._best_mean_return()
         resting = self.look.playing and monotonic() < self._plotted_at + REPLOT_SECONDS
         if (width, height) != self._plotted[0] or (shown != self._plotted[1] and not resting):
             left, right = (self._plot(measure, width // 2, height) for measure in (RETURN, STEPS))
@@ -102,8 +87,8 @@ class StatsPane(TitledPane):
             self._plotted, self._plotted_at = ((width, height), shown), monotonic()
         return self._plots
 
-    def _optimum(self) -> float | None:
-        """The best mean return, where it can be set against an undiscounted one."""
+    def _best_mean_return(self) -> float | None:
+        """The optimum, where it can be set against an undiscounted one."""
         solution = self.scene.exact.solution
         return (
             self.scene.world.convert(solution.start_value)
@@ -118,7 +103,7 @@ class StatsPane(TitledPane):
         last = max(scene.snapshot.episodes.count for scene in self.scenes)
         if not last:
             return [heading, [Span(f"{'':7}none finished yet", palette.FAINT)]]
-        level = self._optimum() if measure == RETURN else None
+        level = self._best_mean_return() if measure == RETURN else None
         x_label = "episode" if height >= 7 else None
         return [
             heading,
@@ -138,8 +123,30 @@ class StatsPane(TitledPane):
         values = _smoothed(episodes.curve[:, measure], len(episodes.curve) // SMOOTHED_OVER)
         values = scene.world.convert(values) if measure == RETURN else values
         middles = episodes.sizes.cumsum() - (episodes.sizes - 1) / 2
-        mark = "AB"[index] * (len(self.scenes) > 1)
+        mark = LETTERS[index] if len(self.scenes) > 1 else ""
         return Series(middles, values, palette.SERIES[index], self._names[index], mark)
+
+
+def _returns(scene: Scene) -> list[Part]:
+    """What training has lately earned, and what the greedy policy would."""
+    words, exact, greedy = scene.words, scene.exact, scene.exact.greedy_return
+    parts: list[Part] = []
+    if len(latest := scene.snapshot.episodes.latest[-AVERAGED_EPISODES:, RETURN]):
+        parts.append(f"training {words.return_} {words.value(float(latest.mean()))}")
+    if not exact.solution or greedy is None:
+        return parts
+    if exact.is_optimal:
+        return [*parts, Span("greedy policy is optimal", palette.GOOD)]
+    if math.isinf(greedy):
+        return [*parts, "greedy policy loops"]
+    return [*parts, f"greedy {words.return_} {words.value(greedy)}"]
+
+
+def _optimum(scene: Scene) -> str:
+    if not (solution := scene.exact.solution):
+        return ""
+    optimum = f"optimum {scene.words.value(solution.start_value)}"
+    return optimum if solution.gamma == 1 else f"{optimum}, discounted"
 
 
 def _smoothed(values: Floats, reach: int) -> Floats:

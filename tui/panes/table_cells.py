@@ -66,7 +66,7 @@ class TableCells:
             return f"reverse {palette.UPDATED}"
         if table == (3 - written if written else 0) and pair in moment.bootstrapped:
             return f"underline {palette.BOOTSTRAP}"
-        return f"underline {palette.BLUE}" * (pair in moment.further_pairs)
+        return f"underline {palette.BLUE}" if pair in moment.further_pairs else ""
 
     def _next(self, state: int, action: int) -> Span:
         world, model = self._scene.world, self._scene.snapshot.naive_model
@@ -75,7 +75,7 @@ class TableCells:
         outcome = world.outcomes[state, action, model[state, action]]
         name = world.state_name(int(outcome["next_state"]))
         name = name.strip("()") if world.layout else name
-        style = f"underline {palette.RED}" * bool(outcome["slip"])
+        style = f"underline {palette.RED}" if outcome["slip"] else ""
         return Span(name, self._style(0, (state, action)) or style)
 
     def _right_aligned(self, spans: Line, after: str) -> Line:

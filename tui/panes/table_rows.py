@@ -7,9 +7,10 @@ import numpy as np
 from rich.cells import cell_len
 
 from qtui.engine.worlds.world import World
+from qtui.tui.explain.stage import TABLES
 
 EXACT = -1  # in place of a table's number: Q*
-TABLE_NAMES = {0: "Q", 1: "Q₁", 2: "Q₂", EXACT: "Q*"}
+TABLE_NAMES = dict(enumerate(TABLES)) | {EXACT: "Q*"}
 NARROWEST_VALUE = 7  # with the signs on either side
 ROLE_WIDTH = BOUNDARY_WIDTH = 3
 
@@ -36,7 +37,8 @@ class TableRows:
         names = (world.state_name(int(state)) for state in (*acting[:50], *acting[-50:]))
         self.name_width = min(12, max(5, *map(cell_len, names)))
         longest_action = min(8, max(6, *map(cell_len, world.action_names)))
-        self.label_width = 1 + longest_action if self.listed else 3 * (tables > 1)
+        table_label = 3 if tables > 1 else 0
+        self.label_width = 1 + longest_action if self.listed else table_label
         self.lines_each = 1 if self.listed else len(self._tables)
 
     def __len__(self) -> int:
@@ -44,14 +46,14 @@ class TableRows:
 
     def margin(self, numbered: bool) -> int:
         """The width before the first value."""
-        return ROLE_WIDTH + self.name_width + BOUNDARY_WIDTH * numbered + self.label_width
+        return ROLE_WIDTH + self.name_width + self.label_width + (BOUNDARY_WIDTH if numbered else 0)
 
     def least_width(self, numbered: bool) -> int:
         return self.margin(numbered) + NARROWEST_VALUE * len(self.rows(0, self.listed)[0].cells)
 
     def index(self, state: int, action: int) -> int:
         """A pair's entry, or the nearest after it."""
-        key = state * self._actions + action * self.listed
+        key = state * self._actions + (action if self.listed else 0)
         return min(bisect_left(self._pairs, key), len(self) - 1)
 
     def pair(self, index: int) -> tuple[int, int]:
@@ -59,10 +61,11 @@ class TableRows:
 
     def rows(self, index: int, with_exact: bool) -> list[Row]:
         state, action = self.pair(index)
+        exact = [EXACT] if with_exact else []
         if self.listed:
-            tables = [*dict.fromkeys([*self._tables, 0]), *[EXACT] * with_exact]
+            tables = [*dict.fromkeys([*self._tables, 0]), *exact]
             return [Row(state, self._world.action_names[action], [(t, action) for t in tables])]
         return [
-            Row(state, TABLE_NAMES[t] * (t > 0), [(t, a) for a in range(self._actions)])
-            for t in [*self._tables, *[EXACT] * with_exact]
+            Row(state, TABLE_NAMES[t] if t > 0 else "", [(t, a) for a in range(self._actions)])
+            for t in [*self._tables, *exact]
         ]

@@ -47,6 +47,7 @@ def _figure(charts: list[Chart]) -> Figure:
         _draw(figure.add_subplot(rows, columns, index + 1), chart)
     names = [printable(name) for name, _ in charts[0].curves]
     across = max(1, int(14 * width * columns) // (max(map(len, names)) + 8))
+    banded = any((curve.margins > 0).any() for _, curve in charts[0].curves)
     figure.legend(
         figure.axes[0].lines[: len(names)],
         names,
@@ -54,6 +55,7 @@ def _figure(charts: list[Chart]) -> Figure:
         bbox_to_anchor=(0.5, 0),
         ncols=across,
         frameon=False,
+        title="means, with 95 % bands" if banded else None,
     )
     return figure
 

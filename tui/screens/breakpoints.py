@@ -37,6 +37,9 @@ class Breakpoints(Page):
         self.menu = Menu("Breakpoints", self._rows, self.toggle, ending=self._examples)
         super().__init__({"menu": self.menu})
 
+    def key_hints(self) -> list[tuple[str, str]]:
+        return super().key_hints() if self._listed else [("a", "add"), ("q", "close")]
+
     def toggle(self) -> None:
         for text in self._chosen():
             self._listed[text] = not self._listed[text]
@@ -62,6 +65,7 @@ class Breakpoints(Page):
         return [line(states[on], text) for text, on in self._listed.items()]
 
     def _examples(self, width: int) -> list[Line]:
-        text = "None yet. " * (not self._listed) + "Press a to add one, or b on a cell or an entry."
+        text = "Press a to add one, or b on a cell or an entry."
+        text = text if self._listed else f"None yet. {text}"
         examples = [[Span(f"  {example}", palette.FAINT)] for example in EXAMPLES]
         return [[], *wrapped([Span(f"{text} For example:", palette.FAINT)], width), *examples]

@@ -127,7 +127,8 @@ class Editor(Page):
 
         def started() -> None:
             debugger.has_unsaved_map |= draft.is_changed
-            debugger.say("e edits it again" + "; S there saves it" * debugger.has_unsaved_map)
+            saving = "; S there saves it" if debugger.has_unsaved_map else ""
+            debugger.say("e edits it again", saving)
 
         runs.start(debugger, lambda: [draft.run(world, now.settings, q)], started, same_map=True)
 

@@ -24,7 +24,7 @@ class HelpText(Pane):
     def draw(self, width: int, height: int) -> list[Line]:
         lines = [*_keys(width), *_commands(width), [], *_signs(width)]
         self.first = max(0, min(self.first, len(lines) - height + 1))
-        more = "more below" * (self.first + height - 1 < len(lines))
+        more = "more below" if self.first + height - 1 < len(lines) else ""
         return [rule("Help", [more], width), *lines[self.first : self.first + height - 1]]
 
 

@@ -92,7 +92,7 @@ class Picker(Page):
     def _names(self) -> list[str]:
         settings, grid = self._settings, self._world.definition and self._world.definition.grid
         used = [name for name in options_of(Settings) if not settings.why_ignored(name)]
-        return ["world", *used, *["slip"] * bool(grid and not grid.unreliable)]
+        return ["world", *used, "slip"] if grid and not grid.unreliable else ["world", *used]
 
     def _value(self, name: str) -> object:
         if name == "slip" and self._world.definition and self._world.definition.grid:
@@ -103,13 +103,9 @@ class Picker(Page):
         if name == "world":
             return list(BUILT_IN)
         if name == "init":
-            return [
-                "boundaries",
-                "probed",
-                0.0,
-                *[200.0] * self._world.costs,
-                *["world"] * (self._world.initial_q is not None),
-            ]
+            flat = [0.0, 200.0] if self._world.costs else [0.0]
+            own = [] if self._world.initial_q is None else ["world"]
+            return ["boundaries", "probed", *flat, *own]
         kind = _OPTIONS[name].kind
         if isinstance(kind, Name):
             return list(kind.names)

@@ -86,7 +86,7 @@ class Planning(Page):
 
     def _draw_header(self, width: int, height: int) -> list[Line]:
         sweeps = self.sweeps
-        change = Span(f"largest change {number(sweeps.change)}  " * (sweeps.count > 0))
+        change = Span(f"largest change {number(sweeps.change)}  " if sweeps.count else "")
         change = Span("settled  ", palette.GOOD) if sweeps.has_settled else change
         clock = line(change, Span(f"sweep {sweeps.count:,}", palette.STRONG))
         about = f"  {sweeps.world.name} · value iteration · γ {sweeps.gamma:g}"

@@ -91,7 +91,8 @@ class Draft:
 
     def apply(self, options: Options) -> None:
         changed = apply_options(self.definition, **parse_options(WorldOptions, options))
-        self._versions += [changed] * (changed != self.definition)
+        if changed != self.definition:
+            self._versions.append(changed)
 
     def undo(self) -> None:
         if len(self._versions) == 1:

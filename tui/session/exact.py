@@ -65,7 +65,7 @@ class Judge:
             self._began = monotonic()
         self._wanted, overdue = snapshot, monotonic() > self._began + STALEST_SECONDS
         self._timer = asyncio.get_running_loop().call_later(
-            QUIET_SECONDS * (not overdue), self._begin
+            0 if overdue else QUIET_SECONDS, self._begin
         )
 
     def _begin(self) -> None:

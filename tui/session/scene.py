@@ -19,6 +19,7 @@ class Look:
     picked_action: int | None = None
     focus: str = "grid"
     zoomed: bool = False
+    crowded: bool = False  # whether the grid shares the screen, so that zooming makes room
     ascii_only: bool = False
     playing: bool = False
     wants_exact: bool = False  # whether even a large world is to be solved

@@ -11,7 +11,7 @@ from qtui.engine.runs.interventions import Intervention
 from qtui.engine.runs.jobs import Job
 from qtui.engine.runs.run import Run
 from qtui.engine.runs.timeline import Timeline
-from qtui.tui.explain.stage import Stage, Words
+from qtui.tui.explain.stage import Stage, Words, is_known
 from qtui.tui.explain.step import StepStory
 from qtui.tui.session.moment import Moment
 
@@ -29,6 +29,10 @@ class Session:
         self._remarks: tuple[object, list[Stage]] = None, []
         self._stages = 0  # how many that step has
         self.mark_saved()
+
+    @property
+    def is_log(self) -> bool:
+        return not isinstance(self.timeline, Run)
 
     @property
     def run(self) -> Run:
@@ -59,7 +63,13 @@ class Session:
         timeline, snapshot = self.timeline, self.timeline.snapshot()
         story, notes = None, []
         if isinstance(snapshot.event, Step):
-            story = StepStory(snapshot.recent, self.words, snapshot.settings, snapshot.prelude)
+            story = StepStory(
+                snapshot.recent,
+                self.words,
+                snapshot.settings,
+                snapshot.prelude,
+                knows_behaviour=is_known(snapshot.level),
+            )
             # After the last of several updates comes the step as a whole.
             self._stages = story.length + (len(story.step.updates) > 1)
             if self.revealed is not None and self.revealed < self._stages:

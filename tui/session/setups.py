@@ -128,10 +128,8 @@ def side_names(sides: Sequence[Settings]) -> list[str]:
         value = getattr(settings, name)
         labels = {"algo": settings.rule.label, "explore": settings.exploration.label}
         text = number(value, 6) if isinstance(value, float) else str(value)
-        return (
-            labels.get(name)
-            or f"{'from' if name == 'init' else options_of(Settings)[name].flag[2:]} {text}"
-        )
+        label = "from" if name == "init" else options_of(Settings)[name].label
+        return labels.get(name) or f"{label} {text}"
 
     differing = [n for n in options_of(Settings) if len({getattr(side, n) for side in sides}) > 1]
     return [

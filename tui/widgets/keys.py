@@ -52,7 +52,7 @@ def key_name(event: events.Key) -> str:
 
 
 def hint(key: str, does: str, *, chosen: bool = False) -> Line:
-    return line(Span(key, palette.KEY), " ", Span(does, palette.PICKED * chosen))
+    return line(Span(key, palette.KEY), " ", Span(does, palette.PICKED if chosen else ""))
 
 
 def hints(pairs: Iterable[tuple[str, str]], width: int) -> Line:

@@ -61,8 +61,9 @@ class Page:
     def press(self, key: str) -> None:
         self.message = []
         if self.driver.busy and not self.is_playing:
-            self.driver.stop()
-            self.say("stopped")
+            if key != "enter":  # which starts work, and is pressed again when that seems slow
+                self.driver.stop()
+                self.say("stopped")
         elif prompt := self.prompt:
             if not prompt.press(key):
                 self.prompt = None
@@ -142,7 +143,7 @@ class Page:
         text = self.prompt.draw(10**6) if self.prompt else self.message
         if progress := self.driver.progress:
             share = "" if progress.share is None else f" {progress.share:.0%}"
-            stops = "" if self.is_playing else "  any key stops"
+            stops = "" if self.is_playing else "  escape stops"
             text = line(
                 Span(f"{progress.doing}...{share}", palette.KEY), Span(stops, palette.FAINT)
             )

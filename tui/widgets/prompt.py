@@ -21,7 +21,7 @@ class Prompt:
     history: list[str] = field(default_factory=list)
     # Given the words before the one being typed, what that one might be.
     complete: Callable[[list[str]], Iterable[str]] = lambda words: ()
-    advice: str = ""  # shown faintly where there is nothing to offer
+    advice: str = ""  # shown faintly, before any offers
 
     def __post_init__(self) -> None:
         self._cursor = len(self.text)
@@ -80,7 +80,8 @@ class Prompt:
             first -= 1
         typed = line(text[first:cursor], Span(text[cursor], palette.PICKED), text[cursor + 1 :])
         offers = [c for c in self._candidates() if c != self.text.rpartition(" ")[2]]
-        return line(label, typed, Span("  " + (" ".join(offers) or self.advice), palette.FAINT))
+        remarks = "  ".join(filter(None, [self.advice, " ".join(offers)]))
+        return line(label, typed, Span(f"  {remarks}", palette.FAINT))
 
     def _candidates(self) -> list[str]:
         *words, partial = self.text[: self._cursor].split(" ")

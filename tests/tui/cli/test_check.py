@@ -133,7 +133,7 @@ def test_the_app_steps_through_a_log(tmp_path, columns):
         async with QtuiApp([session], False, lambda debugger: None).run_test() as pilot:
             assert "expected" in notes() and "γ is dropped" in notes()
             await pilot.press("backspace")
-            assert (timeline.position, notes()) == (row - 1, "right")
+            assert (timeline.position, notes()) == (row - 1, "this update is right")
 
     asyncio.run(drive())
 

@@ -68,9 +68,12 @@ def test_stranded_states_stand_out(app):
 
 def test_the_papers_grid_fits_whole_at_120_by_40_or_maximised(app):
     paper = app("paper-1")
-    assert "part of 18×18" in paper.text
+    assert "z shows more" in paper.text
+    assert "part of 18×18" in paper.press("tab").text, "z would now maximise the table"
+    paper.press("shift+tab")
     for _ in (paper.press("z"), None):
-        assert "part of" not in paper.text and len(cells(paper, 17)) == 18
+        assert "part of" not in paper.text and "shows more" not in paper.text
+        assert len(cells(paper, 17)) == 18
         paper.press("escape").resize(120, 40)
     assert all(f"─ {title} " in paper.text for title in ("Q-table", "Update", "Stats"))
 

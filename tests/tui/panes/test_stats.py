@@ -1,7 +1,7 @@
 def test_the_greedy_return_stands_beside_the_training_return_and_the_optimum(app):
     seminar = app("seminar").press("m", "1", "2").command("set q s1 a1 9")
     # The episode paid 1 + 0; greedy is now a1 then a5, worth 1 + 0.9 × 4.
-    seminar.until("training return 1 · greedy discounted 4.6 · optimum 8.04")
+    seminar.until("training return 1 · greedy return 4.6 · optimum 8.04, discounted")
     seminar.command("set q s1 a1 0").until("greedy policy is optimal")
     assert "explored 33 %" in seminar.text
 
@@ -14,6 +14,17 @@ def test_sarsa_is_said_not_to_aim_at_the_optimum_while_it_explores(app):
     cliff = app("cliff algo=sarsa")
     assert "not aiming at" in cliff.text
     assert "not aiming at" not in cliff.command("set epsilon 0").text
+
+
+def test_that_remark_is_left_out_sooner_than_cut_short(app):
+    windy = app("windy algo=sarsa").press("space").text
+    assert "recent |TD error|" in windy and "not aiming at" not in windy
+
+
+def test_two_sides_name_a_shared_optimum_once(app):
+    seminar = app("seminar").command("versus alpha=0.1").until("Stats optimum 8.04")
+    assert seminar.text.count("optimum") == 1
+    seminar.command("versus gamma=1").until("optimum 9").until("optimum 8.04")  # 3 + 2 + 4
 
 
 def test_the_plots_come_and_go_with_the_episodes(app):

@@ -10,6 +10,14 @@ def test_a_log_opens_at_its_first_wrong_update(app, log):
     assert seminar.press("end").command("goto wrong").step == 2
 
 
+def test_a_log_claims_no_behaviour_and_averages_only_the_errors_that_it_knows(app, log):
+    seminar = app(log("seminar"), size=(120, 40))
+    texts = "\n".join([seminar.press("r").text, *(seminar.press("space").text for _ in range(6))])
+    assert "ε-greedy" not in texts and "off-policy: target policy greedy" in texts
+    assert "o options" not in texts, "it would be refused"
+    assert "|TD error| ?" not in texts and "recent |TD error|" in texts
+
+
 def test_only_the_moves_that_the_log_has_shown_are_drawn(app, log):
     drawn = [line for line in app(log("seminar")).pane("grid") if "─▸" in line]
     assert drawn == ["╰─ 2: +2 ─▸ [2]"]

@@ -9,7 +9,7 @@ def positions(app):
 
 def test_s_offers_the_natural_rival_and_both_step_together(app):
     cliff = app("cliff").command("goto 20").press("s")
-    assert cliff.foot.startswith(":versus algo=sarsa")
+    assert cliff.foot.startswith(":versus algo=sarsa") and "enter runs it" in cliff.foot
     cliff.press("enter", "space")
     assert positions(cliff) == [21, 21]
     assert "Q-learning" in cliff.pane("header")[0] and "SARSA" in cliff.pane("header-b")[0]
@@ -44,7 +44,7 @@ def test_a_breakpoint_on_either_side_stops_both(app):
 def test_a_jump_stopped_halfway_leaves_both_where_they_were(app):
     cliff = app("cliff", "cliff algo=dyna-q planning-steps=10000")
     cliff.command("goto 500", wait=False).until(lambda: positions(cliff)[0] == 500)
-    assert positions(cliff.until("any key stops").press("x")) == [0, 0]
+    assert positions(cliff.until("escape stops").press("x")) == [0, 0]
 
 
 def test_what_needs_one_run_says_so(app):

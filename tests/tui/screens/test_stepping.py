@@ -17,7 +17,7 @@ def test_the_app_opens_paused_on_the_numbered_maze_with_a_hint(app):
     assert all(f"─ {title} " in maze.text for title in ("Grid", "Q-table", "Update", "Stats"))
     assert maze.row("grid", "0 5") == "0 5 4 3 2 1 G"
     assert maze.row("grid", "3 ").startswith("3 [10]")
-    assert maze.foot.startswith("space take the first step")
+    assert maze.foot.startswith("space first step") and "q quit" in maze.foot
 
 
 def test_space_works_out_the_seminars_two_updates(app):
@@ -148,9 +148,20 @@ def test_speeds_run_from_one_step_a_second_to_flat_out(app):
 
 
 def test_any_key_stops_a_long_jump_where_it_began(app):
-    cliff = app("cliff").command("goto 1e12", wait=False).until("any key stops")
+    cliff = app("cliff").command("goto 1e12", wait=False).until("escape stops")
     cliff.press("r")
     assert (cliff.step, cliff.foot) == (0, "stopped")
+
+
+def test_an_impatient_enter_does_not_stop_the_work_that_enter_began(app):
+    cliff = app("cliff").command("goto 1e12", wait=False).until("escape stops")
+    assert "escape stops" in cliff.press("enter", wait=False).foot
+    assert cliff.press("escape").until("stopped").step == 0
+
+
+def test_the_header_keeps_the_step_size_and_the_discount_at_80_columns(app):
+    assert "eps-greedy 0.2 . alpha 0.5 gamma 1" in app(ascii_only=True).header
+    assert "α 0.1 γ 0.95" in app("dyna-maze algo=dyna-q").command("goto 1000").header
 
 
 def test_a_burst_of_keys_is_obeyed_in_order(app):

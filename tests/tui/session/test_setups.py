@@ -14,7 +14,7 @@ def test_a_varied_run_keeps_the_settings_that_still_apply():
 
 def test_sides_are_named_by_what_sets_them_apart():
     sides = [opened(f"cliff {text}").settings for text in ("alpha=0.1", "algo=sarsa")]
-    assert side_names(sides) == ["Q-learning, alpha 0.1", "SARSA, alpha 0.5"]
+    assert side_names(sides) == ["Q-learning, α 0.1", "SARSA, α 0.5"]
 
 
 @pytest.mark.parametrize(

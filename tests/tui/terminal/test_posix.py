@@ -30,10 +30,10 @@ def test_keys_typed_ahead_wait_for_long_work_and_a_later_one_cancels_them(start)
     app.press(":goto 1000000", "enter", ":goto +5", "enter")
     app.wait_for("step 1,000,005 ")
     app.press(":goto 1000000000000", "enter", ":quit", "enter")
-    app.wait_for("any key stops")
+    app.wait_for("escape stops")
     for _ in range(100):
         app.pump(0.2)
-        if "any key stops" in app.text():
+        if "escape stops" in app.text():
             app.press("up")
         else:
             break

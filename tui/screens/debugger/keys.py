@@ -60,7 +60,7 @@ GROUPS: dict[str, list[Key["Debugger"]]] = {
         Key("z", "maximise the pane", looking.toggle_zoom),
         Key("tab", "next pane", partial(looking.next_pane, by=1)),
         Key("shift+tab", "", partial(looking.next_pane, by=-1)),
-        Key("arrows", "pick a cell or entry; or click", lambda debugger: None),
+        Key("arrows", "pick a cell or an entry", lambda debugger: None),
         *keys_for(ARROWS, lambda debugger, by: looking.move(debugger, *by)),
         Key("escape", "follow the agent again", looking.reset),
     ],
@@ -99,7 +99,10 @@ def hints_for(debugger: "Debugger") -> list[tuple[str, str]]:
         first = dict(debugger.tutor.hints())
     else:
         first = _if(debugger.look.zoomed, z="all panes") | _if(debugger.scenes[1:], s="one run")
-    return list((first | _likely_keys(debugger) | first | {"?": "help"}).items())
+    likely = _likely_keys(debugger)
+    if debugger.sessions[0].is_log:
+        likely.pop("o", None)  # a log's settings cannot be changed
+    return list((first | likely | first | {"?": "help"}).items())
 
 
 def _likely_keys(debugger: "Debugger") -> dict[str, str]:
@@ -113,7 +116,7 @@ def _likely_keys(debugger: "Debugger") -> dict[str, str]:
         return {
             "w": "why this value",
             "b": "breakpoint",
-            "esc": "follow the agent",
+            "escape": "follow the agent",
             "space": "step",
         }
     continuing = _if(any(moment.breakpoints.values()), c="continue")
@@ -121,9 +124,9 @@ def _likely_keys(debugger: "Debugger") -> dict[str, str]:
         prelude = moment.snapshot.prelude
         probing = _if(prelude and prelude.trouble, n="probe again")
         probing |= _if(prelude, r="watch the probes")
-        rest = {"p": "play", "l": "lessons", "o": "options", "q": "quit"}
-        return {"space": "take the first step"} | continuing | probing | rest
-    moves = {"space": "step", ".": "stage", "]": "episode", "bksp": "back", "p": "play"}
+        rest = {"p": "play", "l": "lessons", "q": "quit", "o": "options"}
+        return {"space": "first step"} | continuing | probing | rest
+    moves = {"space": "step", ".": "stage", "]": "episode", "backspace": "back", "p": "play"}
     rest = {"v": "layer", "w": "why", "o": "options", "z": "maximise", ":": "command", "q": "quit"}
     return moves | continuing | rest
 

@@ -59,7 +59,8 @@ def _heights(layout: Layout | None, room: int) -> tuple[int, int, int]:
     top = max(7, (room - 4) * 2 // 5 + 1)
     rows = layout.shape[0] + bool(layout.wind) if layout else 0
     if rows + CHROME <= room - 14:
-        top = max(top, rows + CHROME, (3 * rows + CHROME) * (3 * rows + CHROME <= room - 20))
+        cell_height = 3 if 3 * rows + CHROME <= room - 20 else 1
+        top = max(top, cell_height * rows + CHROME)
     elif rows + CHROME - 1 <= room - 11:
         top = max(top, rows + CHROME - 1)
     else:

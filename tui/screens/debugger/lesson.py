@@ -1,6 +1,7 @@
 """A lesson in progress: its caption under the panes, while every other key works as usual."""
 
 from dataclasses import dataclass
+from itertools import cycle
 from typing import TYPE_CHECKING
 
 from qtui.engine.runs.jobs import Job
@@ -66,15 +67,12 @@ class Tutor:
 
     def hints(self) -> list[tuple[str, str]]:
         onward = "more lessons" if self._is_last else "next"
-        return [
-            ("enter", onward),
-            *[("\\", "previous")] * bool(self.index),
-            ("L", "leave the lesson"),
-        ]
+        back = [("\\", "previous")] if self.index else []
+        return [("enter", onward), *back, ("L", "leave the lesson")]
 
     def caption(self, width: int) -> list[Line]:
         ascii_only = self.debugger.look.ascii_only
-        text = [Span(piece, palette.STRONG * (i % 2)) for i, piece in enumerate(self.stop.caption)]
+        text = list(map(Span, self.stop.caption, cycle(("", palette.STRONG))))
         if self.stop.false_claims:
             text.append(
                 Span(f" Not so in this run: {'; '.join(self.stop.false_claims)}.", palette.ALERT)

@@ -65,7 +65,7 @@ def open_(debugger: "Debugger", text: str) -> None:
 def next_seed(debugger: "Debugger") -> None:
     runs = [session.run for session in debugger.sessions]
     seed = runs[0].settings.seed + 1
-    said = f"seed {seed}" + ", probed afresh" * bool(runs[0].prelude)
+    said = f"seed {seed}, probed afresh" if runs[0].prelude else f"seed {seed}"
     start(
         debugger,
         lambda: [varied(run, {"seed": seed}) for run in runs],

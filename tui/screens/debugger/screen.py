@@ -138,7 +138,9 @@ class Debugger(Page):
 
     def type_command(self, start: str) -> None:
         obey, offers = partial(commands.obey, self), partial(commands.offers, self)
-        self.prompt = Prompt(":", obey, start, self._history, offers)
+        is_whole = bool(start) and not start.endswith(" ")
+        advice = "enter runs it" if is_whole else ""
+        self.prompt = Prompt(":", obey, start, self._history, offers, advice=advice)
 
     def on_open(self) -> None:
         self.look.ascii_only = self.app.ascii_only
@@ -155,6 +157,7 @@ class Debugger(Page):
             places = layout.side_by_side(grid, *room)
         else:
             places = layout.single(grid, self._table.least_width, *room)
+        self.look.crowded = "grid" in places and bool(places.keys() & {"update", "stats"})
         return places | (
             {"caption": Region(0, height - caption, width, caption)} if caption else {}
         )
@@ -206,7 +209,7 @@ class Debugger(Page):
         if first is not last and self.look.focus == "table":
             self.look.focus = "grid"
         return {
-            "header": Header(first, self._status, "A" * (first is not last), names[0]),
+            "header": Header(first, self._status, "" if first is last else "A", names[0]),
             "grid": GridPane(first),
             "table": self._table,
             "update": UpdatePane(first),

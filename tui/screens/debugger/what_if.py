@@ -114,7 +114,7 @@ class ByHand:
             for d, name in zip(self._digits(), names, strict=False)
             if name not in DIRECTIONS
         ]
-        arrows = [("arrows", "move the agent")] * bool(DIRECTIONS.keys() & names)
+        arrows = [("arrows", "move the agent")] if DIRECTIONS.keys() & names else []
         return [
             *arrows,
             *numbered,
