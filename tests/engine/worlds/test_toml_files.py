@@ -91,8 +91,8 @@ def test_a_cell_pays_its_own_reward(load_text):
 
 
 def test_a_cell_is_its_row_then_its_column_in_an_oblong_grid(load_text):
-    text = '[grid]\nrows = ["S#G", "..."]\ncell_rewards = [{ cell = [1, 0], reward = -7 }]'
-    assert start_value(load_text(text, "w.toml")) == -7 - 1 - 1 - 1
+    text = '[grid]\nrows = ["S##", "..G"]\ncell_rewards = [{ cell = [1, 0], reward = -7 }]'
+    assert start_value(load_text(text, "w.toml")) == -7 - 1 - 1
 
 
 @pytest.mark.parametrize(
