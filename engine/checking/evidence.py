@@ -74,9 +74,16 @@ class Evidence:
         return np.asarray((log.q_after != before) & ~np.isnan(log.q_after) | self.writes_another)
 
     def idle(self, init: Floats | float) -> Bools:
-        """The rows of whole episodes in which nothing changed, in a log where something did."""
-        writes = np.bincount(self.log.episode, self.changed(init))
-        return np.asarray((writes == 0)[self.log.episode] & writes.any())
+        """The rows of whole episodes in which nothing changed, in a log where something did.
+
+        The first sight of a value counts as a change only in an episode that shows nothing else.
+        """
+        log, changed = self.log, self.changed(init)
+        new = np.isnan(self.before) & np.isnan(self.starting(init, log.state, log.action))
+        writes, sure, known = (
+            np.bincount(log.episode, of) for of in (changed, changed & ~new, ~new)
+        )
+        return np.asarray((np.where(known > 0, sure, writes) == 0)[log.episode] & writes.any())
 
     def starting(self, init: Floats | float, *index: Ints) -> Floats:
         return np.asarray(np.broadcast_to(init, self.log.shape)[index])

@@ -78,7 +78,7 @@ def behaviour(
         found.append(Finding("worst-action-chosen", message))
     elif _tosses_a_coin(evidence, among_all):
         found.append(_exploration_gone(evidence, among_all))
-        found.append(_inverted(evidence, choices, epsilon, replayed))
+        found.append(_inverted(evidence, choices, among_all, epsilon, replayed))
     return filter(None, found)
 
 
@@ -144,7 +144,11 @@ def _exploration_gone(evidence: Evidence, choices: ActionSample) -> Finding | No
 
 
 def _inverted(
-    evidence: Evidence, choices: ActionSample, epsilon: float | None, replayed: bool
+    evidence: Evidence,
+    choices: ActionSample,
+    among_all: ActionSample,
+    epsilon: float | None,
+    replayed: bool,
 ) -> Finding | None:
     log, telling = evidence.log, np.flatnonzero(choices.chance > 0)
     early, _, late = np.array_split(telling, 3)
@@ -155,8 +159,10 @@ def _inverted(
     if np.isnan(meant):
         noise = 2 / np.sqrt(max(1, len(telling) / 3))
         overall = (before + after) / 2
+        # Leaving out the untaken actions makes a wholly random agent seem a little greedy.
+        at_most = overall if replayed else np.fmax(overall, among_all.randomness())
         inverted = after > before + 0.3 + noise or (
-            0.75 <= overall < 1 - noise and after > before - noise
+            overall >= 0.75 and at_most < 1 - noise and after > before - noise
         )
     else:
         inverted = abs(after - (1 - meant)) < 0.15 and abs(after - meant) > 0.3

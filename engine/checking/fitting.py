@@ -9,7 +9,15 @@ import numpy as np
 from qtui.engine.arrays import Floats, Ints
 from qtui.engine.checking.evidence import Method, Rows
 from qtui.engine.checking.mistakes import INTEGER_TABLE
-from qtui.engine.checking.schedules import Clocks, Implied, Schedule, agreed, constant, falling
+from qtui.engine.checking.schedules import (
+    Clocks,
+    Implied,
+    Schedule,
+    agreed,
+    constant,
+    falling,
+    never_rising,
+)
 from qtui.engine.checking.terms import (
     CORRECT,
     RIGHT,
@@ -18,12 +26,15 @@ from qtui.engine.checking.terms import (
     Doubt,
     Formula,
     Terms,
+    best,
     judge,
+    worst,
 )
 
 USUAL_ALPHAS = 0.1, 0.5, 0.2, 0.8, 0.9, 0.7, 0.3, 0.4, 0.6, 0.25, 0.05, 0.01
 USUAL_GAMMAS = 0.9, 0.99, 0.95, 1.0
 GAMMAS = np.array([*np.arange(101) / 100, 0.975, 0.995, 0.999, 0.9999])
+NEAR = 3  # times what rounding explains
 ENOUGH = 3  # rows that a freer reading must gain, so that it cannot excuse a slip
 
 
@@ -44,7 +55,8 @@ class Reading:
             doubt = doubt._replace(options=nothing, low=low, high=high)
         if (alpha := self.schedule.constant) is not None:
             return replace(terms, alpha=alpha), doubt
-        sizes, slack = self.schedule.sizes(implied(terms, self.formula))
+        needed = allowed(terms, doubt) if self.formula is CORRECT else implied(terms, self.formula)
+        sizes, slack = self.schedule.sizes(needed)
         return replace(terms, alpha=sizes, slack=slack), doubt
 
 
@@ -71,6 +83,21 @@ def implied(terms: Terms, formula: Formula) -> Implied:
     return Implied(terms.rows, (formula.found(terms) - still) / reach, terms.error / np.abs(reach))
 
 
+def allowed(terms: Terms, doubt: Doubt) -> Implied:
+    """The α of a right update, over every target that the log leaves open. NaN if unbounded."""
+    options = np.where(np.isinf(doubt.options), np.nan, doubt.options)
+    values = np.stack([np.fmin(doubt.low, worst(options)), np.fmax(doubt.high, best(options))])
+    either_end = np.stack([np.minimum(values[0], 0), np.maximum(values[1], 0)])
+    onward = np.where(doubt.unsure_end, either_end, np.where(terms.terminated, 0.0, values))
+    targets = terms.reward + terms.gamma * onward
+    reach = np.where(np.isnan(terms.found_target), targets, terms.found_target) - terms.q
+    moved = terms.found - terms.q
+    alphas = np.concatenate([(moved - terms.error) / reach, (moved + terms.error) / reach])
+    bounded = (np.sign(reach).prod(axis=0) > 0) & ~doubt.guessed
+    low, high = np.where(bounded, [alphas.min(axis=0), alphas.max(axis=0)], np.nan)
+    return Implied(terms.rows, (high + low) / 2, (high - low) / 2)
+
+
 class Sample:
     """Earlier rows count for more, so that a loop that goes wrong later is read by its start."""
 
@@ -80,6 +107,11 @@ class Sample:
         self.rows, self._clocks, self._schedule, self._gamma = rows, clocks, schedule, gamma
         self._weights = 1 / (20 + np.arange(len(rows.rows)))
         self._terms: dict[Method, tuple[Terms, Doubt]] = {}
+
+    @property
+    def may_miscount(self) -> bool:
+        """Whether α is to be inferred, from counts that evaluation may have stopped."""
+        return not self._schedule and self._clocks.may_pause
 
     def terms(self, method: Method) -> tuple[Terms, Doubt]:
         if method not in self._terms:
@@ -140,12 +172,25 @@ class Sample:
                     return fit
         return fit
 
-    def any_gamma(self, fit: Fit) -> Fit:
-        """Where no row pins the next value down, the γ that leaves the fewest impossible."""
-        if self._gamma is not None or not fit.wrong:
-            return fit
-        others = (self.rate(replace(fit.reading, gamma=gamma)) for gamma in GAMMAS.tolist())
-        return min(fit, *others, key=lambda each: each.wrong)
+    def barely_misses(self, fit: Fit) -> bool:
+        terms, doubt = fit.reading.filled(*self.terms(fit.reading.method))
+        return WRONG not in judge(replace(terms, error=NEAR * terms.error), doubt)[0]
+
+    def possible(self, method: Method, *, steady: bool) -> Fit | None:
+        """A reading under which no row is wrong, where the rows pin neither α nor γ down.
+
+        It keeps only a γ that was given, since others may do as well as the one that it found.
+        """
+        terms, doubt = self.terms(method)
+        gammas = dict.fromkeys([*USUAL_GAMMAS, *GAMMAS[::-1].tolist()])
+        for gamma in gammas if self._gamma is None else [self._gamma]:
+            schedule = self._schedule or never_rising(self._clocks)
+            if steady and not self._schedule:
+                alpha = agreed(allowed(replace(terms, gamma=gamma), doubt), self._weights)
+                schedule = constant(alpha or USUAL_ALPHAS[0])
+            if not self.rate(Reading(method, schedule, gamma)).wrong:
+                return self.rate(Reading(method, schedule, self._gamma))
+        return None
 
     def smoothest(
         self, method: Method, formula: Formula, zoom: bool = False

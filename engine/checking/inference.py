@@ -6,6 +6,7 @@ loop that is wrong throughout shows its α and γ only through its mistake.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,14 @@ from qtui.engine.arrays import Bools, Floats, Ints
 from qtui.engine.checking.evidence import Evidence, Method, Rows
 from qtui.engine.checking.fitting import ENOUGH, USUAL_ALPHAS, Fit, Reading, Sample
 from qtui.engine.checking.mistakes import INTEGER_TABLE, MISTAKES, NOT_STORED, WRONG_CELL, Mistake
-from qtui.engine.checking.schedules import UNKNOWN, Clocks, as_logged, by_visits, constant
+from qtui.engine.checking.schedules import (
+    UNKNOWN,
+    Clocks,
+    as_logged,
+    by_some_visits,
+    by_visits,
+    constant,
+)
 from qtui.engine.checking.terms import CORRECT, EVALUATION, RIGHT, WRONG, judge
 from qtui.engine.learning.agent import NONE
 
@@ -182,6 +190,10 @@ def _best_fit(evidence: Evidence, given: Given, rows: Rows, clocks: Clocks, star
     sample = Sample(rows, clocks, schedule, given.gamma)
     plain = Method(init=start.init, firm=start.firm)
     fit = _search(evidence, given, sample, plain)
+    if given.alpha_decay and clocks.may_pause and not _is_exact(fit):
+        paused = Sample(rows, clocks, by_some_visits(given.alpha_decay, clocks), given.gamma)
+        other = _search(evidence, given, paused, plain)
+        fit = other if _is_exact(other) else _highest([fit, other])
     return _without_guesses(sample, fit, given, alpha_known=schedule is not None)
 
 
@@ -202,6 +214,12 @@ def _search(evidence: Evidence, given: Given, sample: Sample, plain: Method) -> 
     if not fit.wrong:
         return fit
 
+    may_average = named in (None, "expected-sarsa") and given.epsilon is None
+    loosely = cache(lambda: _loose_fit(sample, methods, may_average))
+    # A miss of a digit or two is what a rule close to the right one leaves, and no mistake.
+    if sample.barely_misses(fit) and (loose := loosely()):
+        return loose
+
     mistaken = [
         sample.steady(each.reading.method, formula)
         for each in fits[:2]
@@ -219,12 +237,33 @@ def _search(evidence: Evidence, given: Given, sample: Sample, plain: Method) -> 
         )
         if redrawn.wrong <= fit.wrong / 20:
             return redrawn
-    least = ENOUGH if named else 3 * ENOUGH
-    if fit.wrong >= least and named in (None, "expected-sarsa") and given.epsilon is None:
-        loose = sample.steady(replace(plain, algo="expected-sarsa", epsilon=np.nan), CORRECT)
-        if not (loose := sample.any_gamma(loose)).wrong:
-            return replace(loose, reading=replace(loose.reading, gamma=given.gamma))
+    if fit.wrong and (loose := loosely()) and not _only_slips(fit, loose, named):
+        return loose
     return fit
+
+
+def _loose_fit(sample: Sample, methods: list[Method], may_average: bool) -> Fit | None:
+    """The tightest right reading that leaves Expected SARSA's ε, or the way α falls, unknown."""
+    unknowns = [(method, False) for method in methods if sample.may_miscount]
+    if may_average:
+        any_policy = replace(methods[0], algo="expected-sarsa", epsilon=np.nan)
+        unknowns = [(any_policy, True), *unknowns, (any_policy, False)]
+    fits = (sample.possible(method, steady=steady) for method, steady in unknowns)
+    return next(filter(None, fits), None)
+
+
+def _only_slips(fit: Fit, loose: Fit, named: str | None) -> bool:
+    """Whether a fit's wrong rows are too few, beside those that bear it out, to give it up."""
+    if fit.reading.formula is not CORRECT:
+        return False
+    if fit.wrong >= (ENOUGH if named or not loose.reading.method.any_policy else 3 * ENOUGH):
+        return False
+    borne_out = ((fit.status == RIGHT) & (loose.status != RIGHT)).sum()
+    return bool(fit.wrong < 2 or borne_out >= PLENTY * fit.wrong)
+
+
+def _is_exact(fit: Fit) -> bool:
+    return not fit.wrong and fit.reading.formula is CORRECT and not fit.reading.method.any_policy
 
 
 def _highest(fits: list[Fit]) -> Fit:

@@ -1,7 +1,7 @@
 """Step-size schedules. Only the usual ones are fitted, since a free α would fit anything."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations, product
 from typing import NamedTuple
@@ -13,6 +13,8 @@ from qtui.engine.checking.evidence import Evidence
 from qtui.engine.checking.precision import precision_of
 
 FITTED = 1e-3  # the share of itself by which a fitted α may be off
+FALLING = "falling in an unknown way"
+USUAL_DECAYS = 1.0, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9
 
 
 class Implied(NamedTuple):
@@ -48,11 +50,11 @@ class Clocks:
     """The counts that a step size may fall with, each from 1."""
 
     def __init__(self, evidence: Evidence, idle: Bools) -> None:
-        self._evidence, self._idle = evidence, idle
+        self._evidence, self.cells, self.idle = evidence, evidence.cells, idle
 
     @cached_property
     def visits(self) -> Ints:
-        return _counts(self._evidence.cells)
+        return _counts(self.cells)
 
     @cached_property
     def state_visits(self) -> Ints:
@@ -61,8 +63,13 @@ class Clocks:
     @cached_property
     def writing_visits(self) -> Ints:
         """Leaving out the episodes with no writes, any of which may be evaluation."""
-        counts = _counts(np.where(self._idle, -1, self._evidence.cells))
-        return np.where(self._idle, self.visits, counts)
+        counts = _counts(np.where(self.idle, -1, self.cells))
+        return np.where(self.idle, self.visits, counts)
+
+    @cached_property
+    def may_pause(self) -> bool:
+        """Whether some episodes wrote nothing, so that the loop may not have counted them."""
+        return bool(self.idle.any())
 
     @cached_property
     def episodes(self) -> Ints:
@@ -70,10 +77,10 @@ class Clocks:
 
     @cached_property
     def all(self) -> list[tuple[str, Ints]]:
-        learning, log = ~self._idle, self._evidence.log
+        learning, log = ~self.idle, self._evidence.log
         clocks = [("n", self.visits), ("episode", self.episodes)]
         clocks += [("step", np.arange(1, len(log) + 1)), ("n(s)", self.state_visits)]
-        if self._idle.any():  # evaluation may stop the clocks
+        if self.may_pause:  # evaluation may stop the clocks
             clocks.append(("n", self.writing_visits))
             clocks.append(("step", np.maximum(learning.cumsum(), 1)))
         return clocks
@@ -145,6 +152,9 @@ def falling(implied: Implied, clocks: Clocks) -> Iterator[Schedule]:
         decay = float(np.median(decays[(error / alpha)[later].argsort()[:21]]))
         for rounded in (round(decay, 2), round(decay, 4)) if 0.01 < decay < 1.005 else ():
             yield by_visits(rounded, clocks.visits, 0.0 if rounded == round(decay, 2) else FITTED)
+    if clocks.may_pause:
+        yield from (by_some_visits(decay, clocks) for decay in USUAL_DECAYS)
+        yield by_some_visits(1.0, clocks, head_start=1)
     if len(rows) < 4:
         return
     for name, clock in clocks.all:
@@ -153,8 +163,6 @@ def falling(implied: Implied, clocks: Clocks) -> Iterator[Schedule]:
             above = implied.only(alpha - error > floor * (1 + FITTED))
             if len(above.rows) >= 3 and (schedule := _fitted(above, name, clock, shape, floor)):
                 yield schedule
-    if (clocks.visits != clocks.writing_visits).any():
-        yield _by_some_visits(clocks)
     yield _by_episode(clocks.episodes)
 
 
@@ -196,14 +204,41 @@ def _fitted(
     return Schedule(text, sizes, free=True) if last < first * (1 - 2 * slack) else None
 
 
-def _by_some_visits(clocks: Clocks) -> Schedule:
-    """1/n, where the log does not tell evaluation from episodes that had nothing to write."""
+def by_some_visits(decay: float, clocks: Clocks, head_start: int = 0) -> Schedule:
+    """1/n^ω, where the log does not tell evaluation from episodes that had nothing to write."""
 
-    def sizes(implied: Implied) -> tuple[Floats, float]:
-        bounds = clocks.writing_visits[implied.rows], clocks.visits[implied.rows]
-        return 1 / np.nan_to_num(1 / implied.alpha).round().clip(*bounds), 0.0
+    def sizes(implied: Implied) -> tuple[Floats, Floats]:
+        rows, alpha, error = implied
+        bounds = clocks.writing_visits[rows] + head_start, clocks.visits[rows] + head_start
+        fewest = np.ceil(np.fmin(alpha + error, 1).clip(0) ** (-1 / decay)).clip(*bounds)
+        most = np.floor(np.fmax(alpha - error, 0) ** (-1 / decay)).clip(fewest, bounds[1])
+        return _between(most**-decay, fewest**-decay)
 
-    return Schedule("1/n", sizes, free=True, decay=1.0)
+    if head_start:
+        return Schedule(f"1/(n+{head_start})", sizes)
+    return replace(by_visits(decay, clocks.visits), sizes=sizes)
+
+
+def never_rising(clocks: Clocks) -> Schedule:
+    """All that the usual schedules share. It can show a row to be wrong, but not right."""
+
+    def sizes(implied: Implied) -> tuple[Floats, Floats]:
+        rows, alpha, error = implied
+        order = clocks.cells[rows].argsort(kind="stable")
+        highs = np.where(clocks.idle[rows], 1, np.fmin(alpha + error, 1).clip(0))[order]
+        # Each cell lies below the one before, which starts the running minimum afresh.
+        drops = np.cumsum(np.diff(clocks.cells[rows][order], prepend=-1) != 0)
+        highs[order] = np.minimum.accumulate(highs - drops) + drops
+        # An α far below all that are seen would excuse a value that is never written.
+        seen = implied.telling
+        least = min((seen.alpha - seen.error).tolist(), default=0.0) / (10 * clocks.visits[rows])
+        return _between(least, np.maximum(highs, least))
+
+    return Schedule(FALLING, sizes)
+
+
+def _between(low: Floats, high: Floats) -> tuple[Floats, Floats]:
+    return (high + low) / 2, (high - low) / 2
 
 
 def _by_episode(episodes: Ints) -> Schedule:
@@ -227,7 +262,7 @@ def _by_episode(episodes: Ints) -> Schedule:
         lows = np.minimum(np.append(alpha[middle] - error[middle], 0.0), np.append(highs[1:], 0))
         asked = episodes[implied.rows]
         high, low = highs[numbers.searchsorted(asked, "right")], lows[numbers.searchsorted(asked)]
-        return (high + low) / 2, (high - low) / 2
+        return _between(low, high)
 
     return Schedule("falling from episode to episode", sizes, free=True)
 

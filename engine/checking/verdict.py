@@ -18,6 +18,7 @@ from qtui.engine.checking.inference import Given, Judged
 from qtui.engine.checking.log import Log
 from qtui.engine.checking.log_world import mismatch, sketched_world
 from qtui.engine.checking.optimality import Optimality, optimality
+from qtui.engine.checking.schedules import FALLING
 from qtui.engine.checking.terms import CORRECT, EVALUATION, RIGHT, WRONG
 from qtui.engine.errors import InputError
 from qtui.engine.learning.settings import Settings
@@ -131,6 +132,11 @@ class Verdict:
             found.append(
                 "The policy that the targets average over is not known, so each was only checked "
                 "to lie between the worst and the best. Log ε in an epsilon column to do better."
+            )
+        if reading.schedule.text == FALLING:
+            found.append(
+                "How α falls is not known, so it was only checked never to rise for a state and "
+                "action. Log it in an alpha column to do better."
             )
         if self.writes_elsewhere and not self.count(WRONG):
             found.append("Values also change outside their own rows; that was not checked.")
