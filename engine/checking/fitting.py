@@ -123,7 +123,7 @@ class Sample:
         if reading.formula is CORRECT:
             status, _ = judge(terms, doubt)
         else:
-            unknown = doubt.is_open | np.isnan(reading.formula.found(terms))
+            unknown = doubt.is_open | doubt.unsure_end | np.isnan(reading.formula.found(terms))
             missed = np.where(unknown, UNCHECKED, WRONG)
             fitting = np.where(terms.is_vague, UNCHECKED, RIGHT)
             status = np.where(reading.formula.fits(terms), fitting, missed)

@@ -82,7 +82,14 @@ def test_a_given_decay_need_not_count_evaluation(tmp_path):
 @pytest.mark.parametrize("name", ["terminal-reward-twice", "old-value-not-subtracted"])
 @pytest.mark.parametrize("way", ["unlogged ε", "1/n, rounded"])
 def test_a_mistake_still_shows_through_what_is_left_open(tmp_path, way, name):
-    assert not check(train(tmp_path / "log.csv", name, **OPEN[way]).path).ok
+    assert not check(train(tmp_path / "log.csv", name, steps=600, **OPEN[way]).path).ok
+
+
+@pytest.mark.parametrize("name", ["worst-for-best", "same-action-bootstrap"])
+def test_a_mistake_that_fits_is_not_taken_for_an_unknown_epsilon(tmp_path, name):
+    path, row = train(tmp_path / "log.csv", name, init=0.5, steps=600, **LAKE)
+    verdict = check(path)
+    assert (verdict.first_wrong_row, verdict.cause) == (row, name)
 
 
 @either_log
