@@ -5,7 +5,7 @@ import math
 from qtui.engine.learning.exploration import Exploration
 from qtui.engine.runs.events import Decision, best_of
 from qtui.tui import palette
-from qtui.tui.explain.stage import Remark, Words, reason, working
+from qtui.tui.explain.stage import Remark, Words, evidence, working
 from qtui.tui.numbers import decimals_for, number, percent
 from qtui.tui.text import Line, Span, joined, line
 
@@ -33,7 +33,7 @@ def explain_choice(decision: Decision, exploration: Exploration, words: Words) -
         why = f"{'lowest' if words.world.costs else 'highest'} score"
         why = "untried first" if decision.scores[decision.action] == math.inf else why
         outcome = line(f"{why}: ", chosen, _tie(best_of(decision.scores), decision, words))
-    return [reason(formula, _scores(decision, symbol == "τ", words)), working(outcome, verdict)]
+    return [evidence(formula, _scores(decision, symbol == "τ", words)), working(outcome, verdict)]
 
 
 def _coin(decision: Decision, chosen: Span, words: Words) -> Line:

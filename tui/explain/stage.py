@@ -19,7 +19,7 @@ NARROW = 56  # columns
 TABLES = "Q", "Q₁", "Q₂"  # by an update's `table`
 
 # A pane that is short of room drops remarks from the least important up.
-WORKING, REASON, ASIDE = 0, 1, 2
+WORKING, EVIDENCE, REASON, ASIDE = range(4)
 
 
 class Remark(NamedTuple):
@@ -39,6 +39,10 @@ def working(*parts: Part) -> Remark:
 
 def equation(symbols: Line, numbers: Line) -> Remark:
     return Remark(symbols + numbers, WORKING, brief=numbers)
+
+
+def evidence(*parts: Part) -> Remark:
+    return Remark(line(*parts), EVIDENCE)
 
 
 def reason(*parts: Part) -> Remark:

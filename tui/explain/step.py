@@ -170,8 +170,7 @@ class StepStory:
                 remarks.append(aside("a* won a tie, broken at random"))
             return remarks
         if not self.settings.rule.on_policy:
-            greedy = line("greedy (", assumed, ")") if assumed.text else line("greedy")
-            target = line("another") if update.next_action == AVERAGE else greedy
+            target = line("greedy (", assumed, ")") if assumed.text else line("greedy")
             behaving = f"behaviour policy {behaviour}, " if self.knows_behaviour else ""
             return [reason(f"off-policy: {behaving}target policy ", target), *self._sarsa_range()]
         if update.next_action == BEST:

@@ -33,3 +33,8 @@ def test_further_updates_come_one_by_one_and_then_the_whole_step(app, algo, step
         assert working not in seminar.text
         assert working in seminar.press(".").text
     assert seminar.press(".").pane("update") == whole and seminar.step == steps
+
+
+def test_a_low_pane_keeps_the_scores_that_decided_a_choice(app):
+    cliff = app("cliff explore=ucb").command("goto episode 30").command("goto until explored")
+    assert "√(ln n(s)/n(s,a))" in cliff.text
