@@ -49,7 +49,8 @@ class Driver:
                 self._on_crash(error)
             self._report(None)
 
-        self._turn, self._task = turn, asyncio.create_task(in_turn())
+        # Not create_task: from Python 3.12, Textual has that begin the work before it returns.
+        self._turn, self._task = turn, asyncio.Task(in_turn())
 
     def stop(self) -> None:
         if self._turn:

@@ -41,3 +41,21 @@ def test_a_fault_in_the_work_is_reported():
 
     asyncio.run(main())
     assert [type(fault) for fault in faults] == [ZeroDivisionError]
+
+
+def test_work_begins_only_after_start_has_returned():
+    happened = []
+
+    async def work(turn):
+        happened.append("work")
+
+    async def main():
+        eager = getattr(asyncio, "eager_task_factory", None)  # Textual's, from Python 3.12
+        asyncio.get_running_loop().set_task_factory(eager)
+        driver = Driver(lambda: None, happened.append)
+        driver.start(work)
+        happened.append("returned")
+        await driver.settle()
+
+    asyncio.run(main())
+    assert happened == ["returned", "work"]
