@@ -75,7 +75,7 @@ WRITERS = {
     "prefixed": lambda w: frame(w).add_prefix("action_").iloc[:, ::-1].to_csv(),
     "visited only": lambda w: frame(w).dropna(how="all").iloc[::-1].to_csv(index_label="state"),
     "extra column": lambda w: with_names(w).assign(best="left").to_csv(),
-    "trailing separator": lambda w: with_names(w).to_csv(index=False, lineterminator=",\n"),
+    "trailing separator": lambda w: with_names(w).to_csv(index=False).replace("\n", ",\n"),
     "from 1": lambda w: frame(w, index=range(1, w.shape[0] + 1)).to_csv(),
     "decimal commas": lambda w: "My table\n\n" + frame(w).to_csv(sep=";", decimal=","),
     "printed": lambda w: frame(w).to_string(float_format=float.__repr__),
