@@ -30,8 +30,9 @@ def opened(monkeypatch, tmp_path):
         worlds.append(timelines[0].world.name)
         return 0
 
-    monkeypatch.setattr("qtui.tui.launch.launch", launch)
+    # This module first: were it imported after the other patch, it would keep the stand-in.
     monkeypatch.setattr("qtui.tui.cli.open.launch", launch)
+    monkeypatch.setattr("qtui.tui.launch.launch", launch)
     return worlds
 
 
