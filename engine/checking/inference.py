@@ -219,6 +219,7 @@ def _search(evidence: Evidence, given: Given, sample: Sample, plain: Method) -> 
     # A miss of a digit or two is what a rule close to the right one leaves, and no mistake.
     if sample.barely_misses(fit) and (loose := loosely()):
         return loose
+    scant = fit.wrong < ENOUGH and given.gamma is None  # a mistake, with a free γ, fits by chance
 
     mistaken = [
         sample.steady(each.reading.method, formula)
@@ -237,7 +238,9 @@ def _search(evidence: Evidence, given: Given, sample: Sample, plain: Method) -> 
         )
         if redrawn.wrong <= fit.wrong / 20:
             return redrawn
-    if fit.wrong and (loose := loosely()) and not _only_slips(fit, loose, named):
+    if scant and (loose := loosely()) and _borne_out(fit, loose) < PLENTY:
+        return loose
+    if fit.wrong >= 2 and (loose := loosely()) and not _only_slips(fit, loose, named):
         return loose
     return fit
 
@@ -258,8 +261,12 @@ def _only_slips(fit: Fit, loose: Fit, named: str | None) -> bool:
         return False
     if fit.wrong >= (ENOUGH if named or not loose.reading.method.any_policy else 3 * ENOUGH):
         return False
-    borne_out = ((fit.status == RIGHT) & (loose.status != RIGHT)).sum()
-    return bool(fit.wrong < 2 or borne_out >= PLENTY * fit.wrong)
+    return _borne_out(fit, loose) >= PLENTY * fit.wrong
+
+
+def _borne_out(fit: Fit, loose: Fit) -> int:
+    """The rows that a fit gets right, and that a looser one only allows."""
+    return int(((fit.status == RIGHT) & (loose.status != RIGHT)).sum())
 
 
 def _is_exact(fit: Fit) -> bool:

@@ -231,7 +231,7 @@ def never_rising(clocks: Clocks) -> Schedule:
         highs[order] = np.minimum.accumulate(highs - drops) + drops
         # An α far below all that are seen would excuse a value that is never written.
         seen = implied.telling
-        least = min((seen.alpha - seen.error).tolist(), default=0.0) / (10 * clocks.visits[rows])
+        least = min((seen.alpha - seen.error).tolist(), default=0.1) / (10 * clocks.visits[rows])
         return _between(least, np.maximum(highs, least))
 
     return Schedule(FALLING, sizes)

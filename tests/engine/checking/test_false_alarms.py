@@ -56,6 +56,13 @@ def test_what_a_log_leaves_open_is_not_called_wrong(tmp_path, way, seed):
     assert check(train(tmp_path / "log.csv", seed=seed, **OPEN[way]).path).ok
 
 
+@pytest.mark.parametrize(("slippery", "steps", "seed"), [(False, 1000, 11), (True, 3000, 15)])
+def test_a_few_rewards_are_too_little_to_accuse_on(tmp_path, slippery, steps, seed):
+    slow = {"alpha": 0.5, "epsilon": lambda episode: 0.995**episode, "limit": 100}
+    options = AVERAGING | slow | {"is_slippery": slippery, "columns": "s a r sp done q_new"}
+    assert check(train(tmp_path / "log.csv", steps=steps, seed=seed, **options).path).ok
+
+
 def test_an_unknown_epsilon_leaves_rows_unchecked_and_says_so(tmp_path):
     verdict = check(train(tmp_path / "log.csv", **AVERAGING).path)
     assert verdict.count(UNCHECKED) > 100 and verdict.judged.reading.schedule.constant == 0.1
@@ -107,3 +114,11 @@ def test_a_mistake_in_a_loop_from_a_course_is_found(tmp_path, course, columns):
     path, row = loop(Notebook(tmp_path / "log.csv", columns), name)
     verdict = check(path)
     assert (verdict.first_wrong_row, verdict.cause) == (row, name)
+
+
+def test_one_slip_stands_out_among_many_right_rows(tmp_path):
+    path, _ = train(tmp_path / "log.csv", steps=300, columns="s a r sp done q_new")
+    *rows, last = path.read_text().splitlines()
+    move, value = last.rsplit(",", 1)
+    path.write_text("\n".join([*rows, f"{move},{float(value) - 0.01}"]))
+    assert check(path).first_wrong_row == len(rows)
