@@ -29,6 +29,10 @@ class Ending:
     def run(self, status: int) -> NoReturn:
         """Run the app. `status` is the exit status if the user quits."""
         for number in SIGNALS:
+            # A signal may land on any thread, and only the first call makes it wake an idle
+            # loop. The second lets it through a loop that is blocked on a dead link.
+            with suppress(NotImplementedError):  # on Windows
+                self._loop.add_signal_handler(number, self._on_signal, number, None)
             signal.signal(number, self._on_signal)
         # Textual would swallow these, and leave a screen that no longer updates.
         self._loop.set_exception_handler(lambda _, report: self._on_error(report.get("exception")))

@@ -2,6 +2,7 @@
 
 import os
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -45,6 +46,17 @@ def test_no_way_out_waits_for_a_compile_or_a_solve(start, homes, way, status):
         assert the_run_in(homes[0]).steps > 100
     else:
         assert not homes[0].exists()
+
+
+def test_a_signal_that_lands_on_another_thread_still_ends_a_paused_app(start, homes):
+    app = start("cliff")
+    app.press("space")
+    app.wait_for("optimum")
+    app.settle()
+    threads = [int(task.name) for task in Path(f"/proc/{app.pid}/task").iterdir()]
+    os.kill(min(set(threads) - {app.pid}), signal.SIGTERM)  # Linux prefers the thread named
+    assert app.leaves_cleanly() == 143
+    assert the_run_in(homes[0]).steps == 1
 
 
 def test_quitting_keeps_a_run_that_has_unsaved_work(start, homes):
