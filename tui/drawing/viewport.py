@@ -48,7 +48,7 @@ def _cell_size(
         return size[1] * rows <= height, size[0] * columns <= width, min(3, height // size[1])
 
     cell_width, cell_height = max(least, key=merit)
-    if 3 * rows <= height and 7 * columns <= width:
+    if 3 * rows <= height and 6 * columns <= width:
         cell_height = 3
     return max(
         cell_width, min(width // columns, WIDEST_CELL if cell_height > 1 else 7)
