@@ -55,8 +55,8 @@ def check(intervention: Intervention, world: World, settings: Settings, state: i
         raise InputError(
             f"{world.name} has states 0 to {states - 1} and actions 0 to {actions - 1}"
         )
-    if state is not None and not world.available[state, action]:
-        raise InputError(f"{world.state_name(state)} does not offer {world.action_names[action]}")
+    if state is not None:
+        world.require_offered(state, action)
 
 
 def changed(settings: Settings, intervention: Intervention) -> Settings:

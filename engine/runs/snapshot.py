@@ -11,6 +11,7 @@ from qtui.engine.runs.events import Step
 from qtui.engine.runs.interventions import Intervention
 from qtui.engine.speedup.events import PreludeEvent
 from qtui.engine.speedup.prelude import Prelude, PreludeView
+from qtui.engine.speedup.probes import UNPROBED
 from qtui.engine.worlds.world import World
 
 RECENT = 32  # steps kept as events
@@ -82,6 +83,13 @@ class Snapshot:
     def naive_model(self) -> Ints | None:
         """[state, action]: which outcome its latest probe met, or UNPROBED."""
         return self.prelude.probes.latest(self.probes) if self.prelude else None
+
+    def probed(self, state: int, action: int) -> np.void | None:
+        """The OUTCOME record that a pair's latest probe met, if it has had one."""
+        if self.naive_model is None or (pick := self.naive_model[state, action]) == UNPROBED:
+            return None
+        outcome: np.void = self.world.outcomes[state, action, pick]
+        return outcome
 
     @cached_property
     def explored_share(self) -> float:

@@ -114,6 +114,14 @@ class World:
         """Turn rewards into the units that users see, or back: costs are their negatives."""
         return 0.0 - value if self.costs else value
 
+    def offered(self, state: int) -> list[int]:
+        """The actions that a state offers."""
+        return list(np.flatnonzero(self.available[state]).tolist())
+
+    def require_offered(self, state: int, action: int) -> None:
+        if not self.available[state, action]:
+            raise InputError(f"{self.state_name(state)} does not offer {self.action_names[action]}")
+
     def state_name(self, state: int) -> str:
         if self.state_names:
             return self.state_names[state]

@@ -45,7 +45,7 @@ class FanPicture:
 
     def _fan(self, state: int) -> Iterator[Row]:
         lettering, face = self.lettering, self.lettering.faces(state, 8)
-        offered = np.flatnonzero(self.world.available[state]).tolist()
+        offered = self.world.offered(state)
         about = Span(face.text, face.style) if offered else Span("an end", palette.FAINT)
         offered = [action for action in offered if self.known is None or self.known[state, action]]
         yield [(state, line(lettering.node(self.world, state, LONGEST_NAME), " ", about))]

@@ -13,7 +13,7 @@ MOST_TERMS = 6
 
 
 def explain_backup(sweeps: ValueIteration, state: int, words: Words) -> list[Stage]:
-    offered = words.world.available[state].nonzero()[0].tolist()
+    offered = words.world.offered(state)
     reward, onward = Span(words.r, palette.REWARD), Span("V(s′)", palette.BOOTSTRAP)
     formula = line(Span("Q(s,a)", palette.UPDATED), " = Σ p × (", reward, " + γ × ", onward, ")")
     formula.append(Span(", with the last sweep's V"))

@@ -15,7 +15,7 @@ def question(story: StepStory) -> list[Stage]:
     step, words, update = story.step, story.words, story.step.updates[0]
     world, hidden = words.world, Span(" = ?", palette.STRONG)
     places = max(4, decimals_for([update.target, update.q_after]) + SPARE_DECIMALS)
-    offered = world.available[step.next_state].nonzero()[0].tolist()
+    offered = world.offered(step.next_state)
 
     def listing(name: str, values: list[float]) -> list[Span]:
         items = (f"{words.action(a)} {number(values[a], places)}" for a in offered)

@@ -190,7 +190,7 @@ class StepStory:
 
     def _sarsa_range(self) -> list[Remark]:
         step, words = self.step, self.words
-        offered = words.world.available[step.next_state].nonzero()[0].tolist()
+        offered = words.world.offered(step.next_state)
         if step.next_action is not None:
             target = words.value(step.target_if(step.next_action))
             return [aside(f"SARSA would assume {words.action(step.next_action)}: target {target}")]

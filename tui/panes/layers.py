@@ -10,7 +10,6 @@ from qtui.engine.planning.model import best_values
 from qtui.engine.runs.events import best_of
 from qtui.engine.speedup.boundaries import STRANDED
 from qtui.engine.speedup.events import BoundaryFound, ValuesSet
-from qtui.engine.speedup.probes import UNPROBED
 from qtui.engine.worlds.layout import DIRECTIONS
 from qtui.tui import palette
 from qtui.tui.drawing.grid import ARROWS, Face, arrows
@@ -96,7 +95,7 @@ class NaiveModel(Boundaries):
 
     def label(self, state: int, action: int) -> Span:
         name = self.world.action_names[action]
-        if (outcome := self._met(state, action)) is None:
+        if (outcome := self.snapshot.probed(state, action)) is None:
             return Span(f"{name} ?", palette.FAINT)
         return Span(f"{name} → {self.world.state_name(int(outcome['next_state']))}")
 
@@ -106,14 +105,9 @@ class NaiveModel(Boundaries):
         slipped = Span("slipped", SLIPPED)
         return line("where ◂▴▾▸ each led; ∘ stayed, ", slipped)
 
-    def _met(self, state: int, action: int) -> np.void | None:
-        assert self.snapshot.naive_model is not None
-        pick = self.snapshot.naive_model[state, action]
-        return None if pick == UNPROBED else self.world.outcomes[state, action, pick]
-
     def _arrow(self, state: int, action: int) -> Span:
         assert self.world.layout
-        if (outcome := self._met(state, action)) is None:
+        if (outcome := self.snapshot.probed(state, action)) is None:
             return Span(" ")
         here, there = (self.world.layout.place(int(s)) for s in (state, outcome["next_state"]))
         move = there[0] - here[0], there[1] - here[1]

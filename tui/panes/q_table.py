@@ -65,7 +65,7 @@ class QTablePane(TitledPane):
             down = right = 0
         onward = down + right if table.listed else down
         state, listed_action = table.pair(table.index(state, action) + onward)
-        offered = self.scene.world.available[state].nonzero()[0].tolist()
+        offered = self.scene.world.offered(state)
         across = offered.index(action) + right if action in offered else 0
         self.look.pick(state, listed_action if table.listed else offered[across % len(offered)])
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from qtui.engine.runs.events import best_of
-from qtui.engine.speedup.probes import UNPROBED
 from qtui.tui import palette
 from qtui.tui.numbers import compact, decimals_for
 from qtui.tui.panes.table_rows import EXACT
@@ -69,10 +68,9 @@ class TableCells:
         return f"underline {palette.BLUE}" if pair in moment.further_pairs else ""
 
     def _next(self, state: int, action: int) -> Span:
-        world, model = self._scene.world, self._scene.snapshot.naive_model
-        if model is None or model[state, action] == UNPROBED:
+        world, outcome = self._scene.world, self._scene.snapshot.probed(state, action)
+        if outcome is None:
             return Span("· ", palette.FAINT)
-        outcome = world.outcomes[state, action, model[state, action]]
         name = world.state_name(int(outcome["next_state"]))
         name = name.strip("()") if world.layout else name
         style = f"underline {palette.RED}" if outcome["slip"] else ""

@@ -68,7 +68,7 @@ class History(Page):
             self._find_older()
 
     def other_action(self, by: int) -> None:
-        offered = self._scene.world.available[self._state].nonzero()[0].tolist()
+        offered = self._scene.world.offered(self._state)
         self._action = offered[(offered.index(self._action) + by) % len(offered)]
         self._writes, self._rows, self._samples, self._complete = [], [], [], False
         self.menu.index = 0
@@ -155,6 +155,6 @@ def _entry_in_question(scene: Scene) -> tuple[int, int]:
         return scene.moment.updated
     if not world.available[scene.centre].any():
         raise InputError(f"{world.state_name(scene.centre)} has no actions, so it has no values")
-    offered = world.available[scene.centre].nonzero()[0].tolist()
+    offered = world.offered(scene.centre)
     greedy = best_of(scene.snapshot.q[scene.centre]) or offered
     return scene.centre, greedy[0] if look.picked_action is None else look.picked_action

@@ -68,7 +68,7 @@ class Moment:
         if not (step and update and self.shows("target")) or update.next_state < 0:
             return []
         if update.next_action == AVERAGE:
-            actions = self.snapshot.world.available[update.next_state].nonzero()[0].tolist()
+            actions = self.snapshot.world.offered(update.next_state)
         elif update.next_state == step.next_state:
             actions = assumed_actions(step, update)
         else:  # a planning update, far from the agent

@@ -48,8 +48,7 @@ def typed_entry(world: World, text: str) -> tuple[int, int | None]:
     endings = (name for name in world.action_names if text.endswith(f" {name}"))
     last = max(endings, key=len, default=text.rpartition(" ")[2])
     state, action = world.find_state(text.removesuffix(last).strip()), world.find_action(last)
-    if not world.available[state, action]:
-        raise InputError(f"{world.state_name(state)} does not offer {world.action_names[action]}")
+    world.require_offered(state, action)
     return state, action
 
 

@@ -124,8 +124,7 @@ class ByHand:
         ]
 
     def _offered(self) -> list[int]:
-        state = self._debugger.scene.snapshot.state
-        return [action for action, offered in enumerate(self._world.available[state]) if offered]
+        return self._world.offered(self._debugger.scene.snapshot.state)
 
     def _digits(self) -> list[str]:
         return list("1234567890")[: len(self._offered())]
