@@ -17,7 +17,7 @@ BAD_INPUT, INTERRUPTED = 2, 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # At the usual rate, collecting costs a tenth of start-up and stalls keys during a compile.
+    # At the usual rate, collecting slows start-up and stalls keys during a compile.
     gc.set_threshold(20_000, 10, 20)
     words = list(sys.argv[1:] if argv is None else argv)
     name = words.pop(0) if words and words[0] in COMMANDS else None

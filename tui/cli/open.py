@@ -27,7 +27,7 @@ def add_arguments(parser: Parser) -> None:
     )
     add("--versus", metavar="OPTIONS", help="run other settings side by side: algo=sarsa")
     add(
-        "--resume", action="store_true", help="reopen the run that a dropped link or a kill cut off"
+        "--resume", action="store_true", help="reopen the run kept when the app was cut off or quit"
     )
     add_run_arguments(parser, optional=True)
 

@@ -1,7 +1,7 @@
 """Sending only the cells that changed.
 
 Textual compares no frames, and resends a refreshed line from its widget's left edge. That is
-three times the bytes of a patch.
+twice the bytes of a patch.
 """
 
 from collections.abc import Callable, Iterator, Sequence
