@@ -10,7 +10,7 @@ from qtui.tui.lessons.script import Lesson
 from qtui.tui.panes.layers import LAYERS
 from qtui.tui.session.session import Session
 from qtui.tui.session.setups import opened, split, typed_entry, typed_options, varied
-from qtui.tui.session.sides import in_each
+from qtui.tui.session.side_by_side import in_each
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def staged(lesson: Lesson, index: int) -> Job[Staged]:
 
 
 def _reveal(session: Session, stage: str) -> None:
-    if not (story := session.moment().story):
+    if not (story := session.shown().story):
         raise InputError("a stage needs a learning step. Give the stop a goto")
     labels = [each.label.replace("′", "'") for each in story.stages]
     if (stage := stage.replace("′", "'")) not in labels:

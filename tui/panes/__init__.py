@@ -1,1 +1,1 @@
-"""The panes: each turns a scene into lines for a given size."""
+"""The panes: each turns a view into lines for a given size."""

@@ -1,16 +1,15 @@
 """The one-line panes: the header and the timeline."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 from rich.cells import cell_len
 
 from qtui.tui import palette
 from qtui.tui.explain.stage import method_summary
-from qtui.tui.session.scene import Scene
-from qtui.tui.session.sides import LETTERS
+from qtui.tui.panes.pane import Pane
+from qtui.tui.session.side_by_side import LETTERS
 from qtui.tui.text import Line, Span, joined, line, padded, printable, spelled, width_of
-from qtui.tui.widgets.pane import Pane
 
 PHASE_SHARE = 0.07  # of the timeline, for each phase before learning
 
@@ -18,29 +17,28 @@ PHASE_SHARE = 0.07  # of the timeline, for each phase before learning
 class Header(Pane):
     """The world and the method; or, for one of two sides, its letter and what sets it apart."""
 
-    def __init__(
-        self, scene: Scene, status: Callable[[], Span], side: str = "", name: str = ""
-    ) -> None:
-        self.scene, self._status, self._side, self._name = scene, status, side, name
+    NAME = "header"
 
-    def draw(self, width: int, height: int) -> list[Line]:
+    def body(self, width: int, height: int) -> list[Line]:
         for about, clock in self._wordings(width):
-            left, room = spelled(about, self.scene.look.ascii_only), width - width_of(clock) - 1
+            left, room = spelled(about, self.view.options.ascii_only), width - width_of(clock) - 1
             if width_of(left) < room:
                 break
         return [line(padded(left, max(0, room)), " ", clock)]
 
     def _wordings(self, width: int) -> Iterator[tuple[Line, Line]]:
         """What to say on the left and on the right, from the fullest to the briefest."""
-        snapshot = self.scene.snapshot
+        snapshot = self.view.snapshot
         episode = snapshot.before.phase if snapshot.before else f"episode {snapshot.episode:,}"
         brief_episode = episode.replace("episode", "ep")
         step = Span(f"step {snapshot.step:,}", palette.STRONG)
-        clock = joined("  ", [episode, step, self._status()])
-        if self._side:
-            letter = Span(self._side, f"bold {palette.SERIES[LETTERS.index(self._side)]}")
+        clock = joined("  ", [episode, step, self.options.status])
+        if self.view.letter:
+            letter = Span(
+                self.view.letter, f"bold {palette.SERIES[LETTERS.index(self.view.letter)]}"
+            )
             clock = clock if width > 56 else joined("  ", [brief_episode, step])
-            about = [*self._name.split(", "), snapshot.world.name]
+            about = [*self.view.label.split(", "), snapshot.world.name]
             for kept in range(len(about), 0, -1):
                 yield line(letter, "  ", " · ".join(about[:kept])), clock
             return
@@ -49,7 +47,7 @@ class Header(Pane):
         whole = " · ".join([world, rule, *exploration, factors])
         yield line(Span("qtui", palette.KEY), "  ", whole), clock
         yield line(whole), clock
-        clock = joined("  ", [brief_episode, step, self._status()])
+        clock = joined("  ", [brief_episode, step, self.options.status])
         yield line(whole), clock
         for about in [world, rule, factors], [world, rule], [world]:  # Stats has the exploration
             yield line(" · ".join(about)), clock
@@ -58,14 +56,13 @@ class Header(Pane):
 class TimelineBar(Pane):
     """From the first phase to the furthest step. A click goes there."""
 
-    def __init__(self, scene: Scene, goto: Callable[[int], None]) -> None:
-        self.scene, self._goto = scene, goto
-        self._width = 1
+    NAME, SIDE_BY_SIDE = "timeline", "hidden"
+    _width = 1
 
-    def draw(self, width: int, height: int) -> list[Line]:
-        moment, position = self.scene.moment, self.scene.snapshot.position
-        if moment.furthest > max(0, position):
-            end = f" {moment.furthest:,}"
+    def body(self, width: int, height: int) -> list[Line]:
+        shown, position = self.view.shown, self.view.snapshot.position
+        if shown.furthest > max(0, position):
+            end = f" {shown.furthest:,}"
         else:
             end = " now" if position >= 0 else ""
         self._width = width = max(8, width - 12)
@@ -73,11 +70,11 @@ class TimelineBar(Pane):
         cells = [
             Span("━", palette.BLUE) if x < here else Span("─", palette.FAINT) for x in range(width)
         ]
-        for start in moment.phase_starts:
+        for start in shown.phase_starts:
             cells[self._column(start)] = Span(
-                "┼" if start > moment.phase_starts[0] else "├", palette.FAINT
+                "┼" if start > shown.phase_starts[0] else "├", palette.FAINT
             )
-        marks = sorted((self._column(at), name) for name, at in moment.bookmarks.items())
+        marks = sorted((self._column(at), name) for name, at in shown.bookmarks.items())
         for column, name in marks:
             label = "".join(c if cell_len(c) == 1 else "?" for c in printable(name)[:12])
             first = column + 1 if column + len(label) < width else column - len(label)
@@ -89,15 +86,16 @@ class TimelineBar(Pane):
         return [[*cells, Span(end, palette.FAINT)]]
 
     def click(self, x: int, y: int) -> None:
-        moment, (positions, columns) = self.scene.moment, self._scale()
-        marked = [at for at in (*moment.bookmarks.values(), *positions) if self._column(at) == x]
-        self._goto(marked[0] if marked else round(float(np.interp(x, columns, positions))))
+        shown, (positions, columns) = self.view.shown, self._scale()
+        marked = [at for at in (*shown.bookmarks.values(), *positions) if self._column(at) == x]
+        position = marked[0] if marked else round(float(np.interp(x, columns, positions)))
+        self.request("seek", position)
 
     def _column(self, position: int) -> int:
         return round(float(np.interp(position, *self._scale())))
 
     def _scale(self) -> tuple[list[int], list[float]]:
         """Where each phase starts, and the end. Those before learning are drawn equally long."""
-        starts, last = self.scene.moment.phase_starts, self._width - 1
+        starts, last = self.view.shown.phase_starts, self._width - 1
         columns = [last * PHASE_SHARE * index for index in range(len(starts))]
-        return [*starts, max(1, self.scene.moment.furthest)], [*columns, last]
+        return [*starts, max(1, self.view.shown.furthest)], [*columns, last]

@@ -15,7 +15,7 @@ from qtui.tui import palette
 from qtui.tui.drawing.grid import ARROWS, Face, arrows
 from qtui.tui.drawing.plot import tidy_range
 from qtui.tui.numbers import compact, signed
-from qtui.tui.session.scene import Scene
+from qtui.tui.session.view import RunView
 from qtui.tui.text import Line, Span, line
 
 SLIPPED = f"underline {palette.ALERT}"
@@ -29,12 +29,12 @@ class Layer:
     needs_exact = False
     in_tenths = False  # of its range, where cells prove too narrow for their numbers
 
-    def __init__(self, scene: Scene) -> None:
-        self.scene, self.world, self.snapshot = scene, scene.world, scene.snapshot
+    def __init__(self, view: RunView) -> None:
+        self.view, self.world, self.snapshot = view, view.world, view.snapshot
 
     @classmethod
-    def suits(cls, scene: Scene) -> bool:
-        return scene.can_be_solved or not cls.needs_exact
+    def suits(cls, view: RunView) -> bool:
+        return view.can_be_solved or not cls.needs_exact
 
     def face(self, state: int, width: int) -> Face:
         return Face()
@@ -54,7 +54,7 @@ class Layer:
 
     def _named(self, actions: list[int], width: int) -> str:
         if not self.world.layout:
-            return "tie" if len(actions) > 1 else self.scene.words.actions(actions)
+            return "tie" if len(actions) > 1 else self.view.words.actions(actions)
         return arrows(self.world, actions) if len(actions) <= width else "+"
 
 
@@ -62,8 +62,8 @@ class Boundaries(Layer):
     name = title = "boundaries"
 
     @classmethod
-    def suits(cls, scene: Scene) -> bool:
-        return scene.snapshot.prelude is not None
+    def suits(cls, view: RunView) -> bool:
+        return view.snapshot.prelude is not None
 
     def face(self, state: int, width: int) -> Face:
         assert self.snapshot.boundaries is not None
@@ -184,7 +184,7 @@ class StateValues(HeatMap):
 
     @property
     def meaning(self) -> str:  # type: ignore[override]
-        return self.scene.words.formula("max Q")
+        return self.view.words.formula("max Q")
 
     @cached_property
     def numbers(self) -> Floats:
@@ -198,7 +198,7 @@ class StateValues(HeatMap):
         return Face(face.text, f"reverse {palette.UPDATED}") if fresh else face
 
     def label(self, state: int, action: int) -> Span:
-        return ActionValues(self.scene).label(state, action)
+        return ActionValues(self.view).label(state, action)
 
 
 class ActionValues(Layer):
@@ -247,7 +247,7 @@ class Error(HeatMap):
 
     @cached_property
     def _errors(self) -> Floats:
-        solution = self.scene.exact.solution
+        solution = self.view.exact.solution
         with np.errstate(all="ignore"):
             errors = np.abs(self.snapshot.q - (solution.q if solution else np.nan))
         return np.where(self.world.available, errors, 0.0)
@@ -265,7 +265,7 @@ class Mistakes(Layer):
     needs_exact = True
 
     def face(self, state: int, width: int) -> Face:
-        solution, greedy = self.scene.exact.solution, self._greedy(state)
+        solution, greedy = self.view.exact.solution, self._greedy(state)
         if not (solution and greedy):
             return Face()
         if solution.optimal[state, greedy].all():
@@ -292,10 +292,10 @@ LAYERS: dict[str, type[Layer]] = {
 _BY_PHASE = {"probes": NaiveModel, "boundaries": Boundaries}
 
 
-def layer_of(scene: Scene) -> type[Layer]:
+def layer_of(view: RunView) -> type[Layer]:
     """The one that the user chose, or else the one that suits the phase."""
-    chosen, snapshot = LAYERS.get(scene.look.layer or ""), scene.snapshot
-    if chosen and chosen.suits(scene):
+    chosen, snapshot = LAYERS.get(view.options.layer or ""), view.snapshot
+    if chosen and chosen.suits(view):
         return chosen
     if snapshot.before:
         return _BY_PHASE.get(snapshot.before.phase, StateValues)

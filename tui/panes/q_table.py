@@ -4,22 +4,23 @@ from qtui.engine.speedup.boundaries import STRANDED, UNNUMBERED
 from qtui.tui import palette
 from qtui.tui.drawing.viewport import following
 from qtui.tui.numbers import compact
+from qtui.tui.panes.pane import Pane
 from qtui.tui.panes.table_cells import TableCells, shows_model
 from qtui.tui.panes.table_rows import BOUNDARY_WIDTH, EXACT, ROLE_WIDTH, TABLE_NAMES, Row, TableRows
-from qtui.tui.panes.titled import TitledPane
-from qtui.tui.session.scene import Scene
+from qtui.tui.session.view import RunView
 from qtui.tui.text import Line, Part, Span, fitted, line
 
 WIDEST_VALUE = 10
 
 
-class QTablePane(TitledPane):
-    name, title = "table", "Q-table"
+class QTablePane(Pane):
+    NAME, TITLE = "table", "Q-table"
+    SIDE_BY_SIDE = "hidden"
 
-    def __init__(self, scene: Scene) -> None:
-        super().__init__(scene)
-        self.table = TableRows(scene.world, len(scene.snapshot.tables))
-        self._numbered = scene.snapshot.prelude is not None
+    def __init__(self, view: RunView) -> None:
+        super().__init__(view)
+        self.table = TableRows(view.world, len(view.snapshot.tables))
+        self._numbered = view.snapshot.prelude is not None
         self._first = 0  # the entry at the top
         self._scrolled_from: object = None  # what was being followed when the user scrolled away
         self._rows: list[Row] = []
@@ -30,10 +31,10 @@ class QTablePane(TitledPane):
         return self.table.least_width(self._numbered)
 
     def details(self) -> list[Part]:
-        if shows_model(self.scene):
+        if shows_model(self.view):
             return ["no values yet: Next(s,a)"]
         greedy = Span("* greedy", palette.FAINT)
-        return [Span("costs", palette.FAINT), greedy] if self.scene.world.costs else [greedy]
+        return [Span("costs", palette.FAINT), greedy] if self.view.world.costs else [greedy]
 
     def body(self, width: int, height: int) -> list[Line]:
         self._rows = rows = self._visible_rows(height - 1)
@@ -41,7 +42,7 @@ class QTablePane(TitledPane):
             return []
         room = (width - self.table.margin(self._numbered)) // len(rows[0].cells)
         self._column = max(4, min(WIDEST_VALUE, room))
-        cells = TableCells(self.scene, [row.state for row in rows], self._column, self.table.listed)
+        cells = TableCells(self.view, [row.state for row in rows], self._column, self.table.listed)
         lines = [self._heading(rows[0])]
         for above, row in zip([None, *rows], rows, strict=False):
             margin = self._margin(row, repeats=above is not None and above.state == row.state)
@@ -49,58 +50,58 @@ class QTablePane(TitledPane):
         return lines
 
     def click(self, x: int, y: int) -> None:
-        if 0 <= y - 2 < len(self._rows):
-            row = self._rows[y - 2]
+        if 0 <= y - 1 < len(self._rows):
+            row = self._rows[y - 1]
             index = (
                 0 if self.table.listed else (x - self.table.margin(self._numbered)) // self._column
             )
             action = row.cells[index][1] if 0 <= index < len(row.cells) else None
-            offered = action is not None and self.scene.world.available[row.state, action]
-            self.look.pick(row.state, action if offered else None)
+            offered = action is not None and self.view.world.available[row.state, action]
+            self.options.pick(row.state, action if offered else None)
 
     def move(self, down: int, right: int) -> None:
         """The first arrow picks the entry that is being followed."""
         table, (state, action) = self.table, self._followed()
-        if self.look.picked_action is None:
+        if self.options.picked_action is None:
             down = right = 0
         onward = down + right if table.listed else down
         state, listed_action = table.pair(table.index(state, action) + onward)
-        offered = self.scene.world.offered(state)
+        offered = self.view.world.offered(state)
         across = offered.index(action) + right if action in offered else 0
-        self.look.pick(state, listed_action if table.listed else offered[across % len(offered)])
+        self.options.pick(state, listed_action if table.listed else offered[across % len(offered)])
 
     def scroll(self, lines: int) -> None:
         self._first += lines
-        self._scrolled_from = self.scene.snapshot.position, self._followed()
+        self._scrolled_from = self.view.snapshot.position, self._followed()
 
     def _followed(self) -> tuple[int, int]:
-        if self.look.picked is not None:
-            return self.look.picked, self.look.picked_action or 0
-        return self.scene.moment.updated or (self.scene.centre, 0)
+        if self.options.picked is not None:
+            return self.options.picked, self.options.picked_action or 0
+        return self.view.shown.updated or (self.view.centre, 0)
 
     def _visible_rows(self, height: int) -> list[Row]:
         """A window that follows the update. What it bootstraps from is pinned at an edge."""
-        scene, table, picked = self.scene, self.table, self.look.picked
-        extra_row = picked is not None and scene.is_judged and not table.listed
+        view, table, picked = self.view, self.table, self.options.picked
+        extra_row = picked is not None and view.is_judged and not table.listed
         shown = max(1, (height - extra_row) // table.lines_each)
         own = table.index(*self._followed())
-        if self._scrolled_from == (scene.snapshot.position, self._followed()):
+        if self._scrolled_from == (view.snapshot.position, self._followed()):
             self._first, read = max(0, min(self._first, len(table) - shown)), []
         else:
             self._first = following(self._first, shown, len(table), own)
-            read = [table.index(*pair) for pair in scene.moment.bootstrapped[:1]]
+            read = [table.index(*pair) for pair in view.shown.bootstrapped[:1]]
         indices = list(range(self._first, min(len(table), self._first + shown)))
         if read and read[0] not in indices and shown > 1:
             edge = 0 if read[0] < own else -1
             del indices[edge if indices[edge] != own else -1 - edge]
             indices = sorted(indices + read)
         with_exact = (
-            scene.is_judged and (table.listed or table.pair(i)[0] == picked) for i in indices
+            view.is_judged and (table.listed or table.pair(i)[0] == picked) for i in indices
         )
         return [row for rows in map(table.rows, indices, with_exact) for row in rows][:height]
 
     def _heading(self, row: Row) -> Line:
-        world, listed, room = self.scene.world, self.table.listed, self._column - 1
+        world, listed, room = self.view.world, self.table.listed, self._column - 1
         names = (TABLE_NAMES[table] if listed else world.action_names[a] for table, a in row.cells)
         headings = "".join(fitted(name.rjust(room), room) + " " for name in names)
         labels = self._labels("state", "k", "action" if listed else "")
@@ -110,13 +111,13 @@ class QTablePane(TitledPane):
         if repeats:
             name, style = ("Q*", palette.GOOD) if row.cells[0][0] == EXACT else ("", "")
             return line(" " * ROLE_WIDTH, Span(self._labels(name, "", row.label), style))
-        boundaries = self.scene.snapshot.boundaries
+        boundaries = self.view.snapshot.boundaries
         k = UNNUMBERED if boundaries is None else int(boundaries[row.state])
         number = "!" if k == STRANDED else compact(k, BOUNDARY_WIDTH) if k >= 0 else ""
-        labels = self._labels(self.scene.world.state_name(row.state), number, row.label)
+        labels = self._labels(self.view.world.state_name(row.state), number, row.label)
         return [
             self._role(row.state),
-            Span(labels, palette.PICKED if row.state == self.look.picked else ""),
+            Span(labels, palette.PICKED if row.state == self.options.picked else ""),
         ]
 
     def _labels(self, name: str, boundary: str, label: str) -> str:
@@ -128,9 +129,9 @@ class QTablePane(TitledPane):
         )
 
     def _role(self, state: int) -> Span:
-        moment = self.scene.moment
-        if moment.updated and moment.updated[0] == state:
+        shown = self.view.shown
+        if shown.updated and shown.updated[0] == state:
             return Span("s  ", palette.UPDATED)
-        onward = moment.bootstrapped[0][0] if moment.bootstrapped else moment.agent
-        role = ("s′" if moment.updated else "s") if state == onward else ""
+        onward = shown.bootstrapped[0][0] if shown.bootstrapped else shown.agent
+        role = ("s′" if shown.updated else "s") if state == onward else ""
         return Span(role.ljust(ROLE_WIDTH), palette.BOOTSTRAP)

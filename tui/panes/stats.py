@@ -1,7 +1,6 @@
 """The Stats pane: how learning is going, and how far it is from the exact answer."""
 
 import math
-from collections.abc import Sequence
 from time import monotonic
 
 import numpy as np
@@ -13,9 +12,8 @@ from qtui.tui import palette
 from qtui.tui.drawing.plot import Series, legend, plot
 from qtui.tui.explain.stage import is_known
 from qtui.tui.numbers import AVERAGED_EPISODES, number, percent
-from qtui.tui.panes.titled import TitledPane
-from qtui.tui.session.scene import Scene
-from qtui.tui.session.sides import LETTERS
+from qtui.tui.panes.pane import Pane
+from qtui.tui.session.view import RunView
 from qtui.tui.text import Line, Part, Span, beside, joined, line, spelled
 
 FACTS_WIDTH = 26
@@ -24,46 +22,47 @@ SMOOTHED_OVER = 25  # a plot is a moving mean over this part of the run
 REPLOT_SECONDS = 1.0  # while playing; a plot is dear on a slow link
 
 
-class StatsPane(TitledPane):
-    name, title = "stats", "Stats"
+class StatsPane(Pane):
+    NAME, TITLE = "stats", "Stats"
+    SIDE_BY_SIDE = "shared"
 
-    def __init__(self, scenes: Sequence[Scene], names: Sequence[str] = ("",)) -> None:
-        super().__init__(scenes[0])
-        self.scenes, self._names = scenes, names
+    def __init__(self, view: RunView) -> None:
+        super().__init__(view)
+        self.views = view.sides
         self._plots: list[Line] = []
         self._plotted: tuple[object, object] = None, None  # their size, and what they show
         self._plotted_at = 0.0
 
     def details(self) -> list[Part]:
-        if len(self.scenes) == 1:
-            return [*_returns(self.scene), _optimum(self.scene)]
+        if len(self.views) == 1:
+            return [*_returns(self.view), _optimum(self.view)]
         return [self._shared_optimum()]
 
     def body(self, width: int, height: int) -> list[Line]:
-        if len(self.scenes) > 1:
-            heads = [self._head(index) for index in range(len(self.scenes))]
+        if len(self.views) > 1:
+            heads = [self._head(index) for index in range(len(self.views))]
             return heads + self._cached_plots(width, height - len(heads))
-        facts = [spelled(fact, self.look.ascii_only) for fact in self._facts(height)]
+        facts = [spelled(fact, self.options.ascii_only) for fact in self._facts(height)]
         return beside(facts, self._cached_plots(width - FACTS_WIDTH, height), FACTS_WIDTH)
 
     def _shared_optimum(self) -> str:
-        optima = {_optimum(scene) for scene in self.scenes}
+        optima = {_optimum(view) for view in self.views}
         return optima.pop() if len(optima) == 1 else ""
 
     def _head(self, index: int) -> Line:
         """One side's name and returns."""
-        scene = self.scenes[index]
-        returns = [*_returns(scene), "" if self._shared_optimum() else _optimum(scene)]
+        view = self.views[index]
+        returns = [*_returns(view), "" if self._shared_optimum() else _optimum(view)]
         return line(legend([self._curve(index, RETURN)]), ": ", joined(" · ", returns))
 
     def _facts(self, height: int) -> list[Line]:
-        snapshot = self.scene.snapshot
+        snapshot = self.view.snapshot
         settings, facts = snapshot.settings, []
         level = ""
         if snapshot.level is not None and is_known(snapshot.level):
             level = f"{settings.exploration.symbol} {number(snapshot.level)}"
         facts.append(joined(" · ", [level, f"explored {percent(snapshot.explored_share)}"]))
-        learned = snapshot.recent[: -1 if self.scene.moment.revealed else None]
+        learned = snapshot.recent[: -1 if self.view.shown.revealed else None]
         errors = [abs(step.updates[0].td_error) for step in learned if step.updates]
         if errors := [error for error in errors if not math.isnan(error)]:  # a log may hide some
             facts.append(line(f"recent |TD error| {number(sum(errors) / len(errors))}"))
@@ -78,9 +77,9 @@ class StatsPane(TitledPane):
         return facts
 
     def _cached_plots(self, width: int, height: int) -> list[Line]:
-        logs = (scene.snapshot.episodes for scene in self.scenes)
+        logs = (view.snapshot.episodes for view in self.views)
         shown = [(log.count, log.latest.tobytes()) for log in logs], self._best_mean_return()
-        resting = self.look.playing and monotonic() < self._plotted_at + REPLOT_SECONDS
+        resting = self.options.playing and monotonic() < self._plotted_at + REPLOT_SECONDS
         if (width, height) != self._plotted[0] or (shown != self._plotted[1] and not resting):
             left, right = (self._plot(measure, width // 2, height) for measure in (RETURN, STEPS))
             self._plots = beside(left, right, width // 2)
@@ -89,18 +88,18 @@ class StatsPane(TitledPane):
 
     def _best_mean_return(self) -> float | None:
         """The optimum, where it can be set against an undiscounted one."""
-        solution = self.scene.exact.solution
+        solution = self.view.exact.solution
         return (
-            self.scene.world.convert(solution.start_value)
+            self.view.world.convert(solution.start_value)
             if solution and solution.gamma == 1
             else None
         )
 
     def _plot(self, measure: int, width: int, height: int) -> list[Line]:
-        name = self.scene.words.return_ if measure == RETURN else "steps"
+        name = self.view.words.return_ if measure == RETURN else "steps"
         heading = [Span(f"{'':7}{name} per episode", palette.FAINT)]
-        curves = [self._curve(index, measure) for index in range(len(self.scenes))]
-        last = max(scene.snapshot.episodes.count for scene in self.scenes)
+        curves = [self._curve(index, measure) for index in range(len(self.views))]
+        last = max(view.snapshot.episodes.count for view in self.views)
         if not last:
             return [heading, [Span(f"{'':7}none finished yet", palette.FAINT)]]
         level = self._best_mean_return() if measure == RETURN else None
@@ -118,20 +117,19 @@ class StatsPane(TitledPane):
         ]
 
     def _curve(self, index: int, measure: int) -> Series:
-        scene = self.scenes[index]
-        episodes = scene.snapshot.episodes
+        view = self.views[index]
+        episodes = view.snapshot.episodes
         values = _smoothed(episodes.curve[:, measure], len(episodes.curve) // SMOOTHED_OVER)
-        values = scene.world.convert(values) if measure == RETURN else values
+        values = view.world.convert(values) if measure == RETURN else values
         middles = episodes.sizes.cumsum() - (episodes.sizes - 1) / 2
-        mark = LETTERS[index] if len(self.scenes) > 1 else ""
-        return Series(middles, values, palette.SERIES[index], self._names[index], mark)
+        return Series(middles, values, palette.SERIES[index], view.label, view.letter)
 
 
-def _returns(scene: Scene) -> list[Part]:
+def _returns(view: RunView) -> list[Part]:
     """What training has lately earned, and what the greedy policy would."""
-    words, exact, greedy = scene.words, scene.exact, scene.exact.greedy_return
+    words, exact, greedy = view.words, view.exact, view.exact.greedy_return
     parts: list[Part] = []
-    if len(latest := scene.snapshot.episodes.latest[-AVERAGED_EPISODES:, RETURN]):
+    if len(latest := view.snapshot.episodes.latest[-AVERAGED_EPISODES:, RETURN]):
         parts.append(f"training {words.return_} {words.value(float(latest.mean()))}")
     if not exact.solution or greedy is None:
         return parts
@@ -142,10 +140,10 @@ def _returns(scene: Scene) -> list[Part]:
     return [*parts, f"greedy {words.return_} {words.value(greedy)}"]
 
 
-def _optimum(scene: Scene) -> str:
-    if not (solution := scene.exact.solution):
+def _optimum(view: RunView) -> str:
+    if not (solution := view.exact.solution):
         return ""
-    optimum = f"optimum {scene.words.value(solution.start_value)}"
+    optimum = f"optimum {view.words.value(solution.start_value)}"
     return optimum if solution.gamma == 1 else f"{optimum}, discounted"
 
 

@@ -6,43 +6,43 @@ from qtui.tui.explain.prelude import explain_prelude, explain_start
 from qtui.tui.explain.stage import REASON, WORKING, Stage, laid_out, working
 from qtui.tui.explain.step import StepStory, summary
 from qtui.tui.numbers import counted
-from qtui.tui.panes.titled import TitledPane
+from qtui.tui.panes.pane import Pane
 from qtui.tui.text import Line, Part, Span
 
 USUAL_LINES = 9  # kept for the present step, so that it does not jump about
 
 
-class UpdatePane(TitledPane):
-    name, title = "update", "Update"
+class UpdatePane(Pane):
+    NAME, TITLE = "update", "Update"
 
     def details(self) -> list[Part]:
-        moment, before = self.scene.moment, self.scene.snapshot.before
+        shown, before = self.view.shown, self.view.snapshot.before
         if before:
             return [f"{before.phase}, {before.tick:,} of {before.ticks:,}"]
-        if moment.story and moment.revealed:
-            return [f"stage {moment.revealed:,} of {moment.story.length:,}"]
+        if shown.story and shown.revealed:
+            return [f"stage {shown.revealed:,} of {shown.story.length:,}"]
         return []
 
     def body(self, width: int, height: int) -> list[Line]:
-        scene, moment, snapshot = self.scene, self.scene.moment, self.scene.snapshot
-        notes = moment.notes + [
-            explain_intervention(i, snapshot, scene.words) for i in snapshot.interventions[-3:]
+        view, shown, snapshot = self.view, self.view.shown, self.view.snapshot
+        notes = shown.notes + [
+            explain_intervention(i, snapshot, view.words) for i in snapshot.interventions[-3:]
         ]
-        if moment.story:
-            lines = self._step(moment.story, notes, width, height)
+        if shown.story:
+            lines = self._step(shown.story, notes, width, height)
             room = max(0, height - max(len(lines), USUAL_LINES))
             earlier = snapshot.recent[:-1][-room:] if room else ()
-            return [[Span(summary(step, scene.words), palette.FAINT)] for step in earlier] + lines
+            return [[Span(summary(step, view.words), palette.FAINT)] for step in earlier] + lines
         if snapshot.before and snapshot.prelude:
             stages = explain_prelude(
-                snapshot.before.event, snapshot.prelude, scene.words, snapshot.settings
+                snapshot.before.event, snapshot.prelude, view.words, snapshot.settings
             )
         else:
-            stages = explain_start(snapshot.prelude, scene.words, snapshot.settings)
+            stages = explain_start(snapshot.prelude, view.words, snapshot.settings)
         return self._fitted(stages + notes, width, height)
 
     def _step(self, story: StepStory, notes: list[Stage], width: int, height: int) -> list[Line]:
-        revealed, further = self.scene.moment.revealed, len(story.step.updates) - 1
+        revealed, further = self.view.shown.revealed, len(story.step.updates) - 1
         if revealed and revealed <= len(story.stages):
             to_come = [] if notes else story.stages[revealed:]
             shown = story.stages[:revealed] + notes
@@ -53,7 +53,7 @@ class UpdatePane(TitledPane):
             return self._fitted(story.stages + stages + notes, width, height)
         stages = story.stages
         if further > 0:
-            room = height - len(laid_out(stages + notes, width, self.look.ascii_only, REASON))
+            room = height - len(laid_out(stages + notes, width, self.options.ascii_only, REASON))
             listed = further if further <= room else max(0, room - 1)
             stages = stages + [story.further(index) for index in range(1, 1 + listed)]
             if left := further - listed:
@@ -66,7 +66,7 @@ class UpdatePane(TitledPane):
 
         Room is kept for the `hidden` last stages, so that no line moves as they are revealed.
         """
-        ascii_only = self.look.ascii_only
+        ascii_only = self.options.ascii_only
         latest_first = [remark for stage in stages for remark in stage.remarks][::-1]
         kept, room = [], height
         for remark in sorted(latest_first, key=lambda remark: remark.rank):

@@ -33,7 +33,7 @@ class Breakpoints(Page):
     )
 
     def __init__(self, debugger: "Debugger") -> None:
-        self._debugger, self._listed = debugger, dict(debugger.scene.moment.breakpoints)
+        self._debugger, self._listed = debugger, dict(debugger.view.shown.breakpoints)
         self.menu = Menu("Breakpoints", self._rows, self.toggle, ending=self._examples)
         super().__init__({"menu": self.menu})
 

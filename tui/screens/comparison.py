@@ -38,7 +38,7 @@ class ComparisonScreen(Page):
 
     def __init__(self, debugger: "Debugger", text: str) -> None:
         self._debugger = debugger
-        self._plan = _plan(debugger.scene.world, runs.present_options(debugger), text)
+        self._plan = _plan(debugger.view.world, runs.present_options(debugger), text)
         self._comparison: Comparison | None = None
         self._measure, self._chosen = MEASURES[0], 0
         super().__init__({"report": Drawn(self._draw)})

@@ -19,7 +19,7 @@ from qtui.tui.drawing.viewport import window_on
 from qtui.tui.numbers import compact, number
 from qtui.tui.panes.grid import PICKED
 from qtui.tui.screens.debugger import runs
-from qtui.tui.session.draft import Draft
+from qtui.tui.session.edited_map import EditedMap
 from qtui.tui.session.setups import option_words, split, typed_options, typed_path
 from qtui.tui.text import Line, flowed
 from qtui.tui.widgets.keys import Key, hint, keys_for
@@ -42,7 +42,7 @@ RESIZES = {"]": (0, 1), "[": (0, -1), "}": (1, 0), "{": (-1, 0)}
 
 
 class MapPane(Pane):
-    def __init__(self, draft: Draft, cursor: int) -> None:
+    def __init__(self, draft: EditedMap, cursor: int) -> None:
         self.draft, self.cursor, self.brush = draft, cursor, layout.WALL
         self._picture: GridPicture | None = None
 
@@ -116,13 +116,13 @@ class Editor(Page):
     )
 
     def __init__(self, debugger: "Debugger") -> None:
-        self._debugger, self._draft = debugger, Draft(debugger.alone().run.world)
-        self.map = MapPane(self._draft, debugger.scene.centre)
+        self._debugger, self._draft = debugger, EditedMap(debugger.alone().run.world)
+        self.map = MapPane(self._draft, debugger.view.centre)
         super().__init__({"map": self.map})
 
     def start(self, *, keep_values: bool) -> None:
         debugger, draft, world = self._debugger, self._draft, self._world()
-        now = debugger.scene.snapshot
+        now = debugger.view.snapshot
         q = now.q if keep_values else None
 
         def started() -> None:

@@ -14,8 +14,8 @@ from qtui.tui import palette
 from qtui.tui.drawing.plot import Series, plot
 from qtui.tui.drawing.rule import rule
 from qtui.tui.numbers import counted
-from qtui.tui.session.origins import show_write
-from qtui.tui.session.scene import Scene
+from qtui.tui.session.bootstrap_trail import show_write
+from qtui.tui.session.view import RunView
 from qtui.tui.text import Line, Part, Span, line
 from qtui.tui.widgets.keys import Key
 from qtui.tui.widgets.menu import Menu, cursor_keys
@@ -39,9 +39,9 @@ class History(Page):
     )
 
     def __init__(self, debugger: "Debugger") -> None:
-        self._debugger, self._scene = debugger, debugger.scene
+        self._debugger, self._view = debugger, debugger.view
         self._timeline = debugger.alone().timeline
-        self._state, self._action = _entry_in_question(debugger.scene)
+        self._state, self._action = _entry_in_question(debugger.view)
         self._writes: list[search.Write] = []  # the latest first
         self._rows: list[Line] = []
         self._samples: list[tuple[int, float]] = []
@@ -68,7 +68,7 @@ class History(Page):
             self._find_older()
 
     def other_action(self, by: int) -> None:
-        offered = self._scene.world.offered(self._state)
+        offered = self._view.world.offered(self._state)
         self._action = offered[(offered.index(self._action) + by) % len(offered)]
         self._writes, self._rows, self._samples, self._complete = [], [], [], False
         self.menu.index = 0
@@ -78,7 +78,7 @@ class History(Page):
         if self._writes:
             write, debugger = self._writes[self.menu.index], self._debugger
             self.close()
-            debugger.look.pick(None)
+            debugger.options.pick(None)
             advice = "f follows its bootstrap further back; End goes to the furthest step"
             debugger.act(partial(show_write, write=write), then=partial(debugger.say, advice))
 
@@ -109,13 +109,13 @@ class History(Page):
     def _heading(self, width: int) -> list[Line]:
         if self._complete and not self._writes:
             return [line("None: this is still its starting value.")]
-        paid = "cost" if self._scene.world.costs else "reward"
+        paid = "cost" if self._view.world.costs else "reward"
         names = "step", "before", paid, "next Q", "target", "after"
         text = "  " + "".join(f"{name:>11}" for name in names)
         return [[Span(f"{text}  read from", palette.FAINT)]]
 
     def _row(self, write: search.Write) -> Line:
-        words, update = self._scene.words, write.update
+        words, update = self._view.words, write.update
         ended = update.next_state < 0
         source = "the end" if ended else words.world.state_name(update.next_state)
         cells = (
@@ -129,16 +129,16 @@ class History(Page):
         return line([Span(f"{text:>11}", style) for text, style in cells], "  ", source)
 
     def _draw_plot(self, width: int, height: int) -> list[Line]:
-        scene, entry = self._scene, (self._state, self._action)
-        world, words, now = scene.world, scene.words, scene.snapshot.step
-        value, solution = float(scene.snapshot.q[entry]), scene.exact.solution
+        view, entry = self._view, (self._state, self._action)
+        world, words, now = view.world, view.words, view.snapshot.step
+        value, solution = float(view.snapshot.q[entry]), view.exact.solution
         details: list[Part] = [
             Span(f"Q of {words.pair(*entry)} is {words.value(value)}", palette.UPDATED)
         ]
         if solution:
             details.append(f"the dotted line is Q*, {words.value(solution.q[entry])}")
         points = {step: sample for step, sample in self._samples if step < now} | {now: value}
-        if len(scene.snapshot.tables) == 1:  # else a write is to one of the two, not their mean
+        if len(view.snapshot.tables) == 1:  # else a write is to one of the two, not their mean
             points |= {write.step - 1: write.update.q_before for write in self._writes}
             points |= {write.step: write.update.q_after for write in reversed(self._writes)}
         steps, values = np.array(sorted(points.items()), float).T
@@ -148,13 +148,13 @@ class History(Page):
         return [title, *plot([curve], width - 1, height - 1, level=level, x_label="step")]
 
 
-def _entry_in_question(scene: Scene) -> tuple[int, int]:
+def _entry_in_question(view: RunView) -> tuple[int, int]:
     """The picked entry; or the picked state's greedy action; or the pair just updated."""
-    look, world = scene.look, scene.world
-    if look.picked is None and scene.moment.updated:
-        return scene.moment.updated
-    if not world.available[scene.centre].any():
-        raise InputError(f"{world.state_name(scene.centre)} has no actions, so it has no values")
-    offered = world.offered(scene.centre)
-    greedy = best_of(scene.snapshot.q[scene.centre]) or offered
-    return scene.centre, greedy[0] if look.picked_action is None else look.picked_action
+    options, world = view.options, view.world
+    if options.picked is None and view.shown.updated:
+        return view.shown.updated
+    if not world.available[view.centre].any():
+        raise InputError(f"{world.state_name(view.centre)} has no actions, so it has no values")
+    offered = world.offered(view.centre)
+    greedy = best_of(view.snapshot.q[view.centre]) or offered
+    return view.centre, greedy[0] if options.picked_action is None else options.picked_action

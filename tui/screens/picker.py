@@ -42,18 +42,18 @@ class Picker(Page):
     )
 
     def __init__(self, debugger: "Debugger") -> None:
-        self._debugger, self._world = debugger, debugger.scene.world
+        self._debugger, self._world = debugger, debugger.view.world
         self._given = runs.present_options(debugger)
         self.menu = Menu("New run", self._rows, lambda: self.turn(1), ending=self._about)
         super().__init__({"menu": self.menu})
 
     def start(self) -> None:
         world, settings = self._world, self._settings
-        same_map = world.name == self._debugger.scene.world.name
+        same_map = world.name == self._debugger.view.world.name
         runs.start(self._debugger, lambda: [Run(world, settings)], same_map=same_map)
 
     def start_beside(self) -> None:
-        if self._world is not self._debugger.scene.world:
+        if self._world is not self._debugger.view.world:
             raise InputError("side by side needs one world. Change only the settings")
         names = [name for name in self._names() if name in options_of(Settings)]
         runs.beside(self._debugger, {name: self._value(name) for name in names})

@@ -18,8 +18,8 @@ from qtui.tui.panes.grid import GridPane
 from qtui.tui.panes.layers import layer_of
 from qtui.tui.panes.q_table import QTablePane
 from qtui.tui.screens.debugger import layout
-from qtui.tui.session.moment import Moment
-from qtui.tui.session.scene import Look, Scene
+from qtui.tui.session.shown import ShownStep
+from qtui.tui.session.view import RunView, ViewOptions
 from qtui.tui.text import Line, Span, line, padded, spelled, width_of
 from qtui.tui.widgets.keys import Key, keys_for
 from qtui.tui.widgets.page import Page
@@ -41,7 +41,7 @@ class Planning(Page):
         Key("q escape i", "close", Page.close),
     )
 
-    def __init__(self, learning: Scene) -> None:
+    def __init__(self, learning: RunView) -> None:
         if not learning.can_be_solved:
             raise InputError(
                 "planning needs the world's table, and this log has none. Give --world"
@@ -50,18 +50,18 @@ class Planning(Page):
         self.sweeps = ValueIteration(learning.world, learning.snapshot.settings.gamma)
         has_actions = learning.world.available[learning.centre].any()
         picked = learning.centre if has_actions else learning.snapshot.state
-        self._look = Look(LAYERS[0], picked, ascii_only=learning.look.ascii_only)
-        self._scene = Scene(self._moment(), self._look, self.paint)
-        self.grid, self._table = GridPane(self._scene), QTablePane(self._scene)
+        self._options = ViewOptions(LAYERS[0], picked, ascii_only=learning.options.ascii_only)
+        self._view = RunView(self._moment(), self._options, self.paint)
+        self.grid, self._table = GridPane(self._view), QTablePane(self._view)
         panes = {"header": Drawn(self._draw_header), "grid": self.grid}
         super().__init__(panes | {"table": self._table, "update": Drawn(self._draw_backup)})
 
     def on_open(self) -> None:
-        self._scene.show(self._moment())
+        self._view.show(self._moment())
 
     def arrange(self, width: int, height: int) -> dict[str, Region]:
         places = layout.single(
-            self._scene.world.layout, self._table.least_width, width, height + 1, False, "grid"
+            self._view.world.layout, self._table.least_width, width, height + 1, False, "grid"
         )
         if update := places.get("update"):
             places["update"] = update._replace(height=height - update.y)
@@ -70,19 +70,19 @@ class Planning(Page):
     def go(self, count: int, *, settle: bool = False) -> None:
         def show(sweeps: ValueIteration) -> None:
             self.sweeps = sweeps
-            self._scene.show(self._moment())
+            self._view.show(self._moment())
 
         self.do(_sweeping(self.sweeps, max(0, count), settle), show)
 
     def next_layer(self) -> None:
-        self._look.layer = LAYERS[(LAYERS.index(self._look.layer or "") + 1) % len(LAYERS)]
-        self._look.wants_exact |= layer_of(self._scene).needs_exact
-        self._scene.show(self._scene.moment)
+        self._options.layer = LAYERS[(LAYERS.index(self._options.layer or "") + 1) % len(LAYERS)]
+        self._options.wants_exact |= layer_of(self._view).needs_exact
+        self._view.show(self._view.shown)
 
-    def _moment(self) -> Moment:
+    def _moment(self) -> ShownStep:
         blank = {"recent": (), "before": None, "prelude": None, "waiting": (), "interventions": ()}
         snapshot = replace(self._learning, tables=self.sweeps.q[np.newaxis], position=0, **blank)  # type: ignore[arg-type]
-        return Moment(snapshot, None, None)
+        return ShownStep(snapshot, None, None)
 
     def _draw_header(self, width: int, height: int) -> list[Line]:
         sweeps = self.sweeps
@@ -90,18 +90,18 @@ class Planning(Page):
         change = Span("settled  ", palette.GOOD) if sweeps.has_settled else change
         clock = line(change, Span(f"sweep {sweeps.count:,}", palette.STRONG))
         about = f"  {sweeps.world.name} · value iteration · γ {sweeps.gamma:g}"
-        title = spelled(line(Span("qtui", palette.KEY), about), self._look.ascii_only)
+        title = spelled(line(Span("qtui", palette.KEY), about), self._options.ascii_only)
         return [line(padded(title, max(0, width - width_of(clock) - 1)), " ", clock)]
 
     def _draw_backup(self, width: int, height: int) -> list[Line]:
-        scene, sweeps, ascii_only = self._scene, self.sweeps, self._look.ascii_only
+        view, sweeps, ascii_only = self._view, self.sweeps, self._options.ascii_only
         backups = counted(sweeps.count * int(sweeps.world.available.sum()), "backup")
         effort = f"{backups}, against the learner's {counted(self._learning.step, 'step')}"
-        optimal = Span("greedy policy is optimal", palette.GOOD) if scene.exact.is_optimal else ""
+        optimal = Span("greedy policy is optimal", palette.GOOD) if view.exact.is_optimal else ""
         title = rule("Backup", [optimal, effort], width, ascii_only=ascii_only)
         return [
             title,
-            *laid_out(explain_backup(sweeps, scene.centre, scene.words), width, ascii_only),
+            *laid_out(explain_backup(sweeps, view.centre, view.words), width, ascii_only),
         ]
 
 

@@ -13,7 +13,7 @@ from qtui.engine.runs.run import Run
 from qtui.engine.runs.timeline import Timeline
 from qtui.tui.explain.stage import Stage, Words, is_known
 from qtui.tui.explain.step import StepStory
-from qtui.tui.session.moment import Moment
+from qtui.tui.session.shown import ShownStep
 
 Annotate = Callable[[Step], list[Stage]]
 Move = Job[str | None]  # its result is what to tell the user
@@ -59,7 +59,7 @@ class Session:
         """Show these under the step, for as long as the user stays at this stage of it."""
         self._remarks = (self.timeline.position, self.revealed), stages
 
-    def moment(self) -> Moment:
+    def shown(self) -> ShownStep:
         timeline, snapshot = self.timeline, self.timeline.snapshot()
         story, notes = None, []
         if isinstance(snapshot.event, Step):
@@ -82,9 +82,11 @@ class Session:
             self.remark([])
         notes = notes + self._remarks[1]
         marks = dict(timeline.bookmarks), dict(timeline.breakpoints)
-        return Moment(
+        return ShownStep(
             snapshot, story, self.revealed, notes, timeline.phase_starts, timeline.furthest, *marks
         )
+
+    moment = shown
 
     def goto(self, position: int) -> Move:
         yield from self.timeline.seek(position)

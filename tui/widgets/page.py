@@ -84,7 +84,9 @@ class Page:
         if not self.prompt:
             self.message = []
             self.on_pane_click(name)
-            self.attempt(partial(self.panes[name].click, x, y))
+            pane, title = self.panes[name], bool(getattr(self.panes[name], "TITLE", ""))
+            if y >= title:
+                self.attempt(partial(pane.click, x, y - title))
 
     def paste(self, text: str) -> None:
         if self.prompt:

@@ -31,7 +31,7 @@ class Command(NamedTuple):
 
 
 def _names(debugger: "Debugger", words: list[str]) -> Iterable[str]:
-    world = debugger.scene.world
+    world = debugger.view.world
     return [*NAMES, *world.action_names, *world.state_names[:200]]
 
 
@@ -42,7 +42,7 @@ def _places(debugger: "Debugger", words: list[str]) -> Iterable[str]:
 
 
 def _entries(debugger: "Debugger", words: list[str]) -> Iterable[str]:
-    world = debugger.scene.world
+    world = debugger.view.world
     return world.action_names if words else world.state_names[:200]
 
 
@@ -51,7 +51,7 @@ def _settable(debugger: "Debugger", words: list[str]) -> Iterable[str]:
         return _entries(debugger, words[1:]) if words[0] == "q" and len(words) < 3 else ()
     return [
         "q",
-        *(name for name in CHANGEABLE if not debugger.scene.snapshot.settings.why_ignored(name)),
+        *(name for name in CHANGEABLE if not debugger.view.snapshot.settings.why_ignored(name)),
     ]
 
 
@@ -83,7 +83,7 @@ COMMANDS = {
     ),
     "mark": Command("[NAME]", "bookmark this step", marks.bookmark),
     "unmark": Command(
-        "NAME", "remove a bookmark", marks.remove_bookmark, lambda d, _: d.scene.moment.bookmarks
+        "NAME", "remove a bookmark", marks.remove_bookmark, lambda d, _: d.view.shown.bookmarks
     ),
     "break": Command(
         "[CONDITION]",
@@ -94,7 +94,7 @@ COMMANDS = {
     "why": Command("[STATE ACTION]", "the updates that made a value", doors.why, _entries),
     "pick": Command("STATE [ACTION]", "pick a cell or an entry", looking.pick, _entries),
     "force": Command(
-        "ACTION", "make it the next action", what_if.force, lambda d, _: d.scene.world.action_names
+        "ACTION", "make it the next action", what_if.force, lambda d, _: d.view.world.action_names
     ),
     "set": Command(
         "NAME VALUE",

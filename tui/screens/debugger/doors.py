@@ -48,7 +48,7 @@ def editor(debugger: "Debugger") -> None:
 def planning(debugger: "Debugger") -> None:
     from qtui.tui.screens.planning import Planning
 
-    debugger.open(Planning(debugger.scene))
+    debugger.open(Planning(debugger.view))
 
 
 def comparison(debugger: "Debugger", text: str) -> None:
@@ -87,9 +87,9 @@ def side_by_side(debugger: "Debugger") -> None:
 
 def over_seeds(debugger: "Debugger") -> None:
     """Offer a comparison that is ready to run or to change."""
-    settings, (name, _, rival) = debugger.scene.snapshot.settings, _rival(debugger).partition("=")
+    settings, (name, _, rival) = debugger.view.snapshot.settings, _rival(debugger).partition("=")
     debugger.type_command(f"compare {name}={getattr(settings, name)},{rival} seeds=30 episodes=500")
 
 
 def _rival(debugger: "Debugger") -> str:
-    return natural_rival(debugger.scene.world, debugger.sessions[0].run.settings)
+    return natural_rival(debugger.view.world, debugger.sessions[0].run.settings)

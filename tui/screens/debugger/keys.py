@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from qtui.engine.worlds.layout import DIRECTIONS
 from qtui.tui.screens.debugger import doors, looking, marks, runs, what_if
-from qtui.tui.session.origins import follow_bootstrap
+from qtui.tui.session.bootstrap_trail import follow_bootstrap
 from qtui.tui.session.session import Move, Session
 from qtui.tui.widgets.keys import Key, keys_for
 
@@ -25,7 +25,7 @@ def _onward(move: Callable[[Session], Move]) -> Callable[["Debugger"], None]:
 
 
 def _restart(debugger: "Debugger") -> None:
-    debugger.look.layer = None
+    debugger.options.layer = None
     debugger.act(lambda session: session.goto(session.timeline.phase_starts[0]))
 
 
@@ -98,7 +98,7 @@ def hints_for(debugger: "Debugger") -> list[tuple[str, str]]:
     if debugger.tutor and not debugger.is_playing:
         first = dict(debugger.tutor.hints())
     else:
-        first = _if(debugger.look.zoomed, z="all panes") | _if(debugger.scenes[1:], s="one run")
+        first = _if(debugger.options.zoomed, z="all panes") | _if(debugger.views[1:], s="one run")
     likely = _likely_keys(debugger)
     if debugger.sessions[0].is_log:
         likely.pop("o", None)  # a log's settings cannot be changed
@@ -106,22 +106,22 @@ def hints_for(debugger: "Debugger") -> list[tuple[str, str]]:
 
 
 def _likely_keys(debugger: "Debugger") -> dict[str, str]:
-    moment, before = debugger.scene.moment, debugger.scene.snapshot.before
+    shown, before = debugger.view.shown, debugger.view.snapshot.before
     if debugger.is_playing:
         return {"p": "pause", "+": "faster", "-": "slower", "v": "layer", "z": "maximise"}
     if before:
         onward = "next phase" if before.tick == before.ticks else f"finish the {before.phase}"
         return {"space": "step", "]": onward, "p": "play", "v": "layer"}
-    if debugger.look.picked is not None:
+    if debugger.options.picked is not None:
         return {
             "w": "why this value",
             "b": "breakpoint",
             "escape": "follow the agent",
             "space": "step",
         }
-    continuing = _if(any(moment.breakpoints.values()), c="continue")
-    if moment.snapshot.step == 0:
-        prelude = moment.snapshot.prelude
+    continuing = _if(any(shown.breakpoints.values()), c="continue")
+    if shown.snapshot.step == 0:
+        prelude = shown.snapshot.prelude
         probing = _if(prelude and prelude.trouble, n="probe again")
         probing |= _if(prelude, r="watch the probes")
         rest = {"p": "play", "l": "lessons", "q": "quit", "o": "options"}

@@ -31,13 +31,13 @@ def _show(debugger: "Debugger", lesson: Lesson, index: int) -> None:
         return ready[0].sessions
 
     def arrange() -> None:
-        stop, look = lesson.stops[index], debugger.look
+        stop, options = lesson.stops[index], debugger.options
         debugger.tutor = Tutor(debugger, lesson, index, ready[0])
         debugger.has_unsaved_map = False
-        look.layer, look.zoomed, look.focus = None, bool(stop.zoom), stop.zoom or "grid"
-        if look.focus == "table" and len(debugger.scenes) > 1:
-            look.focus = "grid"
-        look.pick(*ready[0].pick)
+        options.layer, options.zoomed, options.focus = None, bool(stop.zoom), stop.zoom or "grid"
+        if options.focus == "table" and len(debugger.views) > 1:
+            options.focus = "grid"
+        options.pick(*ready[0].pick)
         if stop.layer:
             looking.show_layer(debugger, stop.layer)
 
@@ -71,7 +71,7 @@ class Tutor:
         return [("enter", onward), *back, ("L", "leave the lesson")]
 
     def caption(self, width: int) -> list[Line]:
-        ascii_only = self.debugger.look.ascii_only
+        ascii_only = self.debugger.options.ascii_only
         text = list(map(Span, self.stop.caption, cycle(("", palette.STRONG))))
         if self.stop.false_claims:
             text.append(

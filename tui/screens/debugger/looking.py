@@ -13,46 +13,48 @@ PANES = ("grid", "table", "update", "stats")
 
 
 def next_layer(debugger: "Debugger", by: int) -> None:
-    names = [name for name, layer in LAYERS.items() if any(map(layer.suits, debugger.scenes))]
-    present = debugger.look.layer if debugger.look.layer in names else layer_of(debugger.scene).name
+    names = [name for name, layer in LAYERS.items() if any(map(layer.suits, debugger.views))]
+    present = (
+        debugger.options.layer if debugger.options.layer in names else layer_of(debugger.view).name
+    )
     show_layer(debugger, names[(names.index(present or "") + by) % len(names)])
 
 
 def show_layer(debugger: "Debugger", name: str) -> None:
     if name not in LAYERS:
         raise unknown("layer", name, LAYERS)
-    if not any(map(LAYERS[name].suits, debugger.scenes)):
+    if not any(map(LAYERS[name].suits, debugger.views)):
         needs = "the world's table" if LAYERS[name].needs_exact else "a run that starts by probing"
         raise InputError(f"the layer {name} needs {needs}")
-    debugger.look.layer = name
+    debugger.options.layer = name
     if LAYERS[name].needs_exact:
-        debugger.look.wants_exact = True
-        for scene in debugger.scenes:
-            scene.show(scene.moment)
+        debugger.options.wants_exact = True
+        for view in debugger.views:
+            view.show(view.shown)
 
 
 def next_pane(debugger: "Debugger", by: int) -> None:
-    names = [name for name in PANES if name != "table" or len(debugger.scenes) == 1]
-    debugger.look.focus = names[(names.index(debugger.look.focus) + by) % len(names)]
+    names = [name for name in PANES if name != "table" or len(debugger.views) == 1]
+    debugger.options.focus = names[(names.index(debugger.options.focus) + by) % len(names)]
 
 
 def toggle_zoom(debugger: "Debugger") -> None:
-    debugger.look.zoomed = not debugger.look.zoomed
+    debugger.options.zoomed = not debugger.options.zoomed
 
 
 def move(debugger: "Debugger", down: int, right: int) -> None:
     """Arrows pick in the table if it has the focus, and else in the grid."""
-    if debugger.look.focus not in ("grid", "table") and not debugger.look.zoomed:
-        debugger.look.focus = "grid"
+    if debugger.options.focus not in ("grid", "table") and not debugger.options.zoomed:
+        debugger.options.focus = "grid"
     debugger.focused_pane.move(down, right)
 
 
 def pick(debugger: "Debugger", text: str) -> None:
-    debugger.look.pick(*typed_entry(debugger.scene.world, text))
+    debugger.options.pick(*typed_entry(debugger.view.world, text))
 
 
 def reset(debugger: "Debugger") -> None:
     """Follow the agent again; failing that, show every pane."""
-    look = debugger.look
-    look.zoomed = look.zoomed and look.picked is not None
-    look.pick(None)
+    options = debugger.options
+    options.zoomed = options.zoomed and options.picked is not None
+    options.pick(None)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 def toggle_breakpoint(debugger: "Debugger") -> None:
     """On the picked entry of the table, or else on the picked cell or the agent's."""
-    world, state, action = debugger.scene.world, debugger.scene.centre, debugger.look.picked_action
+    world, state, action = debugger.view.world, debugger.view.centre, debugger.options.picked_action
     if not (
         world.available[state].any()
         or world.goals[state]
@@ -21,7 +21,7 @@ def toggle_breakpoint(debugger: "Debugger") -> None:
         name = world.state_name(state)
         raise InputError(f"the agent is never in {name}. For a fall, try :break reward <= -100")
     text = cell_condition(world, state) if action is None else entry_condition(world, state, action)
-    others = dict(debugger.scene.moment.breakpoints)
+    others = dict(debugger.view.shown.breakpoints)
     if others.pop(text, False):
         set_breakpoints(debugger, others, f"removed the breakpoint {text}")
     else:
@@ -29,9 +29,9 @@ def toggle_breakpoint(debugger: "Debugger") -> None:
 
 
 def add_breakpoint(debugger: "Debugger", text: str) -> None:
-    text = parse_condition(text, debugger.scene.world).text
+    text = parse_condition(text, debugger.view.world).text
     said = f"breakpoint: {text}; c continues to it"
-    set_breakpoints(debugger, {**debugger.scene.moment.breakpoints, text: True}, said)
+    set_breakpoints(debugger, {**debugger.view.shown.breakpoints, text: True}, said)
 
 
 def set_breakpoints(debugger: "Debugger", breakpoints: dict[str, bool], said: str = "") -> None:
@@ -39,7 +39,7 @@ def set_breakpoints(debugger: "Debugger", breakpoints: dict[str, bool], said: st
 
 
 def bookmark(debugger: "Debugger", name: str) -> None:
-    marks = debugger.scene.moment.bookmarks
+    marks = debugger.view.shown.bookmarks
     name = name or next(name for n in range(1, len(marks) + 2) if (name := f"m{n}") not in marks)
     if not name[0].isalpha() or name.split()[0] in ("episode", "step", "until"):
         raise InputError(f":goto would misread {name!r}. Begin the name with another word")
@@ -50,8 +50,8 @@ def bookmark(debugger: "Debugger", name: str) -> None:
 
 
 def remove_bookmark(debugger: "Debugger", name: str) -> None:
-    if name not in debugger.scene.moment.bookmarks:
-        raise unknown("bookmark", name, debugger.scene.moment.bookmarks)
+    if name not in debugger.view.shown.bookmarks:
+        raise unknown("bookmark", name, debugger.view.shown.bookmarks)
     debugger.edit(
         lambda timeline: timeline.bookmarks.pop(name, None), f"removed the bookmark {name}"
     )

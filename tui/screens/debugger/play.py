@@ -4,7 +4,7 @@ from time import monotonic
 from typing import TYPE_CHECKING
 
 from qtui.tui.numbers import counted
-from qtui.tui.session import sides
+from qtui.tui.session import side_by_side
 from qtui.tui.session.session import Move, Session
 from qtui.tui.widgets.driver import Turn
 
@@ -20,7 +20,7 @@ WORTH_COMPILING = 0.3  # seconds of not keeping up
 
 class Player:
     def __init__(self, debugger: "Debugger") -> None:
-        self._debugger, self._look = debugger, debugger.look
+        self._debugger, self._options = debugger, debugger.options
         self._gear = SPEEDS.index(5)
         self.continuing = False  # flat out, until a breakpoint or any key
 
@@ -33,25 +33,25 @@ class Player:
         return f"playing {self.speed:,}/s" if self.speed else "flat out"
 
     def toggle(self) -> None:
-        if self._look.playing:
+        if self._options.playing:
             self.pause()
         else:
             self.start()
 
     def start(self, *, continuing: bool = False) -> None:
         self._debugger.driver.start(self._play)
-        self.continuing, self._look.playing = continuing, True
+        self.continuing, self._options.playing = continuing, True
 
     def pause(self) -> None:
         self._debugger.driver.stop()
 
     def stopped(self) -> None:
         """The driver's work was stopped, by a pause or by other work."""
-        self._look.playing = self.continuing = False
+        self._options.playing = self.continuing = False
 
     def shift(self, gears: int) -> None:
         self._gear = min(max(self._gear + gears, 0), len(SPEEDS) - 1)
-        if self._look.playing:
+        if self._options.playing:
             self.start()
         else:
             speed = f"{counted(self.speed, 'step')} a second" if self.speed else "flat out"
@@ -86,4 +86,4 @@ class Player:
 def _advance(sessions: list[Session], steps: int, compiled: bool) -> Move:
     for session in sessions if compiled else ():
         yield from session.timeline.speed_up()
-    return (yield from sides.advance(sessions, steps))
+    return (yield from side_by_side.advance(sessions, steps))

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 class Quiz:
     def __init__(self, debugger: "Debugger") -> None:
-        self._debugger, self._words = debugger, debugger.scene.words
+        self._debugger, self._words = debugger, debugger.view.words
         if debugger.alone().run.settings.rule.further not in ("", "planning"):
             raise InputError("the quiz asks about one-step rules. Press o to choose one")
         self._right = self._asked = 0
@@ -44,7 +44,7 @@ class Quiz:
     def _next_question(self) -> None:
         def pose(session: Session) -> Move:
             yield from session.goto(session.run.steps + 1)
-            if story := session.moment().story:
+            if story := session.shown().story:
                 session.revealed = len(story.stages) - 2
                 session.remark(question(story))
             return None
@@ -66,7 +66,7 @@ class Quiz:
         self._debugger.prompt = Prompt(label, submit, unread, advice=advice)
 
     def _mark(self, target: float, value: float) -> None:
-        step, world = self._debugger.scene.moment.step, self._debugger.scene.world
+        step, world = self._debugger.view.shown.step, self._debugger.view.world
         if not (step and step.updates):
             return
         update, target, value = step.updates[0], world.convert(target), world.convert(value)
@@ -83,7 +83,7 @@ class Quiz:
         verdict = Stage("right", [working(Span("both numbers are right", palette.GOOD))])
         if misses:
             remarks = [working(Span(f"you gave {' and '.join(misses)}", palette.ALERT))]
-            gamma = self._debugger.scene.snapshot.settings.gamma
+            gamma = self._debugger.view.snapshot.settings.gamma
             causes = mistakes_explaining(step, target, value, slack, gamma)
             causes = causes or mistakes_explaining(step, target, None, slack, gamma)
             guesses = [cause.says for cause in causes]

@@ -40,7 +40,7 @@ def start(
         return [Session(run) for run in make()]
 
     def opened_now() -> None:
-        debugger.tutor, debugger.look.layer = None, None
+        debugger.tutor, debugger.options.layer = None, None
         debugger.has_unsaved_map &= same_map
         then()
 
@@ -102,7 +102,7 @@ def leave_side_by_side(debugger: "Debugger") -> None:
 
 
 def present_options(debugger: "Debugger") -> Options:
-    return overrides(debugger.scene.world, debugger.sessions[0].run.settings)
+    return overrides(debugger.view.world, debugger.sessions[0].run.settings)
 
 
 def save(debugger: "Debugger", text: str) -> None:

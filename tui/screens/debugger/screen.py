@@ -12,22 +12,22 @@ from qtui.engine.runs.timeline import Timeline
 from qtui.tui import palette
 from qtui.tui.panes.bars import Header, TimelineBar
 from qtui.tui.panes.grid import GridPane
+from qtui.tui.panes.pane import Pane
 from qtui.tui.panes.q_table import QTablePane
 from qtui.tui.panes.stats import StatsPane
-from qtui.tui.panes.titled import TitledPane
 from qtui.tui.panes.update import UpdatePane
 from qtui.tui.screens.debugger import commands, layout
 from qtui.tui.screens.debugger.keys import KEYS, hints_for
 from qtui.tui.screens.debugger.play import Player
-from qtui.tui.session import sides
-from qtui.tui.session.moment import Moment
-from qtui.tui.session.scene import Look, Scene
+from qtui.tui.session import side_by_side
 from qtui.tui.session.session import Move, Session
-from qtui.tui.session.setups import side_names
+from qtui.tui.session.shown import ShownStep
+from qtui.tui.session.view import RunView, ViewOptions, views_of
 from qtui.tui.text import Line, Span
+from qtui.tui.widgets import pane as widgets
 from qtui.tui.widgets.driver import StoppedError, Turn
 from qtui.tui.widgets.page import Page
-from qtui.tui.widgets.pane import Drawn, Pane
+from qtui.tui.widgets.pane import Drawn
 from qtui.tui.widgets.prompt import Prompt
 
 if TYPE_CHECKING:
@@ -47,28 +47,28 @@ class Debugger(Page):
     KEYS = KEYS
 
     def __init__(self, sessions: list[Session]) -> None:
-        self.look = Look()
+        self.options = ViewOptions()
         self.player = Player(self)
         self.mode: Mode | None = None
         self.tutor: Tutor | None = None
         self.has_unsaved_map = False
         self._history: list[str] = []  # of the command line
-        super().__init__(self._take(sessions, [session.moment() for session in sessions]))
+        super().__init__(self._take(sessions, [session.shown() for session in sessions]))
         self.driver.on_stop = self.player.stopped
 
     @property
-    def scene(self) -> Scene:
-        return self.scenes[0]
+    def view(self) -> RunView:
+        return self.views[0]
 
     @property
-    def focused_pane(self) -> TitledPane:
-        pane = self.panes[self.look.focus]
-        assert isinstance(pane, TitledPane)
+    def focused_pane(self) -> Pane:
+        pane = self.panes[self.options.focus]
+        assert isinstance(pane, Pane)
         return pane
 
     @property
     def is_playing(self) -> bool:
-        return self.look.playing
+        return self.options.playing
 
     def alone(self) -> Session:
         """The session, for what makes sense only when there is one."""
@@ -80,11 +80,11 @@ class Debugger(Page):
         self, move: Callable[[Session], Move], then: Callable[[], object] = lambda: None
     ) -> None:
         """Make a move in each session, in the background, and show where it leads."""
-        self._make(sides.in_each(self.sessions, move), then)
+        self._make(side_by_side.in_each(self.sessions, move), then)
 
     def go_on(self, move: Callable[[Session], Move]) -> None:
         """`act`, for a move forward."""
-        self._make(sides.onward(self.sessions, move), lambda: None)
+        self._make(side_by_side.onward(self.sessions, move), lambda: None)
 
     def edit(self, change: Callable[[Timeline], object], said: str) -> None:
         """Change each timeline's marks, once it has come to rest."""
@@ -120,13 +120,13 @@ class Debugger(Page):
         """
         page = self.app.pages[-1]
 
-        def with_moments() -> Job[tuple[list[Session], list[Moment]]]:
+        def with_moments() -> Job[tuple[list[Session], list[ShownStep]]]:
             sessions = yield from job
-            return sessions, [session.moment() for session in sessions]
+            return sessions, [session.shown() for session in sessions]
 
-        def show(result: tuple[list[Session], list[Moment]]) -> None:
-            if result[0][0].timeline.world is not self.scene.world:
-                self.look.pick(None)
+        def show(result: tuple[list[Session], list[ShownStep]]) -> None:
+            if result[0][0].timeline.world is not self.view.world:
+                self.options.pick(None)
             self.panes |= self._take(*result)
             self.mode = None
             self.on_open()
@@ -143,21 +143,22 @@ class Debugger(Page):
         self.prompt = Prompt(":", obey, start, self._history, offers, advice=advice)
 
     def on_open(self) -> None:
-        self.look.ascii_only = self.app.ascii_only
-        for scene in self.scenes:
-            scene.show(scene.moment)
+        self.options.ascii_only = self.app.ascii_only
+        for view in self.views:
+            view.show(view.shown)
 
     def arrange(self, width: int, height: int) -> dict[str, Region]:
+        self.options.status = self._status()
         caption = min(len(self._draw_caption(width, height)), height // 2)
         grid, room = (
-            self.scene.world.layout,
-            (width, height - caption, self.look.zoomed, self.look.focus),
+            self.view.world.layout,
+            (width, height - caption, self.options.zoomed, self.options.focus),
         )
-        if len(self.scenes) > 1:
+        if len(self.views) > 1:
             places = layout.side_by_side(grid, *room)
         else:
             places = layout.single(grid, self._table.least_width, *room)
-        self.look.crowded = "grid" in places and bool(places.keys() & {"update", "stats"})
+        self.options.crowded = "grid" in places and bool(places.keys() & {"update", "stats"})
         return places | (
             {"caption": Region(0, height - caption, width, caption)} if caption else {}
         )
@@ -175,14 +176,14 @@ class Debugger(Page):
             self.say(f"{key} does nothing here; ? lists the keys")
 
     def on_pane_click(self, name: str) -> None:
-        if isinstance(pane := self.panes[name], TitledPane):
-            self.look.focus = pane.name
+        if isinstance(pane := self.panes[name], Pane) and pane.TITLE:
+            self.options.focus = pane.NAME
 
     def key_hints(self) -> list[tuple[str, str]]:
         return self.mode.hints() if self.mode else hints_for(self)
 
     def standing_message(self) -> Line:
-        warnings = [warning for scene in self.scenes for warning in scene.snapshot.warnings]
+        warnings = [warning for view in self.views for warning in view.snapshot.warnings]
         return [Span(warnings[0], palette.ALERT)] if warnings else []
 
     def _make(self, move: Move, then: Callable[[], object]) -> None:
@@ -194,30 +195,33 @@ class Debugger(Page):
         self.driver.start(work)
 
     async def _refresh(self, turn: Turn) -> None:
-        moments = await turn.call(lambda: [session.moment() for session in self.sessions])
-        if _phase(moments[0]) != _phase(self.scene.moment):
-            self.look.layer = None  # each phase has the layer that shows it
-        for scene, moment in zip(self.scenes, moments, strict=True):
-            scene.show(moment)
+        moments = await turn.call(lambda: [session.shown() for session in self.sessions])
+        if _phase(moments[0]) != _phase(self.view.shown):
+            self.options.layer = None  # each phase has the layer that shows it
+        for view, shown in zip(self.views, moments, strict=True):
+            view.show(shown)
 
-    def _take(self, sessions: list[Session], moments: Sequence[Moment]) -> dict[str, Pane]:
+    def _take(
+        self, sessions: list[Session], moments: Sequence[ShownStep]
+    ) -> dict[str, widgets.Pane]:
         self.sessions = sessions
-        self.scenes = [Scene(moment, self.look, self.paint) for moment in moments]
-        first, last = self.scenes[0], self.scenes[-1]
+        self.views = views_of(moments, self.options, self.paint)
+        first, last = self.views[0], self.views[-1]
         self._table = QTablePane(first)
-        names = side_names([scene.snapshot.settings for scene in self.scenes])
-        if first is not last and self.look.focus == "table":
-            self.look.focus = "grid"
+        timeline = TimelineBar(first)
+        timeline.request = lambda action, position: self.act(lambda s: s.goto(position))
+        if first is not last and self.options.focus == "table":
+            self.options.focus = "grid"
         return {
-            "header": Header(first, self._status, "" if first is last else "A", names[0]),
+            "header": Header(first),
             "grid": GridPane(first),
             "table": self._table,
             "update": UpdatePane(first),
-            "header-b": Header(last, self._status, "B", names[-1]),
+            "header-b": Header(last),
             "grid-b": GridPane(last),
             "update-b": UpdatePane(last),
-            "stats": StatsPane(self.scenes, names),
-            "timeline": TimelineBar(first, lambda position: self.act(lambda s: s.goto(position))),
+            "stats": StatsPane(first),
+            "timeline": timeline,
             "caption": Drawn(self._draw_caption),
         }
 
@@ -230,5 +234,5 @@ class Debugger(Page):
         return self.tutor.caption(width) if self.tutor else []
 
 
-def _phase(moment: Moment) -> str | None:
-    return moment.snapshot.before.phase if moment.snapshot.before else None
+def _phase(shown: ShownStep) -> str | None:
+    return shown.snapshot.before.phase if shown.snapshot.before else None

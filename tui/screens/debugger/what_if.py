@@ -44,17 +44,19 @@ def intervene(
 
 
 def force(debugger: "Debugger", text: str) -> None:
-    action = debugger.scene.world.find_action(" ".join(split(text)))
+    action = debugger.view.world.find_action(" ".join(split(text)))
     intervene(debugger, lambda step: Force(step, action))
 
 
 def set_(debugger: "Debugger", text: str) -> None:
     """`alpha 0.2`, or `q STATE ACTION VALUE`, or `q VALUE` for the picked entry."""
-    world, look = debugger.scene.world, debugger.look
+    world, options = debugger.view.world, debugger.options
     match split(text.replace("=", " ")):
         case ["q" | "Q", *place, typed]:
             entry = (
-                typed_entry(world, " ".join(place)) if place else (look.picked, look.picked_action)
+                typed_entry(world, " ".join(place))
+                if place
+                else (options.picked, options.picked_action)
             )
             state, action = entry
             if state is None or action is None:
@@ -90,7 +92,7 @@ class ByHand:
 
     def __init__(self, debugger: "Debugger") -> None:
         self._debugger, self._world = debugger, debugger.alone().run.world
-        debugger.look.pick(None)
+        debugger.options.pick(None)
         debugger.act(lambda session: session.goto(max(0, session.timeline.position)))
 
     def press(self, key: str) -> bool:
@@ -124,7 +126,7 @@ class ByHand:
         ]
 
     def _offered(self) -> list[int]:
-        return self._world.offered(self._debugger.scene.snapshot.state)
+        return self._world.offered(self._debugger.view.snapshot.state)
 
     def _digits(self) -> list[str]:
         return list("1234567890")[: len(self._offered())]

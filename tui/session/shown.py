@@ -13,7 +13,7 @@ from qtui.tui.explain.step import StepStory, assumed_actions
 
 
 @dataclass(frozen=True, eq=False)
-class Moment:
+class ShownStep:
     snapshot: Snapshot  # with the updates not yet revealed left out
     story: StepStory | None  # of the learning step that led here
     revealed: int | None  # how many of its stages show; None for all

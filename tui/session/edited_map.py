@@ -21,7 +21,7 @@ from qtui.tui.session.setups import Options
 EDITED = " edited"
 
 
-class Draft:
+class EditedMap:
     def __init__(self, world: World) -> None:
         if not (world.definition and world.definition.grid):
             raise InputError(

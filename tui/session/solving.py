@@ -1,0 +1,54 @@
+"""Working out the exact answer on a thread, so that no key waits for it."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from contextvars import Context, copy_context
+from time import monotonic
+
+from qtui.tui.session.exact import Exact, judge
+from qtui.tui.session.shown import ShownStep
+
+QUIET_SECONDS = 0.12  # wait this long after a key, in case another follows
+STALEST_SECONDS = 1.0
+
+
+class BackgroundSolver:
+    """Keeps `exact` up with the latest snapshot of one world."""
+
+    def __init__(self, on_change: Callable[[], None]) -> None:
+        self.exact = Exact()
+        self._on_change = on_change
+        self._wanted: ShownStep | None = None
+        self._timer: asyncio.TimerHandle | None = None
+        self._working = False
+        self._began = monotonic()
+
+    def consider(self, shown: ShownStep) -> None:
+        if self._timer:
+            self._timer.cancel()
+        if self._wanted is None:
+            self._began = monotonic()
+        self._wanted, overdue = shown, monotonic() > self._began + STALEST_SECONDS
+        self._timer = asyncio.get_running_loop().call_later(
+            0 if overdue else QUIET_SECONDS, self._begin
+        )
+
+    def _begin(self) -> None:
+        if self._wanted and not self._working:
+            arguments = self._wanted, asyncio.get_running_loop(), copy_context()
+            self._wanted, self._working = None, True
+            threading.Thread(target=self._work, args=arguments, daemon=True).start()
+
+    def _work(self, shown: ShownStep, loop: asyncio.AbstractEventLoop, app: Context) -> None:
+        exact = judge(shown.snapshot, self.exact)
+        with suppress(RuntimeError):  # the app has closed meanwhile
+            loop.call_soon_threadsafe(self._finish, exact, context=app)
+
+    def _finish(self, exact: Exact) -> None:
+        changed, self.exact, self._working = exact is not self.exact, exact, False
+        if changed:
+            self._on_change()
+        if self._wanted:
+            self.consider(self._wanted)

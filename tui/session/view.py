@@ -1,0 +1,94 @@
+"""All that the panes of one run read: the step on show, and how the user wants it shown."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from qtui.engine.runs.snapshot import Snapshot
+from qtui.engine.worlds.world import World
+from qtui.tui.explain.stage import Words
+from qtui.tui.session.exact import LARGE, Exact
+from qtui.tui.session.setups import side_names
+from qtui.tui.session.shown import ShownStep
+from qtui.tui.session.side_by_side import LETTERS
+from qtui.tui.session.solving import BackgroundSolver
+from qtui.tui.text import Span
+
+TRUE_COLOUR = 1 << 24
+
+
+@dataclass
+class ViewOptions:
+    """Shared by views that are side by side."""
+
+    layer: str | None = None  # None for the one that suits the phase
+    picked: int | None = None  # a state; None to follow the agent
+    picked_action: int | None = None
+    focus: str = "grid"  # a pane's name
+    zoomed: bool = False
+    crowded: bool = False  # whether the grid shares the screen, so that zooming makes room
+    playing: bool = False
+    status: Span = field(default=Span(""))  # for the header: paused, playing, by hand
+    wants_exact: bool = False  # whether even a large world is to be solved
+    ascii_only: bool = False
+    colours: int = 256  # how many the terminal has: 0, 16, 256 or TRUE_COLOUR
+    dark: bool = True  # whether the background is
+
+    def pick(self, state: int | None, action: int | None = None) -> None:
+        self.picked, self.picked_action = state, action
+
+
+class RunView:
+    def __init__(
+        self, shown: ShownStep, options: ViewOptions, on_exact: Callable[[], None] = lambda: None
+    ) -> None:
+        self.shown, self.options = shown, options
+        self.words = Words(self.world)
+        self.sides: Sequence[RunView] = [self]  # the views on the screen, this one among them
+        self.letter = ""  # A or B, when side by side
+        self.label = ""  # what sets it apart from the other side
+        self._solver = BackgroundSolver(on_exact)
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.shown.snapshot
+
+    @property
+    def world(self) -> World:
+        return self.snapshot.world
+
+    @property
+    def exact(self) -> Exact:
+        return self._solver.exact
+
+    @property
+    def can_be_solved(self) -> bool:
+        return self.snapshot.knows_world
+
+    @property
+    def is_judged(self) -> bool:
+        return self.can_be_solved and (self.world.shape[0] <= LARGE or self.options.wants_exact)
+
+    @property
+    def centre(self) -> int:
+        """The state to keep in sight."""
+        found = getattr(self.snapshot.event, "states", ())  # a boundary's
+        places = self.options.picked, self.shown.agent, *map(int, found[:1]), self.snapshot.state
+        return next(state for state in places if state is not None)
+
+    def show(self, shown: ShownStep) -> None:
+        self.shown = shown
+        if self.words.world is not self.world:  # it has changed in mid-run
+            self.words = Words(self.world)
+        if self.is_judged:
+            self._solver.consider(shown)
+
+
+def views_of(
+    steps: Sequence[ShownStep], options: ViewOptions, on_exact: Callable[[], None]
+) -> list[RunView]:
+    """One view, or two that know of each other."""
+    views = [RunView(shown, options, on_exact) for shown in steps]
+    labels = side_names([view.snapshot.settings for view in views])
+    for view, letter, label in zip(views, LETTERS, labels, strict=False):
+        view.sides, view.letter, view.label = views, letter if len(views) > 1 else "", label
+    return views
