@@ -2,9 +2,11 @@
 
 Those share an index that processes race to write, are loaded unchecked, and are never deleted.
 Here each entry is one file with a checksum, and whatever goes wrong costs only a compile.
+Loading an entry runs it, so each user has a private folder and loads from no other.
 """
 
 import hashlib
+import os
 import pickle
 import sys
 from contextlib import suppress
@@ -18,6 +20,8 @@ from qtui.engine.files import writing
 
 SUFFIX = ".compiled"
 CHECKSUM_BYTES = 32
+MOST_ENTRIES = 256  # each edit of a user's rule makes one
+USER = os.getuid() if hasattr(os, "getuid") else None
 
 _imported_at = time()
 
@@ -28,7 +32,7 @@ def keep_on_disk(dispatcher: Any) -> None:
     if edition := _edition(Path(function.__code__.co_filename).resolve().parent):
         with suppress(RuntimeError, OSError):  # nowhere to write
             dispatcher.enable_caching()
-            folder = Path(dispatcher.stats.cache_path)
+            folder = Path(dispatcher.stats.cache_path) / f"qtui-{USER or 0}"
             dispatcher._cache._cache_file = Entries(folder, function.__qualname__, edition)
 
 
@@ -40,7 +44,7 @@ class Entries:
 
     def load(self, key: tuple[Any, ...]) -> Any:
         with suppress(OSError):
-            stored = self._path(key).read_bytes()
+            stored = _read_private(self._path(key))
             if stored[:CHECKSUM_BYTES] == _digest(code := stored[CHECKSUM_BYTES:]):
                 return pickle.loads(code)
         return None
@@ -48,18 +52,46 @@ class Entries:
     def save(self, key: tuple[Any, ...], compiled: Any) -> None:
         from numba.core.serialize import dumps
 
-        for path in self._folder.glob(f"*{SUFFIX}*"):
-            if self._edition not in path.name:
-                with suppress(OSError):
+        with suppress(OSError, InputError):
+            self._folder.mkdir(mode=0o700, exist_ok=True)
+            _require_private(self._folder.lstat())
+            self._delete_old()
+            code, path = dumps(compiled), self._path(key)
+            with writing(path) as file:
+                file.write(_digest(code) + code)
+            path.chmod(0o600)
+
+    def _delete_old(self) -> None:
+        with suppress(OSError):  # another copy is doing the same
+            paths = sorted(self._folder.iterdir(), key=os.path.getmtime, reverse=True)
+            for age, path in enumerate(paths, 1):
+                if age >= MOST_ENTRIES or self._edition not in path.name:
                     path.unlink()
-        code = dumps(compiled)
-        with suppress(InputError), writing(self._path(key)) as file:
-            file.write(_digest(code) + code)
 
     def _path(self, key: tuple[Any, ...]) -> Path:
         types, processor, *_ = key
         form = _digest(repr((types, processor, sys.version)).encode()).hex()[:16]
         return self._folder / f"{self._name}-{form}-{self._edition}{SUFFIX}"
+
+
+def _read_private(path: Path) -> bytes:
+    """Both checks are of what was opened, so that nothing can be swapped in after them."""
+    if USER is None:  # Windows keeps who may write in lists that a stat does not show
+        return path.read_bytes()
+    flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+    folder = os.open(path.parent, flags)
+    try:
+        _require_private(os.fstat(folder))
+        with os.fdopen(os.open(path.name, flags, dir_fd=folder), "rb") as file:
+            _require_private(os.fstat(file.fileno()))
+            return file.read()
+    finally:
+        os.close(folder)
+
+
+def _require_private(status: os.stat_result) -> None:
+    if USER is not None and (status.st_uid != USER or status.st_mode & 0o022):
+        raise PermissionError("another user could have written it")
 
 
 @cache

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from qtui.engine.errors import InputError
+from qtui.engine.outputs import Output, remember
 
 
 @contextmanager
@@ -29,8 +30,11 @@ def read_text(path: Path, most_bytes: int) -> str:
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[BinaryIO]:
-    """Write a file whole or not at all: a failure leaves what was there before."""
+def writing(path: Path, kind: Output | None = None) -> Iterator[BinaryIO]:
+    """Write a file whole or not at all: a failure leaves what was there before.
+
+    Given its `kind`, `may_replace` will know the file as qtui's own.
+    """
     target = path.resolve()
     draft = target.parent / f".{target.name}.{os.getpid()}.part"
     try:
@@ -45,6 +49,8 @@ def writing(path: Path) -> Iterator[BinaryIO]:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
+        if kind:
+            remember(target, kind)
     except OSError as error:
         raise cannot_write(path, error) from error
     finally:

@@ -102,6 +102,33 @@ def test_a_damaged_entry_is_never_loaded(tmp_path, damage):
     assert entries.load(key) == "machine code"
 
 
+@pytest.mark.parametrize("opening", ["group file", "any file", "group folder", "owner", "link"])
+def test_an_entry_that_another_user_could_have_written_is_never_loaded(
+    tmp_path, monkeypatch, opening
+):
+    from qtui.engine.compile_cache import Entries
+
+    entries, key = Entries(folder := tmp_path / "mine", "loop", "edition"), ("int64", "processor")
+    entries.save(key, "machine code")
+    assert entries.load(key) == "machine code"
+    (path,) = folder.iterdir()
+    if opening == "owner":
+        monkeypatch.setattr("qtui.engine.compile_cache.USER", os.getuid() + 1)
+    elif opening == "link":
+        path.symlink_to(path.rename(tmp_path / "elsewhere"))
+    else:
+        opened = folder if "folder" in opening else path
+        opened.chmod(0o770 if "group" in opening else 0o707)
+    assert entries.load(key) is None
+
+
+def test_the_cache_works_in_a_folder_that_a_whole_class_can_write(install):
+    install.cache.mkdir()
+    install.cache.chmod(0o777)
+    for expected in ("42 compiled", "42 cached"):
+        assert install.run(meanwhile="import os; os.umask(0)") == expected
+
+
 def test_a_save_that_fills_the_disk_leaves_the_earlier_file(tmp_path):
     save_run(Run("cliff"), path := tmp_path / "run.qtui")
     before = path.read_bytes()

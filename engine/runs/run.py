@@ -98,9 +98,18 @@ class Run(Timeline):
         self.position = max(position, self.phase_starts[0])
         self._furthest = max(position, self._furthest) if furthest is None else furthest
 
+    def stop_here(self) -> None:
+        """Keep what a `training` that was stopped early has learned."""
+        if (reached := self.replay.learner.steps) > self.steps:
+            last = reached + 1 + CLOSEST  # a few steps on, so that saving has little to replay
+            for progress in self.replay.travel(last, pin=reached + 1):
+                if progress.doing == "compiling":
+                    break
+            self.place(self.replay.learner.steps)
+
     def recover(self) -> None:
-        """Go to the latest checkpoint, after Ctrl+C has cut a step short."""
-        self.place(self.landmarks[-1])
+        """Go to the latest checkpoint that was passed, after an error has cut a step short."""
+        self.place(self.replay.checkpoints.at_or_before(self.replay.learner.steps))
         self.replay.restore(self.position)
 
     @property

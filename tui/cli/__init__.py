@@ -1,6 +1,7 @@
 """The command line. A command is a module here with `add_arguments(parser)` and `run(args)`.
 
-Only the chosen command is imported, so that none pays for another's libraries.
+Only the chosen command is imported, so that none pays for another's libraries. Even the parser is
+imported late, so that Ctrl+C is quiet from the first moment.
 """
 
 import gc
@@ -9,17 +10,31 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from qtui.engine.errors import InputError
-from qtui.tui.cli.output import complain
-from qtui.tui.cli.parser import COMMANDS, Parser
-
 BAD_INPUT, INTERRUPTED = 2, 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     # At the usual rate, collecting slows start-up and stalls keys during a compile.
     gc.set_threshold(20_000, 10, 20)
-    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        from qtui.tui.cli.signals import Signals
+
+        with Signals() as signals:
+            try:
+                return _run(list(sys.argv[1:] if argv is None else argv))
+            except BaseException:  # an import that is interrupted may fail with any error
+                if signals.received:
+                    return 128 + signals.received
+                raise
+    except KeyboardInterrupt:
+        return INTERRUPTED
+
+
+def _run(words: list[str]) -> int:
+    from qtui.engine.errors import InputError
+    from qtui.tui.cli.parser import COMMANDS, Parser
+    from qtui.tui.complaints import complain
+
     name = words.pop(0) if words and words[0] in COMMANDS else None
     try:
         command = import_module(f"qtui.tui.cli.{name or 'open'}")
@@ -30,8 +45,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except InputError as error:
         complain(str(error))
         return BAD_INPUT
-    except KeyboardInterrupt:
-        return INTERRUPTED
     except OSError as error:
         # Python flushes standard output again as it exits, and would complain again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

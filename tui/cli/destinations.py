@@ -1,9 +1,95 @@
-"""Refuse, before the work starts, a file that cannot or must not be written."""
+"""The files that a command writes. None replaces a user's work unasked."""
 
 import os
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from qtui.engine.errors import InputError
+from qtui.engine.files import writing
+from qtui.engine.outputs import Output, may_replace
+from qtui.tui.complaints import complain
+
+
+def check_outputs(args: Namespace, *inputs: object, extends: object = None) -> None:
+    """Refuse, before the work starts, what `Parser.add_output` named and cannot be written.
+
+    `inputs` are never replaced. `extends` is a file that its new version holds all of.
+    """
+    flags: dict[Path, str] = {}
+    for flag, kind in args.outputs.items():
+        if (path := getattr(args, flag.removeprefix("--").replace("-", "_"))) is None:
+            continue
+        _check_place(path)
+        if any(_is_same(path, each) for each in inputs) and not _is_same(path, extends):
+            raise InputError(f"{path}: that is one of the inputs. Choose another name")
+        if (other := flags.setdefault(path.resolve(), flag)) != flag:
+            raise InputError(f"{path}: {other} and {flag} need a file each")
+        try:
+            kind.check_name(path)
+        except InputError as error:
+            raise InputError(f"{flag} {error}") from None
+        if not (args.force or _is_same(path, extends) or may_replace(path, kind)):
+            _ask_to_replace(path, kind)
+
+
+@contextmanager
+def writing_in_parts(path: Path, kind: Output) -> Iterator[Callable[[Iterable[bytes]], None]]:
+    """Yields a function that adds one part, such as a seed's rows, after a first: the header.
+
+    If the work stops early, the whole parts are kept under a name that says they are not all.
+    """
+    ends: list[int] = []
+
+    def add(part: Iterable[bytes]) -> None:
+        file.writelines(part)
+        if file.seekable():
+            ends.append(file.tell())
+
+    with writing(path, kind) as file:
+        try:
+            yield add
+        except (KeyboardInterrupt, InputError):
+            if len(ends) > 1 and Path(file.name) != path:
+                with suppress(OSError):
+                    file.truncate(ends[-1])
+                    kept = Path(file.name).rename(_unused_partial(path.resolve()))
+                    complain(f"stopped early; what had finished is in {kept}")
+            raise
+
+
+def _unused_partial(path: Path) -> Path:
+    names = (f"{path.stem}.partial{f'-{n}' if n > 1 else ''}{path.suffix}" for n in count(1))
+    return next(each for each in map(path.with_name, names) if not os.path.lexists(each))
+
+
+def _check_place(path: Path) -> None:
+    folder = path.resolve().parent
+    if path.is_dir() or not folder.is_dir():
+        problem = "that is a folder" if path.is_dir() else "there is no such folder"
+        raise InputError(f"{path}: cannot write it, since {problem}")
+    if (path.is_file() or not path.exists()) and not os.access(folder, os.W_OK):
+        raise InputError(f"{path}: cannot write it, since its folder is read-only")
+
+
+def _is_same(path: Path, other: object) -> bool:
+    with suppress(OSError, ValueError):  # an input need not be a file
+        return other is not None and path.samefile(str(other))
+    return False
+
+
+def _ask_to_replace(path: Path, kind: Output) -> None:
+    found = f"{path} exists"
+    if kind.replaceable:
+        found += f", and qtui does not know it as its own earlier {kind.name}"
+    if sys.stdin and sys.stdin.isatty():
+        complain(f"{found}. Replace it? [y/N]")
+        if sys.stdin.readline().strip().lower() in ("y", "yes"):
+            return
+    raise InputError(f"{found}. It is kept: choose another name, or add --force")
 
 
 def check_output(path: Path | None, *inputs: object) -> None:

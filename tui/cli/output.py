@@ -1,32 +1,20 @@
 """Results go to standard output; progress goes to standard error, on a terminal only."""
 
-import locale
-import os
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from time import monotonic
 from typing import TypeVar
 
 from qtui.engine.runs.jobs import Job, Progress, finish
 from qtui.tui import palette
-from qtui.tui.text import Part, line, plain, printable, spelled
+from qtui.tui.complaints import complain as complain
+from qtui.tui.complaints import needs_ascii as needs_ascii
+from qtui.tui.text import Part, line, plain, spelled
 
 T = TypeVar("T")
 BAR_WIDTH = 30
-
-
-def needs_ascii() -> bool:
-    """Whether the user asked for it, or has a locale other than UTF-8."""
-    if "--ascii" in sys.argv:  # help and refusals are printed before it is parsed
-        return True
-    # Python replaces a C or missing locale with C.UTF-8, and switches on its UTF-8 mode to say so.
-    replaced = sys.flags.utf8_mode and "utf" not in (os.environ.get("LANG") or "utf").lower()
-    encodings = [sys.stdout.encoding]
-    if os.name == "posix":
-        encodings.append(locale.getencoding())
-    return bool(replaced) or any(name.lower().replace("-", "") != "utf8" for name in encodings)
 
 
 class Printer:
@@ -64,10 +52,6 @@ def show_json(value: object) -> None:
     print(json.dumps(json.loads(encoded)))  # once more, to escape all but ASCII
 
 
-def complain(message: str) -> None:
-    print(printable(f"qtui: {message}", needs_ascii()), file=sys.stderr)
-
-
 @contextmanager
 def progress_bar() -> Iterator[Callable[[Progress], None]]:
     """A bar that appears once the work has taken a moment, and leaves no trace."""
@@ -79,14 +63,19 @@ def progress_bar() -> Iterator[Callable[[Progress], None]]:
             bar = ""
             if (share := progress.share) is not None:
                 bar = f"[{'#' * round(share * BAR_WIDTH):.<{BAR_WIDTH}}] {share:.0%}"
-            print(f"\r{progress.doing} {bar}\x1b[K", end="", file=sys.stderr, flush=True)
+            _redraw(f"{progress.doing} {bar}")
             next_draw, drawn = monotonic() + 0.1, True
 
     try:
         yield report
     finally:
         if drawn:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+            _redraw("")
+
+
+def _redraw(text: str) -> None:
+    with suppress(OSError):  # the link has dropped, and the work is still to be saved
+        print(f"\r{text}\x1b[K", end="", file=sys.stderr, flush=True)
 
 
 def follow(job: Job[T]) -> T:

@@ -3,12 +3,14 @@
 import argparse
 import re
 from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
 from typing import NoReturn
 
 from qtui import __version__
 from qtui.engine.errors import InputError, unknown
 from qtui.engine.options import Count, Name, Pairs, options_of
-from qtui.tui.cli.output import needs_ascii
+from qtui.engine.outputs import Output
+from qtui.tui.complaints import needs_ascii
 from qtui.tui.text import printable
 
 USAGE = "qtui [WORLD | RUN.qtui] [options]\n       qtui COMMAND --help"
@@ -76,6 +78,20 @@ class Parser(argparse.ArgumentParser):
         group, kind = self.add_mutually_exclusive_group(), kind or count
         group.add_argument("--steps", type=kind, metavar="N", help="how many learning steps")
         group.add_argument("--episodes", type=kind, metavar="N", help="how many episodes")
+
+    def add_output(self, flag: str, kind: Output, about: str, *, required: bool = False) -> None:
+        """An option that names a file to write, for `check_outputs`. It brings --force with it."""
+        outputs = self.get_default("outputs") or {}
+        if not outputs:
+            self._files = self.add_argument_group("files to write")
+            self._files.add_argument(
+                "--force", action="store_true", help="replace any file without asking"
+            )
+        formats = f": {', '.join(kind.suffixes)}" if kind.suffixes else ""
+        self._files.add_argument(
+            flag, type=Path, metavar="FILE", required=required, help=about + formats
+        )
+        self.set_defaults(outputs=outputs | {flag: kind})
 
     def read(self, words: Sequence[str]) -> argparse.Namespace:
         # argparse would take a value such as -1e3 or -5,0 for an option.

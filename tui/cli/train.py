@@ -1,21 +1,21 @@
 """qtui train: learn with no screen."""
 
-import sys
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import closing
 
 from qtui.engine.errors import InputError
 from qtui.engine.learning.episodes import RETURN, STEPS
+from qtui.engine.outputs import Q_TABLE, SAVED_RUN
 from qtui.engine.runs.run import Run
-from qtui.engine.runs.saved import SUFFIX, save_run
+from qtui.engine.runs.saved import save_run
 from qtui.engine.worlds.q_files import write_q
 from qtui.tui import palette
-from qtui.tui.cli.destinations import check_export, check_output
+from qtui.tui.cli.destinations import check_outputs
 from qtui.tui.cli.opening import add_run_arguments, is_saved_run, open_run
-from qtui.tui.cli.output import Printer, complain, follow, show_json
+from qtui.tui.cli.output import Printer, follow, progress_bar, show_json
 from qtui.tui.cli.parser import Parser
+from qtui.tui.cli.signals import Signals
+from qtui.tui.complaints import complain
 from qtui.tui.explain.stage import Words, method_summary
 from qtui.tui.numbers import AVERAGED_EPISODES, counted, number, percent
 from qtui.tui.terminal.rescue import rescue
@@ -24,10 +24,9 @@ from qtui.tui.text import Part, Span
 
 def add_arguments(parser: Parser) -> None:
     parser.add_length()
-    parser.add_argument("--save", type=Path, metavar="RUN.qtui", help="save the run, to open later")
-    parser.add_argument("--force", action="store_true", help="let --save overwrite without asking")
-    parser.add_argument("--export-q", type=Path, metavar="FILE", help="write Q as .npy or .csv")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    parser.add_output("--save", SAVED_RUN, "save the run, to open later")
+    parser.add_output("--export-q", Q_TABLE, "write the Q-table")
     add_run_arguments(parser)
 
 
@@ -35,52 +34,53 @@ def run(args: Namespace) -> int:
     training = open_run(args)
     if args.steps is None and args.episodes is None:
         raise InputError("say how long to train: --steps N or --episodes N")
-    _check_outputs(args)
-    try:
+    resumed = args.world if is_saved_run(args.world) else None
+    check_outputs(args, args.world, extends=resumed)
+    if args.save or args.export_q:
+        _train_and_write(training, args)
+    else:
         follow(training.training(steps=args.steps or 0, episodes=args.episodes or 0))
-    except KeyboardInterrupt:
-        if args.save:
-            training.recover()
-            with _rescued_on_failure(training):
-                save_run(training, args.save)
-            complain(f"interrupted; saved step {training.steps:,} in {args.save}")
-        raise
-    with _rescued_on_failure(training):
-        if args.save:
-            save_run(training, args.save)
-        if args.export_q:
-            write_q(args.export_q, training.world, training.q)
     _report(training, args)
     return 0
 
 
-@contextmanager
-def _rescued_on_failure(training: Run) -> Iterator[None]:
-    """A full disk must not cost hours of training, if another has room."""
+def _train_and_write(training: Run, args: Namespace) -> None:
+    """Ctrl+C, a dropped link or a kill ends the training early, and its files are still written."""
+    job, first = (
+        training.training(steps=args.steps or 0, episodes=args.episodes or 0),
+        training.steps,
+    )
+    with Signals.held() as signals:
+        try:
+            with closing(job), progress_bar() as report:
+                for progress in job:
+                    if signals.received:
+                        training.stop_here()
+                        break
+                    report(progress)
+        except (KeyboardInterrupt, InputError):  # a second Ctrl+C, or an error in mid-step
+            training.recover()
+            if training.steps > first:
+                _write(training, args, early=True)
+            raise
+        _write(training, args, early=bool(signals.received))
+
+
+def _write(training: Run, args: Namespace, *, early: bool) -> None:
     try:
-        yield
-    except InputError as error:
+        if args.save:
+            save_run(training, args.save)
+        if args.export_q:
+            write_q(args.export_q, training.world, training.q)
+    except InputError as error:  # a full disk must not cost hours of training, if another has room
         try:
             path = rescue([training], may_replay=True)
         except InputError:
             raise error from None
         raise InputError(f"{error}. The run is saved in {path}") from None
-
-
-def _check_outputs(args: Namespace) -> None:
-    check_export(args.export_q, args.world)
-    check_output(args.save)
-    if args.save and not is_saved_run(args.save):
-        raise InputError(f"--save {args.save}: end the name with {SUFFIX}")
-    if args.save and args.save.exists() and not args.force:
-        if is_saved_run(args.world) and args.save.samefile(args.world):
-            return  # the longer run holds all of the shorter one
-        if sys.stdin.isatty():
-            complain(f"{args.save} exists. Overwrite it? [y/N]")
-        if not (sys.stdin.isatty() and sys.stdin.readline().strip().lower() in ("y", "yes")):
-            raise InputError(
-                f"{args.save} exists, and is kept. Choose another name, or add --force"
-            )
+    if early:
+        files = " and ".join(str(path) for path in (args.save, args.export_q) if path)
+        complain(f"stopped early; saved step {training.steps:,} in {files}")
 
 
 def _report(training: Run, args: Namespace) -> None:
