@@ -16,7 +16,7 @@ class Mistake:
     name: str  # stable, for scripts
     says: str
     fix: str
-    formulas: tuple[Formula, ...]  # the forms that it takes; `next` is the rule's next value
+    formulas: tuple[Formula, ...] = ()  # the forms that it takes; `next` is the rule's next value
     rules: Collection[str] = ONE_STEP_RULES
 
 
@@ -290,3 +290,4 @@ MISTAKES = (
     ),
     NOT_STORED,
 )
+BY_NAME = {mistake.name: mistake for mistake in MISTAKES}

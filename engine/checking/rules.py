@@ -1,0 +1,88 @@
+"""The rules that the judge knows, and the sums that those with several updates a step need."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+
+from qtui.engine.arrays import Floats, Ints
+from qtui.engine.logs.log import Log
+
+
+class Bootstrap(Enum):
+    """What a target takes from the next state, as a formula."""
+
+    BEST = "max Q(s′,·)"
+    TAKEN = "Q(s′,a′)"
+    MEAN = "Σ π·Q(s′,·)"
+    OTHER_TABLE = "Q(s′,a*)"
+    STATE = "V(s′)"
+
+
+class Reach(Enum):
+    """Which values a step's reward is passed to."""
+
+    STEP = "the step's own"
+    PLANNING = "the step's own, and then those of remembered steps"
+    STEPS = "those of the last n steps"
+    EPISODE = "those of the whole episode, once it ends"
+    TRACE = "those of the episode so far, fading by γλ a step"
+
+
+@dataclass(frozen=True)
+class TextbookRule:
+    name: str  # as `--algo` spells it
+    label: str
+    bootstrap: Bootstrap
+    reach: Reach = Reach.STEP
+
+
+RULES = {
+    rule.name: rule
+    for rule in (
+        TextbookRule("q", "Q-learning", Bootstrap.BEST),
+        TextbookRule("sarsa", "SARSA", Bootstrap.TAKEN),
+        TextbookRule("expected-sarsa", "Expected SARSA", Bootstrap.MEAN),
+        TextbookRule("double-q", "Double Q", Bootstrap.OTHER_TABLE),
+        TextbookRule("n-step-sarsa", "n-step SARSA", Bootstrap.TAKEN, Reach.STEPS),
+        TextbookRule("monte-carlo", "Monte Carlo", Bootstrap.BEST, Reach.EPISODE),
+        TextbookRule("sarsa-lambda", "SARSA(λ)", Bootstrap.TAKEN, Reach.TRACE),
+        TextbookRule("q-lambda", "Q(λ)", Bootstrap.BEST, Reach.TRACE),
+        TextbookRule("dyna-q", "Dyna-Q", Bootstrap.BEST, Reach.PLANNING),
+        TextbookRule("td", "TD learning of state values", Bootstrap.STATE),
+    )
+}
+
+
+def discounted(log: Log, first: Ints, span: Ints, gamma: float) -> Floats:
+    """The discounted sum of `span` rewards, from each `first` row on."""
+    total, block, size = np.zeros(len(first)), log.reward.astype(float), 1
+    first, weight = first.copy(), np.ones(len(first))
+    while size <= span.max(initial=0):  # `block` sums `size` rewards, so spans add up in binary
+        used = np.flatnonzero(span & size)
+        total[used] += weight[used] * block[first[used]]
+        first[used], weight[used] = first[used] + size, weight[used] * gamma**size
+        block, size = block[:-size] + gamma**size * block[size:], 2 * size
+    return total
+
+
+def latest_visits(log: Log, rows: Ints, state: Ints, action: Ints) -> Ints:
+    """The last step, up to each of `rows`, that took this action in this state; or −1."""
+    pairs = state.astype(np.int64) * len(log.actions) + action
+    order = log.pairs.argsort(kind="stable")
+    found = (log.pairs[order] * len(log) + order).searchsorted(pairs * len(log) + rows, "right")
+    return np.where((found > 0) & (log.pairs[order[found - 1]] == pairs), order[found - 1], -1)
+
+
+def traces(log: Log, rows: Ints, state: Ints, action: Ints, fading: float) -> tuple[Floats, Floats]:
+    """Each pair's replacing and accumulating trace at `rows`, if it fades by γλ a step."""
+    own = np.arange(len(log))
+    earlier = latest_visits(log, own - 1, log.state, log.action)
+    again = np.flatnonzero((earlier >= 0) & (log.episode[earlier] == log.episode))
+    piled = [1.0] * len(log)
+    for row, before in zip(again.tolist(), earlier[again].tolist(), strict=True):
+        piled[row] += piled[before] * fading ** (row - before)
+    visit = latest_visits(log, rows, state, action)
+    held = (visit >= 0) & (log.episode[visit] == log.episode[rows])
+    replacing = np.where(held, fading ** (rows - visit), 0.0)
+    return replacing, replacing * np.array(piled)[visit]

@@ -1,0 +1,1 @@
+"""What a user's training loop did: recording it, reading it, and holding it as a `Log`."""

@@ -1,0 +1,180 @@
+"""One run of a user's training loop, as columns: the steps that it took and the values it wrote."""
+
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any, Self
+
+import msgspec
+import numpy as np
+
+from qtui.engine.arrays import Bools, Floats, Ints, Records
+from qtui.engine.learning.agent import NONE
+
+# A value of the table, beside the update at which it was noticed.
+CELL = np.dtype([("update", "i4"), ("state", "i4"), ("action", "i4"), ("value", "f8")])
+
+# What a column that is left out holds in every row.
+UNKNOWN: Any = np.nan
+ABSENT: Any = NONE
+ZERO: Any = 0
+ONE: Any = 1
+NO: Any = False
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """Arrays of one length, which the first sets. One number may stand for a whole column."""
+
+    def __post_init__(self) -> None:
+        for column in fields(self):
+            if not column.kw_only and np.ndim(value := getattr(self, column.name)) == 0:
+                object.__setattr__(self, column.name, np.broadcast_to(value, len(self)))
+
+    def __len__(self) -> int:
+        return len(getattr(self, fields(self)[0].name))
+
+    def only(self, chosen: Ints | slice) -> Self:
+        return type(self)(*(getattr(self, column.name)[chosen] for column in fields(self)))
+
+
+@dataclass(frozen=True, eq=False)
+class Updates(Columns):
+    """The writes to the table, in order. A step may have none, or many. NaN is not known."""
+
+    row: Ints  # the latest step taken when it was written, from 0
+    state: Ints
+    action: Ints
+    before: Floats = UNKNOWN
+    after: Floats = UNKNOWN
+    table: Ints = ZERO  # or 1 or 2 under Double Q
+    line: Ints = ZERO  # in a script, which of its source lines wrote it
+    # The loop's own working, where it was logged.
+    alpha: Floats = UNKNOWN
+    target: Floats = UNKNOWN
+    next_value: Floats = UNKNOWN
+    next_action: Ints = ABSENT
+
+
+class Setup(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What is known of the environment and the table, when qtui itself watched the loop."""
+
+    actions: int = 0
+    dtype: str = ""
+    world: str = ""  # a Gymnasium id
+    arguments: dict[str, Any] = {}
+    max_steps: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Log(Columns):
+    """One row a step. A table of state values has one action. Numbers are rewards, never costs."""
+
+    episode: Ints  # from 0, without gaps
+    state: Ints
+    action: Ints
+    reward: Floats
+    next_state: Ints
+    terminated: Bools = NO
+    truncated: Bools = NO
+    unsure_end: Bools = NO  # it is not known whether it terminated or was cut off
+    overran: Bools = NO  # the episode ended here, and went on all the same
+    next_action: Ints = ABSENT
+    explored: Floats = UNKNOWN  # 1 or 0
+    epsilon: Floats = UNKNOWN
+    _: KW_ONLY
+    source: str
+    states: tuple[str, ...]  # the names that the columns of states index
+    actions: tuple[str, ...]
+    updates: Updates
+    # CELLs that no update accounts for. A value first seen has stood since the start.
+    seen: Records = field(default_factory=lambda: np.zeros(0, CELL))  # just before an update
+    written: Records = field(default_factory=lambda: np.zeros(0, CELL))  # along with one
+    legal: Bools | None = None  # [state, action], if known
+    setup: Setup | None = None
+    costs: bool = False  # whether the user's numbers were costs
+    first_row: int = 1  # the number that users know its first row by, among all the runs
+    hidden: str = ""  # why the log does not show all of the learning, if it does not
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.states), len(self.actions)
+
+    @cached_property
+    def has_values(self) -> bool:
+        return bool(not np.isnan(self.updates.after).all() or len(self.seen))
+
+    @cached_property
+    def tables(self) -> int:
+        """As an agent counts them: Double Q's two, and their mean."""
+        return 3 if self.updates.table.any() else 1
+
+    @cached_property
+    def episode_starts(self) -> Ints:
+        return np.flatnonzero(np.diff(self.episode, prepend=-1))
+
+    @cached_property
+    def last_of_episode(self) -> Bools:
+        return np.asarray(np.diff(self.episode, append=-1) != 0)
+
+    @cached_property
+    def taken_next(self) -> Ints:
+        """The action that really followed in the episode, or NONE."""
+        return np.where(self.last_of_episode, NONE, np.roll(self.action, -1))
+
+    def next_actions(self, rows: Ints | slice) -> Ints:
+        """The a′ that was logged, or else the action that followed."""
+        logged = self.next_action[rows]
+        return np.where(logged == NONE, self.taken_next[rows], logged)
+
+    def first_update(self, rows: Ints | int) -> Ints:
+        """How many updates had been made when each of these steps was taken."""
+        return np.asarray(self.updates.row.searchsorted(rows))
+
+    @cached_property
+    def pairs(self) -> Ints:
+        """Each step's state and action, as one number."""
+        return self.state.astype(np.int64) * len(self.actions) + self.action
+
+    @cached_property
+    def visits(self) -> Ints:
+        """[state, action]: how often it was taken."""
+        return self.visits_before(len(self))
+
+    @cached_property
+    def acted_in(self) -> Bools:
+        return np.asarray(self.visits.any(axis=1))
+
+    def visits_before(self, row: int) -> Ints:
+        return np.bincount(self.pairs[:row], minlength=np.prod(self.shape)).reshape(self.shape)
+
+    def as_costs(self) -> "Log":
+        """The same log, reading its numbers as costs."""
+        names = "before", "after", "target", "next_value"
+        negated: dict[str, Any] = {name: 0.0 - getattr(self.updates, name) for name in names}
+        seen, written = self.seen.copy(), self.written.copy()
+        seen["value"], written["value"] = -seen["value"], -written["value"]
+        updates, reward = replace(self.updates, **negated), 0.0 - self.reward
+        return replace(self, costs=True, reward=reward, updates=updates, seen=seen, written=written)
+
+    def renumbered(
+        self, states: Ints, actions: Ints, names: tuple[tuple[str, ...], tuple[str, ...]]
+    ) -> "Log":
+        """The same log, with each state and action under a new index into `names`."""
+        legal = None
+        if self.legal is not None:
+            legal = np.ones((len(names[0]), len(names[1])), bool)
+            legal[np.ix_(states, actions)] = self.legal
+        states = states.astype(np.int32)
+        actions = np.append(actions, NONE).astype(np.int32)  # NONE indexes the last, and stays
+
+        def moved(part: "Log | Updates") -> dict[str, Any]:
+            picks = {name: actions[getattr(part, name)] for name in ("action", "next_action")}
+            return picks | {"state": states[part.state]}
+
+        changes = moved(self) | {"next_state": states[self.next_state], "legal": legal}
+        for name in ("seen", "written"):
+            cells = changes[name] = getattr(self, name).copy()
+            cells["state"], cells["action"] = states[cells["state"]], actions[cells["action"]]
+        updates = replace(self.updates, **moved(self.updates))
+        return replace(self, states=names[0], actions=names[1], updates=updates, **changes)
