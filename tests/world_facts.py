@@ -27,14 +27,30 @@ def fewest_steps(world):
     return None
 
 
-def start_value(world):
-    """Value iteration at the world's own γ."""
+def optimal_q(world, gamma=None):
+    """Value iteration, at the world's own γ unless one is given. −inf where unavailable."""
     table, values = world.outcomes, np.zeros(world.shape[0])
-    for _ in range(10_000):
-        future = world.defaults["gamma"] * values[table["next_state"]] * ~table["terminated"]
-        q = (table["probability"] * (table["reward"] + future)).sum(axis=2)
-        best = q.max(axis=1, where=world.available, initial=-np.inf)
-        before, values = values, np.where(np.isfinite(best), best, 0)
-        if np.abs(values - before).max() < 1e-12:
-            return world.starts @ values
+    for _ in range(100_000):
+        future = (gamma or world.defaults["gamma"]) * values[table["next_state"]]
+        q = (table["probability"] * (table["reward"] + future * ~table["terminated"])).sum(axis=2)
+        q[~world.available] = -np.inf
+        before, values = values, np.where(world.available.any(axis=1), q.max(axis=1), 0)
+        if np.abs(values - before).max() < 1e-13 * max(1, np.abs(values).max()):
+            return q
     raise AssertionError("value iteration did not settle")
+
+
+def start_value(world, gamma=None):
+    starts = world.starts > 0
+    return world.starts[starts] @ optimal_q(world, gamma)[starts].max(axis=1)
+
+
+def policy_values(world, policy):
+    """A linear solve, for a policy of states × actions."""
+    table, states = world.outcomes, world.shape[0]
+    weights = policy[:, :, None] * table["probability"]
+    moves = np.zeros((states, states))
+    here = np.arange(states)[:, None, None]
+    np.add.at(moves, (here, table["next_state"]), weights * ~table["terminated"])
+    rewards = (weights * table["reward"]).sum(axis=(1, 2))
+    return np.linalg.solve(np.eye(states) - world.defaults["gamma"] * moves, rewards)

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from qtui.engine.errors import InputError
+from qtui.engine.errors import InputError, located, unknown
 from qtui.engine.options import parse_options
 from qtui.engine.worlds.definition import Definition, Grid
+from qtui.engine.worlds.games import spelled_out
 from qtui.engine.worlds.layout import CLIFF, FLOOR, GOAL, HOLE, KIND_OF, START
+from qtui.engine.worlds.moves import moves_named
 from qtui.engine.worlds.options import GRID_OPTIONS, NO_CELL_TO_START_IN, NOT_A_MAP, WorldOptions
 from qtui.engine.worlds.validate import check_rows
 
@@ -21,10 +23,19 @@ def changed(definition: Definition, options: WorldOptions) -> Definition:
     options.refuse(NOT_A_MAP, "legend")
     options.refuse("only a Gymnasium id takes arguments", "env_arg")
     if definition.grid:
-        return replace(definition, grid=_changed_grid(definition.grid, options))
+        changes = tuple(
+            replace(change, rows=_moved(change.rows, options)) if change.rows else change
+            for change in definition.changes
+        )
+        return replace(definition, grid=_changed_grid(definition.grid, options), changes=changes)
     options.refuse("this world has no grid", *GRID_OPTIONS)
+    if options.actions:
+        known = spelled_out(definition).action_names
+        for action in set(options.actions) - set(known):
+            raise InputError(f"--actions: {unknown('action', action, known)}")
+        definition = replace(definition, actions=options.actions)
     if options.start == "random":
-        acting = [state for state, actions in definition.states.items() if actions]
+        acting = [state for state, actions in spelled_out(definition).states.items() if actions]
         return replace(definition, start={state: 1 / len(acting) for state in acting})
     options.refuse(NO_CELL_TO_START_IN, "start")
     return definition
@@ -47,17 +58,26 @@ def cleared(rows: Sequence[str], symbol: str) -> tuple[str, ...]:
 
 
 def _changed_grid(grid: Grid, options: WorldOptions) -> Grid:
-    check_rows(grid.rows)
     values = {name: getattr(options, name) for name in GRID_OPTIONS if name != "goal"}
+    with located("--actions"):
+        values["actions"] = options.actions and moves_named(options.actions)
+    if not any(grid.wind):
+        options.refuse("this world has no wind", "gusts")
     grid = replace(
         grid,
         rows=_moved(grid.rows, options),
         random_start=options.start == "random" if options.start else grid.random_start,
         **{name: value for name, value in values.items() if value is not None},
     )
+    own = {special.cell for special in grid.cell_rewards}
+    special = ["".join(grid.rows[row : row + 1])[column : column + 1] for row, column in own]
     for name, symbol in (("goal", GOAL), ("hole", HOLE), ("cliff", CLIFF)):
         if not grid.count(symbol):
             options.refuse(f"this world has no {name}", f"{name}_reward")
+        elif grid.count(symbol) == special.count(symbol):
+            options.refuse(f"each {name} here has a reward of its own", f"{name}_reward")
+    if grid.exits:
+        options.refuse("this world's goals are its exits. Edit its numbers", "goal")
     if grid.unreliable:
         dealt = len(grid.unreliable.success) * grid.unreliable.actions_each
         if dealt >= grid.count(FLOOR, START) * len(grid.actions):
@@ -69,6 +89,7 @@ def _changed_grid(grid: Grid, options: WorldOptions) -> Grid:
 
 def _moved(rows: tuple[str, ...], options: WorldOptions) -> tuple[str, ...]:
     """Both old cells are cleared first, so that start and goal can change places."""
+    check_rows(rows)
     if options.goal:
         rows = cleared(rows, GOAL)
     if isinstance(options.start, tuple):

@@ -4,12 +4,18 @@ from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import asdict, replace
+
+from qtui.engine.worlds.moves import EXIT
 
 Probability = Annotated[float, Meta(ge=0, le=1)]
 Reward = Annotated[float, Meta(ge=-1e300, le=1e300)]
 Chances = Annotated[tuple[Probability, ...], Meta(max_length=100)]
 Rewards = Annotated[tuple[Reward, ...], Meta(min_length=1, max_length=100)]
-Direction = Literal["up", "right", "down", "left"]
+Move = Literal[
+    "up", "right", "down", "left", "up-right", "down-right", "down-left", "up-left", "stay"
+]
+Strength = Annotated[int, Meta(ge=0, le=20)]
 SlipTo = Literal["sideways", "other", "stay"]
 
 
@@ -32,20 +38,39 @@ class CellReward(Section, frozen=True):
 
 class Grid(Section, frozen=True):
     rows: tuple[str, ...]
-    actions: tuple[Direction, ...] = ("up", "right", "down", "left")
+    actions: tuple[Move, ...] = ("up", "right", "down", "left")
     random_start: bool = False
     slip: Probability = 0.0
     slip_to: SlipTo = "sideways"
     unreliable: Unreliable | None = None
-    wind: tuple[Annotated[int, Meta(ge=0, le=20)], ...] = ()
+    wind: tuple[Strength, ...] = ()
+    gusts: Strength | tuple[Strength, ...] = 0  # one number is for the windy columns only
     # A list is equally likely rewards. The others are paid in its place on entering.
     step_reward: Reward | Rewards = -1.0
     goal_reward: Reward | None = None
-    hole_reward: Reward = -100.0
+    hole_reward: Reward | Literal["auto"] = -100.0
     cliff_reward: Reward = -100.0
     cell_rewards: tuple[CellReward, ...] = ()
     # If set, the goal pays and ends the episode on any action taken in it, not on entry.
     act_in_goal: bool = False
+    # If set, goals and holes offer one action, "exit", which pays and ends the episode.
+    exits: bool = False
+
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        return (*self.actions, EXIT) if self.exits else self.actions
+
+    @property
+    def column_gusts(self) -> tuple[int, ...]:
+        if isinstance(self.gusts, tuple):
+            return self.gusts
+        return tuple(self.gusts if wind else 0 for wind in self.wind) if self.gusts else ()
+
+    @property
+    def goal_pays(self) -> float | None:
+        """None if that is left to chance."""
+        is_certain = len(self.step_rewards) == 1 or self.act_in_goal or self.exits
+        return self.step_rewards[0] if self.goal_reward is None and is_certain else self.goal_reward
 
     @property
     def step_rewards(self) -> tuple[float, ...]:
@@ -65,17 +90,104 @@ class NamedOutcome(Section, frozen=True):
     ends: bool = False
 
 
+States = dict[str, dict[str, NamedOutcome | tuple[NamedOutcome, ...]]]
+
+
+class Gambler(Section, frozen=True):
+    """Stake part of the capital on a coin, until it is gone or reaches the goal."""
+
+    win: Probability = 0.4
+    goal: Annotated[int, Meta(ge=2, le=255)] = 100
+
+
+class Blackjack(Section, frozen=True):
+    naturals: bool = True  # whether 21 from two cards beats the dealer's 21 from more
+
+
+class Change(Section, frozen=True):
+    """What is different after a step: keys of the grid, or the outcomes of some actions."""
+
+    after: Annotated[int, Meta(ge=1, le=10**15)]
+    rows: tuple[str, ...] | None = None
+    slip: Probability | None = None
+    wind: tuple[Strength, ...] | None = None
+    gusts: Strength | tuple[Strength, ...] | None = None
+    step_reward: Reward | Rewards | None = None
+    goal_reward: Reward | None = None
+    hole_reward: Reward | None = None
+    cliff_reward: Reward | None = None
+    cell_rewards: tuple[CellReward, ...] | None = None
+    states: States = {}
+
+    @property
+    def of_grid(self) -> dict[str, Any]:
+        given = {key: value for key, value in asdict(self).items() if value is not None}
+        return {key: given[key] for key in Grid.__struct_fields__ if key in given}
+
+
+class Chain(Section, frozen=True, tag_field="kind", tag="chain"):
+    """States from left to right. An end may stand in several places."""
+
+    order: tuple[str, ...]
+
+
+class NumberLine(Section, frozen=True, tag_field="kind", tag="number-line"):
+    """States and actions that are named by numbers, with a word for what each measures."""
+
+    states: str
+    actions: str
+
+
+class Axis(Section, frozen=True):
+    name: str
+    labels: Annotated[tuple[str, ...], Meta(min_length=1)]
+
+
+class Tables(Section, frozen=True, tag_field="kind", tag="tables"):
+    """The first states fill the tables row by row. Any further states are in none."""
+
+    panels: Axis
+    rows: Axis
+    columns: Axis
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return len(self.panels.labels), len(self.rows.labels), len(self.columns.labels)
+
+
+Picture = Chain | NumberLine | Tables
+
+
 class Definition(Section, frozen=True):
-    """Either a grid, or states with their actions. A state with no actions is an end."""
+    """A grid, a game, or states with their actions. A state with no actions is an end."""
 
     summary: str = ""
     costs: bool = False
     start: str | dict[str, Probability] | None = None
     goals: tuple[str, ...] | None = None
     grid: Grid | None = None
-    states: dict[str, dict[str, NamedOutcome | tuple[NamedOutcome, ...]]] = {}
+    states: States = {}
     values: dict[str, dict[str, Reward]] = {}
     settings: dict[str, Any] = {}
+    actions: tuple[str, ...] = ()  # their numbering, if not as they appear in `states`
+    gambler: Gambler | None = None
+    blackjack: Blackjack | None = None
+    picture: Picture | None = None
+    changes: Annotated[tuple[Change, ...], Meta(max_length=100)] = ()
+
+    def stages(self) -> dict[int, "Definition"]:
+        """The whole world after each change, by the last step before it."""
+        stages, stage = {}, replace(self, changes=())
+        for change in self.changes:
+            states = {s: offered | change.states.get(s, {}) for s, offered in stage.states.items()}
+            grid = stage.grid and replace(stage.grid, **change.of_grid)
+            stages[change.after] = stage = replace(stage, grid=grid, states=states)
+        return stages
+
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        """Of a world of named states."""
+        return self.actions or tuple({a: None for each in self.states.values() for a in each})
 
     def results(self) -> Iterator[tuple[str, str, tuple[NamedOutcome, ...]]]:
         """Each state and action, with its outcomes."""

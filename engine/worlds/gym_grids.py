@@ -1,5 +1,6 @@
 """Find the grid of a Gymnasium environment, and what its actions do there."""
 
+from collections import Counter
 from dataclasses import replace
 from itertools import product
 from numbers import Integral
@@ -8,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from qtui.engine.arrays import Ints
-from qtui.engine.worlds.layout import CLIFF, DIRECTIONS, FLOOR, GOAL, HOLE, START, WALL, Layout
+from qtui.engine.worlds.layout import CLIFF, FLOOR, GOAL, HOLE, START, STOPS, WALL, Layout
+from qtui.engine.worlds.moves import DIRECTIONS
 from qtui.engine.worlds.world import SLIPS, World, ends_entered
 
-PADS = "RGYB"  # Taxi's four stops, in its order
+_STEPS = (*DIRECTIONS, "in place")  # the first of SLIPS
 
 
 def with_grid(world: World, env: Any) -> World:
@@ -21,7 +23,9 @@ def with_grid(world: World, env: Any) -> World:
     names: tuple[str, ...]
     if isinstance(env, TaxiEnv) and world.shape == (500, 6):
         names = ("down", "up", "right", "left", "pickup", "dropoff")
-        world = replace(world, layout=_taxi_layout(env), action_names=names)
+        places = product(range(5), range(5), (*STOPS, "aboard"), STOPS)
+        states = tuple("({},{}) {} to {}".format(*place) for place in places)
+        world = replace(world, layout=_taxi_layout(env), action_names=names, state_names=states)
         _mark_slips_by_landing(world)
         return world
     shape = _grid_shape(env, world.shape[0])
@@ -61,16 +65,28 @@ def _layout(world: World, shape: tuple[int, int], void: str) -> Layout:
     anywhere = np.array_equal(world.starts > 0, acting) and acting.sum() > 1
     starts = (world.starts > 0) & (not anywhere)
     cells = np.select([world.goals, starts, acting, ends], [GOAL, START, FLOOR, HOLE], default=void)
-    return Layout(tuple(map("".join, cells.reshape(shape))))
+    moves = world.outcomes[world.outcomes["probability"] > 0]
+    ending = moves[moves["terminated"]]
+    paid = set(zip(ending["next_state"].tolist(), ending["reward"].tolist(), strict=True))
+    ways = Counter(state for state, _ in paid)
+    return Layout(
+        tuple(map("".join, cells.reshape(shape))),
+        cliff_reward=float(moves["reward"].min()) if void == CLIFF else None,
+        cell_rewards=tuple(
+            (*divmod(state, shape[1]), reward)
+            for state, reward in sorted(paid)
+            if ways[state] == 1 and cells[state] in (GOAL, HOLE)
+        ),
+    )
 
 
 def _taxi_layout(env: Any) -> Layout:
     """A plane for each place of the passenger and each destination, as Taxi numbers them."""
     names, marks = [], []
-    for passenger, destination in product(range(len(PADS) + 1), range(len(PADS))):
-        where = f"at {PADS[passenger]}" if passenger < len(PADS) else "aboard"
-        names.append(f"passenger {where}, going to {PADS[destination]}")
-        letters = dict(enumerate(PADS.lower())) | {passenger: "P", destination: "D"}
+    for passenger, destination in product(range(len(STOPS) + 1), range(len(STOPS))):
+        where = f"at {STOPS[passenger]}" if passenger < len(STOPS) else "aboard"
+        names.append(f"passenger {where}, going to {STOPS[destination]}")
+        letters = dict(enumerate(STOPS.lower())) | {passenger: "P", destination: "D"}
         marks.append(tuple((r, c, letters[pad]) for pad, (r, c) in enumerate(env.locs)))
     fences = np.argwhere(env.desc[1:-1, 2:-1:2] == b"|").tolist()
     return Layout(
@@ -88,8 +104,8 @@ def _ways(world: World) -> Ints:
     here = np.arange(world.shape[0])[:, None, None] // planes
     there = world.outcomes["next_state"].astype(int) // planes
     down, right = there // columns - here // columns, there % columns - here % columns
-    steps = [DIRECTIONS.get(way, (0, 0)) for way in SLIPS[1:]]
-    return np.select([(down == d) & (right == r) for d, r in steps], range(1, len(SLIPS)))
+    steps = [DIRECTIONS.get(way, (0, 0)) for way in _STEPS]
+    return np.select([(down == d) & (right == r) for d, r in steps], list(map(SLIPS.index, _STEPS)))
 
 
 def _moves(world: World) -> tuple[str, ...]:

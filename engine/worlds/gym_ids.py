@@ -36,7 +36,7 @@ def gym_id(name: str) -> str | None:
 
 def gym_world(env_id: str, options: WorldOptions) -> World:
     options.refuse(NOT_A_MAP, "legend")
-    options.refuse("a Gymnasium world is changed with --env-arg", *GRID_OPTIONS)
+    options.refuse("a Gymnasium world is changed with --env-arg", "actions", *GRID_OPTIONS)
     with _running_users_code(), closing(_make(env_id, env_arguments(options.env_arg))) as env:
         world = world_from_env(env)
     return starting_at(world, options.start) if options.start else world

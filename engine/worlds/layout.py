@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from qtui.engine.arrays import Ints
 from qtui.engine.errors import InputError
+from qtui.engine.worlds.moves import DIRECTIONS as DIRECTIONS
 
 MOST_CELLS = 1024 * 1024
 
@@ -14,8 +16,16 @@ FLOOR, WALL, START, GOAL, HOLE, CLIFF = SYMBOLS = ".#SGHC"
 KINDS = {"floor": FLOOR, "wall": WALL, "start": START, "goal": GOAL, "hole": HOLE, "cliff": CLIFF}
 KIND_OF = {symbol: kind for kind, symbol in KINDS.items()}
 
-# Clockwise, so that a direction's neighbours in this order are its sides.
-DIRECTIONS = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1)}
+STOPS = "RGYB"  # Taxi's four stops, in its order
+
+Cell = tuple[int, int]
+
+
+class Trip(NamedTuple):
+    """What one of Taxi's planes stands for."""
+
+    passenger: Cell | None  # None if aboard
+    destination: Cell
 
 
 @dataclass(frozen=True)
@@ -32,6 +42,13 @@ class Layout:
     # Per plane: what it stands for, and the letters to draw as (row, column, letter).
     plane_names: tuple[str, ...] = ("",)
     marks: tuple[tuple[tuple[int, int, str], ...], ...] = ((),)
+    gusts: tuple[int, ...] = ()  # how far the wind may vary either way, per column
+    # What cells pay, in users' units; None if it is not known or not one number. See `pays`.
+    goal_reward: float | None = None
+    hole_reward: float | None = None
+    cliff_reward: float | None = None
+    cell_rewards: tuple[tuple[int, int, float], ...] = ()  # row, column, reward
+    exits: bool = False  # whether goals and holes pay on the action "exit", not on entry
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -57,6 +74,26 @@ class Layout:
     def symbol(self, state: int) -> str:
         row, column, _ = self.place(state)
         return self.rows[row][column]
+
+    def pays(self, state: int) -> float | None:
+        """What a goal, hole, cliff or special cell pays. None for ordinary floor."""
+        by_kind = {GOAL: self.goal_reward, HOLE: self.hole_reward, CLIFF: self.cliff_reward}
+        return self._special_rewards.get(self.place(state)[:2], by_kind.get(self.symbol(state)))
+
+    @cached_property
+    def _special_rewards(self) -> dict[Cell, float]:
+        return {(row, column): reward for row, column, reward in self.cell_rewards}
+
+    @property
+    def stops(self) -> dict[str, Cell]:
+        """Taxi's stops by letter. Other grids have none."""
+        return {name: mark[:2] for name, mark in zip(STOPS, self.marks[0], strict=False)}
+
+    def trip(self, plane: int) -> Trip | None:
+        if not (stops := list(self.stops.values())):
+            return None
+        passenger, destination = divmod(plane, len(stops))
+        return Trip(stops[passenger] if passenger < len(stops) else None, stops[destination])
 
 
 def check_size(rows: int, columns: int) -> None:

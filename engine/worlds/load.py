@@ -36,7 +36,9 @@ def load_world(name: str | PathLike[str] = "maze", **options: object) -> World:
     if exists:
         path = Path(name)
         text = read_text(path, MOST_BYTES)
-        is_toml = path.suffix.lower() == ".toml" or re.search(r"(?m)^\[(grid\]|states)", text)
+        is_toml = path.suffix.lower() == ".toml" or re.search(
+            r"(?m)^\[(grid\]|states|gambler\]|blackjack\])", text
+        )
         return (_toml_world if is_toml else _map_world)(text, name, path.name, chosen)
     if env_id := gym_id(name):
         return gym_world(env_id, chosen)

@@ -8,7 +8,7 @@ from itertools import chain
 from qtui.engine.errors import InputError, located
 from qtui.engine.separated import error_at
 from qtui.engine.worlds.definition import Definition, Grid
-from qtui.engine.worlds.layout import FLOOR, HOLE, check_size
+from qtui.engine.worlds.layout import FLOOR, check_size
 from qtui.engine.worlds.legend import BORROWED, MOVING_AI, advice, meanings, named, parse_legend
 from qtui.engine.worlds.map_cells import Line, moving_ai_lines, plain_lines
 from qtui.engine.worlds.options import UnusedOption
@@ -49,9 +49,8 @@ def read_map(text: str, source: str, legend_entries: Iterable[str] = ()) -> Map:
         line = next(line for line in lines if symbol in line.cells)
         column = line.first_column + line.cells.index(symbol)
         raise error_at(source, line.number, advice(symbol), column)
-    grid = Grid(tuple("".join(map(kinds.__getitem__, line.cells)) for line in lines))
-    if grid.count(HOLE):  # a hole must cost more than the longest way, or it is a short cut
-        grid = Grid(grid.rows, hole_reward=min(grid.hole_reward, -1.0 - grid.count(FLOOR)))
+    rows = tuple("".join(map(kinds.__getitem__, line.cells)) for line in lines)
+    grid = Grid(rows, hole_reward="auto")
     return Map(Definition(grid=grid, settings=dict(SETTINGS)), lines)
 
 

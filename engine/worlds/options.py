@@ -1,14 +1,27 @@
 """Options that change a world, as against those that change how it is learned."""
 
+import re
 from dataclasses import dataclass
 from typing import get_args
 
 from qtui.engine.errors import InputError
-from qtui.engine.options import Cell, Name, Number, Pairs, option, options_of
+from qtui.engine.options import Cell, Count, Name, Number, Pairs, option, options_of
 from qtui.engine.worlds.definition import SlipTo
 
 NOT_A_MAP = "only a map file has symbols to name"
 NO_CELL_TO_START_IN = "this world has no grid, so it takes only --start random"
+
+
+@dataclass(frozen=True)
+class Order:
+    """Names in order, with commas or spaces between them. Together they are one value."""
+
+    placeholder: str = "NAME,NAME,..."
+
+    def parse(self, text: str) -> tuple[str, ...]:
+        if names := tuple(re.findall(r"""[^\s,;"'()\[\]]+""", text.replace("g's", "gs"))):
+            return names
+        raise InputError(f"must list actions, such as left,down,right,up, not {text!r}")
 
 
 @dataclass(frozen=True)
@@ -21,6 +34,10 @@ class WorldOptions:
     slip_to: SlipTo | None = option(  # noqa: RUF009 (a field, like the others)
         None, Name(get_args(SlipTo)), "where a failed move goes"
     )
+    actions: tuple[str, ...] | None = option(
+        None, Order(), "the actions in their numbering; a grid also takes diagonals, kings and stay"
+    )
+    gusts: int | None = option(None, Count(0, 20), "how far the wind varies, in windy columns")
     step_reward: float | None = option(None, Number(), "reward for a move")
     goal_reward: float | None = option(None, Number(), "reward for entering a goal")
     hole_reward: float | None = option(None, Number(), "reward for entering a hole")
@@ -48,6 +65,7 @@ GRID_OPTIONS = (
     "goal",
     "slip",
     "slip_to",
+    "gusts",
     "step_reward",
     "goal_reward",
     "hole_reward",

@@ -9,23 +9,27 @@ from typing import Any, get_args
 import msgspec
 
 from qtui.engine.errors import InputError, unknown
-from qtui.engine.worlds.definition import (
-    CellReward,
-    Definition,
-    Direction,
-    Grid,
-    NamedOutcome,
-    SlipTo,
-    Unreliable,
-)
+from qtui.engine.worlds import definition
+from qtui.engine.worlds.definition import Definition
 
-_TABLES = {
-    "grid": Grid,
-    "unreliable": Unreliable,
-    "cell_rewards": CellReward,
-    "states": NamedOutcome,
+# The keys of each table, for a message about a misspelt one.
+_TABLES: dict[str, Any] = {
+    "grid": [definition.Grid],
+    "unreliable": [definition.Unreliable],
+    "cell_rewards": [definition.CellReward],
+    "states": [definition.NamedOutcome],
+    "gambler": [definition.Gambler],
+    "blackjack": [definition.Blackjack],
+    "changes": [definition.Change],
+    "picture": get_args(definition.Picture),
+    **dict.fromkeys(("panels", "rows", "columns"), (definition.Axis,)),
 }
-_CHOICES = {"slip_to": get_args(SlipTo), "actions": get_args(Direction)}
+_CHOICES: dict[str, Any] = {
+    "slip_to": get_args(definition.SlipTo),
+    "actions": get_args(definition.Move),
+    "hole_reward": ("auto", "a number"),
+    "kind": [kind.__struct_config__.tag for kind in get_args(definition.Picture)],
+}
 _PLAIN_WORDS = {
     r" \| null|`": "",
     r"\bfloat [<>]= -?1e\+300": "a finite number",
@@ -48,9 +52,9 @@ def typed_definition(data: Mapping[str, Any]) -> Definition:
         problem, _, path = str(error).removesuffix("`").partition(" - at `$.")
     fields = re.findall(r"[a-z_]+", path)
     if stray := re.fullmatch(r"Object contains unknown field `(.*?)`?", problem, re.DOTALL):
-        table = _TABLES[fields[-1]] if fields else Definition
-        problem = str(unknown("key", stray[1], table.__struct_fields__))
-    elif choice := re.fullmatch(r"Invalid enum value .(.*).", problem):
+        tables = _TABLES[fields[-1]] if fields else [Definition]
+        problem = str(unknown("key", stray[1], (k for t in tables for k in t.__struct_fields__)))
+    elif choice := re.fullmatch(r"Invalid (?:enum )?value .(.*).", problem):
         problem = str(unknown("name", choice[1], _CHOICES[fields[-1]]))
     else:
         for jargon, plain in _PLAIN_WORDS.items():
@@ -72,8 +76,8 @@ def quoted(text: str) -> str:
 def _with_names(path: str, data: Mapping[str, Any]) -> str:
     """msgspec writes [...] for a name that the user chose. Find it by trying each alone."""
     section, *below = path.split("[...]")
-    if not below:
-        return path
+    if not below or section not in data:  # within a change, the change's number must do
+        return path.replace("[...]", "")
     keys, table = [section], data[section]
     for _ in below:
         keys.append(next(key for key in table if _is_refused([*keys, key], table[key])))

@@ -10,8 +10,11 @@ import msgspec
 from qtui.engine.errors import InputError, located
 from qtui.engine.separated import FENCE, error_at
 from qtui.engine.worlds.definition import Definition, Grid
+from qtui.engine.worlds.exits import is_number, with_exits
+from qtui.engine.worlds.moves import moves_named
 from qtui.engine.worlds.schema import key_path, quoted, typed_definition
 
+_SECTIONS = ("grid", "gambler", "blackjack", "states", "values", "picture", "settings")
 # Their defaults are penalties, so in a cost world they have the other sign.
 _PENALTIES = {
     field.name: field.default
@@ -30,9 +33,11 @@ def from_toml(text: str, source: str) -> Definition:
             advice = "" if at.isascii() else f". Retype the {at!r} there"
             raise error_at(source, line, f"not valid TOML: {found[1]}{advice}", column) from None
         raise InputError(f"{source}: not valid TOML: {error}") from None
-    if isinstance(grid := data.get("grid"), dict):
-        data["grid"] = {key: _as_meant(key, value) for key, value in grid.items()}
     with located(source):
+        changes = data.get("changes")
+        for table in (data.get("grid"), *(changes if isinstance(changes, list) else ())):
+            if isinstance(table, dict):
+                _read_as_meant(table, data)
         definition = typed_definition(data)
     if definition.costs and definition.grid:
         unstated = {key: -value for key, value in _PENALTIES.items() if key not in data["grid"]}
@@ -46,29 +51,48 @@ def to_toml(definition: Definition) -> str:
     data = msgspec.to_builtins(definition)
     if definition.costs and definition.grid:
         data["grid"] |= {key: getattr(definition.grid, key) for key in _PENALTIES}
-    sections = {key: data.pop(key, None) for key in ("grid", "states", "values", "settings")}
+    sections = {key: data.pop(key, None) for key in _SECTIONS}
+    changes = data.pop("changes", ())
     parts = [_lines(data)]
     for name, section in sections.items():
         if name == "states":
             parts += [f"[{key_path(name, s)}]\n{_lines(a)}" for s, a in (section or {}).items()]
-        elif section:
+        elif section is not None:
             parts.append(f"[{name}]\n{_lines(section)}")
+    parts += [f"[[changes]]\n{_lines(change)}" for change in changes]
     return "\n".join(filter(None, parts))
 
 
-def _as_meant(key: str, value: Any) -> Any:
-    """A grid's words and cells in any letter case, and its rows also as one block of text."""
-    if key == "rows" and isinstance(value, str):
-        value = ["".join(line.split()) for line in value.splitlines() if line.strip()]
-    if isinstance(value, list) and key in ("rows", "actions"):
-        return [_recased(key, each) for each in value]
-    return _recased(key, value) if key == "slip_to" else value
+def _read_as_meant(table: dict[str, Any], data: dict[str, Any]) -> None:
+    """A grid's words and cells in any letter case, and its rows as one text or with numbers."""
+    if isinstance(slip_to := table.get("slip_to"), str):
+        table["slip_to"] = slip_to.strip().lower()
+    if _is_texts(table.get("actions")):
+        with located("grid.actions"):
+            table["actions"] = moves_named(tuple(name.strip() for name in table["actions"]))
+    if isinstance(table.get("rows"), str):
+        rows = [line.upper().split() for line in table["rows"].splitlines() if line.strip()]
+    elif _is_texts(table.get("rows")):
+        rows = [row.upper().split() for row in table["rows"]]
+    else:
+        return
+    if any(is_number(cell) for row in rows for cell in row):
+        table["rows"], exits = with_exits(rows, costs=data.get("costs") is True)
+        others = table.get("cell_rewards", [])
+        table["cell_rewards"] = (
+            [*msgspec.to_builtins(exits), *others] if isinstance(others, list) else others
+        )
+        if table is data.get("grid"):
+            table.setdefault("step_reward", 0)
+            table.setdefault("exits", True)
+    elif isinstance(table["rows"], str):
+        table["rows"] = ["".join(row) for row in rows]
+    else:  # a space inside a quoted row may be meant as a cell, so it stays, to be refused
+        table["rows"] = [row.strip().upper() for row in table["rows"]]
 
 
-def _recased(key: str, value: Any) -> Any:
-    if not isinstance(value, str):
-        return value
-    return value.strip().upper() if key == "rows" else value.strip().lower()
+def _is_texts(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(each, str) for each in value)
 
 
 def _lines(table: Mapping[str, Any]) -> str:
@@ -89,7 +113,7 @@ def _inline(value: object) -> str:
             return quoted(value)
         case dict():
             pairs = ", ".join(f"{key_path(key)} = {_inline(each)}" for key, each in value.items())
-            return f"{{ {pairs} }}"
+            return f"{{ {pairs} }}" if pairs else "{}"
         case list() | tuple():
             return f"[{', '.join(map(_inline, value))}]"
         case _:

@@ -1,6 +1,7 @@
 """What a definition must satisfy, beyond its types, to make a world."""
 
 import math
+import re
 from collections.abc import Collection
 
 import msgspec
@@ -8,11 +9,14 @@ import numpy as np
 
 from qtui.engine.arrays import Bools
 from qtui.engine.errors import InputError, located, unknown
-from qtui.engine.worlds.definition import Definition, Grid
+from qtui.engine.worlds.definition import Chain, Definition, Grid, NumberLine, Tables
+from qtui.engine.worlds.games import spelled_out
 from qtui.engine.worlds.graph import UNREACHED, distances
 from qtui.engine.worlds.layout import FLOOR, START, SYMBOLS, Layout, check_size
 from qtui.engine.worlds.schema import key_path, typed_definition
 from qtui.engine.worlds.world import World, check_chances, ends_entered, leads_to
+
+_KINDS = ("grid", "states", "gambler", "blackjack")
 
 
 class StateError(InputError):
@@ -26,18 +30,12 @@ class StateError(InputError):
 def validated(definition: Definition) -> Definition:
     """Check everything that can be seen without building the table."""
     definition = typed_definition(msgspec.to_builtins(definition))  # Python may have made it
-    if (definition.grid is None) == (not definition.states):
-        found = "both" if definition.states else "neither"
+    kinds = [f"[{kind}]" for kind in _KINDS if getattr(definition, kind)]
+    if len(kinds) != 1:
+        found = f"both {' and '.join(kinds[:2])}" if kinds else "neither"
         raise InputError(f"a world needs either [grid] or [states], and this has {found}")
-    if definition.grid:
-        for key in ("start", "goals", "values"):
-            if getattr(definition, key) not in (None, {}):
-                raise InputError(f"{key}: only for [states]. A grid marks its cells with S and G")
-        check_rows(definition.grid.rows)
-        _check_grid(definition.grid)
-    else:
-        _check_states(definition)
-        _check_start(definition)
+    _check_stage(definition)
+    _check_changes(definition)
     for name, value in definition.settings.items():
         if not (
             isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value))
@@ -94,16 +92,86 @@ def _goal_areas(goals: Bools, entered: Bools, layout: Layout) -> Bools:
     return np.asarray(distances(entered, np.r_[one, other], np.r_[other, one]) != UNREACHED)
 
 
+def _check_stage(definition: Definition) -> None:
+    if definition.grid:
+        for key in ("start", "goals", "values", "actions", "picture"):
+            if getattr(definition, key) not in (None, {}, ()):
+                advice = (
+                    "Put it under [grid]"
+                    if key == "actions"
+                    else "A grid marks its cells with S and G"
+                )
+                raise InputError(f"{key}: only for [states]. {advice}")
+        _check_grid(definition.grid)
+    else:
+        definition = spelled_out(definition)
+        _check_states(definition)
+        _check_start(definition)
+        with located("picture"):
+            _check_picture(definition)
+
+
+def _check_changes(definition: Definition) -> None:
+    steps, grid = [change.after for change in definition.changes], definition.grid
+    if steps != sorted(set(steps)):
+        raise InputError("changes: each must come after a later step than the one above it")
+    for change, stage in zip(definition.changes, definition.stages().values(), strict=True):
+        with located(f"the change after step {change.after}"):
+            if not (change.of_grid or change.states):
+                raise InputError("it changes nothing. Give new rows, rewards or states")
+            if change.states if grid else change.of_grid:
+                key, kind = ("states", "states") if grid else (next(iter(change.of_grid)), "grid")
+                raise InputError(f"{key}: only for a world of [{kind}]")
+            _check_known("state", change.states, definition.states)
+            for state, offered in change.states.items():
+                _check_known("action", offered, definition.states[state])
+            if grid and change.rows is not None:
+                _check_same_cells(grid, change.rows)
+            _check_stage(stage)
+
+
+def _check_same_cells(grid: Grid, rows: tuple[str, ...]) -> None:
+    """A Q-table must fit the world before and after."""
+    check_rows(rows)
+    if Layout(rows).shape != Layout(grid.rows).shape:
+        size = "{} rows and {} columns".format(*Layout(grid.rows).shape)
+        raise InputError(f"rows: the grid must keep its size of {size}")
+    ends = "[GH]" if grid.exits else "G"
+    before, after = ([m.start() for m in re.finditer(ends, "".join(r))] for r in (grid.rows, rows))
+    if (grid.exits or grid.act_in_goal) and before != after:
+        raise InputError("rows: exits must stay in their cells. Change what they pay instead")
+
+
+def _check_picture(definition: Definition) -> None:
+    states = definition.states
+    match definition.picture:
+        case Chain(order):
+            _check_known("state", order, states)
+            for state in states.keys() - set(order):
+                raise InputError(f"order: {state!r} is missing. List every state")
+        case NumberLine():
+            for name in (*states, *definition.action_names):
+                if not re.fullmatch(r"-?\d{1,15}(\.\d+)?", name):
+                    raise InputError(f"a number line needs numbers as names, not {name!r}")
+        case Tables() as tables if math.prod(tables.shape) > len(states):
+            cells = math.prod(tables.shape)
+            raise InputError(f"the tables have {cells:,} cells, but there are {len(states)} states")
+
+
 def _check_grid(grid: Grid) -> None:
+    check_rows(grid.rows)
     rows, columns = len(grid.rows), len(grid.rows[0])
     if not grid.count(START) and not (grid.random_start and grid.count(FLOOR)):
         raise InputError("there is no start. Mark a cell S, or give --start ROW,COL or random")
     if not grid.actions or len(set(grid.actions)) < len(grid.actions):
         raise InputError("grid.actions: list at least one direction, and each only once")
-    if grid.wind and len(grid.wind) != columns:
-        raise InputError(
-            f"grid.wind: {len(grid.wind)} numbers for {columns} columns. Give one each"
-        )
+    for key, each in (("wind", grid.wind), ("gusts", grid.column_gusts)):
+        if each and len(each) != columns:
+            raise InputError(
+                f"grid.{key}: {len(each)} numbers for {columns} columns. Give one each"
+            )
+    if isinstance(grid.gusts, int) and grid.gusts and not any(grid.wind):
+        raise InputError("grid.gusts: no column is windy. Give wind too, or a gust for each column")
     seen = set()
     for special in grid.cell_rewards:
         (row, column), where = special.cell, "grid.cell_rewards: ({},{})".format(*special.cell)
@@ -125,6 +193,13 @@ def _check_states(definition: Definition) -> None:
                     raise InputError(
                         f"{unknown('state', result.to, states)} (or add an end: {end})"
                     )
+    with located("actions"):
+        listed = set(definition.action_names)
+        if len(listed) < len(definition.actions):
+            raise InputError("list each only once")
+        for _, action, _ in definition.results():
+            if action not in listed:
+                raise InputError(f"{action!r} is missing. List every action")
     with located("goals"):
         _check_known("state", definition.goals or (), states)
     with located("values"):

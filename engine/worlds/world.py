@@ -12,16 +12,18 @@ import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints, Records
 from qtui.engine.errors import InputError, unknown
-from qtui.engine.worlds.definition import Definition
+from qtui.engine.worlds.definition import Definition, Picture
 from qtui.engine.worlds.graph import UNREACHED, distances
-from qtui.engine.worlds.layout import DIRECTIONS, WALL, Layout
+from qtui.engine.worlds.layout import WALL, Layout
+from qtui.engine.worlds.moves import DIAGONALS, DIRECTIONS, MOVES
 
 MOST_ACTIONS = 128
 MOST_OUTCOMES = 16_000_000  # states × actions × the longest list of outcomes
 ROUNDING = 1e-5  # how far from 1 typed probabilities may sum; they are then scaled to 1
 
 # An outcome's `slip` indexes this: how the move went, where it did not go as intended.
-SLIPS = ("", *DIRECTIONS, "in place")
+# Saved runs hold the indices, so add only at the end.
+SLIPS = ("", *DIRECTIONS, "in place", *DIAGONALS)
 
 Value = TypeVar("Value", float, Floats)
 
@@ -48,6 +50,11 @@ OUTCOME = np.dtype(
 )
 
 
+class WorldChange(NamedTuple):
+    step: int  # the last step before it
+    world: "World"
+
+
 @dataclass(frozen=True, eq=False)
 class World:
     """A finite Markov decision process, with what it takes to show it.
@@ -68,6 +75,22 @@ class World:
     defaults: Mapping[str, object] = field(default_factory=dict)  # settings, by field name
     initial_q: Floats | None = None  # the values of `--init world`, in users' units
     definition: Definition | None = None  # what it was built from, options applied
+    # The worlds that take its place, in order. All have its names and its available actions.
+    changes: tuple[WorldChange, ...] = ()
+
+    def at(self, steps: int) -> "World":
+        """The world once so many steps have been taken."""
+        return next((world for step, world in reversed(self.changes) if step <= steps), self)
+
+    @property
+    def picture(self) -> Picture | None:
+        """How the states lie, if not on a grid."""
+        return self.definition.picture if self.definition else None
+
+    @cached_property
+    def moves(self) -> tuple[tuple[int, int] | None, ...]:
+        """Each action's move on the grid, as (rows down, columns right). None if it is no move."""
+        return tuple(MOVES.get(name) if self.layout else None for name in self.action_names)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -107,8 +130,9 @@ class World:
     @property
     def state_count(self) -> int:
         """How many states there are, leaving out the numbers that walls take."""
-        walls = sum(row.count(WALL) for row in self.layout.rows) if self.layout else 0
-        return self.shape[0] - walls
+        cells = "".join(self.layout.rows).encode() if self.layout else b""
+        walls = np.flatnonzero(np.frombuffer(cells, np.uint8) == ord(WALL))
+        return self.shape[0] - int(np.count_nonzero(~self.acting[walls]))
 
     def convert(self, value: Value) -> Value:
         """Turn rewards into the units that users see, or back: costs are their negatives."""
@@ -155,12 +179,16 @@ class World:
 
 def empty_table(states: int, actions: int, width: int) -> Records:
     """A table with no outcomes yet. Sizes past the limits are refused before any work."""
+    check_table_size(states, actions, width)
+    return np.zeros((states, actions, width), OUTCOME)
+
+
+def check_table_size(states: int, actions: int, width: int) -> None:
     if actions > MOST_ACTIONS:
         raise InputError(f"{actions:,} actions are more than the limit of {MOST_ACTIONS}")
     if states * actions * width > MOST_OUTCOMES:
         size = f"{states:,} states × {actions} actions × {width:,} outcomes"
         raise InputError(f"{size} is past the limit of {MOST_OUTCOMES:,}. Use a smaller world")
-    return np.zeros((states, actions, width), OUTCOME)
 
 
 def tabulate(

@@ -23,6 +23,7 @@ def test_every_world_keeps_the_contract(name):
     assert world.starts.sum() == pytest.approx(1)
     assert acting[world.live].all()
     assert fewest_steps(world) > 0
+    assert all(np.array_equal(world.available, later.available) for _, later in world.changes)
     assert len(set(world.action_names)) == world.shape[1]
     assert all(world.find_state(world.state_name(s)) == s for s in range(world.shape[0]))
     assert world.summary

@@ -62,7 +62,9 @@ def test_values_and_step_limits(name, arguments, value, limit):
 )
 def test_grids_names_and_slips_are_those_of_the_built_in_twin(env_id, name, options):
     theirs, ours = load_world(env_id), load_world(name, **options)
-    assert (theirs.layout, theirs.action_names) == (ours.layout, ours.action_names)
+    assert (theirs.layout.rows, theirs.action_names) == (ours.layout.rows, ours.action_names)
+    states = range(ours.shape[0])
+    assert list(map(theirs.layout.pays, states)) == list(map(ours.layout.pays, states))
     assert np.array_equal(theirs.available, ours.available)
     assert np.array_equal(theirs.goals, ours.goals)
     for pair in map(tuple, np.argwhere(ours.available)):
