@@ -133,7 +133,7 @@ def cores(folder):
 
 
 def bare_learners(threads):
-    learners = [qtui.Run("lake-8x8").replay.learner for _ in range(2)]
+    learners = [qtui.Run("lake-8x8").learner for _ in range(2)]
     learners[0].compile().result()
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(lambda learner: learner.advance(2 * 10**7), learners))

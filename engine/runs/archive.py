@@ -5,7 +5,7 @@ import lzma
 import tokenize
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,8 @@ from numpy.typing import NDArray
 
 from qtui.engine.errors import InputError, located
 from qtui.engine.files import reading, writing
+
+Arrays = dict[str, NDArray[Any]]
 
 TEXT = "run.json"
 MOST_BYTES = 2_000_000_000  # packed or unpacked
@@ -36,7 +38,7 @@ _DAMAGE = (
 )
 
 
-def write_archive(path: Path, text: bytes, arrays: Mapping[str, NDArray[Any]]) -> None:
+def write_archive(path: Path, text: bytes, arrays: Arrays) -> None:
     with (
         writing(path) as file,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
@@ -59,7 +61,7 @@ class Archive:
         self.text = self._read(TEXT, MOST_TEXT_BYTES)
 
     def __contains__(self, name: str) -> bool:
-        return f"{name}.npy" in self._zip.namelist()
+        return f"{name}.npy" in self._zip.NameToInfo
 
     def fill(self, name: str, array: NDArray[Any]) -> NDArray[Any]:
         """Read into an array of the expected shape. Numbers may be stored at any width."""

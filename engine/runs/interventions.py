@@ -1,14 +1,16 @@
 """What a user changes by hand in mid-run. Each takes effect after `step` steps."""
 
 from dataclasses import replace
+from operator import attrgetter
 
 from msgspec import Struct
 
 from qtui.engine.errors import InputError, unknown
-from qtui.engine.learning.learner import Learner
+from qtui.engine.learning.learner import FOREVER, Learner
 from qtui.engine.learning.settings import Settings
 from qtui.engine.learning.step import force
 from qtui.engine.options import Number, options_of
+from qtui.engine.runs.world_changes import require_successor
 from qtui.engine.worlds.world import World
 
 CHANGEABLE = ("alpha", "gamma", "epsilon", "tau", "sigma", "ucb_c")
@@ -36,11 +38,36 @@ class Change(Struct, frozen=True, tag="setting"):
     value: float
 
 
-Intervention = Force | SetValue | Change
+class ChangeWorld(Struct, frozen=True):
+    """Go on in another world. It brings its own later changes, in place of the old world's."""
+
+    step: int
+    world: World
+    planned: bool = False  # by the world's file, not by hand
+
+
+Intervention = Force | SetValue | Change | ChangeWorld
+
+
+def with_planned(world: World, interventions: list[Intervention]) -> list[Intervention]:
+    """The interventions, and among them the changes that the worlds themselves list."""
+    edits = [each for each in interventions if isinstance(each, ChangeWorld)]
+    planned: list[Intervention] = [
+        ChangeWorld(step, later, planned=True)
+        for edit, until in zip(
+            [ChangeWorld(0, world), *edits], [*(each.step for each in edits), FOREVER], strict=True
+        )
+        for step, later in edit.world.changes
+        if edit.step < step <= until
+    ]
+    return sorted(planned + interventions, key=attrgetter("step"))
 
 
 def check(intervention: Intervention, world: World, settings: Settings, state: int | None) -> None:
-    """Refuse what cannot be done. `state` is the agent's, if known."""
+    """Refuse what cannot be done. `world` is the one in force; `state` is the agent's, if known."""
+    if isinstance(intervention, ChangeWorld):
+        require_successor(world, intervention.world)
+        return
     if isinstance(intervention, Change):
         if intervention.name not in CHANGEABLE:
             raise unknown("mid-run setting", intervention.name, CHANGEABLE)

@@ -2,10 +2,12 @@
 
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate
 from os import PathLike
-from typing import NamedTuple
+from time import monotonic
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,14 +15,15 @@ from qtui.engine.arrays import Floats
 from qtui.engine.errors import InputError, located
 from qtui.engine.learning.agent import NONE
 from qtui.engine.learning.episodes import LATEST
-from qtui.engine.learning.learner import FOREVER
+from qtui.engine.learning.learner import FOREVER, Learner
 from qtui.engine.learning.settings import Settings, settings_for
 from qtui.engine.options import Count
 from qtui.engine.runs.checkpoints import CLOSEST
 from qtui.engine.runs.events import Step, steps_on
+from qtui.engine.runs.history import History
 from qtui.engine.runs.interventions import Force, Intervention, check
 from qtui.engine.runs.jobs import Job, finish
-from qtui.engine.runs.replay import Replay
+from qtui.engine.runs.pace import compile_ahead
 from qtui.engine.runs.snapshot import RECENT, Episodes, Snapshot, divergence
 from qtui.engine.runs.start import start
 from qtui.engine.runs.timeline import Stretch, Timeline
@@ -31,10 +34,9 @@ SCAN_ROWS = 49_152  # fewer spend their time in Python; more outgrow the process
 EVENT_ROWS = 256
 
 
-class _Past(NamedTuple):
-    """What an intervention replaced."""
+class Dropped(NamedTuple):
+    """The future that an intervention took the place of."""
 
-    position: int
     furthest: int
     interventions: list[Intervention]
     bookmarks: dict[str, int]
@@ -65,10 +67,32 @@ class Run(Timeline):
             raise TypeError("give either settings or keywords for them, not both")
         self.settings = settings or settings_for(self.world, options)
         learner, self.prelude = start(self.world, self.settings, q)
-        self.replay = Replay(learner, self.settings)
+        self.history = History(learner, self.world, self.settings)
         self.position = self._furthest = 0
         self._recent: deque[Step] = deque(maxlen=RECENT)
-        self._undo: deque[_Past] = deque(maxlen=1000)
+        self.dropped: list[Dropped] = []  # by each intervention that `undo` can take back
+        self.view: dict[str, Any] = {}  # what the app was showing, which a save keeps for it
+
+    def __repr__(self) -> str:
+        method = f"algo={str(self.settings.algo)!r}, seed={self.settings.seed}"
+        return f"<Run in {self.world.name!r}, {method}, at step {self.steps:,}>"
+
+    @property
+    def replay(self) -> History:
+        return self.history
+
+    @property
+    def learner(self) -> Learner:
+        """It is wherever the latest question took it, which need not be `position`."""
+        return self.history.learner
+
+    @property
+    def interventions(self) -> list[Intervention]:
+        return list(self.history.interventions)
+
+    def world_at(self, position: int) -> World:
+        """The world as it is there. `world` is the one that the run began in."""
+        return self.history.world_at(position)
 
     def step(self) -> Step:
         """Take one learning step, and return what happened."""
@@ -81,7 +105,7 @@ class Run(Timeline):
 
     def training(self, *, steps: int = 0, episodes: int = 0) -> Job[None]:
         last = yield from self.horizon(steps=steps, episodes=episodes)
-        yield from self._reach(last, pin=last - CLOSEST)
+        yield from self._reach(last, pin=last - CLOSEST, in_bulk=True)
         self.place(last)
 
     def horizon(self, *, steps: int = 0, episodes: int = 0) -> Job[int]:
@@ -100,17 +124,25 @@ class Run(Timeline):
 
     def stop_here(self) -> None:
         """Keep what a `training` that was stopped early has learned."""
-        if (reached := self.replay.learner.steps) > self.steps:
+        if (reached := self.learner.steps) > self.steps:
             last = reached + 1 + CLOSEST  # a few steps on, so that saving has little to replay
-            for progress in self.replay.travel(last, pin=reached + 1):
+            for progress in self.history.travel(last, pin=reached + 1):
                 if progress.doing == "compiling":
                     break
-            self.place(self.replay.learner.steps)
+            self.place(self.learner.steps)
 
     def recover(self) -> None:
-        """Go to the latest checkpoint that was passed, after an error has cut a step short."""
-        self.place(self.replay.checkpoints.at_or_before(self.replay.learner.steps))
-        self.replay.restore(self.position)
+        """Keep what a `training` that raised an error had learned by its last checkpoint."""
+        self.place(max(self.steps, self.learner.steps))
+
+    def settle(self, seconds: float) -> bool:
+        """Whether a save's replay to the position could be done in time, and with no error."""
+        history, deadline = self.history, monotonic() + seconds
+        lead_in = max(0, self.position - CLOSEST)
+        with suppress(Exception):  # what crashed the app may well be met again here
+            history.restore(history.checkpoints.at_or_before(lead_in))
+            return all(monotonic() < deadline for _ in history.travel(self.steps, pin=lead_in))
+        return False
 
     @property
     def recent(self) -> tuple[Step, ...]:
@@ -126,14 +158,14 @@ class Run(Timeline):
     def episodes(self) -> int:
         """How many have finished."""
         finish(self._reach(self.steps))
-        return self.replay.learner.episodes
+        return self.learner.episodes
 
     @property
     def q(self) -> Floats:
         """States × actions, in the units that users see, with NaN where unavailable."""
         finish(self._reach(self.steps))
-        values = self.world.convert(self.replay.learner.agent.q[0])
-        return np.where(self.world.available, values, np.nan)
+        world = self.history.world
+        return np.where(world.available, world.convert(self.learner.agent.q[0]), np.nan)
 
     def events(self, *, steps: int = 0, episodes: int = 0) -> Iterator[Step]:
         """Learn on for so many steps or episodes, yielding each step."""
@@ -150,28 +182,37 @@ class Run(Timeline):
         if self.position < 0 or intervention.step != self.position:
             raise InputError("a run can be changed only where it stands, once learning has begun")
         self.goto(self.position)
-        replay = self.replay
-        check(intervention, self.world, replay.settings, int(replay.learner.clock[0]["state"]))
-        self._undo.append(_Past(self.position, self.furthest, replay.interventions, self.bookmarks))
-        self.bookmarks = {name: at for name, at in self.bookmarks.items() if at <= self.position}
-        replay.extend(intervention)
-        self._furthest = self.position
+        history, here = self.history, self.position
+        check(intervention, history.world, history.settings, int(self.learner.clock[0]["state"]))
+        later = {name: at for name, at in self.bookmarks.items() if at > here}
+        self.dropped.append(Dropped(self.furthest, history.extend(intervention), later))
+        self.bookmarks = {name: at for name, at in self.bookmarks.items() if at <= here}
+        self._furthest = here
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self.dropped)
 
     def undo(self) -> Job[Intervention]:
         """Take back the latest intervention, return to it, and bring back what it dropped."""
-        if not self._undo:
+        if not self.dropped:
             raise InputError("there is no change to undo")
-        past, undone = self._undo.pop(), self.replay.interventions[-1]
-        self.replay.rewrite(past.position, past.interventions)
-        self.place(past.position, past.furthest)
-        kept = {name: at for name, at in self.bookmarks.items() if at <= past.position}
-        self.bookmarks = past.bookmarks | kept
+        future, (*earlier, undone) = self.dropped.pop(), self.history.interventions
+        self.history.rewrite(undone.step, earlier + future.interventions)
+        self.place(undone.step, future.furthest)
+        kept = {name: at for name, at in self.bookmarks.items() if at <= undone.step}
+        self.bookmarks = future.bookmarks | kept
         self._recent.clear()
-        yield from self.seek(past.position)
+        yield from self.seek(undone.step)
         return undone
 
+    def prepare(self, *, steps: int = 0, episodes: int = 0) -> None:
+        """Get ready in the background for a job of this size. A small one costs nothing."""
+        episode_steps = self.world.shape[0]  # as if each episode met every state
+        compile_ahead(self.learner, self.settings, steps + episodes * episode_steps)
+
     def speed_up(self) -> Job[None]:
-        yield from self.replay.compiling()
+        yield from self.history.compiling()
 
     @property
     def has_future(self) -> bool:
@@ -191,46 +232,46 @@ class Run(Timeline):
 
     @property
     def landmarks(self) -> list[int]:
-        return list(self.replay.checkpoints.steps)
+        return list(self.history.checkpoints.steps)
 
     def seek(self, position: int) -> Job[None]:
         step, recent = max(0, position), self._recent
         known = recent[-1].step if recent else 0
-        if not (known <= step <= known + RECENT and self.replay.learner.steps == known):
+        if not (known <= step <= known + RECENT and self.learner.steps == known):
             yield from self._reach(max(0, step - RECENT), pin=step - CLOSEST)
             recent.clear()
         recent.extend(self._events(step, RECENT))
         self.place(position)
 
     def episode_end(self, episode: int) -> Job[int]:
-        replay = self.replay
-        nearest = replay.checkpoints.before_episode_ends(episode)
-        if not (nearest <= replay.learner.steps and replay.learner.episodes < episode):
-            replay.restore(nearest)
-        yield from replay.travel(FOREVER, episode)
-        return replay.learner.steps
+        history = self.history
+        nearest = history.checkpoints.before_episode_ends(episode)
+        if not (nearest <= history.learner.steps and history.learner.episodes < episode):
+            history.restore(nearest)
+        yield from history.travel(FOREVER, episode)
+        return history.learner.steps
 
     def scan(self, start: int, stop: int, with_updates: bool = True) -> Iterator[Stretch]:
-        replay, learner = self.replay, self.replay.learner
+        history, learner = self.history, self.learner
         tape, first = learner.tape(min(SCAN_ROWS, max(1, stop - start))), start + 1
         tape, paired = tape._replace(with_updates=with_updates), not self.settings.rule.further
         for progress in self._reach(start):
             yield Stretch(first, *tape.filled(), progress, paired)
         pin = stop - CLOSEST if start == self.steps else 0  # the user may be about to go there
-        for progress in replay.travel(stop, tape=tape, pin=pin):
+        for progress in history.travel(stop, tape=tape, pin=pin):
             stretch, first = Stretch(first, *tape.filled(), progress, paired), learner.steps + 1
             yield stretch
 
     def samples(self, state: int, action: int) -> list[tuple[int, float]]:
-        states = self.replay.checkpoints.states
+        states = self.history.checkpoints.states
         return [(step, float(states[step]["q"][0, state, action])) for step in self.landmarks]
 
     def snapshot(self) -> Snapshot:
         recent = self.recent
-        learner, settings = self.replay.learner, self.replay.settings
+        learner, settings = self.learner, self.history.settings
         now, agent, finished = learner.clock[0], learner.agent, learner.episodes
         snapshot = Snapshot(
-            self.world,
+            self.world_at(self.position),
             settings,
             self.position,
             agent.q.copy(),
@@ -241,7 +282,7 @@ class Run(Timeline):
             committed=None if now["action"] == NONE else int(now["action"]),
             level=settings.exploration.level(agent.numbers, self.steps, finished),
             waiting=tuple(learner.memory.waiting()),
-            interventions=tuple(self.replay.between(self.position, self.position)),
+            interventions=tuple(self.history.between(self.position, self.position)),
             prelude=self.prelude,
             warnings=self.warnings(),
         )
@@ -255,23 +296,23 @@ class Run(Timeline):
     def warnings(self) -> tuple[str, ...]:
         """What would mislead a user who was not told of it."""
         finish(self._reach(self.steps))
-        found = [divergence(self.world, self.replay.learner.agent.q[0])]
-        if (drift := self.replay.drifted_at) is not None:
+        found = [divergence(self.history.world, self.learner.agent.q[0])]
+        if (drift := self.history.drifted_at) is not None:
             where = f"by step {drift:,}" if drift else "before learning"
             found.append(f"replay differs from the saved run {where}; its values are kept")
         return tuple(warning for warning in found if warning)
 
-    def _reach(self, step: int, pin: int = 0) -> Job[None]:
+    def _reach(self, step: int, pin: int = 0, in_bulk: bool = False) -> Job[None]:
         """Bring the learner to a step, without events."""
-        self.replay.approach(step)
-        yield from self.replay.travel(step, pin=pin)
+        self.history.approach(step)
+        yield from self.history.travel(step, pin=pin, in_bulk=in_bulk)
 
     def _events(self, step: int, rows: int) -> Iterator[Step]:
-        learner = self.replay.learner
+        learner = self.learner
         if learner.steps >= step:
             return
         tape, first = learner.tape(rows, detailed=True), learner.steps + 1
-        for _ in self.replay.travel(step, tape=tape):
-            made = self.replay.between(first - 1, learner.steps)
+        for _ in self.history.travel(step, tape=tape):
+            made = self.history.between(first - 1, learner.steps)
             yield from steps_on(tape, first, {i.step + 1 for i in made if isinstance(i, Force)})
             first = learner.steps + 1

@@ -1,6 +1,8 @@
 """A run in one file. docs/saved-runs.md has the format, which every later release must read."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,22 +11,28 @@ import msgspec
 import numpy as np
 
 from qtui.engine.errors import InputError
-from qtui.engine.learning.learner import FOREVER, State
+from qtui.engine.learning.learner import State
 from qtui.engine.learning.settings import Settings, settings_for
 from qtui.engine.options import options_of
+from qtui.engine.outputs import SAVED_RUN
 from qtui.engine.runs.archive import Archive, opened, require, write_archive
 from qtui.engine.runs.checkpoints import size_of, thinned
 from qtui.engine.runs.conditions import parse_condition
-from qtui.engine.runs.interventions import Intervention, check
 from qtui.engine.runs.run import Run
-from qtui.engine.runs.saved_world import WorldFacts, read_world, world_parts
+from qtui.engine.runs.saved_changes import (
+    Position,
+    Stored,
+    StoredUndo,
+    change_parts,
+    check_changes,
+    read_changes,
+)
+from qtui.engine.runs.saved_world import WorldFacts, add_what_cells_pay, read_world, world_parts
 
-VERSION = 1
-SUFFIX = ".qtui"
+VERSION = 2
+(SUFFIX,) = SAVED_RUN.suffixes
 LEAD_IN = 256  # a checkpoint lies this far before the position, to explain the last steps from
 SPREAD_BYTES, MOST_SPREAD = 32_000_000, 128
-
-Position = Annotated[int, msgspec.Meta(gt=-FOREVER, lt=FOREVER)]
 
 
 class _Version(msgspec.Struct):
@@ -37,13 +45,16 @@ class _Contents(_Version):
     position: Position
     furthest: Position
     checkpoints: Annotated[list[Position], msgspec.Meta(max_length=MOST_SPREAD + 2)]
-    interventions: list[Intervention]
+    interventions: list[Stored]
     bookmarks: dict[str, Position]
     breakpoints: dict[str, bool]
+    undo: list[StoredUndo] | None = None
+    view: dict[str, Any] = {}
 
 
 def save_run(run: Run, path: str | PathLike[str]) -> None:
-    (facts, arrays), checkpoints = world_parts(run.world), _checkpoints_to_save(run)
+    (facts, arrays), checkpoints = world_parts(run.world, "world"), _checkpoints_to_save(run)
+    interventions, undo, edits = change_parts(run)
     contents = _Contents(
         VERSION,
         facts,
@@ -51,10 +62,13 @@ def save_run(run: Run, path: str | PathLike[str]) -> None:
         run.position,
         run.furthest,
         list(checkpoints),
-        run.replay.interventions,
+        interventions,
         run.bookmarks,
         run.breakpoints,
+        undo,
+        run.view,
     )
+    arrays |= edits
     for name in checkpoints[0]:
         arrays[f"checkpoints/{name}"] = np.stack([state[name] for state in checkpoints.values()])
     if run.prelude:
@@ -66,11 +80,11 @@ def save_run(run: Run, path: str | PathLike[str]) -> None:
 
 def _checkpoints_to_save(run: Run) -> dict[int, State]:
     """An even spread, one at the position, and one that leads into it."""
-    states = run.replay.checkpoints.states
+    states = run.history.checkpoints.states
     most = max(1, min(MOST_SPREAD, SPREAD_BYTES // size_of(states[0])))
     visited = [step for step in run.landmarks if step <= run.furthest]
     spread = {step: states[step] for step in thinned(visited, run.furthest // most + 1)}
-    near = {step: run.replay.state_at(step) for step in _near(run.position)}
+    near = {step: run.history.state_at(step) for step in _near(run.position)}
     return dict(sorted((spread | near).items()))
 
 
@@ -85,28 +99,37 @@ def load_run(path: str | PathLike[str]) -> Run:
                 f"saved in format {version}, and this qtui reads {VERSION}. Upgrade qtui"
             )
         contents = msgspec.json.decode(archive.text, type=_Contents)
-        world = read_world(archive, contents.world)
-        try:
+        if version == 1:
+            add_what_cells_pay(contents.world)
+        world = read_world(archive, contents.world, "world")
+        with _blaming_the_file():
             settings = settings_for(world, contents.settings, strict=False)
-            for intervention in contents.interventions:
-                check(intervention, world, settings, None)
             for condition in contents.breakpoints:
                 parse_condition(condition, world)
-        except InputError as error:
-            raise InputError(f"damaged, or saved by a newer qtui: {error}") from None
         run = Run(world, settings, q=np.zeros(world.shape))
-        _read_history(archive, contents, run)
+        made, run.dropped = read_changes(archive, contents.interventions, contents.undo)
+        with _blaming_the_file():
+            check_changes(run, made, contents.furthest)
+        _read_checkpoints(archive, contents, run)
+        run.history.rewrite(contents.furthest, made)
     run.bookmarks, run.breakpoints = contents.bookmarks, contents.breakpoints
+    run.view = contents.view
     run.place(contents.position, contents.furthest)
     return run
 
 
-def _read_history(archive: Archive, contents: _Contents, run: Run) -> None:
-    replay, learner = run.replay, run.replay.learner
-    steps, made = contents.checkpoints, [made.step for made in contents.interventions]
+@contextmanager
+def _blaming_the_file() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"damaged, or saved by a newer qtui: {error}") from None
+
+
+def _read_checkpoints(archive: Archive, contents: _Contents, run: Run) -> None:
+    history, learner, steps = run.history, run.learner, contents.checkpoints
     require(steps == sorted({0, *steps}) and steps[0] == 0, "checkpoints")
     require({*_near(contents.position)} <= {*steps} and steps[-1] <= contents.furthest, "position")
-    require(made == sorted(made) and all(0 <= at <= contents.furthest for at in made), "changes")
     stacks = {
         name: archive.fill(f"checkpoints/{name}", np.zeros((len(steps), *like.shape), like.dtype))
         for name, like in learner.arrays().items()
@@ -115,11 +138,10 @@ def _read_history(archive: Archive, contents: _Contents, run: Run) -> None:
         state = {name: stack[index].copy() for name, stack in stacks.items()}
         learner.restore(state)
         require(learner.is_sound() and learner.steps == step, "checkpoints")
-        replay.checkpoints.adopt(step, state)
-    replay.rewrite(contents.furthest, contents.interventions)
+        history.checkpoints.adopt(step, state)
 
     # The phases before learning are worked out afresh, so they too may come out otherwise.
     if run.prelude:
         stored = archive.fill("probed_q", np.empty(run.world.shape))
         if not np.allclose(stored, run.prelude.q, equal_nan=True):
-            replay.drifted_at = 0
+            history.drifted_at = 0

@@ -1,15 +1,18 @@
 """A world as a saved run holds it: the table itself, so that opening needs no other file."""
 
+from dataclasses import replace
+from itertools import pairwise
 from typing import Annotated, Any
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
-from qtui.engine.runs.archive import Archive, require
+from qtui.engine.runs.archive import Archive, Arrays, require
+from qtui.engine.runs.world_changes import require_successor
 from qtui.engine.worlds.definition import Definition
+from qtui.engine.worlds.grid import layout_of
 from qtui.engine.worlds.layout import SYMBOLS, Layout
-from qtui.engine.worlds.world import SLIPS, World, empty_table
+from qtui.engine.worlds.world import SLIPS, World, WorldChange, empty_table
 
 Size = Annotated[int, msgspec.Meta(ge=1)]
 
@@ -26,33 +29,61 @@ class WorldFacts(msgspec.Struct):
     defaults: dict[str, Any]
     definition: Definition | None
     shape: tuple[Size, Size, Size]  # of the outcomes
+    changes: Annotated[list["_Later"], msgspec.Meta(max_length=100)] = []
 
 
-_SHARED = [name for name in WorldFacts.__struct_fields__ if name != "shape"]
+class _Later(msgspec.Struct):
+    step: Annotated[int, msgspec.Meta(ge=1)]
+    world: WorldFacts
 
 
-def world_parts(world: World) -> tuple[WorldFacts, dict[str, NDArray[Any]]]:
-    shape = *world.shape, world.outcomes.shape[2]
-    arrays = {"outcomes": world.outcomes, "starts": world.starts, "goals": world.goals}
+_SHARED = [name for name in WorldFacts.__struct_fields__ if name not in ("shape", "changes")]
+
+
+def world_parts(world: World, folder: str) -> tuple[WorldFacts, Arrays]:
+    own = {"outcomes": world.outcomes, "starts": world.starts, "goals": world.goals}
     if world.initial_q is not None:
-        arrays["initial_q"] = world.initial_q
+        own["initial_q"] = world.initial_q
+    arrays = {f"{folder}/{name}": array for name, array in own.items()}
+    shape = *world.shape, world.outcomes.shape[2]
     facts = WorldFacts(**{name: getattr(world, name) for name in _SHARED}, shape=shape)
-    return facts, {f"world/{name}": array for name, array in arrays.items()}
+    for index, (step, later) in enumerate(world.changes):
+        later_facts, later_arrays = world_parts(later, f"{folder}/changes/{index}")
+        facts.changes.append(_Later(step, later_facts))
+        arrays |= later_arrays
+    return facts, arrays
 
 
-def read_world(archive: Archive, facts: WorldFacts) -> World:
-    (states, actions, _), values = facts.shape, "world/initial_q"
+def read_world(archive: Archive, facts: WorldFacts, folder: str) -> World:
+    (states, actions, _), values = facts.shape, f"{folder}/initial_q"
+    steps = [later.step for later in facts.changes]
+    require(steps == sorted(set(steps)), "world's changes")
+    require(not any(later.world.changes for later in facts.changes), "world's changes")
     world = World(
-        outcomes=archive.fill("world/outcomes", empty_table(*facts.shape)),
-        starts=archive.fill("world/starts", np.empty(states)),
-        goals=archive.fill("world/goals", np.empty(states, bool)),
+        outcomes=archive.fill(f"{folder}/outcomes", empty_table(*facts.shape)),
+        starts=archive.fill(f"{folder}/starts", np.empty(states)),
+        goals=archive.fill(f"{folder}/goals", np.empty(states, bool)),
         initial_q=archive.fill(values, np.empty((states, actions))) if values in archive else None,
+        changes=tuple(
+            WorldChange(later.step, read_world(archive, later.world, f"{folder}/changes/{index}"))
+            for index, later in enumerate(facts.changes)
+        ),
         **{name: getattr(facts, name) for name in _SHARED},
     )
+    for before, later in pairwise([world, *(change.world for change in world.changes)]):
+        require_successor(before, later)
     require(_table_is_sound(world), "table")
     require(len(facts.action_names) == actions and len(facts.state_names) in (0, states), "names")
     require(world.layout is None or _layout_fits(world.layout, states), "grid")
     return world
+
+
+def add_what_cells_pay(facts: WorldFacts) -> None:
+    """Version 1 kept these labels only in the definition."""
+    grid = facts.definition.grid if facts.definition else None
+    if grid and facts.layout and grid.hole_reward != "auto":
+        labels = "goal_reward", "hole_reward", "cliff_reward", "cell_rewards"
+        facts.layout = replace(facts.layout, **{n: getattr(layout_of(grid), n) for n in labels})
 
 
 def _table_is_sound(world: World) -> bool:
@@ -78,6 +109,6 @@ def _layout_fits(layout: Layout, states: int) -> bool:
     return (
         set(cells) <= set(SYMBOLS)
         and len(layout.marks) == planes
-        and len(layout.wind) in (0, columns)
+        and {len(layout.wind), len(layout.gusts)} <= {0, columns}
         and all(0 <= row < rows and 0 <= column < columns for row, column in places)
     )

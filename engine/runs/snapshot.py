@@ -30,8 +30,8 @@ class Episodes:
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    world: World
-    settings: Settings  # as they are now, after any change in mid-run
+    world: World  # this and the settings are as they are now, after any change in mid-run
+    settings: Settings
     position: int  # learning steps so far; below 0 in the phases before learning
     tables: Floats  # [table, state, action]: −inf where unavailable, NaN where not known
     visits: Ints
@@ -86,9 +86,11 @@ class Snapshot:
 
     def probed(self, state: int, action: int) -> np.void | None:
         """The OUTCOME record that a pair's latest probe met, if it has had one."""
-        if self.naive_model is None or (pick := self.naive_model[state, action]) == UNPROBED:
+        if not self.prelude or self.naive_model is None:
             return None
-        outcome: np.void = self.world.outcomes[state, action, pick]
+        if (pick := self.naive_model[state, action]) == UNPROBED:
+            return None
+        outcome: np.void = self.prelude.probes.world.outcomes[state, action, pick]
         return outcome
 
     @cached_property

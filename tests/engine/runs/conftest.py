@@ -2,7 +2,7 @@ from itertools import count
 
 import pytest
 
-from qtui.engine.runs.replay import SLICE_SECONDS
+from qtui.engine.runs.pace import SLICE_SECONDS
 
 
 @pytest.fixture(autouse=True)
@@ -18,4 +18,4 @@ def few_checkpoints(monkeypatch):
     monkeypatch.setattr("qtui.engine.runs.checkpoints.MOST", 4)
     monkeypatch.setattr("qtui.engine.runs.run.RECENT", 4)
     clock = count(0, 1.5 * SLICE_SECONDS)  # every slice seems about right, so keeps its size
-    monkeypatch.setattr("qtui.engine.runs.replay.perf_counter", clock.__next__)
+    monkeypatch.setattr("qtui.engine.runs.pace.perf_counter", clock.__next__)

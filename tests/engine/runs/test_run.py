@@ -131,10 +131,10 @@ def test_overflow_and_divergence_are_reported():
 
 
 def test_an_endless_episode_is_given_up(monkeypatch):
-    monkeypatch.setattr("qtui.engine.runs.replay.LONGEST_EPISODE", 500)
+    monkeypatch.setattr("qtui.engine.runs.pace.LONGEST_EPISODE", 500)
     run = Run(table_world({(0, 0): [(1, 0, -1)]}))
     with pytest.raises(InputError, match=r"episode 1 has not ended after 500 steps.*--max-steps"):
         run.train(episodes=1)
-    assert (run.position, run.furthest, run.replay.learner.steps) == (0, 0, 500)
+    assert (run.position, run.furthest, run.learner.steps) == (0, 0, 500)
     run.train(steps=600)
     assert run.steps == 600

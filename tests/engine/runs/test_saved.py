@@ -12,10 +12,12 @@ import pytest
 
 from qtui import InputError, Run, load_run, load_world, save_run
 from qtui.engine.runs.interventions import Change, Force, SetValue
+from qtui.engine.runs.jobs import finish
 from qtui.engine.worlds.q_files import write_q
 
 VERSION_1 = Path(__file__).parent / "version-1"
 MAZE = VERSION_1 / "maze.qtui"
+NO_ACTION = {"type": "force", "step": 290, "action": 4}
 
 
 def reloaded(run, folder):
@@ -64,6 +66,28 @@ def test_a_round_trip_keeps_the_world_and_the_run(tmp_path, name):
     assert loaded.warnings() == ()
 
 
+def test_undo_after_opening_brings_back_the_future_that_was_dropped(tmp_path):
+    run = Run("cliff")
+    run.goto(80)
+    run.intervene(Change(80, "epsilon", 0.5))
+    run.goto(100)
+    future, run.bookmarks = run.q, {"late": 90}
+    run.goto(20)
+    run.intervene(Force(20, 1))
+    loaded = reloaded(run, tmp_path)
+    assert finish(loaded.undo()) == Force(20, 1)
+    assert (loaded.position, loaded.furthest, loaded.bookmarks) == (20, 100, {"late": 90})
+    loaded.goto(100)
+    np.testing.assert_array_equal(loaded.q, future)
+    assert finish(loaded.undo()) == Change(80, "epsilon", 0.5) and not loaded.can_undo
+
+
+def test_the_view_comes_back_as_it_was_given(tmp_path):
+    run = Run("cliff")
+    run.view = {"layer": "visits", "pick": [36, None]}
+    assert reloaded(run, tmp_path).view == run.view
+
+
 def test_a_moment_among_the_probes_can_be_saved(tmp_path):
     run = Run("maze")
     run.goto(-60)
@@ -97,12 +121,14 @@ def test_a_version_1_file_opens_whole():
         "sarsa",
     )
     assert (run.position, run.furthest, run.episodes) == (300, 400, 9)
+    assert run.world.layout == load_world("maze").layout
     assert run.q[18].tolist() == [-3.5, -17.74625825881958, -19.59507942199707, -19.94678258895874]
     assert run.bookmarks == {"forced": 40, "probing": -60}
     assert run.breakpoints == {"slipped and state == (2,0)": True, "terminated": False}
     made = [Force(40, 0), Change(100, "epsilon", 0.5), SetValue(280, 18, 0, -3.5)]
-    assert run.replay.interventions == made
+    assert run.interventions == made
     assert run.snapshot().settings.epsilon == 0.5
+    assert [finish(run.undo()) for _ in made] == made[::-1]
 
 
 def test_a_version_1_file_replays_its_past_and_its_future():
@@ -156,7 +182,7 @@ def test_numbers_may_be_stored_at_another_width_or_byte_order(tmp_path):
 @pytest.mark.parametrize(
     ("contents", "message"),
     [
-        ({"version": 2, "world": "something new"}, "format 2, and this qtui reads 1. Upgrade"),
+        ({"version": 3, "world": "something new"}, "format 3, and this qtui reads 2. Upgrade"),
         ({"settings.algo": "r-max"}, "saved by a newer qtui: --algo"),
         ({"settings.kappa": 1}, "saved by a newer qtui: unknown option"),
         ({"settings.alpha": 7}, "--alpha"),
@@ -164,6 +190,8 @@ def test_numbers_may_be_stored_at_another_width_or_byte_order(tmp_path):
         ({"interventions": [{"type": "force", "step": 1, "action": 4}]}, "actions 0 to 3"),
         ({"interventions": [{"type": "force", "step": -1, "action": 0}]}, "damaged"),
         ({"position": 10**15, "furthest": 10**15}, "damaged"),
+        ({"undo": [{"furthest": 400, "interventions": [], "bookmarks": {}}] * 4}, "undo list"),
+        ({"undo": [{"furthest": 400, "interventions": [NO_ACTION], "bookmarks": {}}]}, "0 to 3"),
         ({"position": 280}, "damaged"),
         ({"checkpoints": [0, 44, 300]}, "damaged"),
         ({"checkpoints": []}, "damaged"),

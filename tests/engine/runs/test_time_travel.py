@@ -117,7 +117,7 @@ class Wanderer(RuleBasedStateMachine):
     @rule()
     def save_and_load(self):
         save_run(self.run, self.path)
-        self.run, self.pasts = load_run(self.path), []
+        self.run = load_run(self.path)
 
     @invariant()
     def is_at_the_expected_position(self):
@@ -129,7 +129,7 @@ class Wanderer(RuleBasedStateMachine):
         run = self.run
         snapshot = run.snapshot()
         learner, method, last = straight(run.world, run.settings, self.history, run.steps)
-        for name, array in run.replay.learner.arrays().items():
+        for name, array in run.learner.arrays().items():
             assert np.array_equal(array, learner.arrays()[name]), name
         assert (snapshot.settings, snapshot.warnings) == (method, ())
         assert [(s.state, s.action, s.reward) for s in snapshot.recent[-1:]] == [last] * bool(last)

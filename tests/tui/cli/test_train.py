@@ -66,7 +66,7 @@ def test_ctrl_c_in_mid_step_saves_a_true_earlier_moment(
 
 
 def test_an_episode_past_a_million_steps_is_given_up(command):
-    Run("cliff").replay.learner.compile().result()
+    Run("cliff").learner.compile().result()
     status, _, err = command("train cliff --episodes 1 --epsilon 0 --step-reward 1 --init -200")
     assert status == 2 and "episode 1 has not ended after 1,000,000 steps" in err
 

@@ -1,0 +1,196 @@
+"""Time travel is replay: restore the nearest checkpoint, and learn forward from it."""
+
+from bisect import bisect_left, bisect_right
+from collections import deque
+from collections.abc import Iterator
+from functools import reduce
+from operator import attrgetter
+
+import numpy as np
+
+from qtui.engine.learning.environment import environment_of
+from qtui.engine.learning.learner import FOREVER, Learner, State
+from qtui.engine.learning.settings import Settings
+from qtui.engine.learning.tape import Tape
+from qtui.engine.runs import pace, replay
+from qtui.engine.runs.checkpoints import CLOSEST, Checkpoints
+from qtui.engine.runs.interventions import (
+    Change,
+    ChangeWorld,
+    Intervention,
+    apply,
+    changed,
+    with_planned,
+)
+from qtui.engine.runs.jobs import Progress
+from qtui.engine.runs.world_changes import enter
+from qtui.engine.worlds.world import World
+
+_step_of = attrgetter("step")
+
+
+class History:
+    """All that happened in a run, and a learner that can be taken to any step of it.
+
+    `world` and `settings` are those in force where the learner is.
+    """
+
+    def __init__(self, learner: Learner, world: World, settings: Settings) -> None:
+        self.learner = learner
+        self.first_world = self.world = world
+        self.first_settings = self.settings = settings
+        self.checkpoints = Checkpoints(learner.arrays())
+        self.drifted_at: int | None = None  # where a replay missed a saved checkpoint
+        self._slices = pace.Slices()
+        self._reached = 0
+        self._set([])
+
+    def approach(self, step: int) -> None:
+        """Get as near to `step` as is possible without learning, and not past it."""
+        nearest = self.checkpoints.at_or_before(step)
+        if not nearest <= self.learner.steps <= step:
+            self.restore(nearest)
+
+    def restore(self, step: int) -> None:
+        self.learner.restore(self.checkpoints.states[step])
+        self.settings = reduce(changed, self.between(0, step - 1), self.first_settings)
+        self.learner.use(self.settings)
+        if (world := self.world_at(step - 1)) is not self.world:
+            self.world, self.learner.environment = world, environment_of(world)
+        self._intervene()
+
+    def world_at(self, step: int) -> World:
+        """The world that the step after this one is taken in."""
+        latest = bisect_right(self._world_changes, step, key=_step_of)
+        return self._world_changes[latest - 1].world if latest else self.first_world
+
+    def state_at(self, step: int) -> State:
+        """A checkpoint at exactly this step."""
+        if step not in self.checkpoints.states:
+            self.approach(step - 1)
+            deque(self.travel(step, pin=step), maxlen=0)
+        return self.checkpoints.states[step]
+
+    def rewrite(self, step: int, interventions: list[Intervention]) -> None:
+        """Go on from `step` with other interventions."""
+        self._set(interventions)
+        self.checkpoints.drop_after(step)
+        self.restore(self.checkpoints.at_or_before(step))
+
+    def extend(self, intervention: Intervention) -> list[Intervention]:
+        """End the history here with one more intervention. Returns those that this drops."""
+        made = self.interventions
+        kept = bisect_right(made, intervention.step, key=_step_of)
+        self._set([*made[:kept], intervention])
+        self.checkpoints.drop_after(intervention.step)
+        self._apply(intervention)
+        return made[kept:]
+
+    def between(self, first: int, last: int) -> list[Intervention]:
+        """The user's interventions and the world's own changes, from step `first` to `last`."""
+        made = self._schedule
+        return made[bisect_left(made, first, key=_step_of) : bisect_right(made, last, key=_step_of)]
+
+    def travel(
+        self,
+        step: int,
+        episode: int = FOREVER,
+        tape: Tape | None = None,
+        pin: int = 0,
+        in_bulk: bool = False,
+    ) -> Iterator[Progress]:
+        """Learn up to a step or an episode's end, in slices, each of which fills `tape`.
+
+        A checkpoint is pinned on passing step `pin`. Between slices, others may move the learner.
+        `in_bulk` counts even a few steps towards a compile, as a script may ask for them often.
+        """
+        learner, first_step, first_episode = self.learner, self.learner.steps, self.learner.episodes
+        counts = in_bulk or not (episode == FOREVER and self._is_stepping(step))
+        while learner.steps < step and learner.episodes < episode:
+            counts = counts and not learner.is_compiled and np.inf > replay.PATIENCE_SECONDS
+            if counts and pace.should_compile(learner, self.settings, step, episode):
+                if tape:
+                    tape.used[:] = 0
+                yield from self.compiling()
+            here = learner.steps
+            self._advance(min(step, self._next_stop(pin)), episode, tape, pin)
+            if counts:
+                pace.count(learner, self.settings, learner.steps - here)
+            by_steps = (learner.steps - first_step) / (step - first_step)
+            by_episodes = (learner.episodes - first_episode) / (episode - first_episode)
+            yield from self._pause(Progress("learning", max(by_steps, by_episodes)))
+
+    def compiling(self) -> Iterator[Progress]:
+        for progress in pace.compiling(self.learner):
+            yield from self._pause(progress)
+
+    def _set(self, interventions: list[Intervention]) -> None:
+        self.interventions = interventions  # the user's own
+        self._schedule = with_planned(self.first_world, interventions)
+        self._world_changes = [each for each in self._schedule if isinstance(each, ChangeWorld)]
+
+    def _is_stepping(self, step: int) -> bool:
+        """Steps forwards and back never lead to a compile, however many there are."""
+        steps = step - self.learner.steps
+        is_step_back = steps <= CLOSEST and step <= self._reached
+        return is_step_back or pace.work_of(self.settings, steps - 1) < pace.UNNOTICED
+
+    def _pause(self, progress: Progress) -> Iterator[Progress]:
+        """Report, and come back if the learner was moved meanwhile, as a snapshot moves it."""
+        here = self.learner.steps
+        yield progress
+        if self.learner.steps != here:
+            self.approach(here)
+            deque(self.travel(here), maxlen=0)
+
+    def _next_stop(self, pin: int) -> int:
+        here, made = self.learner.steps, self._schedule
+        upcoming = bisect_right(made, here, key=_step_of)
+        return min(
+            made[upcoming].step if upcoming < len(made) else FOREVER,
+            self.checkpoints.after(here) if self.checkpoints.unverified else FOREVER,
+            pin if pin > here else FOREVER,
+        )
+
+    def _advance(self, stop: int, episode: int, tape: Tape | None, pin: int) -> None:
+        here = self.learner.steps
+        stop = min(stop, pace.episode_allowance(self.learner, episode))
+        try:
+            self._slices.take(self.learner, stop, episode, tape)
+            self._arrive(pin)
+        except BaseException:  # Ctrl+C, or an error in a user's rule, has left half a step
+            self.restore(self.checkpoints.at_or_before(here))
+            raise
+
+    def _arrive(self, pin: int) -> None:
+        step, state = self.learner.steps, self.learner.arrays()
+        self._reached = max(step, self._reached)
+        if step in self.checkpoints.unverified:
+            self._verify(step)
+        self.checkpoints.offer(step, state)
+        if step == pin:
+            self.checkpoints.pin(step, state)
+        self._intervene()
+
+    def _verify(self, step: int) -> None:
+        """Saved values win over a replay: another machine may round differently."""
+        saved, replayed = self.checkpoints.states[step], self.learner.arrays()
+        if all(np.array_equal(saved[n], replayed[n], equal_nan=True) for n in ("q", "generator")):
+            self.checkpoints.unverified.discard(step)
+        else:
+            self.drifted_at = step
+            self.learner.restore(saved)
+
+    def _intervene(self) -> None:
+        for intervention in self.between(self.learner.steps, self.learner.steps):
+            self._apply(intervention)
+
+    def _apply(self, intervention: Intervention) -> None:
+        if isinstance(intervention, Change):
+            self.settings = changed(self.settings, intervention)
+            self.learner.use(self.settings)
+        elif isinstance(intervention, ChangeWorld):
+            enter(self.learner, self.world, intervention.world, self.settings)
+            self.world = intervention.world
+        else:
+            apply(intervention, self.learner)

@@ -1,0 +1,89 @@
+"""How a learner is driven: when its step is compiled, and how far one slice of work goes."""
+
+from collections.abc import Hashable
+from concurrent.futures import ThreadPoolExecutor, wait
+from time import perf_counter
+
+from qtui.engine.compiling import worth_compiling
+from qtui.engine.errors import InputError
+from qtui.engine.learning.episodes import STEPS
+from qtui.engine.learning.learner import FOREVER, Learner
+from qtui.engine.learning.settings import Settings
+from qtui.engine.learning.tape import Tape
+from qtui.engine.runs.jobs import Job, Progress
+
+SLICE_SECONDS = 0.008
+LONGEST_EPISODE = 1_000_000
+
+# Work, in the rough microseconds of plain Python that `worth_compiling` counts.
+STEP_WORK, UPDATE_WORK = 10, 5
+USUAL_TRACES = 5
+UNNOTICED = 5_000
+NOTICED = 100_000
+
+_ahead = ThreadPoolExecutor(1)  # one at a time, so that the first to be needed is ready first
+
+
+class Slices:
+    """Sizes a learner's slices so that each takes about SLICE_SECONDS. No result depends on it."""
+
+    def __init__(self) -> None:
+        self.steps = 8
+
+    def take(self, learner: Learner, stop: int, episode: int, tape: Tape | None) -> None:
+        began, first = perf_counter(), learner.steps
+        learner.advance(min(stop, first + self.steps), episode, tape)
+        seconds, taken = perf_counter() - began, learner.steps - first
+        if seconds > 2 * SLICE_SECONDS:
+            self.steps = max(1, int(taken * SLICE_SECONDS / seconds))
+        elif seconds < SLICE_SECONDS and taken >= self.steps:
+            self.steps *= 2
+
+
+def work_of(settings: Settings, steps: float) -> float:
+    uses = settings.rule.uses
+    planned = settings.planning_steps if "planning_steps" in uses else 0
+    return steps * (STEP_WORK + UPDATE_WORK * (planned + USUAL_TRACES * ("lambda_" in uses)))
+
+
+def should_compile(learner: Learner, settings: Settings, step: int, episode: int) -> bool:
+    """Whether to, before learning up to a step or an episode's end."""
+    steps = step - learner.steps
+    if episode != FOREVER:  # episodes tend to get shorter, so take the shortest of late
+        lengths = learner.log.last(32, learner.episodes)[:, STEPS]
+        steps = (episode - learner.episodes) * int(min(lengths, default=1))
+    return worth_compiling(_loop(learner, settings), 0, to_come=work_of(settings, steps))
+
+
+def count(learner: Learner, settings: Settings, steps: int) -> None:
+    """Note steps that were taken in plain Python."""
+    worth_compiling(_loop(learner, settings), work_of(settings, steps))
+
+
+def _loop(learner: Learner, settings: Settings) -> Hashable:
+    return settings.algo, settings.explore, len(learner.agent.actions)
+
+
+def compiling(learner: Learner) -> Job[None]:
+    while not (learner.is_compiled or wait([learner.compile()], SLICE_SECONDS).done):
+        yield Progress("compiling")
+
+
+def compile_ahead(learner: Learner, settings: Settings, steps: float) -> None:
+    """Compile in the background, if a job of so many steps would be noticed in plain Python."""
+    if not learner.is_compiled and work_of(settings, steps) >= NOTICED:
+        _ahead.submit(lambda: learner.compile().result())
+
+
+def episode_allowance(learner: Learner, episode: int) -> int:
+    """The step at which waiting for this episode's end is given up."""
+    if episode == FOREVER:
+        return FOREVER
+    left = LONGEST_EPISODE - int(learner.clock[0]["episode_steps"])
+    if left <= 0:
+        raise InputError(
+            f"episode {learner.episodes + 1:,} has not ended after {LONGEST_EPISODE:,} "
+            "steps: the policy may be looping. Cut episodes off with --max-steps, or "
+            "explore more"
+        )
+    return learner.steps + left

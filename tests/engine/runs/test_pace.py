@@ -1,0 +1,63 @@
+"""Whether the step is compiled follows from the size of the job."""
+
+from collections import defaultdict
+from concurrent.futures import Future
+from itertools import count, islice
+
+import pytest
+
+from qtui import Run
+from qtui.engine import compiling
+from qtui.engine.learning.learner import Learner
+from qtui.engine.runs import pace
+
+
+@pytest.fixture
+def _always_interpreted():
+    """Not here."""
+
+
+@pytest.fixture(autouse=True)
+def compiles(monkeypatch):
+    """The learners that asked for a compile. None is made."""
+    asked, done = [], Future()
+    done.set_result(None)
+    monkeypatch.setattr(Learner, "compile", lambda learner: asked.append(learner) or done)
+    monkeypatch.setattr(Learner, "is_compiled", False)
+    monkeypatch.setattr(compiling, "_work_so_far", defaultdict(float))
+    return asked
+
+
+@pytest.mark.parametrize("seconds_a_slice", [1e-6, 100.0])
+def test_the_clock_has_no_say(compiles, monkeypatch, seconds_a_slice):
+    monkeypatch.setattr(pace, "perf_counter", count(0, seconds_a_slice).__next__)
+    Run("cliff").train(steps=1000)
+    assert not compiles
+    list(islice(Run("cliff").training(steps=100_000), 2))
+    assert compiles
+
+
+def test_planning_makes_the_same_steps_a_bigger_job(compiles):
+    list(islice(Run("dyna-maze", algo="q").training(steps=5000), 2))
+    assert not compiles
+    list(islice(Run("dyna-maze", algo="dyna-q", planning_steps=50).training(steps=5000), 2))
+    assert compiles
+
+
+def test_small_jobs_add_up_but_stepping_does_not(compiles, monkeypatch):
+    monkeypatch.setattr(compiling, "WORTH_COMPILING", 3000)
+    run = Run("cliff")
+    for position in [*range(400), *range(400, 380, -1)]:
+        run.goto(position)
+    assert not compiles
+    for _ in range(4):
+        run.train(steps=100)
+    assert compiles
+
+
+def test_only_a_job_that_would_be_noticed_is_prepared_for(compiles):
+    small, large = Run("cliff"), Run("cliff", algo="sarsa")
+    small.prepare(steps=100, episodes=3)
+    large.prepare(episodes=500)
+    pace._ahead.submit(int).result()
+    assert compiles == [large.learner]
