@@ -41,6 +41,8 @@ def compiled(driver: F, variant: str = "", example: tuple[Any, ...] = ()) -> F:
         import numba
         from numba.extending import register_jitable
 
+        if numba.config.DISABLE_JIT:
+            return driver
         while _unregistered:
             # Reference counting on array arguments would cost nine tenths of the speed.
             register_jitable(_nrt=False, forceinline=True, error_model="numpy")(_unregistered.pop())

@@ -26,6 +26,8 @@ class Numbers(NamedTuple):
     n_step: int
     lambda_: float
     planning_steps: int
+    kappa: float
+    theta: float
 
 
 class Agent(NamedTuple):

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 
 from numpy.random import Generator
 
@@ -16,10 +17,18 @@ from qtui.engine.learning.greedy import (
     count_from,
 )
 
-UNDERFLOW = -746.0  # below this, exp gives 0, and is slow about it
+UNDERFLOW = -746.0  # below this, exp and pow give 0, and are slow about it
 
 
-@dataclass(frozen=True)
+class Choosing(Enum):
+    """How a choice is made, and so what its `draw` and `scores` mean."""
+
+    BY_COIN = auto()  # a draw below the level explores
+    BY_PROBABILITY = auto()  # the draw falls in one action's share of the scores
+    BY_SCORE = auto()  # the highest score wins
+
+
+@dataclass(frozen=True, eq=False)
 class Exploration:
     name: str
     label: str
@@ -30,6 +39,9 @@ class Exploration:
     choose: Callable[[Agent, int, float, Generator], Choice]
     # Puts π(·|state) in `agent.scores`. None where π has no closed form.
     weigh: Callable[[Agent, int, float], None] | None
+    choosing: Choosing
+    formulas: tuple[str, str] = ("", "")  # of its scores: in rewards, and in costs
+    changes_every_step: bool = False  # or else its level is worked out once an episode
 
 
 @kernel
@@ -39,6 +51,8 @@ def constant_epsilon(numbers: Numbers, steps: int, episodes: int) -> float:
 
 @kernel
 def decaying_epsilon(numbers: Numbers, steps: int, episodes: int) -> float:
+    if episodes * (numbers.epsilon_decay - 1) < UNDERFLOW:
+        return numbers.epsilon_floor
     decayed = numbers.epsilon * math.pow(numbers.epsilon_decay, float(episodes))
     return max(numbers.epsilon_floor, decayed)
 
@@ -160,19 +174,65 @@ def judged(agent: Agent, state: int, action: int, draw: float) -> Choice:
     return Choice(action, not greedy, greedy, draw)
 
 
-_EPSILON_GREEDY = choose_epsilon_greedy, weigh_epsilon_greedy
-_BOLTZMANN = choose_boltzmann, weigh_boltzmann
-_DECAY = "epsilon", "epsilon_decay", "epsilon_floor"
-_ANNEALING = "tau", "tau_end", "anneal_steps"
+EPSILON_GREEDY = Exploration(
+    "epsilon",
+    "ε-greedy",
+    "ε",
+    ("epsilon",),
+    constant_epsilon,
+    choose_epsilon_greedy,
+    weigh_epsilon_greedy,
+    Choosing.BY_COIN,
+)
+DECAYING = replace(
+    EPSILON_GREEDY,
+    name="decaying",
+    label="decaying ε",
+    uses=("epsilon", "epsilon_decay", "epsilon_floor"),
+    level=decaying_epsilon,
+)
+BOLTZMANN = Exploration(
+    "boltzmann",
+    "Boltzmann",
+    "τ",
+    ("tau",),
+    constant_tau,
+    choose_boltzmann,
+    weigh_boltzmann,
+    Choosing.BY_PROBABILITY,
+    ("softmax(Q/τ)", "softmax(−Q/τ)"),
+)
+ANNEALING = replace(
+    BOLTZMANN,
+    name="annealing",
+    label="annealing",
+    uses=("tau", "tau_end", "anneal_steps"),
+    level=annealed_tau,
+    changes_every_step=True,
+)
+NOISE = Exploration(
+    "noise",
+    "noisy greedy",
+    "σ",
+    ("sigma",),
+    constant_sigma,
+    choose_noisy,
+    None,
+    Choosing.BY_SCORE,
+    ("Q + σ × N(0,1)", "Q + σ × N(0,1)"),
+)
+UCB = Exploration(
+    "ucb",
+    "UCB",
+    "c",
+    ("ucb_c",),
+    constant_c,
+    choose_ucb,
+    weigh_ucb,
+    Choosing.BY_SCORE,
+    ("Q + c × √(ln n(s)/n(s,a))", "Q − c × √(ln n(s)/n(s,a))"),
+)
 
 EXPLORATIONS = {
-    exploration.name: exploration
-    for exploration in (
-        Exploration("epsilon", "ε-greedy", "ε", ("epsilon",), constant_epsilon, *_EPSILON_GREEDY),
-        Exploration("decaying", "decaying ε", "ε", _DECAY, decaying_epsilon, *_EPSILON_GREEDY),
-        Exploration("boltzmann", "Boltzmann", "τ", ("tau",), constant_tau, *_BOLTZMANN),
-        Exploration("annealing", "annealing", "τ", _ANNEALING, annealed_tau, *_BOLTZMANN),
-        Exploration("noise", "noisy greedy", "σ", ("sigma",), constant_sigma, choose_noisy, None),
-        Exploration("ucb", "UCB", "c", ("ucb_c",), constant_c, choose_ucb, weigh_ucb),
-    )
+    each.name: each for each in (EPSILON_GREEDY, DECAYING, BOLTZMANN, ANNEALING, NOISE, UCB)
 }

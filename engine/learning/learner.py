@@ -3,6 +3,8 @@
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Future
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,16 +26,18 @@ FOREVER = 2**62
 
 State = dict[str, NDArray[Any]]  # a learner's whole state, as named arrays
 
-_compilations: dict[tuple[str, str, int], Future[Advance]] = {}
+_compilations: dict[tuple[str, int], Future[Advance]] = {}
 
 
 class Learner:
     def __init__(self, world: World, settings: Settings, q: Floats, rng: Generator) -> None:
         rule, (_, actions) = settings.rule, world.shape
         tables = np.repeat([np.where(world.available, q, UNAVAILABLE)], rule.tables, axis=0)
+        room = rule.further.most(world, settings) if rule.further else 1
         self.rng = rng
         self.environment = environment_of(world)
-        self.memory = rule.memory(world.shape, settings)
+        self._fresh_memory = partial(rule.memory, world, settings)
+        self.memory = self._fresh_memory()
         self.log = empty_log()
         self.clock = np.zeros(1, CLOCK)
         self.clock["state"], self.clock["action"] = draw_start(self.environment, rng), NONE
@@ -44,9 +48,13 @@ class Learner:
             actions=tuple(range(actions)),
             scores=np.zeros(actions),
             numbers=_numbers(settings),
-            tape=blank_tape(0, rule.most_updates(world.shape, settings), 0, 0, False),
+            tape=blank_tape(0, room, 0, 0, False),
         )
-        self._variant = settings.algo, settings.explore, actions
+        self.plain_step = build(rule, settings.exploration)
+        self.variant = f"{rule.name}_{settings.exploration.name}"  # names its compiled code
+        self.why_not_compiled: str | None = None
+        self.needs_compiling = False
+        self._variant = self.variant, actions
 
     @property
     def steps(self) -> int:
@@ -61,6 +69,14 @@ class Learner:
         """Go on with other numbers. The rule and the exploration stay."""
         self.agent = self.agent._replace(numbers=_numbers(settings))
 
+    def forget(self) -> None:
+        """Empty the rule's memory."""
+        self.memory = self._fresh_memory()
+
+    def waiting(self) -> list[tuple[int, int, float]]:
+        """The (state, action, reward) of each step that has not been learned from yet."""
+        return list(self.memory.waiting()) if hasattr(self.memory, "waiting") else []
+
     def tape(self, rows: int, *, detailed: bool = False) -> Tape:
         tables, _, actions = self.agent.q.shape
         return blank_tape(rows, self.agent.tape.room, tables, actions, detailed)
@@ -74,9 +90,9 @@ class Learner:
         if tape:
             tape.used[:], tape.choices["made"] = 0, False
             agent = agent._replace(tape=tape)
-        advance = self.compile().result() if self.is_compiled else build(*self._variant[:2])
+        advance = self.compile().result() if self.is_compiled else self.plain_step
         with np.errstate(all="ignore"):  # overflow is reported from the values themselves
-            advance(*self._arguments(agent, step, episode))
+            advance(*self.arguments(step, episode, agent))
 
     @property
     def is_compiled(self) -> bool:
@@ -90,14 +106,19 @@ class Learner:
         return _compilations[self._variant]
 
     def _compile(self, result: Future[Advance]) -> None:
-        algo, explore, _ = self._variant
-        example = self._arguments(self.agent, 0, 0)
         try:
-            result.set_result(compiled(build(algo, explore), f"{algo}_{explore}", example))
+            result.set_result(compiled(self.plain_step, self.variant, self.arguments()))
         except BaseException as error:
             result.set_exception(error)
 
-    def _arguments(self, agent: Agent, step: int, episode: int) -> tuple[Any, ...]:
+    def locating_errors(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def arguments(
+        self, step: int = 0, episode: int = 0, agent: Agent | None = None
+    ) -> tuple[Any, ...]:
+        """What `plain_step` takes."""
+        agent = agent or self.agent
         return self.environment, agent, self.memory, self.log, self.clock, self.rng, step, episode
 
     def arrays(self) -> State:
@@ -117,7 +138,7 @@ class Learner:
             and NONE <= now["action"] < actions
             and 0 <= self.log.merges[0] < 62
             and now["episodes"] <= BUCKETS << int(self.log.merges[0])
-            and self.memory.is_sound((states, actions))
+            and (not hasattr(self.memory, "is_sound") or self.memory.is_sound((states, actions)))
         )
 
     def restore(self, state: State) -> None:

@@ -57,7 +57,10 @@ class Settings:
     traces: str = option(
         "replacing", Name(("replacing", "accumulating")), "what a second visit does to a trace"
     )
-    planning_steps: int = option(5, Count(0, 10_000), "replayed updates after each real step")
+    visits: str = option("first", Name(("first", "every")), "the visits that Monte Carlo counts")
+    planning_steps: int = option(5, Count(0, 10_000), "planned updates after each real step")
+    kappa: float = option(0.001, Number(0, 1e100), "κ, the weight of Dyna-Q+'s bonus", "κ")
+    theta: float = option(0.0001, Number(0, 1e100), "θ, the TD error that queues a pair", "θ")
     probes: int = option(8, Count(1, 10_000), "probes of each state and action")
     fallback_steps: int = option(200, Count(1, 10**9), "L, the steps that a fallback stands for")
     max_steps: int = option(0, Count(0), "steps before an episode is cut off; 0 for no limit")

@@ -12,8 +12,8 @@ from qtui.engine.kernel import as_index, kernel
 from qtui.engine.learning.agent import NONE, Agent, Choice, Transition
 from qtui.engine.learning.environment import Environment, draw_outcome, draw_reward, draw_start
 from qtui.engine.learning.episodes import EpisodeLog, log_episode
-from qtui.engine.learning.exploration import EXPLORATIONS, is_greedy
-from qtui.engine.learning.rules import RULES
+from qtui.engine.learning.exploration import Exploration, is_greedy
+from qtui.engine.learning.rules.rule import Rule
 from qtui.engine.learning.tape import NEXT, TAKEN
 
 # Where the agent is between steps. `action` is NONE unless one is committed or forced.
@@ -35,12 +35,13 @@ Advance = Callable[[Environment, Agent, Any, EpisodeLog, Records, Generator, int
 
 
 @cache
-def build(algo: str, explore: str) -> Advance:
+def build(rule: Rule, exploration: Exploration) -> Advance:
     """Join a rule and an exploration. Closing over them leaves no switch in the loop."""
-    rule, exploration = RULES[algo], EXPLORATIONS[explore]
     learn, commits, averages = rule.learn, rule.commits, rule.averages
     level_at, choose, weigh = exploration.level, exploration.choose, exploration.weigh or no_weights
+    every_step = exploration.changes_every_step
 
+    @kernel
     def advance(
         environment: Environment,
         agent: Agent,
@@ -56,9 +57,11 @@ def build(algo: str, explore: str) -> Advance:
         steps, episodes, state = now["steps"], now["episodes"], as_index(now["state"])
         length, earned = now["episode_steps"], now["episode_return"]
         committed = Choice(now["action"], now["explored"], now["greedy"], 0.0)
+        level = level_at(agent.numbers, steps, episodes)
 
         while steps < last_step and episodes < last_episode and has_room(agent):
-            level = level_at(agent.numbers, steps, episodes)
+            if every_step:
+                level = level_at(agent.numbers, steps, episodes)
             choice, committed = committed, Choice(NONE, False, False, 0.0)
             if choice.action == NONE:
                 choice = choose(agent, state, level, rng)
@@ -98,6 +101,8 @@ def build(algo: str, explore: str) -> Advance:
                 log_episode(log, episodes, earned, length)
                 episodes, length, earned = episodes + 1, 0, 0.0
                 state, committed = draw_start(environment, rng), Choice(NONE, False, False, 0.0)
+                if not every_step:
+                    level = level_at(agent.numbers, steps, episodes)
 
         now["steps"], now["episodes"], now["state"] = steps, episodes, state
         now["episode_steps"], now["episode_return"] = length, earned
@@ -121,7 +126,9 @@ def no_weights(agent: Agent, state: int, level: float) -> None:
 def has_room(agent: Agent) -> bool:
     tape = agent.tape
     return not tape.on or bool(
-        tape.used[0] < len(tape.steps) and tape.used[1] + tape.room <= len(tape.updates)
+        tape.used[0] < len(tape.steps)
+        and tape.used[1] + tape.room <= len(tape.updates)
+        and 2 * tape.used[2] <= len(tape.notes)
     )
 
 

@@ -44,7 +44,8 @@ UPDATE = np.dtype(
         ("span", "i4"),
         ("action", "i2"),
         ("next_action", "i2"),
-        ("table", "u1"),
+        ("table", "u1"),  # the one written
+        ("next_table", "u1"),  # the one that the target read
         ("policy_changed", "?"),
     ],
     align=True,
@@ -57,12 +58,18 @@ CHOICE = np.dtype(
     align=True,
 )
 
+# What a rule said. `updates_made` is how many the tape held by then.
+NOTE = np.dtype(
+    [("row", "i4"), ("updates_made", "i4"), ("sentence", "u4"), ("state", "i4"), ("action", "i4")]
+)
+NOTED_NUMBERS = 4
+
 
 class Tape(NamedTuple):
     on: bool
     with_updates: bool  # a breakpoint on steps alone runs a fifth faster without them
-    detailed: bool  # whether choices, values, scores and next_values are written too
-    used: Ints  # how many rows of `steps` and of `updates` are filled
+    detailed: bool  # whether all from `choices` on is written too
+    used: Ints  # how many rows of `steps`, of `updates` and of `notes` are filled
     room: int  # the most updates that one step can make
     steps: Records
     updates: Records
@@ -70,6 +77,8 @@ class Tape(NamedTuple):
     values: Floats  # [row, TAKEN or NEXT, action]: what the choice was made from
     scores: Floats  # likewise: its probabilities or scores
     next_values: Floats  # [row, table, action]: Q(s′,·) before the step's updates
+    notes: Records  # a step begins only while half of them are free
+    noted: Floats  # [note]: its numbers
 
     def filled(self) -> tuple[Records, Records]:
         return self.steps[: self.used[0]], self.updates[: self.used[1]]
@@ -77,12 +86,12 @@ class Tape(NamedTuple):
 
 def blank_tape(rows: int, room: int, tables: int, actions: int, detailed: bool) -> Tape:
     """A tape for up to `rows` steps. With no rows, it is off."""
-    details = rows if detailed else 0
+    details, notes = (rows, min(max(2**11, 16 * room, 64 * rows), 2**18)) if detailed else (0, 0)
     return Tape(
         on=rows > 0,
         with_updates=rows > 0,
         detailed=detailed,
-        used=np.zeros(2, np.int64),
+        used=np.zeros(3, np.int64),
         room=room,
         steps=np.empty(rows, STEP),
         updates=np.empty(max(rows, min(rows * room, 2**16)) + room if rows else 0, UPDATE),
@@ -90,4 +99,6 @@ def blank_tape(rows: int, room: int, tables: int, actions: int, detailed: bool) 
         values=np.zeros((details, 2, actions)),
         scores=np.zeros((details, 2, actions)),
         next_values=np.zeros((details, tables, actions)),
+        notes=np.empty(notes, NOTE),
+        noted=np.zeros((notes, NOTED_NUMBERS)),
     )

@@ -9,6 +9,7 @@ from qtui.engine.learning.greedy import UNAVAILABLE
 
 # In place of a target's next action: the best one, or an average over all of them.
 BEST, AVERAGE = -2, -3
+MANY = -2  # in place of its next state: an average over a model's outcomes
 
 
 class Target(NamedTuple):
@@ -20,18 +21,21 @@ class Target(NamedTuple):
     next_state: int  # NONE if the episode terminated
     next_action: int
     next_value: float
+    next_table: int
 
 
 @kernel
 def final(reward: float) -> Target:
     """Nothing follows a terminal state, so there is nothing to bootstrap from."""
-    return Target(reward, 1, 0.0, NONE, NONE, 0.0)
+    return Target(reward, 1, 0.0, NONE, NONE, 0.0, 0)
 
 
 @kernel
-def bootstrap(agent: Agent, reward: float, state: int, action: int, value: float) -> Target:
+def bootstrap(
+    agent: Agent, reward: float, state: int, action: int, value: float, table: int = 0
+) -> Target:
     """reward + γ × value, where `value` was read at the next `state` and `action`."""
-    return Target(reward, 1, agent.numbers.gamma, state, action, value)
+    return Target(reward, 1, agent.numbers.gamma, state, action, value, table)
 
 
 @kernel
@@ -45,6 +49,7 @@ def one_step_earlier(agent: Agent, reward: float, later: Target) -> Target:
         later.next_state,
         later.next_action,
         later.next_value,
+        later.next_table,
     )
 
 
@@ -76,8 +81,9 @@ def nudge(
         row["row"], row["table"], row["state"], row["action"] = tape.used[0], table, state, action
         row["rewards"], row["span"], row["discount"] = target.rewards, target.span, target.discount
         row["next_state"], row["next_action"] = target.next_state, target.next_action
-        row["next_value"], row["target"] = target.next_value, total(target)
-        row["td_error"], row["alpha"], row["trace"] = td_error, alpha, trace
+        row["next_table"], row["next_value"] = target.next_table, target.next_value
+        row["target"], row["td_error"] = total(target), td_error
+        row["alpha"], row["trace"] = alpha, trace
         row["q_before"], row["q_after"] = before, after
         row["policy_changed"] = changed_rank(agent, state, action, acted_on)
         tape.used[1] += 1

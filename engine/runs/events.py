@@ -8,6 +8,7 @@ import numpy as np
 
 from qtui.engine.arrays import Floats, Records
 from qtui.engine.learning.agent import NONE
+from qtui.engine.learning.notes import SENTENCES, Sentence
 from qtui.engine.learning.tape import NEXT, TAKEN, Tape
 from qtui.engine.worlds.world import SLIPS
 
@@ -15,14 +16,15 @@ from qtui.engine.worlds.world import SLIPS
 class Update(NamedTuple):
     """q_after = q_before + alpha × td_error × trace; target = rewards + discount × next_value."""
 
-    table: int  # 0, or 1 or 2 under Double Q
+    table: int  # the one written: 0, or 1 or 2 for a rule with two tables
     state: int
     action: int
     rewards: float  # the discounted sum of the next `span` rewards
     span: int
     discount: float
-    next_state: int  # NONE where the episode terminated
+    next_state: int  # NONE where the episode terminated, or MANY
     next_action: int  # or NONE, BEST or AVERAGE
+    next_table: int  # the one read
     next_value: float
     target: float
     td_error: float
@@ -35,6 +37,16 @@ class Update(NamedTuple):
     @property
     def pair(self) -> tuple[int, int]:
         return self.state, self.action
+
+
+class Note(NamedTuple):
+    """Something that the rule said."""
+
+    sentence: Sentence
+    updates_made: int  # in its step, by then
+    state: int
+    action: int
+    numbers: list[float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +86,7 @@ class Step:
     decision: Decision | None = None  # None if the action was committed earlier, or forced
     next_decision: Decision | None = None
     forced: bool = False
+    notes: tuple[Note, ...] = ()
 
     @property
     def own_update(self) -> Update | None:
@@ -126,6 +139,11 @@ def steps_on(tape: Tape, first: int, forced: set[int]) -> list[Step]:
     choices, values, scores = tape.choices.tolist(), tape.values.copy(), tape.scores.copy()
     next_values, steps = tape.next_values.copy(), []
 
+    notes: list[list[Note]] = [[] for _ in rows]
+    said = tape.notes[: tape.used[2]].tolist(), tape.noted[: tape.used[2]].tolist()
+    for (row, made, sentence, state, action), numbers in zip(*said, strict=True):
+        notes[row].append(Note(SENTENCES[sentence], made - bounds[row], state, action, numbers))
+
     def decision(row: int, slot: int, state: int) -> Decision | None:
         made, explored, action, draw, level = choices[row][slot]
         working = values[row, slot], scores[row, slot]
@@ -142,6 +160,7 @@ def steps_on(tape: Tape, first: int, forced: set[int]) -> list[Step]:
                 decision=decision(row, TAKEN, facts["state"]),
                 next_decision=decision(row, NEXT, facts["next_state"]),
                 forced=first + row in forced,
+                notes=tuple(notes[row]),
             )
         )
     return steps

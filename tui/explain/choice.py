@@ -2,66 +2,70 @@
 
 import math
 
-from qtui.engine.learning.exploration import Exploration
+from qtui.engine.learning.exploration import Choosing, Exploration
 from qtui.engine.runs.events import Decision, best_of
 from qtui.tui import palette
-from qtui.tui.explain.stage import Remark, Words, evidence, working
+from qtui.tui.explain.stage import Remark, Words, evidence, reason, working
 from qtui.tui.numbers import decimals_for, number, percent
-from qtui.tui.text import Line, Span, joined, line
-
-# For rewards, and for costs.
-_FORMULAS = {
-    "τ": ("softmax(Q/τ)", "softmax(−Q/τ)"),
-    "σ": ("Q + σ × N(0,1)", "Q + σ × N(0,1)"),
-    "c": ("Q + c × √(ln n(s)/n(s,a))", "Q − c × √(ln n(s)/n(s,a))"),
-}
+from qtui.tui.text import Line, Span, joined
 
 
 def explain_choice(decision: Decision, exploration: Exploration, words: Words) -> list[Remark]:
     chosen = Span(words.action(decision.action), palette.STRONG)
-    if exploration.symbol == "ε":
-        return [working(_coin(decision, chosen, words))]
-    symbol = exploration.symbol
-    formula = f"{_FORMULAS[symbol][words.world.costs]}, {symbol} {number(decision.level)}: "
-    greedy = words.actions(decision.greedy_actions)
-    verdict = line(", which is greedy")
-    if decision.explored:
-        verdict = line(", ", Span("exploring", palette.ALERT), f" (greedy is {greedy})")
-    if symbol == "τ":
-        outcome = line(f"drew {_drawn(decision.draw, 2)} in the softmax: ", chosen)
+    if len(words.world.offered(decision.state)) == 1:
+        return [working("there is only one action: ", chosen)]
+    if exploration.choosing is Choosing.BY_COIN:
+        return _coin(decision, chosen, words)
+    by_probability = exploration.choosing is Choosing.BY_PROBABILITY
+    formula = exploration.formulas[words.world.costs]
+    heading = f"{formula}, {exploration.symbol} {number(decision.level)}: "
+    if by_probability:
+        how, tie = f"drew {_drawn(decision.draw, 2)} from these chances", []
     else:
-        why = f"{'lowest' if words.world.costs else 'highest'} score"
-        why = "untried first" if decision.scores[decision.action] == math.inf else why
-        outcome = line(f"{why}: ", chosen, _tie(best_of(decision.scores), decision, words))
-    return [evidence(formula, _scores(decision, symbol == "τ", words)), working(outcome, verdict)]
+        is_untried = decision.scores[decision.action] == math.inf
+        best = f"take the {'lowest' if words.world.costs else 'highest'} score"
+        how, tie = "take an untried action" if is_untried else best, _tie(best_of(decision.scores))
+    verdict = Span("exploring", palette.ALERT) if decision.explored else Span("greedy")
+    return [
+        evidence(heading, _scores(decision, by_probability, words)),
+        working(f"{how}: ", chosen, " (", verdict, ")"),
+        *tie,
+        *([_passed_over(decision, words)] if decision.explored else []),
+    ]
 
 
-def _coin(decision: Decision, chosen: Span, words: Words) -> Line:
+def _coin(decision: Decision, chosen: Span, words: Words) -> list[Remark]:
     places = max(2, decimals_for([decision.level]) if decision.level < 0.01 else 3)
     while places < 12 and round(decision.draw, places) == round(decision.level, places):
         places += 1
     close = abs(decision.draw - decision.level) < 0.02
     drew = _drawn(decision.draw, min(places, 12) if close else 2)
     epsilon = number(decision.level, places)
-    greedy = decision.greedy_actions
     if not decision.explored:
-        tie = _tie(greedy, decision, words)
-        return line(f"drew {drew} ≥ ε {epsilon}, so greedy: ", chosen, tie)
-    luck = "greedy by luck" if decision.action in greedy else f"greedy is {words.actions(greedy)}"
+        greedy = working(f"drew {drew} ≥ ε {epsilon}, so take the greedy action: ", chosen)
+        return [greedy, *_tie(decision.greedy_actions)]
     exploring = Span("explore", palette.ALERT)
-    return line(f"drew {drew} < ε {epsilon}, so ", exploring, " at random: ", chosen, f" ({luck})")
+    explored = working(f"drew {drew} < ε {epsilon}, so ", exploring, " at random: ", chosen)
+    if decision.action in decision.greedy_actions:
+        return [explored, reason("by chance, that is a greedy action too")]
+    return [explored, _passed_over(decision, words)]
+
+
+def _passed_over(decision: Decision, words: Words) -> Remark:
+    greedy = decision.greedy_actions
+    if len(greedy) > 2:
+        return reason(f"instead of one of the {len(greedy)} greedy actions")
+    return reason(f"instead of the greedy action ({words.actions(greedy)})")
+
+
+def _tie(leaders: list[int]) -> list[Remark]:
+    tied = f"{len(leaders)} actions tie, so one is picked at random"
+    return [reason(tied)] if len(leaders) > 1 else []
 
 
 def _drawn(draw: float, places: int) -> str:
     """Rounded down, so that it never shows as 1."""
     return f"{math.floor(draw * 10**places) / 10**places:.{places}f}"
-
-
-def _tie(leaders: list[int], decision: Decision, words: Words) -> str:
-    others = [action for action in leaders if action != decision.action]
-    if len(others) > 1:
-        return f" ({len(leaders)}-way tie, broken at random)"
-    return f" (tie with {words.actions(others)}, broken at random)" if others else ""
 
 
 def _scores(decision: Decision, are_probabilities: bool, words: Words) -> Line:

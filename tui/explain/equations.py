@@ -63,12 +63,17 @@ class Equations:
             Span(number(self.after, places or decimals), palette.UPDATED),
         )
 
+    @property
+    def is_settled(self) -> bool:
+        """Whether the TD error is too small to show beside the values."""
+        return number(self.td_error, self.decimals) == "0"
+
     def td_error_text(self) -> str:
         """The printed target less the printed old value, or else marked as not quite that."""
+        if self.is_settled:
+            return "≈ 0" if self.td_error else "0"
         places = result_decimals(sub, (self.target, self.before), self.td_error, self.decimals)
         text = number(self.td_error, places or self.decimals)
-        if text == "0" and self.td_error:
-            return f"≈ {number(self.td_error)}"
         return text if places else f"≈ {text}"
 
     def _target_decimals(self) -> int | None:

@@ -5,6 +5,7 @@ from qtui.engine.speedup import events
 from qtui.engine.speedup.boundaries import STRANDED
 from qtui.engine.speedup.prelude import Prelude
 from qtui.tui import palette
+from qtui.tui.explain.move import moved
 from qtui.tui.explain.stage import Stage, Words, aside, reason, working
 from qtui.tui.numbers import counted, number, operand
 from qtui.tui.text import Span
@@ -71,10 +72,7 @@ def _probe(probe: events.Probe, prelude: Prelude, words: Words) -> list[Stage]:
         record.append(reason("a slip: the naive model will take it for this action's sure result"))
     return [
         Stage("probe", [working(arrival, state, " and try ", Span(action, palette.STRONG))]),
-        Stage(
-            "observe",
-            [working(words.move(probe))],
-        ),
+        Stage("observe", [working(moved(probe, words))]),
         Stage("record", record),
     ]
 

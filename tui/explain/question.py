@@ -30,11 +30,11 @@ def question(story: StepStory) -> list[Stage]:
     old = Span(f"{own} {number(world.convert(update.q_before), places)}", palette.UPDATED)
     factors = f", α {number(update.alpha, 6)}, γ {story.settings.gamma:g}"
     formula = f"{words.r} + γ × {words.formula(story.settings.rule.next_value)}"
-    if update.table and update.next_action >= 0:
-        formula = formula.replace("Q", TABLES[3 - update.table])
+    formula = formula.replace("Q", TABLES[update.next_table])
+    if (picks := story.settings.rule.picks) and update.next_action >= 0:
         tied = len(best_of(step.next_values[update.table])) > 1
         winner = f"; the tie went to {words.action(update.next_action)}" if tied else ""
-        given.append(working(f"a* is the best action by {own[:2]}{winner}"))
+        given.append(working(picks.format(Q=TABLES[update.table]), winner))
     return [
         Stage("given", [working(old, factors), *given]),
         Stage("target", [working(f"{formula}, or {words.r} alone at an end", hidden)]),

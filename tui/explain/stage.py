@@ -5,14 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from qtui.engine.learning.settings import Settings
-from qtui.engine.options import options_of
-from qtui.engine.runs.events import Step
-from qtui.engine.speedup.events import Probe
-from qtui.engine.worlds.layout import CLIFF, DIRECTIONS
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
 from qtui.tui.numbers import number, signed
-from qtui.tui.text import Line, Part, Span, joined, line, spelled, width_of, wrapped
+from qtui.tui.text import Line, Part, Span, line, spelled, width_of, wrapped
 
 LABEL_WIDTH = 9
 NARROW = 56  # columns
@@ -100,7 +96,7 @@ class Words:
         return Span(text, palette.REWARD)
 
     def formula(self, text: str) -> str:
-        return text.replace("max", "min") if self.world.costs else text
+        return text.replace("max", "min").replace("reward", "cost") if self.world.costs else text
 
     @property
     def r(self) -> str:
@@ -109,26 +105,6 @@ class Words:
     @property
     def return_(self) -> str:
         return "cost" if self.world.costs else "return"
-
-    def move(self, move: Step | Probe) -> Line:
-        ends = (
-            self.state(move.state, palette.UPDATED),
-            self.state(move.next_state, palette.BOOTSTRAP),
-        )
-        slipped = move.slip and Span(f"slipped {move.slip}", palette.ALERT)
-        return joined(
-            ", ", [joined(" → ", ends), slipped, self._mishap(move), self.payoff(move.reward)]
-        )
-
-    def _mishap(self, move: Step | Probe) -> str:
-        """Why a move on a grid did not end in the next cell, where that is plain to see."""
-        layout, way = self.world.layout, move.slip or self.action(move.action)
-        if not layout or layout.wind or way not in DIRECTIONS or move.terminated:
-            return ""
-        ahead = layout.neighbour(move.state, *DIRECTIONS[way])
-        if layout.symbol(ahead) == CLIFF:
-            return "fell off the cliff"
-        return "blocked" if move.next_state == move.state else ""
 
 
 def is_known(level: float | None) -> bool:
@@ -140,15 +116,11 @@ def method_summary(settings: Settings, level: float | None = None) -> list[str]:
     """The rule, the exploration if it is known, and then α and γ."""
     rule, exploration = settings.rule, settings.exploration
     level = getattr(settings, exploration.uses[0]) if level is None else level
-    names = {name: each.label for name, each in options_of(Settings).items()}
-    names["planning_steps"] = "×"  # it has no symbol, and the header is short of room
-    values = {names[name]: getattr(settings, name) for name in rule.uses}
-    own = [f"{name} {value:g}" for name, value in values.items() if not isinstance(value, str)]
     label = exploration.label
     label = label if exploration.symbol in label else f"{label} {exploration.symbol}"
     alpha = f"1/n^{settings.alpha_decay:g}" if settings.alpha_decay else f"{settings.alpha:.4g}"
     return [
-        " ".join([rule.label, *own]),
+        rule.heading.format(**vars(settings)) or rule.label,
         *([f"{label} {number(level)}"] if is_known(level) else []),
         f"α {alpha} γ {settings.gamma:g}",
     ]

@@ -1,29 +1,40 @@
-"""A learning step, stage by stage: choose, observe, target, update."""
+"""A learning step, stage by stage: choose, observe, target, update.
+
+Nothing here knows any one rule. It reads the tape, and prints the rule's own sentences.
+"""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from operator import mul
 
 from qtui.engine.learning.agent import NONE
+from qtui.engine.learning.notes import About
 from qtui.engine.learning.settings import Settings
-from qtui.engine.learning.update import AVERAGE, BEST
+from qtui.engine.learning.update import AVERAGE, BEST, MANY
 from qtui.engine.runs.events import Step, Update, best_of
 from qtui.engine.speedup.prelude import Prelude
 from qtui.tui import palette
 from qtui.tui.explain.choice import explain_choice
 from qtui.tui.explain.equations import Equations, weighted_sum
-from qtui.tui.explain.stage import TABLES, Remark, Stage, Words, aside, equation, reason, working
-from qtui.tui.numbers import counted, number
-from qtui.tui.text import Line, Span, joined, line
-
-_FURTHER = {
-    "trace": "each earlier pair moves by α × this TD error × its own trace",
-    "planning": "then remembered steps, drawn at random, are replayed",
-    "earlier": "each earlier pair learns from the return after its first visit",
-    "later": "the pairs still waiting learn from the shorter sums that are left",
-}
+from qtui.tui.explain.move import ending, mishaps, moved
+from qtui.tui.explain.notes import notes_of, said
+from qtui.tui.explain.policies import assumed_actions as assumed_actions
+from qtui.tui.explain.policies import broken_assumption, policies
+from qtui.tui.explain.stage import (
+    TABLES,
+    Remark,
+    Stage,
+    Words,
+    equation,
+    evidence,
+    reason,
+    working,
+)
+from qtui.tui.numbers import counted
+from qtui.tui.text import Span, line
 
 
 @dataclass(frozen=True)
@@ -42,18 +53,25 @@ class StepStory:
 
     @cached_property
     def stages(self) -> list[Stage]:
-        step, exploration = self.step, self.settings.exploration
-        stages = [Stage("choose", self._choose()), Stage("observe", [working(self._observe())])]
+        step, words = self.step, self.words
+        observed = [working(each) for each in (moved(step, words), ending(step, words)) if each]
+        stages = [Stage("choose", self._choose()), Stage("observe", observed)]
         if step.next_decision:
-            picked = explain_choice(step.next_decision, exploration, self.words)
+            picked = explain_choice(step.next_decision, self.settings.exploration, words)
             if step.truncated:
                 picked.append(reason("it is never taken, since the episode is over"))
             stages.append(Stage("pick a′", picked))
+        own = notes_of(step, About.STEP)
+        for label, notes in groupby(own, lambda note: note.sentence.label):
+            stages.append(Stage(label, list(map(working, said(notes, words)))))
         if not step.updates:
-            return [*stages, Stage("wait", [working(self._wait())])]
-        equations = Equations(step.updates[0], self.words.world)
-        target, update = self._target(equations), self._update(equations)
-        return [*stages, Stage("target", target), Stage("update", update)]
+            return stages if own else [*stages, Stage("wait", [working("no update in this step")])]
+        equations = Equations(step.updates[0], words.world)
+        target, pair = self._target(equations), equations.update.pair
+        target[1:1] = self._said(About.TARGET, 0)
+        if pair != (step.state, step.action):
+            target.insert(0, working("s,a is ", Span(words.pair(*pair), palette.UPDATED)))
+        return [*stages, Stage("target", target), Stage("update", self._update(equations))]
 
     @property
     def length(self) -> int:
@@ -64,78 +82,59 @@ class StepStory:
         """How many updates the first `revealed` stages include."""
         return max(0, revealed - len(self.stages) + 1)
 
+    @property
+    def further_label(self) -> str:
+        return further.label if (further := self.settings.rule.further) else ""
+
     def further(self, index: int) -> Stage:
-        """An update after the first, on one line."""
+        """An update after the first, in short, with what the rule says about it."""
         update = self.step.updates[index]
         equations, pair = Equations(update, self.words.world), self.words.pair(*update.pair)
-        target = [] if equations.by_trace else line("target ", equations.target_line(), ", so ")
-        remark = working(f"{pair}: ", target, equations.update_line())
-        return Stage(self.settings.rule.further, [remark])
+        if equations.by_trace:
+            sums = [working(f"{pair}: ", equations.update_line())]
+        else:
+            value = working(f"{TABLES[update.table]} = ", equations.update_line())
+            sums = [working(f"{pair}: target ", equations.target_line()), value]
+        before, after = self._said(About.TARGET, index), self._said(About.RESULT, index + 1)
+        return Stage(self.further_label, [sums[0], *before, *sums[1:], *after])
+
+    def _said(self, about: About, updates_made: int | None = None) -> list[Remark]:
+        return list(map(evidence, said(notes_of(self.step, about, updates_made), self.words)))
 
     def _choose(self) -> list[Remark]:
-        step, words = self.step, self.words
+        step, words, rule = self.step, self.words, self.settings.rule
         action = Span(words.action(step.action), palette.STRONG)
         if step.decision:
             remarks = explain_choice(step.decision, self.settings.exploration, words)
         elif step.forced:
             remarks = [working("chosen by hand: ", action)]
-        elif self.settings.rule.commits and step.episode_step > 1:
+        elif rule.commits and step.episode_step > 1:
             how = line(", ", Span("exploring", palette.ALERT)) if step.explored else []
-            remarks = [working(action, ", picked as a′ in the last step", how)]
+            remarks = [working("take the a′ picked in the last step: ", action, how)]
         else:
             remarks = [working(action)]
-        return remarks + self._broken_assumption()
-
-    def _broken_assumption(self) -> list[Remark]:
-        """Where the action really taken is not the one that the last target assumed."""
-        step, words = self.step, self.words
-        if step.episode_step == 1 or len(self.recent) < 2 or not self.recent[-2].updates:
-            return []
-        last = self.recent[-2]
-        assumed = assumed_actions(last, last.updates[0])
-        if not assumed or step.action in assumed:
-            return []
-        remark = f"the last target assumed {words.actions(assumed)}"
-        if self.settings.rule.on_policy:
-            return [reason(f"{remark}; that update stands")]
-        if "traces" in self.settings.rule.uses:
-            return [reason(f"{remark}, so the traces are cut")]
-        if self.settings.rule.tables > 1:  # SARSA has no target to compare across two tables
-            return [reason(remark)]
-        sarsa = words.value(last.target_if(step.action))
-        return [reason(f"{remark}; SARSA's target would have been {sarsa}")]
-
-    def _observe(self) -> Line:
-        step = self.step
-        moved = self.words.move(step)
-        end = "the episode ends" if step.terminated else "out of steps" if step.truncated else ""
-        return joined(", ", [moved, end and Span(end, palette.GOOD)])
-
-    def _wait(self) -> str:
-        held = counted(self.step.episode_step, "cost" if self.words.world.costs else "reward")
-        if "n_step" in self.settings.rule.uses:
-            return (
-                f"no update yet: holding {held} of the {self.settings.n_step} that a target needs"
-            )
-        return f"no update yet: holding {held} until the episode ends and its returns are known"
+        remarks += self._said(About.CHOICE)
+        if len(self.recent) > 1:
+            remarks += broken_assumption(self.recent[-2], step, rule, words)
+        return remarks
 
     def _target(self, equations: Equations) -> list[Remark]:
-        update, words = equations.update, self.words
+        update, words, rule = equations.update, self.words, self.settings.rule
         rewards = Span(words.r if update.span == 1 else f"Σ γ^k {words.r}", palette.REWARD)
         if update.next_state == NONE:
-            why = reason("no bootstrap: the episode terminated, so nothing follows")
+            why = reason("the episode ends there, so no next value is added")
             return [working(rewards, " = ", equations.target_line()), *self._sum(update), why]
-        formula = words.formula(self.settings.rule.next_value)
-        if update.table:
-            formula = formula.replace("Q", TABLES[3 - update.table])
+        formula = words.formula(rule.next_value).replace("Q", TABLES[update.next_table])
+        if update.next_state == MANY:
+            rewards, formula = rewards._replace(text=f"mean {words.r}"), f"Σ p × {formula}"
         discount = "γ" if update.span == 1 else f"γ^{update.span}"
-        formula_line = line(rewards, f" + {discount} × ", Span(formula, palette.BOOTSTRAP))
-        remarks = [equation(line(formula_line, " = "), equations.target_line()), *self._sum(update)]
-        if self.step.truncated:
-            remarks.append(
-                reason("still bootstraps: the step limit ended the episode, not the world")
-            )
-        return remarks + self._policies(update)
+        symbols = line(rewards, f" + {discount} × ", Span(formula, palette.BOOTSTRAP), " = ")
+        remarks = [equation(symbols, equations.target_line()), *self._sum(update)]
+        remarks += self._next_value(update)
+        if self.step.truncated and update.next_state == self.step.next_state:
+            remarks.append(reason("only the step limit ended it, so the next value counts"))
+        behaviour = self.settings.exploration.label if self.knows_behaviour else None
+        return remarks + policies(self.step, rule, behaviour, words)
 
     def _sum(self, update: Update) -> list[Remark]:
         """The rewards in a target of several steps."""
@@ -154,84 +153,55 @@ class StepStory:
             reason(f"Σ from {first}: ", weighted_sum(discounts, rewards, convert(update.rewards)))
         ]
 
-    def _policies(self, update: Update) -> list[Remark]:
-        """The seminar's distinction: the policy that behaves, and the one the target assumes."""
-        step, words, behaviour = self.step, self.words, self.settings.exploration.label
-        actions = assumed_actions(step, update)
-        assumed = Span("a tie" if len(actions) > 1 else words.actions(actions), palette.BOOTSTRAP)
-        values = step.next_values[0]
-        if update.table:
-            own, other = TABLES[update.table], TABLES[3 - update.table]
-            picks = line(
-                f"the coin chose {own}, whose best is a* = ", assumed, f"; {other} values it"
-            )
-            remarks = [reason("off-policy: ", picks)]
-            if len(best_of(step.next_values[update.table])) > 1:
-                remarks.append(aside("a* won a tie, broken at random"))
-            return remarks
-        if not self.settings.rule.on_policy:
-            target = line("greedy (", assumed, ")") if assumed.text else line("greedy")
-            behaving = f"behaviour policy {behaviour}, " if self.knows_behaviour else ""
-            return [reason(f"off-policy: {behaving}target policy ", target), *self._sarsa_range()]
-        if update.next_action == BEST:
-            return []
-        both = f"both {behaviour}" if self.knows_behaviour else "the same"
-        on = f"on-policy: behaviour and target policy are {both}"
-        remarks = [reason(on, " (", assumed, ")") if assumed.text else reason(on)]
+    def _next_value(self, update: Update) -> list[Remark]:
+        """Where the target's next value came from."""
+        step, words, picks = self.step, self.words, self.settings.rule.picks
+        if update.next_state == MANY:
+            return [reason("p is how often the pair has led to each next state")]
+        state, actions = words.world.state_name(update.next_state), assumed_actions(step, update)
+        assumed = Span(words.actions(actions), palette.BOOTSTRAP)
+        if picks:
+            tied = len(best_of(step.next_values[update.table])) > 1
+            how = picks.format(Q=TABLES[update.table])
+            return [reason(f"{how}: ", assumed, " (won a tie)" if tied else "")]
+        if update.next_action == BEST and 0 < len(actions) <= 2:
+            has_rivals = len(actions) < len(words.world.offered(update.next_state))
+            return [reason(f"the greedy action in {state}: ", assumed)] if has_rivals else []
         if update.next_action == AVERAGE and step.next_policy is not None:
             likely, convert = step.next_policy > 0, words.world.convert
-            if likely.sum() <= 6:
-                terms = step.next_policy[likely].tolist(), convert(values[likely]).tolist()
-                remarks.insert(0, reason("Σ: ", weighted_sum(*terms, convert(update.next_value))))
-        if update.span == 1 and (best := best_of(values)):
-            rival = words.value(step.target_if(best[0]))
-            remarks.append(aside(f"Q-learning would assume {words.actions(best)}: target {rival}"))
-        return remarks
-
-    def _sarsa_range(self) -> list[Remark]:
-        step, words = self.step, self.words
-        offered = words.world.offered(step.next_state)
-        if step.next_action is not None:
-            target = words.value(step.target_if(step.next_action))
-            return [aside(f"SARSA would assume {words.action(step.next_action)}: target {target}")]
-        targets = sorted(words.world.convert(step.target_if(action)) for action in offered)
-        if not targets or targets[0] == targets[-1]:
-            return [aside("SARSA's target would be the same, whichever action came next")]
-        low, high = number(targets[0]), number(targets[-1])
-        return [aside(f"SARSA's target would be {low} to {high}, depending on the next action")]
+            if self.settings.rule.averages and 1 < likely.sum() <= 6:
+                values = convert(step.next_values[0][likely]).tolist()
+                terms = step.next_policy[likely].tolist(), values
+                return [reason("Σ: ", weighted_sum(*terms, convert(update.next_value)))]
+        return []
 
     def _update(self, equations: Equations) -> list[Remark]:
-        update = equations.update
+        update, further = equations.update, self.settings.rule.further
         own = Span(f"{TABLES[update.table]}(s,a)", palette.UPDATED)
         change = line("TD error × trace") if equations.by_trace else line("(target − ", own, ")")
-        notes = [f"TD error {equations.td_error_text()}{self._why_zero(update)}"]
-        if update.pair != (self.step.state, self.step.action):
-            notes.insert(0, f"s,a is {self.words.pair(update.state, update.action)}")
+        facts = [f"TD error {equations.td_error_text()}{self._why_zero(equations)}"]
         if self._was_fallback(update):
-            notes.append("the old value was only the fallback")
+            facts.append("the old value was only the fallback")
         elif update.policy_changed:
-            notes.append("the greedy choice here changes")
+            facts.append("the greedy choice here changes")
         return [
             equation(line(own, " ← ", own, " + α × ", change), []),
             equation(line(" " * len(own.text), " = "), equations.update_line()),
-            reason("; ".join(notes)),
-            *self._what_follows(),
+            reason("; ".join(facts)),
+            *self._said(About.RESULT, 1),
+            *([reason(further.says)] if further and len(self.step.updates) > 1 else []),
         ]
 
-    def _what_follows(self) -> list[Remark]:
-        """What the further updates are, since each gets only a line of numbers."""
-        further = self.settings.rule.further
-        return [reason(_FURTHER[further])] if len(self.step.updates) > 1 else []
-
-    def _why_zero(self, update: Update) -> str:
+    def _why_zero(self, equations: Equations) -> str:
+        update = equations.update
         if update.td_error != 0:
-            return ""
+            return ": the old value all but equals the target" if equations.is_settled else ""
         if update.span == 1 and update.rewards == 0 == update.next_value:
-            nothing = f": no {'cost' if self.words.world.costs else 'reward'} here, and "
+            nothing = f": no {'cost' if self.words.world.costs else 'reward'} "
             ended = update.next_state == NONE
-            return nothing + ("none can follow" if ended else "none has spread this far yet")
+            return nothing + ("here, and none can follow" if ended else "has spread this far yet")
         if self._is_untouched(update) and not self._was_fallback(update):
-            return ": the starting value was already right for this move"
+            return ": the starting value was already correct"
         return ": the old value already equals the target"
 
     def _is_untouched(self, update: Update) -> bool:
@@ -243,21 +213,15 @@ class StepStory:
         )
 
 
-def assumed_actions(step: Step, update: Update) -> list[int]:
-    """The next actions that a target bootstrapped from, where it singled any out."""
-    if update.next_action == BEST:
-        return best_of(step.next_values[0])
-    return [update.next_action] if update.next_action >= 0 else []
-
-
 def summary(step: Step, words: Words) -> str:
     """An earlier step on one line."""
-    moved = f"{words.pair(step.state, step.action)} → {words.world.state_name(step.next_state)}"
-    flags = {"explored": step.explored, "slipped": step.slip, "ended": step.terminated}
-    notes = [words.payoff(step.reward).text, *(flag for flag, is_set in flags.items() if is_set)]
+    move = f"{words.pair(step.state, step.action)} → {words.world.state_name(step.next_state)}"
+    facts = [words.payoff(step.reward).text, *["explored"] * step.explored]
+    facts += [mishap.split()[0] for mishap in mishaps(step, words.world)]
+    facts += ["ended"] * step.terminated
     if len(step.updates) == 1:
         update = step.updates[0]
-        notes.append(f"Q {words.value(update.q_before)} → {words.value(update.q_after)}")
+        facts.append(f"Q {words.value(update.q_before)} → {words.value(update.q_after)}")
     else:
-        notes.append(counted(len(step.updates), "update"))
-    return f"{step.step:<8,} {moved}, {', '.join(notes)}"
+        facts.append(counted(len(step.updates), "update"))
+    return f"{step.step:<8,} {move}, {', '.join(facts)}"

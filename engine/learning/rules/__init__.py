@@ -3,9 +3,11 @@
 from qtui.engine.learning.rules import (
     double_q,
     dyna_q,
+    dyna_q_plus,
     expected_sarsa,
     monte_carlo,
     n_step_sarsa,
+    prioritized_sweeping,
     q_lambda,
     q_learning,
     sarsa,
@@ -24,5 +26,7 @@ RULES = {
         sarsa_lambda.RULE,
         q_lambda.RULE,
         dyna_q.RULE,
+        dyna_q_plus.RULE,
+        prioritized_sweeping.RULE,
     )
 }

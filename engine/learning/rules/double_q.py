@@ -15,7 +15,7 @@ def double_q_target(agent: Agent, step: Transition, table: int, rng: Generator) 
         return final(step.reward)
     picked, other = best_action(agent, agent.q[table, step.next_state], rng), 3 - table
     value = agent.q[other, step.next_state, picked]
-    return bootstrap(agent, step.reward, step.next_state, picked, value)
+    return bootstrap(agent, step.reward, step.next_state, picked, value, other)
 
 
 @kernel
@@ -24,4 +24,12 @@ def learn(agent: Agent, memory: NoMemory, step: Transition, rng: Generator) -> N
     update(agent, step.state, step.action, double_q_target(agent, step, table, rng), table)
 
 
-RULE = Rule("double-q", "Double Q", learn, "Q(s′,a*)", on_policy=False, tables=3)
+RULE = Rule(
+    "double-q",
+    "Double Q",
+    learn,
+    "Q(s′,a*)",
+    on_policy=False,
+    tables=3,
+    picks="a coin chose {Q}; a* is its best action",
+)

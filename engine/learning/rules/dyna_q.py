@@ -9,7 +9,7 @@ from qtui.engine.arrays import Bools, Floats, Ints
 from qtui.engine.kernel import as_index, kernel
 from qtui.engine.learning.agent import NONE, Agent, Transition
 from qtui.engine.learning.rules.q_learning import q_learning_target
-from qtui.engine.learning.rules.rule import Rule, within
+from qtui.engine.learning.rules.rule import Further, Rule, within
 from qtui.engine.learning.update import update
 
 
@@ -56,11 +56,16 @@ def empty_model(shape: tuple[int, int]) -> Model:
 @kernel
 def learn(agent: Agent, model: Model, step: Transition, rng: Generator) -> None:
     remember(model, step)
-    replay(agent, model, step.state, step.action)
+    replay(agent, model, step.state, step.action, 0.0)
     for _ in range(agent.numbers.planning_steps):
-        state = as_index(model.visited[int(rng.random() * model.visited_count[0])])
+        state = any_visited(model, rng)
         action = as_index(model.tried[state, int(rng.random() * model.tried_count[state])])
-        replay(agent, model, state, action)
+        replay(agent, model, state, action, 0.0)
+
+
+@kernel
+def any_visited(model: Model, rng: Generator) -> int:
+    return as_index(model.visited[int(rng.random() * model.visited_count[0])])
 
 
 @kernel
@@ -77,9 +82,9 @@ def remember(model: Model, step: Transition) -> None:
 
 
 @kernel
-def replay(agent: Agent, model: Model, state: int, action: int) -> None:
+def replay(agent: Agent, model: Model, state: int, action: int, bonus: float) -> None:
     reward, next_state = model.rewards[state, action], as_index(model.next_states[state, action])
-    target = q_learning_target(agent, reward, next_state, model.terminated[state, action])
+    target = q_learning_target(agent, reward + bonus, next_state, model.terminated[state, action])
     update(agent, state, action, target)
 
 
@@ -89,8 +94,13 @@ RULE = Rule(
     learn,
     "max Q(s′,·)",
     on_policy=False,
-    further="planning",
+    further=Further(
+        "planning",
+        "then remembered steps, drawn at random, are replayed",
+        most=lambda world, settings: 1 + settings.planning_steps,
+        chained=True,
+    ),
+    heading="Dyna-Q × {planning_steps}",
     uses=("planning_steps",),
-    memory=lambda shape, settings: empty_model(shape),
-    most_updates=lambda shape, settings: 1 + settings.planning_steps,
+    memory=lambda world, settings: empty_model(world.shape),
 )

@@ -1,4 +1,4 @@
-"""First-visit Monte Carlo control (Sutton and Barto, section 5.4): learn from whole returns.
+"""Monte Carlo control (Sutton and Barto, section 5.4): learn from whole returns.
 
 An episode cut off by the step limit has no whole return, so max Q(s′,·) stands for the rest.
 """
@@ -12,20 +12,26 @@ from qtui.engine.arrays import Ints
 from qtui.engine.errors import InputError
 from qtui.engine.kernel import kernel
 from qtui.engine.learning.agent import Agent, Transition
+from qtui.engine.learning.notes import About, note, sentence
 from qtui.engine.learning.rules.pending import Pending, hold, room_for
 from qtui.engine.learning.rules.q_learning import q_learning_target
-from qtui.engine.learning.rules.rule import Rule
+from qtui.engine.learning.rules.rule import Further, Rule
 from qtui.engine.learning.update import one_step_earlier, update
+from qtui.engine.worlds.world import World
 
 if TYPE_CHECKING:
     from qtui.engine.learning.settings import Settings
 
 LONGEST_EPISODE = 100_000
 
+HOLDING = sentence(About.STEP, "no update until the episode ends: holding {0:reward}", label="wait")
+SKIPPED = sentence(About.STEP, "only first visits count: skip {0:repeat}", label="visits")
+
 
 class Episode(NamedTuple):
     pending: Pending
     visits: Ints  # [state, action], within the episode
+    every_visit: bool
 
     def is_sound(self, shape: tuple[int, int]) -> bool:
         return self.pending.is_sound(shape)
@@ -34,12 +40,13 @@ class Episode(NamedTuple):
         return self.pending.waiting()
 
 
-def empty_episode(shape: tuple[int, int], settings: "Settings") -> Episode:
+def empty_episode(world: World, settings: "Settings") -> Episode:
     if not 0 < settings.max_steps <= LONGEST_EPISODE:
         raise InputError(
             f"--max-steps: monte-carlo keeps whole episodes, so give 1 to {LONGEST_EPISODE:,}"
         )
-    return Episode(room_for(settings.max_steps), np.zeros(shape, np.int32))
+    visits = np.zeros(world.shape, np.int32)
+    return Episode(room_for(settings.max_steps), visits, settings.visits == "every")
 
 
 @kernel
@@ -48,15 +55,27 @@ def learn(agent: Agent, episode: Episode, step: Transition, rng: Generator) -> N
     hold(pending, step)
     episode.visits[step.state, step.action] += 1
     if step.terminated or step.truncated or pending.length[0] == len(pending.states):
-        target = q_learning_target(agent, step.reward, step.next_state, step.terminated)
-        for index in range(pending.length[0] - 1, -1, -1):
-            state, action = pending.states[index], pending.actions[index]
-            episode.visits[state, action] -= 1
-            if episode.visits[state, action] == 0:  # there is no earlier visit
-                update(agent, state, action, target)
-            if index > 0:
-                target = one_step_earlier(agent, pending.rewards[index - 1], target)
-        pending.length[0] = 0
+        learn_backwards(agent, episode, step)
+    else:
+        note(agent.tape, HOLDING, step.state, step.action, (float(pending.length[0]),))
+
+
+@kernel
+def learn_backwards(agent: Agent, episode: Episode, last: Transition) -> None:
+    pending, skipped = episode.pending, 0
+    target = q_learning_target(agent, last.reward, last.next_state, last.terminated)
+    for index in range(pending.length[0] - 1, -1, -1):
+        state, action = pending.states[index], pending.actions[index]
+        episode.visits[state, action] -= 1  # leaving the earlier ones
+        if episode.every_visit or episode.visits[state, action] == 0:
+            update(agent, state, action, target)
+        else:
+            skipped += 1
+        if index > 0:
+            target = one_step_earlier(agent, pending.rewards[index - 1], target)
+    pending.length[0] = 0
+    if skipped:
+        note(agent.tape, SKIPPED, last.state, last.action, (float(skipped),))
 
 
 RULE = Rule(
@@ -65,8 +84,14 @@ RULE = Rule(
     learn,
     "max Q(s′,·)",
     on_policy=True,
-    further="earlier",
+    one_step=False,
+    further=Further(
+        "earlier",
+        "each earlier pair learns from the return after it",
+        most=lambda world, settings: settings.max_steps,
+    ),
+    heading="{visits}-visit Monte Carlo",
+    uses=("visits",),
     defaults={"max_steps": 1000},
     memory=empty_episode,
-    most_updates=lambda shape, settings: settings.max_steps,
 )

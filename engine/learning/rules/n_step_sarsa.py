@@ -4,10 +4,13 @@ from numpy.random import Generator
 
 from qtui.engine.kernel import kernel
 from qtui.engine.learning.agent import Agent, Transition
+from qtui.engine.learning.notes import About, note, sentence
 from qtui.engine.learning.rules.pending import Pending, hold, room_for
-from qtui.engine.learning.rules.rule import Rule
+from qtui.engine.learning.rules.rule import Further, Rule
 from qtui.engine.learning.rules.sarsa import sarsa_target
 from qtui.engine.learning.update import one_step_earlier, update
+
+HOLDING = sentence(About.STEP, "no update yet: holding {0:reward} of the {1} needed", label="wait")
 
 
 @kernel
@@ -18,6 +21,9 @@ def learn(agent: Agent, pending: Pending, step: Transition, rng: Generator) -> N
             update_oldest(agent, pending, step)
     elif pending.length[0] == agent.numbers.n_step:
         update_oldest(agent, pending, step)
+    else:
+        held = float(pending.length[0]), float(agent.numbers.n_step)
+        note(agent.tape, HOLDING, step.state, step.action, held)
 
 
 @kernel
@@ -41,8 +47,14 @@ RULE = Rule(
     "Q(s′,a′)",
     on_policy=True,
     commits=True,
-    further="later",
+    one_step=False,
+    further=Further(
+        "later",
+        "the pairs still waiting learn from the rewards left",
+        most=lambda world, settings: settings.n_step,
+        chained=True,
+    ),
+    heading="n-step SARSA n {n_step}",
     uses=("n_step",),
-    memory=lambda shape, settings: room_for(settings.n_step),
-    most_updates=lambda shape, settings: settings.n_step,
+    memory=lambda world, settings: room_for(settings.n_step),
 )

@@ -8,20 +8,21 @@ from numpy.random import Generator
 
 from qtui.engine.arrays import Ints
 from qtui.engine.learning.agent import Agent, Transition
+from qtui.engine.worlds.world import World
 
 if TYPE_CHECKING:
     from qtui.engine.learning.settings import Settings
 
 
 class NoMemory(NamedTuple):
-    """What a rule keeps between steps is a NamedTuple of arrays with these two methods."""
+    """What a rule keeps between steps is a NamedTuple of arrays.
 
-    def is_sound(self, shape: tuple[int, int]) -> bool:
-        """Whether its indices fit the table. A saved file's may not, and nothing else checks."""
-        return True
+    If it holds indices, it has `is_sound(shape)`, which tells whether they fit the table: a
+    saved file's may not, and compiled code does not check. If it holds steps that are not yet
+    learned from, it has `waiting()`, which lists the (state, action, reward) of each.
+    """
 
     def waiting(self) -> list[tuple[int, int, float]]:
-        """The (state, action, reward) of each step that has not been learned from yet."""
         return []
 
 
@@ -29,9 +30,28 @@ def within(indices: Ints, limit: int) -> bool:
     return bool(((indices >= 0) & (indices < limit)).all())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
+class Further:
+    """The updates after a step's first."""
+
+    label: str  # beside each of them; at most 8 letters
+    says: str  # what they are, since each gets only its numbers
+    most: Callable[[World, "Settings"], int]  # updates in one step, the first included
+    chained: bool = False  # whether each reads Q afresh, and so may read the one before
+
+    def __format__(self, spec: str) -> str:
+        return format(self.label, spec)
+
+    def __eq__(self, other: object) -> bool:
+        return other is self or other == self.label
+
+
+@dataclass(frozen=True, eq=False)
 class Rule:
-    """A rule learns from transitions and never acts, so it can also replay a log."""
+    """A rule learns from transitions and never acts, so it can also replay a log.
+
+    What is always true of it is said here. What is true of one step, it says with `note`.
+    """
 
     name: str
     label: str
@@ -41,9 +61,10 @@ class Rule:
     commits: bool = False  # whether it needs the next action chosen before it learns
     averages: bool = False  # whether it needs π(·|s′) in `agent.scores`
     tables: int = 1
-    further: str = ""  # what its updates after a step's first are called, if it makes any
+    one_step: bool = True  # whether a step's first update is its own, with a one-step target
+    further: Further | None = None  # None if every step makes exactly one update
+    picks: str = ""  # how it picks the next action by the table {Q} that it writes, if it does
+    heading: str = ""  # its label with its settings, such as "n {n_step}", if it has any
     uses: tuple[str, ...] = ()  # the settings that only it reads
     defaults: Mapping[str, object] = field(default_factory=dict)
-    # Its memory at the start, and the most updates in one step, given the table's shape.
-    memory: Callable[[tuple[int, int], "Settings"], Any] = lambda shape, settings: NoMemory()
-    most_updates: Callable[[tuple[int, int], "Settings"], int] = lambda shape, settings: 1
+    memory: Callable[[World, "Settings"], Any] = lambda world, settings: NoMemory()

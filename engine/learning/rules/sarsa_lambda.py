@@ -6,7 +6,7 @@ from qtui.engine.kernel import kernel
 from qtui.engine.learning.agent import Agent, Transition
 from qtui.engine.learning.rules.rule import Rule
 from qtui.engine.learning.rules.sarsa import sarsa_target
-from qtui.engine.learning.rules.traces import Traces, learn_with_traces, most_traces, no_traces
+from qtui.engine.learning.rules.traces import BY_TRACE, Traces, learn_with_traces, no_traces
 
 
 @kernel
@@ -21,8 +21,9 @@ RULE = Rule(
     "Q(s′,a′)",
     on_policy=True,
     commits=True,
-    further="trace",
+    one_step=False,
+    further=BY_TRACE,
+    heading="SARSA(λ) λ {lambda_:g}",
     uses=("lambda_", "traces"),
     memory=no_traces,
-    most_updates=most_traces,
 )

@@ -8,8 +8,9 @@ import numpy as np
 from qtui.engine.arrays import Floats, Ints
 from qtui.engine.kernel import kernel
 from qtui.engine.learning.agent import Agent, Transition
-from qtui.engine.learning.rules.rule import within
+from qtui.engine.learning.rules.rule import Further, within
 from qtui.engine.learning.update import Target, count_update, nudge, total
+from qtui.engine.worlds.world import World
 
 if TYPE_CHECKING:
     from qtui.engine.learning.settings import Settings
@@ -34,16 +35,19 @@ class Traces(NamedTuple):
         return []
 
 
-def most_traces(shape: tuple[int, int], settings: "Settings") -> int:
+def most_traces(world: World, settings: "Settings") -> int:
     """Every pair, or as many steps as the strongest possible trace takes to fade."""
-    fading, pairs = settings.lambda_, shape[0] * shape[1]
+    fading, pairs = settings.lambda_, math.prod(world.shape)
     if fading == 1:
         return pairs
     return min(pairs, 2 + int(math.log(FAINTEST * (1 - fading), max(fading, FAINTEST))))
 
 
-def no_traces(shape: tuple[int, int], settings: "Settings") -> Traces:
-    states, actions = np.zeros((2, most_traces(shape, settings)), np.int64)
+BY_TRACE = Further("trace", "each earlier pair moves by α × TD error × its trace", most_traces)
+
+
+def no_traces(world: World, settings: "Settings") -> Traces:
+    states, actions = np.zeros((2, most_traces(world, settings)), np.int64)
     accumulating = settings.traces == "accumulating"
     return Traces(states, actions, np.zeros(len(states)), np.zeros(1, np.int64), accumulating)
 

@@ -9,7 +9,6 @@ import pytest
 from qtui import Run
 from qtui.engine.learning.exploration import EXPLORATIONS
 from qtui.engine.learning.rules import RULES
-from qtui.engine.learning.step import build
 
 # A compile takes seconds, so by default each rule and each exploration has one turn.
 PAIRS = {
@@ -22,6 +21,8 @@ PAIRS = {
     "sarsa-lambda": "annealing",
     "q-lambda": "epsilon",
     "dyna-q": "epsilon",
+    "dyna-q-plus": "epsilon",
+    "prioritized-sweeping": "epsilon",
 }
 MATRIX = [
     pytest.param(algo, explore, marks=() if PAIRS[algo] == explore else pytest.mark.exhaustive)
@@ -49,7 +50,7 @@ def three_ways(monkeypatch, world, steps, **options):
     machine_code = fast.replay.learner.compile().result()
     fast.replay.learner.advance(steps, tape=tapes[1])
     untaped.replay.learner.advance(steps)
-    assert machine_code is not build(plain.settings.algo, plain.settings.explore)
+    assert machine_code is not plain.replay.learner.plain_step
     assert len(machine_code.signatures) == 1  # taped or not, one compile serves
 
     first, *others = (
@@ -57,6 +58,8 @@ def three_ways(monkeypatch, world, steps, **options):
     )
     assert others == [first] * 3
     written = [contents([*t.filled(), t.choices, t.values, t.scores, t.next_values]) for t in tapes]
+    for each, tape in zip(written, tapes, strict=True):
+        each += contents([tape.notes[: tape.used[2]], tape.noted[: tape.used[2]]])
     assert written[0] == written[1]
     return stepped
 
@@ -66,6 +69,10 @@ def test_the_modes_agree(monkeypatch, rough, algo, explore):
     method = {"algo": algo, "explore": explore}
     three_ways(monkeypatch, rough, 200, alpha_decay=0.7, **method)
     three_ways(monkeypatch, "maze", 100, **method)
+
+
+def test_the_modes_agree_on_every_visit(monkeypatch):
+    three_ways(monkeypatch, "maze", 200, algo="monte-carlo", explore="boltzmann", visits="every")
 
 
 @pytest.mark.exhaustive

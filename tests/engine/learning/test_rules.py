@@ -16,18 +16,20 @@ from qtui.engine.runs.interventions import Force
 pytestmark = pytest.mark.usefixtures("interpreted")
 
 ALPHA, GAMMA, EPSILON, INIT, N, LAMBDA = 0.3, 0.9, 0.3, 2.0, 3, 0.8
+KAPPA, THETA = 0.05, 0.11
 
 
 class Textbook:
     """Sutton and Barto's pseudocode on dictionaries. It shares nothing with the engine."""
 
-    def __init__(self, world, decay=0, accumulating=False):
+    def __init__(self, world, decay=0, accumulating=False, every_visit=False):
         self.best = min if world.costs else max
         self.offered = [np.flatnonzero(row).tolist() for row in world.available]
         pairs = [(s, a) for s, actions in enumerate(self.offered) for a in actions]
         self.Q, self.Q1, self.Q2 = (dict.fromkeys(pairs, INIT) for _ in range(3))
         self.decay, self.accumulating, self.n = decay, accumulating, Counter()
         self.path, self.z, self.model, self.was_greedy = [], Counter(), {}, True
+        self.every_visit, self.last_tried, self.queue = every_visit, Counter(), {}
 
     def alpha(self, key):
         return self.n[key] ** -self.decay if self.decay else ALPHA
@@ -81,9 +83,9 @@ class Textbook:
         if ended(t):
             pairs, rewards = zip(*self.path, strict=True)
             terms, self.path = [*rewards[:-1], self.greedy_target(t)], []
-            for each in set(pairs):
-                after = terms[pairs.index(each) :]
-                self.move(self.Q, each, sum(GAMMA**k * r for k, r in enumerate(after)))
+            for time, each in reversed(list(enumerate(pairs))):
+                if self.every_visit or each not in pairs[:time]:
+                    self.move(self.Q, each, sum(GAMMA**k * r for k, r in enumerate(terms[time:])))
 
     def share(self, t, pair, target):
         delta = target - self.Q[pair]
@@ -113,6 +115,36 @@ class Textbook:
             pair = planned["state"], planned["action"]
             self.q(self.model[pair], pair)
 
+    def dyna_q_plus(self, t, pair):
+        self.model[pair], self.last_tried[pair] = t, t["step"]
+        self.q(t, pair)
+        assert len(t["updates"]) == 1 + 2
+        for planned in t["updates"][1:]:
+            s, _ = pair = planned["state"], planned["action"]
+            assert any(s == visited for visited, _ in self.model)
+            seen = self.model.get(pair, {"reward": 0, "next_state": s, "terminated": False})
+            bonus = KAPPA * math.sqrt(t["step"] - self.last_tried[pair])
+            self.q(seen | {"reward": seen["reward"] + self.best(bonus, -bonus)}, pair)
+
+    def prioritized_sweeping(self, t, pair):
+        def target(pair):
+            return np.mean([self.greedy_target(seen) for seen in self.model[pair]])
+
+        def consider(pair):
+            if (priority := abs(target(pair) - self.Q[pair])) > THETA:
+                self.queue[pair] = max(priority, self.queue.get(pair, 0))
+
+        self.model.setdefault(pair, []).append(t)
+        consider(pair)
+        for planned in t["updates"]:
+            pair = planned["state"], planned["action"]
+            assert max(self.queue.values()) == pytest.approx(self.queue.pop(pair))
+            self.move(self.Q, pair, target(pair))
+            for earlier, seen in self.model.items():
+                if any(e["next_state"] == pair[0] and not e["terminated"] for e in seen):
+                    consider(earlier)
+        assert len(t["updates"]) == 2 or (len(t["updates"]) < 2 and not self.queue)
+
 
 def ended(record):
     return record["terminated"] or record["truncated"]
@@ -123,6 +155,8 @@ OWN_OPTIONS = {
     "sarsa-lambda": {"lambda": LAMBDA},
     "q-lambda": {"lambda": LAMBDA},
     "dyna-q": {"planning_steps": 2},
+    "dyna-q-plus": {"planning_steps": 2, "kappa": KAPPA},
+    "prioritized-sweeping": {"planning_steps": 2, "theta": THETA},
 }
 
 
@@ -160,6 +194,11 @@ def test_rule_matches_the_textbook_in_costs_with_a_decaying_alpha(command, rough
 def test_accumulating_traces_match_the_textbook(command, rough, algo):
     textbook = Textbook(load_world(rough), accumulating=True)
     check_against_textbook(command, rough, algo, textbook, alpha=ALPHA, traces="accumulating")
+
+
+def test_every_visit_monte_carlo_matches_the_textbook(command, rough):
+    textbook = Textbook(load_world(rough), every_visit=True)
+    check_against_textbook(command, rough, "monte-carlo", textbook, alpha=ALPHA, visits="every")
 
 
 def test_the_seminars_two_updates():
@@ -220,6 +259,11 @@ def test_monte_carlo_learns_only_from_a_pairs_first_visit():
     assert q[0].tolist() == [(1 + 1 + 10) / 2, 10 / 2]
 
 
+def test_every_visit_monte_carlo_learns_from_each_visit_the_last_first():
+    run = Run(table_world(LOOP), algo="monte-carlo", visits="every", alpha=0.5, gamma=1)
+    assert driven(run, [0, 0, 1])[0, 0] == (11 / 2 + 12) / 2
+
+
 def test_monte_carlo_bootstraps_an_episode_that_is_cut_off():
     run = Run(table_world(LOOP), algo="monte-carlo", alpha=1, gamma=0.5, init=8, max_steps=2)
     assert driven(run, [0, 0])[0, 0] == 1 + 0.5 * 1 + 0.25 * 8
@@ -231,6 +275,7 @@ def test_monte_carlo_bootstraps_an_episode_that_is_cut_off():
         ({"algo": "n-step-sarsa", "n_step": 1}, "sarsa"),
         ({"algo": "sarsa-lambda", "lambda_": 0}, "sarsa"),
         ({"algo": "dyna-q", "planning_steps": 0}, "q"),
+        ({"algo": "dyna-q-plus", "planning_steps": 0}, "q"),
     ],
 )
 def test_the_smallest_setting_is_the_one_step_rule(rough, options, one_step):
@@ -265,6 +310,14 @@ def test_dyna_q_draws_a_visited_state_and_then_an_action_tried_there():
     driven(run, [0, 1, 0])
     drawn = Counter(update.pair for update in run.recent[-1].updates[1:])
     assert drawn == pytest.approx({(0, 0): 500, (0, 1): 500, (1, 0): 1000}, abs=90)
+
+
+def test_dyna_q_plus_draws_a_visited_state_and_then_any_action():
+    world = table_world({(0, 0): [(1, 0, 0)], (0, 1): [(1, 1, 0)], (1, 0): [(1, 2, 1, True)]})
+    run = Run(world, algo="dyna-q-plus", planning_steps=2000)
+    driven(run, [0])
+    drawn = Counter(update.pair for update in run.recent[-1].updates[1:])
+    assert drawn == pytest.approx({(0, 0): 1000, (0, 1): 1000}, abs=90)
 
 
 def test_a_trace_is_dropped_once_it_has_faded_below_1e_12():
