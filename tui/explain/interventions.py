@@ -1,6 +1,6 @@
 """What the user has just changed, and what follows from it."""
 
-from qtui.engine.runs.interventions import Force, Intervention, SetValue
+from qtui.engine.runs.interventions import ChangeWorld, Force, Intervention, SetValue
 from qtui.engine.runs.snapshot import Snapshot
 from qtui.tui import palette
 from qtui.tui.explain.stage import Stage, Words, working
@@ -13,6 +13,8 @@ def described(intervention: Intervention, words: Words) -> str:
     if isinstance(intervention, SetValue):
         pair = words.pair(intervention.state, intervention.action)
         return f"Q of {pair} is set to {words.value(intervention.value)}"
+    if isinstance(intervention, ChangeWorld):
+        return "the world is different from here on; all that was learned stays"
     return f"{intervention.name.replace('_', '-')} is {intervention.value:g} from here on"
 
 
@@ -27,4 +29,5 @@ def explain_intervention(intervention: Intervention, snapshot: Snapshot, words: 
     ):
         replaced = f"it replaces a′ = {words.action(committed)}; the update that used a′ stands"
         remarks.append(working(replaced))
-    return Stage("what if", remarks)
+    is_planned = isinstance(intervention, ChangeWorld) and intervention.planned
+    return Stage("change" if is_planned else "what if", remarks)
