@@ -189,7 +189,11 @@ class StepStory:
             equation(line(" " * len(own.text), " = "), equations.update_line()),
             reason("; ".join(facts)),
             *self._said(About.RESULT, 1),
-            *([reason(further.says)] if further and len(self.step.updates) > 1 else []),
+            *(
+                [reason(self.words.formula(further.says))]
+                if further and len(self.step.updates) > 1
+                else []
+            ),
         ]
 
     def _why_zero(self, equations: Equations) -> str:

@@ -98,6 +98,7 @@ RULE = Rule(
         "planning",
         "then remembered steps, drawn at random, are replayed",
         most=lambda world, settings: 1 + settings.planning_steps,
+        usual=lambda settings: settings.planning_steps,
         chained=True,
     ),
     heading="Dyna-Q × {planning_steps}",

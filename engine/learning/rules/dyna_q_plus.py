@@ -71,6 +71,7 @@ RULE = Rule(
         "planning",
         "then random pairs are replayed, with a bonus for age",
         most=lambda world, settings: 1 + settings.planning_steps,
+        usual=lambda settings: settings.planning_steps,
         chained=True,
     ),
     heading="Dyna-Q+ × {planning_steps} κ {kappa:g}",

@@ -109,6 +109,7 @@ RULE = Rule(
         "sweep",
         "each update queues the pairs that lead into its state",
         most=lambda world, settings: settings.planning_steps,
+        usual=lambda settings: settings.planning_steps,
         chained=True,
     ),
     heading="Prioritized sweeping × {planning_steps} θ {theta:g}",

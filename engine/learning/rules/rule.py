@@ -37,6 +37,7 @@ class Further:
     label: str  # beside each of them; at most 8 letters
     says: str  # what they are, since each gets only its numbers
     most: Callable[[World, "Settings"], int]  # updates in one step, the first included
+    usual: Callable[["Settings"], int] = lambda settings: 0  # further ones a step, roughly
     chained: bool = False  # whether each reads Q afresh, and so may read the one before
 
     def __format__(self, spec: str) -> str:
@@ -62,7 +63,7 @@ class Rule:
     averages: bool = False  # whether it needs π(·|s′) in `agent.scores`
     tables: int = 1
     one_step: bool = True  # whether a step's first update is its own, with a one-step target
-    further: Further | None = None  # None if every step makes exactly one update
+    further: Further | None = ""  # type: ignore[assignment]
     picks: str = ""  # how it picks the next action by the table {Q} that it writes, if it does
     heading: str = ""  # its label with its settings, such as "n {n_step}", if it has any
     uses: tuple[str, ...] = ()  # the settings that only it reads

@@ -43,7 +43,12 @@ def most_traces(world: World, settings: "Settings") -> int:
     return min(pairs, 2 + int(math.log(FAINTEST * (1 - fading), max(fading, FAINTEST))))
 
 
-BY_TRACE = Further("trace", "each earlier pair moves by α × TD error × its trace", most_traces)
+BY_TRACE = Further(
+    "trace",
+    "each earlier pair moves by α × TD error × its trace",
+    most=most_traces,
+    usual=lambda settings: 5,
+)
 
 
 def no_traces(world: World, settings: "Settings") -> Traces:

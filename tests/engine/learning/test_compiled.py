@@ -39,22 +39,22 @@ def contents(arrays):
 
 def three_ways(monkeypatch, world, steps, **options):
     stepped, plain, fast, untaped = (Run(world, **options) for _ in range(4))
-    tapes = [run.replay.learner.tape(steps, detailed=True) for run in (plain, fast)]
+    tapes = [run.learner.tape(steps, detailed=True) for run in (plain, fast)]
     with monkeypatch.context() as patch:
         patch.setattr("qtui.engine.learning.learner._compilations", {})
-        patch.setattr("qtui.engine.runs.replay.PATIENCE_SECONDS", np.inf)
+        patch.setattr("qtui.engine.runs.pace.should_compile", lambda *job: False)
         for _ in range(steps):
             stepped.step()
-        plain.replay.learner.advance(steps, tape=tapes[0])
-        assert not plain.replay.learner.is_compiled
-    machine_code = fast.replay.learner.compile().result()
-    fast.replay.learner.advance(steps, tape=tapes[1])
-    untaped.replay.learner.advance(steps)
-    assert machine_code is not plain.replay.learner.plain_step
+        plain.learner.advance(steps, tape=tapes[0])
+        assert not plain.learner.is_compiled
+    machine_code = fast.learner.compile().result()
+    fast.learner.advance(steps, tape=tapes[1])
+    untaped.learner.advance(steps)
+    assert machine_code is not plain.learner.plain_step
     assert len(machine_code.signatures) == 1  # taped or not, one compile serves
 
     first, *others = (
-        contents(r.replay.learner.arrays().values()) for r in (stepped, plain, fast, untaped)
+        contents(r.learner.arrays().values()) for r in (stepped, plain, fast, untaped)
     )
     assert others == [first] * 3
     written = [contents([*t.filled(), t.choices, t.values, t.scores, t.next_values]) for t in tapes]
@@ -91,9 +91,9 @@ def test_every_rule_and_exploration_has_a_turn():
 
 
 def test_another_process_finds_the_compiled_step_on_disk():
-    Run("cliff").replay.learner.compile().result()
+    Run("cliff").learner.compile().result()
     script = (
-        "from qtui import Run; stats = Run('cliff').replay.learner.compile().result().stats;"
+        "from qtui import Run; stats = Run('cliff').learner.compile().result().stats;"
         "print(len(stats.cache_hits), len(stats.cache_misses))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "1 0\n"

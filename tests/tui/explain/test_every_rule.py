@@ -63,10 +63,10 @@ def test_a_rule_is_explained_truthfully(rough, algo):
         for other in RULES.values():
             if other.further:
                 is_due = other.further is rule.further and len(step.updates) > 1
-                assert (other.further.says in text) == is_due
+                assert (story.words.formula(other.further.says) in text) == is_due
         assert not re.search(r"reward|\bmax\b|[{}]|nan|None", text), text
         assert "?" not in text_of(stages, ascii_only=True)
-    assert (counts == {1}) == (rule.further is None)
+    assert (counts == {1}) == (not rule.further)
 
 
 @pytest.mark.parametrize("algo", RULES)
