@@ -1,4 +1,3 @@
-import math
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,7 +42,7 @@ def _own_state_folder(tmp_path_factory):
 @pytest.fixture
 def interpreted(monkeypatch):
     """Learn in plain Python: start no compile, and use none that another test has made."""
-    monkeypatch.setattr("qtui.engine.runs.replay.PATIENCE_SECONDS", math.inf)
+    monkeypatch.setattr("qtui.engine.runs.pace.should_compile", lambda *job: False)
     monkeypatch.setattr("qtui.engine.learning.learner._compilations", {})
 
 
