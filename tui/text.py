@@ -18,6 +18,7 @@ Line = list[Span]
 Part = str | Span | Line
 
 _WORDS = {"α": "alpha", "γ": "gamma", "ε": "eps", "τ": "tau", "σ": "sigma", "λ": "lambda"}
+_WORDS |= {"κ": "kappa", "θ": "theta"}
 _WORDS |= {"ω": "omega", "π": "pi", "δ": "delta", "Σ": "sum", "√": "sqrt", "∞": "inf", "±": "+-"}
 _WORDS |= {
     "←": "<-",
@@ -27,9 +28,11 @@ _WORDS |= {
     "≠": "!=",
     "ⁿ": "^n",
 }
+_WORDS |= {"↗": "^>", "↘": "v>", "↙": "<v", "↖": "<^"}
 _GLYPHS = dict(
     zip("−×·′≈▴▸▾◂░─│╭╮╰╯├┤┬┴┼┌┐└┘━∘•◆₀₁₂–…", "-*.'~^>v<#-|+++++++++++++=o*#012-~", strict=True)
 )
+_GLYPHS |= dict(zip("▲▶▼◀↑●○★✕┃┅■◇", "^>v<^@o*x|-#+", strict=True))
 _GLYPHS |= {  # braille, by which of its rows have dots
     chr(0x2800 + dots): " '-'.:.:"[
         bool(dots & 0x09) + 2 * bool(dots & 0x36) + 4 * bool(dots & 0xC0)

@@ -11,7 +11,7 @@ from qtui.tui.panes.pane import Pane
 from qtui.tui.session.side_by_side import LETTERS
 from qtui.tui.text import Line, Span, joined, line, padded, printable, spelled, width_of
 
-PHASE_SHARE = 0.07  # of the timeline, for each phase before learning
+PHASE_WIDTH = 13  # columns of the timeline for each phase before learning, if there is room
 
 
 class Header(Pane):
@@ -70,10 +70,12 @@ class TimelineBar(Pane):
         cells = [
             Span("━", palette.BLUE) if x < here else Span("─", palette.FAINT) for x in range(width)
         ]
-        for start in shown.phase_starts:
-            cells[self._column(start)] = Span(
-                "┼" if start > shown.phase_starts[0] else "├", palette.FAINT
-            )
+        prelude = self.view.snapshot.prelude
+        phases = [*prelude.phases, "learning"] if prelude else [""]
+        firsts = [self._column(start) for start in shown.phase_starts]
+        for name, first, last in zip(phases, firsts, [*firsts[1:], width], strict=False):
+            label = "├" + (name if len(name) < last - first else "")
+            cells[first : first + len(label)] = [Span(letter, palette.FAINT) for letter in label]
         marks = sorted((self._column(at), name) for name, at in shown.bookmarks.items())
         for column, name in marks:
             label = "".join(c if cell_len(c) == 1 else "?" for c in printable(name)[:12])
@@ -97,5 +99,7 @@ class TimelineBar(Pane):
     def _scale(self) -> tuple[list[int], list[float]]:
         """Where each phase starts, and the end. Those before learning are drawn equally long."""
         starts, last = self.view.shown.phase_starts, self._width - 1
-        columns = [last * PHASE_SHARE * index for index in range(len(starts))]
+        columns = [
+            min(PHASE_WIDTH, last / (len(starts) + 2)) * index for index in range(len(starts))
+        ]
         return [*starts, max(1, self.view.shown.furthest)], [*columns, last]

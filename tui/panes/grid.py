@@ -1,60 +1,46 @@
-"""The Grid pane: the world, the agent, and one layer of what it knows."""
+"""The Grid pane: the world, the agent and its move, and one layer of what it knows."""
 
-from functools import partial
-
-from qtui.engine.worlds.layout import Layout
+from qtui.engine.worlds.definition import NumberLine, Tables
 from qtui.tui import palette
-from qtui.tui.drawing.fans import FanPicture, states_around
-from qtui.tui.drawing.graph import GraphPicture, Lettering, suits_a_row
-from qtui.tui.drawing.grid import GridPicture, Mark, Window
-from qtui.tui.drawing.viewport import window_on
-from qtui.tui.numbers import signed
-from qtui.tui.panes.layers import Layer, layer_of
+from qtui.tui.drawing import faces, paints
+from qtui.tui.drawing.chain import ChainPicture, row_of
+from qtui.tui.drawing.columns import LEAST_ROWS, ColumnsPicture
+from qtui.tui.drawing.faces import Overlay, Picture
+from qtui.tui.drawing.fans import FanPicture
+from qtui.tui.drawing.grid import Mark
+from qtui.tui.drawing.sheet import chip
+from qtui.tui.drawing.tables import TablesPicture, suits_tables
+from qtui.tui.drawing.tiles import TilePicture
+from qtui.tui.drawing.tiling import Tiling, fits
+from qtui.tui.numbers import counted
+from qtui.tui.panes.happenings import overlay_of
+from qtui.tui.panes.layers import Layer, display_of, layer_of
 from qtui.tui.panes.pane import Pane
-from qtui.tui.session.breakpoints import cell_condition
-from qtui.tui.text import Line, Part, Span, joined
-from qtui.tui.widgets.keys import hint
-
-AGENT = Mark("[", "]", f"reverse {palette.BOOTSTRAP}")
-UPDATED = Mark("(", ")", f"reverse {palette.UPDATED}")
-PICKED = Mark("<", ">", f"reverse {palette.STRONG}")
-BOOTSTRAPPED = Mark("{", "}", palette.BOOTSTRAP)
-TRAIL = Mark("•", "", palette.TRAIL, fills=False)
-FURTHER = Mark("&", "", f"underline {palette.UPDATED}")
-BREAKPOINT = Mark("*", "", palette.ALERT, fills=False)
+from qtui.tui.session.view import ViewOptions
+from qtui.tui.text import Line, Part, Span, flowed, line, spelled, width_of
 
 
 class GridPane(Pane):
     NAME, TITLE = "grid", "Grid"
-    _layer: Layer
-    _window: Window | None = None
-    _picture: GridPicture | GraphPicture | FanPicture | None = None
-
-    def details(self) -> list[Part]:
-        layout, window, layer = self.view.world.layout, self._window, self._layer
-        details: list[Part] = [f"{layer.title}, in tenths" if layer.in_tenths else layer.title]
-        if not (layout and window):
-            return details
-        is_cut = (window.rows, window.columns) != layout.shape
-        if (is_cut or layer.in_tenths) and self.options.crowded and self.has_focus:
-            details.append(hint("z", "shows more"))
-        details.append(layout.plane_names[window.plane])
-        if is_cut:
-            details.append(Span("part of {}×{}".format(*layout.shape), palette.FAINT))
-        return details
+    _picture: Picture | None = None
+    _tiling: Tiling | None = None
+    _about: tuple[Part, ...] = ()
 
     def body(self, width: int, height: int) -> list[Line]:
-        view = self.view
-        self._layer = layer = layer_of(view)(view)
-        if layout := view.world.layout:
-            self._picture = self._grid(layout, layer, width, height)
-        else:
-            self._picture = self._graph(layer, width, height)
-        lines = self._picture.lines()[:height]
-        if len(lines) == height:
-            return lines
-        gap: list[Line] = [[]] if height - len(lines) > 1 else []
-        return [*lines, *gap, self._legend(layer)]
+        layer = layer_of(self.view)(self.view)
+        overlay, grid = overlay_of(self.view, layer.shows_route), self.view.world.layout
+        least = layer.least_tile  # a whole grid is worth more than its legend
+        is_tight = grid and fits(grid, width, height, least) > fits(grid, width, height - 1, least)
+        rows = height if is_tight or height < 5 else height - 1
+        self._picture = self._picture_of(layer, overlay, (width, rows))
+        lines = self._picture.lines()[:rows]
+        self._about = self._details(layer, overlay)
+        return [*lines, *[line()] * (rows - len(lines)), self._legend(layer, overlay, width)][
+            :height
+        ]
+
+    def details(self) -> list[Part]:
+        return list(self._about)
 
     def click(self, x: int, y: int) -> None:
         if self._picture:
@@ -68,58 +54,85 @@ class GridPane(Pane):
         elif world.layout:
             self.options.pick(world.layout.neighbour(state, down, right))
         else:
-            self.options.pick((state + down + right) % world.shape[0])
+            row = -world.picture.shape[2] if isinstance(world.picture, Tables) else 1
+            self.options.pick((state + down * row + right) % world.shape[0])
 
     def scroll(self, lines: int) -> None:
         self.move(lines, 0)
 
-    def _grid(self, layout: Layout, layer: Layer, width: int, height: int) -> GridPicture:
-        size = width, height, layer.cell_sizes
-        self._window = window = window_on(layout, self.view.centre, *size, self._window)
-        rows, columns = (
-            slice(window.top, window.top + window.rows),
-            slice(window.left, window.left + window.columns),
-        )
-        in_sight = layout.states[rows, columns, window.plane].ravel().tolist()
-        return GridPicture(layout, window, layer.face, self._marks(in_sight))
+    def _picture_of(self, layer: Layer, overlay: Overlay, size: tuple[int, int]) -> Picture:
+        """The kind that suits the world and fits. Fans suit any."""
+        view, world, hint = self.view, self.view.world, self.view.world.picture
+        drawn = layer, overlay, size, display_of(self.options)
+        if world.layout:
+            tiles = TilePicture(world.layout, world.action_names, view.centre, *drawn, self._tiling)
+            self._tiling = tiles.tiling
+            return tiles
+        if isinstance(hint, Tables) and suits_tables(hint, *size):
+            return TablesPicture(world, hint, *drawn)
+        if isinstance(hint, NumberLine) and size[1] >= LEAST_ROWS and not layer.by_action:
+            return ColumnsPicture(world, hint, *drawn)
+        known = None if view.snapshot.knows_world else view.snapshot.visits > 0
+        states = row_of(world, size[0]) if known is None else None
+        if states and (chain := ChainPicture(world, states, *drawn)).fits:
+            return chain
+        follows_update = overlay.updated and self.options.picked is None
+        centre = overlay.updated[0] if overlay.updated and follows_update else view.centre
+        return FanPicture(world, centre, *drawn, known)
 
-    def _graph(self, layer: Layer, width: int, height: int) -> GraphPicture | FanPicture:
-        world, lit = self.view.world, self.view.shown.updated
-        lettering = partial(Lettering, layer.face, layer.label, lit=lit)
-        known = None if self.view.snapshot.knows_world else self.view.snapshot.visits > 0
-        if known is None and suits_a_row(world, width):
-            row = GraphPicture(world, lettering(self._marks(list(range(world.shape[0])))), width)
-            if len(row.lines()) <= height:
-                return row
-        centre = lit[0] if lit and self.options.picked is None else self.view.centre
-        states = states_around(world, centre, height)
-        return FanPicture(world, lettering(self._marks(states)), states, width, height, known)
+    def _details(self, layer: Layer, overlay: Overlay) -> tuple[Part, ...]:
+        grid, tiling = self.view.world.layout, self._tiling
+        if not (grid and tiling):
+            return (layer.title.partition(" and greedy")[0],)
+        route = f"greedy route {counted(len(overlay.route) - 1, 'step')}" if overlay.route else ""
+        if self.view.letter:
+            return route, layer.title
+        part = "" if tiling.is_whole else "part of {}×{}".format(*grid.shape)
+        can_grow = part and self.options.crowded and self.has_focus
+        more = line(Span("z", palette.KEY), " shows more") if can_grow else ""
+        return layer.title, more, grid.plane_names[tiling.plane], Span(part, palette.FAINT)
 
-    def _marks(self, in_sight: list[int]) -> dict[int, Mark]:
-        """Later ones win."""
-        view, shown = self.view, self.view.shown
-        marks = dict.fromkeys(shown.trail, TRAIL)
-        for state, _, reward in shown.snapshot.waiting:
-            sign = signed(view.world.convert(reward))[0]
-            marks[state] = Mark(sign, "", f"underline {palette.REWARD}")
-        marks |= {state: FURTHER for state, _ in shown.further_pairs}
-        if on := {text for text, is_on in shown.breakpoints.items() if is_on}:
-            marks |= {s: BREAKPOINT for s in in_sight if cell_condition(view.world, s) in on}
-        marks |= {state: BOOTSTRAPPED for state, _ in shown.bootstrapped}
-        special = (shown.updated or [None])[0], shown.agent, self.options.picked
-        return marks | {
-            s: m for s, m in zip(special, (UPDATED, AGENT, PICKED), strict=True) if s is not None
-        }
+    def _legend(self, layer: Layer, overlay: Overlay, width: int) -> Line:
+        """As many of the keys to what is on the screen as fit on one line."""
+        exact, picture, display = self.view.exact, self._picture, display_of(self.options)
+        if layer.needs_exact and not exact.solution:
+            return [Span(exact.problem or "solving...", palette.FAINT)]
+        first, *others = layer.legend() or [[]]
+        course = picture.course if isinstance(picture, TilePicture) else None
+        is_tagged = self._tiling and self._tiling.gap
+        events = course.events.items() if course and not is_tagged else ()
+        rare = {mark for mark in overlay.marks.values() if not mark.framed}
+        keys = [
+            first,
+            *([chip(word, paint, display)] for word, paint in events),
+            *(_key(mark.sign, mark.paint, mark.meaning, self.options) for mark in sorted(rare)),
+            _key("●", paints.AGENT, "agent", self.options) if overlay.agent is not None else [],
+            *others,
+            line("━", Span(" greedy route", palette.FAINT)) if overlay.route else [],
+        ]
+        legend = flowed((spelled(key, display.ascii_only) for key in keys if key), width, "   ")
+        return line(" " * ((width - width_of(legend[0])) // 2), legend[0]) if legend else []
 
-    def _legend(self, layer: Layer) -> Line:
-        view, shown = self.view, self.view.shown
-        if layer.needs_exact and not view.exact.solution:
-            return [Span(view.exact.problem or "solving...", palette.FAINT)]
-        lit: list[Part] = []
-        if shown.snapshot.waiting:
-            lit.append(Span("reward pending", f"underline {palette.REWARD}"))
-        if shown.further_pairs:
-            lit.append(Span(f"{FURTHER.left} updated too", FURTHER.style))
-        return joined(
-            "; ", [*lit, [Span(text, style or palette.FAINT) for text, style in layer.legend()]]
-        )
+
+def signs(options: ViewOptions) -> list[Line]:
+    """The key to the pictures, for the help."""
+    marks = faces.UPDATED, faces.BOOTSTRAPPED, faces.FURTHER, faces.WAITING, faces.BREAKPOINT
+    return [
+        _key("●", paints.AGENT, "the agent, and its greedy move", options),
+        _key("▶", paints.UPDATED, "the move that it chose", options),
+        _key("▶", paints.EXPLORED, "a move that explored", options),
+        _key("▶", paints.MISHAP, "where it slipped or fell", options),
+        _key("↑", paints.WIND, "wind", options),
+        line("━", Span(" the greedy route, with no slips", palette.FAINT)),
+        line("↗ ◇", Span(" greedy moves that tie: up or right; others", palette.FAINT)),
+        _key("!", paints.STRANDED, "stranded: no probes lead to the goal", options),
+        *(_key(mark.sign, mark.paint, mark.meaning, options) for mark in (*marks, faces.PICKED)),
+        line("*", Span(" in the Q-table: greedy", palette.FAINT)),
+    ]
+
+
+def _key(sign: str, paint: paints.Paint, meaning: str, options: ViewOptions) -> Line:
+    return line(chip(sign, paint, display_of(options)), Span(f" {meaning}", palette.FAINT))
+
+
+PICKED = Mark("<", ">", f"reverse {palette.STRONG}")

@@ -1,284 +1,388 @@
-"""What the Grid pane can write in its cells."""
+"""What the Grid pane can show of each state and action."""
 
 import math
 from functools import cached_property
 
 import numpy as np
 
-from qtui.engine.arrays import Floats
+from qtui.engine.arrays import Bools, Floats, Ints
 from qtui.engine.planning.model import best_values
 from qtui.engine.runs.events import best_of
 from qtui.engine.speedup.boundaries import STRANDED
 from qtui.engine.speedup.events import BoundaryFound, ValuesSet
-from qtui.engine.worlds.layout import DIRECTIONS
+from qtui.engine.speedup.probes import UNPROBED
+from qtui.engine.worlds.definition import Tables
 from qtui.tui import palette
-from qtui.tui.drawing.grid import ARROWS, Face, arrows
-from qtui.tui.drawing.plot import tidy_range
-from qtui.tui.numbers import compact, signed
-from qtui.tui.session.view import RunView
-from qtui.tui.text import Line, Span, line
+from qtui.tui.drawing import paints
+from qtui.tui.drawing.faces import Face, Label
+from qtui.tui.drawing.paints import Display, Paint
+from qtui.tui.drawing.scale import Scale
+from qtui.tui.drawing.sheet import chip
+from qtui.tui.drawing.terrain import is_floor, symbols_of
+from qtui.tui.session.view import RunView, ViewOptions
+from qtui.tui.text import Line, Span, joined, line
 
-SLIPPED = f"underline {palette.ALERT}"
+SAMPLED = 2000  # states, from which a large world's scale is taken
+
+
+def display_of(options: ViewOptions) -> Display:
+    return Display(options.colours, options.ascii_only, options.dark)
 
 
 class Layer:
-    """Made afresh for each frame. It says what a state's cell and an action's arrow show."""
+    """Made afresh for each frame. It is the `Contents` of a picture."""
 
     name = title = ""
-    cell_sizes: tuple[tuple[int, int], ...] = ((3, 1),)  # the least it needs, the best first
-    needs_exact = False
-    in_tenths = False  # of its range, where cells prove too narrow for their numbers
+    least_tile, close_tile = (2, 1), (4, 1)
+    has_arrows = by_action = shows_route = needs_exact = False
 
     def __init__(self, view: RunView) -> None:
         self.view, self.world, self.snapshot = view, view.world, view.snapshot
+        self.display, self.costs = display_of(view.options), view.world.costs
 
     @classmethod
     def suits(cls, view: RunView) -> bool:
         return view.can_be_solved or not cls.needs_exact
 
-    def face(self, state: int, width: int) -> Face:
+    def grounds(self, states: Ints) -> Ints:
+        return np.full(states.shape, paints.BLANK)
+
+    def face(self, state: int) -> Face:
         return Face()
 
-    def label(self, state: int, action: int) -> Span:
-        """The action and its mean reward."""
-        outcomes = self.world.outcomes[state, action]
-        reward = self.world.convert(float(outcomes["probability"] @ outcomes["reward"]))
-        name = self.world.action_names[action]
-        return Span(f"{name}: {signed(reward)}" if name.isdigit() else f"{name} {signed(reward)}")
+    def label(self, state: int, action: int) -> Label | None:
+        return None
 
-    def legend(self) -> Line:
+    def legend(self) -> list[Line]:
+        """Asked for after the picture is drawn. The most important comes first."""
         return []
 
-    def _greedy(self, state: int) -> list[int]:
-        return best_of(self.snapshot.q[state]) if self.world.available[state].any() else []
+    def greedy(self, state: int) -> list[int]:
+        """None, where nothing has yet set the actions apart."""
+        values = self.snapshot.q[state]
+        best = best_of(values) if self.world.acting[state] else []
+        if best and self.snapshot.position == 0:  # planned values that tie differ in the last bit
+            best = np.flatnonzero(values >= values[best[0]] - 1e-12 * abs(values[best[0]])).tolist()
+        return [] if 1 < len(best) == np.count_nonzero(self.world.available[state]) else best
 
-    def _named(self, actions: list[int], width: int) -> str:
-        if not self.world.layout:
-            return "tie" if len(actions) > 1 else self.view.words.actions(actions)
-        return arrows(self.world, actions) if len(actions) <= width else "+"
-
-
-class Boundaries(Layer):
-    name = title = "boundaries"
-
-    @classmethod
-    def suits(cls, view: RunView) -> bool:
-        return view.snapshot.prelude is not None
-
-    def face(self, state: int, width: int) -> Face:
-        assert self.snapshot.boundaries is not None
-        number, event = int(self.snapshot.boundaries[state]), self.snapshot.event
-        if number == STRANDED:
-            return Face("!", f"reverse {palette.ALERT}")
-        if number <= 0:
-            return Face()
-        fresh = isinstance(event, BoundaryFound) and event.number == number
-        return Face(compact(number, width + 1), f"reverse {palette.UPDATED}" if fresh else "")
-
-    def legend(self) -> Line:
-        stranded = self.snapshot.prelude and self.snapshot.prelude.stranded
-        return line(
-            "probed moves to the goal",
-            line("; ", Span("!", palette.ALERT), " stranded") if stranded else "",
-        )
-
-
-class NaiveModel(Boundaries):
-    name, title = "model", "naive model"
-    cell_sizes = ((5, 1), (4, 1))
-
-    def face(self, state: int, width: int) -> Face:
-        if not (self.world.layout and self.world.available[state].any()):
-            return Face()
-        names = enumerate(self.world.action_names)
-        return Face(sides={name: self._arrow(state, a) for a, name in names if name in DIRECTIONS})
-
-    def label(self, state: int, action: int) -> Span:
-        name = self.world.action_names[action]
-        if (outcome := self.snapshot.probed(state, action)) is None:
-            return Span(f"{name} ?", palette.FAINT)
-        return Span(f"{name} → {self.world.state_name(int(outcome['next_state']))}")
-
-    def legend(self) -> Line:
-        if not self.world.layout:
-            return line("where each action's probe led")
-        slipped = Span("slipped", SLIPPED)
-        return line("where ◂▴▾▸ each led; ∘ stayed, ", slipped)
-
-    def _arrow(self, state: int, action: int) -> Span:
-        assert self.world.layout
-        if (outcome := self.snapshot.probed(state, action)) is None:
-            return Span(" ")
-        here, there = (self.world.layout.place(int(s)) for s in (state, outcome["next_state"]))
-        move = there[0] - here[0], there[1] - here[1]
-        way = next((way for way, offset in DIRECTIONS.items() if offset == move), None)
-        glyph = ARROWS[way] if way else "∘" if move == (0, 0) else "~"
-        # Cells are shaded like a chessboard, since their arrows may run together.
-        shade = palette.FAINT if sum(here) % 2 else ""
-        return Span(glyph, SLIPPED if outcome["slip"] else shade)
-
-
-class Policy(Layer):
-    name, title = "policy", "greedy policy"
-
-    def face(self, state: int, width: int) -> Face:
-        greedy = self._greedy(state)
-        undecided = len(greedy) > 1 and len(greedy) == self.world.available[state].sum()
-        return Face() if undecided else Face(self._named(greedy, width))
-
-    def label(self, state: int, action: int) -> Span:
-        text = super().label(state, action).text
-        return Span(text, palette.STRONG if action in self._greedy(state) else palette.FAINT)
-
-    def legend(self) -> Line:
-        return line("greedy action", "; + a tie, · all tie" if self.world.layout else "")
+    def _key(self, sign: str, paint: Paint, meaning: str) -> Line:
+        return line(chip(sign, paint, self.display), Span(f" {meaning}", palette.FAINT))
 
 
 class HeatMap(Layer):
-    """One number for each state, on a background that shows its size."""
+    """One number for each state, as heat. Runs that are side by side share one scale."""
 
-    cell_sizes = ((5, 1), (4, 1), (3, 1))
+    least_tile, close_tile = (4, 1), (5, 1)
     meaning = ""
+    _painted: Floats = np.array([])
 
-    @cached_property
-    def numbers(self) -> Floats:
+    def numbers(self, states: Ints) -> Floats:
         """In the units that users see; NaN for nothing to show."""
         raise NotImplementedError
 
-    @cached_property
-    def _sample(self) -> Floats:
-        sample = self.numbers[self.world.acting_states[:: 1 + len(self.numbers) // 2000]]
-        return sample[np.isfinite(sample)]
+    def grounds(self, states: Ints) -> Ints:
+        return self._heat(self.numbers(states))
+
+    def face(self, state: int) -> Face:
+        return Face(value=self._number_of(state))
+
+    def legend(self) -> list[Line]:
+        scale = self.scale.including(self._painted)
+        return [line(Span(f"{self.meaning} ", palette.FAINT), scale.legend(self.display))]
 
     @cached_property
-    def _range(self) -> tuple[float, float]:
-        return tidy_range(self._sample) if len(self._sample) else (0.0, 1.0)
+    def scale(self) -> Scale:
+        return Scale.over(np.concatenate([type(self)(side).sample for side in self.view.sides]))
 
     @cached_property
-    def _fits_two_digits(self) -> bool:
-        return bool(((self._sample < 100) & (self._sample == np.floor(self._sample))).all())
+    def sample(self) -> Floats:
+        return self.numbers(self._sampled)
 
-    def face(self, state: int, width: int) -> Face:
-        value, (low, high) = float(self.numbers[state]), self._range
-        if math.isnan(value) or not self.world.available[state].any():
-            return Face()
-        text = compact(value, max(3, min(width, 6)))
-        if not self.world.layout or math.isinf(value):
-            return Face(text)
-        share = min(max((value / 2 - low / 2) / (high / 2 - low / 2), 0.0), 0.999)
-        self.in_tenths = width < 3 and low >= 0 and not self._fits_two_digits
-        return Face(
-            str(int(share * 10)) if self.in_tenths else text, palette.heat(share), fills=True
-        )
+    @cached_property
+    def _sampled(self) -> Ints:
+        acting = self.world.acting_states
+        states, grid = acting[:: 1 + len(acting) // SAMPLED], self.world.layout
+        if grid and len(grid.plane_names) > 1:  # only one is in sight
+            return grid.states[..., grid.place(self.view.centre)[2]].ravel()
+        if grid and grid.exits:  # which are painted as what they are
+            return states[is_floor(symbols_of(grid).ravel()[states])]
+        return states
 
-    def legend(self) -> Line:
-        if not self.world.layout:
-            return line(self.meaning)
-        low, high = (compact(limit, 6) for limit in self._range)
-        scale = [Span("·", heat) for heat in palette.HEAT[::2]]
-        return line(self.meaning, f": {low} ", scale, f" {high}")
+    @cached_property
+    def _all_numbers(self) -> list[float] | None:
+        count = self.world.shape[0]
+        return self.numbers(np.arange(count)).tolist() if count <= 10 * SAMPLED else None
+
+    def _number_of(self, state: int) -> float:
+        known = self._all_numbers
+        return known[state] if known else float(self.numbers(np.array([state]))[0])
+
+    def _heat(self, numbers: Floats) -> Ints:
+        self._painted = np.append(self._painted, numbers)
+        return self.scale.paints(numbers)
 
 
 class StateValues(HeatMap):
     name, title = "values", "state values"
 
-    @property
-    def meaning(self) -> str:  # type: ignore[override]
-        return self.view.words.formula("max Q")
+    def __init__(self, view: RunView) -> None:
+        super().__init__(view)
+        self.meaning = "cost" if self.world.costs else "value"
+
+    def numbers(self, states: Ints) -> Floats:
+        return self._best(self.snapshot.q[states])
+
+    def grounds(self, states: Ints) -> Ints:
+        """States that learning has not touched stay blank, so that it is seen to spread."""
+        heat = self._heat(np.where(self._untouched(states), np.nan, self.numbers(states)))
+        if isinstance(event := self.snapshot.event, ValuesSet):
+            return np.where(np.isin(states, event.states), paints.AGENT, heat)
+        return heat
+
+    def label(self, state: int, action: int) -> Label | None:
+        return self._labels(state)[action]
 
     @cached_property
-    def numbers(self) -> Floats:
-        q = self.snapshot.q
-        best = best_values(np.where(np.isnan(q), -np.inf, q) if np.isnan(q).any() else q)
+    def scale(self) -> Scale:
+        return super().scale._replace(inverted=self.world.costs)
+
+    @cached_property
+    def sample(self) -> Floats:
+        """Starting values count too, with room to fall, so that the scale stays still."""
+        states, prelude = self._sampled, self.snapshot.prelude
+        if self.by_action or not (self.world.layout or self.world.shape[0] > 30):  # each Q shows
+            values = self.snapshot.q[states]
+            return self.world.convert(values[values > -np.inf])
+        guided = states[prelude.boundaries[states] != STRANDED] if prelude else states[:0]
+        start = (
+            self._best(prelude.q[guided] - np.maximum(0, -prelude.q[guided]) / 4) if prelude else []
+        )
+        return np.concatenate([self.numbers(states), start])
+
+    def _best(self, q: Floats) -> Floats:
+        best = best_values(np.where(np.isnan(q), -np.inf, q))
         return self.world.convert(np.where(best == -np.inf, np.nan, best))
 
-    def face(self, state: int, width: int) -> Face:
-        face, event = super().face(state, width), self.snapshot.event
-        fresh = isinstance(event, ValuesSet) and state in event.states
-        return Face(face.text, f"reverse {palette.UPDATED}") if fresh else face
+    def _untouched(self, states: Ints) -> Bools:
+        q, start = self.snapshot.q[states], self.snapshot.settings.init
+        start = 0.0 if isinstance(start, str) else self.world.convert(float(start))
+        return np.asarray(((q == start) | (q == -np.inf)).all(axis=1))
 
-    def label(self, state: int, action: int) -> Span:
-        return ActionValues(self.view).label(state, action)
+    def _labels(self, state: int) -> list[Label]:
+        if state not in self._labelled:
+            values, greedy = self.world.convert(self.snapshot.q[state]), self.greedy(state)
+            hidden = ~self.world.available[state] | self._untouched(np.array([state]))
+            heat = self._heat(np.where(hidden, np.nan, values)).tolist()
+            self._labelled[state] = [
+                Label(paint, value, "Q", strong=action in greedy)
+                for action, (paint, value) in enumerate(zip(heat, values.tolist(), strict=True))
+            ]
+        return self._labelled[state]
+
+    @cached_property
+    def _labelled(self) -> dict[int, list[Label]]:
+        return {}
 
 
-class ActionValues(Layer):
+class Overview(StateValues):
+    name, title = "overview", "value and greedy move"
+    close_tile, has_arrows, shows_route = (4, 1), True, True
+
+    def __init__(self, view: RunView) -> None:
+        super().__init__(view)
+        self._boundaries = Boundaries(view) if Boundaries.suits(view) else None
+        self.least_tile = (3, 1) if self._boundaries else (2, 1)
+        self.title += ", boundary" if self._boundaries else ""
+
+    def face(self, state: int) -> Face:
+        boundary = self._boundaries.face(state).boundary if self._boundaries else ""
+        return Face(self.greedy(state), self._number_of(state), boundary)
+
+    def grounds(self, states: Ints) -> Ints:
+        """Until it is first visited, a stranded state has only the fallback for a value."""
+        heat, numbers = super().grounds(states), self.snapshot.boundaries
+        if numbers is None:
+            return heat
+        is_lost = (numbers[states] == STRANDED) & ~self.snapshot.visits[states].any(axis=-1)
+        return np.where(is_lost, paints.STRANDED, heat)
+
+    def legend(self) -> list[Line]:
+        if not self._boundaries:
+            return super().legend()
+        number = line(Span("3", palette.STRONG), Span(" in a corner: boundary", palette.FAINT))
+        return [*super().legend(), *self._boundaries.stranded_key(), number]
+
+
+class Policy(StateValues):
+    name, title = "policy", "greedy policy"
+    least_tile, has_arrows, shows_route = (2, 1), True, True
+
+    def face(self, state: int) -> Face:
+        return Face(self.greedy(state))
+
+    def grounds(self, states: Ints) -> Ints:
+        """In tables, where actions have no arrows, each has a colour."""
+        if not isinstance(self.world.picture, Tables):
+            return super().grounds(states)
+        return np.array([self._paint_of(self.greedy(state)) for state in states.tolist()])
+
+    def legend(self) -> list[Line]:
+        if not isinstance(self.world.picture, Tables):
+            return super().legend()
+        names = enumerate(self.world.action_names)
+        keys = (self._key(name[:1].upper(), self._paint_of([a]), name) for a, name in names)
+        return [joined("   ", keys)]
+
+    def _paint_of(self, greedy: list[int]) -> Paint:
+        if len(greedy) != 1:
+            return paints.BLANK
+        return int(paints.heat(np.array(0.15 + 0.8 * greedy[0] / max(1, self.world.shape[1] - 1))))
+
+
+class ActionValues(StateValues):
     name, title = "actions", "action values"
-    cell_sizes = ((14, 3), (11, 3), (12, 2))
+    by_action = has_arrows = True
 
-    def face(self, state: int, width: int) -> Face:
-        if not (self.world.layout and self.world.available[state].any()):
-            return Face()
-        names, room = enumerate(self.world.action_names), min(6, (width - 2) // 2)
-        sides = {n: self._value(state, a, room) for a, n in names if n in DIRECTIONS}
-        return Face(sides=sides, ruled=True)
+    def __init__(self, view: RunView) -> None:
+        super().__init__(view)
+        self.meaning = "Q"
+        self.close_tile = (16, 3) if sum(map(bool, self.world.moves)) > 4 else (12, 3)
+        # Wedges alone say much, where there are colours for them.
+        self.least_tile = (6, 2) if self.display.colours > 16 else (self.close_tile[0] - 2, 3)
 
-    def label(self, state: int, action: int) -> Span:
-        text, style = self._value(state, action, 6)
-        return Span(f"{self.world.action_names[action]}={text}", style)
+    def face(self, state: int) -> Face:
+        return Face(self.greedy(state), math.nan if self.world.layout else self._number_of(state))
 
-    def legend(self) -> Line:
-        return line("Q of each action; the greedy one is ", Span("bold", palette.STRONG))
-
-    def _value(self, state: int, action: int, width: int) -> Span:
-        style = palette.STRONG if action in self._greedy(state) else palette.FAINT
-        return Span(
-            compact(self.world.convert(float(self.snapshot.q[state, action])), width), style
-        )
+    def legend(self) -> list[Line]:
+        return [*super().legend(), [Span("the greedy one is bright", palette.FAINT)]]
 
 
 class Visits(HeatMap):
-    name = title = "visits"
-    meaning = "visits"
+    name = title = meaning = "visits"
 
-    @cached_property
-    def numbers(self) -> Floats:
-        visits = self.snapshot.visits @ np.ones(self.world.shape[1], np.int64)
+    def numbers(self, states: Ints) -> Floats:
+        visits = self.snapshot.visits[states].sum(axis=1)
         return np.where(visits > 0, visits, np.nan)
 
-    def label(self, state: int, action: int) -> Span:
-        return Span(
-            f"{self.world.action_names[action]} ×{compact(self.snapshot.visits[state, action], 5)}"
-        )
+    def label(self, state: int, action: int) -> Label | None:
+        count = np.array([self.snapshot.visits[state, action] or np.nan], float)
+        return Label(int(self._heat(count)[0]), float(np.nan_to_num(count[0])), "×")
 
 
 class Error(HeatMap):
-    name, title = "error", "error against Q*"
+    name, title = "error", "distance from Q*"
     meaning, needs_exact = "largest |Q − Q*|", True
 
-    @cached_property
-    def _errors(self) -> Floats:
+    def numbers(self, states: Ints) -> Floats:
+        return np.where(self.world.acting[states], best_values(self._errors(states)), np.nan)
+
+    def label(self, state: int, action: int) -> Label | None:
+        error = self._errors(np.array([state]))[:, action]
+        return Label(int(self._heat(error)[0]), float(error[0]), "off")
+
+    def _errors(self, states: Ints) -> Floats:
         solution = self.view.exact.solution
         with np.errstate(all="ignore"):
-            errors = np.abs(self.snapshot.q - (solution.q if solution else np.nan))
-        return np.where(self.world.available, errors, 0.0)
-
-    @cached_property
-    def numbers(self) -> Floats:
-        return best_values(self._errors)
-
-    def label(self, state: int, action: int) -> Span:
-        return Span(f"{self.world.action_names[action]} {compact(self._errors[state, action], 6)}")
+            errors = np.abs(self.snapshot.q[states] - (solution.q[states] if solution else np.nan))
+        return np.where(self.world.available[states], errors, 0.0)
 
 
 class Mistakes(Layer):
     name, title = "mistakes", "greedy against optimal"
-    needs_exact = True
+    has_arrows = needs_exact = True
+    least_tile = 3, 1
 
-    def face(self, state: int, width: int) -> Face:
-        solution, greedy = self.view.exact.solution, self._greedy(state)
-        if not (solution and greedy):
-            return Face()
-        if solution.optimal[state, greedy].all():
-            return Face(self._named(greedy, width), palette.GREEN)
-        return Face("x" + self._named(greedy, width - 1), f"reverse {palette.ALERT}")
+    def grounds(self, states: Ints) -> Ints:
+        if not self.view.exact.solution:
+            return super().grounds(states)
+        ground = np.where(self._is_wrong(states), paints.MISHAP, paints.CALM)
+        return np.where(self.world.acting[states], ground, paints.BLANK)
 
-    def legend(self) -> Line:
-        return line(Span("x", f"reverse {palette.ALERT}"), " a greedy action is not optimal")
+    def face(self, state: int) -> Face:
+        is_wrong = self.view.exact.solution and self._is_wrong(np.array([state]))[0]
+        return Face(self.greedy(state), boundary="✕" if is_wrong else "")
+
+    def legend(self) -> list[Line]:
+        return [self._key("✕", paints.MISHAP, "a greedy action is not optimal")]
+
+    def _is_wrong(self, states: Ints) -> Bools:
+        assert self.view.exact.solution
+        q, optimal = self.snapshot.q[states], self.view.exact.solution.optimal[states]
+        greedy = (q == q.max(axis=-1, keepdims=True)) & self.world.available[states]
+        return np.asarray((greedy & ~optimal).any(axis=-1))
+
+
+class Boundaries(Layer):
+    """Rings round the goal. While they grow, the newest is lit."""
+
+    name = title = "boundaries"
+    least_tile = 3, 1
+
+    @classmethod
+    def suits(cls, view: RunView) -> bool:
+        return view.snapshot.prelude is not None
+
+    def grounds(self, states: Ints) -> Ints:
+        assert self.snapshot.boundaries is not None
+        numbers, event = self.snapshot.boundaries[states], self.snapshot.event
+        rings = self._scale.paints(np.where(numbers > 0, numbers, np.nan))
+        if isinstance(event, BoundaryFound):
+            rings = np.where(numbers == event.number, paints.AGENT, rings)
+        return np.where(numbers == STRANDED, paints.STRANDED, rings)
+
+    def face(self, state: int) -> Face:
+        assert self.snapshot.boundaries is not None
+        number = int(self.snapshot.boundaries[state])
+        return Face(boundary="!" if number == STRANDED else str(number) if number > 0 else "")
+
+    def legend(self) -> list[Line]:
+        rings = line(Span("moves to the goal ", palette.FAINT), self._scale.legend(self.display))
+        is_growing = isinstance(self.snapshot.event, BoundaryFound)
+        return [*self.stranded_key(), rings, *[self._key(" ", paints.AGENT, "newest")] * is_growing]
+
+    def stranded_key(self) -> list[Line]:
+        numbers = self.snapshot.boundaries
+        has_any = numbers is not None and (numbers == STRANDED).any()
+        return [self._key("!", paints.STRANDED, "stranded")] if has_any else []
+
+    @cached_property
+    def _scale(self) -> Scale:
+        preludes = [side.snapshot.prelude for side in self.view.sides]
+        last = max(2, *(int(prelude.boundaries.max()) for prelude in preludes if prelude))
+        return Scale(1, last, 1, last, inverted=True)
+
+
+class NaiveModel(Layer):
+    name, title = "model", "naive model"
+    least_tile, close_tile, by_action = (4, 1), (5, 1), True
+
+    @classmethod
+    def suits(cls, view: RunView) -> bool:
+        return Boundaries.suits(view)
+
+    def grounds(self, states: Ints) -> Ints:
+        assert self.snapshot.naive_model is not None
+        is_probed = (self.snapshot.naive_model[states] != UNPROBED).any(axis=-1)
+        return np.where(is_probed, paints.CALM, paints.BLANK)
+
+    def label(self, state: int, action: int) -> Label | None:
+        if (outcome := self.snapshot.probed(state, action)) is None:
+            return None
+        paint = paints.MISHAP if outcome["slip"] else paints.CALM
+        return Label(paint, led_to=int(outcome["next_state"]), strong=True)
+
+    def legend(self) -> list[Line]:
+        about = line(Span("where each probe led", palette.FAINT))
+        if not self.world.layout:
+            return [about]
+        stayed = self._key("○", paints.CALM, "stayed")
+        return [self._key("▲", paints.MISHAP, "slipped"), stayed, about]
 
 
 LAYERS: dict[str, type[Layer]] = {
     layer.name: layer
     for layer in (
+        Overview,
         Boundaries,
         NaiveModel,
         Policy,
@@ -293,10 +397,10 @@ _BY_PHASE = {"probes": NaiveModel, "boundaries": Boundaries}
 
 
 def layer_of(view: RunView) -> type[Layer]:
-    """The one that the user chose, or else the one that suits the phase."""
+    """The one that the user chose, or else the one that suits the phase and the world."""
     chosen, snapshot = LAYERS.get(view.options.layer or ""), view.snapshot
     if chosen and chosen.suits(view):
         return chosen
     if snapshot.before:
-        return _BY_PHASE.get(snapshot.before.phase, StateValues)
-    return Boundaries if snapshot.settings.init == "boundaries" and snapshot.prelude else Policy
+        return _BY_PHASE.get(snapshot.before.phase, Overview)
+    return Policy if isinstance(view.world.picture, Tables) else Overview

@@ -33,8 +33,8 @@ class QTablePane(Pane):
     def details(self) -> list[Part]:
         if shows_model(self.view):
             return ["no values yet: Next(s,a)"]
-        greedy = Span("* greedy", palette.FAINT)
-        return [Span("costs", palette.FAINT), greedy] if self.view.world.costs else [greedy]
+        notes = "costs" * self.view.world.costs, "* greedy", "k boundary" * self._numbered
+        return [Span(note, palette.FAINT) for note in notes if note]
 
     def body(self, width: int, height: int) -> list[Line]:
         self._rows = rows = self._visible_rows(height - 1)

@@ -63,8 +63,8 @@ class TableCells:
             return f"reverse {palette.STRONG}"
         if table == written and pair == shown.updated:
             return f"reverse {palette.UPDATED}"
-        if table == (3 - written if written else 0) and pair in shown.bootstrapped:
-            return f"underline {palette.BOOTSTRAP}"
+        if table == (shown.update.next_table if shown.update else 0) and pair in shown.bootstrapped:
+            return f"reverse underline {palette.BOOTSTRAP}"
         return f"underline {palette.BLUE}" if pair in shown.further_pairs else ""
 
     def _next(self, state: int, action: int) -> Span:

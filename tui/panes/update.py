@@ -1,4 +1,4 @@
-"""The Update pane: the last step worked out, under the few before it."""
+"""The Update pane: the last step worked out, and drawn where there is room."""
 
 from qtui.tui import palette
 from qtui.tui.explain.interventions import explain_intervention
@@ -7,9 +7,12 @@ from qtui.tui.explain.stage import REASON, WORKING, Stage, laid_out, working
 from qtui.tui.explain.step import StepStory, summary
 from qtui.tui.numbers import counted
 from qtui.tui.panes.pane import Pane
-from qtui.tui.text import Line, Part, Span
+from qtui.tui.panes.step_pictures import step_pictures
+from qtui.tui.text import Line, Part, Span, beside
 
-USUAL_LINES = 9  # kept for the present step, so that it does not jump about
+LEAST_WORKING, PICTURES_WIDTH = 70, (32, 64)  # columns
+HISTORY_FROM = 22  # rows, as when the pane is maximised
+USUAL_LINES = 14  # kept for the present step under the earlier ones, so that it does not jump
 
 
 class UpdatePane(Pane):
@@ -29,10 +32,10 @@ class UpdatePane(Pane):
             explain_intervention(i, snapshot, view.words) for i in snapshot.interventions[-3:]
         ]
         if shown.story:
-            lines = self._step(shown.story, notes, width, height)
-            room = max(0, height - max(len(lines), USUAL_LINES))
-            earlier = snapshot.recent[:-1][-room:] if room else ()
-            return [[Span(summary(step, view.words), palette.FAINT)] for step in earlier] + lines
+            room = height - USUAL_LINES if height >= HISTORY_FROM else 0
+            earlier = [summary(step, view.words) for step in snapshot.recent[:-1][-room:] if room]
+            lines = self._illustrated(shown.story, notes, width, height - len(earlier))
+            return [[Span(text, palette.FAINT)] for text in earlier] + lines
         if snapshot.before and snapshot.prelude:
             stages = explain_prelude(
                 snapshot.before.event, snapshot.prelude, view.words, snapshot.settings
@@ -40,6 +43,21 @@ class UpdatePane(Pane):
         else:
             stages = explain_start(snapshot.prelude, view.words, snapshot.settings)
         return self._fitted(stages + notes, width, height)
+
+    def _illustrated(
+        self, story: StepStory, notes: list[Stage], width: int, height: int
+    ) -> list[Line]:
+        """The pictures go beside the working if they can, and else under it."""
+        least, most = PICTURES_WIDTH
+        wide = min(most, width - LEAST_WORKING - 2, width * 2 // 5)
+        if wide >= least and not notes:
+            left = min(width - wide - 2, 110)
+            pictures = step_pictures(self.view, story.step, wide, height)
+            return beside(self._step(story, notes, left, height), pictures, left + 2)
+        lines = self._step(story, notes, width, height)
+        room = height - max(len(lines), 8) - 1
+        pictures = step_pictures(self.view, story.step, min(most, width), max(0, room))
+        return lines + [[]] * (height - len(lines) - max(room, len(pictures))) + pictures
 
     def _step(self, story: StepStory, notes: list[Stage], width: int, height: int) -> list[Line]:
         revealed, further = self.view.shown.revealed, len(story.step.updates) - 1
@@ -58,7 +76,7 @@ class UpdatePane(Pane):
             stages = stages + [story.further(index) for index in range(1, 1 + listed)]
             if left := further - listed:
                 more = f"and {counted(left, 'more update')}; the keys . and , go through each"
-                stages.append(Stage(story.settings.rule.further, [working(more)]))
+                stages.append(Stage(story.further_label, [working(more)]))
         return self._fitted(stages + notes, width, height)
 
     def _fitted(self, stages: list[Stage], width: int, height: int, hidden: int = 0) -> list[Line]:
