@@ -78,8 +78,8 @@ def _samples(layout: Layout, block: tuple[int, int]) -> Ints:
     rows, columns = layout.shape
     spare = (0, -rows % block[0]), (0, -columns % block[1])
     cells = np.pad(np.arange(rows * columns).reshape(rows, columns), spare, mode="edge")
-    blocks = cells.reshape(len(cells) // block[0], block[0], -1, block[1]).swapaxes(1, 2)
-    blocks = blocks.reshape(*blocks.shape[:2], -1)
+    split = cells.reshape(len(cells) // block[0], block[0], -1, block[1]).swapaxes(1, 2)
+    blocks = split.reshape(*split.shape[:2], -1)
     symbols = symbols_of(layout).ravel()[blocks]
     walls = symbols == WALL
     merit = 2 * (symbols == GOAL) + (walls == (walls.mean(axis=2, keepdims=True) > 0.5))

@@ -94,11 +94,11 @@ def _show_trip(sheet: Sheet, tiling: Tiling) -> None:
     trip = tiling.layout.trip(tiling.plane)
     for letter, cell in tiling.layout.stops.items() if trip else ():
         if trip and tiling.shows(cell):
-            box, texts, paint = tiling.box(cell), (letter,), None
+            box, texts, paint = tiling.box(cell), [letter], None
             if cell == trip.destination:
-                texts, paint = (f"{letter} destination", f"{letter} goal", "★"), paints.GOAL
+                texts, paint = [f"{letter} destination", f"{letter} goal", "★"], paints.GOAL
             elif cell == trip.passenger:
-                texts, paint = (f"{letter} passenger", f"{letter} rider", "P"), paints.BOOTSTRAP
+                texts, paint = [f"{letter} passenger", f"{letter} rider", "P"], paints.BOOTSTRAP
             room = box.width if box.rows > 2 else 1
             sheet.write(box.x, box.row, next(t for t in texts if len(t) <= room), on=paint)
 

@@ -153,11 +153,10 @@ class StateValues(HeatMap):
         if self.by_action or not (self.world.layout or self.world.shape[0] > 30):  # each Q shows
             values = self.snapshot.q[states]
             return self.world.convert(values[values > -np.inf])
-        guided = states[prelude.boundaries[states] != STRANDED] if prelude else states[:0]
-        start = (
-            self._best(prelude.q[guided] - np.maximum(0, -prelude.q[guided]) / 4) if prelude else []
-        )
-        return np.concatenate([self.numbers(states), start])
+        if not prelude:
+            return self.numbers(states)
+        start = prelude.q[states[prelude.boundaries[states] != STRANDED]]
+        return np.append(self.numbers(states), self._best(np.minimum(start, 1.25 * start)))
 
     def _best(self, q: Floats) -> Floats:
         best = best_values(np.where(np.isnan(q), -np.inf, q))

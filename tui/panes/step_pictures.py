@@ -35,7 +35,7 @@ def step_pictures(view: RunView, step: Step, width: int, height: int) -> list[Li
     update: Slot = LINE_ROWS, None
     if shown.update and shown.shows("update") and _goes_by_alpha(shown.update):
         update = LINE_ROWS, partial(_draw_update, view, shown.update)
-    choices = [choice, outcome, update], [choice, update], [update], []
+    choices: list[list[Slot]] = [[choice, outcome, update], [choice, update], [update], []]
     slots = next(each for each in choices if sum(rows for rows, _ in each) <= height)
     slots = [slot for slot in slots if slot[0]]
     gap = int(sum(rows + 1 for rows, _ in slots) - 1 <= height)
