@@ -119,13 +119,15 @@ class ChainPicture:
         state, box = self._states[place], self._boxes[place]
         paint = paint_of(world, self._contents, state)
         sheet.fill(box.x, 2 * box.row, box.width, 2 * box.rows, paint)
-        if not paints.colour(paint, sheet.display):
+        if not paints.ground(paint, sheet.display) and box.rows > 3:
             sheet.outline(box.x, box.row, box.width, box.rows)
         face, name = self._contents.face(state), world.state_name(state)
         name = fitted(name, min(cell_len(name), box.width))
         row = box.row + max(0, (box.rows - 2) // 2)
         if state == overlay.agent and self._is_where_it_went(place):
-            if (size := min(box.width - 2, 2 * (row - box.row) + 1, 9)) >= 5:
+            if (
+                size := min(box.width - 2, 2 * (row - box.row) + 1, 9)
+            ) >= 5 and sheet.display.has_half_blocks:
                 size -= 1 - size % 2
                 shape = shapes.disc(max(size, cell_len(name) + 2) | 1, size)
                 x, y = box.middle - shape.shape[1] // 2, 2 * row + 2 - size + size // 4

@@ -118,13 +118,18 @@ class Lettering:
                 sheet.write(box.x + self._value_x, box.row, text.rjust(self._value_room), style)
             else:
                 row = box.value_row if self._arrowed or has_agent else box.arrow_row
-                sheet.write(max(box.x, box.middle - len(text) // 2), row, text, style)
+                sheet.write(max(box.x, box.middle - len(text) // 2), row, text, style, paint)
+
+    def way(self, state: int) -> Offset | None:
+        """The one move of a state's face, if it has just one."""
+        actions = self._faces.get(state, Face()).actions
+        way = MOVES.get(self.actions[actions[0]]) if len(actions) == 1 else None
+        return way if way and any(way) else None
 
     def _arrow(self, box: Box, state: int, paint: Paint) -> None:
-        sheet, (x, row), actions = self._sheet, self.anchor(box), self._faces[state].actions
-        way = MOVES.get(self.actions[actions[0]], (0, 0))
+        sheet, (x, row) = self._sheet, self.anchor(box)
         is_large = box.rows >= LARGE and sheet.display.has_half_blocks and not self.is_crowded
-        if is_large and len(actions) == 1 and any(way):
+        if is_large and (way := self.way(state)):
             size = min(box.rows, box.width // 2 - 1, 11) | 1
             shape, ink = shapes.arrowhead(size, way), paints.ink_on(paint, sheet.display)
             sheet.stamp(x - size // 2, 2 * row - size // 2, shape, ink)

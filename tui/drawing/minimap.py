@@ -74,7 +74,7 @@ class Minimap:
 
 @lru_cache(maxsize=4)
 def _samples(layout: Layout, block: tuple[int, int]) -> Ints:
-    """The cell that stands for each block: a goal, else a wall if most are, else another."""
+    """The cell that stands for each block: a goal, else a wall if walls fill or cross it."""
     rows, columns = layout.shape
     spare = (0, -rows % block[0]), (0, -columns % block[1])
     cells = np.pad(np.arange(rows * columns).reshape(rows, columns), spare, mode="edge")
@@ -82,5 +82,10 @@ def _samples(layout: Layout, block: tuple[int, int]) -> Ints:
     blocks = split.reshape(*split.shape[:2], -1)
     symbols = symbols_of(layout).ravel()[blocks]
     walls = symbols == WALL
-    merit = 2 * (symbols == GOAL) + (walls == (walls.mean(axis=2, keepdims=True) > 0.5))
+    is_wall = walls.mean(axis=2) > 0.5
+    if walls.mean() < 0.3:  # long thin walls would vanish; in a maze they would be all there is
+        square = walls.reshape(split.shape)
+        is_wall |= square.all(axis=2).any(axis=2) & (block[0] > 1)
+        is_wall |= square.all(axis=3).any(axis=2) & (block[1] > 1)
+    merit = 2 * (symbols == GOAL) + (walls == is_wall[..., None])
     return np.take_along_axis(blocks, merit.argmax(axis=2)[..., None], axis=2)[..., 0]

@@ -83,6 +83,8 @@ class OverlayPainter:
             return
         (x0, row0), (x1, row1) = (self.lettering.anchor(tiling.box(cell)) for cell in (start, end))
         glyph = "━" if row0 == row1 else "┃" if x0 == x1 else "•"
+        if glyph == "•" and tiling.height < 3:  # the dots would run into the numbers
+            return
         count = max(abs(x1 - x0), 2 * abs(row1 - row0)) if self._in_pixels or row0 == row1 else 0
         count = count or abs(row1 - row0) * (2 if x0 != x1 else 1)
         for step in range(1, count):
@@ -157,7 +159,10 @@ class OverlayPainter:
             size = max(5, min(bottom - top, box.width - 6, 13) - 1 | 1)
             y = min(max(top, 2 * row + 1 - size // 2), bottom - size)
             sheet.stamp(x - size // 2, y, shapes.disc(size, size), paints.AGENT)
-            sheet.centre(x, (y + size // 2) // 2, arrow or "●", on=paints.AGENT)
+            if size >= 9 and (way := lettering.way(state)):
+                sheet.stamp(x - size // 2 + 2, y + 2, shapes.arrowhead(size - 4, way), paints.BLACK)
+            else:
+                sheet.centre(x, (y + size // 2) // 2, arrow or "●", on=paints.AGENT)
         else:
             self._chip(box, arrow or "●", paints.AGENT)
 

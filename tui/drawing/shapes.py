@@ -27,7 +27,7 @@ def _from_middle(width: int, height: int) -> tuple[Ints, Ints]:
 @cache
 def disc(width: int, height: int) -> Bools:
     down, right = _from_middle(width, height)
-    return np.asarray((down / height) ** 2 + (right / width) ** 2 <= 0.85)
+    return np.asarray((down / height) ** 2 + (right / width) ** 2 <= 1)
 
 
 @cache

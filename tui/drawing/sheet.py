@@ -12,6 +12,7 @@ import numpy as np
 from rich.cells import cell_len
 
 from qtui.engine.arrays import Bools, Ints
+from qtui.tui import palette
 from qtui.tui.drawing import paints
 from qtui.tui.drawing.paints import PAPER, Display, Paint
 from qtui.tui.text import Line, Span, printable
@@ -62,10 +63,10 @@ class Sheet:
         self._put(x, row, printable(glyphs, self.display.ascii_only), paint)
 
     def outline(self, x: int, row: int, width: int, rows: int) -> None:
-        """The sides of a box, for when there is no colour to fill it with."""
-        for each in range(row, row + rows):
-            self._put(x, each, printable("│", self.display.ascii_only), "")
-            self._put(x + width - 1, each, printable("│", self.display.ascii_only), "")
+        """A box, for when there is no colour to fill it with."""
+        for each in range(rows):
+            edge = "╭─╮" if each == 0 else "╰─╯" if each == rows - 1 else "│ │"
+            self.write(x, row + each, edge[0] + edge[1] * (width - 2) + edge[2])
 
     def lines(self) -> list[Line]:
         lower = self.pixels[1::2]
@@ -142,6 +143,8 @@ def _style(ink: str | Paint, upper: Paint, lower: Paint, display: Display) -> st
     if not isinstance(ink, str):
         stroke = paints.colour(ink, display) or "bold"
         return f"{stroke} on {below}" if below else stroke
+    if ink == palette.FAINT and lower in (paints.BLANK, paints.BLANK_TOO) and below:
+        return f"color({247 if display.dark else 240}) on {below}"
     ground = paints.ground(lower, display, strong=ink != LIGHT)
     if lower == PAPER or not ground:
         return "" if ink == LIGHT else ink

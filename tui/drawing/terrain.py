@@ -133,9 +133,9 @@ def _show_wind(sheet: Sheet, tiling: Tiling) -> None:
         varies = layout.gusts and layout.gusts[column] and foot.width > 3
         gust = f"±{layout.gusts[column]}" if varies else ""
         text = f"↑{strength}{gust}"
-        text = f"wind {text}" if len(text) + 5 <= foot.width else text
+        text = f"wind {text}" if len(text) + 5 < foot.width else text
         sheet.write(foot.x + max(0, foot.width - len(text)) // 2, tiling.bottom, text, palette.WIND)
-        for row in tiling.rows if foot.rows > 1 and foot.width > 6 else ():
+        for row in tiling.rows if foot.rows > 1 and foot.width > 7 - tiling.gap else ():
             box = tiling.box((row, column))
             if layout.rows[row][column] not in PAINTS:
                 sheet.write(box.x, box.row + (box.rows > 2), "↑" * min(strength, 2), LIGHT)

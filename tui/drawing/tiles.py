@@ -39,7 +39,9 @@ class TilePicture:
             self._minimap = Minimap.within(layout, self.tiling.plane, room, max(1, height), display)
             left = self._minimap.width + 2
             self._room = Box(left, 0, width - left, height)
-            self.tiling = tiling_of(layout, centre, self._room, contents, display, previous)
+            self.tiling = tiling_of(
+                layout, centre, self._room, contents, display, previous, magnified=True
+            )
 
     @cached_property
     def course(self) -> Course | None:

@@ -10,6 +10,9 @@ from qtui.tui.drawing.faces import Contents
 from qtui.tui.drawing.paints import Display
 from qtui.tui.drawing.viewport import following
 
+CLOSE_UPS = (5, 1), (6, 2), (8, 3), (10, 4)  # tile sizes; the last is taken of which FEWEST fit
+FEWEST = 5
+
 
 class Box(NamedTuple):
     """A tile's place on the sheet, less its gaps."""
@@ -110,6 +113,8 @@ def tiling_of(
     contents: Contents,
     display: Display,
     previous: Tiling | None = None,
+    *,
+    magnified: bool = False,
 ) -> Tiling:
     """The whole grid, centred in its room; if it cannot be read so, the part around `state`."""
     (rows, columns), (row, column, plane) = layout.shape, layout.place(state)
@@ -119,6 +124,9 @@ def tiling_of(
         across, down = across - margin_of(layout) - 1, down - (down > 5)  # numbers say where it is
         width = max(contents.close_tile[0], min(across // columns, 8))
         height = max(contents.close_tile[1], min(down // rows, width // 3))
+        for wide, tall in CLOSE_UPS if magnified else ():
+            if across // wide >= min(columns, FEWEST) and down // tall >= min(rows, FEWEST):
+                width, height = max(width, wide), max(height, tall)
     shown_rows = max(1, min(rows, down // height))
     shown_columns = max(1, min(columns, across // width))
     top = following(previous.rows.start if previous else 0, shown_rows, rows, row)

@@ -101,6 +101,7 @@ class GridPane(Pane):
         course = picture.course if isinstance(picture, TilePicture) else None
         is_tagged = self._tiling and self._tiling.gap
         events = course.events.items() if course and not is_tagged else ()
+        is_windy = self._tiling and self._tiling.layout.wind
         rare = {mark for mark in overlay.marks.values() if not mark.framed}
         keys = [
             first,
@@ -108,6 +109,7 @@ class GridPane(Pane):
             *(_key(mark.sign, mark.paint, mark.meaning, self.options) for mark in sorted(rare)),
             _key("●", paints.AGENT, "agent", self.options) if overlay.agent is not None else [],
             *others,
+            line(Span("↑", palette.WIND), Span(" wind", palette.FAINT)) if is_windy else [],
             line("━", Span(" greedy route", palette.FAINT)) if overlay.route else [],
         ]
         legend = flowed((spelled(key, display.ascii_only) for key in keys if key), width, "   ")
