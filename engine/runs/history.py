@@ -12,7 +12,7 @@ from qtui.engine.learning.environment import environment_of
 from qtui.engine.learning.learner import FOREVER, Learner, State
 from qtui.engine.learning.settings import Settings
 from qtui.engine.learning.tape import Tape
-from qtui.engine.runs import pace, replay
+from qtui.engine.runs import pace
 from qtui.engine.runs.checkpoints import CLOSEST, Checkpoints
 from qtui.engine.runs.interventions import (
     Change,
@@ -53,7 +53,7 @@ class History:
 
     def restore(self, step: int) -> None:
         self.learner.restore(self.checkpoints.states[step])
-        self.settings = reduce(changed, self.between(0, step - 1), self.first_settings)
+        self.settings = self.settings_at(step - 1)
         self.learner.use(self.settings)
         if (world := self.world_at(step - 1)) is not self.world:
             self.world, self.learner.environment = world, environment_of(world)
@@ -63,6 +63,9 @@ class History:
         """The world that the step after this one is taken in."""
         latest = bisect_right(self._world_changes, step, key=_step_of)
         return self._world_changes[latest - 1].world if latest else self.first_world
+
+    def settings_at(self, step: int) -> Settings:
+        return reduce(changed, self.between(0, step), self.first_settings)
 
     def state_at(self, step: int) -> State:
         """A checkpoint at exactly this step."""
@@ -107,7 +110,7 @@ class History:
         learner, first_step, first_episode = self.learner, self.learner.steps, self.learner.episodes
         counts = in_bulk or not (episode == FOREVER and self._is_stepping(step))
         while learner.steps < step and learner.episodes < episode:
-            counts = counts and not learner.is_compiled and np.inf > replay.PATIENCE_SECONDS
+            counts = counts and not learner.is_compiled
             if counts and pace.should_compile(learner, self.settings, step, episode):
                 if tape:
                     tape.used[:] = 0

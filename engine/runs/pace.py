@@ -17,7 +17,6 @@ LONGEST_EPISODE = 1_000_000
 
 # Work, in the rough microseconds of plain Python that `worth_compiling` counts.
 STEP_WORK, UPDATE_WORK = 10, 5
-USUAL_TRACES = 5
 UNNOTICED = 5_000
 NOTICED = 100_000
 
@@ -41,9 +40,8 @@ class Slices:
 
 
 def work_of(settings: Settings, steps: float) -> float:
-    uses = settings.rule.uses
-    planned = settings.planning_steps if "planning_steps" in uses else 0
-    return steps * (STEP_WORK + UPDATE_WORK * (planned + USUAL_TRACES * ("lambda_" in uses)))
+    further = settings.rule.further
+    return steps * (STEP_WORK + UPDATE_WORK * (further.usual(settings) if further else 0))
 
 
 def should_compile(learner: Learner, settings: Settings, step: int, episode: int) -> bool:
@@ -61,7 +59,7 @@ def count(learner: Learner, settings: Settings, steps: int) -> None:
 
 
 def _loop(learner: Learner, settings: Settings) -> Hashable:
-    return settings.algo, settings.explore, len(learner.agent.actions)
+    return learner.variant, len(learner.agent.actions)
 
 
 def compiling(learner: Learner) -> Job[None]:

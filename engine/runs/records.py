@@ -10,6 +10,7 @@ from qtui.engine.learning.settings import Settings
 from qtui.engine.runs.conditions import Condition
 from qtui.engine.runs.run import Run
 from qtui.engine.runs.timeline import Stretch
+from qtui.engine.speedup.boundaries import STRANDED, UNNUMBERED
 from qtui.engine.worlds.world import World
 
 Record = dict[str, Any]
@@ -48,6 +49,34 @@ def records(run: Run, last: int, condition: Condition | None) -> Iterator[list[R
             picks = _lists(stretch.updates[rows], ("table", "next_action"), run.world)
             table |= {"table": picks["table"], "bootstrap_action": picks["next_action"]}
         yield _transposed(table)
+
+
+def start_records(run: Run, phase: str) -> list[Record]:
+    """What came before learning: the "probes" in their order, "boundaries" or "values"."""
+    world, prelude = run.world, run.prelude
+    if phase == "values":
+        values = world.convert(run.history.state_at(0)["q"][0])
+        offered = np.argwhere(world.available).tolist()
+        return [{"state": s, "action": a, "value": float(values[s, a])} for s, a in offered]
+    if not prelude:
+        return []
+    if phase == "boundaries":
+        numbers = enumerate(prelude.boundaries.tolist())
+        return [
+            {"state": state, "boundary": None if number == STRANDED else number}
+            for state, number in numbers
+            if number != UNNUMBERED
+        ]
+    probes = prelude.probes
+    pairs, repeats = np.divmod(probes.order, probes.picks.shape[1])
+    table = {
+        "probe": np.arange(1, probes.count + 1),
+        "state": probes.states[pairs],
+        "action": probes.actions[pairs],
+        "reward": world.convert(probes.rewards[pairs, repeats]),
+        **{name: probes.met(name)[pairs, repeats] for name in ("next_state", "terminated")},
+    }
+    return _transposed({name: column.tolist() for name, column in table.items()})
 
 
 def _many_updates(

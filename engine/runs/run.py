@@ -281,7 +281,7 @@ class Run(Timeline):
             recent=recent,
             committed=None if now["action"] == NONE else int(now["action"]),
             level=settings.exploration.level(agent.numbers, self.steps, finished),
-            waiting=tuple(learner.memory.waiting()),
+            waiting=tuple(learner.waiting()),
             interventions=tuple(self.history.between(self.position, self.position)),
             prelude=self.prelude,
             warnings=self.warnings(),

@@ -4,13 +4,14 @@ import csv
 import sys
 from argparse import Namespace
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
+from qtui.engine.errors import InputError
 from qtui.engine.runs.conditions import Condition, parse_condition
 from qtui.engine.runs.events import Step
-from qtui.engine.runs.records import columns_of, records
+from qtui.engine.runs.records import Record, columns_of, records, start_records
 from qtui.engine.runs.run import Run
 from qtui.engine.runs.snapshot import RECENT
 from qtui.tui import palette
@@ -18,55 +19,109 @@ from qtui.tui.cli.opening import add_run_arguments, open_run
 from qtui.tui.cli.output import Printer, follow
 from qtui.tui.cli.parser import Parser
 from qtui.tui.complaints import complain
+from qtui.tui.explain.interventions import described
 from qtui.tui.explain.prelude import explain_start
 from qtui.tui.explain.stage import Words, laid_out, method_summary
 from qtui.tui.explain.step import StepStory
-from qtui.tui.text import Span
+from qtui.tui.reports.start import phase_lines
+from qtui.tui.text import Span, paragraph
 
 DEFAULT_STEPS = 10
 WINDOW = 2**16  # steps searched at a time for --when
+PHASES = "probes", "boundaries", "values", "learning"
 
 
 def add_arguments(parser: Parser) -> None:
     parser.add_length()
-    parser.add_argument("--when", metavar="CONDITION", help="only such steps: 'reward <= -100'")
-    parser.add_argument("--format", choices=("text", "jsonl", "csv"), default="text")
+    add = parser.add_argument
+    add("--when", metavar="CONDITION", help="only such steps: 'reward <= -100'")
+    add("--format", choices=("text", "jsonl", "csv"), default="text")
+    add(
+        "--phase",
+        choices=(*PHASES, "all"),
+        default="learning",
+        metavar="NAME",
+        help="what to print: probes, boundaries, values (the starting ones), learning or all",
+    )
     add_run_arguments(parser)
 
 
 def run(args: Namespace) -> int:
     traced = open_run(args)
+    phases = _phases(traced, args)
     condition = None if args.when is None else parse_condition(args.when, traced.world)
     steps = DEFAULT_STEPS if args.steps is None and args.episodes is None else args.steps or 0
-    last = follow(traced.horizon(steps=steps, episodes=args.episodes or 0))
+    last = traced.steps
+    if "learning" in phases:
+        last = follow(traced.horizon(steps=steps, episodes=args.episodes or 0))
     if args.format == "text":
-        _explain(traced, last, condition, Printer(args.ascii))
-    elif args.format == "jsonl":
-        for batch in records(traced, last, condition):
-            sys.stdout.write(msgspec.json.Encoder().encode_lines(batch).decode())
+        _explain(traced, phases, last, condition, Printer(args.ascii))
     else:
-        columns = columns_of(traced.settings)
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerow(columns)
-        for batch in records(traced, last, condition):
-            writer.writerows([record[name] for name in columns] for record in batch)
+        for phase in phases:
+            _export(traced, phase, last, condition, args)
     traced.train(steps=last - traced.steps)
     for warning in traced.warnings():
         complain(warning)
     return 0
 
 
-def _explain(traced: Run, last: int, condition: Condition | None, printer: Printer) -> None:
-    words, settings = Words(traced.world), traced.snapshot().settings
-    printer.show([Span(" · ".join([words.world.name, *method_summary(settings)]), palette.STRONG)])
-    if traced.steps == 0:
-        opening = explain_start(traced.prelude, words, settings)
-        printer.show(laid_out(opening, printer.width, printer.ascii_only))
+def _phases(traced: Run, args: Namespace) -> Sequence[str]:
+    if args.phase == "all":
+        if args.format == "csv":
+            raise InputError("--phase all: each phase has its own columns, so CSV holds only one")
+        return PHASES if traced.prelude else PHASES[-2:]
+    if args.phase in ("probes", "boundaries") and not traced.prelude:
+        raise InputError(f"--phase {args.phase}: this run makes no probes. Add --init boundaries")
+    for name in ("steps", "episodes", "when"):
+        if args.phase != "learning" and getattr(args, name) is not None:
+            raise InputError(f"--{name} would be ignored: it needs --phase learning or all")
+    return [args.phase]
+
+
+def _export(
+    traced: Run, phase: str, last: int, condition: Condition | None, args: Namespace
+) -> None:
+    batches: Iterable[list[Record]]
+    if phase == "learning":
+        batches, names = records(traced, last, condition), columns_of(traced.settings)
+    else:
+        listed = start_records(traced, phase)
+        batches, names = [listed], list(listed[0])
+    if args.format == "csv":
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer.writerow(names)
+        for batch in batches:
+            writer.writerows([record[name] for name in names] for record in batch)
+        return
+    for batch in batches:
+        labelled = [{"phase": phase} | each for each in batch] if args.phase == "all" else batch
+        sys.stdout.write(msgspec.json.Encoder().encode_lines(labelled).decode())
+
+
+def _explain(
+    traced: Run, phases: Sequence[str], last: int, condition: Condition | None, printer: Printer
+) -> None:
+    history, settings = traced.history, traced.snapshot().settings
+    width, ascii_only = printer.width, printer.ascii_only
+    printer.show([Span(" · ".join([traced.world.name, *method_summary(settings)]), palette.STRONG)])
+    if traced.steps == 0 or phases != ["learning"]:
+        opening = explain_start(traced.prelude, Words(traced.world), traced.settings)
+        printer.show(laid_out(opening, width, ascii_only))
+    for phase in phases:
+        if phase != "learning":
+            printer.show(phase_lines(traced, phase, width, ascii_only))
+    told = traced.steps
     for recent in _matching(traced, last, condition) if condition else _every(traced, last):
-        story, step = StepStory(recent, words, settings, traced.prelude), recent[-1]
+        step = recent[-1]
+        words = Words(traced.world_at(step.step - 1))
+        for change in history.between(told, step.step - 1):
+            said = Span(f"after step {change.step:,}: {described(change, words)}", palette.REWARD)
+            printer.show(["", *paragraph(width, ascii_only, said)])
+        story = StepStory(recent, words, history.settings_at(step.step - 1), traced.prelude)
         stages = story.stages + [story.further(index) for index in range(1, len(step.updates))]
         heading = Span(f"step {step.step:,} · episode {step.episode:,}", palette.FAINT)
-        printer.show(["", heading, *laid_out(stages, printer.width, printer.ascii_only)])
+        printer.show(["", heading, *laid_out(stages, width, ascii_only)])
+        told = step.step
 
 
 def _every(traced: Run, last: int) -> Iterator[Sequence[Step]]:

@@ -184,7 +184,7 @@ def test_numbers_may_be_stored_at_another_width_or_byte_order(tmp_path):
     [
         ({"version": 3, "world": "something new"}, "format 3, and this qtui reads 2. Upgrade"),
         ({"settings.algo": "r-max"}, "saved by a newer qtui: --algo"),
-        ({"settings.kappa": 1}, "saved by a newer qtui: unknown option"),
+        ({"settings.curiosity": 1}, "saved by a newer qtui: unknown option"),
         ({"settings.alpha": 7}, "--alpha"),
         ({"breakpoints": {"import os": True}}, "import os"),
         ({"interventions": [{"type": "force", "step": 1, "action": 4}]}, "actions 0 to 3"),

@@ -81,3 +81,27 @@ def test_a_closed_pipe_ends_the_trace_quietly():
         assert process.stdout.readline().startswith(b"cliff")
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+def test_the_phases_before_learning_can_be_printed(command):
+    out = command("trace cliff --init boundaries --phase all --steps 1").out
+    order = ["probe 148\n", "the naive model: Next", "the boundaries", "the starting values", "step 1 "]
+    places = [out.index(text) for text in order]
+    assert places == sorted(places)
+    assert ["(3,0)", "13"] in map(str.split, out.splitlines())
+
+
+def test_the_phases_as_records_agree_with_a_count_by_hand(command):
+    words = "cliff --init boundaries --phase"
+    probes = records(command, f"{words} probes")
+    assert len({(probe["state"], probe["action"]) for probe in probes}) == len(probes) == 37 * 4
+    assert {"state": 36, "boundary": 13} in records(command, f"{words} boundaries")
+    assert "\n36,0,-13.0\n" in command(f"trace {words} values --format csv").out
+    phases = [record["phase"] for record in records(command, f"{words} all")]
+    assert list(dict.fromkeys(phases)) == ["probes", "boundaries", "values", "learning"]
+    assert "makes no probes" in command("trace cliff --phase probes").err
+
+
+def test_a_change_of_the_world_is_told_where_it_happens(command):
+    out = command("trace blocking-maze --algo q --steps 1001 --when", "step >= 1000").out
+    assert out.index("step 1,000 ·") < out.index("after step 1,000: ") < out.index("step 1,001 ·")

@@ -1,0 +1,55 @@
+"""The exercise on boundaries: number the states from a printed naive model."""
+
+import numpy as np
+
+from qtui.engine.speedup.boundaries import STRANDED
+from qtui.engine.speedup.prelude import Prelude
+from qtui.tui.explain.stage import Words
+from qtui.tui.reports.start import boundary_name, model_rows
+from qtui.tui.text import line
+from qtui.tui.worksheet.document import Block, Paragraph, Table, Working
+
+MOST_STATES = 30
+
+
+def the_model(prelude: Prelude, *, answered: bool) -> list[Block]:
+    states = _states(prelude)
+    header, *rows = model_rows(prelude, states)
+    for row, state in zip(rows, states, strict=True):
+        row.append(boundary_name(prelude, state) if answered else "")
+    task = (
+        "Each action was tried once in each state. The table shows where it led, even if it "
+        "slipped: this is the naive model. A state is in boundary 1 if one of its actions is "
+        "marked (goal). Any other state is in boundary k + 1, where k is the lowest boundary that "
+        "its actions lead to. An action marked (end) leads to no boundary. Write each state's "
+        "number, or 'stranded' if it has none."
+    )
+    if len(states) < prelude.probes.world.live.sum():
+        task += " Only some states are listed. The others are no nearer to a goal than these."
+    table = Table([*header, "boundary"], rows, answers=1)
+    return [table] if answered else [Paragraph(task), table]
+
+
+def the_working(prelude: Prelude, words: Words) -> Working:
+    """For each state, an action that puts it in its boundary."""
+    numbers, probes, asked = prelude.boundaries, prelude.probes, set(_states(prelude))
+    reasons: dict[int, dict[int, str]] = {}
+    for index in np.flatnonzero(np.isin(probes.states, list(asked))).tolist():
+        probe = prelude.describe(index)
+        number, ahead = int(numbers[probe.state]), int(numbers[probe.next_state])
+        if probes.reached_goal[index, 0] or (not probe.terminated and 0 < ahead == number - 1):
+            move = f"{words.pair(probe.state, probe.action)} → {words.state(probe.next_state).text}"
+            reasons.setdefault(number, {}).setdefault(probe.state, move)
+    lines = [(f"boundary {k}", line("; ".join(reasons[k].values()))) for k in sorted(reasons)]
+    if stranded := [words.state(s).text for s in sorted(asked) if numbers[s] == STRANDED]:
+        lines.append(
+            ("stranded", line("no chain of probes leads to a goal from ", ", ".join(stranded)))
+        )
+    return Working(lines)
+
+
+def _states(prelude: Prelude) -> list[int]:
+    """Those nearest to a goal, whose numbers depend on no state that is left out."""
+    live = np.flatnonzero(prelude.probes.world.live)
+    numbers = np.where(prelude.boundaries[live] == STRANDED, np.inf, prelude.boundaries[live])
+    return sorted(live[np.argsort(numbers, kind="stable")[:MOST_STATES]].tolist())

@@ -1,0 +1,156 @@
+"""The exercises on updates: the rule, the table before, and a row for each update."""
+
+from collections.abc import Sequence
+
+from qtui.engine.arrays import Floats
+from qtui.engine.errors import InputError
+from qtui.engine.learning.agent import NONE
+from qtui.engine.learning.settings import Settings
+from qtui.engine.learning.update import AVERAGE, BEST, MANY
+from qtui.engine.runs.events import best_of
+from qtui.tui.explain.equations import Equations
+from qtui.tui.explain.stage import REASON, TABLES, Stage, Words
+from qtui.tui.numbers import decimals_for, number
+from qtui.tui.reports.start import value_rows
+from qtui.tui.worksheet.document import Block, Heading, Paragraph, Table, Working
+from qtui.tui.worksheet.exercises import Exercise
+
+WHOLE_TABLE = 12  # states; of a larger table, only the rows that are needed are printed
+MOST_COLUMNS = 12
+MOST_REWARDS = 8  # a longer sum is given, not asked for
+END, SAME = "(end)", "same"
+
+
+def the_rule(asked: Sequence[Exercise], settings: Settings, words: Words) -> list[Block]:
+    rule, r, updates = settings.rule, words.r, [each.update for each in asked]
+    next_value = words.formula(rule.next_value)
+    alpha = "Each row gives its α" if settings.alpha_decay else f"α = {settings.alpha:.10g}"
+    lines = [f"{alpha}, and γ = {settings.gamma:.10g}."]
+    if any(update.span > 1 for update in updates):
+        sum_ = f"{r}(1) + γ × {r}(2) + ... + γ^(n−1) × {r}(n)"
+        lines.append(f"target = {sum_} + γ^n × {next_value}, where the row lists n values of {r}")
+    else:
+        lines.append(f"target = {r} + γ × {next_value}")
+    lines.append("new Q(s,a) = Q(s,a) + α × (target − Q(s,a))")
+    notes = [f"If s′ is marked {END}, the episode is over, and the target has no Q term."]
+    if any(update.next_action == BEST for update in updates):
+        best = "smallest" if words.world.costs else "largest"
+        notes.append(f"{next_value} is the {best} value in the row of s′.")
+    if rule.averages:
+        notes.append("Each row gives π, the chance of each action in s′.")
+    if rule.tables > 1:
+        notes.append(
+            "Each row names the table that learns. a* is that table's best action in s′, "
+            "and Q(s′,a*) is read from the other table."
+        )
+    if any(_by_trace(each) for each in asked):
+        notes.append(
+            "A row with a trace e has new Q(s,a) = Q(s,a) + α × δ × e. The TD error δ is "
+            f"target − Q(s,a) in the row of the move. Rows that say {SAME!r} share its target and δ."
+        )
+    return [*map(Paragraph, lines), Paragraph(" ".join(notes))]
+
+
+def the_table(asked: Sequence[Exercise], tables: Floats, words: Words) -> list[Block]:
+    world = words.world
+    needed = {state for each in asked for state in (each.update.state, each.update.next_state)}
+    states = world.acting_states.tolist()
+    blocks: list[Block] = []
+    if len(states) > WHOLE_TABLE:
+        states = sorted(state for state in needed if state >= 0)
+        blocks.append(Paragraph("Only the rows that you need are shown."))
+    for index in range(len(tables))[-2:]:
+        header, *rows = value_rows(world, tables[index], states, _exact)
+        for first in range(1, len(header), MOST_COLUMNS):
+            part = slice(first, first + MOST_COLUMNS)
+            cells = [[row[0], *row[part]] for row in rows]
+            blocks.append(Table([TABLES[index], *header[part]], cells))
+    return blocks
+
+
+def the_updates(asked: Sequence[Exercise], words: Words, *, answered: bool) -> Table:
+    rows = [{"no.": str(n)} | _given(each, words) for n, each in enumerate(asked, 1)]
+    order = "no.", "s", "a", words.r, "s′", "a′", "given"
+    header = [name for name in order if any(row.get(name) for row in rows)]
+    cells = [[row.get(name, "") for name in header] for row in rows]
+    for row, each in zip(cells, asked, strict=True):
+        answers = each.update.target, each.update.q_after
+        row += [_exact(words.world.convert(value)) if answered else "" for value in answers]
+    return Table([*header, "target", "new Q(s,a)"], cells, answers=2)
+
+
+def the_working(asked: Sequence[Exercise], words: Words) -> list[Block]:
+    blocks: list[Block] = []
+    for n, (story, turn) in enumerate(asked, 1):
+        stages: list[Stage] = [story.further(turn)] if turn else story.stages[-2:]
+        lines = [
+            ("" if index else label, remark.spans)
+            for label, remarks in stages
+            for index, remark in enumerate(r for r in remarks if r.rank <= REASON and r.spans)
+        ]
+        pair = words.pair(*story.step.updates[turn].pair)
+        blocks += [Heading(f"Update {n}: {pair}", 3), Working(lines)]
+    return blocks
+
+
+def _given(exercise: Exercise, words: Words) -> dict[str, str]:
+    """All that a student is told about one update, by column."""
+    (story, turn), update, world = exercise, exercise.update, words.world
+    step, rule = story.step, story.settings.rule
+    if update.next_state == MANY:
+        raise InputError(
+            f"in {world.name}, {rule.name} averages over a whole model, which is too much for "
+            "a worksheet. Use a world with no slips, or another --algo"
+        )
+    row = {"s": world.state_name(update.state), "a": words.action(update.action)}
+    given = [f"α = {_exact(update.alpha)}"] if story.settings.alpha_decay else []
+    if _by_trace(exercise):
+        given.append(f"e = {_exact(update.trace)}")
+        if turn:
+            return row | {words.r: SAME, "s′": SAME, "given": "; ".join(given)}
+
+    is_planned = "planning_steps" in rule.uses and (turn or not rule.one_step)
+    if is_planned:
+        given.append("from the model")
+    rewards = [step.reward for step in story.recent[-update.span :]]
+    if update.span > MOST_REWARDS:
+        total = _exact(world.convert(update.rewards))
+        row[words.r] = f"n = {update.span}, with a discounted sum of {total}"
+    else:
+        listed = rewards if update.span > 1 else [update.rewards]
+        row[words.r] = ", ".join(_exact(world.convert(reward)) for reward in listed)
+    if update.next_state != NONE:
+        row["s′"] = world.state_name(update.next_state)
+    else:
+        row["s′"] = END if is_planned else as_end(world.state_name(step.next_state))
+
+    if not is_planned and any(made.state == update.next_state for made in step.updates[:turn]):
+        # A rule may have read that row before this step changed it.
+        read = _exact(world.convert(update.next_value))
+        given.append(f"use {words.formula(rule.next_value)} = {read}")
+    if update.table:
+        given.append(f"{TABLES[update.table]} learns")
+        if update.next_action >= 0 and len(best_of(step.next_values[update.table])) > 1:
+            given.append(f"a* = {words.action(update.next_action)}, which won a tie")
+    elif update.next_action >= 0:
+        row["a′"] = words.action(update.next_action)
+    elif update.next_action == AVERAGE and rule.averages and step.next_policy is not None:
+        chances = (
+            f"{words.action(action)} {_exact(step.next_policy[action])}"
+            for action in world.offered(update.next_state)
+        )
+        given.append(f"π: {', '.join(chances)}")
+    return row | {"given": "; ".join(given)}
+
+
+def as_end(name: str) -> str:
+    return END if name == "end" else f"{name} {END}"
+
+
+def _by_trace(exercise: Exercise) -> bool:
+    return Equations(exercise.update, exercise.story.words.world).by_trace
+
+
+def _exact(value: float) -> str:
+    """With digits to spare, beyond those that an answer is marked to."""
+    return number(float(value), decimals_for([value]) + 2)
