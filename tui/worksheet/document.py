@@ -55,7 +55,7 @@ th { background: #f1f1f1; overflow-wrap: normal } td { overflow-wrap: break-word
        text-align: left; vertical-align: top; white-space: pre-wrap }
 .map th, .map td { width: 1.8em; height: 1.8em; padding: 0; print-color-adjust: exact }
 .map th { border: 0; background: none; font-weight: normal; color: #666 }
-.wall { background: #555; color: #555 } .goal { background: #bfe6c8 } .start { background: #cfe2ff }
+.wall { background: #555; color: #fff } .goal { background: #bfe6c8 } .start { background: #cfe2ff }
 .hole, .cliff { background: #f6c9c4 }
 @media print { body { margin: 0; max-width: none } }
 """

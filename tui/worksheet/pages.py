@@ -48,7 +48,7 @@ def worksheet(run: Run, count: int, seed: int) -> Job[Pages]:
         sheet += [Heading("Updates"), Paragraph(TASK)]
         sheet.append(updates.the_updates(asked, words, answered=False))
         key += [Heading("Updates"), updates.the_updates(asked, words, answered=True)]
-        key += updates.the_working(asked, words)
+        key += [Paragraph("The working shows fewer digits."), *updates.the_working(asked, words)]
     return Pages(sheet, key)
 
 

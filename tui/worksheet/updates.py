@@ -46,7 +46,7 @@ def the_rule(asked: Sequence[Exercise], settings: Settings, words: Words) -> lis
     if any(_by_trace(each) for each in asked):
         notes.append(
             "A row with a trace e has new Q(s,a) = Q(s,a) + α × δ × e. The TD error δ is "
-            f"target − Q(s,a) in the row of the move. Rows that say {SAME!r} share its target and δ."
+            f"target − Q(s,a) in the row of the move. A {SAME!r} row shares its target and δ."
         )
     return [*map(Paragraph, lines), Paragraph(" ".join(notes))]
 

@@ -85,7 +85,7 @@ def test_a_closed_pipe_ends_the_trace_quietly():
 
 def test_the_phases_before_learning_can_be_printed(command):
     out = command("trace cliff --init boundaries --phase all --steps 1").out
-    order = ["probe 148\n", "the naive model: Next", "the boundaries", "the starting values", "step 1 "]
+    order = ["probe 148\n", "model: Next", "the boundaries", "the starting values", "step 1 "]
     places = [out.index(text) for text in order]
     assert places == sorted(places)
     assert ["(3,0)", "13"] in map(str.split, out.splitlines())
