@@ -58,7 +58,7 @@ def assert_kept(folder):
 def test_training_that_is_told_to_end_writes_its_files(tmp_path, number):
     with training(tmp_path) as terminal:
         terminal.wait_for("learning")
-        terminal.process.send_signal(number)
+        os.kill(terminal.pid, number)
         assert terminal.wait_exit() == 128 + number
         terminal.wait_for(f"saved step {load_run(tmp_path / 'run.qtui').steps:,}")
     assert_kept(tmp_path)
@@ -68,15 +68,15 @@ def test_so_does_training_whose_terminal_has_gone(tmp_path):
     with training(tmp_path) as terminal:
         terminal.wait_for("learning")
         terminal.hang_up()
-        assert terminal.process.wait(30) == 128 + signal.SIGHUP
+        assert terminal.wait_exit() == 128 + signal.SIGHUP
     assert_kept(tmp_path)
 
 
 def test_under_nohup_a_hang_up_stops_nothing(tmp_path):
     with training(tmp_path, "sh", "-c", 'trap "" HUP; exec "$@"', "sh") as terminal:
         terminal.wait_for("learning")
-        terminal.process.send_signal(signal.SIGHUP)
-        terminal.process.send_signal(signal.SIGTERM)
+        os.kill(terminal.pid, signal.SIGHUP)
+        os.kill(terminal.pid, signal.SIGTERM)
         assert terminal.wait_exit() == 128 + signal.SIGTERM
 
 
