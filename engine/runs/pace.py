@@ -6,7 +6,6 @@ from time import perf_counter
 
 from qtui.engine.compiling import worth_compiling
 from qtui.engine.errors import InputError
-from qtui.engine.learning.episodes import STEPS
 from qtui.engine.learning.learner import FOREVER, Learner
 from qtui.engine.learning.settings import Settings
 from qtui.engine.learning.tape import Tape
@@ -14,6 +13,7 @@ from qtui.engine.runs.jobs import Job, Progress
 
 SLICE_SECONDS = 0.008
 LONGEST_EPISODE = 1_000_000
+SHORT_EPISODE = 10  # steps that an episode to come is counted as; longer ones add up as they go
 
 # Work, in the rough microseconds of plain Python that `worth_compiling` counts.
 STEP_WORK, UPDATE_WORK = 10, 5
@@ -46,10 +46,7 @@ def work_of(settings: Settings, steps: float) -> float:
 
 def should_compile(learner: Learner, settings: Settings, step: int, episode: int) -> bool:
     """Whether to, before learning up to a step or an episode's end."""
-    steps = step - learner.steps
-    if episode != FOREVER:  # episodes tend to get shorter, so take the shortest of late
-        lengths = learner.log.last(32, learner.episodes)[:, STEPS]
-        steps = (episode - learner.episodes) * int(min(lengths, default=1))
+    steps = min(step - learner.steps, SHORT_EPISODE * (episode - learner.episodes))
     return worth_compiling(_loop(learner, settings), 0, to_come=work_of(settings, steps))
 
 

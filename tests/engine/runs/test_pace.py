@@ -37,6 +37,11 @@ def test_the_clock_has_no_say(compiles, monkeypatch, seconds_a_slice):
     assert compiles
 
 
+def test_a_long_first_episode_does_not_make_a_small_job_look_big(compiles):
+    Run("cliff").train(episodes=500)
+    assert not compiles
+
+
 def test_planning_makes_the_same_steps_a_bigger_job(compiles):
     list(islice(Run("dyna-maze", algo="q").training(steps=5000), 2))
     assert not compiles
