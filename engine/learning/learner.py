@@ -34,7 +34,7 @@ class Learner:
         rule, (_, actions) = settings.rule, world.shape
         tables = np.repeat([np.where(world.available, q, UNAVAILABLE)], rule.tables, axis=0)
         room = rule.further.most(world, settings) if rule.further else 1
-        self.rng = rng
+        self.rng, self._exploration = rng, settings.exploration
         self.environment = environment_of(world)
         self._fresh_memory = partial(rule.memory, world, settings)
         self.memory = self._fresh_memory()
@@ -64,6 +64,11 @@ class Learner:
     def episodes(self) -> int:
         """How many have finished."""
         return int(self.clock[0]["episodes"])
+
+    @property
+    def level(self) -> float | None:
+        """ε, τ, σ or c for the next choice."""
+        return self._exploration.level(self.agent.numbers, self.steps, self.episodes)
 
     def use(self, settings: Settings) -> None:
         """Go on with other numbers. The rule and the exploration stay."""
