@@ -1,6 +1,7 @@
 """Apply a user's options to a definition."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
@@ -10,7 +11,14 @@ from qtui.engine.worlds.definition import Definition, Grid
 from qtui.engine.worlds.games import spelled_out
 from qtui.engine.worlds.layout import CLIFF, FLOOR, GOAL, HOLE, KIND_OF, START
 from qtui.engine.worlds.moves import moves_named
-from qtui.engine.worlds.options import GRID_OPTIONS, NO_CELL_TO_START_IN, NOT_A_MAP, WorldOptions
+from qtui.engine.worlds.options import (
+    GRID_OPTIONS,
+    NO_CELL_TO_START_IN,
+    NOT_A_MAP,
+    UnusedOption,
+    WorldOptions,
+    not_a_cell,
+)
 from qtui.engine.worlds.validate import check_rows
 
 
@@ -37,8 +45,21 @@ def changed(definition: Definition, options: WorldOptions) -> Definition:
     if options.start == "random":
         acting = [state for state, actions in spelled_out(definition).states.items() if actions]
         return replace(definition, start={state: 1 / len(acting) for state in acting})
-    options.refuse(NO_CELL_TO_START_IN, "start")
-    return definition
+    if options.start is None:
+        return definition
+    return replace(definition, start=_state_named(options.start, spelled_out(definition).states))
+
+
+def _state_named(start: tuple[int, int] | str, states: Collection[str]) -> str:
+    """A state may be named like a cell, in any spelling."""
+    if isinstance(start, str):
+        if start not in states:
+            raise InputError(f"--start: {unknown('state', start, states)}")
+        return start
+    for state in states:
+        if re.fullmatch(r"[(\[]?{}[, ]+{}[)\]]?".format(*start), state):
+            return state
+    raise UnusedOption("start", NO_CELL_TO_START_IN)
 
 
 def marked(rows: Sequence[str], symbol: str, cell: tuple[int, int], flag: str) -> tuple[str, ...]:
@@ -90,6 +111,8 @@ def _changed_grid(grid: Grid, options: WorldOptions) -> Grid:
 def _moved(rows: tuple[str, ...], options: WorldOptions) -> tuple[str, ...]:
     """Both old cells are cleared first, so that start and goal can change places."""
     check_rows(rows)
+    if isinstance(options.start, str) and options.start != "random":
+        raise not_a_cell(options.start)
     if options.goal:
         rows = cleared(rows, GOAL)
     if isinstance(options.start, tuple):

@@ -23,13 +23,16 @@ TOY_TEXT = (
     "CliffWalkingSlippery-v1",
     "Taxi-v4",
 )
+# Gymnasium 0.29 has the same tables under these ids. Either id opens whichever is installed.
+_EARLIER = {"CliffWalking-v1": "CliffWalking-v0", "Taxi-v4": "Taxi-v3"}
 _WORDS = {"true": True, "yes": True, "false": False, "no": False, "none": None, "null": None}
 
 
 def gym_id(name: str) -> str | None:
     """The id that a name stands for, if it has the look of one."""
     for known in TOY_TEXT:
-        if name.lower() in (known.lower(), known.lower().rpartition("-")[0]):
+        spellings = known, known.rpartition("-")[0], _EARLIER.get(known, known)
+        if name.lower() in map(str.lower, spellings):
             return known
     return name if re.fullmatch(r"([\w-]+/)?[\w-]+-v\d+|\w[\w.]+:[\w/-]+", name) else None
 
@@ -77,6 +80,9 @@ def _make(env_id: str, arguments: dict[str, Any]) -> Any:
         import gymnasium
     except ImportError:
         raise not_installed(env_id, "gymnasium") from None
+    env_id = gym_id(env_id) or env_id
+    if env_id not in gymnasium.registry:
+        env_id = _EARLIER.get(env_id, env_id)
     try:
         env = gymnasium.make(env_id, **arguments)
     except Exception as error:  # an environment's own code may raise anything

@@ -12,6 +12,7 @@ from qtui.engine.arrays import Floats, Records
 from qtui.engine.errors import InputError, located
 from qtui.engine.worlds.changes import cleared, marked
 from qtui.engine.worlds.gym_grids import with_grid
+from qtui.engine.worlds.gym_sampling import compare_with_table, sampled_starts
 from qtui.engine.worlds.layout import START
 from qtui.engine.worlds.options import NO_CELL_TO_START_IN, UnusedOption
 from qtui.engine.worlds.validate import check_goals
@@ -27,7 +28,6 @@ from qtui.engine.worlds.world import (
     tabulate,
 )
 
-RESETS = 2_000  # to estimate the starts of an environment that does not state them
 # τ, σ and c are in units of value, so rewards of 0 to 1 need small ones.
 SMALL_REWARDS = {"tau": 0.02, "tau_end": 0.002, "sigma": 0.02, "ucb_c": 0.1}
 
@@ -43,8 +43,8 @@ def world_from_env(env: Any) -> World:
         defaults: dict[str, object] = {"gamma": 0.99}
         if rewards.min() >= 0 and rewards.max() <= 1:
             defaults |= SMALL_REWARDS
-        limits = [w._max_episode_steps for w in _layers(env) if hasattr(w, "_max_episode_steps")]
-        if limits:
+        # Gymnasium 0.29 wraps a limit of −1, which later releases take as none.
+        if limits := [n for w in _layers(env) if (n := vars(w).get("_max_episode_steps") or 0) > 0]:
             defaults["max_steps"] = int(min(limits))
         world = World(
             name,
@@ -55,6 +55,8 @@ def world_from_env(env: Any) -> World:
             summary=f"Gymnasium's {name}",
             defaults=defaults,
         )
+        if not _is_stock(env):
+            compare_with_table(env, world)
         world = with_grid(world, env.unwrapped)
         if world.layout and hasattr(env.unwrapped, "desc"):
             check_goals(world)
@@ -63,8 +65,14 @@ def world_from_env(env: Any) -> World:
 
 def starting_at(world: World, start: tuple[int, int] | str) -> World:
     """A world with no definition, as `--start` changes it."""
-    if isinstance(start, str):
+    if start == "random":
         return replace(world, starts=world.live / world.live.sum())
+    if isinstance(start, str):
+        with located("--start"):
+            if not world.acting[state := world.find_state(start)]:
+                raise InputError(f"{start} offers no action. Choose another state")
+        layout = world.layout and replace(world.layout, rows=cleared(world.layout.rows, START))
+        return replace(world, starts=1.0 * (np.arange(world.shape[0]) == state), layout=layout)
     if not world.layout:
         raise UnusedOption("start", NO_CELL_TO_START_IN)
     rows = marked(cleared(world.layout.rows, START), START, start, "--start")
@@ -82,6 +90,17 @@ def _layers(env: Any) -> Iterator[Any]:
     while env is not env.unwrapped:
         yield env
         env = env.env
+
+
+def _is_stock(env: Any) -> bool:
+    """Whether it steps and resets only by Gymnasium's own code for tables."""
+    plain = ("TimeLimit", "OrderEnforcing", "PassiveEnvChecker")
+    methods = [
+        getattr(each, name) for each in (*_layers(env), env.unwrapped) for name in ("step", "reset")
+    ]
+    return all(type(layer).__name__ in plain for layer in _layers(env)) and all(
+        str(getattr(method, "__module__", "")).startswith("gymnasium.") for method in methods
+    )
 
 
 def _shape(env: Any) -> tuple[int, int]:
@@ -144,7 +163,7 @@ def _starts(env: Any, states: int) -> Floats:
     stated = getattr(inner, "initial_state_distrib", getattr(inner, "isd", None))
     try:
         if stated is None:
-            stated = np.bincount([inner.reset(seed=n)[0] for n in range(RESETS)], minlength=states)
+            stated = np.bincount(list(sampled_starts(env).elements()), minlength=states)
         starts = np.array(stated, float).ravel()
     except Exception as error:  # the user's code, which may raise anything
         raise InputError(f"cannot tell where it starts: {error!r}") from error

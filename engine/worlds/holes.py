@@ -23,7 +23,7 @@ def hole_reward(grid: Grid, standing: Bools, costs: bool) -> float:
         return sign * LEAST
     specials = [special.reward for special in grid.cell_rewards]
     step = max(0, *(sign * reward for reward in (*grid.step_rewards, *specials)))
-    steps = grid.count(FLOOR) + 1.0  # no certain way is longer
+    steps = grid.count(FLOOR) + 2.0  # longer than any certain way
     if grid.slip or grid.unreliable or any(grid.column_gusts):
         table, _, goals = grid_table(replace(grid, hole_reward=0.0), standing)
         going_on = table["probability"] * ~table["terminated"]

@@ -5,9 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from qtui.engine.errors import InputError, located, unknown
+from qtui.engine.worlds.exits import is_number, value_of
 from qtui.engine.worlds.layout import FLOOR, GOAL, HOLE, KIND_OF, KINDS, START, SYMBOLS, WALL
 
-Legend = Mapping[str, str]  # from a symbol in a file to one of SYMBOLS
+Legend = Mapping[str, str]  # from a symbol in a file to one of SYMBOLS, or to NUMBERED_EXIT
+
+NUMBERED_EXIT = "exit"
+_NAMEABLE = KINDS | {"exit": NUMBERED_EXIT}
 
 OWN: Legend = {symbol.lower(): symbol for symbol in SYMBOLS} | KINDS
 # Others' habits. Beside a second symbol of its kind, such a symbol must mean something else.
@@ -30,9 +34,13 @@ def parse_legend(entries: Iterable[str]) -> Legend:
                 symbol, _, kind = pair.rpartition("=")
                 if not symbol:
                     raise InputError(f"must look like SYMBOL=KIND, not {pair!r}")
-                if kind.strip().lower() not in KINDS:
-                    raise unknown("kind of cell", kind, KINDS)
-                legend[symbol.strip() or " "] = KINDS[kind.strip().lower()]
+                if (kind := kind.strip().lower()) not in _NAMEABLE:
+                    raise unknown("kind of cell", kind, _NAMEABLE)
+                if kind == "exit" and not is_number(symbol.strip()):
+                    raise InputError(
+                        f"an exit is written as its reward, and {symbol!r} is no number"
+                    )
+                legend[symbol.strip() or " "] = _NAMEABLE[kind]
     return legend
 
 
@@ -42,23 +50,63 @@ def named(symbols: Iterable[str], legend: Legend) -> dict[str, str]:
     return {s: legend.get(s, folded[_plain(s)]) for s in symbols if _plain(s) in folded}
 
 
-def meanings(counts: Counter[str], legend: Legend) -> dict[str, str]:
-    """The kind of each symbol of a map, leaving out those that are unknown or in doubt."""
+def meanings(counts: Counter[str], legend: Legend, numbers: bool = False) -> dict[str, str]:
+    """The kind of each symbol of a map, leaving out those that are unknown or in doubt.
+
+    With `numbers`, a number may be an exit.
+    """
     given = named(counts, legend)
     rest = [symbol for symbol in counts if symbol not in given]
     own, borrowed = named(rest, OWN), named(rest, BORROWED)
     effs = [symbol for symbol in borrowed if symbol.lower() == "f"]
     if sum(counts[f] for f in effs) == 1 and GOAL not in (own | given).values():
         borrowed[effs[0]] = GOAL  # the finish, where FrozenLake's F is frozen floor
+    if numbers and GOAL not in (given | own | borrowed).values():
+        others = {
+            s: kind
+            for s, kind in (given | own | borrowed).items()
+            if s in given or not is_number(s)
+        }
+        if exits := _exits(
+            Counter({s: counts[s] for s in rest if is_number(s)}), others, counts.total()
+        ):
+            own |= exits
+            borrowed = {s: kind for s, kind in borrowed.items() if not is_number(s)}
     rivals = Counter({_plain(symbol): kind for symbol, kind in (own | borrowed).items()}.values())
     return given | own | {symbol: kind for symbol, kind in borrowed.items() if rivals[kind] == 1}
 
 
-def advice(symbol: str) -> str:
+def _exits(numbers: Counter[str], others: Legend, cells: int) -> dict[str, str]:
+    """The kinds of a map's numbers if they are rewards, and nothing if they may be codes."""
+    kinds = {kind for symbol, kind in others.items() if symbol}
+    plain = {symbol: _plain(symbol) for symbol in numbers}
+    zero_is_floor = FLOOR not in kinds and "0" in plain.values()
+    if zero_is_floor:  # 0 1 2 3 are as likely floor, wall, start and goal
+        are_rewards = any(len(number) > 1 for number in plain.values())
+    else:  # 1 alone is a wall, and a number that fills the map is a floor with a cost
+        are_rewards = bool(set(plain.values()) - {"0", "1"} or WALL in kinds) and (
+            FLOOR in others.values() or 2 * max(numbers.values(), default=0) <= cells
+        )
+    if not are_rewards:
+        return {}
+    doubtful = "1" if zero_is_floor and WALL not in kinds else None
+    return {
+        symbol: FLOOR if zero_is_floor and not value_of(symbol) else NUMBERED_EXIT
+        for symbol, number in plain.items()
+        if number != doubtful
+    }
+
+
+def advice(symbol: str, among_exits: bool) -> str:
     """What to tell the user about a symbol that `meanings` left out."""
     if not symbol:
         return "this cell is empty. Fill it in, as the other floor cells are"
     shown = symbol if symbol.isalnum() and len(symbol) < 20 else "SYMBOL"
+    if is_number(symbol) and among_exits:
+        return f"{symbol} may be a wall or an exit. Give --legend {symbol}=wall or {symbol}=exit"
+    if is_number(symbol) and _plain(symbol) not in BORROWED:
+        name = f"--legend={symbol}=KIND: floor, wall, start, goal, hole, or exit if it is a reward"
+        return f"unknown cell {symbol!r}. Name it with {name}"
     if usual := BORROWED.get(_plain(symbol)):
         kind = KIND_OF[usual]
         doubt = f"{symbol!r} is often a {kind}, but this map has another symbol for that"

@@ -12,17 +12,19 @@ from qtui.engine.options import parse_options
 from qtui.engine.separated import error_at
 from qtui.engine.worlds.build import build_world
 from qtui.engine.worlds.changes import changed
-from qtui.engine.worlds.definition import Grid
+from qtui.engine.worlds.definition import Definition, Grid
 from qtui.engine.worlds.gym_ids import TOY_TEXT, gym_id, gym_world
 from qtui.engine.worlds.layout import FLOOR, GOAL, START
-from qtui.engine.worlds.maps import read_map
+from qtui.engine.worlds.maps import Map, read_map
 from qtui.engine.worlds.options import WorldOptions
 from qtui.engine.worlds.toml_files import from_toml
+from qtui.engine.worlds.transitions import read_transitions, read_untitled_transitions
 from qtui.engine.worlds.validate import StateError
 from qtui.engine.worlds.world import World
 
 BUILT_IN = {path.stem: path for path in sorted((Path(__file__).parent / "builtin").glob("*.toml"))}
 MOST_BYTES = 8_000_000
+_TOML_TABLE = re.compile(r"(?m)^\[(states|(grid|gambler|blackjack)\])")
 
 
 def load_world(name: str | PathLike[str] = "maze", **options: object) -> World:
@@ -32,27 +34,39 @@ def load_world(name: str | PathLike[str] = "maze", **options: object) -> World:
     exists = os.path.exists(name) and not os.path.isdir(name)  # noqa: PTH110, PTH112 (never raise)
     if name in BUILT_IN or (name.lower() in BUILT_IN and not exists):
         name = name.lower()
-        return _toml_world(read_text(BUILT_IN[name], MOST_BYTES), name, name, chosen)
+        return _built(from_toml(read_text(BUILT_IN[name], MOST_BYTES), name), name, name, chosen)
     if exists:
-        path = Path(name)
-        text = read_text(path, MOST_BYTES)
-        is_toml = path.suffix.lower() == ".toml" or re.search(
-            r"(?m)^\[(grid\]|states|gambler\]|blackjack\])", text
-        )
-        return (_toml_world if is_toml else _map_world)(text, name, path.name, chosen)
+        return _file_world(Path(name), name, chosen)
     if env_id := gym_id(name):
         return gym_world(env_id, chosen)
     raise _not_found(name)
 
 
-def _toml_world(text: str, source: str, name: str, options: WorldOptions) -> World:
-    definition = from_toml(text, source)
+def _file_world(path: Path, source: str, options: WorldOptions) -> World:
+    text = read_text(path, MOST_BYTES)
+    if path.suffix.lower() == ".toml" or _TOML_TABLE.search(text):
+        return _built(from_toml(text, source), source, path.name, options)
+    if listed := read_transitions(text, source):
+        return _built(listed, source, path.name, options)
+    try:
+        read = read_map(text, source, options.legend)
+        return _map_world(read, source, path.name, options)
+    except InputError:
+        if (
+            options.legend
+            or options.goal
+            or not (listed := read_untitled_transitions(text, source))
+        ):
+            raise
+    return _built(listed, source, path.name, options)
+
+
+def _built(definition: Definition, source: str, name: str, options: WorldOptions) -> World:
     with located(source):
         return build_world(name, changed(definition, options))
 
 
-def _map_world(text: str, source: str, name: str, options: WorldOptions) -> World:
-    read = read_map(text, source, options.legend)
+def _map_world(read: Map, source: str, name: str, options: WorldOptions) -> World:
     with located(source):
         definition = changed(read.definition, replace(options, legend=()))
         assert definition.grid

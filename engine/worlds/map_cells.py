@@ -1,5 +1,6 @@
 """Find the cells in the text of a map, whether packed, separated or pasted from code."""
 
+import io
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -8,31 +9,40 @@ from typing import NamedTuple
 
 from qtui.engine.errors import InputError, located
 from qtui.engine.separated import FENCE, Separated, error_at
-from qtui.engine.worlds.layout import FLOOR, check_size
+from qtui.engine.worlds.exits import is_number
+from qtui.engine.worlds.layout import FLOOR, MOST_CELLS, WALL, check_size
 from qtui.engine.worlds.legend import BORROWED, OWN, Legend, meanings, named
+
+MOST_LINES = 100_000
+# Rows and columns, on one line or on two, perhaps below a title.
+_SIZE = re.compile(r"(?m)^[ \t]*(\d{1,7})(?:(?: ?[,;x×] ?|[ \t]+|[ \t]*\n)(\d{1,7}))?[,; \t]*$")
 
 
 class Line(NamedTuple):
     number: int
-    cells: Sequence[str]
+    cells: Sequence[str]  # a text if they are packed
     first_column: int = 1  # of its first cell: a character if packed, else a field
 
 
-def plain_lines(text: str, source: str, legend: Legend) -> list[Line]:
-    known = {**OWN, **BORROWED, **legend}
-    lines = _without_brackets(text).split("\n")
-    table = Separated(lines, source, comments=False, bare_rows=True)
-    if table.width > 1 and table.separator != " ":
-        rows = [Line(*row) for row in table]
-        if table.separator != "|" or _single_cells(rows, known):  # | also draws walls
-            return _separated(rows, legend)
-    packed = _without_notes([Line(n, line) for n, line in enumerate(lines, 1)], known)
-    spaced = [Line(line.number, str(line.cells).split()) for line in packed]
-    counts, lengths = ({len(line.cells) for line in each} for each in (spaced, packed))
-    spaces_are_floor = len(counts) > 1 and len(lengths) == 1
-    if counts - {1} and not spaces_are_floor and _single_cells(spaced, known):
-        return _separated(spaced, legend)
-    return _packed(packed)
+def map_lines(text: str, source: str, legend: Legend) -> list[Line]:
+    """The rows of a plain map, without a line above them that gives their size."""
+    size = _SIZE.search(text[:300].rpartition("\n")[0])
+    if not size or not all(map(_has_word, text[: size.start()].split("\n")[:-1])):
+        return _plain_lines(text, source, legend)
+    below = _plain_lines(
+        "\n" * text.count("\n", 0, size.end()) + text[size.end() :], source, legend
+    )
+    found = len(below), len(below[0].cells) if below else 0
+    if sorted(found) == sorted((int(size[1]), int(size[2] or size[1]))):
+        return below
+    lines = _plain_lines(text, source, legend)
+    is_row = isinstance(lines[0].cells, list) and len(lines[0].cells) == found[1]
+    if size[2] and below and not is_row and not re.fullmatch(r"[01\s,;]*", size[0]):
+        problem = "the size is given as {} × {}, but the map is {} × {}".format(
+            *size.groups(), *found
+        )
+        raise error_at(source, text.count("\n", 0, size.start()) + 1, problem)
+    return lines
 
 
 def moving_ai_lines(text: str, source: str) -> list[Line] | None:
@@ -46,8 +56,8 @@ def moving_ai_lines(text: str, source: str) -> list[Line] | None:
     height, width = int(size["height"]), int(size["width"])
     with located(source):
         check_size(height, width)
-    body = enumerate(text[header.end() :].split("\n"), header[0].count("\n") + 1)
-    lines = [Line(number, line.strip()) for number, line in body if line.strip()]
+    body = _numbered(text[header.end() :], source, header[0].count("\n") + 1)
+    lines = [Line(number, str(row).strip()) for number, row, _ in body if str(row).strip()]
     if len(lines) != height:
         raise InputError(f"{source}: the header says {height} rows, but {len(lines)} follow")
     for line in lines:
@@ -57,6 +67,39 @@ def moving_ai_lines(text: str, source: str) -> list[Line] | None:
     return lines
 
 
+def _numbered(text: str, source: str, first: int = 1) -> list[Line]:
+    if text.count("\n") > MOST_LINES:
+        raise InputError(
+            f"{source}: more than the limit of {MOST_LINES:,} lines. Use a smaller map"
+        )
+    return [Line(number, line) for number, line in enumerate(text.split("\n"), first)]
+
+
+def _plain_lines(text: str, source: str, legend: Legend) -> list[Line]:
+    known, text = {**OWN, **BORROWED, **legend}, _without_brackets(text)
+    lines = _numbered(text, source)
+    table = Separated(io.StringIO(text), source, comments=False, bare_rows=True)
+    if table.width > 1 and table.separator != " ":
+        if text.count(table.separator) > 2 * MOST_CELLS:
+            with located(source):
+                check_size(table.line_count, table.width)
+        rows = [Line(*row) for row in table]
+        if table.separator != "|" or _single_cells(rows, known):  # | also draws walls
+            return _separated(rows, legend)
+    packed = _without_notes(lines, known)
+    spaced = [Line(line.number, str(line.cells).split()) for line in packed]
+    symbols = Counter(chain.from_iterable(line.cells for line in packed))
+    spaces_are_floor = legend.get(" ") == FLOOR or not _has_floor(symbols, legend)
+    has_words = any(len(cell) > 1 or is_number(cell) for line in spaced for cell in line.cells)
+    counts, lengths = ({len(line.cells) for line in each} for each in (spaced, packed))
+    lined_up = len(lengths) == 1 and (len(counts) > 1 or (spaces_are_floor and not has_words))
+    if counts - {1} and not lined_up and _single_cells(spaced, known):
+        return _separated(spaced, legend)
+    if spaces_are_floor and packed:
+        return _with_spaces_as_floor(packed, lines, source, legend)
+    return _trimmed(packed)
+
+
 def _without_brackets(text: str) -> str:
     """A list of strings or of lists, as Python, NumPy or JSON print it, as a row a line."""
     found = re.fullmatch(r"(\s*)(?:\w+ *= *)?\[(\s*[\[\"'].*)\],?\s*", text, re.DOTALL)
@@ -64,7 +107,19 @@ def _without_brackets(text: str) -> str:
         return text
     if "[" in found[2]:
         return found[1] + re.sub(r"\],?|[\[\"']", "", re.sub(r"\],? *\[", "\n", found[2]))
-    return found[1] + re.sub(r"[\"'],?", "", re.sub(r"[\"'], *[\"']", "\n", found[2]))
+    rows = re.sub(r"([\"']), *([\"'])", r"\1\n\2", found[2])
+    return found[1] + re.sub(r"(?m)^[ \t]*(?:[\"']|$)|[\"'],?[ \t]*$", "", rows)
+
+
+def _has_word(text: str) -> bool:
+    """Or is blank. A row of cells has few kinds of letter, or capitals only."""
+    return not text.strip() or bool(re.search(r"[a-z]{3}|```", text))
+
+
+def _has_floor(symbols: Counter[str], legend: Legend) -> bool:
+    """Whether anything but a blank stands for floor."""
+    marks = Counter({symbol: count for symbol, count in symbols.items() if symbol.strip()})
+    return FLOOR in meanings(marks, legend).values()
 
 
 def _without_notes(lines: list[Line], known: Legend) -> list[Line]:
@@ -77,7 +132,7 @@ def _without_notes(lines: list[Line], known: Legend) -> list[Line]:
         words = set(re.findall(r"[^\W\d_]{3,}", text[:200]))
         letters = set("".join(words))
         strange = letters - named(letters, known).keys()
-        all_cells = _single_cells([Line(0, text.split())], known)
+        all_cells = _single_cells([Line(0, text[:200].split())], known)
         return len(strange) > 1 and not all_cells and lengths[len(text)] < max(lengths.values())
 
     below_title = list(dropwhile(is_prose, lines))
@@ -87,39 +142,54 @@ def _without_notes(lines: list[Line], known: Legend) -> list[Line]:
 def _single_cells(lines: list[Line], known: Legend) -> bool:
     """Whether each field is one cell, and not a run of them."""
     longer = {field for line in lines for field in line.cells if len(field) > 1}
-    return all(map(_is_number, longer - named(longer, known).keys()))
+    return all(map(is_number, longer - named(longer, known).keys()))
 
 
-def _is_number(field: str) -> bool:
-    return bool(re.fullmatch(r"-?\d(\.\d*)?(e\+0+)?", field.lower()))
+def _trimmed(lines: list[Line]) -> list[Line]:
+    """Without margins and quotation marks."""
+    trimmed = []
+    for number, cells, _ in lines:
+        row = str(cells).strip()
+        quoted = re.fullmatch(r"([\"'])(.+)\1", row)
+        trimmed.append(Line(number, quoted[2] if quoted else row, str(cells).index(row) + 1))
+    return trimmed
 
 
-def _packed(lines: list[Line]) -> list[Line]:
-    """Margins are dropped, unless spaces are floor and the rows need them to line up."""
-    texts = [str(line.cells) for line in lines]
-    indents = [len(text) - len(text.lstrip()) for text in texts]
-    if any(" " in text.strip() for text in texts):
-        indents = [min(indents)] * len(texts)
-    trimmed = [text[indent:].rstrip() for text, indent in zip(texts, indents, strict=True)]
-    if len(set(map(len, trimmed))) > 1 and len(set(map(len, texts))) == 1:
-        return lines
-    rows = zip(lines, trimmed, indents, strict=True)
-    return [Line(line.number, _unquoted(text), indent + 1) for line, text, indent in rows]
-
-
-def _unquoted(row: str) -> str:
-    quoted = re.fullmatch(r"([\"'])(.+)\1", row)
-    return quoted[2] if quoted else row
+def _with_spaces_as_floor(
+    marked: list[Line], lines: list[Line], source: str, legend: Legend
+) -> list[Line]:
+    """A row or a column of spaces is floor too. Only a margin outside walls is dropped."""
+    trimmed = _trimmed(marked)
+    edges = {str(line.cells)[end] for line in trimmed for end in (0, -1)}
+    walled = set(map(meanings(Counter(edges), legend).get, edges)) == {WALL}
+    if walled and len({len(line.cells) for line in trimmed}) == 1:
+        return trimmed
+    if all(re.fullmatch(r"\s*([\"']).+\1\s*", str(line.cells)) for line in marked):
+        return trimmed
+    first, last = marked[0].number - 1, marked[-1].number - 1
+    blank = " " * len(marked[0].cells)
+    while first > 0 and lines[first - 1].cells == blank:
+        first -= 1
+    while last + 1 < len(lines) and lines[last + 1].cells == blank:
+        last += 1
+    for line in lines[first : last + 1]:
+        if not line.cells:
+            problem = "an empty line, in a map whose floor is spaces. Fill it, or delete it"
+            raise error_at(source, line.number, problem)
+    return lines[first : last + 1]
 
 
 def _separated(lines: list[Line], legend: Legend) -> list[Line]:
     """Empty fields are floor if nothing else is. Otherwise they are a spreadsheet's padding."""
     filled = [line for line in lines if any(line.cells)]
-    if filled and not any(any(line.cells[1:]) for line in filled):  # packed rows, in one column
-        return [Line(line.number, line.cells[0].strip("'")) for line in filled]
+    only_first = filled and not any(any(line.cells[1:]) for line in filled)
+    if only_first and any(
+        len(line.cells[0]) > 1 and not is_number(line.cells[0]) for line in filled
+    ):
+        return [Line(line.number, line.cells[0].strip("'")) for line in filled]  # packed rows
     lines = _without_index(lines)
-    counts = Counter(filter(None, chain.from_iterable(line.cells for line in lines)))
-    if FLOOR not in meanings(counts, legend).values() and any("" in line.cells for line in lines):
+    counts = Counter(chain.from_iterable(line.cells for line in lines))
+    if "" in counts and not _has_floor(counts, legend):
         return lines
     filled = [line for line in lines if any(line.cells)]
     margin = min((next(n for n, c in enumerate(line.cells) if c) for line in filled), default=0)

@@ -1,6 +1,7 @@
 """Options that change a world, as against those that change how it is learned."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import get_args
 
@@ -9,7 +10,20 @@ from qtui.engine.options import Cell, Count, Name, Number, Pairs, option, option
 from qtui.engine.worlds.definition import SlipTo
 
 NOT_A_MAP = "only a map file has symbols to name"
-NO_CELL_TO_START_IN = "this world has no grid, so it takes only --start random"
+NO_CELL_TO_START_IN = "this world has no grid, so it takes a state's name or random"
+
+
+class Start(Cell):
+    """A cell, "random", or the name of a state."""
+
+    @property
+    def placeholder(self) -> str:
+        return "ROW,COL|STATE|random"
+
+    def parse(self, text: str) -> tuple[int, int] | str:
+        with suppress(InputError):
+            return super().parse(text)
+        return text
 
 
 @dataclass(frozen=True)
@@ -28,7 +42,7 @@ class Order:
 class WorldOptions:
     """None leaves the world as its definition has it."""
 
-    start: tuple[int, int] | str | None = option(None, Cell(("random",)), "where episodes start")
+    start: tuple[int, int] | str | None = option(None, Start(("random",)), "where episodes start")
     goal: tuple[int, int] | None = option(None, Cell(), "the goal cell, in place of the map's")
     slip: float | None = option(None, Number(0, 1), "chance that a move fails")
     slip_to: SlipTo | None = option(  # noqa: RUF009 (a field, like the others)
@@ -50,6 +64,10 @@ class WorldOptions:
         for name in names:
             if getattr(self, name) not in (None, ()):
                 raise UnusedOption(name, reason)
+
+
+def not_a_cell(start: str) -> InputError:
+    return InputError(f"--start: must be ROW,COL|random, counted from 0, not {start!r}")
 
 
 class UnusedOption(InputError):

@@ -1,9 +1,11 @@
 """Read and write Q-tables, in the units that users see."""
 
+import io
 import math
 import tokenize
 import warnings
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,29 +20,43 @@ _SAVE_AGAIN = "Save a plain array with np.save('q.npy', q)"
 _ROWS_AT_ONCE = 10_000
 
 
+class LoadedQ(NamedTuple):
+    values: Floats  # states × actions, with 0 where unavailable
+    note: str  # for the user: the order of actions that was assumed, if the file gave none
+
+
 def read_q(path: Path, world: World) -> Floats:
-    """A table of states × actions from `.npy` or separated text, with 0 where unavailable."""
-    with reading(path, MOST_BYTES):
-        with path.open("rb") as file:
-            magic = file.read(6)
+    return load_q(path, world).values
+
+
+def load_q(path: Path, world: World) -> LoadedQ:
+    """Read `.npy` or separated text."""
+    with reading(path, MOST_BYTES), path.open("rb") as opened:
+        file = opened if opened.seekable() else io.BytesIO(opened.read(MOST_BYTES))
+        magic = file.read(6)
         if magic.startswith(b"\x80"):
             raise InputError(f"{path}: a pickle, which could run code. {_SAVE_AGAIN}")
         if magic.startswith(b"PK\x03\x04"):
             raise InputError(f"{path}: an archive or a workbook. {_SAVE_AGAIN}, or save as CSV")
-        lines = columns = None
         if magic == b"\x93NUMPY":
-            q = _read_array(path, world)
+            q, lines, is_named = _read_array(path, world), np.zeros(world.shape, int), False
         else:
-            with path.open(encoding="utf-8-sig") as text:
-                q, lines, columns = read_text_table(text, str(path), world)
+            with io.TextIOWrapper(file, encoding="utf-8-sig") as text:
+                q, lines, is_named = read_text_table(text, str(path), world)
     for state, action in np.argwhere(world.available & ~np.isfinite(q))[:1].tolist():
-        place = ""
-        if lines is not None and columns:
-            place = f", line {lines[state]}, column {columns[action] + 1}"
+        where = f"{path}, line {lines[state, action]}" if lines[state, action] else path
         pair = f"state {world.state_name(state)!r}, action {world.action_names[action]!r}"
         found = "missing or not a number" if math.isnan(q[state, action]) else "infinite"
-        raise InputError(f"{path}{place}: the value of {pair} is {found}. Give a finite number")
-    return np.where(world.available, q, 0.0)
+        raise InputError(f"{where}: the value of {pair} is {found}. Give a finite number")
+    return LoadedQ(np.where(world.available, q, 0.0), "" if is_named else _order(path, world))
+
+
+def _order(path: Path, world: World) -> str:
+    names = world.action_names
+    if len(names) == 1 or names == tuple(map(str, range(len(names)))):
+        return ""
+    advice = " If yours differs, give it with --actions." if world.definition else ""
+    return f"{path.name} names no actions, so their order was taken as {', '.join(names)}.{advice}"
 
 
 def write_q(path: Path, world: World, q: Floats) -> None:

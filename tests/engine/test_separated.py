@@ -1,3 +1,4 @@
+import io
 import math
 
 import pytest
@@ -7,7 +8,7 @@ from qtui.engine.separated import Separated, as_text
 
 
 def table(text, **options):
-    return Separated(text.splitlines(keepends=True), "t.csv", **options)
+    return Separated(io.StringIO(text), "t.csv", **options)
 
 
 @pytest.mark.parametrize(
@@ -39,7 +40,16 @@ def test_rows_carry_their_lines_in_the_file():
 
 @pytest.mark.parametrize(
     ("text", "value"),
-    [("1,234;0,5", 1.234), ("1,234;0.5", 1234), ("1,234;7", 1.234), ('"1,234",7', 1234)],
+    [
+        ("1,234;0,5", 1.234),
+        ("1,234;0.5", 1234),
+        ("1,234;7", 1.234),
+        ('"1,234",7.5', 1234),
+        ("1.234;0,5", 1234),
+        ("1.234;7", 1.234),
+        ('"1,234","0,5"', 1.234),
+        ("1.234;5.678,9", 1234),
+    ],
 )
 def test_the_other_fields_decide_what_a_comma_means(text, value):
     read = table(text)
@@ -61,10 +71,43 @@ def test_a_spreadsheets_error_is_not_taken_for_a_comment():
     assert [line for line, _ in table("1,2\n#DIV/0!,3\n# a remark\n4,5\n")] == [1, 2, 4]
 
 
-def test_a_long_table_is_not_read_ahead():
-    lines = iter(["1,2\n"] * 10_000)
-    next(iter(Separated(lines, "t.csv")))
-    assert len(list(lines)) > 9_000
+@pytest.mark.parametrize(("late", "value"), [("0,5", 1.125), ("0.5", 1125)])
+@pytest.mark.parametrize("separator", ";\t")
+def test_the_decimal_mark_is_settled_from_the_whole_table(separator, late, value):
+    rows = ["0|1,125", *["0|0"] * 100_000, f"0|{late}"]
+    read = table("\n".join(rows).replace("|", separator))
+    assert read.number(next(iter(read))[1][1]) == value
+
+
+@pytest.mark.parametrize("text", ["7\t1,125", '7,"1,125"', "0.5;1,125;0,5"])
+def test_a_comma_that_nothing_settles_is_refused(text):
+    with pytest.raises(InputError, match=r"1,125 may mean 1\.125 or 1125"):
+        table(text).number("1,125")
+
+
+def test_cells_in_the_first_column_are_no_decimal_commas():
+    assert table('"0,1",1.125\n"0,2",2.125').number("1.125") == 1.125
+
+
+def test_a_printed_tuple_is_one_field():
+    assert [fields for _, fields in table("s,a\n(0, 1),2\n(1, 1),3")][1] == ["(0, 1)", "2"]
+
+
+def test_blocks_hold_the_same_rows():
+    read = table("a,b\n1,2\n3,4\n5,6\n,\n7, 8\n# no\n9,10\n11,12\n13,14")
+    rows = [
+        (line, list(fields))
+        for lines, columns in read.blocks(2)
+        for line, *fields in zip(lines, *columns, strict=True)
+    ]
+    assert rows == list(read) and len(rows) == 8
+
+
+def test_an_endless_line_is_refused_without_reading_it_all():
+    file = io.StringIO("0," * 5_000_000)
+    with pytest.raises(InputError, match="Write one row a line"):
+        Separated(file, "t.csv")
+    assert file.tell() < 2_000_000
 
 
 def test_an_open_quotation_mark_is_named():

@@ -1,5 +1,6 @@
 import re
 import sys
+from contextlib import nullcontext
 
 import gymnasium
 import numpy as np
@@ -86,6 +87,9 @@ def test_taxi_is_drawn_as_it_numbers_its_states():
     assert set(layout.fences) == {(0, 1), (1, 1), (3, 0), (4, 0), (3, 2), (4, 2)}
     assert layout.plane_names[4 * 4 + 1] == "passenger aboard, going to G"
     assert np.count_nonzero(world.starts) == 300
+    assert world.state_name(taxi.encode(3, 1, 4, 1)) == "(3,1) aboard to G"
+    assert world.find_state("(3,1) Y to R") == taxi.encode(3, 1, 2, 0)
+    assert [layout.trip(plane) for plane in (8, 17)] == [((4, 0), (0, 0)), (None, (0, 4))]
 
 
 def test_rain_shows_as_slips():
@@ -118,7 +122,7 @@ def test_a_users_own_environment(tmp_path, monkeypatch, capsys):
     [
         ("CartPole-v1", [], "continuous"),
         ("Blackjack-v1", [], "no transition table"),
-        ("Taxi-v3", [], "Taxi-v4"),
+        ("Taxi-v2", [], "Taxi-v4"),
         ("FrozenLak-v1", [], "FrozenLake"),
         ("no_such_module:Maze-v0", [], "no_such_module"),
         ("FrozenLake-v1", ["slippery=False"], "Check --env-arg slippery"),
@@ -155,6 +159,69 @@ def test_a_wrapper_that_changes_rewards_is_refused():
     env = gymnasium.wrappers.TransformReward(gymnasium.make("FrozenLake-v1"), lambda r: r - 1)
     with pytest.raises(InputError, match="TransformReward"):
         world_from_env(env)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "now"), [("Taxi-v3", "Taxi-v4"), ("CliffWalking-v0", "CliffWalking-v1")]
+)
+def test_earlier_ids_open_the_same_tables(earlier, now):
+    assert load_world(earlier).name == now
+
+
+class Tampering(gymnasium.Wrapper):
+    """A lake whose steps and starts pass through functions that its table knows nothing of."""
+
+    def __init__(self, action=None, result=None, starts=(), **arguments):
+        super().__init__(gymnasium.make("FrozenLake-v1", **arguments))
+        self.action, self.result, self.starts = action, result, starts
+
+    def step(self, action):
+        state, *result, truncated, info = self.env.step(
+            self.action(self, action) if self.action else action
+        )
+        return state, *(self.result(*result) if self.result else result), truncated, info
+
+    def reset(self, **options):
+        state, info = self.env.reset(**options)
+        if self.starts:
+            state = self.unwrapped.s = self.np_random.choice(self.starts)
+        return state, info
+
+
+@pytest.mark.parametrize(
+    ("tampering", "message"),
+    [
+        ({"result": lambda r, end: (r - 0.01, end)}, "reward -0.01 in 1 of 1 tries, but P[0]"),
+        ({"result": lambda r, end: (r * 10, end), "map_name": "8x8"}, "an end and reward 10"),
+        ({"result": lambda r, end: (r, r > 0)}, None),  # a hole has no way out: an end all the same
+        ({"result": lambda r, end: (r, True)}, "an end and reward 0"),
+        ({"action": lambda env, a: a ^ 1, "is_slippery": False}, "its step gave"),
+        ({"action": lambda env, a: (a + (env.np_random.random() < 0.05)) % 4}, "its step gave"),
+        ({"starts": (0, 10, 14)}, "its reset starts in state 1"),
+        ({"starts": (0, 0, 0, 1), "desc": ["SS", "FG"]}, "initial_state_distrib says 0.5"),
+        ({"result": lambda r, end: 1 / 0}, "it raises ZeroDivisionError"),
+        ({"result": lambda r, end: (np.float32(r), end), "reward_schedule": (0.1, 0, -0.3)}, None),
+    ],
+)
+def test_step_and_reset_are_compared_with_the_table(tampering, message):
+    with pytest.raises(InputError, match=re.escape(message)) if message else nullcontext():
+        assert world_from_env(Tampering(**tampering)).shape == (16, 4)
+
+
+def test_a_subclass_that_draws_with_other_chances_is_refused():
+    class Steadier(gymnasium.envs.toy_text.FrozenLakeEnv):
+        def step(self, action):
+            _, self.s, reward, end = self.P[self.s][action][self.np_random.choice([0, 1, 1, 1, 2])]
+            return self.s, reward, end, False, {}
+
+    with pytest.raises(InputError, match=r"gives that a chance of 0\.[36]"):
+        world_from_env(Steadier())
+
+
+@pytest.mark.parametrize("name", ["Taxi-v4", "CliffWalkingSlippery-v1", "FrozenLake8x8-v1"])
+def test_a_wrapper_that_only_watches_is_let_through(name):
+    env = gymnasium.wrappers.RecordEpisodeStatistics(gymnasium.make(name))
+    assert np.array_equal(world_from_env(env).outcomes, load_world(name).outcomes)
 
 
 def test_without_gymnasium_it_says_what_to_install(monkeypatch):

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from world_facts import fewest_steps, start_value
+from world_facts import fewest_steps, optimal_q, start_value
 
 from qtui.engine.errors import InputError
 from qtui.engine.worlds.options import UnusedOption
@@ -38,6 +38,11 @@ MOVING_AI = "type octile\nheight 3\nwidth 4\nmap\n.G@.\nST..\n....\n"
         "My first maze,,,\n,,,\nS,0,1,0\n0,1,0,0\n0,0,0,G\n",
         "# my first maze\nS.#.\n.#..\n...G\n\nS is the start, G the goal\n",
         "Level two\nS . # .\n. # . .\n. . . G\n",
+        "3,4\nS.#.\n.#..\n...G",
+        "Level one\n4 3\nS.#.\n.#..\n...G",
+        "3\n4\nS 0 1 0\n0 1 0 0\n0 0 0 G\n",
+        "3x4\nS,0,1,0\n0,1,0,0\n0,0,0,G\n",
+        "[\n    'S # ',\n    ' #  ',\n    '   G',\n]\n",
         "```\nS.#.\n.#..\n...G\n```\n",
         'desc = ["S.#.", ".#..", "...G"]',
         "[\n    'S.#.',\n    '.#..',\n    '...G',\n]\n",
@@ -75,6 +80,71 @@ def test_a_hole_is_no_short_cut_on_a_long_way(load_text):
     assert start_value(load_text("HS" + "." * 150 + "G")) == -151
 
 
+WINDING = "S" + "." * 14 + "\nH" + "#" * 13 + ".\n"
+WINDING += "{0}\n.{1}\n{0}\n{1}.\n".format("." * 15, "#" * 14) * 3 + "G" + "." * 14
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"slip": 0.2},
+        {"slip": 0.6},
+        {"slip": 0.9, "slip_to": "stay"},
+        {"slip": 0.5, "slip_to": "other"},
+        {"step_reward": -7},
+        {"slip": 0.1, "step_reward": -30, "goal_reward": -900},
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("text", [WINDING, "HHHHHHHHHH\nS........G\nHHHHHHHHHH"])
+def test_a_hole_is_no_short_cut_at_any_slip_or_step_reward(load_text, text, options):
+    world = load_text(text, **options)
+    hole = world.layout.pays(text.replace("\n", "").index("H"))
+    assert optimal_q(world)[world.acting].max(axis=1).min() > hole
+
+
+def test_a_hole_costs_a_hundred_where_that_is_enough(load_text):
+    assert load_text("S..H\n...G", slip=0.2).layout.pays(3) == -100
+    assert load_text(WINDING, hole_reward=-5).layout.pays(15) == -5
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("S  #G\n     \n     \n##   \n", ("S..#G", ".....", ".....", "##...")),
+        ("   \nS#G\n   \n", ("...", "S#G", "...")),
+        (" S# \n #G \n    ", (".S#.", ".#G.", "....")),
+        ("S   G\n#   #", ("S...G", "#...#")),
+        ("S,#,G\n,,\n", ("S#G", "...")),
+        ("  #####\n  #S G#\n\n  #####\n  \n", ("#####", "#S.G#", "#####")),
+        ("S.G\n   \n...", ("S.G", "...")),
+    ],
+)
+def test_where_spaces_are_floor_no_row_or_column_of_them_is_lost(load_text, text, rows):
+    assert load_text(text).layout.rows == rows
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ". . . +1\n. # . -1\nS . . .",
+        "_ _ _  1\n_ # _ -1\nS _ _  _",
+        "0,0,0,1.0\n0,#,0,-1.0\nS,0,0,0",
+        ";;;1,0\n;#;;−1,0\nS;;;",
+        "grid = [[' ',' ',' ',+1],\n        [' ','#',' ',-1],\n        ['S',' ',' ',' ']]",
+    ],
+)
+def test_numbers_in_a_map_are_exits(load_text, text):
+    world = load_text(text, slip=0.2)
+    assert world.layout.rows == ("...G", ".#.H", "S...")
+    assert start_value(world) == pytest.approx(0.49, abs=0.005)  # as CS188 shows its book grid
+
+
+def test_an_exit_pays_when_one_acts_in_it(load_text):
+    assert start_value(load_text("-3 S 8"), gamma=0.5) == 4
+    assert start_value(load_text("3S8", legend="3=exit,8=exit"), gamma=0.5) == 4
+
+
 def test_free_moves_are_discounted_so_that_short_ways_still_win(load_text):
     world = load_text("S..G", step_reward=0, goal_reward=1)
     assert start_value(world) == pytest.approx(0.99**2)
@@ -108,6 +178,15 @@ def test_a_legend_names_symbols_and_overrules_the_usual_ones(load_text):
         ("GS#GG", "column 4: the goal (0,3) cannot be reached"),
         ("S#SG", "column 1: no goal can be reached from the start (0,0)"),
         ("S..", "there is no goal"),
+        ("S.\n.G\n\nS.\n#G", "line 4: a second map starts here"),
+        ("S.G\n\nG.S", "line 3: a second map starts here"),
+        ("0,1\n0,0\n,\n1,0,0\n0,0,0", "line 4: a second map starts here"),
+        ("S #G\n\n#   ", "line 2: an empty line, in a map whose floor is spaces"),
+        ("5,5\nS..\n..G", "line 1: the size is given as 5 × 5, but the map is 2 × 3"),
+        ("0 0 1\n2 0 3", "unknown cell '2'. Name it with --legend"),
+        ("0 0 1\nS 0 -1", "1 may be a wall or an exit"),
+        ("-0.1 -0.1 5\nS -0.1 -0.1", "unknown cell '-0.1'"),
+        pytest.param(".\n" * 3_900_000, "limit of 100,000 lines", id="one column"),
         ("..G", "there is no start"),
         ("\n \n", "there is no map"),
         (MOVING_AI.replace("height 3", "height 4"), "says 4 rows, but 3 follow"),

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from qtui.engine.errors import InputError
 from qtui.engine.worlds.load import load_world
-from qtui.engine.worlds.q_files import read_q, write_q
+from qtui.engine.worlds.q_files import load_q, read_q, write_q
 
 LAKE, SEMINAR = load_world("lake"), load_world("seminar")
 
@@ -27,6 +27,10 @@ def frame(world, **options):
 def with_names(world):
     states = [world.state_name(state) for state in range(world.shape[0])]
     return frame(world, columns=world.action_names, index=states)
+
+
+def long_form(table):
+    return table.rename_axis("state").reset_index().melt("state", None, "action", "Q").dropna()
 
 
 def npy(array):
@@ -83,6 +87,25 @@ WRITERS = {
     "savetxt header": lambda w: savetxt(
         some_q(w)[:, ::-1], delimiter=",", header=" ".join(w.action_names[::-1])
     ),
+    "savetxt title": lambda w: savetxt(
+        some_q(w)[:, ::-1],
+        delimiter="\t",
+        header="State | "
+        + " | ".join(f"{a.title()} ({n})" for n, a in enumerate(w.action_names[::-1])),
+    ),
+    "savetxt remark": lambda w: savetxt(some_q(w), header="Q(s, a) after 500 episodes\nalpha 0.1"),
+    "numbered names": lambda w: pd.DataFrame(
+        some_q(w)[:, ::-1], columns=[f"{a} ({n})" for n, a in enumerate(w.action_names[::-1])]
+    ).to_csv(index=False),
+    "long": lambda w: long_form(with_names(w)).assign(reward=-1).iloc[::-1].to_csv(),
+    "long, numbers": lambda w: long_form(frame(w)).to_csv(index=False, sep=";", decimal=","),
+    "long, no header": lambda w: long_form(frame(w)).to_csv(index=False, header=False),
+    "long, action first": lambda w: long_form(frame(w))[["action", "state", "Q"]].to_csv(
+        index=False
+    ),
+    "long, savetxt": lambda w: savetxt(long_form(frame(w))),
+    "one column": lambda w: savetxt(some_q(w).ravel()),
+    "one line": lambda w: savetxt(some_q(w).reshape(1, -1), delimiter=","),
     "savetxt index": lambda w: savetxt(np.c_[np.arange(w.shape[0]), some_q(w)]),
 }
 
@@ -98,6 +121,30 @@ def test_a_first_row_like_a_header_is_data_if_the_table_needs_it(read):
     for header in (True, False):
         text = pd.DataFrame(q).to_csv(index=False, header=header)
         assert np.array_equal(read(text), q * LAKE.available)
+
+
+def test_a_late_decimal_comma_is_no_mark_for_thousands(read):
+    world = load_world("paper-1")
+    q = np.zeros(world.shape)
+    q[300, :2] = 1.125, 0.5
+    text = pd.DataFrame(q).to_csv(sep=";", decimal=",", float_format="%g", index=False)
+    assert np.array_equal(read(text, world), q)
+
+
+def test_cells_may_be_two_columns_or_an_unquoted_tuple(read):
+    q = some_q(LAKE)
+    for header, label in (("row,col", "{},{}"), ("state", "({}, {})")):
+        rows = [",".join([label.format(*divmod(s, 4)), *map(str, q[s])]) for s in range(16)]
+        assert np.array_equal(read("\n".join([f"{header},L,D,R,U", *rows[::-1]])), q)
+
+
+def test_the_assumed_order_of_actions_is_told_and_can_be_changed(tmp_path):
+    (path := tmp_path / "q.csv").write_text(pd.DataFrame(np.eye(48, 4)).to_csv(index=False))
+    assert "taken as up, right, down, left" in load_q(path, load_world("cliff")).note
+    world = load_world("cliff", actions="E,north,Left,d")
+    assert "taken as right, up, left, down" in load_q(path, world).note
+    path.write_text(with_names(LAKE).to_csv())
+    assert load_q(path, LAKE).note == ""
 
 
 def test_a_short_first_row_is_no_header(read):
@@ -128,15 +175,24 @@ HUGE = npy(np.zeros((16, 4))).replace(b"(16, 4), }" + b" " * 10, b"(9999999, 999
         (pd.DataFrame(np.zeros((48, 4))).to_csv(), "the table is 48 × 4"),
         (pd.DataFrame(np.zeros((16, 3))).to_csv(), "the table is 16 × 3"),
         (pd.DataFrame(np.zeros((16, 3))).to_csv(header=False), "the table is 16 × 3"),
+        ("0," * 3_000_000, "Write one row a line"),
+        ("0,0,0,0\n" * 500_000, "the table is 500,000 × 4"),
+        ("0\t0\t0\t1,125\n" * 16, "1,125 may mean 1.125 or 1125"),
+        ("state,action,q\n0,up,1\n0,up,2\n", "line 3: a second row for state '(0,0)'"),
+        ("state,action,q\n0,left,1\n0,up,2\n", "state '(0,0)', action 'down' is missing"),
+        ("state,action,q\n0,left,1\n0,jump,2\n", "unknown action 'jump'"),
         ("", "the table is 0 × 0"),
         (npy(np.full((16, 4), np.inf)), "state '(0,0)', action 'left' is infinite"),
         (
             "0,0,0,0\n0,0,nan,0\n" * 8,
-            "line 2, column 3: the value of state '(0,1)', action 'right'",
+            "line 2: the value of state '(0,1)', action 'right'",
         ),
         ("0,0,0,0\n0,0,0\n" + "0,0,0,0\n" * 14, "line 2: 3 fields, but most rows have 4"),
         ("left,down,rihgt,up\n" + "0,0,0,0\n" * 16, "but not 'right'"),
-        (frame(LAKE, index=[0] * 16).to_csv(), "line 3: a second row for state '(0,0)'"),
+        (
+            frame(LAKE, index=[0] * 16).to_csv(),
+            "line 17: a second row for state '(0,0)', after line 2",
+        ),
         (npy(np.array({0: 1})), "pickled objects"),
         (pickle.dumps([1]), "a pickle"),
         (npy(np.full((16, 4), "a")), "not real numbers"),

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from world_facts import dynamics, start_value
 
 from qtui.engine.errors import InputError
-from qtui.engine.worlds.build import build_world
+from qtui.engine.worlds.build import build_successor, build_world
 from qtui.engine.worlds.definition import CellReward, Definition, Grid, NamedOutcome
 from qtui.engine.worlds.load import BUILT_IN, load_world
 from qtui.engine.worlds.toml_files import from_toml, to_toml
@@ -95,6 +95,55 @@ def test_a_cell_is_its_row_then_its_column_in_an_oblong_grid(load_text):
     assert start_value(load_text(text, "w.toml")) == -7 - 1 - 1
 
 
+def test_a_goal_that_is_acted_in_pays_its_own_reward_once(load_text):
+    text = """[grid]\nrows = ["GSG"]\nstep_reward = 0\nact_in_goal = true\ngoal_reward = 10
+    cell_rewards = [{ cell = [0, 0], reward = -3 }, { cell = [0, 2], reward = 8 }]"""
+    world = load_text(text, "w.toml")
+    assert dynamics(world, 1, 3) == {(0, 0, False): 1}
+    assert dynamics(world, 0, 2) == {(0, -3, True): 1}
+    assert start_value(world, gamma=0.5) == 4
+
+
+def test_a_diagonal_slips_at_right_angles_and_staying_never_does(load_text):
+    text = '[grid]\nrows = ["...", ".S.", "..G"]\nactions = ["NE", "stay"]\nslip = 0.5'
+    world = load_text(text, "w.toml")
+    assert dynamics(world, 4, 0) == {(2, -1, False): 0.5, (0, -1, False): 0.25, (8, -1, True): 0.25}
+    assert dynamics(world, 4, 1) == {(4, -1, False): 1}
+    assert len(dynamics(load_text(text, "w.toml", slip_to="other"), 4, 0)) == 8
+
+
+def test_changes_add_up_and_keep_the_options(load_text):
+    changes = (
+        '[[changes]]\nafter = 5\nstep_reward = -3\n[[changes]]\nafter = 9\nrows = ["S#", ".G"]'
+    )
+    world = load_text(GRID + changes, "w.toml", goal_reward=0, start="1,0")
+    assert [dynamics(world.at(n), 0, 1) for n in (4, 5, 9)] == [
+        {(1, -1, False): 1},
+        {(1, -3, False): 1},
+        {(0, -3, False): 1},
+    ]
+    assert dynamics(world.at(9), 1, 2) == {(3, 0, True): 1}  # out of the new wall
+    assert world.at(9).starts[2] == 1 and world.at(9).state_count == 4
+
+
+def test_named_states_can_change_too(load_text):
+    change = '[[changes]]\nafter = 2\nstates.a.go = { to = "end", reward = 7 }'
+    world = load_text(FROM_A + change, "w.toml")
+    assert (start_value(world), start_value(world.at(2))) == (0, 7)
+    assert from_toml(to_toml(world.definition), "w.toml") == world.definition
+
+
+def test_an_edited_grid_keeps_the_moves_of_every_cell_that_had_them():
+    before = build_world("w", Definition(grid=Grid(("S.G", ".#."))))
+    after = build_successor(before, Definition(grid=Grid(("S#G", "..."))))
+    assert after.acting.tolist() == [True, True, False, True, True, True]
+    with pytest.raises(InputError, match="same size"):
+        build_successor(before, Definition(grid=Grid(("SG",))))
+
+
+CHANGE = "[[changes]]\nafter = 3\n"
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -116,6 +165,19 @@ def test_a_cell_is_its_row_then_its_column_in_an_oblong_grid(load_text):
         ('start = "a"\n' + GRID, "start: only for [states]"),
         ('[grid]\nrows = ["S.", "G"]', "grid.rows: row 1 has 1 cells, but row 0 has 2"),
         ('[grid]\nrows = ["S?G"]', "grid.rows: unknown cell '?' at (0,1)"),
+        (GRID + CHANGE, "after step 3: it changes nothing"),
+        (GRID + CHANGE + 'rows = ["SG"]', "must keep its size of 2 rows and 2 columns"),
+        (GRID + CHANGE + 'rows = ["S#", "#G"]', "after step 3: the goal (1,1) cannot be reached"),
+        (GRID + CHANGE + "slipp = 1", "changes[0]: unknown key 'slipp'"),
+        (GRID + (CHANGE + "slip = 0.1\n") * 2, "each must come after a later step"),
+        (FROM_A + CHANGE + "slip = 0.1", "slip: only for a world of [grid]"),
+        (FROM_A + CHANGE + 'states.a.x = { to = "a" }', "after step 3: unknown action 'x'"),
+        (FROM_A + CHANGE + "states.a.go = { to = 1 }", "changes[0].states.to: expected text"),
+        (FROM_A + '[picture]\nkind = "chian"', "Did you mean 'chain'?"),
+        (FROM_A + '[picture]\nkind = "chain"\norder = ["a"]', "'end' is missing"),
+        (GRID + "gusts = 1", "grid.gusts: no column is windy"),
+        (GRID + 'hole_reward = "big"', "grid.hole_reward: unknown name 'big'"),
+        ("[gambler]\nwin = 2", "gambler.win: expected a number <= 1"),
         ("[grid]\nrows = []", "grid.rows: the grid has no cells"),
         ('start = "b"\n[states."\\u001b[2J"]', r"Choose from: \x1b[2J"),
         (STATES, "start: 'end' has no actions"),

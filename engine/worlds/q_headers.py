@@ -1,0 +1,72 @@
+"""What the headings and row labels of a Q-table stand for."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from qtui.engine.arrays import Ints
+from qtui.engine.errors import InputError
+from qtui.engine.separated import as_text
+from qtui.engine.worlds.moves import move_named
+from qtui.engine.worlds.world import World
+
+INDEX_TITLES = ("state", "s", "cell", "index", "unnamed: 0", "")  # the first found is used
+
+
+def action_named(heading: str, world: World) -> int | None:
+    """The action in a heading such as Up, north, Q(s,up) or "Left (0)"."""
+    bare = re.sub(r"^(q\W(s,)?|(q|action)_|action\W)\s*|\(\d+\)$", "", heading.lower()).strip(
+        " :)]"
+    )
+    for names in (world.action_names, list(map(as_text, world.action_names))):
+        if heading in names:
+            return names.index(heading)
+    lowered = [name.lower() for name in world.action_names]
+    return next((lowered.index(n) for n in (bare, move_named(bare)) if n and n in lowered), None)
+
+
+def action_columns(header: Sequence[str], world: World) -> tuple[dict[int, int], bool]:
+    """The action in each column, if the header tells, and whether it does so by their names."""
+    count, needed = world.shape[1], set(world.available.any(axis=0).nonzero()[0].tolist())
+    # The last wins, since a column "s" of states stands before a column "S" for south.
+    named = {a: n for n, name in enumerate(header) if (a := action_named(name, world)) is not None}
+    ends = [re.fullmatch(r"(?!unnamed)\D*(\d{1,9})\W?", name.lower()) for name in header]
+    numbered = sorted((int(end[1]), column) for column, end in enumerate(ends) if end)
+    if needed <= named.keys() and len(numbered) <= count:
+        return {column: action for action, column in named.items()}, True
+    if [number for number, _ in numbered] in (list(range(count)), list(range(1, count + 1))):
+        return {column: action for action, (_, column) in enumerate(numbered)}, False
+    if len(named) > 1 and sum(map(bool, header)) >= count and not numbered:
+        missing = world.action_names[min(needed - named.keys())]
+        raise InputError(f"the header names some actions, but not {missing!r}. Name them all")
+    return {}, False
+
+
+def actions_in(labels: Sequence[str], world: World) -> tuple[Ints, bool]:
+    """The actions in a column of them, and whether it gives their names."""
+    named = {label: action_named(label, world) for label in set(labels)}
+    if None in named.values() and (numbers := numbers_in(labels, "action")):
+        return np.array([world.find_action(str(number)) for number in numbers]), False
+    found = {label: world.find_action(label) if a is None else a for label, a in named.items()}
+    return np.array([found[label] for label in labels], int), True
+
+
+def header_in_comment(comment: str, width: int, world: World) -> list[str]:
+    """NumPy writes a header as a comment, with any separator. It must name every action."""
+    words = re.findall(r"[^#\s,;|]+", comment)[:1000]
+    names = [word for word in words if action_named(word, world) is not None]
+    if len({action_named(name, world) for name in names}) < world.shape[1]:
+        return []
+    if len(words) == width:
+        return words
+    return [""] * (width - world.shape[1]) + names[-world.shape[1] :]
+
+
+def numbers_in(labels: Sequence[str], prefix: str) -> list[int] | None:
+    """Labels that are all whole numbers, also as s3 or as savetxt writes them."""
+    form = re.compile(rf"(?:{prefix[0]}|{prefix})?[ _]?(\d{{1,9}}(?:[.,]\d*)?(?:e\+0\d)?)", re.I)
+    found = [form.fullmatch(label) for label in labels]
+    values = [float(number[1].replace(",", ".")) for number in found if number]
+    whole = len(values) == len(labels) and all(map(float.is_integer, values))
+    return list(map(int, values)) if whole else None
