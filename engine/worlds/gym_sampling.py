@@ -75,7 +75,7 @@ def _towards_goals(world: World) -> Ints:
     far = distances(world.goals, nexts[possible], np.nonzero(possible)[0])
     far[far == UNREACHED] = 2 * far.max() + 2
     expected: Floats = np.where(world.available, (chances * far[nexts]).sum(axis=2), np.inf)
-    return expected.argmin(axis=1)
+    return np.asarray(expected.argmin(axis=1))
 
 
 def _results(world: World, state: int, action: int) -> dict[Result, float]:

@@ -28,7 +28,7 @@ def action_named(heading: str, world: World) -> int | None:
 
 def action_columns(header: Sequence[str], world: World) -> tuple[dict[int, int], bool]:
     """The action in each column, if the header tells, and whether it does so by their names."""
-    count, needed = world.shape[1], set(world.available.any(axis=0).nonzero()[0].tolist())
+    count, needed = world.shape[1], set(np.flatnonzero(world.available.any(axis=0)).tolist())
     # The last wins, since a column "s" of states stands before a column "S" for south.
     named = {a: n for n, name in enumerate(header) if (a := action_named(name, world)) is not None}
     ends = [re.fullmatch(r"(?!unnamed)\D*(\d{1,9})\W?", name.lower()) for name in header]

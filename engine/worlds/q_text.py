@@ -75,7 +75,7 @@ def wrong_shape(source: str, shape: tuple[int, ...], world: World) -> InputError
 
 def _header_and_rows(table: Separated, world: World) -> tuple[list[str], list[Row]]:
     """The header, which may be empty, and rows that all have the same width."""
-    rows = []
+    rows: list[Row] = []
     for line, fields in table:
         short = len(fields) < table.width - (not rows) and any(fields)
         if short or any(fields[table.width :]):
@@ -91,8 +91,8 @@ def _header_and_rows(table: Separated, world: World) -> tuple[list[str], list[Ro
     for _, fields in rows:
         if any(fields[width:]):
             width = max(n + 1 for n, field in enumerate(fields) if field)
-    for line in table.preamble:
-        header = header or header_in_comment(line, width, world)
+    for comment in table.preamble:
+        header = header or header_in_comment(comment, width, world)
     for _, fields in rows:
         fields[width:] = [""] * (width - len(fields))
     return header, rows
@@ -145,7 +145,7 @@ def _states(table: Separated, rows: list[Row], titles: list[str], world: World) 
         from_one = set(states) == set(range(1, world.shape[0] + 1))  # as R and MATLAB count
         if max(states) - from_one >= world.shape[0]:
             raise wrong_shape(table.source, (max(states) + 1, world.shape[1]), world)
-        return np.array(states) - from_one
+        return np.array([state - from_one for state in states])
     for (line, _), label in zip(rows, labels, strict=True):
         if label not in names:
             with located(f"{table.source}, line {line}"):

@@ -128,13 +128,11 @@ def _read_keyword_lines(text: str, source: str) -> Definition:
                 said[keyword] = values
     going_on = {pair: each for pair, each in listed.items() if pair[0] not in said.get("end", ())}
     definition = _definition(going_on, source)
-    with located(source):
-        settings = {"gamma": _number(read, "discount", text) for text in said.get("discount", ())}
-    return replace(
-        definition,
-        start=next(iter(said.get("start", ())), definition.start),
-        settings=definition.settings | settings,
-    )
+    if said.get("discount"):
+        with located(source):
+            gamma = _number(read, "discount", said["discount"][0])
+        definition = replace(definition, settings={"gamma": gamma})
+    return replace(definition, start=said["start"][0]) if said.get("start") else definition
 
 
 def _name(row: dict[str, str], column: str) -> str:
