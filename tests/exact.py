@@ -7,13 +7,21 @@ from itertools import product
 import numpy as np
 from scipy.sparse.csgraph import shortest_path
 
-as_fractions = np.vectorize(lambda x: Fraction(x).limit_denominator(10_000), otypes=[object])
+
+def _as_meant(number):
+    """A simple fraction if the float is the nearest to one, or else the decimal that it prints."""
+    simple = Fraction(number).limit_denominator(10_000)
+    return simple if math.isclose(simple, number, rel_tol=1e-15) else Fraction(repr(float(number)))
+
+
+as_fractions = np.vectorize(_as_meant, otypes=[object])
 
 
 def dense(world, number=np.asarray):
     """The chances of going on, [state, action, next state], and the mean rewards."""
     outcomes = world.outcomes
     probability = number(outcomes["probability"])
+    probability = probability / np.where(world.available, probability.sum(axis=2), 1)[:, :, None]
     moves = np.zeros((*world.shape, world.shape[0]), probability.dtype)
     for at in zip(*np.nonzero(~outcomes["terminated"]), strict=True):
         moves[at[0], at[1], outcomes["next_state"][at]] += probability[at]

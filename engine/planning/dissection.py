@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from qtui.engine.arrays import Ints
 from qtui.engine.planning.tiered import Tiered
@@ -18,8 +19,9 @@ UNSEEN, PLACED = -1, -2
 @dataclass(frozen=True, eq=False)
 class Dissection:
     states: int
-    tails: Ints
-    heads: Ints
+    actions: int
+    pairs: NDArray[np.int32]  # the edges, as a `Model` has them
+    heads: NDArray[np.int32]
 
     @property
     def order(self) -> Ints:
@@ -33,7 +35,7 @@ class Dissection:
 
     @cached_property
     def _cuts(self) -> tuple[Ints, float]:
-        links = _distinct(self.tails * self.states + self.heads)
+        links = _distinct(self.pairs.astype(np.int64) // self.actions * self.states + self.heads)
         tails, heads = np.divmod(links, self.states)
         links = _distinct(np.concatenate([links, heads * self.states + tails]))
         tails, heads = np.divmod(links, self.states)

@@ -16,7 +16,7 @@ from qtui.engine.planning.induction import capped_values
 from qtui.engine.planning.model import Model, PackedRows
 from qtui.engine.planning.tiered import Tiered
 
-BREAK_EVEN = 1e-12  # a loop gains if its net reward is above this share of its gross
+BREAK_EVEN = 1e-14  # a loop gains if its net reward is above this share of its gross
 TANGLED = 2000  # sweeps: where elimination costs more than this, as on no grid, try them first
 
 
@@ -34,10 +34,11 @@ def chain_values(chain: Model, gamma: float) -> Floats:
         if settled and too:
             return gains + costs
 
-    ending = (1 - gamma) + gamma * chain.ending.ravel()  # discounting is a chance of ending
+    ending = chain.leak(gamma).ravel()
     values = np.empty(len(order))
-    operations = 20 * work + 30 * chain.size
-    _eliminate(chain.rows(), gamma, ending, order, rank, values, operations=operations)
+    share = len(chain.heads) / max(1, len(chain.dissection.heads))  # of the world's edges
+    operations = 10 * share * work + 30 * chain.size
+    _eliminate(chain.rows, gamma, ending, order, rank, values, operations=operations)
     return values[rank]
 
 

@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from qtui.engine.arrays import Floats
+from qtui.engine.arrays import Bools, Floats
 from qtui.engine.planning.elimination import chain_values
 from qtui.engine.planning.induction import capped_values
-from qtui.engine.planning.iteration import best_with_stopping
+from qtui.engine.planning.iteration import STOP, improve
+from qtui.engine.planning.marching import march
 from qtui.engine.planning.model import Model, best_values, model_of
+from qtui.engine.worlds.graph import UNREACHED, distances
 from qtui.engine.worlds.world import World
 
 
@@ -24,6 +26,15 @@ def evaluate(world: World, policy: Floats, gamma: float) -> Floats:
     average +inf, and any other −inf. A state that may come to both infinities is NaN.
     """
     return chain_values(model_of(world).following(policy), float(gamma))
+
+
+def visited_by(world: World, policy: Floats) -> Bools:
+    """The states that an episode can come to under a policy."""
+    model = model_of(world)
+    edges = model.edges_of(policy > 0)
+    return np.asarray(
+        distances(world.starts > 0, model.tails[edges], model.heads[edges]) != UNREACHED
+    )
 
 
 def start_value(world: World, values: Floats) -> float:
@@ -61,5 +72,7 @@ def _scoring_goals(world: World) -> Model:
 
 def _best_chance(world: World, model: Model, limit: int | None) -> float:
     if limit is None:
-        return min(start_value(world, best_with_stopping(model)), 1.0)
+        order = march(model, 1.0).order
+        values, _ = improve(model, 1.0, np.full(len(order), STOP), order)
+        return min(start_value(world, values), 1.0)
     return min(_capped(world, model, limit), 1.0)

@@ -12,7 +12,7 @@ from qtui.engine.planning.tiered import Tiered
 def capped_values(model: Model, gamma: float, cap: int) -> tuple[Floats, bool]:
     """The best return within `cap` steps, and whether more steps would change nothing."""
     values, spare = np.zeros((2, len(model.rewards)))
-    settled = _induct(model.rows(), gamma, int(cap), values, spare, operations=cap * model.size)
+    settled = _induct(model.rows, gamma, int(cap), values, spare, operations=cap * model.size)
     return values, settled
 
 

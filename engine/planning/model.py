@@ -13,9 +13,11 @@ from qtui.engine.worlds.world import World
 
 EPSILON = float(np.finfo(float).eps)
 
+OUTCOMES_AT_ONCE = 2**17  # while building: few enough to stay in the processor's cache
+
+Indices = NDArray[np.uint32]  # unsigned, which spares compiled code a check at each use
 # A model packed for a loop: each pair's first edge, the heads, the chances and the rewards.
-# Indices are unsigned, which spares compiled code a check at each use.
-PackedRows = tuple[NDArray[np.uint64], NDArray[np.uint64], Floats, Floats]
+PackedRows = tuple[Indices, Indices, Floats, Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,10 +27,12 @@ class Model:
     """
 
     rewards: Floats  # states × actions; −inf where an action is not available
+    gross: Floats  # the mean size of the world's rewards, before gains and costs cancel
     ending: Floats  # states × actions: the chance that the episode ends on this step
-    pairs: Ints
-    heads: Ints  # the next state
+    pairs: NDArray[np.int32]
+    heads: NDArray[np.int32]  # the next state
     chances: Floats
+    precision: float  # the most that rounding adds to a backup, as a share of its terms
     dissection: Dissection  # shared by every model derived from the same world
 
     @property
@@ -39,7 +43,7 @@ class Model:
     @cached_property
     def tails(self) -> Ints:
         """The state that each edge leaves."""
-        return np.asarray(self.pairs // self.rewards.shape[1])
+        return self.pairs.astype(np.int64) // self.rewards.shape[1]
 
     @cached_property
     def available(self) -> Bools:
@@ -50,22 +54,34 @@ class Model:
         """The states that offer an action."""
         return np.asarray(self.available.any(axis=1))
 
-    def rows(self, order: Ints | None = None) -> PackedRows:
-        """Pack the model, or these states in this order: a loop runs fastest straight through."""
-        counts = np.bincount(self.pairs, minlength=self.rewards.size)
-        heads, chances, rewards = self.heads, self.chances, self.rewards
-        if order is not None:
-            edges = _runs(counts.reshape(rewards.shape).sum(axis=1), order)
-            counts = counts.reshape(rewards.shape)[order]
-            heads, chances, rewards = heads[edges], chances[edges], rewards[order]
-        first_edge = np.zeros(counts.size + 1, np.int64)
-        counts.cumsum(out=first_edge[1:])
-        return first_edge.view(np.uint64), heads.view(np.uint64), chances, rewards.ravel()
+    @cached_property
+    def rows(self) -> PackedRows:
+        pairs = np.arange(self.rewards.size + 1, dtype=np.int32)
+        first_edge = self.pairs.searchsorted(pairs).astype(np.uint32)
+        return first_edge, self.heads.view(np.uint32), self.chances, self.rewards.ravel()
+
+    def mean(self, by_edge: Floats | Ints) -> Floats:
+        """Each pair's mean of a number on its edges, with 0 for an end."""
+        return self._sums(self.chances * by_edge)
 
     def expect(self, values: Floats | Ints) -> Floats:
         """The mean value of each pair's next state, with 0 for an end."""
-        sums = np.bincount(self.pairs, self.chances * values[self.heads], self.rewards.size)
-        return sums.reshape(self.rewards.shape).astype(float, copy=False)
+        terms = values.astype(float, copy=False)[self.heads]
+        terms *= self.chances
+        return self._sums(terms)
+
+    def _sums(self, by_edge: Floats) -> Floats:
+        sums = np.zeros(self.rewards.shape)
+        np.add.at(sums.ravel(), self.pairs, by_edge)
+        return sums
+
+    def leak(self, gamma: float) -> Floats:
+        """Each pair's chance of ending, where discounting counts as one more way to end."""
+        return (1 - gamma) + gamma * self.ending
+
+    def taken(self, actions: Ints) -> Bools:
+        """The pairs of one action for each state."""
+        return np.asarray(np.equal.outer(actions, np.arange(self.rewards.shape[1])))
 
     def backup(self, values: Floats, gamma: float) -> Floats:
         """Bellman's equation: the Q-table, if the next states were worth `values`."""
@@ -99,20 +115,17 @@ class Model:
         taken = chances.nonzero()[0]
         rewards = policy * np.where(policy > 0, self.rewards, 0.0)
         ending = (policy * self.ending).sum(axis=1) + ~policy.any(axis=1)
+        gross = np.abs(rewards).sum(axis=1, keepdims=True)
         return Model(
-            net(rewards.sum(axis=1), np.abs(rewards).sum(axis=1))[:, None],
+            net(rewards.sum(axis=1, keepdims=True), gross),
+            gross,
             ending[:, None],
-            self.tails[taken],
+            self.pairs[taken] // self.rewards.shape[1],
             self.heads[taken],
             chances[taken],
+            self.precision,
             self.dissection,
         )
-
-
-def _runs(lengths: Ints, order: Ints) -> Ints:
-    """The indices that put consecutive runs of these lengths in another order."""
-    ends, wanted = lengths.cumsum()[order], lengths[order]
-    return np.asarray(np.repeat(ends - wanted.cumsum(), wanted) + np.arange(wanted.sum()))
 
 
 def net(total: Floats, gross: Floats) -> Floats:
@@ -137,25 +150,31 @@ def model_of(world: World) -> Model:
 
 def _build_model(world: World) -> Model:
     states, actions, width = world.outcomes.shape
-    # Rescale what rounding left a little off 1, which at γ = 1 would leak or compound.
-    totals = np.where(world.available, np.einsum("sao->sa", world.outcomes["probability"]), 1.0)
-    probability = world.outcomes["probability"] / totals[:, :, None]
-    paid = probability * world.outcomes["reward"]
-    rewards = net(np.einsum("sao->sa", paid), np.einsum("sao->sa", np.abs(paid)))
-    next_states = world.outcomes["next_state"].astype(np.int64)
-    ends = world.outcomes["terminated"] | ~world.acting[next_states]
+    rewards, gross, ending = np.empty((3, states, actions))
+    pairs, heads = np.empty((2, world.outcomes.size), np.int32)  # what stays unused costs nothing
+    chances, edges = np.empty(world.outcomes.size), 0
+    at_once = max(1, OUTCOMES_AT_ONCE // (actions * width))
+    for first in range(0, states, at_once):
+        part = slice(first, first + at_once)
+        outcomes, available = world.outcomes[part], world.available[part]
+        # Rescale what rounding left a little off 1, which at γ = 1 would leak or compound.
+        totals = np.where(available, np.einsum("sao->sa", outcomes["probability"]), 1.0)
+        probability = outcomes["probability"] / totals[:, :, None]
+        paid = probability * outcomes["reward"]
+        gross[part] = np.einsum("sao->sa", np.abs(paid))
+        rewards[part] = np.where(available, net(np.einsum("sao->sa", paid), gross[part]), -np.inf)
+        next_states = outcomes["next_state"].astype(np.int64)
+        ends = outcomes["terminated"] | ~world.acting[next_states]
+        ending[part] = np.einsum("sao->sa", probability * ends)
 
-    # Outcomes of one pair that lead to the same state become one edge.
-    goes_on = np.flatnonzero((probability > 0) & ~ends)
-    keys = goes_on // width * states + next_states.ravel()[goes_on]
-    by_key = np.argsort(keys, kind="stable")
-    firsts = np.flatnonzero(np.diff(keys[by_key], prepend=-1) > 0)
-    pairs, heads = np.divmod(keys[by_key[firsts]], states)
-    return Model(
-        np.where(world.available, rewards, -np.inf),
-        np.einsum("sao->sa", probability * ends),
-        pairs,
-        heads,
-        np.add.reduceat(probability.ravel()[goes_on[by_key]], firsts),
-        Dissection(states, pairs // actions, heads),
-    )
+        # Outcomes of one pair that lead to the same state become one edge.
+        goes_on = np.flatnonzero((probability > 0) & ~ends)
+        keys = (first * actions + goes_on // width) * states + next_states.ravel()[goes_on]
+        by_key = np.argsort(keys, kind="stable")
+        firsts = np.flatnonzero(np.diff(keys[by_key], prepend=-1) > 0)
+        new, edges = slice(edges, edges + len(firsts)), edges + len(firsts)
+        pairs[new], heads[new] = np.divmod(keys[by_key[firsts]], states)
+        chances[new] = np.add.reduceat(probability.ravel()[goes_on[by_key]], firsts)
+    pairs, heads, chances = pairs[:edges], heads[:edges], chances[:edges]
+    dissection = Dissection(states, actions, pairs, heads)
+    return Model(rewards, gross, ending, pairs, heads, chances, (width + 8) * EPSILON, dissection)

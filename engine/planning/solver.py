@@ -1,17 +1,12 @@
 """Q*, V* and all optimal actions, with a bound on their error.
 
-There is one method for every world: policy iteration, in rounds of Gauss-Seidel sweeps
-outward from the ends and one exact evaluation. Sweeps alone settle most worlds, but crawl
-where episodes are long; evaluation alone takes many rounds on a wide grid. Each round gives
-the two about equal time. Both are plain loops, which small worlds run as Python and large
-ones compiled (see `tiered`). No BLAS is involved, so threads cannot change a result.
-
 At γ = 1 the world's graph is read first. A state on a loop that pays nothing may stay there
 for 0. A state that cannot be sure of an end or of such a loop is worth −inf. A
 cycle whose rewards and costs cancel has no total, so going round it for ever counts as −inf
-too; where an optimal action lies on one, the error bound is infinite.
+too. It cancels if what is left is no more than rounding: about 1e−14 of its own rewards.
 """
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -20,16 +15,18 @@ import numpy as np
 from qtui.engine.arrays import Bools, Floats, Ints
 from qtui.engine.errors import InputError, located
 from qtui.engine.options import Number
-from qtui.engine.planning.bounds import error_bound
-from qtui.engine.planning.evaluation import evaluate, greedy_policy, start_value
-from qtui.engine.planning.iteration import STOP, improve
-from qtui.engine.planning.model import EPSILON, Model, model_of
-from qtui.engine.planning.structure import loops, nearest_first, safe_pairs, steps_to_end
+from qtui.engine.planning.elimination import chain_values
+from qtui.engine.planning.evaluation import evaluate, greedy_policy, start_value, visited_by
+from qtui.engine.planning.iteration import STOP
+from qtui.engine.planning.marching import Guess, march
+from qtui.engine.planning.model import Model, model_of
+from qtui.engine.planning.optimum import WIDEST_TIE, UnboundedError, optimise
+from qtui.engine.planning.structure import loops, safe_pairs
 from qtui.engine.planning.sweeps import state_values
-from qtui.engine.worlds.graph import UNREACHED, distances
 from qtui.engine.worlds.world import World
 
-WIDEST_TIE = 1e-9  # as a share of the values, however loose the error bound
+__all__ = ["WIDEST_TIE", "GreedyScore", "Solution", "is_optimal", "score_greedy", "solve"]
+
 MOST_NAMED = 8
 
 
@@ -53,9 +50,10 @@ class Solution:
 class GreedyScore(NamedTuple):
     """How the greedy policy of a Q-table does, beside the solution."""
 
-    value: float  # its expected return from the start
-    optimal: bool
+    value: float  # its expected return from the start; NaN if it may meet an undefined state
+    optimal: bool  # from the starts
     wrong: Bools  # the states in which it may take an action that is not optimal
+    undefined: Bools  # the states with a value that is NaN, and so with no greedy action
 
 
 def solve(world: World, gamma: float | None = None) -> Solution:
@@ -64,50 +62,62 @@ def solve(world: World, gamma: float | None = None) -> Solution:
     if not 0 <= gamma <= 1:
         raise InputError(f"gamma must be from 0 to 1, not {gamma:g}")
     model = model_of(world)
-    steps = steps_to_end(model, model.available)
-    endless, order = steps == UNREACHED, nearest_first(steps)
-
-    free, labels = loops(model, (model.rewards == 0) & (gamma == 1))
-    stops = np.asarray(free.any(axis=1) | ~model.acting)
-    safe, doomed = model.available, np.zeros_like(endless)
-    if gamma == 1 and endless.any():
-        safe, steps = safe_pairs(model, stops)
-        doomed = steps == UNREACHED
-
-    # Doomed states are solved too, apart and free to stop, in case a cycle of theirs gains.
-    policy = np.where(stops | doomed, STOP, _towards_end(model, safe, steps))
-    values, policy = improve(model.only(safe | doomed[:, None]), gamma, policy, order)
-    if not np.isfinite(values).all():
-        raise _unbounded(world, gamma, values, policy)
-
-    values[doomed] = 0.0
-    rounding = _rounding(world, values)
-    bound = error_bound(model.only(safe), gamma, values, rounding, free, labels)
-    q = np.where(safe, model.backup(values, gamma), -np.inf)
+    guess = march(model, gamma)
+    endless = model.acting & (guess.policy == STOP)
+    stops = loops(model, (model.rewards == 0) & (gamma == 1))[0].any(axis=1)
+    try:
+        if gamma == 1 and endless.any():
+            safe = safe_pairs(model, stops)
+            _refuse_gains(model.only(model.available & ~safe.any(axis=1)[:, None]), guess.order)
+            model = model.only(safe)
+            guess = march(model, gamma, stops)
+        elif endless.any():
+            guess.policy[endless] = model.rewards[endless].argmax(axis=1)
+        guess.policy[stops] = STOP
+        q, optimal, bound = optimise(model, gamma, guess)
+    except UnboundedError as error:
+        raise _unbounded(world, gamma, error.values, error.policy) from None
     values = state_values(world, q)
-    optimal = model.available & (q >= (values - _tie_width(model, values, bound))[:, None])
+    optimal |= world.available & (q == values[:, None])
     return Solution(q, values, optimal, start_value(world, values), bound, endless, gamma)
 
 
 def score_greedy(world: World, q: Floats, solution: Solution) -> GreedyScore:
     policy = greedy_policy(world, q)
-    value = start_value(world, evaluate(world, policy, solution.gamma))
-    wrong = ((policy > 0) & ~solution.optimal).any(axis=1) & world.live
-    return GreedyScore(value, is_optimal(world, policy, solution), wrong)
+    undefined = (world.reachable_pairs & np.isnan(q)).any(axis=1)
+    wrong = ((policy > 0) & ~solution.optimal).any(axis=1) & world.live & ~undefined
+    visited = visited_by(world, policy)
+    if (undefined & visited).any():
+        return GreedyScore(math.nan, False, wrong, undefined)
+    values = evaluate(world, policy, solution.gamma)
+    optimal = (
+        not (wrong & visited).any()
+        and not falls_short(world, policy, values, solution)[visited].any()
+    )
+    return GreedyScore(start_value(world, values), optimal, wrong, undefined)
 
 
 def is_optimal(world: World, policy: Floats, solution: Solution) -> bool:
     """Whether a policy is optimal from the starts, whatever it does where it never goes."""
-    chain = model_of(world).following(policy)
-    visited = distances(world.starts > 0, chain.tails, chain.heads) != UNREACHED
+    visited = visited_by(world, policy)
     if ((policy > 0) & ~solution.optimal)[visited].any():
         return False
-    if solution.gamma < 1:
-        return True
-    # Undiscounted, each action can be optimal and the policy still go round for ever.
-    best = solution.values[visited]
-    slack = WIDEST_TIE * np.abs(best).max(initial=0.0, where=best > -np.inf)
-    return bool((evaluate(world, policy, 1)[visited] >= best - slack).all())
+    values = evaluate(world, policy, solution.gamma)
+    return not falls_short(world, policy, values, solution)[visited].any()
+
+
+def falls_short(world: World, policy: Floats, values: Floats, solution: Solution) -> Bools:
+    """Where a policy's values are below V*, by more than a trace of what it is paid on the way.
+
+    Undiscounted, each action can be optimal and the policy still go round for ever.
+    """
+    with np.errstate(invalid="ignore"):
+        short = ~(values >= solution.values - WIDEST_TIE * np.abs(solution.values))
+    if short.any():
+        model = model_of(world)
+        gross = chain_values(model.paying(model.gross).following(policy), solution.gamma)
+        short &= ~(values + WIDEST_TIE * np.nan_to_num(gross, posinf=0) >= solution.values)
+    return short
 
 
 def _own_gamma(world: World) -> float:
@@ -115,31 +125,15 @@ def _own_gamma(world: World) -> float:
         return Number(0, 1).parse(str(world.defaults.get("gamma", 1)))
 
 
-def _towards_end(model: Model, safe: Bools, steps: Ints) -> Ints:
-    """A first policy, sure to end because each of its actions may get nearer."""
-    nearer = model.pairs_with(steps[model.heads] < steps[model.tails]) | (model.ending > 0)
-    remaining = model.expect(steps + 1) + ~nearer * (len(steps) + 1)
-    return np.asarray(np.where(safe, remaining, np.inf).argmin(axis=1))
-
-
-def _rounding(world: World, values: Floats) -> float:
-    """The most that floating point can put into one backup of these values."""
-    largest = np.abs(world.outcomes["reward"]).max() + np.abs(values).max()
-    return float((world.outcomes.shape[2] + 8) * EPSILON * largest)
-
-
-def _tie_width(model: Model, values: Floats, bound: float) -> Floats:
-    """How far below the best an action's value may be, and the action still be optimal."""
-    rewards, sizes = model.rewards[model.available], np.abs(np.nan_to_num(values, neginf=0))
-    # Unless rewards and costs can cancel, a value has all its digits however tiny γ makes it.
-    if (rewards < 0).any() and (rewards > 0).any():
-        sizes[:] = sizes.max()
-    return np.minimum(2 * bound, WIDEST_TIE * sizes)
+def _refuse_gains(doomed: Model, order: Ints) -> None:
+    """States that cannot be sure of an end are worth −inf, unless a cycle of theirs gains."""
+    if (doomed.rewards > 0).any():
+        optimise(doomed, 1.0, Guess(order, np.full(len(order), STOP), np.zeros(len(order))))
 
 
 def _unbounded(world: World, gamma: float, values: Floats, policy: Ints) -> InputError:
-    taken = np.equal.outer(policy, np.arange(world.shape[1]))
-    inside, labels = loops(model_of(world), taken & (values == np.inf)[:, None])
+    model = model_of(world)
+    inside, labels = loops(model, model.taken(policy) & (values == np.inf)[:, None])
     if gamma < 1 or not inside.any():
         return InputError(f"{world.name}: the values are too large to compute. Use smaller rewards")
     cycle = np.flatnonzero(labels == labels[inside.any(axis=1).argmax()])

@@ -14,19 +14,14 @@ def steps_to_end(model: Model, allowed: Bools, stops: Bools | bool = False) -> I
     return distances(np.asarray(last), model.heads[edges], model.tails[edges])
 
 
-def nearest_first(steps: Ints) -> Ints:
-    """The states in order of their steps to an end."""
-    return np.argsort(np.where(steps == UNREACHED, len(steps), steps), kind="stable")
-
-
-def safe_pairs(model: Model, stops: Bools) -> tuple[Bools, Ints]:
-    """The pairs after which some policy is sure to end or stop, and `steps_to_end` by them."""
+def safe_pairs(model: Model, stops: Bools) -> Bools:
+    """The pairs after which some policy is sure to end or stop."""
     safe = model.available
     while True:
         steps = steps_to_end(model, safe, stops)
         risky = safe & model.pairs_with(steps[model.heads] == UNREACHED)
         if not risky.any():
-            return safe, steps
+            return safe
         safe = _closed(model, safe & ~risky)
 
 

@@ -1,17 +1,16 @@
 """Run a loop as plain Python until compiling it is worth the wait."""
 
 from collections.abc import Callable
-from time import thread_time
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from qtui.engine.compiling import worth_compiling
 from qtui.engine.kernel import compiled
 
 T = TypeVar("T")
 
-PATIENCE = 0.4  # seconds of plain Python: about what loading numba costs
-SECONDS_PER_OPERATION = 1e-7
+MICROSECONDS = 0.1  # of plain Python, for one operation
 
 
 class Tiered(Generic[T]):
@@ -23,18 +22,14 @@ class Tiered(Generic[T]):
     def __init__(self, loop: Callable[..., T]) -> None:
         self._loop = loop
         self._compiled: Callable[..., T] | None = None
-        self._spent = 0.0
 
     def __call__(self, *arguments: Any, operations: float) -> T:
         """`operations` is a rough count of the innermost steps that this call will take."""
-        if not self._compiled and self._spent + operations * SECONDS_PER_OPERATION > PATIENCE:
+        if not self._compiled and worth_compiling(self, operations * MICROSECONDS):
             self._compiled = compiled(self._loop, example=arguments)
         if self._compiled:
             return self._compiled(*arguments)
-        began = thread_time()
-        result = self._loop(*map(_as_view, arguments))
-        self._spent += thread_time() - began
-        return result
+        return self._loop(*map(_as_view, arguments))
 
 
 def _as_view(argument: Any) -> Any:

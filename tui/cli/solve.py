@@ -7,32 +7,30 @@ import numpy as np
 
 from qtui.engine.arrays import Floats
 from qtui.engine.learning.settings import Settings, settings_for
+from qtui.engine.outputs import Q_TABLE
 from qtui.engine.planning.solver import GreedyScore, Solution, score_greedy, solve
 from qtui.engine.worlds.options import WorldOptions
 from qtui.engine.worlds.q_files import read_q, write_q
 from qtui.engine.worlds.world import World
-from qtui.tui import palette
-from qtui.tui.cli.destinations import check_export
+from qtui.tui.cli.destinations import check_outputs
 from qtui.tui.cli.opening import is_saved_run, open_run, open_world
 from qtui.tui.cli.output import Printer, show_json
 from qtui.tui.cli.parser import Parser, given
-from qtui.tui.explain.stage import Words
-from qtui.tui.reports.solution import named, precise, solution_lines
-from qtui.tui.text import Span, paragraph
+from qtui.tui.reports.solution import greedy_lines, solution_lines
 
 
 def add_arguments(parser: Parser) -> None:
     parser.add_world(also="; or a saved run, whose greedy policy is scored too")
     add = parser.add_argument
     add("--evaluate", type=Path, metavar="FILE", help="score a Q-table's greedy policy exactly")
-    add("--export-q", type=Path, metavar="FILE", help="write Q* as .npy or .csv")
+    parser.add_output("--export-q", Q_TABLE, "write Q* as .npy or .csv")
     add("--json", action="store_true", help="print the result as JSON")
     parser.add_options(Settings, "the discount (each world has its own default)", ["gamma"])
     parser.add_options(WorldOptions, "the world")
 
 
 def run(args: Namespace) -> int:
-    check_export(args.export_q, args.world, args.evaluate)
+    check_outputs(args, args.world, args.evaluate)
     q: Floats | None
     if is_saved_run(args.world):
         saved = open_run(args)
@@ -57,14 +55,7 @@ def _show(world: World, solution: Solution, greedy: GreedyScore | None, printer:
     width, ascii_only = printer.width, printer.ascii_only
     printer.show(solution_lines(world, solution, width, ascii_only))
     if greedy:
-        earned = f"the greedy policy's exact {Words(world).return_}: {precise(world, greedy.value)}"
-        verdict = (
-            Span("optimal", palette.GOOD) if greedy.optimal else Span("not optimal", palette.ALERT)
-        )
-        printer.show(["", *paragraph(width, ascii_only, earned, ", which is ", verdict)])
-        if greedy.wrong.any():
-            wrong = f"it may act worse than it could in {named(world, greedy.wrong)}"
-            printer.show(paragraph(width, ascii_only, wrong, indent=2))
+        printer.show(greedy_lines(world, greedy, width, ascii_only))
 
 
 def _summary(world: World, solution: Solution, greedy: GreedyScore | None) -> dict[str, object]:
@@ -88,5 +79,6 @@ def _summary(world: World, solution: Solution, greedy: GreedyScore | None) -> di
             "start_value": world.convert(greedy.value),
             "optimal": greedy.optimal,
             "wrong_states": np.flatnonzero(greedy.wrong),
+            "undefined_states": np.flatnonzero(greedy.undefined),
         }
     return summary

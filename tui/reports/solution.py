@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from qtui.engine.arrays import Bools, Ints
-from qtui.engine.planning.solver import Solution
+from qtui.engine.planning.solver import GreedyScore, Solution
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
 from qtui.tui.drawing.grid import Face, arrows, margin_of, whole_grid
@@ -24,7 +24,7 @@ def solution_lines(world: World, solution: Solution, width: int, ascii_only: boo
     best = f"optimal {Words(world).return_} {where}: {precise(world, solution.start_value)}"
     bound = f"every finite value is within {solution.error_bound:.1e} of the truth"
     if not math.isfinite(solution.error_bound):
-        bound = "no error bound is known, since rewards and costs cancel on a cycle"
+        bound = "no error bound is known: rounding adds up over episodes this long"
     remarks: list[Part] = [Span(heading, palette.STRONG), best, Span(bound, palette.FAINT)]
 
     endless, infinite = solution.endless & world.acting, np.isinf(solution.values)
@@ -34,6 +34,30 @@ def solution_lines(world: World, solution: Solution, width: int, ascii_only: boo
         remarks.append(Span(f"no policy is sure to end from {named(world, risky)}", palette.ALERT))
     shown = [each for part in remarks for each in paragraph(width, ascii_only, part, indent=2)]
     return shown + (_grids(world, solution, width) or _table(world, solution, width, ascii_only))
+
+
+def greedy_lines(world: World, greedy: GreedyScore, width: int, ascii_only: bool) -> list[Line]:
+    remarks: list[list[Part]] = []
+    if greedy.undefined.any():
+        where = named(world, greedy.undefined)
+        remarks.append(
+            [Span(f"the table has values that are not numbers in {where}", palette.ALERT)]
+        )
+    if math.isnan(greedy.value):
+        remarks.append(["so its greedy policy has no score"])
+    else:
+        earned = f"the greedy policy's exact {Words(world).return_}: {precise(world, greedy.value)}"
+        verdict = ("optimal", palette.GOOD) if greedy.optimal else ("not optimal", palette.ALERT)
+        only = (
+            " from the start" if greedy.optimal and (greedy.wrong | greedy.undefined).any() else ""
+        )
+        remarks.append([earned, ", which is ", Span(*verdict), only])
+    if greedy.wrong.any():
+        remarks.append([f"it may act worse than it could in {named(world, greedy.wrong)}"])
+    return [
+        [],
+        *(row for parts in remarks for row in paragraph(width, ascii_only, *parts, indent=2)),
+    ]
 
 
 def precise(world: World, value: float) -> str:

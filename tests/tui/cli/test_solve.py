@@ -58,7 +58,12 @@ def test_a_tables_greedy_policy_is_scored(command, tmp_path):
     q[24, 2] = 0  # down from (2,0), back to the start
     np.save(path, q)
     greedy = json.loads(command("solve cliff --json --evaluate", path).out)["greedy"]
-    assert greedy == {"start_value": None, "optimal": False, "wrong_states": [24]}
+    assert greedy == {
+        "start_value": None,
+        "optimal": False,
+        "wrong_states": [24],
+        "undefined_states": [],
+    }
 
 
 def test_a_saved_run_is_scored_at_its_own_discount(command, tmp_path):
@@ -78,3 +83,11 @@ def test_a_saved_run_is_scored_at_its_own_discount(command, tmp_path):
 def test_refusals(command, words, message):
     status, out, err = command(f"solve {words}")
     assert (status, out) == (2, "") and message in err
+
+
+def test_a_run_whose_values_are_not_numbers_gets_no_score(command, tmp_path):
+    diverging = "--algo sarsa-lambda --traces accumulating --lambda 1 --alpha 1 --steps 5000"
+    command(f"train cliff {diverging} --save", path := tmp_path / "run.qtui")
+    out = command("solve", path).out
+    assert "values that are not numbers in" in out and "has no score" in out
+    assert "exact return" not in out

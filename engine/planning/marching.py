@@ -1,0 +1,96 @@
+"""A first answer in one pass, best states first, as Dijkstra's algorithm finds shortest paths.
+
+Each state is judged by the states already passed, as if every other outcome left it where it
+was. That is exact in a world without chance, and otherwise a fair guess. Above all it tells which
+end each state should make for, which sweeps would find out only a few cells at a time.
+"""
+
+import math
+from heapq import heappop, heappush
+from typing import NamedTuple
+
+import numpy as np
+
+from qtui.engine.arrays import Bools, Floats, Ints
+from qtui.engine.planning.iteration import STOP
+from qtui.engine.planning.model import Indices, Model
+from qtui.engine.planning.tiered import Tiered
+
+LOWEST = -1e300  # a guess that overflows still counts as a way out
+
+
+class Guess(NamedTuple):
+    order: Ints  # the states, best first
+    policy: Ints  # sure to end or stop; STOP where it stops, or where it cannot do either
+    values: Floats
+
+
+def march(model: Model, gamma: float, stops: Bools | bool = False) -> Guess:
+    """The states in `stops` may also stop for nothing."""
+    states = len(model.rewards)
+    values = np.where(stops | ~model.acting, 0.0, -np.inf)
+    guess = Guess(np.empty(states, np.int64), np.full(states, STOP), values)
+    edges = model.pairs.view(np.uint32), model.heads.view(np.uint32), model.chances
+    sums = model.rewards.flatten(), model.leak(gamma).ravel()
+    index = np.zeros(states + 2, np.uint32), np.empty(len(model.heads), np.uint32)
+    _march(edges, model.ending.ravel(), gamma, sums, index, *guess, operations=6 * model.size)
+    return guess
+
+
+@Tiered
+def _march(
+    edges: tuple[Indices, Indices, Floats],
+    ending: Floats,
+    gamma: float,
+    sums: tuple[Floats, Floats],
+    index: tuple[Indices, Indices],
+    order: Ints,
+    policy: Ints,
+    values: Floats,
+) -> None:
+    """Each pair is worth earned / left: what it earns by its known ways out, and their chance."""
+    (pairs, heads, chances), (earned, left), (first_entry, entries) = edges, sums, index
+    states, actions = len(order), len(earned) // len(order)
+    for head in heads:  # a counting sort of the edges by the state that they enter
+        first_entry[head + 2] += 1
+    for state in range(states):
+        first_entry[state + 2] += first_entry[state + 1]
+    for edge in range(len(heads)):
+        entries[first_entry[heads[edge] + 1]] = edge
+        first_entry[heads[edge] + 1] += 1
+
+    front, offers = [(0.0, 0, 0)][:0], 0  # among equals, the first offered goes first
+    for state in range(states):
+        for pair in range(state * actions, (state + 1) * actions):
+            if ending[pair] > 0 and earned[pair] > -math.inf:
+                worth = max(earned[pair] / left[pair], LOWEST)
+                if worth > values[state]:
+                    values[state], policy[state] = worth, pair % actions
+        if values[state] > -math.inf:
+            offers += 1
+            heappush(front, (-values[state], offers, state))
+
+    passed, count = [False] * states, 0
+    while front:
+        head = heappop(front)[2]
+        if passed[head]:
+            continue
+        passed[head], order[count] = True, head
+        count += 1
+        for edge in entries[first_entry[head] : first_entry[head + 1]]:
+            pair = pairs[edge]
+            state = pair // actions
+            if passed[state] or earned[pair] == -math.inf:
+                continue
+            earned[pair] += gamma * chances[edge] * values[head]
+            left[pair] += gamma * chances[edge]
+            worth = max(earned[pair] / left[pair], LOWEST)
+            if worth > values[state]:
+                values[state], policy[state] = worth, pair % actions
+                offers += 1
+                heappush(front, (-worth, offers, state))
+
+    for state in range(states):
+        if not passed[state]:
+            order[count], values[state] = state, 0.0
+            count += 1

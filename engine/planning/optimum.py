@@ -1,0 +1,93 @@
+"""The optimum of a model, by the cheapest means that can prove it.
+
+1. Sweeps from a good guess settle most worlds, but crawl where episodes are long.
+2. Policy iteration values a policy exactly, however long it takes to end.
+3. Refinement finds what rounding hid from both, and bounds the error state by state.
+
+All are plain loops, which small worlds run as Python and large ones compiled (see `tiered`).
+No BLAS is involved, so threads cannot change a result.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from qtui.engine.arrays import Bools, Floats, Ints
+from qtui.engine.planning.bounds import error_bound, rounding, step_cost
+from qtui.engine.planning.iteration import STOP, improve, sweep
+from qtui.engine.planning.marching import Guess
+from qtui.engine.planning.model import Model, best_values
+from qtui.engine.planning.refinement import Advantages, headroom, may_be_best, refine
+from qtui.engine.planning.structure import steps_to_end
+from qtui.engine.worlds.graph import UNREACHED
+
+WIDEST_TIE = 1e-9  # as a share of a state's value, however loose the error bound
+NEGLIGIBLE = 1e-6  # an error, as a share of the smallest reward
+
+
+class Optimum(NamedTuple):
+    q: Floats
+    optimal: Bools  # the pairs that rounding cannot tell from the best
+    error_bound: float
+
+
+@dataclass
+class UnboundedError(Exception):
+    """Under `policy`, some of the `values` are past floating point, or truly infinite."""
+
+    values: Floats
+    policy: Ints
+
+
+def optimise(model: Model, gamma: float, guess: Guess) -> Optimum:
+    order, policy, values = guess.order, guess.policy.copy(), guess.values.copy()
+    if gamma < 1 or step_cost(model) > 0:  # or else sweeps could settle on a wrong answer
+        settled = sweep(model, gamma, order, policy, values, rising=False)
+        if settled and (found := _proved_quickly(model, gamma, values)):
+            return found
+        if gamma == 1:
+            looping = steps_to_end(model, model.taken(policy), policy == STOP) == UNREACHED
+            policy[looping] = guess.policy[looping]
+    values, policy = improve(model, gamma, policy, order)
+    _require_finite(values, policy)
+    return _proved_quickly(model, gamma, values) or _refined(model, gamma, values, policy, order)
+
+
+@np.errstate(all="ignore")
+def _proved_quickly(model: Model, gamma: float, values: Floats) -> Optimum | None:
+    """Nothing, unless one bound for the whole world is fine enough for each part of it."""
+    q = model.backup(values, gamma)
+    bound = error_bound(model, gamma, values, q)
+    paid = model.available & (model.rewards != 0)
+    if not bound < NEGLIGIBLE * np.abs(model.rewards).min(initial=np.inf, where=paid):
+        return None
+    best = best_values(q)[:, None]
+    close = model.available & (q >= best - 2 * bound)
+    tied = close & (q >= best - WIDEST_TIE * np.abs(best))
+    # Unless rewards and costs can cancel, a value has all its digits however tiny γ makes it.
+    if (tied != close).any() and _can_cancel(model):
+        return None
+    return Optimum(q, tied, bound)
+
+
+def _can_cancel(model: Model) -> bool:
+    rewards, gross = model.rewards[model.available], model.gross[model.available]
+    return not ((rewards == gross).all() or (rewards == -gross).all())
+
+
+def _refined(model: Model, gamma: float, values: Floats, policy: Ints, order: Ints) -> Optimum:
+    rest = Advantages(model, gamma, model.precision * model.gross).less(values)
+    least, policy, rest = refine(rest, policy, order)
+    _require_finite(least, policy)
+    room = headroom(rest, order)
+    # Values that may be right are left alone, so that whole numbers stay whole.
+    shift = np.clip(0.0, least, least + room)
+    error, values = np.maximum(shift - least, least + room - shift).max(), values + shift
+    bound = float(error) + rounding(model, values)
+    return Optimum(model.backup(values, gamma), may_be_best(rest, room), bound)
+
+
+def _require_finite(values: Floats, policy: Ints) -> None:
+    if not np.isfinite(values).all():
+        raise UnboundedError(values, policy)

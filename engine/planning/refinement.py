@@ -1,0 +1,110 @@
+"""Iterative refinement: the error of computed values is itself a world to solve.
+
+Pay each pair its advantage, Q(s,a) − V(s), in place of its reward. The best policies stay the
+same and each cycle gains what it did, but a state is now worth V* − V. The large numbers are
+gone, so a gain that they hid comes to light. Rounding leaves each advantage in a little doubt.
+Counted against the agent, that gives the least that V* can be; counted for it, the most.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from qtui.engine.arrays import Bools, Floats, Ints
+from qtui.engine.planning.iteration import STOP, improve
+from qtui.engine.planning.marching import march
+from qtui.engine.planning.model import Model
+from qtui.engine.planning.structure import loops
+
+MOST_ROUNDS = 8  # each finds about 14 more digits, and one or two are usual
+MOST_MERGES = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Advantages:
+    """A model whose rewards are advantages over some values, each to within its `doubt`."""
+
+    model: Model
+    gamma: float
+    doubt: Floats
+
+    def less(self, values: Floats) -> "Advantages":
+        """The advantages over `values` more.
+
+        Only differences of values are added up. A step between two states of nearly the same
+        value so keeps all its digits, however large that value is.
+        """
+        model, gamma = self.model, self.gamma
+        rises = gamma * (values[model.heads] - values[model.tails])
+        lost = model.leak(gamma) * values[:, None]
+        gross = np.abs(model.rewards) + model.mean(np.abs(rises)) + np.abs(lost)
+        doubt = self.doubt + model.precision * np.where(model.available, gross, 0.0)
+        return Advantages(model.paying(model.rewards + model.mean(rises) - lost), gamma, doubt)
+
+    @property
+    def least(self) -> Model:
+        return self.model.paying(self.model.rewards - self.doubt)
+
+    @property
+    def most(self) -> Model:
+        return self.model.paying(self.model.rewards + self.doubt)
+
+
+def refine(rest: Advantages, policy: Ints, order: Ints) -> tuple[Floats, Ints, Advantages]:
+    """The least that `rest` is worth, a policy that earns that, and the advantages left over.
+
+    The values are +inf on a cycle that surely gains.
+    """
+    total, last = np.zeros(len(policy)), np.inf
+    for _ in range(MOST_ROUNDS):
+        values, better = improve(rest.least, rest.gamma, policy, order)
+        if not np.isfinite(values).all():
+            return values, better, rest
+        if (better == policy).all() and np.abs(values).max() > last / 1000:
+            break  # episodes are so long that a round adds more doubt than it takes away
+        total, policy, rest, last = total + values, better, rest.less(values), np.abs(values).max()
+        if (rest.model.rewards <= 2 * rest.doubt).all():
+            break
+    return total, policy, rest
+
+
+def headroom(rest: Advantages, order: Ints) -> Floats:
+    """The most that each state can be worth, where no advantage is left but in doubt.
+
+    At γ = 1, doubt would add up without end on a cycle that neither gains nor loses. Such a
+    cycle is taken to cancel exactly. Its states then count as one, with all their ways out.
+    """
+    level = (rest.most.rewards >= 0) & (rest.gamma == 1)
+    for _ in range(MOST_MERGES):
+        inside, labels = loops(rest.model, level)
+        spread = _spread(rest, inside, labels)
+        most = rest.model.rewards + 2 * rest.doubt + _swing(rest, spread, spread)
+        merged = rest.model.paying(np.where(inside, 0.0, most))
+        exact = Advantages(merged, rest.gamma, np.zeros_like(most))
+        values, policy, _ = refine(exact, np.full(len(order), STOP), order)
+        if np.isfinite(values).all():
+            return values + spread
+        level |= loops(merged, merged.taken(policy))[0]
+    return np.full(len(order), np.inf)
+
+
+def may_be_best(rest: Advantages, room: Floats) -> Bools:
+    """The pairs that may be optimal, if each state is worth from 0 to `room`."""
+    return rest.model.rewards + 2 * rest.doubt + _swing(rest, room, np.zeros_like(room)) >= 0
+
+
+def _swing(rest: Advantages, ahead: Floats, here: Floats) -> Floats:
+    """What an advantage gains if the next states rise by `ahead`, and its own falls by `here`."""
+    model = rest.model
+    moved = np.where(model.heads == model.tails, 0.0, ahead[model.heads] + here[model.tails])
+    return rest.gamma * model.mean(moved) + model.leak(rest.gamma) * here[:, None]
+
+
+def _spread(rest: Advantages, inside: Bools, labels: Ints) -> Floats:
+    """How far each state's worth may be from that of the state that labels its cycles."""
+    ways = inside & (labels != np.arange(len(labels)))[:, None]
+    if not ways.any():
+        return np.zeros(len(labels))
+    walk = rest.model.paying(-np.abs(rest.model.rewards) - rest.doubt).only(ways)
+    order, policy, _ = march(walk, 1.0)
+    return -improve(walk, 1.0, policy, order)[0]
