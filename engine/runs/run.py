@@ -25,7 +25,7 @@ from qtui.engine.runs.interventions import Force, Intervention, check
 from qtui.engine.runs.jobs import Job, finish
 from qtui.engine.runs.pace import compile_ahead
 from qtui.engine.runs.snapshot import RECENT, Episodes, Snapshot, divergence
-from qtui.engine.runs.start import start
+from qtui.engine.runs.start import PRELUDES, given_values, start
 from qtui.engine.runs.timeline import Stretch, Timeline
 from qtui.engine.worlds.load import load_world
 from qtui.engine.worlds.world import World
@@ -66,6 +66,9 @@ class Run(Timeline):
         if settings and options:
             raise TypeError("give either settings or keywords for them, not both")
         self.settings = settings or settings_for(self.world, options)
+        self.note = ""  # what was assumed in opening it, to tell the user once
+        if q is None and self.settings.init not in PRELUDES:
+            q, self.note = given_values(self.world, self.settings.init)
         learner, self.prelude = start(self.world, self.settings, q)
         self.history = History(learner, self.world, self.settings)
         self.position = self._furthest = 0
@@ -280,7 +283,7 @@ class Run(Timeline):
             state=int(now["state"]),
             recent=recent,
             committed=None if now["action"] == NONE else int(now["action"]),
-            level=settings.exploration.level(agent.numbers, self.steps, finished),
+            level=learner.level,
             waiting=tuple(learner.waiting()),
             interventions=tuple(self.history.between(self.position, self.position)),
             prelude=self.prelude,

@@ -10,7 +10,7 @@ from qtui.engine.learning.settings import Settings
 from qtui.engine.speedup.choi import BoundaryStart
 from qtui.engine.speedup.prelude import Prelude
 from qtui.engine.speedup.probed import ProbedStart
-from qtui.engine.worlds.q_files import read_q
+from qtui.engine.worlds.q_files import LoadedQ, load_q
 from qtui.engine.worlds.world import World
 
 PRELUDES: dict[float | str, type[BoundaryStart | ProbedStart]] = {
@@ -30,13 +30,14 @@ def start(
         if settings.init == "probed":  # or the first α of 1/n^ω would be 1, and erase the value
             learner.agent.update_counts[:] = settings.probes
         return learner, prelude
-    given = _given_values(world, settings.init) if q is None else q
+    given = given_values(world, settings.init).values if q is None else q
     return Learner(world, settings, world.convert(given), rng), prelude
 
 
-def _given_values(world: World, init: float | str) -> Floats:
+def given_values(world: World, init: float | str) -> LoadedQ:
+    """The values of an `--init` that makes no probes."""
     if not isinstance(init, str):
-        return np.full(world.shape, float(init))
+        return LoadedQ(np.full(world.shape, float(init)), "")
     if init == "world" and world.initial_q is not None:
-        return world.initial_q
-    return read_q(Path(init), world)
+        return LoadedQ(world.initial_q, "")
+    return load_q(Path(init), world)

@@ -48,6 +48,8 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Namespace) -> int:
     traced = open_run(args)
+    if traced.note:
+        complain(traced.note)
     phases = _phases(traced, args)
     condition = None if args.when is None else parse_condition(args.when, traced.world)
     steps = DEFAULT_STEPS if args.steps is None and args.episodes is None else args.steps or 0

@@ -32,6 +32,8 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Namespace) -> int:
     training = open_run(args)
+    if training.note:
+        complain(training.note)
     if args.steps is None and args.episodes is None:
         raise InputError("say how long to train: --steps N or --episodes N")
     resumed = args.world if is_saved_run(args.world) else None

@@ -11,6 +11,7 @@ from qtui.tui.cli.destinations import check_outputs
 from qtui.tui.cli.opening import add_run_arguments, is_saved_run, open_run
 from qtui.tui.cli.output import follow
 from qtui.tui.cli.parser import Parser, count
+from qtui.tui.complaints import complain
 from qtui.tui.worksheet.document import as_html, as_markdown
 from qtui.tui.worksheet.pages import worksheet
 
@@ -37,6 +38,8 @@ def run(args: Namespace) -> int:
     if is_saved_run(args.world) and args.seed is not None:  # its table, but other steps
         seed, args.seed = options_of(Settings)["seed"].parse(args.seed), None
     source = open_run(args)
+    if source.note:
+        complain(source.note)
     least = 0 if source.settings.init == "boundaries" else 1
     if not least <= args.steps <= MOST_STEPS:
         raise InputError(f"--steps: give {least} to {MOST_STEPS:,}")

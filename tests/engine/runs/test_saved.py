@@ -157,6 +157,17 @@ def test_each_kind_of_memory_in_version_1_opens_and_goes_on(algo, stored, later)
     assert run.q[0, 0] == pytest.approx(later)
 
 
+@pytest.mark.parametrize(
+    ("name", "total"), [("holes", -423.4621936675645), ("act-in-goal", 54.36023766347451)]
+)
+def test_a_version_1_world_keeps_the_rewards_that_it_had_then(name, total):
+    """The totals are what the release that wrote the files reached at step 500."""
+    run = load_run(VERSION_1 / f"{name}.qtui")
+    run.goto(0)
+    assert len(list(run.events(steps=500))) == 500 and run.warnings() == ()
+    assert np.nansum(run.q) == pytest.approx(total, rel=1e-12)
+
+
 def test_a_replay_that_misses_a_checkpoint_says_so_and_keeps_the_stored_values(tmp_path):
     run = load_run(edited(tmp_path, contents={"settings.alpha": 0.4999}))
     stored = load_run(MAZE).q

@@ -23,6 +23,13 @@ def test_the_export_is_in_costs_with_nan_where_unavailable(command, tmp_path, ro
     np.testing.assert_array_equal(exported[0], [7, 7, np.nan, np.nan])
 
 
+def test_a_table_with_no_names_gets_a_word_on_the_order_of_its_actions(command, tmp_path):
+    np.save(tmp_path / "q.npy", np.zeros((48, 4)))
+    assert (
+        "up, right, down, left" in command("train cliff --steps 0 --init", tmp_path / "q.npy").err
+    )
+
+
 def test_resuming_ends_where_one_long_run_does(command, tmp_path, interpreted):
     path, long = tmp_path / "run.qtui", Run("maze", algo="sarsa")
     command("train maze --algo sarsa --steps 300 --save", path)
