@@ -1,18 +1,19 @@
 """Compare variants over many seeds."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from os import PathLike
+from typing import Any
 
 import numpy as np
 
 from qtui.engine.arrays import Floats
-from qtui.engine.errors import InputError
+from qtui.engine.errors import InputError, located
 from qtui.engine.experiments.estimates import Curve, Estimate, difference, estimate
-from qtui.engine.experiments.plan import Plan
+from qtui.engine.experiments.plan import MEASURES, Plan
 from qtui.engine.experiments.threads import in_order, results_of
-from qtui.engine.experiments.trials import Batch, Prepared, Trial, preparing, running
+from qtui.engine.experiments.trials import Batch, Exact, Trial, preparing, running
 from qtui.engine.experiments.variants import Variant, variants_of
+from qtui.engine.options import Count, Name
 from qtui.engine.planning.solver import WIDEST_TIE
 from qtui.engine.runs.jobs import Job, finish
 from qtui.engine.worlds.world import World
@@ -27,23 +28,35 @@ class VariantResult:
 
     variant: Variant
     curves: Mapping[str, Curve]
-    overall: Mapping[str, Floats]  # each seed's mean over its whole run; not for "greedy"
-    final: Mapping[str, Floats]  # and over its last fifth; for "greedy", at its end
-    optimum: float  # the best greedy return; NaN if the world has no finite one
+    overall: Mapping[str, Floats]  # each seed's mean over all its episodes
+    final: Mapping[str, Floats]  # and over the last fifth of its run; or its reading at the end
+    optima: Floats  # the best greedy return, in the world as each seed left it
     diverged: list[int]  # the seeds whose values overflowed or grew out of all proportion
+
+    def scores(self, measure: str, whole_run: bool = False) -> Floats:
+        """Each seed's."""
+        return (self.overall if whole_run else self.final)[measure_named(measure)]
 
     def estimate(self, measure: str = "return") -> Estimate:
         """The mean of the final scores."""
-        return estimate(self.final[measure])
+        return estimate(self.scores(measure))
 
     def against(self, other: "VariantResult", measure: str = "return") -> Estimate:
         """By how much its final score is above another's."""
-        return difference(self.final[measure], other.final[measure])
+        return difference(self.scores(measure), other.scores(measure))
+
+    @property
+    def optimum(self) -> float:
+        """NaN if the world has no finite one, or if it changed for only some of the seeds."""
+        return float(self.optima[0] if (self.optima == self.optima[0]).all() else np.nan)
 
     @property
     def optimal(self) -> int:
         """How many seeds end with a greedy policy that is optimal from the start."""
-        return int(np.isclose(self.final["greedy"], self.optimum, WIDEST_TIE, 0).sum())
+        return int(np.isclose(self.final["greedy"], self.optima, WIDEST_TIE, 0).sum())
+
+    def __repr__(self) -> str:
+        return f"<VariantResult {self.variant.name!r}, with a final return of {self.estimate()}>"
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,38 +65,35 @@ class Comparison:
     results: list[VariantResult]  # one for each variant
 
 
-def compare(
-    world: World | str | PathLike[str],
-    *,
-    seeds: int = SEEDS,
-    seed: int = 0,
-    episodes: int | None = None,
-    steps: int | None = None,
-    greedy_curve: bool = False,
-    threads: int | None = None,
-    **options: object,
-) -> Comparison:
-    """Run every combination of the options' values: `compare("cliff", algo=["q", "sarsa"])`."""
-    variants = variants_of(world, options)
-    return finish(comparing(planned(variants, seeds, seed, episodes, steps, greedy_curve), threads))
-
-
 def planned(
     variants: list[Variant],
     seeds: int = SEEDS,
     seed: int = 0,
     episodes: int | None = None,
     steps: int | None = None,
+    measure: str | Iterable[str] | None = None,
     greedy_curve: bool = False,
 ) -> Plan:
     """A plan from options as users give them: `seed` is the first of the seeds."""
     if episodes is not None and steps is not None:
         raise InputError("give --episodes or --steps, not both")
-    if seed < 0:
-        raise InputError("--seed: give 0 or more")
     length = next(each for each in (steps, episodes, EPISODES) if each is not None)
     unit = "episode" if steps is None else "step"
-    return Plan(variants, range(seed, seed + seeds), length, unit, greedy_curve)
+    first, count = _whole("--seed", seed), _whole("--seeds", seeds)
+    measure = MEASURES if greedy_curve else measure
+    listed = measure if isinstance(measure, str) else ",".join(measure or MEASURES[:1])
+    measures = tuple(dict.fromkeys(map(measure_named, listed.split(","))))
+    return Plan(variants, range(first, first + count), _whole(f"--{unit}s", length), unit, measures)
+
+
+def measure_named(name: str) -> str:
+    with located("--measure"):
+        return Name(MEASURES).parse(name.strip())
+
+
+def _whole(flag: str, value: object) -> int:
+    with located(flag):
+        return Count().parse(str(value))
 
 
 def comparing(
@@ -92,9 +102,8 @@ def comparing(
     """Carry out a plan. `each` is given every trial whole, by variant and then by seed."""
     if each and plan.length > MOST_KEPT:
         raise InputError(f"--{plan.unit}s: to keep every episode, give at most {MOST_KEPT:,}")
-    prepared = yield from results_of(
-        [preparing(plan, variant) for variant in plan.variants], threads
-    )
+    solved: dict[tuple[World, float], Exact] = {}
+    prepared = yield from results_of([preparing(one, solved) for one in plan.variants], threads)
     tallies = {variant: _Tally() for variant in plan.variants}
 
     def take(batch: Batch) -> None:
@@ -107,7 +116,7 @@ def comparing(
         running(plan, ready, seeds, keep=bool(each)) for ready in prepared for seeds in plan.batches
     )
     yield from in_order(jobs, len(prepared) * len(plan.batches), take, threads)
-    return Comparison(plan, [tallies[ready.variant].result(ready) for ready in prepared])
+    return Comparison(plan, [tally.result(variant) for variant, tally in tallies.items()])
 
 
 class _Tally:
@@ -117,6 +126,7 @@ class _Tally:
         self.curves: dict[str, Curve] = {}
         self.overall: list[dict[str, Floats]] = []
         self.final: list[dict[str, Floats]] = []
+        self.optima: list[Floats] = []
         self.diverged: list[int] = []
 
     def add(self, batch: Batch) -> None:
@@ -124,13 +134,19 @@ class _Tally:
             self.curves[measure] = self.curves[measure] + curve if self.final else curve
         self.overall.append(batch.overall)
         self.final.append(batch.final)
+        self.optima.append(batch.optima)
         self.diverged += batch.diverged
 
-    def result(self, prepared: Prepared) -> VariantResult:
+    def result(self, variant: Variant) -> VariantResult:
         overall, final = (
             {measure: np.concatenate([part[measure] for part in parts]) for measure in parts[0]}
             for parts in (self.overall, self.final)
         )
-        return VariantResult(
-            prepared.variant, self.curves, overall, final, prepared.optimum, self.diverged
-        )
+        optima = np.concatenate(self.optima)
+        return VariantResult(variant, self.curves, overall, final, optima, self.diverged)
+
+
+def compare(world: Any, *, threads: int | None = None, **options: Any) -> Comparison:
+    names = "seeds", "seed", "episodes", "steps", "measure", "greedy_curve"
+    sizes = {name: options.pop(name) for name in names if name in options}
+    return finish(comparing(planned(variants_of(world, options), **sizes), threads))

@@ -9,15 +9,16 @@ from qtui.engine.arrays import Floats, Ints
 from qtui.engine.errors import InputError
 from qtui.engine.experiments.variants import Variant
 
-MEASURES = ("return", "steps", "greedy")
+OF_EPISODES = ("return", "steps")  # averaged over episodes; the others are read at a moment
+MEASURES = (*OF_EPISODES, "greedy", "error", "cumulative")
 
 MOST_RUNS = 1_000_000
 MOST_LENGTH = 10**12
 MOST_BINS = 100
 GREEDY_POINTS = 50
-BATCH_LENGTH = 32_000  # episodes or steps: enough work to be worth handing to a thread
-LARGEST_BATCH = 256
-FEWEST_BATCHES = 16  # of a variant, if it has the seeds, so that every core has work
+BATCH_LENGTH = 500_000  # episodes or steps: enough work that Python's share of it is small
+LARGEST_BATCH = 512
+FEWEST_BATCHES = 32  # if there are the runs, so that every core has work
 LAST_PART = 5  # a run's final score is over its last fifth
 
 
@@ -27,7 +28,7 @@ class Plan:
     seeds: range
     length: int  # of each run
     unit: str = "episode"  # or "step"
-    greedy_curve: bool = False  # otherwise the greedy policy is scored only at the end
+    measures: tuple[str, ...] = MEASURES[:1]  # those to draw. Any other may be read only at the end
 
     def __post_init__(self) -> None:
         if not self.seeds:
@@ -44,11 +45,17 @@ class Plan:
         return len(self.variants) * len(self.seeds)
 
     @cached_property
+    def varied(self) -> list[str]:
+        """The keys of the options that set variants apart."""
+        return list(
+            dict.fromkeys(choice.key for variant in self.variants for choice in variant.own)
+        )
+
+    @cached_property
     def batches(self) -> list[range]:
         """The seeds, grouped alike for any number of threads, so that sums are rounded alike."""
-        seeds = self.seeds
-        size = max(1, min(BATCH_LENGTH // self.length, len(seeds) // FEWEST_BATCHES, LARGEST_BATCH))
-        return [seeds[first : first + size] for first in range(0, len(seeds), size)]
+        size = max(1, min(BATCH_LENGTH // self.length, self.runs // FEWEST_BATCHES, LARGEST_BATCH))
+        return [self.seeds[first : first + size] for first in range(0, len(self.seeds), size)]
 
     @cached_property
     def bin_ends(self) -> Ints:
@@ -68,11 +75,16 @@ class Plan:
         """The episodes or steps that final scores are taken over."""
         return self.length - int(np.append(0, self.bin_ends)[-self.last_bins - 1])
 
-    @cached_property
-    def stops(self) -> list[int]:
-        """Where the greedy policy is scored."""
-        return list(self._spread(GREEDY_POINTS if self.greedy_curve else 1).tolist())
+    def moments(self, measure: str) -> Ints:
+        """Where a measure that is not an episode's is read. Each is the end of a bin."""
+        if measure not in self.measures:
+            return self.bin_ends[-1:]
+        return self._spread(GREEDY_POINTS) if measure == "greedy" else self.bin_ends
 
     def _spread(self, most: int) -> Ints:
         points = min(most, self.length)
         return np.arange(1, points + 1) * self.length // points
+
+    def __repr__(self) -> str:
+        size = f"{len(self.variants)} variants × {len(self.seeds):,} seeds"
+        return f"<Plan of {size} × {self.length:,} {self.unit}s>"

@@ -7,19 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qtui.engine.arrays import Floats
+from qtui.engine.arrays import Bools, Floats, Ints
 from qtui.engine.errors import InputError, located
-from qtui.engine.experiments.bins import Bins
-from qtui.engine.experiments.bulk import learn
 from qtui.engine.experiments.estimates import Curve, curve_of
-from qtui.engine.experiments.plan import Plan
-from qtui.engine.experiments.scoring import GreedyScorer, copies_of
+from qtui.engine.experiments.many_runs import Learned, ManyRuns, stops_at
+from qtui.engine.experiments.plan import OF_EPISODES, Plan
+from qtui.engine.experiments.scoring import greedy_returns
+from qtui.engine.experiments.seed_loop import EPISODES, ERROR, UNFINISHED
 from qtui.engine.experiments.variants import Variant
 from qtui.engine.learning.episodes import RETURN, STEPS
 from qtui.engine.planning.solver import solve
 from qtui.engine.runs.jobs import Job, Progress
-from qtui.engine.runs.replay import compiling
-from qtui.engine.runs.snapshot import divergence
+from qtui.engine.runs.snapshot import HUGE, divergence
 from qtui.engine.runs.start import start
 from qtui.engine.worlds.world import World
 
@@ -31,8 +30,9 @@ class Trial(NamedTuple):
     seed: int
     returns: Floats  # of each episode
     steps: Floats
-    scored_after: list[int]  # the episodes finished at each of the plan's stops
-    greedy: Floats  # the greedy policy's exact return at each
+    errors: Floats  # after each episode, if the plan measures them
+    scored_after: Ints  # the episodes that had ended each time that the greedy policy was scored
+    greedy: Floats  # its exact return each time
     q: Floats  # at the end
 
 
@@ -42,10 +42,18 @@ class Batch:
 
     variant: Variant
     curves: dict[str, Curve]
-    overall: dict[str, Floats]  # each seed's mean over its whole run
-    final: dict[str, Floats]  # and over its last part; for "greedy", at its end
+    overall: dict[str, Floats]  # each seed's mean over all its episodes
+    final: dict[str, Floats]  # and over its last ones; or its reading at the end
+    optima: Floats  # the best greedy return, in the world as each seed left it
     diverged: list[int]  # seeds
     trials: list[Trial]
+
+
+class Exact(NamedTuple):
+    """A world's right answer. NaN stands for what is infinite, unknown or never reached."""
+
+    optimum: float
+    q: Floats
 
 
 class Prepared(NamedTuple):
@@ -53,59 +61,113 @@ class Prepared(NamedTuple):
 
     variant: Variant
     q: Floats | None  # the starting values, if they were read from somewhere
-    copies: World  # for a `GreedyScorer`
-    optimum: float  # NaN if there is no finite one
+    exact: dict[World, Exact]  # for each form that its world takes
 
 
-def preparing(plan: Plan, variant: Variant) -> Job[Prepared]:
+def preparing(variant: Variant, solved: dict[tuple[World, float], Exact]) -> Job[Prepared]:
     """Whatever a variant is refused for comes out here, before any long work."""
-    yield Progress("solving")
-    world, settings, optimum = variant.world, variant.settings, math.nan
+    world, settings = variant.world, variant.settings
     learner, prelude = start(world, settings)
     is_read = isinstance(settings.init, str) and not prelude
     q = world.convert(learner.agent.q[0]) if is_read else None
+    forms = [world, *(later for _, later in world.changes)]
+    for form in forms:
+        yield Progress("solving")
+        if (form, settings.gamma) not in solved:
+            solved[form, settings.gamma] = _exact(form, settings.gamma)
+    return Prepared(variant, q, {form: solved[form, settings.gamma] for form in forms})
+
+
+def _exact(world: World, gamma: float) -> Exact:
     with suppress(InputError):  # a world with a cycle that gains can still be learned
-        optimum = world.convert(solve(world, settings.gamma).start_value)
-    copies = copies_of(world, len(plan.batches[0]) * len(plan.stops))
-    return Prepared(variant, q, copies, optimum if math.isfinite(optimum) else math.nan)
+        solution = solve(world, gamma)
+        optimum = solution.start_value if math.isfinite(solution.start_value) else math.nan
+        return Exact(world.convert(optimum), np.where(world.reachable_pairs, solution.q, np.nan))
+    return Exact(math.nan, np.full(world.shape, np.nan))
 
 
 def running(plan: Plan, prepared: Prepared, seeds: range, *, keep: bool) -> Job[Batch]:
     """With `keep`, the batch holds its trials whole."""
     variant, world = prepared.variant, prepared.variant.world
-    bins = Bins(plan, len(seeds))
-    scorer = GreedyScorer(world, prepared.copies, variant.settings.gamma)
-    diverged, kept = [], []
-    for index, seed in enumerate(seeds):
-        learner, _ = start(world, variant.settings_of(seed), prepared.q)
-        yield from compiling(learner)
-        slices, scored_after = [], []
-        with located(f"{variant.label}, seed {seed}"):
-            for stop in plan.stops:
-                for episodes in learn(learner, **{plan.unit: stop}):
-                    bins.add(index, episodes)
-                    if keep:
-                        slices.append(episodes)
-                    done = learner.steps if plan.unit == "step" else learner.episodes
-                    yield Progress("learning", (index + done / plan.length) / len(seeds))
-                scorer.add(learner.agent.q[0])
-                scored_after.append(learner.episodes)
-        if divergence(world, learner.agent.q[0]):
-            diverged.append(seed)
-        if keep:
-            kept.append((np.concatenate(slices), scored_after, world.convert(learner.agent.q[0])))
+    scored_at = plan.moments("greedy")
+    tables = _Tables(prepared, len(scored_at), keep)
+    runs = ManyRuns(
+        world,
+        variant.settings,
+        stops_at(plan.bin_ends, plan.unit, world, tables=scored_at, errors=plan.moments("error")),
+        tables.take,
+        q=prepared.q,
+        exact_values=lambda form: prepared.exact[form].q,
+        keep_episodes=keep,
+        runs_in_all=plan.runs,
+    )
+    with located(variant.label):
+        learned = yield from runs.learning(seeds)
 
-    greedy = world.convert(scorer.returns()).reshape(len(seeds), -1)
-    trials = [
-        Trial(variant, seed, world.convert(episodes[:, RETURN]), episodes[:, STEPS], at, scores, q)
-        for seed, scores, (episodes, at, q) in zip(seeds, greedy, kept, strict=False)
-    ]
+    greedy = np.concatenate(tables.greedy).reshape(len(seeds), -1)
+    curves, overall, final = _measured(plan, world, learned, greedy)
+    trials = []
+    if keep:
+        ended = learned.readings[EPISODES].cumsum(axis=1)[:, runs.stops.copy_table].astype(int)
+        trials = [
+            Trial(
+                variant, seed, world.convert(rows[:, RETURN]), rows[:, STEPS], rows[:, ERROR], *end
+            )
+            for seed, rows, *end in zip(
+                seeds, learned.episodes, ended, greedy, tables.q, strict=True
+            )
+        ]
+    diverged = [seeds[index] for index in tables.diverged]
+    return Batch(variant, curves, overall, final, np.array(tables.optima), diverged, trials)
 
-    def measured(last: int | None = None) -> dict[str, Floats]:
-        returns, steps = bins.means(last)
-        return {"return": world.convert(returns), "steps": steps}
 
-    curves = {name: curve_of(plan.bin_middles, each) for name, each in measured().items()}
-    curves["greedy"] = curve_of(np.array(plan.stops, float), greedy)
-    final = measured(plan.last_bins) | {"greedy": greedy[:, -1].copy()}
-    return Batch(variant, curves, measured(len(plan.bin_ends)), final, diverged, trials)
+@np.errstate(all="ignore")
+def _measured(
+    plan: Plan, world: World, learned: Learned, greedy: Floats
+) -> tuple[dict[str, Curve], dict[str, Floats], dict[str, Floats]]:
+    """A batch's curves, and its seeds' overall and final scores."""
+    readings, last = learned.readings, np.s_[:, -plan.last_bins :]
+    counts, earned = readings[EPISODES], world.convert(readings[RETURN])
+    curves, overall, final = {}, {}, {}
+    for measure, sums in zip(OF_EPISODES, (earned, readings[STEPS]), strict=True):
+        curves[measure] = curve_of(plan.bin_middles, sums / counts)
+        overall[measure] = sums.sum(axis=1) / counts.sum(axis=1)
+        final[measure] = sums[last].sum(axis=1) / counts[last].sum(axis=1)
+
+    cumulative = earned.cumsum(axis=1) + world.convert(readings[UNFINISHED])
+    for measure, values in {
+        "greedy": greedy,
+        "error": readings[ERROR],
+        "cumulative": cumulative,
+    }.items():
+        moments = plan.moments(measure)
+        curves[measure] = curve_of(moments.astype(float), values[:, -len(moments) :])
+        final[measure] = values[:, -1].copy()
+    return curves, overall, final
+
+
+class _Tables:
+    """Scores the tables of a batch as they come, and takes note of each seed's last one."""
+
+    def __init__(self, prepared: Prepared, each_seed: int, keep: bool) -> None:
+        self._prepared, self._each_seed, self._keep, self._seen = prepared, each_seed, keep, 0
+        self.greedy: list[Floats] = []
+        self.optima: list[float] = []
+        self.diverged: list[int] = []  # seeds, counted from the batch's first
+        self.q: list[Floats] = []
+
+    def take(self, world: World, tables: Floats) -> None:
+        gamma = self._prepared.variant.settings.gamma
+        self.greedy.append(world.convert(greedy_returns(world, tables, gamma)))
+        lasts = tables[(-self._seen - 1) % self._each_seed :: self._each_seed]
+        self._seen += len(tables)
+        for index in np.flatnonzero(_have_huge_values(world, lasts)).tolist():
+            if divergence(world, lasts[index]):
+                self.diverged.append(len(self.optima) + index)
+        self.optima += [self._prepared.exact[world].optimum] * len(lasts)
+        if self._keep:
+            self.q += list(world.convert(lasts.copy()))
+
+
+def _have_huge_values(world: World, tables: Floats) -> Bools:
+    return np.asarray(((np.abs(tables) < HUGE) < world.available).any(axis=(1, 2)))

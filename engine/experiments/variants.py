@@ -5,26 +5,23 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
+from numbers import Integral
 from os import PathLike
 from typing import NamedTuple
 
+import numpy as np
+
 from qtui.engine.errors import InputError
 from qtui.engine.learning.settings import Settings, settings_for
-from qtui.engine.options import (
-    Cell,
-    Count,
-    Option,
-    Pairs,
-    find_option,
-    options_of,
-)
+from qtui.engine.options import Cell, Count, Number, Option, Pairs, find_option, options_of
 from qtui.engine.worlds.build import build_world
 from qtui.engine.worlds.changes import apply_options
 from qtui.engine.worlds.load import load_world
-from qtui.engine.worlds.options import UnusedOption, WorldOptions
+from qtui.engine.worlds.options import Order, UnusedOption, WorldOptions
 from qtui.engine.worlds.world import MOST_OUTCOMES, World
 
 MOST_VARIANTS = 200
@@ -44,6 +41,34 @@ class OptionChoice(NamedTuple):
     def flag(self) -> str:
         return _OPTIONS[self.option].flag
 
+    @property
+    def key(self) -> str:
+        """What its column is called: `n_step`, `lambda`, or the KEY of a KEY=VALUE pair."""
+        return self._key_and_text[0]
+
+    @property
+    def label(self) -> str:
+        """What its axis is called."""
+        option = _OPTIONS[self.option]
+        return self.key if isinstance(option.kind, Pairs) else option.label
+
+    @property
+    def value(self) -> float | str:
+        """A number where it is one, else its text."""
+        option, text = _OPTIONS[self.option], self._key_and_text[1]
+        with suppress(InputError):
+            parsed = (Number() if isinstance(option.kind, Pairs) else option).parse(text)
+            if isinstance(parsed, int | float):
+                return parsed
+        return text
+
+    @property
+    def _key_and_text(self) -> tuple[str, str]:
+        option, split = _OPTIONS[self.option], self.text.find("=", 1)
+        if isinstance(option.kind, Pairs):
+            return f"{option.key}.{self.text[:split]}", self.text[split + 1 :]
+        return option.key, self.text
+
 
 OptionChoices = tuple[OptionChoice, ...]
 
@@ -55,12 +80,16 @@ class Variant:
     settings: Settings
     choices: OptionChoices  # the given options that it uses
     own: OptionChoices  # those of them that set it apart
+    nickname: str = ""  # in place of the label that those make
 
     @cached_property
     def label(self) -> str:
         """For people: SARSA, α 0.5."""
+        return self.nickname or self.label_of(self.own)
+
+    def label_of(self, choices: OptionChoices) -> str:
         methods = {"algo": self.settings.rule.label, "explore": self.settings.exploration.label}
-        words = (methods.get(c.option) or f"{_OPTIONS[c.option].label} {c.text}" for c in self.own)
+        words = (methods.get(c.option) or f"{_OPTIONS[c.option].label} {c.text}" for c in choices)
         return ", ".join(words) or self.settings.rule.label
 
     @property
@@ -76,6 +105,9 @@ class Variant:
         """The command line that opens one seed's run in the app."""
         words = [word for choice in self.choices for word in (choice.flag, choice.text)]
         return shlex.join(["qtui", self.source, *words, "--seed", str(seed)])
+
+    def __repr__(self) -> str:
+        return f"<Variant {self.name!r} in {self.world.name!r}>"
 
 
 def variants_of(world: World | str | PathLike[str], options: Mapping[str, object]) -> list[Variant]:
@@ -122,15 +154,30 @@ def _axes(spelling: str, value: object) -> list[list[OptionChoice]]:
 
 def _texts(option: Option, value: object) -> list[str]:
     """Each value that is listed, by Python or by commas."""
-    is_cell = isinstance(value, tuple) and isinstance(option.kind, Cell)
-    if isinstance(value, list | range | tuple) and not is_cell:
-        return [text for each in value for text in _split(option, str(each))]
+    if isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", 1):
+        items = list(value)
+        if not items:
+            raise InputError(f"{option.flag}: the list of values is empty")
+        if not _is_one_value(option, items):
+            return [text for item in items for text in _texts(option, item)]
+        value = ",".join(map(str, items))
+    if isinstance(value, float | np.floating):  # np.linspace gives 0.30000000000000004
+        value = f"{float(str(value)):.15g}"
     return [] if value is None else _split(option, str(value))
+
+
+def _is_one_value(option: Option, items: list[object]) -> bool:
+    """A cell's row and column, or the names in an order of actions."""
+    if isinstance(option.kind, Cell):
+        return all(isinstance(item, Integral) for item in items)
+    return isinstance(option.kind, Order) and all(isinstance(i, str) and i.isalpha() for i in items)
 
 
 def _split(option: Option, text: str) -> list[str]:
     """Commas part values, unless they belong to one: a cell, a pair, a file's name, 10,000."""
-    if isinstance(option.kind, Cell | Pairs) or (option.name == "init" and os.path.isfile(text)):  # noqa: PTH113 (never raises)
+    if isinstance(option.kind, Cell | Order | Pairs):
+        return [text]
+    if option.name in ("init", "algo") and os.path.isfile(text):  # noqa: PTH113 (never raises)
         return [text]
     if isinstance(option.kind, Count) and re.search(r",0\d\d\b", text):
         if re.fullmatch(r"\d{1,3}(,0\d\d)+", text):

@@ -1,49 +1,95 @@
 """qtui reproduce: a source's experiment, beside its claim."""
 
 from argparse import Namespace
-from importlib import import_module
+from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
+from typing import Any, NamedTuple
 
 from qtui.engine.errors import InputError, unknown
-from qtui.engine.experiments.lives import LIVES, Life, Tuning
-from qtui.engine.experiments.tuning import as_toml, stored_tunings, tuning
+from qtui.engine.experiments.reproductions import (
+    changing_mazes,
+    cliff,
+    max_bias,
+    paper,
+    random_walk,
+    step_size,
+)
+from qtui.engine.experiments.reproductions.paper_cases import CASES, Case, Tuning
+from qtui.engine.experiments.reproductions.tuning import (
+    TUNINGS_FILE,
+    as_toml,
+    stored_tunings,
+    tuning,
+)
 from qtui.engine.files import writing
-from qtui.tui.cli.bulk import add_bulk_arguments, check_plot, write_plot
-from qtui.tui.cli.destinations import check_output
-from qtui.tui.cli.output import Printer, complain, follow, show_json
+from qtui.engine.runs.jobs import Job
+from qtui.tui.cli.destinations import check_outputs
+from qtui.tui.cli.many_seeds import add_shared_arguments, check_plot, write_plot
+from qtui.tui.cli.output import Printer, follow, show_json
 from qtui.tui.cli.parser import Parser, count
-from qtui.tui.reports.claims import claim_lines
+from qtui.tui.complaints import complain
+from qtui.tui.reports.reproductions import cliff as cliff_report
+from qtui.tui.reports.reproductions import curves
+from qtui.tui.reports.reproductions import max_bias as max_bias_report
+from qtui.tui.reports.reproductions import paper as paper_report
+from qtui.tui.reports.reproductions import step_size as step_size_report
+from qtui.tui.reports.reproductions.claims import claim_lines
 
-# Each is a module of engine/experiments that runs it, and one of tui/reports that shows it.
+
+class Experiment(NamedTuple):
+    about: str
+    reproducing: Callable[..., Job[Any]]  # its result has `claims` and a `summary`
+    report: ModuleType  # with the `lines` and the `pictures` of that result
+
+
 EXPERIMENTS = {
-    "cliff": "SARSA's safe path against Q-learning's short one",
-    "max-bias": "Q-learning and SARSA against Double Q",
-    "paper": "Choi's Speedup Q-learning against plain Q-learning",
+    "cliff": Experiment(
+        "SARSA's safe path against Q-learning's short one", cliff.reproducing, cliff_report
+    ),
+    "max-bias": Experiment(
+        "Q-learning and SARSA against Double Q", max_bias.reproducing, max_bias_report
+    ),
+    "paper": Experiment(
+        "Choi's Speedup Q-learning against plain Q-learning", paper.reproducing, paper_report
+    ),
+    "random-walk": Experiment(
+        "TD against Monte Carlo (Sutton and Barto, example 6.2)", random_walk.reproducing, curves
+    ),
+    "step-size": Experiment(
+        "three rules on the cliff, by α (figure 6.3)", step_size.reproducing, step_size_report
+    ),
+    "blocking-maze": Experiment(
+        "Dyna-Q and Dyna-Q+ when the way is blocked (example 8.2)", changing_mazes.blocking, curves
+    ),
+    "shortcut-maze": Experiment(
+        "and when a shorter way opens (example 8.3)", changing_mazes.shortcut, curves
+    ),
 }
 MOST_SEEDS = 100_000
 
 
 def add_arguments(parser: Parser) -> None:
     parser.usage = "%(prog)s EXPERIMENT [options]"
-    listing = (f"\n  {name:11}{about}" for name, about in EXPERIMENTS.items())
+    listing = (f"\n  {name:15}{each.about}" for name, each in EXPERIMENTS.items())
     parser.epilog = "experiments:" + "".join(listing)
     add = parser.add_argument
-    add("experiment", metavar="EXPERIMENT", help=", ".join(EXPERIMENTS))
+    add("experiment", metavar="EXPERIMENT", help="one of those below")
     add("--seeds", type=count, metavar="N", help="runs of each variant, from seed 0")
     add("--tune", action="store_true", help="paper: search for the best α and τ again (minutes)")
-    add("--save-tuned", type=Path, metavar="FILE", help="with --tune: write what it finds as TOML")
-    add_bulk_arguments(parser)
+    add_shared_arguments(parser)
+    parser.add_output("--save-tuned", TUNINGS_FILE, "with --tune: write what it finds as TOML")
 
 
 def run(args: Namespace) -> int:
     name, threads = args.experiment.lower(), args.threads
     _check(name, args)
-    experiment, report = (
-        import_module(f"{package}.{name.replace('-', '_')}")
-        for package in ("qtui.engine.experiments", "qtui.tui.reports")
-    )
-    tuned = {"tunings": _tune(args.save_tuned, threads)} if args.tune else {}
-    result = follow(experiment.reproducing(args.seeds or experiment.SEEDS, threads, **tuned))
+    _, reproducing, report = EXPERIMENTS[name]
+    options: dict[str, object] = {"seeds": args.seeds} if args.seeds else {}
+    if args.tune:
+        options["tunings"] = _tune(args.save_tuned, threads)
+    result = follow(reproducing(threads=threads, **options))
+    write_plot(args.plot, lambda: report.pictures(result))
     if args.json:
         claims = [claim.summary() for claim in result.claims]
         show_json({"experiment": name, **result.summary(), "claims": claims})
@@ -51,7 +97,6 @@ def run(args: Namespace) -> int:
         printer = Printer(args.ascii)
         printer.show(report.lines(result, printer.width, printer.ascii_only))
         printer.show(["", *claim_lines(result.claims, printer.width, printer.ascii_only)])
-    write_plot(args.plot, report.charts(result))
     return 0
 
 
@@ -64,15 +109,15 @@ def _check(name: str, args: Namespace) -> None:
         raise InputError("--tune would be ignored: only `reproduce paper` has tuned settings")
     if args.save_tuned and not args.tune:
         raise InputError("--save-tuned would be ignored: it needs --tune")
-    check_output(args.save_tuned)
     check_plot(args.plot)
+    check_outputs(args)
 
 
-def _tune(path: Path | None, threads: int | None) -> dict[Life, Tuning]:
-    found, stored = follow(tuning(LIVES, threads)), stored_tunings()
-    same = sum(found[life] == stored.get(life) for life in found)
+def _tune(path: Path | None, threads: int | None) -> dict[Case, Tuning]:
+    found, stored = follow(tuning(CASES, threads)), stored_tunings()
+    same = sum(found[case] == stored.get(case) for case in found)
     complain(f"tuned again: {same} of {len(found)} settings are the same as the stored ones")
     if path:
-        with writing(path) as file:
+        with writing(path, TUNINGS_FILE) as file:
             file.write(as_toml(found).encode())
     return found

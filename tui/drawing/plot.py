@@ -1,7 +1,7 @@
 """Line plots in braille dots, with confidence bands."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +24,7 @@ class Series:
     name: str = ""
     mark: str = ""  # a letter set into the curve, to tell curves apart without colour
     band: tuple[Floats, Floats] | None = None
+    points: bool = False  # whether each point is marked, in place of one place on the curve
 
 
 def plot(
@@ -35,14 +36,16 @@ def plot(
     x_range: tuple[float, float] | None = None,
     y_range: tuple[float, float] | None = None,
     x_label: str | None = None,
-    shown: Callable[[float], float] = float,
+    x_ticks: Mapping[float, str] | None = None,
+    y_ticks: Mapping[float, str] | None = None,
+    events: Sequence[float] = (),
 ) -> list[Line]:
     """Curves over a y axis; with `x_label`, the last line is an x axis.
 
-    `level` is drawn as a dashed line. Points beyond `y_range` lie along its edge.
-    `shown` turns a place on an axis into its label, for points given as logarithms.
+    `level` is a dotted line across, and each of `events` is one upright. Points beyond `y_range`
+    lie along its edge. Ticks map places to labels; with `x_ticks`, `x_label` has its own line.
     """
-    columns, rows = width - LABEL_WIDTH - 1, height - (x_label is not None)
+    columns, rows = width - LABEL_WIDTH - 1, height - (x_label is not None) - bool(x_ticks)
     curves = [curve for curve in curves if np.isfinite(curve.y).any()]
     if not curves or columns < 2 or rows < 1:
         return [[] for _ in range(height)]
@@ -56,37 +59,47 @@ def plot(
         share = np.clip((high / 2 - _resampled(x, y, edges) / 2) / (high / 2 - low / 2), 0, 1)
         return np.round(share * (4 * rows - 1))
 
+    def dot_row(y: float) -> int:
+        return round(min(max((high / 2 - y / 2) / (high / 2 - low / 2), 0), 1) * (4 * rows - 1))
+
+    def column(x: float) -> int:
+        return min(max(int(edges.searchsorted(x, "right")) - 1, 0) // 2, columns - 1)
+
     cells = [[Span(" ")] * columns for _ in range(rows)]
-    if level is not None and low <= level <= high:
-        row, within = divmod(round((high - level) / (high - low) * (4 * rows - 1)), 4)
-        cells[row] = [Span(chr(0x2800 + _DOTS[within, 0]), palette.FAINT)] * columns
     for curve in curves:
         if curve.band:
             lower, upper = (dot_rows(curve.x, edge)[::2] for edge in curve.band)
-            _shade(cells, lower, upper, curve.style)
+            _stipple(cells, lower, upper, curve.style)
+    for x in events:
+        for cells_across in cells if left <= x <= right else ():
+            cells_across[column(x)] = Span("⠅", palette.FAINT)
+    if level is not None and low <= level <= high:
+        row, within = divmod(dot_row(level), 4)
+        cells[row] = [Span(chr(0x2800 + _DOTS[within, 0]), palette.FAINT)] * columns
     dots: dict[tuple[int, int], int] = {}  # curves that meet in a cell share it
     for index, curve in enumerate(curves):
         _stroke(cells, dots, dot_rows(curve.x, curve.y), curve, (index + 1) / (len(curves) + 1))
+    for curve in (each for each in curves if each.points):
+        for x, y in zip(curve.x.tolist(), curve.y.tolist(), strict=True):
+            if math.isfinite(y):
+                mark = "↓" if y < low else "↑" if y > high else curve.mark or "•"
+                cells[dot_row(y) // 4][column(x)] = Span(mark, f"bold {curve.style}")
 
-    ticks = {0: high, rows - 1: low} if rows > 1 else {}
-    if rows >= 7:
-        unit = 10.0 ** math.floor(math.log10(high / 4 - low / 4))
-        middle = round((high / 2 + low / 2) / unit) * unit
-        ticks[round((high / 2 - middle / 2) / (high / 2 - low / 2) * (4 * rows - 1)) // 4] = middle
-    labels = [
-        compact(shown(ticks[row]), LABEL_WIDTH) + "┤" if row in ticks else "│"
+    y_ticks = y_ticks or {y: compact(y, LABEL_WIDTH) for y in _round_ticks(low, high, rows)}
+    labels = {dot_row(y) // 4: f"{label}┤" for y, label in y_ticks.items()}
+    lines = [
+        [Span(labels.get(row, "│").rjust(LABEL_WIDTH + 1), palette.FAINT), *cells[row]]
         for row in range(rows)
     ]
-    lines = [
-        [Span(label.rjust(LABEL_WIDTH + 1), palette.FAINT), *row]
-        for label, row in zip(labels, cells, strict=True)
-    ]
+    axis = [_spaced({column(x): label for x, label in x_ticks.items()}, columns)] if x_ticks else []
     if x_label is not None:
-        ends = shown(left), shown(right)
-        first, last = (f"{x:,.0f}" if abs(x) >= 1000 else number(x) for x in ends)
-        axis = first + x_label.center(columns - len(first) - len(last)) + last
-        lines.append([Span(" " * (LABEL_WIDTH + 1) + axis, palette.FAINT)])
-    return lines
+        first, last = ("", "") if x_ticks else map(axis_number, (left, right))
+        axis.append(first + x_label.center(columns - len(first) - len(last)) + last)
+    return lines + [[Span(" " * (LABEL_WIDTH + 1) + text, palette.FAINT)] for text in axis]
+
+
+def axis_number(x: float) -> str:
+    return f"{x:,.0f}" if 1000 <= abs(x) < 1e15 else number(x)
 
 
 def legend(curves: Sequence[Series]) -> Line:
@@ -122,12 +135,33 @@ def _resampled(x: Floats, y: Floats, edges: Floats) -> Floats:
     return np.where(counts > 0, sums / np.maximum(counts, 1), between)
 
 
-def _shade(cells: list[Line], one_edge: Floats, other_edge: Floats, style: str) -> None:
-    """Shade the cells whose middle lies in the band: a narrow one hides behind its curve."""
+def _round_ticks(low: float, high: float, rows: int) -> list[float]:
+    if rows < 7:
+        return [high, low] if rows > 1 else []
+    unit = 10.0 ** math.floor(math.log10(high / 4 - low / 4))
+    return [round((high / 2 + low / 2) / unit) * unit, high, low]
+
+
+def _spaced(labels: Mapping[int, str], columns: int) -> str:
+    """Each label centred on its column. One that would touch the one before is left out."""
+    text = ""
+    for column, label in sorted(labels.items()):
+        first = max(0, min(column - (len(label) - 1) // 2, columns - len(label)))
+        if first > len(text) or not text:
+            text = text.ljust(first) + label
+    return text[:columns]
+
+
+def _stipple(cells: list[Line], one_edge: Floats, other_edge: Floats, style: str) -> None:
+    """A band is a few dim dots, so that the curves stay the strongest thing in the plot.
+
+    It takes the cells whose middle lies in it: a narrow one hides behind its curve.
+    """
     tops, bottoms = np.minimum(one_edge, other_edge), np.maximum(one_edge, other_edge)
     for column in np.flatnonzero(bottoms - tops >= 2).tolist():
         for row in range(int(tops[column] + 2) // 4, int(bottoms[column] + 2) // 4):
-            cells[row][column] = Span("░", style)
+            if (row + column) % 2:
+                cells[row][column] = Span("·", f"dim {style}")
 
 
 def _stroke(
@@ -144,6 +178,6 @@ def _stroke(
             dots[y // 4, x // 2] = dots.get((y // 4, x // 2), 0) | int(_DOTS[y % 4, x % 2])
             if not cells[y // 4][x // 2].text.isalpha():  # another curve's mark stays
                 cells[y // 4][x // 2] = Span(chr(0x2800 + dots[y // 4, x // 2]), curve.style)
-    if curve.mark and drawn:
+    if curve.mark and drawn and not curve.points:
         x = drawn[int(mark_at * (len(drawn) - 1))]
         cells[int(heights[x]) // 4][x // 2] = Span(curve.mark, f"bold {curve.style}")

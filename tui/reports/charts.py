@@ -1,7 +1,8 @@
 """A chart says what to draw. `chart_lines` draws it in a terminal, and `figures` in a file."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from string import ascii_uppercase
 
 import numpy as np
@@ -9,9 +10,9 @@ import numpy as np
 from qtui.engine.arrays import Floats
 from qtui.engine.experiments.estimates import Curve
 from qtui.tui import palette
-from qtui.tui.drawing.plot import Series, plot, tidy_range
-from qtui.tui.numbers import number
-from qtui.tui.text import Line, Span, line, paragraph, spelled, width_of, wrapped
+from qtui.tui.drawing.plot import LABEL_WIDTH, Series, axis_number, plot, tidy_range
+from qtui.tui.numbers import compact, number
+from qtui.tui.text import Line, Span, line, paragraph, printable, spelled, width_of, wrapped
 
 MOST_BANDS = 4  # in a terminal, more would only blot each other out
 REACH = 4  # the y axis spans this many times the yardstick's size, or the final gap from it
@@ -26,7 +27,11 @@ class Chart:
     level: tuple[str, float] | None = None  # a yardstick, and what it is
     x_range: tuple[float, float] | None = None
     y_range: tuple[float, float] | None = None
-    log: bool = False  # on both axes; it needs a `y_range`
+    events: Mapping[float, str] = field(default_factory=dict)  # by their place on the x axis
+    discrete: bool = False  # whether only the curves' points were measured; each gets a tick
+    log_x: bool = False
+    log_y: bool = False  # it needs a `y_range`
+    best: tuple[float, float] | None = None  # a point to ring
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -44,45 +49,63 @@ class Chart:
         reach = REACH * gaps.max(initial=abs(level), where=np.isfinite(gaps)) or np.inf
         return tidy_range(means.clip(level - reach, level + reach), level)
 
+    @property
+    def has_bands(self) -> bool:
+        return any((curve.margins > 0).any() for _, curve in self.curves)
+
     def heights(self, curve: Curve) -> tuple[Floats, Floats, Floats]:
         """The mean, and the two edges of its band. On a log axis, none is below the floor."""
-        means, margins, floor = curve.means, curve.margins, self.limits[0] if self.log else -np.inf
-        with np.errstate(all="ignore"):
-            mean, low, high = np.maximum([means, means - margins, means + margins], floor)
+        floor = self.limits[0] if self.log_y else -np.inf
+        mean, low, high = np.maximum([curve.means, *curve.intervals()], floor)
         return mean, low, high
 
 
 def chart_lines(chart: Chart, width: int, height: int, ascii_only: bool) -> list[Line]:
     """What the y axis shows, and the curves under it, in `height` lines."""
-    about = ", with 95 % bands" if _shows_bands(chart) else ""
+    about = f", {chart.title}" if chart.title else ""
+    if _shows_bands(chart):
+        about += ", with 95 % bands"
     if chart.level:
         about += f"; the dotted line is {chart.level[0]}, {number(chart.level[1])}"
+    for x, event in chart.events.items():
+        about += f"; {event} at {chart.x_label} {axis_number(x)}"
     head = paragraph(width, ascii_only, Span(chart.y_label, palette.STRONG), about)
-    return [*head, *plot_lines(chart, width, height - len(head))]
+    return [*head, *plot_lines(chart, width, height - len(head), ascii_only)]
 
 
-def plot_lines(chart: Chart, width: int, height: int) -> list[Line]:
-    scaled = np.log10 if chart.log else np.asarray
+def plot_lines(chart: Chart, width: int, height: int, ascii_only: bool = False) -> list[Line]:
+    across, up = (np.log10 if log else np.asarray for log in (chart.log_x, chart.log_y))
     series, banded = [], _shows_bands(chart)
     for index, (name, curve) in enumerate(chart.curves):
-        (letters, style), (mean, low, high) = mark_of(index), map(scaled, chart.heights(curve))
-        mark, band = letters if len(letters) == 1 else "", (low, high) if banded else None
-        series.append(Series(scaled(curve.x), mean, style, name, mark, band))
+        (letters, style), (mean, low, high) = mark_of(index), map(up, chart.heights(curve))
+        mark = letters if len(letters) == 1 and len(chart.curves) > chart.discrete else ""
+        band = (low, high) if banded else None
+        series.append(Series(across(curve.x), mean, style, name, mark, band, chart.discrete))
+    bottom, top = up(chart.limits).tolist()
+    x_ticks = dict(zip(series[0].x.tolist(), map(tick_of, chart.curves[0][1].x), strict=True))
+    powers = range(math.ceil(bottom), math.floor(top) + 1) if chart.log_y else ()
     return plot(
         series,
         width,
         height,
         level=chart.level[1] if chart.level else None,
         x_range=chart.x_range or (series[0].x[0], series[0].x[-1]),
-        y_range=tuple(scaled(chart.limits).tolist()),
-        x_label=chart.x_label,
-        shown=(lambda power: math.pow(10, power)) if chart.log else float,
+        y_range=(bottom, top),
+        x_label=printable(chart.x_label, ascii_only),
+        x_ticks=x_ticks if chart.discrete else None,
+        y_ticks={power: compact(10.0**power, LABEL_WIDTH) for power in powers},
+        events=list(chart.events),
     )
 
 
+def tick_of(value: float) -> str:
+    """A setting's value, short but exact."""
+    text = f"{value / 1000:g}k" if value >= 10_000 and value % 1000 == 0 else f"{value:.6g}"
+    return text.replace("-", "−")
+
+
 def _shows_bands(chart: Chart) -> bool:
-    few = len(chart.curves) <= MOST_BANDS
-    return few and any((curve.margins > 0).any() for _, curve in chart.curves)
+    return len(chart.curves) <= MOST_BANDS and chart.has_bands
 
 
 def mark_of(index: int) -> Span:

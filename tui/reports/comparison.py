@@ -5,15 +5,24 @@ import math
 import numpy as np
 
 from qtui.engine.experiments.comparison import Comparison, VariantResult
-from qtui.engine.experiments.estimates import Estimate, curve_of, estimate
+from qtui.engine.experiments.estimates import Curve, Estimate, curve_of, estimate
+from qtui.engine.experiments.plan import MEASURES, OF_EPISODES
+from qtui.engine.experiments.sweeps import more_is_better, sweep_of
 from qtui.tui import palette
-from qtui.tui.explain.stage import Words, method_summary
+from qtui.tui.drawing.plot import tidy_range
+from qtui.tui.explain.stage import method_summary
 from qtui.tui.numbers import counted, number, percent
 from qtui.tui.reports.charts import Chart, chart_lines, key_lines, mark_of, plot_lines
 from qtui.tui.reports.estimates import interval
+from qtui.tui.reports.heat_maps import HeatMap
+from qtui.tui.reports.measures import WHY_LEFT_OUT, title
+from qtui.tui.reports.sweeps import SweepView, views_of
 from qtui.tui.text import Line, Part, Span, columns, line, padded, paragraph, width_of
 
-LEFT_OUT_HEIGHT = 5
+MOST_CURVES = 6  # of a sweep
+ALWAYS_TABLED = (*OF_EPISODES, "greedy")
+HEIGHT, GREEDY_HEIGHT = 18, 22  # the greedy curve may have a second, of seeds left out
+LEFT_OUT_HEIGHT, SWEEP_HEIGHT = 5, 15
 
 
 def heading(comparison: Comparison) -> str:
@@ -25,36 +34,71 @@ def heading(comparison: Comparison) -> str:
     return " · ".join([plan.variants[0].world.name, *shared, size])
 
 
-def title(comparison: Comparison, measure: str) -> str:
-    earned = Words(comparison.plan.variants[0].world).return_
-    titles = {"return": f"{earned} per episode", "steps": "steps per episode"}
-    return titles.get(measure, f"exact greedy {earned}")
-
-
-def charts(comparison: Comparison, measures: list[str]) -> list[Chart]:
-    """Each measure's means, followed by the share of seeds that they leave out, if any."""
-    unit, span, found = comparison.plan.unit, (0, comparison.plan.length), []
-    for measure in measures:
-        best = _optimum(comparison, measure)
-        drawn = [(result.variant.label, result.curves[measure]) for result in comparison.results]
-        level = None if best is None else ("the optimum", best)
-        found.append(Chart("", unit, title(comparison, measure), drawn, level, span))
-        if any(curve.left_out.any() for _, curve in drawn):
-            shares = [
-                (label, curve_of(curve.x, 100 * curve.left_out[None] / curve.seeds))
-                for label, curve in drawn
-            ]
-            why = f"left out, since {_why_left_out(measure)}"
-            top = 10 * math.ceil(max(share.means.max() for _, share in shares) / 10)
-            found.append(Chart(why, unit, "% of seeds", shares, None, span, (0, top)))
+def pictures(comparison: Comparison) -> list[Chart | HeatMap]:
+    """For each of the plan's measures."""
+    sweep, found = sweep_of(comparison), list[Chart | HeatMap]()
+    for measure in comparison.plan.measures:
+        found += learning_curves(comparison, measure) if _has_few_curves(comparison) else []
+        for view in views_of(comparison, sweep, measure) if sweep else []:
+            found += view.pictures()
     return found
+
+
+def lines(comparison: Comparison, width: int, ascii_only: bool) -> list[Line]:
+    """The whole report."""
+    plan, sweep, few = comparison.plan, sweep_of(comparison), _has_few_curves(comparison)
+    shown = paragraph(width, ascii_only, Span(heading(comparison), palette.STRONG))
+    for measure in plan.measures if few else ():
+        height = (GREEDY_HEIGHT if measure == "greedy" else HEIGHT) + len(plan.variants) // 2
+        shown += [[], *curves(comparison, measure, width, height, ascii_only)]
+    for measure in MEASURES if few else ():
+        if measure in (*ALWAYS_TABLED, *plan.measures):
+            shown += [[], *table(comparison, measure, width, ascii_only)]
+    for measure in plan.measures:
+        for view in views_of(comparison, sweep, measure) if sweep else []:
+            shown += [[], *view.lines(width, SWEEP_HEIGHT, ascii_only)]
+            shown += [] if few else view.figures(width, ascii_only)
+            shown += view.verdict(width, ascii_only)
+    return shown
+
+
+def learning_curves(comparison: Comparison, measure: str) -> list[Chart]:
+    """A measure's means, followed by the share of seeds that they leave out, if any."""
+    plan, best = comparison.plan, _optimum(comparison, measure)
+    unit, span = plan.unit, (0, plan.length)
+    drawn = [(result.variant.label, result.curves[measure]) for result in comparison.results]
+    changes = [step for step, _ in plan.variants[0].world.changes if step < plan.length]
+    means = Chart(
+        "",
+        unit,
+        title(comparison, measure),
+        drawn,
+        level=None if best is None else ("the optimum", best),
+        x_range=span,
+        y_range=_from_zero(drawn) if measure in ("error", "cumulative") else None,
+        events=dict.fromkeys(changes if unit == "step" else [], "the world changes"),
+    )
+    if not any(curve.left_out.any() for _, curve in drawn):
+        return [means]
+    shares = [(name, curve_of(c.x, 100 * c.left_out[None] / c.seeds)) for name, c in drawn]
+    top = 10 * math.ceil(max(share.means.max() for _, share in shares) / 10)
+    why = f"left out, since {WHY_LEFT_OUT[measure]}"
+    return [means, Chart(why, unit, "% of seeds", shares, None, span, (0, top))]
 
 
 def curves(
     comparison: Comparison, measure: str, width: int, height: int, ascii_only: bool = False
 ) -> list[Line]:
-    """A title, the mean curves with their bands, and a key, in `height` lines."""
-    means, *left_out = charts(comparison, [measure])
+    """A title, the mean curves with their bands, and a key, in `height` lines.
+
+    A sweep with too many curves to tell apart is drawn along its options instead.
+    """
+    if (sweep := sweep_of(comparison)) and not _has_few_curves(comparison):
+        view = SweepView(comparison, sweep, measure, whole_run=False)
+        verdict = view.verdict(width, ascii_only)
+        drawn = view.lines(width, height - len(verdict), ascii_only)
+        return [*drawn[: max(0, height - len(verdict))], *verdict, *[[]] * height][:height]
+    means, *left_out = learning_curves(comparison, measure)
     foot = key_lines(means, width, ascii_only)[: height // 3]
     for chart in left_out:
         note = paragraph(width, ascii_only, Span(f"{chart.y_label} {chart.title}", palette.ALERT))
@@ -67,8 +111,10 @@ def table(comparison: Comparison, measure: str, width: int, ascii_only: bool = F
     plan, results = comparison.plan, comparison.results
     if measure == "greedy":
         header = ["at the end", "optimum", "optimal"]
-    else:
+    elif measure in OF_EPISODES:
         header = ["whole run", f"last {plan.last_length:,}"]
+    else:
+        header = ["at the end"]
     if len(results) > 1:
         header.append("against A")
     rows: list[list[Part]] = [
@@ -102,20 +148,29 @@ def _optimum(comparison: Comparison, measure: str) -> float | None:
     best = {result.optimum for result in comparison.results}
     discounted = any(variant.settings.gamma < 1 for variant in comparison.plan.variants)
     # Training returns are not discounted, so a discounted optimum is no yardstick for them.
-    if measure == "steps" or (measure == "return" and discounted) or len(best) > 1:
-        return None
-    return next(filter(math.isfinite, best), None)
+    has_one = measure == "greedy" or (measure == "return" and not discounted)
+    return next(filter(math.isfinite, best), None) if has_one and len(best) == 1 else None
 
 
-def _why_left_out(measure: str) -> str:
-    return "the greedy policy can loop for ever" if measure == "greedy" else "no episode ended"
+def _has_few_curves(comparison: Comparison) -> bool:
+    """Whether to draw a learning curve for each variant. Only a sweep has another picture."""
+    sweep = sweep_of(comparison)
+    return not sweep or (not sweep.rows and len(comparison.results) <= MOST_CURVES)
+
+
+def _from_zero(drawn: list[tuple[str, Curve]]) -> tuple[float, float]:
+    """For smooth curves: all of them, however wild."""
+    means = np.concatenate([np.zeros(1), *(curve.means for _, curve in drawn)])
+    return tidy_range(np.array([np.nanmin(means), np.nanmax(means)]))
 
 
 def _cells(comparison: Comparison, result: VariantResult, measure: str) -> list[Part]:
     first, final = comparison.results[0], _starred(result.estimate(measure))
     cells: list[Part]
-    if measure != "greedy":
+    if measure in OF_EPISODES:
         cells = [_starred(estimate(result.overall[measure])), final]
+    elif measure != "greedy":
+        cells = [final]
     elif math.isnan(result.optimum):
         cells = [final, "–", "–"]
     else:
@@ -128,13 +183,12 @@ def _cells(comparison: Comparison, result: VariantResult, measure: str) -> list[
         return [*cells, " "] if len(comparison.results) > 1 else cells
 
     gap = result.against(first, measure)
-    more_is_better = measure != "steps" and not result.variant.world.costs
     if gap.left_out or not (gap.low > 0 or gap.high < 0):
         verdict = Span("      ")
     elif measure == "steps":  # fewer steps need not be better: a fall into a hole is quick
         verdict = Span("  more" if gap.mean > 0 else " fewer")
     else:
-        better = (gap.mean > 0) == more_is_better
+        better = (gap.mean > 0) == more_is_better(comparison, measure)
         verdict = Span("better", palette.GOOD) if better else Span(" worse", palette.ALERT)
     return [*cells, line(_starred(gap, signed=True), " ", verdict)]
 
@@ -150,6 +204,6 @@ def _left_out(comparison: Comparison, measure: str) -> list[Line]:
         if len(odd := np.flatnonzero(~np.isfinite(scores))):
             worth = f", for {number(scores[odd[0]])}" if measure == "greedy" else ""
             count = f"{len(odd):,} of {counted(len(seeds), 'seed')}, first seed {seeds[odd[0]]}"
-            why = f" leaves out {count}: {_why_left_out(measure)}{worth}"
+            why = f" leaves out {count}: {WHY_LEFT_OUT[measure]}{worth}"
             notes.append(line(Span("* ", palette.ALERT), mark_of(index), why))
     return notes

@@ -9,22 +9,38 @@ from qtui.tui.numbers import decimals_for, number
 from qtui.tui.reports.charts import mark_of
 from qtui.tui.text import Line, Part, Span, columns, line
 
+LOPSIDED = 1.5  # one side of an interval against the other
+
 
 def interval(estimate: Estimate, *, signed: bool = False) -> str:
-    """The mean ± its margin, to the digits that the margin makes worth reading."""
+    """The mean ± its margin, or with each side where they differ: 2.3 +1.6/−0.7."""
     mean, margin = estimate.mean, estimate.margin
     sign = "+" if signed and mean > 0 else ""
     if not estimate.count:
         return "–"
     if math.isnan(margin):
         return sign + number(mean)
-    if margin <= 1e-12 * abs(mean):
-        return f"{sign}{number(mean)} ± 0"
-    if not 1e-7 < margin < 1e9 or abs(mean) >= 1e9:
-        return f"{sign}{number(mean)} ± {number(margin)}"
-    decimals = max(0, 1 - math.floor(math.log10(margin)))
-    decimals = min(decimals, max(decimals - 1, decimals_for([mean])))
-    return f"{sign}{mean:z.{decimals}f} ± {margin:.{decimals}f}".replace("-", "−")
+    if margin <= 1e-12 * abs(mean):  # no spread to go by, so no interval is claimed
+        return f"all {sign}{number(mean)}"
+    above, below = estimate.high - mean, mean - estimate.low
+    hides_its_sign = margin >= abs(mean) and (estimate.low > 0 or estimate.high < 0)
+    is_even = margin <= LOPSIDED * min(above, below) and not hides_its_sign
+
+    def shown(value: float) -> str:
+        if not 1e-7 < margin < 1e9 or abs(mean) >= 1e9:
+            return number(value)
+        decimals = max(0, 1 - math.floor(math.log10(max(min(above, below), margin / 10))))
+        decimals = min(decimals, max(decimals - 1, decimals_for([mean])))
+        return f"{value:z.{decimals}f}".replace("-", "−")
+
+    spread = f"± {shown(margin)}" if is_even else f"+{shown(above)}/−{shown(below)}"
+    return f"{sign}{shown(mean)} {spread}"
+
+
+def about_intervals(seeds: int) -> str:
+    if seeds == 1:
+        return "One seed has no interval."
+    return f"± and +/− give 95 % intervals. An outcome too rare for {seeds:,} seeds is not in them."
 
 
 def curve_table(

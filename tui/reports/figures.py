@@ -1,87 +1,169 @@
-"""Charts as a figure for a paper. Importing this module imports matplotlib."""
+"""Charts and heat maps as a figure for a paper. Importing this module imports matplotlib."""
 
+import io
 import math
 import warnings
-from pathlib import Path
+from collections.abc import Sequence
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import FuncFormatter, NullLocator
 
-from qtui.engine.files import writing
-from qtui.tui.reports.charts import Chart
+from qtui.tui.reports.charts import Chart, tick_of
+from qtui.tui.reports.heat_maps import HeatMap
 from qtui.tui.text import printable
 
 # Okabe and Ito's colours stay apart for colour-blind eyes, and the dashes do in grey print.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00", "#000000")
 DASHES = ("-", "--", "-.", ":")
-PANEL_INCHES = 4.2, 2.9
-FEW_POINTS = 12  # so few are marked
+PANEL_INCHES = 4.2, 3.0
+MOST_TICKS = 11
+MOST_NUMBERED = 10  # rows or columns of a heat map; more leave no room for numbers
+STYLE = {
+    "text.parse_math": False,  # users' names stay text
+    "text.usetex": False,
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
+    "svg.fonttype": "none",
+    "svg.hashsalt": "qtui",  # the same figure gives the same file
+}
 
 
-def save_figure(path: Path, charts: list[Chart]) -> None:
-    """The file's suffix picks the format. All the charts show the same variants."""
-    style = {
-        "text.parse_math": False,  # users' names stay text
-        "text.usetex": False,
-        "font.size": 9,
-        "axes.titlesize": 9,
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "pdf.fonttype": 42,  # publishers refuse the default, Type 3
-        "svg.fonttype": "none",
-    }
-    with matplotlib.rc_context(style), warnings.catch_warnings():  # type: ignore[arg-type]
+class Shown(Figure):
+    """A notebook shows it, though it is not pyplot's."""
+
+    def _repr_png_(self) -> bytes:
+        return file_of(self, "png", dpi=110)
+
+
+def figure_of(pictures: Sequence[Chart | HeatMap]) -> Figure:
+    columns = len(pictures) if len(pictures) < 4 else 2
+    rows, (width, height) = math.ceil(len(pictures) / columns), PANEL_INCHES
+    with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
+        figure = Shown((width * columns, height * rows + 0.5), layout="constrained")
+        keys: dict[tuple[str, ...], Axes] = {}  # one for each set of curves
+        for index, picture in enumerate(pictures):
+            axes = figure.add_subplot(rows, columns, index + 1)
+            if isinstance(picture, HeatMap):
+                _draw_heat_map(axes, picture)
+            else:
+                _draw_chart(axes, picture)
+                keys.setdefault(tuple(printable(name) for name, _ in picture.curves), axes)
+        for index, (names, axes) in enumerate(keys.items()):
+            if index == 0:
+                _add_key(figure, axes, names, any(map(_has_bands, pictures)))
+            elif len(names) > 1:
+                axes.legend(axes.lines[: len(names)], names, frameon=False)
+    return figure
+
+
+def file_of(figure: Figure, kind: str, dpi: int = 300) -> bytes:
+    """`kind` is png, pdf or svg."""
+    file = io.BytesIO()
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = _figure(charts)
-        with writing(path) as file:
-            figure.savefig(file, format=path.suffix[1:].lower(), dpi=300, bbox_inches="tight")
+        figure.savefig(file, format=kind, dpi=dpi, bbox_inches="tight")
+    return file.getvalue()
 
 
-def _figure(charts: list[Chart]) -> Figure:
-    columns = len(charts) if len(charts) < 4 else 2
-    rows, (width, height) = math.ceil(len(charts) / columns), PANEL_INCHES
-    figure = Figure((width * columns, height * rows), layout="constrained")
-    for index, chart in enumerate(charts):
-        _draw(figure.add_subplot(rows, columns, index + 1), chart)
-    names = [printable(name) for name, _ in charts[0].curves]
-    across = max(1, int(14 * width * columns) // (max(map(len, names)) + 8))
-    banded = any((curve.margins > 0).any() for _, curve in charts[0].curves)
+def _has_bands(picture: Chart | HeatMap) -> bool:
+    return isinstance(picture, Chart) and picture.has_bands
+
+
+def _add_key(figure: Figure, axes: Axes, names: tuple[str, ...], banded: bool) -> None:
+    """Under the panels. The figure grows by as much as it takes."""
+    across = max(1, int(14 * figure.get_figwidth()) // (max(map(len, names)) + 8))
+    figure.set_figheight(figure.get_figheight() + 0.2 * (math.ceil(len(names) / across) - 1))
     figure.legend(
-        figure.axes[0].lines[: len(names)],
+        axes.lines[: len(names)],
         names,
-        loc="upper center",
-        bbox_to_anchor=(0.5, 0),
+        loc="outside lower center",
         ncols=across,
         frameon=False,
         title="means, with 95 % bands" if banded else None,
     )
-    return figure
 
 
-def _draw(axes: Axes, chart: Chart) -> None:
+def _draw_chart(axes: Axes, chart: Chart) -> None:
     for index, (_, curve) in enumerate(chart.curves):
         colour, dashes = COLOURS[index % len(COLOURS)], DASHES[index % len(DASHES)]
         mean, low, high = chart.heights(curve)
-        marker = "o" if len(curve.x) <= FEW_POINTS else ""
-        axes.plot(curve.x, mean, color=colour, ls=dashes, lw=1.1, marker=marker, markersize=3)
-        axes.fill_between(curve.x, low, high, color=colour, alpha=0.2, linewidth=0)
+        marker = "o" if chart.discrete or len(curve.x) == 1 else ""
+        axes.plot(curve.x, mean, color=colour, ls=dashes, lw=1.4, marker=marker, markersize=3)
+        opacity = 0.25 / math.sqrt(len(chart.curves) + 1)  # many bands overlap, and add up
+        axes.fill_between(curve.x, low, high, color=colour, alpha=opacity, linewidth=0)
+    guide = {"color": "0.45", "linestyle": (0, (1, 2)), "linewidth": 0.9}
+    note = {"color": "0.35", "fontsize": 8, "textcoords": "offset points"}
     if chart.level:
         name, value = chart.level
-        axes.axhline(value, color="0.45", linestyle=(0, (1, 2)), linewidth=0.9)
-        place = axes.get_yaxis_transform()
-        axes.text(0.01, value, name, transform=place, color="0.35", va="bottom", fontsize=8)
+        axes.axhline(value, **guide)  # type: ignore[arg-type]
+        axes.annotate(name, (0, value), (3, 2), axes.get_yaxis_transform(), **note)  # type: ignore[arg-type]
+    for x, name in chart.events.items():
+        axes.axvline(x, **guide)  # type: ignore[arg-type]
+        axes.annotate(name, (x, 1), (3, -10), axes.get_xaxis_transform(), **note)  # type: ignore[arg-type]
+    if chart.best:
+        axes.plot(*chart.best, "o", markersize=9, color="0.1", fillstyle="none", clip_on=False)
+        title = f"best: {chart.x_label} {tick_of(chart.best[0])}"
+        axes.set_title(printable(title), loc="right", fontweight="bold")
+    _set_axes(axes, chart)
+
+
+def _set_axes(axes: Axes, chart: Chart) -> None:
     bottom, top = chart.limits
-    if chart.log:
-        axes.set(xscale="log", yscale="log", ylim=(bottom / 1.3, top * 1.3))
-        for axis in (axes.xaxis, axes.yaxis):  # the usual labels are mathtext, which is off
-            axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
-            axis.set_minor_formatter(NullFormatter())
-        axes.set_xticks(chart.curves[0][1].x)
+    if chart.log_y:
+        axes.set(yscale="log", ylim=(bottom / 1.3, top * 1.3))
+        # The usual labels are mathtext, which is off.
+        axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
+        axes.yaxis.set_minor_locator(NullLocator())
     else:
         air = top / 25 - bottom / 25
         axes.set_ylim(bottom - air, top + air)
-    axes.set(title=printable(chart.title), xlabel=chart.x_label, ylabel=chart.y_label)
+    if chart.log_x:
+        axes.set_xscale("log")
+        axes.xaxis.set_minor_locator(NullLocator())
+    if chart.discrete:
+        ticks = chart.curves[0][1].x
+        ticks = ticks[:: math.ceil(len(ticks) / MOST_TICKS)]
+        axes.set_xticks(ticks, list(map(tick_of, ticks)))
+    axes.set_title(printable(chart.title), loc="left" if chart.best else "center")
+    axes.set(xlabel=printable(chart.x_label), ylabel=chart.y_label)
     axes.grid(color="0.92", linewidth=0.6)
     axes.set_axisbelow(True)
+
+
+def _draw_heat_map(axes: Axes, heat_map: HeatMap) -> None:
+    shares, (worst, best) = heat_map.shares, heat_map.scale
+    colours = matplotlib.colormaps["viridis"].with_extremes(bad="0.9")
+    axes.imshow(shares, colours, vmin=0, vmax=1, aspect="auto", origin="lower")
+    for row, column in np.ndindex(shares.shape) if max(shares.shape) <= MOST_NUMBERED else ():
+        ink = "white" if shares[row, column] < 0.6 else "black"
+        size = min(8, 42 / shares.shape[1])
+        axes.text(
+            column, row, heat_map.text(row, column), ha="center", va="center", c=ink, size=size
+        )
+
+    title = heat_map.title
+    if heat_map.best:
+        row, column = heat_map.best
+        ring = Rectangle((column - 0.5, row - 0.5), 1, 1, fill=False, ec=COLOURS[1], lw=2)
+        axes.add_patch(ring).set_clip_on(False)
+        x, y = heat_map.x_ticks[column], heat_map.y_ticks[row]
+        title += f"\nbest: {heat_map.x_label} {x}, {heat_map.y_label} {y}"
+    for axis, ticks in ((axes.xaxis, heat_map.x_ticks), (axes.yaxis, heat_map.y_ticks)):
+        every = math.ceil(len(ticks) / MOST_TICKS)
+        axis.set_ticks(range(len(ticks))[::every], ticks[::every])
+    axes.set(title=printable(title), xlabel=printable(heat_map.x_label))
+    axes.set_ylabel(printable(heat_map.y_label))
+    axes.spines[:].set_visible(False)
+    scale = ScalarMappable(
+        Normalize(*sorted(heat_map.scale)), colours if best > worst else colours.reversed()
+    )
+    axes.figure.colorbar(scale, ax=axes, label=heat_map.score)

@@ -6,11 +6,16 @@ from exact import policy_values
 from generated import grid_world, table_world
 
 from qtui import InputError, Run, compare, load_world
+from qtui.engine.experiments import many_runs
 from qtui.engine.experiments.comparison import comparing, planned
+from qtui.engine.experiments.plan import MEASURES
+from qtui.engine.experiments.seed_loop import seed_loop
 from qtui.engine.experiments.variants import variants_of
 from qtui.engine.learning.rules import RULES
+from qtui.engine.learning.settings import settings_for
 from qtui.engine.planning.evaluation import greedy_policy
 from qtui.engine.runs.jobs import finish
+from qtui.engine.runs.start import start
 
 
 def trials_of(world, options, **sizes):
@@ -38,25 +43,69 @@ def test_dyna_maze_needs_the_published_number_of_episodes():
     assert 21 <= none <= 29 and 4 <= few <= 6 and many == 3
 
 
+@pytest.fixture(params=["plain", "compiled"])
+def mode(request, monkeypatch):
+    """Compiled, one learner serves seed after seed."""
+    monkeypatch.setattr("qtui.engine.experiments.plan.FEWEST_BATCHES", 1)
+    compiles = request.param == "compiled"
+    monkeypatch.setattr(many_runs, "worth_compiling", lambda *_, **__: compiles)
+    if not compiles:
+        monkeypatch.setattr(many_runs, "_loops", {})
+
+
+def assert_is_its_run(trial, **length):
+    run = Run(trial.variant.world, trial.variant.settings_of(trial.seed))
+    ended = np.zeros((0, 2))
+    earned = steps = 0
+    for event in run.events(**length):
+        earned, steps = earned + event.reward, steps + 1
+        if event.terminated or event.truncated:
+            ended, earned, steps = np.vstack([ended, [earned, steps]]), 0, 0
+    np.testing.assert_array_equal(np.column_stack([trial.returns, trial.steps]), ended)
+    np.testing.assert_array_equal(np.where(run.world.available, trial.q, np.nan), run.q)
+
+
 @pytest.mark.parametrize("init", ["0", "boundaries", "probed"])
-def test_a_seed_is_bit_for_bit_the_run_with_that_seed(init):
-    options = {"algo": "sarsa", "init": init}
-    _, trials = trials_of("maze", options, seeds=3, seed=5, episodes=1100, greedy_curve=True)
-    run = Run("maze", seed=7, **options)
-    run.train(episodes=1100)
-    np.testing.assert_array_equal(np.where(run.world.available, trials[2].q, np.nan), run.q)
-    latest = np.column_stack([trials[2].returns, trials[2].steps])[-1024:]
-    np.testing.assert_array_equal(latest, run.snapshot().episodes.latest)
-    assert trials[2].steps.sum() == run.steps
+def test_a_seed_is_bit_for_bit_the_run_with_that_seed(init, mode):
+    options = {"algo": "sarsa", "init": init, "start": "random", "alpha_decay": 0.6}
+    _, trials = trials_of("maze", options, seeds=4, seed=5, episodes=12, measure=MEASURES)
+    assert [trial.seed for trial in trials] == [5, 6, 7, 8]
+    assert_is_its_run(trials[-1], episodes=12)
 
 
 @pytest.mark.parametrize("algo", RULES)
-def test_every_rule_can_be_compared(algo, interpreted, monkeypatch):
-    monkeypatch.setattr("qtui.engine.experiments.trials.compiling", lambda learner: ())
-    _, (trial,) = trials_of("maze", {"algo": algo}, seeds=1, episodes=5)
-    run = Run("maze", algo=algo, seed=0)
-    run.train(episodes=5)
-    assert trial.steps.sum() == run.steps
+def test_every_rule_starts_each_seed_afresh(algo, monkeypatch):
+    """In plain Python, as if it were compiled: a compile for each rule would take a minute."""
+    monkeypatch.setattr("qtui.engine.experiments.plan.FEWEST_BATCHES", 1)
+    learner, _ = start(world := load_world("maze"), settings_for(world, {"algo": algo}))
+    monkeypatch.setattr(many_runs, "_loops", {(learner.variant, 4): seed_loop(learner.plain_step)})
+    _, trials = trials_of(world, {"algo": algo}, seeds=2, steps=150)
+    assert_is_its_run(trials[1], steps=150)
+
+
+def test_a_seed_follows_a_world_that_changes():
+    options = {"planning_steps": 2}
+    comparison, trials = trials_of("blocking-maze", options, seeds=2, steps=1500)
+    assert_is_its_run(trials[1], steps=1500)
+    assert comparison.results[0].optimum == pytest.approx(0.95**15)
+    assert compare("blocking-maze", seeds=2, steps=900).results[0].optimum == pytest.approx(0.95**9)
+
+
+def test_the_error_is_the_distance_from_the_exact_values(mode):
+    comparison, trials = trials_of("random-walk", {}, seeds=3, episodes=20, measure="error")
+    run, errors = Run("random-walk", seed=2), []
+    for _ in range(20):
+        run.train(episodes=1)
+        errors.append(np.sqrt(np.mean((run.q[1:6, 0] - np.arange(1, 6) / 6) ** 2)))
+    assert trials[2].errors == pytest.approx(errors)
+    means = np.mean([trial.errors for trial in trials], axis=0)
+    assert comparison.results[0].curves["error"].means == pytest.approx(means)
+
+
+def test_the_reward_so_far_counts_an_unfinished_episode():
+    options = {"init": "boundaries", "epsilon": 0, "measure": "cumulative"}
+    (result,) = compare(grid_world(["S..G"]), seeds=2, steps=10, **options).results
+    assert result.curves["cumulative"].means.tolist() == list(range(-1, -11, -1))
 
 
 def test_threads_change_nothing():
@@ -136,7 +185,7 @@ def test_overflow_is_reported():
 
 
 def test_an_endless_episode_is_given_up_and_its_seed_is_named():
-    with pytest.raises(InputError, match="Q-learning, seed 0: episode 1 has not ended after 1,000"):
+    with pytest.raises(InputError, match="Q-learning: seed 0: episode 1 has not ended"):
         compare("cliff", epsilon=0, step_reward=1, seeds=4)
 
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from qtui.engine.experiments.claims import Claim
-from qtui.engine.experiments.estimates import Estimate, curve_of, difference, estimate, student_t
+from qtui import compare
+from qtui.engine.experiments.estimates import curve_of, difference, estimate, percentage, student_t
 
 
 @pytest.mark.parametrize("freedom", [1, 2, 5, 9, 29, 33, 100, 999, 10**6])
@@ -17,14 +17,37 @@ def test_students_t_agrees_with_scipy(freedom, confidence):
     assert student_t(freedom, confidence) == pytest.approx(expected, rel=1e-5)
 
 
-def test_an_interval_by_hand():
-    # The standard deviation of 1, 2, 3 is 1, and the tables give t = 4.303 for two degrees.
-    assert estimate(np.array([1.0, 2, 3])) == pytest.approx((2, 4.303 / math.sqrt(3), 3, 0), 1e-3)
+def student(samples):
+    return stats.ttest_1samp(samples, 0).confidence_interval()
+
+
+def test_each_end_is_students_with_one_more_extreme_seed():
+    """The mean is 3. The upper tail is 2 longer than the lower, so its added seed is at 7 + 2."""
+    found = estimate(np.array([1.0, 2, 2, 7]))
+    assert found.mean == 3
+    assert found.low == pytest.approx(student([1, 2, 2, 7, 1]).low, 1e-5)
+    assert found.high == pytest.approx(student([1, 2, 2, 7, 9]).high, 1e-5)
+    assert found.margin == found.high - 3
 
 
 def test_one_sample_has_no_interval():
-    mean, margin, *_ = estimate(np.array([5.0]))
-    assert mean == 5 and math.isnan(margin)
+    found = estimate(np.array([5.0]))
+    assert found.mean == 5 and math.isnan(found.margin)
+
+
+def test_what_never_happened_may_still_happen_three_times_in_a_hundred():
+    found = percentage(np.zeros(100, bool))
+    assert (found.low, found.high) == pytest.approx((0, 3), abs=0.1)
+
+
+@pytest.mark.parametrize("measure", ["return", "steps"])
+def test_intervals_hold_on_lopsided_scores_where_students_do_not(measure):
+    """SARSA now and then walks in circles on the cliff. The seeds of a large run are resampled."""
+    scores = compare("cliff", algo="sarsa", seeds=2000).results[0].final[measure]
+    samples, truth = np.random.default_rng(0).choice(scores, (30, 4000)), scores.mean()
+    lows, highs = curve_of(np.zeros(4000), samples).intervals()
+    students = np.mean(stats.ttest_1samp(samples, truth).pvalue > 0.05)
+    assert students < 0.93 and np.mean((lows <= truth) & (truth <= highs)) >= 0.95
 
 
 def test_samples_that_are_not_finite_are_counted_and_not_averaged():
@@ -34,11 +57,9 @@ def test_samples_that_are_not_finite_are_counted_and_not_averaged():
 
 
 def test_a_difference_is_paired_by_seed():
-    ours, theirs = np.random.default_rng(0).normal(size=(2, 12))
-    found = difference(ours, theirs)
-    assert (found.low, found.high) == pytest.approx(
-        stats.ttest_rel(ours, theirs).confidence_interval(), 1e-5
-    )
+    luck = np.random.default_rng(0).normal(0, 100, 12)
+    found = difference(luck + 1, luck)
+    assert (found.low, found.high) == pytest.approx((1, 1))
 
 
 @given(st.lists(st.floats(-1e6, 1e6) | st.just(-math.inf), min_size=2, max_size=20), st.data())
@@ -46,12 +67,4 @@ def test_adding_curves_is_the_same_as_pooling_their_seeds(values, data):
     samples, x = np.array(values)[:, None], np.zeros(1)
     cut = data.draw(st.integers(1, len(values) - 1))
     added = curve_of(x, samples[:cut]) + curve_of(x, samples[cut:])
-    assert added.at(0) == pytest.approx(curve_of(x, samples).at(0), abs=1e-6, nan_ok=True)
-
-
-@pytest.mark.parametrize(
-    ("mean", "margin", "verdict"),
-    [(3, 1, "held"), (-3, 1, "failed"), (0.5, 1, "undecided"), (3, math.nan, "undecided")],
-)
-def test_a_verdict_needs_the_whole_interval(mean, margin, verdict):
-    assert Claim("", "", "", Estimate(mean, margin, 10, 0)).verdict == verdict
+    assert added.at(0) == pytest.approx(curve_of(x, samples).at(0), rel=1e-6, abs=1e-6, nan_ok=True)

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from qtui import InputError, load_world
@@ -22,6 +23,21 @@ def test_ways_to_list_two_values(typed):
     assert [v.settings.alpha for v in variants_of("cliff", {"alpha": typed})] == [0.1, 0.5]
 
 
+def test_numpy_values_read_as_they_would_be_typed():
+    assert labels(alpha=np.linspace(0.1, 0.3, 3)) == ["α 0.1", "α 0.2", "α 0.3"]
+    assert labels(alpha=np.float32([0.1, 0.7])) == ["α 0.1", "α 0.7"]
+    assert labels(max_steps=2 ** np.arange(2), alpha=np.array(0.5)) == [
+        "max-steps 1",
+        "max-steps 2",
+    ]
+    assert labels(start=np.array([[0, 0], [2, 11]])) == ["start 0,0", "start 2,11"]
+
+
+def test_a_cell_or_an_order_of_actions_is_one_value():
+    assert len(labels(start=(0, 0), actions=["left", "down", "right", "up"])) == 1
+    assert len(labels(actions="left,down,right,up")) == 1
+
+
 def test_an_option_multiplies_only_the_variants_that_use_it():
     assert labels(algo="q,n-step-sarsa", n_step="2,8")[:2] == ["Q-learning", "n-step SARSA, n 2"]
     assert len(labels(algo="q,n-step-sarsa", n_step="2,8")) == 3
@@ -39,6 +55,7 @@ def test_an_option_multiplies_only_the_variants_that_use_it():
         ({"slip_to": "other,stay"}, "--slip-to would change nothing"),
         ({"alpha": "0.1,7"}, "--alpha: must be"),
         ({"alpha": ""}, "--alpha: must be"),
+        ({"alpha": []}, "the list of values is empty"),
         ({"alfa": "0.1"}, "Did you mean 'alpha'"),
         ({"max_steps": "1,000,50"}, "write 10000, not 10,000"),
         ({"max_steps": range(201)}, "201 variants are more than the limit"),

@@ -1,10 +1,14 @@
 import csv
 import json
+import re
 import shlex
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
+
+from qtui.engine.experiments.exports import csv_rows
 
 
 def rows_of(path):
@@ -16,7 +20,7 @@ def test_csv_has_every_episode_of_every_seed(command, tmp_path):
     path = tmp_path / "all.csv"
     command("compare cliff --start 0,0 --start 2,11 --seeds 3 --seed 4 --episodes 7 --csv", path)
     rows = rows_of(path)
-    assert list(rows[0]) == ["variant", "seed", "episode", "return", "steps"]
+    assert list(rows[0]) == ["variant", "seed", "episode", "return", "steps", "start"]
     assert [(row["variant"], int(row["seed"]), int(row["episode"])) for row in rows] == [
         (variant, seed, episode)
         for variant in ("start=0,0", "start=2,11")
@@ -31,8 +35,8 @@ def test_the_printed_command_is_that_seeds_run(command, tmp_path):
     assert "One seed has no interval" in out and "±" not in out
     opened = shlex.split(out.rpartition("qtui ")[2])
     trained = json.loads(command("train --episodes 30 --json", *opened).out)
-    steps = [int(row["steps"]) for row in rows_of(tmp_path / "all.csv")]
-    assert trained["steps"] == sum(steps[30:])
+    rows = [row for row in rows_of(tmp_path / "all.csv") if row["algo"] in opened]
+    assert trained["steps"] == sum(int(row["steps"]) for row in rows)
 
 
 def test_csv_has_the_greedy_return_where_it_was_scored(command, tmp_path):
@@ -41,10 +45,60 @@ def test_csv_has_the_greedy_return_where_it_was_scored(command, tmp_path):
     assert [row["greedy_return"] for row in rows_of(tmp_path / "all.csv")[:2]] == ["", "-13.0"]
 
 
+def test_csv_has_the_measures_asked_for_and_a_column_for_each_option_that_varies(command, tmp_path):
+    words = "compare random-walk --algo q,n-step-sarsa --n-step 2 --init -1,0.5 --seeds 1"
+    command(f"{words} --episodes 300 --measure error,cumulative --csv", tmp_path / "all.csv")
+    table = pd.read_csv(tmp_path / "all.csv")
+    assert list(table)[5:] == ["error", "cumulative", "algo", "init"]
+    assert sorted(set(table["init"])) == [-1, 0.5] and table["error"].notna().all()
+    assert (table["cumulative"] == table.groupby("variant")["return"].cumsum()).all()
+
+
+def test_a_sweep_over_one_option_has_it_on_the_x_axis(command):
+    words = "compare random-walk --alpha 0.01,0.05,0.9 --episodes 100 --measure error"
+    out = command(words).out
+    assert re.search(r"0\.01 +0\.05 +0\.9\n +α\n", out)
+    assert "best: α 0.05, with" in out and out.endswith("--alpha 0.05 --seed 0\n")
+
+
+def test_a_sweep_over_two_is_a_heat_map(command, tmp_path):
+    words = "compare cliff --alpha 0.1,0.5,1 --epsilon 0,0.3 --seeds 10 --episodes 100 --plot"
+    out = command(words, tmp_path / "f.svg").out
+    assert re.search(r"\n +ε 0 +\S+ +\S+ +\[\S+\]\n", out) and "best: α 1, ε 0, with" in out
+    assert "best: α 1, ε 0" in ElementTree.parse(tmp_path / "f.svg").getroot().itertext()
+
+
+@pytest.mark.parametrize("flag", ["--csv", "--plot"])
+def test_only_its_own_output_is_replaced_unasked(command, flag, tmp_path):
+    (path := tmp_path / "mine.svg").write_text("my work")
+    words = f"compare cliff --seeds 1 --episodes 1 {flag}"
+    assert command(words, path).status == 2 and path.read_text() == "my work"
+    assert command(words, path, "--force").status == command(words, path).status == 0
+
+
+def test_an_interrupted_csv_keeps_the_seeds_that_finished(command, tmp_path, monkeypatch):
+    def rows(plan, trial):
+        if trial.seed == 2:
+            raise KeyboardInterrupt
+        return csv_rows(plan, trial)
+
+    monkeypatch.setattr("qtui.tui.cli.compare.csv_rows", rows)
+    assert command("compare cliff --episodes 1 --csv", tmp_path / "all.csv").status == 130
+    (kept,) = tmp_path.iterdir()
+    assert kept.name == "all.partial.csv" and [row["seed"] for row in rows_of(kept)] == ["0", "1"]
+
+
 def test_json(command):
     result = json.loads(command("compare cliff --algo q,sarsa --seeds 20 --json").out)
     q_learning, sarsa = result["variants"]
-    assert q_learning["greedy"]["final"] == {"mean": -13, "margin": 0, "count": 20, "left_out": 0}
+    assert q_learning["greedy"]["final"] == {
+        "mean": -13,
+        "low": -13,
+        "high": -13,
+        "margin": 0,
+        "count": 20,
+        "left_out": 0,
+    }
     gap = sarsa["return"]["final"]["mean"] - q_learning["return"]["final"]["mean"]
     assert sarsa["return"]["against_first"]["mean"] == pytest.approx(gap)
 
@@ -68,14 +122,14 @@ def test_a_run_too_short_for_any_episode_says_so(command, tmp_path):
 
 
 def test_without_matplotlib_nothing_runs(command, monkeypatch):
-    monkeypatch.setattr("qtui.tui.cli.bulk.find_spec", lambda name: None)
+    monkeypatch.setattr("qtui.tui.cli.many_seeds.find_spec", lambda name: None)
     status, out, err = command("compare cliff --seeds 1e6 --plot f.png")
     assert (status, out) == (2, "") and "pip install matplotlib" in err
 
 
 def test_a_failed_comparison_leaves_the_old_csv(command, tmp_path):
     (path := tmp_path / "all.csv").write_text("old")
-    assert command("compare cliff --epsilon 0 --step-reward 1 --csv", path).status == 2
+    assert command("compare cliff --epsilon 0 --step-reward 1 --force --csv", path).status == 2
     assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
 
 

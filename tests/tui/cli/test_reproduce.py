@@ -2,14 +2,13 @@ import json
 
 import pytest
 
-from qtui.engine.experiments import lives, tuning
+from qtui.engine.experiments.reproductions import paper_cases, step_size, tuning
 
 
 @pytest.fixture
 def short_lives(monkeypatch):
     """Every case is run, but stops after its first hundred learning steps."""
-    learn = lives.learn
-    monkeypatch.setattr(lives, "learn", lambda learner, steps: learn(learner, 100))
+    monkeypatch.setattr(paper_cases.Case, "learning_steps", 100)
 
 
 def test_cliff_draws_both_paths_and_judges_each_claim(command, tmp_path):
@@ -42,6 +41,23 @@ def test_paper_tunes_again_and_shows_the_map(command, short_lives, monkeypatch, 
     assert "0 of 80 settings are the same" in err
     assert (tmp_path / "t.toml").read_text("utf-8").count("alpha = 0.25, tau = 2.0") == 80
     assert "the boundaries after 1,184 probes" in out and out.count("the optimum is") == 4
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [
+        ("random-walk", "G MC, α 0.04"),
+        ("step-size", "over all 200 episodes"),
+        ("blocking-maze", "the world changes at step 1,000"),
+        ("shortcut-maze", "the world changes at step 3,000"),
+    ],
+)
+def test_the_books_experiments_are_drawn_and_judged(command, name, shown, monkeypatch, tmp_path):
+    monkeypatch.setattr(step_size, "LONG_EPISODES", 200)
+    status, out, _ = command(f"reproduce {name} --seeds 3 --plot", tmp_path / "figure.svg")
+    assert status == 0 and shown in out and "Sutton and Barto: " in out
+    claims = json.loads(command(f"reproduce {name} --seeds 3 --json").out)["claims"]
+    assert all(each["measured"]["low"] <= each["measured"]["mean"] for each in claims)
 
 
 @pytest.mark.parametrize(

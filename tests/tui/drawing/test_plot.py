@@ -31,3 +31,20 @@ def test_any_numbers_can_be_plotted_within_the_room_given(values, level, height)
     y = np.array(values, float)
     lines = plot([Series(np.arange(len(y)), y)], 40, height, level=level, x_label="step")
     assert len(lines) == height and all(width_of(line) <= 40 for line in lines)
+
+
+def test_a_band_is_fainter_than_its_curve_and_never_hides_it():
+    x, y = np.arange(50.0), np.full(50, 5.0)
+    bare, banded = (
+        plot([Series(x, y, band=band)], 40, 9, y_range=(0, 10)) for band in (None, (y - 4, y + 4))
+    )
+    assert plain(banded[4]) == plain(bare[4])
+    added = {span for line in banded for span in line} - {span for line in bare for span in line}
+    assert [(span.text, span.style.split()[0]) for span in added] == [("·", "dim")]
+
+
+def test_points_stand_over_their_ticks_and_one_off_the_scale_says_so():
+    series = Series(np.arange(3.0), np.array([0.0, 1, -9]), points=True)
+    ticks = {0: "a", 1: "b", 2: "c"}
+    top, bottom, axis = map(plain, plot([series], 16, 3, y_range=(0, 1), x_ticks=ticks))
+    assert (bottom.index("•"), top.index("•"), bottom.index("↓")) == tuple(map(axis.index, "abc"))

@@ -8,7 +8,20 @@ from qtui.tui.text import plain, spelled, width_of
 
 @pytest.fixture(scope="module")
 def cliff():
-    return compare("cliff", algo="q,sarsa", alpha="0.4,0.5", seeds=40, greedy_curve=True)
+    return compare("cliff", algo="q,sarsa", alpha="0.4,0.5", seeds=40, measure=MEASURES)
+
+
+@pytest.fixture(scope="module", params=["0.1", "0.1,0.3"])
+def sweep(request):
+    options = {"algo": "q,sarsa", "alpha": "0.1,0.2,0.4,0.8", "epsilon": request.param}
+    return compare("cliff", seeds=5, episodes=50, measure=MEASURES, **options)
+
+
+@pytest.mark.parametrize("measure", MEASURES)
+@pytest.mark.parametrize(("width", "height"), [(78, 12), (40, 9), (20, 3)])
+def test_a_sweep_keeps_to_its_room(sweep, measure, width, height):
+    drawn = curves(sweep, measure, width, height, ascii_only=True)
+    assert len(drawn) == height and all(width_of(spelled(each, True)) <= width for each in drawn)
 
 
 @pytest.mark.parametrize("measure", MEASURES)
@@ -28,7 +41,7 @@ def test_the_table_says_which_is_better(cliff):
 
 
 def test_a_lower_cost_is_better():
-    result = compare("paper-1", explore="epsilon", init="boundaries,0", seeds=5, episodes=20)
+    result = compare("paper-1", explore="epsilon", init="boundaries,0", episodes=20)
     header, _, second = map(plain, table(result, "return", 100))
     assert (
         header.startswith("cost per episode")

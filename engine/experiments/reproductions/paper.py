@@ -7,50 +7,53 @@ from functools import cache
 import numpy as np
 
 from qtui.engine.arrays import Floats
-from qtui.engine.experiments.claims import Claim
-from qtui.engine.experiments.estimates import Curve, Estimate, curve_of, difference, estimate
-from qtui.engine.experiments.lives import (
+from qtui.engine.experiments.estimates import Curve, Estimate, curve_of, point_of
+from qtui.engine.experiments.reproductions.claims import Claim, claim_of_all
+from qtui.engine.experiments.reproductions.paper_cases import (
+    CASES,
     LIFE_TIMES,
-    LIVES,
+    LONGEST_WALK,
     SLIP_READINGS,
     WORLDS,
-    Life,
+    Case,
     Tuning,
-    living,
     world_of,
 )
+from qtui.engine.experiments.reproductions.tuning import stored_tunings
 from qtui.engine.experiments.threads import results_of
-from qtui.engine.experiments.tuning import stored_tunings
 from qtui.engine.planning.solver import solve
 from qtui.engine.runs.jobs import Job
 from qtui.engine.runs.start import start
 from qtui.engine.speedup.prelude import Prelude
 
-SEEDS = 10
+SEEDS = 50
 SOURCE = "Choi"
+# In some cases one seed in a hundred ends in a loop, and scores many times worse than the rest.
+# These seeds may hold none, so each interval allows for one this many times worse than their worst.
+UNSEEN_WORST = 10
 
 
 @dataclass(frozen=True, eq=False)
 class PaperResult:
-    scores: Mapping[tuple[Life, bool], Floats]  # each seed's, by life and whether it was tuned
-    tunings: Mapping[Life, Tuning]
+    scores: Mapping[tuple[Case, bool], Floats]  # each seed's, by case and whether it was tuned
+    tunings: Mapping[Case, Tuning]
 
     @property
     def example(self) -> Prelude:
         """The boundaries that the first run found."""
-        life = LIVES[0]
-        _, prelude = start(world_of(life.world, life.slip_to), life.settings(None))
+        case = CASES[0]
+        _, prelude = start(world_of(case.world, case.slip_to), case.settings(None))
         assert prelude
         return prelude
 
     def excess(self, world: str, slip_to: str, init: str, tuned: bool) -> Floats:
         """[seed, life time]: the mean steps to the goal, less the optimal policy's."""
-        lives = (Life(world, slip_to, init, life_time) for life_time in LIFE_TIMES)
-        scores = np.transpose([self.scores[life, tuned] for life in lives])
+        cases = (Case(world, slip_to, init, life_time) for life_time in LIFE_TIMES)
+        scores = np.transpose([self.scores[case, tuned] for case in cases])
         return scores - optimal_steps(world, slip_to)
 
     def curve(self, world: str, slip_to: str, init: str, tuned: bool) -> Curve:
-        return curve_of(np.array(LIFE_TIMES, float), self.excess(world, slip_to, init, tuned))
+        return excess_curve(np.array(LIFE_TIMES, float), self.excess(world, slip_to, init, tuned))
 
     @property
     def claims(self) -> list[Claim]:
@@ -80,14 +83,17 @@ class PaperResult:
 
     def summary(self) -> dict[str, object]:
         rows = []
-        for (life, tuned), scores in self.scores.items():
-            settings, score = life.settings(self.tunings[life] if tuned else None), estimate(scores)
+        for (case, tuned), scores in self.scores.items():
+            settings = case.settings(self.tunings[case] if tuned else None)
+            optimal = optimal_steps(case.world, case.slip_to)
+            excess = excess_estimate(scores - optimal)
             rows.append(
-                life._asdict()
-                | {"tuned": tuned, "steps": score.mean, "margin": score.margin}
-                | {"optimal": optimal_steps(life.world, life.slip_to), "seeds": len(scores)}
+                case._asdict()
+                | {"tuned": tuned, "steps": optimal + excess.mean, "margin": excess.margin}
+                | {"low": optimal + excess.low, "high": optimal + excess.high}
+                | {"median": np.median(scores), "optimal": optimal, "seeds": len(scores)}
                 | {"alpha": settings.alpha, "tau": settings.tau}
-                | {"probes": life.probes, "learning_steps": life.learning_steps}
+                | {"probes": case.probes, "learning_steps": case.learning_steps}
             )
         return {"rows": rows}
 
@@ -100,7 +106,7 @@ class PaperResult:
             SOURCE,
             f"Speedup Q-learning converges faster on {world} (--slip-to {slip_to}).",
             "steps that it saves over Q-learning from 200, on average over the life times",
-            difference(plain, speedup),
+            _saving(plain, speedup).at(0),
         )
 
     def _always(
@@ -114,37 +120,44 @@ class PaperResult:
         tuned: bool = True,
         halved: bool = False,
     ) -> Claim:
-        """That a start's excess is below its rival's, or half of that, in the weakest case."""
-        share = 0.5 if halved else 1.0
-        cases: dict[str, Estimate] = {}
+        """That a start's excess is below its rival's, or half of that, in every case."""
+        share, cases = 0.5 if halved else 1.0, {}
         for world in worlds:
             for slip_to in SLIP_READINGS:
                 own, other = (self.excess(world, slip_to, each, tuned) for each in (init, rival))
                 for index, life_time in enumerate(LIFE_TIMES):
                     where = f"{world}, {slip_to}, life time {life_time:,}"
-                    cases[where] = difference(share * other[:, index], own[:, index])
-        # One case of many may fail by chance, so a failure must show in a wider interval.
-        wide = {where: case.widened(len(cases)) for where, case in cases.items()}
-        where = min(wide, key=lambda each: wide[each].high)
-        if wide[where].high < 0:
-            measured = wide[where]
-        else:
-            where = min(cases, key=lambda each: cases[each].low)
-            measured = wide[where] if cases[where].high < 0 else cases[where]
+                    cases[where] = _saving(share * other[:, index], own[:, index])
         whose = f"half of the excess from {rival}" if halved else f"the excess from {rival}"
-        measure = f"{whose} less that from {init}, in the weakest of {len(cases)} cases ({where})"
-        return Claim(source, says, measure, measured)
+        return claim_of_all(source, says, f"{whose} less that from {init}", cases)
 
 
 def reproducing(
-    seeds: int = SEEDS, threads: int | None = None, tunings: Mapping[Life, Tuning] | None = None
+    seeds: int = SEEDS, threads: int | None = None, tunings: Mapping[Case, Tuning] | None = None
 ) -> Job[PaperResult]:
     """Scores are always computed afresh. Only the tunings are stored."""
     tunings = tunings or stored_tunings()
-    cases = [(life, tuned) for life in LIVES for tuned in (False, True)]
-    jobs = [living(life, tunings[life] if tuned else None, range(seeds)) for life, tuned in cases]
+    runs = [(case, tuned) for case in CASES for tuned in (False, True)]
+    jobs = [case.scoring(tunings[case] if tuned else None, range(seeds)) for case, tuned in runs]
     scores = yield from results_of(jobs, threads)
-    return PaperResult(dict(zip(cases, scores, strict=True)), tunings)
+    return PaperResult(dict(zip(runs, scores, strict=True)), tunings)
+
+
+def excess_curve(x: Floats, excess: Floats) -> Curve:
+    """`excess` is [seed, point]."""
+    return curve_of(x, excess).within((0.0, _worst(excess)))
+
+
+def excess_estimate(excess: Floats) -> Estimate:
+    return excess_curve(np.zeros(1), excess[:, None]).at(0)
+
+
+def _saving(rival: Floats, own: Floats) -> Curve:
+    return point_of(rival - own).within((-_worst(own), _worst(rival)))
+
+
+def _worst(excess: Floats) -> Floats:
+    return np.asarray(np.minimum(UNSEEN_WORST * excess.max(axis=0), LONGEST_WALK))
 
 
 @cache

@@ -1,7 +1,7 @@
 import pytest
 
 from qtui import Run
-from qtui.engine.experiments.max_bias import reproducing
+from qtui.engine.experiments.reproductions.max_bias import reproducing
 from qtui.engine.runs.jobs import finish
 
 

@@ -1,6 +1,6 @@
 """The maximization bias experiment: how often each rule goes left, and what it thinks of left."""
 
-from qtui.engine.experiments.max_bias import EPISODES, MaxBiasResult
+from qtui.engine.experiments.reproductions.max_bias import EPISODES, MaxBiasResult
 from qtui.tui import palette
 from qtui.tui.explain.stage import method_summary
 from qtui.tui.numbers import counted
@@ -11,7 +11,7 @@ from qtui.tui.text import Line, Span, paragraph
 TABLED = (20, 100, EPISODES)
 
 
-def charts(result: MaxBiasResult) -> list[Chart]:
+def pictures(result: MaxBiasResult) -> list[Chart]:
     settings = result.learners[0].variant.settings
     left = [(variant.label, series.curve) for variant, series, _ in result.learners]
     values = [(variant.label, series.curve) for variant, _, series in result.learners]
@@ -28,7 +28,7 @@ def lines(result: MaxBiasResult, width: int, ascii_only: bool) -> list[Line]:
     heading = " · ".join([variant.world.name, *method_summary(variant.settings)[1:], size])
     shown = paragraph(width, ascii_only, Span(heading, palette.STRONG))
     points = {str(episode): episode - 1 for episode in TABLED}
-    for chart in charts(result):
+    for chart in pictures(result):
         shown += [[], *chart_lines(chart, width, 13, ascii_only)]
         shown += [*key_lines(chart, width, ascii_only), []]
         shown += curve_table("episode", chart.curves, points, ascii_only)

@@ -1,4 +1,4 @@
-from qtui.engine.experiments.cliff import reproducing
+from qtui.engine.experiments.reproductions.cliff import reproducing
 from qtui.engine.runs.jobs import finish
 
 

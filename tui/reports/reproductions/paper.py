@@ -1,7 +1,13 @@
 """Choi's experiments: the boundaries, and each start's excess steps over life time."""
 
-from qtui.engine.experiments.lives import INITS, LIFE_TIMES, LONGEST_WALK, SLIP_READINGS, WORLDS
-from qtui.engine.experiments.paper import PaperResult, optimal_steps
+from qtui.engine.experiments.reproductions.paper import UNSEEN_WORST, PaperResult, optimal_steps
+from qtui.engine.experiments.reproductions.paper_cases import (
+    INITS,
+    LIFE_TIMES,
+    LONGEST_WALK,
+    SLIP_READINGS,
+    WORLDS,
+)
 from qtui.engine.speedup.boundaries import STRANDED
 from qtui.engine.speedup.prelude import Prelude
 from qtui.tui import palette
@@ -20,10 +26,10 @@ NAMES = {
 READINGS = {"other": "a failed action moves another way", "stay": "a failed action stays put"}
 SETTINGS = {False: "common settings", True: "each at its best"}
 EXCESS_RANGE = 0.01, LONGEST_WALK
-HEIGHT = 12
+HEIGHT = 13
 
 
-def charts(result: PaperResult) -> list[Chart]:
+def pictures(result: PaperResult) -> list[Chart]:
     return [
         _chart(result, world, slip_to, tuned)
         for world in WORLDS
@@ -37,8 +43,10 @@ def lines(result: PaperResult, width: int, ascii_only: bool) -> list[Line]:
     about = (
         "The score is the greedy policy's exact mean steps to the goal, less the optimum; a walk "
         f"counts {LONGEST_WALK:,} steps at most. Life time counts probes and learning steps alike. "
-        f"Each point has {seeds}, and both axes are logarithmic. Probed spends most of its "
-        "life probing, and its gain comes from its model, which Choi's method does not keep."
+        f"Each point has {seeds}, and both axes are logarithmic. A few seeds end in a loop, so "
+        f"each interval allows for one more seed, {UNSEEN_WORST} times worse than the worst seen. "
+        "Probed spends most of its life probing, and its gain comes from its model, which "
+        "Choi's method does not keep."
     )
     shown = [*_boundary_map(result.example, width, ascii_only), []]
     shown += paragraph(width, ascii_only, about)
@@ -52,7 +60,9 @@ def _chart(result: PaperResult, world: str, slip_to: str, tuned: bool) -> Chart:
     curves = [(NAMES[init], result.curve(world, slip_to, init, tuned)) for init in INITS]
     title = f"{world}, {READINGS[slip_to]}: {SETTINGS[tuned]}"
     labels = "life time", "steps above the optimum"
-    return Chart(title, *labels, curves, y_range=EXCESS_RANGE, log=True)
+    return Chart(
+        title, *labels, curves, y_range=EXCESS_RANGE, discrete=True, log_x=True, log_y=True
+    )
 
 
 def _experiment(

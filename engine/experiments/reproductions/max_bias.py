@@ -8,20 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from qtui.engine.arrays import Floats
-from qtui.engine.experiments.claims import Claim
 from qtui.engine.experiments.estimates import Curve, curve_of, difference, estimate
 from qtui.engine.experiments.exports import curve_summary
+from qtui.engine.experiments.many_runs import ManyRuns, stops_at
+from qtui.engine.experiments.reproductions.claims import SEMINAR, Claim
 from qtui.engine.experiments.threads import results_of
 from qtui.engine.experiments.variants import Variant, variants_of
-from qtui.engine.learning.learner import FOREVER
+from qtui.engine.learning.episodes import STEPS
 from qtui.engine.planning.solver import solve
-from qtui.engine.runs.jobs import Job, Progress
-from qtui.engine.runs.replay import compiling
-from qtui.engine.runs.start import start
+from qtui.engine.runs.jobs import Job
 
 SEEDS, EPISODES = 10_000, 300
 BATCH = 250
-SOURCE = "the seminar"
 
 
 class Measured(NamedTuple):
@@ -60,7 +58,7 @@ def reproducing(seeds: int = SEEDS, threads: int | None = None) -> Job[MaxBiasRe
     world = variants[0].world
     pair = world.find_state("A"), world.find_action("left")
     jobs = [
-        _watching(variant, pair, range(seeds)[first : first + BATCH])
+        _watching(variant, pair, range(seeds)[first : first + BATCH], seeds)
         for variant in variants
         for first in range(0, seeds, BATCH)
     ]
@@ -72,7 +70,7 @@ def reproducing(seeds: int = SEEDS, threads: int | None = None) -> Job[MaxBiasRe
     # Q starts at 0, above the truth, so only a value above 0 is proof of a bias.
     claims = [
         Claim(
-            SOURCE,
+            SEMINAR,
             f"{each.variant.label} overestimates, since it takes a maximum.",
             f"its Q(A, left) {over}, which starts at 0 and should fall",
             estimate(each.value.means),
@@ -81,7 +79,7 @@ def reproducing(seeds: int = SEEDS, threads: int | None = None) -> Job[MaxBiasRe
     ]
     claims += [
         Claim(
-            SOURCE,
+            SEMINAR,
             f"{each.variant.label} is lured left more often than Double Q.",
             f"its % of episodes that go left less Double Q's, {over}",
             difference(each.left.means, double.left.means),
@@ -90,7 +88,7 @@ def reproducing(seeds: int = SEEDS, threads: int | None = None) -> Job[MaxBiasRe
     ]
     claims.append(
         Claim(
-            SOURCE,
+            SEMINAR,
             "Double Q's value is lower than Q-learning's.",
             f"Q-learning's Q(A, left) less Double Q's, {over}",
             difference(biased[0].value.means, double.value.means),
@@ -99,24 +97,21 @@ def reproducing(seeds: int = SEEDS, threads: int | None = None) -> Job[MaxBiasRe
     return MaxBiasResult(learners, float(solve(world).q[pair]), claims)
 
 
-def _watching(variant: Variant, pair: tuple[int, int], seeds: range) -> Job[Learned]:
-    """Read one pair's updates off the tape. These rules make one each time that it is taken."""
-    taken, changes = np.zeros((2, len(seeds), EPISODES))
-    for index, seed in enumerate(seeds):
-        learner, _ = start(variant.world, variant.settings_of(seed))
-        yield from compiling(learner)
-        tape = learner.tape(2 * EPISODES)
-        learner.advance(FOREVER, EPISODES, tape)
-        steps, updates = tape.filled()
-        own = np.flatnonzero((updates["state"] == pair[0]) & (updates["action"] == pair[1]))
-        episodes = steps["episode"][own] - 1
-        taken[index, episodes] = 100
-        changes[index, episodes] = updates["q_after"][own] - updates["q_before"][own]
-        yield Progress("learning", index / len(seeds))
-    # Double Q acts on the mean of two tables, which moves half as far as either.
-    values = changes.cumsum(axis=1) / (2 if variant.settings.rule.tables > 1 else 1)
-    x = np.arange(1.0, EPISODES + 1)
-    return Learned(variant, *(Measured(curve_of(x, s), s.mean(axis=1)) for s in (taken, values)))
+def _watching(variant: Variant, pair: tuple[int, int], seeds: range, in_all: int) -> Job[Learned]:
+    world, (state, action), values = variant.world, pair, []
+    episodes = np.arange(1, EPISODES + 1)
+    runs = ManyRuns(
+        world,
+        variant.settings,
+        stops_at(episodes, "episode", world, tables=episodes, states=[state]),
+        lambda _, tables: values.append(tables[:, 0, action].copy()),
+        runs_in_all=in_all,
+    )
+    readings, _ = yield from runs.learning(seeds)
+    went_left = 100 * (readings[STEPS] - 1)  # going right ends the episode a step sooner
+    samples = went_left, np.concatenate(values).reshape(went_left.shape)
+    x = episodes.astype(float)
+    return Learned(variant, *(Measured(curve_of(x, each), each.mean(axis=1)) for each in samples))
 
 
 def _joined(batches: list[Learned]) -> Learned:
@@ -125,4 +120,4 @@ def _joined(batches: list[Learned]) -> Learned:
         return Measured(reduce(add, curves), np.concatenate(means))
 
     left, value = joined([each.left for each in batches]), joined([each.value for each in batches])
-    return Learned(batches[0].variant, left, value)
+    return Learned(batches[0].variant, left._replace(curve=left.curve.within((0, 100))), value)

@@ -9,14 +9,16 @@ from pathlib import Path
 import numpy as np
 
 from qtui.engine.arrays import Floats
-from qtui.engine.experiments.lives import Life, Tuning, living
+from qtui.engine.experiments.reproductions.paper_cases import Case, Tuning
 from qtui.engine.experiments.threads import results_of
+from qtui.engine.outputs import Output
 from qtui.engine.runs.jobs import Job
 
 ALPHAS = (0.001, 0.01, 0.05, 0.1, 0.2, 0.5, 1.0)
 TAUS = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
 HEAT_SEEDS, FINAL_SEEDS = range(1_000_000, 1_000_006), range(2_000_000, 2_000_040)
 
+TUNINGS_FILE = Output("list of tuned settings")
 STORED = Path(__file__).with_name("tuned.toml")
 PREAMBLE = """\
 # The best α and τ for each world, reading of a failed action, start and life time.
@@ -24,15 +26,15 @@ PREAMBLE = """\
 """
 
 
-def tuning(lives: list[Life], threads: int | None = None) -> Job[dict[Life, Tuning]]:
+def tuning(cases: list[Case], threads: int | None = None) -> Job[dict[Case, Tuning]]:
     """A few seeds find the best τ for each α, and then many choose among those."""
-    heats = [(life, Tuning(alpha, tau)) for life in lives for alpha in ALPHAS for tau in TAUS]
+    heats = [(case, Tuning(alpha, tau)) for case in cases for alpha in ALPHAS for tau in TAUS]
     scores = yield from _scoring(heats, HEAT_SEEDS, "trying each α and τ", threads)
     winners = scores.mean(axis=1).reshape(-1, len(TAUS)).argmin(axis=1)
     finals = [heats[row * len(TAUS) + winner] for row, winner in enumerate(winners)]
     scores = yield from _scoring(finals, FINAL_SEEDS, "choosing α", threads)
-    by_life = scores.reshape(len(lives), len(ALPHAS), -1)
-    return dict(finals[row * len(ALPHAS) + gentlest(each)] for row, each in enumerate(by_life))
+    by_case = scores.reshape(len(cases), len(ALPHAS), -1)
+    return dict(finals[row * len(ALPHAS) + gentlest(each)] for row, each in enumerate(by_case))
 
 
 def gentlest(scores: Floats) -> int:
@@ -47,15 +49,16 @@ def gentlest(scores: Floats) -> int:
 
 
 def _scoring(
-    cases: list[tuple[Life, Tuning]], seeds: range, doing: str, threads: int | None
+    tries: list[tuple[Case, Tuning]], seeds: range, doing: str, threads: int | None
 ) -> Job[Floats]:
-    scores = yield from results_of([living(*case, seeds, doing) for case in cases], threads)
+    jobs = [case.scoring(tuning, seeds, doing) for case, tuning in tries]
+    scores = yield from results_of(jobs, threads)
     return np.round(scores, 9)  # so that order settles a tie, and not the last bits of a sum
 
 
-def stored_tunings() -> dict[Life, Tuning]:
+def stored_tunings() -> dict[Case, Tuning]:
     return {
-        Life(world, slip_to, init, int(life_time)): Tuning(**best)
+        Case(world, slip_to, init, int(life_time)): Tuning(**best)
         for world, readings in tomllib.loads(STORED.read_text("utf-8")).items()
         for slip_to, inits in readings.items()
         for init, life_times in inits.items()
@@ -63,12 +66,12 @@ def stored_tunings() -> dict[Life, Tuning]:
     }
 
 
-def as_toml(tunings: Mapping[Life, Tuning]) -> str:
+def as_toml(tunings: Mapping[Case, Tuning]) -> str:
     lines = []
-    for table, lives in groupby(tunings, key=lambda life: ".".join(life[:3])):
+    for table, cases in groupby(tunings, key=lambda case: ".".join(case[:3])):
         lines += ["", f"[{table}]"]
         lines += [
-            "{} = {{ alpha = {}, tau = {} }}".format(life.life_time, *tunings[life])
-            for life in lives
+            "{} = {{ alpha = {}, tau = {} }}".format(case.life_time, *tunings[case])
+            for case in cases
         ]
     return PREAMBLE + "\n".join(lines) + "\n"

@@ -8,18 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from qtui.engine.arrays import Floats
-from qtui.engine.experiments.claims import Claim
 from qtui.engine.experiments.comparison import Comparison, comparing
-from qtui.engine.experiments.estimates import difference, estimate
+from qtui.engine.experiments.estimates import difference, percentage
 from qtui.engine.experiments.exports import summary
 from qtui.engine.experiments.plan import Plan
+from qtui.engine.experiments.reproductions.claims import SEMINAR, Claim
 from qtui.engine.experiments.trials import Trial
 from qtui.engine.experiments.variants import Variant, variants_of
 from qtui.engine.runs.jobs import Job
 from qtui.engine.worlds.world import World
 
 SEEDS, EPISODES = 1000, 500
-SOURCE = "the seminar"
 
 Moves = tuple[tuple[int, int], ...]  # (state, action), from the start to the goal
 
@@ -54,23 +53,22 @@ def reproducing(seeds: int = SEEDS, threads: int | None = None) -> Job[CliffResu
     comparison = yield from comparing(plan, threads, note_path)
     q_learning, sarsa = comparison.results
     near, far = (np.array([_clearance(world, path) for path in each]) for each in paths.values())
-    shortest = 100.0 * (q_learning.final["greedy"] == q_learning.optimum)
     claims = [
         Claim(
-            SOURCE,
+            SEMINAR,
             "SARSA earns more per episode than Q-learning.",
             f"SARSA's return less Q-learning's, over the last {plan.last_length} episodes",
             sarsa.against(q_learning),
         ),
         Claim(
-            SOURCE,
+            SEMINAR,
             "Q-learning learns the fastest way to the goal.",
             "% of seeds whose greedy path is the shortest",
-            estimate(shortest),
+            percentage(q_learning.final["greedy"] == q_learning.optimum),
             bar=50,
         ),
         Claim(
-            SOURCE,
+            SEMINAR,
             "SARSA learns a safer way, far from the cliff.",
             "rows further from the cliff than Q-learning's path, where both arrive",
             difference(far, near),

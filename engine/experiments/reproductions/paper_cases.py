@@ -1,4 +1,4 @@
-"""One life in Choi's experiments: so many interactions with the world, and then a score."""
+"""The cases of Choi's experiments: so many interactions with a world, and then a score."""
 
 from functools import cache
 from typing import NamedTuple
@@ -6,12 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from qtui.engine.arrays import Floats
-from qtui.engine.experiments.bulk import learn
+from qtui.engine.experiments.many_runs import ManyRuns, stops_at
 from qtui.engine.learning.settings import Settings, settings_for
 from qtui.engine.planning.evaluation import expected_steps, greedy_policy
-from qtui.engine.runs.jobs import Job, Progress
-from qtui.engine.runs.replay import compiling
-from qtui.engine.runs.start import start
+from qtui.engine.runs.jobs import Job
 from qtui.engine.worlds.load import load_world
 from qtui.engine.worlds.world import World
 
@@ -28,7 +26,7 @@ class Tuning(NamedTuple):
     tau: float
 
 
-class Life(NamedTuple):
+class Case(NamedTuple):
     world: str
     slip_to: str
     init: str
@@ -53,27 +51,27 @@ class Life(NamedTuple):
             given["probes"] = self.probes // int(world.reachable_pairs.sum())
         return settings_for(world, given | (tuning._asdict() if tuning else {}))
 
+    def scoring(self, tuning: Tuning | None, seeds: range, doing: str = "learning") -> Job[Floats]:
+        """Each seed's score: the greedy policy's exact mean steps to the goal, over all starts."""
+        world, end, scores = world_of(self.world, self.slip_to), [self.learning_steps], []
+
+        def score(world: World, tables: Floats) -> None:
+            for table in tables:
+                scores.append(expected_steps(world, greedy_policy(world, table), LONGEST_WALK))
+
+        stops = stops_at(np.array(end), "step", world, tables=end)
+        runs = ManyRuns(world, self.settings(tuning), stops, score, runs_in_all=len(CASES))
+        yield from runs.learning(seeds, doing)
+        return np.array(scores)
+
 
 @cache
 def world_of(name: str, slip_to: str) -> World:
     return load_world(name, slip_to=slip_to)
 
 
-def living(life: Life, tuning: Tuning | None, seeds: range, doing: str = "learning") -> Job[Floats]:
-    """Each seed's score: the greedy policy's exact mean steps to the goal, over all starts."""
-    world, scores = world_of(life.world, life.slip_to), np.empty(len(seeds))
-    for index, seed in enumerate(seeds):
-        learner, _ = start(world, life.settings(tuning, seed))
-        yield from compiling(learner)
-        for _ in learn(learner, life.learning_steps):
-            yield Progress(doing, index / len(seeds))
-        policy = greedy_policy(world, learner.agent.q[0])
-        scores[index] = expected_steps(world, policy, LONGEST_WALK)
-    return scores
-
-
-LIVES = [
-    Life(world, slip_to, init, life_time)
+CASES = [
+    Case(world, slip_to, init, life_time)
     for world in WORLDS
     for slip_to in SLIP_READINGS
     for init in INITS

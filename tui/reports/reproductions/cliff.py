@@ -1,6 +1,6 @@
 """The cliff experiment: both curves, and both paths."""
 
-from qtui.engine.experiments.cliff import CliffResult, Route
+from qtui.engine.experiments.reproductions.cliff import CliffResult, Route
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
 from qtui.tui.drawing.grid import Face, arrows, whole_grid
@@ -10,8 +10,8 @@ from qtui.tui.reports.charts import Chart, mark_of
 from qtui.tui.text import Line, Span, paragraph
 
 
-def charts(result: CliffResult) -> list[Chart]:
-    return comparison.charts(result.comparison, ["return"])
+def pictures(result: CliffResult) -> list[Chart]:
+    return comparison.learning_curves(result.comparison, "return")
 
 
 def lines(result: CliffResult, width: int, ascii_only: bool) -> list[Line]:

@@ -1,6 +1,6 @@
 """Claims, each with what was measured and the verdict."""
 
-from qtui.engine.experiments.claims import Claim
+from qtui.engine.experiments.reproductions.claims import Claim
 from qtui.tui import palette
 from qtui.tui.numbers import number
 from qtui.tui.reports.estimates import interval
@@ -22,5 +22,5 @@ def claim_lines(claims: list[Claim], width: int, ascii_only: bool) -> list[Line]
             (" " * MARGIN, figure, measure, needs),
         ):
             lines += paragraph(width, ascii_only, *parts, indent=MARGIN)
-    note = "± is a 95 % interval over seeds. A verdict needs the whole interval on one side."
+    note = "± and +/− give 95 % intervals. A verdict needs the whole interval on one side."
     return [*lines, [], *paragraph(width, ascii_only, Span(note, palette.FAINT))]

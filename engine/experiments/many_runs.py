@@ -1,0 +1,167 @@
+"""Runs that differ only in their seed, as a job around the seed loop."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from threading import Lock
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from qtui.engine.arrays import Floats, Ints
+from qtui.engine.compiling import worth_compiling
+from qtui.engine.errors import located
+from qtui.engine.experiments.seed_loop import (
+    EPISODES,
+    ERROR,
+    PLACE,
+    READINGS,
+    Notes,
+    Restart,
+    Stops,
+    seed_loop,
+    summing_log,
+)
+from qtui.engine.experiments.seeding import Words, live_state, seeded_states
+from qtui.engine.kernel import compiled, kernel
+from qtui.engine.learning.environment import environment_of
+from qtui.engine.learning.learner import FOREVER, Learner
+from qtui.engine.learning.settings import PROBING_STARTS, Settings
+from qtui.engine.runs.jobs import Job, Progress
+from qtui.engine.runs.pace import episode_allowance, work_of
+from qtui.engine.runs.start import start
+from qtui.engine.worlds.world import World
+
+SLICE_WORK = 2**22  # steps × actions × updates: a tenth of a second at most
+PLAIN_SLICE_WORK = 2**12  # the same in plain Python
+NOTED_VALUES = 2**17  # of tables, between two returns to Python
+NOTED_EPISODES = 2**14
+
+_loops: dict[tuple[str, int], Callable[..., int]] = {}
+_compiling = Lock()
+
+
+def stops_at(
+    places: Ints,
+    unit: str,
+    world: World,
+    *,
+    tables: Sequence[int] | Ints = (),
+    errors: Sequence[int] | Ints = (),
+    states: Sequence[int] | None = None,
+) -> Stops:
+    """After these counts of a `unit`: "step" or "episode". `tables` and `errors` are among them."""
+    never = np.full(len(places), FOREVER)
+    steps, episodes = (places, never) if unit == "step" else (never, places)
+    copied = np.arange(world.shape[0]) if states is None else np.array(states)
+    return Stops(steps, episodes, np.isin(places, errors), np.isin(places, tables), copied)
+
+
+class Learned(NamedTuple):
+    """In rewards. `seed_loop.Notes` says what the readings are."""
+
+    readings: Floats  # [reading, seed, stop]
+    episodes: list[Floats]  # each seed's [episode, reading], if they were kept
+
+
+@dataclass(frozen=True, eq=False)
+class ManyRuns:
+    world: World
+    settings: Settings
+    stops: Stops
+    # Given the copied tables, some at a time and in order, with the world that they were learned
+    # in. Their array is used again.
+    take_tables: Callable[[World, Floats], object]
+    q: Floats | None = None  # stands in for `settings.init`
+    exact_values: Callable[[World], Floats] = lambda world: np.zeros((0, 0))
+    keep_episodes: bool = False
+    runs_in_all: int = 1  # in the whole job, which decides whether to compile
+
+    def learning(self, seeds: range, doing: str = "learning") -> Job[Learned]:
+        """Each seed's run is `Run(world, settings)` with that seed, bit for bit."""
+        notes, episodes = self._blank_notes(len(seeds)), []
+        place, stops = notes.place[0], self.stops
+        # Probes differ from seed to seed, and a change of the world is made in Python.
+        alike = self.settings.init not in PROBING_STARTS and not self.world.changes
+        seeded = seeded_states(seeds if alike else seeds[:0])
+
+        while (first := int(place["seed"])) < len(seeds):
+            learner, _ = start(self.world, replace(self.settings, seed=seeds[first]), self.q)
+            learner.log = summing_log()
+            restart = _restart_of(learner, seeded)
+            end = len(seeds) if alike and _key(learner) in _loops else first + 1
+            for world, change_step in _stages(self.world):
+                if world is not self.world:
+                    learner.environment = environment_of(world)
+                while place["seed"] < end and learner.steps < change_step:
+                    with located(f"seed {seeds[place['seed']]}"):
+                        allowance = episode_allowance(learner, stops.episodes[-1]) - learner.steps
+                    arguments = *learner.arguments()[:6], stops, notes, restart
+                    arguments += self.exact_values(world), end, change_step
+                    yield from self._slice(learner, arguments, allowance)
+
+                    if place["tables"]:
+                        self.take_tables(world, notes.tables[: place["tables"]])
+                    episodes.append(notes.episodes[: place["episodes"]].copy())
+                    place["tables"] = place["episodes"] = 0
+                    within = max(learner.steps / stops.steps[-1], place["stop"] / len(stops.steps))
+                    yield Progress(doing, min(1.0, (place["seed"] + within % 1) / len(seeds)))
+                if place["seed"] == end:
+                    break
+
+        if not self.keep_episodes:
+            return Learned(notes.readings, [])
+        ends = notes.readings[EPISODES].sum(axis=1).cumsum().astype(int)
+        return Learned(notes.readings, np.split(np.concatenate(episodes), ends[:-1]))
+
+    def _slice(self, learner: Learner, arguments: tuple[Any, ...], most_steps: int) -> Job[None]:
+        # A rule with more updates than this in one step, such as Monte Carlo, makes them seldom.
+        step_work = len(learner.agent.actions) * min(learner.agent.tape.room, 1024)
+        if self.keep_episodes and self.stops.read_error[0]:
+            step_work += learner.agent.visits.size // 16
+        key, length = _key(learner), min(self.stops.steps[-1], self.stops.episodes[-1])
+        in_all = work_of(self.settings, float(length) * self.runs_in_all)  # or more, by episodes
+        if key not in _loops and worth_compiling(("seeds", key), 0, to_come=in_all):
+            yield Progress("compiling")
+            _compile(learner, (*arguments, most_steps))
+
+        work = SLICE_WORK if key in _loops else PLAIN_SLICE_WORK
+        allowed = max(1, min(most_steps, work // step_work))
+        loop = _loops.get(key) or seed_loop(learner.plain_step)
+        with np.errstate(all="ignore"), learner.locating_errors():
+            taken = allowed - loop(*arguments, allowed)
+        worth_compiling(("seeds", key), work_of(self.settings, taken))
+
+    def _blank_notes(self, seeds: int) -> Notes:
+        table = len(self.stops.copied_states), self.world.shape[1]
+        tables = min(NOTED_VALUES // (table[0] * table[1]), seeds * self.stops.copy_table.sum())
+        return Notes(
+            np.zeros(1, PLACE),
+            np.zeros((READINGS, seeds, len(self.stops.steps))),
+            np.empty((max(1, tables), *table)),
+            np.empty((NOTED_EPISODES * self.keep_episodes, ERROR + 1)),
+        )
+
+
+def _stages(world: World) -> list[tuple[World, int]]:
+    """Each form that a world takes, and the step at which the next one takes over."""
+    ends = [*(step for step, _ in world.changes), FOREVER]
+    return list(zip([world, *(later for _, later in world.changes)], ends, strict=True))
+
+
+def _restart_of(learner: Learner, seeded: Words) -> Restart:
+    """`learner` has taken no step yet."""
+    arrays = (array for name, array in learner.arrays().items() if name != "generator")
+    live = tuple(array.reshape(-1).view(np.uint8) for array in arrays)
+    fresh = tuple(array.copy() for array in live) if len(seeded) > 1 else live
+    return Restart(live, fresh, live_state(learner.rng), seeded)
+
+
+def _key(learner: Learner) -> tuple[str, int]:
+    return learner.variant, len(learner.agent.actions)
+
+
+def _compile(learner: Learner, example: tuple[Any, ...]) -> None:
+    with _compiling:
+        if _key(learner) not in _loops:
+            loop = seed_loop(kernel(learner.plain_step))
+            _loops[_key(learner)] = compiled(loop, learner.variant, example)

@@ -1,0 +1,1 @@
+"""The sources' experiments, each with a computed verdict on what its source claims."""

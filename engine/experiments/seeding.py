@@ -1,0 +1,56 @@
+"""The state of `np.random.SFC64(seed)`, for many seeds at once.
+
+NumPy seeds one generator in half the time of a short run, and holds the GIL meanwhile. Its method
+(`SeedSequence`, then twelve draws) is one that it promises never to change.
+"""
+
+from collections.abc import Callable
+from ctypes import c_uint64
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+Words = NDArray[np.uint64]
+HalfWords = NDArray[np.uint32]
+
+WORDS = 5  # three of chaos, a counter, and the unused half of a draw
+
+
+def live_state(rng: Generator) -> Words:
+    """The generator's own memory: writing a row of `seeded_states` there seeds it again."""
+    address = rng.bit_generator.ctypes.state_address
+    return np.ctypeslib.as_array((c_uint64 * WORDS).from_address(address))
+
+
+def seeded_states(seeds: range) -> Words:
+    """[seed, word]."""
+    numbers = np.arange(seeds.start, seeds.stop, seeds.step, dtype=np.uint64)
+    low, high = numbers.astype(np.uint32), (numbers >> 32).astype(np.uint32)
+
+    hashed = _hasher(0x43B0D7E5, 0x931E8875)
+    pool = [hashed(part) for part in (low, high, 0 * low, 0 * low)]
+    for source in range(4):
+        for target in range(4):
+            if target != source:
+                mixed = np.uint32(0xCA01F9DD) * pool[target]
+                mixed -= np.uint32(0x4973F715) * hashed(pool[source])
+                pool[target] = mixed ^ (mixed >> 16)
+
+    hashed = _hasher(0x8B51F9DD, 0x58F38DED)
+    halves = [hashed(pool[index % 4]).astype(np.uint64) for index in range(6)]
+    a, b, c = (halves[index] | halves[index + 1] << 32 for index in (0, 2, 4))
+    for counter in range(1, 13):
+        a, b, c = b ^ (b >> 11), c + (c << 3), (c << 24 | c >> 40) + a + b + counter
+    return np.column_stack([a, b, c, np.full_like(a, 13), np.zeros_like(a)])
+
+
+def _hasher(constant: int, multiplier: int) -> Callable[[HalfWords], HalfWords]:
+    def hashed(values: HalfWords) -> HalfWords:
+        nonlocal constant
+        values = values ^ np.uint32(constant)
+        constant = constant * multiplier & 0xFFFFFFFF
+        values *= np.uint32(constant)
+        return values ^ (values >> 16)
+
+    return hashed

@@ -1,0 +1,91 @@
+"""Variants laid out along the one or two numeric options that they vary, and the best of them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from qtui.engine.arrays import Floats
+from qtui.engine.experiments.comparison import Comparison, VariantResult
+from qtui.engine.experiments.estimates import difference, estimate
+from qtui.engine.experiments.variants import OptionChoice, OptionChoices
+
+FEWEST_VALUES = 3  # of a lone option: two are better seen as two learning curves
+
+
+class Axis(NamedTuple):
+    label: str
+    choices: list[OptionChoice]  # by ascending value
+
+    @property
+    def values(self) -> Floats:
+        return np.array([choice.value for choice in self.choices], float)
+
+
+class Group(NamedTuple):
+    """The variants that differ only along the axes."""
+
+    label: str
+    results: list[list[VariantResult]]  # [row, column]; a sweep over one option has one row
+
+
+@dataclass(frozen=True)
+class Sweep:
+    columns: Axis
+    rows: Axis | None
+    groups: list[Group]
+
+
+def sweep_of(comparison: Comparison) -> Sweep | None:
+    """Along the numeric options with the most values. A variant that ignores one is repeated."""
+    varied: dict[str, dict[OptionChoice, None]] = {}
+    for variant in comparison.plan.variants:
+        for choice in variant.own:
+            varied.setdefault(choice.key, {})[choice] = None
+    numeric = [
+        Axis(next(iter(choices)).label, sorted(choices, key=lambda choice: choice.value))
+        for choices in varied.values()
+        if not any(isinstance(choice.value, str) for choice in choices)
+    ]
+    axes = sorted(numeric, key=lambda axis: -len(axis.choices))[:2]
+    if sum(len(axis.choices) for axis in axes) < FEWEST_VALUES:
+        return None
+
+    on_axes = {choice for axis in axes for choice in axis.choices}
+    members: dict[OptionChoices, list[VariantResult]] = {}
+    for result in comparison.results:
+        rest = tuple(choice for choice in result.variant.own if choice not in on_axes)
+        members.setdefault(rest, []).append(result)
+
+    columns, rows = axes[0], axes[1] if len(axes) > 1 else None
+    groups = []
+    for rest, results in members.items():
+        places = {frozenset(on_axes.intersection(r.variant.own)): r for r in results}
+        cells = [
+            [result for x in columns.choices for own, result in places.items() if own <= {x, y}]
+            for y in (rows.choices if rows else [None])
+        ]
+        if any(len(row) != len(columns.choices) for row in cells):
+            return None  # the variants were not made as every combination
+        groups.append(Group(results[0].variant.label_of(rest), cells))
+    return Sweep(columns, rows, groups)
+
+
+class Ranking(NamedTuple):
+    best: VariantResult
+    close: list[VariantResult]  # the others that are not clearly worse, the nearest first
+
+
+def ranking(comparison: Comparison, measure: str, *, whole_run: bool = False) -> Ranking | None:
+    """By the mean score. A mean that leaves seeds out cannot win, so there may be no winner."""
+    sign = 1 if more_is_better(comparison, measure) else -1
+    scores = {result: sign * result.scores(measure, whole_run) for result in comparison.results}
+    whole = [result for result, each in scores.items() if np.isfinite(each).all()]
+    if not whole:
+        return None
+    best, *others = sorted(whole, key=lambda result: -estimate(scores[result]).mean)
+    return Ranking(best, [r for r in others if not difference(scores[best], scores[r]).low > 0])
+
+
+def more_is_better(comparison: Comparison, measure: str) -> bool:
+    return measure not in ("steps", "error") and not comparison.plan.variants[0].world.costs

@@ -1,0 +1,1 @@
+"""What `qtui reproduce` shows: each module has the `lines` and the `pictures` of an experiment."""
