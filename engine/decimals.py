@@ -2,6 +2,7 @@
 
 import math
 import re
+from unicodedata import normalize
 
 from qtui.engine.errors import InputError
 
@@ -41,7 +42,7 @@ class DecimalMark:
 
     def number(self, text: str) -> float:
         """A field's value: NaN if it is missing, ValueError if it is no number."""
-        if text.lower() in MISSING:
+        if (text := normalize("NFKC", text)).lower() in MISSING:
             return math.nan
         if printed := re.fullmatch(r"np\.\w+\((.*)\)", text):  # the repr of a NumPy scalar
             text = printed[1]

@@ -29,7 +29,7 @@ def hole_reward(grid: Grid, standing: Bools, costs: bool) -> float:
         going_on = table["probability"] * ~table["terminated"]
         step = max(step, float((sign * going_on * table["reward"]).sum(axis=2).max()))  # cliffs
         # Too large to work out: a guess, from how fast a slippery walk gains ground.
-        guess = 2 * steps / max(1 - 2 * grid.slip, 1 / steps)
+        guess = _rounded_up(2 * steps / max(1 - 2 * grid.slip, 1 / steps))
         steps = max(steps, _steps_per_success(table, goals) or guess) if step else 0
     at_goal = max(0, sign * (grid.goal_reward or 0) - step)
     return sign * min(max(LEAST, step * steps + at_goal), MOST)
@@ -46,12 +46,12 @@ def _steps_per_success(table: Records, goals: Bools) -> float | None:
     success, best, best_at = goals.astype(float), math.inf, math.inf
     for k in range(1, min(MOST_STEPS, MOST_WORK // table.size) + 1):
         success = np.maximum(np.einsum("sao,sao->sa", chances, success[nexts]).max(axis=1), goals)
-        worst = success[hopeful].min(initial=1.0)
-        if k < best * worst:
+        worst = float(success[hopeful].min(initial=1.0))
+        if worst and k / worst < best:
             best, best_at = k / worst, k
         if k > 2 * best_at:
-            return _rounded_up(best)
-    return None
+            break
+    return _rounded_up(best) if best < MOST else None
 
 
 def _rounded_up(number: float) -> float:

@@ -22,6 +22,7 @@ from qtui.engine.worlds.legend import (
 from qtui.engine.worlds.map_cells import Line, map_lines, moving_ai_lines
 from qtui.engine.worlds.options import UnusedOption
 
+MOST_SYMBOLS = 10_000
 SETTINGS = {"alpha": 0.5, "epsilon": 0.1}  # as Sutton and Barto's grid worlds have them
 
 
@@ -41,6 +42,8 @@ def read_map(text: str, source: str, legend_entries: Iterable[str] = ()) -> Map:
     benchmark = moving_ai_lines(text, source)
     lines = map_lines(text, source, legend) if benchmark is None else benchmark
     counts = Counter(chain.from_iterable(line.cells for line in lines))
+    if len(counts) > MOST_SYMBOLS:
+        raise InputError(f"{source}: more than {MOST_SYMBOLS:,} different cells. Is it a map?")
     if benchmark:
         kinds = named(counts, MOVING_AI) | named(counts, legend)
     else:

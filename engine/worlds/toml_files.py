@@ -11,6 +11,7 @@ from qtui.engine.errors import InputError, located
 from qtui.engine.separated import FENCE, error_at
 from qtui.engine.worlds.definition import Definition, Grid
 from qtui.engine.worlds.exits import is_number, with_exits
+from qtui.engine.worlds.layout import check_size
 from qtui.engine.worlds.moves import moves_named
 from qtui.engine.worlds.schema import key_path, quoted, typed_definition
 
@@ -70,12 +71,13 @@ def _read_as_meant(table: dict[str, Any], data: dict[str, Any]) -> None:
     if _is_texts(table.get("actions")):
         with located("grid.actions"):
             table["actions"] = moves_named(tuple(name.strip() for name in table["actions"]))
-    if isinstance(table.get("rows"), str):
-        rows = [line.upper().split() for line in table["rows"].splitlines() if line.strip()]
-    elif _is_texts(table.get("rows")):
-        rows = [row.upper().split() for row in table["rows"]]
-    else:
+    is_block = isinstance(table.get("rows"), str)
+    if not (is_block or _is_texts(table.get("rows"))):
         return
+    lines = list(filter(str.strip, table["rows"].splitlines())) if is_block else table["rows"]
+    with located("grid.rows"):
+        check_size(len(lines), 1)
+    rows = [line.upper().split() for line in lines]
     if any(is_number(cell) for row in rows for cell in row):
         table["rows"], exits = with_exits(rows, costs=data.get("costs") is True)
         others = table.get("cell_rewards", [])
@@ -85,10 +87,10 @@ def _read_as_meant(table: dict[str, Any], data: dict[str, Any]) -> None:
         if table is data.get("grid"):
             table.setdefault("step_reward", 0)
             table.setdefault("exits", True)
-    elif isinstance(table["rows"], str):
+    elif is_block:
         table["rows"] = ["".join(row) for row in rows]
     else:  # a space inside a quoted row may be meant as a cell, so it stays, to be refused
-        table["rows"] = [row.strip().upper() for row in table["rows"]]
+        table["rows"] = [row.strip().upper() for row in lines]
 
 
 def _is_texts(value: object) -> bool:

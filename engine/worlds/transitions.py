@@ -6,6 +6,9 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import cache, partial
+from itertools import chain
+from unicodedata import normalize
 
 from msgspec.structs import replace
 
@@ -38,7 +41,7 @@ def read_transitions(text: str, source: str) -> Definition | None:
         return _read_keyword_lines(text, source)
     if not re.search(r"(?i)\b(a|act|action)\b", text[:10_000]):
         return None
-    table = Separated(io.StringIO(text), source)
+    table = Separated(io.StringIO(normalize("NFC", text)), source)
     line, header = next(iter(table), (0, []))
     columns = _columns(header[:100])
     if not {"state", "action"} <= columns.keys() or (
@@ -93,18 +96,21 @@ def _read_rows(table: Separated, columns: dict[str, int], skipped: int) -> Defin
         raise InputError(f"{table.source}: more than the limit of {MOST_ROWS:,} transitions")
     listed: Listed = defaultdict(list)
     paid = "cost" if "cost" in columns and "reward" not in columns else "reward"
+    number = cache(partial(_number, table.number))  # few numbers, many times over
     for line, fields in table:
         if line <= skipped:
             continue
-        with located(f"{table.source}, line {line}"):
+        try:
             if len(fields) <= max(columns.values()) or any(fields[table.width :]):
                 raise InputError(f"{len(fields)} fields, but most rows have {table.width}")
             row = {column: fields[number] for column, number in columns.items()}
             state, action, to = (_name(row, key) for key in ("state", "action", "next_state"))
             if (ends := _TRUTHS.get(row.get("ends", "").lower())) is None:
                 raise InputError(f"{row['ends'][:30]!r} must be true or false")
-            chance = _number(table.number, "probability", row.get("probability", "1"))
-            reward = _number(table.number, paid, row.get(paid) or "0")
+            chance = number("probability", row.get("probability", "1"))
+            reward = number(paid, row.get(paid) or "0")
+        except InputError as error:
+            raise table.error(line, str(error)) from None
         listed[state, action].append((line, NamedOutcome(to, reward, chance, ends=ends)))
     return _definition(listed, table.source, costs=paid == "cost")
 
@@ -138,7 +144,9 @@ def _read_keyword_lines(text: str, source: str) -> Definition:
 def _name(row: dict[str, str], column: str) -> str:
     if not row[column]:
         raise InputError(f"the {column.replace('_', ' ')} is empty")
-    return re.sub(r"^(\d+)\.0+$", r"\1", row[column])  # a spreadsheet's 3.0 is state 3
+    return (
+        row[column].removesuffix(".0") if row[column][:-2].isdigit() else row[column]
+    )  # a spreadsheet's 3.0 is state 3
 
 
 def _number(read: Callable[[str], float], what: str, field: str) -> float:
@@ -159,6 +167,7 @@ def _definition(listed: Listed, source: str, costs: bool = False) -> Definition:
     """A state is an end if it has no rows, or if all that it does is stay for nothing."""
     entered = (outcome.to for outcomes in listed.values() for _, outcome in outcomes)
     states: States = {name: {} for name in _in_order([*(state for state, _ in listed), *entered])}
+    _check_spelling(listed, source)
     stays = dict.fromkeys(states, True)
     for (state, action), numbered in listed.items():
         outcomes = tuple(outcome for _, outcome in numbered if outcome.probability)
@@ -178,6 +187,15 @@ def _definition(listed: Listed, source: str, costs: bool = False) -> Definition:
         actions=_in_order(action for _, action in listed),
         settings={} if ends else {"gamma": 0.99},
     )
+
+
+def _check_spelling(listed: Listed, source: str) -> None:
+    """A next state with no rows is an end, so `High` for `high` would change the world unseen."""
+    acting = {state for state, _ in listed}
+    alike = {state.casefold().rstrip("."): state for state in acting}
+    for line, outcome in chain.from_iterable(listed.values()):
+        if outcome.to not in acting and (meant := alike.get(outcome.to.casefold().rstrip("."))):
+            raise error_at(source, line, f"{outcome.to!r} has no rows. Did you mean {meant!r}?")
 
 
 def _in_order(names: Iterable[str]) -> tuple[str, ...]:

@@ -32,7 +32,7 @@ def test_one_list_in_many_spellings(load_text, text):
 
 
 def test_numbered_states_and_actions_keep_their_numbers(load_text):
-    world = load_text("state,action,next,cost,done\n10,1,2,3,no\n2,0,2,4,TRUE\n", start="10")
+    world = load_text("state,action,next,cost,done\n10,1,2.0,3,no\n2,0,2,4,TRUE\n", start="10")
     assert (world.state_names, world.action_names) == (("2", "10"), ("0", "1"))
     assert world.costs and start_value(world) == -7
 
@@ -62,6 +62,7 @@ def test_lines_that_start_with_a_keyword(load_text):
         (HEADER + "a,x,b,1,lots", "line 2: the reward must be a finite number"),
         (HEADER + "a,x,,1,0", "line 2: the next state is empty"),
         (HEADER + ROWS + "a,x,b", "line 5: 3 fields"),
+        (HEADER + ROWS.replace("wait,high", "wait,High"), "line 2: 'High' has no rows. Did you"),
         (HEADER, "no transition leads anywhere"),
         ("state,action,next,probability,payoff\na,x,b,1,3", "unknown column 'payoff'"),
         ("state,action,value\n0,0,1", "no column for the next state"),
