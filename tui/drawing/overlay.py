@@ -50,7 +50,7 @@ def course_of(layout: Layout, actions: Sequence[str], move: Move) -> Course:
     ahead = layout.neighbour(move.state, *(slip or MOVES.get(actions[move.action], (0, 0))))
     here, aimed, there = (layout.place(state)[:2] for state in (move.state, ahead, move.next_state))
     paint = paints.MISHAP if slip else move.paint
-    if "fell" in events:
+    if "fell" in events and layout.symbol(move.next_state) != HOLE:
         fell_at = aimed if layout.symbol(ahead) == CLIFF else None
         return Course([Leg(here, aimed, paint)], events, slip, fell_at)
     if "blown" in events:

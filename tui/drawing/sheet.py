@@ -30,6 +30,7 @@ class Sheet:
         self._letters = np.zeros((self.height, self.width), "<u4")
         self._inks = np.zeros((self.height, self.width), np.int64)
         self._ink_numbers: dict[str | Paint, int] = {"": 0}
+        self._has_wide_letters = False
 
     def fill(self, x: int, y: int, width: int, height: int, paint: Paint) -> None:
         self.pixels[_cut(y, height), _cut(x, width)] = paint
@@ -48,6 +49,7 @@ class Sheet:
     def write(self, x: int, row: int, text: str, style: str = "", on: Paint | None = None) -> int:
         """Returns the column after the text. On paint, its colour is the one that reads best."""
         text = _one_to_a_cell(printable(text, self.display.ascii_only))
+        self._has_wide_letters |= SECOND_HALF in text
         self._put(x, row, text, style)
         if on is not None:
             self.fill(x, 2 * row, len(text), 2, on)
@@ -86,6 +88,7 @@ class Sheet:
         lines = []
         for row, row_looks in zip(letters, looks, strict=True):
             text, each = row.tobytes().decode("utf-32-le"), row_looks.tolist()
+            text = _without_halves(text) if self._has_wide_letters else text
             starts = [0, *(np.flatnonzero(np.diff(row_looks)) + 1).tolist(), self.width]
             spans = [
                 Span(text[first:last].replace(SECOND_HALF, ""), styles[each[first]])
@@ -123,6 +126,21 @@ def _one_to_a_cell(text: str) -> str:
         return text
     composed = unicodedata.normalize("NFC", text)
     return "".join((letter + SECOND_HALF)[: cell_len(letter)] for letter in composed)
+
+
+def _without_halves(text: str) -> str:
+    """A wide character goes if one of its cells was cut off or written over."""
+    wide = [cell_len(letter) == 2 for letter in text]
+    whole = [
+        *(w and after == SECOND_HALF for w, after in zip(wide, text[1:] + " ", strict=True)),
+        False,
+    ]
+    return "".join(
+        " "
+        if (wide[x] and not whole[x]) or (letter == SECOND_HALF and not whole[x - 1])
+        else letter
+        for x, letter in enumerate(text)
+    )
 
 
 @cache

@@ -7,6 +7,7 @@ import numpy as np
 from qtui.engine.errors import InputError
 from qtui.engine.runs.snapshot import Snapshot
 from qtui.engine.speedup.events import Probe
+from qtui.engine.worlds.layout import HOLE
 from qtui.tui.drawing import faces
 from qtui.tui.drawing.faces import Mark, Move, Overlay
 from qtui.tui.explain.move import mishaps
@@ -49,6 +50,8 @@ def _move(view: RunView) -> Move | None:
     if not (made := step or (event if isinstance(event, Probe) else None)):
         return None
     words = [mishap.split()[0] for mishap in mishaps(made, view.world)]
+    grid = view.world.layout
+    words += ["fell"] if grid and not grid.exits and grid.symbol(made.next_state) == HOLE else []
     explored = bool(step and step.explored)
     return Move(made.state, made.action, explored, made.next_state, made.slip, words)
 
