@@ -15,14 +15,29 @@ from qtui.engine.compile_cache import keep_on_disk
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_unregistered: list[Callable[..., Any]] = []
+UNCACHED = "_uncached"  # ends a variant whose code depends on more than its name tells
+
+_unregistered: list[Callable[[], None]] = []
 _lock = threading.Lock()
 
 
 def kernel(function: F) -> F:
     """Mark a small function as callable from compiled code. It stays plain Python."""
-    _unregistered.append(function)
+
+    @before_compiling
+    def register() -> None:
+        from numba.extending import register_jitable
+
+        # Reference counting on array arguments would cost nine tenths of the speed.
+        register_jitable(_nrt=False, forceinline=True, error_model="numpy")(function)
+
     return function
+
+
+def before_compiling(register: Callable[[], None]) -> Callable[[], None]:
+    """Put off what needs numba until something is compiled."""
+    _unregistered.append(register)
+    return register
 
 
 @kernel
@@ -39,19 +54,18 @@ def compiled(driver: F, variant: str = "", example: tuple[Any, ...] = ()) -> F:
     """
     with _lock:
         import numba
-        from numba.extending import register_jitable
 
         if numba.config.DISABLE_JIT:
             return driver
         while _unregistered:
-            # Reference counting on array arguments would cost nine tenths of the speed.
-            register_jitable(_nrt=False, forceinline=True, error_model="numpy")(_unregistered.pop())
+            _unregistered.pop()()
 
     # The cache and the linker both go by the name, which closures of one source would share.
     twin = FunctionType(driver.__code__, driver.__globals__, closure=driver.__closure__)
     twin.__qualname__ = f"{driver.__name__}_{variant}".replace("-", "_")
     jit = numba.njit(nogil=True, error_model="numpy")(twin)
-    keep_on_disk(jit)
+    if not variant.endswith(UNCACHED):
+        keep_on_disk(jit)
     if example:
         with suppress(OSError):  # the cache's folder has gone; the code is ready all the same
             jit.compile(tuple(map(numba.typeof, example)))

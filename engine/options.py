@@ -14,6 +14,10 @@ from typing import Any, Protocol
 from qtui.engine.errors import InputError, located, unknown
 
 
+class Verbatim(str):
+    """A value that stands as it is: no option reads it again."""
+
+
 class Kind(Protocol):
     """The values that an option takes."""
 
@@ -133,6 +137,8 @@ class Option:
         return self.symbol or self.flag.removeprefix("--")
 
     def parse(self, value: object) -> Any:
+        if isinstance(value, Verbatim):
+            return value
         with located(self.flag):
             if isinstance(self.kind, Pairs):
                 values = value if isinstance(value, list | tuple) else [value]

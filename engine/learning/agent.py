@@ -28,6 +28,7 @@ class Numbers(NamedTuple):
     planning_steps: int
     kappa: float
     theta: float
+    param: float
 
 
 class Agent(NamedTuple):

@@ -4,11 +4,12 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from typing import TYPE_CHECKING
 
 from numpy.random import Generator
 
 from qtui.engine.kernel import kernel
-from qtui.engine.learning.agent import Agent, Choice, Numbers
+from qtui.engine.learning.agent import Agent, Choice
 from qtui.engine.learning.greedy import (
     UNAVAILABLE,
     any_action_from,
@@ -16,6 +17,9 @@ from qtui.engine.learning.greedy import (
     best_value,
     count_from,
 )
+
+if TYPE_CHECKING:
+    from qtui.engine.learning.own.program import Program
 
 UNDERFLOW = -746.0  # below this, exp and pow give 0, and are slow about it
 
@@ -32,25 +36,27 @@ class Choosing(Enum):
 class Exploration:
     name: str
     label: str
-    symbol: str  # of its level
+    symbol: str  # of its level, if it has one
     uses: tuple[str, ...]  # the settings that it reads
     # How much to explore (ε, τ, σ or c) after this many steps and finished episodes.
-    level: Callable[[Numbers, int, int], float]
+    level: Callable[[Agent, int, int], float]
     choose: Callable[[Agent, int, float, Generator], Choice]
     # Puts π(·|state) in `agent.scores`. None where π has no closed form.
     weigh: Callable[[Agent, int, float], None] | None
     choosing: Choosing
     formulas: tuple[str, str] = ("", "")  # of its scores: in rewards, and in costs
     changes_every_step: bool = False  # or else its level is worked out once an episode
+    program: "Program | None" = None  # a user's file
 
 
 @kernel
-def constant_epsilon(numbers: Numbers, steps: int, episodes: int) -> float:
-    return numbers.epsilon
+def constant_epsilon(agent: Agent, steps: int, episodes: int) -> float:
+    return agent.numbers.epsilon
 
 
 @kernel
-def decaying_epsilon(numbers: Numbers, steps: int, episodes: int) -> float:
+def decaying_epsilon(agent: Agent, steps: int, episodes: int) -> float:
+    numbers = agent.numbers
     if episodes * (numbers.epsilon_decay - 1) < UNDERFLOW:
         return numbers.epsilon_floor
     decayed = numbers.epsilon * math.pow(numbers.epsilon_decay, float(episodes))
@@ -79,13 +85,14 @@ def weigh_epsilon_greedy(agent: Agent, state: int, epsilon: float) -> None:
 
 
 @kernel
-def constant_tau(numbers: Numbers, steps: int, episodes: int) -> float:
-    return numbers.tau
+def constant_tau(agent: Agent, steps: int, episodes: int) -> float:
+    return agent.numbers.tau
 
 
 @kernel
-def annealed_tau(numbers: Numbers, steps: int, episodes: int) -> float:
+def annealed_tau(agent: Agent, steps: int, episodes: int) -> float:
     """Falls geometrically from τ₀ to τ₁, then stays."""
+    numbers = agent.numbers
     if steps >= numbers.anneal_steps:
         return numbers.tau_end
     return numbers.tau * math.pow(numbers.tau_end / numbers.tau, steps / numbers.anneal_steps)
@@ -107,6 +114,12 @@ def weigh_boltzmann(agent: Agent, state: int, tau: float) -> None:
 @kernel
 def choose_boltzmann(agent: Agent, state: int, tau: float, rng: Generator) -> Choice:
     weigh_boltzmann(agent, state, tau)
+    return draw_by_scores(agent, state, rng)
+
+
+@kernel
+def draw_by_scores(agent: Agent, state: int, rng: Generator) -> Choice:
+    """An action, by the probabilities in `agent.scores`."""
     draw, below, chosen = rng.random(), 0.0, 0
     for action in range(len(agent.actions)):
         if draw >= below and agent.scores[action] > 0:
@@ -116,8 +129,8 @@ def choose_boltzmann(agent: Agent, state: int, tau: float, rng: Generator) -> Ch
 
 
 @kernel
-def constant_sigma(numbers: Numbers, steps: int, episodes: int) -> float:
-    return numbers.sigma
+def constant_sigma(agent: Agent, steps: int, episodes: int) -> float:
+    return agent.numbers.sigma
 
 
 @kernel
@@ -129,8 +142,8 @@ def choose_noisy(agent: Agent, state: int, sigma: float, rng: Generator) -> Choi
 
 
 @kernel
-def constant_c(numbers: Numbers, steps: int, episodes: int) -> float:
-    return numbers.ucb_c
+def constant_c(agent: Agent, steps: int, episodes: int) -> float:
+    return agent.numbers.ucb_c
 
 
 @kernel

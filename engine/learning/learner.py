@@ -1,9 +1,9 @@
 """An agent in a world: all that changes as it learns, and the means to advance it."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from concurrent.futures import Future
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
@@ -17,6 +17,7 @@ from qtui.engine.learning.agent import NONE, Agent, Numbers
 from qtui.engine.learning.environment import draw_start, environment_of
 from qtui.engine.learning.episodes import BUCKETS, empty_log
 from qtui.engine.learning.greedy import UNAVAILABLE
+from qtui.engine.learning.own.files import Files
 from qtui.engine.learning.settings import Settings
 from qtui.engine.learning.step import CLOCK, Advance, build
 from qtui.engine.learning.tape import Tape, blank_tape
@@ -26,7 +27,8 @@ FOREVER = 2**62
 
 State = dict[str, NDArray[Any]]  # a learner's whole state, as named arrays
 
-_compilations: dict[tuple[str, int], Future[Advance]] = {}
+_compilations: dict[Hashable, Future[Advance]] = {}
+_excuses: dict[Hashable, str] = {}
 
 
 class Learner:
@@ -51,10 +53,11 @@ class Learner:
             tape=blank_tape(0, room, 0, 0, False),
         )
         self.plain_step = build(rule, settings.exploration)
-        self.variant = f"{rule.name}_{settings.exploration.name}"  # names its compiled code
-        self.why_not_compiled: str | None = None
-        self.needs_compiling = False
+        self._files = Files(rule.program, settings.exploration.program)
+        self.variant = self._files.variant(rule.name, settings.exploration.name)  # for `compiled`
         self._variant = self.variant, actions
+        # Or else its results would depend on when the compiled step became ready.
+        self.needs_compiling = not self._files.round_alike
 
     @property
     def steps(self) -> int:
@@ -67,8 +70,10 @@ class Learner:
 
     @property
     def level(self) -> float | None:
-        """ε, τ, σ or c for the next choice."""
-        return self._exploration.level(self.agent.numbers, self.steps, self.episodes)
+        """ε, τ, σ or c for the next choice. None if the exploration has no such number."""
+        with self.locating_errors():
+            level = self._exploration.level(self.agent, self.steps, self.episodes)
+        return level if self._exploration.symbol else None
 
     def use(self, settings: Settings) -> None:
         """Go on with other numbers. The rule and the exploration stay."""
@@ -84,7 +89,8 @@ class Learner:
 
     def tape(self, rows: int, *, detailed: bool = False) -> Tape:
         tables, _, actions = self.agent.q.shape
-        return blank_tape(rows, self.agent.tape.room, tables, actions, detailed)
+        tape = blank_tape(rows, self.agent.tape.room, tables, actions, detailed)
+        return tape._replace(running=self.agent.tape.running)
 
     def advance(self, step: int, episode: int = FOREVER, tape: Tape | None = None) -> None:
         """Learn up to a step or the end of an episode, or until `tape` is full.
@@ -95,8 +101,10 @@ class Learner:
         if tape:
             tape.used[:], tape.choices["made"] = 0, False
             agent = agent._replace(tape=tape)
-        advance = self.compile().result() if self.is_compiled else self.plain_step
-        with np.errstate(all="ignore"):  # overflow is reported from the values themselves
+        is_compiled = self.is_compiled or self.needs_compiling
+        advance = self.compile().result() if is_compiled else self.plain_step
+        # Overflow is reported from the values themselves.
+        with np.errstate(all="ignore"), self.locating_errors():
             advance(*self.arguments(step, episode, agent))
 
     @property
@@ -114,10 +122,20 @@ class Learner:
         try:
             result.set_result(compiled(self.plain_step, self.variant, self.arguments()))
         except BaseException as error:
-            result.set_exception(error)
+            if not any(self._files):
+                result.set_exception(error)
+                return
+            _excuses[self._variant] = self._files.excuse(error)
+            result.set_result(self.plain_step)
+
+    @property
+    def why_not_compiled(self) -> str | None:
+        """Once `compile` is done: why a user's file is left to run as plain Python, if it is."""
+        return _excuses.get(self._variant)
 
     def locating_errors(self) -> AbstractContextManager[None]:
-        return nullcontext()
+        """Turns an error in a user's file into one line that says where it is."""
+        return self._files.locating_errors(self.agent.tape)
 
     def arguments(
         self, step: int = 0, episode: int = 0, agent: Agent | None = None
@@ -162,5 +180,6 @@ def _numbers(settings: Settings) -> Numbers:
 def _named_arrays(name: str, value: Any) -> Iterator[tuple[str, NDArray[Any]]]:
     if isinstance(value, np.ndarray):
         yield name, value
-    for field in getattr(value, "_fields", ()):
-        yield from _named_arrays(f"{name}.{field}", getattr(value, field))
+    elif isinstance(value, tuple):
+        for field, part in zip(getattr(value, "_fields", range(len(value))), value, strict=True):
+            yield from _named_arrays(f"{name}.{field}", part)

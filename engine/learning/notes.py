@@ -19,6 +19,7 @@ class About(Enum):
     STEP = auto()  # a stage of its own, before any update
     TARGET = auto()  # the update that the rule makes next
     RESULT = auto()  # the update that it made last
+    SOURCE = auto()  # a line of a user's file
 
 
 @dataclass(frozen=True)

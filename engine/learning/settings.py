@@ -6,6 +6,9 @@ from typing import Any
 
 from qtui.engine.errors import InputError, located, unknown
 from qtui.engine.learning.exploration import EXPLORATIONS, Exploration
+from qtui.engine.learning.own.exploration import exploration_of, explores
+from qtui.engine.learning.own.file import Method, OwnFile, names_a_file
+from qtui.engine.learning.own.rule import rule_of
 from qtui.engine.learning.rules import RULES
 from qtui.engine.learning.rules.rule import Rule
 from qtui.engine.options import Count, Name, Number, option, options_of, parse_options
@@ -38,8 +41,8 @@ SHARE, POSITIVE = Number(0, 1), Number(1e-100, 1e100)
 
 @dataclass(frozen=True)
 class Settings:
-    algo: str = option("q", Name(RULES), "the update rule")
-    explore: str = option("epsilon", Name(EXPLORATIONS), "how actions are chosen")
+    algo: str = option("q", Method(RULES), "the update rule")
+    explore: str = option("epsilon", Method(EXPLORATIONS), "how actions are chosen")
     init: float | str = option(0.0, StartingValues(), "the starting values")
     alpha: float = option(0.1, Number(0, 1, above_low=True), "α, the step size", "α")
     alpha_decay: float = option(0.0, SHARE, "ω: make α 1/n^ω for a value's nth update", "ω")
@@ -61,6 +64,7 @@ class Settings:
     planning_steps: int = option(5, Count(0, 10_000), "planned updates after each real step")
     kappa: float = option(0.001, Number(0, 1e100), "κ, the weight of Dyna-Q+'s bonus", "κ")
     theta: float = option(0.0001, Number(0, 1e100), "θ, the TD error that queues a pair", "θ")
+    param: float = option(1.0, Number(), "a number for the rule in your own file")
     probes: int = option(8, Count(1, 10_000), "probes of each state and action")
     fallback_steps: int = option(200, Count(1, 10**9), "L, the steps that a fallback stands for")
     max_steps: int = option(0, Count(0), "steps before an episode is cut off; 0 for no limit")
@@ -68,11 +72,12 @@ class Settings:
 
     @property
     def rule(self) -> Rule:
-        return RULES[self.algo]
+        return rule_of(self.algo) if isinstance(self.algo, OwnFile) else RULES[self.algo]
 
     @property
     def exploration(self) -> Exploration:
-        return EXPLORATIONS[self.explore]
+        name = self.explore
+        return exploration_of(name) if isinstance(name, OwnFile) else EXPLORATIONS[name]
 
     def why_ignored(self, name: str) -> str | None:
         """Why a setting has no effect beside the others, or None if it has one."""
@@ -81,12 +86,16 @@ class Settings:
         needed = {"probes": ("probed",), "fallback_steps": PROBING_STARTS}.get(name)
         if needed and self.init not in needed:
             return f"it needs --init {' or '.join(needed)}"
+        if name in (*self.rule.uses, *self.exploration.uses):
+            return None
+        if name == "param":
+            return "it needs --algo FILE.py, with a rule that takes a parameter"
         for flag, chosen, methods in (
             ("--algo", self.algo, RULES),
             ("--explore", self.explore, EXPLORATIONS),
         ):
             users = [key for key, method in methods.items() if name in method.uses]
-            if users and chosen not in users:
+            if users:
                 return f"it needs {flag} {' or '.join(users)}, not {chosen}"
         return None
 
@@ -101,10 +110,15 @@ def settings_for(world: World, given: Mapping[str, object], *, strict: bool = Tr
     A given setting that would have no effect is refused, unless `strict` is off.
     """
     with located(f"{world.name}, [settings]"):
+        if any(names_a_file(value) for value in world.defaults.values()):
+            raise InputError("a world may not run a Python file. Name it with --algo or --explore")
         defaults = parse_options(Settings, world.defaults)
     chosen = parse_options(Settings, given)
-    rule = RULES[(defaults | chosen).get("algo", Settings.algo)]
-    merged: dict[str, Any] = {**rule.defaults, **defaults, **chosen}
+    algo = (defaults | chosen).get("algo", Settings.algo)
+    rule = Settings(algo=algo).rule
+    merged: dict[str, Any] = {**parse_options(Settings, rule.defaults), **defaults, **chosen}
+    if isinstance(algo, OwnFile) and explores(algo) and "explore" not in chosen:
+        merged["explore"] = algo
     settings = Settings(**merged)
 
     if settings.init == "probed" and "alpha" not in chosen:
@@ -112,7 +126,7 @@ def settings_for(world: World, given: Mapping[str, object], *, strict: bool = Tr
         settings = replace(settings, alpha=settings.alpha / settings.probes)
     if settings.init == "world" and world.initial_q is None:
         raise InputError(f"--init world: {world.name} lists no values. Give a number")
-    if rule.averages and settings.exploration.weigh is None:
+    if settings.exploration.weigh is None and rule.averages:
         raise InputError(
             f"--algo {rule.name} needs each action's probability, which --explore "
             f"{settings.explore} does not give. Choose another exploration"

@@ -57,11 +57,11 @@ def build(rule: Rule, exploration: Exploration) -> Advance:
         steps, episodes, state = now["steps"], now["episodes"], as_index(now["state"])
         length, earned = now["episode_steps"], now["episode_return"]
         committed = Choice(now["action"], now["explored"], now["greedy"], 0.0)
-        level = level_at(agent.numbers, steps, episodes)
+        level = level_at(agent, steps, episodes)
 
         while steps < last_step and episodes < last_episode and has_room(agent):
             if every_step:
-                level = level_at(agent.numbers, steps, episodes)
+                level = level_at(agent, steps, episodes)
             choice, committed = committed, Choice(NONE, False, False, 0.0)
             if choice.action == NONE:
                 choice = choose(agent, state, level, rng)
@@ -102,7 +102,7 @@ def build(rule: Rule, exploration: Exploration) -> Advance:
                 episodes, length, earned = episodes + 1, 0, 0.0
                 state, committed = draw_start(environment, rng), Choice(NONE, False, False, 0.0)
                 if not every_step:
-                    level = level_at(agent.numbers, steps, episodes)
+                    level = level_at(agent, steps, episodes)
 
         now["steps"], now["episodes"], now["state"] = steps, episodes, state
         now["episode_steps"], now["episode_return"] = length, earned

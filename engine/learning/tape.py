@@ -70,6 +70,7 @@ class Tape(NamedTuple):
     with_updates: bool  # a breakpoint on steps alone runs a fifth faster without them
     detailed: bool  # whether all from `choices` on is written too
     used: Ints  # how many rows of `steps`, of `updates` and of `notes` are filled
+    running: Ints  # one number: the line of a user's file that ran last
     room: int  # the most updates that one step can make
     steps: Records
     updates: Records
@@ -92,6 +93,7 @@ def blank_tape(rows: int, room: int, tables: int, actions: int, detailed: bool) 
         with_updates=rows > 0,
         detailed=detailed,
         used=np.zeros(3, np.int64),
+        running=np.zeros(1, np.int64),
         room=room,
         steps=np.empty(rows, STEP),
         updates=np.empty(max(rows, min(rows * room, 2**16)) + room if rows else 0, UPDATE),

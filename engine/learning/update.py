@@ -16,7 +16,7 @@ class Target(NamedTuple):
     """rewards + discount × next_value, with where that value was read."""
 
     rewards: float  # the discounted sum of the next `span` rewards
-    span: int
+    span: int  # 0 where a user's rule gave the target whole, as `rewards`
     discount: float
     next_state: int  # NONE if the episode terminated
     next_action: int
@@ -70,8 +70,25 @@ def update(agent: Agent, state: int, action: int, target: Target, table: int = 0
 def nudge(
     agent: Agent, table: int, state: int, action: int, target: Target, td_error: float, trace: float
 ) -> None:
+    """Move a value by a TD error that may be another pair's."""
+    write(
+        agent, table, state, action, target, td_error, step_size(agent, table, state, action), trace
+    )
+
+
+@kernel
+def write(
+    agent: Agent,
+    table: int,
+    state: int,
+    action: int,
+    target: Target,
+    td_error: float,
+    alpha: float,
+    trace: float,
+) -> None:
     """Add α × TD error × trace to a value, and put the working on the tape."""
-    q, tape, alpha = agent.q, agent.tape, step_size(agent, table, state, action)
+    q, tape = agent.q, agent.tape
     acted_on, before = q[0, state, action], q[table, state, action]
     after = q[table, state, action] = before + alpha * td_error * trace
     if table > 0:

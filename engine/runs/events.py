@@ -20,7 +20,7 @@ class Update(NamedTuple):
     state: int
     action: int
     rewards: float  # the discounted sum of the next `span` rewards
-    span: int
+    span: int  # 0 where a user's rule gave the target whole, as `rewards`
     discount: float
     next_state: int  # NONE where the episode terminated, or MANY
     next_action: int  # or NONE, BEST or AVERAGE

@@ -18,7 +18,7 @@ def explain_choice(decision: Decision, exploration: Exploration, words: Words) -
         return _coin(decision, chosen, words)
     by_probability = exploration.choosing is Choosing.BY_PROBABILITY
     formula = exploration.formulas[words.world.costs]
-    heading = f"{formula}, {exploration.symbol} {number(decision.level)}: "
+    level = f", {exploration.symbol} {number(decision.level)}" if exploration.symbol else ""
     if by_probability:
         how, tie = f"drew {_drawn(decision.draw, 2)} from these chances", []
     else:
@@ -27,7 +27,7 @@ def explain_choice(decision: Decision, exploration: Exploration, words: Words) -
         how, tie = "take an untried action" if is_untried else best, _tie(best_of(decision.scores))
     verdict = Span("exploring", palette.ALERT) if decision.explored else Span("greedy")
     return [
-        evidence(heading, _scores(decision, by_probability, words)),
+        evidence(f"{formula}{level}: ", _scores(decision, by_probability, words)),
         working(f"{how}: ", chosen, " (", verdict, ")"),
         *tie,
         *([_passed_over(decision, words)] if decision.explored else []),

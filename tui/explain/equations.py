@@ -38,6 +38,8 @@ class Equations:
     def target_line(self) -> Line:
         """Such as `−1 + 0.9 × (−7) = −7.3`."""
         rewards = Span(number(self.rewards, self.decimals), palette.REWARD)
+        if self.update.span == 0:
+            return [rewards._replace(style=palette.STRONG)]
         if self.update.next_state == NONE:
             return [rewards]
         discount = number(self.update.discount, self.decimals)

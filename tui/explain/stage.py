@@ -115,12 +115,15 @@ def is_known(level: float | None) -> bool:
 def method_summary(settings: Settings, level: float | None = None) -> list[str]:
     """The rule, the exploration if it is known, and then α and γ."""
     rule, exploration = settings.rule, settings.exploration
-    level = getattr(settings, exploration.uses[0]) if level is None else level
+    if level is None and exploration.uses:
+        level = getattr(settings, exploration.uses[0])
     label = exploration.label
-    label = label if exploration.symbol in label else f"{label} {exploration.symbol}"
+    label = (
+        label if exploration.symbol in label or level is None else f"{label} {exploration.symbol}"
+    )
     alpha = f"1/n^{settings.alpha_decay:g}" if settings.alpha_decay else f"{settings.alpha:.4g}"
     return [
         rule.heading.format(**vars(settings)) or rule.label,
-        *([f"{label} {number(level)}"] if is_known(level) else []),
+        *([label if level is None else f"{label} {number(level)}"] if is_known(level) else []),
         f"α {alpha} γ {settings.gamma:g}",
     ]

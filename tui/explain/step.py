@@ -23,6 +23,7 @@ from qtui.tui.explain.move import ending, mishaps, moved
 from qtui.tui.explain.notes import notes_of, said
 from qtui.tui.explain.policies import assumed_actions as assumed_actions
 from qtui.tui.explain.policies import broken_assumption, policies
+from qtui.tui.explain.source import arguments, lines_run, units
 from qtui.tui.explain.stage import (
     TABLES,
     Remark,
@@ -65,7 +66,8 @@ class StepStory:
         for label, notes in groupby(own, lambda note: note.sentence.label):
             stages.append(Stage(label, list(map(working, said(notes, words)))))
         if not step.updates:
-            return stages if own else [*stages, Stage("wait", [working("no update in this step")])]
+            waits = [*lines_run(step, self.settings.rule, 0), working("no update in this step")]
+            return stages if own else [*stages, Stage("wait", waits)]
         equations = Equations(step.updates[0], words.world)
         target, pair = self._target(equations), equations.update.pair
         target[1:1] = self._said(About.TARGET, 0)
@@ -95,11 +97,18 @@ class StepStory:
         else:
             value = working(f"{TABLES[update.table]} = ", equations.update_line())
             sums = [working(f"{pair}: target ", equations.target_line()), value]
-        before, after = self._said(About.TARGET, index), self._said(About.RESULT, index + 1)
-        return Stage(self.further_label, [sums[0], *before, *sums[1:], *after])
+        lines = lines_run(self.step, self.settings.rule, index)
+        before, after = self._said(About.TARGET, index), self._afterwards(index + 1)
+        return Stage(self.further_label, [*lines, sums[0], *before, *sums[1:], *after])
 
     def _said(self, about: About, updates_made: int | None = None) -> list[Remark]:
         return list(map(evidence, said(notes_of(self.step, about, updates_made), self.words)))
+
+    def _afterwards(self, updates_made: int) -> list[Remark]:
+        """What a rule said after an update, or the lines that it ran after its last."""
+        is_last = updates_made == len(self.step.updates)
+        lines = lines_run(self.step, self.settings.rule, updates_made) if is_last else []
+        return [*self._said(About.RESULT, updates_made), *lines]
 
     def _choose(self) -> list[Remark]:
         step, words, rule = self.step, self.words, self.settings.rule
@@ -120,6 +129,10 @@ class StepStory:
 
     def _target(self, equations: Equations) -> list[Remark]:
         update, words, rule = equations.update, self.words, self.settings.rule
+        if update.span == 0:
+            given = arguments(self.step, update, self.settings, words) if rule.given else []
+            result = working(f"{rule.label} gives ", equations.target_line())
+            return [*given, *lines_run(self.step, rule, 0), result, *units(words)]
         rewards = Span(words.r if update.span == 1 else f"Σ γ^k {words.r}", palette.REWARD)
         if update.next_state == NONE:
             why = reason("the episode ends there, so no next value is added")
@@ -188,7 +201,7 @@ class StepStory:
             equation(line(own, " ← ", own, " + α × ", change), []),
             equation(line(" " * len(own.text), " = "), equations.update_line()),
             reason("; ".join(facts)),
-            *self._said(About.RESULT, 1),
+            *self._afterwards(1),
             *(
                 [reason(self.words.formula(further.says))]
                 if further and len(self.step.updates) > 1

@@ -11,6 +11,7 @@ from qtui.engine.learning.agent import Agent, Transition
 from qtui.engine.worlds.world import World
 
 if TYPE_CHECKING:
+    from qtui.engine.learning.own.program import Program
     from qtui.engine.learning.settings import Settings
 
 
@@ -69,3 +70,5 @@ class Rule:
     uses: tuple[str, ...] = ()  # the settings that only it reads
     defaults: Mapping[str, object] = field(default_factory=dict)
     memory: Callable[[World, "Settings"], Any] = lambda world, settings: NoMemory()
+    program: "Program | None" = None  # a user's file, whose lines explain the rule
+    given: tuple[str, ...] = ()  # the names of its `target`'s parameters, if it has one

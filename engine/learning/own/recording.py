@@ -1,0 +1,151 @@
+"""Make a user's function write on the tape: which line it is on, and what each line gave.
+
+So its explanation shows what it really computed, and compiled code can say where it failed.
+"""
+
+import ast
+import copy
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from qtui.engine.kernel import kernel
+from qtui.engine.learning.notes import About, note, sentence
+from qtui.engine.learning.own.compiling import by_type, checked
+from qtui.engine.learning.tape import NOTED_NUMBERS, Tape
+
+T = TypeVar("T")
+
+RULE, EXPLORATION = 0, 1  # which of a learner's files is running
+
+# In these notes, `state` is the statement's index. For a row of numbers, `action` is its length.
+RAN, NUMBER, TRUTH, ROW = (sentence(About.SOURCE, kind) for kind in ("", "number", "truth", "row"))
+
+
+class Statement(NamedTuple):
+    line: int
+    text: str
+
+
+@kernel
+def reach(tape: Tape, slot: int, line: int) -> None:
+    tape.running[0] = 2 * line + slot
+
+
+def reached(tape: Tape) -> tuple[int, int]:
+    """The line that ran last, and whether it was the RULE's or the EXPLORATION's."""
+    return divmod(int(tape.running[0]), 2)
+
+
+@kernel
+def note_run(tape: Tape, statement: int, value: Any) -> None:
+    note(tape, RAN, statement, 0, (0.0,))
+
+
+@kernel
+def note_number(tape: Tape, statement: int, value: Any) -> None:
+    note(tape, NUMBER, statement, 0, (float(value),))
+
+
+@kernel
+def note_truth(tape: Tape, statement: int, value: Any) -> None:
+    note(tape, TRUTH, statement, 0, (1.0 if value else 0.0,))
+
+
+@kernel
+def note_row(tape: Tape, statement: int, value: Any) -> None:
+    before = tape.used[2]
+    note(tape, ROW, statement, len(value), (0.0,))
+    for index in range(min(len(value), NOTED_NUMBERS) * (tape.used[2] - before)):
+        tape.noted[before, index] = value[index]
+
+
+@by_type
+def note_value(dtype: np.dtype[Any] | None, dimensions: int) -> Any:
+    if dtype is None or dtype.kind not in "biuf" or dimensions > 1:
+        return note_run
+    return note_row if dimensions else note_truth if dtype.kind == "b" else note_number
+
+
+@checked  # it may return an array, which a kernel must not
+def seen(tape: Tape, statement: int, value: T) -> T:
+    if tape.detailed:
+        note_value(tape, statement, value)
+    return value
+
+
+RECORDERS = {"__reach": reach, "__seen": seen}
+
+
+def recorded(
+    function: ast.FunctionDef, arity: int, slot: int, statements: list[Statement]
+) -> ast.Module:
+    """A copy whose parameters are the tape and `arity` more. It adds to `statements`."""
+    twin = copy.deepcopy(function)
+    own = [each.arg for each in (*function.args.posonlyargs, *function.args.args)]
+    names = ["__tape", *own, *(f"__unused_{index}" for index in range(len(own), arity))]
+    twin.args = ast.arguments([], [ast.arg(name) for name in names], None, [], [], None, [])
+    twin.returns = None
+    twin.body = _Recorder(slot, statements).block(twin.body)
+    return ast.fix_missing_locations(ast.Module([_Lists().visit(twin)], []))
+
+
+class _Lists(ast.NodeTransformer):
+    """sum(x for …) becomes sum([x for …]), which means the same and can be compiled."""
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        match node:
+            case ast.Call(ast.Name("sum" | "max" | "min"), [ast.GeneratorExp(item, loops) as each]):
+                node.args = [ast.copy_location(ast.ListComp(item, loops), each)]
+        return self.generic_visit(node)
+
+
+class _Recorder:
+    def __init__(self, slot: int, statements: list[Statement]) -> None:
+        self._slot, self._statements = slot, statements
+
+    def block(self, body: list[ast.stmt]) -> list[ast.stmt]:
+        return [
+            ast.copy_location(each, node)
+            for node in body
+            for each in (self._reach(node), *self._statement(node))
+        ]
+
+    def _reach(self, node: ast.stmt) -> ast.stmt:
+        return ast.Expr(_call("__reach", ast.Constant(self._slot), ast.Constant(node.lineno)))
+
+    def _statement(self, node: ast.stmt) -> list[ast.stmt]:
+        match node:
+            case ast.Assign() | ast.AnnAssign() | ast.Return() if node.value:
+                node.value = self._seen(node, node.value)
+            case ast.AugAssign(target):
+                result = ast.parse(ast.unparse(target), mode="eval").body
+                for part in ast.walk(result):
+                    ast.copy_location(part, node)
+                return [node, ast.Expr(self._seen(node, result))]
+            case ast.Expr(ast.Call()):
+                return [ast.Expr(self._seen(node, ast.Constant(None))), node]
+            case ast.If():
+                node.test = self._seen(node, node.test)
+        if isinstance(node, ast.If | ast.For | ast.While):
+            node.body, node.orelse = self.block(node.body), self.block(node.orelse)
+        return [node]
+
+    def _seen(self, node: ast.stmt, value: ast.expr) -> ast.expr:
+        if self._slot != RULE:  # a choice is explained by its probabilities
+            return value
+        self._statements.append(Statement(node.lineno, _text_of(node)))
+        return _call("__seen", ast.Constant(len(self._statements) - 1), value)
+
+
+def _text_of(node: ast.stmt) -> str:
+    """On one line, and without the brackets that nobody types round a, b."""
+    text = ast.unparse(node).partition("\n")[0]
+    if isinstance(node, ast.Assign) and isinstance(node.value, ast.Tuple):
+        return text.replace(" = (", " = ", 1).removesuffix(")")
+    return text
+
+
+def _call(name: str, *arguments: ast.expr) -> ast.expr:
+    tape = ast.Name("__tape", ast.Load())
+    return ast.Call(ast.Name(name, ast.Load()), [tape, *arguments], [])

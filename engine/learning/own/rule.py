@@ -1,0 +1,209 @@
+"""A `Rule` made of a user's `target`, or of their `learn` and `memory`."""
+
+import math
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+from numpy.random import Generator
+
+from qtui.engine.arrays import Floats, Ints
+from qtui.engine.errors import InputError
+from qtui.engine.kernel import as_index, kernel
+from qtui.engine.learning.agent import NONE, Agent, Transition
+from qtui.engine.learning.greedy import UNAVAILABLE
+from qtui.engine.learning.own.compiling import lent, read_only, with_update_method
+from qtui.engine.learning.own.file import OwnFile
+from qtui.engine.learning.own.program import Program, label_of
+from qtui.engine.learning.own.recording import RULE
+from qtui.engine.learning.rules.rule import Further, NoMemory, Rule
+from qtui.engine.learning.update import (
+    AVERAGE,
+    Target,
+    count_update,
+    final,
+    step_size,
+    update,
+    write,
+)
+from qtui.engine.worlds.world import World
+
+MOST_UPDATES, LIMIT = 100, 100_000  # in one step: unless the file says otherwise, and at most
+SETTINGS = {"n_step": "n", "lambda_": "λ", "planning_steps": "×", "param": "param"}
+
+
+def rule_of(file: OwnFile) -> Rule:
+    return _rule(file.program) if file.program else _sealed(str(file))
+
+
+@cache
+def _rule(program: Program) -> Rule:
+    if program.defines("learn"):
+        return _full_rule(program)
+    if program.defines("target"):
+        return _target_rule(program)
+    raise program.refusal(
+        None, "it has no rule. Define target(reward, gamma, next_values), or learn(agent, step)"
+    )
+
+
+@cache
+def _sealed(name: str) -> Rule:
+    def learn(*given: object) -> NoReturn:
+        raise InputError(f"a saved run never runs a file. To go on, name it again: --algo {name}")
+
+    return Rule(name, label_of(name), learn, "", on_policy=False, one_step=False)
+
+
+def _own(program: Program, learn: Callable[..., None], uses: tuple[str, ...], **more: Any) -> Rule:
+    label = label_of(program.name)
+    heading = [label.replace("{", "{{").replace("}", "}}")]
+    heading += [f"{SETTINGS[name]} {{{name}:g}}" for name in uses]
+    return Rule(
+        program.name,
+        label,
+        learn,
+        "",
+        on_policy=False,
+        one_step=False,
+        heading=" ".join(heading),
+        uses=uses,
+        program=program,
+        **more,
+    )
+
+
+def _target_rule(program: Program) -> Rule:
+    given = program.parameters("target", "reward gamma next_values param", least=3)
+    own_target = program.function("target", 4, RULE)
+
+    @kernel
+    def learn(agent: Agent, memory: NoMemory, step: Transition, rng: Generator) -> None:
+        target, gamma, count = final(step.reward), agent.numbers.gamma, 0
+        if not step.terminated:
+            for action in range(len(agent.actions)):  # `scores` is free until the next choice
+                agent.scores[count] = agent.q[0, step.next_state, action]
+                count += int(agent.scores[count] > UNAVAILABLE)
+            tape, values = lent(agent.tape), lent(agent.scores[:count])
+            value = own_target(tape, step.reward, gamma, values, agent.numbers.param)
+            target = whole(value, gamma, step.next_state, AVERAGE)
+        update(agent, step.state, step.action, target)
+
+    has_param, defaults = len(given) > 3, program.names["target"].__defaults__
+    return _own(
+        program,
+        learn,
+        ("param",) * has_param,
+        defaults={"param": defaults[-1]} if has_param and defaults else {},
+        given=tuple(given),
+    )
+
+
+@kernel
+def whole(value: Any, gamma: float, next_state: int, next_action: int) -> Target:
+    """A target that the rule worked out by itself."""
+    if value is None:
+        raise InputError("the target is None. Return a number")
+    if not math.isfinite(value):
+        raise InputError("the target is not a finite number")
+    return Target(float(value), 0, gamma, next_state, next_action, 0.0, 0)
+
+
+@with_update_method
+class OwnAgent(NamedTuple):
+    """What `learn` is given."""
+
+    q: Floats
+    visits: Ints
+    next_policy: Floats
+    alpha: float
+    gamma: float
+    lambda_: float
+    n_step: int
+    planning_steps: int
+    param: float
+    rng: Generator
+    engine: Agent
+    updates_made: Ints
+
+    def update(self, state: int, action: int, target: float, alpha: float | None = None) -> None:
+        agent = self.engine
+        if not (0 <= state < len(self.q) and 0 <= action < len(agent.actions)):
+            raise InputError("there is no such state or action to update")
+        if self.q[state, action] == UNAVAILABLE:
+            raise InputError("that state does not offer that action. Its value is -inf")
+        if self.updates_made[0] == agent.tape.room:
+            raise InputError("too many updates in one step. Set MOST_UPDATES = 1000, or more")
+        self.updates_made[0] += 1
+        s, a, given = as_index(state), as_index(action), whole(target, self.gamma, NONE, NONE)
+        count_update(agent, 0, s, a)
+        size = step_size(agent, 0, s, a) if alpha is None else float(alpha)
+        if not math.isfinite(size):
+            raise InputError("alpha is not a finite number")
+        write(agent, 0, s, a, given, given.rewards - self.q[s, a], size, 1.0)
+
+
+class OwnMemory(NamedTuple):
+    kept: Any
+    updates_made: Ints  # in this step
+
+
+def _full_rule(program: Program) -> Rule:
+    has_memory = program.defines("memory")
+    program.parameters("learn", "agent step" + " memory" * has_memory, least=2 + has_memory)
+    own_learn = program.function("learn", 3, RULE)
+    most = program.names.get("MOST_UPDATES", MOST_UPDATES)
+    if not (isinstance(most, int) and 0 < most <= LIMIT):
+        raise program.refusal(None, f"MOST_UPDATES must be a whole number from 1 to {LIMIT:,}")
+
+    @kernel
+    def learn(agent: Agent, memory: OwnMemory, step: Transition, rng: Generator) -> None:
+        numbers, memory.updates_made[0] = agent.numbers, 0
+        own = OwnAgent(
+            read_only(agent.q[0]),
+            read_only(agent.visits),
+            read_only(agent.scores),
+            numbers.alpha,
+            numbers.gamma,
+            numbers.lambda_,
+            numbers.n_step,
+            numbers.planning_steps,
+            numbers.param,
+            rng,
+            agent,
+            memory.updates_made,
+        )
+        own_learn(lent(agent.tape), lent(own), step, lent(memory.kept))
+
+    def memory(world: World, settings: object) -> OwnMemory:
+        with program.locating_errors():
+            kept = program.names["memory"](*world.shape) if has_memory else np.zeros(0)
+        return OwnMemory(_fresh(kept, program), np.zeros(1, np.int64))
+
+    uses = tuple(filter(program.reads, SETTINGS))
+    plans = "planning_steps" in uses
+    further = Further(
+        "then",
+        "the same call of learn() goes on",
+        most=lambda world, settings: most + plans * settings.planning_steps,
+        usual=lambda settings: 3 + plans * settings.planning_steps,
+        chained=True,
+    )
+    commits, averages = program.reads("next_action"), program.reads("next_policy")
+    return _own(
+        program, learn, uses, commits=commits, averages=averages, further=further, memory=memory
+    )
+
+
+def _fresh(kept: Any, program: Program) -> Any:
+    """A copy, so that no two runs share an array. Other types would round otherwise compiled."""
+    if isinstance(kept, tuple) and kept:
+        parts = [_fresh(part, program) for part in kept]
+        return kept._make(parts) if hasattr(kept, "_make") else tuple(parts)
+    if isinstance(kept, np.ndarray) and kept.ndim and kept.dtype in (float, np.int64, bool):
+        return np.array(kept, order="C")
+    raise program.refusal(
+        program.names["memory"].__code__.co_firstlineno,
+        "memory must return a NumPy array of float, int or bool, or a tuple of such arrays",
+    )
