@@ -20,7 +20,7 @@ def notes_of(step: Step, about: About, updates_made: int | None = None) -> list[
 
 def said(notes: Iterable[Note], words: Words) -> list[str]:
     """One text for each note, or for each run of notes that make a list."""
-    texts = []
+    texts: list[str] = []
     for lead, run in groupby(notes, lambda note: note.sentence.lead):
         items = [_filled(note, words) for note in run]
         texts += [lead + ", ".join(items)] if lead else items

@@ -76,9 +76,9 @@ class Program:
                 checked(self.names[other])
         self._in_use |= used
         tree = recorded(used[name], arity, slot, self.statements)
-        exec(compile(tree, str(self.path), "exec", dont_inherit=True), self.names, made := {})
-        function: FunctionType = made[name]
-        return checked(function)
+        made: dict[str, Callable[..., Any]] = {}
+        exec(compile(tree, str(self.path), "exec", dont_inherit=True), self.names, made)
+        return checked(made[name])
 
     def reads(self, attribute: str) -> bool:
         """Whether a function in use names this attribute."""

@@ -37,9 +37,6 @@ class Model(NamedTuple):
             and bool(np.take_along_axis(known, self.tried, axis=1)[listed].all())
         )
 
-    def waiting(self) -> list[tuple[int, int, float]]:
-        return []
-
 
 def empty_model(shape: tuple[int, int]) -> Model:
     return Model(

@@ -29,9 +29,6 @@ class TimedModel(NamedTuple):
         in_the_past = (self.last_tried >= 0) & (self.last_tried <= self.now[0])
         return self.model.is_sound(shape) and bool(in_the_past.all())
 
-    def waiting(self) -> list[tuple[int, int, float]]:
-        return []
-
 
 def empty_timed_model(shape: tuple[int, int]) -> TimedModel:
     return TimedModel(empty_model(shape), np.zeros(shape, np.int64), np.zeros(1, np.int64))

@@ -43,9 +43,6 @@ class Sweep(NamedTuple):
     def is_sound(self, shape: tuple[int, int]) -> bool:
         return self.model.is_sound(shape) and self.queue.is_sound()
 
-    def waiting(self) -> list[tuple[int, int, float]]:
-        return []
-
 
 def empty_sweep(world: World, settings: "Settings") -> Sweep:
     if not settings.planning_steps:

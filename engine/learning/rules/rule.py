@@ -23,9 +23,6 @@ class NoMemory(NamedTuple):
     learned from, it has `waiting()`, which lists the (state, action, reward) of each.
     """
 
-    def waiting(self) -> list[tuple[int, int, float]]:
-        return []
-
 
 def within(indices: Ints, limit: int) -> bool:
     return bool(((indices >= 0) & (indices < limit)).all())

@@ -31,9 +31,6 @@ class Traces(NamedTuple):
         fits = within(self.length, len(self.states) + 1)
         return fits and within(self.states, shape[0]) and within(self.actions, shape[1])
 
-    def waiting(self) -> list[tuple[int, int, float]]:
-        return []
-
 
 def most_traces(world: World, settings: "Settings") -> int:
     """Every pair, or as many steps as the strongest possible trace takes to fade."""
