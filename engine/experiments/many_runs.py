@@ -22,7 +22,7 @@ from qtui.engine.experiments.seed_loop import (
     summing_log,
 )
 from qtui.engine.experiments.seeding import Words, live_state, seeded_states
-from qtui.engine.kernel import compiled, kernel
+from qtui.engine.kernel import compiled
 from qtui.engine.learning.environment import environment_of
 from qtui.engine.learning.learner import FOREVER, Learner
 from qtui.engine.learning.settings import PROBING_STARTS, Settings
@@ -163,5 +163,5 @@ def _key(learner: Learner) -> tuple[str, int]:
 def _compile(learner: Learner, example: tuple[Any, ...]) -> None:
     with _compiling:
         if _key(learner) not in _loops:
-            loop = seed_loop(kernel(learner.plain_step))
+            loop = seed_loop(learner.plain_step)
             _loops[_key(learner)] = compiled(loop, learner.variant, example)

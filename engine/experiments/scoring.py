@@ -1,40 +1,141 @@
 """The exact returns of many greedy policies.
 
-Scoring one policy of a small world costs more in Python than its whole run does in compiled
-code, and Python does not share cores. So copies of the world are laid side by side as one
-world, and a policy in each is scored in a single evaluation.
+Scoring one policy of a small world costs more in Python than its whole run does in compiled code.
+So the policies' Markov chains are laid side by side as one chain, and valued in one go. Each keeps
+only the states that its policy can reach, which are often few.
 """
 
-from functools import lru_cache
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from qtui.engine.arrays import Floats
-from qtui.engine.planning.evaluation import evaluate, greedy_policy
+from qtui.engine.arrays import Floats, Ints
+from qtui.engine.planning.dissection import Dissection
+from qtui.engine.planning.elimination import chain_values
+from qtui.engine.planning.model import PackedRows, model_of, net
+from qtui.engine.planning.tiered import Tiered
 from qtui.engine.worlds.world import World
 
-MOST_OUTCOMES = 2**15  # in all the copies together
+MOST_AT_ONCE = 2**18  # pairs and edges, in all the chains together
 
 
 @np.errstate(invalid="ignore")
 def greedy_returns(world: World, tables: Floats, gamma: float) -> Floats:
     """What each table's greedy policy earns from the start: infinite if it loops at γ = 1."""
-    count = max(1, min(len(tables), MOST_OUTCOMES // world.outcomes.size))
-    copies, starts, returns = _copies_of(world, count), np.flatnonzero(world.starts), []
-    for first in range(0, len(tables), count):
-        policy = greedy_policy(copies, np.resize(tables[first : first + count], copies.shape))
-        values = evaluate(copies, policy, gamma).reshape(count, -1)
-        returns.append((values[:, starts] * world.starts[starts]).sum(axis=1))
-    return np.concatenate(returns)[: len(tables)]
+    at_once = max(1, MOST_AT_ONCE // model_of(world).size)
+    chances = world.starts[world.starts > 0]
+    parts = (tables[first : first + at_once] for first in range(0, len(tables), at_once))
+    return np.concatenate(
+        [(_at_starts(world, part, gamma) * chances).sum(axis=1) for part in parts]
+    )
 
 
-@lru_cache(maxsize=8)
-def _copies_of(world: World, copies: int) -> World:
-    """With no way from one to another."""
-    if copies == 1:
-        return world
-    states, outcomes = world.shape[0], np.tile(world.outcomes, (copies, 1, 1))
-    firsts = np.repeat(np.arange(copies, dtype=np.uint32) * states, states)
-    outcomes["next_state"] += firsts[:, None, None]
-    starts, goals = np.tile(world.starts, copies) / copies, np.tile(world.goals, copies)
-    return World(world.name, outcomes, starts, goals, world.action_names)
+def _at_starts(world: World, tables: Floats, gamma: float) -> Floats:
+    """[table, start]: the values of each greedy policy."""
+    model, count, starts = model_of(world), len(tables), np.flatnonzero(world.starts)
+    rewards, gross, ending = np.empty((3, count * world.shape[0]))
+    tails, heads = np.empty((2, count * len(model.heads)), np.int32)
+    chances, numbers = np.empty(len(heads)), np.empty((count, world.shape[0]), np.int64)
+    states, edges = _lay_out(
+        model.rows,
+        model.ending.ravel(),
+        model.dissection.order,
+        starts,
+        tables.ravel(),
+        numbers,
+        (rewards, gross, ending),
+        (tails, heads, chances),
+        operations=5 * count * model.size,
+    )
+    work = model.dissection.work * states / world.shape[0]
+    chain = replace(
+        model,
+        rewards=net(rewards[:states], gross[:states])[:, None],
+        gross=gross[:states, None],
+        ending=ending[:states, None],
+        pairs=tails[:edges],
+        heads=heads[:edges],
+        chances=chances[:edges],
+        dissection=_AsNumbered(states, 1, tails[:edges], heads[:edges], work),
+    )
+    return chain_values(chain, gamma)[numbers[:, starts]]
+
+
+@dataclass(frozen=True, eq=False)
+class _AsNumbered(Dissection):
+    """For states that are already numbered in a good order of elimination."""
+
+    known_work: float
+
+    @cached_property
+    def _cuts(self) -> tuple[Ints, float]:
+        return np.arange(self.states), self.known_work
+
+    @cached_property
+    def rank(self) -> Ints:
+        return self.order
+
+
+@Tiered
+def _lay_out(
+    rows: PackedRows,
+    pair_endings: Floats,
+    order: Ints,
+    starts: Ints,
+    tables: Floats,
+    numbers: Ints,
+    by_state: tuple[Floats, Floats, Floats],
+    by_edge: tuple[NDArray[np.int32], NDArray[np.int32], Floats],
+) -> tuple[int, int]:
+    """Fill in the chain, and each [table, state]'s number in it. Return its states and edges."""
+    first_edge, world_heads, world_chances, pair_rewards = rows
+    rewards, gross, endings = by_state
+    tails, heads, chances = by_edge
+    actions = len(pair_rewards) // len(order)
+    reached_by, queue, shares = [-1] * len(order), [0] * len(order), [0.0] * len(pair_rewards)
+    states = edges = 0
+
+    for table in range(len(tables) // len(shares)):
+        # Search from the starts, sharing each choice among the best actions. NaN counts as −inf.
+        offset, searched, found = table * len(shares), 0, len(starts)
+        for index in range(found):
+            queue[index], reached_by[starts[index]] = starts[index], table
+        while searched < found:
+            pairs = range(queue[searched] * actions, (queue[searched] + 1) * actions)
+            best, ties, searched = -math.inf, 0.0, searched + 1
+            for pair in pairs:
+                if pair_rewards[pair] > -math.inf and tables[offset + pair] > best:
+                    best = tables[offset + pair]
+            for pair in pairs:
+                is_best = tables[offset + pair] == best or best == -math.inf
+                shares[pair] = 1.0 if is_best and pair_rewards[pair] > -math.inf else 0.0
+                ties += shares[pair]
+            for pair in pairs:
+                if shares[pair] > 0:
+                    shares[pair] /= ties
+                    for edge in range(first_edge[pair], first_edge[pair + 1]):
+                        head = world_heads[edge]
+                        if reached_by[head] != table:
+                            queue[found], reached_by[head], found = head, table, found + 1
+
+        found = 0
+        for state in order:
+            if reached_by[state] == table:
+                queue[found], numbers[table, state], found = state, states + found, found + 1
+        for index in range(found):
+            reward = size = ending = 0.0
+            for pair in range(queue[index] * actions, (queue[index] + 1) * actions):
+                share = shares[pair]
+                if share > 0:
+                    reward += share * pair_rewards[pair]
+                    size += share * abs(pair_rewards[pair])
+                    ending += share * pair_endings[pair]
+                    for edge in range(first_edge[pair], first_edge[pair + 1]):
+                        tails[edges], heads[edges] = states, numbers[table, world_heads[edge]]
+                        chances[edges], edges = share * world_chances[edge], edges + 1
+            rewards[states], gross[states], endings[states] = reward, size, ending
+            states += 1
+    return states, edges

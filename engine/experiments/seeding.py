@@ -6,6 +6,7 @@ NumPy seeds one generator in half the time of a short run, and holds the GIL mea
 
 from collections.abc import Callable
 from ctypes import c_uint64
+from functools import lru_cache
 
 import numpy as np
 from numpy.random import Generator
@@ -15,6 +16,7 @@ Words = NDArray[np.uint64]
 HalfWords = NDArray[np.uint32]
 
 WORDS = 5  # three of chaos, a counter, and the unused half of a draw
+BLOCK = 4096  # seeds: so many take little longer than one
 
 
 def live_state(rng: Generator) -> Words:
@@ -24,8 +26,15 @@ def live_state(rng: Generator) -> Words:
 
 
 def seeded_states(seeds: range) -> Words:
-    """[seed, word]."""
-    numbers = np.arange(seeds.start, seeds.stop, seeds.step, dtype=np.uint64)
+    """[seed, word], for consecutive seeds."""
+    first, skipped = divmod(seeds.start, BLOCK)
+    blocks = [_block(index) for index in range(first, seeds.stop // BLOCK + 1)]
+    return np.concatenate(blocks)[skipped : skipped + len(seeds)]
+
+
+@lru_cache(maxsize=4)
+def _block(index: int) -> Words:
+    numbers = np.arange(index * BLOCK, (index + 1) * BLOCK, dtype=np.uint64)
     low, high = numbers.astype(np.uint32), (numbers >> 32).astype(np.uint32)
 
     hashed = _hasher(0x43B0D7E5, 0x931E8875)
@@ -38,8 +47,8 @@ def seeded_states(seeds: range) -> Words:
                 pool[target] = mixed ^ (mixed >> 16)
 
     hashed = _hasher(0x8B51F9DD, 0x58F38DED)
-    halves = [hashed(pool[index % 4]).astype(np.uint64) for index in range(6)]
-    a, b, c = (halves[index] | halves[index + 1] << 32 for index in (0, 2, 4))
+    halves = [hashed(pool[i % 4]).astype(np.uint64) for i in range(6)]
+    a, b, c = (halves[i] | halves[i + 1] << 32 for i in (0, 2, 4))
     for counter in range(1, 13):
         a, b, c = b ^ (b >> 11), c + (c << 3), (c << 24 | c >> 40) + a + b + counter
     return np.column_stack([a, b, c, np.full_like(a, 13), np.zeros_like(a)])

@@ -134,12 +134,11 @@ def _measured(
         overall[measure] = sums.sum(axis=1) / counts.sum(axis=1)
         final[measure] = sums[last].sum(axis=1) / counts[last].sum(axis=1)
 
-    cumulative = earned.cumsum(axis=1) + world.convert(readings[UNFINISHED])
-    for measure, values in {
-        "greedy": greedy,
-        "error": readings[ERROR],
-        "cumulative": cumulative,
-    }.items():
+    along = "cumulative" in plan.measures
+    ended = earned.cumsum(axis=1) if along else earned.sum(axis=1, keepdims=True)
+    cumulative = ended + world.convert(readings[UNFINISHED, :, -ended.shape[1] :])
+    read = {"greedy": greedy, "error": readings[ERROR], "cumulative": cumulative}
+    for measure, values in read.items():
         moments = plan.moments(measure)
         curves[measure] = curve_of(moments.astype(float), values[:, -len(moments) :])
         final[measure] = values[:, -1].copy()

@@ -150,17 +150,17 @@ def _draw_heat_map(axes: Axes, heat_map: HeatMap) -> None:
             column, row, heat_map.text(row, column), ha="center", va="center", c=ink, size=size
         )
 
-    title = heat_map.title
+    title = printable(heat_map.title)
     if heat_map.best:
         row, column = heat_map.best
         ring = Rectangle((column - 0.5, row - 0.5), 1, 1, fill=False, ec=COLOURS[1], lw=2)
         axes.add_patch(ring).set_clip_on(False)
         x, y = heat_map.x_ticks[column], heat_map.y_ticks[row]
-        title += f"\nbest: {heat_map.x_label} {x}, {heat_map.y_label} {y}"
+        title += "\n" + printable(f"best: {heat_map.x_label} {x}, {heat_map.y_label} {y}")
     for axis, ticks in ((axes.xaxis, heat_map.x_ticks), (axes.yaxis, heat_map.y_ticks)):
         every = math.ceil(len(ticks) / MOST_TICKS)
         axis.set_ticks(range(len(ticks))[::every], ticks[::every])
-    axes.set(title=printable(title), xlabel=printable(heat_map.x_label))
+    axes.set(title=title, xlabel=printable(heat_map.x_label))
     axes.set_ylabel(printable(heat_map.y_label))
     axes.spines[:].set_visible(False)
     scale = ScalarMappable(
