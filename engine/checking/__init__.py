@@ -1,6 +1,6 @@
-"""Recording, reading and checking a user's own training log.
+"""One judge and one diagnosis, for a user's log and for their watched script alike.
 
-A log's values are adopted as they stand, so the table at any row is a look-up (`table_history`)
-and rows can be judged in bulk, in any order (`terms`). Start at `check`: `inference` works out
-what the loop meant, `causes` names the mistake, and `findings` looks at behaviour.
+`judge` compares each value written with the textbook's `Working`. For a script, `scripts` reads
+that from the code; for a log, `inference` works it out, or says that it cannot. A `Verdict` adds
+the `diagnosis`: why right updates may still learn nothing.
 """

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from qtui.engine.checking.mistakes import INTEGER_TABLE, MISTAKES, NOT_STORED, WRONG_CELL, Mistake
-from qtui.engine.checking.terms import CORRECT, Around, Formula, Terms, best, close
+from qtui.engine.checking.terms import TEXTBOOK, Elsewhere, Formula, Terms, best
 from qtui.engine.learning.agent import NONE
 from qtui.engine.learning.update import AVERAGE, BEST
 from qtui.engine.runs.events import Step
@@ -28,13 +28,11 @@ def mistakes_explaining(
     def gives_typed(formula: Formula) -> bool:
         target = formula.target(terms)
         answers = (target, typed_target), (formula.update(terms, target), typed_value)
-        return all(
-            typed is None or close(value, np.array(typed), tolerance) for value, typed in answers
-        )
+        return all(typed is None or abs(value[0] - typed) <= tolerance for value, typed in answers)
 
     found = []
     with np.errstate(all="ignore"):
-        if gives_typed(CORRECT):
+        if gives_typed(TEXTBOOK):
             return []
         for mistake in MISTAKES:
             on_paper = mistake not in (INTEGER_TABLE, WRONG_CELL, NOT_STORED)
@@ -52,7 +50,6 @@ def _terms_of(step: Step, gamma: float | None) -> tuple[str, Terms]:
     here = step.decision.values[None] if step.decision else unknown[None]
     terminal_gamma = 1.0 if gamma is None else gamma
     return rule, Terms(
-        rows=np.array([step.step - 1]),
         q=np.array([update.q_before]),
         reward=np.array([step.reward]),
         action=np.array([step.action]),
@@ -61,11 +58,7 @@ def _terms_of(step: Step, gamma: float | None) -> tuple[str, Terms]:
         truncated=np.array([step.truncated]),
         ahead=ahead,
         next_value=best(ahead) if step.terminated else np.array([update.next_value]),
-        look_around=lambda: Around(here, unknown, unknown, unknown),
-        found=unknown,
-        found_target=unknown,
-        error=unknown,
-        target_error=unknown,
+        elsewhere=lambda: Elsewhere(here),
         alpha=update.alpha,
         gamma=terminal_gamma if step.terminated else update.discount,
     )

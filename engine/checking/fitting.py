@@ -1,4 +1,4 @@
-"""Fitting α and γ to a sample of rows, supposing that one formula made them."""
+"""Fitting α and γ to a log's updates, supposing that one formula made them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -6,253 +6,227 @@ from functools import cached_property
 
 import numpy as np
 
-from qtui.engine.arrays import Floats, Ints
-from qtui.engine.checking.evidence import Method, Rows
-from qtui.engine.checking.mistakes import INTEGER_TABLE
-from qtui.engine.checking.schedules import (
-    Clocks,
-    Implied,
-    Schedule,
-    agreed,
-    constant,
-    falling,
-    never_rising,
-)
-from qtui.engine.checking.terms import (
-    CORRECT,
-    RIGHT,
-    UNCHECKED,
-    WRONG,
-    Doubt,
-    Formula,
-    Terms,
-    best,
-    judge,
-    worst,
-)
+from qtui.engine.arrays import Bools, Floats, Ints
+from qtui.engine.checking.hypothesis import Hypothesis
+from qtui.engine.checking.judge import EVALUATION, RIGHT, UNCHECKED, WRONG
+from qtui.engine.checking.options import Given
+from qtui.engine.checking.rules import discounted
+from qtui.engine.checking.step_sizes import Clocks, StepSizes, agreed, by_visits, constant, falling
+from qtui.engine.checking.terms import TEXTBOOK, Formula, Terms
+from qtui.engine.logs.precision import precision_of
 
-USUAL_ALPHAS = 0.1, 0.5, 0.2, 0.8, 0.9, 0.7, 0.3, 0.4, 0.6, 0.25, 0.05, 0.01
 USUAL_GAMMAS = 0.9, 0.99, 0.95, 1.0
-GAMMAS = np.array([*np.arange(101) / 100, 0.975, 0.995, 0.999, 0.9999])
-NEAR = 3  # times what rounding explains
-ENOUGH = 3  # rows that a freer reading must gain, so that it cannot excuse a slip
-
-
-@dataclass(frozen=True, eq=False)
-class Reading:
-    """What a loop meant to do, and the formula that it seems to have used."""
-
-    method: Method
-    schedule: Schedule
-    gamma: float | None  # None where the log does not tell
-    formula: Formula = CORRECT
-
-    def filled(self, terms: Terms, doubt: Doubt) -> tuple[Terms, Doubt]:
-        terms = replace(terms, gamma=1.0 if self.gamma is None else self.gamma)
-        if self.gamma is None:  # any share of the next value is possible
-            nothing = np.where(doubt.options == 0, 0.0, np.nan)
-            low, high = np.minimum(doubt.low, 0), np.maximum(doubt.high, 0)
-            doubt = doubt._replace(options=nothing, low=low, high=high)
-        if (alpha := self.schedule.constant) is not None:
-            return replace(terms, alpha=alpha), doubt
-        needed = allowed(terms, doubt) if self.formula is CORRECT else implied(terms, self.formula)
-        sizes, slack = self.schedule.sizes(needed)
-        return replace(terms, alpha=sizes, slack=slack), doubt
+GAMMAS = np.array([*USUAL_GAMMAS, 0.975, 0.995, 0.999, 0.9999, *np.arange(100, -1, -1) / 100])
+BLOCK_VALUES = 2**17  # updates × actions worked on at a time
+VAGUE = 0.1  # of α: a range wider than this can show an update to be wrong, but not right
+ANY_SIZE = StepSizes(np.array(0.01), np.array(1.0))
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    reading: Reading
-    status: Ints
-    score: float
+    """How some updates fare under a formula, a γ and step sizes."""
 
-    @cached_property
-    def right(self) -> int:
-        return int((self.status == RIGHT).sum())
+    hypothesis: Hypothesis
+    formula: Formula
+    gamma: float
+    sizes: StepSizes
+    status: Ints
 
     @cached_property
     def wrong(self) -> int:
-        return int((self.status == WRONG).sum())
-
-
-def implied(terms: Terms, formula: Formula) -> Implied:
-    """A formula's result is a straight line in α, so two points of it give α."""
-    target = np.where(np.isnan(terms.found_target), formula.target(terms), terms.found_target)
-    still, moved = (formula.update(replace(terms, alpha=alpha), target) for alpha in (0.0, 1.0))
-    reach = moved - still
-    return Implied(terms.rows, (formula.found(terms) - still) / reach, terms.error / np.abs(reach))
-
-
-def allowed(terms: Terms, doubt: Doubt) -> Implied:
-    """The α of a right update, over every target that the log leaves open. NaN if unbounded."""
-    options = np.where(np.isinf(doubt.options), np.nan, doubt.options)
-    values = np.stack([np.fmin(doubt.low, worst(options)), np.fmax(doubt.high, best(options))])
-    either_end = np.stack([np.minimum(values[0], 0), np.maximum(values[1], 0)])
-    onward = np.where(doubt.unsure_end, either_end, np.where(terms.terminated, 0.0, values))
-    targets = terms.reward + terms.gamma * onward
-    reach = np.where(np.isnan(terms.found_target), targets, terms.found_target) - terms.q
-    moved = terms.found - terms.q
-    alphas = np.concatenate([(moved - terms.error) / reach, (moved + terms.error) / reach])
-    bounded = (np.sign(reach).prod(axis=0) > 0) & ~doubt.guessed
-    low, high = np.where(bounded, [alphas.min(axis=0), alphas.max(axis=0)], np.nan)
-    return Implied(terms.rows, (high + low) / 2, (high - low) / 2)
-
-
-class Sample:
-    """Earlier rows count for more, so that a loop that goes wrong later is read by its start."""
-
-    def __init__(
-        self, rows: Rows, clocks: Clocks, schedule: Schedule | None, gamma: float | None
-    ) -> None:
-        self.rows, self._clocks, self._schedule, self._gamma = rows, clocks, schedule, gamma
-        self._weights = 1 / (20 + np.arange(len(rows.rows)))
-        self._terms: dict[Method, tuple[Terms, Doubt]] = {}
+        return int(np.count_nonzero(self.status == WRONG))
 
     @property
-    def may_miscount(self) -> bool:
-        """Whether α is to be inferred, from counts that evaluation may have stopped."""
-        return not self._schedule and self._clocks.may_pause
+    def badness(self) -> tuple[int, int]:
+        return self.wrong, -int(np.count_nonzero(self.status == RIGHT))
 
-    def terms(self, method: Method) -> tuple[Terms, Doubt]:
-        if method not in self._terms:
-            self._terms[method] = self.rows.terms(method)
-        return self._terms[method]
 
-    def rate(self, reading: Reading) -> Fit:
-        terms, doubt = reading.filled(*self.terms(reading.method))
-        if reading.formula is CORRECT:
-            status, _ = judge(terms, doubt)
-        else:
-            unknown = doubt.is_open | doubt.unsure_end | np.isnan(reading.formula.found(terms))
-            missed = np.where(unknown, UNCHECKED, WRONG)
-            fitting = np.where(terms.is_vague, UNCHECKED, RIGHT)
-            status = np.where(reading.formula.fits(terms), fitting, missed)
-        score = (self._weights * ((status == RIGHT) - 2.0 * (status == WRONG))).sum()
-        return Fit(reading, status, round(float(score), 9))
+class Part:
+    """Some of a log's updates, under one hypothesis."""
 
-    def steady(self, method: Method, formula: Formula) -> Fit:
-        """The best fit with the given α, or else a constant one. The likelier wins a tie."""
-        fit = max(map(self.rate, self._steady(method, formula)), key=lambda fit: fit.score)
-        if fit.wrong and self._gamma is None and formula is CORRECT:
-            for gamma in self._finer(fit.reading):
-                other = self.rate(self._constant(method, formula, gamma)[0])
-                if other.right >= fit.right + ENOUGH or other.wrong == 0 < fit.wrong:
-                    fit = other
-        return fit
+    def __init__(self, hypothesis: Hypothesis, updates: Ints) -> None:
+        self.hypothesis, self.updates = hypothesis, updates
+        self._terms = hypothesis.terms(updates)
+        self.first, last = (rows[updates] for rows in hypothesis.rewarded)
+        self.span = last - self.first + 1
 
-    def _finer(self, reading: Reading) -> Iterator[float]:
-        """Values of γ between those of the grid: one that is exact, then one for rounded rows."""
-        yield (gamma := self.smoothest(reading.method, CORRECT, zoom=True)[0])
-        (closer,) = self._constant(reading.method, CORRECT, gamma)
-        t, _ = closer.filled(*self.terms(reading.method))
-        near = np.abs(t.towards(t.target) - t.found) < 5 * t.error
-        if near.sum() > ENOUGH and closer.schedule.constant:
-            terms = np.column_stack([t.reward - t.q, t.onward, t.found - t.q])[near]
-            terms /= t.error[near, None]
-            alpha, alpha_gamma = np.linalg.lstsq(terms[:, :2], terms[:, 2])[0]
-            if 0 <= (gamma := float(alpha_gamma / alpha)) <= 1:
-                yield from (round(gamma, digits) for digits in (3, 4, 6))
+    def at(self, gamma: Floats | float) -> Terms:
+        """The terms for a γ, or for a column of them."""
+        if (self.span <= 1).all():
+            return replace(self._terms, gamma=gamma)
+        log, gammas = self.hypothesis.log, np.ravel(gamma).tolist()
+        sums = np.array([discounted(log, self.first, self.span, each) for each in gammas])
+        error = self._terms.error + self.span * log.precision.error(np.abs(sums).max(axis=0))
+        reward = sums if np.ndim(gamma) else sums[0]
+        return replace(self._terms, reward=reward, gamma=gamma**self.span, error=error)
 
-    def decaying(self, fit: Fit) -> Fit:
-        """The same fit, or a better one with an α that falls."""
-        if self._schedule:
-            return fit
-        steady, reading = fit, fit.reading
-        method, formula = reading.method, reading.formula
-        found = (self.smoothest(method, formula, zoom)[0] for zoom in (False, True))
-        for gamma in [self._gamma] if self._gamma is not None else {*found, reading.gamma}:
-            for schedule in falling(self._implied(method, formula, gamma), self._clocks):
-                other = self.rate(Reading(method, schedule, gamma, formula))
-                # The rows that it excuses must mostly come out right, and not just unchecked.
-                least = max(ENOUGH, 0.6 * (steady.wrong - other.wrong))
-                gained = other.right - steady.right >= least or not schedule.free
-                if gained and (other.score > fit.score or other.wrong == 0 < fit.wrong):
-                    fit = other
-                if not fit.wrong and fit is not steady:
+    def needed(self, formula: Formula, gamma: Floats | float) -> StepSizes:
+        """The α that each update needs. A result is a straight line in α, so two points give it."""
+        terms, ends = self.at(gamma), []
+        found, error = formula.found(terms), _error(terms, formula)
+        for t in terms.alternatives():
+            target = np.where(np.isnan(t.found_target), formula.target(t), t.found_target)
+            still, moved = (formula.update(replace(t, alpha=a), target) for a in (0.0, 1.0))
+            reach = np.where(np.abs(moved - still) > error, moved - still, np.nan)
+            ends += [(found - still - error) / reach, (found - still + error) / reach]
+        low, high = np.minimum.reduce(ends), np.maximum.reduce(ends)
+        if terms.between:  # a target between the two sides of the old value allows any α
+            low, high = np.where((low < 0) & (high > 0), np.nan, [low, high])
+        return StepSizes(low, high)
+
+    def compared(self, formula: Formula, gamma: float, sizes: StepSizes) -> tuple[Ints, Terms]:
+        """Each update's status, and the reading of its terms that comes nearest."""
+        terms = replace(self.at(gamma), alpha=(sizes.low + sizes.high) / 2)
+        found, error = formula.found(terms), _error(terms, formula)
+        nearest, misses = terms, []
+        right, unknown = np.zeros((2, len(found)), bool)
+        for t in terms.alternatives():
+            target = formula.target(t)
+            result = formula.update(t, target)
+            slack = 0.0 if sizes.low is sizes.high else _slack(formula, t, target, sizes, result)
+            miss = result - found
+            fits = (np.abs(miss) <= error + slack) & ~right
+            fits &= ~(np.abs(target - t.found_target) > t.target_error)
+            if t is not terms:
+                value = np.where(fits, t.next_value, nearest.next_value)
+                ends = np.where(fits, t.terminated, nearest.terminated)
+                nearest = replace(nearest, next_value=value, terminated=ends)
+            vague = (sizes.high - sizes.low > VAGUE * sizes.high) & (slack > error)
+            right |= fits & ~vague
+            unknown |= (fits & vague) | ~np.isfinite(miss)
+            misses += [miss - slack, miss + slack]
+        if terms.between:
+            unknown |= (np.min(misses, axis=0) <= error) & (np.max(misses, axis=0) >= -error)
+        status = np.where(right, RIGHT, np.where(unknown, UNCHECKED, WRONG))
+        status[_misplaced(terms, formula)] = WRONG
+        return status, nearest
+
+
+def _error(terms: Terms, formula: Formula) -> Floats:
+    """A wrong formula may use a rounded value at full weight, where the right one has α."""
+    if formula is TEXTBOOK:
+        return terms.error
+    return 2 * terms.error + 1e-6 * np.abs(np.nan_to_num(formula.found(terms)))
+
+
+def _slack(formula: Formula, t: Terms, target: Floats, sizes: StepSizes, result: Floats) -> Floats:
+    """How far the range of α lets the result move."""
+    return np.abs(formula.update(replace(t, alpha=sizes.high), target) - result)
+
+
+def _misplaced(terms: Terms, formula: Formula) -> Bools:
+    if formula.lands == "row":
+        return ~terms.whole_row & (terms.found != terms.q) & ~np.isnan(terms.found + terms.q)
+    return terms.whole_row | (terms.astray & (formula.lands == "own"))
+
+
+class Fitter:
+    """Fits on a sample, which is quick, and confirms on the whole log."""
+
+    def __init__(self, given: Given, idle: Bools, clocks: Clocks) -> None:
+        self._given, self._idle, self._clocks = given, idle, clocks
+
+    def fit(self, part: Part, formula: Formula, gammas: list[float] | None = None) -> Fit:
+        """The best fit. The likelier γ, and the simpler step size, win a tie."""
+        fits = []
+        for gamma in dict.fromkeys(gammas or self._gammas(part, formula)):
+            needed = part.needed(formula, gamma)
+            for sizes in self._sizes(part.hypothesis, needed, part.updates, formula):
+                status, _ = part.compared(formula, gamma, sizes)
+                fits.append(fit := Fit(part.hypothesis, formula, gamma, sizes, status))
+                if not fit.wrong and not (status == UNCHECKED).any():
                     return fit
-        return fit
+        return min(fits, key=lambda fit: (fit.wrong, isinstance(fit.sizes.summary, str)))
 
-    def barely_misses(self, fit: Fit) -> bool:
-        terms, doubt = fit.reading.filled(*self.terms(fit.reading.method))
-        return WRONG not in judge(replace(terms, error=NEAR * terms.error), doubt)[0]
+    def confirmed(self, fit: Fit) -> Fit:
+        """The same formula and γ over all updates. An idle episode that it fails is evaluation."""
+        hypothesis, formula, gamma = fit.hypothesis, fit.formula, fit.gamma
+        every = np.arange(len(self._idle))
 
-    def possible(self, method: Method, *, steady: bool) -> Fit | None:
-        """A reading under which no row is wrong, where the rows pin neither α nor γ down.
+        def under(sizes: StepSizes) -> Fit:
+            parts = self.parts(hypothesis, sizes)
+            status = np.concatenate([p.compared(formula, gamma, own)[0] for p, own in parts])
+            episode = hypothesis.log.episode[hypothesis.log.updates.row]
+            failed = np.bincount(episode, self._idle & (status == WRONG)) > 0
+            status[failed[episode]] = EVALUATION
+            return Fit(hypothesis, formula, gamma, sizes, status.astype(np.int8))
 
-        It keeps only a γ that was given, since others may do as well as the one that it found.
-        """
-        terms, doubt = self.terms(method)
-        gammas = dict.fromkeys([*USUAL_GAMMAS, *GAMMAS[::-1].tolist()])
-        for gamma in gammas if self._gamma is None else [self._gamma]:
-            schedule = self._schedule or never_rising(self._clocks)
-            if steady and not self._schedule:
-                alpha = agreed(allowed(replace(terms, gamma=gamma), doubt), self._weights)
-                schedule = constant(alpha or USUAL_ALPHAS[0])
-            if not self.rate(Reading(method, schedule, gamma)).wrong:
-                return self.rate(Reading(method, schedule, self._gamma))
-        return None
+        fits = [under(fit.sizes)] if np.ndim(fit.sizes.low) == 0 else []
+        if not fits or (fits[0].wrong and not fit.wrong):
+            ranges = [part.needed(formula, gamma)[:2] for part, _ in self.parts(hypothesis)]
+            needed = StepSizes(*np.where(self._idle, np.nan, np.concatenate(ranges, axis=1)))
+            for sizes in self._sizes(hypothesis, needed, every, formula):
+                fits.append(under(sizes))
+                if not fits[-1].wrong:
+                    break
+        return min(fits, key=lambda fit: fit.wrong)
 
-    def smoothest(
-        self, method: Method, formula: Formula, zoom: bool = False
-    ) -> tuple[float, float]:
-        """The γ under which rows that should share an α come closest to it, and how close."""
-        gammas = GAMMAS if self._gamma is None else np.array([self._gamma])
-        for digits in (3, 4, 5, 6, 7) if zoom and self._gamma is None else (3,):
-            roughness = self._roughness(method, formula, gammas)
-            gamma = float(gammas[roughness.argmin()])
-            gammas = (gamma + np.arange(-9, 10) * 10.0**-digits).round(digits).clip(0, 1)
-            gammas = np.append(gamma, gammas)
-        return gamma, float(roughness.min())
+    def parts(
+        self, hypothesis: Hypothesis, sizes: StepSizes = ANY_SIZE
+    ) -> Iterator[tuple[Part, StepSizes]]:
+        """The whole log, a block at a time, each with its share of `sizes`."""
+        count, size = len(self._idle), BLOCK_VALUES // len(hypothesis.log.actions)
+        for start in range(0, count, size):
+            updates = np.arange(start, min(start + size, count))
+            yield Part(hypothesis, updates), sizes_at(sizes, updates)
 
-    def _steady(self, method: Method, formula: Formula) -> Iterator[Reading]:
-        gammas = [self._gamma]
-        if self._gamma is None:
-            gammas = list(dict.fromkeys([*USUAL_GAMMAS, self.smoothest(method, formula)[0]]))
-        for gamma in gammas:
-            yield from self._constant(method, formula, gamma)
+    def _sizes(
+        self, hypothesis: Hypothesis, needed: StepSizes, updates: Ints, formula: Formula
+    ) -> Iterator[StepSizes]:
+        given, logged = self._given, hypothesis.log.updates.alpha
+        if given.alpha:
+            yield constant(given.alpha)
+        elif given.alpha_decay:
+            yield from (by_visits(given.alpha_decay, c, updates) for c in self._clocks.visits)
+        elif not np.isnan(logged[updates]).all():
+            error = precision_of(logged, computed=False).error(alphas := logged[updates])
+            yield StepSizes(alphas - error, alphas + error, "as logged")
+        else:
+            alpha = agreed(needed)
+            yield constant(alpha) if alpha else ANY_SIZE
+            if formula.rounds:  # no straight line in α
+                yield from map(constant, (0.1, 0.5, 0.2, 0.8, 0.9, 0.7, 0.3, 0.4, 0.6, 0.25, 0.05))
+            elif not ((needed.high < 0) | (needed.low > 1)).any():
+                yield from falling(needed, self._clocks, updates)
 
-    def _constant(self, method: Method, formula: Formula, gamma: float | None) -> list[Reading]:
-        if self._schedule:
-            return [Reading(method, self._schedule, gamma, formula)]
-        alphas = [agreed(self._implied(method, formula, gamma), self._weights) or USUAL_ALPHAS[0]]
-        if formula in INTEGER_TABLE.formulas:  # no straight line
-            alphas = [*USUAL_ALPHAS, *alphas]
-        return [Reading(method, constant(alpha), gamma, formula) for alpha in alphas]
+    def _gammas(self, part: Part, formula: Formula) -> list[float]:
+        if self._given.gamma is not None:
+            return [self._given.gamma]
+        gamma = self._smoothest(part, formula, GAMMAS)
+        if formula is not TEXTBOOK:
+            return [gamma]
+        found = [*USUAL_GAMMAS, gamma]
+        for digits in (3, 4, 5, 6) if len(part.updates) >= 20 else ():  # any γ fits a few
+            steps = np.append(0, np.arange(-9, 10)) * 10.0**-digits
+            gamma = self._smoothest(part, formula, (gamma + steps).round(digits).clip(0, 1))
+            found.append(gamma)
+        return found
 
-    def _implied(self, method: Method, formula: Formula, gamma: Floats | float | None) -> Implied:
-        return implied(replace(self.terms(method)[0], gamma=1 if gamma is None else gamma), formula)
+    def _smoothest(self, part: Part, formula: Formula, gammas: Floats) -> float:
+        """The γ under which updates that should share an α come closest to doing so."""
 
-    @cached_property
-    def _neighbours(self) -> list[tuple[Ints, Ints]]:
-        """For each clock, pairs of rows at the same tick."""
-        places, pairs = np.arange(len(self.rows.rows)), []
-        for clock in (self._clocks.visits, self._clocks.state_visits):
-            ticks = clock[self.rows.rows]
-            order = ticks.argsort(kind="stable")
-            alike = np.diff(ticks[order]) == 0
-            if alike.mean() > 0.25:
-                pairs.append((order[1:][alike], order[:-1][alike]))
-        return [(places[1:], places[:-1]), *pairs]
+        def cost(misses: Floats) -> Floats:
+            costs = np.log1p(np.nan_to_num(np.abs(misses), nan=1, posinf=1e9))
+            return np.broadcast_to(costs.mean(axis=-1), len(gammas))
 
-    def _roughness(self, method: Method, formula: Formula, gammas: Floats) -> Floats:
-        terms = replace(self.terms(method)[0], gamma=gammas[:, None])
-
-        def mean(misses: Floats, rows: Ints | slice) -> Floats:
-            weights = self._weights[rows]
-            costs = np.log1p(np.fmin(np.fmax(np.abs(misses), 0), 1e9))  # NaN costs nothing
-            return np.broadcast_to(
-                (costs * weights).sum(axis=-1) / (weights.sum() or 1), len(gammas)
-            )
-
+        terms = part.at(gammas[:, None])
         if not np.isnan(terms.found_target).all():
             misses = (formula.target(terms) - terms.found_target) / terms.target_error
-            return mean(misses, slice(None))
-        _, alpha, error = implied(terms, formula)
-        if self._schedule:
-            sizes, _ = self._schedule.sizes(Implied(terms.rows, alpha, error))
-            return mean((alpha - sizes) / error, slice(None))
-        by_clock = [
-            mean((alpha[..., a] - alpha[..., b]) / (error[..., a] + error[..., b]), a)
-            for a, b in self._neighbours
-        ]
-        return np.asarray(np.min(by_clock, axis=0))
+            return float(gammas[cost(misses).argmin()])
+        low, high, _ = part.needed(formula, gammas[:, None])
+        alpha, width = (low + high) / 2, high - low
+        known = next(self._sizes(part.hypothesis, ANY_SIZE, part.updates, TEXTBOOK))
+        if self._given.alpha or self._given.alpha_decay or known.summary == "as logged":
+            return float(gammas[cost((alpha - known.high) / width).argmin()])
+        costs = [np.zeros(len(gammas))] * (len(part.updates) < 2)
+        for clock in self._clocks.all[:-1] if len(part.updates) > 1 else ():
+            order = clock.latest[part.updates].argsort(kind="stable")
+            a, b = order[1:], order[:-1]
+            costs.append(cost((alpha[..., a] - alpha[..., b]) / (width[..., a] + width[..., b])))
+        return float(gammas[np.min(costs, axis=0).argmin()])
+
+
+def sizes_at(sizes: StepSizes, updates: Ints) -> StepSizes:
+    if np.ndim(sizes.low) == 0:
+        return sizes
+    return StepSizes(sizes.low[updates], sizes.high[updates], sizes.summary)

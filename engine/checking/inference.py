@@ -1,313 +1,320 @@
-"""Work out what a loop meant, from its earliest informative rows and whatever the user said.
+"""Work out what a logged loop did, or say that its numbers do not tell.
 
-The simplest reading that fits wins. A right formula is tried first, then each mistake, since a
-loop that is wrong throughout shows its α and γ only through its mistake.
+An explanation counts only if it fits every update. The textbook's is tried first, then each
+mistake, and last those that leave the next value some choice. If none fits, the loop is accused
+only where no right loop could have written the log.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints
-from qtui.engine.checking.evidence import Evidence, Method, Rows
-from qtui.engine.checking.fitting import ENOUGH, USUAL_ALPHAS, Fit, Reading, Sample
-from qtui.engine.checking.mistakes import INTEGER_TABLE, MISTAKES, NOT_STORED, WRONG_CELL, Mistake
-from qtui.engine.checking.schedules import (
-    UNKNOWN,
-    Clocks,
-    as_logged,
-    by_some_visits,
-    by_visits,
-    constant,
-)
-from qtui.engine.checking.terms import CORRECT, EVALUATION, RIGHT, WRONG, judge
+from qtui.engine.checking import excuses
+from qtui.engine.checking.diagnosis.finding import Finding
+from qtui.engine.checking.fitting import ANY_SIZE, GAMMAS, Fit, Fitter, Part, sizes_at
+from qtui.engine.checking.hypothesis import Hypothesis
+from qtui.engine.checking.judge import EVALUATION, RIGHT, UNCHECKED, WRONG, Loop
+from qtui.engine.checking.mistakes import BY_NAME, MISTAKES, WRONG_CELL, Cause, Mistake
+from qtui.engine.checking.options import Given
+from qtui.engine.checking.rules import RULES, Bootstrap, Reach
+from qtui.engine.checking.step_sizes import Clocks, constant
+from qtui.engine.checking.terms import TEXTBOOK, Formula, Terms
+from qtui.engine.checking.verdict import Verdict
+from qtui.engine.checking.working import working_of
 from qtui.engine.learning.agent import NONE
+from qtui.engine.logs.log import Log
+from qtui.engine.worlds.world import World
 
-EARLIEST, STRETCHES, STRETCH = 300, 30, 10  # the sample: the first rows, and some of the rest
-COUNTEREXAMPLES, ROUNDS = 100, 4
-USUAL_EPSILONS = 0.1, 0.05, 0.2, 0.01, 0.02, 0.15, 0.25, *(tenths / 10 for tenths in range(3, 11))
-PLENTY = 20  # values that start alike, after which the rest surely do
-
-
-@dataclass(frozen=True, eq=False)
-class Given:
-    """What the user said was meant; None for what they left out."""
-
-    algo: str | None = None
-    alpha: float | None = None
-    alpha_decay: float | None = None
-    gamma: float | None = None
-    epsilon: float | None = None
-    init: Floats | float | None = None  # in rewards; NaN for values that vary and are not known
+EARLIEST, STRETCHES, STRETCH = 200, 20, 10  # the sample: the first updates, and some of the rest
+USUAL_EPSILONS = 0.1, 0.05, 0.2, 0.01, 0.3
+FAMILIAR = 50  # visits, after which a state's untaken actions are not on offer
+EVIDENCE = 10  # updates that a mistake must fit, where its α and γ were free to fit them
+# Of the wrong updates, the share that must show it. A recording watches only some other cells.
+SEEN = {"own": 0.9, "row": 0.9, "other": 0.5}
 
 
-class Judged(NamedTuple):
-    """Every row under one reading."""
-
-    reading: Reading
-    status: Ints
-    alpha: Floats
-    slack: Floats
-
-
-def infer(evidence: Evidence, given: Given) -> Judged:
-    """Rows that the fit gets wrong join the sample, in case they only show it to be too simple."""
-    init = _first_guess(evidence, given)
-    rows, clocks = _informative(evidence, init), Clocks(evidence, evidence.idle(init))
-
-    def fitted(start: Method) -> Fit:
-        return _best_fit(evidence, given, Rows(evidence, rows), clocks, start)
-
-    sure = given.init is not None or len(_starting_values(evidence)) >= PLENTY
-    fit = fitted(Method(init=init, firm=sure))
-    if not sure and not np.isnan(init):
-        fit = _with_start(evidence, fit, fitted)
-    judged = judge_all(evidence, fit.reading)
-    for _ in range(ROUNDS):
-        new = np.setdiff1d(np.flatnonzero(judged.status == WRONG)[: 50 * COUNTEREXAMPLES], rows)
-        if not len(new) or (fit.reading.formula is not CORRECT and not fit.wrong):
-            break
-        rows = np.union1d(rows, new[:: len(new) // COUNTEREXAMPLES + 1])
-        earlier, fit = fit, fitted(fit.reading.method)
-        if _summary(fit.reading) == _summary(earlier.reading) and fit.wrong:
-            break
-        judged = judge_all(evidence, fit.reading)
-    return judged
+def infer(log: Log, world: World | None, given: Given) -> Verdict:
+    searches = [Search(log, world, given, init) for init in _starts(log, world, given)]
+    for search in searches:
+        if fit := search.textbook():
+            return search.passed(fit)
+        if found := search.mistakes():
+            return search.accused(found)
+    for search in searches:
+        if fit := search.loosely():
+            return search.passed(fit)
+    return min(searches, key=lambda search: search.nearest.wrong).unexplained()
 
 
-def judge_all(evidence: Evidence, reading: Reading) -> Judged:
-    count = len(evidence.log)
-    status, alpha, slack = np.empty(count, np.int8), np.empty(count), np.empty(count, np.float32)
-    for block in evidence.blocks():
-        terms, doubt = reading.filled(*Rows(evidence, block).terms(reading.method))
-        here = slice(block.start, block.stop)
-        status[here], alpha[here], slack[here] = judge(terms, doubt)[0], terms.alpha, terms.slack
-    # An episode with no writes is evaluation, unless it had nothing to write anyway.
-    episode, idle = evidence.log.episode, evidence.idle(reading.method.init)
-    unlike = idle & (status != RIGHT)
-    unlike[-1] &= status[-1] == WRONG  # a recording may leave its last value out
-    status[(np.bincount(episode, unlike) > 0)[episode]] = EVALUATION
-    return Judged(reading, status, alpha, slack)  # type: ignore[arg-type]
+def _starts(log: Log, world: World | None, given: Given) -> list[Floats | float]:
+    """What the values that the log has not shown may be, the likeliest first."""
+    if (init := given.starting_values(log, world)) is not None:
+        return [init]
+    shown = log.history.initial[:, log.acted_in]
+    if len(shown := shown[np.isfinite(shown)]):
+        return [float(shown[0]), np.nan] if np.ptp(shown) == 0 else [np.nan]
+    first = log.updates.after[0]  # one update takes a value only a little way from its start
+    near = (
+        [float(f"{first:.1g}"), float(np.round(first))] if first > log.reward[0] > -np.inf else []
+    )
+    return [*dict.fromkeys([0.0, *near]), np.nan]
 
 
-def possible_mistakes(evidence: Evidence, algo: str) -> list[Mistake]:
-    """Those of a rule that the log as a whole does not rule out."""
-    log = evidence.log
-    values = np.append(log.q_after, log.written["value"])
-    whole = np.array_equal(values, values.round(), equal_nan=True)
-    if log.setup and "int" not in log.setup.dtype:
-        whole = whole and bool(evidence.changed(0.0).any())
-    stored = len(log.written) or (~evidence.history.drift_resets).sum() >= ENOUGH
-    ruled_out = {INTEGER_TABLE: not whole, NOT_STORED: stored, WRONG_CELL: not len(log.written)}
-    possible = [m for m in MISTAKES if algo in m.rules and not ruled_out.get(m)]
-    if log.prints_point and not log.setup:  # an integer table would more likely print 0 than 0.0
-        possible.sort(key=lambda mistake: mistake is INTEGER_TABLE)
-    return possible
+class Search:
+    """The explanations of a log whose values start at `init`."""
 
+    def __init__(self, log: Log, world: World | None, given: Given, init: Floats | float) -> None:
+        self.log, self.world, self.given, self.init = log, world, given, init
+        changed, self._idle = log.changed(init), _idle(log, init)
+        self._fitter = Fitter(given, self._idle, Clocks(log, self._idle))
+        self._telling = changed | (log.reward[log.updates.row] != 0) | (log.updates.after > 0)
+        self._sample, self._failed = _sample(self._telling & ~self._idle), list[Fit]()
 
-def _summary(reading: Reading) -> tuple[object, ...]:
-    method = reading.method
-    return method.algo, method.epsilon, method.redraws, reading.schedule.text, reading.gamma
+    def textbook(self) -> Fit | None:
+        """A rule that fits every update, perhaps over the legal actions alone."""
+        for hypothesis in self._hypotheses():
+            fit = self._fitter.fit(Part(hypothesis, self._sample), TEXTBOOK)
+            if not fit.wrong:
+                if not (whole := self._fitter.confirmed(fit)).wrong:
+                    return whole
+                self._sample = np.union1d(self._sample, np.flatnonzero(whole.status == WRONG)[:50])
+                again = self._fitter.fit(Part(hypothesis, self._sample), TEXTBOOK)
+                if not again.wrong and not (whole := self._fitter.confirmed(again)).wrong:
+                    return whole
+            self._failed.append(fit)
+        return None
 
+    def mistakes(self) -> list[tuple[Mistake, Fit]]:
+        """Each mistake that fits every update, where enough of them bear on it."""
+        found: dict[Mistake, Fit] = {}
+        if not excuses.shows_every_write(self.log, self._idle):
+            return []
+        for hypothesis in self._plain:
+            part = Part(hypothesis, self._sample)
+            for mistake in _possible(self.log, hypothesis.rule.name):
+                for formula in mistake.formulas if mistake not in found else ():
+                    fit = self._fitter.fit(part, formula)
+                    if fit.wrong or (fit.gamma == 0 and self.given.gamma is None):
+                        continue
+                    if self._explains(fit := self._fitter.confirmed(fit)):
+                        found[mistake] = fit
+                        break
+        return list(found.items())
 
-def _informative(evidence: Evidence, init: Floats | float) -> Ints:
-    log = evidence.log
-    telling: Bools = evidence.changed(init) | (log.reward != 0) | (np.abs(log.q_after) > 0)
-    telling[:-1] |= telling[1:]  # the row before shows whether a value spreads
-    rows = np.flatnonzero(telling & ~evidence.idle(init))
-    if len(rows) <= EARLIEST + STRETCHES * STRETCH:
-        return rows if len(rows) else np.zeros(1, int)
-    # Spaced more closely at the start, where a falling α changes most.
-    starts = EARLIEST + np.linspace(0, 1, STRETCHES) ** 2 * (len(rows) - EARLIEST - STRETCH)
-    return rows[np.union1d(np.arange(EARLIEST), starts.astype(int)[:, None] + np.arange(STRETCH))]
+    def _explains(self, fit: Fit) -> bool:
+        """Whether a mistake is seen in the wrong updates, and not just allowed by them."""
+        if fit.wrong or not (wrong := self._blamed(fit).status == WRONG).any():
+            return False
+        is_seen = fit.status == RIGHT
+        free = not self.given.has_numbers and self.log.changed(0.0).any()
+        enough = np.count_nonzero(self._telling & is_seen) >= (EVIDENCE if free else 1)
+        return bool(enough and is_seen[wrong].mean() >= SEEN[fit.formula.lands])
 
+    def loosely(self) -> Fit | None:
+        """SARSA that draws its a′ again, or Expected SARSA under a policy that is not logged."""
+        gammas = GAMMAS.tolist() if self.given.gamma is None else [self.given.gamma]
+        for name in ("sarsa", "expected-sarsa") if self._is_simple else ():
+            if self.given.algo not in (None, name) or (name != "sarsa" and self.given.epsilon):
+                continue
+            hypothesis = Hypothesis(self.log, self._offered, RULES[name], self.init, loose=True)
+            part = Part(hypothesis, self._sample)
+            for gamma in gammas:
+                fit = self._fitter.fit(part, TEXTBOOK, [gamma])
+                credible = not fit.wrong and gamma > 0 and excuses.follows_a_policy(part, fit)
+                if credible and not (fit := self._fitter.confirmed(fit)).wrong:
+                    return fit
+        return None
 
-def _starting_values(evidence: Evidence) -> Floats:
-    """Those that the log shows, of states that the agent acted in."""
-    shown = evidence.history.initial[:, evidence.log.acted_in]
-    return np.asarray(shown[np.isfinite(shown)])
+    @cached_property
+    def nearest(self) -> Fit:
+        """The textbook's update that fits best, though it does not fit."""
+        plain = [fit for fit in self._failed if not fit.hypothesis.loose]
+        fits = [self._fitter.fit(Part(f.hypothesis, self._sample), TEXTBOOK) for f in plain[:8]]
+        return self._fitter.confirmed(min(fits, key=lambda fit: fit.badness))
 
-
-def _first_guess(evidence: Evidence, given: Given) -> Floats | float:
-    if given.init is not None:
-        return given.init
-    shown = _starting_values(evidence)
-    if not len(shown):
-        return 0.0
-    return float(shown[0]) if np.ptp(shown) == 0 else np.nan
-
-
-def _with_start(evidence: Evidence, fit: Fit, fitted: Callable[[Method], Fit]) -> Fit:
-    """Keep a guess at the values that were never shown only if the first rows bear it out."""
-    if _bears_out(evidence, fit.reading):
-        return fitted(replace(fit.reading.method, firm=True))
-    blind = fitted(Method())
-    if len(_starting_values(evidence)):
-        return blind
-    for init in _solved_starts(evidence, blind.reading):
-        if _bears_out(evidence, (other := fitted(Method(init=init, firm=True))).reading):
-            return other
-    return blind
-
-
-def _bears_out(evidence: Evidence, reading: Reading) -> bool:
-    if not np.isnan(evidence.log.expected_value).all():
-        return False  # a logged mean fits almost any values
-    opening = Rows(evidence, range(min(len(evidence.log), 2000)))
-    terms, doubt = reading.filled(*opening.terms(replace(reading.method, firm=False)))
-    relying = doubt.guessed | (np.isnan(opening.ahead).any(axis=1) & ~terms.terminated)
-    fits = reading.formula.fits(terms)
-    if reading.method.any_policy:
-        status, _ = judge(*reading.filled(*opening.terms(replace(reading.method, firm=True))))
-        fits = status != WRONG
-    fits = fits[relying & ~np.isnan(terms.found) & ~evidence.idle(reading.method.init)[terms.rows]]
-    # A few exceptions are slips, if there are many rows or the guess is the usual 0.
-    share = 0.75 if reading.method.init == 0 or len(fits) >= PLENTY else 1
-    if not relying.any():
-        return not evidence.more_actions
-    return bool(fits.sum() >= 2 and fits.mean() >= share)
-
-
-def _solved_starts(evidence: Evidence, reading: Reading) -> list[float]:
-    """The first row reads nothing but the starting value, if all are the same."""
-    log, alpha = evidence.log, reading.schedule.constant or 1.0
-    after, reward, onward = log.q_after[0], log.reward[0], ~log.terminated[0] * (reading.gamma or 0)
-    solved = (after - alpha * reward) / (1 - alpha + alpha * onward)
-    guesses = (float(f"{solved:.3g}"), float(f"{after:.1g}"), float(np.round(after)))
-    return [guess for guess in dict.fromkeys(guesses) if np.isfinite(guess) and guess != 0]
-
-
-def _best_fit(evidence: Evidence, given: Given, rows: Rows, clocks: Clocks, start: Method) -> Fit:
-    log = evidence.log
-    schedule = None if np.isnan(log.alpha).all() else as_logged(log.alpha)
-    if given.alpha_decay:
-        schedule = by_visits(given.alpha_decay, clocks.visits)
-    elif given.alpha:
-        schedule = constant(given.alpha)
-    sample = Sample(rows, clocks, schedule, given.gamma)
-    plain = Method(init=start.init, firm=start.firm)
-    fit = _search(evidence, given, sample, plain)
-    if given.alpha_decay and clocks.may_pause and not _is_exact(fit):
-        paused = Sample(rows, clocks, by_some_visits(given.alpha_decay, clocks), given.gamma)
-        other = _search(evidence, given, paused, plain)
-        fit = other if _is_exact(other) else _highest([fit, other])
-    return _without_guesses(sample, fit, given, alpha_known=schedule is not None)
-
-
-def _search(evidence: Evidence, given: Given, sample: Sample, plain: Method) -> Fit:
-    log = evidence.log
-    averaged = not np.isnan(log.expected_value).all()
-    named = "double-q" if log.tables > 1 else given.algo or ("expected-sarsa" if averaged else None)
-    algos = ["sarsa", "q"] if (log.next_action != NONE).any() else ["q", "sarsa"]
-    methods = [replace(plain, algo=algo) for algo in ([named] if named else algos)]
-    fits = [sample.steady(method, CORRECT) for method in methods]
-    if named == "expected-sarsa" and not averaged:
-        fits = [_expected_fit(evidence, given, sample, plain)]
-    if (fit := _highest(fits)).wrong and not named:
-        fits.append(_expected_fit(evidence, given, sample, plain))
-        fit = fits[-1] if fits[-1].right >= fit.right + ENOUGH else fit
-    if fit.wrong:
-        fit = _highest([fit, *map(sample.decaying, fits[:2]), *_if_clean(sample, fits[2:])])
-    if not fit.wrong:
-        return fit
-
-    may_average = named in (None, "expected-sarsa") and given.epsilon is None
-    loosely = cache(lambda: _loose_fit(sample, methods, may_average))
-    # A miss of a digit or two is what a rule close to the right one leaves, and no mistake.
-    if sample.barely_misses(fit) and (loose := loosely()):
-        return loose
-    scant = fit.wrong < ENOUGH and given.gamma is None  # a mistake, with a free γ, fits by chance
-
-    mistaken = [
-        sample.steady(each.reading.method, formula)
-        for each in fits[:2]
-        for mistake in possible_mistakes(evidence, each.reading.method.algo)
-        for formula in mistake.formulas
-    ]
-    if (fit := _highest([fit, *mistaken])).wrong >= ENOUGH:
-        mistaken.sort(key=lambda f: sample.smoothest(f.reading.method, f.reading.formula)[1])
-        fit = _highest([fit, *map(sample.decaying, mistaken[:3])])
-
-    # Last come the rules that leave the next value a choice, and so could excuse much.
-    if fit.wrong >= ENOUGH and named in (None, "sarsa"):
-        redrawn = sample.decaying(
-            sample.steady(replace(plain, algo="sarsa", redraws=True), CORRECT)
+    def passed(self, fit: Fit) -> Verdict:
+        verdict, known = self._verdict(fit), []
+        if fit.hypothesis.loose and fit.hypothesis.rule.bootstrap is Bootstrap.TAKEN:
+            strict = replace(fit, hypothesis=replace(fit.hypothesis, loose=False))
+            known = [
+                Finding.drawn_twice(self.log, int((self._blamed(strict).status == WRONG).argmax()))
+            ]
+        doubt = excuses.for_a_pass(verdict, fit, self._telling)
+        return replace(
+            verdict, cannot_tell=doubt, known=tuple(known), remarks=_remarks(verdict, fit)
         )
-        if redrawn.wrong <= fit.wrong / 20:
-            return redrawn
-    if scant and (loose := loosely()) and _borne_out(fit, loose) < PLENTY:
-        return loose
-    if fit.wrong >= 2 and (loose := loosely()) and not _only_slips(fit, loose, named):
-        return loose
-    return fit
+
+    def accused(self, found: list[tuple[Mistake, Fit]]) -> Verdict:
+        blamed = self._blamed(found[0][1])
+        causes = [Cause(m, fit.formula.text, blamed.wrong, blamed.wrong) for m, fit in found]
+        return replace(self._verdict(blamed, found[0][1]), causes=tuple(causes))
+
+    def unexplained(self) -> Verdict:
+        fit, given = self.nearest, self.given
+        if given.alpha or given.alpha_decay or given.gamma is not None:
+            free = replace(given, alpha=None, alpha_decay=None, gamma=None)
+            if (other := infer(self.log, self.world, free)).ok and other.count(RIGHT) > 2:
+                alpha, gamma = other.loop.alpha, other.loop.gamma
+                used = f"α {alpha}" + ("" if gamma is None else f", γ {gamma:g}")
+                cause = Cause(BY_NAME["other-alpha-or-gamma"], used, fit.wrong, fit.wrong)
+                return replace(self._verdict(fit), causes=(cause,))
+        part = Part(fit.hypothesis, np.flatnonzero(fit.status == WRONG)[:2000])
+        doubt = excuses.for_a_miss(self.log, given, fit, part, self._telling, self._idle)
+        if shift := self._other_reward(fit):
+            if self.log.setup and not given.has_numbers:
+                doubt = "the updates use other rewards than `step` returned, perhaps on purpose"
+            else:
+                cause = Cause(BY_NAME["other-reward"], shift.text, fit.wrong, fit.wrong)
+                return replace(self._verdict(fit), causes=(cause,))
+        if not doubt:
+            return self._verdict(fit)
+        verdict = self._verdict(
+            replace(fit, status=np.where(fit.status == WRONG, UNCHECKED, fit.status))
+        )
+        loop = replace(verdict.loop, alpha=given.alpha, gamma=given.gamma)
+        return replace(verdict, loop=loop, cannot_tell=doubt)
+
+    def _hypotheses(self) -> Iterator[Hypothesis]:
+        yield from self._plain
+        log, like = self.log, self._plain[0]
+        for plain in self._plain:
+            if plain.rule.bootstrap in (Bootstrap.BEST, Bootstrap.OTHER_TABLE):
+                yield replace(plain, loose=True)
+        if not self._is_simple or log.setup:
+            return
+        if self.given.algo is None:
+            yield replace(like, rule=RULES["monte-carlo"])
+        if self.given.algo in (None, "n-step-sarsa"):
+            yield from (replace(like, rule=RULES["n-step-sarsa"], steps=n) for n in range(2, 6))
+
+    @cached_property
+    def _plain(self) -> list[Hypothesis]:
+        """The rules that the log's columns allow, the likeliest first."""
+        log, made, given = self.log, self.log.updates, self.given
+        names = ["sarsa", "q"] if (log.next_action != NONE).any() else ["q", "sarsa"]
+        if log.state_values or log.tables > 1 or given.algo:
+            names = [given.algo or ("td" if log.state_values else "double-q")]
+        elif not np.isnan(made.next_value).all():
+            names = ["expected-sarsa"]
+        elif not log.updates_once_a_step:
+            names = [name for name, rule in RULES.items() if rule.reach is not Reach.STEP]
+        else:
+            names.append("expected-sarsa")
+        lag = int((made.row - np.arange(len(made))).max()) + 1
+        epsilons: tuple[float | None, ...] = (given.epsilon,)
+        if (
+            given.epsilon is None
+            and np.isnan(log.epsilon).all()
+            and np.isnan(made.next_value).all()
+        ):
+            epsilons = USUAL_EPSILONS
+        return [
+            Hypothesis(log, self._offered, RULES[name], self.init, max(lag, 1), epsilon)
+            for name in names
+            for epsilon in (epsilons if name == "expected-sarsa" else (None,))
+        ]
+
+    @property
+    def _is_simple(self) -> bool:
+        """Whether the log has one table of Q values, and one update a step."""
+        return self.log.updates_once_a_step and self.log.tables == 1 and not self.log.state_values
+
+    @cached_property
+    def _offered(self) -> Bools:
+        """Numbered actions are the columns of a table, which has them all in every state."""
+        log, world = self.log, self.world
+        if world and not log.state_values:  # a loop's table has rows for the world's ends too
+            return world.available | ~world.acting[:, None]
+        if all(map(str.isdigit, log.actions)):
+            return np.ones(log.shape, bool)
+        return np.asarray((log.visits > 0) | (log.visits.sum(axis=1, keepdims=True) < FAMILIAR))
+
+    def _blamed(self, fit: Fit) -> Fit:
+        """The textbook's update, with the numbers that another formula has shown."""
+        sizes = constant(0.1)._replace(summary=None) if fit.sizes is ANY_SIZE else fit.sizes
+        parts = self._fitter.parts(fit.hypothesis, sizes)
+        status = np.concatenate([p.compared(TEXTBOOK, fit.gamma, own)[0] for p, own in parts])
+        status = np.where(fit.status == EVALUATION, EVALUATION, status)
+        return Fit(fit.hypothesis, TEXTBOOK, fit.gamma, sizes, status)
+
+    def _other_reward(self, fit: Fit) -> Formula | None:
+        """A target that is off by one amount for each of a few kinds of step."""
+        terms = Part(fit.hypothesis, self._sample).at(fit.gamma)
+        if np.ndim(fit.sizes.low) or fit.wrong < 3 or np.isnan(terms.next_value).any():
+            return None
+        shifts = terms.q + (terms.found - terms.q) / fit.sizes.low - terms.target
+        kinds, kind_of = np.unique(terms.reward + 1j * terms.terminated, return_inverse=True)
+        if len(kinds) > 8:
+            return None
+        usual = np.array([np.nanmedian(shifts[kind_of == k]) for k in range(len(kinds))])
+
+        def target(t: Terms) -> Floats:
+            index = kinds.searchsorted(t.reward + 1j * t.terminated).clip(max=len(kinds) - 1)
+            return np.asarray(t.target + usual[index])
+
+        shifted = replace(fit, formula=Formula("target = another r + γ × next", target))
+        return None if self._fitter.confirmed(shifted).wrong else shifted.formula
+
+    def _verdict(self, fit: Fit, shown_by: Fit | None = None) -> Verdict:
+        """A γ that no update depends on is unknown."""
+        hypothesis, gamma, shown_by = fit.hypothesis, fit.gamma, shown_by or fit
+        part, sizes = Part(hypothesis, self._sample), sizes_at(shown_by.sizes, self._sample)
+        other, _ = part.compared(shown_by.formula, (gamma + 0.5) % 1, sizes)
+        matters = ((other == WRONG) & (shown_by.status[self._sample] != WRONG)).any()
+        known = gamma if matters or self.given.gamma is not None else None
+        loop = Loop(hypothesis.rule, fit.sizes.summary, known, hypothesis.epsilon, self.init)
+        if hypothesis.rule.reach is Reach.STEPS:
+            loop = replace(loop, steps=hypothesis.steps)
+        if hypothesis.rule.reach is Reach.TRACE and gamma:
+            loop = replace(loop, lambda_=round(hypothesis.fading / gamma, 6))
+        working = working_of(fit, self._fitter.parts(hypothesis, fit.sizes))
+        named_apart = not self.world and not self._offered.all()
+        log = replace(self.log, legal=self._offered) if named_apart else self.log
+        return Verdict(log, loop, working, given=self.given, world=self.world)
 
 
-def _loose_fit(sample: Sample, methods: list[Method], may_average: bool) -> Fit | None:
-    """The tightest right reading that leaves Expected SARSA's ε, or the way α falls, unknown."""
-    unknowns = [(method, False) for method in methods if sample.may_miscount]
-    if may_average:
-        any_policy = replace(methods[0], algo="expected-sarsa", epsilon=np.nan)
-        unknowns = [(any_policy, True), *unknowns, (any_policy, False)]
-    fits = (sample.possible(method, steady=steady) for method, steady in unknowns)
-    return next(filter(None, fits), None)
+def _idle(log: Log, init: Floats | float) -> Bools:
+    """The updates of whole episodes in which nothing changed, in a log where something did.
+
+    The first sight of a value counts as a change only in an episode that shows nothing else.
+    """
+    episode, changed = log.episode[log.updates.row], log.changed(init)
+    known = ~np.isnan(log.history.before) | ~np.isnan(init).any()
+    writes, sure, shown = (np.bincount(episode, of) for of in (changed, changed & known, known))
+    return np.asarray((np.where(shown > 0, sure, writes) == 0)[episode] & changed.any())
 
 
-def _only_slips(fit: Fit, loose: Fit, named: str | None) -> bool:
-    """Whether a fit's wrong rows are too few, beside those that bear it out, to give it up."""
-    if fit.reading.formula is not CORRECT:
-        return False
-    if fit.wrong >= (ENOUGH if named or not loose.reading.method.any_policy else 3 * ENOUGH):
-        return False
-    return _borne_out(fit, loose) >= PLENTY * fit.wrong
+def _sample(telling: Bools) -> Ints:
+    updates = np.flatnonzero(telling | np.roll(telling, -1) & telling.any())
+    if len(updates) <= EARLIEST + STRETCHES * STRETCH:
+        return updates if len(updates) else np.zeros(1, int)
+    # Spaced more closely at the start, where a falling α changes most.
+    starts = EARLIEST + np.linspace(0, 1, STRETCHES) ** 2 * (len(updates) - EARLIEST - STRETCH)
+    return updates[np.union1d(range(EARLIEST), starts.astype(int)[:, None] + np.arange(STRETCH))]
 
 
-def _borne_out(fit: Fit, loose: Fit) -> int:
-    """The rows that a fit gets right, and that a looser one only allows."""
-    return int(((fit.status == RIGHT) & (loose.status != RIGHT)).sum())
+def _possible(log: Log, rule: str) -> list[Mistake]:
+    """The mistakes of a rule that the log as a whole does not rule out."""
+    floats = log.setup and "float" in log.setup.dtype and not log.changed(0.0).any()
+    ruled_out = {"integer-table": floats, "update-not-stored": len(log.written)}
+    ruled_out[WRONG_CELL.name] = not log.changed(0.0).any()
+    return [m for m in MISTAKES if rule in m.rules and not ruled_out.get(m.name)]
 
 
-def _is_exact(fit: Fit) -> bool:
-    return not fit.wrong and fit.reading.formula is CORRECT and not fit.reading.method.any_policy
-
-
-def _highest(fits: list[Fit]) -> Fit:
-    return max(fits, key=lambda fit: fit.score)
-
-
-def _if_clean(sample: Sample, fits: list[Fit]) -> list[Fit]:
-    return [fit for fit in map(sample.decaying, fits) if not fit.wrong and fit.right >= PLENTY]
-
-
-def _expected_fit(evidence: Evidence, given: Given, sample: Sample, plain: Method) -> Fit:
-    """Expected SARSA over an ε-greedy policy."""
-    epsilons: tuple[float | None, ...] = (given.epsilon,)
-    if given.epsilon is None and np.isnan(evidence.log.epsilon).all():
-        epsilons = USUAL_EPSILONS
-    methods = [replace(plain, algo="expected-sarsa", epsilon=epsilon) for epsilon in epsilons]
-    return sample.steady(min(methods, key=lambda m: sample.smoothest(m, CORRECT)[1]), CORRECT)
-
-
-def _without_guesses(sample: Sample, fit: Fit, given: Given, alpha_known: bool) -> Fit:
-    """A number that no row bears out is unknown."""
-    reading = fit.reading
-
-    def support(other: Reading) -> int:
-        return int(((fit.status == RIGHT) & (sample.rate(other).status != RIGHT)).sum())
-
-    if given.gamma is None and (gamma := reading.gamma) is not None:
-        rows = support(replace(reading, gamma=(gamma + 0.5) % 1))
-        if reading.formula is CORRECT and rows < (2 if fit.wrong else 1):
-            reading = replace(reading, gamma=None)
-    if (
-        not alpha_known
-        and (alpha := reading.schedule.constant)
-        and not support(replace(fit.reading, schedule=constant(alpha / 2)))
-    ):
-        # A value that stays put when it should move is wrong at any α, so a usual one will do.
-        stuck = reading.formula is not CORRECT
-        usual = replace(constant(USUAL_ALPHAS[0]), text=UNKNOWN.text)
-        reading = replace(reading, schedule=usual if stuck else UNKNOWN)
-    return fit if reading is fit.reading else sample.rate(reading)
+def _remarks(verdict: Verdict, fit: Fit) -> tuple[str, ...]:
+    """What a pass rests on that the user may not have meant."""
+    loose = fit.hypothesis.rule.bootstrap if fit.hypothesis.loose else None
+    remarks = {
+        "γ = 1 was inferred. A discount that is dropped (gamma-dropped) looks just the same. "
+        "Give --gamma to tell.": verdict.loop.gamma == 1 and verdict.given.gamma is None,
+        "The max leaves out actions that are never taken, so those are read as not legal.": loose
+        is Bootstrap.BEST,
+        "The targets average over a policy that explores less and less. To check each exactly, "
+        "log ε in an epsilon column.": loose is Bootstrap.MEAN,
+        "Low values are the good ones here, so the numbers are read as costs.": verdict.log.costs
+        and not verdict.world,
+    }
+    return tuple(remark for remark, applies in remarks.items() if applies)

@@ -44,6 +44,7 @@ class Working(Columns):
     next_action: Ints = ABSENT  # or BEST or AVERAGE
     error: Floats = ZERO  # how far rounding may put a right value from `expected`
     excused: Bools = NO  # where another value may be right too
+    evaluation: Bools = NO  # where a log has a row, but its episode was not learned from
     astray: Bools = NO  # where it is wrong whatever its value: it hit another cell
 
     @property
@@ -67,4 +68,5 @@ def judge(after: Floats, working: Working) -> Ints:
     status[working.excused | ~np.isfinite(expected) | np.isnan(after)] = UNCHECKED
     status[np.abs(after - expected) <= working.error] = RIGHT
     status[working.astray] = WRONG
+    status[working.evaluation] = EVALUATION
     return status

@@ -2,13 +2,14 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from qtui.engine.arrays import Floats
-from qtui.engine.checking.terms import Formula, Terms, best, picked, worst
+from qtui.engine.checking.terms import Formula, Terms, best, leader, picked, worst
 
-ONE_STEP_RULES = "q", "sarsa", "expected-sarsa", "double-q"
+ONE_STEP_RULES = "q", "sarsa", "expected-sarsa", "double-q", "td"
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,15 @@ class Mistake:
     rules: Collection[str] = ONE_STEP_RULES
 
 
+class Cause(NamedTuple):
+    """A mistake that a loop is found to make."""
+
+    mistake: Mistake
+    formula: str  # the form that it takes there
+    explained: int  # wrong updates
+    of: int
+
+
 def _bootstrapping(t: Terms, value: Floats) -> Floats:
     return t.reward + t.gamma * value
 
@@ -29,7 +39,15 @@ def _whole(value: Floats) -> Floats:
 
 
 def _other_cell(t: Terms, target: Floats, subtracted: Floats) -> Floats:
-    return t.around.other_before + t.alpha * (target - subtracted)
+    return t.elsewhere().other_before + t.alpha * (target - subtracted)
+
+
+def _own_table(*tables: int) -> Formula:
+    own = " and ".join(map(str, tables))
+    return Formula(
+        f"target = r + γ × max Q(s′,·), in table {own}",
+        lambda t: t.target_from(np.where(np.isin(t.table, tables), best(t.ahead), t.next_value)),
+    )
 
 
 PAST_TERMINAL = Mistake(
@@ -48,11 +66,17 @@ INTEGER_TABLE = Mistake(
     "the table holds integers, so each new value loses its fraction",
     "Make it of floats: np.zeros((states, actions)), or np.full(..., 0.0).",
     (
-        Formula("Q ← int(Q + α × (target − Q))", update=lambda t, y: _whole(t.towards(y))),
         Formula(
-            "Q ← Q + int(α × (target − Q))", update=lambda t, y: t.q + _whole(t.towards(y) - t.q)
+            "Q ← int(Q + α × (target − Q))", update=lambda t, y: _whole(t.towards(y)), rounds=True
         ),
-        Formula("Q ← round(Q + α × (target − Q))", update=lambda t, y: t.towards(y).round()),
+        Formula(
+            "Q ← Q + int(α × (target − Q))",
+            update=lambda t, y: t.q + _whole(t.towards(y) - t.q),
+            rounds=True,
+        ),
+        Formula(
+            "Q ← round(Q + α × (target − Q))", update=lambda t, y: t.towards(y).round(), rounds=True
+        ),
     ),
 )
 WRONG_CELL = Mistake(
@@ -62,7 +86,7 @@ WRONG_CELL = Mistake(
     (
         Formula(
             "Q(other) ← Q(other) + α × (target − Q(other))",
-            update=lambda t, y: _other_cell(t, y, t.around.other_before),
+            update=lambda t, y: _other_cell(t, y, t.elsewhere().other_before),
             lands="other",
         ),
         Formula("Q(other) ← Q + α × (target − Q)", lands="other"),
@@ -70,6 +94,10 @@ WRONG_CELL = Mistake(
             "Q(other) ← Q(other) + α × (target − Q)",
             update=lambda t, y: _other_cell(t, y, t.q),
             lands="other",
+        ),
+        Formula(
+            "Q(s,a) changes only where s′ is s",
+            update=lambda t, y: np.where(t.elsewhere().stays, t.towards(y), t.q),
         ),
     ),
 )
@@ -91,12 +119,12 @@ MISTAKES = (
             Formula(
                 "target = r + γ × the value after reset",
                 lambda t: np.where(
-                    t.terminated | t.truncated, _bootstrapping(t, t.around.restart), t.target
+                    t.terminated | t.truncated, _bootstrapping(t, t.elsewhere().restart), t.target
                 ),
             ),
             Formula(
                 "target = r + γ × the value after reset, when truncated",
-                lambda t: np.where(t.truncated, _bootstrapping(t, t.around.restart), t.target),
+                lambda t: np.where(t.truncated, _bootstrapping(t, t.elsewhere().restart), t.target),
             ),
         ),
     ),
@@ -107,6 +135,17 @@ MISTAKES = (
         (
             Formula(
                 "target = r, when truncated", lambda t: np.where(t.truncated, t.reward, t.target)
+            ),
+        ),
+    ),
+    Mistake(
+        "terminal-test-inverted",
+        "the target bootstraps only when the episode has ended",
+        "Bootstrap while the episode goes on: (not terminated) * next value.",
+        (
+            Formula(
+                "target = r + γ × next, only when terminated",
+                lambda t: _bootstrapping(t, np.where(t.terminated, t.next_value, 0.0)),
             ),
         ),
     ),
@@ -163,13 +202,45 @@ MISTAKES = (
         "the max is over the wrong state: the one left, not the one reached",
         "Bootstrap from Q[next_state], not Q[state].",
         (
-            Formula("target = r + γ × max Q(s,·)", lambda t: t.target_from(best(t.around.here))),
+            Formula(
+                "target = r + γ × max Q(s,·)", lambda t: t.target_from(best(t.elsewhere().here))
+            ),
             Formula(
                 "target = r + γ × max Q(s,·), even when terminated",
-                lambda t: _bootstrapping(t, best(t.around.here)),
+                lambda t: _bootstrapping(t, best(t.elsewhere().here)),
             ),
         ),
         ("q",),
+    ),
+    Mistake(
+        "best-action-of-wrong-state",
+        "the best action is looked up in the state left, not in the one reached",
+        "Take np.argmax(Q[next_state]), or just np.max(Q[next_state]).",
+        (
+            Formula(
+                "target = r + γ × Q(s′, argmax Q(s,·))",
+                lambda t: t.target_from(picked(t.ahead, leader(t.elsewhere().here))),
+            ),
+        ),
+        ("q",),
+    ),
+    Mistake(
+        "new-state-reads-zero",
+        "a state that is not in the table yet reads as 0, and not as the starting value",
+        "Give the next state its starting values before reading them, as a defaultdict does.",
+        (
+            Formula(
+                "target = r, when s′ is new",
+                lambda t: np.where(t.elsewhere().is_new, t.reward, t.target),
+            ),
+        ),
+    ),
+    Mistake(
+        "double-q-one-table",
+        "one table both picks the next action and values it",
+        "Pick the action with the table being updated, and take its value from the other.",
+        (_own_table(1), _own_table(2), _own_table(1, 2)),
+        ("double-q",),
     ),
     Mistake(
         "argmax-for-max",
@@ -178,7 +249,7 @@ MISTAKES = (
         (
             Formula(
                 "target = r + γ × argmax Q(s′,·)",
-                lambda t: t.target_from((t.ahead == best(t.ahead)[:, None]).argmax(axis=1) + 0.0),
+                lambda t: t.target_from(leader(t.ahead) + 0.0),
             ),
         ),
         ("q",),
@@ -215,6 +286,15 @@ MISTAKES = (
             Formula(
                 "target = r + next − γ", lambda t: t.reward + t.onward - ~t.terminated * t.gamma
             ),
+        ),
+    ),
+    Mistake(
+        "reward-and-value-mixed-up",
+        "the reward and a value have changed places in the target",
+        "The target is reward + gamma * next value: check the order of the arguments.",
+        (
+            Formula("target = Q + γ × r", lambda t: t.q + t.gamma * t.reward),
+            Formula("target = next + γ × r", lambda t: t.onward + t.gamma * t.reward),
         ),
     ),
     Mistake(
@@ -289,5 +369,20 @@ MISTAKES = (
         ),
     ),
     NOT_STORED,
+    Mistake(
+        "traces-not-cleared",
+        "traces from one episode live on into the next",
+        "Set every trace to 0 when an episode starts.",
+    ),
+    Mistake(
+        "other-alpha-or-gamma",
+        "the update is right, but for other numbers than those given",
+        "Check which values reach the update, and in which order they are passed.",
+    ),
+    Mistake(
+        "other-reward",
+        "the update uses another reward than the one logged",
+        "If you shape rewards on purpose, log the reward that the update uses.",
+    ),
 )
 BY_NAME = {mistake.name: mistake for mistake in MISTAKES}

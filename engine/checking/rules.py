@@ -56,8 +56,9 @@ RULES = {
 
 def discounted(log: Log, first: Ints, span: Ints, gamma: float) -> Floats:
     """The discounted sum of `span` rewards, from each `first` row on."""
-    total, block, size = np.zeros(len(first)), log.reward.astype(float), 1
-    first, weight = first.copy(), np.ones(len(first))
+    start, stop = first.min(initial=len(log)), (first + span).max(initial=0)
+    total, block, size = np.zeros(len(first)), log.reward[start:stop].astype(float), 1
+    first, weight = first - start, np.ones(len(first))
     while size <= span.max(initial=0):  # `block` sums `size` rewards, so spans add up in binary
         used = np.flatnonzero(span & size)
         total[used] += weight[used] * block[first[used]]

@@ -2,22 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
-from qtui.engine.arrays import Floats, Records
-from qtui.engine.checking.causes import terms_at
-from qtui.engine.checking.evidence import Rows
-from qtui.engine.checking.mistakes import Mistake
-from qtui.engine.checking.replay import steps_of
-from qtui.engine.checking.terms import EVALUATION, WRONG, Terms, best, judge
+from qtui.engine.arrays import Floats, Ints, Records
+from qtui.engine.checking.judge import WRONG
+from qtui.engine.checking.relearning import steps_of
+from qtui.engine.checking.rules import Bootstrap
+from qtui.engine.checking.terms import best
 from qtui.engine.checking.verdict import Verdict
 from qtui.engine.learning.agent import NONE
 from qtui.engine.learning.episodes import BUCKETS, LATEST
+from qtui.engine.learning.rules import RULES
 from qtui.engine.learning.settings import Settings
 from qtui.engine.learning.tape import UPDATE
-from qtui.engine.learning.update import AVERAGE, BEST
 from qtui.engine.runs.events import Step, facts_in, updates_in
 from qtui.engine.runs.jobs import Job, Progress
 from qtui.engine.runs.snapshot import RECENT, Episodes, Snapshot
@@ -25,16 +23,7 @@ from qtui.engine.runs.timeline import Stretch, Timeline
 
 BOOKMARK = "wrong"
 LANDMARKS = 64
-
-
-class RowVerdict(NamedTuple):
-    """What the check made of one row, in rewards."""
-
-    status: int
-    found: float
-    found_target: float  # NaN unless logged
-    mistake: Mistake | None = None
-    formula: str = ""
+BLOCK_VALUES = 2**16  # steps × actions searched at a time
 
 
 class LogTimeline(Timeline):
@@ -42,15 +31,16 @@ class LogTimeline(Timeline):
 
     def __init__(self, verdict: Verdict) -> None:
         super().__init__()
-        self.verdict, self.world, self._log = verdict, verdict.shown_world, verdict.log
-        self.end, self.position = len(self._log), verdict.first_wrong_row or 1
-        if verdict.first_wrong_row:
-            self.bookmarks[BOOKMARK] = verdict.first_wrong_row
-        log, reading = self._log, verdict.judged.reading
+        log, loop = verdict.log, verdict.loop
+        self.verdict, self.world, self._log = verdict, verdict.shown_world, log
+        self.end, self.position = len(log), 1
+        if verdict.first_wrong is not None:
+            self.position = self.bookmarks[BOOKMARK] = int(log.updates.row[verdict.first_wrong]) + 1
         self.settings = Settings(
-            algo=reading.method.algo,
-            alpha_decay=reading.schedule.decay,
-            gamma=np.nan if reading.gamma is None else reading.gamma,
+            algo=loop.rule.name if loop.rule.name in RULES else "q",
+            gamma=np.nan if loop.gamma is None else loop.gamma,
+            n_step=loop.steps or Settings.n_step,
+            lambda_=Settings.lambda_ if loop.lambda_ is None else loop.lambda_,
         )
         self._ends = np.flatnonzero(log.last_of_episode & (log.terminated | log.truncated)) + 1
         self._measures: Floats = np.column_stack(
@@ -74,116 +64,107 @@ class LogTimeline(Timeline):
         return int(np.concatenate([[0], self._ends, [self.end]])[min(episode, len(self._ends) + 1)])
 
     def scan(self, start: int, stop: int, with_updates: bool = True) -> Iterator[Stretch]:
-        for block in self.verdict.evidence.blocks(start, min(stop, self.end)):
-            steps, updates, terms = self._tape(block)
-            updates["q_after"] = terms.found  # a search is after what really happened
-            progress = Progress("searching", (block.stop - start) / (stop - start))
-            yield Stretch(block.start + 1, steps, updates, progress)
+        size, stop = BLOCK_VALUES // len(self._log.actions), min(stop, self.end)
+        for first in range(start, stop, size):
+            rows = range(first, min(first + size, stop))
+            steps, updates = self._tape(rows)
+            # A search is after what really happened.
+            updates["q_after"] = self._log.updates.after[self._updates_of(rows)]
+            progress = Progress("searching", (rows.stop - start) / (stop - start))
+            yield Stretch(first + 1, steps, updates, progress, self._log.updates_once_a_step)
 
     def samples(self, state: int, action: int) -> list[tuple[int, float]]:
-        history, tables = self.verdict.evidence.history, np.arange(self._log.tables)[-2:, None]
+        history, tables = self._log.history, np.arange(self._log.tables)[-2:, None]
         cells = history.cells(tables, np.array(state), np.array(action))
-        values = history.values(np.array(self.landmarks), cells).mean(axis=0)
-        return list(zip(self.landmarks, values.tolist(), strict=True))
+        values = history.values(self._log.first_update(np.array(self.landmarks)), cells)
+        return list(zip(self.landmarks, values.mean(axis=0).tolist(), strict=True))
 
     def snapshot(self) -> Snapshot:
         log, position, verdict = self._log, self.position, self.verdict
-        row = max(0, position - 1)
-        level = log.epsilon[row] if verdict.given.epsilon is None else verdict.given.epsilon
+        level = log.epsilon[max(0, position - 1)]
+        latest = max(0, int(log.first_update(position)) - 1)
         return Snapshot(
             self.world,
-            replace(self.settings, alpha=float(verdict.judged.alpha[row])),
+            replace(self.settings, alpha=float(verdict.working.alpha[latest])),
             position,
             np.where(self.world.available, verdict.tables(position), -np.inf),
             log.visits_before(position),
             self._episodes(int(self._ends.searchsorted(position, "right"))),
             state=int(log.state[position] if position < self.end else log.next_state[-1]),
             recent=tuple(self.steps(max(0, position - RECENT), position)),
-            level=float(level),
-            knows_world=verdict.world is not None,
+            level=float(level if verdict.given.epsilon is None else verdict.given.epsilon),
+            knows_world=self.world is verdict.world,
         )
 
     def steps(self, start: int, stop: int) -> Iterator[Step]:
-        if start == stop:
-            return
-        rows, updates, terms = self._tape(range(start, stop))
-        ahead = self._next_values(range(start, stop), terms)
-        if not self.settings.rule.commits:
+        rows, updates = self._tape(range(start, stop))
+        ahead = self._values(np.arange(start, stop), rows["next_state"])
+        if self.verdict.loop.rule.bootstrap is not Bootstrap.TAKEN:
             rows["next_action"] = NONE
-        made = updates_in(updates)
+        made, bounds = updates_in(updates), updates["row"].searchsorted(range(len(rows) + 1))
         for index, facts in enumerate(facts_in(rows)):
-            yield Step(start + index + 1, **facts, updates=(made[index],), next_values=ahead[index])
+            own = tuple(made[bounds[index] : bounds[index + 1]])
+            yield Step(start + index + 1, **facts, updates=own, next_values=ahead[index])
 
-    def outcome(self, step: int) -> RowVerdict:
-        verdict = self.verdict
-        with np.errstate(all="ignore"):
-            terms, _ = terms_at(verdict.evidence, verdict.judged, range(step - 1, step))
-            status = int(verdict.judged.status[step - 1])
-            outcome = RowVerdict(status, float(terms.found[0]), float(terms.found_target[0]))
-            for cause in verdict.causes if status == WRONG else ():
-                if cause.formula.fits(terms)[0]:
-                    return outcome._replace(mistake=cause.mistake, formula=cause.formula.text)
-        return outcome
+    def telling_update(self, step: int) -> int | None:
+        """The index of a step's first wrong update, or else of its first, if it made any."""
+        made = self._updates_of(range(step - 1, step))
+        wrong = self.verdict.status[made] == WRONG
+        return made.start + int(wrong.argmax()) if len(wrong) else None
+
+    def _updates_of(self, rows: range) -> slice:
+        return slice(*self._log.first_update(np.array([rows.start, rows.stop])).tolist())
 
     @np.errstate(all="ignore")
-    def _tape(self, rows: range) -> tuple[Records, Records, Terms]:
-        evidence, judged = self.verdict.evidence, self.verdict.judged
-        here = slice(rows.start, rows.stop)
-        guess, doubt = terms_at(evidence, judged, rows)
-        terms, status = judge(guess, doubt)[1], judged.status[here]
-        terms = replace(
-            terms,
-            alpha=np.where(status == EVALUATION, 0.0, terms.alpha),
-            next_value=np.where(status == WRONG, guess.next_value, terms.next_value),
-        )
-        steps, updates = steps_of(self._log, here), np.zeros(len(rows), UPDATE)
-        steps["terminated"], steps["truncated"] = terms.terminated, terms.truncated
-        values = Rows(evidence, rows).acted_on(judged.reading.method)
-        own = np.arange(values.shape[1]) == terms.action[:, None]
-        rival, after = best(np.where(own, -np.inf, values)), terms.towards(terms.target)
-        unlogged = np.isnan(self._log.explored[here])
-        steps["explored"] |= unlogged & (values[own] < rival)
+    def _tape(self, rows: range) -> tuple[Records, Records]:
+        log, here = self._log, self._updates_of(rows)
+        made, working = log.updates.only(here), self.verdict.working.only(here)
+        steps, updates = steps_of(log, slice(rows.start, rows.stop)), np.zeros(len(made), UPDATE)
+        if log.updates_once_a_step:  # the update shows how an unsure end was read
+            unsure, ended = log.unsure_end[here], working.next_state == NONE
+            steps["terminated"][unsure], steps["truncated"][unsure] = ended[unsure], ~ended[unsure]
+
+        taken, rival = self._beside_rival(np.array(rows, int), steps["state"], steps["action"])
+        steps["explored"] |= np.isnan(log.explored[rows.start : rows.stop]) & (taken < rival)
+        _, rival = self._beside_rival(made.row, made.state, made.action)
+        leads = [np.sign(value - rival) for value in (working.before, working.expected)]
+        for name in ("rewards", "discount", "next_value", "target", "td_error", "alpha", "trace"):
+            updates[name] = getattr(working, name)
         columns = {
-            "row": np.arange(len(rows)),
-            "table": self._log.table[here],
-            "state": steps["state"],
-            "action": terms.action,
-            "rewards": terms.reward,
-            "span": 1,
-            "discount": np.where(terms.terminated, 0.0, terms.gamma),
-            "next_state": np.where(terms.terminated, NONE, steps["next_state"]),
-            "next_action": np.where(terms.terminated, NONE, self._assumed(terms)),
-            "next_value": terms.onward,
-            "target": terms.target,
-            "td_error": terms.target - terms.q,
-            "alpha": terms.alpha,
-            "trace": 1,
-            "q_before": terms.q,
-            "q_after": after,
-            "policy_changed": np.abs(np.sign(terms.q - rival) - np.sign(after - rival)) > 0,
+            "row": made.row - rows.start,
+            "table": made.table,
+            "next_table": np.where(made.table > 0, 3 - made.table, 0),
+            "state": made.state,
+            "action": made.action,
+            "span": working.span,
+            "next_state": working.next_state,
+            "next_action": working.next_action,
+            "q_before": working.before,
+            "q_after": working.expected,
+            "policy_changed": np.abs(leads[0] - leads[1]) > 0,
         }
         for name, column in columns.items():
             updates[name] = column
-        return steps, updates, terms
+        return steps, updates
 
-    def _assumed(self, terms: Terms) -> Floats | int:
-        """The next action that each target stands on."""
-        algo = self.settings.algo
-        if algo in ("q", "expected-sarsa"):
-            return BEST if algo == "q" else AVERAGE
-        leader = np.nan_to_num(terms.ahead, nan=-np.inf).argmax(axis=1)
-        named = terms.next_action if algo == "sarsa" else self._log.bootstrap_action[terms.rows]
-        return np.where(named < 0, leader, named)
+    def _beside_rival(self, rows: Ints, states: Ints, actions: Ints) -> tuple[Floats, Floats]:
+        """The value of each action before its step, and the best of the others'."""
+        values = self._values(rows, states)[:, 0]
+        own = np.arange(values.shape[1]) == actions[:, None]
+        return values[own], best(np.where(own, -np.inf, values))
 
-    def _next_values(self, rows: range, terms: Terms) -> Floats:
-        """[row, table, action]"""
-        chosen, method = Rows(self.verdict.evidence, rows), self.verdict.judged.reading.method
-        tables = [terms.ahead]
-        if self._log.tables > 1:
-            both = [chosen.shown(chosen.next_state, np.full(len(rows), table)) for table in (1, 2)]
-            both = [chosen.assumed(values, chosen.next_state, method) for values in both]
-            tables = [(both[0] + both[1]) / 2, *both]
-        return np.stack(tables, axis=1)
+    def _values(self, rows: Ints, states: Ints) -> Floats:
+        """[row, table, action], before the rows' updates."""
+        log = self._log
+        when, init = log.first_update(rows), np.broadcast_to(self.verdict.loop.init, log.shape)
+        tables = [np.full(len(rows), table) for table in range(log.tables)]
+        values = np.stack([log.history.rows(when, table, states) for table in tables], axis=1)
+        values = np.where(np.isnan(values), init[states, None], values)
+        if log.tables > 1:
+            values[:, 0] = values[:, 1:].mean(axis=1)
+        offered = self.world.available | ~self.world.acting[:, None]
+        offered = offered if log.legal is None else offered & log.legal
+        return np.where(offered[states, None], values, -np.inf)
 
     def _episodes(self, count: int) -> Episodes:
         measures, starts = self._measures[:count], np.arange(0, count, count // BUCKETS + 1)

@@ -1,177 +1,157 @@
 """What a check found: the first wrong update, its cause, and why else a loop may not learn."""
 
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from warnings import catch_warnings
 
 import numpy as np
 
-from qtui.engine.arrays import Bools, Floats
-from qtui.engine.checking import findings
-from qtui.engine.checking.causes import Cause, terms_at
-from qtui.engine.checking.evidence import Evidence
-from qtui.engine.checking.findings import Finding
-from qtui.engine.checking.fitting import ENOUGH
-from qtui.engine.checking.inference import Given, Judged
-from qtui.engine.checking.log import Log
-from qtui.engine.checking.log_world import mismatch, sketched_world
-from qtui.engine.checking.optimality import Optimality, optimality
-from qtui.engine.checking.schedules import FALLING
-from qtui.engine.checking.terms import CORRECT, EVALUATION, RIGHT, WRONG
-from qtui.engine.errors import InputError
-from qtui.engine.learning.settings import Settings
+from qtui.engine.arrays import Floats, Ints
+from qtui.engine.checking.diagnosis import Diagnosis, diagnose
+from qtui.engine.checking.diagnosis.finding import Finding
+from qtui.engine.checking.diagnosis.policy import PolicyScore
+from qtui.engine.checking.diagnosis.table import table_fault
+from qtui.engine.checking.judge import EVALUATION, RIGHT, WRONG, Loop, Working, judge
+from qtui.engine.checking.mistakes import Cause
+from qtui.engine.checking.options import Given
+from qtui.engine.logs.log import Log
+from qtui.engine.logs.world import sketched_world
 from qtui.engine.worlds.world import World
+
+PASSED, FAILED, CANNOT_TELL = range(3)  # exit statuses
+NOTHING_GIVEN = Given()
 
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
-    evidence: Evidence
-    judged: Judged
-    given: Given
-    world: World | None  # the real one, if it is known
-    causes: tuple[Cause, ...] = ()  # all that fit, the likeliest first
-    replay: Settings | None = None  # set if the log had no values, and these made them
+    """On one run."""
 
-    @property
-    def log(self) -> Log:
-        return self.evidence.log
+    log: Log
+    loop: Loop
+    working: Working
+    causes: tuple[Cause, ...] = ()  # all that fit
+    cannot_tell: str = ""  # why not, if the updates could not be judged
+    remarks: tuple[str, ...] = ()
+    known: tuple[Finding, ...] = ()  # what the source showed, beyond the diagnosis
+    given: Given = NOTHING_GIVEN
+    world: World | None = None  # the real one, if it is known
+    relearned: bool = False  # whether the log had no values, and qtui's own rule made them
+
+    @cached_property
+    def status(self) -> Ints:
+        """Of each update."""
+        return judge(self.log.updates.after, self.working)
+
+    def count(self, status: int) -> int:
+        return int(np.count_nonzero(self.status == status))
 
     @property
     def ok(self) -> bool:
-        return self.first_wrong_row is None and not self.learned_nothing
+        return self.exit_status == PASSED
 
     @cached_property
+    def exit_status(self) -> int:
+        if self.first_wrong is not None or self.table_fault:
+            return FAILED
+        if self.cannot_tell or not (self.count(RIGHT) or self.relearned or self.learned_nothing):
+            return CANNOT_TELL
+        return FAILED if self.learned_nothing else PASSED
+
+    @cached_property
+    def first_wrong(self) -> int | None:
+        """An index into the log's updates."""
+        wrong = self.status == WRONG
+        return int(wrong.argmax()) if wrong.any() else None
+
+    @property
     def first_wrong_row(self) -> int | None:
-        """Counting data rows from 1."""
-        wrong = self.judged.status == WRONG
-        return int(wrong.argmax()) + 1 if wrong.any() else None
+        """Counting the data rows of all runs from 1."""
+        if self.first_wrong is None:
+            return None
+        return self.log.first_row + int(self.log.updates.row[self.first_wrong])
 
     @property
     def cause(self) -> str | None:
-        return self.causes[0].mistake.name if self.causes else None
-
-    def count(self, status: int) -> int:
-        return int(np.count_nonzero(self.judged.status == status))
+        """Where several fit alike, none is the cause."""
+        return self.causes[0].mistake.name if len(self.causes) == 1 else None
 
     @cached_property
     def changes(self) -> int:
-        """How many rows changed the table."""
-        return int(self.evidence.changed(self.judged.reading.method.init).sum())
+        """How many updates changed the table."""
+        return int(self.log.changed(self.loop.init).sum())
 
     @cached_property
-    def forgets(self) -> bool:
-        """Whether values keep going back to what they started at."""
-        resets = self.evidence.history.drift_resets
-        return bool(resets.sum() >= max(ENOUGH, 0.8 * len(resets), 0.1 * self.changes))
+    def table_fault(self) -> Finding | None:
+        """What spoils the table, however right its updates are."""
+        known = (finding for finding in self.known if finding.name in Finding.TABLE_FAULTS)
+        return next(known, None) or table_fault(self.log, self.changes)
 
-    @property
+    @cached_property
     def learned_nothing(self) -> bool:
         """A table that starts with each value at its target has nothing left to learn."""
-        settled = self.log.q_after[~np.isnan(self.log.q_after)].any() and not self.count(WRONG)
-        return self.forgets or not (self.changes or (settled and self.log.reward.any()))
+        if self.table_fault and self.table_fault.name == "values-forgotten":
+            return True
+        settled = np.nan_to_num(self.log.updates.after).any() and self.log.reward.any()
+        return not (self.changes or self.cannot_tell or (settled and self.first_wrong is None))
 
     @cached_property
     def shown_world(self) -> World:
-        return self.world or sketched_world(self.log)
+        return self.world if self.world and not self.log.state_values else sketched_world(self.log)
 
     def tables(self, row: int) -> Floats:
-        """[table, state, action] after so many rows, in rewards, NaN where not known."""
-        tables = self.evidence.history.tables(row)
-        tables = np.where(np.isnan(tables), self.judged.reading.method.init, tables)
-        if len(tables) > 1:
-            tables[0] = tables[1:].mean(axis=0)
-        return tables
+        """[table, state, action] after so many steps, in rewards, NaN where not known."""
+        return self.log.tables_after(row, self.loop.init)
 
-    @cached_property
+    @property
     def findings(self) -> list[Finding]:
-        evidence, method = self.evidence, self.judged.reading.method
-        goals = self.world.goals if self.world and not self._mismatch else None
-        with np.errstate(all="ignore"), catch_warnings(action="ignore"):
-            training, epsilon = self.judged.status != EVALUATION, self.given.epsilon
-            return [
-                *self._forgetting(),
-                *findings.behaviour(
-                    evidence, method, training, epsilon, replayed=bool(self.replay)
-                ),
-                *findings.redrawn(evidence, method, self._drawn_again()),
-                *findings.episodes(evidence, goals),
-            ]
+        found = [*self.known, *filter(None, [self.table_fault]), *self._diagnosis.findings]
+        return list({finding.name: finding for finding in reversed(found)}.values())[::-1]
+
+    @property
+    def policy(self) -> PolicyScore | None:
+        return self._diagnosis.policy
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.log.remarks, *self.remarks, *self._diagnosis.notes]
 
     @cached_property
-    def optimality(self) -> Optimality | None:
-        if self.world and not self._mismatch:
-            with suppress(InputError):  # such as a cycle that pays, at γ = 1
-                # A γ of 0, or of 1 that was only inferred, may be the very mistake.
-                gamma = self.judged.reading.gamma or None
-                if gamma == 1 and self.given.gamma != 1:
-                    gamma = None
-                return optimality(self.world, self.tables(len(self.log))[0], gamma)
-        return None
+    def _diagnosis(self) -> Diagnosis:
+        log = self.log
+        learned_from = np.bincount(
+            log.episode[log.updates.row], self.status != EVALUATION, len(log)
+        )
+        # Choices made from a spoilt table, or from one that qtui made up, say little.
+        spoilt = self.table_fault or (self.first_wrong is not None and self.changes)
+        return diagnose(
+            log,
+            # A γ of 0 may be the very mistake.
+            replace(self.loop, gamma=self.loop.gamma or None),
+            self.world,
+            training=np.flatnonzero(learned_from[log.episode] > 0),
+            epsilon=self.given.epsilon,
+            table_is_own=not self.relearned and not (self.cannot_tell and not log.setup),
+            updates_are_sound=not spoilt,
+        )
 
-    @cached_property
-    def remarks(self) -> list[str]:
-        """What the check could have missed, and why."""
-        log, reading, found = self.log, self.judged.reading, list(self.log.remarks)
-        inferred = self.given.gamma is None and not self.replay
-        if inferred and reading.gamma == 0:
-            found.append(
-                "γ = 0 was inferred, so no value looks ahead. A max that starts at 0 "
-                "(max-starts-at-zero), or a bootstrap from the wrong value, can look just the "
-                "same. Give --gamma to tell."
-            )
-        if inferred and reading.gamma == 1:
-            found.append(
-                "γ = 1 was inferred. A discount that is dropped (gamma-dropped) looks just the "
-                "same. Give --gamma to tell."
-            )
-        if log.costs and not self.world:
-            found.append("Low values are the good ones here, so the numbers are read as costs.")
-        if reading.method.any_policy:
-            found.append(
-                "The policy that the targets average over is not known, so each was only checked "
-                "to lie between the worst and the best. Log ε in an epsilon column to do better."
-            )
-        if reading.schedule.text == FALLING:
-            found.append(
-                "How α falls is not known, so it was only checked never to rise for a state and "
-                "action. Log it in an alpha column to do better."
-            )
-        if self.writes_elsewhere and not self.count(WRONG):
-            found.append("Values also change outside their own rows; that was not checked.")
-        return found + ([self._mismatch] if self._mismatch else [])
 
-    @cached_property
-    def _mismatch(self) -> str | None:
-        return mismatch(self.log, self.world) if self.world else None
+def of_runs(verdicts: Sequence[Verdict]) -> Verdict:
+    """The run that most needs showing: a wrong one, an unclear one, or else the last to learn."""
 
-    @cached_property
-    def writes_elsewhere(self) -> bool:
-        """Whether the table moves in ways that rows do not account for, beyond a slip or two."""
-        log, history = self.log, self.evidence.history
-        blank = np.isnan(log.q_after[:-1]) & (self.judged.status[:-1] != EVALUATION)
-        unseen = len(history.drift_rows) + int(self.evidence.writes_another.sum())
-        unseen += 0 if log.setup else int(blank.sum())
-        restarted = history.drift_resets.sum() >= ENOUGH
-        return bool(restarted or unseen >= max(ENOUGH, 0.05 * self.changes))
+    def urgency(index: int) -> tuple[int, int]:
+        verdict = verdicts[index]
+        if verdict.first_wrong is not None or verdict.table_fault:
+            return 0, index
+        return {CANNOT_TELL: (1, index), PASSED: (2, -index), FAILED: (3, index)}[
+            verdict.exit_status
+        ]
 
-    def _forgetting(self) -> Iterator[Finding]:
-        if self.forgets:
-            history = self.evidence.history
-            row = int(history.drift_rows[history.drift_resets][0]) + 1
-            message = (
-                f"Values go back to where they started, first at row {row:,}. Make the table "
-                "once, outside the loop over episodes, and store each update in it."
-            )
-            yield Finding("values-forgotten", message, row)
-
-    def _drawn_again(self) -> Bools:
-        """The rows that are right only for another next action than the one taken."""
-        log, again = self.log, np.zeros(len(self.log), bool)
-        for block in self.evidence.blocks() if self.judged.reading.method.redraws else ():
-            terms, _ = terms_at(self.evidence, self.judged, block)
-            again[terms.rows] = ~CORRECT.fits(terms) & ~log.last_of_episode[terms.rows]
-            if (again := again & (self.judged.status == RIGHT)).any():
-                break
-        return again
+    ranks = list(map(urgency, range(len(verdicts))))
+    shown = ranks.index(min(ranks))
+    if len(verdicts) == 1:
+        return verdicts[0]
+    kinds = [rank for rank, _ in ranks]
+    outcomes = "wrong", "not clear", "right", "with nothing learned"
+    tally = ", ".join(f"{kinds.count(k)} {text}" for k, text in enumerate(outcomes) if k in kinds)
+    remark = f"This is run {shown + 1} of {len(verdicts)}. All were checked: {tally}."
+    return replace(verdicts[shown], remarks=(remark, *verdicts[shown].remarks))

@@ -9,6 +9,8 @@ import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints, Records
 from qtui.engine.learning.agent import NONE
+from qtui.engine.logs.history import History
+from qtui.engine.logs.precision import FLOAT16, Precision, precision_of
 
 # A value of the table, beside the update at which it was noticed.
 CELL = np.dtype([("update", "i4"), ("state", "i4"), ("action", "i4"), ("value", "f8")])
@@ -50,6 +52,7 @@ class Updates(Columns):
     line: Ints = ZERO  # in a script, which of its source lines wrote it
     # The loop's own working, where it was logged.
     alpha: Floats = UNKNOWN
+    trace: Floats = UNKNOWN
     target: Floats = UNKNOWN
     next_value: Floats = UNKNOWN
     next_action: Ints = ABSENT
@@ -63,6 +66,8 @@ class Setup(msgspec.Struct, frozen=True, omit_defaults=True):
     world: str = ""  # a Gymnasium id
     arguments: dict[str, Any] = {}
     max_steps: int = 0
+    trouble: str = ""  # why the table could not be watched
+    rebound: bool = False  # whether the loop had let go of the table being watched
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +96,7 @@ class Log(Columns):
     written: Records = field(default_factory=lambda: np.zeros(0, CELL))  # along with one
     legal: Bools | None = None  # [state, action], if known
     setup: Setup | None = None
+    state_values: bool = False  # whether the table is V(s), and not Q(s,a)
     costs: bool = False  # whether the user's numbers were costs
     first_row: int = 1  # the number that users know its first row by, among all the runs
     hidden: str = ""  # why the log does not show all of the learning, if it does not
@@ -110,12 +116,38 @@ class Log(Columns):
         return 3 if self.updates.table.any() else 1
 
     @cached_property
+    def updates_once_a_step(self) -> bool:
+        """Whether each step has one update, of its own pair."""
+        own = np.array_equal(self.updates.row, np.arange(len(self)))
+        return own and np.array_equal(self.history.own % self.visits.size, self.pairs)
+
+    @cached_property
+    def precision(self) -> Precision:
+        """Of its values. Even a recording may have been through a spreadsheet."""
+        found = precision_of(self.updates.after, computed=self.setup is None)
+        half = self.setup and "float16" in self.setup.dtype
+        return replace(found, share=FLOAT16) if half else found
+
+    @cached_property
+    def history(self) -> History:
+        return History(self)
+
+    @cached_property
     def episode_starts(self) -> Ints:
         return np.flatnonzero(np.diff(self.episode, prepend=-1))
 
     @cached_property
     def last_of_episode(self) -> Bools:
         return np.asarray(np.diff(self.episode, append=-1) != 0)
+
+    @cached_property
+    def step_limit(self) -> int | None:
+        """The length at which episodes are cut off, as far as is known."""
+        lengths = np.bincount(self.episode)
+        cut = lengths[self.episode[self.truncated]]
+        if np.count_nonzero(cut == lengths.max()) > 1:
+            return int(lengths.max())
+        return (self.setup and self.setup.max_steps) or None
 
     @cached_property
     def taken_next(self) -> Ints:
@@ -147,6 +179,24 @@ class Log(Columns):
 
     def visits_before(self, row: int) -> Ints:
         return np.bincount(self.pairs[:row], minlength=np.prod(self.shape)).reshape(self.shape)
+
+    def changed(self, init: Floats | float) -> Bools:
+        """The updates at which the table is seen to change, if its values start at `init`."""
+        made, before = self.updates, self.history.before
+        if np.isnan(before).any():
+            starting = np.broadcast_to(init, self.shape)[made.state, made.action]
+            before = np.where(np.isnan(before), starting, before)
+        changed = (made.after != before) & ~np.isnan(made.after)
+        changed[self.written["update"]] = True
+        return np.asarray(changed)
+
+    def tables_after(self, steps: int, init: Floats | float) -> Floats:
+        """[table, state, action]: NaN where not known."""
+        tables = self.history.tables(int(self.first_update(steps)))
+        tables = np.where(np.isnan(tables), init, tables)
+        if len(tables) > 1:
+            tables[0] = tables[1:].mean(axis=0)
+        return tables
 
     def as_costs(self) -> "Log":
         """The same log, reading its numbers as costs."""

@@ -4,7 +4,8 @@ from argparse import Namespace
 from functools import partial
 from pathlib import Path
 
-from qtui.engine.checking.check import OPTIONS, check
+from qtui.engine.checking.check import judge_file
+from qtui.engine.checking.options import OPTIONS, parse_given
 from qtui.engine.checking.timeline import LogTimeline
 from qtui.engine.errors import InputError
 from qtui.engine.learning.settings import Settings
@@ -15,8 +16,6 @@ from qtui.tui.cli.output import Printer, show_json
 from qtui.tui.cli.parser import Parser, given
 from qtui.tui.explain.verdict import explain_outcome
 from qtui.tui.reports.verdict import as_json, report
-
-WRONG = 1  # the exit status if an update is wrong, or nothing was learned
 
 
 def add_arguments(parser: Parser) -> None:
@@ -36,17 +35,16 @@ def run(args: Namespace) -> int:
         flag = options_of(WorldOptions)[next(iter(changes))].flag
         raise InputError(f"{flag} needs a --world to change")
     world = load_world(args.world, **changes) if args.world else None
-    verdict = check(args.log, world, **given(args, Settings))
+    verdict = judge_file(args.log, world, parse_given(given(args, Settings)))
     if args.json:
         show_json(as_json(verdict))
     else:
         printer = Printer(args.ascii)
         printer.show(report(verdict, printer.width, printer.ascii_only))
-    status = 0 if verdict.ok else WRONG
     if args.open:
         from qtui.tui.launch import launch
 
         timeline = LogTimeline(verdict)
         annotate = partial(explain_outcome, timeline)
-        launch(timeline, ascii_only=args.ascii, annotate=annotate, status=status)
-    return status
+        launch(timeline, ascii_only=args.ascii, annotate=annotate, status=verdict.exit_status)
+    return verdict.exit_status

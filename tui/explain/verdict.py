@@ -2,9 +2,9 @@
 
 import math
 
-from qtui.engine.checking.terms import EVALUATION, RIGHT, WRONG
+from qtui.engine.checking.judge import EVALUATION, RIGHT, WRONG
 from qtui.engine.checking.timeline import LogTimeline
-from qtui.engine.runs.events import Step
+from qtui.engine.runs.events import Step, Update
 from qtui.tui import palette
 from qtui.tui.explain.equations import Equations
 from qtui.tui.explain.stage import Stage, Words, aside, reason, working
@@ -13,28 +13,37 @@ from qtui.tui.text import Line, Span, line
 
 
 def explain_outcome(timeline: LogTimeline, step: Step) -> list[Stage]:
-    outcome, words = timeline.outcome(step.step), Words(timeline.world)
-    if timeline.verdict.replay:
+    verdict, words = timeline.verdict, Words(timeline.world)
+    if verdict.relearned:
         return [Stage("log", [reason("has no values; these are what a right loop would hold")])]
-    if outcome.status == RIGHT:
+    if (index := timeline.telling_update(step.step)) is None:
+        return [Stage("log", [working("nothing was written at this step")])]
+    status = verdict.status[index]
+    if status == RIGHT:
         return [Stage("log", [working(Span("this update is right", palette.GOOD))])]
-    if outcome.status == EVALUATION:
+    if status == EVALUATION:
         return [Stage("log", [working("evaluation: nothing was written in this episode")])]
-    if outcome.status != WRONG:
-        found = words.value(outcome.found)
+    if status != WRONG:
+        found = words.value(verdict.log.updates.after[index])
         return [Stage("log", [working(f"found {found}, unchecked: not every term is known")])]
-    stages = [Stage("wrong", [working(found_and_expected(timeline, step))])]
-    if outcome.mistake:
-        formula = aside(words.formula(outcome.formula))
-        stages.append(Stage("cause", [working(outcome.mistake.says), formula]))
-        stages.append(Stage("fix", [reason(outcome.mistake.fix)]))
+    stages = [Stage("wrong", [working(found_and_expected(timeline, step, index))])]
+    for mistake, formula, *_ in verdict.causes[:1]:
+        label = "cause" if verdict.cause else "maybe"
+        stages.append(Stage(label, [working(mistake.says), aside(words.formula(formula))]))
+        stages.append(Stage("fix", [reason(mistake.fix)]))
     return stages
 
 
-def found_and_expected(timeline: LogTimeline, step: Step) -> Line:
+def update_of(timeline: LogTimeline, step: Step, index: int) -> Update:
+    """One of the log's updates, among those of its step."""
+    return step.updates[index - int(timeline.verdict.log.first_update(step.step - 1))]
+
+
+def found_and_expected(timeline: LogTimeline, step: Step, index: int) -> Line:
     """With enough decimals to tell the two apart."""
-    outcome, convert = timeline.outcome(step.step), timeline.world.convert
-    equations = Equations(step.updates[0], timeline.world)
+    made, convert = timeline.verdict.log.updates, timeline.world.convert
+    after, logged = float(made.after[index]), float(made.target[index])
+    equations = Equations(update_of(timeline, step, index), timeline.world)
 
     def beside(found: float, expected: float) -> Line:
         places = range(equations.decimals, equations.decimals + 8)
@@ -44,10 +53,9 @@ def found_and_expected(timeline: LogTimeline, step: Step) -> Line:
         shown = Span(number(found, decimals + 1), palette.ALERT)
         return line(shown, ", expected ", Span(number(expected, decimals), palette.GOOD))
 
-    value = beside(convert(outcome.found), equations.after)
-    logged = not math.isnan(outcome.found_target)
-    target = beside(convert(outcome.found_target), equations.target) if logged else []
-    if math.isnan(outcome.found):
+    value = beside(convert(after), equations.after)
+    target = [] if math.isnan(logged) else beside(convert(logged), equations.target)
+    if math.isnan(after):
         return line("found no value, expected ", number(equations.after, equations.decimals))
     if not value:
         return line("found the target ", target) if target else line("the value itself is right")

@@ -1,39 +1,52 @@
-"""A checked log, in words and as JSON. The verdict comes first."""
+"""A verdict, in words and as JSON. The headline comes first."""
+
+from dataclasses import asdict
 
 import numpy as np
 
 from qtui.engine.arrays import Floats
-from qtui.engine.checking.causes import Cause
-from qtui.engine.checking.optimality import Optimality
-from qtui.engine.checking.terms import EVALUATION, RIGHT, UNCHECKED, WRONG
+from qtui.engine.checking.check import USE_DEBUG
+from qtui.engine.checking.diagnosis.policy import PolicyScore
+from qtui.engine.checking.judge import EVALUATION, RIGHT, UNCHECKED, WRONG
+from qtui.engine.checking.mistakes import Cause
 from qtui.engine.checking.timeline import LogTimeline
-from qtui.engine.checking.verdict import Verdict
+from qtui.engine.checking.verdict import CANNOT_TELL, Verdict
 from qtui.engine.learning.agent import NONE
-from qtui.engine.learning.rules import RULES
 from qtui.engine.runs.events import best_of
 from qtui.tui import palette
 from qtui.tui.explain.equations import Equations
 from qtui.tui.explain.stage import LABEL_WIDTH, Remark, Stage, Words, aside, working
-from qtui.tui.explain.verdict import found_and_expected
+from qtui.tui.explain.verdict import found_and_expected, update_of
 from qtui.tui.numbers import counted, number, percent
 from qtui.tui.text import Line, Part, Span, columns, joined, line, spelled, wrapped
 
 WIDEST = 80
 SHOWN_STATES, SHOWN_ACTIONS = 12, 6
+NEARLY = 0.005  # of the best return: a policy that is this close is as good
 _COUNTS = {"right": RIGHT, "wrong": WRONG, "unchecked": UNCHECKED, "evaluation": EVALUATION}
+_TABLE_FAULTS = {
+    "values-forgotten": "Nothing was learned: the table keeps going back to its starting values.",
+    "rows-are-one-object": "Every update is written to every state: the rows are one object.",
+    "row-shuffled": "The table is scrambled between updates: each row is reordered in place.",
+}
 
 
 def report(verdict: Verdict, width: int, ascii_only: bool) -> list[Line]:
-    width, words = min(width, WIDEST), Words(verdict.shown_world)
     sections = [
-        _wrong_row(verdict, words),
-        _causes(verdict, words),
-        [Stage("finding", [working(finding.message)]) for finding in verdict.findings],
-        _replayed(verdict, words, ascii_only),
-        _basis(verdict, words),
+        [Stage("next", [working(USE_DEBUG)])] if verdict.exit_status == CANNOT_TELL else [],
+        wrong_update(verdict),
+        causes(verdict),
+        findings(verdict),
+        _relearned(verdict, ascii_only),
+        basis(verdict),
     ]
     style = palette.GOOD if verdict.ok else palette.ALERT
-    lines = wrapped(spelled([Span(headline(verdict), style)], ascii_only), width)
+    return layout(Span(headline(verdict), style), sections, width, ascii_only)
+
+
+def layout(title: Span, sections: list[list[Stage]], width: int, ascii_only: bool) -> list[Line]:
+    width = min(width, WIDEST)
+    lines = wrapped(spelled([title], ascii_only), width)
     for stages in filter(None, sections):
         lines.append([])
         for label, remarks in stages:
@@ -44,22 +57,25 @@ def report(verdict: Verdict, width: int, ascii_only: bool) -> list[Line]:
 
 
 def headline(verdict: Verdict) -> str:
-    row, because = verdict.first_wrong_row, verdict.causes[0].mistake.says if verdict.causes else ""
-    if verdict.forgets:
-        return "Nothing was learned: the table keeps going back to its starting values."
+    row, because = verdict.first_wrong_row, verdict.causes[0].mistake.says if verdict.cause else ""
+    if verdict.table_fault:
+        return _TABLE_FAULTS[verdict.table_fault.name]
+    if verdict.exit_status == CANNOT_TELL:
+        why = verdict.cannot_tell or "none of them could be checked"
+        return f"Cannot tell whether the updates are right: {why}."
     if verdict.learned_nothing and row:
         why = f" The cause: {because}." if because else ""
         why = f" {len(verdict.causes)} causes fit." if len(verdict.causes) > 1 else why
         return f"Nothing was learned: the table never changed, though row {row:,} should have.{why}"
     if verdict.learned_nothing:
-        could = "could be" if verdict.replay else "was"
+        could = "could be" if verdict.relearned else "was"
         if verdict.log.reward.any():
             return f"Nothing {could} learned: no row shows the table changing."
         return f"Nothing {could} learned: every reward was 0, so the table never changed."
     if row:
         first = f"The first wrong update is at row {row:,}"
         return f"{first}: {because}." if because else f"{first}."
-    if verdict.replay:
+    if verdict.relearned:
         return "The log has no Q values to check. This is what it should have learned."
     right, unchecked = verdict.count(RIGHT), verdict.count(UNCHECKED)
     said = "Every update is right"
@@ -67,80 +83,79 @@ def headline(verdict: Verdict) -> str:
         said = f"No update is wrong, of the {right:,} that could be checked"
     if not verdict.changes:
         return f"{said}. None changed the table: each value already equalled its target."
-    if verdict.judged.reading.gamma == 0 and verdict.given.gamma != 0:
-        return "The updates are right only if γ is 0, which is seldom meant."
     return f"{said}, but see below." if verdict.findings else f"{said}."
 
 
-def _wrong_row(verdict: Verdict, words: Words) -> list[Stage]:
-    if not (row := verdict.first_wrong_row):
+def wrong_update(verdict: Verdict) -> list[Stage]:
+    """The first, worked out as the textbook has it."""
+    if (index := verdict.first_wrong) is None:
         return []
-    timeline, log = LogTimeline(verdict), verdict.log
-    step = next(timeline.steps(row - 1, row))
-    update, equations = step.updates[0], Equations(step.updates[0], words.world)
+    timeline, log, words = LogTimeline(verdict), verdict.log, Words(verdict.shown_world)
+    step = next(timeline.steps(timeline.position - 1, timeline.position))
+    update = update_of(timeline, step, index)
+    equations = Equations(update, words.world)
     end = "terminated" if step.terminated else "truncated" if step.truncated else ""
     moved = line(
         Span(f"state {words.state(step.state).text}", palette.UPDATED),
-        f", action {words.action(step.action)} → ",
+        " → " if log.state_values else f", action {words.action(step.action)} → ",
         words.state(step.next_state, palette.BOOTSTRAP),
     )
-    place = f"row {row:,}, episode {step.episode:,}"
-    stages = [
-        Stage(
-            "step", [working(place), working(joined(", ", [moved, words.payoff(step.reward), end]))]
-        )
-    ]
+    place = f"row {verdict.first_wrong_row:,}, episode {step.episode:,}"
+    happened = joined(", ", [moved, words.payoff(step.reward), end])
+    stages = [Stage("step", [working(place), working(happened)])]
+    if update.pair != (step.state, step.action):
+        stages.append(Stage("writes", [working(f"Q({words.pair(*update.pair)})")]))
     values = enumerate(step.next_values[update.table].tolist())
     offered = [f"{words.action(a)}: {words.value(v)}" for a, v in values if v != -np.inf]
-    formula = words.r
+    formula = words.r if update.span == 1 else f"{update.span} discounted rewards"
     if update.next_state != NONE:
-        formula += f" + γ × {words.formula(timeline.settings.rule.next_value)}"
-        if len(offered) <= 12:
-            taken = (
-                [] if step.next_action is None else [f"; a′ is {words.action(step.next_action)}"]
-            )
-            stages.append(Stage("Q(s′,·)", [working(", ".join(offered), *taken)]))
-    written = log.written[log.written["row"] == row - 1][:4].tolist()
+        discount = "γ" if update.span == 1 else f"γ^{update.span}"
+        formula += f" + {discount} × {words.formula(verdict.loop.rule.bootstrap.value)}"
+        if 1 < len(offered) <= 12 and update.next_state == step.next_state:
+            taken = "" if step.next_action is None else f"; a′ is {words.action(step.next_action)}"
+            stages.append(Stage("Q(s′,·)", [working(", ".join(offered), taken)]))
+    written = log.written[log.written["update"] == index][:4].tolist()
     others = (f"Q({words.pair(s, a)}) became {words.value(v)}" for _, s, a, v in written)
+    general = "Q + α × δ × e" if equations.by_trace else "Q + α × (target − Q)"
+    general = general.replace("Q", "V") if log.state_values else general
     return [
         *stages,
         Stage("target", [working(formula, " = ", equations.target_line())]),
-        Stage("update", [working("Q + α × (target − Q) = ", equations.update_line())]),
-        Stage("log", [working(found_and_expected(timeline, step)), *map(working, others)]),
+        Stage("update", [working(f"{general} = ", equations.update_line())]),
+        Stage("log", [working(found_and_expected(timeline, step, index)), *map(working, others)]),
     ]
 
 
-def _causes(verdict: Verdict, words: Words) -> list[Stage]:
-    if not verdict.first_wrong_row:
+def causes(verdict: Verdict) -> list[Stage]:
+    if verdict.first_wrong is None:
         return []
     if not verdict.causes:
-        advice = "No known mistake explains this row and those after it."
-        if verdict.count(WRONG) > 1:
-            advice += " Check what was assumed, below. If α varies, log it in an alpha column."
+        advice = "No known mistake explains the wrong rows. `qtui debug SCRIPT` shows the line."
         return [Stage("cause", [working(advice)])]
-    stages = []
+    stages, words = [], Words(verdict.shown_world)
     for index, cause in enumerate(verdict.causes):
-        mistake, label = cause.mistake, "or" if index else "cause"
-        what = line(Span(mistake.name, palette.STRONG), f": {words.formula(cause.formula.text)}")
-        stages.append(Stage(label, [working(what), aside(_support(cause, verdict.count(WRONG)))]))
-        stages.append(Stage("fix", [working(mistake.fix)]))
+        what = line(Span(cause.mistake.name, palette.STRONG), f": {words.formula(cause.formula)}")
+        stages.append(Stage("or" if index else "cause", [working(what), aside(_support(cause))]))
+        stages.append(Stage("fix", [working(cause.mistake.fix)]))
     return stages
 
 
-def _support(cause: Cause, wrong: int) -> str:
-    whole = "all" if cause.examined == wrong else "all of"
-    share = whole if cause.explained == cause.examined else f"{cause.explained:,} of"
-    rows = f"{'the first ' if cause.examined < wrong else ''}{cause.examined:,} wrong rows"
-    rows = f"{share} {rows}" if cause.examined > 1 else "this row"
-    against = "" if cause.is_consistent else ", though other rows do not make this mistake"
-    return f"It explains {rows}{against}."
+def _support(cause: Cause) -> str:
+    share = "all" if cause.explained == cause.of else f"{cause.explained:,} of"
+    return (
+        f"It explains {f'{share} {cause.of:,} wrong updates' if cause.of > 1 else 'this update'}."
+    )
 
 
-def _replayed(verdict: Verdict, words: Words, ascii_only: bool) -> list[Stage]:
+def findings(verdict: Verdict) -> list[Stage]:
+    return [Stage("finding", [working(finding.message)]) for finding in verdict.findings]
+
+
+def _relearned(verdict: Verdict, ascii_only: bool) -> list[Stage]:
     """The values of the most visited states."""
-    if not verdict.replay or verdict.learned_nothing:
+    if not verdict.relearned or verdict.learned_nothing:
         return []
-    log, q = verdict.log, _final_values(verdict)
+    log, q, words = verdict.log, _final_values(verdict), Words(verdict.shown_world)
     visits, actions = log.visits.sum(axis=1), range(min(len(log.actions), SHOWN_ACTIONS))
     states = np.sort(
         (-visits).argsort(kind="stable")[: min(SHOWN_STATES, np.count_nonzero(visits))]
@@ -159,44 +174,52 @@ def _final_values(verdict: Verdict) -> Floats:
     return np.where(verdict.shown_world.available, verdict.tables(len(verdict.log))[0], -np.inf)
 
 
-def _basis(verdict: Verdict, words: Words) -> list[Stage]:
-    stages = []
-    if verdict.optimality:
-        stages.append(Stage("policy", [working(_policy(verdict.optimality, words))]))
-    counts = [f"{verdict.count(s):,} {name}" for name, s in _COUNTS.items() if verdict.count(s)]
-    total = f"{len(verdict.log):,} in {counted(int(verdict.log.episode[-1]) + 1, 'episode')}"
-    stages.append(
-        Stage("rows", [working(total if verdict.replay else f"{total}: {', '.join(counts)}")])
-    )
-    meant = _meant(verdict, words)
-    for label, was_given in (("given", True), ("assumed", False)):
-        parts = [text for name, text in meant.items() if _was_given(verdict, name) == was_given]
-        if parts:
+def basis(verdict: Verdict, otherwise: str = "assumed") -> list[Stage]:
+    """The policy, the counts and the settings. Those not given are labelled `otherwise`."""
+    stages, log = [], verdict.log
+    if verdict.policy:
+        stages.append(Stage("policy", [working(_policy(verdict.policy, verdict))]))
+    total = f"{len(log):,} in {counted(int(log.episode[-1]) + 1, 'episode')}"
+    if not verdict.relearned and verdict.exit_status != CANNOT_TELL:
+        counts = (f"{verdict.count(s):,} {name}" for name, s in _COUNTS.items() if verdict.count(s))
+        made = "" if len(log.updates) == len(log) else f", with {len(log.updates):,} updates"
+        total += f"{made}: {', '.join(counts)}"
+    stages.append(Stage("rows" if otherwise == "assumed" else "steps", [working(total)]))
+    unclear = verdict.exit_status == CANNOT_TELL and otherwise == "assumed"
+    for label, was_given in (("given", True), (otherwise, False)):
+        parts = [t for name, t in _meant(verdict).items() if _was_given(verdict, name) == was_given]
+        if parts and (was_given or not unclear):
             stages.append(Stage(label, [working(", ".join(parts))]))
-    return stages + [Stage("note", [working(remark)]) for remark in verdict.remarks]
+    return stages + [Stage("note", [working(note)]) for note in verdict.notes]
 
 
 def _was_given(verdict: Verdict, name: str) -> bool:
     given = verdict.given
-    return getattr(given, name) is not None or (name == "alpha" and bool(given.alpha_decay))
+    return getattr(given, name, None) is not None or (name == "alpha" and bool(given.alpha_decay))
 
 
-def _meant(verdict: Verdict, words: Words) -> dict[str, str]:
-    reading = verdict.judged.reading
-    method, gamma = reading.method, verdict.replay.gamma if verdict.replay else reading.gamma
-    meant = {"algo": RULES[method.algo].label, "alpha": f"α {reading.schedule.text}"}
-    if reading.schedule.summary is None and verdict.first_wrong_row:
-        meant["alpha"] += f" (worked with {verdict.judged.alpha[verdict.first_wrong_row - 1]:g})"
-    meant["gamma"] = "γ unknown" if gamma is None else f"γ {gamma:g}"
-    if method.epsilon is not None and not np.isnan(method.epsilon):
-        meant["epsilon"] = f"ε {method.epsilon:g}"
-    if isinstance(method.init, float) and not np.isnan(method.init):
-        meant["init"] = f"values start at {words.value(method.init)}"
+def _meant(verdict: Verdict) -> dict[str, str]:
+    loop, wrong = verdict.loop, verdict.first_wrong
+    alpha = f"{loop.alpha:.6g}" if isinstance(loop.alpha, float) else loop.alpha or "unknown"
+    if loop.alpha is None and wrong is not None:
+        alpha += f" (worked with {verdict.working.alpha[wrong]:g})"
+    meant = {"algo": loop.rule.label, "alpha": f"α {alpha}"}
+    meant["gamma"] = "γ unknown" if loop.gamma is None else f"γ {loop.gamma:g}"
+    numbers = {
+        "epsilon": ("ε", loop.epsilon),
+        "n": ("n", loop.steps),
+        "lambda": ("λ", loop.lambda_),
+    }
+    meant |= {name: f"{sign} {v:g}" for name, (sign, v) in numbers.items() if v is not None}
+    if isinstance(loop.init, float) and not np.isnan(loop.init):
+        meant["init"] = f"values start at {Words(verdict.shown_world).value(loop.init)}"
     return meant
 
 
-def _policy(best: Optimality, words: Words) -> str:
-    value = f"the greedy policy's expected {words.return_} is {words.value(best.value)}"
+def _policy(best: PolicyScore, verdict: Verdict) -> str:
+    words, gap = Words(verdict.shown_world), best.best_value - best.value
+    value, optimum = map(words.world.convert, (best.value, best.best_value))
+    expected = f"the greedy policy's expected {words.return_} is"
     discount = f"at γ {best.gamma:g}"
     rate, ceiling = best.success_rate, best.best_success_rate
     within = f" within {best.step_limit:,} steps" if best.step_limit else ""
@@ -206,9 +229,13 @@ def _policy(best: Optimality, words: Words) -> str:
                 f"Already optimal {discount}: it succeeds {percent(rate)} of the time, and this "
                 f"world's best success rate is {percent(ceiling)}{within}."
             )
-        return f"Already optimal {discount}: {value}."
-    optimum = number(words.world.convert(best.best_value))
-    text = f"Not optimal {discount}: {value}, and the best is {optimum}."
+        return f"Already optimal {discount}: {expected} {number(value)}."
+    if gap <= NEARLY * abs(optimum) or number(value) == number(optimum):
+        text = f"As good as optimal {discount}: {expected} {number(value, 4)}, and the best is "
+        text += f"{number(optimum, 4)}."
+    else:
+        text = f"Not optimal {discount}: {expected} {number(value)}, and the best is "
+        text += f"{number(optimum)}."
     if rate is not None and ceiling is not None and rate < 0.995:
         text += f" It reaches the goal {percent(rate)} of the time{within}; the best"
         text += f" success rate is {percent(ceiling)}."
@@ -216,44 +243,43 @@ def _policy(best: Optimality, words: Words) -> str:
 
 
 def as_json(verdict: Verdict) -> dict[str, object]:
-    reading, world, row = verdict.judged.reading, verdict.shown_world, verdict.first_wrong_row
-    init, words = reading.method.init, Words(world)
+    loop, world, wrong = verdict.loop, verdict.shown_world, verdict.first_wrong
+    unclear = verdict.exit_status == CANNOT_TELL
     result: dict[str, object] = {
         "ok": verdict.ok,
-        "first_wrong_row": row,
+        "first_wrong_row": verdict.first_wrong_row,
         "cause": verdict.cause,
-        "findings": [finding._asdict() for finding in verdict.findings],
-        "message": headline(verdict),
+        "findings": [asdict(finding) for finding in verdict.findings],
+        "message": headline(verdict) + f" {USE_DEBUG}" * unclear,
+        "cannot_tell": unclear,
         "nothing_learned": verdict.learned_nothing,
         "causes": [
-            {"name": c.mistake.name, "message": c.mistake.says, "fix": c.mistake.fix}
-            | {"formula": c.formula.text, "explains": c.explained, "of": c.examined}
-            for c in verdict.causes
+            {"name": mistake.name, "message": mistake.says, "fix": mistake.fix}
+            | {"formula": formula, "explains": explained, "of": of}
+            for mistake, formula, explained, of in verdict.causes
         ],
         "expected": None,
         "found": None,
         "rows": len(verdict.log),
         **{f"{name}_rows": verdict.count(status) for name, status in _COUNTS.items()},
         "settings": {
-            "algo": reading.method.algo,
-            "alpha": reading.schedule.summary,
-            "gamma": verdict.replay.gamma if verdict.replay else reading.gamma,
-            "init": world.convert(init) if isinstance(init, float) else None,
+            "algo": loop.rule.name,
+            "alpha": loop.alpha,
+            "gamma": loop.gamma,
+            "init": world.convert(loop.init) if isinstance(loop.init, float) else None,
             "costs": world.costs,
         },
-        "assumed": [name for name in _meant(verdict, words) if not _was_given(verdict, name)],
-        "remarks": verdict.remarks,
+        "assumed": [name for name in _meant(verdict) if not _was_given(verdict, name)],
+        "remarks": verdict.notes,
         "policy": None,
     }
-    if row:
-        timeline = LogTimeline(verdict)
-        expected = next(timeline.steps(row - 1, row)).updates[0].q_after
-        result["expected"] = world.convert(expected)
-        result["found"] = world.convert(timeline.outcome(row).found)
-    if best := verdict.optimality:
+    if wrong is not None:
+        result["expected"] = world.convert(float(verdict.working.expected[wrong]))
+        result["found"] = world.convert(float(verdict.log.updates.after[wrong]))
+    if best := verdict.policy:
         values = {"value": world.convert(best.value), "best_value": world.convert(best.best_value)}
-        result["policy"] = best._asdict() | values | {"message": _policy(best, words)}
-    if verdict.replay:
+        result["policy"] = best._asdict() | values | {"message": _policy(best, verdict)}
+    if verdict.relearned:
         q, acted = world.convert(_final_values(verdict)), verdict.log.acted_in
         result["actions"] = verdict.log.actions
         result["q"] = {verdict.log.states[state]: q[state] for state in np.flatnonzero(acted)}

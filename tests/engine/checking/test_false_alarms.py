@@ -8,7 +8,7 @@ from course_loops import Notebook, argmax_with_decay, blackjack, blended, cliff_
 from student_loops import train
 
 from qtui import check
-from qtui.engine.checking.terms import EVALUATION, RIGHT, UNCHECKED
+from qtui.engine.checking.judge import EVALUATION, RIGHT, UNCHECKED
 
 THREE_DECIMALS = "{:.3f}".format
 LAKE = {
@@ -65,14 +65,14 @@ def test_a_few_rewards_are_too_little_to_accuse_on(tmp_path, slippery, steps, se
 
 def test_an_unknown_epsilon_leaves_rows_unchecked_and_says_so(tmp_path):
     verdict = check(train(tmp_path / "log.csv", **AVERAGING).path)
-    assert verdict.count(UNCHECKED) > 100 and verdict.judged.reading.schedule.constant == 0.1
-    assert any("epsilon column" in remark for remark in verdict.remarks)
+    assert verdict.count(UNCHECKED) > 100 and verdict.loop.alpha == 0.1
+    assert any("epsilon column" in remark for remark in verdict.notes)
 
 
 def test_an_unknown_schedule_leaves_rows_unchecked_and_says_so(tmp_path):
     verdict = check(train(tmp_path / "log.csv", **OPEN["10/(9+n)"]).path, algo="q")
     assert verdict.ok and verdict.count(UNCHECKED) > 100
-    assert any("alpha column" in remark for remark in verdict.remarks)
+    assert any("alpha column" in remark for remark in verdict.notes)
 
 
 def test_values_first_seen_in_evaluation_were_not_written_there(tmp_path):

@@ -41,17 +41,17 @@ def test_a_table_that_never_changed_is_not_ok(tmp_path):
 def test_the_optimal_policy_on_the_lake_succeeds_74_percent_of_the_time(tmp_path):
     best = solve(load_world("FrozenLake-v1"), 0.99).q.clip(0)
     options = {"world": "FrozenLake-v1", "limit": 100, "gamma": 0.99, "alpha": 1e-4}
-    found = check(train(tmp_path / "run.csv", init=best, epsilon=0.5, **options).path).optimality
+    found = check(train(tmp_path / "run.csv", init=best, epsilon=0.5, **options).path).policy
     assert found.best_success_rate == pytest.approx(0.74419, abs=1e-5)
     assert found.best_value == pytest.approx(0.54202593) and found.is_optimal
 
 
 def test_the_best_return_is_worked_out_at_the_loops_own_gamma(tmp_path):
     path = train(tmp_path / "run.csv", steps=200, gamma=0.5).path
-    best = check(path).optimality.best_value
+    best = check(path).policy.best_value
     assert best == pytest.approx(-sum(0.5**step for step in range(13)))  # along the cliff's edge
 
 
 def test_a_log_from_another_world_is_not_judged_by_this_one(tmp_path):
     verdict = check(train(tmp_path / "run.csv", steps=100, **LAKE).path, "cliff")
-    assert verdict.optimality is None and "cannot happen in cliff" in verdict.remarks[-1]
+    assert verdict.policy is None and "cannot happen in cliff" in verdict.notes[-1]

@@ -5,7 +5,7 @@ import pytest
 from student_loops import train
 
 from qtui import check
-from qtui.engine.checking.terms import EVALUATION, RIGHT, UNCHECKED
+from qtui.engine.checking.judge import EVALUATION, RIGHT, UNCHECKED
 
 LAKE = {"world": "FrozenLake-v1", "is_slippery": False, "epsilon": 0.6, "limit": 20}
 WAYS = {
@@ -29,9 +29,9 @@ WAYS = {
 def test_a_right_loop_raises_no_alarm(tmp_path, way):
     options = WAYS[way]
     verdict = check(train(tmp_path / "run.csv", steps=700, **options).path)
-    reading = verdict.judged.reading
+    reading = verdict.loop
     assert verdict.ok and verdict.count(RIGHT) >= 690
-    assert (reading.method.algo, reading.gamma) == (
+    assert (reading.rule.name, reading.gamma) == (
         options.get("algo", "q"),
         options.get("gamma", 0.9),
     )
@@ -66,5 +66,5 @@ def test_a_replay_learns_what_the_loop_did(tmp_path, monkeypatch, compiled):
     moves = "s a r sp ap terminated truncated"
     bare = train(tmp_path / "bare.csv", algo="sarsa", steps=300, columns=moves).path
     full = train(tmp_path / "full.csv", algo="sarsa", steps=300, columns=moves + " q_new").path
-    replayed = check(bare, algo="sarsa", alpha=0.5, gamma=0.9).log.q_after
+    replayed = check(bare, algo="sarsa", alpha=0.5, gamma=0.9).log.updates.after
     assert replayed.tolist() == np.loadtxt(full, delimiter=",", skiprows=1, usecols=7).tolist()

@@ -5,8 +5,8 @@ from student_loops import train
 
 from qtui import Run, check
 from qtui.engine.checking.answers import mistakes_explaining
+from qtui.engine.checking.judge import WRONG
 from qtui.engine.checking.mistakes import MISTAKES
-from qtui.engine.checking.terms import WRONG
 
 LAKE = {"world": "FrozenLake-v1", "is_slippery": False, "epsilon": 0.6, "limit": 20}
 NEEDS = {
@@ -48,8 +48,8 @@ def test_a_mistake_is_found_in_a_rounded_log_written_by_hand(tmp_path, name):
 @pytest.mark.parametrize(("name", "gamma"), [("gamma-dropped", 1), ("max-starts-at-zero", 0)])
 def test_an_inferred_gamma_that_could_hide_a_mistake_is_remarked_on(tmp_path, name, gamma):
     verdict = check(train(tmp_path / "run.csv", name, steps=300).path)
-    assert verdict.judged.reading.gamma == gamma
-    assert any(name in remark for remark in verdict.remarks)
+    assert verdict.loop.gamma == gamma
+    assert any(name in remark for remark in verdict.notes)
 
 
 def test_a_terminal_value_that_the_log_never_shows_is_worked_out(tmp_path):

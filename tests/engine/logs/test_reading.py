@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qtui import InputError, check
-from qtui.engine.checking.reading import read_log
+from qtui.engine.logs.reading import read_log
 from qtui.tui.reports.verdict import as_json, report
 
 HEADER = "state,action,reward,next_state,done,q_after\n"

@@ -10,7 +10,7 @@ import pytest
 from student_loops import train
 
 import qtui
-from qtui.engine.checking.terms import RIGHT
+from qtui.engine.checking.judge import RIGHT
 
 
 def by_row(q):
@@ -39,9 +39,9 @@ def learn(env, read, write, steps=300, state=lambda observation: observation):
 
 def assert_right(path, rows=300):
     verdict = qtui.check(path)
-    reading = verdict.judged.reading
+    reading = verdict.loop
     assert verdict.ok and verdict.count(RIGHT) >= rows - 1
-    assert (reading.schedule.constant, reading.gamma) == (0.25, 0.8)
+    assert (reading.alpha, reading.gamma) == (0.25, 0.8)
 
 
 @pytest.mark.parametrize(

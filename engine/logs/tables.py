@@ -1,6 +1,7 @@
 """Looking at a user's Q-table, in whatever form they keep it, without changing it."""
 
-from collections.abc import Callable, Hashable, Mapping
+import sys
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -16,10 +17,25 @@ class Table:
     """`q` is the table, or a function that returns it, for a loop that rebinds its name."""
 
     def __init__(self, q: Any, actions: int) -> None:
-        self._current: Callable[[], Any] = q if callable(q) else lambda: q
-        self._actions, self._by_pair = range(actions), False
+        self._given, self._actions, self._by_pair = q, range(actions), False
+        self._unheld, self._identity = object(), 0
         if not callable(q):
             self.check()
+
+    def _current(self) -> Any:
+        return self._given() if callable(self._given) else self._given
+
+    def is_abandoned(self) -> bool:
+        """Whether nothing else refers to the table, as after `Q = np.zeros(...)` is run again."""
+        alone = sys.getrefcount(self._given) <= sys.getrefcount(self._unheld)
+        return alone and not callable(self._given) and getattr(self._given, "base", None) is None
+
+    def remember(self) -> None:
+        self._identity = id(self._current())
+
+    def is_another_object(self) -> bool:
+        """Than the one remembered."""
+        return id(self._current()) != self._identity
 
     def check(self) -> None:
         q, count = self._current(), len(self._actions)
@@ -48,7 +64,9 @@ class Table:
             return self._listed(q)
         except (IndexError, TypeError):
             advice = "If your loop turns observations into states, pass that function as state="
-            raise InputError(f"qtui.record: the table has no row {state!r}. {advice}") from None
+            if isinstance(state, tuple) and getattr(self._current(), "ndim", 0) == 2:
+                advice = f"As an index, that vector picks {len(state)} rows, and not one. {advice}"
+            raise InputError(f"the table has no row {state!r}. {advice}") from None
 
     def _from_mapping(self, q: Mapping[Any, Any], state: Any) -> Row:
         if not self._by_pair and (row := q.get(state)) is not None:

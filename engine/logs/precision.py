@@ -9,6 +9,7 @@ from qtui.engine.arrays import Floats
 FLOAT32 = 5e-7  # a few roundings, as a share of the value
 FLOAT16 = 4e-3
 TINY = 1e-37  # float32 has no digits below this
+EXPONENTS = 1e-4  # smaller numbers are often printed with an exponent, and so with more decimals
 SAMPLE = 20_000
 MANY = 10  # distinct values; fewer may be short by chance, and not by rounding
 
@@ -35,8 +36,10 @@ def precision_of(column: Floats, *, computed: bool = True) -> Precision:
     values = np.concatenate([column[:SAMPLE], column[:: len(column) // SAMPLE + 1]])
     values = np.unique(np.abs(values[np.isfinite(values) & (np.abs(values) > TINY)]))
     many, leading = len(values) >= MANY, values / 10 ** _magnitude(values)
-    decimals, digits = _decimals(values[values < 1e9]), _decimals(leading) + 1
-    unit = 10.0**-decimals if 0 < decimals < 12 else 0.0
+    plain = values[(values >= EXPONENTS) & (values < 1e9)]
+    decimals, digits = _decimals(plain if len(plain) else values), _decimals(leading) + 1
+    # A spreadsheet gives a number so many characters, and so a negative one a decimal fewer.
+    unit = 10.0 ** -min(decimals, 8) if 0 < decimals < 12 else 0.0
     if not many and decimals < 3:
         unit = (unit / 2 if decimals == 1 else unit) if computed else 0.0
     rounded = digits < 9 and (digits >= 6 or (many and digits >= 3 and decimals > 0))

@@ -12,19 +12,23 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from qtui.engine.decimals import MISSING
 from qtui.engine.errors import InputError
 from qtui.engine.learning.agent import NONE
-from qtui.engine.separated import MISSING
 from qtui.engine.worlds.world import MOST_ACTIONS
 
 MOST_STATES = 1_000_000
+LISTED_UPDATE = np.dtype(
+    [(name, "i4") for name in ("row", "state", "action")]
+    + [(name, "f8") for name in ("before", "after", "alpha", "trace", "target")]
+)
 
-REQUIRED = "state", "action", "reward", "next_state"
+REQUIRED = "state", "action", "reward", "next_state"  # a log of state values needs no action
 STATES = "state", "next_state"
 ACTIONS = "action", "next_action", "bootstrap_action"
 TRUTHS = "terminated", "truncated", "done", "explored"
-LABELS = "episode", "run", "table"
-NOTES = "seen", "written", "setup", "updates"  # JSON, and empty in most rows
+LABELS = "episode", "run", "seed", "table"
+NOTES = "seen", "written", "legal", "setup", "updates"  # JSON, and empty in most rows
 
 # Each column, and its other names with only their letters and digits, the likeliest first.
 _NEXT = "{0}p {0}prime next{0} {0}next new{0} {0}new {0}2 {0}t1 {0}tp1 {0}1"
@@ -40,7 +44,8 @@ NAMES = {
     "done": "isdone end ended finished episodedone d",
     "episode": "ep epi episodeid episodenumber episodenum episodeno episodeindex",
     "step": "t timestep globalstep totalsteps",
-    "run": "runid seed",
+    "run": "runid runno runnumber trial",
+    "seed": "",
     "explored": "explore exploring israndom",
     "epsilon": "eps ε",
     "alpha": "lr learningrate stepsize α",
@@ -50,6 +55,8 @@ NAMES = {
     " qsaold oldqvalue qvaluebefore",
     "q_after": "qnew newq after newvalue valueafter qupdated updatedq qsaafter qsanew newqvalue"
     " qvalueafter q qsa qvalue qval",
+    "v_before": "vold oldv vprev",
+    "v_after": "vnew newv vupdated v vs",
     "table": "",
     "bootstrap_action": "",
     "update_count": "",
@@ -158,6 +165,19 @@ class Fields:
             for state, values in (json.loads(note) if isinstance(note, str) else note).items()
             for action, value in enumerate(values)
             if value is not None and name_of(state)
+        ]
+
+    def updates(self, row: int, note: Any) -> list[tuple[Any, ...]]:
+        """A note that lists a step's updates, as `qtui trace` writes it."""
+        numbers = "q_before", "q_after", "alpha", "trace", "target"
+        return [
+            (
+                row,
+                self.states[each["state"]],
+                self.actions[each["action"]],
+                *(float(each.get(name, math.nan)) for name in numbers),
+            )
+            for each in note
         ]
 
 

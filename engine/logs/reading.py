@@ -1,35 +1,44 @@
 """Read a log from CSV or JSON Lines, a block of rows at a time."""
 
+import io
 import json
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import chain, compress, islice, repeat
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import compress, islice, repeat
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TextIO
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from qtui.engine.checking.assembly import Columns, assemble
-from qtui.engine.checking.columns import NOTES, REQUIRED, TRUTHS, Fields, bare, columns_in
-from qtui.engine.checking.log import CELL, Log, Setup
 from qtui.engine.errors import InputError, located
 from qtui.engine.files import reading
 from qtui.engine.learning.agent import NONE
-from qtui.engine.separated import FENCE, SAMPLE_LINES, Separated, error_at
+from qtui.engine.logs.assembly import FileColumns, assemble
+from qtui.engine.logs.columns import (
+    LISTED_UPDATE,
+    NOTES,
+    REQUIRED,
+    TRUTHS,
+    Fields,
+    bare,
+    columns_in,
+)
+from qtui.engine.logs.log import CELL, Log, Setup
+from qtui.engine.separated import FENCE, LONGEST_LINE, Separated, error_at
 
 MOST_BYTES = 2_000_000_000
 MOST_ROWS = 10_000_000
-MOST_ARRAY_BYTES = 50_000_000  # of one JSON array, which cannot be read in blocks
+MOST_WHOLE_BYTES = 50_000_000  # of JSON that is one value, and so is held whole
 BLOCK = 2048
+TOO_MANY_ROWS = f"more than the limit of {MOST_ROWS:,} rows. Keep the first"
 CUT_SHORT = "The last line is cut short, as a crash leaves it, and was left out."
-ONE_STEP = "check follows one-step rules: Q-learning, SARSA, Expected SARSA and Double Q"
 
 _COMMENTS = FENCE, "#", "//"
-_TUPLE = re.compile(r"(?<![\w\"])(\((?:[^()\"]|\([^()\"]*\)){1,200}+\)|\[[^\[\]\"]{1,200}+\])")
 
 
 class Block(NamedTuple):
@@ -39,36 +48,41 @@ class Block(NamedTuple):
     plain: bool = True
 
 
-def read_log(path: Path) -> Log:
+def read_log(path: Path) -> list[Log]:
+    """One log for each of the file's runs."""
     source, remarks = str(path), list[str]()
-    with reading(path, MOST_BYTES), path.open(encoding="utf-8-sig") as file:
-        head = list(islice(file, SAMPLE_LINES))
-        lines = chain(head, file)
-        content = "".join(line for line in head if not line.startswith(_COMMENTS)).lstrip()
-        if re.match(r"\[\s*\{", content):
-            with reading(path, MOST_ARRAY_BYTES):
-                blocks = _array_blocks("".join(lines), source)
-        elif content.startswith("{"):
-            blocks = _json_blocks(lines, source, remarks)
+    with reading(path, MOST_BYTES), path.open(encoding="utf-8-sig") as opened:
+        file = opened if opened.seekable() else io.StringIO(opened.read())
+        head = file.read(2**16).splitlines(keepends=True)
+        start = "".join(line for line in head if not line.startswith(_COMMENTS)).lstrip()
+        file.seek(0)
+        if re.match(r'\[\s*\{|\{\s*"[^"]*"\s*:\s*\{\s*"0"', start):
+            with reading(path, MOST_WHOLE_BYTES):
+                blocks = _whole_json_blocks(file.read(), source)
+        elif start.startswith("{"):
+            blocks = _json_blocks(_bounded_lines(file, source), source, remarks)
         else:
-            if any(_TUPLE.search(line) for line in head[1:] if '"' not in line):
-                lines = map(_with_tuples_quoted, lines)  # type: ignore[assignment]
-            blocks = _csv_blocks(Separated(lines, source), remarks)
+            blocks = _csv_blocks(Separated(file, source), remarks)
         columns = _collect(blocks, source)
     return assemble(columns, source, remarks)
 
 
-def _with_tuples_quoted(line: str) -> str:
-    """A printed tuple is one field, commas and all."""
-    return line if '"' in line else _TUPLE.sub(r'"\1"', line)
+def _bounded_lines(file: TextIO, source: str) -> Iterator[str]:
+    for number, line in enumerate(iter(partial(file.readline, LONGEST_LINE), ""), 1):
+        if len(line) == LONGEST_LINE:
+            problem = f"longer than the limit of {LONGEST_LINE:,} characters"
+            raise error_at(source, number, f"{problem}. Write one object a line")
+        yield line
 
 
 def _csv_blocks(table: Separated, remarks: list[str]) -> Iterator[Block]:
+    if table.line_count > 2 * MOST_ROWS:  # with room for an empty line after each
+        raise InputError(f"{table.source}: {TOO_MANY_ROWS}")
     headings: tuple[str, ...] = ()
     short: InputError | None = None  # for a row with too few fields, which only the last may be
     for lines, columns in table.blocks(BLOCK):
         if not headings:
-            headings = tuple(column[0] for column in columns)
+            headings = _header(table, tuple(column[0] for column in columns))
             with located(f"{table.source}, line {lines[0]}"):
                 _require_columns(headings)
             needed = 1 + max(map(headings.index, columns_in(headings).values()))
@@ -92,8 +106,16 @@ def _csv_blocks(table: Separated, remarks: list[str]) -> Iterator[Block]:
         remarks.append(CUT_SHORT)
 
 
+def _header(table: Separated, first_row: tuple[str, ...]) -> tuple[str, ...]:
+    """`np.savetxt` writes it as a comment."""
+    comments = (line.lstrip("# ") for line in table.preamble[::-1] if line.startswith("#"))
+    above = (tuple(table.split(line)) for line in comments)
+    return next((row for row in (first_row, *above) if "reward" in columns_in(row)), first_row)
+
+
 def _require_columns(headings: tuple[str, ...]) -> None:
-    if missing := [column for column in REQUIRED if column not in columns_in(headings)]:
+    known = {*columns_in(headings), "action" if "v_after" in columns_in(headings) else ""}
+    if missing := [column for column in REQUIRED if column not in known]:
         found = ", ".join(repr(heading[:20]) for heading in headings[:12])
         raise InputError(
             f"no column for {' or '.join(missing)} among {found}. "
@@ -134,12 +156,34 @@ def _record(line: str, number: int, source: str) -> dict[str, Any] | None:
     return record
 
 
-def _array_blocks(text: str, source: str) -> Iterator[Block]:
+def _whole_json_blocks(text: str, source: str) -> Iterator[Block]:
+    """A list of objects, or an object of columns, as pandas writes by default."""
+    done = 0
     try:
-        records = msgspec.convert(json.loads(text), list[dict[str, Any]])
-    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        items = _items(text) if text.lstrip().startswith("[") else _rows_of_columns(text)
+        while records := msgspec.convert(list(islice(items, BLOCK)), list[dict[str, Any]]):
+            yield _transposed(range(-done - 1, -done - len(records) - 1, -1), records)
+            done += len(records)
+    except (ValueError, RecursionError, msgspec.MsgspecError) as error:
         raise InputError(f"{source}: not a JSON list of objects ({error})") from None
-    return iter([_transposed(range(-1, -len(records) - 1, -1), records)])
+
+
+def _items(text: str) -> Iterator[Any]:
+    """One at a time, so that a fault early in a long list is found at once."""
+    decoder, gap, end = json.JSONDecoder(), re.compile(r"\s*[\[,]\s*"), 0
+    while between := gap.match(text, end):
+        item, end = decoder.raw_decode(text, between.end())
+        yield item
+    if text[end:].strip() != "]":
+        raise ValueError(f"no comma at character {end + 1:,}")
+
+
+def _rows_of_columns(text: str) -> Iterator[Any]:
+    raw = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
+    known = columns_in(tuple(raw)).values()
+    columns = {name: msgspec.json.decode(raw[name], type=dict[str, Any]) for name in known}
+    for row in next(iter(columns.values()), {"0": 0}):
+        yield dict.fromkeys(raw) | {name: column.get(row) for name, column in columns.items()}
 
 
 def _transposed(lines: Sequence[int], records: list[dict[str, Any]]) -> Block:
@@ -149,43 +193,38 @@ def _transposed(lines: Sequence[int], records: list[dict[str, Any]]) -> Block:
     return Block(lines, dict(fields))
 
 
-def _collect(blocks: Iterator[Block], source: str) -> Columns:
-    fields, count = Fields(), 0
+def _collect(blocks: Iterator[Block], source: str) -> FileColumns:
+    fields, count, costs = Fields(), 0, False
     parts: dict[str, list[tuple[int, NDArray[Any]]]] = defaultdict(list)
-    setup, costs, point = None, False, False
+    notes = {name: [np.zeros(0, CELL)] for name in ("seen", "written", "legal")}
+    notes["updates"], setups = [np.zeros(0, LISTED_UPDATE)], dict[int, Setup]()
     for block in blocks:
         with located(_place(source, block.lines[0])):
             _require_columns(tuple(block.fields))
         headings = columns_in(tuple(block.fields))
         costs = bare(headings["reward"]) == "cost"
-        if "update_count" in headings or isinstance(_first(block, headings, "updates"), list):
-            raise InputError(f"{source}: its steps make no update or several, and {ONE_STEP}")
         for column, heading in headings.items():
+            given = block.fields[heading]
             if column not in NOTES:
                 parts[column].append((count, _read(fields, column, heading, block, source)))
-            elif column in ("seen", "written") and "setup" in headings:
-                parts[column].append((count, _cells(fields, heading, block, count, source)))
-        setup = setup or _setup(_first(block, headings, "setup"))
-        point |= "." in str(_first(block, headings, "q_after"))
+            elif column == "setup":
+                noted = compress(enumerate(given, count), given)
+                setups |= {row: setup for row, note in noted if (setup := _setup(note))}
+            elif isinstance(given[0], list) if column == "updates" else "setup" in headings:
+                notes[column].append(_notes(fields, column, heading, block, count, source))
         count += len(block.lines)
         if count > MOST_ROWS:
-            raise InputError(f"{source}: more than the limit of {MOST_ROWS:,} rows. Keep the first")
+            raise InputError(f"{source}: {TOO_MANY_ROWS}")
     if not count:
         raise InputError(f"{source}: no rows to check. Did the loop take a step?")
-    for action in range(min(setup.actions, fields.actions.most) if setup else 0):
-        with located(source):
-            fields.actions.read([action])
-    cells = {
-        name: np.concatenate([np.zeros(0, CELL), *(part for _, part in parts.pop(name, ()))])
-        for name in ("seen", "written")
-    }
+    with located(source):
+        fields.actions.read(
+            range(min(setups[0].actions, fields.actions.most) if 0 in setups else 0)
+        )
     arrays = {name: _joined(parts.pop(name), count) for name in list(parts)}
     names = {column: tuple(labels.names) for column, labels in fields.labels.items()}
-    return Columns(arrays | cells, names, setup, costs, point)
-
-
-def _first(block: Block, headings: Mapping[str, str], column: str) -> Any:
-    return block.fields[headings[column]][0] if column in headings else None
+    joined = {name: np.concatenate(records) for name, records in notes.items()}
+    return FileColumns(arrays, joined, names, setups, costs)
 
 
 def _setup(note: Any) -> Setup | None:
@@ -222,17 +261,20 @@ def _read(fields: Fields, column: str, heading: str, block: Block, source: str) 
     raise InputError(f"{_place(source, line)}: {heading[:40]!r} {problem}")
 
 
-def _cells(fields: Fields, heading: str, block: Block, first: int, source: str) -> NDArray[Any]:
-    cells: list[tuple[int, int, int, float]] = []
-    notes = block.fields[heading]
+def _notes(
+    fields: Fields, column: str, heading: str, block: Block, first: int, source: str
+) -> NDArray[Any]:
+    read, dtype, form = fields.cells, CELL, 'values by state, such as {"36": [0.5, null]}'
+    if column == "updates":
+        read, dtype, form = fields.updates, LISTED_UPDATE, "objects with a state and an action"
+    records, notes = [], block.fields[heading]
     for index in compress(range(len(notes)), notes):
         try:
-            cells += fields.cells(first + index, notes[index])
-        except (ValueError, TypeError, AttributeError, OverflowError, RecursionError):
-            form = 'values by state, such as {"36": [0.5, null]}'
+            records += read(first + index, notes[index])
+        except (ValueError, TypeError, AttributeError, KeyError, OverflowError, RecursionError):
             place = _place(source, block.lines[index])
             raise InputError(f"{place}: {heading!r} must hold {form}") from None
-    return np.array(cells, CELL)
+    return np.array(records, dtype)
 
 
 def _joined(parts: list[tuple[int, NDArray[Any]]], count: int) -> NDArray[Any]:

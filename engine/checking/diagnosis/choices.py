@@ -1,0 +1,68 @@
+"""A sample of the actions taken, beside the values that they were chosen from."""
+
+from functools import cached_property
+
+import numpy as np
+
+from qtui.engine.arrays import Bools, Floats, Ints
+from qtui.engine.checking.terms import best, picked, worst
+from qtui.engine.logs.log import Log
+
+SAMPLE = 200_000  # values read
+FEWEST = 40  # choices on which to judge a habit
+FAMILIAR = 50  # visits, after which a state's untaken actions may not be on offer
+
+
+class Choices:
+    """Only the actions that a state is seen to offer count, unless the agent keeps to just one."""
+
+    def __init__(self, log: Log, init: Floats | float, rows: Ints) -> None:
+        self.log, self.init = log, init
+        rows = rows[:: len(rows) * len(log.actions) // SAMPLE + 1]
+        when, states = log.first_update(rows), log.state[rows]
+        tables = [np.full(len(rows), table) for table in range(log.tables)][-2:]
+        values = np.stack([log.history.rows(when, table, states) for table in tables])
+        values = np.where(np.isnan(values), np.broadcast_to(init, log.shape)[states], values)
+        counted = log.visits > 0 if log.legal is None else log.legal
+        values = np.where(
+            counted[states] | (counted.any(axis=0).sum() == 1), values.mean(axis=0), -np.inf
+        )
+        known = ~np.isnan(values).any(axis=1) & ((values > -np.inf).sum(axis=1) > 1)
+        self.rows, self.values = rows[known], values[known]
+        self.action, self.leaders = log.action[self.rows], self.values == best(self.values)[:, None]
+        self.greedy: Bools = picked(self.leaders, self.action) == 1
+        # How often a uniformly random action would not be greedy.
+        self.chance: Floats = 1 - self.leaders.sum(axis=1) / (self.values > -np.inf).sum(axis=1)
+
+        # In a state that is seldom seen, the actions taken are no fair sample of those on offer.
+        self.chance *= log.visits.sum(axis=1)[log.state[self.rows]] >= 4 * len(log.actions)
+
+    @cached_property
+    def offered(self) -> Bools:
+        """[state, action]: an action that stays untaken, though it looks best, is not legal."""
+        log = self.log
+        if log.legal is not None:
+            return log.legal
+        q, taken = log.tables_after(len(log), self.init)[0], log.visits > 0
+        looks_best = ~taken & (q > best(np.where(taken, q, -np.inf))[:, None])
+        shunned = (looks_best.any(axis=1) & (log.visits.sum(axis=1) >= FAMILIAR)).any()
+        return np.asarray(taken | ~log.acted_in[:, None] | ~shunned)
+
+    def randomness(self, part: Ints | slice = slice(None)) -> float:
+        """The ε that would stray from the greedy action as often, or NaN with few choices."""
+        expected = self.chance[part].sum()
+        return (
+            float((~self.greedy & (self.chance > 0))[part].sum() / expected)
+            if expected >= FEWEST
+            else np.nan
+        )
+
+    @cached_property
+    def preference(self) -> int:
+        """1 if the agent clearly picks high values, −1 if low ones, else 0."""
+        lowest = self.values == worst(self.values)[:, None]
+        offered, lead = (self.values > -np.inf).sum(axis=1), 0.0
+        for side, sign in ((self.leaders, 1), (lowest, -1)):
+            lead += sign * (picked(side, self.action) - side.sum(axis=1) / offered).sum()
+        clear = abs(lead) > 4 * np.sqrt((~self.leaders & (self.values > -np.inf)).any(axis=1).sum())
+        return int(np.sign(lead)) if clear else 0

@@ -1,0 +1,74 @@
+"""How episodes end, or fail to."""
+
+import numpy as np
+
+from qtui.engine.checking.diagnosis.finding import Finding
+from qtui.engine.checking.judge import Loop
+from qtui.engine.learning.agent import NONE
+from qtui.engine.logs.log import Log
+from qtui.engine.planning.evaluation import success_rate
+from qtui.engine.worlds.world import World
+
+HOPELESS = 0.01  # the chance of a goal, in all of a log's episodes together
+MANY = 1000  # episodes
+
+
+def overrun(log: Log) -> Finding | None:
+    for index in np.flatnonzero(log.overran)[:1].tolist():
+        end, row = "terminated" if log.terminated[index] else "was truncated", log.first_row + index
+        return Finding(
+            "episode-goes-on",
+            f"An episode {end} at row {row:,}, and went on without a reset. "
+            "Leave the loop when terminated or truncated.",
+            row,
+        )
+    return None
+
+
+def next_action_not_taken(log: Log, loop: Loop) -> Finding | None:
+    other = (log.next_action != NONE) & (log.taken_next != NONE)
+    other &= log.next_action != log.taken_next
+    if loop.rule.name == "sarsa" and other.any() and not log.hidden:
+        return Finding.drawn_twice(log, int(other.argmax()))
+    return None
+
+
+def goal_missed(log: Log, world: World | None) -> Finding | None:
+    """A task with no goal pays rewards of many sizes, or some above 0."""
+    ends, paid = log.terminated | log.unsure_end, bool(log.reward.any())
+    episodes = int(log.episode[-1] + (log.terminated | log.truncated)[-1])
+    if world and world.goals.any():
+        missed = not (ends & world.goals[log.next_state]).any()
+    else:
+        only_costs = log.reward.max() <= 0 and len(np.unique(log.reward)) <= 3
+        missed = not paid or (only_costs and not ends.any() and episodes > 1)
+    if not missed or (paid and not episodes):
+        return None
+    steps = f"{len(log):,} steps" if len(log) > 1 else "1 step"
+    missing = f"No goal was reached in {steps}{'' if paid else ', and every reward was 0'}."
+    chance = _chance_of_a_goal(world, log)
+    if _is_random(log) and (episodes >= MANY if chance is None else chance * episodes < HOPELESS):
+        odds = f"that never did it in {episodes:,} episodes"
+        if chance is not None:
+            odds = f"that does it with a chance of {chance:.1e} an episode"
+        return Finding(
+            "goal-out-of-reach",
+            f"{missing} Every action is already random, and {odds}, so exploring more cannot "
+            "help. Reward steps on the way, start nearer the goal, or use an easier world.",
+        )
+    return Finding("goal-never-reached", f"{missing} Explore more, or train for longer.")
+
+
+def _is_random(log: Log) -> bool:
+    """Whether the most visited states take their actions equally often."""
+    visits = log.visits[log.visits.sum(axis=1).argsort()[-5:]]
+    visits = visits[visits.sum(axis=1) >= 25 * visits.shape[1]]
+    usual = visits.mean(axis=1, keepdims=True)
+    return len(visits) > 0 and bool((np.abs(visits - usual) <= 4 * np.sqrt(usual)).all())
+
+
+def _chance_of_a_goal(world: World | None, log: Log) -> float | None:
+    if not world or not world.goals.any():
+        return None
+    uniform = world.available / np.maximum(world.available.sum(axis=1, keepdims=True), 1)
+    return success_rate(world, uniform, log.step_limit)

@@ -1,0 +1,145 @@
+"""Why a log's numbers may not tell: what else could have passed as right, or failed as wrong."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from qtui.engine.arrays import Bools, Floats
+from qtui.engine.checking.diagnosis.choices import Choices
+from qtui.engine.checking.fitting import Fit, Part, sizes_at
+from qtui.engine.checking.judge import EVALUATION, RIGHT
+from qtui.engine.checking.options import Given
+from qtui.engine.checking.step_sizes import never_rising
+from qtui.engine.checking.terms import TEXTBOOK, best, mean, picked, worst
+from qtui.engine.checking.verdict import Verdict
+from qtui.engine.logs.log import Log
+
+SLIPS = 2  # wrong updates that may be no more than slips of the pen
+REBOUND = "If the loop makes its table again, record `lambda: Q`"
+
+
+def for_a_pass(verdict: Verdict, fit: Fit, telling: Bools) -> str:
+    """Why updates that all fit may still not be right, or else nothing."""
+    log, given = verdict.log, verdict.given
+    if verdict.learned_nothing:
+        return ""
+    if _strays_often(log, log.changed(fit.hypothesis.init)):
+        return _changes_elsewhere(log)
+    if verdict.loop.gamma == 0 and given.gamma is None:
+        return (
+            "the updates fit only if γ is 0, which is seldom meant. A max that starts at 0 "
+            "(max-starts-at-zero), or a bootstrap from the wrong value, looks just the same"
+        )
+    fitted = not (given.alpha or given.alpha_decay) and np.isnan(log.updates.target).all()
+    if np.count_nonzero(telling & (fit.status == RIGHT)) <= fitted and verdict.count(RIGHT) < len(
+        fit.status
+    ) + bool(fitted and verdict.changes):
+        return "too few of its updates show all the values that went into them"
+    # The loop may have gone on to learn in another table.
+    learning = np.flatnonzero(fit.status != EVALUATION)
+    tail = np.arange(learning[-1] + 1, len(fit.status))
+    if log.setup and len(tail):
+        late, after = (
+            Choices(log, verdict.loop.init, rows) for rows in (learning[-500:], tail[:500])
+        )
+        if after.randomness() > np.nan_to_num(late.randomness()) + 0.3:
+            idle = f"from row {log.first_row + tail[0]:,} on nothing is written"
+            return f"{idle}, and the actions do not follow the table. {REBOUND}"
+    return ""
+
+
+def for_a_miss(log: Log, given: Given, fit: Fit, missed: Part, telling: Bools, idle: Bools) -> str:
+    """How a right loop could have made the updates that no explanation fits, or else nothing."""
+    if log.hidden:
+        return log.hidden
+    if not shows_every_write(log, idle):
+        return "some of its rows have no value"
+    if _strays_often(log, telling) or log.history.strays.is_reset.sum() > SLIPS:
+        return _changes_elsewhere(log)
+    knows_alpha = given.alpha or given.alpha_decay or fit.sizes.summary == "as logged"
+    knows_numbers = knows_alpha and given.gamma is not None
+    if knows_numbers and (given.algo or fit.wrong <= SLIPS):
+        return ""
+    first = f"row {log.first_row + log.updates.row[missed.updates[0]]:,}"
+    right = np.count_nonzero(telling & (fit.status == RIGHT))
+    if right < 5 or right < fit.wrong * (0.5 if given.algo else 4):
+        return "no rule that it knows fits the numbers, with any usual α and γ, and no mistake does"
+    if fit.wrong <= SLIPS:
+        return ""
+    are_rare = fit.wrong <= 0.03 * right
+    low, high, _ = needed = missed.needed(TEXTBOOK, fit.gamma)
+    are_alike = low.max() <= high.min()
+    if not knows_alpha and needed.is_telling.all() and (are_alike or not are_rare):
+        return f"from {first} on, the step size changes in a way that it cannot fit. Log α too"
+    if given.algo:
+        return ""
+    terms, (least, most) = missed.at(fit.gamma), _next_values(missed, fit)
+    if ((most >= worst(terms.ahead)) & (least <= best(terms.ahead)) & ~terms.terminated).all():
+        return (
+            f"the target of {first} is not {fit.hypothesis.rule.label}'s, but may be another rule's"
+        )
+    if np.isnan(log.updates.before).all() and not are_rare:
+        return f"{first} does not fit, but with no q_before, values may have changed unseen"
+    return ""
+
+
+def shows_every_write(log: Log, idle: Bools) -> bool:
+    """A recording may leave out its last value."""
+    return not log.hidden and not (np.isnan(log.updates.after) & ~idle)[:-1].any()
+
+
+def follows_a_policy(part: Part, fit: Fit) -> bool:
+    """Whether next values that were left some choice are those that a policy would give."""
+    terms = part.at(fit.gamma)
+    least, most = _next_values(part, fit, whole=False)
+    top, middle = best(terms.ahead), mean(terms.ahead)
+    open_ = ~terms.terminated & ~terms.unsure_end & (top > middle) & np.isfinite(least + most)
+    if not terms.between:  # a′ drawn again is greedy about as often as the action taken
+        open_ &= terms.next_action >= 0
+        drawn, taken = (most >= top)[open_], (picked(terms.ahead, terms.next_action) == top)[open_]
+        return bool(abs(drawn.sum() - taken.sum()) <= 3 * np.sqrt((drawn != taken).sum()))
+    ahead, ticks = terms.ahead[open_] - top[open_, None], part.updates[open_]
+
+    def softmax(level: Floats) -> Floats:
+        weights = np.exp(ahead / 10 ** (12 * level[:, None] - 8))
+        return np.asarray(np.nansum(weights * ahead, axis=1) / weights.sum(axis=1))
+
+    for gap in (lambda epsilon: epsilon * (middle - top)[open_], softmax):
+        levels = (_solved(gap, (value - top)[open_], up) for value, up in ((most, 0), (least, 1)))
+        low, high = never_rising(*levels, ticks, ticks)  # type: ignore[call-arg]
+        if (low <= high).all():
+            return True
+    return False
+
+
+def _solved(falling: Callable[[Floats], Floats], wanted: Floats, side: int) -> Floats:
+    """The level from 0 to 1 at which a falling function has each value, by bisection."""
+    low, high = np.zeros(len(wanted)), np.ones(len(wanted))
+    for _ in range(30):
+        middle = (low + high) / 2
+        is_above = falling(middle) > wanted
+        low, high = np.where(is_above, middle, low), np.where(is_above, high, middle)
+    return (low, high)[side]
+
+
+def _next_values(part: Part, fit: Fit, whole: bool = True) -> tuple[Floats, Floats]:
+    """The range of next values that would give what each update wrote."""
+    t, sizes = part.at(fit.gamma), sizes_at(fit.sizes, part.updates) if whole else fit.sizes
+    ends = [
+        (t.q + (t.found - t.q + error) / alpha - t.reward) / fit.gamma
+        for error in (-t.error, t.error)
+        for alpha in sizes[:2]
+    ]
+    return np.min(ends, axis=0), np.max(ends, axis=0)
+
+
+def _strays_often(log: Log, changed: Bools) -> bool:
+    return len(log.history.strays.update) > max(SLIPS, 0.05 * changed.sum())
+
+
+def _changes_elsewhere(log: Log) -> str:
+    row = log.first_row + log.updates.row[log.history.strays.update[0]]
+    return (
+        f"values change outside their own rows (see row {row:,}), as they do with n-step "
+        "returns, traces, planning or a table that is made again"
+    )

@@ -1,0 +1,60 @@
+"""What the user says that a loop was meant to do."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from qtui.engine.arrays import Floats
+from qtui.engine.checking.rules import RULES
+from qtui.engine.errors import InputError, unknown
+from qtui.engine.learning.settings import PROBING_STARTS, Settings
+from qtui.engine.logs.log import Log
+from qtui.engine.options import options_of, parse_options
+from qtui.engine.worlds.q_files import read_q
+from qtui.engine.worlds.world import World
+
+OPTIONS = "algo", "alpha", "alpha_decay", "gamma", "epsilon", "init"
+
+
+@dataclass(frozen=True)
+class Given:
+    """None for what was left out."""
+
+    algo: str | None = None
+    alpha: float | None = None
+    alpha_decay: float | None = None
+    gamma: float | None = None
+    epsilon: float | None = None
+    init: float | str | None = None
+
+    @property
+    def has_numbers(self) -> bool:
+        """Whether both α and γ are settled."""
+        return bool(self.alpha or self.alpha_decay) and self.gamma is not None
+
+    def starting_values(self, log: Log, world: World | None) -> Floats | float | None:
+        """In rewards; NaN for values that vary from seed to seed."""
+        values: Floats | float | None
+        if self.init in PROBING_STARTS:
+            return np.nan
+        if not isinstance(self.init, str):
+            values = self.init
+        elif not world or (self.init == "world" and world.initial_q is None):
+            raise InputError(f"--init {self.init} needs a --world, to say which value is whose")
+        else:
+            values = world.initial_q if self.init == "world" else read_q(Path(self.init), world)
+        return 0.0 - values if log.costs and values is not None else values
+
+
+def parse_given(options: Mapping[str, object]) -> Given:
+    state_values = options.get("algo") == "td"  # no run of ours learns those
+    meant = parse_options(Settings, {**options, "algo": "q"} if state_values else options)
+    for name in meant.keys() - set(OPTIONS):
+        raise InputError(f"{options_of(Settings)[name].flag} plays no part in checking a loop")
+    if meant.get("algo", "q") not in RULES:
+        raise unknown("rule to check", meant["algo"], RULES)
+    if meant.get("alpha_decay") and "alpha" in meant:
+        raise InputError("--alpha would be ignored: --alpha-decay makes α 1/n^ω")
+    return Given(**meant | ({"algo": "td"} if state_values else {}))

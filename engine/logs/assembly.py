@@ -1,0 +1,191 @@
+"""From the columns that a file happens to have to whole logs: runs, episodes, ends and gaps."""
+
+import re
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qtui.engine.arrays import Bools, Ints
+from qtui.engine.errors import InputError
+from qtui.engine.learning.agent import NONE
+from qtui.engine.logs.columns import REQUIRED
+from qtui.engine.logs.log import Log, Setup, Updates
+
+MOST_PAIRS = 4_000_000
+_UPDATE_COLUMNS = {"q_before": "before", "q_after": "after", "v_before": "before"}
+_UPDATE_COLUMNS |= {"v_after": "after", "alpha": "alpha", "target": "target", "table": "table"}
+_UPDATE_COLUMNS |= {"expected_value": "next_value", "bootstrap_action": "next_action"}
+
+Arrays = dict[str, NDArray[Any]]
+
+
+class FileColumns(NamedTuple):
+    arrays: Arrays  # one entry a row
+    notes: Arrays  # records, whose first field is their row
+    names: dict[str, tuple[str, ...]]  # what each column of labels indexes
+    setups: dict[int, Setup]  # by row
+    costs: bool
+
+
+def assemble(columns: FileColumns, source: str, remarks: list[str]) -> list[Log]:
+    """A file may hold several runs, each with a table of its own."""
+    arrays, states, actions = columns.arrays, columns.names["state"], columns.names["action"]
+    if "v_after" in arrays and "q_after" not in arrays:
+        arrays["action"], actions = np.zeros_like(arrays["state"]), ("V",)
+        arrays.pop("next_action", None)
+    else:
+        arrays = {name: column for name, column in arrays.items() if not name.startswith("v_")}
+    if len(states) * len(actions) > MOST_PAIRS:
+        size = f"{len(states):,} states × {len(actions)} actions"
+        raise InputError(f"{source}: {size} is past the limit of {MOST_PAIRS:,} values")
+    if (nowhere := arrays["next_state"] == NONE).any():  # nothing follows a terminal step
+        arrays["next_state"][nowhere], states = len(states), (*states, "(end)")
+        flag = "done" if "done" in arrays and "terminated" not in arrays else "terminated"
+        arrays[flag] = np.where(nowhere, 1, arrays.get(flag, 0))
+    if "table" in arrays:
+        arrays["table"] = _tables(arrays["table"], columns.names["table"], source)
+    legal, offers = None, columns.notes["legal"]
+    if len(offers):
+        legal = np.ones((len(states), len(actions)), bool)
+        legal[offers["state"], offers["action"]] = offers["value"]
+
+    (state_ranks, states), (action_ranks, actions) = _sorted(states), _sorted(actions)
+    logs = []
+    for start, stop in pairwise(_run_bounds(arrays)):
+        run = {name: column[start:stop] for name, column in arrays.items()}
+        notes = {name: _between(records, start, stop) for name, records in columns.notes.items()}
+        setup = next((s for row, s in reversed(columns.setups.items()) if row < stop), None)
+        given: dict[str, Any] = {
+            name: run[name]
+            for name in (*REQUIRED, "next_action", "explored", "epsilon")
+            if name in run
+        }
+        given |= _episodes(run, len(states)) | {name: notes[name] for name in ("seen", "written")}
+        log = Log(
+            **given,
+            source=source,
+            states=states,
+            actions=actions,
+            updates=_updates(run, notes["updates"]),
+            legal=legal if legal is not None and legal[run["state"], run["action"]].all() else None,
+            setup=setup,
+            state_values="v_after" in run,
+            first_row=start + 1,
+            hidden=(setup and setup.trouble) or _hidden(run, start, len(notes["updates"])),
+            remarks=tuple(remarks),
+        ).renumbered(state_ranks, action_ranks, (states, actions))
+        logs.append(log.as_costs() if columns.costs else log)
+    return logs
+
+
+def _run_bounds(arrays: Arrays) -> list[int]:
+    count = len(arrays["state"])
+    restarts = np.zeros(count - 1, bool)
+    if "episode" in arrays:  # labels are numbered as they are met
+        restarts |= (np.diff(arrays["episode"]) < 0) & (arrays["episode"][1:] == 0)
+    if "run" in arrays:
+        restarts |= np.diff(np.maximum.accumulate(arrays["run"])) != 0
+    if "seed" in arrays and "episode" in arrays:  # each episode may have a seed of its own
+        restarts |= (np.diff(arrays["seed"]) != 0) & (arrays["episode"][1:] == 0)
+    return [0, *(np.flatnonzero(restarts) + 1).tolist(), count]
+
+
+def _between(records: NDArray[Any], start: int, stop: int) -> NDArray[Any]:
+    """Those of a run's rows, counted from its start."""
+    row = (records.dtype.names or "")[0]
+    chosen = records[slice(*records[row].searchsorted([start, stop]))].copy()
+    chosen[row] -= start
+    return chosen
+
+
+def _updates(run: Arrays, listed: NDArray[Any]) -> Updates:
+    """Those that the rows list, or else one a row."""
+    if len(listed):
+        return Updates(**{name: listed[name].copy() for name in listed.dtype.names or ()})
+    own = {name: run[column] for column, name in _UPDATE_COLUMNS.items() if column in run}
+    return Updates(np.arange(len(run["state"]), dtype=np.int32), run["state"], run["action"], **own)
+
+
+def _hidden(run: Arrays, start: int, listed: int) -> str:
+    steps = run.get("step", np.zeros(1))
+    if "update_count" in run and run["update_count"].sum() != listed:
+        return "its steps make several updates, and it does not list them"
+    if steps[0] > 1 and not start:
+        return f"it starts at step {steps[0]:,.0f}, and only a whole log can be checked"
+    for row in np.flatnonzero(np.diff(steps) > 1)[:1]:
+        jump = f"row {start + row + 2:,} jumps from step {steps[row]:,.0f} to {steps[row + 1]:,.0f}"
+        return f"{jump}, and only a whole log can be checked"
+    return ""
+
+
+def _episodes(arrays: Arrays, states: int) -> Arrays:
+    state, next_state = arrays["state"], arrays["next_state"]
+    flags = {n: arrays[n] == 1 for n in ("terminated", "truncated", "done") if n in arrays}
+    never = np.zeros(len(state), bool)
+    flagged = np.logical_or.reduce([never, *flags.values()])
+    joined = np.append(state[1:] == next_state[:-1], False)  # the next row goes on from this one
+
+    if "episode" in arrays and np.ptp(arrays["episode"]) > 0:
+        numbers = np.maximum.accumulate(arrays["episode"])  # some give it on first rows only
+        last = np.append(np.diff(numbers) != 0, True)
+        overran = flagged & ~last & joined
+    else:
+        starts = np.append(True, ~joined[:-1])
+        ordinary = _among(np.append(state[starts], next_state[~flagged]), states)
+        overran = flagged & joined & ("episode" in arrays or ~ordinary[next_state])
+        last = ~joined
+    last |= flagged & ~overran
+    episode = (np.cumsum(last) - last).astype(np.int32)
+    finished = last.copy()
+    finished[-1] = flagged[-1]
+
+    unsure = never
+    if "terminated" in flags:
+        terminated = flags["terminated"]
+    elif "done" in flags:
+        terminated = flags["done"] & ~flags.get("truncated", never)
+        if "truncated" not in flags:
+            unsure = terminated & _at_the_limit(episode)
+            # A true end is a state that episodes keep ending in, and never pass through.
+            ends_in = np.bincount(next_state[terminated], minlength=states)
+            usual = _among(next_state[terminated & ~unsure], states) | (
+                ends_in == max(2, unsure.sum())
+            )
+            unsure &= (~usual | _among(next_state[~terminated], states))[next_state]
+    else:
+        unsure = last & ~flagged
+        terminated = unsure & finished & ~_among(state, states)[next_state]
+    truncated = (finished | flagged) & ~terminated
+    ends = {"terminated": terminated, "truncated": truncated, "unsure_end": unsure}
+    return {"episode": episode, "overran": overran, **ends}
+
+
+def _among(chosen: Ints, states: int) -> Bools:
+    return np.asarray(np.bincount(chosen, minlength=states) > 0)
+
+
+def _at_the_limit(episode: Ints) -> Bools:
+    """The rows of the longest episodes, if their length could be a step limit."""
+    lengths = np.bincount(episode)
+    longest = lengths == lengths.max()
+    limited = lengths.max() >= 10 and (longest.sum() > 1 or lengths.max() % 5 == 0)
+    return np.asarray(longest[episode] & limited)
+
+
+def _tables(codes: Ints, names: tuple[str, ...], source: str) -> Ints:
+    if len(names) > 2:
+        raise InputError(f"{source}: 'table' must name Double Q's two tables, such as 1 and 2")
+    second = [name == max(names) if len(names) == 2 else name == "2" for name in names]
+    return np.array([*(1 + is_second for is_second in second), bool(names)], np.int8)[codes]
+
+
+def _sorted(names: tuple[str, ...]) -> tuple[Ints, tuple[str, ...]]:
+    """Each name's place in natural order (2 before 10), and the names in that order."""
+
+    def key(index: int) -> str:
+        return re.sub(r"\d+", lambda digits: digits[0].zfill(20), names[index])
+
+    order = sorted(range(len(names)), key=key)
+    return np.argsort(order), tuple(names[index] for index in order)

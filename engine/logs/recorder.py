@@ -1,0 +1,125 @@
+"""`qtui.record`: log a user's own training loop from inside its environment."""
+
+import copy
+import weakref
+from collections.abc import Callable, Iterator
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import msgspec
+import numpy as np
+
+from qtui.engine.errors import InputError
+from qtui.engine.logs.journal import Journal
+from qtui.engine.logs.log import Setup
+from qtui.engine.logs.tables import Table
+
+LONGEST_ARGUMENTS = 100_000  # characters; CSV readers refuse much longer fields
+
+Env = gymnasium.Env[Any, Any]
+
+
+def record(
+    env: Env,
+    q: Any,
+    path: str | PathLike[str] = "run.csv",
+    *,
+    state: Callable[[Any], Any] | None = None,
+) -> "Recorder":
+    """Wrap `env` so that each step, and what the loop then does to `q`, is logged to `path`.
+
+    `q` is an array, a list or dict of rows, a dict keyed by (state, action), or a function that
+    returns one of those. `state` turns an observation into the table's key, if the loop does.
+    An earlier recording at `path` is kept as `path`.old; any other file is left alone.
+    """
+    space = getattr(env, "action_space", None)
+    if not isinstance(env, gymnasium.Env):
+        raise InputError(f"qtui.record wraps one gymnasium.Env, not a {type(env).__name__}")
+    if not isinstance(space, gymnasium.spaces.Discrete) or space.start != 0:
+        raise InputError(f"qtui.record needs Discrete actions, counted from 0, not {space}")
+    table, target = Table(q, int(space.n)), Path(path)
+    if isinstance(env, Recorder) and env.journal.path == target.absolute():  # a cell run again
+        env.journal.close()
+        env = env.env
+    setup = _setup(env, int(space.n), own_states=state is not None)
+    return Recorder(env, Journal(table, target, setup, state))
+
+
+class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
+    """Stands in for its environment in every way. A copy of it is a plain one."""
+
+    journal: Journal
+
+    def __init__(self, env: Env, journal: Journal) -> None:
+        super().__init__(env)
+        resets_itself = any(type(each).__name__ == "Autoreset" for each in _layers(env))
+        vars(self).update(_resets_itself=resets_itself, _has_ended=False, journal=journal)
+        # Also runs as Python exits, after an exception or Ctrl+C too.
+        weakref.finalize(self, journal.close)
+
+    def reset(self, *args: Any, **options: Any) -> Any:
+        result = self.env.reset(*args, **options)
+        with_info = isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)
+        self.journal.begin(*(result if with_info else (result, {})))
+        self._has_ended = False
+        return result
+
+    def step(self, action: Any, *args: Any, **options: Any) -> Any:
+        result = self.env.step(action, *args, **options)
+        observation, reward, terminated, *rest = result  # the older API has no `truncated`
+        truncated = len(rest) > 1 and rest[0]
+        info = rest[-1] if rest and isinstance(rest[-1], dict) else {}
+        if self._resets_itself and self._has_ended:  # this step was a reset
+            self.journal.begin(observation, info)
+        elif "final_observation" in info:  # Gymnasium 0.29 resets within the last step
+            self.journal.step(action, reward, info["final_observation"], terminated, truncated, {})
+            self.journal.begin(observation, info)
+        else:
+            self.journal.step(action, reward, observation, terminated, truncated, info)
+        self._has_ended = terminated or truncated
+        return result
+
+    def close(self) -> None:
+        self.journal.pause()
+        super().close()
+
+    @property
+    def spec(self) -> Any:  # type: ignore[override]
+        return self.env.spec
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(vars(self).get("env"), name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        is_own = "journal" not in vars(self) or name in vars(self)
+        super().__setattr__(name, value) if is_own else setattr(self.env, name, value)
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return copy.copy, (self.env,)
+
+
+def _layers(env: Env) -> Iterator[Env]:
+    yield env
+    if isinstance(env, gymnasium.Wrapper):
+        yield from _layers(env.env)
+
+
+def _setup(env: Env, actions: int, own_states: bool) -> Setup:
+    """With enough to make the world again, unless the loop sees other states than its own."""
+    limits = (vars(each).get("_max_episode_steps") for each in _layers(env))
+    spec, limit = env.unwrapped.spec, int(min(filter(None, limits), default=0))
+    unnamed = Setup(actions, max_steps=limit)
+    if spec is None or own_states:
+        return unnamed
+    arguments = {key: value for key, value in spec.kwargs.items() if key != "render_mode"}
+    if isinstance(desc := getattr(env.unwrapped, "desc", None), np.ndarray) and "Lake" in spec.id:
+        arguments["desc"] = [row.tobytes().decode(errors="replace") for row in desc]  # if random
+    try:
+        encoded = msgspec.json.encode(arguments, enc_hook=lambda value: value.tolist())
+    except (TypeError, AttributeError):
+        return unnamed
+    if len(encoded) > LONGEST_ARGUMENTS:
+        return unnamed
+    return Setup(actions, "", spec.id, msgspec.json.decode(encoded), limit)
