@@ -14,7 +14,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from qtui.engine.errors import InputError, located
+from qtui.engine.errors import InputError
 from qtui.engine.files import reading, writing
 
 Arrays = dict[str, NDArray[Any]]
@@ -82,18 +82,33 @@ class Archive:
             return member.read(size)
 
 
+def rewrite_archive(path: Path, original: bytes, text: bytes) -> None:
+    """Write a copy that has another text."""
+    with (
+        zipfile.ZipFile(io.BytesIO(original)) as old,
+        writing(path) as file,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as new,
+    ):
+        for name in dict.fromkeys(old.namelist()):
+            new.writestr(name, text if name == TEXT else old.read(name))
+
+
+def read_packed(path: Path) -> bytes:
+    with reading(path, MOST_BYTES), path.open("rb") as file:
+        return file.read(path.stat().st_size)  # no more, since a device may have no end
+
+
 @contextmanager
-def opened(path: Path) -> Iterator[Archive]:
-    """Whatever is found wrong with the file while it is open becomes one line that names it."""
-    with reading(path, MOST_BYTES), path.open("rb") as file, located(str(path)):
-        try:
-            with zipfile.ZipFile(file) as packed:
-                yield Archive(packed)
-        except InputError:
-            raise
-        except _DAMAGE as error:
-            cause = " ".join(str(error).split())[:100].strip('"')
-            raise InputError(f"damaged, or not a saved run ({cause}). Get a fresh copy") from None
+def opened(packed: bytes) -> Iterator[Archive]:
+    """Whatever is found wrong with it while it is open becomes one line."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(packed)) as members:
+            yield Archive(members)
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        cause = " ".join(str(error).split())[:100].strip('"')
+        raise InputError(f"damaged, or not a saved run ({cause}). Get a fresh copy") from None
 
 
 def require(holds: object, part: str) -> None:

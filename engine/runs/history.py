@@ -111,7 +111,8 @@ class History:
         counts = in_bulk or not (episode == FOREVER and self._is_stepping(step))
         while learner.steps < step and learner.episodes < episode:
             counts = counts and not learner.is_compiled
-            if counts and pace.should_compile(learner, self.settings, step, episode):
+            is_due = learner.needs_compiling and not learner.is_compiled
+            if is_due or (counts and pace.should_compile(learner, self.settings, step, episode)):
                 if tape:
                     tape.used[:] = 0
                 yield from self.compiling()

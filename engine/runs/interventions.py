@@ -63,7 +63,7 @@ def with_planned(world: World, interventions: list[Intervention]) -> list[Interv
     return sorted(planned + interventions, key=attrgetter("step"))
 
 
-def check(intervention: Intervention, world: World, settings: Settings, state: int | None) -> None:
+def check(intervention: Intervention, world: World, state: int | None) -> None:
     """Refuse what cannot be done. `world` is the one in force; `state` is the agent's, if known."""
     if isinstance(intervention, ChangeWorld):
         require_successor(world, intervention.world)
@@ -72,7 +72,6 @@ def check(intervention: Intervention, world: World, settings: Settings, state: i
         if intervention.name not in CHANGEABLE:
             raise unknown("mid-run setting", intervention.name, CHANGEABLE)
         options_of(Settings)[intervention.name].parse(intervention.value)
-        settings.refuse_if_ignored(intervention.name)
         return
     if isinstance(intervention, SetValue):
         state = intervention.state

@@ -47,15 +47,15 @@ def work_of(settings: Settings, steps: float) -> float:
 def should_compile(learner: Learner, settings: Settings, step: int, episode: int) -> bool:
     """Whether to, before learning up to a step or an episode's end."""
     steps = min(step - learner.steps, SHORT_EPISODE * (episode - learner.episodes))
-    return worth_compiling(_loop(learner, settings), 0, to_come=work_of(settings, steps))
+    return worth_compiling(_loop(learner), 0, to_come=work_of(settings, steps))
 
 
 def count(learner: Learner, settings: Settings, steps: int) -> None:
     """Note steps that were taken in plain Python."""
-    worth_compiling(_loop(learner, settings), work_of(settings, steps))
+    worth_compiling(_loop(learner), work_of(settings, steps))
 
 
-def _loop(learner: Learner, settings: Settings) -> Hashable:
+def _loop(learner: Learner) -> Hashable:
     return learner.variant, len(learner.agent.actions)
 
 

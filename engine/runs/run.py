@@ -21,9 +21,10 @@ from qtui.engine.options import Count
 from qtui.engine.runs.checkpoints import CLOSEST
 from qtui.engine.runs.events import Step, steps_on
 from qtui.engine.runs.history import History
-from qtui.engine.runs.interventions import Force, Intervention, check
+from qtui.engine.runs.interventions import Change, Force, Intervention, check
 from qtui.engine.runs.jobs import Job, finish
 from qtui.engine.runs.pace import compile_ahead
+from qtui.engine.runs.past import RunPast
 from qtui.engine.runs.snapshot import RECENT, Episodes, Snapshot, divergence
 from qtui.engine.runs.start import PRELUDES, given_values, start
 from qtui.engine.runs.timeline import Stretch, Timeline
@@ -74,6 +75,7 @@ class Run(Timeline):
         self.position = self._furthest = 0
         self._recent: deque[Step] = deque(maxlen=RECENT)
         self.dropped: list[Dropped] = []  # by each intervention that `undo` can take back
+        self.cautions: list[str] = []  # for `warnings`, from opening it
         self.view: dict[str, Any] = {}  # what the app was showing, which a save keeps for it
 
     def __repr__(self) -> str:
@@ -186,7 +188,9 @@ class Run(Timeline):
             raise InputError("a run can be changed only where it stands, once learning has begun")
         self.goto(self.position)
         history, here = self.history, self.position
-        check(intervention, history.world, history.settings, int(self.learner.clock[0]["state"]))
+        check(intervention, history.world, int(self.learner.clock[0]["state"]))
+        if isinstance(intervention, Change):
+            history.settings.refuse_if_ignored(intervention.name)
         later = {name: at for name, at in self.bookmarks.items() if at > here}
         self.dropped.append(Dropped(self.furthest, history.extend(intervention), later))
         self.bookmarks = {name: at for name, at in self.bookmarks.items() if at <= here}
@@ -288,6 +292,7 @@ class Run(Timeline):
             interventions=tuple(self.history.between(self.position, self.position)),
             prelude=self.prelude,
             warnings=self.warnings(),
+            past=RunPast(self.history, self.steps),
         )
         if self.prelude and self.position < 0:
             before = self.prelude.after(self.position - self.phase_starts[0])
@@ -299,7 +304,8 @@ class Run(Timeline):
     def warnings(self) -> tuple[str, ...]:
         """What would mislead a user who was not told of it."""
         finish(self._reach(self.steps))
-        found = [divergence(self.history.world, self.learner.agent.q[0])]
+        found = [*self.cautions, divergence(self.history.world, self.learner.agent.q[0])]
+        found.append(self.learner.why_not_compiled)
         if (drift := self.history.drifted_at) is not None:
             where = f"by step {drift:,}" if drift else "before learning"
             found.append(f"replay differs from the saved run {where}; its values are kept")

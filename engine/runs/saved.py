@@ -1,21 +1,29 @@
 """A run in one file. docs/saved-runs.md has the format, which every later release must read."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
-from qtui.engine.errors import InputError
+from qtui.engine.errors import InputError, located
 from qtui.engine.learning.learner import State
 from qtui.engine.learning.settings import Settings, settings_for
 from qtui.engine.options import options_of
 from qtui.engine.outputs import SAVED_RUN
-from qtui.engine.runs.archive import Archive, opened, require, write_archive
+from qtui.engine.runs.archive import (
+    Archive,
+    opened,
+    read_packed,
+    require,
+    rewrite_archive,
+    write_archive,
+)
 from qtui.engine.runs.checkpoints import size_of, thinned
 from qtui.engine.runs.conditions import parse_condition
 from qtui.engine.runs.run import Run
@@ -28,6 +36,7 @@ from qtui.engine.runs.saved_changes import (
     read_changes,
 )
 from qtui.engine.runs.saved_world import WorldFacts, add_what_cells_pay, read_world, world_parts
+from qtui.engine.runs.sealed import SealedRun, files_of, with_files
 
 VERSION = 2
 (SUFFIX,) = SAVED_RUN.suffixes
@@ -41,7 +50,7 @@ class _Version(msgspec.Struct):
 
 class _Contents(_Version):
     world: WorldFacts
-    settings: dict[str, Any]
+    settings: dict[str, str | int | float]
     position: Position
     furthest: Position
     checkpoints: Annotated[list[Position], msgspec.Meta(max_length=MOST_SPREAD + 2)]
@@ -50,9 +59,13 @@ class _Contents(_Version):
     breakpoints: dict[str, bool]
     undo: list[StoredUndo] | None = None
     view: dict[str, Any] = {}
+    files: dict[str, str] = {}  # the checksum of each Python file in `settings`
 
 
 def save_run(run: Run, path: str | PathLike[str]) -> None:
+    if isinstance(run, SealedRun):
+        rewrite_archive(Path(path), run.saved, _text(_sealed_contents(run)))
+        return
     (facts, arrays), checkpoints = world_parts(run.world, "world"), _checkpoints_to_save(run)
     interventions, undo, edits = change_parts(run)
     contents = _Contents(
@@ -67,15 +80,32 @@ def save_run(run: Run, path: str | PathLike[str]) -> None:
         run.breakpoints,
         undo,
         run.view,
+        {key: file.digest for key, file in files_of(run.settings).items()},
     )
     arrays |= edits
     for name in checkpoints[0]:
         arrays[f"checkpoints/{name}"] = np.stack([state[name] for state in checkpoints.values()])
     if run.prelude:
         arrays["probed_q"] = run.prelude.q
-    plain = msgspec.to_builtins(contents, enc_hook=lambda number: number.item())  # NumPy's own
+    write_archive(Path(path), _text(contents), arrays)
+
+
+def _text(contents: _Contents) -> bytes:
+    plain = msgspec.to_builtins(contents, enc_hook=_as_built_in)
     text = json.dumps(plain, ensure_ascii=False).encode(errors="replace")  # names need not be UTF-8
-    write_archive(Path(path), msgspec.json.format(text), arrays)
+    return msgspec.json.format(text)
+
+
+def _as_built_in(value: Any) -> object:
+    """A file's name, or one of NumPy's numbers."""
+    return str.__str__(value) if isinstance(value, str) else value.item()
+
+
+def _sealed_contents(run: SealedRun) -> _Contents:
+    """As they were saved, but for the little that can change."""
+    with opened(run.saved) as archive:
+        contents = msgspec.json.decode(archive.text, type=_Contents)
+    return replace(contents, bookmarks=run.bookmarks, breakpoints=run.breakpoints, view=run.view)
 
 
 def _checkpoints_to_save(run: Run) -> dict[int, State]:
@@ -92,8 +122,27 @@ def _near(position: int) -> tuple[int, int]:
     return max(0, position - LEAD_IN), max(0, position)
 
 
-def load_run(path: str | PathLike[str]) -> Run:
-    with opened(Path(path)) as archive:
+def load_run(
+    path: str | PathLike[str],
+    *,
+    algo: str | PathLike[str] | None = None,
+    explore: str | PathLike[str] | None = None,
+) -> Run:
+    """A run that uses a Python file can go on only if `algo` or `explore` names that file."""
+    packed, named = read_packed(Path(path)), {"algo": algo, "explore": explore}
+    with located(str(path)):
+        return _read(packed, {key: name for key, name in named.items() if name is not None})
+
+
+def unsealed(run: SealedRun, named: Mapping[str, object]) -> Run:
+    """The same run, once the user has named its files: {"algo": "my_rule.py"}."""
+    fresh = _read(run.saved, named)
+    fresh.bookmarks, fresh.breakpoints, fresh.view = run.bookmarks, run.breakpoints, run.view
+    return fresh
+
+
+def _read(packed: bytes, named: Mapping[str, object]) -> Run:
+    with opened(packed) as archive:
         if (version := msgspec.json.decode(archive.text, type=_Version).version) > VERSION:
             raise InputError(
                 f"saved in format {version}, and this qtui reads {VERSION}. Upgrade qtui"
@@ -102,15 +151,31 @@ def load_run(path: str | PathLike[str]) -> Run:
         if version == 1:
             add_what_cells_pay(contents.world)
         world = read_world(archive, contents.world, "world")
-        with _blaming_the_file():
-            settings = settings_for(world, contents.settings, strict=False)
+        given = with_files(contents.settings, named)
+        with nullcontext() if named else _blaming_the_file():
+            settings = settings_for(world, given, strict=False)
             for condition in contents.breakpoints:
                 parse_condition(condition, world)
-        run = Run(world, settings, q=np.zeros(world.shape))
+        files = files_of(settings)
+        is_sealed = any(not file.program for file in files.values())
+        run = (SealedRun if is_sealed else Run)(world, settings, q=np.zeros(world.shape))
+        if isinstance(run, SealedRun):
+            run.saved = packed
+        edited = [
+            f for key, f in files.items() if f.program and f.digest != contents.files.get(key)
+        ]
+        run.cautions = [
+            f"{name} has changed since this run was saved" for name in sorted({*edited})
+        ]
         made, run.dropped = read_changes(archive, contents.interventions, contents.undo)
         with _blaming_the_file():
             check_changes(run, made, contents.furthest)
-        _read_checkpoints(archive, contents, run)
+        try:
+            _read_checkpoints(archive, contents, run)
+        except (KeyError, ValueError):
+            if edited:
+                raise InputError(f"{run.cautions[0]}, and its memory no longer fits") from None
+            raise
         run.history.rewrite(contents.furthest, made)
     run.bookmarks, run.breakpoints = contents.bookmarks, contents.breakpoints
     run.view = contents.view

@@ -92,6 +92,6 @@ def _check(run: Run, made: list[Intervention], first: int, furthest: int) -> Non
     steps, world = [each.step for each in made], run.world
     require(steps == sorted(steps) and 0 <= steps[0] <= steps[-1] <= furthest, "changes")
     for intervention in with_planned(run.world, made):
-        check(intervention, world, run.settings, None)
+        check(intervention, world, None)
         if isinstance(intervention, ChangeWorld):
             world = intervention.world

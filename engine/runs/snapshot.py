@@ -9,6 +9,7 @@ from qtui.engine.arrays import Floats, Ints
 from qtui.engine.learning.settings import Settings
 from qtui.engine.runs.events import Step
 from qtui.engine.runs.interventions import Intervention
+from qtui.engine.runs.past import Past
 from qtui.engine.speedup.events import PreludeEvent
 from qtui.engine.speedup.prelude import Prelude, PreludeView
 from qtui.engine.speedup.probes import UNPROBED
@@ -45,6 +46,7 @@ class Snapshot:
     prelude: Prelude | None = None
     before: PreludeView | None = None  # set in the phases before learning
     warnings: tuple[str, ...] = ()
+    past: Past | None = None
     knows_world: bool = True  # false where the world is only pieced together from a log
 
     @property
@@ -59,7 +61,7 @@ class Snapshot:
     @property
     def episode(self) -> int:
         """The episode of the step that led here."""
-        return self.recent[-1].episode if self.recent else 1
+        return self.recent[-1].episode if self.recent else self.episodes.count + 1
 
     @property
     def event(self) -> Step | PreludeEvent | None:

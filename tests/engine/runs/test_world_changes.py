@@ -62,7 +62,7 @@ def test_an_opened_cell_starts_at_the_starting_value_and_all_else_stays(corridor
 @pytest.mark.parametrize("algo", RULES)
 def test_an_edit_replays_saves_and_undoes(few_checkpoints, tmp_path, algo):
     (tmp_path / "map.txt").write_text("S#G\n...\n")
-    run, untouched = (Run(tmp_path / "map.txt", algo=algo) for _ in range(2))
+    run, untouched = (Run(tmp_path / "map.txt", algo=algo, epsilon=1) for _ in range(2))
     run.goto(60)
     run.intervene(redrawn(run, "S.G", ".#."))
     after = list(run.events(steps=200))
