@@ -12,7 +12,7 @@ from qtui.tui.explain.equations import Equations
 from qtui.tui.explain.stage import REASON, TABLES, Stage, Words
 from qtui.tui.numbers import decimals_for, number
 from qtui.tui.reports.start import value_rows
-from qtui.tui.worksheet.document import Block, Heading, Paragraph, Table, Working
+from qtui.tui.worksheet.document import Block, Code, Heading, Paragraph, Table, Working
 from qtui.tui.worksheet.exercises import Exercise
 
 WHOLE_TABLE = 12  # states; of a larger table, only the rows that are needed are printed
@@ -26,13 +26,19 @@ def the_rule(asked: Sequence[Exercise], settings: Settings, words: Words) -> lis
     next_value = words.formula(rule.next_value)
     alpha = "Each row gives its α" if settings.alpha_decay else f"α = {settings.alpha:.10g}"
     lines = [f"{alpha}, and γ = {settings.gamma:.10g}."]
-    if any(update.span > 1 for update in updates):
+    if rule.program:
+        lines.append(f"The function below gives the target from {r}, γ and the row of s′.")
+        if words.world.costs:
+            lines[-1] += " It works with rewards, so change the sign of what goes in and comes out."
+        if "param" in rule.uses:
+            lines[-1] += f" Its last argument is {settings.param:.10g}."
+    elif any(update.span > 1 for update in updates):
         sum_ = f"{r}(1) + γ × {r}(2) + ... + γ^(n−1) × {r}(n)"
         lines.append(f"target = {sum_} + γ^n × {next_value}, where the row lists n values of {r}")
     else:
         lines.append(f"target = {r} + γ × {next_value}")
     lines.append("new Q(s,a) = Q(s,a) + α × (target − Q(s,a))")
-    notes = [f"If s′ is marked {END}, the episode is over, and the target has no Q term."]
+    notes = [f"If s′ is marked {END}, the episode is over, and the target has no next value."]
     if any(update.next_action == BEST for update in updates):
         best = "smallest" if words.world.costs else "largest"
         notes.append(f"{next_value} is the {best} value in the row of s′.")
@@ -48,7 +54,8 @@ def the_rule(asked: Sequence[Exercise], settings: Settings, words: Words) -> lis
             "A row with a trace e has new Q(s,a) = Q(s,a) + α × δ × e. The TD error δ is "
             f"target − Q(s,a) in the row of the move. A {SAME!r} row shares its target and δ."
         )
-    return [*map(Paragraph, lines), Paragraph(" ".join(notes))]
+    source = [Code(rule.program.source)] if rule.program else []
+    return [*map(Paragraph, lines), Paragraph(" ".join(notes)), *source]
 
 
 def the_table(asked: Sequence[Exercise], tables: Floats, words: Words) -> list[Block]:
@@ -97,6 +104,8 @@ def _given(exercise: Exercise, words: Words) -> dict[str, str]:
     """All that a student is told about one update, by column."""
     (story, turn), update, world = exercise, exercise.update, words.world
     step, rule = story.step, story.settings.rule
+    if rule.program and not rule.given:
+        raise InputError(f"{rule.name} defines learn. A worksheet needs a file that defines target")
     if update.next_state == MANY:
         raise InputError(
             f"in {world.name}, {rule.name} averages over a whole model, which is too much for "
@@ -111,13 +120,13 @@ def _given(exercise: Exercise, words: Words) -> dict[str, str]:
 
     is_planned = "planning_steps" in rule.uses and (turn or not rule.one_step)
     if is_planned:
-        given.append("from the model")
+        given.append("from the model" + f", with the bonus in {words.r}" * ("kappa" in rule.uses))
     rewards = [step.reward for step in story.recent[-update.span :]]
     if update.span > MOST_REWARDS:
         total = _exact(world.convert(update.rewards))
         row[words.r] = f"n = {update.span}, with a discounted sum of {total}"
     else:
-        listed = rewards if update.span > 1 else [update.rewards]
+        listed = rewards if update.span > 1 else [update.rewards if update.span else step.reward]
         row[words.r] = ", ".join(_exact(world.convert(reward)) for reward in listed)
     if update.next_state != NONE:
         row["s′"] = world.state_name(update.next_state)

@@ -14,14 +14,17 @@ from hypothesis.stateful import (
     rule,
     run_state_machine_as_test,
 )
+from msgspec.structs import replace
 
 from qtui import Run, load_run, load_world, save_run
+from qtui.engine.learning.environment import environment_of
 from qtui.engine.learning.rules import RULES
 from qtui.engine.runs import search
 from qtui.engine.runs.conditions import parse_condition
-from qtui.engine.runs.interventions import Change, Force, SetValue, apply, changed
+from qtui.engine.runs.interventions import Change, ChangeWorld, Force, SetValue, apply, changed
 from qtui.engine.runs.jobs import finish
 from qtui.engine.runs.start import start
+from qtui.engine.worlds.build import build_successor
 
 POSITIONS = st.integers(-20, 90)
 
@@ -29,13 +32,20 @@ POSITIONS = st.integers(-20, 90)
 def straight(world, method, interventions, steps):
     """A bare learner, with no checkpoint, taken once to a step. Also its last step's record."""
     learner, last = start(world, method)[0], None
+    planned = dict(world.changes)
     for step in range(steps + 1):
         if step:
             tape = learner.tape(1) if step == steps else None
             learner.advance(step, tape=tape)
             last = tape and tape.steps[["state", "action", "reward"]][0].tolist()
+        if step in planned:
+            learner.environment = environment_of(planned[step])
         for intervention in interventions:
-            if intervention.step == step:
+            if intervention.step == step and isinstance(intervention, ChangeWorld):
+                opened = intervention.world.available & np.isinf(learner.agent.q)
+                learner.agent.q[opened], planned = method.init, {}
+                learner.environment = environment_of(intervention.world)
+            elif intervention.step == step:
                 apply(intervention, learner)
                 learner.use(method := changed(method, intervention))
     return learner, method, last
@@ -96,7 +106,7 @@ class Wanderer(RuleBasedStateMachine):
     @rule(kind=st.integers(0, 3), pick=st.integers(0, 9), value=st.sampled_from([0.25, 0.5, 1.0]))
     def intervene(self, kind, pick, value):
         state = self.run.snapshot().state
-        offered = np.flatnonzero(self.run.world.available[state]).tolist()
+        offered = np.flatnonzero(self.run.world_at(self.position).available[state]).tolist()
         action, at = offered[pick % len(offered)], self.position
         made = [
             Force(at, action),
@@ -104,6 +114,18 @@ class Wanderer(RuleBasedStateMachine):
             SetValue(at, state, action, value),
             Change(at, ("alpha", "gamma", "epsilon")[pick % 3], value),
         ][kind]
+        self.make(made)
+
+    @precondition(lambda self: self.position >= 0 and self.run.world.changes)
+    @rule(row=st.sampled_from([".#.", "#..", "..#"]))
+    def edit_the_world(self, row):
+        world = self.run.world_at(self.position)
+        grid = replace(world.definition.grid, rows=("S..", row, "..G"))
+        edited = build_successor(world, replace(world.definition, grid=grid))
+        self.make(ChangeWorld(self.position, edited))
+
+    def make(self, made):
+        at = made.step
         self.run.intervene(made)
         self.pasts.append((at, self.history))
         self.history = [earlier for earlier in self.history if earlier.step <= at] + [made]
@@ -111,7 +133,8 @@ class Wanderer(RuleBasedStateMachine):
     @precondition(lambda self: self.pasts)
     @rule()
     def undo(self):
-        assert finish(self.run.undo()) == self.history[-1]
+        undone, last = finish(self.run.undo()), self.history[-1]
+        assert undone.step == last.step and (undone == last or isinstance(last, ChangeWorld))
         self.position, self.history = self.pasts.pop()
 
     @rule()
@@ -156,3 +179,12 @@ def test_every_rule_and_start(few_checkpoints, rough, tmp_path, algo, init, exam
 
 def test_many_more_mixes_under_one_rule(few_checkpoints, rough, tmp_path):
     wander(load_world(rough), tmp_path, 40, algo="n-step-sarsa", init="boundaries")
+
+
+def test_mixes_in_a_world_that_changes(few_checkpoints, tmp_path):
+    (path := tmp_path / "changing.toml").write_text(
+        '[grid]\nrows = ["S..", "##.", "..G"]\nslip = 0.2\n'
+        '[[changes]]\nafter = 25\nrows = ["S..", ".##", "..G"]\n'
+        "[[changes]]\nafter = 60\nslip = 0.0\n"
+    )
+    wander(load_world(path), tmp_path, 30, algo="dyna-q", planning_steps=2, init=-3)

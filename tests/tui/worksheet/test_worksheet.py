@@ -154,6 +154,14 @@ def test_a_sheet_can_be_solved_from_its_text_alone(pages, words):
     assert list(solve_updates(sheet)) == pytest.approx(answers(key), rel=1e-3, abs=1e-4)
 
 
+def test_a_users_target_is_printed_as_the_rule(pages, tmp_path):
+    code = "return reward + gamma * min(next_values)"
+    (tmp_path / "low.py").write_text(f"def target(reward, gamma, next_values):\n    {code}\n")
+    sheet, key = pages("seminar --steps 1 --algo", tmp_path / "low.py")
+    assert code in sheet.text and sheet.tables["no."][0]["r"] == "3"
+    assert answers(key) == [3 + 0.9 * 1, 2.95]
+
+
 def test_a_world_of_costs_is_solved_in_costs(pages, rough):
     sheet, key = pages("--steps 15 --alpha-decay 0.7", rough, suffix=".html")
     assert list(solve_updates(sheet)) == pytest.approx(answers(key), rel=1e-3, abs=1e-4)
