@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from contextlib import closing
+from pathlib import Path
 
 from qtui.engine.errors import InputError
 from qtui.engine.learning.episodes import RETURN, STEPS
@@ -47,7 +48,10 @@ def run(args: Namespace) -> int:
 
 
 def _train_and_write(training: Run, args: Namespace) -> None:
-    """Ctrl+C, a dropped link or a kill ends the training early, and its files are still written."""
+    """Ctrl+C, a dropped link or a kill ends the training early, and its files are still written.
+
+    If it has learned nothing by then, earlier files stay as they are.
+    """
     job, first = (
         training.training(steps=args.steps or 0, episodes=args.episodes or 0),
         training.steps,
@@ -65,7 +69,9 @@ def _train_and_write(training: Run, args: Namespace) -> None:
             if training.steps > first:
                 _write(training, args, early=True)
             raise
-        _write(training, args, early=bool(signals.received))
+        paths = filter(None, (args.save, args.export_q))
+        if not (signals.received and training.steps == first and any(map(Path.exists, paths))):
+            _write(training, args, early=bool(signals.received))
 
 
 def _write(training: Run, args: Namespace, *, early: bool) -> None:
