@@ -19,7 +19,7 @@ SAMPLE_LINES = 200
 LONGEST_LINE = 1 << 20
 FENCE = "```"  # around text copied from a chat or a README
 
-_COMMENT = re.compile(rf'{FENCE}|"?#(?!N/A|[A-Z/0]+[!?])')  # but #DIV/0! is a damaged row
+_COMMENT = re.compile(rf'{FENCE}|% |"?#(?!N/A|[A-Z/0]+[!?])')  # but #DIV/0! is a damaged row
 _TUPLE = re.compile(r"(?<![\w\"])(\((?:[^()\"]|\([^()\"]*\)){1,200}+\)|\[[^\[\]\"]{1,200}+\])")
 
 

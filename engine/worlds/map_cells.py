@@ -76,7 +76,7 @@ def _numbered(text: str, source: str, first: int = 1) -> list[Line]:
 
 
 def _plain_lines(text: str, source: str, legend: Legend) -> list[Line]:
-    known, text = {**OWN, **BORROWED, **legend}, _without_brackets(text)
+    known, text = {**OWN, **BORROWED, **legend}, without_brackets(text)
     lines = _numbered(text, source)
     table = Separated(io.StringIO(text), source, comments=False, bare_rows=True)
     if table.width > 1 and table.separator != " ":
@@ -100,7 +100,7 @@ def _plain_lines(text: str, source: str, legend: Legend) -> list[Line]:
     return _trimmed(packed)
 
 
-def _without_brackets(text: str) -> str:
+def without_brackets(text: str) -> str:
     """A list of strings or of lists, as Python, NumPy or JSON print it, as a row a line."""
     found = re.fullmatch(r"(\s*)(?:\w+ *= *)?\[(\s*[\[\"'].*)\],?\s*", text, re.DOTALL)
     if not found:
@@ -160,14 +160,15 @@ def _with_spaces_as_floor(
 ) -> list[Line]:
     """A row or a column of spaces is floor too. Only a margin outside walls is dropped."""
     trimmed = _trimmed(marked)
-    edges = {str(line.cells)[end] for line in trimmed for end in (0, -1)}
-    walled = set(map(meanings(Counter(edges), legend).get, edges)) == {WALL}
-    if walled and len({len(line.cells) for line in trimmed}) == 1:
+    first, last, blank = marked[0].number - 1, marked[-1].number - 1, " " * len(marked[0].cells)
+    rows = [str(line.cells) for line in trimmed]
+    rim = Counter(rows[0] + rows[-1] + "".join(row[0] + row[-1] for row in rows))
+    kinds = meanings(rim, legend)
+    doors = sum(count for cell, count in rim.items() if kinds.get(cell) != WALL)
+    walled = len(rows) > 2 >= doors and len(set(map(len, rows))) == 1
+    walled &= all(line.cells != blank for line in lines[first:last])
+    if walled or all(re.fullmatch(r"\s*([\"']).+\1\s*", str(line.cells)) for line in marked):
         return trimmed
-    if all(re.fullmatch(r"\s*([\"']).+\1\s*", str(line.cells)) for line in marked):
-        return trimmed
-    first, last = marked[0].number - 1, marked[-1].number - 1
-    blank = " " * len(marked[0].cells)
     while first > 0 and lines[first - 1].cells == blank:
         first -= 1
     while last + 1 < len(lines) and lines[last + 1].cells == blank:

@@ -82,10 +82,12 @@ def _check_single(lines: list[Line], kinds: Mapping[str, str], source: str) -> N
     blocks = [[line for _, line in run] for _, run in runs]
     marks = [{kinds.get(cell) for line in block for cell in set(line.cells)} for block in blocks]
     any_start = any(START in marked for marked in marks)
+    alike = len(set(map(len, blocks))) == 1
     whole = [
         block
         for block, marked in zip(blocks, marks, strict=True)
-        if {START, GOAL} <= marked or (len(block) > 1 and (START in marked or not any_start))
+        if {START, GOAL} <= marked
+        or (len(block) > 1 and (START in marked or not any_start or (alike and GOAL in marked)))
     ]
     if len(whole) > 1:
         problem = "a second map starts here. Give each its own file, or delete the empty line above"

@@ -2,21 +2,24 @@
 
 import io
 import math
+import re
 import tokenize
 import warnings
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 import numpy as np
 
 from qtui.engine.arrays import Floats
 from qtui.engine.errors import InputError
 from qtui.engine.files import reading, writing
+from qtui.engine.worlds.map_cells import without_brackets
 from qtui.engine.worlds.q_text import read_text_table, wrong_shape
 from qtui.engine.worlds.world import World
 
 MOST_BYTES = 400_000_000
 _SAVE_AGAIN = "Save a plain array with np.save('q.npy', q)"
+_LONGEST_LIST = 8_000_000
 _ROWS_AT_ONCE = 10_000
 
 
@@ -42,13 +45,21 @@ def load_q(path: Path, world: World) -> LoadedQ:
             q, lines, is_named = _read_array(path, world), np.zeros(world.shape, int), False
         else:
             with io.TextIOWrapper(file, encoding="utf-8-sig") as text:
-                q, lines, is_named = read_text_table(text, str(path), world)
+                q, lines, is_named = read_text_table(_as_rows(text), str(path), world)
     for state, action in np.argwhere(world.available & ~np.isfinite(q))[:1].tolist():
         where = f"{path}, line {lines[state, action]}" if lines[state, action] else path
         pair = f"state {world.state_name(state)!r}, action {world.action_names[action]!r}"
         found = "missing or not a number" if math.isnan(q[state, action]) else "infinite"
         raise InputError(f"{where}: the value of {pair} is {found}. Give a finite number")
     return LoadedQ(np.where(world.available, q, 0.0), "" if is_named else _order(path, world))
+
+
+def _as_rows(file: TextIO) -> TextIO:
+    """A list of lists, as JSON or `print` writes it, becomes a row a line."""
+    file.seek(0)
+    start = file.read(_LONGEST_LIST)
+    is_list = len(start) < _LONGEST_LIST and re.match(r"\s*\[\s*\[", start)
+    return io.StringIO(without_brackets(" ".join(start.split()))) if is_list else file
 
 
 def _order(path: Path, world: World) -> str:

@@ -47,14 +47,15 @@ def actions_in(labels: Sequence[str], world: World) -> tuple[Ints, bool]:
     """The actions in a column of them, and whether it gives their names."""
     named = {label: action_named(label, world) for label in set(labels)}
     if None in named.values() and (numbers := numbers_in(labels, "action")):
-        return np.array([world.find_action(str(number)) for number in numbers]), False
+        from_one = set(numbers) == set(range(1, world.shape[1] + 1))
+        return np.array([world.find_action(str(n - from_one)) for n in numbers]), False
     found = {label: world.find_action(label) if a is None else a for label, a in named.items()}
     return np.array([found[label] for label in labels], int), True
 
 
 def header_in_comment(comment: str, width: int, world: World) -> list[str]:
     """NumPy writes a header as a comment, with any separator. It must name every action."""
-    words = re.findall(r"[^#\s,;|]+", comment)[:1000]
+    words = re.findall(r"[\w←-↙-]+", comment)[:1000]
     names = [word for word in words if action_named(word, world) is not None]
     if len({action_named(name, world) for name in names}) < world.shape[1]:
         return []

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import dropwhile
 from typing import NamedTuple, TextIO
 
 import numpy as np
@@ -37,11 +38,13 @@ def read_text_table(file: TextIO, source: str, world: World) -> TextTable:
         raise wrong_shape(source, (table.line_count, table.width), world)
     header, rows = _header_and_rows(table, world)
     filled, width = [row for row in rows if any(row[1])], len(rows[0][1]) if rows else 0
+    with located(source):
+        columns, is_named = action_columns(header, world)
     titles = [title.lower() for title in header]
     action, value = _find(titles, "action", "a"), _find(titles, *_VALUE_TITLES)
     if width == 3 and len(filled) > world.shape[0] >= len({row[0] for _, row in filled}):
         action, value = 1 if action is None else action, value or 2
-    if action is not None and value is not None:
+    if action is not None and value is not None and not (is_named and len(columns) > 1):
         states = _states(table, filled, titles, world)
         with located(source):
             actions, is_named = actions_in([fields[action] for _, fields in filled], world)
@@ -51,8 +54,6 @@ def read_text_table(file: TextIO, source: str, world: World) -> TextTable:
         flat_states, flat_actions = np.divmod(np.arange(size), world.shape[1])
         return _placed(table, filled, flat_states, {0: flat_actions}, False, world)
 
-    with located(source):
-        columns, is_named = action_columns(header, world)
     titles = ["?" if n in columns or (n and not title) else title for n, title in enumerate(titles)]
     untitled = 0 not in columns if columns else _has_index(filled, world)
     indexed = untitled or _find(titles, *INDEX_TITLES) is not None
@@ -77,6 +78,8 @@ def _header_and_rows(table: Separated, world: World) -> tuple[list[str], list[Ro
     """The header, which may be empty, and rows that all have the same width."""
     rows: list[Row] = []
     for line, fields in table:
+        if not rows and list(filter(None, fields)) == list(map(str, world.shape)):
+            continue  # a line that gives the size
         short = len(fields) < table.width - (not rows) and any(fields)
         if short or any(fields[table.width :]):
             raise table.error(line, f"{len(fields)} fields, but most rows have {table.width}")
@@ -93,9 +96,15 @@ def _header_and_rows(table: Separated, world: World) -> tuple[list[str], list[Ro
             width = max(n + 1 for n, field in enumerate(fields) if field)
     for comment in table.preamble:
         header = header or header_in_comment(comment, width, world)
+    # pandas numbers the rows even where they are values, and not states.
+    counted = len(rows) > world.shape[0] and _counts_up(rows)
     for _, fields in rows:
-        fields[width:] = [""] * (width - len(fields))
-    return header, rows
+        fields[:] = (fields + [""] * (width - len(fields)))[counted:width]
+    return header[counted:], rows
+
+
+def _counts_up(rows: list[Row]) -> bool:
+    return len(rows) > 2 and all(fields[0] == str(n) for n, (_, fields) in enumerate(rows))
 
 
 def _is_header(table: Separated, rows: list[Row], world: World) -> bool:
@@ -106,8 +115,11 @@ def _is_header(table: Separated, rows: list[Row], world: World) -> bool:
     words = [word for word in words if _number(table, word) is None]
     if 2 * len(words) > len(rest):
         return True
-    numbers = [field for field in first if field.lower() not in INDEX_TITLES]
-    if not numbers or set(numbers) != set(map(str, range(len(numbers)))) or not all(first[1:-1]):
+    numbers = list(dropwhile(lambda field: field.lower() in INDEX_TITLES, first))
+    if len(numbers) > 2 and not numbers[-1]:  # a separator at the end of the line
+        numbers.pop()
+    low = int("0" not in numbers and not first[0].isdigit() and len(numbers) > 2)
+    if not numbers or set(numbers) != {str(low + n) for n in range(len(numbers))}:
         return False
     # 0,1,2,3 above whole numbers may be data: only the table's length can tell.
     whole = all(not f.strip("-0123456789") for _, fields in rows[:100] for f in fields)
@@ -122,7 +134,7 @@ def _find(titles: list[str], *wanted: str) -> int | None:
 def _has_index(rows: list[Row], world: World) -> bool:
     """Whether an untitled first column lists states, and is not the first action's values."""
     labels = [fields[0] for _, fields in rows]
-    if len(labels) > 2 and labels == list(map(str, range(len(labels)))):
+    if _counts_up(rows):
         return True
     if not rows or len(rows[0][1]) != world.shape[1] + 1 or len(set(labels)) < len(labels):
         return False

@@ -39,7 +39,7 @@ def read_transitions(text: str, source: str) -> Definition | None:
     """None if the text does not say that it is such a list."""
     if re.search(r"(?im)^transition[ \t]+\d", text[:100_000]):
         return _read_keyword_lines(text, source)
-    if not re.search(r"(?i)\b(a|act|action)\b", text[:10_000]):
+    if not re.search(r"(?i)\b(a|act)\b|action", text[:10_000]):
         return None
     table = Separated(io.StringIO(normalize("NFC", text)), source)
     line, header = next(iter(table), (0, []))
@@ -82,7 +82,9 @@ def read_untitled_transitions(text: str, source: str) -> Definition | None:
 
 
 def _columns(header: Sequence[str]) -> dict[str, int]:
-    titles = [re.sub(r"\(.*\)|[\s_.-]", "", title.lower().replace("′", "'")) for title in header]
+    titles = [
+        re.sub(r"^id|\(.*\)|[\s_.-]|id$", "", title.lower().replace("′", "'")) for title in header
+    ]
     found: dict[str, int] = {}
     for number, title in enumerate(titles):
         for column, form in _TITLES.items():

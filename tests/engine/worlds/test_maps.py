@@ -117,6 +117,8 @@ def test_a_hole_costs_a_hundred_where_that_is_enough(load_text):
         ("S   G\n#   #", ("S...G", "#...#")),
         ("S,#,G\n,,\n", ("S#G", "...")),
         ("  #####\n  #S G#\n\n  #####\n  \n", ("#####", "#S.G#", "#####")),
+        ("  #S#\n     \n  #G#", ("..#S#", ".....", "..#G#")),
+        ("  ####\n  S  G\n  ####", ("####", "S..G", "####")),
         ("S.G\n   \n...", ("S.G", "...")),
     ],
 )
@@ -179,6 +181,7 @@ def test_a_legend_names_symbols_and_overrules_the_usual_ones(load_text):
         ("S#SG", "column 1: no goal can be reached from the start (0,0)"),
         ("S..", "there is no goal"),
         ("S.\n.G\n\nS.\n#G", "line 4: a second map starts here"),
+        ("S.\n.G\n\n..\n#G", "line 4: a second map starts here"),
         ("S.G\n\nG.S", "line 3: a second map starts here"),
         ("0,1\n0,0\n,\n1,0,0\n0,0,0", "line 4: a second map starts here"),
         ("S #G\n\n#   ", "line 2: an empty line, in a map whose floor is spaces"),

@@ -1,5 +1,6 @@
 import contextlib
 import io
+import json
 import pickle
 import re
 
@@ -104,6 +105,18 @@ WRITERS = {
         index=False
     ),
     "long, savetxt": lambda w: savetxt(long_form(frame(w))),
+    "json": lambda w: json.dumps(some_q(w).tolist()),
+    "json, indented": lambda w: json.dumps(some_q(w).tolist(), indent=2),
+    "print": lambda w: np.array2string(some_q(w), 1000, floatmode="unique"),
+    "savetxt list": lambda w: savetxt(some_q(w)[:, ::-1], header=f"Q {w.action_names[::-1]}"),
+    "savetxt, MATLAB": lambda w: savetxt(some_q(w), header="Q table", comments="% "),
+    "size line": lambda w: savetxt(some_q(w), header="{} {}".format(*w.shape), comments=""),
+    "best action": lambda w: with_names(w).assign(action=w.action_names[0], value=1).to_csv(),
+    "stacked": lambda w: frame(w).stack().to_csv(),
+    "long, from 1": lambda w: long_form(
+        pd.DataFrame(some_q(w)).rename(lambda n: n + 1).rename(columns=lambda n: n + 1)
+    ).to_csv(),
+    "series": lambda w: pd.Series(some_q(w).ravel()).to_csv(),
     "one column": lambda w: savetxt(some_q(w).ravel()),
     "one line": lambda w: savetxt(some_q(w).reshape(1, -1), delimiter=","),
     "savetxt index": lambda w: savetxt(np.c_[np.arange(w.shape[0]), some_q(w)]),

@@ -17,6 +17,7 @@ ROWS = "low,wait,high,1,-1\nhigh,sell,sold,0.5,9\nhigh,sell,low,0.5,0\n"
     [
         HEADER + ROWS,
         ROWS,
+        "idstatefrom,idaction,idstateto,probability,reward\n" + ROWS,
         "Shop\n\nFrom;Action;To;Prob.;Reward\n" + ROWS.replace(",", ";").replace(".", ","),
         "s a s' r p\nlow wait high -1 100%\nhigh sell sold 9 1/2\nhigh sell low 0 1/2",
         's,a,s′,"T(s,a,s′)","R(s,a,s′)"\n' + ROWS,
