@@ -1,14 +1,12 @@
 """Tables of separated text, as people and their spreadsheets save them."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice, repeat
 from typing import Any, TextIO
 
-from qtui.engine.decimals import MISSING as MISSING
 from qtui.engine.decimals import DecimalMark
 from qtui.engine.errors import InputError
 
@@ -33,13 +31,11 @@ class Separated:
 
     def __init__(
         self,
-        file: TextIO | Iterable[str],
+        file: TextIO,
         source: str,
         comments: bool = True,
         bare_rows: bool = False,
     ) -> None:
-        if not isinstance(file, io.TextIOBase):  # until the log reader passes its file
-            file = io.StringIO("".join(file))
         self.source, self._file, self._bare_rows = source, file, bare_rows
         self._comment = _COMMENT if comments else re.compile(FENCE)
         head = next(self._chunks(), "").split("\n", 10 * SAMPLE_LINES)[:-1]

@@ -97,7 +97,7 @@ def _header_and_rows(table: Separated, world: World) -> tuple[list[str], list[Ro
     for comment in table.preamble:
         header = header or header_in_comment(comment, width, world)
     # pandas numbers the rows even where they are values, and not states.
-    counted = len(rows) > world.shape[0] and _counts_up(rows)
+    counted = len(rows) > world.shape[0] and header[:1] in ([], [""]) and _counts_up(rows)
     for _, fields in rows:
         fields[:] = (fields + [""] * (width - len(fields)))[counted:width]
     return header[counted:], rows

@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import pytest
 from world_facts import dynamics, start_value
@@ -21,6 +22,9 @@ from qtui.engine.worlds.options import UnusedOption
         ("maze", "hole_reward", -5),
         ("maze", "cliff_reward", -5),
         ("cliff", "slip_to", "stay"),
+        ("cliff", "gusts", 1),
+        ("bridge", "goal_reward", 5),
+        ("FrozenLake-v1", "actions", "RULD"),
         ("paper-2", "slip", 0.1),
         ("FrozenLake-v1", "slip", 0),
         ("FrozenLake-v1", "legend", "x=wall"),
@@ -83,6 +87,10 @@ def test_a_loaded_world_can_be_changed():
         ("maze", {"start": "0,5"}, "--start 0,5 is a goal"),
         ("maze", {"goal": "4,0"}, "--goal 4,0 is outside the grid of 4 rows and 6 columns"),
         ("windy", {"goal": "6,6"}, "the goal (6,6) cannot be reached"),
+        ("maze", {"start": "middle"}, "--start: must be ROW,COL|random"),
+        ("maze", {"actions": "up,dwon"}, "--actions: unknown move 'dwon'. Did you mean 'down'?"),
+        ("seminar", {"start": "nowhere"}, "--start: unknown state 'nowhere'"),
+        ("max-bias", {"actions": "right,left"}, "'b1' is missing. List every action"),
     ],
 )
 def test_refusals(name, options, message):
@@ -94,3 +102,20 @@ def test_a_misspelt_file_suggests_its_neighbour(tmp_path):
     (tmp_path / "rooms.txt").write_text("SG")
     with pytest.raises(InputError, match=r"Did you mean .*rooms\.txt"):
         load_world(tmp_path / "room.txt")
+
+
+def test_the_manuals_examples_load(load_text):
+    page = (Path(__file__).parents[3] / "docs/worlds.md").read_text("utf-8")
+    examples = re.findall(r'```\w+ title="(.+?)"\n(.*?)```', page, re.DOTALL)
+    worlds = {name: load_text(text, name) for name, text in examples}
+    assert start_value(worlds["rooms.txt"]) == -5
+    assert start_value(worlds["book.txt"]) == pytest.approx(0.9**5)
+    assert start_value(worlds["shop.csv"]) == start_value(worlds["shop.toml"]) == pytest.approx(7)
+    assert worlds["door.toml"].at(1000).layout.rows[0] == ".#.G"
+
+
+@pytest.mark.parametrize("actions", ["right,up,left,down", "RULD", "E N W S", ["→", "↑", "←", "↓"]])
+def test_actions_in_another_order(actions):
+    world = load_world("cliff", actions=actions)
+    assert world.action_names == ("right", "up", "left", "down")
+    assert dynamics(world, 13, 0) == {(14, -1, False): 1}
