@@ -66,7 +66,7 @@ def compiling(learner: Learner) -> Job[None]:
 
 def compile_ahead(learner: Learner, settings: Settings, steps: float) -> None:
     """Compile in the background, if a job of so many steps would be noticed in plain Python."""
-    if not learner.is_compiled and work_of(settings, steps) >= NOTICED:
+    if learner.needs_compiling or work_of(settings, steps) >= NOTICED:
         _ahead.submit(lambda: learner.compile().result())
 
 

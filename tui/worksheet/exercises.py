@@ -13,6 +13,7 @@ from qtui.engine.runs.conditions import Condition, parse_condition
 from qtui.engine.runs.events import Update
 from qtui.engine.runs.jobs import Job
 from qtui.engine.runs.run import Run
+from qtui.engine.runs.snapshot import divergence
 from qtui.tui.explain.stage import Words
 from qtui.tui.explain.step import StepStory
 from qtui.tui.numbers import counted, decimals_for
@@ -33,7 +34,7 @@ class Exercise(NamedTuple):
 def on_paper(run: Run, seed: int) -> Run:
     """A new episode from the run's values as they will be printed, so that the key fits those."""
     snapshot, reached = run.snapshot(), run.learner.arrays()
-    if trouble := next(filter(lambda warning: "values have" in warning, snapshot.warnings), None):
+    if trouble := divergence(snapshot.world, snapshot.q):
         raise InputError(trouble)
     fresh = Run(snapshot.world, replace(snapshot.settings, seed=seed), np.zeros(run.world.shape))
     tables = _rounded(reached["q"])
