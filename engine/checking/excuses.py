@@ -1,6 +1,7 @@
 """Why a log's numbers may not tell: what else could have passed as right, or failed as wrong."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from qtui.engine.checking.verdict import Verdict
 from qtui.engine.logs.log import Log
 
 SLIPS = 2  # wrong updates that may be no more than slips of the pen
+NEAR = 3  # times what rounding explains
 REBOUND = "If the loop makes its table again, record `lambda: Q`"
 
 
@@ -30,15 +32,12 @@ def for_a_pass(verdict: Verdict, fit: Fit, telling: Bools) -> str:
             "the updates fit only if γ is 0, which is seldom meant. A max that starts at 0 "
             "(max-starts-at-zero), or a bootstrap from the wrong value, looks just the same"
         )
-    fitted = not (given.alpha or given.alpha_decay) and np.isnan(log.updates.target).all()
-    if np.count_nonzero(telling & (fit.status == RIGHT)) <= fitted and verdict.count(RIGHT) < len(
-        fit.status
-    ) + bool(fitted and verdict.changes):
-        return "too few of its updates show all the values that went into them"
+    if not (fit.status[telling] == RIGHT).any():
+        return "none of the updates that matter shows all the values that went into it"
     # The loop may have gone on to learn in another table.
     learning = np.flatnonzero(fit.status != EVALUATION)
     tail = np.arange(learning[-1] + 1, len(fit.status))
-    if log.setup and len(tail):
+    if log.setup and len(tail) and len(learning):
         late, after = (
             Choices(log, verdict.loop.init, rows) for rows in (learning[-500:], tail[:500])
         )
@@ -56,9 +55,13 @@ def for_a_miss(log: Log, given: Given, fit: Fit, missed: Part, telling: Bools, i
         return "some of its rows have no value"
     if _strays_often(log, telling) or log.history.strays.is_reset.sum() > SLIPS:
         return _changes_elsewhere(log)
+    terms = replace(missed.at(fit.gamma), alpha=sizes_at(fit.sizes, missed.updates).high)
+    far = np.abs(terms.towards(terms.target) - terms.found) > NEAR * terms.error
+    far |= np.abs(terms.target - terms.found_target) > NEAR * terms.target_error
+    if not (far | np.isnan(terms.target) | terms.whole_row | terms.astray).any():
+        return "some values miss by their last digit, which may be no more than rounding"
     knows_alpha = given.alpha or given.alpha_decay or fit.sizes.summary == "as logged"
-    knows_numbers = knows_alpha and given.gamma is not None
-    if knows_numbers and (given.algo or fit.wrong <= SLIPS):
+    if knows_alpha and given.gamma is not None and (given.algo or fit.wrong <= SLIPS):
         return ""
     first = f"row {log.first_row + log.updates.row[missed.updates[0]]:,}"
     right = np.count_nonzero(telling & (fit.status == RIGHT))
@@ -73,7 +76,7 @@ def for_a_miss(log: Log, given: Given, fit: Fit, missed: Part, telling: Bools, i
         return f"from {first} on, the step size changes in a way that it cannot fit. Log α too"
     if given.algo:
         return ""
-    terms, (least, most) = missed.at(fit.gamma), _next_values(missed, fit)
+    least, most = _next_values(missed, fit)
     if ((most >= worst(terms.ahead)) & (least <= best(terms.ahead)) & ~terms.terminated).all():
         return (
             f"the target of {first} is not {fit.hypothesis.rule.label}'s, but may be another rule's"

@@ -64,6 +64,7 @@ class Part:
         """The α that each update needs. A result is a straight line in α, so two points give it."""
         terms, ends = self.at(gamma), []
         found, error = formula.found(terms), _error(terms, formula)
+        error = error + np.where(np.isnan(terms.found_target), 0.0, terms.target_error)
         for t in terms.alternatives():
             target = np.where(np.isnan(t.found_target), formula.target(t), t.found_target)
             still, moved = (formula.update(replace(t, alpha=a), target) for a in (0.0, 1.0))
@@ -81,17 +82,21 @@ class Part:
         nearest, misses = terms, []
         right, unknown = np.zeros((2, len(found)), bool)
         for t in terms.alternatives():
-            target = formula.target(t)
+            # A target that needs unknown values is taken on trust, if it is logged.
+            trusted = np.isnan(target := formula.target(t)) & ~np.isnan(t.found_target)
+            target = np.where(trusted, t.found_target, target)
             result = formula.update(t, target)
             slack = 0.0 if sizes.low is sizes.high else _slack(formula, t, target, sizes, result)
             miss = result - found
-            fits = (np.abs(miss) <= error + slack) & ~right
+            fits = (np.abs(miss) <= error + slack + trusted * t.target_error) & ~right
             fits &= ~(np.abs(target - t.found_target) > t.target_error)
-            if t is not terms:
-                value = np.where(fits, t.next_value, nearest.next_value)
-                ends = np.where(fits, t.terminated, nearest.terminated)
+            if t is not terms or trusted.any():
+                value = np.where(trusted, (target - t.reward) / t.gamma, t.next_value)
+                taken = fits | (trusted & ~right)
+                value = np.where(taken, value, nearest.next_value)
+                ends = np.where(taken, t.terminated, nearest.terminated)
                 nearest = replace(nearest, next_value=value, terminated=ends)
-            vague = (sizes.high - sizes.low > VAGUE * sizes.high) & (slack > error)
+            vague = trusted | ((sizes.high - sizes.low > VAGUE * sizes.high) & (slack > error))
             right |= fits & ~vague
             unknown |= (fits & vague) | ~np.isfinite(miss)
             misses += [miss - slack, miss + slack]

@@ -263,7 +263,7 @@ class Search:
         hypothesis, gamma, shown_by = fit.hypothesis, fit.gamma, shown_by or fit
         part, sizes = Part(hypothesis, self._sample), sizes_at(shown_by.sizes, self._sample)
         other, _ = part.compared(shown_by.formula, (gamma + 0.5) % 1, sizes)
-        matters = ((other == WRONG) & (shown_by.status[self._sample] != WRONG)).any()
+        matters = ((other != RIGHT) & (shown_by.status[self._sample] == RIGHT)).any()
         known = gamma if matters or self.given.gamma is not None else None
         loop = Loop(hypothesis.rule, fit.sizes.summary, known, hypothesis.epsilon, self.init)
         if hypothesis.rule.reach is Reach.STEPS:

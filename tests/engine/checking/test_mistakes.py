@@ -13,9 +13,12 @@ NEEDS = {
     "bootstrap-past-terminal": LAKE | {"init": 1.0},
     "terminal-reward-twice": LAKE,
     "other-reward": LAKE,
+    "terminal-test-inverted": LAKE | {"init": 1.0},
+    "new-state-reads-zero": {"init": 10.0},
     "q-learning-target-in-sarsa": {"algo": "sarsa"},
 }
-NAMES = [*(mistake.name for mistake in MISTAKES), "other-reward"]
+NAMES = [*(m.name for m in MISTAKES if m.formulas and "q" in m.rules), "q-learning-target-in-sarsa"]
+NAMES.append("other-reward")
 BY_HAND = "s a r sp terminated truncated q_old q_new"
 # Each of these is the right update for another γ or rule.
 NEED_OPTIONS = "gamma-dropped", "max-starts-at-zero", "sarsa-target", "q-learning-target"

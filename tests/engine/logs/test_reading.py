@@ -38,9 +38,9 @@ def saved(tmp_path_factory):
     ],
 )
 def test_a_log_reads_the_same_however_it_was_saved(saved, text):
-    log = read_log(saved(text))
+    (log,) = read_log(saved(text))
     assert (log.states, log.actions) == (("0", "2", "10"), ("0", "1"))
-    columns = log.state, log.action, log.reward, log.next_state, log.terminated, log.q_after
+    columns = log.state, log.action, log.reward, log.next_state, log.terminated, log.updates.after
     assert list(zip(*columns, strict=True)) == [(0, 1, -1, 1, 0, -0.5), (1, 0, 1.5, 2, 1, 0.75)]
 
 
@@ -53,7 +53,7 @@ def test_a_log_reads_the_same_however_it_was_saved(saved, text):
     ],
 )
 def test_a_tuple_is_one_state(saved, text):
-    assert read_log(saved(text)).states == ("(1,2)", "(1,3)")
+    assert read_log(saved(text))[0].states == ("(1,2)", "(1,3)")
 
 
 @pytest.mark.parametrize(

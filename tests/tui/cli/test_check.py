@@ -8,7 +8,7 @@ import pytest
 from student_loops import train
 
 from qtui import check
-from qtui.engine.checking.mistakes import MISTAKES, ONE_STEP_RULES
+from qtui.engine.checking.mistakes import MISTAKES
 from qtui.engine.checking.timeline import LogTimeline
 from qtui.engine.learning.exploration import EXPLORATIONS
 from qtui.engine.learning.rules import RULES
@@ -18,6 +18,7 @@ from qtui.tui.explain.verdict import explain_outcome
 pytestmark = pytest.mark.usefixtures("interpreted")
 
 PAGE = (Path(__file__).parents[3] / "docs" / "checking.md").read_text("utf-8")
+ONE_STEP_RULES = "q", "sarsa", "expected-sarsa", "double-q"
 EXTRAS = "", "--alpha-decay 0.7", "--max-steps 9", "--init 2 --gamma 0.77"
 
 
