@@ -1,0 +1,145 @@
+"""Which step of the environment each update learns from."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from qtui.engine.arrays import Bools, Ints
+from qtui.engine.checking.scripts.layout import Layout
+from qtui.engine.checking.scripts.reading import How, Reading
+from qtui.engine.checking.scripts.runs import Run
+from qtui.engine.checking.scripts.steps import Steps
+from qtui.engine.learning.agent import NONE
+
+LONGEST_SPAN = 1024
+
+
+class Alignment(NamedTuple):
+    latest: Ints  # by update: the last step taken before it
+    own: Ints  # the step that it learns from, or NONE: it plans, replays or only sets a value
+    span: int = 1  # how many steps on its bootstrap lies
+    in_bursts: bool = False  # whether updates wait for the end of the episode
+    steps: Steps | None = None  # None if the updates themselves must stand for the steps
+
+
+def share(chosen: Bools, among: Bools | None = None) -> float:
+    counted = chosen if among is None else chosen[among]
+    return float(counted.mean()) if counted.size else 0.0
+
+
+def is_assignment(reading: Reading) -> Bools:
+    """Such as `Q[goal] = 0`: nothing of the table goes into it."""
+    return np.asarray((reading.kept == 0) & (reading.how == How.NOTHING))
+
+
+def aligned(run: Run, layout: Layout, reading: Reading, steps: Steps | None) -> Alignment:
+    if steps is None:
+        return _by_chain(run, reading)
+    latest = np.maximum(steps.clock.searchsorted(run.stores.clock) - 1, 0)
+    worked = np.bincount(latest, ~is_assignment(reading), len(steps)) > 0
+    counted = np.flatnonzero(~is_assignment(reading) | ~worked[latest])
+    going_on = np.diff(steps.episode, append=-1) == 0
+    updated = np.bincount(latest, minlength=len(steps)) > 0
+    in_bursts = going_on.any() and share(updated, going_on) < 0.5
+
+    choices = _in_turn(steps, latest, counted, backwards=bool(in_bursts))
+    if not in_bursts:
+        choices += [_one_a_step(latest, counted, last) for last in (False, True)]
+    scores = [_agreement(own, layout, reading, steps) for own in choices]
+    if not choices or (max(scores) < 0.5 and (in_bursts or len(counted) > 1.5 * len(steps))):
+        return Alignment(latest, np.full(len(reading), NONE), 1, bool(in_bursts), steps)
+    own = choices[int(np.argmax(np.round(scores, 1)))]
+    return Alignment(latest, own, _span(reading, in_step_order(own)), bool(in_bursts), steps)
+
+
+def in_step_order(own: Ints) -> Ints:
+    """The updates that have a step of their own."""
+    updates = np.flatnonzero(own >= 0)
+    return updates[own[updates].argsort(kind="stable")]
+
+
+def _one_a_step(latest: Ints, counted: Ints, last: bool) -> Ints:
+    own, steps = np.full(len(latest), NONE), latest[counted]
+    chosen = counted[np.diff(steps, append=-1) != 0 if last else np.diff(steps, prepend=-1) != 0]
+    own[chosen] = latest[chosen]
+    return own
+
+
+def _in_turn(steps: Steps, latest: Ints, counted: Ints, backwards: bool) -> list[Ints]:
+    """An episode's nth update for its nth step, or its nth from the end, if each step has one."""
+    episode, sizes = steps.episode[latest[counted]], np.bincount(steps.episode)
+    made = np.bincount(episode, minlength=len(sizes))
+    complete, unfinished = made == sizes, np.arange(len(sizes)) == len(sizes) - 1
+    if share(complete | (unfinished & (made < sizes)), made > 0) < 0.9:
+        return []
+    turn = np.arange(len(counted)) - episode.searchsorted(episode)
+    first, choices = steps.episode.searchsorted(episode), []
+    for nth, usable in ((turn, made <= sizes), (sizes[episode] - 1 - turn, complete))[
+        : 1 + backwards
+    ]:
+        choices.append(np.full(len(latest), NONE))
+        choices[-1][counted] = np.where(usable[episode], first + nth, NONE)
+    return choices
+
+
+def _agreement(own: Ints, layout: Layout, reading: Reading, steps: Steps) -> float:
+    """How surely these updates are about these steps, from 0 to 1. A mistake spoils only a part."""
+    updates = in_step_order(own)[:5000]
+    at, state, ahead = own[updates], reading.state[updates], reading.next_state[updates]
+    left, reached = (layout.states_observed(c[at]) for c in (steps.observed, steps.next_observed))
+    signs = [share(state == left), share(ahead == reached, ahead >= 0)]
+    if len(np.unique(state)) > 1:
+        signs.append(share(ahead[:-1] == state[1:], ahead[:-1] >= 0))
+    codes, actions = steps.action[at], reading.action[updates]
+    if not layout.state_values and len(np.unique(actions)) > 1 and not np.isnan(codes).any():
+        signs.append(2 * share(commonest(codes, actions) == actions) - 1)
+    return max(signs)
+
+
+def commonest(keys: np.ndarray, values: Ints) -> Ints:
+    """For each key, the value that goes with it most often."""
+    _, key = np.unique(keys, return_inverse=True)
+    size = int(values.max(initial=0)) + 2
+    pairs, counts = np.unique(key * size + values + 1, return_counts=True)
+    best = np.zeros(key.max(initial=0) + 1, int)
+    order = counts.argsort(kind="stable")
+    best[pairs[order] // size] = pairs[order] % size - 1
+    return best[key]
+
+
+def _span(reading: Reading, updates: Ints) -> int:
+    """An n-step update bootstraps from the pair that is updated n steps later."""
+    updates = updates[:20_000]
+    state, action = reading.state[updates], reading.action[updates]
+    ahead, chosen = reading.next_state[updates], reading.next_action[updates]
+    asking = np.flatnonzero(ahead >= 0)[:2000]
+    if len(asking) < 5 or share((ahead == state)[asking]) > 0.95:
+        return 1
+    for span in range(1, min(LONGEST_SPAN, len(updates))):
+        at = asking[asking + span < len(updates)]
+        same = (ahead[at] == state[at + span]) & (
+            (chosen[at] < 0) | (chosen[at] == action[at + span])
+        )
+        if span == 1 and share(ahead[at] == state[at + 1]) > 0.9:
+            return 1
+        if len(at) >= 5 and share(same) > (0.97 if span > 1 else 0.9):
+            return span
+    return 1
+
+
+def _by_chain(run: Run, reading: Reading) -> Alignment:
+    """With no steps to go by, a line plans if its updates do not follow on, and another's do."""
+    lines = np.array([formula.store_number for formula in run.formulas])[run.stores.formula]
+    following = {}
+    for line in np.unique(lines[reading.next_state >= 0]).tolist():
+        state, ahead = reading.state[lines == line], reading.next_state[lines == line]
+        moved = (ahead[:-1] >= 0) & (ahead[:-1] != state[:-1])
+        following[line] = share(ahead[:-1] == state[1:], moved)
+    plans = [line for line, rate in following.items() if rate < 0.3 < max(following.values())]
+    is_step = ~np.isin(lines, plans)
+    # An assignment is a step only where the update before it led to its state.
+    led_here = np.roll(reading.next_state, 1) == reading.state
+    is_step &= ~is_assignment(reading) | led_here | is_assignment(reading).all()
+    latest = np.maximum(is_step.cumsum() - 1, 0)
+    own = np.where(is_step, latest, NONE)
+    return Alignment(latest, own, _span(reading, in_step_order(own)))

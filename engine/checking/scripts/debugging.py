@@ -1,0 +1,212 @@
+"""Judge each run of a watched script."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
+from warnings import catch_warnings
+
+import numpy as np
+
+from qtui.engine.arrays import Ints
+from qtui.engine.checking.judge import RIGHT, WRONG, judge
+from qtui.engine.checking.mistakes import Cause
+from qtui.engine.checking.options import Given
+from qtui.engine.checking.scripts import bootstrapping, returns, storing, traces
+from qtui.engine.checking.scripts.alignment import share
+from qtui.engine.checking.scripts.blaming import Place, blamed
+from qtui.engine.checking.scripts.describing import in_symbols
+from qtui.engine.checking.scripts.experience import Experience, experience_of
+from qtui.engine.checking.scripts.placing import in_its_world
+from qtui.engine.checking.scripts.reading import How
+from qtui.engine.checking.scripts.roles import VALUES, Roles
+from qtui.engine.checking.scripts.runs import Run, runs_of
+from qtui.engine.checking.scripts.suspicions import Assessment, Suspicion
+from qtui.engine.checking.scripts.watched import Watched
+from qtui.engine.checking.verdict import Verdict, of_runs
+from qtui.engine.watching import messages, spellings
+from qtui.engine.worlds.world import World
+
+MOST_RUNS = 60  # that are judged; those with a formula not met before come first
+UNREADABLE = "its updates have a form that no tabular rule has, or that could not be followed"
+ALONE = (
+    "The steps of its environment were not seen, so each update's next state and reward were "
+    "taken on trust."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class ScriptVerdict:
+    """On the run that most needs showing."""
+
+    verdict: Verdict
+    experience: Experience
+    origin: Ints  # for each of the log's updates, the script's own
+    suspicion: Suspicion | None = None  # that explains the first wrong update
+    updates: int = 0  # in all the runs
+    others: tuple["ScriptVerdict", ...] = ()  # one run for each other rule or line
+
+    def worked(self, update: int) -> tuple[Roles, int]:
+        """The formula behind one of the log's updates, and the row of it."""
+        run, origin = self.experience.run, self.origin[update]
+        number = int(run.stores.formula[origin])
+        return self.experience.roles[number], int(run.used[number].searchsorted(origin))
+
+    @cached_property
+    def mistake_at(self) -> Place | None:
+        if self.verdict.first_wrong is None or not self.suspicion:
+            return None
+        roles, row = self.worked(self.verdict.first_wrong)
+        watched, gamma = self.experience.run.watched, self.verdict.loop.gamma
+        return blamed(watched, roles, row, self.suspicion.blame, gamma)
+
+    @cached_property
+    def lines(self) -> list[Place]:
+        """Those that update the table."""
+        stores = (roles.formula.store for roles in self.experience.roles.values() if roles.reads)
+        others = (roles.formula.store for roles in self.experience.roles.values())
+        return sorted({Place(store.file, store.line) for store in list(stores) or others})
+
+
+def judge_script(
+    watched: Watched, given: Given, world: World | None = None
+) -> ScriptVerdict | None:
+    """None if no table was seen to learn."""
+    with np.errstate(all="ignore"), catch_warnings(action="ignore"):
+        runs = _value_tables(runs_of(watched))
+        chosen = _varied(runs)
+        judged = [_judged(experience_of(run), given, world) for run in chosen]
+        judged = (
+            [each for each in judged if _has_bootstrap(each)]
+            and [each for each in judged if _has_bootstrap(each) or _is_named(each.experience.run)]
+        ) or judged
+        if not judged:
+            return None
+        # A run that was cut short, or is unclear among clear ones, says nothing of the script.
+        clear = [each for each in judged if not each.verdict.cannot_tell] or judged
+        verdict = of_runs([each.verdict for each in clear])
+    shown = next(each for each in judged if each.verdict.log is verdict.log)
+    remarks = list(verdict.remarks)
+    if unclear := [each for each in judged if each not in clear]:
+        lines = ", ".join(sorted({str(at.line) for each in unclear for at in each.lines}))
+        why = unclear[0].verdict.cannot_tell
+        remarks.append(f"{len(unclear)} more, at line {lines}, could not be checked: {why}.")
+    if len(chosen) < len(runs):
+        remarks.append(f"{len(runs) - len(chosen):,} more runs of the same lines were not checked.")
+    kinds = {(each.verdict.loop.rule, *each.lines): each for each in [*reversed(clear), shown]}
+    others = tuple(each for each in reversed(kinds.values()) if each is not shown)
+    updates = sum(len(each.experience.run.stores) for each in judged)
+    verdict = replace(verdict, remarks=tuple(remarks))
+    return replace(shown, verdict=verdict, updates=updates, others=others)
+
+
+def _is_named(run: Run) -> bool:
+    """Whether its name, or the choices made from it, show it to hold values."""
+    scanned = (how for t in run.tables for how, _ in run.watched.facts[messages.SCANNED].get(t, ()))
+    chosen_from = bool({spellings.ARGMAX, spellings.ARGMIN} & set(scanned))
+    is_policy = re.search(r"(?i)polic|prob|pref|theta|logit|count|\bpi\b", run.name)
+    return not is_policy and (chosen_from or bool(VALUES.fullmatch(run.name)))
+
+
+def _value_tables(runs: list[Run]) -> list[Run]:
+    """Positions, curves and traces are also worked out from themselves."""
+
+    def is_weighed(run: Run) -> bool:
+        names = {term.name for number in run.used for term in run.formulas[number].terms}
+        revisits = len(np.unique(run.stores.cell)) < len(run.stores)
+        return revisits and any(map(spellings.REWARD.fullmatch, names))
+
+    return [run for run in runs if _is_named(run) or is_weighed(run)]
+
+
+def _varied(runs: list[Run]) -> list[Run]:
+    seen: Counter[frozenset[int]] = Counter()
+    turns = []
+    for run in runs:
+        seen[frozenset(run.used)] += 1
+        turns.append(seen[frozenset(run.used)])
+    return [runs[index] for index in sorted(np.argsort(turns, kind="stable")[:MOST_RUNS])]
+
+
+def _has_bootstrap(judged: ScriptVerdict) -> bool:
+    return any(roles.bootstrap for roles in judged.experience.roles.values())
+
+
+def _assessed(experience: Experience, given: Given) -> Assessment:
+    reading, alignment = experience.reading, experience.alignment
+    each_step = alignment.steps and not alignment.in_bursts and experience.journey.goes_on.any()
+    has_old = any(roles.old for roles in experience.roles.values())
+    is_loose = (reading.how == How.LOOSE).any() and not alignment.in_bursts
+    bootstraps = is_loose or not np.isin(reading.how, (How.NOTHING, How.LOOSE)).all()
+    if not (bootstraps or (each_step and has_old and np.isfinite(reading.reward).any())):
+        return returns.assess(experience, given)
+    assessment = bootstrapping.assess(experience, given)
+    if alignment.span > 1:
+        return returns.with_reward_sums(experience, assessment)
+    return traces.spread(experience, assessment) if experience.spreads.any() else assessment
+
+
+def _judged(experience: Experience, given: Given, world: World | None) -> ScriptVerdict:
+    assessment = _assessed(experience, given)
+    origin = assessment.origin
+    stored = [s._replace(where=s.where[origin]) for s in storing.suspicions(experience)]
+    assessment.suspicions[:0] = [each for each in stored if each.astray]
+    assessment.suspicions += [each for each in stored if not each.astray]
+    assessment = storing.with_skipped_updates(experience, assessment)
+    if not (_is_named(experience.run) or (experience.reading.how > How.NOTHING).any()):
+        assessment.suspicions.clear()  # it may hold something else than values
+    status = _settled(experience, assessment)
+
+    log = replace(experience.log, updates=assessment.updates)
+    log = experience.log if assessment.updates is experience.log.updates else log
+    wrong = status == WRONG
+    cannot_tell = ""
+    if not wrong.any() and share(status == RIGHT) < 0.5:
+        readable = share(experience.reading.readable) > 0.5
+        cannot_tell = (assessment.cannot_tell if readable else "") or UNREADABLE
+    remarks = assessment.remarks + [ALONE] * (not experience.knows_steps and not cannot_tell)
+    verdict = Verdict(
+        log,
+        assessment.loop,
+        assessment.working,
+        cannot_tell=cannot_tell,
+        remarks=tuple(remarks),
+        known=tuple(assessment.findings),
+        given=given,
+    )
+    judged = ScriptVerdict(in_its_world(verdict, experience, world), experience, assessment.origin)
+    if not wrong.any():
+        return judged
+    first = int(wrong.argmax())
+    fitting = [each for each in assessment.suspicions if each.where[first]]
+    suspicion = max(fitting, key=lambda each: each.astray or each.evident)
+    formula = in_symbols(experience, int(assessment.origin[first]))
+    cause = Cause(
+        suspicion.mistake, formula, int((suspicion.where & wrong).sum()), int(wrong.sum())
+    )
+    return replace(judged, verdict=replace(judged.verdict, causes=(cause,)), suspicion=suspicion)
+
+
+def _settled(experience: Experience, assessment: Assessment) -> Ints:
+    """Give the judge its tolerance, and excuse each update that no suspicion falls on."""
+    working, after, origin = assessment.working, assessment.updates.after, assessment.origin
+    held = np.abs(working.before)
+    terms = held + np.abs(working.rewards) + np.abs(np.nan_to_num(working.next_value))
+    precision = 2e-3 if "float16" in experience.run.dtype else 5e-7
+    error = 1e-5 * np.abs(working.alpha) * working.trace * terms + precision * (
+        held + np.abs(after)
+    )
+    if not storing.loses_fractions(experience):
+        error = error + np.nan_to_num(experience.reading.rounded[origin])
+    suspected, astray = np.zeros(len(after), bool), np.zeros(len(after), bool)
+    for suspicion in assessment.suspicions:
+        suspected |= suspicion.where
+        astray |= suspicion.where & suspicion.astray
+    error = np.nan_to_num(error) + working.error + 1e-36
+    assessment.working = replace(working, error=error, excused=~suspected, astray=astray)
+    status = judge(after, assessment.working)
+    evident = [each.where for each in assessment.suspicions if each.evident and each.where.any()]
+    if evident and not (status == WRONG).any() and not np.nan_to_num(after).any():
+        assessment.working = replace(assessment.working, astray=evident[0])
+        status = judge(after, assessment.working)
+    return status

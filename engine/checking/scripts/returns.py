@@ -1,0 +1,246 @@
+"""Assess sums of rewards: Monte Carlo's whole returns, and the n rewards of an n-step target."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from qtui.engine.arrays import Bools, Floats, Ints
+from qtui.engine.checking.judge import Loop, Working
+from qtui.engine.checking.mistakes import Mistake
+from qtui.engine.checking.options import Given
+from qtui.engine.checking.rules import RULES, Bootstrap, discounted
+from qtui.engine.checking.scripts.alignment import share
+from qtui.engine.checking.scripts.experience import Experience
+from qtui.engine.checking.scripts.formulas import Kind
+from qtui.engine.checking.scripts.roles import close
+from qtui.engine.checking.scripts.suspicions import (
+    Assessment,
+    Blame,
+    Suspicion,
+    measured_alpha,
+    usual,
+)
+from qtui.engine.checking.scripts.weighing import weigh
+from qtui.engine.logs.log import Log
+from qtui.engine.watching import messages
+
+SUM_BACKWARDS = "Go through the episode backwards, from G = 0, with G = reward + gamma * G."
+NO_REWARDS = "no step of an environment was seen, so its returns cannot be compared with rewards"
+OTHER_RETURNS = "its targets are not the discounted sums of the rewards that the environment paid"
+
+
+class Episodes:
+    """The rewards that the environment paid."""
+
+    def __init__(self, experience: Experience) -> None:
+        steps = experience.alignment.steps
+        assert steps
+        self.episode, self.reward = steps.episode, steps.reward * experience.sign
+        if np.isnan(steps.terminated).all() and experience.alignment.in_bursts:
+            bursts = np.isin(np.arange(len(steps)) - 1, experience.alignment.latest)
+            self.episode = (bursts | (np.diff(self.episode, prepend=self.episode[0]) != 0)).cumsum()
+        self.each = np.arange(len(steps))
+        self.first = self.episode.searchsorted(self.episode)
+        self.left = self.episode.searchsorted(self.episode, "right") - self.each
+
+    def sums(self, first: Ints, span: Ints, gamma: float, backwards: bool = False) -> Floats:
+        reward = self.reward[::-1] if backwards else self.reward
+        paid: Log = _Paid(reward)  # type: ignore[assignment]
+        return discounted(paid, len(reward) - 1 - first if backwards else first, span, gamma)
+
+    def returns(self, gamma: float) -> Floats:
+        return self.sums(self.each, self.left, gamma)
+
+    def mistaken(self, gamma: float) -> Iterator[tuple[Mistake, Floats]]:
+        returns, so_far = self.returns(gamma), self.each - self.first + 1
+        for name, says, values in (
+            (
+                "reward-for-return",
+                "is one step's reward, not the sum of all that follow",
+                self.reward,
+            ),
+            (
+                "return-from-the-start",
+                "is the whole episode's, for every step",
+                returns[self.first],
+            ),
+            (
+                "return-summed-forwards",
+                "sums the rewards before the step, not those after it",
+                self.sums(self.each, so_far, gamma, True),
+            ),
+            (
+                "return-skips-reward",
+                "leaves out the step's own reward",
+                np.where(self.left > 1, np.roll(returns, -1), 0.0),
+            ),
+            ("return-discounts-reward", "discounts the step's own reward too", gamma * returns),
+        ):
+            yield Mistake(name, f"the return {says}", SUM_BACKWARDS), values
+
+
+class _Paid:
+    """As much of a log as `discounted` needs."""
+
+    def __init__(self, reward: Floats) -> None:
+        self.reward = reward
+
+    def __len__(self) -> int:
+        return len(self.reward)
+
+
+def assess(experience: Experience, given: Given) -> Assessment:
+    """Monte Carlo: by steps towards each return, or by the mean of all of them."""
+    reading, updates = experience.reading, experience.log.updates
+    weights = weigh(experience, replace(given, gamma=None))
+    averages = not any(roles.old for roles in experience.roles.values())
+    alpha, target, suspicions = weights.alpha, weights.rewards, weights.suspicions
+    if averages:
+        alpha = 1 / _visits(experience.run.stores.cell)
+        before = np.where(alpha == 1, 0.0, experience.before)
+        target, suspicions = before + (experience.after - before) / alpha, []
+    else:
+        target = np.where(reading.readable, target, np.nan)
+
+    rule = RULES["monte-carlo"]
+    if experience.layout.state_values:
+        rule = replace(rule, bootstrap=Bootstrap.STATE, label="Monte Carlo for state values")
+    steps, gamma, reason = experience.alignment.steps, usual(reading.named_gamma), ""
+    if steps is None or np.isnan(steps.reward).any():
+        rewards, reason = np.where(_sums_backwards(experience), target, np.nan), NO_REWARDS
+    else:
+        episodes, reason = Episodes(experience), OTHER_RETURNS
+        nearest = _matcher(experience, episodes, target)
+        gammas = _discounts(experience, episodes, target)
+        gamma = max(gammas, key=lambda g: share(_same(nearest(episodes.returns(g)), target)))
+        rewards = nearest(episodes.returns(gamma))
+        if share(_same(rewards, target), np.isfinite(target)) < 0.9:
+            gamma, found = _mistaken(episodes, gammas, nearest, target) or (None, None)
+            rewards = nearest(episodes.returns(gamma)) if gamma else np.full(len(target), np.nan)
+            suspicions += [found] if found else []
+        if given.gamma is not None and gamma is not None and given.gamma != gamma:
+            says = f"the returns use γ {gamma:g}, and not {given.gamma:g}"
+            other = Mistake("other-alpha-or-gamma", says, SUM_BACKWARDS)
+            suspicions.append(Suspicion(other, np.isfinite(target), Blame.SUM))
+            gamma, rewards = given.gamma, nearest(episodes.returns(given.gamma))
+    if not averages:  # a sum that is off as a whole is wrong whatever the return is
+        rewards = np.where(np.isnan(rewards) & bool(weights.suspicions), target, rewards)
+    working = Working(np.nan_to_num(experience.before), rewards, alpha=alpha)
+    loop = Loop(rule, "1/n" if averages else measured_alpha(alpha), gamma, init=experience.init)
+    return Assessment(
+        loop, working, updates, np.arange(len(updates)), suspicions, cannot_tell=reason
+    )
+
+
+def with_reward_sums(experience: Experience, assessment: Assessment) -> Assessment:
+    """For n-step targets: compare what each took for its rewards with those that were paid."""
+    steps, span, gamma = (
+        experience.alignment.steps,
+        experience.alignment.span,
+        assessment.loop.gamma,
+    )
+    if steps is None or np.isnan(steps.reward).any() or gamma is None:
+        assessment.remarks.append("No rewards were seen, so each sum of n was taken on trust.")
+        return assessment
+    episodes, own, working = Episodes(experience), experience.alignment.own, assessment.working
+    spans, used = np.minimum(span, episodes.left[own]), working.rewards
+    if experience.alignment.steps is not None and np.isnan(steps.terminated).all():
+        spans = np.where(working.discount == 0, 1, spans)  # where its episode ended is not known
+    fitting = max(
+        _discounts(experience, episodes, used[:0], gamma, gamma**span),
+        key=lambda each: share(_same(episodes.sums(own, spans, each), used)),
+    )
+    paid = np.where(experience.has_step, episodes.sums(own, spans, fitting), np.nan)
+    if share(_same(paid, used), np.isfinite(paid)) < 0.9:
+        late = episodes.sums(np.minimum(own + 1, len(steps) - spans), spans, gamma)
+        shifted = share(_same(late, used), spans == span) > 0.95
+        paid = paid if shifted else np.full(len(paid), np.nan)
+        says = "the n rewards are taken one step too late"
+        mistake = Mistake("return-skips-reward", says, "Start the sum at the step's own reward.")
+        assessment.suspicions.append(Suspicion(mistake, np.isfinite(paid), Blame.SUM))
+        assessment.cannot_tell = OTHER_RETURNS
+    elif not close(fitting, gamma, 1e-5):
+        if fitting == 1:
+            says, fix = "the n rewards are summed with no discount", "Weigh the ith by gamma ** i."
+            fitting, paid = gamma, episodes.sums(own, spans, gamma)
+        else:
+            says = f"the next value is discounted by {gamma**span:.4g}, not by γ^{span}"
+            fix = "It lies n steps on: multiply it by gamma ** n."
+        mistake = Mistake("n-step-discount", says, fix)
+        assessment.suspicions.append(Suspicion(mistake, np.isfinite(paid), Blame.SUM))
+    discount = np.where(working.discount == 0, 0.0, fitting**span)
+    assessment.working = replace(working, rewards=paid, discount=discount, span=spans)
+    assessment.loop = replace(assessment.loop, gamma=fitting)
+    return assessment
+
+
+def _visits(cells: Ints) -> Floats:
+    order, visits = cells.argsort(kind="stable"), np.empty(len(cells))
+    visits[order] = np.arange(len(cells)) - cells[order].searchsorted(cells[order]) + 1
+    return visits
+
+
+def _same(a: Floats, b: Floats) -> Bools:
+    return np.isclose(a, b, 1e-4, 1e-6)
+
+
+def _matcher(
+    experience: Experience, episodes: Episodes, target: Floats
+) -> Callable[[Floats], Floats]:
+    """For each update, the nearest of some values among the steps that it may learn from."""
+    journey, reading = experience.journey, experience.reading
+    step_key, key = episodes.episode * 1.0, episodes.episode[experience.alignment.latest] * 1.0
+    if experience.knows_steps:
+        size = len(experience.layout.states) + 1
+        step_key, key = step_key * size + journey.state, key * size + reading.state
+
+    def nearest(values: Floats) -> Floats:
+        held = np.sort(step_key + 1j * values)
+        above = np.minimum(held.searchsorted(key + 1j * np.nan_to_num(target)), len(held) - 1)
+        sides = held[[np.maximum(above - 1, 0), above]]
+        gaps = np.where(sides.real == key, np.abs(sides.imag - np.nan_to_num(target)), np.inf)
+        found = np.where(gaps[0] < gaps[1], sides[0].imag, sides[1].imag)
+        return np.where(np.isfinite(gaps.min(axis=0)), found, np.nan)
+
+    return nearest
+
+
+def _discounts(
+    experience: Experience, episodes: Episodes, target: Floats, *first: float
+) -> list[float]:
+    """The values that γ may have: those that the script names, and those that fit a return."""
+    run, found = experience.run, [*first, usual(experience.reading.named_gamma)]
+    for number in run.used:
+        found += run.watched.fact(messages.NAMED, run.formulas[number].store_number, {}).values()
+    found.append(1.0)
+    latest = experience.alignment.latest
+    short = np.flatnonzero(np.isfinite(target) & (target != 0))
+    short = short[np.isin(latest[short] - episodes.first[latest[short]], range(1, 40))][:4]
+    for update in short.tolist():
+        for start in range(episodes.first[latest[update]], latest[update])[-6:]:
+            rewards = episodes.reward[start : start + episodes.left[start]][::-1].copy()
+            rewards[-1] -= target[update]
+            found += [round(root.real, 6) for root in np.roots(rewards) if abs(root.imag) < 1e-9]
+    return list(dict.fromkeys(g for g in found if g is not None and 0 < g <= 1))[:12]
+
+
+def _mistaken(
+    episodes: Episodes, gammas: list[float], nearest: Callable[[Floats], Floats], target: Floats
+) -> tuple[float, Suspicion] | None:
+    for gamma in gammas[:3]:
+        for mistake, values in episodes.mistaken(gamma):
+            if share(fits := _same(nearest(values), target), np.isfinite(target)) > 0.99:
+                return gamma, Suspicion(mistake, fits, Blame.SUM)
+    return None
+
+
+def _sums_backwards(experience: Experience) -> Bools:
+    """Where the formula shows its target to be `reward + γ × the return after`."""
+    shown = [
+        number
+        for number, roles in experience.roles.items()
+        if roles.gamma
+        and any(t.kind == Kind.ARITHMETIC and roles.gamma in t.parts for t in roles.root.walk())
+    ]
+    return np.isin(experience.run.stores.formula, shown)

@@ -1,0 +1,196 @@
+"""The part that each term of a formula plays: old value, bootstrap, reward, α or γ."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from qtui.engine.arrays import Bools, Floats, Ints
+from qtui.engine.checking.scripts.formulas import CELL, Formula, Kind, Term, weights
+from qtui.engine.checking.scripts.layout import Layout, Place
+from qtui.engine.checking.scripts.runs import Run
+from qtui.engine.learning.agent import NONE
+from qtui.engine.watching import messages, spellings
+
+VALUES = re.compile(
+    r"(?i)(.*[\W_])?(q|v|u|(?:state_?)?values?|utility|critic|table)(\d|[ab]|[\W_].*|table|val\w*|func\w*|mat\w*)?"
+)
+FLAG = re.compile(r"(?i).*(\bnot |done|term|mask|\bend).*")
+
+
+@dataclass(eq=False)
+class Roles:
+    formula: Formula
+    root: Term  # the formula's own, or its TD error if traces spread that
+    rows: Floats
+    weight: dict[Term, Floats]
+    reads: list[Term]  # of the run's tables
+    foreign: bool  # whether it also reads another table that learns
+    old: list[Term] = field(default_factory=list)
+    bootstrap: list[Term] = field(default_factory=list)
+    reward: list[Term] = field(default_factory=list)
+    alpha: Term | None = None  # by their names alone
+    gamma: Term | None = None
+    loose: Term | None = None  # a number that may be a bootstrap which was not followed
+    others: list[Term] = field(default_factory=list)  # numbers that play none of these parts
+
+    def value(self, term: Term) -> Floats:
+        return self.rows[:, term.column]
+
+    def index(self, term: Term) -> Ints:
+        """The cell or group that a read was of."""
+        return self.rows[:, term.column + 1].astype(int)
+
+    def total(self, terms: list[Term]) -> Floats:
+        return sum((self.weight[term] for term in terms), np.zeros(len(self.rows)))
+
+
+def place_of(term: Term, layout: Layout) -> Place:
+    return layout.cells if term.kind == Kind.CELL else layout.groups
+
+
+def close(a: Floats | float, b: Floats | float, tolerance: float = 1e-6) -> Bools:
+    return np.asarray(np.abs(a - b) <= tolerance * np.maximum(np.abs(a), np.abs(b)) + 1e-12)
+
+
+def roles_of(run: Run, layout: Layout, paid: Floats, spreads: set[int]) -> dict[int, Roles]:
+    """By formula. `paid` is the reward of the step before each update.
+
+    `spreads` are the formulas whose TD error goes to many cells.
+    """
+    found = {}
+    for number in run.used:
+        formula, rows = run.formulas[number], run.rows(number)
+        reads = [term for term in formula.terms if _is_read(term, rows, layout)]
+        root = _td_error(formula.root, reads) if number in spreads else formula.root
+        reads = [term for term in root.walk() if term in reads]
+        others = (t for t in root.walk() if t.kind in (Kind.CELL, Kind.GROUP) and t not in reads)
+        foreign = any(_holds_values(run, term, rows) for term in others)
+        found[number] = Roles(formula, root, rows, weights(root, rows), reads, foreign)
+    _sort_reads(found, layout, spreads)
+    for number, roles in found.items():
+        _sort_numbers(roles, paid[run.used[number]])
+    return found
+
+
+def _is_read(term: Term, rows: Floats, layout: Layout) -> bool:
+    if term.kind not in (Kind.CELL, Kind.GROUP):
+        return False
+    return bool((place_of(term, layout).state[rows[:, term.column + 1].astype(int)] != NONE).all())
+
+
+def _holds_values(run: Run, term: Term, rows: Floats) -> bool:
+    owners = run.watched.table_of_cell if term.kind == Kind.CELL else run.watched.table_of_group
+    learns = int(owners[int(rows[-1, term.column + 1])]) in run.watched.facts[messages.TABLE]
+    return learns and bool(VALUES.fullmatch(term.site.name or term.site.text))
+
+
+def _td_error(root: Term, reads: list[Term]) -> Term:
+    """δ in `Q + α * δ * E`, without the factors around it."""
+    tree = root.site.detail if root.kind == Kind.ARITHMETIC else None
+    inner = [part for part in root.parts if part.parts and any(t in reads for t in part.walk())]
+    outside = sum(part in reads for part in root.parts) <= (
+        tree is not None and tree[:2] == ("+", 0)
+    )
+    if len(inner) == 1 and outside and not (tree and tree[0] == "-"):
+        return _td_error(inner[0], reads)
+    return root
+
+
+def _sort_reads(found: dict[int, Roles], layout: Layout, spreads: set[int]) -> None:
+    """Where s′ = s, a bootstrap is the cell itself. An old value is that in every update."""
+    always_own: defaultdict[object, bool] = defaultdict(lambda: True)
+    for roles in found.values():
+        own = _ours(layout.cells, roles.rows[:, CELL].astype(int))
+        for term in roles.reads:
+            is_own = (
+                term.kind == Kind.CELL and (_ours(layout.cells, roles.index(term)) == own).all()
+            )
+            always_own[term.slot] &= bool(is_own)
+    for number, roles in found.items():
+        roles.old = [t for t in roles.reads if always_own[t.slot] and number not in spreads]
+        roles.bootstrap = [term for term in roles.reads if term not in roles.old]
+        # Another cell may stand where the old value belongs.
+        cells = [term for term in roles.bootstrap if term.kind == Kind.CELL]
+        taken_off = [term for term in cells if np.nanmean(roles.weight[term]) < 0]
+        if len(taken_off) == 1 and (len(roles.bootstrap) > 1 or number in spreads):
+            same = [t for t in cells if t.site.text == taken_off[0].site.text]
+            same = [t for t in same if (roles.index(t) == roles.index(taken_off[0])).all()]
+            roles.old += same if len(same) < len(roles.bootstrap) else taken_off
+            roles.bootstrap = [term for term in roles.bootstrap if term not in roles.old]
+    if not any(roles.bootstrap for roles in found.values()):
+        for roles in found.values():
+            added = [term for term in roles.old if np.nanmean(roles.weight[term]) > 0]
+            roles.bootstrap = added[1:2]
+            roles.old = [term for term in roles.old if term not in roles.bootstrap]
+
+
+def _ours(cells: Place, index: Ints) -> Floats:
+    """One number for a cell, whichever container holds it."""
+    return np.asarray((cells.state[index] * 4 + cells.table[index]) + 1j * cells.action[index])
+
+
+def _numbers(term: Term, reads: list[Term]) -> Iterator[Term]:
+    """The terms that no table value goes into, the outer first. α and γ are not looked into."""
+    if term in reads:
+        return
+    if not any(each in reads for each in term.walk()):
+        yield term
+        if spellings.STEP_SIZE.fullmatch(term.name) or spellings.DISCOUNT.fullmatch(term.name):
+            return
+    for part in term.parts:
+        yield from _numbers(part, reads)
+
+
+def _sort_numbers(roles: Roles, paid: Floats) -> None:
+    numbers = list(_numbers(roles.root, roles.reads))
+    roles.alpha = next((t for t in numbers if spellings.STEP_SIZE.fullmatch(t.name)), None)
+    roles.gamma = next((t for t in numbers if spellings.DISCOUNT.fullmatch(t.name)), None)
+    step = (
+        1 - roles.total(roles.old) if roles.root is roles.formula.root else -roles.total(roles.old)
+    )
+
+    def likelihood(term: Term) -> float:
+        value = roles.value(term)
+        is_named = bool(spellings.REWARD.fullmatch(term.name))
+        is_paid = bool(value.any() and (value == paid).all()) and not term.is_literal
+        is_added = bool(close(roles.weight[term], step).all() and step.any())
+        is_added &= not (term.parts and not roles.bootstrap and not is_named and _has_reward(term))
+        return 2 * is_named + 2 * is_paid + 2.5 * is_added
+
+    candidates = [term for term in numbers if term not in (roles.alpha, roles.gamma)]
+    best = max(candidates, key=likelihood, default=None)
+    if best and likelihood(best) > 0:
+        inside = set(best.walk()) - {best}
+        same = (
+            t for t in candidates if t.text == best.text and not t.is_literal and t not in inside
+        )
+        roles.reward = list(dict.fromkeys([best, *same]))
+    accounted = {
+        t for term in (*roles.reward, roles.alpha, roles.gamma) if term for t in term.walk()
+    }
+    leaves = [t for t in numbers if t not in accounted and not accounted & set(t.walk())]
+    nested = {part for term in leaves for part in term.walk() if part is not term}
+    for term in (each for each in leaves if each not in nested):
+        value = roles.value(term)
+        is_flag = FLAG.fullmatch(term.text) and np.isin(value, (0, 1)).all()
+        if not is_flag and not (term.is_literal and np.isin(value, (0, 1)).all()):
+            roles.others.append(term)
+    if not roles.bootstrap:
+        scaled = [t for term in roles.others for t in term.walk() if _is_scaled(roles, t, step)]
+        roles.loose = scaled[-1] if scaled and roles.reward else None
+
+
+def _has_reward(term: Term) -> bool:
+    return any(spellings.REWARD.fullmatch(each.name) for each in term.walk())
+
+
+def _is_scaled(roles: Roles, term: Term, step: Floats) -> bool:
+    """Whether it has a bootstrap's weight: αγ, or 0 at an end."""
+    if term.is_literal or term.parts or FLAG.fullmatch(term.name):
+        return False
+    discounts = (roles.weight[term] / step)[(roles.weight[term] != 0) & (step != 0)]
+    steady = len(discounts) and np.ptp(discounts) < 1e-6 and 0 < discounts[0] < 1 + 1e-6
+    return bool(steady and (not roles.gamma or close(discounts[0], roles.value(roles.gamma)[0])))

@@ -1,0 +1,7 @@
+"""What runs inside the user's own Python, to read each update's formula from the running script.
+
+It needs only the standard library of Python 3.9, and its modules import each other relatively,
+since qtui itself may not be installed there. It judges nothing: it writes `messages` to a file.
+
+    running → rewriting → the script calls the hooks of `notes`, `updates` and `steps` → `outbox`
+"""

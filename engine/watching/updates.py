@@ -1,0 +1,243 @@
+"""The stores to a table. One whose formula reads the table itself shows that the table learns,
+and from then on each store to it is reported."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from . import messages, sites, spellings
+from .formulas import Formula
+from .notes import Note, Notes, Span, cell_of
+from .outbox import Outbox
+from .sites import Site, Sites
+from .tables import Table, Tables
+from .values import (
+    ARRAY,
+    DICT,
+    FLOAT,
+    FRAME,
+    INTEGER,
+    KINDS,
+    LIST,
+    NAN,
+    OTHER,
+    as_array,
+    number_of,
+)
+
+Place = tuple[Site, Table, Any, Any]  # and the keys, and the value or values there before
+Write = tuple[int, float, float]  # cell, before, after
+
+
+class Updates:
+    def __init__(
+        self, registry: Sites, tables: Tables, notes: Notes, on_update: Callable[[], None]
+    ) -> None:
+        self.count = 0
+        self.writes = 0  # to further cells, as traces make
+        self.useful: set[int] = set()  # the statements that have played a part in an update
+        self._sites, self._tables, self._notes = registry.all, tables, notes
+        self._outbox: Outbox = tables.outbox
+        self._on_update = on_update
+        self._shapes: set[tuple[Any, ...]] = set()
+        self._averages: dict[int, bool] = {}
+
+    def storing(self, number: int, root: Any, keys: tuple[Any, ...], value: Any) -> Place | None:
+        """Called before a store, to see what it replaces."""
+        self._notes.calls.append(number)
+        site, table = self._sites[number], self._tables.get(id(root))
+        if table is None:
+            row = self._notes.traced.get(id(root))
+            if row and row[0].kind == sites.READ and not row[0].detail:
+                table, keys = row[3][0], row[3][1] + keys
+            elif KINDS[type(root)] != OTHER and id(value) in self._notes.traced:
+                table = self._tables.add(root)
+            elif (table := self._notes.table_of(site, root)) is None:
+                return None
+        try:
+            return site, table, keys, _held(table, keys, site.detail)
+        except Exception:  # the store itself will say what is wrong with its keys
+            return None
+
+    def stored(self, place: Place | None, value: Any) -> None:
+        if place is None:
+            return
+        site, table, keys, before = place
+        note = self._notes.traced.get(id(value))
+        if note is None and not (table.learns or self._is_average(site)):
+            table.whole_numbers |= id(value) in self._notes.plain
+            return
+        if note is None and KINDS[type(value)] > INTEGER and type(before) is list:
+            return  # a new row
+        try:
+            reported = self._report_store(site, table, keys, before, value, note)
+        except Exception:  # the script must go on, whatever it stored
+            return
+        if reported:
+            self._on_update()
+
+    def _report_store(
+        self, site: Site, table: Table, keys: Any, before: Any, value: Any, note: Note | None
+    ) -> bool:
+        if type(before) is list:
+            cells, now = table.cells(keys, site.detail), table.look(keys, site.detail)
+            writes = [(cells[i], before[i], now[i][1]) for i in range(len(cells))]
+        else:
+            after = value if table.is_exact else table.look(keys, site.detail)[0][1]
+            if type(after) is not float:
+                after = number_of(after)
+            if after != after and note is None:
+                return False
+            writes = [(cell_of((site, None, None, (table, keys))), before, after)]
+        if note and self._uses_last_error(table, note):
+            self._report_further(table, writes)
+            return True
+        if not self._report(site, table, keys, value, writes[0]):
+            return False
+        if len(writes) > 1:
+            self._report_further(table, writes[1:], even_unchanged=True)
+        elif note and KINDS[type(value)] <= INTEGER:
+            self._note_as_cell(note, (site, value, value, (table, keys)))
+        return True
+
+    def sweeping(self, number: int, whole: Any) -> Place | None:
+        """Called before `x += …`, in case x is a whole table."""
+        table = self._tables.get(id(whole))
+        if table is None or KINDS[type(whole)] not in (ARRAY, FRAME):
+            return None
+        return self._sites[number], table, (), as_array(whole).copy()
+
+    def swept(self, place: Place | None, whole: Any) -> None:
+        if place is None or id(whole) not in self._notes.traced:
+            return
+        site, table, _, before = place
+        try:
+            self._tables.move(table, whole)
+            reported = self._report(site, table, (), whole, (-1, NAN, NAN))
+            del self._notes.traced[id(whole)]
+            if reported:
+                self._report_further(table, _changes(table, before))
+        except Exception:
+            return
+        if reported:
+            self._on_update()
+
+    def _report(self, site: Site, table: Table, keys: Any, value: Any, write: Write) -> bool:
+        outbox = self._outbox
+        numbers = [outbox.clock + 1, table.number, *write, -1]
+        try:
+            formula = Formula(self._notes, table, value, numbers)
+        except (OverflowError, RecursionError):
+            formula = Formula(self._notes, table, None, numbers[:6])
+        if not table.learns:
+            if not (_is_learning(formula, write[0]) or self._is_average(site)):
+                return False
+            table.start_learning(site.name, keys)
+        if not formula.spans and table.last_row:
+            formula.numbers[5] = Span(table, table.last_row).group()
+        stream = messages.UPDATES, site.number, *formula.shape
+        if stream not in self._shapes:
+            self._introduce(site, stream)
+        table.last_row = None
+        table.last_clock = outbox.clock = outbox.clock + 1
+        outbox.row(stream, formula.numbers)
+        self.count += 1
+        return True
+
+    def _report_further(
+        self, table: Table, writes: list[Write], even_unchanged: bool = False
+    ) -> None:
+        self.writes += len(writes)
+        for write in writes:
+            if even_unchanged or write[1] != write[2]:
+                self._outbox.row((messages.ALSO,), (table.last_clock, *write))
+
+    def _uses_last_error(self, table: Table, note: Note) -> bool:
+        """Whether one TD error is being passed to cell after cell."""
+        if note[0].kind != sites.ARITHMETIC:
+            return False
+        traced = self._notes.traced
+        for operand in note[3]:
+            inner = traced.get(id(operand))
+            if inner and inner[0].kind == sites.ARITHMETIC:
+                again, table.last_error = inner is table.last_error, inner
+                return again and table.learns
+        return False
+
+    def _note_as_cell(self, note: Note, cell: Note) -> None:
+        """A value that was stored is that cell's from now on: a backward pass hands it on."""
+        while True:
+            self._notes.traced[id(note[1])] = cell[0].read_back, note[1], note[2], cell[3]
+            if note[0].kind != sites.CALL or type(note[3]) is Span or len(note[3]) != 1:
+                return
+            note = note[3][0]
+
+    def _is_average(self, site: Site) -> bool:
+        if site.number not in self._averages:
+            self._averages[site.number] = spellings.is_average(getattr(site.node, "value", site))
+        return self._averages[site.number]
+
+    def _introduce(self, store: Site, stream: tuple[Any, ...]) -> None:
+        self._shapes.add(stream)
+        if not store.told:
+            self._outbox.fact(messages.NAMED, store.number, _discounts_in_scope())
+        terms = iter(stream[1:])
+        for number in terms:
+            site = self._sites[next(terms) if number == messages.GROUP else max(number, 0)]
+            if number >= 0 and site.kind == sites.CALL:
+                next(terms)
+            if number != messages.NUMBER:
+                self.useful.add(site.statement)
+                site.tell(self._outbox)
+
+
+def _held(table: Table, keys: Any, indexer: str) -> Any:
+    """The number at some keys, NaN if there is none yet, or a list if there are several."""
+    held = table.root
+    for key in keys if not indexer else ():
+        kind = KINDS[type(held)]
+        if kind == DICT:
+            held = dict.get(held, key, NAN)
+        elif kind in (LIST, ARRAY) and key is not ...:
+            held = held[key]
+        else:
+            break
+    else:
+        if KINDS[type(held)] in (FLOAT, INTEGER):
+            return float(held)
+    looked = table.look(keys, indexer)
+    return looked[0][1] if len(looked) == 1 else [value for _, value in looked]
+
+
+def _is_learning(formula: Formula, own: int) -> bool:
+    """Counts and totals read their own cell once, and little else."""
+    reads = len(formula.cells) + formula.spans
+    if reads == 1 and (formula.spans or formula.cells != [own]):
+        return len(formula.shape) > 3
+    return reads > 1 or (reads == 1 and len(formula.shape) > 5)
+
+
+def _changes(table: Table, before: Any) -> list[Write]:
+    after = as_array(table.root)
+    changed = (before != after).nonzero()
+    axes = [axis.tolist() for axis in changed]
+    if KINDS[type(table.root)] == FRAME:
+        axes = [table.plain(table.root.axes[i][places]) for i, places in enumerate(changed)]
+    cells = map(table.cell, zip(*axes))
+    return list(zip(cells, before[changed].tolist(), after[changed].tolist()))
+
+
+def _discounts_in_scope() -> dict[str, float]:
+    """A discount that is set and then never used is a mistake that no formula shows."""
+    frame: Any = sys._getframe()
+    while frame.f_globals.get("__package__") == __package__:
+        frame = frame.f_back
+    scope = {**frame.f_globals, **frame.f_locals}
+    scope.update(getattr(scope.get("self"), "__dict__", {}))
+    return {
+        name: float(value)
+        for name, value in scope.items()
+        if spellings.DISCOUNT.fullmatch(name) and KINDS[type(value)] <= INTEGER
+    }

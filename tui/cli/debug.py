@@ -1,0 +1,92 @@
+"""qtui debug: run a user's script unchanged, and find its first wrong update."""
+
+import shutil
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from qtui.engine.checking.options import OPTIONS, parse_given
+from qtui.engine.checking.scripts.debugging import judge_script
+from qtui.engine.checking.scripts.launching import OnProgress, watch
+from qtui.engine.checking.timeline import LogTimeline
+from qtui.engine.checking.verdict import CANNOT_TELL
+from qtui.engine.errors import InputError
+from qtui.engine.learning.settings import Settings
+from qtui.engine.options import options_of
+from qtui.engine.worlds.load import load_world
+from qtui.engine.worlds.options import WorldOptions
+from qtui.tui.cli.output import Printer, show_json
+from qtui.tui.cli.parser import Parser, count, given
+from qtui.tui.reports.script import as_json, report
+from qtui.tui.reports.script_source import explain_step
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.usage = "%(prog)s SCRIPT [options] [-- ARGS]"
+    parser.add_argument("script", type=Path, metavar="SCRIPT", help="a .py or .ipynb; it is run")
+    parser.add_passed_on("ARGS are passed to the script")
+    parser.add_argument(
+        "--python", metavar="PATH", help="the Python to run it in (default: python)"
+    )
+    parser.add_argument("--steps", type=count, metavar="N", help="stop it after N steps")
+    parser.add_argument("--world", metavar="WORLD", help="where it runs, to judge its policy")
+    shown = parser.add_mutually_exclusive_group()
+    shown.add_argument("--json", action="store_true", help="print the verdict as JSON")
+    shown.add_argument("--open", action="store_true", help="step through the run in the app")
+    parser.add_options(Settings, "what the script meant (measured if left out)", only=OPTIONS)
+    parser.add_options(WorldOptions, "the world")
+
+
+def run(args: Namespace) -> int:
+    meant, changes = parse_given(given(args, Settings)), given(args, WorldOptions)
+    if changes and not args.world:
+        flag = options_of(WorldOptions)[next(iter(changes))].flag
+        raise InputError(f"{flag} needs a --world to change")
+    world = load_world(args.world, **changes) if args.world else None
+    with _status_line() as show:
+        output = sys.__stderr__ if args.json else None
+        watched = watch(args.script, args.passed_on, args.python, args.steps, output, show)
+    judged = judge_script(watched, meant, world)
+    if args.json:
+        show_json(as_json(watched, judged))
+    else:
+        printer = Printer(args.ascii)
+        printer.show([[], *report(watched, judged, printer.width, printer.ascii_only)])
+    status = judged.verdict.exit_status if judged else CANNOT_TELL
+    if args.open and judged:
+        from qtui.tui.launch import launch
+
+        timeline = LogTimeline(judged.verdict)
+        annotate = partial(explain_step, judged, timeline)
+        launch(timeline, ascii_only=args.ascii, annotate=annotate, status=status)
+    return status
+
+
+@contextmanager
+def _status_line() -> Iterator[OnProgress]:
+    """Progress on the terminal's last row, while the script prints in the rows above."""
+    shown = False
+
+    def write(text: str) -> None:
+        print(f"\x1b7{text}\x1b8", end="", file=sys.stderr, flush=True)
+
+    def show(updates: int, watching: bool) -> None:
+        nonlocal shown
+        if not sys.stderr.isatty() or not updates:
+            return
+        columns, rows = shutil.get_terminal_size()
+        if not shown:  # make room, in case the cursor is on the last row
+            print("\x1bD\x1b[A", end="", file=sys.stderr)
+        doing = "watched" if watching else "watched, which is enough"
+        text = f"qtui: {updates:,} updates {doing}. Ctrl+C gives the verdict now."[: columns - 1]
+        shown = True
+        write(f"\x1b[1;{rows - 1}r\x1b[{rows};1H\x1b[2K\x1b[2m{text}\x1b[22m")
+
+    try:
+        yield show
+    finally:
+        if shown:
+            write(f"\x1b[r\x1b[{shutil.get_terminal_size().lines};1H\x1b[2K")
