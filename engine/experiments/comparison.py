@@ -63,6 +63,7 @@ class VariantResult:
 class Comparison:
     plan: Plan
     results: list[VariantResult]  # one for each variant
+    notes: list[str]  # what was assumed of a file, or why a user's rule ran slowly
 
 
 def planned(
@@ -105,8 +106,10 @@ def comparing(
     solved: dict[tuple[World, float], Exact] = {}
     prepared = yield from results_of([preparing(one, solved) for one in plan.variants], threads)
     tallies = {variant: _Tally() for variant in plan.variants}
+    notes: dict[str, None] = {}
 
     def take(batch: Batch) -> None:
+        notes.update(dict.fromkeys(batch.notes))
         tallies[batch.variant].add(batch)
         for trial in batch.trials:
             assert each
@@ -116,7 +119,9 @@ def comparing(
         running(plan, ready, seeds, keep=bool(each)) for ready in prepared for seeds in plan.batches
     )
     yield from in_order(jobs, len(prepared) * len(plan.batches), take, threads)
-    return Comparison(plan, [tally.result(variant) for variant, tally in tallies.items()])
+    return Comparison(
+        plan, [tally.result(variant) for variant, tally in tallies.items()], list(notes)
+    )
 
 
 class _Tally:

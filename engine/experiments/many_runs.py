@@ -36,7 +36,7 @@ PLAIN_SLICE_WORK = 2**12  # the same in plain Python
 NOTED_VALUES = 2**17  # of tables, between two returns to Python
 NOTED_EPISODES = 2**14
 
-_loops: dict[tuple[str, int], Callable[..., int]] = {}
+_loops: dict[tuple[str, int], Callable[..., int] | None] = {}  # None if it cannot be compiled
 _compiling = Lock()
 
 
@@ -61,6 +61,7 @@ class Learned(NamedTuple):
 
     readings: Floats  # [reading, seed, stop]
     episodes: list[Floats]  # each seed's [episode, reading], if they were kept
+    why_not_compiled: str | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +89,7 @@ class ManyRuns:
             learner, _ = start(self.world, replace(self.settings, seed=seeds[first]), self.q)
             learner.log = summing_log()
             restart = _restart_of(learner, seeded)
-            end = len(seeds) if alike and _key(learner) in _loops else first + 1
+            end = len(seeds) if alike and _loops.get(_key(learner)) else first + 1
             for world, change_step in _stages(self.world):
                 if world is not self.world:
                     learner.environment = environment_of(world)
@@ -109,9 +110,10 @@ class ManyRuns:
                     break
 
         if not self.keep_episodes:
-            return Learned(notes.readings, [])
+            return Learned(notes.readings, [], learner.why_not_compiled)
         ends = notes.readings[EPISODES].sum(axis=1).cumsum().astype(int)
-        return Learned(notes.readings, np.split(np.concatenate(episodes), ends[:-1]))
+        kept = np.split(np.concatenate(episodes), ends[:-1])
+        return Learned(notes.readings, kept, learner.why_not_compiled)
 
     def _slice(self, learner: Learner, arguments: tuple[Any, ...], most_steps: int) -> Job[None]:
         # A rule with more updates than this in one step, such as Monte Carlo, makes them seldom.
@@ -120,13 +122,14 @@ class ManyRuns:
             step_work += learner.agent.visits.size // 16
         key, length = _key(learner), min(self.stops.steps[-1], self.stops.episodes[-1])
         in_all = work_of(self.settings, float(length) * self.runs_in_all)  # or more, by episodes
-        if key not in _loops and worth_compiling(("seeds", key), 0, to_come=in_all):
+        is_big = worth_compiling(("seeds", key), 0, to_come=in_all)
+        if key not in _loops and (is_big or learner.needs_compiling):
             yield Progress("compiling")
             _compile(learner, (*arguments, most_steps))
 
-        work = SLICE_WORK if key in _loops else PLAIN_SLICE_WORK
-        allowed = max(1, min(most_steps, work // step_work))
-        loop = _loops.get(key) or seed_loop(learner.plain_step)
+        loop = _loops.get(key)
+        allowed = max(1, min(most_steps, (SLICE_WORK if loop else PLAIN_SLICE_WORK) // step_work))
+        loop = loop or seed_loop(learner.plain_step)
         with np.errstate(all="ignore"), learner.locating_errors():
             taken = allowed - loop(*arguments, allowed)
         worth_compiling(("seeds", key), work_of(self.settings, taken))
@@ -162,6 +165,12 @@ def _key(learner: Learner) -> tuple[str, int]:
 
 def _compile(learner: Learner, example: tuple[Any, ...]) -> None:
     with _compiling:
-        if _key(learner) not in _loops:
-            loop = seed_loop(learner.plain_step)
-            _loops[_key(learner)] = compiled(loop, learner.variant, example)
+        if (key := _key(learner)) in _loops:
+            return
+        try:
+            _loops[key] = compiled(seed_loop(learner.plain_step), learner.variant, example)
+        except Exception:
+            learner.compile().result()  # a user's file may not compile, and this finds out why
+            if not learner.why_not_compiled:
+                raise
+            _loops[key] = None

@@ -16,10 +16,11 @@ from qtui.engine.experiments.scoring import greedy_returns
 from qtui.engine.experiments.seed_loop import EPISODES, ERROR, UNFINISHED
 from qtui.engine.experiments.variants import Variant
 from qtui.engine.learning.episodes import RETURN, STEPS
+from qtui.engine.learning.settings import PROBING_STARTS
 from qtui.engine.planning.solver import solve
 from qtui.engine.runs.jobs import Job, Progress
 from qtui.engine.runs.snapshot import HUGE, divergence
-from qtui.engine.runs.start import start
+from qtui.engine.runs.start import given_values, start
 from qtui.engine.worlds.world import World
 
 
@@ -46,6 +47,7 @@ class Batch:
     final: dict[str, Floats]  # and over its last ones; or its reading at the end
     optima: Floats  # the best greedy return, in the world as each seed left it
     diverged: list[int]  # seeds
+    notes: list[str]  # what the user should know of how it was run
     trials: list[Trial]
 
 
@@ -62,20 +64,21 @@ class Prepared(NamedTuple):
     variant: Variant
     q: Floats | None  # the starting values, if they were read from somewhere
     exact: dict[World, Exact]  # for each form that its world takes
+    note: str  # on how the starting values were read
 
 
 def preparing(variant: Variant, solved: dict[tuple[World, float], Exact]) -> Job[Prepared]:
     """Whatever a variant is refused for comes out here, before any long work."""
     world, settings = variant.world, variant.settings
-    learner, prelude = start(world, settings)
-    is_read = isinstance(settings.init, str) and not prelude
-    q = world.convert(learner.agent.q[0]) if is_read else None
+    is_read = isinstance(settings.init, str) and settings.init not in PROBING_STARTS
+    q, note = given_values(world, settings.init) if is_read else (None, "")
+    start(world, settings, q)
     forms = [world, *(later for _, later in world.changes)]
     for form in forms:
         yield Progress("solving")
         if (form, settings.gamma) not in solved:
             solved[form, settings.gamma] = _exact(form, settings.gamma)
-    return Prepared(variant, q, {form: solved[form, settings.gamma] for form in forms})
+    return Prepared(variant, q, {form: solved[form, settings.gamma] for form in forms}, note)
 
 
 def _exact(world: World, gamma: float) -> Exact:
@@ -117,8 +120,9 @@ def running(plan: Plan, prepared: Prepared, seeds: range, *, keep: bool) -> Job[
                 seeds, learned.episodes, ended, greedy, tables.q, strict=True
             )
         ]
+    notes = [note for note in (prepared.note, learned.why_not_compiled) if note]
     diverged = [seeds[index] for index in tables.diverged]
-    return Batch(variant, curves, overall, final, np.array(tables.optima), diverged, trials)
+    return Batch(variant, curves, overall, final, np.array(tables.optima), diverged, notes, trials)
 
 
 @np.errstate(all="ignore")

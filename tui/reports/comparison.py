@@ -135,12 +135,13 @@ def table(comparison: Comparison, measure: str, width: int, ascii_only: bool = F
 
 def warnings(comparison: Comparison) -> list[str]:
     seeds = counted(len(comparison.plan.seeds), "seed")
-    return [
+    diverged = [
         f"{result.variant.label}: values diverged in {len(result.diverged):,} of {seeds}, first "
         f"in seed {result.diverged[0]}; its means include them. Lower α or λ"
         for result in comparison.results
         if result.diverged
     ]
+    return diverged + comparison.notes
 
 
 def _optimum(comparison: Comparison, measure: str) -> float | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from os import PathLike
 from typing import TYPE_CHECKING
+from warnings import warn
 
 from qtui.engine.errors import InputError, not_installed
 from qtui.engine.experiments import comparison
@@ -83,4 +84,7 @@ def compare(
     measures = [measure] if isinstance(measure, str) else list(measure or [])
     measures += ["greedy"] * greedy_curve
     plan = planned(variants_of(world, options), seeds, seed, episodes, steps, measures)
-    return Comparison(plan, finish(comparing(plan, threads)).results)
+    compared = finish(comparing(plan, threads))
+    for warning in report.warnings(compared):
+        warn(warning, stacklevel=2)
+    return Comparison(**vars(compared))

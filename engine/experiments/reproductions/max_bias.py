@@ -107,7 +107,7 @@ def _watching(variant: Variant, pair: tuple[int, int], seeds: range, in_all: int
         lambda _, tables: values.append(tables[:, 0, action].copy()),
         runs_in_all=in_all,
     )
-    readings, _ = yield from runs.learning(seeds)
+    readings, *_ = yield from runs.learning(seeds)
     went_left = 100 * (readings[STEPS] - 1)  # going right ends the episode a step sooner
     samples = went_left, np.concatenate(values).reshape(went_left.shape)
     x = episodes.astype(float)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
+from itertools import zip_longest
 
 import numpy as np
 
@@ -26,7 +27,7 @@ from qtui.engine.runs.jobs import Job
 from qtui.engine.runs.start import start
 from qtui.engine.speedup.prelude import Prelude
 
-SEEDS = 50
+SEEDS = 40
 SOURCE = "Choi"
 # In some cases one seed in a hundred ends in a loop, and scores many times worse than the rest.
 # These seeds may hold none, so each interval allows for one this many times worse than their worst.
@@ -47,9 +48,9 @@ class PaperResult:
         return prelude
 
     def excess(self, world: str, slip_to: str, init: str, tuned: bool) -> Floats:
-        """[seed, life time]: the mean steps to the goal, less the optimal policy's."""
-        cases = (Case(world, slip_to, init, life_time) for life_time in LIFE_TIMES)
-        scores = np.transpose([self.scores[case, tuned] for case in cases])
+        """[seed, life time]: the mean steps to the goal, less the optimal policy's; NaN if not run."""
+        columns = (self.scores[Case(world, slip_to, init, each), tuned] for each in LIFE_TIMES)
+        scores = np.array(list(zip_longest(*columns, fillvalue=np.nan)))
         return scores - optimal_steps(world, slip_to)
 
     def curve(self, world: str, slip_to: str, init: str, tuned: bool) -> Curve:
@@ -133,14 +134,27 @@ class PaperResult:
 
 
 def reproducing(
-    seeds: int = SEEDS, threads: int | None = None, tunings: Mapping[Case, Tuning] | None = None
+    seeds: int | None = None,
+    threads: int | None = None,
+    tunings: Mapping[Case, Tuning] | None = None,
 ) -> Job[PaperResult]:
     """Scores are always computed afresh. Only the tunings are stored."""
     tunings = tunings or stored_tunings()
     runs = [(case, tuned) for case in CASES for tuned in (False, True)]
-    jobs = [case.scoring(tunings[case] if tuned else None, range(seeds)) for case, tuned in runs]
+    jobs = [
+        case.scoring(tunings[case] if tuned else None, range(seeds or seeds_of(case)))
+        for case, tuned in runs
+    ]
     scores = yield from results_of(jobs, threads)
     return PaperResult(dict(zip(runs, scores, strict=True)), tunings)
+
+
+def seeds_of(case: Case) -> int:
+    """More where a claim is a close call: at the start, and where Q-learning catches up."""
+    if case.life_time == LIFE_TIMES[0]:
+        return 3 * SEEDS
+    catches_up = case._replace(init="200") == Case("paper-2", "stay", "200", LIFE_TIMES[-1])
+    return 2 * SEEDS if catches_up and case.init in ("boundaries", "200") else SEEDS
 
 
 def excess_curve(x: Floats, excess: Floats) -> Curve:
@@ -153,11 +167,13 @@ def excess_estimate(excess: Floats) -> Estimate:
 
 
 def _saving(rival: Floats, own: Floats) -> Curve:
+    both = np.isfinite(rival - own)
+    rival, own = rival[both], own[both]
     return point_of(rival - own).within((-_worst(own), _worst(rival)))
 
 
 def _worst(excess: Floats) -> Floats:
-    return np.asarray(np.minimum(UNSEEN_WORST * excess.max(axis=0), LONGEST_WALK))
+    return np.asarray(np.minimum(UNSEEN_WORST * np.nanmax(excess, axis=0), LONGEST_WALK))
 
 
 @cache

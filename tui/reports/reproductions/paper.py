@@ -25,8 +25,8 @@ NAMES = {
 }
 READINGS = {"other": "a failed action moves another way", "stay": "a failed action stays put"}
 SETTINGS = {False: "common settings", True: "each at its best"}
-EXCESS_RANGE = 0.01, LONGEST_WALK
-HEIGHT = 13
+EXCESS_RANGE = 0.001, LONGEST_WALK
+HEIGHT = 15
 
 
 def pictures(result: PaperResult) -> list[Chart]:
@@ -39,11 +39,13 @@ def pictures(result: PaperResult) -> list[Chart]:
 
 
 def lines(result: PaperResult, width: int, ascii_only: bool) -> list[Line]:
-    seeds = counted(len(next(iter(result.scores.values()))), "seed")
+    seeds = " to ".join(
+        dict.fromkeys(f"{end(map(len, result.scores.values())):,}" for end in (min, max))
+    )
     about = (
         "The score is the greedy policy's exact mean steps to the goal, less the optimum; a walk "
         f"counts {LONGEST_WALK:,} steps at most. Life time counts probes and learning steps alike. "
-        f"Each point has {seeds}, and both axes are logarithmic. A few seeds end in a loop, so "
+        f"Each point has {seeds} seeds, and both axes are logarithmic. A few seeds end in a loop, so "
         f"each interval allows for one more seed, {UNSEEN_WORST} times worse than the worst seen. "
         "Probed spends most of its life probing, and its gain comes from its model, which "
         "Choi's method does not keep."
