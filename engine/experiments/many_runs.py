@@ -76,6 +76,7 @@ class ManyRuns:
     exact_values: Callable[[World], Floats] = lambda world: np.zeros((0, 0))
     keep_episodes: bool = False
     runs_in_all: int = 1  # in the whole job, which decides whether to compile
+    label: str = "a run"  # in messages
 
     def learning(self, seeds: range, doing: str = "learning") -> Job[Learned]:
         """Each seed's run is `Run(world, settings)` with that seed, bit for bit."""
@@ -94,7 +95,7 @@ class ManyRuns:
                 if world is not self.world:
                     learner.environment = environment_of(world)
                 while place["seed"] < end and learner.steps < change_step:
-                    with located(f"seed {seeds[place['seed']]}"):
+                    with located(f"{self.label}, seed {seeds[place['seed']]}"):
                         allowance = episode_allowance(learner, stops.episodes[-1]) - learner.steps
                     arguments = *learner.arguments()[:6], stops, notes, restart
                     arguments += self.exact_values(world), end, change_step

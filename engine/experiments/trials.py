@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints
-from qtui.engine.errors import InputError, located
+from qtui.engine.errors import InputError
 from qtui.engine.experiments.estimates import Curve, curve_of
 from qtui.engine.experiments.many_runs import Learned, ManyRuns, stops_at
 from qtui.engine.experiments.plan import OF_EPISODES, Plan
@@ -103,9 +103,9 @@ def running(plan: Plan, prepared: Prepared, seeds: range, *, keep: bool) -> Job[
         exact_values=lambda form: prepared.exact[form].q,
         keep_episodes=keep,
         runs_in_all=plan.runs,
+        label=variant.label,
     )
-    with located(variant.label):
-        learned = yield from runs.learning(seeds)
+    learned = yield from runs.learning(seeds)
 
     greedy = np.concatenate(tables.greedy).reshape(len(seeds), -1)
     curves, overall, final = _measured(plan, world, learned, greedy)

@@ -69,7 +69,7 @@ def plot(
     for curve in curves:
         if curve.band:
             lower, upper = (dot_rows(curve.x, edge)[::2] for edge in curve.band)
-            _stipple(cells, lower, upper, curve.style)
+            _stipple(cells, lower, upper)
     for x in events:
         for cells_across in cells if left <= x <= right else ():
             cells_across[column(x)] = Span("⠅", palette.FAINT)
@@ -152,8 +152,8 @@ def _spaced(labels: Mapping[int, str], columns: int) -> str:
     return text[:columns]
 
 
-def _stipple(cells: list[Line], one_edge: Floats, other_edge: Floats, style: str) -> None:
-    """A band is a few dim dots, so that the curves stay the strongest thing in the plot.
+def _stipple(cells: list[Line], one_edge: Floats, other_edge: Floats) -> None:
+    """A band is a few grey dots, so that only the curves have colour.
 
     It takes the cells whose middle lies in it: a narrow one hides behind its curve.
     """
@@ -161,7 +161,7 @@ def _stipple(cells: list[Line], one_edge: Floats, other_edge: Floats, style: str
     for column in np.flatnonzero(bottoms - tops >= 2).tolist():
         for row in range(int(tops[column] + 2) // 4, int(bottoms[column] + 2) // 4):
             if (row + column) % 2:
-                cells[row][column] = Span("·", f"dim {style}")
+                cells[row][column] = Span("·", palette.FAINT)
 
 
 def _stroke(

@@ -1,6 +1,7 @@
 """A comparison as curves and tables."""
 
 import math
+import re
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from qtui.engine.experiments.comparison import Comparison, VariantResult
 from qtui.engine.experiments.estimates import Curve, Estimate, curve_of, estimate
 from qtui.engine.experiments.plan import MEASURES, OF_EPISODES
 from qtui.engine.experiments.sweeps import more_is_better, sweep_of
+from qtui.engine.experiments.variants import Variant
 from qtui.tui import palette
 from qtui.tui.drawing.plot import tidy_range
 from qtui.tui.explain.stage import method_summary
@@ -28,7 +30,7 @@ LEFT_OUT_HEIGHT, SWEEP_HEIGHT = 5, 15
 def heading(comparison: Comparison) -> str:
     """The world, what all the variants have in common, and how much was run."""
     plan = comparison.plan
-    first, *others = (method_summary(variant.settings) for variant in plan.variants)
+    first, *others = map(_settings_shown, plan.variants)
     shared = [part for part in first if all(part in other for other in others)]
     size = f"{counted(len(plan.seeds), 'seed')} × {counted(plan.length, plan.unit)}"
     return " · ".join([plan.variants[0].world.name, *shared, size])
@@ -54,10 +56,12 @@ def lines(comparison: Comparison, width: int, ascii_only: bool) -> list[Line]:
     for measure in MEASURES if few else ():
         if measure in (*ALWAYS_TABLED, *plan.measures):
             shown += [[], *table(comparison, measure, width, ascii_only)]
+    if not sweep:
+        return shown
     for measure in plan.measures:
-        for view in views_of(comparison, sweep, measure) if sweep else []:
+        for view in views_of(comparison, sweep, measure):
             shown += [[], *view.lines(width, SWEEP_HEIGHT, ascii_only)]
-            shown += [] if few else view.figures(width, ascii_only)
+            shown += [] if few or sweep.rows else [[], *view.figures(width, ascii_only)]
             shown += view.verdict(width, ascii_only)
     return shown
 
@@ -144,6 +148,12 @@ def warnings(comparison: Comparison) -> list[str]:
     return diverged + comparison.notes
 
 
+def _settings_shown(variant: Variant) -> list[str]:
+    rule, *exploration, numbers = method_summary(variant.settings)
+    has_choice = variant.world.shape[1] > 1
+    return [rule, *exploration * has_choice, *re.split(" (?=γ)", numbers)]
+
+
 def _optimum(comparison: Comparison, measure: str) -> float | None:
     """The best that a curve could reach, if the variants share one."""
     best = {result.optimum for result in comparison.results}
@@ -184,18 +194,20 @@ def _cells(comparison: Comparison, result: VariantResult, measure: str) -> list[
         return [*cells, " "] if len(comparison.results) > 1 else cells
 
     gap = result.against(first, measure)
-    if gap.left_out or not (gap.low > 0 or gap.high < 0):
+    if gap.left_out:  # the seeds that both have are no fair sample
+        return [*cells, "–"]
+    if not (gap.low > 0 or gap.high < 0):
         verdict = Span("      ")
     elif measure == "steps":  # fewer steps need not be better: a fall into a hole is quick
         verdict = Span("  more" if gap.mean > 0 else " fewer")
     else:
         better = (gap.mean > 0) == more_is_better(comparison, measure)
         verdict = Span("better", palette.GOOD) if better else Span(" worse", palette.ALERT)
-    return [*cells, line(_starred(gap, signed=True), " ", verdict)]
+    return [*cells, line(interval(gap, signed=True), " ", verdict)]
 
 
-def _starred(mean: Estimate, *, signed: bool = False) -> Line:
-    return line(Span("*" if mean.left_out else "", palette.ALERT), interval(mean, signed=signed))
+def _starred(mean: Estimate) -> Line:
+    return line(Span("*" if mean.left_out else "", palette.ALERT), interval(mean))
 
 
 def _left_out(comparison: Comparison, measure: str) -> list[Line]:

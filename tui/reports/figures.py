@@ -24,6 +24,7 @@ DASHES = ("-", "--", "-.", ":")
 PANEL_INCHES = 4.2, 3.0
 MOST_TICKS = 11
 MOST_NUMBERED = 10  # rows or columns of a heat map; more leave no room for numbers
+UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 STYLE = {
     "text.parse_math": False,  # users' names stay text
     "text.usetex": False,
@@ -33,7 +34,7 @@ STYLE = {
     "axes.spines.right": False,
     "pdf.fonttype": 42,  # publishers refuse the default, Type 3
     "svg.fonttype": "none",
-    "svg.hashsalt": "qtui",  # the same figure gives the same file
+    "svg.hashsalt": "qtui",  # with no date either, the same figure gives the same file
 }
 
 
@@ -70,7 +71,7 @@ def file_of(figure: Figure, kind: str, dpi: int = 300) -> bytes:
     file = io.BytesIO()
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(file, format=kind, dpi=dpi, bbox_inches="tight")
+        figure.savefig(file, format=kind, dpi=dpi, metadata=UNDATED.get(kind), bbox_inches="tight")
     return file.getvalue()
 
 
@@ -166,4 +167,6 @@ def _draw_heat_map(axes: Axes, heat_map: HeatMap) -> None:
     scale = ScalarMappable(
         Normalize(*sorted(heat_map.scale)), colours if best > worst else colours.reversed()
     )
-    axes.figure.colorbar(scale, ax=axes, label=heat_map.score)
+    is_cut = (np.sign(best - worst) * (heat_map.values - worst) < 0).any()
+    beyond = ("min" if best > worst else "max") if is_cut else "neither"
+    axes.figure.colorbar(scale, ax=axes, label=heat_map.score, extend=beyond)

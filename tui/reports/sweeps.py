@@ -56,10 +56,8 @@ class SweepView:
         return lines
 
     def figures(self, width: int, ascii_only: bool) -> list[Line]:
-        """The numbers behind a chart. A heat map shows its own."""
+        """The numbers behind a sweep over one option."""
         groups = self._sweep.groups
-        if self._sweep.rows:
-            return []
         table = self._heat_map(
             [group.results[0] for group in groups], "", [g.label for g in groups]
         )

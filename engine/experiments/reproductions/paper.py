@@ -48,7 +48,7 @@ class PaperResult:
         return prelude
 
     def excess(self, world: str, slip_to: str, init: str, tuned: bool) -> Floats:
-        """[seed, life time]: the mean steps to the goal, less the optimal policy's; NaN if not run."""
+        """[seed, life time]: the mean steps to the goal, less the optimum. NaN if not run."""
         columns = (self.scores[Case(world, slip_to, init, each), tuned] for each in LIFE_TIMES)
         scores = np.array(list(zip_longest(*columns, fillvalue=np.nan)))
         return scores - optimal_steps(world, slip_to)

@@ -185,7 +185,7 @@ def test_overflow_is_reported():
 
 
 def test_an_endless_episode_is_given_up_and_its_seed_is_named():
-    with pytest.raises(InputError, match="Q-learning: seed 0: episode 1 has not ended"):
+    with pytest.raises(InputError, match="Q-learning, seed 0: episode 1 has not ended"):
         compare("cliff", epsilon=0, step_reward=1, seeds=4)
 
 

@@ -88,6 +88,17 @@ def test_an_interrupted_csv_keeps_the_seeds_that_finished(command, tmp_path, mon
     assert kept.name == "all.partial.csv" and [row["seed"] for row in rows_of(kept)] == ["0", "1"]
 
 
+def test_a_users_q_learning_is_q_learning_and_its_errors_have_a_line(command, tmp_path):
+    source = "def target(reward, gamma, next_values):\n    return reward + gamma * {}\n"
+    (rule := tmp_path / "mine.py").write_text(source.format("max(next_values)"))
+    words = "compare maze --seeds 2 --episodes 3 --json --algo"
+    ours, theirs = json.loads(command(words, f"q,{rule}").out)["variants"]
+    assert ours["error"]["final"] == theirs["error"]["final"]
+    assert command("compare maze --seeds 2 --algo", rule, "--csv", rule, "--force").status == 2
+    rule.write_text(source.format("next_values[7]"))
+    assert "mine.py, line 2: IndexError" in command(words, rule).err
+
+
 def test_json(command):
     result = json.loads(command("compare cliff --algo q,sarsa --seeds 20 --json").out)
     q_learning, sarsa = result["variants"]

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from qtui.tui import palette
 from qtui.tui.drawing.plot import Series, plot, tidy_range
 from qtui.tui.text import plain, width_of
 
@@ -40,7 +41,7 @@ def test_a_band_is_fainter_than_its_curve_and_never_hides_it():
     )
     assert plain(banded[4]) == plain(bare[4])
     added = {span for line in banded for span in line} - {span for line in bare for span in line}
-    assert [(span.text, span.style.split()[0]) for span in added] == [("·", "dim")]
+    assert added == {("·", palette.FAINT)}
 
 
 def test_points_stand_over_their_ticks_and_one_off_the_scale_says_so():

@@ -23,8 +23,8 @@ def test_digits_follow_the_margin(mean, margin, text):
 
 
 def test_an_uneven_interval_shows_both_sides():
-    assert interval(Estimate(2.3, 1.6, 3.9, 5, 0)) == "2.30 +1.60/−0.70"
+    assert interval(Estimate(2.3, 1.6, 3.9, 5, 0)) == "2.3 +1.6/−0.7"
 
 
 def test_an_interval_that_leaves_out_zero_looks_so():
-    assert interval(Estimate(1, 0.1, 2.1, 5, 0), signed=True) == "+1.00 +1.10/−0.90"
+    assert interval(Estimate(1, 0.1, 2.1, 5, 0), signed=True) == "+1.0 +1.1/−0.9"

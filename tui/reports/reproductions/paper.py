@@ -45,7 +45,7 @@ def lines(result: PaperResult, width: int, ascii_only: bool) -> list[Line]:
     about = (
         "The score is the greedy policy's exact mean steps to the goal, less the optimum; a walk "
         f"counts {LONGEST_WALK:,} steps at most. Life time counts probes and learning steps alike. "
-        f"Each point has {seeds} seeds, and both axes are logarithmic. A few seeds end in a loop, so "
+        f"Each point has {seeds} seeds, and both axes are logarithmic. A few end in a loop, so "
         f"each interval allows for one more seed, {UNSEEN_WORST} times worse than the worst seen. "
         "Probed spends most of its life probing, and its gain comes from its model, which "
         "Choi's method does not keep."
@@ -60,7 +60,7 @@ def lines(result: PaperResult, width: int, ascii_only: bool) -> list[Line]:
 
 def _chart(result: PaperResult, world: str, slip_to: str, tuned: bool) -> Chart:
     curves = [(NAMES[init], result.curve(world, slip_to, init, tuned)) for init in INITS]
-    title = f"{world}, {READINGS[slip_to]}: {SETTINGS[tuned]}"
+    title = f"{world}, slip-to {slip_to}: {SETTINGS[tuned]}"
     labels = "life time", "steps above the optimum"
     return Chart(
         title, *labels, curves, y_range=EXCESS_RANGE, discrete=True, log_x=True, log_y=True

@@ -1,0 +1,58 @@
+"""Many short runs, and the experiments of `qtui reproduce`. Run it on an idle machine."""
+
+import time
+from functools import partial
+
+import numpy as np
+from measuring import command, duration, heading, row, timed
+
+import qtui
+from qtui.engine.experiments.many_runs import ManyRuns, stops_at
+from qtui.engine.experiments.threads import cores
+from qtui.engine.experiments.variants import variants_of
+from qtui.engine.runs.jobs import finish
+
+RUNS, STEPS, LONG_RUNS = 20_000, 1000, 4
+EXPERIMENTS = "cliff max-bias paper random-walk step-size blocking-maze shortcut-maze"
+
+
+def short_runs(folder=None):
+    heading("Many short runs", "job", "time", "against")
+    job = partial(qtui.compare, "cliff", seeds=12_000, episodes=20)
+    one, every = (timed(partial(job, threads=n), time.perf_counter, 5) for n in (1, cores()))
+    name = f"12,000 runs of 20 episodes of `cliff`, on {cores()} cores"
+    row(name, duration(every), f"{one / every:.2f} × as fast as on one")
+
+    for world in ("cliff", "lake-8x8"):
+        compare = partial(qtui.compare, world, threads=1)
+        long = timed(partial(compare, seeds=LONG_RUNS, steps=RUNS * STEPS // LONG_RUNS), repeats=5)
+        for name, work in {
+            f"{RUNS:,} runs of {STEPS:,} steps of `{world}`": partial(
+                compare, seeds=RUNS, steps=STEPS
+            ),
+            "the same, with nothing measured": partial(_only_learning, world),
+        }.items():
+            seconds = timed(work, repeats=5)
+            row(
+                name, duration(seconds), f"{seconds / long:.2f} × the time of {LONG_RUNS} long runs"
+            )
+
+
+def _only_learning(world):
+    """A run's first steps cost more than its later ones: ties make the CPU guess wrong."""
+    (variant,) = variants_of(world, {})
+    stops = stops_at(np.array([STEPS]), "step", variant.world)
+    runs = ManyRuns(variant.world, variant.settings, stops, print, runs_in_all=RUNS)
+    finish(runs.learning(range(RUNS)))
+
+
+def reproductions(folder=None):
+    heading("The experiments", "command", "time", "CPU time")
+    for name in EXPERIMENTS.split():
+        cost = command("reproduce", name)
+        row(f"`qtui reproduce {name}`", duration(cost.seconds), duration(cost.cpu_seconds))
+
+
+if __name__ == "__main__":
+    short_runs()
+    reproductions()
