@@ -52,6 +52,7 @@ class GreedyScore(NamedTuple):
 
     value: float  # its expected return from the start; NaN if it may meet an undefined state
     optimal: bool  # from the starts
+    everywhere: bool  # from every state that an episode can come to
     wrong: Bools  # the states in which it may take an action that is not optimal
     undefined: Bools  # the states with a value that is NaN, and so with no greedy action
 
@@ -88,13 +89,11 @@ def score_greedy(world: World, q: Floats, solution: Solution) -> GreedyScore:
     wrong = ((policy > 0) & ~solution.optimal).any(axis=1) & world.live & ~undefined
     visited = visited_by(world, policy)
     if (undefined & visited).any():
-        return GreedyScore(math.nan, False, wrong, undefined)
+        return GreedyScore(math.nan, False, False, wrong, undefined)
     values = evaluate(world, policy, solution.gamma)
-    optimal = (
-        not (wrong & visited).any()
-        and not falls_short(world, policy, values, solution)[visited].any()
-    )
-    return GreedyScore(start_value(world, values), optimal, wrong, undefined)
+    fails = wrong | undefined | falls_short(world, policy, values, solution)
+    optimal, everywhere = not fails[visited].any(), not fails[world.live].any()
+    return GreedyScore(start_value(world, values), optimal, everywhere, wrong, undefined)
 
 
 def is_optimal(world: World, policy: Floats, solution: Solution) -> bool:

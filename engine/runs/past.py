@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from typing import NamedTuple
@@ -35,6 +35,7 @@ class Sample(NamedTuple):
 class Past(ABC):
     origin: object  # two pasts with the same one agree up to where their `events` first differ
     events: Sequence[Intervention] = ()
+    alpha_varies = False  # in a way that the settings do not show
 
     @abstractmethod
     def samples(self, steps: Iterable[int], leeway: int) -> Iterator[tuple[int, Sample]]:
@@ -42,6 +43,16 @@ class Past(ABC):
 
         A step that would take long to reach is left out.
         """
+
+
+class RecordedPast(Past):
+    """That of a log, in which any step can be looked up."""
+
+    def __init__(self, look_up: Callable[[int], Sample], *, alpha_varies: bool) -> None:
+        self.origin, self._look_up, self.alpha_varies = self, look_up, alpha_varies
+
+    def samples(self, steps: Iterable[int], leeway: int) -> Iterator[tuple[int, Sample]]:
+        return ((step, self._look_up(step)) for step in steps)
 
 
 class RunPast(Past):

@@ -78,6 +78,7 @@ def _summary(world: World, solution: Solution, greedy: GreedyScore | None) -> di
         summary["greedy"] = {
             "start_value": world.convert(greedy.value),
             "optimal": greedy.optimal,
+            "optimal_everywhere": greedy.everywhere,
             "wrong_states": np.flatnonzero(greedy.wrong),
             "undefined_states": np.flatnonzero(greedy.undefined),
         }

@@ -1,25 +1,19 @@
-"""The Stats pane: how learning is going, and how far it is from the exact answer."""
+"""The Stats pane answers "has it converged?": a verdict, the reason, and curves over the run."""
 
-import math
+from functools import reduce
 from time import monotonic
 
-import numpy as np
-
-from qtui.engine.arrays import Floats
-from qtui.engine.learning.episodes import RETURN, STEPS
-from qtui.engine.speedup.boundaries import STRANDED
 from qtui.tui import palette
-from qtui.tui.drawing.plot import Series, legend, plot
-from qtui.tui.explain.stage import is_known
-from qtui.tui.numbers import AVERAGED_EPISODES, number, percent
 from qtui.tui.panes.pane import Pane
+from qtui.tui.panes.stats_curves import charts, plotted, sparklines
+from qtui.tui.panes.stats_words import Wordings, exploring, facts, headline, reasons
 from qtui.tui.session.view import RunView
-from qtui.tui.text import Line, Part, Span, beside, joined, line, spelled
+from qtui.tui.text import Line, Part, Span, beside, line, spelled, width_of, wrapped
 
-FACTS_WIDTH = 26
-ON_POLICY = "on-policy: not aiming at", "Q* while it explores"
-SMOOTHED_OVER = 25  # a plot is a moving mean over this part of the run
-REPLOT_SECONDS = 1.0  # while playing; a plot is dear on a slow link
+WORDS_WIDTH = 38, 56  # the least and the most
+PLOT_WIDTH = 34  # the least
+LOW, TALL = 4, 20  # rows: up to the first, curves are one line each; from the second, two rows
+REPLOT_SECONDS = 1.0  # while playing, since a plot takes many bytes
 
 
 class StatsPane(Pane):
@@ -28,131 +22,99 @@ class StatsPane(Pane):
 
     def __init__(self, view: RunView) -> None:
         super().__init__(view)
-        self.views = view.sides
-        self._plots: list[Line] = []
-        self._plotted: tuple[object, object] = None, None  # their size, and what they show
-        self._plotted_at = 0.0
+        self._details: list[Part] = []
+        self._curves: list[Line] = []
+        self._drawn: tuple[object, object] = None, None  # their size, and what they show
+        self._drawn_at = 0.0
 
     def details(self) -> list[Part]:
-        if len(self.views) == 1:
-            return [*_returns(self.view), _optimum(self.view)]
-        return [self._shared_optimum()]
+        return self._details
 
     def body(self, width: int, height: int) -> list[Line]:
-        if len(self.views) > 1:
-            heads = [self._head(index) for index in range(len(self.views))]
-            return heads + self._cached_plots(width, height - len(heads))
-        facts = [spelled(fact, self.options.ascii_only) for fact in self._facts(height)]
-        return beside(facts, self._cached_plots(width - FACTS_WIDTH, height), FACTS_WIDTH)
+        self._details = []
+        if len(self.view.sides) > 1:
+            return self._side_by_side(width, height)
+        if height >= TALL or width < WORDS_WIDTH[0] + PLOT_WIDTH:
+            words = self._words(self.view, width, min(height, max(3, height // 3), 8))
+            words += [[]] * (min(height // 3, 8) - len(words)) + [[]] * (height >= TALL)
+            return words + self._cached_curves(width, height - len(words))
+        left = min(max(WORDS_WIDTH[0], width // 3 + 4), WORDS_WIDTH[1])
+        if height > LOW + 2:
+            words = self._words(self.view, left - 2, height)
+            return beside(words, self._cached_curves(width - left, height), left)
 
-    def _shared_optimum(self) -> str:
-        optima = {_optimum(view) for view in self.views}
-        return optima.pop() if len(optima) == 1 else ""
+        # The verdict moves up into the title, and the reason takes a whole line.
+        self._details = [headline(self.view), exploring(self.view)]
+        why = [self._fitted(wordings, width) for wordings in reasons(self.view)[: height > 1]]
+        rows = height - len(why)
+        words = [self._fitted(wordings, left - 1) for wordings in facts(self.view)[:rows]]
+        block = beside(words, self._cached_curves(width - left, rows), left)
+        return block + [[]] * (rows - len(block)) + why
 
-    def _head(self, index: int) -> Line:
-        """One side's name and returns."""
-        view = self.views[index]
-        returns = [*_returns(view), "" if self._shared_optimum() else _optimum(view)]
-        return line(legend([self._curve(index, RETURN)]), ": ", joined(" · ", returns))
+    def _side_by_side(self, width: int, height: int) -> list[Line]:
+        """Each run's words stand under its grid, and the curves share their axes."""
+        rows = height if height <= LOW else min(max(1, (height - 2) // 2), 7)
+        left, right = (self._words(view, width // 2 - 2, rows) for view in self.view.sides)
+        words = beside(left, right, width // 2)
+        words += [[]] * (rows - len(words) + (height >= TALL))
+        return words + self._cached_curves(width, height - len(words))
 
-    def _facts(self, height: int) -> list[Line]:
-        snapshot = self.view.snapshot
-        settings, facts = snapshot.settings, []
-        level = ""
-        if snapshot.level is not None and is_known(snapshot.level):
-            level = f"{settings.exploration.symbol} {number(snapshot.level)}"
-        facts.append(joined(" · ", [level, f"explored {percent(snapshot.explored_share)}"]))
-        learned = snapshot.recent[: -1 if self.view.shown.revealed else None]
-        errors = [abs(step.updates[0].td_error) for step in learned if step.updates]
-        if errors := [error for error in errors if not math.isnan(error)]:  # a log may hide some
-            facts.append(line(f"recent |TD error| {number(sum(errors) / len(errors))}"))
-        if snapshot.boundaries is not None:
-            count = int(np.count_nonzero(snapshot.boundaries == STRANDED))
-            stranded = Span(f"stranded {count:,}", palette.ALERT if count else "")
-            probes = f"probes {snapshot.probes:,}"
-            fits = len(probes) + len(stranded.text) + 3 < FACTS_WIDTH
-            facts += [line(probes, " · ", stranded)] if fits else [line(probes), [stranded]]
-        if settings.rule.on_policy and snapshot.level and len(facts) + len(ON_POLICY) <= height:
-            facts += [[Span(text, palette.FAINT)] for text in ON_POLICY]
-        return facts
+    def _words(self, view: RunView, width: int, height: int) -> list[Line]:
+        """The verdict, then facts and reasons: as many as fit, with the first reason kept."""
+        colour = palette.SERIES[view.sides.index(view)]
+        name = Span(f"run {view.letter}  " if view.letter else "", f"bold {colour}")
+        top, stated = line(name, headline(view)), [self._fitted(w, width) for w in facts(view)]
+        if height >= 6:
+            top += _gauge(view, width - width_of(top), min(24, width - 29))
+        why: list[Line] = []
+        for wordings in reasons(view):
+            room = height - 1 - len(why) - (len(stated) if why else min(2, height - 2, len(stated)))
+            why += self._wrapped(wordings, width, room if height > 2 else 0)
+        gap: list[Line] = [[]] if why and 2 + len(stated) + len(why) <= height else []
+        return [top, *stated[: height - 1 - len(why)], *gap, *why]
 
-    def _cached_plots(self, width: int, height: int) -> list[Line]:
-        logs = (view.snapshot.episodes for view in self.views)
-        shown = [(log.count, log.latest.tobytes()) for log in logs], self._best_mean_return()
-        resting = self.options.playing and monotonic() < self._plotted_at + REPLOT_SECONDS
-        if (width, height) != self._plotted[0] or (shown != self._plotted[1] and not resting):
-            left, right = (self._plot(measure, width // 2, height) for measure in (RETURN, STEPS))
-            self._plots = beside(left, right, width // 2)
-            self._plotted, self._plotted_at = ((width, height), shown), monotonic()
-        return self._plots
+    def _fitted(self, wordings: Wordings, width: int) -> Line:
+        return (self._wrapped(wordings, width, 1) or wordings[-1:])[0]
 
-    def _best_mean_return(self) -> float | None:
-        """The optimum, where it can be set against an undiscounted one."""
-        solution = self.view.exact.solution
-        return (
-            self.view.world.convert(solution.start_value)
-            if solution and solution.gamma == 1
-            else None
-        )
+    def _wrapped(self, wordings: Wordings, width: int, rows: int) -> list[Line]:
+        """The longest wording that fits, or nothing."""
+        blocks = (wrapped(spelled(each, self.options.ascii_only), width) for each in wordings)
+        return next((block for block in blocks if len(block) <= rows), [])
 
-    def _plot(self, measure: int, width: int, height: int) -> list[Line]:
-        name = self.view.words.return_ if measure == RETURN else "steps"
-        heading = [Span(f"{'':7}{name} per episode", palette.FAINT)]
-        curves = [self._curve(index, measure) for index in range(len(self.views))]
-        last = max(view.snapshot.episodes.count for view in self.views)
-        if not last:
-            return [heading, [Span(f"{'':7}none finished yet", palette.FAINT)]]
-        level = self._best_mean_return() if measure == RETURN else None
-        x_label = "episode" if height >= 7 else None
-        return [
-            heading,
-            *plot(
-                curves,
-                width - 1,
-                height - 1,
-                level=level,
-                x_range=(1, max(10, last)),
-                x_label=x_label,
-            ),
+    def _cached_curves(self, width: int, height: int) -> list[Line]:
+        views = self.view.sides
+        shown = [
+            (v.exact, v.snapshot.episodes.count, v.snapshot.episodes.curve[-1:].tobytes())
+            for v in views
         ]
+        resting = self.options.playing and monotonic() < self._drawn_at + REPLOT_SECONDS
+        if (width, height) != self._drawn[0] or (shown != self._drawn[1] and not resting):
+            self._curves = self._draw_curves(width, height) if height > 0 else []
+            self._drawn, self._drawn_at = ((width, height), shown), monotonic()
+        return self._curves
 
-    def _curve(self, index: int, measure: int) -> Series:
-        view = self.views[index]
-        episodes = view.snapshot.episodes
-        values = _smoothed(episodes.curve[:, measure], len(episodes.curve) // SMOOTHED_OVER)
-        values = view.world.convert(values) if measure == RETURN else values
-        middles = episodes.sizes.cumsum() - (episodes.sizes - 1) / 2
-        return Series(middles, values, palette.SERIES[index], view.label, view.letter)
-
-
-def _returns(view: RunView) -> list[Part]:
-    """What training has lately earned, and what the greedy policy would."""
-    words, exact, greedy = view.words, view.exact, view.exact.greedy_return
-    parts: list[Part] = []
-    if len(latest := view.snapshot.episodes.latest[-AVERAGED_EPISODES:, RETURN]):
-        parts.append(f"training {words.return_} {words.value(float(latest.mean()))}")
-    if not exact.solution or greedy is None:
-        return parts
-    if exact.is_optimal:
-        return [*parts, Span("greedy policy is optimal", palette.GOOD)]
-    if math.isinf(greedy):
-        return [*parts, "greedy policy loops"]
-    return [*parts, f"greedy {words.return_} {words.value(greedy)}"]
+    def _draw_curves(self, width: int, height: int) -> list[Line]:
+        views = self.view.sides
+        found = charts(views)
+        if height <= LOW and len(views) == 1:
+            return sparklines(
+                found[: min(height, 3 if len(found) > 4 else 2)], width, self.options.ascii_only
+            )
+        rows = 2 if height >= TALL - 6 and len(found) > 2 else 1
+        across = max(1, min(width // PLOT_WIDTH, len(found) // rows, 3))
+        wide, tall, lines = width // across, (height + 1) // rows - 1, []
+        for row in range(rows):
+            blocks = [plotted(c, views, wide - 2, tall) for c in found[row * across :][:across]]
+            block = reduce(lambda right, left: beside(left, right, wide), reversed(blocks))
+            lines += block + [[]] * (tall + 1 - len(block))
+        return lines[:height]
 
 
-def _optimum(view: RunView) -> str:
-    if not (solution := view.exact.solution):
-        return ""
-    optimum = f"optimum {view.words.value(solution.start_value)}"
-    return optimum if solution.gamma == 1 else f"{optimum}, discounted"
-
-
-def _smoothed(values: Floats, reach: int) -> Floats:
-    """The mean of each point and the `reach` before it."""
-    if not reach:
-        return values
-    window = np.ones(reach + 1)
-    with np.errstate(all="ignore"):
-        return (np.convolve(values, window) / np.convolve(np.ones(len(values)), window))[
-            : len(values)
-        ]
+def _gauge(view: RunView, room: int, width: int) -> Line:
+    """The share of states whose best move is known, as a bar at the right of `room`."""
+    standing = view.exact.standing
+    if not (standing and standing.choices) or view.snapshot.before or not 6 <= width < room:
+        return []
+    full = width * standing.known // standing.choices
+    bar = line(Span("━" * full, palette.GREEN), Span("─" * (width - full), palette.FAINT))
+    return line(" " * (room - width), bar)

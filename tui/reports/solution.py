@@ -48,9 +48,7 @@ def greedy_lines(world: World, greedy: GreedyScore, width: int, ascii_only: bool
     else:
         earned = f"the greedy policy's exact {Words(world).return_}: {precise(world, greedy.value)}"
         verdict = ("optimal", palette.GOOD) if greedy.optimal else ("not optimal", palette.ALERT)
-        only = (
-            " from the start" if greedy.optimal and (greedy.wrong | greedy.undefined).any() else ""
-        )
+        only = " from the start" if greedy.optimal and not greedy.everywhere else ""
         remarks.append([earned, ", which is ", Span(*verdict), only])
     if greedy.wrong.any():
         remarks.append([f"it may act worse than it could in {named(world, greedy.wrong)}"])

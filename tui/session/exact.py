@@ -1,13 +1,13 @@
 """The exact answer beside the learned one."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
-import numpy as np
-
-from qtui.engine.arrays import Floats
+from qtui.engine.convergence.standing import Standing, standing
+from qtui.engine.convergence.trend import Trend
 from qtui.engine.errors import InputError
-from qtui.engine.planning.evaluation import evaluate, greedy_policy, start_value
-from qtui.engine.planning.solver import Solution, is_optimal, solve
+from qtui.engine.planning.solver import Solution
 from qtui.engine.runs.snapshot import Snapshot
 
 LARGE = 20_000  # states; a larger world is solved only when the user asks to see Q*
@@ -16,24 +16,20 @@ LARGE = 20_000  # states; a larger world is solved only when the user asks to se
 @dataclass(frozen=True, eq=False)
 class Exact:
     solution: Solution | None = None
-    policy: Floats | None = None  # the greedy one that was judged
-    greedy_return: float | None = None
-    is_optimal: bool = False
+    standing: Standing | None = None  # None before learning
     problem: str = ""  # why there is no solution
 
+    @property
+    def is_optimal(self) -> bool:
+        """Whether the greedy policy is, from the start."""
+        return bool(self.standing and self.standing.greedy.optimal)
 
-def judge(snapshot: Snapshot, known: Exact) -> Exact:
-    """Reuses what is `known` of the same world, as far as it still holds."""
-    world, gamma, solution = snapshot.world, snapshot.settings.gamma, known.solution
-    if solution is None or solution.gamma != gamma:
-        try:
-            solution, known = solve(world, gamma), Exact()
-        except InputError as error:
-            return Exact(problem=str(error))
-    if snapshot.before:
-        return Exact(solution)
-    policy = greedy_policy(world, snapshot.q)
-    if known.policy is not None and np.array_equal(policy, known.policy):
-        return known
-    greedy_return = start_value(world, evaluate(world, policy, gamma))
-    return Exact(solution, policy, greedy_return, is_optimal(world, policy, solution))
+
+def judge(snapshot: Snapshot, trend: Trend, gives_way: Callable[[], bool] = lambda: False) -> Exact:
+    if math.isnan(snapshot.settings.gamma):
+        return Exact(problem="the log does not show its γ. Give --gamma")
+    try:
+        solution = trend.target(snapshot.world, snapshot.settings.gamma).solution
+    except InputError as error:
+        return Exact(problem=str(error))
+    return Exact(solution, None if snapshot.before else standing(snapshot, trend, gives_way))

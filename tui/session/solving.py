@@ -5,13 +5,15 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import Context, copy_context
-from time import monotonic
+from time import monotonic, sleep
 
+from qtui.engine.convergence.trend import Trend
 from qtui.tui.session.exact import Exact, judge
 from qtui.tui.session.shown import ShownStep
 
 QUIET_SECONDS = 0.12  # wait this long after a key, in case another follows
 STALEST_SECONDS = 1.0
+LONGEST_SECONDS = 0.25  # that one snapshot's curve may take, once a newer one is waiting
 
 
 class BackgroundSolver:
@@ -19,7 +21,7 @@ class BackgroundSolver:
 
     def __init__(self, on_change: Callable[[], None]) -> None:
         self.exact = Exact()
-        self._on_change = on_change
+        self._on_change, self._trend = on_change, Trend()
         self._wanted: ShownStep | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._working = False
@@ -42,13 +44,18 @@ class BackgroundSolver:
             threading.Thread(target=self._work, args=arguments, daemon=True).start()
 
     def _work(self, shown: ShownStep, loop: asyncio.AbstractEventLoop, app: Context) -> None:
-        exact = judge(shown.snapshot, self.exact)
+        deadline = monotonic() + LONGEST_SECONDS
+
+        def gives_way() -> bool:
+            sleep(0.001)  # lets the screen's thread have the interpreter at once
+            return self._wanted is not None and monotonic() > deadline
+
+        exact = judge(shown.snapshot, self._trend, gives_way)
         with suppress(RuntimeError):  # the app has closed meanwhile
             loop.call_soon_threadsafe(self._finish, exact, context=app)
 
     def _finish(self, exact: Exact) -> None:
-        changed, self.exact, self._working = exact is not self.exact, exact, False
-        if changed:
-            self._on_change()
+        self.exact, self._working = exact, False
+        self._on_change()
         if self._wanted:
             self.consider(self._wanted)

@@ -61,6 +61,7 @@ def test_a_tables_greedy_policy_is_scored(command, tmp_path):
     assert greedy == {
         "start_value": None,
         "optimal": False,
+        "optimal_everywhere": False,
         "wrong_states": [24],
         "undefined_states": [],
     }

@@ -1,40 +1,72 @@
-def test_the_greedy_return_stands_beside_the_training_return_and_the_optimum(app):
-    seminar = app("seminar").press("m", "1", "2").command("set q s1 a1 9")
-    # The episode paid 1 + 0; greedy is now a1 then a5, worth 1 + 0.9 × 4.
-    seminar.until("training return 1 · greedy return 4.6 · optimum 8.04, discounted")
-    seminar.command("set q s1 a1 0").until("greedy policy is optimal")
-    assert "explored 33 %" in seminar.text
+import pytest
+
+WIDE = 120, 40
 
 
-def test_the_td_error_is_a_mean_of_the_latest(app):
-    assert "recent |TD error| 2.65" in app("seminar").press("space", "space").text  # 4.6 and 0.7
+def stats(app):
+    return " ".join(" ".join(app.pane("stats")).split())
+
+
+def test_the_greedy_return_stands_beside_the_optimum_and_both_are_called_discounted(app):
+    seminar = app("seminar", size=(160, 40)).press("m", "1", "2").command("set q s1 a1 9")
+    seminar.until("greedy return 4.6, optimum 8.04 (discounted)")  # a1 then a5: 1 + 0.9 × 4
+    assert "total reward 1 " in stats(seminar)  # 1 + 0, which is no discounted return
+    seminar.command("set q s1 a1 0").until("Optimal everywhere")
+    assert "tried 2 of 6 state-action pairs" in seminar.text and "3 of 3 states" in seminar.text
+
+
+def test_a_policy_that_is_wrong_off_its_route_is_optimal_from_the_start_only(app):
+    seminar = app("seminar").command("set q s3 a6 9").command("set q s2 a4 9")
+    seminar.until("best move known in 1 of 3 states")
+    assert "Optimal" not in seminar.text
+    grid = app("discount-grid slip=0")
+    for pair in ("(3,0) right", "(3,1) right", "(3,2) right", "(3,3) right", "(3,4) up"):
+        grid.command(f"set q {pair} 1")
+    grid.until("Optimal from the start only")
+
+
+@pytest.mark.parametrize("size", [(80, 24), WIDE, (200, 55)])
+@pytest.mark.parametrize("ascii_only", [False, True])
+def test_the_default_maze_is_said_not_to_settle_at_any_size(app, size, ascii_only):
+    maze = app(size=size, ascii_only=ascii_only).command("goto 1000").until("Cannot settle")
+    assert "distance from Q*" in stats(maze) and "best move known in" in stats(maze)
+    assert not {"…", "?"} & set(stats(maze))
 
 
 def test_sarsa_is_said_not_to_aim_at_the_optimum_while_it_explores(app):
-    cliff = app("cliff algo=sarsa")
-    assert "not aiming at" in cliff.text
-    assert "not aiming at" not in cliff.command("set epsilon 0").text
+    cliff = app("cliff algo=sarsa").command("goto 2000").until("On-policy: ")
+    cliff.command("set epsilon 0").until(lambda: "On-policy: " not in cliff.text)
 
 
-def test_that_remark_is_left_out_sooner_than_cut_short(app):
-    windy = app("windy algo=sarsa").press("space").text
-    assert "recent |TD error|" in windy and "not aiming at" not in windy
+def test_two_runs_each_get_a_verdict_and_share_the_plots(app):
+    seminar = app("seminar", size=WIDE).command("versus gamma=1")
+    seminar.until("optimum 9").until("optimum 8.04")  # 3 + 2 + 4
+    assert stats(seminar).count("Optimal everywhere") == 2
+    assert stats(seminar).count("distance from Q*") == 1
 
 
-def test_two_sides_name_a_shared_optimum_once(app):
-    seminar = app("seminar").command("versus alpha=0.1").until("Stats optimum 8.04")
-    assert seminar.text.count("optimum") == 1
-    seminar.command("versus gamma=1").until("optimum 9").until("optimum 8.04")  # 3 + 2 + 4
+def test_the_bias_world_plots_how_often_an_episode_begins_with_left(app):
+    bias = app("max-bias epsilon=0").press("m", "1", "1", "2", "2", "2").until("% left")
+    bias.until(lambda: "25 %" in stats(bias))  # left once in four episodes
 
 
-def test_the_plots_come_and_go_with_the_episodes(app):
-    seminar = app("seminar epsilon=0").press("]", "]")
-    assert "none finished yet" not in seminar.text and "┤" in "".join(seminar.pane("stats"))
-    assert seminar.press("r").text.count("none finished yet") == 2
+def test_the_optimum_follows_a_world_that_changes(app):
+    maze = app("blocking-maze algo=q").command("goto 999").until("optimum 0.63")  # 0.95 ** 9
+    maze.press("space").until("optimum 0.463")  # 0.95 ** 15
+
+
+def test_a_world_with_no_optimum_says_so(app):
+    app("cliff step-reward=1").until("No optimum")
+
+
+def test_the_episode_plots_come_and_go_with_the_episodes(app):
+    seminar = app("seminar epsilon=0", size=(200, 55)).press("]", "]")
+    assert "none finished yet" not in seminar.text
+    seminar.press("r").until("none finished yet")
 
 
 def test_z_maximises_the_pane_with_the_focus(app):
     maze = app()
     maze.click(*maze.find("Stats")).press("z")
-    assert maze.lines[1].startswith("─ Stats") and "Grid" not in maze.text
+    assert "Stats" in maze.lines[1] and "Grid" not in maze.text
     assert "Grid" in maze.press("z").text

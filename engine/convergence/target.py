@@ -1,0 +1,72 @@
+"""What a learner aims at, made ready to measure a Q-table against."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from qtui.engine.arrays import Bools, Floats
+from qtui.engine.planning.evaluation import greedy_policy
+from qtui.engine.planning.model import model_of
+from qtui.engine.planning.solver import Solution, solve
+from qtui.engine.worlds.world import World
+
+CLOSE = 0.01  # a value has converged within this share of the largest V*
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    world: World
+    solution: Solution
+
+    @classmethod
+    def of(cls, world: World, gamma: float) -> "Target":
+        return cls(world, solve(world, gamma))
+
+    @cached_property
+    def pairs(self) -> Bools:
+        """Those that count: an episode can come to take them, and they have a finite value."""
+        return self.world.reachable_pairs & np.isfinite(self.solution.q)
+
+    @cached_property
+    def choices(self) -> Bools:
+        """The states in which there is a best move to know: some other move is worse."""
+        return np.asarray((self.world.reachable_pairs & ~self.solution.optimal).any(axis=1))
+
+    @cached_property
+    def tolerance(self) -> float:
+        """Where V* is 0 throughout, the scale is that of the worse actions, or of the rewards."""
+        sizes = (
+            np.abs(self.solution.values[self.pairs.any(axis=1)]).max(initial=0.0),
+            np.abs(self.solution.q[self.pairs]).max(initial=0.0),
+            np.abs(self.world.outcomes["reward"]).max(),
+        )
+        return CLOSE * float(next((size for size in sizes if size > self.solution.error_bound), 1))
+
+    @cached_property
+    def first_mistake(self) -> tuple[int, int] | None:
+        """The one wrong action of a state that every episode begins in and never comes back to,
+        where noisy rewards can make it look right."""
+        world, (start, *others) = self.world, np.flatnonzero(self.world.starts).tolist()
+        wrong = np.flatnonzero(world.available[start] & ~self.solution.optimal[start])
+        if others or len(wrong) != 1 or not world.outcomes["noise"].any():
+            return None
+        if (model_of(world).heads == start).any():
+            return None
+        return start, int(wrong[0])
+
+    def errors(self, q: Floats) -> Floats:
+        """Q − Q*, with 0 for the pairs that do not count and for values that a log leaves out."""
+        with np.errstate(invalid="ignore"):
+            return np.where(self.pairs & ~np.isnan(q), q - self.solution.q, 0.0)
+
+    def distance(self, q: Floats) -> float:
+        """The root mean square of the errors. NaN if no value is a number."""
+        with np.errstate(all="ignore"):
+            count = np.count_nonzero(self.pairs & ~np.isnan(q))
+            return float(np.sqrt(np.square(self.errors(q)).sum() / count))
+
+    def known(self, q: Floats) -> Bools:
+        """The choices in which every greedy action is optimal."""
+        wrong = (greedy_policy(self.world, q) > 0) & ~self.solution.optimal
+        return np.asarray(self.choices & ~(wrong | self.pairs & np.isnan(q)).any(axis=1))

@@ -1,0 +1,216 @@
+"""The curves of the Stats pane, drawn so that one more point changes few cells."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from qtui.engine.arrays import Floats
+from qtui.engine.convergence.standing import Standing
+from qtui.engine.learning.episodes import RETURN, STEPS
+from qtui.tui import palette
+from qtui.tui.drawing.plot import LABEL_WIDTH, Series, plot, tidy_range
+from qtui.tui.numbers import compact, percent
+from qtui.tui.session.view import RunView
+from qtui.tui.text import Line, Span, joined, line, padded, spelled, width_of
+
+SMOOTHED_OVER = 16  # a noisy curve is a moving mean over this part of its axis
+FEWEST_EPISODES = 10  # that a share of episodes is taken over
+BARS = "▁▂▃▄▅▆▇"
+ASCII_BARS = "__.-~^"
+
+Points = tuple[Floats, Floats]
+NOTHING: Points = np.zeros(0), np.zeros(0)
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    titles: tuple[str, ...]  # longest first
+    unit: str  # of the x axis
+    curves: Sequence[Points]  # one for each run
+    level: float | None = None
+    limits: tuple[float, float] | None = None
+    from_zero: bool = False
+    style: str = palette.SERIES[0]  # of a curve on its own
+    shown: Callable[[float], str] = lambda value: compact(value, LABEL_WIDTH)
+
+    @property
+    def y_range(self) -> tuple[float, float]:
+        ranges = [tidy_range(y, self.level) for _, y in self.curves if np.isfinite(y).any()]
+        if self.from_zero:  # where it began matters, however briefly it was there
+            ranges += [tidy_range(y[:1], 0.0) for _, y in self.curves if np.isfinite(y[:1]).any()]
+        low, high = min(low for low, _ in ranges), max(high for _, high in ranges)
+        return self.limits or (0.0 if self.from_zero else low, high)
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(np.isfinite(y).any() for _, y in self.curves)
+
+    @property
+    def end(self) -> float:
+        return round_above(max(x[-1] for x, _ in self.curves if len(x)))
+
+
+def charts(views: Sequence[RunView]) -> list[Chart]:
+    """The most telling first."""
+    returns, steps = _episodes(views, RETURN), _episodes(views, STEPS)
+    # Where only the goal pays, every episode earns the same and its length is the news.
+    is_flat = [all(len(y) and np.ptp(y) < 1e-9 for _, y in c.curves) for c in (returns, steps)]
+    first, second = (steps, returns) if is_flat == [True, False] else (returns, steps)
+    if not any(view.is_judged and not view.exact.problem for view in views):
+        return [first, second]
+
+    standings = [None if view.snapshot.before else view.exact.standing for view in views]
+    distance = [_column(standing, "distance") for standing in standings]
+    known = [(x, 100 * y) for x, y in (_column(standing, "known") for standing in standings)]
+    found = [
+        *_first_mistakes(views[0], standings),
+        Chart(("distance from Q*",), "step", distance, from_zero=True, style=palette.GREEN),
+        first,
+    ]
+    if any(standing and standing.choices for standing in standings):
+        found.append(
+            Chart(
+                ("best move known",),
+                "step",
+                known,
+                limits=(0, 100),
+                style=palette.GREEN,
+                shown=_percent,
+            )
+        )
+    return [*found, second]
+
+
+def plotted(chart: Chart, views: Sequence[RunView], width: int, height: int) -> list[Line]:
+    """A heading with the latest values, over a plot."""
+    margin, ascii_only = " " * (LABEL_WIDTH + 1), views[0].options.ascii_only
+    headings = [line(Span(title, palette.FAINT), "  ", _latest(chart)) for title in chart.titles]
+    if chart.level is not None and math.isfinite(chart.level) and not chart.is_empty:
+        headings[:0] = [line(each, Span("  ⠄⠄ optimum", palette.FAINT)) for each in headings]
+    headings = [spelled(each, ascii_only) for each in headings]
+    heading = next((each for each in headings if width_of(each) <= width - len(margin)), None)
+    top = line(margin, heading) if heading else headings[-1]
+    if chart.is_empty:
+        return [top, [Span(margin + _why_empty(chart), palette.FAINT)]]
+    curves = [
+        Series(x, y, palette.SERIES[index] if view.letter else chart.style, mark=view.letter)
+        for index, ((x, y), view) in enumerate(zip(chart.curves, views, strict=True))
+    ]
+    lines = plot(
+        curves,
+        width,
+        height - 1,
+        level=chart.level,
+        x_range=(0, chart.end),
+        y_range=chart.y_range,
+        x_label=chart.unit if height >= 6 else None,
+    )
+    return [top, *lines]
+
+
+def sparklines(shown: Sequence[Chart], width: int, ascii_only: bool) -> list[Line]:
+    """One line for each chart of one run: its title, a row of bars and its latest value."""
+    wide = max(len(chart.titles[-1]) for chart in shown) + 1
+    return [
+        line(
+            Span(chart.titles[-1].ljust(wide), palette.FAINT),
+            _bars(chart, width - wide - LABEL_WIDTH - 1, ASCII_BARS if ascii_only else BARS),
+            " ",
+            _latest(chart),
+        )
+        for chart in shown
+    ]
+
+
+def round_above(count: float) -> float:
+    """The end of an axis, which moves only when the run has grown by about half."""
+    power = 10.0 ** math.floor(math.log10(max(count, 10)))
+    return next(power * each for each in (1, 1.5, 2, 3, 5, 7, 10) if power * each >= count)
+
+
+def _bars(chart: Chart, width: int, bars: str) -> Line:
+    if chart.is_empty or width < 1:
+        return padded([Span(_why_empty(chart), palette.FAINT)], max(0, width))
+    (x, y), (low, high) = chart.curves[0], chart.y_range
+    x, y = x[np.isfinite(y)], y[np.isfinite(y)]
+    places = np.arange(0, x[-1] + 1e-9, chart.end / width)[:width]
+    shares = np.clip((np.interp(places, x, y) / 2 - low / 2) / (high / 2 - low / 2), 0, 0.999)
+    drawn = "".join(bars[int(share * len(bars))] for share in shares)
+    return line(Span(drawn, chart.style), Span("·" * (width - len(drawn)), palette.FAINT))
+
+
+def _why_empty(chart: Chart) -> str:
+    return "none finished yet" if chart.unit == "episode" else ""
+
+
+def _latest(chart: Chart) -> Line:
+    styles = palette.SERIES if len(chart.curves) > 1 else [""]
+    values = (
+        Span(chart.shown(float(y[-1])), f"bold {style}".strip())
+        for (_, y), style in zip(chart.curves, styles, strict=False)
+        if len(y) and not np.isnan(y[-1])
+    )
+    return joined(Span(" and ", palette.FAINT), values)
+
+
+def _percent(value: float) -> str:
+    return percent(value / 100)
+
+
+def _column(standing: Standing | None, name: str) -> Points:
+    if not standing:
+        return NOTHING
+    x, y = np.array([(point.step, getattr(point, name)) for point in standing.points], float).T
+    return x, y
+
+
+def _episodes(views: Sequence[RunView], measure: int) -> Chart:
+    end = round_above(max(view.snapshot.episodes.count for view in views))
+    curves = []
+    for view in views:
+        sizes, values = view.snapshot.episodes.sizes, view.snapshot.episodes.curve[:, measure]
+        values = view.world.convert(values) if measure == RETURN else values
+        reach = int(end / SMOOTHED_OVER / sizes.max(initial=1))
+        curves.append((sizes.cumsum() - (sizes - 1) / 2, _smoothed(values, sizes * 1.0, reach)))
+    if measure == STEPS:
+        return Chart(("steps per episode", "steps"), "episode", curves)
+
+    # An episode's return is a plain sum, so only an undiscounted optimum belongs beside it.
+    name, solutions = views[0].words.return_, [view.exact.solution for view in views]
+    optima = {each.start_value if each and each.gamma == 1 else None for each in solutions}
+    level = optima.pop() if len(optima) == 1 else None
+    titles: tuple[str, ...] = (f"{name} per episode", name)
+    if any(view.snapshot.settings.gamma < 1 for view in views):
+        total = "total cost" if views[0].world.costs else "total reward"
+        titles = f"{total} per episode", total
+    return Chart(
+        titles, "episode", curves, None if level is None else views[0].world.convert(level)
+    )
+
+
+def _first_mistakes(view: RunView, standings: Sequence[Standing | None]) -> list[Chart]:
+    """The share of episodes that begin with the one wrong move, in a world that has one."""
+    firsts = {standing.target.first_mistake for standing in standings if standing}
+    if len(firsts) != 1 or not (first := firsts.pop()):
+        return []
+    curves = []
+    for standing in standings:
+        begun, mistakes = _column(standing, "begun")[1], _column(standing, "mistakes")[1]
+        window = max(FEWEST_EPISODES, 2 * round_above(begun.max(initial=0)) / SMOOTHED_OVER)
+        before = np.maximum(begun.searchsorted(begun - window, "right") - 1, 0)
+        with np.errstate(invalid="ignore"):
+            curves.append((begun, 100 * (mistakes - mistakes[before]) / (begun - begun[before])))
+    name = view.words.action(first[1])
+    titles = f"% {name} from {view.world.state_name(first[0])}", f"% {name}"
+    return [Chart(titles, "episode", curves, limits=(0, 100), shown=_percent)]
+
+
+def _smoothed(values: Floats, weights: Floats, reach: int) -> Floats:
+    """The mean of each point and the `reach` before it."""
+    if not (reach and len(values)):
+        return values
+    window = np.ones(reach + 1)
+    with np.errstate(all="ignore"):
+        return (np.convolve(values * weights, window) / np.convolve(weights, window))[: len(values)]

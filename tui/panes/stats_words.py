@@ -1,0 +1,167 @@
+"""What the Stats pane says of one run. Each sentence comes in a long form and shorter ones."""
+
+import math
+
+import numpy as np
+
+from qtui.engine.convergence.obstacles import Cause, Obstacle, constant_alpha
+from qtui.engine.convergence.standing import Standing, Verdict
+from qtui.engine.speedup.boundaries import STRANDED
+from qtui.tui import palette
+from qtui.tui.explain.stage import is_known
+from qtui.tui.numbers import counted, number
+from qtui.tui.session.view import RunView
+from qtui.tui.text import Line, Span, joined, line
+
+Wordings = list[Line]  # longest first
+
+HEADLINES = {
+    Verdict.NOT_STARTED: Span("Ready to learn", palette.STRONG),
+    Verdict.LEARNING: Span("Still learning", palette.STRONG),
+    Verdict.SLOW: Span("Learning slowly", palette.STRONG),
+    Verdict.STALLED: Span("Stalled", f"bold {palette.ORANGE}"),
+    Verdict.DIVERGED: Span("Diverged", palette.ALERT),
+    Verdict.OPTIMAL_FROM_START: Span("Optimal from the start only", palette.GOOD),
+    Verdict.OPTIMAL_EVERYWHERE: Span("Optimal everywhere", palette.GOOD),
+    Verdict.CONVERGED: Span("Converged", palette.GOOD),
+}
+
+
+def headline(view: RunView) -> Span:
+    if view.snapshot.before:
+        return Span("Not learning yet", palette.STRONG)
+    if standing := view.exact.standing:
+        return HEADLINES[standing.verdict]
+    is_coming = view.is_judged and not view.exact.problem
+    return Span("") if is_coming else Span("No verdict", palette.STRONG)
+
+
+def facts(view: RunView) -> list[Wordings]:
+    """The most important first."""
+    snapshot, standing = view.snapshot, view.exact.standing
+    if snapshot.before or not standing:
+        found = [_optimum(view), [] if snapshot.before else _tried(view), _probes(view)]
+    else:
+        found = [_known(standing), _greedy(view, standing), _tried(view), _probes(view)]
+    return [wordings for wordings in found if wordings]
+
+
+def reasons(view: RunView) -> list[Wordings]:
+    """Why it has not converged, or why qtui cannot tell."""
+    standing, problem = view.exact.standing, view.exact.problem
+    if problem:
+        return [_reason("No optimum", problem, "qtui solve says why")]
+    if not view.can_be_solved:
+        return [_reason("Unknown world", "there is no Q* to compare with", "no Q*")]
+    if not view.is_judged:
+        return [_reason("Large world", "it is solved only once a layer shows Q*", "not solved")]
+    if view.snapshot.before or not standing:
+        return []
+    if standing.verdict == Verdict.DIVERGED:
+        return [_reason("Values blew up", "the updates overshoot, so lower α or λ", "lower α or λ")]
+    if standing.verdict == Verdict.CONVERGED:
+        return [[line(f"Every value is within {_rough(standing.target.tolerance)} of Q*.")]]
+    if standing.is_flat and not standing.obstacles:
+        return [_reason("No nearer to Q*", "qtui cannot tell why")]
+    return [_because(view, standing, obstacle) for obstacle in standing.obstacles]
+
+
+def exploring(view: RunView) -> str:
+    level = view.snapshot.level
+    known = level is not None and is_known(level)
+    return f"{view.snapshot.settings.exploration.symbol} {number(level or 0)}" if known else ""
+
+
+def _because(view: RunView, standing: Standing, obstacle: Obstacle) -> Wordings:
+    settings, level = view.snapshot.settings, exploring(view)
+    alpha, rule = f"α {settings.alpha:.4g}", settings.rule.label
+    pairs, since = counted(obstacle.pairs, "pair"), " since the change" * bool(standing.changed_at)
+    much = f"much of the distance from Q* is in {pairs}"
+    match obstacle.cause:
+        case Cause.NO_REWARD:
+            return _reason(
+                "No reward yet", "until it meets one, no value can move", "no value moves"
+            )
+        case Cause.NO_EXPLORATION:
+            wrong = f"with {level}, {pairs} seldom or never get{'s' * (obstacle.pairs == 1)} a try"
+            return _reason("No exploration", wrong, level)
+        case Cause.ON_POLICY:
+            return _reason(
+                "On-policy",
+                f"with {level}, {rule} learns the values of its exploring policy, not Q*",
+                "it learns the values of its exploring policy, not Q*",
+                "not aiming at Q*",
+            )
+        case Cause.CONSTANT_ALPHA:
+            return _reason(
+                "Cannot settle",
+                f"in a world with chance, a constant {alpha} follows each step's luck. Let α decay",
+                f"a constant {alpha} in a world with chance",
+                "α is constant",
+            )
+        case Cause.BONUS:
+            return _reason(
+                "Bonus", f"{rule} adds one, which keeps values above Q*", "not aiming at Q*"
+            )
+        case Cause.NEVER_TRIED:
+            return _reason(f"Never tried{since}", much, pairs)
+        case Cause.SELDOM_TRIED:
+            rate = f" for {alpha}" if constant_alpha(view.snapshot) else ""
+            return _reason(f"Too few tries{since or rate}", much, pairs)
+
+
+def _reason(name: str, *texts: str) -> Wordings:
+    return [line(_strong(f"{name}:"), f" {text}.") for text in texts]
+
+
+def _known(standing: Standing) -> Wordings:
+    if not standing.choices:
+        return []
+    count = _strong(f"{standing.known:,} of {counted(standing.choices, 'state')}")
+    return [line("best move known in ", count), line("best move in ", count)]
+
+
+def _greedy(view: RunView, standing: Standing) -> Wordings:
+    """Both are exact, and both are discounted."""
+    words, value, solution = view.words, standing.greedy.value, standing.target.solution
+    best = line(", optimum ", _strong(words.value(solution.start_value)))
+    if math.isinf(value):
+        return [line("greedy policy may never end", best), line("greedy loops", best)]
+    if math.isnan(value):
+        return _optimum(view)
+    earned = line(_strong(words.value(value)), best)
+    plain = line(f"greedy {words.return_} ", earned)
+    discounted = [line(plain, Span(" (discounted)", palette.FAINT))] if solution.gamma < 1 else []
+    return [*discounted, plain, line("greedy ", earned)]
+
+
+def _optimum(view: RunView) -> Wordings:
+    if not (solution := view.exact.solution):
+        return []
+    best = line("optimum ", _strong(view.words.value(solution.start_value)))
+    return [line(best, Span(" (discounted)" * (solution.gamma < 1), palette.FAINT))]
+
+
+def _tried(view: RunView) -> Wordings:
+    pairs = view.world.reachable_pairs
+    tried = np.count_nonzero(view.snapshot.visits[pairs])
+    count = _strong(f"{tried:,} of {np.count_nonzero(pairs):,}")
+    return [line("tried ", count, " state-action pairs"), line("tried ", count, " pairs")]
+
+
+def _probes(view: RunView) -> Wordings:
+    if (boundaries := view.snapshot.boundaries) is None:
+        return []
+    count = int(np.count_nonzero(boundaries == STRANDED))
+    stranded = Span(f"stranded {count:,}", palette.ALERT if count else "")
+    return [joined(", ", [f"probes {view.snapshot.probes:,}", stranded])]
+
+
+def _strong(text: str) -> Span:
+    return Span(text, palette.STRONG)
+
+
+def _rough(value: float) -> str:
+    """Rounded up to two digits."""
+    unit = 10.0 ** (math.floor(math.log10(value)) - 1)
+    return number(math.ceil(value / unit - 1e-9) * unit)
