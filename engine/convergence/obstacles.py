@@ -10,7 +10,7 @@ from qtui.engine.arrays import Bools, Floats, Ints
 from qtui.engine.convergence.target import Target
 from qtui.engine.learning.episodes import RETURN
 from qtui.engine.learning.exploration import Choosing
-from qtui.engine.planning.evaluation import evaluate, greedy_policy
+from qtui.engine.planning.evaluation import evaluate, greedy_policy, random_policy
 from qtui.engine.planning.model import model_of
 from qtui.engine.runs.snapshot import Snapshot
 
@@ -97,11 +97,10 @@ def _price_of_exploring(now: Snapshot, target: Target) -> Floats:
     world, solution, settings = target.world, target.solution, now.settings
     if not (settings.rule.on_policy and now.level and math.isfinite(now.level)):
         return np.zeros(world.shape)
-    anything = greedy_policy(world, np.zeros(world.shape))
     best, share = greedy_policy(world, solution.optimal.astype(float)), now.level
     if settings.exploration.choosing != Choosing.BY_COIN:
         share = sum(step.explored for step in now.recent) / max(1, len(now.recent))
-    values = evaluate(world, (1 - share) * best + share * anything, solution.gamma)
+    values = evaluate(world, (1 - share) * best + share * random_policy(world), solution.gamma)
     with np.errstate(invalid="ignore"):
         return np.nan_to_num(
             target.errors(model_of(world).backup(values, solution.gamma)), neginf=0
@@ -111,7 +110,7 @@ def _price_of_exploring(now: Snapshot, target: Target) -> Floats:
 def _jitter(now: Snapshot, target: Target) -> Floats:
     """A mean with constant weight α varies by α / (2 − α) of the variance of what it averages."""
     settings, outcomes, solution = now.settings, target.world.outcomes, target.solution
-    if not ((alpha := constant_alpha(now)) and settings.rule.sampled):
+    if not ((alpha := constant_alpha(now)) and "theta" not in settings.rule.uses):
         return np.zeros(target.world.shape)
     with np.errstate(invalid="ignore"):
         ahead = np.where(outcomes["terminated"], 0.0, solution.values[outcomes["next_state"]])

@@ -5,8 +5,6 @@ from collections.abc import Callable
 from itertools import zip_longest
 from typing import NamedTuple
 
-import numpy as np
-
 from qtui.engine.arrays import Ints
 from qtui.engine.convergence.target import Target
 from qtui.engine.errors import InputError

@@ -19,6 +19,11 @@ def greedy_policy(world: World, q: Floats) -> Floats:
     return np.asarray(best / np.maximum(best.sum(axis=1, keepdims=True), 1))
 
 
+def random_policy(world: World) -> Floats:
+    """Every available action is as likely as any other."""
+    return np.asarray(world.available / np.maximum(world.available.sum(axis=1, keepdims=True), 1))
+
+
 def evaluate(world: World, policy: Floats, gamma: float) -> Floats:
     """The expected return from each state.
 

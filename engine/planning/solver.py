@@ -46,6 +46,10 @@ class Solution:
     endless: Bools  # the states from which no end can be reached
     gamma: float
 
+    def __repr__(self) -> str:
+        value = f"{self.start_value:.6g} from the start at γ {self.gamma:g}"
+        return f"<Solution: {value}, to within {self.error_bound:.1g}>"
+
 
 class GreedyScore(NamedTuple):
     """How the greedy policy of a Q-table does, beside the solution."""

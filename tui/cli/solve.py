@@ -1,29 +1,47 @@
-"""qtui solve: a world's exact answer."""
+"""qtui solve: a world's exact answer, or the exact values of a policy."""
 
 from argparse import Namespace
 from pathlib import Path
 
 import numpy as np
 
-from qtui.engine.arrays import Floats
+from qtui.engine.arrays import Bools, Floats
+from qtui.engine.errors import InputError, located
 from qtui.engine.learning.settings import Settings, settings_for
 from qtui.engine.outputs import Q_TABLE
-from qtui.engine.planning.solver import GreedyScore, Solution, score_greedy, solve
+from qtui.engine.planning.evaluation import evaluate, start_value
+from qtui.engine.planning.model import model_of
+from qtui.engine.planning.policies import parse_policy
+from qtui.engine.planning.solver import score_greedy, solve
 from qtui.engine.worlds.options import WorldOptions
-from qtui.engine.worlds.q_files import read_q, write_q
+from qtui.engine.worlds.q_files import LoadedQ, load_q, write_q
 from qtui.engine.worlds.world import World
 from qtui.tui.cli.destinations import check_outputs
 from qtui.tui.cli.opening import is_saved_run, open_run, open_world
 from qtui.tui.cli.output import Printer, show_json
 from qtui.tui.cli.parser import Parser, given
-from qtui.tui.reports.solution import greedy_lines, solution_lines
+from qtui.tui.reports.solution import (
+    Page,
+    greedy_lines,
+    heading_lines,
+    policy_lines,
+    solution_lines,
+)
+from qtui.tui.text import Line
+
+Fields = dict[str, object]
 
 
 def add_arguments(parser: Parser) -> None:
     parser.add_world(also="; or a saved run, whose greedy policy is scored too")
     add = parser.add_argument
     add("--evaluate", type=Path, metavar="FILE", help="score a Q-table's greedy policy exactly")
-    parser.add_output("--export-q", Q_TABLE, "write Q* as .npy or .csv")
+    add(
+        "--policy",
+        metavar="RULES",
+        help="the values of a fixed policy: random, an action, or '*20*=stick; *21*=stick; hit'",
+    )
+    parser.add_output("--export-q", Q_TABLE, "write Q*, or the Q of --policy, as .npy or .csv")
     add("--json", action="store_true", help="print the result as JSON")
     parser.add_options(Settings, "the discount (each world has its own default)", ["gamma"])
     parser.add_options(WorldOptions, "the world")
@@ -31,55 +49,98 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Namespace) -> int:
     check_outputs(args, args.world, args.evaluate)
-    q: Floats | None
-    if is_saved_run(args.world):
-        saved = open_run(args)
-        world, gamma, q = saved.world, saved.snapshot().settings.gamma, saved.q
+    if args.policy is not None and args.evaluate:
+        raise InputError("--policy and --evaluate each give a policy. Choose one")
+    stages, gamma, table = _inputs(args)
+    printer = Printer(args.ascii)
+    page = None if args.json else Page(printer.width, printer.ascii_only)
+
+    summaries, lines = [], list[Line]()
+    for after, world in stages:
+        if page:
+            lines += [[]] * bool(lines) + heading_lines(world, gamma, page, after)
+        if args.policy is None:
+            q, fields, report = _solved(world, gamma, table, page)
+        else:
+            q, fields, report = _evaluated(world, gamma, args.policy, page)
+        if args.export_q and not summaries:
+            write_q(args.export_q, world, world.convert(q))
+        summaries.append(fields | ({"after_step": after} if after else {}))
+        lines += report
+    if page:
+        printer.show(lines)
     else:
-        world, q = open_world(args), None
-        gamma = settings_for(world, given(args, Settings)).gamma
-    if args.evaluate:
-        q = read_q(args.evaluate, world)
-    solution = solve(world, gamma)
-    greedy = None if q is None else score_greedy(world, world.convert(q), solution)
-    if args.export_q:
-        write_q(args.export_q, world, world.convert(solution.q))
-    if args.json:
-        show_json(_summary(world, solution, greedy))
-    else:
-        _show(world, solution, greedy, Printer(args.ascii))
+        show_json(summaries[0] | ({"changes": summaries[1:]} if summaries[1:] else {}))
     return 0
 
 
-def _show(world: World, solution: Solution, greedy: GreedyScore | None, printer: Printer) -> None:
-    width, ascii_only = printer.width, printer.ascii_only
-    printer.show(solution_lines(world, solution, width, ascii_only))
-    if greedy:
-        printer.show(greedy_lines(world, greedy, width, ascii_only))
+def _inputs(args: Namespace) -> tuple[list[tuple[int, World]], float, LoadedQ | None]:
+    """The world and each that it changes into, with their steps; γ; and any table to score."""
+    table = None
+    if is_saved_run(args.world):
+        now = (saved := open_run(args)).snapshot()
+        stages, gamma, table = [(0, now.world)], now.settings.gamma, LoadedQ(saved.q, "")
+    else:
+        world = open_world(args)
+        stages, gamma = (
+            [(0, world), *world.changes],
+            settings_for(world, given(args, Settings)).gamma,
+        )
+    return stages, gamma, load_q(args.evaluate, stages[0][1]) if args.evaluate else table
 
 
-def _summary(world: World, solution: Solution, greedy: GreedyScore | None) -> dict[str, object]:
-    actions = range(world.shape[1])
-    summary = {
-        "world": world.name,
-        "gamma": solution.gamma,
-        "costs": world.costs,
-        "start_value": world.convert(solution.start_value),
-        "states": world.state_count,
+def _solved(
+    world: World, gamma: float, table: LoadedQ | None, page: Page | None
+) -> tuple[Floats, Fields, list[Line]]:
+    """Q*, and either the report or, with no page for it, the fields of --json."""
+    solution = solve(world, gamma)
+    greedy = score_greedy(world, world.convert(table.values), solution) if table else None
+    if page:
+        score = [[], *greedy_lines(world, greedy, table.note, page)] if table and greedy else []
+        return solution.q, {}, solution_lines(world, solution, page) + score
+    fields = _fields(world, gamma, solution.values, solution.q) | {
         "error_bound": solution.error_bound,
-        "state_names": [world.state_name(state) for state in range(world.shape[0])],
-        "action_names": world.action_names,
-        "values": world.convert(solution.values),
-        "q": world.convert(solution.q),
-        "optimal_actions": [[a for a in actions if best[a]] for best in solution.optimal.tolist()],
+        "optimal_actions": _listed(solution.optimal),
         "endless": np.flatnonzero(solution.endless & world.acting),
     }
-    if greedy:
-        summary["greedy"] = {
+    if table and greedy:
+        fields["greedy"] = {
             "start_value": world.convert(greedy.value),
             "optimal": greedy.optimal,
             "optimal_everywhere": greedy.everywhere,
             "wrong_states": np.flatnonzero(greedy.wrong),
             "undefined_states": np.flatnonzero(greedy.undefined),
+            "assumed": table.note or None,
         }
-    return summary
+    return solution.q, fields, []
+
+
+def _evaluated(
+    world: World, gamma: float, rules: str, page: Page | None
+) -> tuple[Floats, Fields, list[Line]]:
+    with located("--policy"):
+        policy = parse_policy(rules, world)
+    values = evaluate(world, policy, gamma)
+    with np.errstate(invalid="ignore"):
+        q = model_of(world).backup(values, gamma)
+    if page:
+        return q, {}, policy_lines(world, policy, values, page)
+    return q, _fields(world, gamma, values, q) | {"policy": policy}, []
+
+
+def _fields(world: World, gamma: float, values: Floats, q: Floats) -> Fields:
+    return {
+        "world": world.name,
+        "gamma": gamma,
+        "costs": world.costs,
+        "start_value": world.convert(start_value(world, values)),
+        "states": world.state_count,
+        "state_names": [world.state_name(state) for state in range(world.shape[0])],
+        "action_names": world.action_names,
+        "values": world.convert(values),
+        "q": world.convert(q),
+    }
+
+
+def _listed(pairs: Bools) -> list[list[int]]:
+    return [[action for action, chosen in enumerate(row) if chosen] for row in pairs.tolist()]

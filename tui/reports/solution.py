@@ -1,61 +1,106 @@
-"""A world's exact values and optimal actions: on its grid if that fits, or else as a table."""
+"""A world's exact values and actions: as its own picture if that fits, or else as a table."""
 
 import math
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from qtui.engine.arrays import Bools, Ints
+from qtui.engine.arrays import Bools, Floats
+from qtui.engine.planning.evaluation import start_value
 from qtui.engine.planning.solver import GreedyScore, Solution
+from qtui.engine.worlds.definition import Tables
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
 from qtui.tui.drawing.grid import Face, arrows, margin_of, whole_grid
 from qtui.tui.explain.stage import Words
 from qtui.tui.numbers import compact, counted, decimals_for, number
-from qtui.tui.text import Line, Part, Span, columns, padded, paragraph, width_of
+from qtui.tui.text import Line, Part, Span, columns, line, padded, paragraph, width_of
 
-MOST_GRID_ROWS, MOST_TABLE_ROWS, MOST_NAMED = 100, 40, 8
+MOST_GRID_ROWS, MOST_TABLE_ROWS, MOST_NAMED = 100, 100, 8
 NARROWEST_CELL, WIDEST_CELL = 4, 8
 DIGITS = 6
 
 
-def solution_lines(world: World, solution: Solution, width: int, ascii_only: bool) -> list[Line]:
-    heading = f"{world.name} · {counted(world.state_count, 'state')} · γ {solution.gamma:.10g}"
-    where = "from the start" if np.count_nonzero(world.starts) == 1 else "over the starts"
-    best = f"optimal {Words(world).return_} {where}: {precise(world, solution.start_value)}"
+class Page(NamedTuple):
+    width: int
+    ascii_only: bool
+
+    def remarks(self, *remarks: Part) -> list[Line]:
+        said = (paragraph(self.width, self.ascii_only, each, indent=2) for each in remarks if each)
+        return [row for rows in said for row in rows]
+
+
+class Answer(NamedTuple):
+    """A value and some actions for each state, and what to call them."""
+
+    world: World
+    values: Floats
+    actions: Bools
+    symbol: str
+    adjective: str
+
+    def chosen(self, state: int) -> list[int]:
+        return list(np.flatnonzero(self.actions[state]).tolist())
+
+    @property
+    def values_title(self) -> Line:
+        meaning = f", the {self.adjective} {Words(self.world).return_} from each state"
+        return line(Span(self.symbol, palette.STRONG), meaning)
+
+    @property
+    def actions_title(self) -> Line:
+        return [Span(f"{self.adjective} actions", palette.STRONG)]
+
+
+def heading_lines(world: World, gamma: float, page: Page, after: int = 0) -> list[Line]:
+    """`after` is the step at which a world that changes becomes this one."""
+    name = f"{world.name}, after step {after:,}" if after else world.name
+    heading = f"{name} · {counted(world.state_count, 'state')} · γ {gamma:.10g}"
+    return page.remarks(Span(heading, palette.STRONG))
+
+
+def solution_lines(world: World, solution: Solution, page: Page) -> list[Line]:
     bound = f"every finite value is within {solution.error_bound:.1e} of the truth"
     if not math.isfinite(solution.error_bound):
         bound = "no error bound is known: rounding adds up over episodes this long"
-    remarks: list[Part] = [Span(heading, palette.STRONG), best, Span(bound, palette.FAINT)]
-
     endless, infinite = solution.endless & world.acting, np.isinf(solution.values)
-    if endless.any():
-        remarks.append(Span(f"no end can be reached from {named(world, endless)}", palette.ALERT))
-    if (risky := infinite & ~endless).any():
-        remarks.append(Span(f"no policy is sure to end from {named(world, risky)}", palette.ALERT))
-    shown = [each for part in remarks for each in paragraph(width, ascii_only, part, indent=2)]
-    return shown + (_grids(world, solution, width) or _table(world, solution, width, ascii_only))
+    remarks = page.remarks(
+        _from_start(world, "optimal", solution.start_value),
+        Span(bound, palette.FAINT),
+        _alert("no end can be reached from", world, endless),
+        _alert("no policy is sure to end from", world, infinite & ~endless),
+    )
+    best = solution.optimal & ~infinite[:, None]  # where all are worth −∞, none is shown as better
+    return remarks + _pictured(Answer(world, solution.values, best, "V*", "optimal"), page)
 
 
-def greedy_lines(world: World, greedy: GreedyScore, width: int, ascii_only: bool) -> list[Line]:
-    remarks: list[list[Part]] = []
-    if greedy.undefined.any():
-        where = named(world, greedy.undefined)
-        remarks.append(
-            [Span(f"the table has values that are not numbers in {where}", palette.ALERT)]
-        )
-    if math.isnan(greedy.value):
-        remarks.append(["so its greedy policy has no score"])
-    else:
-        earned = f"the greedy policy's exact {Words(world).return_}: {precise(world, greedy.value)}"
-        verdict = ("optimal", palette.GOOD) if greedy.optimal else ("not optimal", palette.ALERT)
-        only = " from the start" if greedy.optimal and not greedy.everywhere else ""
-        remarks.append([earned, ", which is ", Span(*verdict), only])
-    if greedy.wrong.any():
-        remarks.append([f"it may act worse than it could in {named(world, greedy.wrong)}"])
-    return [
-        [],
-        *(row for parts in remarks for row in paragraph(width, ascii_only, *parts, indent=2)),
-    ]
+def policy_lines(world: World, policy: Floats, values: Floats, page: Page) -> list[Line]:
+    remarks = page.remarks(
+        _from_start(world, "this policy's", start_value(world, values)),
+        _alert("it may never end from", world, ~np.isfinite(values)),
+    )
+    return remarks + _pictured(Answer(world, values, policy > 0, "V", "policy's"), page)
+
+
+def greedy_lines(world: World, greedy: GreedyScore, note: str, page: Page) -> list[Line]:
+    """`note` says what had to be assumed to read the table."""
+    verdict = (
+        Span("optimal", palette.GOOD) if greedy.optimal else Span("not optimal", palette.ALERT)
+    )
+    score = line(
+        f"the greedy policy's exact {Words(world).return_}: {precise(world, greedy.value)}",
+        ", which is ",
+        verdict,
+        " from the start only" if greedy.optimal and not greedy.everywhere else "",
+    )
+    return page.remarks(
+        note,
+        _alert("the table has values that are not numbers in", world, greedy.undefined),
+        "its greedy policy has no score" if math.isnan(greedy.value) else score,
+        f"it may act worse than it could in {named(world, greedy.wrong)}"
+        * bool(greedy.wrong.any()),
+    )
 
 
 def precise(world: World, value: float) -> str:
@@ -65,61 +110,103 @@ def precise(world: World, value: float) -> str:
 def named(world: World, states: Bools) -> str:
     """How many states there are, and the first few."""
     found = np.flatnonzero(states)
-    names = " ".join(world.state_name(int(state)) for state in found[:MOST_NAMED])
-    return f"{counted(len(found), 'state')}: {names}{' …' if len(found) > MOST_NAMED else ''}"
+    names = [world.state_name(int(state)) for state in found[:MOST_NAMED]]
+    listed = (", " if any(" " in name for name in names) else " ").join(names)
+    return f"{counted(len(found), 'state')}: {listed}{' …' if len(found) > MOST_NAMED else ''}"
 
 
-def _grids(world: World, solution: Solution, width: int) -> list[Line]:
+def _from_start(world: World, whose: str, value: float) -> str:
+    where = "from the start" if np.count_nonzero(world.starts) == 1 else "over the starts"
+    return f"{whose} {Words(world).return_} {where}: {precise(world, value)}"
+
+
+def _alert(text: str, world: World, states: Bools) -> Line:
+    return [Span(f"{text} {named(world, states)}", palette.ALERT)] if states.any() else []
+
+
+def _pictured(answer: Answer, page: Page) -> list[Line]:
+    return _grids(answer, page.width) or _panels(answer, page) or _table(answer, page)
+
+
+def _grids(answer: Answer, width: int) -> list[Line]:
     """Nothing, if there is no grid that shows every state and fits."""
-    layout = world.layout
+    world, layout = answer.world, answer.world.layout
     if not layout or len(layout.plane_names) > 1 or layout.shape[0] > MOST_GRID_ROWS:
         return []
     room = min(WIDEST_CELL, (width - margin_of(layout)) // layout.shape[1])
     if room < NARROWEST_CELL:
         return []
-    acting, values = world.acting, world.convert(solution.values)
+    acting, values = world.acting, world.convert(answer.values)
     decimals = decimals_for(values.tolist()) + 1
     if np.allclose(values, values.round(), rtol=0, atol=1e-9 * 10.0**-decimals):
         decimals = 0
-    moves = [arrows(world, _best(solution, state).tolist()) for state in range(len(values))]
 
     def value_face(state: int, most: int) -> Face:
         style = palette.ALERT if np.isinf(values[state]) else ""
         return Face(compact(values[state], most, decimals), style) if acting[state] else Face()
 
     def action_face(state: int, most: int) -> Face:
-        return Face(moves[state] if len(moves[state]) <= most else "any", palette.TRAIL)
+        moves = arrows(world, answer.chosen(state))
+        return Face(moves if len(moves) <= most else "any", palette.TRAIL)
 
     return [
-        [],
-        [Span("V*", palette.STRONG), Span(f", the optimal {Words(world).return_} from each state")],
-        *whole_grid(world, value_face, room),
-        [],
-        [Span("optimal actions", palette.STRONG)],
-        *whole_grid(world, action_face, room),
+        *([], answer.values_title, *whole_grid(world, value_face, room)),
+        *([], answer.actions_title, *whole_grid(world, action_face, room)),
     ]
 
 
-def _table(world: World, solution: Solution, width: int, ascii_only: bool) -> list[Line]:
+def _panels(answer: Answer, page: Page) -> list[Line]:
+    """For a world that is pictured as tables, as Blackjack is; nothing if they do not fit."""
+    world, tables = answer.world, answer.world.picture
+    if not isinstance(tables, Tables):
+        return []
+    states = np.arange(math.prod(tables.shape)).reshape(tables.shape).tolist()
+    values = world.convert(answer.values)
+    decimals = decimals_for(values.tolist()) + 1
+
+    def action_cell(state: int) -> Span:
+        chosen = answer.chosen(state)
+        if len(chosen) != 1:
+            return Span("any" if len(chosen) == len(world.offered(state)) else "some")
+        return Span(world.action_names[chosen[0]], palette.SERIES[chosen[0] % len(palette.SERIES)])
+
+    def drawn(cell: Callable[[int], Part]) -> list[Line]:
+        lines: list[Line] = []
+        for panel, in_panel in zip(tables.panels.labels, states, strict=True):
+            rows: list[list[Part]] = [[_faint(text) for text in ("", *tables.columns.labels)]]
+            for label, in_row in zip(tables.rows.labels, in_panel, strict=True):
+                rows.append([_faint(label), *map(cell, in_row)])
+            axes = f"{panel} (down: {tables.rows.name}; across: {tables.columns.name})"
+            lines += page.remarks(_faint(axes)) + columns(rows, ">" * len(rows[0]), page.ascii_only)
+        return lines
+
+    room = min(WIDEST_CELL - 1, (page.width - 4) // tables.shape[2] - 2)
+    numbers = drawn(lambda state: compact(values[state], max(room, NARROWEST_CELL), decimals))
+    lines = [[], answer.values_title, *numbers, [], answer.actions_title, *drawn(action_cell)]
+    return lines if max(map(width_of, lines)) <= page.width else []
+
+
+def _faint(text: str) -> Span:
+    return Span(text, palette.FAINT)
+
+
+def _table(answer: Answer, page: Page) -> list[Line]:
     """Where there are too many states to list, the starts come first."""
-    states = world.acting_states
+    world, states = answer.world, answer.world.acting_states
     if len(states) > MOST_TABLE_ROWS:
-        states = states[np.argsort(world.starts[states] == 0, kind="stable")[:MOST_TABLE_ROWS]]
-    rows: list[list[Part]] = [[Span(text, palette.FAINT) for text in ("state", "V*", "optimal")]]
+        states = states[
+            np.argsort(world.starts[states] == 0, kind="stable")[: MOST_TABLE_ROWS // 2]
+        ]
+    titles = "state", answer.symbol, f"{answer.adjective} actions"
+    rows: list[list[Part]] = [[Span(text, palette.FAINT) for text in titles]]
     for state in states.tolist():
-        best = ", ".join(world.action_names[action] for action in _best(solution, state))
-        value = precise(world, solution.values[state])
-        rows.append([world.state_name(state), value, Span(best or "–", palette.TRAIL)])
+        chosen = ", ".join(world.action_names[action] for action in answer.chosen(state))
+        value = precise(world, answer.values[state])
+        rows.append([world.state_name(state), value, Span(chosen or "–", palette.TRAIL)])
     lines = [
-        padded(each, width) if width_of(each) > width else each
-        for each in columns(rows, "<><", ascii_only)
+        padded(each, page.width) if width_of(each) > page.width else each
+        for each in columns(rows, "<><", page.ascii_only)
     ]
     if more := len(world.acting_states) - len(states):
-        note = f"and {more:,} more: --json and --export-q have them all"
-        lines += paragraph(width, ascii_only, Span(note, palette.FAINT))
+        lines += page.remarks(Span(f"and {more:,} more: --json has them all", palette.FAINT))
     return [[], *lines]
-
-
-def _best(solution: Solution, state: int) -> Ints:
-    """Where every action is worth −∞, none is shown as better."""
-    return np.flatnonzero(solution.optimal[state] & np.isfinite(solution.values[state]))

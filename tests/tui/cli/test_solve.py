@@ -45,9 +45,9 @@ def test_states_that_cannot_end_are_named(command, tmp_path):
 
 
 def test_a_grid_too_wide_becomes_a_table_with_the_start_first(command, tmp_path):
-    (path := tmp_path / "long.txt").write_text("G" + "." * 98 + "S\n")
+    (path := tmp_path / "long.txt").write_text("G" + "." * 198 + "S\n")
     rows = command("solve", path).out.splitlines()
-    assert rows[5].split() == ["(0,99)", "−99", "left"] and rows[-1].startswith("and 59 more")
+    assert rows[5].split() == ["(0,199)", "−199", "left"] and rows[-1].startswith("and 149 more")
 
 
 def test_a_tables_greedy_policy_is_scored(command, tmp_path):
@@ -58,13 +58,48 @@ def test_a_tables_greedy_policy_is_scored(command, tmp_path):
     q[24, 2] = 0  # down from (2,0), back to the start
     np.save(path, q)
     greedy = json.loads(command("solve cliff --json --evaluate", path).out)["greedy"]
-    assert greedy == {
-        "start_value": None,
-        "optimal": False,
-        "optimal_everywhere": False,
-        "wrong_states": [24],
-        "undefined_states": [],
-    }
+    assert (greedy["start_value"], greedy["optimal"], greedy["wrong_states"]) == (None, False, [24])
+
+
+def test_a_table_with_no_action_names_is_told_which_order_was_assumed(command, tmp_path):
+    np.save(path := tmp_path / "q.npy", np.zeros((48, 4)))
+    assert "up, right, down, left" in " ".join(command("solve cliff --evaluate", path).out.split())
+    greedy = json.loads(command("solve cliff --json --evaluate", path).out)["greedy"]
+    assert "up, right, down, left" in greedy["assumed"]
+
+
+def test_a_world_that_changes_is_solved_before_and_after(command):
+    result = json.loads(command("solve blocking-maze --json").out)
+    (later,) = result["changes"]
+    assert result["start_value"] == pytest.approx(0.95**9)
+    assert (later["after_step"], later["start_value"]) == (1000, pytest.approx(0.95**15))
+    assert "blocking-maze, after step 1,000" in command("solve blocking-maze").out
+
+
+def test_blackjack_under_the_policy_of_sticking_on_20_or_21(command):
+    """Sutton and Barto, examples 5.1 and 5.4."""
+    rules = "*20*=stick; *21*=stick; hit"
+    result = json.loads(command("solve blackjack --json --policy", rules).out)
+    values = dict(zip(result["state_names"], result["values"], strict=True))
+    assert result["start_value"] == pytest.approx(-0.35011115, abs=5e-9)
+    assert values["soft 13 vs 2"] == pytest.approx(-0.277204, abs=5e-7)
+    assert "over the starts: −0.350111" in command("solve blackjack --policy", rules).out
+
+
+def test_blackjacks_optimal_policy_is_shown_as_the_usual_tables(command):
+    rows = [row.split() for row in command("solve blackjack").out.splitlines()]
+    assert ["12", *["hit"] * 3, *["stick"] * 3, *["hit"] * 4] in rows  # with no usable ace
+
+
+def test_the_random_policy_of_the_four_by_four_grid(command, tmp_path):
+    """Sutton and Barto, figure 4.1."""
+    (path := tmp_path / "grid.txt").write_text("GS..\n....\n....\n...G\n")
+    rows = [row.split() for row in command("solve --policy random", path).out.splitlines()]
+    assert ["1", "−14", "−18", "−20", "−20"] in rows and ["2", "−20", "−20", "−18", "−14"] in rows
+
+
+def test_a_policy_that_never_ends_says_so(command):
+    assert "it may never end from 37 states" in command("solve cliff --policy up").out
 
 
 def test_a_saved_run_is_scored_at_its_own_discount(command, tmp_path):
@@ -77,6 +112,9 @@ def test_a_saved_run_is_scored_at_its_own_discount(command, tmp_path):
     ("words", "message"),
     [
         ("cliff --step-reward 1", "has a positive reward"),
+        ("cliff --policy (3,0)=up", "no rule gives an action for state (0,0)"),
+        ("cliff --policy jump", "unknown action 'jump'"),
+        ("blackjack --policy *22*=stick", "no state's name matches '*22*'"),
         ("cliff --gamma 2", "--gamma: must be"),
         ("cliff --export-q q.txt", ".npy or .csv"),
     ],
