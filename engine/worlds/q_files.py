@@ -13,6 +13,7 @@ import numpy as np
 from qtui.engine.arrays import Floats
 from qtui.engine.errors import InputError
 from qtui.engine.files import reading, writing
+from qtui.engine.outputs import Q_TABLE
 from qtui.engine.worlds.map_cells import without_brackets
 from qtui.engine.worlds.q_text import read_text_table, wrong_shape
 from qtui.engine.worlds.world import World
@@ -73,7 +74,7 @@ def _order(path: Path, world: World) -> str:
 def write_q(path: Path, world: World, q: Floats) -> None:
     """Write `.npy` if the name ends so, or else bare CSV. Unavailable pairs are NaN."""
     table = np.where(world.available, q, np.nan)
-    with writing(path) as file:
+    with writing(path, Q_TABLE) as file:
         if path.suffix.lower() == ".npy":
             np.save(file, table, allow_pickle=False)
             return
