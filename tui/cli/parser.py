@@ -23,6 +23,7 @@ COMMANDS = {
     "solve": "find a world's exact values and optimal policy",
     "compare": "compare settings over many seeds, with confidence bands",
     "reproduce": "run a source's experiment and test its claim",
+    "debug": "run your own training script, unchanged, and find its first wrong update",
     "check": "find the first wrong update in your own training log",
 }
 
@@ -94,7 +95,15 @@ class Parser(argparse.ArgumentParser):
         )
         self.set_defaults(outputs=outputs | {flag: kind})
 
+    def add_passed_on(self, about: str) -> None:
+        """The words after a bare --, as `args.passed_on`."""
+        self.epilog = about
+        self.set_defaults(passed_on=())
+
     def read(self, words: Sequence[str]) -> argparse.Namespace:
+        if self.get_default("passed_on") is not None and "--" in words:
+            self.set_defaults(passed_on=words[words.index("--") + 1 :])
+            words = words[: words.index("--")]
         # argparse would take a value such as -1e3 or -5,0 for an option.
         glued: list[str] = []
         for word in words:
