@@ -1,7 +1,10 @@
+import signal
+
 import numpy as np
 import pytest
 
 from qtui.engine.outputs import Output
+from qtui.engine.runs.jobs import Progress
 from qtui.tui.cli.destinations import writing_in_parts
 
 
@@ -23,6 +26,24 @@ def test_a_users_own_table_of_the_same_shape_is_kept(command, folder, name):
     assert "--force" in err and err.count("\n") == 1
     assert command(f"train cliff --steps 1 --export-q {name} --force").status == 0
     assert (folder / name).read_bytes() != own
+
+
+def test_one_command_may_replace_the_table_that_another_exported(command):
+    for words in ("train cliff --steps 1", "solve cliff", "train cliff --steps 2"):
+        assert command(f"{words} --export-q q.csv").status == 0
+
+
+def test_ctrl_c_before_any_learning_keeps_the_earlier_table(command, folder, monkeypatch):
+    def compiling(learner):
+        signal.raise_signal(signal.SIGINT)
+        yield Progress("compiling")
+
+    command("solve cliff --export-q q.csv")
+    earlier = (folder / "q.csv").read_bytes()
+    monkeypatch.setattr("qtui.engine.runs.pace.compiling", compiling)
+    monkeypatch.setattr("qtui.engine.learning.learner._compilations", {})
+    assert command("train cliff --steps 1e9 --export-q q.csv").status == 130
+    assert (folder / "q.csv").read_bytes() == earlier
 
 
 def test_not_even_force_replaces_an_input(command, folder):
