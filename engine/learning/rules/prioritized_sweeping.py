@@ -101,6 +101,7 @@ RULE = Rule(
     learn,
     "max Q(s′,·)",
     on_policy=False,
+    sampled=False,
     one_step=False,
     further=Further(
         "sweep",

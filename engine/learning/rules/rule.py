@@ -59,6 +59,7 @@ class Rule:
     on_policy: bool
     commits: bool = False  # whether it needs the next action chosen before it learns
     averages: bool = False  # whether it needs π(·|s′) in `agent.scores`
+    sampled: bool = True  # whether a target rests on one outcome, not on the mean of all those met
     tables: int = 1
     one_step: bool = True  # whether a step's first update is its own, with a one-step target
     further: Further | None = ""  # type: ignore[assignment]
