@@ -39,6 +39,7 @@ class Agent(NamedTuple):
     update_counts: Ints  # shaped like q, and kept only for a decaying α
     actions: tuple[int, ...]  # a tuple, so that compiled loops know their length
     scores: Floats  # per action: the probabilities or scores of the latest choice
+    favourites: Ints  # [state]: the last greedy action. Only a guess, on which no result depends
     numbers: Numbers
     tape: Tape
 

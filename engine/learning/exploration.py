@@ -16,6 +16,7 @@ from qtui.engine.learning.greedy import (
     best_action,
     best_value,
     count_from,
+    greedy_action,
 )
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ def choose_epsilon_greedy(agent: Agent, state: int, epsilon: float, rng: Generat
     if draw < epsilon:
         action = any_action_from(agent, values, UNAVAILABLE, rng)
         return Choice(action, True, is_greedy(agent, state, action), draw)
-    return Choice(best_action(agent, values, rng), False, True, draw)
+    return Choice(greedy_action(agent, state, rng), False, True, draw)
 
 
 @kernel

@@ -49,6 +49,7 @@ class Learner:
             update_counts=np.zeros(tables.shape if settings.alpha_decay else (0, 0, 0), np.int64),
             actions=tuple(range(actions)),
             scores=np.zeros(actions),
+            favourites=np.zeros(world.shape[0], np.uint8),
             numbers=_numbers(settings),
             tape=blank_tape(0, room, 0, 0, False),
         )
