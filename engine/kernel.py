@@ -46,6 +46,30 @@ def as_index(number: Any) -> int:
     return int(number) & 0xFFFFFFFF
 
 
+def rarely(condition: bool) -> bool:
+    """Tells the compiler to keep its registers, and the straight path, for the other case."""
+    return condition
+
+
+@before_compiling
+def _register_rarely() -> None:
+    from numba import types
+    from numba.core.cgutils import false_bit
+    from numba.extending import lower_builtin, type_callable
+
+    def expect_false(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        from llvmlite.ir import FunctionType
+
+        bit = false_bit.type
+        expect = builder.module.declare_intrinsic(
+            "llvm.expect", [bit], FunctionType(bit, [bit, bit])
+        )
+        return builder.call(expect, [given[0], false_bit])
+
+    type_callable(rarely)(lambda context: lambda condition: types.boolean)
+    lower_builtin(rarely, types.boolean)(expect_false)
+
+
 def compiled(driver: F, variant: str = "", example: tuple[Any, ...] = ()) -> F:
     """Return `driver` as machine code that releases the GIL, cached on disk if possible.
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from qtui.engine.arrays import Floats, Ints, Records
-from qtui.engine.kernel import as_index, kernel
+from qtui.engine.kernel import as_index, kernel, rarely
 from qtui.engine.worlds.world import World
 
 
@@ -49,6 +49,6 @@ def draw_outcome(environment: Environment, state: int, action: int, rng: Generat
 @kernel
 def draw_reward(outcome: Any, rng: Generator) -> float:
     reward: float = outcome["reward"]
-    if outcome["noise"] > 0:
+    if rarely(outcome["noise"] > 0):
         reward += outcome["noise"] * rng.standard_normal()
     return reward

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from numpy.random import Generator
 
-from qtui.engine.kernel import kernel
+from qtui.engine.kernel import kernel, rarely
 from qtui.engine.learning.agent import Agent, Choice
 from qtui.engine.learning.greedy import (
     UNAVAILABLE,
@@ -68,7 +68,7 @@ def decaying_epsilon(agent: Agent, steps: int, episodes: int) -> float:
 def choose_epsilon_greedy(agent: Agent, state: int, epsilon: float, rng: Generator) -> Choice:
     """With probability ε any action, the greedy one included; else the greedy one."""
     values, draw = agent.q[0, state], rng.random()
-    if draw < epsilon:
+    if rarely(draw < epsilon):
         action = any_action_from(agent, values, UNAVAILABLE, rng)
         return Choice(action, True, is_greedy(agent, state, action), draw)
     return Choice(greedy_action(agent, state, rng), False, True, draw)

@@ -8,7 +8,7 @@ import math
 from numpy.random import Generator
 
 from qtui.engine.arrays import Floats
-from qtui.engine.kernel import as_index, kernel
+from qtui.engine.kernel import as_index, kernel, rarely
 from qtui.engine.learning.agent import Agent
 
 UNAVAILABLE = -math.inf  # the value of an action that a state does not offer
@@ -28,7 +28,7 @@ def greedy_action(agent: Agent, state: int, rng: Generator) -> int:
     values, favourite, beaten = agent.q[0, state], as_index(agent.favourites[state]), 0
     for action in range(len(agent.actions)):
         beaten += values[action] < values[favourite]
-    if beaten < len(agent.actions) - 1:
+    if rarely(beaten < len(agent.actions) - 1):
         favourite = agent.favourites[state] = best_action(agent, values, rng)
     return favourite
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from qtui.engine.arrays import Records
-from qtui.engine.kernel import as_index, kernel
+from qtui.engine.kernel import as_index, kernel, rarely
 from qtui.engine.learning.agent import NONE, Agent, Choice, Transition
 from qtui.engine.learning.environment import Environment, draw_outcome, draw_reward, draw_start
 from qtui.engine.learning.episodes import EpisodeLog, log_episode
@@ -90,14 +90,14 @@ def build(rule: Rule, exploration: Exploration) -> Advance:
                 truncated,
                 choice.greedy,
             )
-            if tape.on:
+            if rarely(tape.on):
                 note_step(agent, step, episodes + 1, length, choice.explored, outcome["slip"])
             learn(agent, memory, step, rng)
-            if tape.on:
+            if rarely(tape.on):
                 tape.used[0] += 1
 
             state = next_state
-            if terminated or truncated:
+            if rarely(terminated | truncated):
                 log_episode(log, episodes, earned, length)
                 episodes, length, earned = episodes + 1, 0, 0.0
                 state, committed = draw_start(environment, rng), Choice(NONE, False, False, 0.0)
@@ -125,7 +125,7 @@ def no_weights(agent: Agent, state: int, level: float) -> None:
 @kernel
 def has_room(agent: Agent) -> bool:
     tape = agent.tape
-    return not tape.on or bool(
+    return not rarely(tape.on) or bool(
         tape.used[0] < len(tape.steps)
         and tape.used[1] + tape.room <= len(tape.updates)
         and 2 * tape.used[2] <= len(tape.notes)
@@ -135,7 +135,7 @@ def has_room(agent: Agent) -> bool:
 @kernel
 def note_choice(agent: Agent, slot: int, state: int, choice: Choice, level: float) -> None:
     tape = agent.tape
-    if tape.detailed:
+    if rarely(tape.detailed):
         row = tape.choices[tape.used[0], slot]
         row["made"], row["action"], row["explored"] = True, choice.action, choice.explored
         row["draw"], row["level"] = choice.draw, level
@@ -155,7 +155,7 @@ def note_step(
     row["reward"], row["slip"] = step.reward, slip
     row["next_state"], row["next_action"] = step.next_state, step.next_action
     row["terminated"], row["truncated"] = step.terminated, step.truncated
-    if tape.detailed:
+    if rarely(tape.detailed):
         for action in range(len(agent.actions)):
             tape.scores[tape.used[0], NEXT, action] = agent.scores[action]
             for table in range(len(agent.q)):

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from qtui.engine.kernel import kernel
+from qtui.engine.kernel import kernel, rarely
 from qtui.engine.learning.agent import NONE, Agent
 from qtui.engine.learning.greedy import UNAVAILABLE
 
@@ -93,7 +93,7 @@ def write(
     after = q[table, state, action] = before + alpha * td_error * trace
     if table > 0:
         q[0, state, action] = (q[1, state, action] + q[2, state, action]) / 2
-    if tape.with_updates:
+    if rarely(tape.with_updates):
         row = tape.updates[tape.used[1]]
         row["row"], row["table"], row["state"], row["action"] = tape.used[0], table, state, action
         row["rewards"], row["span"], row["discount"] = target.rewards, target.span, target.discount
@@ -109,16 +109,17 @@ def write(
 @kernel
 def count_update(agent: Agent, table: int, state: int, action: int) -> None:
     """Only a value's own targets count: the shares that reach it by its trace do not."""
-    if agent.numbers.alpha_decay != 0:
+    if rarely(agent.numbers.alpha_decay != 0):
         agent.update_counts[table, state, action] += 1
 
 
 @kernel
 def step_size(agent: Agent, table: int, state: int, action: int) -> float:
     """α, or 1/n^ω for the value's nth update."""
-    if agent.numbers.alpha_decay == 0:
-        return agent.numbers.alpha
-    return math.pow(float(agent.update_counts[table, state, action]), -agent.numbers.alpha_decay)
+    decay = agent.numbers.alpha_decay
+    if rarely(decay != 0):
+        return math.pow(float(agent.update_counts[table, state, action]), -decay)
+    return agent.numbers.alpha
 
 
 @kernel
