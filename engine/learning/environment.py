@@ -7,6 +7,7 @@ from numpy.random import Generator
 
 from qtui.engine.arrays import Floats, Ints, Records
 from qtui.engine.kernel import as_index, kernel, rarely
+from qtui.engine.learning.uniform import uniform
 from qtui.engine.worlds.world import World
 
 
@@ -25,7 +26,7 @@ def environment_of(world: World) -> Environment:
 @kernel
 def draw_start(environment: Environment, rng: Generator) -> int:
     low, high = 0, len(environment.starts) - 1
-    luck = rng.random() if high > 0 else 0.0
+    luck = uniform(rng) if high > 0 else 0.0
     while low < high:
         middle = (low + high) // 2
         if luck < environment.start_bounds[middle]:
@@ -40,7 +41,7 @@ def draw_outcome(environment: Environment, state: int, action: int, rng: Generat
     """One OUTCOME record. A certain outcome costs no draw."""
     outcomes, index = environment.outcomes[state, action], 0
     if outcomes[0]["probability"] < 1:
-        luck = rng.random()
+        luck = uniform(rng)
         for earlier in range(len(outcomes) - 1):
             index += luck >= environment.outcome_bounds[state, action, earlier]
     return outcomes[as_index(index)]

@@ -18,6 +18,7 @@ from qtui.engine.learning.greedy import (
     count_from,
     greedy_action,
 )
+from qtui.engine.learning.uniform import uniform
 
 if TYPE_CHECKING:
     from qtui.engine.learning.own.program import Program
@@ -67,7 +68,7 @@ def decaying_epsilon(agent: Agent, steps: int, episodes: int) -> float:
 @kernel
 def choose_epsilon_greedy(agent: Agent, state: int, epsilon: float, rng: Generator) -> Choice:
     """With probability ε any action, the greedy one included; else the greedy one."""
-    values, draw = agent.q[0, state], rng.random()
+    values, draw = agent.q[0, state], uniform(rng)
     if rarely(draw < epsilon):
         action = any_action_from(agent, values, UNAVAILABLE, rng)
         return Choice(action, True, is_greedy(agent, state, action), draw)
@@ -121,7 +122,7 @@ def choose_boltzmann(agent: Agent, state: int, tau: float, rng: Generator) -> Ch
 @kernel
 def draw_by_scores(agent: Agent, state: int, rng: Generator) -> Choice:
     """An action, by the probabilities in `agent.scores`."""
-    draw, below, chosen = rng.random(), 0.0, 0
+    draw, below, chosen = uniform(rng), 0.0, 0
     for action in range(len(agent.actions)):
         if draw >= below and agent.scores[action] > 0:
             chosen = action

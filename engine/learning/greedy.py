@@ -10,6 +10,7 @@ from numpy.random import Generator
 from qtui.engine.arrays import Floats
 from qtui.engine.kernel import as_index, kernel, rarely
 from qtui.engine.learning.agent import Agent
+from qtui.engine.learning.uniform import uniform
 
 UNAVAILABLE = -math.inf  # the value of an action that a state does not offer
 
@@ -48,7 +49,10 @@ def best_action(agent: Agent, values: Floats, rng: Generator) -> int:
 @kernel
 def any_action_from(agent: Agent, values: Floats, least: float, rng: Generator) -> int:
     """One of the available actions worth at least `least`, each as likely as the others."""
-    skip, chosen = int(rng.random() * count_from(agent, values, least)), 0
+    draw, count = uniform(rng), count_from(agent, values, least)
+    if count == len(agent.actions):
+        return int(draw * len(agent.actions))
+    skip, chosen = int(draw * count), 0
     for action in range(len(agent.actions)):
         eligible = is_eligible(values[action], least)
         chosen = action if eligible & (skip == 0) else chosen

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.random import Generator
+from numpy.random import SFC64, Generator
 from numpy.typing import NDArray
 
 from qtui.engine.arrays import Floats
@@ -36,6 +36,8 @@ class Learner:
         rule, (_, actions) = settings.rule, world.shape
         tables = np.repeat([np.where(world.available, q, UNAVAILABLE)], rule.tables, axis=0)
         room = rule.further.most(world, settings) if rule.further else 1
+        if not isinstance(rng.bit_generator, SFC64):  # the one kind that `uniform` knows
+            rng = Generator(SFC64(rng.integers(FOREVER)))
         self.rng, self._exploration = rng, settings.exploration
         self.environment = environment_of(world)
         self._fresh_memory = partial(rule.memory, world, settings)

@@ -53,6 +53,7 @@ def build(rule: Rule, exploration: Exploration) -> Advance:
         last_episode: int,
     ) -> None:
         """Learn until either count is reached, or the tape is full."""
+        require_fit(environment, agent)
         now, tape = clock[0], agent.tape
         steps, episodes, state = now["steps"], now["episodes"], as_index(now["state"])
         length, earned = now["episode_steps"], now["episode_return"]
@@ -120,6 +121,15 @@ def force(agent: Agent, clock: Records, action: int) -> None:
 @kernel
 def no_weights(agent: Agent, state: int, level: float) -> None:
     """Never called: settings refuse a rule that averages over a policy with no closed form."""
+
+
+@kernel
+def require_fit(environment: Environment, agent: Agent) -> None:
+    """Compiled code checks no index. It also learns from this how long each row is."""
+    actions = len(agent.actions)
+    assert agent.q.shape[2] == actions and agent.visits.shape[1] == actions
+    assert environment.outcomes.shape[1] == actions
+    assert environment.outcome_bounds.shape[1] == actions
 
 
 @kernel

@@ -7,6 +7,7 @@ from qtui.engine.learning.agent import Agent, Transition
 from qtui.engine.learning.greedy import best_action
 from qtui.engine.learning.notes import About, note, sentence
 from qtui.engine.learning.rules.rule import NoMemory, Rule
+from qtui.engine.learning.uniform import uniform
 from qtui.engine.learning.update import Target, bootstrap, final, update
 
 COIN = sentence(About.TARGET, "a coin chose table {0} to be updated")
@@ -23,7 +24,7 @@ def double_q_target(agent: Agent, step: Transition, table: int, rng: Generator) 
 
 @kernel
 def learn(agent: Agent, memory: NoMemory, step: Transition, rng: Generator) -> None:
-    table = 1 if rng.random() < 0.5 else 2
+    table = 1 if uniform(rng) < 0.5 else 2
     note(agent.tape, COIN, step.state, step.action, (float(table),))
     update(agent, step.state, step.action, double_q_target(agent, step, table, rng), table)
 

@@ -10,6 +10,7 @@ from qtui.engine.kernel import as_index, kernel
 from qtui.engine.learning.agent import NONE, Agent, Transition
 from qtui.engine.learning.rules.q_learning import q_learning_target
 from qtui.engine.learning.rules.rule import Further, Rule, within
+from qtui.engine.learning.uniform import uniform
 from qtui.engine.learning.update import update
 
 
@@ -56,13 +57,13 @@ def learn(agent: Agent, model: Model, step: Transition, rng: Generator) -> None:
     replay(agent, model, step.state, step.action, 0.0)
     for _ in range(agent.numbers.planning_steps):
         state = any_visited(model, rng)
-        action = as_index(model.tried[state, int(rng.random() * model.tried_count[state])])
+        action = as_index(model.tried[state, int(uniform(rng) * model.tried_count[state])])
         replay(agent, model, state, action, 0.0)
 
 
 @kernel
 def any_visited(model: Model, rng: Generator) -> int:
-    return as_index(model.visited[int(rng.random() * model.visited_count[0])])
+    return as_index(model.visited[int(uniform(rng) * model.visited_count[0])])
 
 
 @kernel
