@@ -1,8 +1,9 @@
 """The engine: against its peers, and for every rule and exploration."""
 
 import time
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import peers
@@ -16,6 +17,7 @@ from qtui.engine.runs.conditions import parse_condition
 from qtui.engine.runs.jobs import finish
 
 STRETCH = 5_000_000  # steps
+OWN_RULE = Path(__file__).with_name("own_q_learning.py")
 JOB = {"alpha": peers.ALPHA, "gamma": peers.GAMMA, "epsilon": peers.EPSILON, "max_steps": 0}
 
 
@@ -48,7 +50,10 @@ def against_peers():
 
 def stopwatch(world, condition=None, **options):
     """A function that lets one run learn on for a moment, and returns its steps a second."""
-    run = qtui.Run(world, **options)
+    if options.get("explore") == "decaying":  # as much exploring as at constant ε, and no less
+        options |= {"epsilon_decay": 0.999999, "epsilon_floor": 0.1}
+    with chdir(OWN_RULE.parent):
+        run = qtui.Run(world, **options)
     finish(run.speed_up())
     conditions = [parse_condition(condition, run.world)] if condition else []
 
@@ -63,7 +68,7 @@ def every_method():
     worlds = ("windy", "four-by-three")
     heading("Steps a CPU second, and their share of Q-learning's", "", *worlds)
     methods = [{"algo": name} for name in RULES] + [{"explore": name} for name in EXPLORATIONS][1:]
-    methods += [{"alpha_decay": 0.7}, {"condition": "reward > 5"}]
+    methods += [{"algo": OWN_RULE.name}, {"alpha_decay": 0.7}, {"condition": "reward > 5"}]
     methods += [{"condition": "explored and state == 1 and abs(td_error) > 1e6"}]
     watches = [[stopwatch(world, **options) for world in worlds] for options in methods]
     rounds = [[[watch() for watch in pair] for pair in watches] for _ in range(5)]
