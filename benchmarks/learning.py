@@ -25,7 +25,7 @@ JOB = {"alpha": peers.ALPHA, "gamma": peers.GAMMA, "epsilon": peers.EPSILON, "ma
 def qtui_peer(name, world):
     def learn(steps):
         run = qtui.Run(name, **JOB)
-        finish(run.speed_up())
+        run.learner.compile().result()
         began = time.process_time()
         run.train(steps=steps)
         return peers.Result(steps, time.process_time() - began, run.q)
@@ -54,7 +54,7 @@ def stopwatch(world, condition=None, **options):
         options |= {"epsilon_decay": 0.999999, "epsilon_floor": 0.1}
     with chdir(OWN_RULE.parent):
         run = qtui.Run(world, **options)
-    finish(run.speed_up())
+    run.learner.compile().result()
     conditions = [parse_condition(condition, run.world)] if condition else []
 
     def go_on():

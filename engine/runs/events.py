@@ -88,6 +88,12 @@ class Step:
     forced: bool = False
     notes: tuple[Note, ...] = ()
 
+    def __repr__(self) -> str:
+        move = f"state {self.state}, action {self.action}, reward {self.reward:g}"
+        own = self.own_update
+        change = f"; Q {own.q_before:.4g} → {own.q_after:.4g}" if own else ""
+        return f"<Step {self.step:,}: {move}, next state {self.next_state}{change}>"
+
     @property
     def own_update(self) -> Update | None:
         """The update of the pair just tried, if this step made one."""

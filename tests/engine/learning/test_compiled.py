@@ -97,3 +97,12 @@ def test_another_process_finds_the_compiled_step_on_disk():
         "print(len(stats.cache_hits), len(stats.cache_misses))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "1 0\n"
+
+
+def test_no_result_depends_on_the_guess_at_a_greedy_action(interpreted):
+    usual, misled = Run("maze").learner, Run("maze").learner
+    usual.advance(500)
+    for step in range(500):
+        misled.agent.favourites[:] = step % 4
+        misled.advance(step + 1)
+    assert contents(misled.arrays().values()) == contents(usual.arrays().values())

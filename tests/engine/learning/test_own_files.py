@@ -1,6 +1,7 @@
 """A user's own rule or exploration: `--algo FILE.py` and `--explore FILE.py`."""
 
 import copy
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -255,3 +256,17 @@ def test_a_rules_file_brings_its_exploration_unless_another_is_named(file):
     assert Run("cliff", algo=name, explore="ucb").settings.explore == "ucb"
     with pytest.raises(InputError, match="it has no exploration"):
         Run("cliff", explore=file(Q_LEARNING))
+
+
+def test_the_manuals_examples_run_and_print_what_it_shows(file, command):
+    page = (Path(__file__).parents[3] / "docs" / "own-rules.md").read_text(encoding="utf-8")
+    printed = ""
+    for language, title, text in re.findall(r'```(\w+)(?: title="(.+?)")?\n(.*?)```', page, re.S):
+        if title:
+            file(text, title)
+        elif language == "text":
+            assert text in printed
+        for words in re.findall(r"^qtui ((?:trace|train|compare) .*)", text, re.M):
+            status, printed, err = command(words)
+            assert status == 0 and "plain Python" not in printed + err
+    assert {path.name for path in Path().glob("*.png")} == {"rules.png", "caution.png"}
