@@ -78,6 +78,9 @@ class World:
     # The worlds that take its place, in order. All have its names and its available actions.
     changes: tuple[WorldChange, ...] = ()
 
+    def __repr__(self) -> str:
+        return f"<World {self.name!r}: {self.state_count:,} states, {self.shape[1]} actions>"
+
     def at(self, steps: int) -> "World":
         """The world once so many steps have been taken."""
         return next((world for step, world in reversed(self.changes) if step <= steps), self)
