@@ -31,7 +31,8 @@ from qtui.engine.worlds.world import World
 EARLIEST, STRETCHES, STRETCH = 200, 20, 10  # the sample: the first updates, and some of the rest
 USUAL_EPSILONS = 0.1, 0.05, 0.2, 0.01, 0.3
 FAMILIAR = 50  # visits, after which a state's untaken actions are not on offer
-EVIDENCE = 10  # updates that a mistake must fit, where its α and γ were free to fit them
+EVIDENCE = 3  # updates that a mistake must fit, where its α and γ were free to fit them
+PLENTY = 10  # with fewer, a right loop that is harder to fit gets the benefit of the doubt
 # Of the wrong updates, the share that must show it. A recording watches only some other cells.
 SEEN = {"own": 0.9, "row": 0.9, "other": 0.5}
 
@@ -42,7 +43,9 @@ def infer(log: Log, world: World | None, given: Given) -> Verdict:
         if fit := search.textbook():
             return search.passed(fit)
         if found := search.mistakes():
-            return search.accused(found)
+            scant = np.count_nonzero(search.telling & (found[0][1].status == RIGHT)) < PLENTY
+            fit = search.loosely() if scant and not given.has_numbers else None
+            return search.passed(fit) if fit else search.accused(found)
     for search in searches:
         if fit := search.loosely():
             return search.passed(fit)
@@ -70,8 +73,8 @@ class Search:
         self.log, self.world, self.given, self.init = log, world, given, init
         changed, self._idle = log.changed(init), _idle(log, init)
         self._fitter = Fitter(given, self._idle, Clocks(log, self._idle))
-        self._telling = changed | (log.reward[log.updates.row] != 0) | (log.updates.after > 0)
-        self._sample, self._failed = _sample(self._telling & ~self._idle), list[Fit]()
+        self.telling = changed | (log.reward[log.updates.row] != 0) | (log.updates.after > 0)
+        self._sample, self._failed = _sample(self.telling, self._idle), list[Fit]()
 
     def textbook(self) -> Fit | None:
         """A rule that fits every update, perhaps over the legal actions alone."""
@@ -102,7 +105,7 @@ class Search:
                     if self._explains(fit := self._fitter.confirmed(fit)):
                         found[mistake] = fit
                         break
-        return list(found.items())
+        return sorted(found.items(), key=lambda each: each[0].rare)
 
     def _explains(self, fit: Fit) -> bool:
         """Whether a mistake is seen in the wrong updates, and not just allowed by them."""
@@ -110,8 +113,8 @@ class Search:
             return False
         is_seen = fit.status == RIGHT
         free = not self.given.has_numbers and self.log.changed(0.0).any()
-        enough = np.count_nonzero(self._telling & is_seen) >= (EVIDENCE if free else 1)
-        return bool(enough and is_seen[wrong].mean() >= SEEN[fit.formula.lands])
+        enough = np.count_nonzero(self.telling & is_seen) >= (EVIDENCE if free else 1)
+        return bool(enough and is_seen[wrong].sum() >= max(1, SEEN[fit.formula.lands] * wrong.sum() - 1))
 
     def loosely(self) -> Fit | None:
         """SARSA that draws its a′ again, or Expected SARSA under a policy that is not logged."""
@@ -142,7 +145,7 @@ class Search:
             known = [
                 Finding.drawn_twice(self.log, int((self._blamed(strict).status == WRONG).argmax()))
             ]
-        doubt = excuses.for_a_pass(verdict, fit, self._telling)
+        doubt = excuses.for_a_pass(verdict, fit, self.telling)
         return replace(
             verdict, cannot_tell=doubt, known=tuple(known), remarks=_remarks(verdict, fit)
         )
@@ -162,7 +165,7 @@ class Search:
                 cause = Cause(BY_NAME["other-alpha-or-gamma"], used, fit.wrong, fit.wrong)
                 return replace(self._verdict(fit), causes=(cause,))
         part = Part(fit.hypothesis, np.flatnonzero(fit.status == WRONG)[:2000])
-        doubt = excuses.for_a_miss(self.log, given, fit, part, self._telling, self._idle)
+        doubt = excuses.for_a_miss(self.log, given, fit, part, self.telling, self._idle)
         if shift := self._other_reward(fit):
             if self.log.setup and not given.has_numbers:
                 doubt = "the updates use other rewards than `step` returned, perhaps on purpose"
@@ -287,8 +290,8 @@ def _idle(log: Log, init: Floats | float) -> Bools:
     return np.asarray((np.where(shown > 0, sure, writes) == 0)[episode] & changed.any())
 
 
-def _sample(telling: Bools) -> Ints:
-    updates = np.flatnonzero(telling | np.roll(telling, -1) & telling.any())
+def _sample(telling: Bools, idle: Bools) -> Ints:
+    updates = np.flatnonzero((telling | np.roll(telling, -1)) & ~idle)  # and each row before
     if len(updates) <= EARLIEST + STRETCHES * STRETCH:
         return updates if len(updates) else np.zeros(1, int)
     # Spaced more closely at the start, where a falling α changes most.

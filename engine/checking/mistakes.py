@@ -19,6 +19,7 @@ class Mistake:
     fix: str
     formulas: tuple[Formula, ...] = ()  # the forms that it takes; `next` is the rule's next value
     rules: Collection[str] = ONE_STEP_RULES
+    rare: bool = False  # whether a usual mistake that fits as well is the likelier
 
 
 class Cause(NamedTuple):
@@ -148,6 +149,7 @@ MISTAKES = (
                 lambda t: _bootstrapping(t, np.where(t.terminated, t.next_value, 0.0)),
             ),
         ),
+        rare=True,
     ),
     Mistake(
         "terminal-reward-twice",
@@ -223,6 +225,7 @@ MISTAKES = (
             ),
         ),
         ("q",),
+        rare=True,
     ),
     Mistake(
         "new-state-reads-zero",
@@ -234,6 +237,7 @@ MISTAKES = (
                 lambda t: np.where(t.elsewhere().is_new, t.reward, t.target),
             ),
         ),
+        rare=True,
     ),
     Mistake(
         "double-q-one-table",
@@ -296,6 +300,7 @@ MISTAKES = (
             Formula("target = Q + γ × r", lambda t: t.q + t.gamma * t.reward),
             Formula("target = next + γ × r", lambda t: t.onward + t.gamma * t.reward),
         ),
+        rare=True,
     ),
     Mistake(
         "old-value-not-subtracted",

@@ -73,7 +73,9 @@ class Verdict:
     @property
     def cause(self) -> str | None:
         """Where several fit alike, none is the cause."""
-        return self.causes[0].mistake.name if len(self.causes) == 1 else None
+        mistakes = [cause.mistake for cause in self.causes]
+        likely = [mistake for mistake in mistakes if not mistake.rare] or mistakes
+        return likely[0].name if len(likely) == 1 else None
 
     @cached_property
     def changes(self) -> int:
