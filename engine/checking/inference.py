@@ -114,7 +114,9 @@ class Search:
         is_seen = fit.status == RIGHT
         free = not self.given.has_numbers and self.log.changed(0.0).any()
         enough = np.count_nonzero(self.telling & is_seen) >= (EVIDENCE if free else 1)
-        return bool(enough and is_seen[wrong].sum() >= max(1, SEEN[fit.formula.lands] * wrong.sum() - 1))
+        return bool(
+            enough and is_seen[wrong].sum() >= max(1, SEEN[fit.formula.lands] * wrong.sum() - 1)
+        )
 
     def loosely(self) -> Fit | None:
         """SARSA that draws its a′ again, or Expected SARSA under a policy that is not logged."""

@@ -37,6 +37,12 @@ class Verdict:
     world: World | None = None  # the real one, if it is known
     relearned: bool = False  # whether the log had no values, and qtui's own rule made them
 
+    def __repr__(self) -> str:
+        found = {PASSED: "ok", FAILED: "not ok", CANNOT_TELL: "cannot tell"}[self.exit_status]
+        row = f", first wrong in row {self.first_wrong_row:,}" if self.first_wrong_row else ""
+        cause = f", cause {self.cause!r}" if self.cause else ""
+        return f"<Verdict on {self.log.source!r}: {found}{row}{cause}>"
+
     @cached_property
     def status(self) -> Ints:
         """Of each update."""
