@@ -63,7 +63,7 @@ def hidden_state(function: ast.FunctionDef, names: Mapping[str, Any]) -> tuple[a
             return outer(node.value)
         return names.get(node.id) if isinstance(node, ast.Name) and node.id not in own else None
 
-    for node in ast.walk(function):
+    for node in (node for statement in function.body for node in ast.walk(statement)):
         value = outer(node)
         is_random = isinstance(getattr(value, "__self__", value), _GENERATORS)
         if is_random or value is random or value is np.random:

@@ -75,7 +75,7 @@ class Program:
             if isinstance(self.names.get(other), FunctionType):
                 checked(self.names[other])
         self._in_use |= used
-        tree = recorded(used[name], arity, slot, self.statements)
+        tree = recorded(used[name], self.source, arity, slot, self.statements)
         made: dict[str, Callable[..., Any]] = {}
         exec(compile(tree, str(self.path), "exec", dont_inherit=True), self.names, made)
         return checked(made[name])

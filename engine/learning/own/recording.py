@@ -78,7 +78,7 @@ RECORDERS = {"__reach": reach, "__seen": seen}
 
 
 def recorded(
-    function: ast.FunctionDef, arity: int, slot: int, statements: list[Statement]
+    function: ast.FunctionDef, source: str, arity: int, slot: int, statements: list[Statement]
 ) -> ast.Module:
     """A copy whose parameters are the tape and `arity` more. It adds to `statements`."""
     twin = copy.deepcopy(function)
@@ -86,7 +86,7 @@ def recorded(
     names = ["__tape", *own, *(f"__unused_{index}" for index in range(len(own), arity))]
     twin.args = ast.arguments([], [ast.arg(name) for name in names], None, [], [], None, [])
     twin.returns = None
-    twin.body = _Recorder(slot, statements).block(twin.body)
+    twin.body = _Recorder(source, slot, statements).block(twin.body)
     return ast.fix_missing_locations(ast.Module([_Lists().visit(twin)], []))
 
 
@@ -101,8 +101,8 @@ class _Lists(ast.NodeTransformer):
 
 
 class _Recorder:
-    def __init__(self, slot: int, statements: list[Statement]) -> None:
-        self._slot, self._statements = slot, statements
+    def __init__(self, source: str, slot: int, statements: list[Statement]) -> None:
+        self._source, self._slot, self._statements = source, slot, statements
 
     def block(self, body: list[ast.stmt]) -> list[ast.stmt]:
         return [
@@ -119,31 +119,44 @@ class _Recorder:
             case ast.Assign() | ast.AnnAssign() | ast.Return() if node.value:
                 node.value = self._seen(node, node.value)
             case ast.AugAssign(target):
-                result = ast.parse(ast.unparse(target), mode="eval").body
-                for part in ast.walk(result):
-                    ast.copy_location(part, node)
-                return [node, ast.Expr(self._seen(node, result))]
+                return [node, ast.Expr(self._seen(node, _read(target)))]
             case ast.Expr(ast.Call()):
                 return [ast.Expr(self._seen(node, ast.Constant(None))), node]
             case ast.If():
                 node.test = self._seen(node, node.test)
         if isinstance(node, ast.If | ast.For | ast.While):
-            node.body, node.orelse = self.block(node.body), self.block(node.orelse)
+            turn = (
+                [ast.Expr(self._seen(node, _read(node.target)))]
+                if isinstance(node, ast.For)
+                else []
+            )
+            node.body, node.orelse = [*turn, *self.block(node.body)], self.block(node.orelse)
         return [node]
 
     def _seen(self, node: ast.stmt, value: ast.expr) -> ast.expr:
         if self._slot != RULE:  # a choice is explained by its probabilities
             return value
-        self._statements.append(Statement(node.lineno, _text_of(node)))
+        self._statements.append(Statement(node.lineno, self._text_of(node)))
         return _call("__seen", ast.Constant(len(self._statements) - 1), value)
 
+    def _text_of(self, node: ast.stmt) -> str:
+        """As it was typed, but on one line, and without the block that it opens."""
 
-def _text_of(node: ast.stmt) -> str:
-    """On one line, and without the brackets that nobody types round a, b."""
-    text = ast.unparse(node).partition("\n")[0]
-    if isinstance(node, ast.Assign) and isinstance(node.value, ast.Tuple):
-        return text.replace(" = (", " = ", 1).removesuffix(")")
-    return text
+        def typed(part: ast.AST) -> str:
+            return " ".join((ast.get_source_segment(self._source, part) or "").split())
+
+        if isinstance(node, ast.For):
+            return f"for {typed(node.target)} in {typed(node.iter)}:"
+        return f"if {typed(node.test)}:" if isinstance(node, ast.If) else typed(node)
+
+
+def _read(target: ast.expr) -> ast.expr:
+    """The expression that reads what a statement has assigned to."""
+    reading = copy.deepcopy(target)
+    for part in ast.walk(reading):
+        if hasattr(part, "ctx"):
+            part.ctx = ast.Load()
+    return reading
 
 
 def _call(name: str, *arguments: ast.expr) -> ast.expr:

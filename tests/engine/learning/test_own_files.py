@@ -38,7 +38,7 @@ WITH_MEMORY = """
     def memory(states, actions):
         return np.zeros((states, actions)), np.full(2, -1)
 
-    def best(agent, state):
+    def best(agent, state, unused: np.random.Generator = None):
         return max(agent.q[state])
 
     def learn(agent, step, memory):

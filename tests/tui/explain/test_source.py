@@ -41,7 +41,8 @@ def test_each_update_of_a_full_rule_follows_the_lines_that_made_it(told, tmp_pat
     (path := tmp_path / "twice.py").write_text(TWICE)
     first, second = (story for _, story in told(Run("seminar", algo=path, epsilon=0), 2))
     assert " 4 │ goal = share * step.reward → 3" in lines(first)
-    assert lines(first)[-4:] == [
+    assert lines(first)[-5:] == [
+        " 3 │ for share in (1, 2): → 2",
         " 4 │ goal = share * step.reward → 6",
         " 5 │ agent.update(step.state, step.action, goal, alpha=1)",
         "s1 a2: target 6",
