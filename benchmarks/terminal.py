@@ -26,6 +26,7 @@ NAMED_KEYS = {
     "end": "\x1b[F",
     "pageup": "\x1b[5~",
     "pagedown": "\x1b[6~",
+    "ctrl+p": "\x10",
     "ctrl+c": "\x03",
     "ctrl+z": "\x1a",
 }
@@ -34,7 +35,9 @@ JUST_MOVED = re.compile(rb"\x1b\[(\d+;\d+)H\Z")
 KITTY_KEYBOARD = re.compile(rb"\x1b\[[<>]\d*u")  # pyte would print a part of it
 PRIVATE_MODE = re.compile(rb"\x1b\[\?(\d+)([hl])")
 ON_AT_FIRST = b"7", b"25"  # line wrap, and the cursor
-OWN_TERMINAL = re.compile(r"COLUMNS|LINES|COLORTERM|NO_COLOR|FORCE_COLOR|LC_\w+|TEXTUAL\w*")
+OWN_TERMINAL = re.compile(
+    r"COLUMNS|LINES|COLORTERM|NO_COLOR|FORCE_COLOR|TMUX|STY|LC_\w+|TEXTUAL\w*"
+)
 
 
 class Terminal:

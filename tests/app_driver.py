@@ -6,12 +6,18 @@ from contextlib import AsyncExitStack
 from time import monotonic
 
 from rich.cells import cell_len
+from rich.segment import Segment
+from rich.style import Style
 from textual import events
 from textual.geometry import Size
+from textual.keys import _character_to_key, key_to_character
+from textual.strip import Strip
 
 from qtui.tui.app import QtuiApp
 from qtui.tui.session.session import Session
 from qtui.tui.session.setups import opened
+from qtui.tui.session.view import ViewOptions
+from qtui.tui.session.workspace import Workspace
 
 HANG_SECONDS = 30
 
@@ -22,17 +28,17 @@ class AppDriver:
     Events are posted as the terminal posts them, since the pilot's own `press` idles after each.
     """
 
-    def __init__(self, *what, size=(80, 24), ascii_only=False, then=lambda debugger: None):
+    def __init__(self, *what, size=(80, 24), then=lambda debugger: None, **options):
         sessions = [opened(each) if isinstance(each, str) else each for each in what or ["maze"]]
         sessions = [each if isinstance(each, Session) else Session(each) for each in sessions]
         self._runner, self._stack = asyncio.Runner(), AsyncExitStack()
 
         async def start():
-            self.app = QtuiApp(sessions, ascii_only, then)
+            self.app = QtuiApp(Workspace(sessions, ViewOptions(**options)), then)
             asyncio.get_running_loop().set_exception_handler(
                 lambda loop, report: self.app.crash(report["exception"])
             )
-            self._pilot = await self._stack.enter_async_context(self.app.run_test(size=size))
+            await self._stack.enter_async_context(self.app.run_test(size=size))
 
         self._runner.run(start())
         self.send()
@@ -41,7 +47,7 @@ class AppDriver:
         """Raises whatever crashed the app."""
 
         async def stop():
-            self.app.halt()
+            self.app.runner.stop()
             await self._stack.aclose()
 
         stack, runner = self._stack, self._runner
@@ -54,11 +60,15 @@ class AppDriver:
 
     @property
     def run(self):
-        return self.app.debugger.sessions[0].timeline
+        return self.app.workspace.sessions[0].timeline
 
     @property
     def runs(self):
-        return [session.timeline for session in self.app.debugger.sessions]
+        return [session.timeline for session in self.app.workspace.sessions]
+
+    @property
+    def view(self):
+        return self.app.workspace.view
 
     @property
     def has_quit(self):
@@ -136,10 +146,26 @@ class AppDriver:
         return int(re.search(r"step ([\d,]+)", self.header)[1].replace(",", ""))
 
     def pane(self, name):
-        """One pane's lines, with each run of spaces as one."""
+        """One pane's lines, without its side borders, and with each run of spaces as one."""
         x, y, width, height = self._place(name)
-        strips = self._strips()[y : y + height]
-        return [" ".join(strip.crop(x, x + width).text.split()) for strip in strips]
+        texts = (strip.crop(x, x + width).text for strip in self._strips()[y : y + height])
+        return [" ".join(text.removeprefix("│").removesuffix("│").split()) for text in texts]
+
+    @property
+    def chosen(self):
+        """The row of the menu that has the cursor."""
+        return " ".join(" ".join(self.highlighted("menu")).split())
+
+    def highlighted(self, name):
+        return self.styled(name, "bgcolor")
+
+    def cell(self, name):
+        """A place in the grid, or on the editor's map, where a state is drawn."""
+        pane = self.app.page.query_one("#grid, #map")
+        state, area = self.run.world.find_state(name), pane.content_region
+        places = [(x, y) for y in range(area.height) for x in range(area.width)]
+        found = [place for place in places if pane._picture.state_at(*place) == state]
+        return tuple(area.offset + found[len(found) // 2])
 
     def row(self, name, start):
         """The first of a pane's lines that starts so."""
@@ -167,32 +193,34 @@ class AppDriver:
         ]
 
     def _place(self, name):
-        width, height = self.app.size
-        return self.app.pages[-1].arrange(width, height - 1)[name]
+        widget = self.app.page.query_one(f"#{name}")
+        assert widget.display, f"{name} does not show:\n{self.text}"
+        return widget.region
 
     def _strips(self):
-        async def render():
-            await self._pilot.pause(0)
-            return self.app.screen._compositor.render_strips()
-
-        return self._runner.run(render())
+        return [
+            Strip([Segment(text, Style.parse(style or "none")) for text, style in spans])
+            for spans in self.app.frame.lines()
+        ]
 
     async def _send(self, messages, wait):
-        taken = asyncio.Event()
         for message in messages:
             self.app.post_message(message)
-        self.app.call_later(taken.set)
-        while not self.has_quit and (not taken.is_set() or (wait and self._is_busy())):
-            await asyncio.sleep(0.0005)
+        taking = asyncio.ensure_future(self.app.at_rest() if wait else self._taken())
+        while not self.has_quit and (self.app._leaving or not taking.done()):
+            await asyncio.sleep(0.001)
+        taking.cancel()
 
-    def _is_busy(self):
-        working = any(page.driver.busy and not page.is_playing for page in self.app.pages)
-        return working or self.app._leaving
+    async def _taken(self):
+        await self.app.settling.wait()
+        while self.app.input.released or (self.app.input.waiting and not self.app.runner.is_long):
+            await asyncio.sleep(0.001)
 
 
 def key_event(name):
-    name = "space" if name == " " else name
-    return events.Key(name, " " if name == "space" else name if len(name) == 1 else None)
+    if len(name) == 1:
+        return events.Key(_character_to_key(name), name)
+    return events.Key(name, key_to_character(name))
 
 
 def mouse_event(kind, x, y):

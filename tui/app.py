@@ -1,99 +1,83 @@
-"""The app: it opens the debugger, and hands each key to the screen on top."""
+"""The app: the debugger's screen over a workspace, its theme, and the way out."""
 
-import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
-from textual import events
+from textual.actions import ActionParseResult
+from textual.dom import DOMNode
 
+from qtui.engine.errors import InputError
+from qtui.tui import palette, themes
+from qtui.tui.screens.base import QtuiScreen
 from qtui.tui.screens.debugger.screen import Debugger
-from qtui.tui.session.session import Session
+from qtui.tui.screens.dialogs import Confirm
+from qtui.tui.session.workspace import Workspace
 from qtui.tui.terminal.app import TerminalApp
-from qtui.tui.terminal.patch import Patch
-from qtui.tui.widgets.display import Display
-from qtui.tui.widgets.driver import Driver
-from qtui.tui.widgets.keys import key_name
-from qtui.tui.widgets.page import Page
+from qtui.tui.text import Span
 
 
-class QtuiApp(TerminalApp, inherit_bindings=False):
+class QtuiApp(TerminalApp):
+    CSS_PATH = "app.tcss"
+
     def __init__(
         self,
-        sessions: list[Session],
-        ascii_only: bool = False,
-        then: Callable[[Debugger], None] = lambda debugger: None,
+        workspace: Workspace,
+        on_open: Callable[[Debugger], object] = lambda debugger: None,
+        theme: str = themes.TERMINAL.name,
     ) -> None:
-        super().__init__(ascii_only)
-        self.debugger = Debugger(sessions)
-        self.pages: list[Page] = []
-        self._then = then
-        self._surface = Display()
-        self._cancelled_before = 0.0
-
-    def get_default_screen(self) -> Display:
-        return self._surface
-
-    def on_mount(self) -> None:
-        self.open(self.debugger)
-        self._then(self.debugger)
-        self.paint()
-
-    def open(self, page: Page) -> None:
-        page.app = self
-        self.pages.append(page)
-        page.on_open()
-
-    def close(self, page: Page) -> None:
-        self.pages.remove(page)
-        self.paint()
+        super().__init__(workspace.options)
+        self.register_theme(themes.TERMINAL)
+        self.theme = theme
+        self.workspace, self.debugger, self._on_open = workspace, Debugger(workspace), on_open
+        workspace.on_change = self.redraw
+        self.parting_words = ""
+        self._warning: Confirm | None = None  # that quitting would lose work
 
     @property
-    def is_playing(self) -> bool:
-        return bool(self.pages) and self.pages[-1].is_playing
+    def page(self) -> QtuiScreen[object]:
+        """The screen on top, or the one under the dialogs."""
+        return next(s for s in reversed(self.screen_stack) if isinstance(s, QtuiScreen))
 
-    def draw(self) -> Patch | None:
-        return self._surface.show(self.pages[-1], self.ascii_only) if self.pages else None
+    def get_default_screen(self) -> Debugger:
+        return self.debugger
 
-    def halt(self) -> None:
-        for page in self.pages:
-            page.driver.stop()
+    def on_mount(self) -> None:
+        self.workspace.show()
+        self.debugger.attempt(lambda: self._on_open(self.debugger))
 
-    def fall_back_to_ascii(self) -> None:
-        super().fall_back_to_ascii()
-        self.debugger.on_open()
+    def draw(self) -> None:
+        theme = self.current_theme
+        self.options.dark = not self.has_light_background if theme.ansi else theme.dark
+        if self.runner.was_interrupted:
+            self.runner.was_interrupted = False
+            self.page.say("stopped")
+        self.page.draw()
 
-    async def on_event(self, event: events.Event) -> None:
-        # Input is taken here, strictly in order, and not through bindings: over SSH keys come
-        # in bursts, and those after a ':' must not outrun the prompt that it opens.
-        if isinstance(event, events.Key) and event.key == "ctrl+c":
-            self.leave()
-        elif isinstance(event, events.Key) and event.key == "ctrl+z":
-            self.to_shell()
-        elif isinstance(event, events.InputEvent | events.Paste):
-            await self._take(event)
+    def before_input(self, is_deliberate: bool) -> None:
+        if is_deliberate and self.screen is self.page:
+            self.page.message = []
+
+    async def run_action(
+        self,
+        action: "str | ActionParseResult",
+        default_namespace: DOMNode | None = None,
+        namespaces: Mapping[str, DOMNode] | None = None,
+    ) -> bool:
+        """Any action may refuse bad input."""
+        try:
+            return await super().run_action(action, default_namespace, namespaces)
+        except InputError as error:
+            self.page.complain(error)
+            return True
+
+    async def action_quit(self) -> None:
+        """Work done by hand is kept first. If it cannot be, ask; a second Ctrl+C says yes."""
+        self.runner.stop()
+        try:
+            if self.workspace.has_unsaved_work and self.screen is not self._warning:
+                self.parting_words = self.workspace.rescue()
+        except InputError as error:
+            question = f"Your unsaved work could not be kept: {error}. Quit and lose it?"
+            self._warning = Confirm(self.page.text(Span(question, palette.ALERT)))
+            self.push_screen(self._warning, lambda yes: self.leave() if yes else None)
         else:
-            await super().on_event(event)
-
-    async def _take(self, event: events.InputEvent | events.Paste) -> None:
-        if not self.is_playing:
-            for page in list(self.pages):
-                await self._wait_for(page.driver)
-        if self._leaving or not self.pages or event.time < self._cancelled_before:
-            return
-        page = self.pages[-1]
-        if isinstance(event, events.Key):
-            page.press(key_name(event))
-        elif isinstance(event, events.Paste):
-            page.paste(event.text)
-        elif isinstance(event, events.MouseEvent) and self._surface.point(page, event):
-            self.paint()
-
-    async def _wait_for(self, driver: Driver) -> None:
-        """Keys typed ahead wait for work. One pressed while its progress shows cancels them."""
-        is_typed_ahead = not driver.progress
-        await driver.settle()
-        if is_typed_ahead and (latest := self.latest_key_at):
-            while driver.busy and not self.is_playing:
-                if self.latest_key_at > latest:
-                    self._cancelled_before = self.latest_key_at
-                    return
-                await asyncio.sleep(0.02)
+            self.leave()

@@ -12,6 +12,7 @@ def folder(tmp_path, monkeypatch):
     """An empty working folder, which is also the home."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
     return tmp_path
 
 
@@ -21,7 +22,6 @@ def app(folder, interpreted, monkeypatch):
     from app_driver import AppDriver
 
     monkeypatch.setattr("qtui.tui.session.solving.QUIET_SECONDS", 0.0)
-    monkeypatch.setattr("qtui.tui.screens.debugger.play.WORTH_COMPILING", float("inf"))
     drivers = []
 
     def open_app(*what, **options):

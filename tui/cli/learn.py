@@ -34,10 +34,9 @@ def run(args: Namespace) -> int:
         return _check(lesson, printer)
     from qtui.tui.launch import launch
     from qtui.tui.lessons.staging import staged
-    from qtui.tui.screens.debugger.lesson import teach
 
     first: Run = follow(staged(lesson, 0)).sessions[0].run
-    return launch(first, ascii_only=args.ascii, on_open=lambda debugger: teach(debugger, lesson))
+    return launch(first, ascii_only=args.ascii, on_open=lambda debugger: debugger.teach(lesson))
 
 
 def _check(lesson: Lesson, printer: Printer) -> int:

@@ -11,8 +11,8 @@ from qtui.tui.cli.opening import add_run_arguments, open_run
 from qtui.tui.cli.output import follow
 from qtui.tui.cli.parser import COMMANDS, Parser
 from qtui.tui.launch import launch
+from qtui.tui.session.rescue import CUT_OFF, claim_latest
 from qtui.tui.session.setups import split, typed_options, varied
-from qtui.tui.terminal.rescue import CUT_OFF, claim_latest
 
 
 def add_arguments(parser: Parser) -> None:
@@ -33,12 +33,12 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> int:
-    said, beside = "", list[Path]()
+    name, beside = "", list[Path]()
     if args.resume:
         if args.world:
             raise InputError("--resume reopens its own world. Leave one of the two out")
         first, *beside = claim_latest()
-        args.world, said = str(first), f"resumed {first.name}"
+        args.world, name = str(first), first.name
     try:
         runs = [open_run(args)]
     except InputError:
@@ -55,4 +55,6 @@ def run(args: Namespace) -> int:
         runs[1].goto(runs[0].steps)
     for each in runs:
         each.breakpoints |= {parse_condition(text, each.world).text: True for text in args.breaks}
-    return launch(*runs, ascii_only=args.ascii, on_open=lambda debugger: debugger.say(said))
+    return launch(
+        *runs, ascii_only=args.ascii, on_open=lambda screen: screen.resume(name) if name else None
+    )

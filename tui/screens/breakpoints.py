@@ -1,71 +1,61 @@
-"""The list of breakpoints."""
+"""The list of breakpoints. It edits the copy that it is given, and returns whether to add one."""
 
-from typing import TYPE_CHECKING
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.widgets import Static
 
 from qtui.tui import palette
-from qtui.tui.screens.debugger import marks
-from qtui.tui.text import Line, Span, line, wrapped
-from qtui.tui.widgets.keys import Key
-from qtui.tui.widgets.menu import Menu, cursor_keys
-from qtui.tui.widgets.page import Page
+from qtui.tui.screens.base import Menu, QtuiScreen
+from qtui.tui.session.view import ViewOptions
+from qtui.tui.text import Span
 
-if TYPE_CHECKING:
-    from qtui.tui.screens.debugger.screen import Debugger
-
-EXAMPLES = (
-    "reward <= -100",
-    "explored and state == (2,5)",
-    "abs(td_error) > 10",
-    "episode == 50",
-    "terminated",
-    "policy_changed",
-    "slipped",
-)
+ADVICE = """Press a to add one, or b on a cell or an entry. For example:
+  reward <= -100
+  explored and state == (2,5)
+  abs(td_error) > 10
+  episode == 50
+  policy_changed"""
 
 
-class Breakpoints(Page):
-    KEYS = (
-        *cursor_keys(lambda page, by: page.menu.move(by)),
-        Key("space enter", "on or off", lambda page: page.toggle()),
-        Key("d delete backspace", "delete", lambda page: page.delete()),
-        Key("a :", "add", lambda page: page.add()),
-        Key("q escape B", "close", Page.close),
-    )
+class Breakpoints(QtuiScreen[bool]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("space", "switch", "on or off"),
+        Binding("d,delete,backspace", "delete", "delete"),
+        Binding("a,:", "dismiss(True)", "add"),
+        Binding("q,escape,B", "dismiss(False)", "close"),
+    ]
 
-    def __init__(self, debugger: "Debugger") -> None:
-        self._debugger, self._listed = debugger, dict(debugger.view.shown.breakpoints)
-        self.menu = Menu("Breakpoints", self._rows, self.toggle, ending=self._examples)
-        super().__init__({"menu": self.menu})
+    def __init__(self, options: ViewOptions, breakpoints: dict[str, bool]) -> None:
+        super().__init__(options)
+        self._listed, self._menu = breakpoints, Menu(title="Breakpoints")
 
-    def key_hints(self) -> list[tuple[str, str]]:
-        return super().key_hints() if self._listed else [("a", "add"), ("q", "close")]
+    def content(self) -> ComposeResult:
+        yield self._menu
+        yield Static(ADVICE if self._listed else f"None yet. {ADVICE}", classes="advice")
 
-    def toggle(self) -> None:
-        for text in self._chosen():
-            self._listed[text] = not self._listed[text]
-            self._apply()
+    def on_mount(self) -> None:
+        self._list()
 
-    def delete(self) -> None:
-        for text in self._chosen():
-            del self._listed[text]
-            self._apply()
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return bool(self._listed) or action not in ("switch", "delete")
 
-    def add(self) -> None:
-        self.close()
-        self._debugger.type_command("break ")
+    def action_switch(self) -> None:
+        self._listed[self._chosen] = not self._listed[self._chosen]
+        self._list()
 
-    def _apply(self) -> None:
-        marks.set_breakpoints(self._debugger, self._listed)
+    def action_delete(self) -> None:
+        del self._listed[self._chosen]
+        self._list()
 
-    def _chosen(self) -> list[str]:
-        return list(self._listed)[self.menu.index : self.menu.index + 1]
+    def on_option_list_option_selected(self) -> None:
+        self.action_switch()
 
-    def _rows(self, width: int) -> list[Line]:
-        states = {True: Span("on   ", palette.GOOD), False: Span("off  ", palette.FAINT)}
-        return [line(states[on], text) for text, on in self._listed.items()]
+    @property
+    def _chosen(self) -> str:
+        return list(self._listed)[self._menu.highlighted or 0]
 
-    def _examples(self, width: int) -> list[Line]:
-        text = "Press a to add one, or b on a cell or an entry."
-        text = text if self._listed else f"None yet. {text}"
-        examples = [[Span(f"  {example}", palette.FAINT)] for example in EXAMPLES]
-        return [[], *wrapped([Span(f"{text} For example:", palette.FAINT)], width), *examples]
+    def _list(self) -> None:
+        states = {True: Span("on   ", palette.STRONG), False: Span("off  ", "dim")}
+        self._menu.show(self.text(states[on], text) for text, on in self._listed.items())

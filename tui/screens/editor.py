@@ -1,185 +1,176 @@
-"""The map editor."""
+"""The map editor. It edits the map that it is given, and returns its world and how to go on."""
 
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import ClassVar, Literal
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
 
 from qtui.engine.errors import InputError, located
 from qtui.engine.files import writing
 from qtui.engine.options import Number
+from qtui.engine.outputs import Output
 from qtui.engine.worlds import layout
+from qtui.engine.worlds.moves import DIRECTIONS
 from qtui.engine.worlds.options import GRID_OPTIONS, WorldOptions
 from qtui.engine.worlds.toml_files import to_toml
 from qtui.engine.worlds.validate import StateError
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
-from qtui.tui.drawing.grid import Face, GridPicture, Window
-from qtui.tui.drawing.rule import rule
-from qtui.tui.drawing.viewport import window_on
-from qtui.tui.numbers import compact, number
-from qtui.tui.panes.grid import PICKED
-from qtui.tui.screens.debugger import runs
+from qtui.tui.drawing.bare_map import bare_map
+from qtui.tui.drawing.tiles import TilePicture
+from qtui.tui.numbers import number
+from qtui.tui.panes.layers import display_of
+from qtui.tui.panes.lines import Lines
+from qtui.tui.screens.base import QtuiScreen, hint_line
 from qtui.tui.session.edited_map import EditedMap
 from qtui.tui.session.setups import option_words, split, typed_options, typed_path
-from qtui.tui.text import Line, flowed
-from qtui.tui.widgets.keys import Key, hint, keys_for
-from qtui.tui.widgets.page import Page
-from qtui.tui.widgets.pane import Pane
-from qtui.tui.widgets.prompt import Prompt
+from qtui.tui.session.view import ViewOptions
+from qtui.tui.text import Line, Part, Span, flowed
 
-if TYPE_CHECKING:
-    from qtui.tui.screens.debugger.screen import Debugger
-
+How = Literal["afresh", "keeping Q", "in mid-run"]
+MAP = Output("map", (".toml",), replaceable=False)
 BRUSHES = {
-    "w #": ("wall", layout.WALL),
-    "f . backspace delete": ("floor", layout.FLOOR),
+    "w,#": ("wall", layout.WALL),
+    "f,.,backspace,delete": ("floor", layout.FLOOR),
     "s": ("start", layout.START),
     "g": ("goal", layout.GOAL),
     "h": ("hole", layout.HOLE),
     "c": ("cliff", layout.CLIFF),
 }
 RESIZES = {"]": (0, 1), "[": (0, -1), "}": (1, 0), "{": (-1, 0)}
+TOOLS = [
+    ("space", "or the mouse paints"),
+    ("r", "cell reward"),
+    ("=", "slip and rewards"),
+    ("[ ] { }", "size"),
+]
 
 
-class MapPane(Pane):
-    def __init__(self, draft: EditedMap, cursor: int) -> None:
-        self.draft, self.cursor, self.brush = draft, cursor, layout.WALL
-        self._picture: GridPicture | None = None
+class MapPane(Lines):
+    TITLE = "Edit"
 
-    def move(self, down: int, right: int) -> None:
-        self.cursor = self.draft.layout.neighbour(self.cursor, down, right)
-
-    def paint(self, symbol: str) -> None:
-        self.brush = symbol
-        self.draft.put(self.cursor, symbol)
-
-    def resize(self, rows: int, columns: int) -> None:
-        row, column, _ = self.draft.layout.place(self.cursor)
-        self.draft.resize(rows, columns)
-        self.cursor = self.draft.layout.neighbour(0, row, column)
-
-    def undo(self) -> None:
-        row, column, _ = self.draft.layout.place(self.cursor)
-        self.draft.undo()
-        self.cursor = self.draft.layout.neighbour(0, row, column)
+    def __init__(self, options: ViewOptions, edited: EditedMap) -> None:
+        super().__init__(options, "map")
+        self.edited, self.brush = edited, layout.WALL
+        self._picture: TilePicture | None = None
 
     def click(self, x: int, y: int) -> None:
-        if self._picture and (state := self._picture.state_at(x, y - 1)) is not None:
-            self.cursor = state
-            self.paint(self.brush)
+        if self._picture and (state := self._picture.state_at(x, y)) is not None:
+            self.edited.point_at(state)
+            self.edited.put(self.brush)
 
-    def draw(self, width: int, height: int) -> list[Line]:
-        draft, grid = self.draft, self.draft.grid
-        tools = [
-            hint(keys.split()[0], name, chosen=symbol == self.brush)
+    def details(self) -> list[Part]:
+        edited = self.edited
+        paid = " or ".join(map(number, edited.grid.step_rewards))
+        return [
+            edited.name,
+            "{}×{}".format(*edited.layout.shape),
+            f"slip {number(edited.grid.slip)}",
+            f"a move {'costs' if edited.definition.costs else 'pays'} {paid}",
+        ]
+
+    def body(self, width: int, height: int) -> list[Line]:
+        brushes = (
+            [Span(f"{keys[0]} ", palette.KEY), Span(name, palette.PICKED * (symbol == self.brush))]
             for keys, (name, symbol) in BRUSHES.items()
-        ]
-        tools += [
-            hint("space", "or the mouse paints"),
-            hint("r", "cell reward"),
-            hint("=", "slip and rewards"),
-            hint("[ ] { }", "size"),
-        ]
-        foot = flowed(tools, width)[: height // 3]
-        previous: Window | None = self._picture.window if self._picture else None
-        window = window_on(
-            draft.layout, self.cursor, width, height - len(foot) - 2, previous=previous
         )
-        self._picture = GridPicture(draft.layout, window, self._face, {self.cursor: PICKED})
-        step = grid.step_reward
-        paid = " or ".join(map(number, step if isinstance(step, tuple) else (step,)))
-        about = (
-            "{}×{}".format(*draft.layout.shape),
-            f"slip {number(grid.slip)}",
-            f"a move {'costs' if draft.costs else 'pays'} {paid}",
+        tools = flowed([*brushes, *(hint_line([tool]) for tool in TOOLS)], width)[: height // 3]
+        edited, size = self.edited, (width, height - len(tools))
+        self._picture = bare_map(
+            edited.layout,
+            size,
+            display_of(self.options),
+            costs=edited.definition.costs,
+            cursor=edited.cursor,
+            previous=self._picture,
         )
-        return [rule("Edit", [draft.name, *about], width), *self._picture.lines(), [], *foot]
-
-    def _face(self, state: int, width: int) -> Face:
-        reward = self.draft.cell_reward(state)
-        return Face() if reward is None else Face(compact(reward, width), palette.REWARD)
+        return [*(self._picture.lines() + [[]] * height)[: size[1]], *tools]
 
 
-class Editor(Page):
-    KEYS = (
-        Key("enter", "run it afresh", lambda page: page.start(keep_values=False)),
-        Key("k", "run it keeping Q", lambda page: page.start(keep_values=True)),
-        Key("u", "undo", lambda page: page.map.undo()),
-        Key("S", "save", lambda page: page.ask_for_file()),
-        *keys_for(layout.DIRECTIONS, lambda page, by: page.map.move(*by)),
-        *keys_for(BRUSHES, lambda page, brush: page.map.paint(brush[1])),
-        *keys_for(RESIZES, lambda page, by: page.map.resize(*by)),
-        Key("space", "", lambda page: page.map.paint(page.map.brush)),
-        Key("r", "", lambda page: page.ask_for_reward()),
-        Key("= :", "", lambda page: page.ask_for_options()),
-        Key("q escape", "close", lambda page: page.leave()),
-    )
+class Editor(QtuiScreen[tuple[World, How]]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "start('afresh')", "run it afresh"),
+        Binding("k", "start('keeping Q')", "keeping Q"),
+        Binding("m", "start('in mid-run')", "change it mid-run"),
+        Binding("u", "undo", "undo"),
+        Binding("S", "save", "save"),
+        *(Binding(key, f"move{by}", show=False) for key, by in DIRECTIONS.items()),
+        *(
+            Binding(k, f"put('{s}')", f"put a {name}", show=False)
+            for k, (name, s) in BRUSHES.items()
+        ),
+        *(Binding(key, f"resize{by}", show=False) for key, by in RESIZES.items()),
+        Binding("space", "put", show=False),
+        Binding("r", "reward", "set this cell's reward", show=False),
+        Binding("=,:", "set", "set the slip and the rewards", show=False),
+        Binding("q,escape", "leave", "close"),
+    ]
 
-    def __init__(self, debugger: "Debugger") -> None:
-        self._debugger, self._draft = debugger, EditedMap(debugger.alone().run.world)
-        self.map = MapPane(self._draft, debugger.view.centre)
-        super().__init__({"map": self.map})
+    def __init__(self, options: ViewOptions, edited: EditedMap) -> None:
+        super().__init__(options)
+        self._edited, self._map = edited, MapPane(options, edited)
 
-    def start(self, *, keep_values: bool) -> None:
-        debugger, draft, world = self._debugger, self._draft, self._world()
-        now = debugger.view.snapshot
-        q = now.q if keep_values else None
+    def content(self) -> ComposeResult:
+        yield self._map
 
-        def started() -> None:
-            debugger.has_unsaved_map |= draft.is_changed
-            saving = "; S there saves it" if debugger.has_unsaved_map else ""
-            debugger.say("e edits it again", saving)
+    def action_move(self, down: int, right: int) -> None:
+        self._edited.point_at(self._edited.layout.neighbour(self._edited.cursor, down, right))
 
-        runs.start(debugger, lambda: [draft.run(world, now.settings, q)], started, same_map=True)
+    def action_put(self, symbol: str = "") -> None:
+        self._map.brush = symbol or self._map.brush
+        self._edited.put(self._map.brush)
 
-    def leave(self) -> None:
-        if self._draft.is_changed:
-            self.ask("Throw the edits away?", self.close)
+    def action_resize(self, rows: int, columns: int) -> None:
+        self._edited.resize(rows, columns)
+
+    def action_undo(self) -> None:
+        self._edited.undo()
+
+    def action_start(self, how: How) -> None:
+        self.dismiss((self._world(), how))
+
+    def action_leave(self) -> None:
+        if self._edited.is_changed:
+            self.ask("Throw the edits away?", self.action_close)
         else:
-            self.close()
+            self.action_close()
 
-    def ask_for_reward(self) -> None:
+    def action_reward(self) -> None:
         def submit(text: str) -> None:
             with located("the reward"):
-                self._draft.set_cell_reward(self.map.cursor, Number().parse(text) if text else None)
+                self._edited.set_cell_reward(Number().parse(text) if text else None)
 
-        noun = "cost of" if self._draft.costs else "reward for"
-        self.prompt = Prompt(f"{noun} entering this cell (empty for the usual): ", submit)
+        noun = "cost of" if self._edited.definition.costs else "reward for"
+        self.prompt(f"{noun} entering this cell (empty for the usual): ", submit)
 
-    def ask_for_options(self) -> None:
-        names = {*GRID_OPTIONS, "start"}
-        offers = [
-            word
-            for word in option_words(WorldOptions)
-            if word.partition("=")[0].replace("-", "_") in names
-        ]
+    def action_set(self) -> None:
+        self.prompt(
+            "set ",
+            lambda text: self._edited.apply(typed_options(split(text))),
+            offers=lambda words: option_words(WorldOptions, only={*GRID_OPTIONS, "start"}),
+        )
 
-        def submit(text: str) -> None:
-            self._draft.apply(typed_options(split(text)))
-
-        self.prompt = Prompt("set ", submit, complete=lambda words: offers)
-
-    def ask_for_file(self) -> None:
+    def action_save(self) -> None:
         self._world()  # a file that will not load is no use
 
         def submit(text: str) -> None:
-            path = typed_path(text)
-            path = path if path.suffix.lower() == ".toml" else path.with_name(f"{path.name}.toml")
-            self.confirm_overwrite(path, lambda: self._save(path))
+            path = typed_path(text, ".toml")
+            self.confirm_overwrite(path, MAP, lambda: self._save(path))
 
-        stem = Path(self._draft.plain_name).stem.removeprefix("my-")
-        self.prompt = Prompt("save as ", submit, f"my-{stem}.toml")
+        stem = Path(self._edited.plain_name).stem.removeprefix("my-")
+        self.prompt("save as ", submit, f"my-{stem}.toml")
 
     def _save(self, path: Path) -> None:
-        with writing(path) as file:
-            file.write(to_toml(self._draft.definition).encode())
-        self._draft.mark_saved(path.name)
-        self._debugger.has_unsaved_map = False
+        with writing(path, MAP) as file:
+            file.write(to_toml(self._edited.definition).encode())
+        self._edited.mark_saved(path.name)
         self.say(f"saved; open it with qtui {shlex.quote(str(path))}")
 
     def _world(self) -> World:
         try:
-            return self._draft.build()
+            return self._edited.build()
         except StateError as error:
-            self.map.cursor = error.state
+            self._edited.point_at(error.state)
             raise InputError(str(error)) from None

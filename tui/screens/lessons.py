@@ -1,50 +1,41 @@
-"""The list of lessons."""
+"""The list of lessons. It returns the one chosen."""
 
-from typing import TYPE_CHECKING
+from typing import ClassVar
 
-from qtui.tui import palette
-from qtui.tui.lessons import LESSONS
-from qtui.tui.lessons.script import load_lesson
-from qtui.tui.screens.debugger.lesson import teach
-from qtui.tui.text import Line, Span, line, wrapped
-from qtui.tui.widgets.keys import Key
-from qtui.tui.widgets.menu import Menu, cursor_keys
-from qtui.tui.widgets.page import Page
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.widgets import Static
 
-if TYPE_CHECKING:
-    from qtui.tui.screens.debugger.screen import Debugger
+from qtui.tui.lessons.script import Lesson
+from qtui.tui.screens.base import Menu, QtuiScreen
+from qtui.tui.session.view import ViewOptions
+from qtui.tui.text import Span
+
+ADVICE = "A lesson runs the real engine. Enter goes on; every other key still works."
 
 
-class Lessons(Page):
-    KEYS = (
-        *cursor_keys(lambda page, by: page.menu.move(by)),
-        Key("enter space", "begin", lambda page: page.begin()),
-        Key("arrows", "choose", lambda page: None),
-        Key("q escape l", "close", Page.close),
-    )
+class Lessons(QtuiScreen[Lesson]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter,space", "begin", "begin", priority=True),
+        Binding("q,escape,l", "close", "close"),
+    ]
 
-    def __init__(self, debugger: "Debugger") -> None:
-        self._debugger, self._lessons = debugger, [load_lesson(name) for name in LESSONS]
-        self.menu = Menu(
-            "Lessons", self._rows, self.begin, heading=lambda width: [[]], ending=self._summary
-        )
-        super().__init__({"menu": self.menu})
+    def __init__(self, options: ViewOptions, lessons: list[Lesson]) -> None:
+        super().__init__(options)
+        self._lessons = lessons
 
-    def begin(self) -> None:
-        teach(self._debugger, self._lessons[self.menu.index])
-
-    def _rows(self, width: int) -> list[Line]:
-        return [
-            line(f"{number}  {lesson.title}", Span(f"  {len(lesson.stops)} stops", palette.FAINT))
+    def content(self) -> ComposeResult:
+        rows = (
+            self.text(f"{number}  {lesson.title}", Span(f"  {len(lesson.stops)} stops", "dim"))
+            .append("\n")
+            .append(self.text(Span(lesson.summary, "dim")))
             for number, lesson in enumerate(self._lessons, 1)
-        ]
+        )
+        yield Menu(*rows, title="Lessons")
+        yield Static(ADVICE, classes="advice")
 
-    def _summary(self, width: int) -> list[Line]:
-        advice = "A lesson runs the real engine. Enter goes on; every other key still works."
-        summary = self._lessons[self.menu.index].summary
-        return [
-            [],
-            *wrapped(line(summary), width),
-            [],
-            *wrapped([Span(advice, palette.FAINT)], width),
-        ]
+    def action_begin(self) -> None:
+        self.dismiss(self._lessons[self.query_one(Menu).highlighted or 0])
+
+    def on_option_list_option_selected(self) -> None:
+        self.action_begin()

@@ -1,173 +1,209 @@
-"""Choosing the world, the rule, the exploration and their numbers for a new run."""
+"""A form for a new run, beside a preview of its world. It returns the run."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import ClassVar, NamedTuple
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.widget import Widget
+from textual.widgets import Button, Input, Label, Select
 
 from qtui.engine.errors import InputError
-from qtui.engine.learning.settings import Settings, settings_for
-from qtui.engine.options import Count, Name, Option, options_of
+from qtui.engine.runs.jobs import Job, Progress
 from qtui.engine.runs.run import Run
-from qtui.engine.worlds.build import build_world
-from qtui.engine.worlds.changes import apply_options
-from qtui.engine.worlds.load import BUILT_IN, load_world
-from qtui.engine.worlds.options import WorldOptions
+from qtui.engine.worlds.world import World
 from qtui.tui import palette
-from qtui.tui.screens.debugger import runs
-from qtui.tui.session.setups import methods_in
-from qtui.tui.text import Line, Span, fitted, line, paragraph
-from qtui.tui.widgets.keys import Key
-from qtui.tui.widgets.menu import Menu, cursor_keys
-from qtui.tui.widgets.page import Page
-from qtui.tui.widgets.prompt import Prompt
+from qtui.tui.panes.grid import GridPane
+from qtui.tui.panes.lines import Drawn
+from qtui.tui.screens.base import QtuiScreen
+from qtui.tui.session.choices import Choices
+from qtui.tui.session.session import Session
+from qtui.tui.session.setups import files_here
+from qtui.tui.session.view import RunView, ViewOptions
+from qtui.tui.text import Line, Part, Span, paragraph
 
-if TYPE_CHECKING:
-    from qtui.tui.screens.debugger.screen import Debugger
+FILES = {
+    "world": (".toml", ".txt", ".csv"),
+    "init": (".npy", ".csv"),
+    "algo": (".py",),
+    "explore": (".py",),
+}
 
-# What left and right step through.
-_SHARES = (0, 0.001, 0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999, 1)
-_SIZES = (0, *(float(f"{digit}e{power}") for power in range(-3, 8) for digit in (1, 2, 5)))
-_OPTIONS = {**options_of(Settings), "slip": options_of(WorldOptions)["slip"]}
+
+class Picked(NamedTuple):
+    run: Run
+    is_beside: bool  # the present run, and not in its place
 
 
-class Picker(Page):
-    KEYS = (
-        *cursor_keys(lambda page, by: page.menu.move(by)),
-        Key("enter", "start this run", lambda page: page.start()),
-        Key("arrows", "choose and change", lambda page: None),
-        Key("left h", "", lambda page: page.turn(-1)),
-        Key("right l space", "", lambda page: page.turn(1)),
-        Key("=", "type a value", lambda page: page.type_value("")),
-        Key("s", "side by side", lambda page: page.start_beside()),
-        Key("q escape o", "cancel", Page.close),
-    )
+class NumberInput(Input):
+    def check_consume_key(self, key: str, character: str | None) -> bool:
+        return bool(character) and str(character) in "0123456789.,+-e"
 
-    def __init__(self, debugger: "Debugger") -> None:
-        self._debugger, self._world = debugger, debugger.view.world
-        self._given = runs.present_options(debugger)
-        self.menu = Menu("New run", self._rows, lambda: self.turn(1), ending=self._about)
-        super().__init__({"menu": self.menu})
 
-    def start(self) -> None:
-        world, settings = self._world, self._settings
-        same_map = world.name == self._debugger.view.world.name
-        runs.start(self._debugger, lambda: [Run(world, settings)], same_map=same_map)
+class Preview(GridPane):
+    TITLE, TAKES_FOCUS = "World", False
 
-    def start_beside(self) -> None:
-        if self._world is not self._debugger.view.world:
-            raise InputError("side by side needs one world. Change only the settings")
-        names = [name for name in self._names() if name in options_of(Settings)]
-        runs.beside(self._debugger, {name: self._value(name) for name in names})
+    def details(self) -> list[Part]:
+        states, actions = self.view.world.state_count, self.view.world.shape[1]
+        return [self.view.world.name, f"{states:,} states", f"{actions:,} actions"]
 
-    def turn(self, by: int) -> None:
-        name = self._name
-        value, ladder = self._value(name), self._ladder(name)
-        if name == "seed":
-            self._set(max(0, self._settings.seed + by))
-        elif value in ladder and isinstance(ladder[0], str):
-            self._set(ladder[(ladder.index(value) + by) % len(ladder)])
-        elif isinstance(ladder[0], str):
-            self._set(ladder[0])
-        else:
-            onward = [rung for rung in ladder[::by] if (rung - value) * by > 0]  # type: ignore[operator]
-            self._set(onward[0] if onward else value)
 
-    def type_value(self, start: str) -> None:
-        names = [rung for rung in self._ladder(self._name) if isinstance(rung, str)]
-        self.prompt = Prompt(
-            f"{_label(self._name)} = ", self._set, start, complete=lambda words: names
+class Picker(QtuiScreen[Picked]):
+    AUTO_FOCUS = ""
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "enter", "start this run", priority=True),
+        Binding("down,j,tab", "move(1)", "choose and change", key_display="arrows", priority=True),
+        Binding("up,k,shift+tab", "move(-1)", show=False, priority=True),
+        Binding("right,l", "turn(1)", show=False, priority=True),
+        Binding("left,h", "turn(-1)", show=False, priority=True),
+        Binding("=", "type", "type a value", priority=True),
+        Binding("s", "start(True)", "side by side", priority=True),
+        Binding("q,escape,o", "close", "cancel", priority=True),
+    ]
+
+    def __init__(self, options: ViewOptions, choices: Choices, present_world: World) -> None:
+        super().__init__(options)
+        self._choices, self._present_world = choices, present_world
+        self._form = VerticalScroll(id="form", classes="titled", can_focus=False)
+        self._form.border_title = " New run "
+        self._preview = Vertical(id="preview")
+        self._previewed: object = None
+        self._fields: dict[str, Input | Select[str]] = {}
+        self._shown: dict[str, str] = {}  # in each field, before any typing
+        self._shape: object = None  # of the form, when its fields were made
+
+    def content(self) -> ComposeResult:
+        buttons = (
+            Button(label, action=f"screen.{action}", compact=True)
+            for label, action in (
+                ("Start", "start(False)"),
+                ("Side by side", "start(True)"),
+                ("Cancel", "close"),
+            )
+        )
+        about = Drawn(self.options, "about", self._about)
+        yield Horizontal(
+            Vertical(self._form, Horizontal(*buttons, id="buttons"), id="left"),
+            Vertical(self._preview, about),
         )
 
-    def on_other_key(self, key: str) -> None:
-        if key in "0123456789.-":
-            self.type_value(key)
+    async def on_mount(self) -> None:
+        for button in self.query(Button):
+            button.can_focus, button.active_effect_duration = False, 0
+        await self._follow_choices()
+
+    def draw(self) -> None:
+        for name, field in self._fields.items():
+            for label in field.siblings:
+                label.set_class(name == self._chosen, "-chosen")
+        super().draw()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """An open list has the keys to itself."""
+        return not any(getattr(field, "expanded", False) for field in self._fields.values())
+
+    def action_move(self, by: int) -> None:
+        self._take_typing()
+        names = list(self._fields)
+        self._fields[names[(names.index(self._chosen) + by) % len(names)]].focus()
+
+    def action_turn(self, by: int) -> None:
+        self._take_typing()
+        self._choices.turn(self._chosen, by)
+        self.call_later(self._follow_choices)
+
+    def action_type(self) -> None:
+        name = self._chosen
+        offers = [*self._choices.names(name), *files_here(*FILES.get(name, ()))]
+        label = f"{self._choices.label(name)} = "
+        self.prompt(label, partial(self._set, name), offers=lambda words: offers)
+
+    def action_enter(self) -> None:
+        if not self._take_typing():
+            self.action_start(is_beside=False)
+
+    def action_start(self, is_beside: bool) -> None:
+        self._take_typing()
+        world, settings = self._choices.world, self._choices.settings
+        if is_beside and world is not self._present_world:
+            raise InputError("side by side needs one world. Change only the settings")
+
+        def opening() -> Job[Picked]:
+            yield Progress("opening")
+            return Picked(Run(world, settings), is_beside)
+
+        self.do(opening(), self.dismiss)
+
+    def on_select_changed(self, event: Select.Changed) -> None:
+        name = event.select.id or ""
+        if name in self._fields and event.select.value != self._choices.text(name):
+            self.attempt(partial(self._set, name, str(event.value)))
+
+    def on_input_blurred(self) -> None:
+        self.attempt(self._take_typing)
 
     @property
-    def _settings(self) -> Settings:
-        return settings_for(self._world, self._given, strict=False)
+    def _chosen(self) -> str:
+        return next((n for n, field in self._fields.items() if field.has_focus_within), "world")
 
-    @property
-    def _name(self) -> str:
-        return self._names()[self.menu.index]
-
-    def _names(self) -> list[str]:
-        settings, grid = self._settings, self._world.definition and self._world.definition.grid
-        used = [name for name in options_of(Settings) if not settings.why_ignored(name)]
-        return ["world", *used, "slip"] if grid and not grid.unreliable else ["world", *used]
-
-    def _value(self, name: str) -> object:
-        if name == "slip" and self._world.definition and self._world.definition.grid:
-            return self._world.definition.grid.slip
-        return self._world.name if name == "world" else getattr(self._settings, name)
-
-    def _ladder(self, name: str) -> Sequence[object]:
-        if name == "world":
-            return list(BUILT_IN)
-        if name == "init":
-            flat = [0.0, 200.0] if self._world.costs else [0.0]
-            own = [] if self._world.initial_q is None else ["world"]
-            return ["boundaries", "probed", *flat, *own]
-        kind = _OPTIONS[name].kind
-        if isinstance(kind, Name):
-            return list(kind.names)
-        rungs = _SHARES if getattr(kind, "high", None) == 1 else _SIZES
-        return [
-            int(r) if isinstance(kind, Count) else r for r in rungs if _accepts(_OPTIONS[name], r)
-        ]
-
-    def _set(self, value: object) -> None:
-        """Nothing changes unless all of it holds together."""
-        name, world, given = self._name, self._world, self._given
-        if name == "world":
-            world, given = load_world(str(value)), methods_in(given)
-            given.pop("init", None)  # each world has its own start and numbers
-        elif name == "slip" and world.definition:
-            world = build_world(world.name, apply_options(world.definition, slip=value))
-        else:
-            given = given | {name: value}
-        try:
-            settings_for(world, given, strict=False)
-        except InputError:
-            if name not in ("algo", "explore"):
-                raise
-            given = {
-                key: v for key, v in given.items() if key == name or key not in ("algo", "explore")
-            }
-        settings_for(world, given, strict=False)
-        self._world, self._given = world, given
-        self.menu.index = self._names().index(name)
-
-    def _rows(self, width: int) -> list[Line]:
-        rows = []
-        for name in self._names():
-            style = palette.UPDATED if name in self._given else palette.STRONG
-            value = Span(fitted(_shown(self._value(name)), 16), style)
-            rows.append(line(f"{_label(name):16}", value, Span(self._meaning(name), palette.FAINT)))
-        return rows
-
-    def _about(self, width: int) -> list[Line]:
-        """The chosen row's meaning in full, since the row may cut it short, and its choices."""
-        ladder = self._ladder(self._name)
-        choices = "To change α, γ or ε without starting again, use :set in the debugger."
-        if isinstance(ladder[0], str):
-            choices = ", ".join(map(_shown, ladder))
-        meaning = paragraph(width, self.app.ascii_only, self._meaning(self._name))
-        return [[], *meaning, *paragraph(width, self.app.ascii_only, Span(choices, palette.FAINT))]
-
-    def _meaning(self, name: str) -> str:
-        return self._world.summary if name == "world" else _OPTIONS[name].help
-
-
-def _shown(value: object) -> str:
-    return f"{value:.6g}" if isinstance(value, float) else str(value)
-
-
-def _label(name: str) -> str:
-    return _OPTIONS[name].flag[2:] if name in _OPTIONS else name
-
-
-def _accepts(option: Option, value: float) -> bool:
-    try:
-        option.parse(value)
-    except InputError:
+    def _take_typing(self) -> bool:
+        for name, field in self._fields.items():
+            if isinstance(field, Input) and field.value != self._shown.get(name, field.value):
+                self._shown[name] = field.value
+                self._set(name, field.value)
+                return True
         return False
-    return True
+
+    def _set(self, name: str, text: str) -> None:
+        try:
+            self._choices.set(name, text)
+        finally:
+            self.call_later(self._follow_choices)
+
+    async def _follow_choices(self) -> None:
+        choices, chosen = self._choices, self._chosen
+        shape = {name: choices.names(name) for name in (*choices.of_world, *choices.of_learning)}
+        if shape != self._shape:
+            self._shape, self._fields, self._shown = shape, {}, {}
+            await self._form.remove_children()
+            await self._form.mount_all(list(self._rows(shape)))
+        for name, field in self._fields.items():
+            field.value = self._shown[name] = choices.text(name)
+        field = self._fields.get(chosen, self._fields["world"])
+        self.set_focus(field)
+        if isinstance(field, Input):
+            field.select_all()
+        if (start := (choices.world, choices.text("init"))) != self._previewed:
+            self._previewed = start
+            self.attempt(self._show_preview)
+        self.app.redraw()
+
+    def _show_preview(self) -> None:
+        shown = Session(Run(self._choices.world, self._choices.settings)).shown()
+        options = replace(self.options, layer=None, picked=None, crowded=False)
+        self.call_later(self._preview.remove_children)
+        self.call_later(self._preview.mount, Preview(RunView(shown, options)))
+
+    def _rows(self, shape: dict[str, list[str]]) -> Iterator[Widget]:
+        for name, names in shape.items():
+            text = self._choices.text(name)
+            if names:
+                listed = [(self.text(each), each) for each in names]
+                self._fields[name] = Select(
+                    listed, value=text, allow_blank=False, compact=True, id=name
+                )
+            else:
+                self._fields[name] = field = NumberInput(text, compact=True, id=name)
+                field.cursor_blink = False
+            label = Label(self._choices.label(name))
+            yield Horizontal(label, self._fields[name], classes="first" if name == "algo" else "")
+
+    def _about(self, width: int, height: int) -> list[Line]:
+        name, ascii_only = self._chosen, self.options.ascii_only
+        advice = "Space lists the choices." if self._choices.names(name) else "Type a number."
+        advice += " For a file of your own, press =." if name in FILES else ""
+        meaning = paragraph(width, ascii_only, self._choices.meaning(name))
+        return [*meaning, *paragraph(width, ascii_only, Span(advice, palette.FAINT))]

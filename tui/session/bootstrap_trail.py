@@ -42,11 +42,11 @@ def show_write(session: Session, write: Write) -> Move:
 def _last_write(session: Session, shown: ShownStep) -> Job[Write | None]:
     step, update = shown.step, shown.update
     assert step and update
-    if shown.snapshot.settings.rule.further == "planning":  # these read one another's results
+    if (further := shown.snapshot.settings.rule.further) and further.chained:
         for earlier in reversed(step.updates[: shown.update_index]):
             if earlier.pair in shown.bootstrapped:
                 return Write(step.step, earlier)
-    table = 3 - update.table if update.table else None
+    table = update.next_table or None
     found: list[Write] = []
     for pair in shown.bootstrapped:
         found += yield from search.writes(session.timeline, *pair, step.step - 1, 1, table)

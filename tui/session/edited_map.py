@@ -2,6 +2,7 @@
 
 import dataclasses
 
+import msgspec
 import numpy as np
 from msgspec.structs import replace
 
@@ -13,6 +14,7 @@ from qtui.engine.runs.run import Run
 from qtui.engine.worlds.build import build_world
 from qtui.engine.worlds.changes import apply_options, cleared
 from qtui.engine.worlds.definition import CellReward, Definition, Grid
+from qtui.engine.worlds.grid import layout_of
 from qtui.engine.worlds.layout import FLOOR, START, Layout, check_size
 from qtui.engine.worlds.options import WorldOptions
 from qtui.engine.worlds.world import World
@@ -22,18 +24,39 @@ EDITED = " edited"
 
 
 class EditedMap:
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, cursor: int = 0) -> None:
         if not (world.definition and world.definition.grid):
             raise InputError(
                 "the editor takes qtui's own grids. Edit other worlds as text: see qtui worlds NAME"
             )
-        self._original, self.costs = world, world.costs
-        self._versions: list[Definition] = [world.definition]
-        self.mark_saved(world.name)
+        self._original, self._versions = world, [world.definition]
+        self._saved, self._saved_name = world.definition, world.name
+        self.was_saved = False
+        self.point_at(cursor)
+
+    @classmethod
+    def from_data(cls, world: World, data: object) -> "EditedMap":
+        edited = cls(world)
+        edited._versions.append(msgspec.convert(data, Definition))
+        return edited
+
+    def to_data(self) -> object:
+        """The edits in a form that a saved run can hold, though they may not make a world yet."""
+        return msgspec.to_builtins(self.definition)
 
     def mark_saved(self, name: str) -> None:
-        self._saved, self.plain_name = self.definition, name.removesuffix(EDITED)
-        self._saved_name = name
+        self._saved, self._saved_name, self.was_saved = self.definition, name, True
+
+    def point_at(self, state: int) -> None:
+        self._cell = self.layout.place(state)[:2]
+
+    @property
+    def cursor(self) -> int:
+        return self.layout.neighbour(0, *self._cell)  # the map may have shrunk
+
+    @property
+    def plain_name(self) -> str:
+        return self._saved_name.removesuffix(EDITED)
 
     @property
     def is_changed(self) -> bool:
@@ -54,23 +77,17 @@ class EditedMap:
 
     @property
     def layout(self) -> Layout:
-        return Layout(self.grid.rows, self.grid.wind)
+        return layout_of(self.grid)
 
-    def put(self, state: int, symbol: str) -> None:
+    def put(self, symbol: str) -> None:
         """A start moves; anything else may stand in many cells."""
-        row, column, _ = self.layout.place(state)
+        row, column, _ = self.layout.place(self.cursor)
         rows = list(cleared(self.grid.rows, START) if symbol == START else self.grid.rows)
         rows[row] = rows[row][:column] + symbol + rows[row][column + 1 :]
         self._change(rows=tuple(rows), random_start=self.grid.random_start and symbol != START)
 
-    def cell_reward(self, state: int) -> float | None:
-        cell = divmod(state, len(self.grid.rows[0]))
-        return next(
-            (special.reward for special in self.grid.cell_rewards if special.cell == cell), None
-        )
-
-    def set_cell_reward(self, state: int, reward: float | None) -> None:
-        cell = divmod(state, len(self.grid.rows[0]))
+    def set_cell_reward(self, reward: float | None) -> None:
+        cell = divmod(self.cursor, len(self.grid.rows[0]))
         others = [special for special in self.grid.cell_rewards if special.cell != cell]
         self._change(
             cell_rewards=(*others, *([] if reward is None else [CellReward(cell, reward)]))
@@ -84,6 +101,7 @@ class EditedMap:
         self._change(
             rows=tuple(row.ljust(columns, FLOOR)[:columns] for row in (*grid.rows, "")[:rows]),
             wind=(*grid.wind, 0)[:columns] if grid.wind else (),
+            gusts=(*grid.gusts, 0)[:columns] if isinstance(grid.gusts, tuple) else grid.gusts,
             cell_rewards=tuple(
                 r for r in grid.cell_rewards if r.cell[0] < rows and r.cell[1] < columns
             ),

@@ -42,7 +42,7 @@ class Session:
 
     @property
     def interventions(self) -> list[Intervention]:
-        return list(self.timeline.replay.interventions) if isinstance(self.timeline, Run) else []
+        return list(self.timeline.interventions) if isinstance(self.timeline, Run) else []
 
     @property
     def has_unsaved_work(self) -> bool:
@@ -50,6 +50,9 @@ class Session:
 
     def mark_saved(self) -> None:
         self._saved = self._handiwork()
+
+    def mark_unsaved(self) -> None:
+        self._saved = [], {}, {}
 
     def _handiwork(self) -> object:
         """What the user has added that the world, settings and seed would not bring back."""

@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -27,12 +27,12 @@ def split(text: str) -> list[str]:
         raise InputError(f"cannot read {text!r}: {str(error).lower()}") from None
 
 
-def typed_path(text: str) -> Path:
-    """A file's name, with or without quotes round it."""
+def typed_path(text: str, suffix: str = "") -> Path:
+    """A file's name, with or without quotes round it. It is given the suffix if it lacks it."""
     path = Path(_from_home(text.strip("'\"")))
     if path.name in ("", "..") or "\0" in text:
         raise InputError("name a file")
-    return path
+    return path if path.name.lower().endswith(suffix) else path.with_name(path.name + suffix)
 
 
 def _from_home(name: str) -> str:
@@ -64,13 +64,18 @@ def typed_options(words: Sequence[str]) -> Options:
     return {name: values if len(values) > 1 else values[0] for name, values in found.items()}
 
 
-def option_words(holder: type) -> list[str]:
+def option_words(holder: type, only: Collection[str] = ()) -> list[str]:
     """What completion offers: each option, and each value of those that take a name."""
     return [
         f"{option.flag[2:]}={value}"
         for option in options_of(holder).values()
+        if option.name in only or not only
         for value in (option.kind.names if isinstance(option.kind, Name) else [""])
     ]
+
+
+def files_here(*suffixes: str) -> list[str]:
+    return sorted(path.name for suffix in suffixes for path in Path().glob(f"*{suffix}"))
 
 
 def opened(text: str) -> Run:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from qtui.engine.runs.snapshot import Snapshot
 from qtui.engine.worlds.world import World
@@ -11,9 +12,14 @@ from qtui.tui.session.setups import side_names
 from qtui.tui.session.shown import ShownStep
 from qtui.tui.session.side_by_side import LETTERS
 from qtui.tui.session.solving import BackgroundSolver
-from qtui.tui.text import Span
+from qtui.tui.text import Line, Span
 
 TRUE_COLOUR = 1 << 24
+
+
+class Caption(NamedTuple):
+    about: tuple[str, ...]  # which stop of which lesson
+    text: Line
 
 
 @dataclass
@@ -28,6 +34,7 @@ class ViewOptions:
     crowded: bool = False  # whether the grid shares the screen, so that zooming makes room
     playing: bool = False
     status: Span = field(default=Span(""))  # for the header: paused, playing, by hand
+    caption: Caption | None = None
     wants_exact: bool = False  # whether even a large world is to be solved
     ascii_only: bool = False
     colours: int = 256  # how many the terminal has: 0, 16, 256 or TRUE_COLOUR

@@ -1,23 +1,30 @@
-"""A Textual app that paces its frames, and leaves the terminal as it found it."""
+"""A Textual app that sends only what changed, at the link's pace, and takes its keys in order.
 
+This folder alone uses the parts of Textual that are not public. tests/tui/terminal lists them.
+"""
+
+import asyncio
 import os
 import traceback
-from asyncio import TimerHandle, get_running_loop
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, cast
 
+import textual.screen
 from rich.text import Text
 from textual import events
-from textual._compositor import CompositorUpdate
 from textual.app import App
 from textual.driver import Driver
 from textual.filter import LineFilter
 from textual.message import Message
 from textual.screen import Screen
 
-from qtui.tui.terminal.colours import filters_for
+from qtui.tui.session.runner import JobRunner
+from qtui.tui.session.view import ViewOptions
+from qtui.tui.terminal.frame import Frame
+from qtui.tui.terminal.key_order import InputQueue
 from qtui.tui.terminal.link import Link
-from qtui.tui.terminal.patch import Patch
+from qtui.tui.terminal.settling import Settling
 from qtui.tui.text import printable
 
 if TYPE_CHECKING:
@@ -25,45 +32,54 @@ if TYPE_CHECKING:
 
 CRASHED = 1
 JAMMED_SECONDS = 0.05
+BURST_SECONDS = 1 / 30  # between frames, while more keys are waiting
+textual.screen.UPDATE_PERIOD = 0.001  # type: ignore[misc]  # frames are paced here instead
 
 
 class TerminalApp(App[None], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = ALLOW_SELECT = False
 
-    def __init__(self, ascii_only: bool) -> None:
-        super().__init__(ansi_color=True)
-        self.ascii_only = ascii_only
-        self.link = Link()
-        self.latest_key_at = 0.0  # of those from the terminal, though it may still be queued
-        self._colours = filters_for(self.console.color_system)
-        self._paint_due = self._whole_due = self._leaving = False
-        self._last_sent = ""
-        self._retry: TimerHandle | None = None
+    def __init__(self, options: ViewOptions) -> None:
+        super().__init__()
+        self.options, self.animation_level = options, "none"
+        self.frame, self.link = Frame(), Link(is_relayed=bool({"TMUX", "STY"} & os.environ.keys()))
+        self.runner = JobRunner(self._on_work, self.crash)
+        self.settling = Settling(self)
+        self.input = InputQueue(
+            self, self.runner, self.settling, self.before_input, self._after_input
+        )
+        self.has_light_background = False
+        self._frame_due, self._receipt = asyncio.Event(), asyncio.Event()
+        self._draw_due = self._leaving = self._is_painting = False
+        self._loops: list[asyncio.Task[None]] = []
+
+    def draw(self) -> None:
+        """Bring the widgets up to date with the runs."""
+
+    def before_input(self, is_deliberate: bool) -> None:
+        """Input is about to be obeyed. Letting go of a mouse button is not deliberate."""
+
+    def redraw(self) -> None:
+        """`draw`, as soon as the link has room for a frame."""
+        self._draw_due = True
+        self._frame_due.set()
+
+    async def at_rest(self) -> None:
+        """Wait until all input has been obeyed, its work done, and the frame drawn."""
+        await self.settling.wait()
+        while not self._leaving and (
+            self.input.waiting or self.input.released or self.runner.holds_keys or self.is_drawing
+        ):
+            await asyncio.sleep(0.001)
 
     @property
-    def is_playing(self) -> bool:
-        """Whether frames come by the clock, and not in answer to keys."""
-        raise NotImplementedError
-
-    def draw(self) -> Patch | None:
-        """Bring the widgets up to date. Returns what changed, unless they ask to be repainted."""
-        raise NotImplementedError
-
-    def halt(self) -> None:
-        """Stop all work."""
-        raise NotImplementedError
-
-    def fall_back_to_ascii(self) -> None:
-        self.ascii_only = True
-
-    def paint(self) -> None:
-        """Draw now, or as soon as the link has room."""
-        self._paint_due = True
-        self._paint_if_due()
+    def is_drawing(self) -> bool:
+        return self._frame_due.is_set() or self._is_painting
 
     def leave(self) -> None:
         self._leaving = True
-        self.halt()
+        self.input.waiting.clear()
+        self.runner.stop()
         self.exit(return_code=self.return_code or 0)
 
     def crash(self, error: Exception) -> None:
@@ -74,36 +90,55 @@ class TerminalApp(App[None], inherit_bindings=False):
         if self._terminal and not self._leaving:
             with self.suspend():
                 self._terminal.stop_process()
-            self._last_sent, self._whole_due = "", True
-            self.paint()
+            self.frame.forget()
+            self.redraw()
 
     def hear(self, event: Message) -> None:
-        """Input as it arrives. Receipts and Ctrl+C must not queue behind keys typed ahead."""
+        """Input as it arrives. A receipt is never queued, where leaving would overlook it."""
         if isinstance(event, events.CursorPosition):
             self.link.answered(event.x + 1)
-            if self.link.garbles and not self.ascii_only:
-                self.fall_back_to_ascii()
-                self._paint_due = self._whole_due = True
-            self._paint_if_due()
-        elif isinstance(event, events.Key) and event.key == "ctrl+c":
-            self.leave()
+            if self.link.garbles and not self.options.ascii_only:
+                self.options.ascii_only = True
+                self.frame.forget()
+                self.screen.refresh()
+                self.redraw()
+            self._receipt.set()
         else:
             if isinstance(event, events.Key):
                 self.link.key_pressed()
-                self.latest_key_at = event.time
+                self._receipt.set()
             self.post_message(event)
 
+    def hear_background(self, is_light: bool) -> None:
+        if is_light != self.has_light_background:
+            self.has_light_background = is_light
+            self.redraw()
+
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Resize) and event.size != self.size:
-            self._last_sent = ""  # the terminal may have cut or rewrapped it
-        if not isinstance(event, events.AppBlur | events.AppFocus):  # these would repaint all
+        is_input = isinstance(event, events.InputEvent | events.Paste)
+        if isinstance(event, events.Key) and event.key == "ctrl+c":
+            self.input.waiting.clear()
+            await self.action_quit()
+        elif isinstance(event, events.Key) and event.key == "ctrl+z":
+            self.to_shell()
+        elif is_input and not (event.is_forwarded or event is self.input.released):
+            self.input.put(cast("events.InputEvent", event))
+        elif not isinstance(event, events.AppBlur | events.AppFocus):  # these would repaint all
+            if isinstance(event, events.Resize) and event.size != self.size:
+                self.frame.forget()  # the terminal may have cut or rewrapped it
             await super().on_event(event)
 
-    def on_resize(self) -> None:
-        self.call_next(self.paint)  # Textual takes in the new size after this handler
+    def on_ready(self) -> None:
+        self._loops = [asyncio.create_task(loop) for loop in (self._paint(), self.input.feed())]
+        for task in self._loops:
+            task.add_done_callback(self._on_loop_end)
+
+    def on_unmount(self) -> None:
+        for task in self._loops:
+            task.cancel()
 
     def get_line_filters(self) -> Sequence[LineFilter]:
-        return self._colours
+        return ()  # the frame suits each style to the terminal
 
     def get_driver_class(self) -> type[Driver]:
         if os.name != "posix":
@@ -117,39 +152,52 @@ class TerminalApp(App[None], inherit_bindings=False):
         is_ours = self._driver and os.name == "posix" and not self.is_headless
         return cast("PosixDriver", self._driver) if is_ours else None
 
+    async def _paint(self) -> None:
+        while await self._frame_due.wait() and not self._leaving:
+            while delay := self._delay():
+                self._receipt.clear()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._receipt.wait(), delay)
+            self._is_painting = True
+            await self.settling.wait()
+            if self._draw_due:
+                self._draw_due = False
+                self.draw()
+                await self.settling.wait()  # so that no frame is half drawn
+            if not self._draw_due:
+                self._frame_due.clear()
+            self._send()
+            self._is_painting = False
+            await asyncio.sleep(BURST_SECONDS if self.input.waiting else 0)
+
     def _delay(self) -> float:
-        jammed = self._terminal and self._terminal.is_jammed()
-        return self.link.delay(self.is_playing) or (JAMMED_SECONDS if jammed else 0.0)
+        jammed = self._batch_count or (self._terminal and self._terminal.is_jammed())
+        return self.link.delay(self.runner.is_playing) or (JAMMED_SECONDS if jammed else 0.0)
 
-    def _paint_if_due(self) -> None:
-        if self._retry:
-            self._retry.cancel()
-        if not self._paint_due or self._leaving:
-            return
-        if delay := self._delay():
-            self._retry = get_running_loop().call_later(delay, self._paint_if_due)
-            return
-        patch, whole_due = self.draw(), self._whole_due
-        self._paint_due = self._whole_due = False
-        if update := self.screen._compositor.render_full_update() if whole_due else patch:
-            self._send(update)
-
-    def _send(self, update: CompositorUpdate) -> None:
-        if self._driver and self._running and not self._batch_count:
-            text = update.render_segments(self.console)
-            if text != self._last_sent:
-                self._last_sent = text
-                self._begin_update()
-                self._driver.write(text)
-                self._end_update()
+    def _send(self) -> None:
+        if self._driver and not self._leaving and (text := self.frame.changes()):
+            self._begin_update()
+            self._driver.write(text)
+            self._end_update()
             if self._terminal:
                 self._terminal.end_frame()
 
+    def _after_input(self) -> None:
+        if not (self.runner.holds_keys or self.screen.is_modal):  # work redraws when it ends
+            self.redraw()
+
+    def _on_work(self) -> None:
+        self.input.changed.set()
+        self.redraw()
+
+    def _on_loop_end(self, task: asyncio.Task[None]) -> None:
+        if not task.cancelled() and isinstance(error := task.exception(), Exception):
+            self.crash(error)
+
     def _display(self, screen: Screen[Any], renderable: object) -> None:
-        """Textual's own repaints, three for each resize, wait their turn and go as one."""
-        if renderable and not self.is_headless:
-            self._whole_due = True
-            self.paint()
+        if renderable and screen is self.screen:
+            self.frame.take(renderable, self.options.colours, self.options.ascii_only)
+            self._frame_due.set()
 
     def _handle_exception(self, error: Exception) -> None:
         self._leaving = True
@@ -158,4 +206,4 @@ class TerminalApp(App[None], inherit_bindings=False):
     def _fatal_error(self) -> None:
         # Textual's own report prints every local variable, which takes seconds with our arrays.
         lines = "".join(traceback.format_exception(self._exception)).splitlines()
-        self.panic(Text("\n".join(printable(line, self.ascii_only) for line in lines)))
+        self.panic(Text("\n".join(printable(line, self.options.ascii_only) for line in lines)))

@@ -14,7 +14,7 @@ ASK_POSITION = "\x1b[6n"
 MOST_AWAITED = 8
 NUMBERS = range(4, 4 + 2 * MOST_AWAITED)  # the columns before these answer `greeting`
 LATE_SECONDS, SLOWEST_RATE = 3.0, 2_000  # a receipt is late after this, plus its bytes' time
-ASSUMED_RATE = 20_000  # bytes a second, to a terminal that gives no receipts
+ASSUMED_RATE = 20_000  # bytes a second, where receipts are missing or say nothing
 
 
 class _Frame(NamedTuple):
@@ -24,7 +24,9 @@ class _Frame(NamedTuple):
 
 
 class Link:
-    def __init__(self) -> None:
+    def __init__(self, is_relayed: bool = False) -> None:
+        """tmux and screen relay the frames: they give receipts, which say nothing of the link."""
+        self._is_relayed = is_relayed
         self._awaited: deque[_Frame] = deque()
         self._last = _Frame(0, 0, 0.0)
         self._numbers = cycle(NUMBERS)
@@ -61,12 +63,12 @@ class Link:
 
     def delay(self, playing: bool) -> float:
         """The seconds to hold back the next frame, unless a receipt comes first."""
-        if len(self._awaited) < (1 if playing else 2):
-            return 0.0
-        if self._answers:
+        is_full = len(self._awaited) >= (1 if playing else 2)
+        if is_full and self._answers:
             return self._until_late(self._last)
         drained_at = self._last.sent_at + self._last.size / ASSUMED_RATE
-        return max(0.0, drained_at - monotonic()) if playing else 0.0
+        is_blind = is_full or self._is_relayed
+        return max(0.0, drained_at - monotonic()) if playing and is_blind else 0.0
 
     def patience(self) -> float:
         """For how many more seconds a receipt is to be expected."""

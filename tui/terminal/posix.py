@@ -1,7 +1,4 @@
-"""Textual's terminal driver, with receipts for its frames and a clean way out.
-
-This module and app.py beside it rest on parts of Textual that are not public.
-"""
+"""Textual's terminal driver, with receipts for its frames and a clean way out."""
 
 import codecs
 import os
@@ -14,39 +11,55 @@ from contextlib import suppress
 from contextvars import copy_context
 from select import select
 from time import sleep
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from textual import events
 from textual._xterm_parser import XTermParser
 from textual.drivers.linux_driver import LinuxDriver
 from textual.message import Message
 
-if TYPE_CHECKING:
-    from qtui.tui.terminal.app import TerminalApp
+from qtui.tui.session.view import ViewOptions
+from qtui.tui.terminal.frame import CLEAR
+from qtui.tui.terminal.link import Link
 
 CLICKS_AND_DRAGS = "\x1b[?1000{0}\x1b[?1002{0}\x1b[?1006{0}"  # Textual would hear every movement
-CLEAR = "\x1b[H\x1b[2J"
+ASK_BACKGROUND = "\x1b]11;?\x07"
+BACKGROUND = re.compile(
+    r"\x1b\]11;rgba?:([\da-f]{2})\w*/([\da-f]{2})\w*/([\da-f]{2})[\w/]*(?:\x07|\x1b\\)"
+)
 POLL_SECONDS = 0.1
 STDERR = 2  # where Textual paints
 # Over SSH, Esc and the next key often arrive together. Textual would lose the Esc.
 ESCAPE_KEY = re.compile(r"\x1b(?=[^\[O])")
 
 
-class PosixDriver(LinuxDriver):
-    _app: "TerminalApp"
+class Listener(Protocol):
+    link: Link
+    options: ViewOptions
 
-    def __init__(self, app: "TerminalApp", **options: Any) -> None:
+    def hear(self, event: Message) -> None: ...
+    def hear_background(self, is_light: bool) -> None: ...
+    def to_shell(self) -> None: ...
+
+
+class PosixDriver(LinuxDriver):
+    def __init__(self, app: Any, **options: Any) -> None:
         super().__init__(app, **options)
+        self._listener: Listener = app
         self._link, self._context = app.link, copy_context()
         self._parser = XTermParser()
         self._decode = codecs.getincrementaldecoder(sys.stdin.encoding)("replace").decode
         self._unheard: deque[Message] = deque()  # read, and waiting for the event loop
         self._unasked = 0  # bytes written since the last request for a receipt
+        self._begun = ""
         self._is_gone = False
 
     def start_application_mode(self) -> None:
         super().start_application_mode()  # type: ignore[no-untyped-call]
-        self.write(self._link.greeting(self._app.ascii_only))
+        options = self._listener.options
+        self.write(
+            ASK_BACKGROUND * (options.colours > 16) + self._link.greeting(options.ascii_only)
+        )
         self._unasked = 0
 
     def stop_application_mode(self) -> None:
@@ -92,7 +105,7 @@ class PosixDriver(LinuxDriver):
 
     def _deliver(self) -> None:
         if self._unheard:
-            self._app.hear(self._unheard.popleft())
+            self._listener.hear(self._unheard.popleft())
 
     def _read(self, timeout: float) -> Iterator[Message]:
         if not select([self.fileno], [], [], timeout)[0]:
@@ -104,7 +117,14 @@ class PosixDriver(LinuxDriver):
         if not data:  # a program under nohup or sudo may get no signal to say so
             self._is_gone = True
             os.kill(os.getpid(), signal.SIGHUP)
-        for index, piece in enumerate(ESCAPE_KEY.split(self._decode(data))):
+        text, self._begun = self._begun + self._decode(data), ""
+        if answer := BACKGROUND.search(text):
+            text = BACKGROUND.sub("", text)
+            is_light = sum(bytes.fromhex("".join(answer.groups()))) > 3 * 128
+            self._loop.call_soon_threadsafe(self._listener.hear_background, is_light)
+        elif begun := re.search(r"\x1b\]11;[\w:/]*\Z", text):  # the rest of it is still to come
+            text, self._begun = text[: begun.start()], begun[0]
+        for index, piece in enumerate(ESCAPE_KEY.split(text)):
             if index:
                 yield events.Key("escape", "\x1b")
             yield from self._parser.feed(piece) if piece else ()
@@ -126,7 +146,7 @@ class PosixDriver(LinuxDriver):
         """The signal serves, and this would leave some terminals reporting the mouse in pixels."""
 
     def _sigtstp_application(self, *_: object) -> None:
-        self._loop.call_soon_threadsafe(self._app.to_shell, context=self._context)
+        self._loop.call_soon_threadsafe(self._listener.to_shell, context=self._context)
 
     def _sigcont_application(self, *_: object) -> None:
         """Textual would start over, though a hang-up sends this signal too."""

@@ -30,7 +30,9 @@ def test_captions_quote_the_run(app):
 
 def test_the_user_can_poke_around_go_back_and_leave(app):
     lesson = app().command("learn example").press("enter", "enter").command("set alpha 1")
-    lesson.press("]", "]", "enter", "enter", "\\")
+    assert "are not saved" in lesson.press("]", "]", "enter").foot
+    assert "3 of 8" in lesson.press("n").text and "α 1" in lesson.header
+    lesson.press("enter", "y", "enter", "\\")
     assert "4 of 8" in lesson.text and "α 0.5" in lesson.header and lesson.step == 1
     assert "─ Lesson" not in lesson.press("L").text and "seminar" in lesson.header
 

@@ -35,9 +35,9 @@ def test_break_on_the_first_fall_step_back_force_another_action_and_go_on(app):
 
 def test_b_toggles_a_breakpoint_on_a_clicked_cell(app):
     maze = app()
-    maze.click(*maze.find("3     2     1     G")).press("b", "escape")
+    maze.click(*maze.cell("(0,2)")).press("b", "escape")
     assert maze.run.breakpoints == {"state == (0,2)": True}
-    assert "*3" in maze.row("grid", "0 5")
+    assert "breakpoint" in maze.pane("grid")[-1]
     assert "observe  (0,2) →" in continued(maze).text
     assert not maze.command("pick (0,2)").press("b").run.breakpoints
 
@@ -61,8 +61,8 @@ def test_b_on_a_cell_that_is_never_entered_says_so(app):
 
 def test_the_list_toggles_and_deletes(app):
     seminar = app("seminar").command("break step == 2").command("break terminated").press("B")
-    assert seminar.pane("menu")[1:3] == ["▸ on step == 2", "on terminated"]
-    assert seminar.press("space").pane("menu")[1] == "▸ off step == 2"
+    assert seminar.pane("menu")[1:3] == ["on step == 2", "on terminated"]
+    assert seminar.press("space").chosen == "off step == 2"
     assert continued(seminar.press("q")).step == 3
     seminar.press("B", "down", "d", "a").enter("explored")
     assert seminar.run.breakpoints == {"step == 2": False, "explored": True}

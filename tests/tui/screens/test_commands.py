@@ -8,9 +8,11 @@ import pytest
 
 from qtui.engine.runs.conditions import NAMES
 from qtui.tui.panes.layers import LAYERS
+from qtui.tui.screens.base import label_of
 from qtui.tui.screens.debugger.commands import COMMANDS
-from qtui.tui.screens.debugger.keys import KEYS
+from qtui.tui.screens.debugger.keys import GROUPS
 
+KEYS = [(label_of(b), b.description) for group in GROUPS.values() for b in group if b.show]
 MANUAL = (Path(__file__).parents[3] / "docs" / "keys.md").read_text(encoding="utf-8")
 
 
@@ -98,16 +100,14 @@ def test_up_recalls_earlier_commands(app):
 def test_help_lists_every_key_and_command(app):
     maze = app().press("?")
     shown = maze.prose + maze.press("space").prose + maze.press("space").prose
-    assert all(f"{key.label} {key.does}" in shown for key in KEYS if key.does)
+    assert all(f"{key} {does}" in shown for key, does in KEYS)
     assert all(f":{name} " in shown for name in COMMANDS)
     assert "─ Grid" in maze.press("q").text
 
 
 def test_the_manual_has_every_key_command_layer_and_name():
-    for key in KEYS:
-        assert not key.does or re.search(
-            rf"\| `{re.escape(key.label)}`.* \| {re.escape(key.does)}", MANUAL
-        )
+    for key, does in KEYS:
+        assert re.search(rf"\| `{re.escape(key)}`.* \| {re.escape(does)}", MANUAL)
     usages = {f"{name} {command.arguments}".strip() for name, command in COMMANDS.items()}
     assert set(re.findall(r"(?m)^\| `:(\w[^`]*)` \|", MANUAL)) == usages
     assert [name for name in (*LAYERS, *NAMES) if f"`{name}`" not in MANUAL] == []

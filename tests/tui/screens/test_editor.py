@@ -21,8 +21,7 @@ def test_keys_place_each_kind_of_cell(app):
 
 def test_the_mouse_paints_with_the_last_brush_and_u_undoes(app):
     editor = app().press("e")
-    (x, y), (next_x, _) = editor.find("0     ·"), editor.find("1        2")
-    editor.drag((x + 6, y), (next_x, y), (next_x + 9, y)).press("u", "enter")
+    editor.drag(*map(editor.cell, ["(0,0)", "(0,1)", "(0,2)"])).press("u", "enter")
     assert rows(editor) == ("##...G", *MAZE[1:])
 
 

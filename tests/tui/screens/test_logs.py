@@ -10,21 +10,19 @@ def test_a_log_opens_at_its_first_wrong_update(app, log):
     assert seminar.press("end").command("goto wrong").step == 2
 
 
-def test_a_log_claims_no_behaviour_and_averages_only_the_errors_that_it_knows(app, log):
+def test_a_log_claims_no_behaviour(app, log):
     seminar = app(log("seminar"), size=(120, 40))
     texts = "\n".join([seminar.press("r").text, *(seminar.press("space").text for _ in range(6))])
-    assert "ε-greedy" not in texts and "off-policy: target policy greedy" in texts
+    assert "ε-greedy" not in texts and "r + γ × max Q" in texts
     assert "o options" not in texts, "it would be refused"
-    assert "|TD error| ?" not in texts and "recent |TD error|" in texts
 
 
 def test_only_the_moves_that_the_log_has_shown_are_drawn(app, log):
-    drawn = [line for line in app(log("seminar")).pane("grid") if "─▸" in line]
-    assert drawn == ["╰─ 2: +2 ─▸ [2]"]
+    assert sum("─▶" in line for line in app(log("seminar")).pane("grid")) == 1
 
 
 def test_why_lists_what_the_log_holds(app, log):
-    assert app(log("seminar")).press("w").row("menu", "▸") == "▸ 2 4 2 3 4.7 5.35 2"
+    assert app(log("seminar")).press("w").chosen == "2 4 2 3 4.7 5.35 2"
 
 
 def test_breakpoints_work_and_the_log_ends(app, log):

@@ -12,6 +12,7 @@ from textual import events
 from qtui.engine.errors import InputError
 from qtui.engine.learning.exploration import EXPLORATIONS
 from qtui.engine.learning.rules import RULES
+from qtui.engine.runs.pace import should_compile
 from qtui.engine.worlds.load import BUILT_IN
 from qtui.tui.panes.layers import LAYERS
 from qtui.tui.screens.debugger.commands import COMMANDS
@@ -84,13 +85,14 @@ class Monkey:
             "open": [self.setup(), self.setup(), "a.qtui", f"maze {self.option()}"],
             "versus": [self.option(), f"algo={self.pick(list(RULES))}"],
             "compare": [f"{self.option()} seeds={self.pick('0123')} episodes=5"] * IS_LONG,
+            "theme": ["nord", "terminal"],
             "learn": ["example", "bias", "a.qtui"],
         }
         name = self.pick([name for name in COMMANDS if name != "compare" or IS_LONG])
         return f":{name} {self.pick([*arguments.get(name, []) * 4, number, self.option()])}"
 
     def act(self, app):
-        page, chance = app.app.pages[-1], self.random.random()
+        page, chance = app.app.page, self.random.random()
         place = [self.random.randrange(extent) for extent in app.app.size]
         if chance < 0.03:
             self.log.append(size := self.size())
@@ -99,14 +101,14 @@ class Monkey:
         if chance < 0.15:
             kinds = events.MouseDown, events.MouseMove, events.MouseScrollUp, events.MouseScrollDown
             sent = [mouse_event(self.pick(kinds), *place)]
-        elif page.prompt and chance < 0.5:
+        elif app.app.screen.is_modal and chance < 0.5:
             answer = self.pick(["y", self.pick(NUMBERS), self.option()])
             sent = [events.Paste(answer), key_event("y" if answer == "y" else "enter")]
-        elif chance < 0.27 and len(app.app.pages) == 1 and not page.prompt:
+        elif chance < 0.27 and len(app.app.screen_stack) == 1:
             colon, *text = self.command(app.run.world)
             sent = [key_event(colon), events.Paste("".join(text)), key_event("enter")]
         else:
-            own = [self.pick(key.names.split()) for key in page.KEYS if IS_LONG or key.label != "x"]
+            own = [key for key in page.active_bindings if IS_LONG or key != "x"]
             sent = [key_event(self.pick(self.pick([own, own, KEYS])))]
         self.log.append([getattr(e, "key", None) or getattr(e, "text", e) for e in sent])
         app.send(*sent, wait=False)
@@ -117,15 +119,14 @@ class Monkey:
 def test_no_input_crashes_or_hangs_the_app(
     app, seed, rough, hostile, overflowing, log, monkeypatch
 ):
-    monkeypatch.setattr("qtui.tui.widgets.driver.BRIEF_SECONDS", 0.02)
+    monkeypatch.setattr("qtui.tui.session.runner.BRIEF_SECONDS", 0.02)
     if IS_LONG:
-        monkeypatch.setattr("qtui.engine.runs.replay.PATIENCE_SECONDS", 0.3)
-        monkeypatch.setattr("qtui.tui.screens.debugger.play.WORTH_COMPILING", 0.1)
+        monkeypatch.setattr("qtui.engine.runs.pace.should_compile", should_compile)
     shutil.copy(rough, "rough.toml")
     monkey = Monkey(seed, [*BUILT_IN, "rough.toml", hostile, overflowing, *["Taxi"] * IS_LONG])
     ascii_only = monkey.pick([False, False, True])
     first = (
-        log(monkey.pick(["cliff", "max-bias --algo double-q"]))
+        log(monkey.pick(["seminar", "max-bias --algo double-q"]))
         if seed.endswith("2")
         else monkey.run()
     )

@@ -33,7 +33,7 @@ def test_spelling_symbols_out_does_not_push_the_clock_off_the_screen(app):
 
 def test_hostile_names_stay_text(app, hostile):
     driver = app(hostile)
-    assert "[b]odd.toml" in driver.header and "[[/x]]" in driver.text
+    assert "[b]odd.toml" in driver.header and "[/x]" in driver.text
     assert "?[31mred?" in driver.text
     for lines in screens(driver.command("goto 30")):
         assert all(line.isprintable() and cell_len(line) <= 80 for line in lines)

@@ -52,6 +52,5 @@ def test_what_needs_one_run_says_so(app):
 
 
 def test_the_single_view_gives_the_other_rules_target(app):
-    assert "SARSA's target would be 3.9 to 6.6" in app("seminar").press("space").text
-    sarsa = app("seminar algo=sarsa", size=(120, 40)).press("space")
-    assert "Q-learning would assume a3: target 6.6" in sarsa.text
+    strayed = app("seminar", size=(120, 40)).press("space").command("force a4").press("space")
+    assert "SARSA's target would have been 3.9, not 6.6" in strayed.text

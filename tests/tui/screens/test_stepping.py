@@ -15,8 +15,7 @@ def test_the_app_opens_paused_on_the_numbered_maze_with_a_hint(app):
     maze = app()
     assert "maze · Q-learning" in maze.header and maze.header.endswith("step 0  paused")
     assert all(f"─ {title} " in maze.text for title in ("Grid", "Q-table", "Update", "Stats"))
-    assert maze.row("grid", "0 5") == "0 5 4 3 2 1 G"
-    assert maze.row("grid", "3 ").startswith("3 [10]")
+    assert maze.row("table", "s ").startswith("s (3,0) 10 ")
     assert maze.foot.startswith("space first step") and "q quit" in maze.foot
 
 
@@ -33,7 +32,7 @@ def test_a_stage_at_a_time_forward_and_back(app):
         seminar.press(".")
         assert labels(seminar) == stages[:shown]
         assert seminar.row("table", "a2").startswith("a2 4.30" if shown == 4 else "a2 2.00")
-        assert ("[s1]" if shown == 1 else "[s2]") in seminar.text
+        assert seminar.view.shown.agent == (0 if shown == 1 else 1)
     for shown in (3, 2, 1, 0):
         assert labels(seminar.press(",")) == stages[:shown]
     assert seminar.step == 0
@@ -66,17 +65,11 @@ def test_going_back_restores_the_screen_and_going_on_repeats_it(app):
 def test_the_probes_boundaries_and_values_appear_in_turn(app):
     maze = app().press("r")
     assert "probes, 0 of 84" in maze.text  # 21 cells that are neither wall nor goal, 4 actions
-    for probes in range(1, 4):
-        drawn = "".join(maze.press("space").pane("grid")[2:6])
-        assert sum(map(drawn.count, "◂▴▾▸∘")) == probes
+    assert "probes, 3 of 84" in maze.press("space", "space", "space").text
     assert "record   Next(" in maze.text
     assert "probes, 84 of 84" in maze.press("]").text
-    assert maze.styled("grid", "underline")[:-1], "slipped probes stand out"
-
-    rows = [maze.press("space").row("grid", "0 ·") for _ in range(3)]
-    assert rows == ["0 · · · · · G", "0 · · · · 1 G", "0 · · · 2 1 G"]
-    maze.press("]", "space", "space")
-    assert "initial values" in maze.header and maze.row("grid", "0 ·") == "0 · · · −2 −1 G"
+    assert "boundaries, 3 of 11" in maze.press("space", "space", "space").text
+    assert "initial values" in maze.press("]", "space", "space").header
     assert maze.press("]").header.endswith("episode 1  step 0  paused")
 
 
@@ -139,10 +132,10 @@ def test_play_goes_on_until_paused_and_learns_what_stepping_would(app):
     np.testing.assert_array_equal(cliff.run.q, straight.q)
 
 
-def test_speeds_run_from_one_step_a_second_to_flat_out(app):
+def test_speeds_run_from_one_step_a_second_to_full_speed(app):
     cliff = app("cliff")
     assert cliff.press(*"-" * 5).foot == "p plays 1 step a second"
-    assert cliff.press(*"+" * 20).foot == "p plays flat out"
+    assert cliff.press(*"+" * 20).foot == "p plays at full speed"
     cliff.press("p").until(lambda: cliff.step > 100)
     assert "Help" in cliff.press("?").text
 

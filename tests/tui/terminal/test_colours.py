@@ -3,13 +3,12 @@
 import re
 
 import pytest
-from rich.segment import Segment
 from rich.style import Style
 
 from qtui.tui import palette
-from qtui.tui.terminal.colours import filters_for
+from qtui.tui.terminal.colours import pen_for
 
-STYLES = {0, 1, 4, 7, 39, 49}  # plain, bold, underlined, reversed, and the default colours
+STYLES = {0, 1, 2, 4, 7, 39, 49}  # plain, bold, underlined, reversed, and the default colours
 BASIC = STYLES | {*range(30, 38), *range(40, 48), *range(90, 98), *range(100, 108)}
 
 
@@ -60,12 +59,8 @@ def test_a_terminal_that_draws_symbols_two_cells_wide_gets_ascii(start):
     app.wait_for(r"\A[ -~\n]*eps-greedy[ -~\n]*\Z")
 
 
-def test_the_terms_of_an_update_stay_apart_in_16_colours(monkeypatch):
-    monkeypatch.delenv("NO_COLOR", raising=False)
-    monkeypatch.setenv("TERM", "xterm")
+def test_the_terms_of_an_update_stay_apart_in_16_colours():
     styles = palette.UPDATED, palette.BOOTSTRAP, palette.REWARD, palette.GOOD, palette.ALERT
-    (recolour,) = filters_for("standard")
-    shown = recolour.apply([Segment("x", Style.parse(style)) for style in styles], None)
-    numbers = {segment.style.color.number for segment in shown}
+    numbers = {Style.parse(pen_for(Style.parse(s), 16).style).color.number for s in styles}
     assert len(numbers) == len(styles)
     assert numbers <= set(range(16)) - {0, 7, 8, 15}  # those vanish on some background

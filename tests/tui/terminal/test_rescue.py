@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from qtui import InputError, Run, load_run
-from qtui.tui.terminal import rescue as module
-from qtui.tui.terminal.rescue import claim_latest, rescue
+from qtui.tui.session import rescue as module
+from qtui.tui.session.rescue import claim_latest, rescue
 
 pytestmark = pytest.mark.usefixtures("interpreted")
 

@@ -1,1 +1,1 @@
-"""The main screen: its panes, its keys and commands, and its modes."""
+"""The main screen. keys.py binds keys to named actions; each group of those has its own file."""

@@ -1,8 +1,7 @@
-"""What can be typed after the colon."""
+"""What can be typed after the colon. A command runs the screen's action of the same name."""
 
 from collections.abc import Callable, Iterable
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from qtui.engine.errors import InputError, unknown
 from qtui.engine.learning.settings import Settings
@@ -13,139 +12,106 @@ from qtui.engine.worlds.load import BUILT_IN
 from qtui.engine.worlds.options import WorldOptions
 from qtui.tui.lessons import LESSONS
 from qtui.tui.panes.layers import LAYERS
-from qtui.tui.screens.debugger import doors, looking, marks, runs, what_if
-from qtui.tui.session.setups import option_words
-
-if TYPE_CHECKING:
-    from qtui.tui.screens.debugger.screen import Debugger
-
-# Given the words typed after a command's name, what the next might be.
-Offers = Callable[["Debugger", list[str]], Iterable[str]]
+from qtui.tui.session.setups import files_here, option_words
+from qtui.tui.session.workspace import Workspace
+from qtui.tui.themes import THEMES
 
 
 class Command(NamedTuple):
     arguments: str  # in brackets if they may be left out
     does: str
-    run: Callable[["Debugger", str], object]
-    offers: Offers = lambda debugger, words: ()
+    # Given the words typed after the command's name, what the next might be.
+    offers: Callable[[Workspace, list[str]], Iterable[str]] = lambda workspace, words: ()
+    waits: bool = True  # for long work to end
+
+    @property
+    def needs_arguments(self) -> bool:
+        return self.arguments[:1] not in ("", "[")
 
 
-def _names(debugger: "Debugger", words: list[str]) -> Iterable[str]:
-    world = debugger.view.world
+def _names(workspace: Workspace, words: list[str]) -> Iterable[str]:
+    world = workspace.view.world
     return [*NAMES, *world.action_names, *world.state_names[:200]]
 
 
-def _places(debugger: "Debugger", words: list[str]) -> Iterable[str]:
+def _places(workspace: Workspace, words: list[str]) -> Iterable[str]:
     if words:
-        return _names(debugger, words) if words[0] == "until" else ()
-    return ["episode", "until", *debugger.sessions[0].named_places()]
+        return _names(workspace, words) if words[0] == "until" else ()
+    return ["episode", "until", *workspace.sessions[0].named_places()]
 
 
-def _entries(debugger: "Debugger", words: list[str]) -> Iterable[str]:
-    world = debugger.view.world
+def _entries(workspace: Workspace, words: list[str]) -> Iterable[str]:
+    world = workspace.view.world
     return world.action_names if words else world.state_names[:200]
 
 
-def _settable(debugger: "Debugger", words: list[str]) -> Iterable[str]:
+def _settable(workspace: Workspace, words: list[str]) -> Iterable[str]:
     if words:
-        return _entries(debugger, words[1:]) if words[0] == "q" and len(words) < 3 else ()
-    return [
-        "q",
-        *(name for name in CHANGEABLE if not debugger.view.snapshot.settings.why_ignored(name)),
-    ]
+        return _entries(workspace, words[1:]) if words[0] == "q" and len(words) < 3 else ()
+    settings = workspace.view.snapshot.settings
+    return ["q", *(name for name in CHANGEABLE if not settings.why_ignored(name))]
 
 
-def _options(debugger: "Debugger", words: list[str]) -> Iterable[str]:
+def _options(workspace: Workspace, words: list[str]) -> Iterable[str]:
     return option_words(Settings)
 
 
-def _setups(debugger: "Debugger", words: list[str]) -> Iterable[str]:
+def _setups(workspace: Workspace, words: list[str]) -> Iterable[str]:
     if words:
         return [*option_words(Settings), *option_words(WorldOptions)]
-    return [*BUILT_IN, *_files(SUFFIX, ".toml", ".txt")]
-
-
-def _lessons(debugger: "Debugger", words: list[str]) -> Iterable[str]:
-    return [*LESSONS, *_files(".toml")]
-
-
-def _files(*suffixes: str) -> list[str]:
-    """Those in the working folder."""
-    return sorted(path.name for suffix in suffixes for path in Path().glob(f"*{suffix}"))
+    return [*BUILT_IN, *files_here(SUFFIX, ".toml", ".txt")]
 
 
 COMMANDS = {
     "goto": Command(
-        "PLACE",
-        "1234, +10, episode 40, until reward < 0, a phase, a bookmark, end",
-        lambda debugger, place: debugger.act(lambda session: session.goto_named(place)),
-        _places,
+        "PLACE", "1234, +10, episode 40, until reward < 0, a phase, a bookmark, end", _places
     ),
-    "mark": Command("[NAME]", "bookmark this step", marks.bookmark),
-    "unmark": Command(
-        "NAME", "remove a bookmark", marks.remove_bookmark, lambda d, _: d.view.shown.bookmarks
-    ),
-    "break": Command(
-        "[CONDITION]",
-        "stop when it holds: explored and state == (2,5)",
-        lambda d, text: marks.add_breakpoint(d, text) if text else doors.breakpoints(d),
-        _names,
-    ),
-    "why": Command("[STATE ACTION]", "the updates that made a value", doors.why, _entries),
-    "pick": Command("STATE [ACTION]", "pick a cell or an entry", looking.pick, _entries),
-    "force": Command(
-        "ACTION", "make it the next action", what_if.force, lambda d, _: d.view.world.action_names
-    ),
-    "set": Command(
-        "NAME VALUE",
-        "in mid-run: alpha 0.2, gamma 0.9, epsilon 0, q (2,1) up -5",
-        what_if.set_,
-        _settable,
-    ),
-    "layer": Command("NAME", ", ".join(LAYERS), looking.show_layer, lambda d, _: LAYERS),
-    "save": Command("[FILE]", "save the run, with its history and marks", runs.save),
-    "export": Command("FILE", "write the Q-table as .npy or .csv", runs.export),
+    "mark": Command("[NAME]", "bookmark this step"),
+    "unmark": Command("NAME", "remove a bookmark", lambda w, _: w.view.shown.bookmarks),
+    "break": Command("[CONDITION]", "stop when it holds: explored and state == (2,5)", _names),
+    "why": Command("[STATE ACTION]", "the updates that made a value", _entries),
+    "pick": Command("STATE [ACTION]", "pick a cell or an entry", _entries, waits=False),
+    "force": Command("ACTION", "make it the next action", lambda w, _: w.view.world.action_names),
+    "set": Command("NAME VALUE", "in mid-run: alpha 0.2, gamma 0.9, q (2,1) up -5", _settable),
+    "layer": Command("NAME", ", ".join(LAYERS), lambda *_: LAYERS, waits=False),
+    "save": Command("[FILE]", "save the run, with its history and marks"),
+    "export": Command("FILE", "write the Q-table as .npy or .csv"),
     "open": Command(
-        "WORLD [OPTIONS]",
-        "start another run: cliff algo=sarsa; or a saved one",
-        runs.open_,
-        _setups,
+        "WORLD [OPTIONS]", "start another run: cliff algo=sarsa; or a saved one", _setups
     ),
-    "versus": Command(
-        "OPTIONS", "run other settings side by side: algo=sarsa", runs.versus, _options
+    "versus": Command("OPTIONS", "run other settings side by side: algo=sarsa", _options),
+    "compare": Command("OPTIONS", "over many seeds: algo=q,sarsa seeds=100 episodes=500", _options),
+    "learn": Command(
+        "[LESSON]",
+        "take a lesson, built in or from a file",
+        lambda *_: [*LESSONS, *files_here(".toml")],
     ),
-    "compare": Command(
-        "OPTIONS",
-        "over many seeds: algo=q,sarsa seeds=100 episodes=500",
-        doors.comparison,
-        _options,
+    "theme": Command(
+        "NAME", "choose the colours; terminal keeps your own", lambda *_: THEMES, waits=False
     ),
-    "learn": Command("[LESSON]", "take a lesson, built in or from a file", doors.lessons, _lessons),
-    "help": Command("", "list the keys and commands", lambda debugger, _: doors.help_(debugger)),
-    "quit": Command("", "leave", lambda debugger, _: debugger.app.leave()),
+    "help": Command("", "list the keys and commands"),
+    "quit": Command("", "leave"),
 }
 
 
-def obey(debugger: "Debugger", text: str) -> None:
-    """A command may be shortened to any start that no other shares."""
-    typed, _, rest = text.lstrip(":").partition(" ")
-    if not typed:
-        return
+def parsed(text: str) -> tuple[str, list[str]]:
+    """The command's name and its arguments. It may be shortened to a start that no other shares."""
+    typed, _, rest = text.partition(" ")
     if not (names := _meanings(typed)):
         raise unknown("command", typed, COMMANDS)
     if len(names) > 1:
         raise InputError(f":{typed} could be {' or '.join(names)}")
     command = COMMANDS[names[0]]
-    if not rest.strip() and command.arguments[:1] not in ("", "["):
+    if not rest.strip() and command.needs_arguments:
         raise InputError(f":{names[0]} {command.arguments}: {command.does}")
-    command.run(debugger, rest.strip())
+    return names[0], [rest.strip()] if command.arguments else []
 
 
-def offers(debugger: "Debugger", words: list[str]) -> Iterable[str]:
+def offers(workspace: Workspace, words: list[str]) -> Iterable[str]:
     if not words:
         return COMMANDS
     names = _meanings(words[0])
-    return COMMANDS[names[0]].offers(debugger, words[1:]) if len(names) == 1 else ()
+    return COMMANDS[names[0]].offers(workspace, words[1:]) if len(names) == 1 else ()
 
 
 def _meanings(typed: str) -> list[str]:

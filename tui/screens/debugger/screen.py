@@ -1,238 +1,149 @@
-"""The debugger: one session, or two side by side, with their panes."""
+"""The debugger: its actions brought together, and the ways to find them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Protocol
+from typing import ClassVar
 
-from textual.geometry import Region
+from textual import events
+from textual.binding import Binding, BindingType
 
-from qtui.engine.errors import InputError
-from qtui.engine.runs.jobs import Job
-from qtui.engine.runs.timeline import Timeline
-from qtui.tui import palette
-from qtui.tui.panes.bars import Header, TimelineBar
-from qtui.tui.panes.grid import GridPane
-from qtui.tui.panes.pane import Pane
-from qtui.tui.panes.q_table import QTablePane
-from qtui.tui.panes.stats import StatsPane
-from qtui.tui.panes.update import UpdatePane
-from qtui.tui.screens.debugger import commands, layout
-from qtui.tui.screens.debugger.keys import KEYS, hints_for
-from qtui.tui.screens.debugger.play import Player
-from qtui.tui.session import side_by_side
-from qtui.tui.session.session import Move, Session
-from qtui.tui.session.shown import ShownStep
-from qtui.tui.session.view import RunView, ViewOptions, views_of
-from qtui.tui.text import Line, Span
-from qtui.tui.widgets import pane as widgets
-from qtui.tui.widgets.driver import StoppedError, Turn
-from qtui.tui.widgets.page import Page
-from qtui.tui.widgets.pane import Drawn
-from qtui.tui.widgets.prompt import Prompt
-
-if TYPE_CHECKING:
-    from qtui.tui.screens.debugger.lesson import Tutor
+from qtui.engine.learning.rules import RULES
+from qtui.engine.worlds.load import BUILT_IN
+from qtui.tui import palette, themes
+from qtui.tui.lessons import LESSONS
+from qtui.tui.panes import grid
+from qtui.tui.panes.layers import LAYERS
+from qtui.tui.screens.base import Hint
+from qtui.tui.screens.debugger import commands, keys
+from qtui.tui.screens.debugger.changing import Changing
+from qtui.tui.screens.debugger.commands import COMMANDS
+from qtui.tui.screens.debugger.marking import Marking
+from qtui.tui.screens.debugger.moving import Moving
+from qtui.tui.screens.debugger.opening import Opening
+from qtui.tui.screens.debugger.teaching import Teaching
+from qtui.tui.screens.finder import Findable
+from qtui.tui.session.setups import varied
+from qtui.tui.session.workspace import Workspace
+from qtui.tui.text import Span, joined
 
 
-class Mode(Protocol):
-    """Driving by hand, or the quiz: it takes some keys for its own."""
+class Debugger(Moving, Marking, Changing, Opening, Teaching):
+    BINDINGS: ClassVar[list[BindingType]] = [*keys.BINDINGS]
 
-    @property
-    def name(self) -> str: ...
-    def press(self, key: str) -> bool: ...
-    def hints(self) -> list[tuple[str, str]]: ...
-
-
-class Debugger(Page):
-    KEYS = KEYS
-
-    def __init__(self, sessions: list[Session]) -> None:
-        self.options = ViewOptions()
-        self.player = Player(self)
-        self.mode: Mode | None = None
-        self.tutor: Tutor | None = None
-        self.has_unsaved_map = False
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
         self._history: list[str] = []  # of the command line
-        super().__init__(self._take(sessions, [session.shown() for session in sessions]))
-        self.driver.on_stop = self.player.stopped
 
-    @property
-    def view(self) -> RunView:
-        return self.views[0]
+    def resume(self, name: str) -> None:
+        """Go on as the app was when these runs were rescued."""
+        self.workspace.resume()
+        self.say(f"resumed {name}")
+        if self.workspace.editing:
+            self.action_edit()
 
-    @property
-    def focused_pane(self) -> Pane:
-        pane = self.panes[self.options.focus]
-        assert isinstance(pane, Pane)
-        return pane
+    def draw(self) -> None:
+        self.options.playing, self.options.status = self.app.runner.is_playing, self._status()
+        super().draw()
 
-    @property
-    def is_playing(self) -> bool:
-        return self.options.playing
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        match action:
+            case "drive":
+                return self.mode == "by hand" and parameters[0] in self.driving_keys()
+            case "stop_driving":
+                return self.mode == "by hand"
+            case "next_question" | "end_quiz":
+                return self.mode == "quiz"
+            case "next_stop" | "previous_stop" | "leave_lesson":
+                return self.options.caption is not None
+        return True
 
-    def alone(self) -> Session:
-        """The session, for what makes sense only when there is one."""
-        if len(self.sessions) > 1:
-            raise InputError("that works on one run at a time. Press s to leave side by side")
-        return self.sessions[0]
+    def on_key(self, event: events.Key) -> None:
+        if event.is_printable and event.key not in self.active_bindings:
+            self.say(f"{event.character} does nothing here; ? lists the keys")
 
-    def act(
-        self, move: Callable[[Session], Move], then: Callable[[], object] = lambda: None
-    ) -> None:
-        """Make a move in each session, in the background, and show where it leads."""
-        self._make(side_by_side.in_each(self.sessions, move), then)
+    def hints(self) -> list[Hint]:
+        if self.is_continuing:
+            return [("any key", "stops")]
+        if self.mode == "by hand":
+            own = _hints(step="let it choose", undo="undo", stop_driving="")
+            return self.driving_hints() + own
+        if self.mode == "quiz":
+            return _hints(next_question="", episode="skip the episode", end_quiz="")
+        lesson = {}
+        if self.options.caption and not self.options.playing:
+            lesson = {"next_stop": "more lessons" * (self.stop + 1 == len(self.lesson.stops))}
+            lesson |= ({"previous_stop": ""} if self.stop else {}) | {"leave_lesson": ""}
+        return _hints(**lesson | keys.likely_actions(self.workspace))
 
-    def go_on(self, move: Callable[[Session], Move]) -> None:
-        """`act`, for a move forward."""
-        self._make(side_by_side.onward(self.sessions, move), lambda: None)
+    def warning(self) -> str:
+        return next((text for view in self.view.sides for text in view.snapshot.warnings), "")
 
-    def edit(self, change: Callable[[Timeline], object], said: str) -> None:
-        """Change each timeline's marks, once it has come to rest."""
+    def findable(self) -> Iterator[Findable]:
+        from qtui.tui.lessons.script import load_lesson
 
-        async def work(turn: Turn) -> None:
-            for session in self.sessions:
-                change(session.timeline)
-            await self._refresh(turn)
-            self.say(said)
-            self.paint()
+        for group, bindings in keys.GROUPS.items():
+            for binding in bindings:
+                if binding.show and binding.action != "find":
+                    yield self.finding(binding, f"{group}: {binding.description}")
+        for name, command in COMMANDS.items():
+            run = self.action_command if command.needs_arguments else self._obey
+            yield Findable(f":{name} {command.arguments}", command.does, partial(run, f"{name} "))
+        for name in self.layer_names:
+            yield Findable(f"Layer: {name}", LAYERS[name].title, partial(self.action_layer, name))
+        for name in BUILT_IN:
+            yield Findable(f"World: {name}", "", partial(self.action_open, name))
+        for name, rule in RULES.items():
+            yield Findable(f"Rule: {rule.label}", f"algo={name}", partial(self._use_rule, name))
+        for name in LESSONS:
+            title = load_lesson(name).title
+            yield Findable(f"Lesson: {name}", title, partial(self.action_learn, name))
+        for name in themes.THEMES:
+            yield Findable(f"Theme: {name}", "", partial(self.action_theme, name))
 
-        self.driver.start(work)
+    def action_command(self, start: str = "") -> None:
+        advice = "enter runs it" if start and not start.endswith(" ") else ""
+        offers = partial(commands.offers, self.workspace)
+        self.prompt(":", self._obey, start, offers=offers, history=self._history, advice=advice)
 
-    async def perform(self, turn: Turn, move: Move) -> str | None:
-        """Returns what the move had to say, or None if it was refused."""
-        try:
-            said = await turn.run(move) or ""
-        except InputError as error:
-            self.complain(str(error))
-            return None
-        except StoppedError:
-            await self._refresh(turn)
-            raise
-        await self._refresh(turn)
-        if said:
-            self.say(said)
-        return said
+    def action_help(self) -> None:
+        from qtui.tui.screens.help import Help
 
-    def replace(self, job: Job[list[Session]], then: Callable[[], object] = lambda: None) -> None:
-        """Go on with other sessions, once the job has made them.
+        listed = [(name, command.arguments, command.does) for name, command in COMMANDS.items()]
+        self.open(Help(self.options, keys.GROUPS, listed, joined(", ", grid.signs(self.options))))
 
-        The page that asked stays open until then, so that a refusal loses nothing typed there.
-        """
-        page = self.app.pages[-1]
+    def action_theme(self, name: str) -> None:
+        self.app.theme = themes.choose(name, self.options.colours)
 
-        def with_moments() -> Job[tuple[list[Session], list[ShownStep]]]:
-            sessions = yield from job
-            return sessions, [session.shown() for session in sessions]
+    def action_quit(self) -> None:
+        self.app.call_later(self.app.action_quit)
 
-        def show(result: tuple[list[Session], list[ShownStep]]) -> None:
-            if result[0][0].timeline.world is not self.view.world:
-                self.options.pick(None)
-            self.panes |= self._take(*result)
-            self.mode = None
-            self.on_open()
-            if page is not self:
-                page.close()
-            then()
-
-        page.do(with_moments(), show)
-
-    def type_command(self, start: str) -> None:
-        obey, offers = partial(commands.obey, self), partial(commands.offers, self)
-        is_whole = bool(start) and not start.endswith(" ")
-        advice = "enter runs it" if is_whole else ""
-        self.prompt = Prompt(":", obey, start, self._history, offers, advice=advice)
-
-    def on_open(self) -> None:
-        self.options.ascii_only = self.app.ascii_only
-        for view in self.views:
-            view.show(view.shown)
-
-    def arrange(self, width: int, height: int) -> dict[str, Region]:
-        self.options.status = self._status()
-        caption = min(len(self._draw_caption(width, height)), height // 2)
-        grid, room = (
-            self.view.world.layout,
-            (width, height - caption, self.options.zoomed, self.options.focus),
-        )
-        if len(self.views) > 1:
-            places = layout.side_by_side(grid, *room)
+    def _obey(self, text: str) -> None:
+        if not (text := text.lstrip(":").strip()):
+            return
+        if self._history[-1:] != [text]:
+            self._history.append(text)
+        name, arguments = commands.parsed(text)
+        run = partial(self.attempt, partial(getattr(self, f"action_{name}"), *arguments))
+        if COMMANDS[name].waits and self.app.runner.holds_keys:
+            self.app.input.do_next(run)
         else:
-            places = layout.single(grid, self._table.least_width, *room)
-        self.options.crowded = "grid" in places and bool(places.keys() & {"update", "stats"})
-        return places | (
-            {"caption": Region(0, height - caption, width, caption)} if caption else {}
-        )
+            run()
 
-    def obey(self, key: str) -> None:
-        if self.player.continuing and key != "q":
-            self.player.pause()
-        elif not (self.mode and self.mode.press(key)) and not (
-            self.tutor and self.tutor.press(key)
-        ):
-            super().obey(key)
-
-    def on_other_key(self, key: str) -> None:
-        if len(key) == 1:
-            self.say(f"{key} does nothing here; ? lists the keys")
-
-    def on_pane_click(self, name: str) -> None:
-        if isinstance(pane := self.panes[name], Pane) and pane.TITLE:
-            self.options.focus = pane.NAME
-
-    def key_hints(self) -> list[tuple[str, str]]:
-        return self.mode.hints() if self.mode else hints_for(self)
-
-    def standing_message(self) -> Line:
-        warnings = [warning for view in self.views for warning in view.snapshot.warnings]
-        return [Span(warnings[0], palette.ALERT)] if warnings else []
-
-    def _make(self, move: Move, then: Callable[[], object]) -> None:
-        async def work(turn: Turn) -> None:
-            if await self.perform(turn, move) is not None:
-                self.attempt(then)
-            self.paint()
-
-        self.driver.start(work)
-
-    async def _refresh(self, turn: Turn) -> None:
-        moments = await turn.call(lambda: [session.shown() for session in self.sessions])
-        if _phase(moments[0]) != _phase(self.view.shown):
-            self.options.layer = None  # each phase has the layer that shows it
-        for view, shown in zip(self.views, moments, strict=True):
-            view.show(shown)
-
-    def _take(
-        self, sessions: list[Session], moments: Sequence[ShownStep]
-    ) -> dict[str, widgets.Pane]:
-        self.sessions = sessions
-        self.views = views_of(moments, self.options, self.paint)
-        first, last = self.views[0], self.views[-1]
-        self._table = QTablePane(first)
-        timeline = TimelineBar(first)
-        timeline.request = lambda action, position: self.act(lambda s: s.goto(position))
-        if first is not last and self.options.focus == "table":
-            self.options.focus = "grid"
-        return {
-            "header": Header(first),
-            "grid": GridPane(first),
-            "table": self._table,
-            "update": UpdatePane(first),
-            "header-b": Header(last),
-            "grid-b": GridPane(last),
-            "update-b": UpdatePane(last),
-            "stats": StatsPane(first),
-            "timeline": timeline,
-            "caption": Drawn(self._draw_caption),
-        }
+    def _use_rule(self, name: str) -> None:
+        run = self.workspace.sessions[0].run
+        self.start(lambda: [varied(run, {"algo": name})], same_map=True)
 
     def _status(self) -> Span:
-        if self.is_playing:
-            return Span(self.player.status, palette.GOOD)
-        return Span(self.mode.name, palette.REWARD) if self.mode else Span("paused", palette.FAINT)
+        if self.app.runner.is_playing:
+            return Span(f"playing {self.speed:,}/s" if self.speed else "full speed", palette.GOOD)
+        if self.mode == "quiz":
+            return Span(f"quiz {sum(self.score)}/{len(self.score)}", palette.REWARD)
+        return Span(self.mode, palette.REWARD) if self.mode else Span("paused", palette.FAINT)
 
-    def _draw_caption(self, width: int, height: int) -> list[Line]:
-        return self.tutor.caption(width) if self.tutor else []
+
+_OF_ACTION = {b.action: b for b in reversed([*Binding.make_bindings(keys.BINDINGS)])}
 
 
-def _phase(shown: ShownStep) -> str | None:
-    return shown.snapshot.before.phase if shown.snapshot.before else None
+def _hints(**words: str) -> list[Hint]:
+    """Each action's first key; with its binding's own words, unless others are given."""
+    return [(_OF_ACTION[a].key, text or _OF_ACTION[a].description) for a, text in words.items()]

@@ -1,7 +1,12 @@
 import asyncio
 
 from qtui.engine.runs.jobs import Progress
-from qtui.tui.widgets.driver import Driver
+from qtui.tui.session.runner import JobRunner
+
+
+async def ended(runner):
+    while runner.holds_keys:
+        await asyncio.sleep(0.001)
 
 
 def test_new_work_waits_until_the_old_has_been_stopped_and_closed():
@@ -18,14 +23,14 @@ def test_new_work_waits_until_the_old_has_been_stopped_and_closed():
         happened.append("second")
 
     async def main():
-        driver = Driver(lambda: None, happened.append)
-        driver.start(lambda turn: turn.run(endless()))
-        await driver.settle()
-        assert driver.progress == Progress("learning")
-        driver.start(second)
-        while driver.busy:
+        runner = JobRunner(lambda: None, happened.append)
+        runner.start(lambda turn: turn.run(endless()))
+        while not runner.is_long:
             await asyncio.sleep(0.001)
-        assert driver.progress is None
+        assert runner.progress == Progress("learning")
+        runner.start(second)
+        await ended(runner)
+        assert runner.progress is None
 
     asyncio.run(main())
     assert happened == ["closed", "second"]
@@ -35,9 +40,9 @@ def test_a_fault_in_the_work_is_reported():
     faults = []
 
     async def main():
-        driver = Driver(lambda: None, faults.append)
-        driver.start(lambda turn: turn.call(lambda: 1 / 0))
-        await driver.settle()
+        runner = JobRunner(lambda: None, faults.append)
+        runner.start(lambda turn: turn.call(lambda: 1 / 0))
+        await ended(runner)
 
     asyncio.run(main())
     assert [type(fault) for fault in faults] == [ZeroDivisionError]
@@ -52,10 +57,10 @@ def test_work_begins_only_after_start_has_returned():
     async def main():
         eager = getattr(asyncio, "eager_task_factory", None)  # Textual's, from Python 3.12
         asyncio.get_running_loop().set_task_factory(eager)
-        driver = Driver(lambda: None, happened.append)
-        driver.start(work)
+        runner = JobRunner(lambda: None, happened.append)
+        runner.start(work)
         happened.append("returned")
-        await driver.settle()
+        await ended(runner)
 
     asyncio.run(main())
     assert happened == ["returned", "work"]

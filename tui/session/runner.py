@@ -19,21 +19,28 @@ class StoppedError(Exception):
     """The work was stopped between two slices."""
 
 
-class Driver:
+class JobRunner:
     def __init__(
-        self, on_progress: Callable[[], None], on_crash: Callable[[Exception], None]
+        self, on_change: Callable[[], None], on_crash: Callable[[Exception], None]
     ) -> None:
         self.progress: Progress | None = None  # of work that has proved long
-        self.on_stop: Callable[[], None] = lambda: None
-        self._on_progress, self._on_crash = on_progress, on_crash
+        self.is_playing = False  # whether the work has no end, and goes on while keys are pressed
+        self.was_interrupted = False
+        self._on_change, self._on_crash = on_change, on_crash
         self._task: asyncio.Task[None] | None = None
-        self._turn: Turn | None = None
+        self._turn = Turn(self._report)
 
     @property
-    def busy(self) -> bool:
-        return self._task is not None and not self._task.done()
+    def holds_keys(self) -> bool:
+        """Whether there is work that the next key must wait for."""
+        return self._task is not None and not self.is_playing
 
-    def start(self, work: Callable[["Turn"], Awaitable[None]]) -> None:
+    @property
+    def is_long(self) -> bool:
+        """Whether such work shows its progress, and is still wanted."""
+        return self.holds_keys and bool(self.progress) and not self._turn.stopping.is_set()
+
+    def start(self, work: Callable[["Turn"], Awaitable[None]], *, playing: bool = False) -> None:
         """Stop any work under way, then begin this."""
         self.stop()
         earlier, turn = self._task, Turn(self._report)
@@ -47,27 +54,27 @@ class Driver:
                 pass
             except Exception as error:
                 self._on_crash(error)
-            self._report(None)
+            if turn is self._turn:
+                self._task, self.is_playing = None, False
+            self.progress = None
+            self._on_change()
 
         # Not create_task: from Python 3.12, Textual has that begin the work before it returns.
-        self._turn, self._task = turn, asyncio.Task(in_turn())
+        self._turn, self._task, self.is_playing = turn, asyncio.Task(in_turn()), playing
 
     def stop(self) -> None:
-        if self._turn:
-            self._turn.stopping.set()
-        self.on_stop()
+        self._turn.stopping.set()
+        self.is_playing = False
 
-    async def settle(self) -> None:
-        """Wait until the work has ended, or has proved long and is still wanted."""
-        while self._task and self._turn and self.busy:
-            if self.progress and not self._turn.stopping.is_set():
-                return
-            await asyncio.wait([self._task], timeout=0.05)
+    def interrupt(self) -> None:
+        """Stop, because the user will not wait."""
+        self.was_interrupted = True
+        self.stop()
 
     def _report(self, progress: Progress | None) -> None:
         if progress != self.progress:
             self.progress = progress
-            self._on_progress()
+            self._on_change()
 
 
 class Turn:

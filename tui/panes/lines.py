@@ -1,0 +1,138 @@
+"""The widget that all our pictures are made of. It draws styled lines, on Textual's Line API."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+from rich.segment import Segment
+from rich.style import Style
+from rich.text import Text
+from textual import events
+from textual.geometry import Region, Size
+from textual.strip import Strip
+from textual.widget import Widget
+
+from qtui.tui import palette
+from qtui.tui.session.view import ViewOptions
+from qtui.tui.text import Line, Part, Span, joined, line, padded, spelled, width_of
+
+WHEEL_LINES = 3
+
+
+class Lines(Widget):
+    TITLE = ""  # in the border, which the style sheet gives to all that have one
+
+    def __init__(self, options: ViewOptions, id: str | None = None) -> None:
+        super().__init__(id=id, classes="titled" if self.TITLE else "")
+        self.options, self.auto_links = options, False
+        self.__lines: list[Line] = []
+        self.__heading: Line = []
+        self.__drawn_size: Size | None = None
+
+    def body(self, width: int, height: int) -> list[Line]:
+        """What is inside the border. Lines that are too long or too many are cut."""
+        raise NotImplementedError
+
+    def details(self) -> list[Part]:
+        """What follows the title, as far as it fits. It is asked for after `body`."""
+        return []
+
+    def click(self, x: int, y: int) -> None:
+        """The mouse was pressed, or dragged, at this place in the body."""
+
+    def scroll(self, lines: int) -> None:
+        """The wheel was turned."""
+
+    def redraw(self) -> None:
+        """Ask for the body again, and refresh the lines that differ."""
+        old, size = self.__lines, self.size
+        if size == self.__drawn_size:
+            self.__draw(size)
+            rows = [y for y, spans in enumerate(self.__lines) if spans != old[y]]
+            if rows:
+                self.refresh(*(Region(0, y, size.width, 1) for y in rows))
+
+    def redraw_later(self) -> None:
+        """Once it has been laid out anew, so that no body is made for the old size."""
+        self.__drawn_size = None
+        self.refresh()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if self.size != self.__drawn_size:
+            self.__draw(self.size)
+        self.__base = self.rich_style
+        return super().render_lines(crop)
+
+    def render_line(self, y: int) -> Strip:
+        assert self.__drawn_size is not None
+        spans, width, base = self.__lines[y], self.__drawn_size.width, self.__base
+        segments = [Segment(text, _on(base, style)) for text, style in padded(spans, width) if text]
+        return Strip(segments, width)
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        if event.button == 1 and (place := event.get_content_offset(self)) is not None:
+            self.click(*place)
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        if event.button == 1 and (place := event.get_content_offset(self)) is not None:
+            self.click(*place)
+
+    def on_mouse_scroll_down(self) -> None:
+        self.scroll(WHEEL_LINES)
+
+    def on_mouse_scroll_up(self) -> None:
+        self.scroll(-WHEEL_LINES)
+
+    def __draw(self, size: Size) -> None:
+        ascii_only, self.__drawn_size = self.options.ascii_only, size
+        lines = self.body(*size)[: size.height] if size else []
+        self.__lines = [spelled(spans, ascii_only) for spans in lines]
+        self.__lines += [[]] * (size.height - len(lines))
+        if self.TITLE and size:
+            spans = self.__title(size.width)
+            if spans != self.__heading:
+                self.__heading, self.border_title = spans, as_text(spans)
+
+    def __title(self, width: int) -> Line:
+        """With as many details as fit. Textual leaves room round it only if there are corners."""
+        gap, marked = "" if self.gutter.left else " ", self.has_focus
+        style = palette.KEY if self.options.colours and not gap else "reverse bold"
+        title = Span(f"{gap}{self.TITLE}{gap}", style if marked else palette.STRONG)
+        details = [part for part in self.details() if width_of(line(part))]
+        for kept in range(len(details), -1, -1):
+            about = joined(Span(" · ", palette.FAINT), details[:kept])
+            spans = line(title, line(" " if gap else "  ", about, gap) if about else "")
+            spans = spelled(spans, self.options.ascii_only)
+            if width_of(spans) <= width - 2:
+                break
+        return spans
+
+
+class Drawn(Lines):
+    """Lines that a function gives."""
+
+    def __init__(
+        self,
+        options: ViewOptions,
+        id: str,
+        body: Callable[[int, int], list[Line]],
+        title: str = "",
+        details: Callable[[], list[Part]] = list,
+    ) -> None:
+        self.TITLE, self._body, self._details = title, body, details
+        super().__init__(options, id)
+
+    def body(self, width: int, height: int) -> list[Line]:
+        return self._body(width, height)
+
+    def details(self) -> list[Part]:
+        return self._details()
+
+
+def as_text(*lines: Line) -> Text:
+    """For stock widgets, which would read a string as markup."""
+    return Text("\n").join(Text.assemble(*spans) for spans in lines)
+
+
+@lru_cache(1 << 13)
+def _on(base: Style, style: str) -> Style:
+    return base + Style.parse(style) if style else base

@@ -1,0 +1,230 @@
+"""What every screen has: a foot line of hints and messages, dialogs, and work in the background."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import ClassVar, TypeVar
+
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.keys import key_to_character
+from textual.screen import Screen
+from textual.widgets import OptionList
+
+from qtui.engine.errors import InputError
+from qtui.engine.outputs import Output, may_replace
+from qtui.engine.runs.jobs import Job
+from qtui.tui import palette
+from qtui.tui.panes.board import SMALLEST, Board
+from qtui.tui.panes.lines import Lines, as_text
+from qtui.tui.screens.dialogs import CompletingInput, Confirm, Offers, Prompt
+from qtui.tui.screens.finder import Findable, Finder
+from qtui.tui.session.runner import Turn
+from qtui.tui.session.view import ViewOptions
+from qtui.tui.terminal.app import TerminalApp
+from qtui.tui.text import Line, Part, Span, joined, line, paragraph, spelled, width_of
+
+T = TypeVar("T")
+Result = TypeVar("Result")
+Hint = tuple[str, str]  # a key, by Textual's name or by words such as "arrows"; and what it does
+
+
+class QtuiScreen(Screen[Result], inherit_bindings=False):
+    """It is given values, and returns a result with `dismiss`, or None if it is cancelled."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+p", "find", show=False)]
+    app: TerminalApp
+
+    def __init__(self, options: ViewOptions) -> None:
+        super().__init__()
+        self.options, self.foot = options, Foot(options, "foot")
+        self.message: Line = []  # shown until the next key
+
+    def content(self) -> ComposeResult:
+        """The widgets above the foot line."""
+        raise NotImplementedError
+
+    def hints(self) -> list[Hint]:
+        shown = {a.binding.action: a.binding for a in reversed(self.active_bindings.values())}
+        return [(b.key_display or b.key, b.description) for b in reversed(shown.values()) if b.show]
+
+    def warning(self) -> str:
+        """What takes the hints' place for as long as it holds."""
+        return ""
+
+    def findable(self) -> Iterable[Findable]:
+        """What the command palette offers."""
+        bindings = [b for b in self.BINDINGS if isinstance(b, Binding) and b.description]
+        return [self.finding(binding, binding.description) for binding in bindings]
+
+    def compose(self) -> ComposeResult:
+        yield Vertical(*self.content(), id="content")
+        yield self.foot
+
+    def draw(self) -> None:
+        """Bring the widgets up to date. The app calls it after each key and each piece of work."""
+        for widget in self.walk_children():
+            if isinstance(widget, Board | Lines) and not isinstance(widget.parent, Board):
+                widget.redraw()
+        self.foot.show(*self._foot(*self.app.size))
+
+    def on_resize(self) -> None:
+        self.app.redraw()
+
+    def on_screen_resume(self) -> None:
+        self.app.redraw()
+
+    def action_find(self) -> None:
+        things = [t._replace(do=partial(self.attempt, t.do)) for t in self.findable()]
+        self.app.push_screen(Finder(things, self.options.ascii_only))
+
+    def action_close(self) -> None:
+        self.app.runner.stop()
+        self.dismiss(None)
+
+    def finding(self, binding: Binding, name: str) -> Findable:
+        run = partial(self.call_later, self.run_action, binding.action)
+        return Findable(name, label_of(binding), run)
+
+    def text(self, *parts: Part) -> Text:
+        return as_text(spelled(line(*parts), self.options.ascii_only))
+
+    def say(self, *parts: Part) -> None:
+        self.message = line(*filter(None, parts))
+
+    def attempt(self, action: Callable[[], object]) -> None:
+        """Do something that bad input may refuse."""
+        try:
+            action()
+        except InputError as error:
+            self.complain(error)
+        self.app.redraw()
+
+    def complain(self, error: InputError) -> None:
+        self.say(Span(str(error), palette.ALERT))
+
+    def do(self, job: Job[T], then: Callable[[T], object]) -> None:
+        """Run a job in the background, in place of any other."""
+
+        async def work(turn: Turn) -> None:
+            try:
+                then(await turn.run(job))
+            except InputError as error:
+                self.complain(error)
+
+        self.app.runner.start(work)
+
+    def open(
+        self,
+        screen: Screen[T],
+        then: Callable[[T], object] = lambda result: None,
+        otherwise: Callable[[], object] = lambda: None,
+    ) -> None:
+        """Show another screen, and pass on its result unless it is cancelled."""
+
+        def take(result: T | None) -> None:
+            self.attempt(otherwise if result is None else partial(then, result))
+
+        if not screen.is_modal:
+            self.app.runner.stop()
+        self.call_next(self.app.push_screen, screen, take)
+
+    def prompt(
+        self,
+        label: str,
+        then: Callable[[str], object],
+        text: str = "",
+        *,
+        offers: Offers = lambda words: (),
+        history: list[str] | None = None,
+        advice: str = "",
+    ) -> None:
+        field = CompletingInput(text, offers, history or [], advice)
+        self.open(Prompt(self.text(Span(label, palette.KEY)), field), then)
+
+    def ask(
+        self,
+        question: str,
+        agreed: Callable[[], object],
+        declined: Callable[[], object] = lambda: None,
+    ) -> None:
+        dialog = Confirm(self.text(Span(question, palette.KEY)))
+        self.open(dialog, lambda yes: agreed() if yes else declined())
+
+    def confirm_overwrite(self, path: Path, kind: Output, write: Callable[[], object]) -> None:
+        if may_replace(path, kind):
+            write()
+        else:
+            self.ask(f"{path} exists. Overwrite it?", write)
+
+    def _foot(self, width: int, height: int) -> tuple[list[Line], list[Hint]]:
+        """A message too long for the line grows upward, over the panes."""
+        if width < SMALLEST[0] or height < SMALLEST[1]:
+            words = "Too small: qtui needs {}×{}. q quits".format(*SMALLEST)
+            return (paragraph(width, self.options.ascii_only, words) + [[]] * height)[:height], []
+        text, runner = self.message, self.app.runner
+        if progress := runner.progress:
+            share = "" if progress.share is None else f" {progress.share:.0%}"
+            stops = Span("" if runner.is_playing else "  escape stops", palette.FAINT)
+            text = line(Span(f"{progress.doing}...{share}", palette.KEY), stops)
+        elif not text and (warning := self.warning()):
+            text = [Span(warning, palette.ALERT)]
+        if text:
+            return paragraph(width, self.options.ascii_only, text)[: height // 2], []
+        hints = self.hints()
+        while len(hints) > 1 and width_of(hint_line(hints)) > width:
+            del hints[-2]  # the last one always shows
+        return [hint_line(hints)], hints
+
+
+class Foot(Lines):
+    """A click on a hint presses its key."""
+
+    _lines: list[Line] = []  # noqa: RUF012 (replaced, never changed)
+    _hints: list[Hint] = []  # noqa: RUF012
+
+    def show(self, lines: list[Line], hints: list[Hint]) -> None:
+        self._lines, self._hints, self.styles.height = lines, hints, len(lines)
+        self.redraw()
+
+    def body(self, width: int, height: int) -> list[Line]:
+        return self._lines
+
+    def on_click(self, event: events.Click) -> None:
+        for count, (key, _) in enumerate(self._hints, 1):
+            if event.x < width_of(hint_line(self._hints[:count])):
+                return self.app.simulate_key(key)
+        return None
+
+
+class Menu(OptionList):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("k", "cursor_up", show=False),
+        Binding("j", "cursor_down", show=False),
+    ]
+
+    def __init__(self, *rows: Text, title: str = "") -> None:
+        super().__init__(*rows, id="menu", classes="titled" if title else "")
+        self.border_title = f" {title} " if title else None
+
+    def show(self, rows: Iterable[Text]) -> None:
+        """Other rows, with the cursor where it was."""
+        index = self.highlighted or 0
+        self.set_options(rows)
+        self.highlighted = index
+
+
+def label_of(binding: Binding) -> str:
+    return binding.key_display or _label(binding.key.split(",")[0])
+
+
+def hint_line(hints: Iterable[Hint]) -> Line:
+    return joined("  ", (line(Span(_label(key), palette.KEY), " ", does) for key, does in hints))
+
+
+def _label(key: str) -> str:
+    character = key_to_character(key) or ""
+    return character if character.strip() and character.isprintable() else key

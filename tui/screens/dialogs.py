@@ -1,0 +1,91 @@
+"""The two dialogs at the foot of the screen: a line to type, and a question for y or n."""
+
+import os
+from collections.abc import Callable, Iterable
+from typing import ClassVar
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from rich.style import Style
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.screen import ModalScreen
+from textual.strip import Strip
+from textual.widgets import Input, Label
+
+from qtui.tui import palette
+from qtui.tui.text import printable
+
+LONGEST = 1000
+Offers = Callable[[list[str]], Iterable[str]]  # given the words before it, what a word might be
+
+
+class CompletingInput(Input):
+    """Tab completes, up and down recall, and the offers show faintly after the text."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("tab", "complete", "complete"),
+        Binding("up", "recall(-1)", "earlier"),
+        Binding("down", "recall(1)", "later"),
+    ]
+
+    def __init__(self, text: str, offers: Offers, history: list[str], advice: str) -> None:
+        super().__init__(text, select_on_focus=False, compact=True, max_length=LONGEST)
+        self.cursor_blink = False
+        self._offers, self._advice = offers, advice
+        self._history, self._recalled = history, len(history)
+
+    def action_complete(self) -> None:
+        if candidates := self._candidates():
+            is_whole = len(candidates) == 1 and not candidates[0].endswith("=")
+            word = os.path.commonprefix(candidates) + " " * is_whole  # noqa: RUF071 (not paths)
+            end = self.cursor_position
+            self.replace(word, self.value.rfind(" ", 0, end) + 1, end)
+
+    def action_recall(self, by: int) -> None:
+        self._recalled = min(max(self._recalled + by, 0), len(self._history))
+        self.value = [*self._history, ""][self._recalled]
+        self.action_end()
+
+    def render_line(self, y: int) -> Strip:
+        offers = [word for word in self._candidates() if word != self.value.rpartition(" ")[2]]
+        remarks = printable("  ".join(filter(None, [self._advice, " ".join(offers)])))
+        faint = Strip([Segment(f" {remarks}", self.rich_style + Style.parse(palette.FAINT))])
+        typed = super().render_line(y).crop(0, cell_len(self.value) + 1)
+        return Strip.join([typed, faint])
+
+    def _candidates(self) -> list[str]:
+        *words, begun = self.value[: self.cursor_position].split(" ")
+        return [name for name in self._offers(list(filter(None, words))) if name.startswith(begun)]
+
+
+class Prompt(ModalScreen[str]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,ctrl+g", "dismiss", "cancel")]
+
+    def __init__(self, label: Text, field: CompletingInput) -> None:
+        super().__init__()
+        self._label, self._field = label, field
+
+    def compose(self) -> ComposeResult:
+        yield Horizontal(Label(self._label), self._field)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        self.dismiss(event.value.strip())
+
+
+class Confirm(ModalScreen[bool], inherit_bindings=False):
+    """Any key answers, and only y answers with yes."""
+
+    def __init__(self, question: Text) -> None:
+        super().__init__()
+        self._question = question
+
+    def compose(self) -> ComposeResult:
+        yield Label(self._question + " y/n")
+
+    def on_key(self, event: events.Key) -> None:
+        event.stop()
+        self.dismiss(event.key in ("y", "Y"))

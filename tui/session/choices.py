@@ -1,0 +1,125 @@
+"""The choices for a new run, as a form holds them: which apply, and what each may become."""
+
+from collections.abc import Sequence
+
+from qtui.engine.errors import InputError
+from qtui.engine.learning.settings import Settings, settings_for
+from qtui.engine.options import Count, Option, options_of
+from qtui.engine.worlds.build import build_world
+from qtui.engine.worlds.changes import apply_options
+from qtui.engine.worlds.layout import CLIFF, GOAL, HOLE
+from qtui.engine.worlds.load import BUILT_IN, load_world
+from qtui.engine.worlds.options import WorldOptions
+from qtui.engine.worlds.world import World
+from qtui.tui.session.setups import Options, methods_in, overrides
+
+# What left and right step through.
+_SHARES = (0, 0.001, 0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999, 1)
+_SIZES = (0, *(float(f"{digit}e{power}") for power in range(-3, 8) for digit in (1, 2, 5)))
+_REWARDS = {"goal_reward": GOAL, "hole_reward": HOLE, "cliff_reward": CLIFF}
+_OPTIONS = {**options_of(WorldOptions), **options_of(Settings)}
+
+
+class Choices:
+    def __init__(self, world: World, settings: Settings) -> None:
+        self.world, self._given = world, overrides(world, settings)
+        self._worlds = {world.name: world}
+        self._seen: dict[str, Options] = {}  # by how they are written, for those not built in
+
+    @property
+    def settings(self) -> Settings:
+        return settings_for(self.world, self._given, strict=False)
+
+    @property
+    def of_world(self) -> list[str]:
+        if not (grid := self.world.definition and self.world.definition.grid):
+            return ["world"]
+        rewards = (name for name, symbol in _REWARDS.items() if grid.count(symbol))
+        return ["world", *([] if grid.unreliable else ["slip"]), "step_reward", *rewards]
+
+    @property
+    def of_learning(self) -> list[str]:
+        settings = self.settings
+        return [name for name in options_of(Settings) if not settings.why_ignored(name)]
+
+    def label(self, name: str) -> str:
+        return _OPTIONS[name].flag[2:] if name in _OPTIONS else name
+
+    def meaning(self, name: str) -> str:
+        if name == "world":
+            return self.world.summary
+        is_cost = self.world.costs and name.endswith("reward")
+        return _OPTIONS[name].help.replace("reward for", "cost of" if is_cost else "reward for")
+
+    def value(self, name: str) -> object:
+        if name in options_of(Settings):
+            return getattr(self.settings, name)
+        if name == "world" or not self.world.definition:
+            return self.world.name
+        grid = self.world.definition.grid
+        return grid and grid.goal_pays if name == "goal_reward" else getattr(grid, name)
+
+    def text(self, name: str) -> str:
+        return _written(self.value(name))
+
+    def names(self, name: str) -> list[str]:
+        """What may be chosen from a list. None for a number."""
+        if name == "world":
+            return list(dict.fromkeys([*BUILT_IN, *self._worlds]))
+        listed = list(getattr(_OPTIONS[name].kind, "names", ()))
+        if name == "init":
+            own = [] if self.world.initial_q is None else ["world"]
+            listed = ["boundaries", "probed", "0", *["200"] * self.world.costs, *own]
+        if listed and self.text(name) not in listed:
+            self._seen.setdefault(name, {})[self.text(name)] = self.value(name)
+        return list(dict.fromkeys([*listed, *self._seen.get(name, ())]))
+
+    def turn(self, name: str, by: int) -> None:
+        """To the next name, or the next round number."""
+        value = self.value(name)
+        if names := self.names(name):
+            self.set(name, names[(names.index(self.text(name)) + by) % len(names)])
+        elif name == "seed":
+            self.set(name, max(0, self.settings.seed + by))
+        else:
+            number = value if isinstance(value, int | float) else 0
+            onward = [rung for rung in _ladder(_OPTIONS[name])[::by] if (rung - number) * by > 0]
+            self.set(name, onward[0] if onward else number)
+
+    def set(self, name: str, value: object) -> None:
+        """Nothing changes unless all of it holds together."""
+        world, given = self.world, self._given
+        if name == "world":
+            world, given = self._worlds.get(str(value)) or load_world(str(value)), methods_in(given)
+            given.pop("init", None)  # each world has its own start and numbers
+        elif name not in options_of(Settings) and world.definition:
+            world = build_world(world.name, apply_options(world.definition, **{name: value}))
+        else:
+            given = given | {name: self._seen.get(name, {}).get(str(value), value)}
+        try:
+            settings_for(world, given, strict=False)
+        except InputError:
+            if name not in ("algo", "explore"):
+                raise
+            given.pop("explore" if name == "algo" else "algo", None)  # they do not go together
+            settings_for(world, given, strict=False)
+        self.world, self._given, self._worlds[world.name] = world, given, world
+
+
+def _written(value: object) -> str:
+    if isinstance(value, tuple):
+        return " or ".join(map(_written, value))
+    return f"{value:.6g}" if isinstance(value, float) else "" if value is None else str(value)
+
+
+def _ladder(option: Option) -> Sequence[float]:
+    if option.name.endswith("reward"):
+        return sorted({sign * size for sign in (1, -1) for size in _SIZES if not 0 < size < 0.01})
+    rungs = []
+    for rung in _SHARES if getattr(option.kind, "high", None) == 1 else _SIZES:
+        try:
+            option.parse(rung)
+        except InputError:
+            continue
+        rungs.append(int(rung) if isinstance(option.kind, Count) else rung)
+    return rungs

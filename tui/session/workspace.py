@@ -1,0 +1,98 @@
+"""The open runs, how they are shown, and what would be lost if they were closed."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from qtui.engine.errors import InputError
+from qtui.engine.runs.run import Run
+from qtui.engine.runs.saved import save_run
+from qtui.tui.session.edited_map import EditedMap
+from qtui.tui.session.runner import ENGINE_LOCK
+from qtui.tui.session.session import Session
+from qtui.tui.session.shown import ShownStep
+from qtui.tui.session.view import RunView, ViewOptions, views_of
+
+SLICE_PATIENCE = 2.0  # seconds that a rescue waits for the engine to come to rest
+
+
+class Workspace:
+    def __init__(self, sessions: list[Session], options: ViewOptions) -> None:
+        self.options = options
+        self.on_change: Callable[[], None] = lambda: None  # an exact answer has come in
+        self.editing: EditedMap | None = None  # from when the editor opens until its map is run
+        self.has_unsaved_map = False  # whether the runs' world is in no file
+        self._take(sessions, [session.shown() for session in sessions])
+
+    @property
+    def view(self) -> RunView:
+        return self.views[0]
+
+    def alone(self) -> Session:
+        """The session, for what makes sense only when there is one."""
+        if len(self.sessions) > 1:
+            raise InputError("that works on one run at a time. Press s to leave side by side")
+        return self.sessions[0]
+
+    def loss(self, *, same_map: bool = False) -> str:
+        """What to ask before other runs replace these, if that loses work done by hand."""
+        if self.has_unsaved_map and not same_map:
+            return "Leave this world? Its edited map is not saved."
+        if any(session.has_unsaved_work for session in self.sessions):
+            return "Leave this run? Its changes, bookmarks and breakpoints are not saved."
+        return ""
+
+    @property
+    def has_unsaved_work(self) -> bool:
+        return bool(self.loss() or (self.editing and self.editing.is_changed))
+
+    def replace(self, sessions: list[Session], steps: Sequence[ShownStep]) -> None:
+        if sessions[0].timeline.world is not self.sessions[0].timeline.world:
+            self.options.pick(None)
+        self._take(sessions, steps)
+        self.show(steps)
+
+    def show(self, steps: Sequence[ShownStep] = ()) -> None:
+        """Where the sessions now stand. With no steps, it only starts the exact solver."""
+        if steps and _phase(steps[0]) != _phase(self.view.shown):
+            self.options.layer = None  # each phase has the layer that shows it
+        for view, step in zip(self.views, steps or [v.shown for v in self.views], strict=True):
+            view.show(step)
+
+    def save(self, path: Path) -> None:
+        session = self.alone()
+        session.run.view = {}
+        save_run(session.run, path)
+        session.mark_saved()
+        self.has_unsaved_map = False
+
+    def rescue(self) -> str:
+        """Keep the runs and the editor's map for `resume`. Returns what to tell the user."""
+        from qtui.tui.session.rescue import rescue
+
+        if not (runs := [s.timeline for s in self.sessions if isinstance(s.timeline, Run)]):
+            return ""
+        edits = self.editing.to_data() if self.editing and self.editing.is_changed else None
+        runs[0].view = {"unsaved_map": self.has_unsaved_map, "edits": edits}
+        at_rest = ENGINE_LOCK.acquire(timeout=SLICE_PATIENCE)
+        try:
+            return f"saved in {rescue(runs, may_replay=at_rest)}; qtui --resume reopens it"
+        finally:
+            if at_rest:
+                ENGINE_LOCK.release()
+
+    def resume(self) -> None:
+        """These runs were rescued. Their file will be deleted, so their work is still unsaved."""
+        kept = self.sessions[0].run.view
+        self.has_unsaved_map = bool(kept.get("unsaved_map"))
+        if edits := kept.get("edits"):
+            self.editing = EditedMap.from_data(self.view.world, edits)
+        for session in self.sessions:
+            session.mark_unsaved()
+
+    def _take(self, sessions: list[Session], steps: Sequence[ShownStep]) -> None:
+        self.sessions = sessions
+        self.views = views_of(steps, self.options, lambda: self.on_change())
+
+
+def _phase(step: ShownStep) -> str | None:
+    return step.snapshot.before.phase if step.snapshot.before else None

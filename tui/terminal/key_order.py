@@ -1,0 +1,105 @@
+"""Input is obeyed strictly in order.
+
+Over SSH keys come in bursts, and those after a ':' would outrun the dialog that it opens. So each
+waits here until the widgets have settled, and until the work that the last one began has ended.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from textual import events
+from textual.app import App
+from textual.widgets import Input
+
+from qtui.tui.session.runner import JobRunner
+from qtui.tui.terminal.settling import Settling
+from qtui.tui.text import printable
+
+Entry = events.InputEvent | events.Paste | Callable[[], object]
+
+# With a Korean input method on, letter keys arrive as jamo.
+_JAMO = "ㅂㅈㄷㄱㅅㅛㅕㅑㅐㅔㅁㄴㅇㄹㅎㅗㅓㅏㅣㅋㅌㅊㅍㅠㅜㅡ"
+LETTERS = dict(zip(_JAMO, "qwertyuiopasdfghjklzxcvbnm", strict=True))
+ALIASES = {"ctrl+h": "backspace", "ctrl+j": "enter"}  # Enter is Ctrl+J until the app has started
+BEGINS_A_LINE, ENDS_A_LINE = ("colon", "ctrl+p"), ("enter", "escape")
+
+
+class InputQueue:
+    def __init__(
+        self,
+        app: App[Any],
+        runner: JobRunner,
+        settling: Settling,
+        before: Callable[[bool], None],
+        after: Callable[[], None],
+    ) -> None:
+        """`before` and `after` are called round each key, click or paste."""
+        self._app, self._runner, self._before, self._after = app, runner, before, after
+        self._settling = settling
+        self.waiting: deque[Entry] = deque()
+        self.released: Entry | None = None  # the one that the widgets have now
+        self.changed = asyncio.Event()
+
+    def put(self, event: events.InputEvent | events.Paste) -> None:
+        """While long work shows its progress, a key stops it, unless it is part of a command."""
+        if isinstance(event, events.Key) and event.key in ALIASES:
+            event = events.Key(ALIASES[event.key], None)
+        if not self._runner.is_long or _key(event) in BEGINS_A_LINE or self._is_in_a_line():
+            self.waiting.append(event)
+            self.changed.set()
+        elif _key(event) not in ("", "enter"):  # Enter is pressed again when its work seems slow
+            self.waiting.clear()
+            self._runner.interrupt()
+
+    def do_next(self, function: Callable[[], object]) -> None:
+        """Call it once the work has ended, unless a key stops that."""
+        self.waiting.appendleft(function)
+
+    async def feed(self) -> None:
+        while True:
+            await self._settling.wait()
+            if self.released:
+                self.released = None
+                self._after()
+            if not (self.waiting and self._may_pass(self.waiting[0])):
+                self.changed.clear()
+                await self.changed.wait()
+                continue
+            self.released = entry = self._as_meant(self.waiting.popleft())
+            if _key(entry) in ("enter", "up", "down"):
+                await self._settling.wait_for_workers()
+            self._before(not isinstance(entry, events.MouseUp))
+            if callable(entry):
+                self._app.call_later(entry)
+            else:
+                self._app.post_message(entry)
+
+    def _may_pass(self, entry: Entry) -> bool:
+        if self._runner.is_long:  # a command can be typed meanwhile
+            return not callable(entry) and (_key(entry) in BEGINS_A_LINE or self._is_typing())
+        return not self._runner.holds_keys
+
+    def _is_typing(self) -> bool:
+        return isinstance(self._app.focused, Input)
+
+    def _is_in_a_line(self) -> bool:
+        """Whether a line of text will be open once the waiting keys have been obeyed."""
+        for key in map(_key, reversed([self.released, *self.waiting])):
+            if key in (*BEGINS_A_LINE, *ENDS_A_LINE):
+                return key in BEGINS_A_LINE
+        return self._is_typing()
+
+    def _as_meant(self, entry: Entry) -> Entry:
+        if isinstance(entry, events.Paste):
+            return events.Paste(printable(" ".join(entry.text.split())))
+        if isinstance(entry, events.Key) and (letter := LETTERS.get(entry.character or "")):
+            field = self._app.focused
+            if not (field and field.check_consume_key(entry.key, entry.character)):
+                return events.Key(letter, letter)
+        return entry
+
+
+def _key(entry: Entry | None) -> str:
+    return entry.key if isinstance(entry, events.Key) else ""

@@ -1,1 +1,0 @@
-"""The few Textual pieces that every screen is made of."""
