@@ -20,13 +20,14 @@ PLAIN_DEPTH = 2  # how far arithmetic that involves no table is unfolded
 class Formula:
     """Raises OverflowError if it has no end, as a running total has not."""
 
-    __slots__ = "_plain", "_traced", "cells", "numbers", "shape", "spans", "table"
+    __slots__ = "_plain", "_traced", "cells", "numbers", "operands", "shape", "spans", "table"
 
     def __init__(self, notes: Notes, table: Table, value: Any, numbers: list[float]) -> None:
         self.shape: list[int] = []
         self.numbers, self.table = numbers, table
         self.cells: list[int] = []  # those of `table` that it reads
         self.spans = 0  # how many groups of them
+        self.operands = 0  # of the sums that a table's value goes into
         self._traced, self._plain = notes.traced, notes.plain
         self._add((value,), 0)
 
@@ -70,6 +71,7 @@ class Formula:
         elif site.kind == sites.ARITHMETIC:
             self.shape.append(site.number)
             self.numbers.append(number)
+            self.operands += len(parts)
             self._add(parts, 0)
         else:
             self.shape += site.number, len(parts)

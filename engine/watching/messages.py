@@ -9,7 +9,7 @@ FACT = "fact"  # name, subject, value
 
 # Streams. Each row begins with the clock, which ticks at each update, step and reset.
 UPDATES = "updates"  # (UPDATES, site, *shape): table, cell, before, after, last row read, numbers…
-ALSO = "also"  # (ALSO,): cell, before, after, of the further cells that an update wrote
+ALSO = "also"  # (ALSO,): a further cell that it wrote, before, after, 1 if by the same assignment
 SIGHTS = "sights"  # (SIGHTS,): cell, value, when a cell is first seen
 STEPS = "steps"  # (STEPS, site, arguments, results): environment, arguments…, results…
 RESETS = "resets"  # (RESETS,): environment, observation
@@ -32,6 +32,8 @@ ALIASED = "aliased"  # of a table: the paths of two rows that are one object
 NAMED = "named"  # of a site: the numbers in scope that are named like a discount
 WORLD = "world"  # of an environment: Gymnasium's id, arguments and step limit
 FLAGS = "flags"  # of a step's site: which of its results are bools
+SHUFFLED = "shuffled"  # of a table: the site of a call that reorders one of its rows in place
+LOST = "lost"  # of a store's site: the error that kept an update from being read
 ENDED = "ended"  # of the script: how, and the error if there was one
 FULL = "full"  # of the script: the limit that ended the watching
 

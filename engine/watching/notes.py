@@ -150,6 +150,8 @@ class Notes:
         try:
             if site.detail in REDUCING or site.detail in CHOOSING:
                 parts = self._reduced(site, value, given) if is_one_number(value) else None
+            elif site.detail == spellings.REORDER:
+                parts = self._reordered(site, value, given)
             else:
                 parts = self._passed(site, value, given)
         except Exception:  # the script must go on, whatever it gave
@@ -159,6 +161,14 @@ class Notes:
                 value = fresh(value)
             self.traced[id(value)] = site, value, number_of(value), parts
         return value
+
+    def _reordered(self, site: Site, value: Any, given: tuple[Any, ...]) -> None:
+        for note in filter(None, map(self.traced.get, map(id, given))):
+            is_row = note[0].kind == sites.READ and value is None
+            if is_row and messages.SHUFFLED not in note[3][0].scanned:
+                note[3][0].scanned.add(messages.SHUFFLED)
+                site.tell(self._tables.outbox)
+                self._tables.outbox.fact(messages.SHUFFLED, note[3][0].number, site.number)
 
     def _passed(self, site: Site, value: Any, given: tuple[Any, ...]) -> Any:
         """The parts of a call that hands a value on, such as float(x) or list(row)."""

@@ -6,7 +6,7 @@ import ast
 import re
 
 MAX, MIN, ARGMAX, ARGMIN, MEAN, SUM, DOT = "max", "min", "argmax", "argmin", "mean", "sum", "dot"
-SAME, ROUND, WHOLE, CHANGED = "same", "round", "whole", "changed"
+SAME, ROUND, WHOLE, CHANGED, REORDER = "same", "round", "whole", "changed", "reorder"
 
 # The functions and methods that a value is followed through, by what they do to it.
 FOLLOWED = {
@@ -22,6 +22,7 @@ FOLLOWED = {
         SAME: "float float16 float32 float64 item values list tuple array asarray tensor copy "
         "deepcopy clone detach cpu numpy to_numpy tolist squeeze flatten ravel astype sorted",
         ROUND: "round around",
+        REORDER: "shuffle sort reverse",
         WHOLE: "int floor trunc",
         CHANGED: "where multiply masked_fill masked_array clip",
     }.items()

@@ -42,6 +42,7 @@ class Updates:
         self._outbox: Outbox = tables.outbox
         self._on_update = on_update
         self._shapes: set[tuple[Any, ...]] = set()
+        self._lost: set[int] = set()
         self._averages: dict[int, bool] = {}
 
     def storing(self, number: int, root: Any, keys: tuple[Any, ...], value: Any) -> Place | None:
@@ -73,8 +74,8 @@ class Updates:
             return  # a new row
         try:
             reported = self._report_store(site, table, keys, before, value, note)
-        except Exception:  # the script must go on, whatever it stored
-            return
+        except Exception as error:  # the script must go on, whatever it stored
+            reported = self._lose(site, table, error)
         if reported:
             self._on_update()
 
@@ -97,7 +98,7 @@ class Updates:
         if not self._report(site, table, keys, value, writes[0]):
             return False
         if len(writes) > 1:
-            self._report_further(table, writes[1:], even_unchanged=True)
+            self._report_further(table, writes[1:], together=True)
         elif note and KINDS[type(value)] <= INTEGER:
             self._note_as_cell(note, (site, value, value, (table, keys)))
         return True
@@ -116,13 +117,20 @@ class Updates:
         try:
             self._tables.move(table, whole)
             reported = self._report(site, table, (), whole, (-1, NAN, NAN))
-            del self._notes.traced[id(whole)]
             if reported:
                 self._report_further(table, _changes(table, before))
-        except Exception:
-            return
+        except Exception as error:
+            reported = self._lose(site, table, error)
+        del self._notes.traced[id(whole)]
         if reported:
             self._on_update()
+
+    def _lose(self, site: Site, table: Table, error: Exception) -> bool:
+        if table.learns and site.number not in self._lost:
+            self._lost.add(site.number)
+            site.tell(self._outbox)
+            self._outbox.fact(messages.LOST, site.number, repr(error))
+        return False
 
     def _report(self, site: Site, table: Table, keys: Any, value: Any, write: Write) -> bool:
         outbox = self._outbox
@@ -146,13 +154,11 @@ class Updates:
         self.count += 1
         return True
 
-    def _report_further(
-        self, table: Table, writes: list[Write], even_unchanged: bool = False
-    ) -> None:
+    def _report_further(self, table: Table, writes: list[Write], together: bool = False) -> None:
         self.writes += len(writes)
         for write in writes:
-            if even_unchanged or write[1] != write[2]:
-                self._outbox.row((messages.ALSO,), (table.last_clock, *write))
+            if together or write[1] != write[2]:
+                self._outbox.row((messages.ALSO,), (table.last_clock, *write, together))
 
     def _uses_last_error(self, table: Table, note: Note) -> bool:
         """Whether one TD error is being passed to cell after cell."""
@@ -216,7 +222,7 @@ def _is_learning(formula: Formula, own: int) -> bool:
     reads = len(formula.cells) + formula.spans
     if reads == 1 and (formula.spans or formula.cells != [own]):
         return len(formula.shape) > 3
-    return reads > 1 or (reads == 1 and len(formula.shape) > 5)
+    return reads > 1 or (reads == 1 and formula.operands > 3)
 
 
 def _changes(table: Table, before: Any) -> list[Write]:

@@ -11,6 +11,7 @@ from pathlib import Path
 from qtui.engine.checking.options import OPTIONS, parse_given
 from qtui.engine.checking.scripts.debugging import judge_script
 from qtui.engine.checking.scripts.launching import OnProgress, watch
+from qtui.engine.checking.scripts.placing import on_a_grid
 from qtui.engine.checking.timeline import LogTimeline
 from qtui.engine.checking.verdict import CANNOT_TELL
 from qtui.engine.errors import InputError
@@ -20,8 +21,8 @@ from qtui.engine.worlds.load import load_world
 from qtui.engine.worlds.options import WorldOptions
 from qtui.tui.cli.output import Printer, show_json
 from qtui.tui.cli.parser import Parser, count, given
+from qtui.tui.explain.script import explain_step
 from qtui.tui.reports.script import as_json, report
-from qtui.tui.reports.script_source import explain_step
 
 
 def add_arguments(parser: Parser) -> None:
@@ -59,7 +60,7 @@ def run(args: Namespace) -> int:
     if args.open and judged:
         from qtui.tui.launch import launch
 
-        timeline = LogTimeline(judged.verdict)
+        timeline = LogTimeline(on_a_grid(judged.verdict))
         annotate = partial(explain_step, judged, timeline)
         launch(timeline, ascii_only=args.ascii, annotate=annotate, status=status)
     return status

@@ -9,10 +9,10 @@ from qtui.engine.checking.scripts.watched import Watched
 from qtui.engine.checking.verdict import CANNOT_TELL
 from qtui.engine.watching import messages
 from qtui.tui import palette
+from qtui.tui.explain.script import short_path, worked_out
 from qtui.tui.explain.stage import Stage, aside, working
 from qtui.tui.numbers import counted
 from qtui.tui.reports import verdict as verdicts
-from qtui.tui.reports.script_source import short_path, worked_out
 from qtui.tui.text import Line, Span
 
 UNSEEN = (

@@ -129,6 +129,12 @@ def _span(reading: Reading, updates: Ints) -> int:
 
 def _by_chain(run: Run, reading: Reading) -> Alignment:
     """With no steps to go by, a line plans if its updates do not follow on, and another's do."""
+    state, ahead = reading.state, reading.next_state
+    if share(ahead[1:] == state[:-1], ahead[1:] >= 0) > max(
+        0.9, share(ahead[:-1] == state[1:], ahead[:-1] >= 0)
+    ):
+        each = np.arange(len(state))  # it goes back through each episode
+        return Alignment(each, np.full(len(each), NONE), in_bursts=True)
     lines = np.array([formula.store_number for formula in run.formulas])[run.stores.formula]
     following = {}
     for line in np.unique(lines[reading.next_state >= 0]).tolist():

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qtui.engine.checking.scripts.formulas import Kind, Term
+from qtui.engine.checking.scripts.formulas import TABLE, Kind, Term
 from qtui.engine.checking.scripts.roles import Roles, close
 from qtui.engine.checking.scripts.suspicions import Blame
 from qtui.engine.checking.scripts.watched import Site, Watched
+from qtui.engine.watching import messages
 
 FUNCTIONS = ast.FunctionDef, ast.AsyncFunctionDef
 
@@ -31,6 +32,8 @@ def blamed(watched: Watched, roles: Roles, row: int, blame: Blame, gamma: float 
         place = _place(odd.site)
     elif blame is Blame.TABLE:
         place = _made(watched, store)
+    elif blame is Blame.SHUFFLE:
+        place = _place(watched.sites[watched.fact(messages.SHUFFLED, int(roles.rows[row, TABLE]))])
     elif blame is Blame.SKIP:
         place = _left_early(watched, store)
     elif ahead and blame is Blame.NEXT_ACTION:

@@ -181,7 +181,9 @@ def _of_the_ends(
     short &= ~cut & ~is_assignment(reading)
     values: Floats = working.next_value
     if not looks_ahead.any():
-        yield Suspicion(NO_BOOTSTRAP, short, Blame.SUM, evident=True)
+        yield Suspicion(
+            NO_BOOTSTRAP, short & (experience.alignment.steps is not None), Blame.SUM, evident=True
+        )
     elif (reading.next_value[looks_ahead] >= 0).all() and not (values[short] > 0).any():
         yield Suspicion(known("max-starts-at-zero"), short & (values < 0), Blame.BOOTSTRAP)
     elif short.any() and experience.init != 0 and (values[short] == experience.init).all():

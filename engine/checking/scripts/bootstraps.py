@@ -147,7 +147,8 @@ class Bootstraps:
         updates = self._sample(self._picks & (self.state >= 0))
         action, values = reading.next_action[updates], reading.next_value[updates]
         if (action >= 0).any() and (self.taken[updates] >= 0).any():
-            is_taken = share(action == self.taken[updates], self.taken[updates] >= 0) > 0.99
+            is_taken = share(action == self.taken[updates], self.taken[updates] >= 0)
+            is_taken = is_taken > (0.7 if self._names_sarsa() else 0.99)
             if is_taken and not self._index_is_greedy():
                 return Bootstrap.TAKEN, None
         if experience.spreads.any():  # the other cells' values are not at hand here

@@ -17,13 +17,13 @@ from qtui.engine.checking.scripts.alignment import share
 from qtui.engine.checking.scripts.blaming import Place, blamed
 from qtui.engine.checking.scripts.describing import in_symbols
 from qtui.engine.checking.scripts.experience import Experience, experience_of
-from qtui.engine.checking.scripts.placing import in_its_world
+from qtui.engine.checking.scripts.placing import RunVerdict, in_its_world
 from qtui.engine.checking.scripts.reading import How
 from qtui.engine.checking.scripts.roles import VALUES, Roles
 from qtui.engine.checking.scripts.runs import Run, runs_of
 from qtui.engine.checking.scripts.suspicions import Assessment, Suspicion
 from qtui.engine.checking.scripts.watched import Watched
-from qtui.engine.checking.verdict import Verdict, of_runs
+from qtui.engine.checking.verdict import of_runs
 from qtui.engine.watching import messages, spellings
 from qtui.engine.worlds.world import World
 
@@ -39,7 +39,7 @@ ALONE = (
 class ScriptVerdict:
     """On the run that most needs showing."""
 
-    verdict: Verdict
+    verdict: RunVerdict
     experience: Experience
     origin: Ints  # for each of the log's updates, the script's own
     suspicion: Suspicion | None = None  # that explains the first wrong update
@@ -75,7 +75,8 @@ def judge_script(
     with np.errstate(all="ignore"), catch_warnings(action="ignore"):
         runs = _value_tables(runs_of(watched))
         chosen = _varied(runs)
-        judged = [_judged(experience_of(run), given, world) for run in chosen]
+        experiences = [each for each in map(experience_of, chosen) if not each.stands_still]
+        judged = [_judged(experience, given, world) for experience in experiences]
         judged = (
             [each for each in judged if _has_bootstrap(each)]
             and [each for each in judged if _has_bootstrap(each) or _is_named(each.experience.run)]
@@ -96,7 +97,7 @@ def judge_script(
     kinds = {(each.verdict.loop.rule, *each.lines): each for each in [*reversed(clear), shown]}
     others = tuple(each for each in reversed(kinds.values()) if each is not shown)
     updates = sum(len(each.experience.run.stores) for each in judged)
-    verdict = replace(verdict, remarks=tuple(remarks))
+    verdict = replace(shown.verdict, remarks=tuple(remarks))
     return replace(shown, verdict=verdict, updates=updates, others=others)
 
 
@@ -137,6 +138,7 @@ def _assessed(experience: Experience, given: Given) -> Assessment:
     each_step = alignment.steps and not alignment.in_bursts and experience.journey.goes_on.any()
     has_old = any(roles.old for roles in experience.roles.values())
     is_loose = (reading.how == How.LOOSE).any() and not alignment.in_bursts
+    is_loose &= bool(alignment.steps) or share(reading.next_state >= 0) > 0.5
     bootstraps = is_loose or not np.isin(reading.how, (How.NOTHING, How.LOOSE)).all()
     if not (bootstraps or (each_step and has_old and np.isfinite(reading.reward).any())):
         return returns.assess(experience, given)
@@ -165,7 +167,7 @@ def _judged(experience: Experience, given: Given, world: World | None) -> Script
         readable = share(experience.reading.readable) > 0.5
         cannot_tell = (assessment.cannot_tell if readable else "") or UNREADABLE
     remarks = assessment.remarks + [ALONE] * (not experience.knows_steps and not cannot_tell)
-    verdict = Verdict(
+    verdict = RunVerdict(
         log,
         assessment.loop,
         assessment.working,
@@ -173,8 +175,10 @@ def _judged(experience: Experience, given: Given, world: World | None) -> Script
         remarks=tuple(remarks),
         known=tuple(assessment.findings),
         given=given,
+        shows_rewards=experience.knows_steps and not experience.has_worth_at_ends,
     )
-    judged = ScriptVerdict(in_its_world(verdict, experience, world), experience, assessment.origin)
+    verdict = in_its_world(verdict, world) if experience.knows_steps else verdict
+    judged = ScriptVerdict(verdict, experience, assessment.origin)
     if not wrong.any():
         return judged
     first = int(wrong.argmax())

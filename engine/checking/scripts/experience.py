@@ -64,6 +64,21 @@ class Experience:
         placed = share((journey.state >= 0) & (journey.action >= 0)) > 0.9
         return placed and (self.alignment.steps is not None or share(journey.goes_on) > 0.25)
 
+    @property
+    def stands_still(self) -> bool:
+        """Whether α is 0, as it is in the first run of a sweep from 0 to 1."""
+        reading = self.reading
+        moves = (reading.step != 0) | (reading.weight != 0) | (reading.rest != 0)
+        return bool(not moves.any() and (reading.named_alpha == 0).all())
+
+    @property
+    def has_worth_at_ends(self) -> bool:
+        """Whether the script puts its rewards in the values of states that it never leaves."""
+        reading, journey = self.reading, self.journey
+        final = ~np.isin(reading.next_state, journey.state) & (reading.next_state >= 0)
+        final &= ~self.of_step(journey.goes_on | journey.truncated & journey.flagged, False)
+        return bool((final & (reading.weight * reading.next_value != 0)).any())
+
     @cached_property
     def init(self) -> float:
         """The value that cells start at, if nearly all start alike."""

@@ -65,13 +65,6 @@ class Formula:
         return list(self.root.walk())
 
     @property
-    def writes_many(self) -> bool:
-        """Whether further cells are written by the same assignment, and not by a loop around it."""
-        return not any(part.kind == Kind.ARITHMETIC for part in self.root.parts) or (
-            not self.store.parts[0].count(",") + self.store.parts[0].count("][")
-        )
-
-    @property
     def has_factor_by_cell(self) -> bool:
         """Whether it reads like `Q + α * δ * E`, with δ worked out once."""
         tree = self.root.site.detail if self.root.kind == Kind.ARITHMETIC else None

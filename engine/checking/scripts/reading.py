@@ -116,7 +116,7 @@ def _columns(
         "readable": adds_up & followed & ~np.asarray(mixes) & (own >= 0) & (not roles.foreign),
         "has_extra": any(close(np.abs(roles.weight[term]), paid).all() for term in extras),
         "exact": exact,
-        "table": cells.table[own],
+        "table": np.maximum(cells.table[own], 0),
         "state": cells.state[own],
         "action": cells.action[own],
         "old": roles.value(same) if same else before,

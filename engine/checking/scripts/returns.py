@@ -101,7 +101,9 @@ def assess(experience: Experience, given: Given) -> Assessment:
         before = np.where(alpha == 1, 0.0, experience.before)
         target, suspicions = before + (experience.after - before) / alpha, []
     else:
-        target = np.where(reading.readable, target, np.nan)
+        target = np.where(
+            reading.readable, target + reading.weight * reading.next_value / alpha, np.nan
+        )
 
     rule = RULES["monte-carlo"]
     if experience.layout.state_values:
@@ -230,7 +232,8 @@ def _mistaken(
 ) -> tuple[float, Suspicion] | None:
     for gamma in gammas[:3]:
         for mistake, values in episodes.mistaken(gamma):
-            if share(fits := _same(nearest(values), target), np.isfinite(target)) > 0.99:
+            fits, telling = _same(nearest(values), target), np.isfinite(target) & (target != 0)
+            if share(fits, np.isfinite(target)) > 0.99 and share(fits, telling) > 0.99:
                 return gamma, Suspicion(mistake, fits, Blame.SUM)
     return None
 

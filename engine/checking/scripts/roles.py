@@ -72,6 +72,10 @@ def roles_of(run: Run, layout: Layout, paid: Floats, spreads: set[int]) -> dict[
     _sort_reads(found, layout, spreads)
     for number, roles in found.items():
         _sort_numbers(roles, paid[run.used[number]])
+    followed = sum(len(roles.rows) for roles in found.values() if roles.bootstrap)
+    if followed > sum(len(roles.rows) for roles in found.values() if roles.loose) / 20:
+        for roles in found.values():  # the script's bootstraps can be followed, so this is none
+            roles.loose = None
     return found
 
 
@@ -180,6 +184,8 @@ def _sort_numbers(roles: Roles, paid: Floats) -> None:
             roles.others.append(term)
     if not roles.bootstrap:
         scaled = [t for term in roles.others for t in term.walk() if _is_scaled(roles, t, step)]
+        sums = {term.text for term in numbers if term.parts}  # G is in G = r + γ × G
+        scaled = [term for term in scaled if term.text not in sums]
         roles.loose = scaled[-1] if scaled and roles.reward else None
 
 

@@ -51,8 +51,8 @@ class Run:
 
     @cached_property
     def also(self) -> Floats:
-        """[clock, cell, before, after] of the further cells that its updates wrote."""
-        also, clock = self.watched.rows(messages.ALSO, 4), self.stores.clock
+        """[clock, cell, before, after, together] of the further cells that its updates wrote."""
+        also, clock = self.watched.rows(messages.ALSO, 5), self.stores.clock
         return also[np.isin(also[:, 0], clock)] if len(also) else also
 
     @cached_property

@@ -38,6 +38,15 @@ def suspicions(experience: Experience) -> Iterator[Suspicion]:
                 Blame.TABLE,
                 astray=True,
             )
+        if run.watched.fact(messages.SHUFFLED, table) is not None:
+            shuffled = Mistake(
+                "row-shuffled",
+                "a row of the table is reordered in place, so values change places among actions",
+                "A shuffle or a sort works in place, and returns None. Choose an action without "
+                "changing the row: rng.choice(np.flatnonzero(row == row.max())).",
+            )
+            moved = np.isin(np.arange(len(reading)), experience.log.history.strays.update)
+            yield Suspicion(shuffled, moved, Blame.SHUFFLE, astray=True)
     if loses_fractions(experience):
         blame = Blame.TABLE if "int" in run.dtype else Blame.STORE
         yield Suspicion(known("integer-table"), everywhere, blame)
@@ -56,7 +65,7 @@ def _written_widely(experience: Experience) -> Mistake | None:
     """One assignment that writes several cells. A loop over symmetries is several assignments."""
     run, cells = experience.run, experience.layout.cells
     update = run.stores.clock.searchsorted(run.also[:, 0])
-    if not run.formulas[run.stores.formula[update[0]]].writes_many:
+    if not run.also[:, 4].all():
         return None
     if share(cells.state[run.also[:, 1].astype(int)] == experience.reading.state[update]) == 1:
         return known("whole-row-written")

@@ -23,6 +23,7 @@ class Blame(Enum):
     REDUCTION = "the line of the max itself"
     NEXT_ACTION = "the line that picks the action to bootstrap from"
     TABLE = "the line that makes the table"
+    SHUFFLE = "the line that reorders a row"
     SKIP = "the test that passes over the update"
 
 
