@@ -218,9 +218,6 @@ class Run(Timeline):
         episode_steps = self.world.shape[0]  # as if each episode met every state
         compile_ahead(self.learner, self.settings, steps + episodes * episode_steps)
 
-    def speed_up(self) -> Job[None]:
-        yield from self.history.compiling()
-
     @property
     def has_future(self) -> bool:
         return self.furthest > self.steps

@@ -37,10 +37,6 @@ class Timeline(ABC):
         """The position at which each phase begins, ending with learning's 0."""
         return [0]
 
-    def speed_up(self) -> Job[None]:
-        """Get ready for bulk work that will come in small pieces."""
-        yield from ()
-
     @property
     @abstractmethod
     def furthest(self) -> int:

@@ -9,8 +9,7 @@ from typing import TypeVar
 
 from qtui.engine.runs.jobs import Job, Progress, finish
 from qtui.tui import palette
-from qtui.tui.complaints import complain as complain
-from qtui.tui.complaints import needs_ascii as needs_ascii
+from qtui.tui.complaints import needs_ascii
 from qtui.tui.text import Part, line, plain, spelled
 
 T = TypeVar("T")
