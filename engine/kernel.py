@@ -54,15 +54,13 @@ def rarely(condition: bool) -> bool:
 @before_compiling
 def _register_rarely() -> None:
     from numba import types
-    from numba.core.cgutils import false_bit
+    from numba.core.cgutils import false_bit, ir
     from numba.extending import lower_builtin, type_callable
 
     def expect_false(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        from llvmlite.ir import FunctionType
-
         bit = false_bit.type
         expect = builder.module.declare_intrinsic(
-            "llvm.expect", [bit], FunctionType(bit, [bit, bit])
+            "llvm.expect", [bit], ir.FunctionType(bit, [bit, bit])
         )
         return builder.call(expect, [given[0], false_bit])
 
