@@ -3,16 +3,25 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from qtui.engine.worlds.layout import Layout
-from qtui.tui.drawing.grid import margin_of
+from qtui.engine.worlds.definition import Tables
+from qtui.engine.worlds.world import World
+from qtui.tui.drawing.tables import HEADINGS
+from qtui.tui.drawing.tiling import fits, margin_of, tile_size
 from qtui.tui.panes.table_rows import TableRows
 from qtui.tui.session.view import RunView
 
 ALL_PANES_FROM = 64, 14  # in less room than this, one pane shows at a time
 BORDERS_FROM = 100, 32  # and in less than this, a pane has only a line above it
-CHROME = 3  # a grid's title, column numbers and legend
+AMPLE_UPDATE, AMPLE_STATS, AMPLE_PICTURE = 10, 12, 21  # rows
 
 Row = tuple[int, list[str]]  # its height, and the pane in each column
+
+
+class Edges(NamedTuple):
+    """What a pane's border and padding take."""
+
+    columns: int
+    rows: int
 
 
 class Arrangement(NamedTuple):
@@ -41,22 +50,36 @@ def arranged(
 ) -> Arrangement:
     """`panes` names those that this screen has. The second side's names end in -b."""
     roomy, options, layout = is_roomy(width, height), view.options, view.world.layout
-    caption = min(caption_lines + 1 + roomy, height // 2) if caption_lines else 0
-    room = height - caption - 1 - ("timeline" in panes)
-    if len(view.sides) > 1:
-        left, sizes = width // 2, _side_by_side(layout, room, roomy)
-    else:
-        left, sizes = width - _table_width(view, width, roomy), _alone(layout, room, roomy)
-    if "stats" not in panes:
-        sizes["update"] += sizes.pop("stats")
+    edges = Edges(4, 2) if roomy else Edges(1, 1)
+    caption = min(caption_lines + edges.rows, height // 2) if caption_lines else 0
+    room, left = height - caption - 1 - ("timeline" in panes), width // 2
     is_cramped = width < ALL_PANES_FROM[0] or height - caption < ALL_PANES_FROM[1]
-    if alone := options.zoomed or is_cramped:
+    is_alone = options.zoomed or is_cramped
+    is_stacked = len(view.sides) > 1 and _is_better_stacked(view, width, room, edges, is_alone)
+    if is_stacked:
+        stats = 0 if is_alone or room < 19 else max(room // 4, 4 + edges.rows)
+        grid = (room - 1 - stats) // 2
+        sizes = {
+            "grid": grid,
+            "header-b": 1,
+            "grid-b": grid,
+            "stats": stats and room - 1 - 2 * grid,
+        }
+    elif is_alone:
         sizes = {options.focus: room}
-    if alone and layout and layout.shape[0] + CHROME == room + 2 and "timeline" in panes:
-        sizes = {options.focus: room + 1, "timeline": 0}  # its line makes the grid whole
+        if layout and layout.shape[0] + edges.rows == room + 1 and "timeline" in panes:
+            sizes = {options.focus: room + 1, "timeline": 0}  # its line makes the grid whole
+    elif len(view.sides) > 1:
+        sizes = _side_by_side(view.world, left, room, edges)
+    else:
+        table = _table_width(view, width, edges)
+        sizes = _one_run(view.world, width - table, room, edges, "stats" in panes)
+        left = width - table - _unused_columns(view.world, width - table, sizes["grid"], edges)
 
     def row(name: str) -> list[str]:
-        beside = "table" if name == "grid" and not alone else name
+        if is_stacked:
+            return [name, name]
+        beside = "table" if name == "grid" and not is_alone else name
         return [name, f"{name}-b" if f"{name}-b" in panes else beside]
 
     sizes = {"header": 1} | sizes | {"timeline": sizes.get("timeline", 1), "caption": caption}
@@ -64,38 +87,79 @@ def arranged(
     return Arrangement([left, width - left], rows, roomy)
 
 
-def _alone(layout: Layout | None, room: int, roomy: bool) -> dict[str, int]:
-    """A whole grid is worth a squeeze."""
-    if room < 19:
-        return {"grid": (top := max(min(7, room // 2), room - 9)), "update": room - top, "stats": 0}
-    top, chrome = max(7, (room - 4) * 2 // 5 + 1), CHROME + roomy
-    rows = layout.shape[0] + bool(layout.wind) if layout else 0
-    if rows + chrome <= room - 14:
-        top = max(top, (3 if 3 * rows + chrome <= room - 20 else 1) * rows + chrome)
-    elif rows + chrome - 1 <= room - 11:
-        top = max(top, rows + chrome - 1)
-    else:
-        top = max(top, room - 16)
-    stats = max(4 + (room - top >= 14), (room - top) * 2 // 5)
-    return {"grid": top, "update": room - top - stats, "stats": stats}
+def _one_run(world: World, width: int, room: int, edges: Edges, has_stats: bool) -> dict[str, int]:
+    """The grid takes what it can use, once the others have what they need."""
+    update, stats = (rows + edges.rows for rows in _needs(room))
+    stats *= has_stats and room >= 19
+    least = _least_rows(world) + edges.rows
+    for smallest in (6, 4), (5, 3):  # a whole world is worth a squeeze
+        squeezed = [
+            min(rows, less + edges.rows)
+            for rows, less in zip((update, stats), smallest, strict=True)
+        ]
+        if room - update - stats < least <= room - sum(squeezed):
+            stats = max(squeezed[1], room - least - update)
+            update = room - least - stats
+    most = max(room - update - stats, min(7, room // 2))
+    grid = max(_rows_used(world, width, most, edges), min(most, room * 2 // 5))
+    spare = room - grid - update - stats
+    more_update = min(spare // 2 if stats else spare, AMPLE_UPDATE + edges.rows - update)
+    more_stats = min(spare - more_update, AMPLE_STATS + edges.rows - stats) if stats else 0
+    update, stats = update + more_update, stats + more_stats
+    return {"grid": room - update - stats, "update": update, "stats": stats}
 
 
-def _side_by_side(layout: Layout | None, room: int, roomy: bool) -> dict[str, int]:
-    rows = (layout.shape[0] + bool(layout.wind) + CHROME - 1 if layout else 6) + roomy
-    stats = max(7, (room + 1) // 4) if room >= 13 else 0
-    top = min(rows, room - stats)
-    update = room - stats - top
-    if update < 8:  # too low to read
-        update, stats = 0, stats + update
-    elif update > 14:
-        spare, update = update - 14, 14
-        more_stats = max(0, min(spare - 1, 16 - stats))
-        top, stats = top + spare - more_stats, stats + more_stats
-    return {"grid": top, "update": update, "stats": stats}
+def _side_by_side(world: World, width: int, room: int, edges: Edges) -> dict[str, int]:
+    """What differs between two runs shows in their grids and curves, so the updates go first."""
+    stats = max(6 + edges.rows, room // 4) if room >= 13 else 0
+    update = 8 + edges.rows
+    if room - stats - update < max(_least_rows(world) + edges.rows + 1, room // 3):
+        update = 0
+    grid = _rows_used(world, width, room - stats - update, edges)
+    stats = stats and min(room - grid - update, max(stats, 16))
+    return {"grid": room - stats - update, "update": update, "stats": stats}
 
 
-def _table_width(view: RunView, width: int, roomy: bool) -> int:
-    rows, layout = TableRows(view.world, len(view.snapshot.tables)), view.world.layout
-    least = rows.least_width(view.snapshot.prelude is not None) + 4 * roomy
-    grid = margin_of(layout) + 4 * layout.shape[1] if layout else 48
-    return min(max(least, min(least + 8, width - 1 - max(grid, width // 2))), width * 3 // 5)
+def _is_better_stacked(view: RunView, width: int, room: int, edges: Edges, is_alone: bool) -> bool:
+    """Two long, low grids lie one above the other if they would be too narrow for numbers."""
+    layout = view.world.layout
+    if not layout or (is_alone and view.options.focus != "grid"):
+        return False
+    each = (room - 1) // 2 - edges.rows
+    return not fits(layout, width // 2 - edges.columns, room, (4, 1)) and fits(
+        layout, width - edges.columns, each - 1, (4, 1)
+    )
+
+
+def _needs(room: int) -> tuple[int, int]:
+    """The rows inside the Update pane and inside Stats."""
+    return (6, 3) if room < 25 else (7, 5) if room < 33 else (8, 6) if room < 45 else (9, 9)
+
+
+def _least_rows(world: World) -> int:
+    if world.layout:
+        return world.layout.shape[0] + bool(world.layout.wind)
+    return world.picture.shape[1] + HEADINGS + 1 if isinstance(world.picture, Tables) else 8
+
+
+def _rows_used(world: World, width: int, most: int, edges: Edges) -> int:
+    if not (layout := world.layout):
+        return min(most, max(AMPLE_PICTURE, most * 3 // 4))
+    _, tall = tile_size(layout, width - edges.columns, most - edges.rows - 1)
+    extras = 2 + (tall >= 3) + bool(layout.wind)  # the legend, column numbers and a last gap
+    return min(most, tall * layout.shape[0] + extras + edges.rows) if tall else most
+
+
+def _table_width(view: RunView, width: int, edges: Edges) -> int:
+    rows = TableRows(view.world, len(view.snapshot.tables))
+    least = rows.least_width(view.snapshot.prelude is not None) + edges.columns - 1
+    return min(least + 1 * (edges.rows > 1), width * 3 // 5)
+
+
+def _unused_columns(world: World, width: int, rows: int, edges: Edges) -> int:
+    """Those that the grid can spare for the Q-table, as far as the table has a use for them."""
+    if not (layout := world.layout):
+        return 8 if width > 100 else 0
+    wide, tall = tile_size(layout, width - edges.columns, rows - edges.rows - 1)
+    used = wide * layout.shape[1] + margin_of(layout) + 1 + edges.columns
+    return max(0, min(12, width - used)) if tall else 0

@@ -7,7 +7,6 @@ from qtui.tui.drawing.chain import ChainPicture, row_of
 from qtui.tui.drawing.columns import LEAST_ROWS, ColumnsPicture
 from qtui.tui.drawing.faces import Overlay, Picture
 from qtui.tui.drawing.fans import FanPicture
-from qtui.tui.drawing.grid import Mark
 from qtui.tui.drawing.sheet import chip
 from qtui.tui.drawing.tables import TablesPicture, suits_tables
 from qtui.tui.drawing.tiles import TilePicture
@@ -135,6 +134,3 @@ def signs(options: ViewOptions) -> list[Line]:
 
 def _key(sign: str, paint: paints.Paint, meaning: str, options: ViewOptions) -> Line:
     return line(chip(sign, paint, display_of(options)), Span(f" {meaning}", palette.FAINT))
-
-
-PICKED = Mark("<", ">", f"reverse {palette.STRONG}")
