@@ -130,3 +130,20 @@ def cliff_sarsa(book, bug="", *, seed=0, steps=2000):
             book.note(episode, s, a, r, sp, done, old, q[s, a], right)
             s, a = sp, ap
     return book.close()
+
+
+def masked(book, *, steps=1000):
+    """Taxi, choosing and bootstrapping among the legal actions alone."""
+    env, rng, q = gym.make("Taxi-v4"), np.random.default_rng(0), np.zeros((500, 6))
+    env = book.watch(env, q)
+    for episode in book.episodes(steps):
+        (s, info), done = env.reset(seed=episode), False
+        while not done:
+            legal = np.flatnonzero(info["action_mask"])
+            a = rng.choice(legal) if rng.random() < 0.1 else legal[q[s, legal].argmax()]
+            sp, r, terminated, truncated, info = env.step(a)
+            old, done = q[s, a], terminated or truncated
+            q[s, a] += 0.1 * (r + 0.95 * q[sp, info["action_mask"] == 1].max() - old)
+            book.note(episode, s, a, r, sp, done, old, q[s, a], q[s, a])
+            s = sp
+    return book.close()

@@ -7,11 +7,18 @@ import gymnasium as gym
 import numpy as np
 
 import qtui
+from qtui.engine.checking.check import judge_file
+from qtui.engine.checking.options import parse_given
 
 
 class Trained(NamedTuple):
     path: object
     first_wrong_row: int | None  # where the loop's table first left a right loop's
+
+
+def judged(path, **options):
+    """The verdict, even if that is "cannot tell"."""
+    return judge_file(path, None, parse_given(options))
 
 
 def train(
@@ -31,10 +38,12 @@ def train(
     columns=None,
     show=str,
     seed=0,
+    wrap=lambda env: env,
     **arguments,
 ):
     """Logs with `qtui.record`, or by hand if `columns` are named. α may be f(n, episode, step)."""
     env, rng = gym.make(world, max_episode_steps=limit, **arguments), np.random.default_rng(seed)
+    env = wrap(env)
     shape = env.observation_space.n, env.action_space.n
     q = rng.normal(size=shape) if isinstance(init, str) else np.full(shape, init)
     q = q.astype(int if bug == "integer-table" else dtype)
@@ -90,6 +99,9 @@ def train(
                     "gamma-subtracted": r - gamma * v,
                     "terminal-reward-twice": r + gamma * (r if terminated else v),
                     "other-reward": r + gamma * v - (terminated and r == 0),
+                    "max-of-whole-table": r + gamma * q.max() * going,
+                    "random-next-action": r + gamma * q[s2, len(rows) % 4] * going,
+                    "leaky-mean": r + gamma * (v + (mean - v) * (len(rows) % 3)) * going,
                     "unheard-of": r + gamma * v + 0.3 * np.sin(len(rows)),
                 }.get(bug, r + gamma * v)
                 new = {

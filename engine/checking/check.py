@@ -47,10 +47,10 @@ def judge_file(path: Path, world: World | None, given: Given) -> Verdict:
 
 
 def _judged(log: Log, world: World | None, given: Given) -> Verdict:
-    if log.setup and log.setup.trouble:
-        return _unseen(log, world, given, log.setup.trouble)
+    if log.hidden:
+        return _unseen(log, world, given, log.hidden)
     if not log.has_values:
-        return _unseen(log, world, given, log.hidden) if log.hidden else relearn(log, world, given)
+        return relearn(log, world, given)
     if log.setup and log.setup.rebound and log.reward.any() and not log.changed(0.0).any():
         lost = f"by row {log.first_row:,} the loop had replaced the table being recorded"
         return _unseen(log, world, given, f"{lost}. {REBOUND}")

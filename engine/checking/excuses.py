@@ -26,7 +26,7 @@ def for_a_pass(verdict: Verdict, fit: Fit, telling: Bools) -> str:
     if verdict.learned_nothing:
         return ""
     if _strays_often(log, log.changed(fit.hypothesis.init)):
-        return _changes_elsewhere(log)
+        return log.gap or _changes_elsewhere(log)
     if verdict.loop.gamma == 0 and given.gamma is None:
         return (
             "the updates fit only if γ is 0, which is seldom meant. A max that starts at 0 "
@@ -49,8 +49,8 @@ def for_a_pass(verdict: Verdict, fit: Fit, telling: Bools) -> str:
 
 def for_a_miss(log: Log, given: Given, fit: Fit, missed: Part, telling: Bools, idle: Bools) -> str:
     """How a right loop could have made the updates that no explanation fits, or else nothing."""
-    if log.hidden:
-        return log.hidden
+    if log.gap:
+        return log.gap
     if not shows_every_write(log, idle):
         return "some of its rows have no value"
     if _strays_often(log, telling) or log.history.strays.is_reset.sum() > SLIPS:
@@ -64,7 +64,9 @@ def for_a_miss(log: Log, given: Given, fit: Fit, missed: Part, telling: Bools, i
     if knows_alpha and given.gamma is not None and (given.algo or fit.wrong <= SLIPS):
         return ""
     first = f"row {log.first_row + log.updates.row[missed.updates[0]]:,}"
-    right = np.count_nonzero(telling & (fit.status == RIGHT))
+    moves = np.abs(log.updates.after - np.nan_to_num(log.history.before))
+    clear = moves > 2 * NEAR * log.precision.error(log.updates.after)
+    right = np.count_nonzero(clear & telling & (fit.status == RIGHT))
     if right < 5 or right < fit.wrong * (0.5 if given.algo else 4):
         return "no rule that it knows fits the numbers, with any usual α and γ, and no mistake does"
     if fit.wrong <= SLIPS:
@@ -88,7 +90,7 @@ def for_a_miss(log: Log, given: Given, fit: Fit, missed: Part, telling: Bools, i
 
 def shows_every_write(log: Log, idle: Bools) -> bool:
     """A recording may leave out its last value."""
-    return not log.hidden and not (np.isnan(log.updates.after) & ~idle)[:-1].any()
+    return not log.gap and not (np.isnan(log.updates.after) & ~idle)[:-1].any()
 
 
 def follows_a_policy(part: Part, fit: Fit) -> bool:

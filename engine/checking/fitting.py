@@ -37,6 +37,10 @@ class Fit:
         return int(np.count_nonzero(self.status == WRONG))
 
     @property
+    def is_patchy(self) -> bool:
+        return bool((self.status == UNCHECKED).mean() > 0.2)
+
+    @property
     def badness(self) -> tuple[int, int]:
         return self.wrong, -int(np.count_nonzero(self.status == RIGHT))
 
@@ -60,12 +64,12 @@ class Part:
         reward = sums if np.ndim(gamma) else sums[0]
         return replace(self._terms, reward=reward, gamma=gamma**self.span, error=error)
 
-    def needed(self, formula: Formula, gamma: Floats | float) -> StepSizes:
+    def needed(self, formula: Formula, gamma: Floats | float, likeliest: bool = False) -> StepSizes:
         """The α that each update needs. A result is a straight line in α, so two points give it."""
         terms, ends = self.at(gamma), []
         found, error = formula.found(terms), _error(terms, formula)
         error = error + np.where(np.isnan(terms.found_target), 0.0, terms.target_error)
-        for t in terms.alternatives():
+        for t in [terms] if likeliest else terms.alternatives():
             target = np.where(np.isnan(t.found_target), formula.target(t), t.found_target)
             still, moved = (formula.update(replace(t, alpha=a), target) for a in (0.0, 1.0))
             reach = np.where(np.abs(moved - still) > error, moved - still, np.nan)
@@ -131,17 +135,26 @@ class Fitter:
     def __init__(self, given: Given, idle: Bools, clocks: Clocks) -> None:
         self._given, self._idle, self._clocks = given, idle, clocks
 
-    def fit(self, part: Part, formula: Formula, gammas: list[float] | None = None) -> Fit:
+    def fit(self, part: Part, formula: Formula) -> Fit:
         """The best fit. The likelier γ, and the simpler step size, win a tie."""
-        fits = []
-        for gamma in dict.fromkeys(gammas or self._gammas(part, formula)):
-            needed = part.needed(formula, gamma)
-            for sizes in self._sizes(part.hypothesis, needed, part.updates, formula):
-                status, _ = part.compared(formula, gamma, sizes)
-                fits.append(fit := Fit(part.hypothesis, formula, gamma, sizes, status))
-                if not fit.wrong and not (status == UNCHECKED).any():
+        found = []
+        for gamma in dict.fromkeys(self._gammas(part, formula)):
+            for fit in self.fits(part, formula, gamma):
+                if (fit.status == RIGHT).all():
                     return fit
-        return min(fits, key=lambda fit: (fit.wrong, isinstance(fit.sizes.summary, str)))
+                found.append(fit)
+                if not fit.wrong:
+                    break
+        return min(found, key=lambda fit: (fit.wrong, isinstance(fit.sizes.summary, str)))
+
+    def fits(self, part: Part, formula: Formula, gamma: float) -> Iterator[Fit]:
+        """One for each kind of step size that may do."""
+        for sizes in self._sizes(
+            part.hypothesis, part.needed(formula, gamma), part.updates, formula
+        ):
+            yield Fit(
+                part.hypothesis, formula, gamma, sizes, part.compared(formula, gamma, sizes)[0]
+            )
 
     def confirmed(self, fit: Fit) -> Fit:
         """The same formula and γ over all updates. An idle episode that it fails is evaluation."""
@@ -211,22 +224,22 @@ class Fitter:
         """The γ under which updates that should share an α come closest to doing so."""
 
         def cost(misses: Floats) -> Floats:
-            costs = np.log1p(np.nan_to_num(np.abs(misses), nan=1, posinf=1e9))
+            costs = np.log1p(np.where(np.isfinite(misses), np.abs(misses), 1))
             return np.broadcast_to(costs.mean(axis=-1), len(gammas))
 
         terms = part.at(gammas[:, None])
         if not np.isnan(terms.found_target).all():
             misses = (formula.target(terms) - terms.found_target) / terms.target_error
             return float(gammas[cost(misses).argmin()])
-        low, high, _ = part.needed(formula, gammas[:, None])
+        low, high, _ = part.needed(formula, gammas[:, None], likeliest=True)
         alpha, width = (low + high) / 2, high - low
         known = next(self._sizes(part.hypothesis, ANY_SIZE, part.updates, TEXTBOOK))
         if self._given.alpha or self._given.alpha_decay or known.summary == "as logged":
             return float(gammas[cost((alpha - known.high) / width).argmin()])
-        costs = [np.zeros(len(gammas))] * (len(part.updates) < 2)
-        for clock in self._clocks.all[:-1] if len(part.updates) > 1 else ():
-            order = clock.latest[part.updates].argsort(kind="stable")
-            a, b = order[1:], order[:-1]
+        costs = []
+        for clock in {clock.name: clock for clock in self._clocks.all[-2::-1]}.values():
+            a = clock.latest[part.updates].argsort(kind="stable")
+            b = np.roll(a, 1)
             costs.append(cost((alpha[..., a] - alpha[..., b]) / (width[..., a] + width[..., b])))
         return float(gammas[np.min(costs, axis=0).argmin()])
 

@@ -28,24 +28,31 @@ from qtui.engine.learning.agent import NONE
 from qtui.engine.logs.log import Log
 from qtui.engine.worlds.world import World
 
-EARLIEST, STRETCHES, STRETCH = 200, 20, 10  # the sample: the first updates, and some of the rest
+EARLIEST, STRETCHES, STRETCH = 120, 20, 6  # the sample: the first updates, and some of the rest
 USUAL_EPSILONS = 0.1, 0.05, 0.2, 0.01, 0.3
 FAMILIAR = 50  # visits, after which a state's untaken actions are not on offer
 EVIDENCE = 3  # updates that a mistake must fit, where its α and γ were free to fit them
 PLENTY = 10  # with fewer, a right loop that is harder to fit gets the benefit of the doubt
 # Of the wrong updates, the share that must show it. A recording watches only some other cells.
 SEEN = {"own": 0.9, "row": 0.9, "other": 0.5}
+# A mistake is allowed more rounding, and so must fit where the textbook, allowed as much, does not.
+ROUGHLY = replace(TEXTBOOK)
 
 
 def infer(log: Log, world: World | None, given: Given) -> Verdict:
-    searches = [Search(log, world, given, init) for init in _starts(log, world, given)]
-    for search in searches:
-        if fit := search.textbook():
+    searches: list[Search] = []
+    for init in _starts(log, world, given):
+        searches.append(search := Search(log, world, given, init))
+        # With unknown starting values, little can be checked. They must not hide a mistake.
+        is_strained = np.isnan(init).any() and any(each.shows_its_start for each in searches[:-1])
+        if (fit := search.textbook()) and not (is_strained and fit.is_patchy):
             return search.passed(fit)
         if found := search.mistakes():
             scant = np.count_nonzero(search.telling & (found[0][1].status == RIGHT)) < PLENTY
             fit = search.loosely() if scant and not given.has_numbers else None
             return search.passed(fit) if fit else search.accused(found)
+        if is_strained:
+            searches.pop()
     for search in searches:
         if fit := search.loosely():
             return search.passed(fit)
@@ -59,10 +66,9 @@ def _starts(log: Log, world: World | None, given: Given) -> list[Floats | float]
     shown = log.history.initial[:, log.acted_in]
     if len(shown := shown[np.isfinite(shown)]):
         return [float(shown[0]), np.nan] if np.ptp(shown) == 0 else [np.nan]
-    first = log.updates.after[0]  # one update takes a value only a little way from its start
-    near = (
-        [float(f"{first:.1g}"), float(np.round(first))] if first > log.reward[0] > -np.inf else []
-    )
+    first = float(log.updates.after[0])  # one update takes a value only a little way
+    ended = log.terminated[0] or abs(first) <= abs(log.reward[0]) or not np.isfinite(first)
+    near = [] if ended else [float(f"{first:.1g}"), float(np.ceil(first))]
     return [*dict.fromkeys([0.0, *near]), np.nan]
 
 
@@ -74,7 +80,7 @@ class Search:
         changed, self._idle = log.changed(init), _idle(log, init)
         self._fitter = Fitter(given, self._idle, Clocks(log, self._idle))
         self.telling = changed | (log.reward[log.updates.row] != 0) | (log.updates.after > 0)
-        self._sample, self._failed = _sample(self.telling, self._idle), list[Fit]()
+        self._sample = _sample(self.telling, self._idle)
 
     def textbook(self) -> Fit | None:
         """A rule that fits every update, perhaps over the legal actions alone."""
@@ -87,7 +93,6 @@ class Search:
                 again = self._fitter.fit(Part(hypothesis, self._sample), TEXTBOOK)
                 if not again.wrong and not (whole := self._fitter.confirmed(again)).wrong:
                     return whole
-            self._failed.append(fit)
         return None
 
     def mistakes(self) -> list[tuple[Mistake, Fit]]:
@@ -95,8 +100,11 @@ class Search:
         found: dict[Mistake, Fit] = {}
         if not excuses.shows_every_write(self.log, self._idle):
             return []
-        for hypothesis in self._plain:
+        for hypothesis in self._plain[:2]:
             part = Part(hypothesis, self._sample)
+            near = self._fitter.fit(part, ROUGHLY)
+            if not near.wrong and not self._fitter.confirmed(near).wrong:
+                return []
             for mistake in _possible(self.log, hypothesis.rule.name):
                 for formula in mistake.formulas if mistake not in found else ():
                     fit = self._fitter.fit(part, formula)
@@ -120,25 +128,34 @@ class Search:
 
     def loosely(self) -> Fit | None:
         """SARSA that draws its a′ again, or Expected SARSA under a policy that is not logged."""
-        gammas = GAMMAS.tolist() if self.given.gamma is None else [self.given.gamma]
+        gammas = GAMMAS[:-1] if self.given.gamma is None else np.array([self.given.gamma])
         for name in ("sarsa", "expected-sarsa") if self._is_simple else ():
             if self.given.algo not in (None, name) or (name != "sarsa" and self.given.epsilon):
                 continue
             hypothesis = Hypothesis(self.log, self._offered, RULES[name], self.init, loose=True)
             part = Part(hypothesis, self._sample)
-            for gamma in gammas:
-                fit = self._fitter.fit(part, TEXTBOOK, [gamma])
-                credible = not fit.wrong and gamma > 0 and excuses.follows_a_policy(part, fit)
-                if credible and not (fit := self._fitter.confirmed(fit)).wrong:
-                    return fit
+            low, high, _ = part.needed(TEXTBOOK, gammas[:, None])
+            for gamma in gammas[~((high < 0) | (low > 1)).any(axis=1)].tolist():
+                for fit in self._fitter.fits(part, TEXTBOOK, gamma):
+                    credible = not fit.wrong and excuses.follows_a_policy(part, fit)
+                    if credible and not (fit := self._fitter.confirmed(fit)).wrong:
+                        return fit
         return None
 
     @cached_property
     def nearest(self) -> Fit:
         """The textbook's update that fits best, though it does not fit."""
-        plain = [fit for fit in self._failed if not fit.hypothesis.loose]
-        fits = [self._fitter.fit(Part(f.hypothesis, self._sample), TEXTBOOK) for f in plain[:8]]
+        fits = [self._fitter.fit(Part(each, self._sample), TEXTBOOK) for each in self._plain[:5]]
         return self._fitter.confirmed(min(fits, key=lambda fit: fit.badness))
+
+    @cached_property
+    def shows_its_start(self) -> bool:
+        """Whether many values are seen to start at `init`, or their first updates confirm it."""
+        history = self.log.history
+        first = np.unique(history.own, return_index=True)[1]
+        first = first[self.telling[first]]
+        confirmed = np.count_nonzero(self.nearest.status[first] == RIGHT)
+        return np.isfinite(history.initial).sum() >= 20 or confirmed >= max(20, len(first) / 2)
 
     def passed(self, fit: Fit) -> Verdict:
         verdict, known = self._verdict(fit), []

@@ -73,7 +73,8 @@ def assemble(columns: FileColumns, source: str, remarks: list[str]) -> list[Log]
             setup=setup,
             state_values="v_after" in run,
             first_row=start + 1,
-            hidden=(setup and setup.trouble) or _hidden(run, start, len(notes["updates"])),
+            hidden=(setup and setup.trouble) or _hidden(run, len(notes["updates"])),
+            gap=_gap(run, start),
             remarks=tuple(remarks),
         ).renumbered(state_ranks, action_ranks, (states, actions))
         logs.append(log.as_costs() if columns.costs else log)
@@ -108,10 +109,14 @@ def _updates(run: Arrays, listed: NDArray[Any]) -> Updates:
     return Updates(np.arange(len(run["state"]), dtype=np.int32), run["state"], run["action"], **own)
 
 
-def _hidden(run: Arrays, start: int, listed: int) -> str:
-    steps = run.get("step", np.zeros(1))
+def _hidden(run: Arrays, listed: int) -> str:
     if "update_count" in run and run["update_count"].sum() != listed:
         return "its steps make several updates, and it does not list them"
+    return ""
+
+
+def _gap(run: Arrays, start: int) -> str:
+    steps = run.get("step", np.zeros(1))
     if steps[0] > 1 and not start:
         return f"it starts at step {steps[0]:,.0f}, and only a whole log can be checked"
     for row in np.flatnonzero(np.diff(steps) > 1)[:1]:

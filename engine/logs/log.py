@@ -99,7 +99,8 @@ class Log(Columns):
     state_values: bool = False  # whether the table is V(s), and not Q(s,a)
     costs: bool = False  # whether the user's numbers were costs
     first_row: int = 1  # the number that users know its first row by, among all the runs
-    hidden: str = ""  # why the log does not show all of the learning, if it does not
+    gap: str = ""  # where steps are missing, if any are
+    hidden: str = ""  # why the log does not show its updates, if it does not
     remarks: tuple[str, ...] = ()
 
     @property

@@ -59,15 +59,15 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
         # Also runs as Python exits, after an exception or Ctrl+C too.
         weakref.finalize(self, journal.close)
 
-    def reset(self, *args: Any, **options: Any) -> Any:
-        result = self.env.reset(*args, **options)
+    def reset(self, *args: Any, **kwargs: Any) -> Any:
+        result = self.env.reset(*args, **kwargs)
         with_info = isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)
         self.journal.begin(*(result if with_info else (result, {})))
         self._has_ended = False
         return result
 
-    def step(self, action: Any, *args: Any, **options: Any) -> Any:
-        result = self.env.step(action, *args, **options)
+    def step(self, action: Any, *args: Any, **kwargs: Any) -> Any:
+        result = self.env.step(action, *args, **kwargs)
         observation, reward, terminated, *rest = result  # the older API has no `truncated`
         truncated = len(rest) > 1 and rest[0]
         info = rest[-1] if rest and isinstance(rest[-1], dict) else {}

@@ -28,7 +28,7 @@ def overrun(log: Log) -> Finding | None:
 def next_action_not_taken(log: Log, loop: Loop) -> Finding | None:
     other = (log.next_action != NONE) & (log.taken_next != NONE)
     other &= log.next_action != log.taken_next
-    if loop.rule.name == "sarsa" and other.any() and not log.hidden:
+    if loop.rule.name == "sarsa" and other.any() and not log.gap:
         return Finding.drawn_twice(log, int(other.argmax()))
     return None
 

@@ -10,7 +10,7 @@ from qtui.engine.logs.log import Log
 from qtui.engine.worlds.world import World
 
 FEWEST_STEPS = 1000
-FEWEST_SURPRISES = 30
+BEYOND_CHANCE = 4.5  # standard deviations
 SAMPLE = 10_000  # steps
 LANDMARKS = 100  # states that an episode may have been through
 
@@ -36,14 +36,18 @@ def shared_by_situations(log: Log) -> Finding | None:
     last = _last_alike(log.pairs)
     varies = np.bincount(log.pairs, (last >= 0) & (outcome != outcome[last])) > 0
     rows = np.flatnonzero(varies[log.pairs])[:SAMPLE]
-    if len(rows) < 2 * FEWEST_SURPRISES:
+    if not len(rows):
         return None
     pairs, outcome = log.pairs[rows], outcome[rows]
     surprised = outcome != outcome[_last_alike(pairs)]
+    # Bins always hide a little of the situation, and then nearly every outcome varies.
+    is_mostly_sure = varies[np.flatnonzero(log.visits.ravel() >= 20)].mean() < 2 / 3
     for what, context in _contexts(log, rows):
         last = _last_alike(pairs * (context.max() + 1) + context)
-        before, after = surprised[last >= 0].sum(), (outcome != outcome[last])[last >= 0].sum()
-        if before >= max(FEWEST_SURPRISES, surprised.sum() / 3) and after <= before / 4:
+        was, still = surprised[last >= 0], (outcome != outcome[last])[last >= 0]
+        before, after = was.sum(), still.sum()
+        is_real = before - after > BEYOND_CHANCE * np.sqrt((was != still).sum())
+        if is_real and after <= before * (0.75 if is_mostly_sure else 0.25):
             state = np.bincount(log.state[rows], surprised).argmax()
             return Finding(
                 "situations-share-a-state",

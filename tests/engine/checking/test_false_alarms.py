@@ -3,11 +3,12 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
-from course_loops import Notebook, argmax_with_decay, blackjack, blended, cliff_sarsa
-from student_loops import train
+from course_loops import Notebook, argmax_with_decay, blackjack, blended, cliff_sarsa, masked
+from student_loops import judged, train
 
-from qtui import check
+from qtui import InputError, check
 from qtui.engine.checking.judge import EVALUATION, RIGHT, UNCHECKED
 
 THREE_DECIMALS = "{:.3f}".format
@@ -69,10 +70,9 @@ def test_an_unknown_epsilon_leaves_rows_unchecked_and_says_so(tmp_path):
     assert any("epsilon column" in remark for remark in verdict.notes)
 
 
-def test_an_unknown_schedule_leaves_rows_unchecked_and_says_so(tmp_path):
+def test_any_step_size_that_falls_with_a_count_passes(tmp_path):
     verdict = check(train(tmp_path / "log.csv", **OPEN["10/(9+n)"]).path, algo="q")
-    assert verdict.ok and verdict.count(UNCHECKED) > 100
-    assert any("alpha column" in remark for remark in verdict.notes)
+    assert verdict.ok and verdict.loop.alpha.startswith("falling with its pair's visits")
 
 
 def test_values_first_seen_in_evaluation_were_not_written_there(tmp_path):
@@ -89,7 +89,7 @@ def test_a_given_decay_need_not_count_evaluation(tmp_path):
 @pytest.mark.parametrize("name", ["terminal-reward-twice", "old-value-not-subtracted"])
 @pytest.mark.parametrize("way", ["unlogged ε", "1/n, rounded"])
 def test_a_mistake_still_shows_through_what_is_left_open(tmp_path, way, name):
-    assert not check(train(tmp_path / "log.csv", name, steps=600, **OPEN[way]).path).ok
+    assert not judged(train(tmp_path / "log.csv", name, steps=600, **OPEN[way]).path).ok
 
 
 @pytest.mark.parametrize("name", ["worst-for-best", "same-action-bootstrap"])
@@ -104,7 +104,10 @@ def test_a_mistake_that_fits_is_not_taken_for_an_unknown_epsilon(tmp_path, name)
 def test_a_loop_from_a_course_passes(tmp_path, course, columns):
     verdict = check(COURSES[course][0](Notebook(tmp_path / "log.csv", columns)).path)
     assert verdict.ok and verdict.count(UNCHECKED) <= 1
-    assert {finding.name for finding in verdict.findings} <= {"goal-never-reached"}
+    assert {finding.name for finding in verdict.findings} <= {
+        "goal-never-reached",
+        "choices-stay-random",
+    }
 
 
 @either_log
@@ -122,3 +125,56 @@ def test_one_slip_stands_out_among_many_right_rows(tmp_path):
     move, value = last.rsplit(",", 1)
     path.write_text("\n".join([*rows, f"{move},{float(value) - 0.01}"]))
     assert check(path).first_wrong_row == len(rows)
+
+
+@pytest.mark.parametrize("options", [{}, {"algo": "q", "gamma": 0.9}])
+@pytest.mark.parametrize(
+    "alpha",
+    [
+        lambda n, episode, step: 0.1 + step * 0.37 % 0.8,
+        lambda n, episode, step: 0.2 if step < 300 else 0.6,
+    ],
+)
+def test_a_step_size_that_cannot_be_fitted_is_neither_accused_nor_passed(tmp_path, alpha, options):
+    with pytest.raises(InputError, match=r"cannot tell.*qtui debug"):
+        check(train(tmp_path / "run.csv", steps=350, alpha=alpha).path, **options)
+
+
+@pytest.mark.parametrize("bug", ["max-starts-at-zero", "random-next-action", "leaky-mean"])
+def test_a_reading_that_is_strained_is_no_pass(tmp_path, bug):
+    assert not judged(train(tmp_path / "run.csv", bug, steps=400).path).ok
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_mistake_in_no_catalogue_is_given_no_other_name(tmp_path, seed):
+    options = LAKE | {"seed": seed, "steps": 2500, "columns": None}
+    verdict = judged(train(tmp_path / "run.csv", "max-of-whole-table", **options).path)
+    assert not verdict.ok and verdict.causes == ()
+
+
+@either_log
+def test_a_max_over_the_legal_actions_is_right(tmp_path, columns):
+    verdict = check(masked(Notebook(tmp_path / "log.csv", columns)).path)
+    assert verdict.ok and verdict.count(UNCHECKED) <= 1
+    assert {finding.name for finding in verdict.findings} <= {"goal-never-reached"}
+
+
+def test_a_max_from_zero_shows_where_states_name_their_own_actions(tmp_path):
+    rows = "".join(f"A,left,0,B,0,0\nB,exit,-1,C,1,{0.5**n - 1}\n" for n in range(1, 51))
+    (path := tmp_path / "log.csv").write_text("s,a,r,sp,done,q\n" + rows)
+    verdict = check(path, gamma=0.9)
+    assert (verdict.first_wrong_row, verdict.causes[0].mistake.name) == (3, "max-starts-at-zero")
+
+
+def test_numbers_that_pandas_or_a_spreadsheet_rounded_pass(tmp_path):
+    def general(value):  # a spreadsheet's format, of eleven characters
+        return f"{value:.5E}" if abs(value) < 1e-4 else f"{value:.9f}"[:11]
+
+    options = LAKE | {"alpha": 0.01, "steps": 3000, "columns": None}
+    frame = pd.read_csv(train(tmp_path / "run.csv", **options).path)
+    assert 0 < frame["q_after"][frame["q_after"] > 0].min() < 1e-10
+    frame.to_json(tmp_path / "lines.json", orient="records", lines=True)
+    frame.to_json(tmp_path / "columns.json")
+    frame[["q_before", "q_after"]] = frame[["q_before", "q_after"]].map(general, "ignore")
+    frame.to_csv(tmp_path / "sheet.csv")
+    assert all(check(tmp_path / name).ok for name in ("lines.json", "columns.json", "sheet.csv"))

@@ -49,9 +49,23 @@ def test_values_that_were_never_shown_are_unknown_and_not_zero(tmp_path):
     assert verdict.ok and verdict.count(UNCHECKED) > 20 and verdict.count(RIGHT) > 20
 
 
-def test_a_loop_that_goes_wrong_late_is_read_by_its_start(tmp_path):
-    path, _ = train(tmp_path / "run.csv", alpha=lambda n, e, step: 0.2 if step < 300 else 0.6)
-    assert check(path).first_wrong_row == 300
+def test_every_run_in_a_file_is_judged(tmp_path):
+    options = {"steps": 120, "columns": "episode s a r sp terminated truncated q_new"}
+    right = train(tmp_path / "right.csv", **options).path.read_text()
+    path, row = train(tmp_path / "log.csv", "old-value-not-subtracted", **options)
+    path.write_text(right + path.read_text() + right)
+    verdict = check(path)
+    assert verdict.first_wrong_row == right.count("\n") - 1 + row
+    assert verdict.notes[0] == "This is run 2 of 3. All were checked: 1 wrong, 2 right."
+
+
+@pytest.mark.parametrize(("last", "wrong"), [(0.5, None), (0.6, 6)])
+def test_a_table_of_state_values_is_judged(tmp_path, last, wrong):
+    # α 0.5, γ 1. B: 0.5, 0.75, then 0.875; A: 0, 0.25, then 0.5.
+    rows = "A,0,B,0,0\nB,1,C,1,0.5\nA,0,B,0,0.25\nB,1,C,1,0.75\nD,0,C,1,0\nA,0,B,0,{}\n"
+    (path := tmp_path / "log.csv").write_text("s,r,sp,done,v\n" + rows.format(last))
+    verdict = check(path, alpha=0.5, gamma=1)
+    assert (verdict.loop.rule.name, verdict.first_wrong_row) == ("td", wrong)
 
 
 def test_a_log_with_no_values_is_replayed(tmp_path):
@@ -62,7 +76,7 @@ def test_a_log_with_no_values_is_replayed(tmp_path):
 
 @pytest.mark.parametrize("compiled", [False, True])
 def test_a_replay_learns_what_the_loop_did(tmp_path, monkeypatch, compiled):
-    monkeypatch.setattr("qtui.engine.checking.replay.WORTH_COMPILING", 10 if compiled else 10**9)
+    monkeypatch.setattr("qtui.engine.checking.relearning.worth_compiling", lambda *job: compiled)
     moves = "s a r sp ap terminated truncated"
     bare = train(tmp_path / "bare.csv", algo="sarsa", steps=300, columns=moves).path
     full = train(tmp_path / "full.csv", algo="sarsa", steps=300, columns=moves + " q_new").path

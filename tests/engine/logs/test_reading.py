@@ -3,8 +3,9 @@ from contextlib import suppress
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from student_loops import judged
 
-from qtui import InputError, check
+from qtui import InputError
 from qtui.engine.logs.reading import read_log
 from qtui.tui.reports.verdict import as_json, report
 
@@ -28,6 +29,7 @@ def saved(tmp_path_factory):
         CLEAN,
         CLEAN.replace("\n", "\r\n\r\n"),
         CLEAN + "2,1,-",
+        "# " + CLEAN,
         CLEAN.replace("\n2,", "\n" + HEADER + "2,"),
         "\ufeffMy run\n\nS;A;R;S';Done;New Q\n0;1;-1;2;FALSCH;-0,5\n2;0;1,5;10;WAHR;0,75\n",
         ",q_new,terminal,s2,r,a,s\n0,-0.5,0.0,2.0,-1.0,1.0,0.0\n1,0.75,1.0,10.0,1.5,0.0,2.0\n",
@@ -76,9 +78,17 @@ def test_a_bad_log_is_refused_with_its_place(saved, text, message):
         read_log(saved(text))
 
 
-def test_only_the_first_of_several_runs_is_read(saved):
-    log = read_log(saved("episode,s,a,r,sp\n" + "1,0,0,1,1\n2,0,0,1,1\n" * 3))
-    assert len(log) == 2 and "row 3" in log.remarks[0]
+@pytest.mark.parametrize("runs", ["episode\n1\n2\n1\n2", "run\n7\n7\n8\n8"])
+def test_several_runs_are_read_apart(saved, runs):
+    heading, *labels = runs.split()
+    logs = read_log(saved(f"{heading},s,a,r,sp\n" + "".join(f"{n},0,0,1,1\n" for n in labels)))
+    assert [(log.first_row, len(log)) for log in logs] == [(1, 2), (3, 2)]
+
+
+@pytest.mark.parametrize("start", ["0,", '{"s": 0}', '[{"s": 0},'])
+def test_a_file_of_one_long_line_is_refused(saved, start):
+    with pytest.raises(InputError, match=r"longer than the limit|not a JSON list"):
+        read_log(saved(start * 600_000))
 
 
 FIELDS = st.sampled_from(["0", "1", "2", "-1", "0.5", "1e308", "inf", "nan", "", "x", "(1, 2)"])
@@ -93,11 +103,11 @@ def test_any_table_is_checked_or_refused(saved, data):
     rows = data.draw(st.lists(st.builds(list.__add__, moves, rest), min_size=1, max_size=5))
     lines = [["s", "a", "r", "sp", "q", *extras], *rows]
     with suppress(InputError):
-        verdict = check(saved("\n".join(map(",".join, lines))))
+        verdict = judged(saved("\n".join(map(",".join, lines))))
         assert report(verdict, 80, False) and as_json(verdict)["rows"] <= len(rows)
 
 
 @given(st.sampled_from([CLEAN, "\n".join(OBJECTS)]), st.integers(0, 130), st.text(max_size=4))
 def test_a_damaged_log_is_read_or_refused(saved, text, place, damage):
     with suppress(InputError):
-        assert len(read_log(saved(text[:place] + damage + text[place + 1 :]))) <= 3
+        assert sum(map(len, read_log(saved(text[:place] + damage + text[place + 1 :])))) <= 3

@@ -1,12 +1,17 @@
+import copy
+import os
+import pickle
 import random
 import subprocess
 import sys
 from collections import defaultdict
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 import pandas as pd
 import pytest
+from gymnasium.utils.env_checker import check_env
 from student_loops import train
 
 import qtui
@@ -117,6 +122,8 @@ def test_only_a_recording_is_replaced_and_it_is_kept(tmp_path):
     first = train(tmp_path / "run.csv", steps=10).path.read_text()
     train(tmp_path / "run.csv", steps=10, seed=1)
     assert (tmp_path / "run.csv.old").read_text() == first
+    train(tmp_path / "run.csv", steps=10, seed=2)
+    assert (tmp_path / "run.csv.old.1").read_text() == first
     (marks := tmp_path / "marks.csv").write_text("name,mark\n")
     with pytest.raises(qtui.InputError, match="no recording"):
         train(marks)
@@ -151,7 +158,7 @@ def test_a_loop_of_several_steps_is_not_accused(tmp_path):
             earned += reward
             q[state, action] += 0.1 * (earned - q[state, action])
     env.close()
-    with pytest.raises(qtui.InputError, match="one-step rules"):
+    with pytest.raises(qtui.InputError, match="cannot tell"):
         qtui.check(tmp_path / "run.csv")
 
 
@@ -166,3 +173,110 @@ def test_a_loop_of_several_steps_is_not_accused(tmp_path):
 def test_what_cannot_be_recorded_is_refused_at_once(tmp_path, world, q, cause):
     with pytest.raises(qtui.InputError, match=cause):
         qtui.record(gym.make(world), q, tmp_path / "run.csv")
+
+
+class Corridor(gym.Env):
+    action_space, observation_space, length = gym.spaces.Discrete(2), gym.spaces.Discrete(5), 5
+
+    def reset(self, seed=None, options=None):
+        self.at = 0
+        return 0, {}
+
+    def step(self, action):
+        self.at = max(0, self.at + 2 * action - 1)
+        return self.at, -1, self.at == self.length - 1, False, {}
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "run.csv"
+
+
+def cliff():
+    return gym.make("CliffWalking-v1", max_episode_steps=20)
+
+
+def episodes(env, q, alpha=0.25, bug=0, greedy=False):
+    rng = random.Random(0)
+    for _ in range(15):
+        s, done = env.reset()[0], False
+        while not done:
+            a = int(q[s].argmax()) if greedy and rng.random() < 0.9 else rng.randrange(4)
+            s2, r, terminated, truncated, _ = env.step(a)
+            q[s, a] += alpha * (r + 0.8 * q[s2].max() - q[s, a] * (not bug))
+            s, done = s2, terminated or truncated
+
+
+def test_a_recorded_environment_does_all_that_the_plain_one_does(path):
+    env = qtui.record(gym.make("FrozenLake-v1"), np.zeros((16, 4)), path)
+    check_env(env, skip_render_check=True)
+    assert env._max_episode_steps == 100 and gym.make(env.spec).spec.id == "FrozenLake-v1"
+    for twin in (copy.deepcopy(env), pickle.loads(pickle.dumps(env))):
+        assert twin.reset(seed=0)[0] == 0 and twin.unwrapped is not env.unwrapped
+
+    own = qtui.record(Corridor(), np.zeros((5, 2)), path)
+    own.length = 2
+    assert own.reset(1) == (0, {}) and own.step(1)[2] and own.at == 1
+
+
+def test_a_reset_within_a_step_is_no_move(path):
+    q = np.zeros((48, 4))
+    env = qtui.record(gym.wrappers.Autoreset(cliff()), q, path)
+    env.reset()
+    for _ in range(62):  # three episodes, and the two resets between them
+        env.step(0)
+    env.close()
+    assert pd.read_csv(path)["episode"].value_counts().tolist() == [20, 20, 20]
+
+
+def test_the_shorter_of_two_time_limits_counts(path):
+    q = np.zeros((48, 4))
+    with qtui.record(gym.wrappers.TimeLimit(cliff(), 1000), q, path) as env:
+        episodes(env, q)
+    assert qtui.check(path).policy.step_limit == 20
+
+
+@pytest.mark.parametrize("fresh", [lambda q: np.zeros((48, 4)), lambda q: q.fill(0) or q])
+def test_a_table_that_is_made_again_starts_a_run_with_its_own_numbers(path, fresh):
+    q = np.zeros((48, 4))
+    with qtui.record(cliff(), lambda: q, path) as env:
+        for alpha, bug in ((0.25, 0), (0.5, 0), (0.5, 1)):
+            episodes(env, q := fresh(q), alpha, bug)
+    verdict = qtui.check(path)
+    assert verdict.cause == "old-value-not-subtracted" and verdict.first_wrong_row > 600
+
+
+@pytest.mark.parametrize("kept", [False, True])
+def test_learning_in_a_table_that_is_not_watched_is_no_pass(path, kept):
+    tables = [np.zeros((48, 4))]
+    with qtui.record(cliff(), tables[0], path) as env:
+        episodes(env, tables[0], greedy=True)
+        tables[kept:] = [np.zeros((48, 4))]
+        episodes(env, tables[-1], bug=1)
+    with pytest.raises(qtui.InputError, match="lambda: Q"):
+        qtui.check(path)
+
+
+def test_a_table_that_cannot_be_read_stops_the_recording_and_not_the_loop(path, capsys):
+    with qtui.record(cliff(), np.zeros((48, 4)), path, state=lambda s: divmod(s, 12)) as env:
+        episodes(env, np.zeros((48, 4)))
+    assert capsys.readouterr().err.count("has no row") == 1
+    with pytest.raises(qtui.InputError, match="picks 2 rows"):
+        qtui.check(path)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_process_writes_nothing(path):
+    script = """
+import os, gymnasium as gym, numpy as np, qtui
+env = qtui.record(gym.make("CliffWalking-v1"), np.zeros((48, 4)), "run.csv")
+env.reset(), env.step(0), env.step(0)
+os.wait() if os.fork() else env.step(0)
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=path.parent, check=True)
+    assert pd.read_csv(path)["step"].tolist() == [1, 2]
+
+
+def test_a_recording_of_the_first_version_opens():
+    verdict = qtui.check(Path(__file__).parent / "version-1.csv")
+    assert verdict.ok and (verdict.loop.alpha, verdict.loop.gamma) == (0.5, 0.9) and verdict.policy

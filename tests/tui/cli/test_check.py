@@ -11,7 +11,6 @@ from qtui import check
 from qtui.engine.checking.mistakes import MISTAKES
 from qtui.engine.checking.timeline import LogTimeline
 from qtui.engine.learning.exploration import EXPLORATIONS
-from qtui.engine.learning.rules import RULES
 from qtui.engine.worlds.load import BUILT_IN
 from qtui.tui.explain.verdict import explain_outcome
 
@@ -19,6 +18,7 @@ pytestmark = pytest.mark.usefixtures("interpreted")
 
 PAGE = (Path(__file__).parents[3] / "docs" / "checking.md").read_text("utf-8")
 ONE_STEP_RULES = "q", "sarsa", "expected-sarsa", "double-q"
+SEVERAL_UPDATES = "n-step-sarsa", "monte-carlo", "sarsa-lambda", "q-lambda", "dyna-q"
 EXTRAS = "", "--alpha-decay 0.7", "--max-steps 9", "--init 2 --gamma 0.77"
 
 
@@ -42,19 +42,35 @@ def test_every_trace_of_a_one_step_rule_passes(command, traced, world, algo):
     path = traced(f"{words} --steps {(7, 300)[turn % 5 > 0]} --format {('csv', 'jsonl')[turn % 2]}")
     result = json.loads(command("check --json", path).out)
     assert (result["first_wrong_row"], result["cause"]) == (None, None)
-    assert result["ok"] or "every reward was 0" in result["message"]
+    too_short = result["rows"] == 7 and result["cannot_tell"]
+    assert result["ok"] or too_short or "every reward was 0" in result["message"]
 
 
-@pytest.mark.parametrize("form", ["csv", "jsonl"])
-@pytest.mark.parametrize("algo", sorted(RULES.keys() - ONE_STEP_RULES))
-def test_other_rules_are_refused_and_not_accused(command, traced, algo, form):
-    status, out, err = command("check", traced(f"cliff --algo {algo} --format {form}"))
-    assert (status, out) == (2, "") and "one-step rules" in err
+@pytest.mark.parametrize("algo", SEVERAL_UPDATES)
+def test_a_trace_that_does_not_list_its_updates_is_not_accused(command, traced, algo):
+    status, out, _ = command("check", traced(f"cliff --algo {algo} --format csv"))
+    assert status == 2 and out.startswith("Cannot tell") and "qtui debug" in out
+
+
+@pytest.mark.parametrize("world", ["four-by-three", "cliff --max-steps 15 --traces accumulating"])
+@pytest.mark.parametrize("algo", SEVERAL_UPDATES)
+def test_several_updates_a_step_are_judged_where_they_are_listed(command, traced, algo, world):
+    world = world if "lambda" in algo else world.removesuffix(" --traces accumulating")
+    path = traced(f"{world} --algo {algo} --gamma 0.8 --steps 120 --format jsonl")
+    result = json.loads(command("check --json", path).out)
+    assert result["ok"] and (result["settings"]["algo"], result["settings"]["gamma"]) == (algo, 0.8)
+
+    rows = [json.loads(line) for line in path.read_text().splitlines()]
+    row = next(row for row in rows[::-1] if row["updates"])
+    row["updates"][-1]["q_after"] += 0.1
+    path.write_text("\n".join(map(json.dumps, rows)))
+    status, out, _ = command("check", path)
+    assert status == 1 and out.startswith(f"The first wrong update is at row {row['step']}.")
 
 
 def test_a_filtered_trace_is_not_accused(command, traced):
-    status, _, err = command("check", traced("cliff --steps 400 --format csv --when explored"))
-    assert status == 0 or (status == 2 and "whole log" in err)
+    status, out, _ = command("check", traced("cliff --steps 400 --format csv --when explored"))
+    assert status == 0 or (status == 2 and "whole log" in " ".join(out.split()))
 
 
 def test_a_cost_world_is_checked_in_costs(command, traced):
@@ -90,7 +106,7 @@ def test_names_stay_text(command, tmp_path):
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        ("--algo dyna-q", "one-step rules"),
+        ("--algo td", "v_after"),
         ("--slip 0.1", "needs a --world"),
         ("--init q.npy", "needs a --world"),
         ("--world seminar", "is not from seminar"),

@@ -1,0 +1,39 @@
+import numpy as np
+
+from qtui.engine.checking.judge import RIGHT, UNCHECKED, WRONG, Working, judge
+from qtui.engine.checking.rules import discounted, latest_visits, traces
+from qtui.engine.logs.log import Log, Updates
+
+ROWS = np.arange(5)
+STATES, ZEROS = np.array([0, 1, 0, 1, 0]), np.zeros(5, int)
+LOG = Log(
+    np.array([0, 0, 0, 1, 1]),
+    STATES,
+    ZEROS,
+    np.array([1.0, 2, 4, 8, 16]),
+    1 - STATES,
+    source="",
+    states=("A", "B"),
+    actions=("go",),
+    updates=Updates(ROWS, STATES, ZEROS),
+)
+
+
+def test_rewards_are_discounted_over_each_span():
+    sums = discounted(LOG, np.array([0, 1, 4]), np.array([3, 4, 1]), 0.5)
+    assert sums.tolist() == [3, 8, 16]
+
+
+def test_the_latest_visit_may_be_none():
+    assert latest_visits(LOG, ROWS, ZEROS + 1, ZEROS).tolist() == [-1, 1, 1, 3, 3]
+
+
+def test_a_trace_fades_piles_up_and_ends_with_its_episode():
+    replacing, accumulating = traces(LOG, ROWS, ZEROS, ZEROS, 0.5)
+    assert replacing.tolist() == [1, 0.5, 1, 0, 1]
+    assert accumulating.tolist() == [1, 0.5, 1.25, 0, 1]
+
+
+def test_the_judge_works_the_seminars_first_update():
+    working = Working(np.full(3, 2.0), 3.0, 0.9, np.array([4, 4, np.nan]), 0.5, error=1e-9)
+    assert judge(np.array([4.3, 4.5, 4.5]), working).tolist() == [RIGHT, WRONG, UNCHECKED]
