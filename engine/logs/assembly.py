@@ -110,7 +110,7 @@ def _updates(run: Arrays, listed: NDArray[Any]) -> Updates:
 
 
 def _hidden(run: Arrays, listed: int) -> str:
-    if "update_count" in run and run["update_count"].sum() != listed:
+    if "update_count" in run and max(1, run["update_count"].sum()) != listed:
         return "its steps make several updates, and it does not list them"
     return ""
 

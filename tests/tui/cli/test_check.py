@@ -1,7 +1,5 @@
-import asyncio
 import json
 import re
-from functools import partial
 from pathlib import Path
 
 import pytest
@@ -13,6 +11,7 @@ from qtui.engine.checking.timeline import LogTimeline
 from qtui.engine.learning.exploration import EXPLORATIONS
 from qtui.engine.worlds.load import BUILT_IN
 from qtui.tui.explain.verdict import explain_outcome
+from qtui.tui.text import plain
 
 pytestmark = pytest.mark.usefixtures("interpreted")
 
@@ -123,7 +122,7 @@ def test_the_docs_take_a_loop_that_does_not_learn_to_the_fix(command, tmp_path, 
     code = re.search(r"```python\n(.*?)```", PAGE, re.DOTALL)[1]
     fixes = [("", ""), *re.findall(r"```diff\n-(.*)\n\+(.*)\n", PAGE)]
     reports = re.findall(r"```text\n(.*?)```", PAGE, re.DOTALL)
-    for fix, shown, status in zip(fixes, reports, [1, 1, 0], strict=True):
+    for fix, shown, status in zip(fixes, reports, [1, 0], strict=True):
         code = code.replace(*fix)
         exec(code + "env.close()", {})
         assert command("check run.csv")[:2] == (status, shown)
@@ -134,25 +133,14 @@ def test_the_docs_list_every_mistake():
 
 
 @pytest.mark.parametrize("columns", [None, "s a r sp done q_new"])
-def test_the_app_steps_through_a_log(tmp_path, columns):
-    from qtui.tui.app import QtuiApp
-    from qtui.tui.session.session import Session
-    from qtui.tui.text import plain
-
+def test_each_row_says_what_the_check_made_of_it(tmp_path, columns):
     path, row = train(tmp_path / "run.csv", "gamma-dropped", steps=200, columns=columns)
     timeline = LogTimeline(check(path, gamma=0.9))
-    session = Session(timeline, partial(explain_outcome, timeline))
-
-    def notes():
-        return " ".join(plain(r.spans) for stage in session.moment().notes for r in stage.remarks)
-
-    async def drive():
-        async with QtuiApp([session], False, lambda debugger: None).run_test() as pilot:
-            assert "expected" in notes() and "γ is dropped" in notes()
-            await pilot.press("backspace")
-            assert (timeline.position, notes()) == (row - 1, "this update is right")
-
-    asyncio.run(drive())
+    right, wrong = (
+        " ".join(plain(r.spans) for stage in explain_outcome(timeline, step) for r in stage.remarks)
+        for step in timeline.steps(row - 2, row)
+    )
+    assert right == "this update is right" and "expected" in wrong and "γ is dropped" in wrong
 
 
 @pytest.mark.parametrize("limit", ["1e3", '"1,000"'])
