@@ -62,7 +62,7 @@ def merged(spans: Line) -> Line:
     for text, style in spans:
         last = result[-1].style if result else None
         if last == style or (
-            last is not None and text.isspace() and not shows_on_spaces(style + last)
+            last is not None and text.isspace() and not shows_on_spaces(f"{style} {last}")
         ):
             result[-1] = Span(result[-1].text + text, last)
         elif text:
@@ -71,7 +71,7 @@ def merged(spans: Line) -> Line:
 
 
 def shows_on_spaces(style: str) -> bool:
-    return "reverse" in style or "underline" in style or " on " in style
+    return not {"reverse", "underline", "on"}.isdisjoint(style.split())
 
 
 def plain(spans: Line) -> str:

@@ -6,6 +6,7 @@ from qtui.tui.text import (
     Span,
     columns,
     joined,
+    merged,
     padded,
     plain,
     printable,
@@ -56,3 +57,8 @@ def test_columns_line_up_with_wide_characters():
 
 def test_joining_skips_empty_parts():
     assert plain(joined(", ", ["a", "", [], Span("b")])) == "a, b"
+
+
+def test_merging_keeps_a_background_behind_spaces():
+    spans = [Span("a"), Span("  ", "on red"), Span(" "), Span("b", "bold"), Span(" ")]
+    assert merged(spans) == [Span("a"), Span("  ", "on red"), Span(" "), Span("b ", "bold")]

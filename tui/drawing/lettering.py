@@ -78,6 +78,7 @@ class Lettering:
             self._value_room = min(6, box.width - self._value_x - arrowed)
             if self._is_headline or (values and (self._value_room >= 3 or not arrowed)):
                 self._arrow_x = beside
+        self._valued = bool(values)
         self._decimals = _decimals(values, self._value_room)
         self._arrow_room = 1 if box.rows == 1 else max(1, box.width - 2 * self._digits - 2)
         self._arrow_room = 1 if self.is_crowded else self._arrow_room
@@ -88,9 +89,16 @@ class Lettering:
         """The column and row of a tile's arrow, where paths meet and the agent stands."""
         return box.x + self._arrow_x, box.arrow_row
 
-    def has_room_for_chips(self, box: Box) -> bool:
-        """Whether the cells on either side of a tile's arrow are free."""
-        return box.width >= 5 and box.rows > 1 and self._arrow_x > self._digits
+    def free_beside(self, box: Box) -> tuple[bool, bool]:
+        """Whether the cells to the left and right of a tile's arrow have nothing written on them."""
+        if self.is_crowded and box.width <= 14:
+            return False, False
+        if box.rows == 1 and self._is_headline:
+            return False, False
+        has_value = (
+            box.rows == 1 and self._value_room >= (3 if self._arrowed else 2) and self._valued
+        )
+        return self._arrow_x > self._digits, self._arrow_x + 1 < box.width and not has_value
 
     def arrow(self, state: int, room: int) -> str:
         face = self._faces.get(state, Face())

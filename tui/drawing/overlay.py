@@ -65,16 +65,16 @@ class OverlayPainter:
     lettering: Lettering
 
     def route(self, states: Sequence[int]) -> None:
-        for start, end in pairwise(map(self._cell, states)):
-            self.line(start, end, paints.ROUTE)
+        if self.tiling.height > 1 or not self.sheet.display.colours:
+            for start, end in pairwise(map(self._cell, states)):
+                self.line(start, end, paints.ROUTE)
 
     def stations(self, states: Sequence[int]) -> None:
         """The route's arrows, lit, since small tiles leave little room for its line."""
-        for state in () if self._in_pixels or not self.sheet.display.colours else states[:-1]:
-            if self.tiling.shows(cell := self._cell(state)):
-                box = self.tiling.box(cell)
-                if box.rows == 1 or self.lettering.has_room_for_chips(box):
-                    self._chip(box, self.lettering.arrow(state, 1), paints.ROUTE)
+        if self.tiling.height > 1 and self.sheet.display.colours and not self._in_pixels:
+            for state in states[:-1]:
+                if self.tiling.shows(cell := self._cell(state)):
+                    self._chip(self.tiling.box(cell), self.lettering.arrow(state, 1), paints.ROUTE)
 
     def line(self, start: Cell, end: Cell, paint: Paint) -> None:
         """From tile to tile, up to the edge of an end."""
@@ -148,7 +148,7 @@ class OverlayPainter:
         (x, row), arrow = lettering.anchor(box), lettering.arrow(state, 1).strip(TIE)
         is_roomy = tiling.gap and sheet.display.has_half_blocks and box.width >= 7
         if not sheet.display.colours:
-            arrow = "●" + arrow * lettering.has_room_for_chips(box)
+            arrow = "●" + arrow * lettering.free_beside(box)[1]
         if tiling.layout.symbol(state) in (GOAL, HOLE):  # beside the end's label, not over it
             self._frame(box, paints.AGENT)
             sheet.write(box.right - 1, box.row + box.rows - 1, "●", on=paints.AGENT)
@@ -180,9 +180,8 @@ class OverlayPainter:
         return has_gaps
 
     def _chip(self, box: Box, text: str, paint: Paint) -> None:
-        is_wide = self.lettering.has_room_for_chips(box) and len(text) == 1
-        is_wide = is_wide and (box.width > 14 or not self.lettering.is_crowded)
-        self.sheet.centre(*self.lettering.anchor(box), f" {text} " if is_wide else text, on=paint)
+        (x, row), (left, right) = self.lettering.anchor(box), self.lettering.free_beside(box)
+        self.sheet.write(x - left, row, " " * left + text.ljust(1 + right), on=paint)
 
     @property
     def _in_pixels(self) -> bool:

@@ -56,7 +56,7 @@ def _open_gaps(pixels: Ints, pitch: int, thickness: int) -> None:
         pixels[:, pitch + line :: pitch], pixels[:, line] = between, paints.PAPER
 
 
-def label_terrain(sheet: Sheet, tiling: Tiling, costs: bool) -> None:
+def label_terrain(sheet: Sheet, tiling: Tiling, costs: bool, fell_at: Cell | None) -> None:
     """Ends and cliffs say what they pay. A stretch of cliff says it once."""
     layout = tiling.layout
     for row in tiling.rows:
@@ -64,6 +64,9 @@ def label_terrain(sheet: Sheet, tiling: Tiling, costs: bool) -> None:
         for symbol, group in groupby(tiling.columns, symbols.__getitem__):
             columns = list(group)
             if symbol == CLIFF:
+                if fell_at and fell_at[0] == row and fell_at[1] in columns:  # which has its own
+                    cut = columns.index(fell_at[1])
+                    columns = max(columns[:cut], columns[cut + 1 :], key=len) or columns
                 first, last = (tiling.box((row, columns[end])) for end in (0, -1))
                 stretch = first._replace(width=last.right - first.x)
                 _label_end(sheet, stretch, symbol, _paid(tiling, (row, columns[0]), costs))

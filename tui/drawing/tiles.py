@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+import numpy as np
+
 from qtui.engine.worlds.layout import Layout
-from qtui.tui.drawing import terrain
+from qtui.tui.drawing import paints, terrain
 from qtui.tui.drawing.faces import Contents, Overlay
 from qtui.tui.drawing.lettering import Lettering, write_labels
 from qtui.tui.drawing.minimap import Minimap
@@ -69,10 +71,12 @@ class TilePicture:
         contents, overlay, course = self._contents, self._overlay, self.course
         symbols = terrain.symbols_of(tiling.layout)[tiling.area]
         grounds = terrain.grounds_of(symbols, tiling.states, contents)
+        floor = terrain.is_floor(symbols)
+        if tiling.height == 1 and sheet.display.colours:  # there is no room for a line
+            grounds[floor & np.isin(tiling.states, overlay.route)] = paints.ROUTE
         terrain.paint_tiles(sheet, tiling, grounds)
         terrain.number_edges(sheet, tiling, self._room)
 
-        floor = terrain.is_floor(symbols)
         states = tiling.states[floor].tolist()
         boxes = [tiling.box(tiling.layout.place(state)[:2]) for state in states]
         faces = {state: contents.face(state) for state in states}
@@ -84,7 +88,7 @@ class TilePicture:
             painter.route(overlay.route)
             for leg in course.legs if course else ():
                 painter.line(*leg)
-        terrain.label_terrain(sheet, tiling, contents.costs)
+        terrain.label_terrain(sheet, tiling, contents.costs, course.fell_at if course else None)
         for state, box, paint in zip(states, boxes, grounds[floor].tolist(), strict=True):
             lettering.write(box, state, paint, has_agent=state == overlay.agent)
 

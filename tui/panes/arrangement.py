@@ -1,6 +1,7 @@
 """How the panes share the screen, for a world's shape and a terminal's size."""
 
 from collections.abc import Collection
+from itertools import product
 from typing import NamedTuple
 
 from qtui.engine.worlds.definition import Tables
@@ -12,6 +13,7 @@ from qtui.tui.session.view import RunView
 
 ALL_PANES_FROM = 64, 14  # in less room than this, one pane shows at a time
 BORDERS_FROM = 100, 32  # and in less than this, a pane has only a line above it
+SQUEEZES = (6, 4), (5, 3), (5, 1)  # rows inside the Update pane and inside Stats
 AMPLE_UPDATE, AMPLE_STATS, AMPLE_PICTURE = 10, 12, 21  # rows
 
 Row = tuple[int, list[str]]  # its height, and the pane in each column
@@ -91,8 +93,9 @@ def _one_run(world: World, width: int, room: int, edges: Edges, has_stats: bool)
     """The grid takes what it can use, once the others have what they need."""
     update, stats = (rows + edges.rows for rows in _needs(room))
     stats *= has_stats and room >= 19
-    least = _least_rows(world) + edges.rows
-    for smallest in (6, 4), (5, 3):  # a whole world is worth a squeeze
+    whole = _least_rows(world) + edges.rows
+    in_pixels = (_least_rows(world) + 3) // 2 + edges.rows
+    for least, smallest in product((in_pixels, whole), SQUEEZES):  # a whole world is worth one
         squeezed = [
             min(rows, less + edges.rows)
             for rows, less in zip((update, stats), smallest, strict=True)
@@ -139,7 +142,7 @@ def _needs(room: int) -> tuple[int, int]:
 def _least_rows(world: World) -> int:
     if world.layout:
         return world.layout.shape[0] + bool(world.layout.wind)
-    return world.picture.shape[1] + HEADINGS + 1 if isinstance(world.picture, Tables) else 8
+    return world.picture.shape[1] + HEADINGS if isinstance(world.picture, Tables) else 8
 
 
 def _rows_used(world: World, width: int, most: int, edges: Edges) -> int:
@@ -151,9 +154,9 @@ def _rows_used(world: World, width: int, most: int, edges: Edges) -> int:
 
 
 def _table_width(view: RunView, width: int, edges: Edges) -> int:
-    rows = TableRows(view.world, len(view.snapshot.tables))
-    least = rows.least_width(view.snapshot.prelude is not None) + edges.columns - 1
-    return min(least + 1 * (edges.rows > 1), width * 3 // 5)
+    """The least: the grid shows the boundaries too, so their column can go."""
+    least = TableRows(view.world, len(view.snapshot.tables)).least_width(numbered=False)
+    return min(least + edges.columns * (edges.rows > 1), width * 3 // 5)
 
 
 def _unused_columns(world: World, width: int, rows: int, edges: Edges) -> int:

@@ -20,6 +20,7 @@ class Header(Pane):
     NAME = "header"
 
     def body(self, width: int, height: int) -> list[Line]:
+        width -= 2 * (self.view is not self.view.sides[-1])  # clear of the other side's
         for about, clock in self._wordings(width):
             left, room = spelled(about, self.view.options.ascii_only), width - width_of(clock) - 1
             if width_of(left) < room:
@@ -35,7 +36,7 @@ class Header(Pane):
         clock = joined("  ", [episode, step, self.options.status])
         if self.view.letter:
             letter = Span(
-                self.view.letter, f"bold {palette.SERIES[LETTERS.index(self.view.letter)]}"
+                f"run {self.view.letter}", f"bold {palette.SERIES[LETTERS.index(self.view.letter)]}"
             )
             clock = clock if width > 56 else joined("  ", [brief_episode, step])
             about = [*self.view.label.split(", "), snapshot.world.name]
@@ -74,7 +75,8 @@ class TimelineBar(Pane):
         phases = [*prelude.phases, "learning"] if prelude else [""]
         firsts = [self._column(start) for start in shown.phase_starts]
         for name, first, last in zip(phases, firsts, [*firsts[1:], width], strict=False):
-            label = "├" + (name if len(name) < last - first else "")
+            word = name.rpartition(" ")[2]
+            label = "├" + (word if len(word) < last - first else "")
             cells[first : first + len(label)] = [Span(letter, palette.FAINT) for letter in label]
         marks = sorted((self._column(at), name) for name, at in shown.bookmarks.items())
         for column, name in marks:

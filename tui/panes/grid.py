@@ -27,13 +27,13 @@ class GridPane(Pane):
 
     def body(self, width: int, height: int) -> list[Line]:
         layer = layer_of(self.view)(self.view)
-        overlay, grid = overlay_of(self.view, layer.shows_route), self.view.world.layout
-        least = layer.least_tile  # a whole grid is worth more than its legend
-        is_tight = grid and fits(grid, width, height, least) > fits(grid, width, height - 1, least)
+        overlay = overlay_of(self.view, layer.shows_route)
+        # A whole world is worth more than its legend.
+        is_tight = self._fits(layer, width, height) and not self._fits(layer, width, height - 1)
         rows = height if is_tight or height < 5 else height - 1
         self._picture = self._picture_of(layer, overlay, (width, rows))
         lines = self._picture.lines()[:rows]
-        self._about = self._details(layer, overlay)
+        self._about = self._details(layer, overlay, width)
         return [*lines, *[line()] * (rows - len(lines)), self._legend(layer, overlay, width)][
             :height
         ]
@@ -59,6 +59,12 @@ class GridPane(Pane):
     def scroll(self, lines: int) -> None:
         self.move(lines, 0)
 
+    def _fits(self, layer: Layer, width: int, height: int) -> bool:
+        grid, hint = self.view.world.layout, self.view.world.picture
+        if grid:
+            return fits(grid, width, height, layer.least_tile)
+        return isinstance(hint, Tables) and suits_tables(hint, width, height)
+
     def _picture_of(self, layer: Layer, overlay: Overlay, size: tuple[int, int]) -> Picture:
         """The kind that suits the world and fits. Fans suit any."""
         view, world, hint = self.view, self.view.world, self.view.world.picture
@@ -79,17 +85,18 @@ class GridPane(Pane):
         centre = overlay.updated[0] if overlay.updated and follows_update else view.centre
         return FanPicture(world, centre, *drawn, known)
 
-    def _details(self, layer: Layer, overlay: Overlay) -> tuple[Part, ...]:
+    def _details(self, layer: Layer, overlay: Overlay, width: int) -> tuple[Part, ...]:
         grid, tiling = self.view.world.layout, self._tiling
         if not (grid and tiling):
-            return (layer.title.partition(" and greedy")[0],)
+            return (layer.title,)
         route = f"greedy route {counted(len(overlay.route) - 1, 'step')}" if overlay.route else ""
         if self.view.letter:
             return route, layer.title
         part = "" if tiling.is_whole else "part of {}×{}".format(*grid.shape)
         can_grow = part and self.options.crowded and self.has_focus
         more = line(Span("z", palette.KEY), " shows more") if can_grow else ""
-        return layer.title, more, grid.plane_names[tiling.plane], Span(part, palette.FAINT)
+        title = layer.title.removesuffix(", boundary") if width < 50 else layer.title
+        return title, more, grid.plane_names[tiling.plane], Span(part, palette.FAINT)
 
     def _legend(self, layer: Layer, overlay: Overlay, width: int) -> Line:
         """As many of the keys to what is on the screen as fit on one line."""

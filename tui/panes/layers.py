@@ -184,7 +184,7 @@ class StateValues(HeatMap):
 
 
 class Overview(StateValues):
-    name, title = "overview", "value and greedy move"
+    name, title = "overview", "value, greedy move"
     close_tile, has_arrows, shows_route = (4, 1), True, True
 
     def __init__(self, view: RunView) -> None:

@@ -20,7 +20,7 @@ class QTablePane(Pane):
     def __init__(self, view: RunView) -> None:
         super().__init__(view)
         self.table = TableRows(view.world, len(view.snapshot.tables))
-        self._numbered = view.snapshot.prelude is not None
+        self._numbered = False  # whether there are boundaries, and room for their column
         self._first = 0  # the entry at the top
         self._scrolled_from: object = None  # what was being followed when the user scrolled away
         self._rows: list[Row] = []
@@ -37,6 +37,8 @@ class QTablePane(Pane):
         return [Span(note, palette.FAINT) for note in notes if note]
 
     def body(self, width: int, height: int) -> list[Line]:
+        has_boundaries = self.view.snapshot.prelude is not None
+        self._numbered = has_boundaries and width >= self.table.least_width(numbered=True)
         self._rows = rows = self._visible_rows(height - 1)
         if not rows:
             return []

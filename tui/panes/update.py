@@ -10,7 +10,7 @@ from qtui.tui.panes.pane import Pane
 from qtui.tui.panes.step_pictures import step_pictures
 from qtui.tui.text import Line, Part, Span, beside
 
-LEAST_WORKING, PICTURES_WIDTH = 70, (32, 64)  # columns
+LEAST_WORKING, PICTURES_WIDTH = 70, (32, 80)  # columns
 HISTORY_FROM = 22  # rows, as when the pane is maximised
 USUAL_LINES = 14  # kept for the present step under the earlier ones, so that it does not jump
 
@@ -51,7 +51,7 @@ class UpdatePane(Pane):
         least, most = PICTURES_WIDTH
         wide = min(most, width - LEAST_WORKING - 2, width * 2 // 5)
         if wide >= least and not notes:
-            left = min(width - wide - 2, 110)
+            left = min(width - wide - 2, 96)
             pictures = step_pictures(self.view, story.step, wide, height)
             return beside(self._step(story, notes, left, height), pictures, left + 2)
         lines = self._step(story, notes, width, height)

@@ -207,7 +207,7 @@ def test_every_world_draws_in_every_layer_size_and_terminal(world):
 def test_v_goes_round_every_layer(app):
     maze = app()
     titles = {maze.press("v").pane("grid")[0] for _ in LAYERS}
-    assert len(titles) == len(LAYERS) and "value and greedy move" in maze.pane("grid")[0]
+    assert len(titles) == len(LAYERS) and "value, greedy move" in maze.pane("grid")[0]
     assert "greedy against optimal" in maze.press("V").text
 
 
