@@ -90,7 +90,7 @@ class Lettering:
         return box.x + self._arrow_x, box.arrow_row
 
     def free_beside(self, box: Box) -> tuple[bool, bool]:
-        """Whether the cells to the left and right of a tile's arrow have nothing written on them."""
+        """Whether nothing is written to the left, and to the right, of a tile's arrow."""
         if self.is_crowded and box.width <= 14:
             return False, False
         if box.rows == 1 and self._is_headline:

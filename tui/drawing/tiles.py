@@ -16,7 +16,7 @@ from qtui.tui.drawing.sheet import Sheet
 from qtui.tui.drawing.tiling import Box, Tiling, tiling_of
 from qtui.tui.text import Line
 
-NARROWEST_CLOSE_UP, NARROWEST_PAIR = 24, 40  # columns
+NARROWEST_CLOSE_UP, NARROWEST_PAIR = 21, 36  # columns
 
 
 class TilePicture:
