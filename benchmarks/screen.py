@@ -1,6 +1,8 @@
 """The app on a pseudo-terminal: what its user waits for, and what crosses the link."""
 
+import os
 import re
+import shutil
 import sys
 from pathlib import Path
 from time import monotonic
@@ -61,24 +63,50 @@ def first_frames(folder):
 
 
 def stepping(folder):
-    heading("One key, at 120×40", "", "mean bytes", "most bytes", "p95")
+    heading("One key, at 120×40", "", "mean bytes", "most bytes", "p95", "mean CPU")
     for name, world, key in (
         ("step in `maze`", "maze", "space"),
+        ("step in `maze`, in true colour", "maze", "space"),
         ("step in `paper-1`", "paper-1", "space"),
         ("step in a 500×500 map", random_map(folder, 500), "space"),
         ("step back in `paper-1`", "paper-1", "backspace"),
         ("step back in a 500×500 map", random_map(folder, 500), "backspace"),
     ):
-        with opened(world) as terminal:
+        with opened(world, env={"COLORTERM": "truecolor"} if "true" in name else {}) as terminal:
             terminal.press(*[":goto 500", "enter"] * (key == "backspace"))
             terminal.settle(1)
-            seconds, sent = [], []
+            seconds, sent, used = [], [], cpu_seconds(terminal.pid)
             for _ in range(PRESSES):
                 already = len(terminal.raw)
                 seconds.append(answer_time(terminal, [key], CLOCK))
                 terminal.settle(0.05)
                 sent.append(len(terminal.raw) - already)
-        row(name, f"{np.mean(sent) / 1000:.2f} kB", f"{max(sent) / 1000:.1f} kB", p95(seconds))
+            cpu = duration((cpu_seconds(terminal.pid) - used) / PRESSES)
+        row(name, f"{np.mean(sent) / 1000:.2f} kB", f"{max(sent) / 1000:.1f} kB", p95(seconds), cpu)
+
+
+def dialogs(folder):
+    heading("Dialogs and other screens, at 120×40", "", "opens in", "bytes", "a key in it, p95")
+    for name, key, shows, typed in (
+        ("command line", ":", "^:", "goto until reward"),
+        ("command palette", "ctrl+p", "Type a few", "side by side"),
+        ("picker", "o", "22 states", ["down"] * 12),
+        ("help", "?", "Commands", ["down"] * 5),
+    ):
+        with opened("maze") as terminal:
+            terminal.settle(1)
+            already, pressed = len(terminal.raw), monotonic()
+            terminal.press(key)
+            terminal.wait_for(shows)
+            opening = duration(terminal.last_byte_at - pressed)
+            terminal.settle()
+            sent, seconds = len(terminal.raw) - already, []
+            for each in typed:
+                pressed = monotonic()
+                terminal.press(each)
+                terminal.settle(0.15)
+                seconds.append(terminal.last_byte_at - pressed)
+        row(name, opening, f"{sent / 1000:.1f} kB", p95(seconds))
 
 
 def running(folder):
@@ -96,7 +124,7 @@ def running(folder):
         )
         terminal.wait_for(r"step [\d,]{10}")
         began, first = monotonic(), step_shown(terminal)
-        row("keys while flat out, p95", p95(layer_times(terminal, lambda: monotonic() < began + 8)))
+        row("keys at full speed, p95", p95(layer_times(terminal, lambda: monotonic() < began + 8)))
         row(
             "steps a second meanwhile",
             f"{(step_shown(terminal) - first) / (monotonic() - began) / 1e6:.1f} M",
@@ -114,23 +142,32 @@ def running(folder):
         cpu = duration(cpu_seconds(terminal.pid) - used)
         row("paused for 5 s", f"{len(terminal.raw) - sent} bytes, {cpu} of CPU")
 
-    for keys, layer in (("", "boundaries"), ("vvv", "state values")):
-        with opened("paper-1", rate=30_000) as terminal:
-            terminal.press(keys, "+" * 12, "p")
-            terminal.pump(6)
-            pressed = monotonic()
-            terminal.press("p")
-            terminal.wait_for("paused")
-            row(
-                f"pause felt at 30 kB/s, flat out, showing {layer}",
-                duration(terminal.last_byte_at - pressed),
-            )
+
+def pausing(folder):
+    heading("A pause felt at 30 kB/s, after 8 s of play at 120×40", "", "full speed", "30 steps/s")
+    tmux = ["tmux", "-u", "-S", str(Path(folder, "tmux")), "-f", os.devnull]
+    for name, relay in {"directly": [], "inside tmux": [*tmux, "new"]}.items():
+        for world in ("maze", "paper-1") if shutil.which("tmux") or not relay else ():
+            seconds = []
+            for faster in (12, 2):
+                argv, env = [*relay, *QTUI, world], {"XDG_STATE_HOME": str(folder)}
+                with Terminal(argv, columns=120, rows=40, rate=30_000, env=env) as terminal:
+                    terminal.wait_for(CLOCK)
+                    terminal.press("+" * faster, "p")
+                    terminal.pump(8)
+                    pressed = monotonic()
+                    terminal.press("p")
+                    terminal.wait_for("paused")
+                    seconds.append(duration(terminal.last_byte_at - pressed))
+                    terminal.press("q")  # which ends tmux too
+                    terminal.wait_exit()
+            row(f"`{world}`, {name}", *seconds)
 
 
 def layer_times(terminal, goes_on):
     seconds = []
     while goes_on():
-        seconds.append(answer_time(terminal, ["v"], r"Grid  \w+ ?\w*"))
+        seconds.append(answer_time(terminal, ["v"], r"Grid  [^─·]+"))
         terminal.pump(0.07)
     return seconds
 

@@ -2,15 +2,14 @@
 
 from argparse import Namespace
 
-from qtui.engine.errors import InputError
 from qtui.engine.learning.settings import Settings, settings_for
-from qtui.engine.options import options_of
 from qtui.engine.runs.run import Run
-from qtui.engine.runs.saved import SUFFIX, load_run
+from qtui.engine.runs.saved import SUFFIX
 from qtui.engine.worlds.load import load_world
 from qtui.engine.worlds.options import WorldOptions
 from qtui.engine.worlds.world import World
 from qtui.tui.cli.parser import Parser, given
+from qtui.tui.session.setups import reopened
 
 
 def add_run_arguments(parser: Parser, *, optional: bool = False) -> None:
@@ -29,11 +28,7 @@ def open_run(args: Namespace) -> Run:
     if not is_saved_run(args.world):
         world = open_world(args)
         return Run(world, settings_for(world, given(args, Settings)))
-    for holder in (Settings, WorldOptions):
-        for name in given(args, holder):
-            flag = options_of(holder)[name].flag
-            raise InputError(f"{flag} would be ignored: a saved run keeps its world and settings")
-    return load_run(args.world)
+    return reopened(args.world, {**given(args, Settings), **given(args, WorldOptions)})
 
 
 def is_saved_run(name: object) -> bool:

@@ -129,7 +129,8 @@ class Editor(QtuiScreen[tuple[World, How]]):
         self._edited.undo()
 
     def action_start(self, how: How) -> None:
-        self.dismiss((self._world(), how))
+        world = self._world()
+        self.dismiss((self._edited.as_successor() if how == "in mid-run" else world, how))
 
     def action_leave(self) -> None:
         if self._edited.is_changed:

@@ -59,7 +59,9 @@ class Help(QtuiScreen[None]):
         self._prose.update(as_text(*lines))
 
     def action_scroll(self, by: int, by_page: bool = False) -> None:
-        self._page.scroll_relative(y=by * (self._page.size.height - 1 if by_page else 1))
+        self._page.scroll_relative(
+            y=by * (self._page.size.height - 1 if by_page else 1), animate=False, immediate=True
+        )
 
 
 def _group(title: str, bindings: Sequence[Binding]) -> list[Line]:

@@ -140,7 +140,7 @@ class Picker(QtuiScreen[Picked]):
     def on_select_changed(self, event: Select.Changed) -> None:
         name = event.select.id or ""
         if name in self._fields and event.select.value != self._choices.text(name):
-            self.attempt(partial(self._set, name, str(event.value)))
+            self.attempt(partial(self._set, name, str(event.value), is_listed=True))
 
     def on_input_blurred(self) -> None:
         self.attempt(self._take_typing)
@@ -157,9 +157,9 @@ class Picker(QtuiScreen[Picked]):
                 return True
         return False
 
-    def _set(self, name: str, text: str) -> None:
+    def _set(self, name: str, text: str, is_listed: bool = False) -> None:
         try:
-            self._choices.set(name, text)
+            (self._choices.choose if is_listed else self._choices.set)(name, text)
         finally:
             self.call_later(self._follow_choices)
 

@@ -78,13 +78,17 @@ class Choices:
         """To the next name, or the next round number."""
         value = self.value(name)
         if names := self.names(name):
-            self.set(name, names[(names.index(self.text(name)) + by) % len(names)])
+            self.choose(name, names[(names.index(self.text(name)) + by) % len(names)])
         elif name == "seed":
             self.set(name, max(0, self.settings.seed + by))
         else:
             number = value if isinstance(value, int | float) else 0
             onward = [rung for rung in _ladder(_OPTIONS[name])[::by] if (rung - number) * by > 0]
             self.set(name, onward[0] if onward else number)
+
+    def choose(self, name: str, text: str) -> None:
+        """From the list. A file that a saved run names stays unread until it is typed."""
+        self.set(name, self._seen.get(name, {}).get(text, text))
 
     def set(self, name: str, value: object) -> None:
         """Nothing changes unless all of it holds together."""
@@ -95,7 +99,7 @@ class Choices:
         elif name not in options_of(Settings) and world.definition:
             world = build_world(world.name, apply_options(world.definition, **{name: value}))
         else:
-            given = given | {name: self._seen.get(name, {}).get(str(value), value)}
+            given = given | {name: value}
         try:
             settings_for(world, given, strict=False)
         except InputError:

@@ -11,7 +11,7 @@ from qtui.engine.errors import InputError
 from qtui.engine.learning.settings import Settings
 from qtui.engine.options import parse_options
 from qtui.engine.runs.run import Run
-from qtui.engine.worlds.build import build_world
+from qtui.engine.worlds.build import build_successor, build_world
 from qtui.engine.worlds.changes import apply_options, cleared
 from qtui.engine.worlds.definition import CellReward, Definition, Grid
 from qtui.engine.worlds.grid import layout_of
@@ -119,6 +119,10 @@ class EditedMap:
 
     def build(self) -> World:
         return build_world(self.name, self.definition)
+
+    def as_successor(self) -> World:
+        """The world for the run to go on in, from where it stands."""
+        return build_successor(self._original, self.definition)
 
     def run(self, world: World, settings: Settings, q: Floats | None) -> Run:
         """A run in the built world: from `q`, cell for cell, or else from the usual start."""

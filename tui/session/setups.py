@@ -3,15 +3,16 @@
 import os
 import re
 import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 from qtui.engine.errors import InputError
 from qtui.engine.learning.settings import Settings, settings_for
-from qtui.engine.options import Name, field_name, options_of
+from qtui.engine.options import Name, Option, field_name, options_of
 from qtui.engine.runs.run import Run
 from qtui.engine.runs.saved import SUFFIX, load_run
+from qtui.engine.runs.sealed import MAY_BE_FILES
 from qtui.engine.worlds.load import load_world
 from qtui.engine.worlds.options import WorldOptions
 from qtui.engine.worlds.world import World
@@ -70,8 +71,13 @@ def option_words(holder: type, only: Collection[str] = ()) -> list[str]:
         f"{option.flag[2:]}={value}"
         for option in options_of(holder).values()
         if option.name in only or not only
-        for value in (option.kind.names if isinstance(option.kind, Name) else [""])
+        for value in _values_of(option)
     ]
+
+
+def _values_of(option: Option) -> list[str]:
+    own = files_here(".py") if option.name in MAY_BE_FILES else []
+    return [*option.kind.names, *own] if isinstance(option.kind, Name) else [""]
 
 
 def files_here(*suffixes: str) -> list[str]:
@@ -81,12 +87,20 @@ def files_here(*suffixes: str) -> list[str]:
 def opened(text: str) -> Run:
     """The run that `qtui` followed by these words would open."""
     name, *words = map(_from_home, split(text) or ["maze"])
-    if name.lower().endswith(SUFFIX) and not words:
-        return load_run(name)
     options = typed_options(words)
+    if name.lower().endswith(SUFFIX):
+        return reopened(name, options)
     of_world = {key: options.pop(key) for key in list(options) if key in options_of(WorldOptions)}
     world = load_world(name, **of_world)
     return Run(world, settings_for(world, options))
+
+
+def reopened(name: str, options: Mapping[str, object]) -> Run:
+    """A saved run. It takes no options, but for the files of the user's own that it needs."""
+    for key in options.keys() - {*MAY_BE_FILES}:
+        flag = key.rstrip("_").replace("_", "-")
+        raise InputError(f"--{flag} would be ignored: a saved run keeps its world and settings")
+    return load_run(name, **{key: str(value) for key, value in options.items()})
 
 
 def overrides(world: World, settings: Settings) -> Options:

@@ -52,6 +52,8 @@ class InputQueue:
         elif _key(event) not in ("", "enter"):  # Enter is pressed again when its work seems slow
             self.waiting.clear()
             self._runner.interrupt()
+            if self._is_typing():  # the rest of that line has just been cancelled
+                self.waiting.append(events.Key("escape", None))
 
     def do_next(self, function: Callable[[], object]) -> None:
         """Call it once the work has ended, unless a key stops that."""

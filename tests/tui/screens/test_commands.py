@@ -99,7 +99,7 @@ def test_up_recalls_earlier_commands(app):
 
 def test_help_lists_every_key_and_command(app):
     maze = app().press("?")
-    shown = maze.prose + maze.press("space").prose + maze.press("space").prose
+    shown = maze.prose + "".join(maze.press("space").prose for _ in range(3))
     assert all(f"{key} {does}" in shown for key, does in KEYS)
     assert all(f":{name} " in shown for name in COMMANDS)
     assert "─ Grid" in maze.press("q").text

@@ -75,3 +75,17 @@ def test_a_bad_option_changes_nothing(app, text):
 
 def test_a_world_with_no_grid_is_refused(app):
     assert "own grids" in app("seminar").press("e").prose
+
+
+def test_m_changes_the_world_in_mid_run_and_u_takes_it_back(app):
+    cliff = app("cliff").command("goto 30").command("pick (1,5)").press("e", "w", "m")
+    assert cliff.step == 30 and cliff.view.world.layout.rows[1][5] == "#"
+    assert cliff.press("backspace").view.world.layout.rows[1][5] == "."
+    assert cliff.command("goto 300").view.world.layout.rows[1][5] == "#"
+    assert cliff.press("u").view.world.layout.rows[1][5] == "."
+
+
+def test_a_change_that_mid_run_cannot_take_keeps_the_edits(app):
+    editor = app("cliff").press("space", "e", "]", "m")
+    assert "─ Edit" in editor.text and "4×13" in editor.text and "? help" not in editor.foot
+    assert "enter run it afresh" not in editor.foot, "it says why"

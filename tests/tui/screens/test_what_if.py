@@ -63,7 +63,7 @@ def test_forcing_replaces_sarsas_committed_action_and_says_so(app):
 )
 def test_a_change_that_cannot_be_made_is_refused(app, command, cause):
     seminar = app("seminar").command(command)
-    assert cause in seminar.prose and not seminar.run.replay.interventions
+    assert cause in seminar.prose and not seminar.run.interventions
 
 
 def test_driving_by_arrows_teaches_the_agent(app):

@@ -105,3 +105,12 @@ def test_two_copies_are_both_kept_and_both_come_back(start):
     screens = {int(app.wait_for(r"step (\d+) (?s:.*)resumed")[1]): app.text() for app in resumed}
     assert screens.keys() == {11, 22}
     assert "SARSA" in screens[22].splitlines()[0]
+
+
+def test_after_a_hang_up_in_the_editor_resume_reopens_the_edits(start):
+    app = start()
+    app.press("e]]")
+    app.wait_for("4×8")
+    app.hang_up()
+    assert app.wait_exit() == 129
+    start("--resume").wait_for("maze edited · 4×8")

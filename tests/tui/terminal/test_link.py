@@ -120,3 +120,10 @@ def test_quitting_before_the_first_receipt_leaves_none_in_the_shell(start):
     app.pump(0.5)
     app.rate = 30_000
     assert app.leaves_cleanly() == 0
+
+
+def test_behind_tmux_play_keeps_to_a_budget_though_every_receipt_comes(clock):
+    link = Link(is_relayed=True)
+    link.answered(send(link, 3000))
+    assert link.delay(playing=True) == pytest.approx(3000 / module.ASSUMED_RATE)
+    assert link.delay(playing=False) == 0

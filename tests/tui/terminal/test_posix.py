@@ -28,15 +28,11 @@ def test_keys_typed_ahead_pasted_or_garbled_all_arrive_in_order(start):
 def test_keys_typed_ahead_wait_for_long_work_and_a_later_one_cancels_them(start):
     app = start("cliff")
     app.press(":goto 1000000", "enter", ":goto +5", "enter")
-    app.wait_for("step 1,000,005 ")
+    app.wait_for(r"step 1,000,005 (?s:.*)help")
     app.press(":goto 1000000000000", "enter", ":quit", "enter")
     app.wait_for("escape stops")
-    for _ in range(100):
-        app.pump(0.2)
-        if "escape stops" in app.text():
-            app.press("up")
-        else:
-            break
+    app.press("up")
+    app.wait_for("^stopped")
     app.press("space")
     app.wait_for("step 1,000,006 ")
 

@@ -47,10 +47,9 @@ class RunsScreen(QtuiScreen[None]):
         """Make a move in each session, in the background, and show where it leads."""
         self.make(side_by_side.in_each(self.workspace.sessions, move), then)
 
-    def make(self, move: Move, then: Then = nothing) -> None:
+    def make(self, move: Move, then: Then = nothing, if_refused: Then = nothing) -> None:
         async def work(turn: Turn) -> None:
-            if await self.perform(turn, move) is not None:
-                self.attempt(then)
+            self.attempt(if_refused if await self.perform(turn, move) is None else then)
 
         self.app.runner.start(work)
 

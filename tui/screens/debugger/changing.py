@@ -114,7 +114,9 @@ class Changing(RunsScreen):
                     otherwise=self.action_edit,
                 )
 
-        self.open(Editor(self.options, edited), go_on, closed)
+        editor = Editor(self.options, edited)
+        editor.message = self.message  # such as why the edits could not be run
+        self.open(editor, go_on, closed)
 
     def _intervene(
         self,
@@ -124,7 +126,10 @@ class Changing(RunsScreen):
         then: Then = nothing,
         otherwise: Then = nothing,
     ) -> None:
-        """Make a change at the present step, asking first if that drops a future."""
+        """Make a change at the present step, asking first if that drops a future.
+
+        `otherwise` is called if the user declines, or the change is refused.
+        """
         run = self.workspace.alone().run
 
         def move(session: Session) -> Move:
@@ -134,12 +139,15 @@ class Changing(RunsScreen):
                 return (yield from session.step())
             return f"{described(at(run.position), session.words)}; u undoes it"
 
+        def make() -> None:
+            self.make(move(self.workspace.alone()), then, otherwise)
+
         def ask_if_needed() -> None:
             if run.position >= 0 and run.has_future:
                 ahead = counted(run.furthest - run.steps, "step")
                 question = f"Drop the {ahead} ahead of this one? (u brings them back)"
-                self.ask(question, partial(self.act, move, then), otherwise)
+                self.ask(question, make, otherwise)
             else:
-                self.act(move, then)
+                make()
 
         self.act(lambda session: session.goto(run.position), then=ask_if_needed)

@@ -10,6 +10,7 @@ from qtui.engine.outputs import Q_TABLE, SAVED_RUN, Output
 from qtui.engine.runs.jobs import Job, Progress
 from qtui.engine.runs.run import Run
 from qtui.engine.runs.saved import SUFFIX
+from qtui.engine.runs.sealed import SealedRun
 from qtui.engine.worlds.q_files import write_q
 from qtui.tui.screens.debugger.base import RunsScreen
 from qtui.tui.session.choices import Choices
@@ -70,6 +71,8 @@ class Opening(RunsScreen):
 
     def action_over_seeds(self) -> None:
         """Offer a comparison that is ready to run or to change."""
+        if isinstance(self._run, SealedRun):  # the offer would name a file that the user has not
+            raise InputError(self._run.advice)
         name, _, rival = natural_rival(self._run.world, self._run.settings).partition("=")
         own = getattr(self._run.settings, name)
         self.action_command(f"compare {name}={own},{rival} seeds=30 episodes=500")
