@@ -100,8 +100,8 @@ def test_blackjacks_policy_as_two_tables():
     assert abs(np.subtract(*q[0, 0, 3])) == pytest.approx(0.0025, abs=5e-5)
 
 
-def test_the_four_by_four_grid_under_the_random_policy(load_text):
-    world = load_text("G...\n....\n....\n...G", start="random")
+def test_the_four_by_four_grid_under_the_random_policy():
+    world = load_world("four-by-four")
     assert policy_values(world, world.available / 4).reshape(4, 4) == pytest.approx(
         -np.array([[0, 14, 20, 22], [14, 18, 20, 20], [20, 20, 18, 14], [22, 20, 14, 0]])
     )
