@@ -94,11 +94,17 @@ class SweepView:
             axis.label,
             self._score,
             curves,
-            y_range=_rounded_out(*sorted(self._scale(at_least=REACH))),
+            y_range=self._y_range(),
             discrete=True,
             log_x=_is_geometric(axis.values),
             best=best,
         )
+
+    def _y_range(self) -> tuple[float, float]:
+        """With room for a usual interval, or else mere noise would fill the chart."""
+        low, high = sorted(self._scale(at_least=REACH))
+        noise = np.median([e.margin for e in self._estimates.values() if e.margin > 0] or [0.0])
+        return _rounded_out(float(low - noise), float(high + noise))
 
     def _heat_map(
         self, results: list[list[VariantResult]], y_label: str, y_ticks: list[str], name: str = ""
