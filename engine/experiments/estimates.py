@@ -148,7 +148,7 @@ def estimate(samples: Floats) -> Estimate:
 
 def percentage(happened: Bools) -> Estimate:
     """Of the seeds in which something happened."""
-    return point_of(100.0 * happened).within((0, 100)).at(0)
+    return point_of(np.where(happened, 100.0, 0.0)).within((0, 100)).at(0)
 
 
 @np.errstate(all="ignore")

@@ -21,7 +21,7 @@ from qtui.engine.experiments.seed_loop import (
     seed_loop,
     summing_log,
 )
-from qtui.engine.experiments.seeding import Words, live_state, seeded_states
+from qtui.engine.experiments.seeding import live_state, seeded_states
 from qtui.engine.kernel import compiled
 from qtui.engine.learning.environment import environment_of
 from qtui.engine.learning.learner import FOREVER, Learner
@@ -80,41 +80,48 @@ class ManyRuns:
 
     def learning(self, seeds: range, doing: str = "learning") -> Job[Learned]:
         """Each seed's run is `Run(world, settings)` with that seed, bit for bit."""
-        notes, episodes = self._blank_notes(len(seeds)), []
-        place, stops = notes.place[0], self.stops
-        # Probes differ from seed to seed, and a change of the world is made in Python.
-        alike = self.settings.init not in PROBING_STARTS and not self.world.changes
-        seeded = seeded_states(seeds if alike else seeds[:0])
-
-        while (first := int(place["seed"])) < len(seeds):
-            learner, _ = start(self.world, replace(self.settings, seed=seeds[first]), self.q)
+        notes = self._blank_notes(len(seeds))
+        place, episodes = notes.place[0], [notes.episodes[:0]]
+        while place["seed"] < len(seeds):
+            seed = seeds[place["seed"]]
+            learner, _ = start(self.world, replace(self.settings, seed=seed), self.q)
             learner.log = summing_log()
-            restart = _restart_of(learner, seeded)
-            end = len(seeds) if alike and _loops.get(_key(learner)) else first + 1
-            for world, change_step in _stages(self.world):
-                if world is not self.world:
-                    learner.environment = environment_of(world)
-                while place["seed"] < end and learner.steps < change_step:
-                    with located(f"{self.label}, seed {seeds[place['seed']]}"):
-                        allowance = episode_allowance(learner, stops.episodes[-1]) - learner.steps
-                    arguments = *learner.arguments()[:6], stops, notes, restart
-                    arguments += self.exact_values(world), end, change_step
-                    yield from self._slice(learner, arguments, allowance)
+            end = len(seeds) if self._can_restart(learner) else place["seed"] + 1
+            restart = _restart_of(learner, seeds if end > place["seed"] + 1 else seeds[:0])
+            while place["seed"] < end:
+                world, change_step = self._enter_world(learner)
+                with located(f"{self.label}, seed {seeds[place['seed']]}"):
+                    allowance = episode_allowance(learner, self.stops.episodes[-1]) - learner.steps
+                ours = self.stops, notes, restart, self.exact_values(world), int(end), change_step
+                yield from self._slice(learner, (*learner.arguments()[:6], *ours), allowance)
+                episodes += self._empty(notes, world)
+                done = place["seed"] + place["stop"] / len(self.stops.steps)
+                yield Progress(doing, done / len(seeds))
 
-                    if place["tables"]:
-                        self.take_tables(world, notes.tables[: place["tables"]])
-                    episodes.append(notes.episodes[: place["episodes"]].copy())
-                    place["tables"] = place["episodes"] = 0
-                    within = max(learner.steps / stops.steps[-1], place["stop"] / len(stops.steps))
-                    yield Progress(doing, min(1.0, (place["seed"] + within % 1) / len(seeds)))
-                if place["seed"] == end:
-                    break
-
-        if not self.keep_episodes:
-            return Learned(notes.readings, [], learner.why_not_compiled)
         ends = notes.readings[EPISODES].sum(axis=1).cumsum().astype(int)
-        kept = np.split(np.concatenate(episodes), ends[:-1])
+        kept = np.split(np.concatenate(episodes), ends[:-1]) if self.keep_episodes else []
         return Learned(notes.readings, kept, learner.why_not_compiled)
+
+    def _can_restart(self, learner: Learner) -> bool:
+        """Probes differ from seed to seed, and a change of the world is made in Python."""
+        alike = self.settings.init not in PROBING_STARTS and not self.world.changes
+        return alike and _loops.get(_key(learner)) is not None
+
+    def _enter_world(self, learner: Learner) -> tuple[World, int]:
+        """Put a learner in the world of its next step. Return that, and its last step."""
+        steps, world = learner.steps, self.world.at(learner.steps)
+        if world is not self.world:
+            learner.environment = environment_of(world)
+        return world, next((step for step, _ in self.world.changes if step > steps), FOREVER)
+
+    def _empty(self, notes: Notes, world: World) -> list[Floats]:
+        """Hand the tables on, and return the episodes."""
+        place = notes.place[0]
+        tables, episodes = notes.tables[: place["tables"]], notes.episodes[: place["episodes"]]
+        place["tables"] = place["episodes"] = 0
+        if len(tables):
+            self.take_tables(world, tables)
+        return [episodes.copy()] if len(episodes) else []
 
     def _slice(self, learner: Learner, arguments: tuple[Any, ...], most_steps: int) -> Job[None]:
         # A rule with more updates than this in one step, such as Monte Carlo, makes them seldom.
@@ -146,18 +153,12 @@ class ManyRuns:
         )
 
 
-def _stages(world: World) -> list[tuple[World, int]]:
-    """Each form that a world takes, and the step at which the next one takes over."""
-    ends = [*(step for step, _ in world.changes), FOREVER]
-    return list(zip([world, *(later for _, later in world.changes)], ends, strict=True))
-
-
-def _restart_of(learner: Learner, seeded: Words) -> Restart:
-    """`learner` has taken no step yet."""
+def _restart_of(learner: Learner, seeds: range) -> Restart:
+    """`learner` has taken no step yet. With no seeds, it is never started again."""
     arrays = (array for name, array in learner.arrays().items() if name != "generator")
     live = tuple(array.reshape(-1).view(np.uint8) for array in arrays)
-    fresh = tuple(array.copy() for array in live) if len(seeded) > 1 else live
-    return Restart(live, fresh, live_state(learner.rng), seeded)
+    fresh = tuple(array.copy() for array in live) if seeds else live
+    return Restart(live, fresh, live_state(learner.rng), seeded_states(seeds))
 
 
 def _key(learner: Learner) -> tuple[str, int]:

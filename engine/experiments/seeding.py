@@ -27,8 +27,10 @@ def live_state(rng: Generator) -> Words:
 
 def seeded_states(seeds: range) -> Words:
     """[seed, word], for consecutive seeds."""
+    if not seeds:
+        return np.zeros((0, WORDS), np.uint64)
     first, skipped = divmod(seeds.start, BLOCK)
-    blocks = [_block(index) for index in range(first, seeds.stop // BLOCK + 1)]
+    blocks = [_block(index) for index in range(first, seeds[-1] // BLOCK + 1)]
     return np.concatenate(blocks)[skipped : skipped + len(seeds)]
 
 
@@ -44,7 +46,7 @@ def _block(index: int) -> Words:
             if target != source:
                 mixed = np.uint32(0xCA01F9DD) * pool[target]
                 mixed -= np.uint32(0x4973F715) * hashed(pool[source])
-                pool[target] = mixed ^ (mixed >> 16)
+                pool[target] = _folded(mixed)
 
     hashed = _hasher(0x8B51F9DD, 0x58F38DED)
     halves = [hashed(pool[i % 4]).astype(np.uint64) for i in range(6)]
@@ -60,6 +62,10 @@ def _hasher(constant: int, multiplier: int) -> Callable[[HalfWords], HalfWords]:
         values = values ^ np.uint32(constant)
         constant = constant * multiplier & 0xFFFFFFFF
         values *= np.uint32(constant)
-        return values ^ (values >> 16)
+        return _folded(values)
 
     return hashed
+
+
+def _folded(values: HalfWords) -> HalfWords:
+    return np.asarray(values ^ (values >> 16), np.uint32)

@@ -112,14 +112,11 @@ def running(plan: Plan, prepared: Prepared, seeds: range, *, keep: bool) -> Job[
     trials = []
     if keep:
         ended = learned.readings[EPISODES].cumsum(axis=1)[:, runs.stops.copy_table].astype(int)
-        trials = [
-            Trial(
-                variant, seed, world.convert(rows[:, RETURN]), rows[:, STEPS], rows[:, ERROR], *end
-            )
-            for seed, rows, *end in zip(
-                seeds, learned.episodes, ended, greedy, tables.q, strict=True
-            )
-        ]
+        for seed, rows, scored_after, scores, q in zip(
+            seeds, learned.episodes, ended, greedy, tables.q, strict=True
+        ):
+            returns, steps, errors = world.convert(rows[:, RETURN]), rows[:, STEPS], rows[:, ERROR]
+            trials.append(Trial(variant, seed, returns, steps, errors, scored_after, scores, q))
     notes = [note for note in (prepared.note, learned.why_not_compiled) if note]
     diverged = [seeds[index] for index in tables.diverged]
     return Batch(variant, curves, overall, final, np.array(tables.optima), diverged, notes, trials)

@@ -154,7 +154,8 @@ def _axes(spelling: str, value: object) -> list[list[OptionChoice]]:
 
 def _texts(option: Option, value: object) -> list[str]:
     """Each value that is listed, by Python or by commas."""
-    if isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", 1):
+    value = value[()] if isinstance(value, np.ndarray) else value  # unwraps a single number
+    if isinstance(value, Iterable) and not isinstance(value, str):
         items = list(value)
         if not items:
             raise InputError(f"{option.flag}: the list of values is empty")

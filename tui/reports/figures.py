@@ -165,7 +165,8 @@ def _draw_heat_map(axes: Axes, heat_map: HeatMap) -> None:
     axes.set_ylabel(printable(heat_map.y_label))
     axes.spines[:].set_visible(False)
     scale = ScalarMappable(
-        Normalize(*sorted(heat_map.scale)), colours if best > worst else colours.reversed()
+        Normalize(min(worst, best), max(worst, best)),
+        colours if best > worst else colours.reversed(),
     )
     is_cut = (np.sign(best - worst) * (heat_map.values - worst) < 0).any()
     beyond = ("min" if best > worst else "max") if is_cut else "neither"

@@ -50,7 +50,7 @@ class PaperResult:
     def excess(self, world: str, slip_to: str, init: str, tuned: bool) -> Floats:
         """[seed, life time]: the mean steps to the goal, less the optimum. NaN if not run."""
         columns = (self.scores[Case(world, slip_to, init, each), tuned] for each in LIFE_TIMES)
-        scores = np.array(list(zip_longest(*columns, fillvalue=np.nan)))
+        scores: Floats = np.array(list(zip_longest(*columns, fillvalue=np.nan)))
         return scores - optimal_steps(world, slip_to)
 
     def curve(self, world: str, slip_to: str, init: str, tuned: bool) -> Curve:
