@@ -16,6 +16,7 @@ import numpy as np
 from qtui.engine.arrays import Bools, Floats, Ints
 
 CONFIDENCE = 0.95
+FEWEST_ALIKE = 6  # seeds: fewer coins than this all fall alike more often than 1 time in 20
 
 Extremes = tuple[float | Floats, float | Floats]  # the scores of the added seed, below and above
 
@@ -24,7 +25,7 @@ class Estimate(NamedTuple):
     """The mean of the finite samples, its interval, and how many other samples there were."""
 
     mean: float  # NaN if none is finite
-    low: float  # NaN with fewer than two samples
+    low: float  # NaN with too few samples
     high: float
     count: int  # type: ignore[assignment]
     left_out: int
@@ -81,11 +82,12 @@ class Curve:
             variance = (self.squares + gap * gap * n / (n + 1)) / n
             return np.asarray(self.centres + gap / (n + 1) + side * t * np.sqrt(variance / (n + 1)))
 
-        below, above = self.extremes or self._likely_extremes()
-        lows, highs = end(below, -1), end(above, 1)
-        return (
-            (np.maximum(lows, below), np.minimum(highs, above)) if self.extremes else (lows, highs)
-        )
+        if self.extremes:
+            below, above = self.extremes
+            return np.maximum(end(below, -1), below), np.minimum(end(above, 1), above)
+        t[(self.lowest == self.highest) & (n < FEWEST_ALIKE)] = np.nan
+        below, above = self._likely_extremes()
+        return end(below, -1), end(above, 1)
 
     def at(self, point: int, confidence: float = CONFIDENCE) -> Estimate:
         low, high = (float(ends[point]) for ends in self.intervals(confidence))

@@ -81,10 +81,16 @@ def ranking(comparison: Comparison, measure: str, *, whole_run: bool = False) ->
     sign = 1 if more_is_better(comparison, measure) else -1
     scores = {result: sign * result.scores(measure, whole_run) for result in comparison.results}
     whole = [result for result, each in scores.items() if np.isfinite(each).all()]
-    if not whole:
+    if not (whole and is_comparable(comparison, measure)):
         return None
     best, *others = sorted(whole, key=lambda result: -estimate(scores[result]).mean)
     return Ranking(best, [r for r in others if not difference(scores[best], scores[r]).low > 0])
+
+
+def is_comparable(comparison: Comparison, measure: str) -> bool:
+    """Exact values are discounted, so each γ has its own scale for them."""
+    gammas = {variant.settings.gamma for variant in comparison.plan.variants}
+    return measure not in ("greedy", "error") or len(gammas) == 1
 
 
 def more_is_better(comparison: Comparison, measure: str) -> bool:

@@ -69,6 +69,8 @@ def chart_lines(chart: Chart, width: int, height: int, ascii_only: bool) -> list
         about += f"; the dotted line is {chart.level[0]}, {number(chart.level[1])}"
     for x, event in chart.events.items():
         about += f"; {event} at {chart.x_label} {axis_number(x)}"
+    if not any(curve.counts.any() for _, curve in chart.curves):
+        about = ": no seed has a value to draw"
     head = paragraph(width, ascii_only, Span(chart.y_label, palette.STRONG), about)
     return [*head, *plot_lines(chart, width, height - len(head), ascii_only)]
 

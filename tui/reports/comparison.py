@@ -8,7 +8,7 @@ import numpy as np
 from qtui.engine.experiments.comparison import Comparison, VariantResult
 from qtui.engine.experiments.estimates import Curve, Estimate, curve_of, estimate
 from qtui.engine.experiments.plan import MEASURES, OF_EPISODES
-from qtui.engine.experiments.sweeps import more_is_better, sweep_of
+from qtui.engine.experiments.sweeps import is_comparable, more_is_better, sweep_of
 from qtui.engine.experiments.variants import Variant
 from qtui.tui import palette
 from qtui.tui.drawing.plot import tidy_range
@@ -194,7 +194,7 @@ def _cells(comparison: Comparison, result: VariantResult, measure: str) -> list[
         return [*cells, " "] if len(comparison.results) > 1 else cells
 
     gap = result.against(first, measure)
-    if gap.left_out:  # the seeds that both have are no fair sample
+    if gap.left_out or not is_comparable(comparison, measure):
         return [*cells, "–"]
     if not (gap.low > 0 or gap.high < 0):
         verdict = Span("      ")

@@ -2,7 +2,9 @@
 
 from qtui.engine.experiments.comparison import Comparison
 from qtui.engine.experiments.plan import OF_EPISODES
+from qtui.tui.numbers import counted
 
+OWN_SCALES = "each γ has its own scale for this measure"
 WHY_LEFT_OUT = {
     "return": "no episode ended",
     "steps": "no episode ended",
@@ -28,7 +30,7 @@ def stretch(comparison: Comparison, measure: str, whole_run: bool) -> str:
     """The part of each run that a score is taken from."""
     plan = comparison.plan
     if measure not in OF_EPISODES:
-        return f"after {plan.length:,} {plan.unit}s"
+        return f"after {counted(plan.length, plan.unit)}"
     if whole_run:
-        return f"over all {plan.length:,} {plan.unit}s"
-    return f"over the last {plan.last_length:,} {plan.unit}s"
+        return f"over all {counted(plan.length, plan.unit)}"
+    return f"over the last {counted(plan.last_length, plan.unit)}"

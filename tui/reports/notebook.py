@@ -17,12 +17,12 @@ from qtui.engine.experiments.comparison import (
     planned,
 )
 from qtui.engine.experiments.exports import Row, curve_rows, seed_rows
-from qtui.engine.experiments.sweeps import ranking
+from qtui.engine.experiments.sweeps import is_comparable, ranking
 from qtui.engine.experiments.variants import variants_of
 from qtui.engine.runs.jobs import finish
 from qtui.engine.worlds.world import World
 from qtui.tui.reports import comparison as report
-from qtui.tui.reports.measures import WHY_LEFT_OUT
+from qtui.tui.reports.measures import OWN_SCALES, WHY_LEFT_OUT
 from qtui.tui.text import plain, printable
 
 if TYPE_CHECKING:
@@ -47,7 +47,9 @@ class Comparison(comparison.Comparison):
         """The variant with the best mean final score."""
         if ranked := ranking(self, measure := self._measure(measure)):
             return ranked.best
-        raise InputError(f"no variant is best: in some seeds of each, {WHY_LEFT_OUT[measure]}")
+        left_out = f"in some seeds of each, {WHY_LEFT_OUT[measure]}"
+        why = left_out if is_comparable(self, measure) else OWN_SCALES
+        raise InputError(f"no variant is the best: {why}")
 
     def figure(self) -> "Figure":
         """What `--plot` draws."""

@@ -8,13 +8,13 @@ from qtui.engine.arrays import Floats
 from qtui.engine.experiments.comparison import Comparison, VariantResult
 from qtui.engine.experiments.estimates import curve_of, estimate
 from qtui.engine.experiments.plan import OF_EPISODES
-from qtui.engine.experiments.sweeps import Sweep, more_is_better, ranking
+from qtui.engine.experiments.sweeps import Sweep, is_comparable, more_is_better, ranking
 from qtui.tui import palette
 from qtui.tui.numbers import counted
 from qtui.tui.reports.charts import Chart, chart_lines, key_lines, tick_of
 from qtui.tui.reports.estimates import interval
 from qtui.tui.reports.heat_maps import HeatMap, grid_lines, heat_map_lines
-from qtui.tui.reports.measures import WHY_LEFT_OUT, stretch, title
+from qtui.tui.reports.measures import OWN_SCALES, WHY_LEFT_OUT, stretch, title
 from qtui.tui.text import Line, Span, paragraph
 
 REACH = 4  # scales span at most this many times the gap from the best score to the median one
@@ -74,6 +74,8 @@ class SweepView:
             word = Span("fewest steps: " if self._measure == "steps" else "best: ", palette.GOOD)
             name, score = Span(best.variant.label, palette.STRONG), interval(self._estimates[best])
             lines += paragraph(width, ascii_only, word, name, f", with {score}. {rivals}", indent=2)
+        if not is_comparable(self._comparison, self._measure):
+            lines += paragraph(width, ascii_only, f"None is named the best: {OWN_SCALES}.")
         if partial := sum(bool(each.left_out) for each in self._estimates.values()):
             note = f"{counted(partial, 'variant')} cannot be the best, since in some seeds "
             star = Span("* ", palette.ALERT)

@@ -35,6 +35,10 @@ def test_one_sample_has_no_interval():
     assert found.mean == 5 and math.isnan(found.margin)
 
 
+def test_a_few_seeds_that_agree_prove_nothing():
+    assert math.isnan(estimate(np.ones(5)).low) and estimate(np.ones(6)).low == 1
+
+
 def test_what_never_happened_may_still_happen_three_times_in_a_hundred():
     found = percentage(np.zeros(100, bool))
     assert (found.low, found.high) == pytest.approx((0, 3), abs=0.1)

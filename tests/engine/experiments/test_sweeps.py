@@ -49,3 +49,8 @@ def test_the_best_has_the_highest_return_or_the_lowest_error():
 
 def test_a_mean_that_leaves_looping_seeds_out_cannot_win():
     assert ranking(compare("cliff", alpha="0.1,0.2", seeds=5, episodes=2), "greedy") is None
+
+
+def test_a_smaller_gamma_does_not_win_by_discounting_more():
+    comparison = compare(grid_world(["S.G"]), gamma="0.5,0.9,1", seeds=6, episodes=50)
+    assert ranking(comparison, "greedy") is None and ranking(comparison, "return")
