@@ -8,12 +8,12 @@ from qtui.tui.reports.notebook import compare
 
 @pytest.fixture(scope="module")
 def sweep():
-    return compare("cliff", algo="q,sarsa", alpha=np.linspace(0.1, 1, 10), seeds=4, episodes=50)
+    return compare("cliff", algo="q,sarsa", alpha=np.linspace(0.1, 1, 10), seeds=6, episodes=50)
 
 
 def test_rows_go_straight_into_pandas(sweep):
     table = pd.DataFrame(sweep.rows())
-    assert len(table) == 2 * 10 * 4 and table["alpha"].dtype == float
+    assert len(table) == 2 * 10 * 6 and table["alpha"].dtype == float
     means = table.groupby(["algo", "alpha"])["return"].mean()
     assert means["sarsa", 0.3] == pytest.approx(sweep.results[12].estimate().mean)
     assert means.idxmax() == (

@@ -93,9 +93,7 @@ def _boundary_map(prelude: Prelude, width: int, ascii_only: bool) -> list[Line]:
         if numbers[state] == STRANDED:
             return Face("?", palette.ALERT)
         if numbers[state] > 0:
-            return Face(
-                str(numbers[state]), palette.heat(1 - numbers[state] / numbers.max()), None, True
-            )
+            return Face(str(numbers[state]), palette.heat(1 - numbers[state] / numbers.max()))
         return Face()
 
     heading = Span(f"{world.name}, seed 0: the boundaries", palette.STRONG)
