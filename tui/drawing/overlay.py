@@ -10,7 +10,7 @@ import numpy as np
 from qtui.engine.worlds.layout import CLIFF, GOAL, HOLE, Cell, Layout
 from qtui.engine.worlds.moves import MOVES
 from qtui.tui.drawing import paints, shapes
-from qtui.tui.drawing.faces import Mark, Move
+from qtui.tui.drawing.faces import BOOTSTRAPPED, Mark, Move
 from qtui.tui.drawing.lettering import ARROWS, LARGE, TIE, Lettering
 from qtui.tui.drawing.paints import Paint
 from qtui.tui.drawing.shapes import Offset
@@ -97,12 +97,13 @@ class OverlayPainter:
             else:
                 sheet.stroke(x, y // 2, glyph, paint)
 
-    def mark(self, state: int, mark: Mark) -> None:
+    def mark(self, state: int, mark: Mark, has_agent: bool) -> None:
         """A frame in the gaps and a sign in a corner, or on small tiles a chip under the arrow."""
         if not self.tiling.shows(cell := self._cell(state)):
             return
         sheet, box = self.sheet, self.tiling.box(cell)
-        is_framed = mark.framed and self._frame(box, mark.paint)
+        is_plain_to_see = has_agent and mark == BOOTSTRAPPED and box.rows > 2 and box.width >= 9
+        is_framed = mark.framed and not is_plain_to_see and self._frame(box, mark.paint)
         if box.rows > 1 and box.width >= (9 if mark.framed and sheet.display.colours else 3):
             sheet.write(box.right - len(mark.sign), box.row, mark.sign, on=mark.paint)
         elif not is_framed:

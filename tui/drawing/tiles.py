@@ -94,7 +94,7 @@ class TilePicture:
 
         painter.stations(overlay.route)
         for state, mark in overlay.marks.items():
-            painter.mark(state, mark)
+            painter.mark(state, mark, has_agent=state == overlay.agent)
         if overlay.agent is not None:
             painter.agent(overlay.agent)
         if overlay.move and course:
