@@ -7,11 +7,11 @@ if TYPE_CHECKING:
     from qtui.engine.checking.check import check
     from qtui.engine.checking.recorder import record
     from qtui.engine.errors import InputError
-    from qtui.engine.experiments.comparison import compare
     from qtui.engine.planning.solver import solve
     from qtui.engine.runs.run import Run
     from qtui.engine.runs.saved import load_run, save_run
     from qtui.engine.worlds.load import load_world
+    from qtui.tui.reports.notebook import compare
 
 __version__ = "0.1.0"
 __all__ = [
@@ -27,15 +27,15 @@ __all__ = [
 ]
 
 _HOMES = {
-    "InputError": "errors",
-    "Run": "runs.run",
-    "check": "checking.check",
-    "compare": "experiments.comparison",
-    "load_run": "runs.saved",
-    "load_world": "worlds.load",
-    "record": "checking.recorder",
-    "save_run": "runs.saved",
-    "solve": "planning.solver",
+    "InputError": "engine.errors",
+    "Run": "engine.runs.run",
+    "check": "engine.checking.check",
+    "compare": "tui.reports.notebook",
+    "load_run": "engine.runs.saved",
+    "load_world": "engine.worlds.load",
+    "record": "engine.checking.recorder",
+    "save_run": "engine.runs.saved",
+    "solve": "engine.planning.solver",
 }
 
 
@@ -43,4 +43,4 @@ def __getattr__(name: str) -> Any:
     """Import each name on first use, so that nobody waits for what they do not use."""
     if name not in _HOMES:
         raise AttributeError(f"module 'qtui' has no attribute {name!r}")
-    return getattr(import_module(f"qtui.engine.{_HOMES[name]}"), name)
+    return getattr(import_module(f"qtui.{_HOMES[name]}"), name)
