@@ -16,7 +16,7 @@ from qtui.engine.checking.relearning import relearn
 from qtui.engine.checking.rules import RULES
 from qtui.engine.checking.verdict import CANNOT_TELL, Verdict, of_runs
 from qtui.engine.errors import InputError
-from qtui.engine.logs.log import Log
+from qtui.engine.logs.log import Log, Updates
 from qtui.engine.logs.reading import read_log
 from qtui.engine.logs.world import with_world
 from qtui.engine.worlds.load import load_world
@@ -43,7 +43,18 @@ def check(
 
 def judge_file(path: Path, world: World | None, given: Given) -> Verdict:
     with np.errstate(all="ignore"), catch_warnings(action="ignore"):
-        return of_runs([_judged(*with_world(log, world), given) for log in read_log(path)])
+        first, *later = read_log(path)
+        logs = [first, *(log for log in later if not _only_evaluates(log))]
+        return of_runs([_judged(*with_world(log, world), given) for log in logs])
+
+
+def _is_frozen(log: Log) -> bool:
+    """Whether the loop has let go of the table being recorded, and so that stands still."""
+    return bool(log.setup and log.setup.rebound and not log.changed(0.0).any())
+
+
+def _only_evaluates(log: Log) -> bool:
+    return _is_frozen(log) and bool(Choices(log, np.nan, np.arange(len(log))).greedy.all())
 
 
 def _judged(log: Log, world: World | None, given: Given) -> Verdict:
@@ -51,7 +62,7 @@ def _judged(log: Log, world: World | None, given: Given) -> Verdict:
         return _unseen(log, world, given, log.hidden)
     if not log.has_values:
         return relearn(log, world, given)
-    if log.setup and log.setup.rebound and log.reward.any() and not log.changed(0.0).any():
+    if _is_frozen(log) and log.reward.any():
         lost = f"by row {log.first_row:,} the loop had replaced the table being recorded"
         return _unseen(log, world, given, f"{lost}. {REBOUND}")
     if given.algo and (log.tables > 1) != (given.algo == "double-q"):
@@ -75,7 +86,8 @@ def _judged(log: Log, world: World | None, given: Given) -> Verdict:
 
 
 def _unseen(log: Log, world: World | None, given: Given, why: str) -> Verdict:
-    log = replace(log, updates=replace(log.updates, after=np.full(len(log.updates), np.nan)))
+    log = replace(log, updates=Updates(np.arange(len(log)), log.state, log.action))
+    log = replace(log, seen=log.seen[:0], written=log.written[:0])
     working = Working(log.updates.after, log.reward[log.updates.row])
     loop = Loop(RULES[given.algo or "q"])
     return Verdict(log, loop, working, cannot_tell=why, given=given, world=world)

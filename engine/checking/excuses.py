@@ -7,10 +7,10 @@ import numpy as np
 
 from qtui.engine.arrays import Bools, Floats
 from qtui.engine.checking.diagnosis.choices import Choices
-from qtui.engine.checking.fitting import Fit, Part, sizes_at
+from qtui.engine.checking.fitting import LOWEST_GAMMA, Fit, Part, sizes_at
 from qtui.engine.checking.judge import EVALUATION, RIGHT
 from qtui.engine.checking.options import Given
-from qtui.engine.checking.step_sizes import never_rising
+from qtui.engine.checking.step_sizes import agreed, never_rising
 from qtui.engine.checking.terms import TEXTBOOK, best, mean, picked, worst
 from qtui.engine.checking.verdict import Verdict
 from qtui.engine.logs.log import Log
@@ -27,9 +27,9 @@ def for_a_pass(verdict: Verdict, fit: Fit, telling: Bools) -> str:
         return ""
     if _strays_often(log, log.changed(fit.hypothesis.init)):
         return log.gap or _changes_elsewhere(log)
-    if verdict.loop.gamma == 0 and given.gamma is None:
+    if verdict.loop.gamma is not None and fit.gamma < LOWEST_GAMMA and given.gamma is None:
         return (
-            "the updates fit only if γ is 0, which is seldom meant. A max that starts at 0 "
+            "the updates fit only if γ is about 0, which is seldom meant. A max that starts at 0 "
             "(max-starts-at-zero), or a bootstrap from the wrong value, looks just the same"
         )
     if not (fit.status[telling] == RIGHT).any():
@@ -69,14 +69,12 @@ def for_a_miss(log: Log, given: Given, fit: Fit, missed: Part, telling: Bools, i
     right = np.count_nonzero(clear & telling & (fit.status == RIGHT))
     if right < 5 or right < fit.wrong * (0.5 if given.algo else 4):
         return "no rule that it knows fits the numbers, with any usual α and γ, and no mistake does"
-    if fit.wrong <= SLIPS:
-        return ""
-    are_rare = fit.wrong <= 0.03 * right
-    low, high, _ = needed = missed.needed(TEXTBOOK, fit.gamma)
-    are_alike = low.max() <= high.min()
-    if not knows_alpha and needed.is_telling.all() and (are_alike or not are_rare):
-        return f"from {first} on, the step size changes in a way that it cannot fit. Log α too"
-    if given.algo:
+    needed = missed.needed(TEXTBOOK, fit.gamma)
+    are_rare, alpha = fit.wrong <= max(SLIPS, 0.03 * right), agreed(needed) or 0
+    are_round = needed.low.max() <= needed.high.min() and round(alpha, 2) == alpha
+    if not knows_alpha and needed.is_telling.all() and (are_round or not are_rare):
+        return f"at {first} the step size changes, in a way that it cannot fit. Log α too"
+    if given.algo or fit.wrong <= SLIPS:
         return ""
     least, most = _next_values(missed, fit)
     if ((most >= worst(terms.ahead)) & (least <= best(terms.ahead)) & ~terms.terminated).all():
@@ -99,10 +97,13 @@ def follows_a_policy(part: Part, fit: Fit) -> bool:
     least, most = _next_values(part, fit, whole=False)
     top, middle = best(terms.ahead), mean(terms.ahead)
     open_ = ~terms.terminated & ~terms.unsure_end & (top > middle) & np.isfinite(least + most)
-    if not terms.between:  # a′ drawn again is greedy about as often as the action taken
+    if not terms.between:  # a′ drawn again is greedy, or is any one action, as often as a′ taken
         open_ &= terms.next_action >= 0
-        drawn, taken = (most >= top)[open_], (picked(terms.ahead, terms.next_action) == top)[open_]
-        return bool(abs(drawn.sum() - taken.sum()) <= 3 * np.sqrt((drawn != taken).sum()))
+        values = np.column_stack([top, terms.ahead])[open_]
+        drawn = (least[open_, None] <= values) & (values <= most[open_, None])
+        taken = picked(terms.ahead, terms.next_action)[open_, None] == values
+        gap = np.abs(drawn.sum(axis=0) - taken.sum(axis=0))
+        return bool((gap <= 3.5 * np.sqrt((drawn != taken).sum(axis=0))).all())
     ahead, ticks = terms.ahead[open_] - top[open_, None], part.updates[open_]
 
     def softmax(level: Floats) -> Floats:
@@ -146,5 +147,5 @@ def _changes_elsewhere(log: Log) -> str:
     row = log.first_row + log.updates.row[log.history.strays.update[0]]
     return (
         f"values change outside their own rows (see row {row:,}), as they do with n-step "
-        "returns, traces, planning or a table that is made again"
+        "returns, traces, planning, or a table that is shared or made again"
     )

@@ -17,6 +17,7 @@ from qtui.engine.logs.precision import precision_of
 
 USUAL_GAMMAS = 0.9, 0.99, 0.95, 1.0
 GAMMAS = np.array([*USUAL_GAMMAS, 0.975, 0.995, 0.999, 0.9999, *np.arange(100, -1, -1) / 100])
+LOWEST_GAMMA = 0.05  # that is believed, unless it is given
 BLOCK_VALUES = 2**17  # updates × actions worked on at a time
 VAGUE = 0.1  # of α: a range wider than this can show an update to be wrong, but not right
 ANY_SIZE = StepSizes(np.array(0.01), np.array(1.0))
@@ -210,15 +211,14 @@ class Fitter:
     def _gammas(self, part: Part, formula: Formula) -> list[float]:
         if self._given.gamma is not None:
             return [self._given.gamma]
-        gamma = self._smoothest(part, formula, GAMMAS)
-        if formula is not TEXTBOOK:
-            return [gamma]
-        found = [*USUAL_GAMMAS, gamma]
-        for digits in (3, 4, 5, 6) if len(part.updates) >= 20 else ():  # any γ fits a few
+        found = [self._smoothest(part, formula, GAMMAS)]
+        finest = 6 if formula is TEXTBOOK else 3
+        for digits in range(3, finest + 1) if len(part.updates) >= 20 else ():  # any γ fits a few
             steps = np.append(0, np.arange(-9, 10)) * 10.0**-digits
-            gamma = self._smoothest(part, formula, (gamma + steps).round(digits).clip(0, 1))
-            found.append(gamma)
-        return found
+            found.append(
+                self._smoothest(part, formula, (found[-1] + steps).round(digits).clip(0, 1))
+            )
+        return [*USUAL_GAMMAS, *found] if formula is TEXTBOOK else found
 
     def _smoothest(self, part: Part, formula: Formula, gammas: Floats) -> float:
         """The γ under which updates that should share an α come closest to doing so."""

@@ -14,7 +14,7 @@ import numpy as np
 from qtui.engine.arrays import Bools, Floats, Ints
 from qtui.engine.checking import excuses
 from qtui.engine.checking.diagnosis.finding import Finding
-from qtui.engine.checking.fitting import ANY_SIZE, GAMMAS, Fit, Fitter, Part, sizes_at
+from qtui.engine.checking.fitting import ANY_SIZE, GAMMAS, LOWEST_GAMMA, Fit, Fitter, Part, sizes_at
 from qtui.engine.checking.hypothesis import Hypothesis
 from qtui.engine.checking.judge import EVALUATION, RIGHT, UNCHECKED, WRONG, Loop
 from qtui.engine.checking.mistakes import BY_NAME, MISTAKES, WRONG_CELL, Cause, Mistake
@@ -108,7 +108,7 @@ class Search:
             for mistake in _possible(self.log, hypothesis.rule.name):
                 for formula in mistake.formulas if mistake not in found else ():
                     fit = self._fitter.fit(part, formula)
-                    if fit.wrong or (fit.gamma == 0 and self.given.gamma is None):
+                    if fit.wrong or (fit.gamma < LOWEST_GAMMA and self.given.gamma is None):
                         continue
                     if self._explains(fit := self._fitter.confirmed(fit)):
                         found[mistake] = fit
@@ -128,7 +128,11 @@ class Search:
 
     def loosely(self) -> Fit | None:
         """SARSA that draws its a′ again, or Expected SARSA under a policy that is not logged."""
-        gammas = GAMMAS[:-1] if self.given.gamma is None else np.array([self.given.gamma])
+        gammas = (
+            GAMMAS[GAMMAS >= LOWEST_GAMMA]
+            if self.given.gamma is None
+            else np.array([self.given.gamma])
+        )
         for name in ("sarsa", "expected-sarsa") if self._is_simple else ():
             if self.given.algo not in (None, name) or (name != "sarsa" and self.given.epsilon):
                 continue
@@ -186,8 +190,8 @@ class Search:
         part = Part(fit.hypothesis, np.flatnonzero(fit.status == WRONG)[:2000])
         doubt = excuses.for_a_miss(self.log, given, fit, part, self.telling, self._idle)
         if shift := self._other_reward(fit):
-            if self.log.setup and not given.has_numbers:
-                doubt = "the updates use other rewards than `step` returned, perhaps on purpose"
+            if not given.has_numbers:
+                doubt = "the updates use other rewards than those logged, perhaps on purpose"
             else:
                 cause = Cause(BY_NAME["other-reward"], shift.text, fit.wrong, fit.wrong)
                 return replace(self._verdict(fit), causes=(cause,))

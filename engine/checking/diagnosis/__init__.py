@@ -48,7 +48,11 @@ def diagnose(
         if updates_are_sound and log.has_values:
             found += [states.seldom_seen_twice(log), states.shared_by_situations(log)]
             found += [] if found[-2] else exploration.habits(choices, epsilon)
-            found.append(episodes.goal_missed(log, met))
+            found.append(
+                episodes.goal_missed(
+                    log, met or (world if log.setup and not log.state_values else None)
+                )
+            )
             if not log.state_values and (model := shown_model(log, met, loop.gamma)):
                 finding, note = rewards.misdirected(model)
                 found.append(finding)

@@ -58,6 +58,14 @@ class Choices:
         )
 
     @cached_property
+    def strays_blindly(self) -> bool:
+        """Whether exploring takes poor actions as readily as fair ones, as under ε-greedy."""
+        values = self.values[~self.greedy]
+        gaps = np.where(values > -np.inf, best(values)[:, None] - values, 0.0)
+        usual = gaps.sum(axis=1) / (gaps > 0).sum(axis=1)
+        return bool(np.mean(picked(gaps, self.action[~self.greedy]) / usual) > 0.9)
+
+    @cached_property
     def preference(self) -> int:
         """1 if the agent clearly picks high values, −1 if low ones, else 0."""
         lowest = self.values == worst(self.values)[:, None]

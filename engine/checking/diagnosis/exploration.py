@@ -98,7 +98,7 @@ def _too_random(choices: Choices, epsilon: float | None) -> Finding | None:
     if not np.isnan(meant):
         shares += f", though ε is {meant:.2g}" * bool(abs(late - meant) > 0.3)
         inverted &= abs(late - (1 - meant)) < 0.15 and abs(late - meant) > 0.3
-    if inverted:
+    if inverted and choices.strays_blindly:
         advice = "The ε test may be inverted: explore when random() < ε, and be greedy otherwise."
         return Finding("epsilon-inverted", f"About {shares}. {advice}")
     if late - noise >= 0.75 and not abs(late - meant) <= 0.15:

@@ -22,7 +22,7 @@ def misdirected(model: ShownModel) -> tuple[Finding | None, str | None]:
         return None, cycle and f"The best policy in the moves seen keeps to a cycle: {cycle}."
     limit = log.step_limit or int(np.bincount(log.episode).max())
     rate, ceiling = success_rate(world, best, limit), best_success_rate(world, limit)
-    if ceiling < 0.3 or rate > ceiling / 4:
+    if ceiling < 0.3 or rate > ceiling / 4 or not log.reward[~at_goal].any():
         return None, None
     evidence = (
         f"In the moves seen, the policy that earns most at {gamma} reaches the goal "
