@@ -169,6 +169,22 @@ class Expressions:
         number = ast.Constant(self.site(sites.READ, node, chain.indexer, chain.name).number)
         return hook("read", number, value, chain.root, packed(chain.keys))
 
+    def looped_over(self, node: ast.expr) -> ast.expr:
+        """What a loop goes through, if it may be a row. Python allows no `:=` here."""
+        new: Any = copy.copy(node)
+        name, view, row, keys = spellings.last_name(node), "", node, list[ast.expr]()
+        if isinstance(node, ast.Call) and name in ("enumerate", "zip"):
+            new.args = [self.looped_over(argument) for argument in node.args]
+            return new  # type: ignore[no-any-return]
+        if isinstance(node, ast.Call) and name in ("values", "items") and not node.args:
+            view, row = name, getattr(node.func, "value", node)
+        while isinstance(row, ast.Subscript) and not spellings.has(row.slice, ast.Slice):
+            row, keys = row.value, [row.slice, *keys]
+        if not isinstance(row, (ast.Name, ast.Attribute)):
+            return node
+        number = ast.Constant(self.site(sites.READ, node, "", ast.unparse(row)).number)
+        return ast.copy_location(hook("each", number, ast.Constant(view), row, *keys), node)
+
     def step(self, node: ast.Call, results: list[str]) -> ast.expr:
         new, again = self._kept_call(node, with_receiver=True)
         if not isinstance(node.func, ast.Attribute):
@@ -211,6 +227,10 @@ class Expressions:
     def _within(self, node: Any) -> Any:
         """A copy of any other expression, with the parts that values pass through rewritten."""
         new = copy.copy(node)
+        if type(node) in _PASSING and hasattr(node, "generators"):
+            new.generators = [copy.copy(loop) for loop in node.generators]
+            for loop in new.generators:
+                loop.iter = loop.iter if loop.is_async else self.looped_over(loop.iter)
         for name in _PASSING.get(type(node), ()):
             part = getattr(node, name)
             if isinstance(part, list):

@@ -23,6 +23,7 @@ from .values import (
     FRAME,
     INTEGER,
     KINDS,
+    LIST,
     NAN,
     OTHER,
     fresh,
@@ -121,6 +122,23 @@ class Notes:
             if kind != ARRAY or value.ndim:
                 table.last_row = note
         return value
+
+    def each(self, number: int, view: str, root: Any, *keys: Any) -> Any:
+        """`root[key]…`, or its `view`, to loop over. A table's values come with their notes."""
+        self.calls.append(number)
+        row = root
+        for key in keys:
+            row = row[key]
+        items = getattr(row, view)() if view else row
+        if id(root) not in self._tables and id(root) not in self.traced:
+            return items
+        kind, read = KINDS[type(row)], self.read
+        if kind == DICT and view:
+            pairs = ((key, read(number, value, root, (*keys, key))) for key, value in row.items())
+            return pairs if view == "items" else (value for _, value in pairs)
+        if kind in (LIST, ARRAY) and not view:
+            return (read(number, value, root, (*keys, i)) for i, value in enumerate(row))
+        return items
 
     def computed(self, number: int, value: Any, operands: tuple[Any, ...]) -> Any:
         self.calls.append(number)

@@ -111,6 +111,12 @@ class Statements(ast.NodeTransformer):
             self.generic_visit(node)
             self._in_class = outer
             return node
+        if isinstance(node, ast.For) and not self._in_class:
+            known, watched_row = len(self._sites.all), self._expressions.looped_over(node.iter)
+            if len(self._sites.all) > known:
+                node.iter = ast.copy_location(
+                    ast.IfExp(self._switch(), watched_row, node.iter), node.iter
+                )
         if not isinstance(node, (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return, ast.Expr)):
             return node if isinstance(node, ast.expr) else self.generic_visit(node)
         if self._in_class or node.value is None:
@@ -119,9 +125,11 @@ class Statements(ast.NodeTransformer):
         watched = [ast.copy_location(each, node) for each in self._watched(node)]
         if len(self._sites.all) == known:
             return node
+        return ast.copy_location(ast.If(self._switch(), watched, [node]), node)
+
+    def _switch(self) -> ast.expr:
         number = ast.Constant(self._sites.end_statement())
-        switch = ast.Subscript(ast.Name(PREFIX + "on", ast.Load()), number, ast.Load())
-        return ast.copy_location(ast.If(switch, watched, [node]), node)
+        return ast.Subscript(ast.Name(PREFIX + "on", ast.Load()), number, ast.Load())
 
     def _watched(self, node: Any) -> list[ast.stmt]:
         new, watched = copy.copy(node), self._expressions.watched

@@ -66,12 +66,12 @@ def gives_reward(statement: ast.Assign) -> bool:
 def is_average(value: ast.AST) -> bool:
     """Whether it reads like `total[s] / count[s]` or `mean(returns[s])`."""
     if isinstance(value, ast.BinOp) and isinstance(value.op, ast.Div):
-        return all(_has(side, ast.Subscript) for side in (value.left, value.right))
-    return last_name(value) in ("mean", "average", "fmean") and _has(value, ast.Subscript)
+        return all(has(side, ast.Subscript) for side in (value.left, value.right))
+    return last_name(value) in ("mean", "average", "fmean") and has(value, ast.Subscript)
 
 
 def multiplies(value: ast.AST) -> bool:
-    return _has(value, ast.Mult) or _has(value, ast.Div)
+    return has(value, ast.Mult) or has(value, ast.Div)
 
 
 def is_compiled(function: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
@@ -79,5 +79,5 @@ def is_compiled(function: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
     return any(re.search("jit|vectorize|compile", ast.unparse(d)) for d in function.decorator_list)
 
 
-def _has(tree: ast.AST, kind: type) -> bool:
+def has(tree: ast.AST, kind: type) -> bool:
     return any(isinstance(node, kind) for node in ast.walk(tree))

@@ -45,7 +45,7 @@ class Watcher:
     def install(self) -> None:
         hooks = {"slice": slice, "bare": bare}
         for holder, names in (
-            (self._notes, "read computed called"),
+            (self._notes, "read each computed called"),
             (self._updates, "storing stored sweeping swept"),
             (self._steps, "stepped reset"),
         ):

@@ -46,7 +46,7 @@ def aligned(run: Run, layout: Layout, reading: Reading, steps: Steps | None) -> 
     if not in_bursts:
         choices += [_one_a_step(latest, counted, last) for last in (False, True)]
     scores = [_agreement(own, layout, reading, steps) for own in choices]
-    if not choices or (max(scores) < 0.5 and (in_bursts or len(counted) > 1.5 * len(steps))):
+    if not choices or max(scores) < 0.5:
         return Alignment(latest, np.full(len(reading), NONE), 1, bool(in_bursts), steps)
     own = choices[int(np.argmax(np.round(scores, 1)))]
     return Alignment(latest, own, _span(reading, in_step_order(own)), bool(in_bursts), steps)
@@ -90,9 +90,11 @@ def _agreement(own: Ints, layout: Layout, reading: Reading, steps: Steps) -> flo
     signs = [share(state == left), share(ahead == reached, ahead >= 0)]
     if len(np.unique(state)) > 1:
         signs.append(share(ahead[:-1] == state[1:], ahead[:-1] >= 0))
+    signs.append(0.6 * max(share(ahead == state, ahead >= 0), share(state[1:] == state[:-1])))
     codes, actions = steps.action[at], reading.action[updates]
     if not layout.state_values and len(np.unique(actions)) > 1 and not np.isnan(codes).any():
-        signs.append(2 * share(commonest(codes, actions) == actions) - 1)
+        chance = np.bincount(actions + 1).max() / len(actions)
+        signs.append((share(commonest(codes, actions) == actions) - chance) / (1 - chance))
     return max(signs)
 
 

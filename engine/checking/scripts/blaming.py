@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from qtui.engine.checking.scripts.suspicions import Blame
 from qtui.engine.checking.scripts.watched import Site, Watched
 from qtui.engine.watching import messages
 
+ENDING = re.compile(r"(?i)done|term|\bend|_end|over\b|trunc|\bcut")
 FUNCTIONS = ast.FunctionDef, ast.AsyncFunctionDef
 
 
@@ -24,30 +26,24 @@ class Place(NamedTuple):
 
 def blamed(watched: Watched, roles: Roles, row: int, blame: Blame, gamma: float | None) -> Place:
     """`row` is among the formula's rows."""
-    store = roles.formula.store
-    ahead = next(iter(roles.bootstrap), roles.loose)
-    place = None
-    if blame is Blame.SUM:
-        odd = _first_odd_sum(roles, roles.root, row, gamma) or roles.root
-        place = _place(odd.site)
-    elif blame is Blame.TABLE:
-        place = _made(watched, store)
-    elif blame is Blame.SHUFFLE:
-        place = _place(watched.sites[watched.fact(messages.SHUFFLED, int(roles.rows[row, TABLE]))])
-    elif blame is Blame.SKIP:
-        place = _left_early(watched, store)
-    elif ahead and blame is Blame.NEXT_ACTION:
-        index = re.findall(r"\w+", ahead.site.text)[-1]
-        place = _assigned(watched, index, ahead.site) or _place(ahead.site)
-    elif ahead and blame is Blame.REDUCTION:
-        place = _place(ahead.site)
-    elif ahead and blame is Blame.BOOTSTRAP:
-        place = _asked_for(watched, ahead)
-    elif blame is Blame.BOOTSTRAP:  # it is the lack of one that is wrong
-        names = (term for term in roles.root.walk() if term.kind == Kind.NUMBER)
-        zero = [t for t in names if not roles.value(t)[row] and t not in roles.reward]
-        place = _asked_for(watched, zero[-1]) if zero else _target_line(watched, roles)
-    return place or _place(store)
+    store, ahead = roles.formula.store, next(iter(roles.bootstrap), roles.loose)
+    finders: dict[Blame, Callable[[], Place | None]] = {
+        Blame.SUM: lambda: _place(
+            (_first_odd_sum(roles, roles.root, row, gamma) or roles.root).site
+        ),
+        Blame.BOOTSTRAP: lambda: _asked_for(watched, ahead or _stand_in(roles, row)),
+        Blame.REDUCTION: lambda: ahead and _place(ahead.site),
+        Blame.NEXT_ACTION: lambda: ahead and _picked(watched, ahead),
+        Blame.END: lambda: _end_tested(watched, roles, ahead or _stand_in(roles, row)),
+        Blame.ZERO: lambda: _started(watched, ahead or _stand_in(roles, row)),
+        Blame.RETURN: lambda: _summed(roles),
+        Blame.LOOP: lambda: _around(watched, _summed(roles) or _place(store), ast.For),
+        Blame.TABLE: lambda: _made(watched, store),
+        Blame.SHUFFLE: lambda: _shuffled(watched, int(roles.rows[row, TABLE])),
+        Blame.SKIP: lambda: _left_early(watched, store),
+        Blame.STORE: lambda: None,
+    }
+    return finders[blame]() or _place(store)
 
 
 def statement_at(watched: Watched, place: Place) -> tuple[int, str]:
@@ -66,12 +62,53 @@ def _place(site: Site) -> Place:
     return Place(site.file, site.line)
 
 
-def _target_line(watched: Watched, roles: Roles) -> Place | None:
-    return (
-        _asked_for(watched, roles.reward[0])
-        if roles.reward and "targ" in roles.reward[0].text
-        else None
-    )
+def _stand_in(roles: Roles, row: int) -> Term:
+    """What an update that has no bootstrap holds in its place: a 0, or else the bare reward."""
+    numbers = (t for t in roles.root.walk() if t.kind == Kind.NUMBER and t not in roles.reward)
+    zeros = [term for term in numbers if not roles.value(term)[row]]
+    return (zeros or roles.reward or [roles.root])[-1]
+
+
+def _picked(watched: Watched, term: Term) -> Place:
+    index = re.findall(r"\w+", term.site.text if term.kind == Kind.CELL else term.text)[-1]
+    return _assigned(watched, index, term.site) or _place(term.site)
+
+
+def _end_tested(watched: Watched, roles: Roles, term: Term) -> Place:
+    for each in roles.root.walk():
+        if not each.parts and ENDING.search(each.text) and not each.text.isidentifier():
+            return _place(each.used_at)
+    asked = _asked_for(watched, term)
+    if (
+        ENDING.search(statement_at(watched, asked)[1].partition("=")[2])
+        and term not in roles.reward
+    ):
+        return asked
+    tests = (_around(watched, at, ast.If) for at in (asked, _place(term.used_at)))
+    lines = (at for at in tests if at and ENDING.search(statement_at(watched, at)[1]))
+    return next(lines, _place(term.used_at))
+
+
+def _started(watched: Watched, term: Term) -> Place | None:
+    scope = _scope(_parsed(watched, term.used_at.file), term.used_at.line)
+    starts = [n.lineno for n in _assignments(scope, term.text) if isinstance(n.value, ast.Constant)]
+    return Place(term.used_at.file, starts[-1]) if starts else _asked_for(watched, term)
+
+
+def _summed(roles: Roles) -> Place | None:
+    sums = (t for t in roles.root.walk() if t.parts and not set(t.walk()) & set(roles.reads))
+    return next((_place(t.site) for t in sums if t is not roles.alpha), None)
+
+
+def _shuffled(watched: Watched, table: int) -> Place:
+    return _place(watched.sites[watched.fact(messages.SHUFFLED, table)])
+
+
+def _around(watched: Watched, place: Place, kind: type[ast.For | ast.If]) -> Place | None:
+    """The innermost loop or test that a line lies in."""
+    nodes = (node for node in ast.walk(_parsed(watched, place.file)) if isinstance(node, kind))
+    lines = [node.lineno for node in nodes if node.lineno < place.line <= (node.end_lineno or 0)]
+    return Place(place.file, max(lines)) if lines else None
 
 
 def _asked_for(watched: Watched, term: Term) -> Place:
@@ -154,6 +191,6 @@ def _left_early(watched: Watched, store: Site) -> Place | None:
         for node in ast.walk(_scope(_parsed(watched, store.file), store.line))
         if isinstance(node, ast.If)
         and node.lineno < store.line
-        and re.search(r"(?i)done|term|end|over", ast.unparse(node.test))
+        and ENDING.search(ast.unparse(node.test))
     ]
     return Place(store.file, max(tests)) if tests else None

@@ -59,7 +59,7 @@ def assess(experience: Experience, given: Given) -> Assessment:
     terminated = stepped & experience.of_step(journey.terminated, False)
     free = ~stepped | experience.of_step(journey.unsure_end, False) | _has_set_worth(experience)
     ends = np.where(free, ~looks_ahead, terminated)
-    gamma = weights.gamma if weights.gamma is not None else np.nan
+    gamma = weights.gamma if weights.gamma is not None else np.nan if looks_ahead.any() else 1.0
     next_value = np.where(terminated & free, reading.next_value, bootstraps.values)
     action = {Bootstrap.BEST: BEST, Bootstrap.MEAN: AVERAGE}.get(bootstraps.kind)
     working = Working(
@@ -147,7 +147,11 @@ def _of_the_cell(experience: Experience, bootstraps: Bootstraps) -> Iterator[Sus
         fix = "Update Q[state, action] first, and only then move on to the next action."
         yield Suspicion(known("wrong-cell", says, fix), other, astray=True)
     other = (reading.old_state != reading.state) | (reading.old_action != reading.action)
-    if share(other & reading.readable) > 0.2:
+    is_regular = share(other & reading.readable) > 0.2
+    if is_regular and share(reading.state == reading.next_state, reading.next_state >= 0) > 0.99:
+        says = "the update is written to the state that was reached, not to the one left"
+        yield Suspicion(known("wrong-cell", says), other, astray=True)
+    elif is_regular:
         says = "the TD error subtracts another value than the one that is updated"
         mistake = Mistake("other-value-subtracted", says, "Subtract Q[state, action] itself.")
         yield Suspicion(mistake, other, Blame.SUM, evident=True)
@@ -172,12 +176,12 @@ def _of_the_ends(
     past, short = bound & ends & looks_ahead, bound & ~ends & ~looks_ahead
     cut = experience.of_step(journey.truncated, False)
     if past.any() and share(short, bound & ~ends & ~cut) == 1:
-        yield Suspicion(known("terminal-test-inverted"), past | short, Blame.BOOTSTRAP, True)
+        yield Suspicion(known("terminal-test-inverted"), past | short, Blame.END, True)
     twice = past & close(reading.next_value, working.rewards)
     if past.any() and share(twice, past & (reading.next_value != 0)) == 1:
         yield Suspicion(known("terminal-reward-twice"), twice, Blame.BOOTSTRAP)
-    yield Suspicion(known("bootstrap-past-terminal"), past, Blame.BOOTSTRAP)
-    yield Suspicion(known("no-bootstrap-on-truncation"), short & cut, Blame.BOOTSTRAP)
+    yield Suspicion(known("bootstrap-past-terminal"), past, Blame.END)
+    yield Suspicion(known("no-bootstrap-on-truncation"), short & cut, Blame.END)
     short &= ~cut & ~is_assignment(reading)
     values: Floats = working.next_value
     if not looks_ahead.any():
@@ -185,7 +189,7 @@ def _of_the_ends(
             NO_BOOTSTRAP, short & (experience.alignment.steps is not None), Blame.SUM, evident=True
         )
     elif (reading.next_value[looks_ahead] >= 0).all() and not (values[short] > 0).any():
-        yield Suspicion(known("max-starts-at-zero"), short & (values < 0), Blame.BOOTSTRAP)
+        yield Suspicion(known("max-starts-at-zero"), short & (values < 0), Blame.ZERO)
     elif short.any() and experience.init != 0 and (values[short] == experience.init).all():
         yield Suspicion(known("new-state-reads-zero"), short, Blame.BOOTSTRAP)
 

@@ -23,6 +23,12 @@ BLOCK = 2_000_000  # values looked up at once
 MEANS = How.MEAN, How.SUM, How.MIXTURE
 FROM_NEXT_STATE = "Bootstrap from the row of the state that the step led to: max(Q[next_state])."
 
+MEAN_FOR_MAX = Mistake(
+    "mean-for-max",
+    "the target takes the plain mean of the next values, though the agent prefers the best",
+    "Take their max for Q-learning, or weigh them by the policy for Expected SARSA.",
+)
+
 
 def best_of(rows: Floats) -> Floats:
     return np.asarray(np.fmax.reduce(rows, axis=1))
@@ -47,9 +53,9 @@ class Bootstraps:
         self.kind = meant or self.found
 
     def suspicions(self) -> Iterator[Suspicion]:
-        yield from self._of_the_state()
+        yield from (of_the_state := list(self._of_the_state()))
         yield from self._of_the_reduction()
-        if self._habit:
+        if self._habit and not any(each.evident for each in of_the_state):
             yield self._habit
         if self.kind != self.found and self.kind is not Bootstrap.STATE:
             yield self._another_rule()
@@ -62,7 +68,8 @@ class Bootstraps:
         suspect |= np.isin(reading.how, (How.MIN, How.ARGMAX, How.SUM, How.LOOSE))
         for suspicion in self.suspicions():
             suspect |= suspicion.where
-        suspect |= self._missing | (self._picks & (self.kind is Bootstrap.BEST))
+        is_checked = self.kind not in (Bootstrap.TAKEN, Bootstrap.STATE)
+        suspect |= self._missing | (self._picks & is_checked & ~self._experience.spreads)
         ends = self._experience.of_step(self._experience.journey.terminated, False)
         updates = np.flatnonzero(suspect & ~ends)
         blocks = len(updates) * len(self._experience.layout.actions) // BLOCK + 1
@@ -140,6 +147,8 @@ class Bootstraps:
             return Bootstrap.STATE, None
         if reading.table.any():
             return Bootstrap.OTHER_TABLE, self._of_two_tables()
+        if share(reading.how == How.MEAN, self._used) > 0.99 and experience.preference > 0:
+            return Bootstrap.BEST, Suspicion(MEAN_FOR_MAX, self._used, Blame.REDUCTION)
         if share(np.isin(reading.how, MEANS), self._used) > 0.5:
             return Bootstrap.MEAN, None
         if share(self._picks, self._used) <= 0.5:
@@ -187,7 +196,7 @@ class Bootstraps:
                 Blame.NEXT_ACTION,
             ),
             ("worst-for-best", close(values, -best_of(-rows)), Blame.NEXT_ACTION),
-            ("max-starts-at-zero", close(values, np.maximum(top, 0)), Blame.BOOTSTRAP),
+            ("max-starts-at-zero", close(values, np.maximum(top, 0)), Blame.ZERO),
             ("max-over-wrong-state", (not is_cell) & close(values, best_of(here)), Blame.BOOTSTRAP),
             (
                 "argmax-for-max",

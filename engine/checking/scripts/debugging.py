@@ -57,8 +57,9 @@ class ScriptVerdict:
         if self.verdict.first_wrong is None or not self.suspicion:
             return None
         roles, row = self.worked(self.verdict.first_wrong)
-        watched, gamma = self.experience.run.watched, self.verdict.loop.gamma
-        return blamed(watched, roles, row, self.suspicion.blame, gamma)
+        loop = self.verdict.loop
+        discount = loop.gamma and loop.gamma ** (loop.steps or 1)
+        return blamed(self.experience.run.watched, roles, row, self.suspicion.blame, discount)
 
     @cached_property
     def lines(self) -> list[Place]:

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints, Records
+from qtui.engine.checking.diagnosis.choices import Choices
 from qtui.engine.checking.scripts.alignment import Alignment, aligned, share
 from qtui.engine.checking.scripts.journey import Journey, journey_of
 from qtui.engine.checking.scripts.layout import Layout, name_of
 from qtui.engine.checking.scripts.reading import How, Reading, read
 from qtui.engine.checking.scripts.roles import Roles, roles_of
 from qtui.engine.checking.scripts.runs import Run
-from qtui.engine.checking.scripts.steps import Steps, steps_of
+from qtui.engine.checking.scripts.steps import steps_of
 from qtui.engine.learning.agent import NONE
 from qtui.engine.logs.log import CELL, Log, Setup, Updates
 from qtui.engine.watching import messages, spellings
@@ -32,7 +33,7 @@ class Experience:
     alignment: Alignment
     journey: Journey
     spreads: Bools  # whether the update's TD error went to many cells
-    sign: int  # −1 for costs
+    sign: int = 1  # −1 for costs
 
     def of_step(self, column: Any, otherwise: Any) -> Any:
         """A column of the journey, for each update that has a step of its own."""
@@ -78,6 +79,12 @@ class Experience:
         final = ~np.isin(reading.next_state, journey.state) & (reading.next_state >= 0)
         final &= ~self.of_step(journey.goes_on | journey.truncated & journey.flagged, False)
         return bool((final & (reading.weight * reading.next_value != 0)).any())
+
+    @cached_property
+    def preference(self) -> int:
+        """1 if its choices clearly favour high values, −1 if low ones, or else 0."""
+        rows = np.arange(len(self.log))
+        return Choices(self.log, self.init, rows).preference if self.knows_steps else 0
 
     @cached_property
     def init(self) -> float:
@@ -219,12 +226,13 @@ def experience_of(run: Run) -> Experience:
     spreading = _spreading(run)
     roles = roles_of(run, layout, paid, spreading)
     reading = read(run, layout, roles)
-    sign = -1 if _has_costs(run, reading, steps) else 1
-    reading = _negated(reading) if sign < 0 else reading
     alignment = aligned(run, layout, reading, steps)
     journey = journey_of(layout, reading, alignment)
     spreads = np.isin(run.stores.formula, list(spreading))
-    return Experience(run, layout, roles, reading, alignment, journey, spreads, sign)
+    experience = Experience(run, layout, roles, reading, alignment, journey, spreads)
+    if _has_costs(experience):
+        return replace(experience, reading=_negated(reading), sign=-1)
+    return experience
 
 
 def _spreading(run: Run) -> set[int]:
@@ -238,20 +246,18 @@ def _spreading(run: Run) -> set[int]:
     return {number for number in run.used if run.formulas[number].store_number in lines}
 
 
-def _has_costs(run: Run, reading: Reading, steps: Steps | None) -> bool:
+def _has_costs(experience: Experience) -> bool:
     """Whether it seeks low values throughout. Gymnasium's own worlds pay rewards."""
-    facts = run.watched.facts
-    sought = {how for table in run.tables for how, _ in facts[messages.SCANNED].get(table, ())}
-    is_registered = steps is not None and int(steps.environment[0]) in facts[messages.WORLD]
-    negates = bool((reading.reward_weight * reading.step < 0).any())
-    seeks_low = bool(sought & {spellings.MIN, spellings.ARGMIN})
-    return (
-        seeks_low
-        and not sought & {spellings.MAX, spellings.ARGMAX}
-        and (
-            negates or not is_registered or (spellings.ARGMIN in sought and spellings.MIN in sought)
-        )
-    )
+    run, reading = experience.run, experience.reading
+    scanned = run.watched.facts[messages.SCANNED]
+    sought = {how for table in run.tables for how, _ in scanned.get(table, ())}
+    if not sought & {spellings.MIN, spellings.ARGMIN} or sought & {spellings.MAX, spellings.ARGMAX}:
+        return False
+    paid = experience.of_step(experience.journey.reward, np.nan)
+    as_paid = share(np.isclose(experience.rewards_used, paid), paid != 0) > 0.5
+    if as_paid and experience.world and not (reading.how == How.MIN).any():
+        return False
+    return experience.preference <= 0
 
 
 def _negated(reading: Reading) -> Reading:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
 from typing import Any
@@ -127,6 +127,38 @@ def weights(root: Term, rows: Floats) -> dict[Term, Floats]:
 
     spread(root, np.ones(len(rows)))
     return found
+
+
+def td_error(term: Term, rows: Floats, reads: list[Term]) -> tuple[Term, Floats]:
+    """δ in `Q + α * δ * E`, as a term of its own; and the rows, with a column for its value."""
+
+    def holds_read(tree: Any) -> bool:
+        return any(each in reads for i in operands_in(tree) for each in term.parts[i].walk())
+
+    if term.kind != Kind.ARITHMETIC:
+        return term, rows
+    tree = term.site.detail
+    if tree[:2] == ("+", 0) and term.parts[0].kind in (Kind.CELL, Kind.NUMBER):
+        tree = tree[2] if term.column == NUMBERS else tree
+    while isinstance(tree, tuple) and tree[0] in "*/":
+        tree = tree[1] if holds_read(tree[1]) else tree[2]
+    if isinstance(tree, int):
+        return td_error(term.parts[tree], rows, reads)
+    if tree is term.site.detail:
+        return term, rows
+    used = operands_in(tree)
+    value = _value(tree, [rows[:, part.column] for part in term.parts])
+    site = term.site._replace(detail=_shifted(tree, used[0]))
+    inner = replace(term, column=rows.shape[1], site=site, parts=[term.parts[i] for i in used])
+    return inner, np.column_stack([rows, value])
+
+
+def operands_in(tree: Any) -> list[int]:
+    return [tree] if isinstance(tree, int) else [i for part in tree[1:] for i in operands_in(part)]
+
+
+def _shifted(tree: Any, by: int) -> Any:
+    return tree - by if isinstance(tree, int) else (tree[0], *(_shifted(t, by) for t in tree[1:]))
 
 
 def without(root: Term, rows: Floats, dropped: set[Term]) -> Floats:

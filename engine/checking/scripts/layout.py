@@ -108,7 +108,9 @@ class Layout:
         named = [i - len(keys) for i, key in enumerate(keys) if ACTION.fullmatch(key)]
         if named and len(keys) > 1:
             return named[-1] if named[-1] != -len(keys) else -self._length
-        return None if STATE_VALUES.fullmatch(name) and self._paths_are_states(steps) else -1
+        if STATE_VALUES.fullmatch(name) and ("value" not in name or self._paths_are_states(steps)):
+            return None
+        return -1
 
     def _paths_are_states(self, steps: Steps | None) -> bool:
         """`values[s, a]` is as likely a name as `values[x, y]`, but (x, y) is observed whole."""

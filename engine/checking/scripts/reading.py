@@ -129,7 +129,7 @@ def _columns(
         "reward_weight": roles.total(roles.reward) if roles.reward else np.nan,
         "named_alpha": roles.value(roles.alpha) if roles.alpha else np.nan,
         "named_gamma": roles.value(roles.gamma) if roles.gamma else np.nan,
-        "closed": bool(roles.alpha and roles.reward and not roles.others),
+        "closed": bool((roles.alpha or spreads) and roles.reward and not roles.others),
         "rounded": np.abs(exact - value) * rounds,
         **found,
     }

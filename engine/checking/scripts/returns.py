@@ -23,7 +23,6 @@ from qtui.engine.checking.scripts.suspicions import (
 )
 from qtui.engine.checking.scripts.weighing import weigh
 from qtui.engine.logs.log import Log
-from qtui.engine.watching import messages
 
 SUM_BACKWARDS = "Go through the episode backwards, from G = 0, with G = reward + gamma * G."
 NO_REWARDS = "no step of an environment was seen, so its returns cannot be compared with rewards"
@@ -212,10 +211,8 @@ def _discounts(
     experience: Experience, episodes: Episodes, target: Floats, *first: float
 ) -> list[float]:
     """The values that γ may have: those that the script names, and those that fit a return."""
-    run, found = experience.run, [*first, usual(experience.reading.named_gamma)]
-    for number in run.used:
-        found += run.watched.fact(messages.NAMED, run.formulas[number].store_number, {}).values()
-    found.append(1.0)
+    in_scope = experience.run.discounts_in_scope.values()
+    found = [*first, usual(experience.reading.named_gamma), *in_scope, 1.0]
     latest = experience.alignment.latest
     short = np.flatnonzero(np.isfinite(target) & (target != 0))
     short = short[np.isin(latest[short] - episodes.first[latest[short]], range(1, 40))][:4]
@@ -234,7 +231,8 @@ def _mistaken(
         for mistake, values in episodes.mistaken(gamma):
             fits, telling = _same(nearest(values), target), np.isfinite(target) & (target != 0)
             if share(fits, np.isfinite(target)) > 0.99 and share(fits, telling) > 0.99:
-                return gamma, Suspicion(mistake, fits, Blame.SUM)
+                blame = Blame.LOOP if "forwards" in mistake.name else Blame.RETURN
+                return gamma, Suspicion(mistake, fits, blame)
     return None
 
 

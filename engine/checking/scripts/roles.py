@@ -8,7 +8,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints
-from qtui.engine.checking.scripts.formulas import CELL, Formula, Kind, Term, weights
+from qtui.engine.checking.scripts.formulas import (
+    CELL,
+    Formula,
+    Kind,
+    Term,
+    operands_in,
+    td_error,
+    weights,
+)
 from qtui.engine.checking.scripts.layout import Layout, Place
 from qtui.engine.checking.scripts.runs import Run
 from qtui.engine.learning.agent import NONE
@@ -64,7 +72,9 @@ def roles_of(run: Run, layout: Layout, paid: Floats, spreads: set[int]) -> dict[
     for number in run.used:
         formula, rows = run.formulas[number], run.rows(number)
         reads = [term for term in formula.terms if _is_read(term, rows, layout)]
-        root = _td_error(formula.root, reads) if number in spreads else formula.root
+        root, rows = (
+            td_error(formula.root, rows, reads) if number in spreads else (formula.root, rows)
+        )
         reads = [term for term in root.walk() if term in reads]
         others = (t for t in root.walk() if t.kind in (Kind.CELL, Kind.GROUP) and t not in reads)
         foreign = any(_holds_values(run, term, rows) for term in others)
@@ -91,18 +101,6 @@ def _holds_values(run: Run, term: Term, rows: Floats) -> bool:
     return learns and bool(VALUES.fullmatch(term.site.name or term.site.text))
 
 
-def _td_error(root: Term, reads: list[Term]) -> Term:
-    """δ in `Q + α * δ * E`, without the factors around it."""
-    tree = root.site.detail if root.kind == Kind.ARITHMETIC else None
-    inner = [part for part in root.parts if part.parts and any(t in reads for t in part.walk())]
-    outside = sum(part in reads for part in root.parts) <= (
-        tree is not None and tree[:2] == ("+", 0)
-    )
-    if len(inner) == 1 and outside and not (tree and tree[0] == "-"):
-        return _td_error(inner[0], reads)
-    return root
-
-
 def _sort_reads(found: dict[int, Roles], layout: Layout, spreads: set[int]) -> None:
     """Where s′ = s, a bootstrap is the cell itself. An old value is that in every update."""
     always_own: defaultdict[object, bool] = defaultdict(lambda: True)
@@ -119,6 +117,8 @@ def _sort_reads(found: dict[int, Roles], layout: Layout, spreads: set[int]) -> N
         # Another cell may stand where the old value belongs.
         cells = [term for term in roles.bootstrap if term.kind == Kind.CELL]
         taken_off = [term for term in cells if np.nanmean(roles.weight[term]) < 0]
+        if number in spreads:
+            taken_off = sorted(taken_off, key=lambda term: np.nanmean(roles.weight[term]))[:1]
         if len(taken_off) == 1 and (len(roles.bootstrap) > 1 or number in spreads):
             same = [t for t in cells if t.site.text == taken_off[0].site.text]
             same = [t for t in same if (roles.index(t) == roles.index(taken_off[0])).all()]
@@ -156,13 +156,15 @@ def _sort_numbers(roles: Roles, paid: Floats) -> None:
         1 - roles.total(roles.old) if roles.root is roles.formula.root else -roles.total(roles.old)
     )
 
+    beside = {term for each in roles.root.walk() for term in _added_to(each, roles.bootstrap)}
+
     def likelihood(term: Term) -> float:
         value = roles.value(term)
         is_named = bool(spellings.REWARD.fullmatch(term.name))
         is_paid = bool(value.any() and (value == paid).all()) and not term.is_literal
         is_added = bool(close(roles.weight[term], step).all() and step.any())
         is_added &= not (term.parts and not roles.bootstrap and not is_named and _has_reward(term))
-        return 2 * is_named + 2 * is_paid + 2.5 * is_added
+        return 2 * is_named + 2 * is_paid + 2.5 * is_added + (term in beside)
 
     candidates = [term for term in numbers if term not in (roles.alpha, roles.gamma)]
     best = max(candidates, key=likelihood, default=None)
@@ -187,6 +189,18 @@ def _sort_numbers(roles: Roles, paid: Floats) -> None:
         sums = {term.text for term in numbers if term.parts}  # G is in G = r + γ × G
         scaled = [term for term in scaled if term.text not in sums]
         roles.loose = scaled[-1] if scaled and roles.reward else None
+
+
+def _added_to(term: Term, reads: list[Term]) -> Iterator[Term]:
+    """The operands that are added straight to something that holds one of these reads."""
+    trees = [term.site.detail] if term.kind == Kind.ARITHMETIC else []
+    holding = {i for i, part in enumerate(term.parts) if set(part.walk()) & set(reads)}
+    while trees:
+        if isinstance(tree := trees.pop(), tuple):
+            trees += tree[1:]
+            for one, other in (tree[1:], tree[:0:-1]) if tree[0] in "+-" else ():
+                if isinstance(one, int) and holding & set(operands_in(other)):
+                    yield term.parts[one]
 
 
 def _has_reward(term: Term) -> bool:

@@ -9,7 +9,15 @@ from itertools import pairwise
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints
-from qtui.engine.checking.scripts.formulas import CELL, CLOCK, NUMBERS, Formula, Kind, formulas_of
+from qtui.engine.checking.scripts.formulas import (
+    CELL,
+    CLOCK,
+    NUMBERS,
+    TABLE,
+    Formula,
+    Kind,
+    formulas_of,
+)
 from qtui.engine.checking.scripts.watched import Watched
 from qtui.engine.logs.log import Columns
 from qtui.engine.watching import messages
@@ -66,6 +74,12 @@ class Run:
         return len(self.watched.cells[int(self.stores.cell[0])].path) == 1
 
     @property
+    def discounts_in_scope(self) -> dict[str, float]:
+        """The variables named like γ, when its line first updated a table."""
+        store = self.formulas[self.stores.formula[-1]].store_number
+        return dict(self.watched.fact(messages.NAMED, store, {}))
+
+    @property
     def name(self) -> str:
         """The table, as the script calls it."""
         return self.formulas[max(self.used, key=lambda each: len(self.used[each]))].store.name
@@ -85,7 +99,7 @@ def runs_of(watched: Watched) -> list[Run]:
     tables, starts = np.unique(stores.table[order], return_index=True)
     updates = dict(zip(tables.tolist(), np.split(order, starts[1:]), strict=True))
     runs = []
-    for linked in _linked_tables(watched, formulas, list(updates)):
+    for linked in _linked_tables(watched, formulas, stores):
         chosen = np.sort(np.concatenate([updates[each] for each in linked if each in updates]))
         parts = {table: index + (len(linked) > 1) for index, table in enumerate(linked)}
         runs.append(Run(watched, formulas, stores.only(chosen), stores.clock, parts))
@@ -112,28 +126,54 @@ def _in_order(formulas: list[Formula]) -> Stores:
     return stores.only(clock.argsort())
 
 
-def _linked_tables(watched: Watched, formulas: list[Formula], tables: list[int]) -> list[list[int]]:
-    """Tables that are read in each other's updates by the same name, or that both learn alike.
+def _linked_tables(watched: Watched, formulas: list[Formula], stores: Stores) -> list[list[int]]:
+    """Two that are linked are Double Q's. More are the rows of one table, kept by objects."""
+    sets = {table: {table} for table in np.unique(stores.table).tolist()}
+    for one, other in [
+        *_read_together(watched, formulas, set(sets)),
+        *_tossed_for(watched, stores),
+    ]:
+        if sets[one] is not sets.setdefault(other, {other}):
+            joined = sets[one] | sets[other]
+            sets.update(dict.fromkeys(joined, joined))
+    return [sorted(each) for each in {id(each): each for each in sets.values()}.values()]
 
-    Two are Double Q's. More are the rows of one table, each kept by its own object.
-    """
-    sets = {table: {table} for table in tables}
-    learning = set(tables)
+
+def _read_together(
+    watched: Watched, formulas: list[Formula], learning: set[int]
+) -> Iterator[tuple[int, int]]:
     for formula in formulas:
         reads = [term for term in formula.terms if term.kind in (Kind.CELL, Kind.GROUP)]
         for term in reads if len(reads) > 1 else ():
             owners = watched.table_of_cell if term.kind == Kind.CELL else watched.table_of_group
-            own, other = formula.rows[:, 1], owners[formula.rows[:, term.column + 1].astype(int)]
+            own, other = (
+                formula.rows[:, TABLE],
+                owners[formula.rows[:, term.column + 1].astype(int)],
+            )
             pairs = np.unique((own + 1j * other)[own != other])
             same_name = f".{formula.store.name.rpartition('.')[2]}" in term.site.text
             for a, b in ((int(pair.real), int(pair.imag)) for pair in pairs.tolist()):
-                if (b in learning and _alike(watched, formula, b)) or (
-                    same_name and len(pairs) > 2
+                if (same_name and len(pairs) > 2) or (
+                    b in learning and _alike(watched, formula, b)
                 ):
-                    sets.setdefault(b, {b})
-                    joined = sets[a] | sets[b] if sets[a] is not sets[b] else set()
-                    sets.update(dict.fromkeys(joined, joined))
-    return [sorted(each) for each in {id(each): each for each in sets.values()}.values()]
+                    yield a, b
+
+
+def _tossed_for(watched: Watched, stores: Stores) -> Iterator[tuple[int, int]]:
+    """Two tables between which a coin decides, step by step within an episode."""
+    episode = watched.rows(messages.RESETS, 3)[:, 0].searchsorted(stores.clock)
+    within = (np.diff(episode) == 0) & (episode[-1] > 2)
+    pairs = np.sort([stores.table[:-1][within], stores.table[1:][within]], axis=0)
+    distinct, counts = np.unique(pairs[0] + 1j * pairs[1], return_counts=True)
+    times = dict(zip(distinct.tolist(), counts.tolist(), strict=True))
+    for pair, switches in times.items():
+        stays = [times.get(complex(table, table), 0) for table in (pair.real, pair.imag)]
+        if (
+            pair.real != pair.imag
+            and switches > 50
+            and all(0.7 < 2 * n / switches < 1.4 for n in stays)
+        ):
+            yield int(pair.real), int(pair.imag)
 
 
 def _alike(watched: Watched, formula: Formula, other: int) -> bool:

@@ -24,6 +24,10 @@ class Blame(Enum):
     NEXT_ACTION = "the line that picks the action to bootstrap from"
     TABLE = "the line that makes the table"
     SHUFFLE = "the line that reorders a row"
+    END = "the line that tests for the end of an episode"
+    ZERO = "the line that starts a search for the max at 0"
+    RETURN = "the line that sums the rewards"
+    LOOP = "the loop that goes through the episode"
     SKIP = "the test that passes over the update"
 
 

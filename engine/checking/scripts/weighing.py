@@ -16,7 +16,6 @@ from qtui.engine.checking.scripts.experience import Experience
 from qtui.engine.checking.scripts.reading import How
 from qtui.engine.checking.scripts.roles import close
 from qtui.engine.checking.scripts.suspicions import Blame, Suspicion, known, usual
-from qtui.engine.watching import messages
 
 OLD_ADDED = Mistake(
     "old-value-added",
@@ -98,6 +97,8 @@ def weigh(experience: Experience, given: Given) -> Weights:
     if unused := _unused_discount(experience, gamma, named):
         later.append(Suspicion(known("gamma-dropped", unused[0]), ahead, Blame.SUM, True))
         gamma = unused[1]
+    if gamma is None and not ahead.any():
+        gamma = next(iter(experience.run.discounts_in_scope.values()), None)
     gamma = min(gamma, 1.0) if gamma is not None else None
     if _ignores_reward(experience):
         later.append(Suspicion(REWARD_LEFT_OUT, experience.has_step, Blame.SUM))
@@ -141,8 +142,8 @@ def _of_the_step(experience: Experience) -> Iterator[Suspicion]:
         (known("alpha-on-part-of-error"), close(weight, gamma) & close(named, step) & (step < 1)),
         (known("gamma-on-old-value"), uneven & is_small & close(weight, step) & (step < paid)),
         (OLD_DROPPED, ~has_old & is_small & close(paid, named)),
-        (SHARES_SWAPPED, ~uneven & close(named, kept) & (named < 0.5) & (named > 0)),
         (SWAPPED, close(step, gamma) & close(weight, named * gamma) & (gamma > named) & ~uneven),
+        (SHARES_SWAPPED, ~uneven & close(named, kept) & (named < 0.5) & (named > 0)),
         (REWARD_SUBTRACTED, close(paid, -step) & (step > 0) & ~as_costs),
         (LARGE_STEP, (step > 1 + 1e-6) & ~uneven),
         (OTHER_SUM, uneven & close(paid, named) & (step != 1)),
@@ -178,7 +179,11 @@ def _of_the_discount(
     sums = reading.how == How.SUM
     closed = reading.closed & np.isfinite(reading.named_gamma) & (span == 1)
     signs = (
-        (known("gamma-subtracted"), (discount < 0) & (closed | (experience.world is not None))),
+        (
+            known("gamma-subtracted"),
+            (discount < 0)
+            & (close(discount, -reading.named_gamma) | (experience.world is not None)),
+        ),
         (LARGE_DISCOUNT, (discount > 1 + 1e-6) & ~sums),
         (
             OTHER_SUM,
@@ -213,9 +218,7 @@ def _unused_discount(
     """A discount that the script sets, and that no sum of it uses."""
     if gamma != 1 or named is not None or experience.reading.how.max() == How.NOTHING:
         return None
-    run, watched = experience.run, experience.run.watched
-    formula = run.formulas[run.stores.formula[-1]]
-    for name, value in watched.fact(messages.NAMED, formula.store_number, {}).items():
+    for name, value in experience.run.discounts_in_scope.items():
         is_used = any(not roles.reward or roles.others for roles in experience.roles.values())
         if 0 < value < 1 and not is_used:
             return f"{name} is set to {value:g}, but the update never multiplies by it", value
