@@ -31,7 +31,7 @@ def lines_run(step: Step, rule: Rule, updates_made: int) -> list[Remark]:
     """Those since the update before. A line that ran several times shows its last result."""
     latest = {note.state: note for note in notes_of(step, About.SOURCE, updates_made)}
     statements = rule.program.statements if rule.program else []
-    return [
+    lines = [
         evidence(
             Span(f"{statements[index].line:>2} │ ", palette.FAINT),
             statements[index].text,
@@ -39,6 +39,9 @@ def lines_run(step: Step, rule: Rule, updates_made: int) -> list[Remark]:
         )
         for index, note in sorted(latest.items())
     ]
+    if lines and updates_made < len(step.updates):  # a small pane keeps the last of them
+        lines[-1] = working(lines[-1].spans)
+    return lines
 
 
 def units(words: Words) -> list[Remark]:

@@ -98,6 +98,7 @@ RULE = Rule(
         most=lambda world, settings: 1 + settings.planning_steps,
         usual=lambda settings: settings.planning_steps,
         chained=True,
+        from_model=True,
     ),
     heading="Dyna-Q × {planning_steps}",
     uses=("planning_steps",),

@@ -109,6 +109,7 @@ RULE = Rule(
         most=lambda world, settings: settings.planning_steps,
         usual=lambda settings: settings.planning_steps,
         chained=True,
+        from_model=True,
     ),
     heading="Prioritized sweeping × {planning_steps} θ {theta:g}",
     uses=("planning_steps", "theta"),

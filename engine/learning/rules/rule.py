@@ -28,7 +28,7 @@ def within(indices: Ints, limit: int) -> bool:
     return bool(((indices >= 0) & (indices < limit)).all())
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Further:
     """The updates after a step's first."""
 
@@ -37,12 +37,7 @@ class Further:
     most: Callable[[World, "Settings"], int]  # updates in one step, the first included
     usual: Callable[["Settings"], int] = lambda settings: 0  # further ones a step, roughly
     chained: bool = False  # whether each reads Q afresh, and so may read the one before
-
-    def __format__(self, spec: str) -> str:
-        return format(self.label, spec)
-
-    def __eq__(self, other: object) -> bool:
-        return other is self or other == self.label
+    from_model: bool = False  # whether they learn from a model, and not from real steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,9 +55,10 @@ class Rule:
     commits: bool = False  # whether it needs the next action chosen before it learns
     averages: bool = False  # whether it needs π(·|s′) in `agent.scores`
     sampled: bool = True  # whether a target rests on one outcome, not on the mean of all those met
+    has_bonus: Callable[["Settings"], bool] = lambda settings: False  # in its planned rewards
     tables: int = 1
     one_step: bool = True  # whether a step's first update is its own, with a one-step target
-    further: Further | None = ""  # type: ignore[assignment]
+    further: Further | None = None  # None if every step makes exactly one update
     picks: str = ""  # how it picks the next action by the table {Q} that it writes, if it does
     heading: str = ""  # its label with its settings, such as "n {n_step}", if it has any
     uses: tuple[str, ...] = ()  # the settings that only it reads

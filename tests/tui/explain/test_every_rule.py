@@ -66,7 +66,7 @@ def test_a_rule_is_explained_truthfully(rough, algo):
                 assert (story.words.formula(other.further.says) in text) == is_due
         assert not re.search(r"reward|\bmax\b|[{}]|nan|None", text), text
         assert "?" not in text_of(stages, ascii_only=True)
-    assert (counts == {1}) == (not rule.further)
+    assert (counts == {1}) == (rule.further is None)
 
 
 @pytest.mark.parametrize("algo", RULES)
