@@ -7,7 +7,7 @@ from qtui.engine.learning.settings import Settings
 from qtui.engine.runs.events import Note, Step, Update
 from qtui.tui import palette
 from qtui.tui.explain.notes import notes_of
-from qtui.tui.explain.stage import Remark, Words, evidence, reason
+from qtui.tui.explain.stage import Remark, Words, evidence, reason, working
 from qtui.tui.numbers import decimals_for, number
 from qtui.tui.text import Span, joined, line
 
