@@ -19,7 +19,7 @@ from qtui.tui.cli.signals import Signals
 from qtui.tui.complaints import complain
 from qtui.tui.explain.stage import Words, method_summary
 from qtui.tui.numbers import AVERAGED_EPISODES, counted, number, percent
-from qtui.tui.terminal.rescue import rescue
+from qtui.tui.session.rescue import rescue
 from qtui.tui.text import Part, Span
 
 

@@ -118,9 +118,11 @@ def _given(exercise: Exercise, words: Words) -> dict[str, str]:
         if turn:
             return row | {words.r: SAME, "s′": SAME, "given": "; ".join(given)}
 
-    is_planned = "planning_steps" in rule.uses and (turn or not rule.one_step)
+    is_planned = rule.further and rule.further.from_model and (turn or not rule.one_step)
     if is_planned:
-        given.append("from the model" + f", with the bonus in {words.r}" * ("kappa" in rule.uses))
+        given.append(
+            "from the model" + f", with the bonus in {words.r}" * rule.has_bonus(story.settings)
+        )
     rewards = [step.reward for step in story.recent[-update.span :]]
     if update.span > MOST_REWARDS:
         total = _exact(world.convert(update.rewards))
