@@ -83,10 +83,6 @@ class Run(Timeline):
         return f"<Run in {self.world.name!r}, {method}, at step {self.steps:,}>"
 
     @property
-    def replay(self) -> History:
-        return self.history
-
-    @property
     def learner(self) -> Learner:
         """It is wherever the latest question took it, which need not be `position`."""
         return self.history.learner
