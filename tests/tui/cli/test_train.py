@@ -81,3 +81,12 @@ def test_an_episode_past_a_million_steps_is_given_up(command):
 def test_a_stranded_start_is_reported(command):
     errs = [command(f"train lake --init boundaries --steps 0 --seed {n}").err for n in range(5)]
     assert any("so Q started from the fallback" in err for err in errs)
+
+
+def test_a_saved_run_goes_on_with_a_users_rule_only_once_it_is_named(command, tmp_path):
+    rule, path = tmp_path / "rule.py", tmp_path / "run.qtui"
+    rule.write_text("def target(reward, gamma, next_values):\n    return reward\n")
+    assert command("train cliff --steps 20 --algo", rule, "--save", path).status == 0
+    status, _, err = command("train --steps 5", path, "--save", path)
+    assert status == 2 and f"--algo {rule}" in err and err.count("\n") == 1
+    assert json.loads(command("train --steps 5 --json", path, "--algo", rule).out)["steps"] == 25
