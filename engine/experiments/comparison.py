@@ -10,7 +10,7 @@ from qtui.engine.arrays import Floats
 from qtui.engine.errors import InputError, located
 from qtui.engine.experiments.estimates import Curve, Estimate, difference, estimate
 from qtui.engine.experiments.plan import MEASURES, Plan
-from qtui.engine.experiments.threads import in_order, results_of
+from qtui.engine.experiments.threads import cores, in_order, results_of
 from qtui.engine.experiments.trials import Batch, Exact, Trial, preparing, running
 from qtui.engine.experiments.variants import Variant, variants_of
 from qtui.engine.options import Count, Name
@@ -20,6 +20,7 @@ from qtui.engine.worlds.world import World
 
 SEEDS, EPISODES = 30, 500
 MOST_KEPT = 10_000_000  # episodes in one trial
+MOST_KEEPING = 4  # threads: more would only fill memory with trials that wait to be written
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +104,8 @@ def comparing(
     """Carry out a plan. `each` is given every trial whole, by variant and then by seed."""
     if each and plan.length > MOST_KEPT:
         raise InputError(f"--{plan.unit}s: to keep every episode, give at most {MOST_KEPT:,}")
+    if each and threads is None:
+        threads = min(cores(), MOST_KEEPING)
     solved: dict[tuple[World, float], Exact] = {}
     prepared = yield from results_of([preparing(one, solved) for one in plan.variants], threads)
     tallies = {variant: _Tally() for variant in plan.variants}

@@ -16,9 +16,9 @@ MOST_RUNS = 1_000_000
 MOST_LENGTH = 10**12
 MOST_BINS = 100
 GREEDY_POINTS = 50
-BATCH_LENGTH = 500_000  # episodes or steps: enough work that Python's share of it is small
-LARGEST_BATCH = 512
-FEWEST_BATCHES = 32  # if there are the runs, so that every core has work
+BATCH_LENGTH = 1_000_000  # episodes or steps: enough work that Python's share of it is small
+LARGEST_BATCH = 1024
+FEWEST_BATCHES = 16  # if there are the runs, so that every core has work
 LAST_PART = 5  # a run's final score is over its last fifth
 
 
