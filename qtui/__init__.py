@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from qtui.engine.checking.check import check
-    from qtui.engine.checking.recorder import record
     from qtui.engine.errors import InputError
+    from qtui.engine.logs.recorder import record
     from qtui.engine.planning.solver import solve
     from qtui.engine.runs.run import Run
     from qtui.engine.runs.saved import load_run, save_run
@@ -33,7 +33,7 @@ _HOMES = {
     "compare": "tui.reports.notebook",
     "load_run": "engine.runs.saved",
     "load_world": "engine.worlds.load",
-    "record": "engine.checking.recorder",
+    "record": "engine.logs.recorder",
     "save_run": "engine.runs.saved",
     "solve": "engine.planning.solver",
 }

@@ -81,7 +81,7 @@ class Sheet:
         letters = np.where(has_letter, self._letters, fillers).astype("<u4")
         named = list(self._ink_numbers)
         styles = {}
-        for look in np.unique(looks).tolist():
+        for look in set(looks.ravel().tolist()):  # np.unique would import numpy.ma
             ink, pair = divmod(look, paints.COUNT**2)
             styles[look] = _style(named[ink], *divmod(pair, paints.COUNT), self.display)
 
