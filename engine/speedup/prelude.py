@@ -61,7 +61,8 @@ class Prelude(ABC):
     def fallback(self, settings: Settings) -> tuple[int, float, float]:
         """What stands in for knowing nothing: so many steps at the median reward, and their sum."""
         steps, gamma = max(settings.fallback_steps, 2 * int(self.boundaries.max())), settings.gamma
-        median = float(np.median(self.probes.rewards))
+        rewards = np.sort(self.probes.rewards, axis=None)  # np.median would import numpy.ma
+        median = float(rewards[(len(rewards) - 1) // 2] / 2 + rewards[len(rewards) // 2] / 2)
         discounted_steps = steps if gamma == 1 else (1 - gamma**steps) / (1 - gamma)
         return steps, median, min(0.0, median) * discounted_steps
 
