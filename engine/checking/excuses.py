@@ -111,21 +111,21 @@ def follows_a_policy(part: Part, fit: Fit) -> bool:
         return np.asarray(np.nansum(weights * ahead, axis=1) / weights.sum(axis=1))
 
     for gap in (lambda epsilon: epsilon * (middle - top)[open_], softmax):
-        levels = (_solved(gap, (value - top)[open_], up) for value, up in ((most, 0), (least, 1)))
-        low, high = never_rising(*levels, ticks, ticks)  # type: ignore[call-arg]
+        low, high = _solved(gap, (most - top)[open_])[0], _solved(gap, (least - top)[open_])[1]
+        low, high = never_rising(low, high, ticks, ticks)
         if (low <= high).all():
             return True
     return False
 
 
-def _solved(falling: Callable[[Floats], Floats], wanted: Floats, side: int) -> Floats:
-    """The level from 0 to 1 at which a falling function has each value, by bisection."""
+def _solved(falling: Callable[[Floats], Floats], wanted: Floats) -> tuple[Floats, Floats]:
+    """Bounds on the level from 0 to 1 at which a falling function has each value, by bisection."""
     low, high = np.zeros(len(wanted)), np.ones(len(wanted))
     for _ in range(30):
         middle = (low + high) / 2
         is_above = falling(middle) > wanted
         low, high = np.where(is_above, middle, low), np.where(is_above, high, middle)
-    return (low, high)[side]
+    return low, high
 
 
 def _next_values(part: Part, fit: Fit, whole: bool = True) -> tuple[Floats, Floats]:

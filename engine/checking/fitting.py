@@ -126,7 +126,7 @@ def _slack(formula: Formula, t: Terms, target: Floats, sizes: StepSizes, result:
 
 def _misplaced(terms: Terms, formula: Formula) -> Bools:
     if formula.lands == "row":
-        return ~terms.whole_row & (terms.found != terms.q) & ~np.isnan(terms.found + terms.q)
+        return np.asarray(~terms.whole_row & (np.abs(terms.found - terms.q) > 0))
     return terms.whole_row | (terms.astray & (formula.lands == "own"))
 
 

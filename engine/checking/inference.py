@@ -31,6 +31,7 @@ from qtui.engine.worlds.world import World
 EARLIEST, STRETCHES, STRETCH = 120, 20, 6  # the sample: the first updates, and some of the rest
 USUAL_EPSILONS = 0.1, 0.05, 0.2, 0.01, 0.3
 FAMILIAR = 50  # visits, after which a state's untaken actions are not on offer
+MANY = 20  # values that start alike, after which the rest surely do
 EVIDENCE = 3  # updates that a mistake must fit, where its α and γ were free to fit them
 PLENTY = 10  # with fewer, a right loop that is harder to fit gets the benefit of the doubt
 # Of the wrong updates, the share that must show it. A recording watches only some other cells.
@@ -159,7 +160,8 @@ class Search:
         first = np.unique(history.own, return_index=True)[1]
         first = first[self.telling[first]]
         confirmed = np.count_nonzero(self.nearest.status[first] == RIGHT)
-        return np.isfinite(history.initial).sum() >= 20 or confirmed >= max(20, len(first) / 2)
+        shown = np.count_nonzero(np.isfinite(history.initial))
+        return bool(shown >= MANY or confirmed >= max(MANY, len(first) / 2))
 
     def passed(self, fit: Fit) -> Verdict:
         verdict, known = self._verdict(fit), []

@@ -253,7 +253,7 @@ MISTAKES = (
         (
             Formula(
                 "target = r + γ × argmax Q(s′,·)",
-                lambda t: t.target_from(leader(t.ahead) + 0.0),
+                lambda t: t.target_from(leader(t.ahead).astype(float)),
             ),
         ),
         ("q",),

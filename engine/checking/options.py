@@ -1,7 +1,7 @@
 """What the user says that a loop was meant to do."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -57,4 +57,4 @@ def parse_given(options: Mapping[str, object]) -> Given:
         raise unknown("rule to check", meant["algo"], RULES)
     if meant.get("alpha_decay") and "alpha" in meant:
         raise InputError("--alpha would be ignored: --alpha-decay makes α 1/n^ω")
-    return Given(**meant | ({"algo": "td"} if state_values else {}))
+    return replace(Given(**meant), algo="td") if state_values else Given(**meant)

@@ -69,7 +69,8 @@ def relearn(log: Log, world: World | None, given: Given) -> Verdict:
     log = replace(log, updates=Updates(np.arange(len(log)), log.state, log.action, *values))
     terms = "rewards", "discount", "next_value", "alpha", "next_state", "next_action"
     columns: dict[str, Any] = {name: made[name] for name in terms}
-    working = Working(made["q_before"], **columns | {"error": np.nan, "excused": True})
+    columns.update(error=np.nan, excused=True)  # there is nothing to judge
+    working = Working(made["q_before"], **columns)
     alpha = f"1/n^{settings.alpha_decay:g}" if settings.alpha_decay else settings.alpha
     epsilon = settings.epsilon if settings.rule.averages else None
     loop = Loop(rule, alpha, settings.gamma, epsilon, init)

@@ -223,7 +223,8 @@ class Log(Columns):
             picks = {name: actions[getattr(part, name)] for name in ("action", "next_action")}
             return picks | {"state": states[part.state]}
 
-        changes = moved(self) | {"next_state": states[self.next_state], "legal": legal}
+        changes = moved(self)
+        changes.update(next_state=states[self.next_state], legal=legal)
         for name in ("seen", "written"):
             cells = changes[name] = getattr(self, name).copy()
             cells["state"], cells["action"] = states[cells["state"]], actions[cells["action"]]

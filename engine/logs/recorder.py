@@ -51,6 +51,7 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
     """Stands in for its environment in every way. A copy of it is a plain one."""
 
     journal: Journal
+    _has_ended: bool
 
     def __init__(self, env: Env, journal: Journal) -> None:
         super().__init__(env)
@@ -78,7 +79,7 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
             self.journal.begin(observation, info)
         else:
             self.journal.step(action, reward, observation, terminated, truncated, info)
-        self._has_ended = terminated or truncated
+        self._has_ended = bool(terminated or truncated)
         return result
 
     def close(self) -> None:

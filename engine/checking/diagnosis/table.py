@@ -15,7 +15,7 @@ def table_fault(log: Log, changes: int) -> Finding | None:
         return None
     update, cell, value, is_reset = (column[:SAMPLE] for column in history.strays)
     row = log.first_row + int(made.row[min(update[0], len(made) - 1)])
-    table, state, action = np.unravel_index(cell, history.initial.shape)
+    table, state, action = np.unravel_index(cell.astype(int), history.initial.shape)
     count = f"{len(history.strays.update):,} times, first at row {row:,}"
     if is_reset.mean() >= 0.8:
         message = (
