@@ -54,7 +54,7 @@ def test_it_cannot_learn_without_planning():
         Run("dyna-maze", algo="prioritized-sweeping", planning_steps=0)
 
 
-def updates_until_solved(world, settings, seed):
+def updates_and_episodes(world, settings, seed):
     """Until an episode ends with a greedy path of at most 16 steps, ties going to the first."""
     rng, outcomes = np.random.Generator(np.random.SFC64(seed)), world.outcomes[:, :, 0]
     learner, updates = Learner(world, settings, np.zeros(world.shape), rng), 0
@@ -68,20 +68,23 @@ def updates_until_solved(world, settings, seed):
         state, greedy = world.starts.argmax(), learner.agent.q[0].argmax(axis=1)
         for _ in range(16):
             if world.goals[state := outcomes[state, greedy[state]]["next_state"]]:
-                return updates
+                return updates, episode
 
 
-# Each range holds the median of 100 runs, from 10,000 runs of a separate implementation.
+# From 10,000 runs of a separate implementation: a range that holds the median updates of 100
+# runs, and the median episodes, which 100 runs give to within one, or a twentieth.
 @pytest.mark.parametrize(
-    ("algo", "alpha", "low", "high"),
+    ("algo", "alpha", "low", "high", "episodes"),
     [
-        ("prioritized-sweeping", 1, 140, 180),
-        ("prioritized-sweeping", 0.5, 830, 1000),
-        ("prioritized-sweeping", 0.1, 7700, 8700),
-        *(("dyna-q", alpha, 3900, 8100) for alpha in (1, 0.5, 0.1)),
+        ("prioritized-sweeping", 1, 140, 180, 2),
+        ("prioritized-sweeping", 0.5, 830, 1000, 6),
+        ("prioritized-sweeping", 0.1, 7700, 8700, 42),
+        *(("dyna-q", alpha, 3900, 8100, 5) for alpha in (1, 0.5, 0.1)),
     ],
 )
-def test_updates_needed_on_the_dyna_maze(algo, alpha, low, high):
+def test_work_needed_on_the_dyna_maze(algo, alpha, low, high, episodes):
     world = load_world("dyna-maze")
     settings = settings_for(world, {"algo": algo, "alpha": alpha, "planning_steps": 5})
-    assert low <= np.median([updates_until_solved(world, settings, s) for s in range(100)]) <= high
+    medians = np.median([updates_and_episodes(world, settings, s) for s in range(100)], axis=0)
+    assert low <= medians[0] <= high
+    assert medians[1] == pytest.approx(episodes, abs=1, rel=0.05)
