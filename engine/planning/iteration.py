@@ -11,7 +11,8 @@ from qtui.engine.planning.tiered import Tiered
 
 STOP = -1  # in place of an action: take nothing more
 NOISE = 1e-14  # a gain below this share of a value may be rounding
-WINDOW = 48  # in rows of a square grid with as many states
+WINDOW = 56  # in rows of a square grid with as many states
+FIRST_SWEEPS = 120  # of each state, from no values: enough for an open grid of any size
 
 
 def improve(model: Model, gamma: float, policy: Ints, order: Ints) -> tuple[Floats, Ints]:
@@ -28,7 +29,8 @@ def improve(model: Model, gamma: float, policy: Ints, order: Ints) -> tuple[Floa
         values = np.maximum(values, _values_of(model, gamma, policy))
         if not np.isfinite(values).all():
             break
-        if sweep(model, gamma, order, policy, values, rising=True) or (policy == evaluated).all():
+        most = int(4 * model.dissection.work / model.size) + 4  # about one evaluation's work
+        if _swept(model, gamma, order, most, True, policy, values) or (policy == evaluated).all():
             break
     return values, policy
 
@@ -39,19 +41,20 @@ def _values_of(model: Model, gamma: float, policy: Ints) -> Floats:
     return chain_values(model.following(model.taken(policy).astype(float)), gamma)
 
 
-def sweep(
-    model: Model, gamma: float, order: Ints, policy: Ints, values: Floats, *, rising: bool
-) -> bool:
-    """Better `values` and `policy` for about as long as one evaluation takes on a grid.
+def settle(model: Model, gamma: float, policy: Ints, order: Ints) -> tuple[Floats, Ints, bool]:
+    """Values and a policy from sweeps alone, and whether they have settled."""
+    policy, values = policy.copy(), np.where(policy == STOP, 0.0, -np.inf)
+    return values, policy, _swept(model, gamma, order, FIRST_SWEEPS, False, policy, values)
 
-    Return whether they have settled. With `rising`, no value is ever lowered.
-    """
+
+def _swept(
+    model: Model, gamma: float, order: Ints, most: int, rising: bool, policy: Ints, values: Floats
+) -> bool:
     side = math.isqrt(len(order))
-    sweeps, window = 4 + side // 2, WINDOW * side
-    rows, ending, work = model.rows, model.ending.ravel(), min(sweeps, WINDOW) * model.size
-    return _sweep(
-        rows, ending, gamma, order, sweeps, window, rising, policy, values, operations=work
-    )
+    sweeps = 4 + min(most, side // 2)  # on a grid, more would cost more than an evaluation
+    plan = order, sweeps, WINDOW * side, rising
+    work = sweeps * model.size
+    return _sweep(model.rows, model.ending.ravel(), gamma, *plan, policy, values, operations=work)
 
 
 @Tiered
@@ -66,26 +69,29 @@ def _sweep(
     policy: Ints,
     values: Floats,
 ) -> bool:
-    """A window slides along `order` as the states at its near edge settle.
+    """Better `values` and `policy`, and return whether they have settled.
 
-    States lean mostly on those before them, so to sweep the far ones sooner would be wasted.
+    A window slides along `order` as the states at its near edge settle: states lean mostly on
+    those before them, so to sweep the far ones sooner would be wasted. A move to a state with no
+    value yet, −inf, counts as staying put. With `rising`, no value is ever lowered.
     """
     first_edge, heads, chances, rewards = rows
     states, actions = len(order), len(rewards) // len(order)
     near, turn, budget, settled = 0, 0, sweeps * states, True
+    is_first_pass = True
     while True:
         far, turn = min(near + window, states), turn + 1
         unsettled = far
         for step in range(far - near):
             # Now and then sweep inward, for states that the order has placed too early.
-            place = far - 1 - step if turn % 4 == 0 else near + step
+            place = far - 1 - step if rising and turn % 4 == 0 else near + step
             state = order[place]
             was, chosen = values[state], policy[state]
             held, best, best_action = was if rising or chosen == STOP else -math.inf, -math.inf, 0
             for action in range(actions):
                 pair, ahead, stays, leaves = state * actions + action, 0.0, 0.0, 0.0
                 for edge in range(first_edge[pair], first_edge[pair + 1]):
-                    if heads[edge] == state:
+                    if heads[edge] == state or values[heads[edge]] == -math.inf:
                         stays += chances[edge]
                     else:
                         ahead += chances[edge] * values[heads[edge]]
@@ -101,15 +107,18 @@ def _sweep(
             noise = NOISE * (abs(best) + abs(rewards[state * actions + best_action]))
             if best - noise > held:
                 held, policy[state] = best, best_action
-            if abs(held - was) > noise:
-                unsettled = min(unsettled, place)
-            values[state] = held
+            # Later passes only check: small changes would add up, and unsettle all that follows.
+            if not abs(held - was) <= (noise / 8 if is_first_pass else noise):
+                unsettled, values[state] = min(unsettled, place), held
+            elif is_first_pass:
+                values[state] = held
 
         budget -= far - near
         settled &= unsettled == far
-        if unsettled < states:
-            near = min(max(unsettled, near + 1 + (far - near) // sweeps), near + window // 2)
-        if unsettled == states or near >= states or (budget <= 0 and far == states):
+        if unsettled == states or (far == states and budget <= 0):
             if settled or budget <= 0:
                 return settled
-            near, settled = 0, True
+            near, turn, settled, is_first_pass = 0, 0, True, False
+        else:  # after so many sweeps it moves on even if they have not settled
+            overdue = (turn - sweeps) * window // sweeps
+            near = min(max(unsettled, overdue), near + window // 2, max(0, states - window // 2))

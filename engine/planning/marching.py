@@ -22,18 +22,19 @@ LOWEST = -1e300  # a guess that overflows still counts as a way out
 class Guess(NamedTuple):
     order: Ints  # the states, best first
     policy: Ints  # sure to end or stop; STOP where it stops, or where it cannot do either
-    values: Floats
 
 
 def march(model: Model, gamma: float, stops: Bools | bool = False) -> Guess:
     """The states in `stops` may also stop for nothing."""
     states = len(model.rewards)
     values = np.where(stops | ~model.acting, 0.0, -np.inf)
-    guess = Guess(np.empty(states, np.int64), np.full(states, STOP), values)
+    guess = Guess(np.empty(states, np.int64), np.full(states, STOP))
     edges = model.pairs.view(np.uint32), model.heads.view(np.uint32), model.chances
     sums = model.rewards.flatten(), model.leak(gamma).ravel()
     index = np.zeros(states + 2, np.uint32), np.empty(len(model.heads), np.uint32)
-    _march(edges, model.ending.ravel(), gamma, sums, index, *guess, operations=6 * model.size)
+    _march(
+        edges, model.ending.ravel(), gamma, sums, index, *guess, values, operations=6 * model.size
+    )
     return guess
 
 
@@ -92,5 +93,5 @@ def _march(
 
     for state in range(states):
         if not passed[state]:
-            order[count], values[state] = state, 0.0
+            order[count] = state
             count += 1

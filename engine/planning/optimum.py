@@ -15,7 +15,7 @@ import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints
 from qtui.engine.planning.bounds import error_bound, rounding, step_cost
-from qtui.engine.planning.iteration import STOP, improve, sweep
+from qtui.engine.planning.iteration import STOP, improve, settle
 from qtui.engine.planning.marching import Guess
 from qtui.engine.planning.model import Model, best_values
 from qtui.engine.planning.refinement import Advantages, headroom, may_be_best, refine
@@ -41,9 +41,9 @@ class UnboundedError(Exception):
 
 
 def optimise(model: Model, gamma: float, guess: Guess) -> Optimum:
-    order, policy, values = guess.order, guess.policy.copy(), guess.values.copy()
+    order, policy = guess
     if gamma < 1 or step_cost(model) > 0:  # or else sweeps could settle on a wrong answer
-        settled = sweep(model, gamma, order, policy, values, rising=False)
+        values, policy, settled = settle(model, gamma, policy, order)
         if settled and (found := _proved_quickly(model, gamma, values)):
             return found
         if gamma == 1:

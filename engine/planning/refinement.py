@@ -106,5 +106,5 @@ def _spread(rest: Advantages, inside: Bools, labels: Ints) -> Floats:
     if not ways.any():
         return np.zeros(len(labels))
     walk = rest.model.paying(-np.abs(rest.model.rewards) - rest.doubt).only(ways)
-    order, policy, _ = march(walk, 1.0)
+    order, policy = march(walk, 1.0)
     return -improve(walk, 1.0, policy, order)[0]

@@ -131,7 +131,7 @@ def _own_gamma(world: World) -> float:
 def _refuse_gains(doomed: Model, order: Ints) -> None:
     """States that cannot be sure of an end are worth −inf, unless a cycle of theirs gains."""
     if (doomed.rewards > 0).any():
-        optimise(doomed, 1.0, Guess(order, np.full(len(order), STOP), np.zeros(len(order))))
+        optimise(doomed, 1.0, Guess(order, np.full(len(order), STOP)))
 
 
 def _unbounded(world: World, gamma: float, values: Floats, policy: Ints) -> InputError:
