@@ -110,7 +110,7 @@ def _price_of_exploring(now: Snapshot, target: Target) -> Floats:
 def _jitter(now: Snapshot, target: Target) -> Floats:
     """A mean with constant weight α varies by α / (2 − α) of the variance of what it averages."""
     settings, outcomes, solution = now.settings, target.world.outcomes, target.solution
-    if not ((alpha := constant_alpha(now)) and "theta" not in settings.rule.uses):
+    if not ((alpha := constant_alpha(now)) and settings.rule.sampled):
         return np.zeros(target.world.shape)
     with np.errstate(invalid="ignore"):
         ahead = np.where(outcomes["terminated"], 0.0, solution.values[outcomes["next_state"]])

@@ -11,7 +11,7 @@ from qtui.engine.planning.tiered import Tiered
 
 STOP = -1  # in place of an action: take nothing more
 NOISE = 1e-14  # a gain below this share of a value may be rounding
-WINDOW = 56  # in rows of a square grid with as many states
+WINDOW = 48  # in rows of a square grid with as many states
 FIRST_SWEEPS = 120  # of each state, from no values: enough for an open grid of any size
 
 

@@ -1,5 +1,6 @@
 """What planning needs of a world: mean rewards, and a sparse list of where pairs lead."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from weakref import WeakKeyDictionary
@@ -13,7 +14,7 @@ from qtui.engine.worlds.world import World
 
 EPSILON = float(np.finfo(float).eps)
 
-OUTCOMES_AT_ONCE = 2**17  # while building: few enough to stay in the processor's cache
+AT_ONCE = 2**17  # edges or outcomes: few enough to stay in the processor's cache
 
 Indices = NDArray[np.uint32]  # unsigned, which spares compiled code a check at each use
 # A model packed for a loop: each pair's first edge, the heads, the chances and the rewards.
@@ -62,17 +63,17 @@ class Model:
 
     def mean(self, by_edge: Floats | Ints) -> Floats:
         """Each pair's mean of a number on its edges, with 0 for an end."""
-        return self._sums(self.chances * by_edge)
+        return self._summed(lambda edges: by_edge[edges])
 
     def expect(self, values: Floats | Ints) -> Floats:
         """The mean value of each pair's next state, with 0 for an end."""
-        terms = values.astype(float, copy=False)[self.heads]
-        terms *= self.chances
-        return self._sums(terms)
+        return self._summed(lambda edges: values[self.heads[edges]])
 
-    def _sums(self, by_edge: Floats) -> Floats:
+    def _summed(self, numbers: Callable[[slice], Floats | Ints]) -> Floats:
         sums = np.zeros(self.rewards.shape)
-        np.add.at(sums.ravel(), self.pairs, by_edge)
+        for first in range(0, len(self.pairs), AT_ONCE):
+            edges = slice(first, first + AT_ONCE)
+            np.add.at(sums.ravel(), self.pairs[edges], self.chances[edges] * numbers(edges))
         return sums
 
     def leak(self, gamma: float) -> Floats:
@@ -150,10 +151,10 @@ def model_of(world: World) -> Model:
 
 def _build_model(world: World) -> Model:
     states, actions, width = world.outcomes.shape
-    rewards, gross, ending = np.empty((3, states, actions))
+    rewards, gross, ending = np.zeros((3, states, actions))
     pairs, heads = np.empty((2, world.outcomes.size), np.int32)  # what stays unused costs nothing
     chances, edges = np.empty(world.outcomes.size), 0
-    at_once = max(1, OUTCOMES_AT_ONCE // (actions * width))
+    at_once = max(1, AT_ONCE // (actions * width))
     for first in range(0, states, at_once):
         part = slice(first, first + at_once)
         outcomes, available = world.outcomes[part], world.available[part]
@@ -165,7 +166,8 @@ def _build_model(world: World) -> Model:
         rewards[part] = np.where(available, net(np.einsum("sao->sa", paid), gross[part]), -np.inf)
         next_states = outcomes["next_state"].astype(np.int64)
         ends = outcomes["terminated"] | ~world.acting[next_states]
-        ending[part] = np.einsum("sao->sa", probability * ends)
+        if ends.any():  # zeros that are never written take no memory
+            ending[part] = np.einsum("sao->sa", probability * ends)
 
         # Outcomes of one pair that lead to the same state become one edge.
         goes_on = np.flatnonzero((probability > 0) & ~ends)

@@ -58,12 +58,6 @@ class Planner:
             return self._improved()
         return replace(self, sweeps=self.sweeps + 1, read=self.values, switched=None)
 
-    swept = stepped
-
-    @property
-    def count(self) -> int:
-        return self.sweeps
-
     def restarted(self) -> "Planner":
         return Planner(self.world, self.gamma, self.method, self.in_place, self.keeps_ties)
 
@@ -197,6 +191,3 @@ def _sweep_in_place(rows: PackedRows, gamma: float, policy: Floats, values: Floa
 def state_values(world: World, q: Floats) -> Floats:
     """Each state's best Q, and 0 for ends and walls."""
     return np.where(model_of(world).acting, best_values(q), 0.0)
-
-
-ValueIteration = Planner

@@ -1,4 +1,4 @@
-"""Value iteration, sweep by sweep: what the agent could do if it knew the world's table."""
+"""Planning, sweep by sweep: what the agent could do if it knew the world's table."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,13 +8,14 @@ import numpy as np
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
+from qtui.engine.arrays import Floats
 from qtui.engine.errors import InputError
-from qtui.engine.planning.sweeps import ValueIteration
+from qtui.engine.planning.sweeps import Method, Planner
 from qtui.engine.runs.jobs import Job, Progress
-from qtui.engine.worlds.moves import DIRECTIONS
+from qtui.engine.worlds.layout import DIRECTIONS
 from qtui.tui import palette
 from qtui.tui.explain.backup import explain_backup
-from qtui.tui.explain.stage import laid_out
+from qtui.tui.explain.stage import ASIDE, WORKING, laid_out
 from qtui.tui.numbers import counted, number
 from qtui.tui.panes.board import Board
 from qtui.tui.panes.grid import GridPane
@@ -22,71 +23,117 @@ from qtui.tui.panes.layers import layer_of
 from qtui.tui.panes.pane import Pane
 from qtui.tui.panes.q_table import QTablePane
 from qtui.tui.screens.base import QtuiScreen
+from qtui.tui.session.exact import Exact
 from qtui.tui.session.shown import ShownStep
 from qtui.tui.session.view import RunView
-from qtui.tui.text import Line, Part, Span, line, padded, spelled, width_of
+from qtui.tui.text import Line, Part, Span, joined, line, padded, spelled, width_of
 
-LAYERS = ("values", "policy", "actions", "error", "mistakes")
-MOST_SWEEPS = 100_000
+LAYERS = ("overview", "values", "policy", "mistakes")
+Q_LAYERS = ("actions", "error")  # only where the grid shows Q itself
+MOST_SWEEPS = 100_000  # for one key; values that never settle stop there
 
 
-class SweepsView(RunView):
-    """The planner's values, shown as if they were a run's."""
+class PlannerView(RunView):
+    """A planner's values, shown as if they were a run's.
+
+    A grid draws each row's best value and best actions. `for_grid` has rows made up so that
+    those are the policy's value and the actions to point out.
+    """
 
     def __init__(self, learning: RunView, on_exact: Callable[[], None]) -> None:
         self.learning = learning.snapshot
-        self.sweeps = ValueIteration(learning.world, learning.snapshot.settings.gamma)
+        self.planner = Planner(learning.world, learning.snapshot.settings.gamma)
         has_actions = learning.world.available[learning.centre].any()
         options = replace(
             learning.options, layer=LAYERS[0], focus="grid", zoomed=False, caption=None
         )
         options.pick(learning.centre if has_actions else learning.snapshot.state)
-        super().__init__(self._as_step(), options, on_exact)
+        super().__init__(self._as_step(self.planner.q), options)
+        self.for_grid = RunView(self.shown, options, on_exact)
 
-    def show_sweeps(self, sweeps: ValueIteration) -> None:
-        self.sweeps = sweeps
-        self.show(self._as_step())
+    @property
+    def exact(self) -> Exact:
+        return self.for_grid.exact
 
-    def _as_step(self) -> ShownStep:
-        blank = {"recent": (), "before": None, "prelude": None, "waiting": (), "interventions": ()}
-        snapshot = replace(self.learning, tables=self.sweeps.q[np.newaxis], position=0, **blank)  # type: ignore[arg-type]
+    def show_planner(self, planner: Planner) -> None:
+        self.planner, self.shown, table = planner, self._as_step(planner.q), planner.q
+        if (policy := planner.policy) is not None:
+            pointed = planner.greedy if planner.method is Method.POLICY_EVALUATION else policy > 0
+            values = planner.values[:, None]
+            others = np.where(self.world.available, values - np.abs(values) - 1, -np.inf)
+            table = np.where(pointed, values, others)
+        self.for_grid.show(self._as_step(table))
+
+    def _as_step(self, q: Floats) -> ShownStep:
+        snapshot = replace(
+            self.learning,
+            settings=replace(self.learning.settings, init=0.0),
+            position=0,
+            tables=q[np.newaxis],
+            recent=(),
+            waiting=(),
+            interventions=(),
+            prelude=None,
+            before=None,
+            past=None,
+        )
         return ShownStep(snapshot, None, None)
 
 
-class SweepsHeader(Pane):
+class PlannerGrid(GridPane):
+    def __init__(self, view: PlannerView) -> None:
+        super().__init__(view.for_grid)
+
+
+class PlannerHeader(Pane):
     NAME = "header"
-    view: SweepsView
+    view: PlannerView
 
     def body(self, width: int, height: int) -> list[Line]:
-        sweeps = self.view.sweeps
-        change = Span(f"largest change {number(sweeps.change)}  " if sweeps.count else "")
-        change = Span("settled  ", palette.GOOD) if sweeps.has_settled else change
-        clock = line(change, Span(f"sweep {sweeps.count:,}", palette.STRONG))
-        about = f"  {sweeps.world.name} · value iteration · γ {sweeps.gamma:g}"
-        title = spelled(line(Span("qtui", palette.KEY), about), self.options.ascii_only)
-        return [line(padded(title, max(0, width - width_of(clock) - 1)), " ", clock)]
+        planner, ascii_only = self.view.planner, self.options.ascii_only
+        policy = f"policy {planner.improvements + (not planner.is_done)}" * (
+            planner.method is Method.POLICY_ITERATION
+        )
+        sweep = Span(f"sweep {planner.sweeps:,}", palette.STRONG)
+        clock = joined("  ", [_state_of(planner), policy, sweep])
+        method = Span(planner.method.value + " in place" * planner.in_place, palette.STRONG)
+        about = line(planner.world.name, " · ", method, f" · γ {planner.gamma:g}")
+        room = max(0, width - width_of(clock) - 1)
+        titles = line(Span("qtui", palette.KEY), "  ", about), about, line(method)
+        fitting = (each for each in titles if width_of(spelled(each, ascii_only)) <= room)
+        return [line(padded(spelled(next(fitting, titles[-1]), ascii_only), room), " ", clock)]
 
 
 class BackupPane(Pane):
     NAME, TITLE = "update", "Backup"
-    view: SweepsView
+    view: PlannerView
 
     def details(self) -> list[Part]:
-        view = self.view
-        backups = counted(view.sweeps.count * int(view.world.available.sum()), "backup")
-        optimal = Span("greedy policy is optimal", palette.GOOD) if view.exact.is_optimal else ""
-        return [optimal, f"{backups}, against the learner's {counted(view.learning.step, 'step')}"]
+        view, planner, standing = self.view, self.view.planner, self.view.exact.standing
+        whose = "π" if planner.method is Method.POLICY_ITERATION else "greedy policy"
+        is_optimal = planner.steps and standing and standing.greedy.everywhere
+        optimal = Span(f"{whose} is optimal everywhere", palette.GOOD) if is_optimal else ""
+        backups = counted(planner.sweeps * int(view.world.acting.sum()), "state")
+        steps = counted(view.learning.step, "step")
+        return [optimal, f"{backups} backed up; the learner has taken {steps}"]
 
     def body(self, width: int, height: int) -> list[Line]:
-        stages = explain_backup(self.view.sweeps, self.view.centre, self.view.words)
-        return laid_out(stages, width, self.options.ascii_only)
+        stages = explain_backup(self.view.planner, self.view.centre, self.view.words)
+        ranks = range(ASIDE, WORKING - 1, -1)
+        layouts = [laid_out(stages, width, self.options.ascii_only, rank) for rank in ranks]
+        lines = next((each for each in layouts if len(each) <= height), layouts[-1])
+        return lines[-height:]  # the result matters most
 
 
 class Planning(QtuiScreen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("space,.", "sweep(1)", "one sweep"),
-        Binding("backspace,comma", "sweep(-1)", "back"),
-        Binding("],c", "settle", "until it settles"),
+        Binding("space,.", "step", "step"),
+        Binding("backspace,comma", "back", "back"),
+        Binding("]", "settle", "until V settles"),
+        Binding("m", "next_method", "method"),
+        Binding("c", "finish", "to the end"),
+        Binding("o", "toggle_place", "in place"),
+        Binding("t", "toggle_ties", "ties"),
         *(
             Binding(key, f"pick{by}", "pick" * (key == "up"), key == "up", "arrows")
             for key, by in DIRECTIONS.items()
@@ -101,42 +148,79 @@ class Planning(QtuiScreen[None]):
             raise InputError(
                 "planning needs the world's table, and this log has none. Give --world"
             )
-        self._view = SweepsView(learning, lambda: self.app.redraw())
+        self._view = PlannerView(learning, lambda: self.app.redraw())
         super().__init__(self._view.options)
-        self._board = Board([SweepsHeader, GridPane, QTablePane, BackupPane], self._view)
+        self._board = Board([PlannerHeader, PlannerGrid, QTablePane, BackupPane], self._view)
 
     def content(self) -> ComposeResult:
         yield self._board
 
     def on_mount(self) -> None:
-        self._view.show(self._view.shown)
+        self.action_restart()
 
-    def action_sweep(self, by: int) -> None:
-        self._go(self._view.sweeps.count + by)
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "toggle_ties" or self._view.planner.method is Method.POLICY_ITERATION
+
+    def action_step(self) -> None:
+        planner = self._view.planner
+        self._go(planner, lambda later: later.steps > planner.steps)
+
+    def action_back(self) -> None:
+        planner = self._view.planner
+        self._go(planner.restarted(), lambda later: later.steps >= planner.steps - 1)
 
     def action_settle(self) -> None:
-        self._go(MOST_SWEEPS, settle=True)
+        planner = self._view.planner
+        self._go(planner, lambda p: p.is_done or (p.has_settled and p is not planner))
+
+    def action_finish(self) -> None:
+        self._go(self._view.planner, lambda later: later.is_done)
 
     def action_restart(self) -> None:
-        self._go(0)
+        self._view.show_planner(self._view.planner.restarted())
+
+    def action_next_method(self) -> None:
+        methods, planner = list(Method), self._view.planner
+        method = methods[(methods.index(planner.method) + 1) % len(methods)]
+        self.options.layer = LAYERS[0] if self.options.layer in Q_LAYERS else self.options.layer
+        self._view.show_planner(replace(planner.restarted(), method=method))
+
+    def action_toggle_place(self) -> None:
+        planner = self._view.planner
+        self._view.show_planner(replace(planner.restarted(), in_place=not planner.in_place))
+
+    def action_toggle_ties(self) -> None:
+        planner = self._view.planner
+        self._view.show_planner(replace(planner.restarted(), keeps_ties=not planner.keeps_ties))
+        self.say(
+            "in a tie, π ", "takes the first action" if planner.keeps_ties else "keeps its action"
+        )
 
     def action_pick(self, down: int, right: int) -> None:
         self._board.panes["grid"].move(down, right)
 
     def action_next_layer(self) -> None:
-        options = self.options
-        options.layer = LAYERS[(LAYERS.index(options.layer or "") + 1) % len(LAYERS)]
+        options, planner = self.options, self._view.planner
+        layers = LAYERS + (Q_LAYERS if planner.policy is None else ())
+        options.layer = layers[(layers.index(options.layer or "") + 1) % len(layers)]
         options.wants_exact |= layer_of(self._view).needs_exact
-        self._view.show(self._view.shown)
+        self._view.show_planner(planner)
 
-    def _go(self, count: int, *, settle: bool = False) -> None:
-        self.do(_sweeping(self._view.sweeps, max(0, count), settle), self._view.show_sweeps)
+    def _go(self, planner: Planner, is_there: Callable[[Planner], bool]) -> None:
+        most = self._view.planner.steps + MOST_SWEEPS
+        self.do(_planning(planner, is_there, most), self._view.show_planner)
 
 
-def _sweeping(sweeps: ValueIteration, count: int, settle: bool) -> Job[ValueIteration]:
-    if count < sweeps.count:
-        sweeps = ValueIteration(sweeps.world, sweeps.gamma)
-    while sweeps.count < count and not (settle and sweeps.has_settled):
-        sweeps = sweeps.swept()
+def _planning(planner: Planner, is_there: Callable[[Planner], bool], most: int) -> Job[Planner]:
+    while not is_there(planner) and planner.steps < most:
+        planner = planner.stepped()
         yield Progress("sweeping")
-    return sweeps
+    return planner
+
+
+def _state_of(planner: Planner) -> Part:
+    if planner.switched is not None:
+        return Span("π is stable", palette.GOOD) if planner.is_done else "π improved"
+    if planner.has_settled:
+        return Span("settled", palette.GOOD)
+    return f"largest change {number(planner.change)}" if planner.sweeps else ""
