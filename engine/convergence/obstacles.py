@@ -58,7 +58,7 @@ def obstacles(now: Snapshot, target: Target, tries: Ints) -> list[Obstacle]:
     left = {
         Cause.ON_POLICY: np.square(_price_of_exploring(now, target)),
         Cause.CONSTANT_ALPHA: _jitter(now, target),
-        Cause.BONUS: np.square(errors.clip(min=0)) * _has_bonus(now),
+        Cause.BONUS: np.square(errors.clip(min=0)) * now.settings.rule.has_bonus(now.settings),
     }
     lasting = [
         Obstacle(cause)
@@ -86,10 +86,6 @@ def _accounts_for(left: Floats, squares: Floats, pairs: Bools, tolerance: float)
     """Whether it is enough to keep some value from converging, and is much of the error seen."""
     is_large = left[pairs].max(initial=0.0) > tolerance**2
     return bool(is_large and left[pairs].sum() >= MUCH**2 * squares[pairs].sum())
-
-
-def _has_bonus(now: Snapshot) -> bool:
-    return "kappa" in now.settings.rule.uses and now.settings.kappa > 0
 
 
 def _price_of_exploring(now: Snapshot, target: Target) -> Floats:

@@ -6,7 +6,7 @@ from time import monotonic
 from qtui.tui import palette
 from qtui.tui.panes.pane import Pane
 from qtui.tui.panes.stats_curves import charts, plotted, sparklines
-from qtui.tui.panes.stats_words import Wordings, exploring, facts, headline, reasons
+from qtui.tui.panes.stats_words import Wordings, exploring, facts, headline, reasons, standing_of
 from qtui.tui.session.view import RunView
 from qtui.tui.text import Line, Part, Span, beside, line, spelled, width_of, wrapped
 
@@ -65,7 +65,10 @@ class StatsPane(Pane):
         name = Span(f"run {view.letter}  " if view.letter else "", f"bold {colour}")
         top, stated = line(name, headline(view)), [self._fitted(w, width) for w in facts(view)]
         if height >= 6:
-            top += _gauge(view, width - width_of(top), min(24, width - 29))
+            top += _gauge(view, min(width, WORDS_WIDTH[1]) - width_of(top), min(24, width - 29))
+        elif view.letter and stated and height <= 3:  # the first fact moves up, if it can
+            if first := self._wrapped(facts(view)[0], width - width_of(top) - 3, 1):
+                top, stated = line(top, Span(" · ", palette.FAINT), first[0]), stated[1:]
         why: list[Line] = []
         for wordings in reasons(view):
             room = height - 1 - len(why) - (len(stated) if why else min(2, height - 2, len(stated)))
@@ -84,7 +87,12 @@ class StatsPane(Pane):
     def _cached_curves(self, width: int, height: int) -> list[Line]:
         views = self.view.sides
         shown = [
-            (v.exact, v.snapshot.episodes.count, v.snapshot.episodes.curve[-1:].tobytes())
+            (
+                v.exact,
+                standing_of(v),
+                v.snapshot.episodes.count,
+                v.snapshot.episodes.curve[-1:].tobytes(),
+            )
             for v in views
         ]
         resting = self.options.playing and monotonic() < self._drawn_at + REPLOT_SECONDS
@@ -101,7 +109,7 @@ class StatsPane(Pane):
                 found[: min(height, 3 if len(found) > 4 else 2)], width, self.options.ascii_only
             )
         rows = 2 if height >= TALL - 6 and len(found) > 2 else 1
-        across = max(1, min(width // PLOT_WIDTH, len(found) // rows, 3))
+        across = max(1, min(width // (PLOT_WIDTH + 10 * (len(views) - 1)), len(found) // rows, 3))
         wide, tall, lines = width // across, (height + 1) // rows - 1, []
         for row in range(rows):
             blocks = [plotted(c, views, wide - 2, tall) for c in found[row * across :][:across]]
@@ -112,8 +120,8 @@ class StatsPane(Pane):
 
 def _gauge(view: RunView, room: int, width: int) -> Line:
     """The share of states whose best move is known, as a bar at the right of `room`."""
-    standing = view.exact.standing
-    if not (standing and standing.choices) or view.snapshot.before or not 6 <= width < room:
+    standing = standing_of(view)
+    if not (standing and standing.choices) or not 6 <= width < room:
         return []
     full = width * standing.known // standing.choices
     bar = line(Span("━" * full, palette.GREEN), Span("─" * (width - full), palette.FAINT))

@@ -12,6 +12,7 @@ from qtui.engine.learning.episodes import RETURN, STEPS
 from qtui.tui import palette
 from qtui.tui.drawing.plot import LABEL_WIDTH, Series, plot, tidy_range
 from qtui.tui.numbers import compact, percent
+from qtui.tui.panes.stats_words import standing_of
 from qtui.tui.session.view import RunView
 from qtui.tui.text import Line, Span, joined, line, padded, spelled, width_of
 
@@ -37,11 +38,13 @@ class Chart:
 
     @property
     def y_range(self) -> tuple[float, float]:
-        ranges = [tidy_range(y, self.level) for _, y in self.curves if np.isfinite(y).any()]
-        if self.from_zero:  # where it began matters, however briefly it was there
-            ranges += [tidy_range(y[:1], 0.0) for _, y in self.curves if np.isfinite(y[:1]).any()]
-        low, high = min(low for low, _ in ranges), max(high for _, high in ranges)
-        return self.limits or (0.0 if self.from_zero else low, high)
+        if self.limits:
+            return self.limits
+        drawn = [y[np.isfinite(y)] for _, y in self.curves if np.isfinite(y).any()]
+        if self.from_zero:
+            return 0.0, tidy_range(np.array([max(y.max() for y in drawn)]), 0.0)[1]
+        ranges = [tidy_range(_tamed(y, self.level), self.level) for y in drawn]
+        return min(low for low, _ in ranges), max(high for _, high in ranges)
 
     @property
     def is_empty(self) -> bool:
@@ -61,7 +64,7 @@ def charts(views: Sequence[RunView]) -> list[Chart]:
     if not any(view.is_judged and not view.exact.problem for view in views):
         return [first, second]
 
-    standings = [None if view.snapshot.before else view.exact.standing for view in views]
+    standings = [standing_of(view) for view in views]
     distance = [_column(standing, "distance") for standing in standings]
     known = [(x, 100 * y) for x, y in (_column(standing, "known") for standing in standings)]
     found = [
@@ -105,6 +108,11 @@ def plotted(chart: Chart, views: Sequence[RunView], width: int, height: int) -> 
         level=chart.level,
         x_range=(0, chart.end),
         y_range=chart.y_range,
+        events=[
+            s.changed_at
+            for s in map(standing_of, views)
+            if s and s.changed_at and chart.unit == "step"
+        ],
         x_label=chart.unit if height >= 6 else None,
     )
     return [top, *lines]
@@ -128,6 +136,14 @@ def round_above(count: float) -> float:
     """The end of an axis, which moves only when the run has grown by about half."""
     power = 10.0 ** math.floor(math.log10(max(count, 10)))
     return next(power * each for each in (1, 1.5, 2, 3, 5, 7, 10) if power * each >= count)
+
+
+def _tamed(values: Floats, level: float | None) -> Floats:
+    """The first episodes can be so wild that they would flatten all the rest."""
+    later = np.append(values[len(values) // 4 :], [level] if level and math.isfinite(level) else [])
+    with np.errstate(all="ignore"):
+        reach = max(2 * np.ptp(later), np.abs(later).max())
+        return values.clip(later.min() - reach, later.max() + reach) if reach else values
 
 
 def _bars(chart: Chart, width: int, bars: str) -> Line:

@@ -15,6 +15,8 @@ from qtui.tui.text import Line, Span, joined, line
 
 Wordings = list[Line]  # longest first
 
+NEAR_STEPS = 100
+
 HEADLINES = {
     Verdict.NOT_STARTED: Span("Ready to learn", palette.STRONG),
     Verdict.LEARNING: Span("Still learning", palette.STRONG),
@@ -27,19 +29,31 @@ HEADLINES = {
 }
 
 
+def standing_of(view: RunView) -> Standing | None:
+    """The latest verdict, unless a jump has left it far behind. A newer one is then on its way."""
+    standing, step = view.exact.standing, view.snapshot.step
+    if not standing or view.snapshot.before:
+        return None
+    judged = standing.points[-1].step
+    is_near = abs(step - judged) <= max(NEAR_STEPS, min(step, judged) // 4)
+    return standing if is_near or view.options.playing else None
+
+
 def headline(view: RunView) -> Span:
     if view.snapshot.before:
         return Span("Not learning yet", palette.STRONG)
-    if standing := view.exact.standing:
+    if standing := standing_of(view):
         return HEADLINES[standing.verdict]
     is_coming = view.is_judged and not view.exact.problem
-    return Span("") if is_coming else Span("No verdict", palette.STRONG)
+    return (
+        Span("Working it out", palette.FAINT) if is_coming else Span("No verdict", palette.STRONG)
+    )
 
 
 def facts(view: RunView) -> list[Wordings]:
     """The most important first."""
-    snapshot, standing = view.snapshot, view.exact.standing
-    if snapshot.before or not standing:
+    snapshot, standing = view.snapshot, standing_of(view)
+    if not standing:
         found = [_optimum(view), [] if snapshot.before else _tried(view), _probes(view)]
     else:
         found = [_known(standing), _greedy(view, standing), _tried(view), _probes(view)]
@@ -48,14 +62,14 @@ def facts(view: RunView) -> list[Wordings]:
 
 def reasons(view: RunView) -> list[Wordings]:
     """Why it has not converged, or why qtui cannot tell."""
-    standing, problem = view.exact.standing, view.exact.problem
+    standing, problem = standing_of(view), view.exact.problem
     if problem:
         return [_reason("No optimum", problem, "qtui solve says why")]
     if not view.can_be_solved:
         return [_reason("Unknown world", "there is no Q* to compare with", "no Q*")]
     if not view.is_judged:
         return [_reason("Large world", "it is solved only once a layer shows Q*", "not solved")]
-    if view.snapshot.before or not standing:
+    if not standing:
         return []
     if standing.verdict == Verdict.DIVERGED:
         return [_reason("Values blew up", "the updates overshoot, so lower α or λ", "lower α or λ")]

@@ -33,6 +33,12 @@ Q_LAYERS = ("actions", "error")  # only where the grid shows Q itself
 MOST_SWEEPS = 100_000  # for one key; values that never settle stop there
 
 
+class _NoAgent(ShownStep):
+    @property
+    def agent(self) -> None:
+        return None
+
+
 class PlannerView(RunView):
     """A planner's values, shown as if they were a run's.
 
@@ -77,7 +83,7 @@ class PlannerView(RunView):
             before=None,
             past=None,
         )
-        return ShownStep(snapshot, None, None)
+        return _NoAgent(snapshot, None, None)
 
 
 class PlannerGrid(GridPane):

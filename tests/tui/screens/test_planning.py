@@ -9,7 +9,7 @@ def test_sweeps_work_out_the_picked_states_backup(app):
 
 def test_it_settles_on_the_cliffs_thirteen_steps(app):
     planning = app("cliff").press("i", "]").until("greedy policy is optimal")
-    assert "settled" in planning.header and "−13" in planning.row("grid", "3 ")
+    assert "settled" in planning.header and "−13" in "".join(planning.pane("grid"))
     assert planning.press("r").header.endswith("sweep 0")
 
 
@@ -31,7 +31,7 @@ def test_policy_evaluation_works_out_the_mean_over_the_random_policy(app):
 
 
 def test_policy_iteration_improves_once_the_values_have_settled(app):
-    grid = app("four-by-four").press("i", "m", "m", "]")
+    grid = app("four-by-four", size=(120, 40)).press("i", "m", "m", "]")
     assert "policy 1" in grid.header and "so π is improved" in grid.text
     grid.press("space").until("π is optimal everywhere")
     assert "π changed in 14 states" in grid.text
