@@ -28,7 +28,10 @@ def error_bound(model: Model, gamma: float, values: Floats, q: Floats) -> float:
 
 def rounding(model: Model, values: Floats) -> float:
     """The most that floating point can put into one backup of these values."""
-    largest = model.gross.max(initial=0.0, where=model.available) + np.abs(values).max()
+    reward = max(map(abs, model.reward_range)) + model.cancelled.max(
+        initial=0.0, where=model.available
+    )
+    largest = reward + np.abs(values).max()
     return float(model.precision * largest)
 
 

@@ -28,7 +28,7 @@ class Model:
     """
 
     rewards: Floats  # states × actions; −inf where an action is not available
-    gross: Floats  # the mean size of the world's rewards, before gains and costs cancel
+    cancelled: Floats  # what gains and costs took from the size of each mean reward; mostly 0
     ending: Floats  # states × actions: the chance that the episode ends on this step
     pairs: NDArray[np.int32]
     heads: NDArray[np.int32]  # the next state
@@ -44,11 +44,22 @@ class Model:
     @cached_property
     def tails(self) -> Ints:
         """The state that each edge leaves."""
-        return self.pairs.astype(np.int64) // self.rewards.shape[1]
+        return np.asarray(self.pairs // self.rewards.shape[1], np.int64)
+
+    @property
+    def gross(self) -> Floats:
+        """The mean size of each pair's reward."""
+        return np.where(self.available, np.abs(self.rewards) + self.cancelled, 0.0)
 
     @cached_property
     def available(self) -> Bools:
         return self.rewards > -np.inf
+
+    @cached_property
+    def reward_range(self) -> tuple[float, float]:
+        """The lowest and the highest mean reward, with 0 counted among them."""
+        lowest = self.rewards.min(initial=0.0, where=self.available)
+        return float(lowest), float(self.rewards.max(initial=0.0))
 
     @cached_property
     def acting(self) -> Bools:
@@ -117,9 +128,10 @@ class Model:
         rewards = policy * np.where(policy > 0, self.rewards, 0.0)
         ending = (policy * self.ending).sum(axis=1) + ~policy.any(axis=1)
         gross = np.abs(rewards).sum(axis=1, keepdims=True)
+        mean = net(rewards.sum(axis=1, keepdims=True), gross)
         return Model(
-            net(rewards.sum(axis=1, keepdims=True), gross),
-            gross,
+            mean,
+            gross - np.abs(mean),
             ending[:, None],
             self.pairs[taken] // self.rewards.shape[1],
             self.heads[taken],
@@ -151,8 +163,9 @@ def model_of(world: World) -> Model:
 
 def _build_model(world: World) -> Model:
     states, actions, width = world.outcomes.shape
-    rewards, gross, ending = np.zeros((3, states, actions))
-    pairs, heads = np.empty((2, world.outcomes.size), np.int32)  # what stays unused costs nothing
+    # Memory that is never written costs nothing, and most of the last two usually stays 0.
+    rewards, cancelled, ending = np.zeros((3, states, actions))
+    pairs, heads = np.empty((2, world.outcomes.size), np.int32)
     chances, edges = np.empty(world.outcomes.size), 0
     at_once = max(1, AT_ONCE // (actions * width))
     for first in range(0, states, at_once):
@@ -162,11 +175,14 @@ def _build_model(world: World) -> Model:
         totals = np.where(available, np.einsum("sao->sa", outcomes["probability"]), 1.0)
         probability = outcomes["probability"] / totals[:, :, None]
         paid = probability * outcomes["reward"]
-        gross[part] = np.einsum("sao->sa", np.abs(paid))
-        rewards[part] = np.where(available, net(np.einsum("sao->sa", paid), gross[part]), -np.inf)
+        gross = np.einsum("sao->sa", np.abs(paid))
+        mean = net(np.einsum("sao->sa", paid), gross)
+        rewards[part] = np.where(available, mean, -np.inf)
+        if (gross != np.abs(mean)).any():
+            cancelled[part] = gross - np.abs(mean)
         next_states = outcomes["next_state"].astype(np.int64)
         ends = outcomes["terminated"] | ~world.acting[next_states]
-        if ends.any():  # zeros that are never written take no memory
+        if ends.any():
             ending[part] = np.einsum("sao->sa", probability * ends)
 
         # Outcomes of one pair that lead to the same state become one edge.
@@ -179,4 +195,6 @@ def _build_model(world: World) -> Model:
         chances[new] = np.add.reduceat(probability.ravel()[goes_on[by_key]], firsts)
     pairs, heads, chances = pairs[:edges], heads[:edges], chances[:edges]
     dissection = Dissection(states, actions, pairs, heads)
-    return Model(rewards, gross, ending, pairs, heads, chances, (width + 8) * EPSILON, dissection)
+    return Model(
+        rewards, cancelled, ending, pairs, heads, chances, (width + 8) * EPSILON, dissection
+    )

@@ -72,8 +72,8 @@ def _proved_quickly(model: Model, gamma: float, values: Floats) -> Optimum | Non
 
 
 def _can_cancel(model: Model) -> bool:
-    rewards, gross = model.rewards[model.available], model.gross[model.available]
-    return not ((rewards == gross).all() or (rewards == -gross).all())
+    lowest, highest = model.reward_range
+    return lowest < 0 < highest or bool(model.cancelled.any())
 
 
 def _refined(model: Model, gamma: float, values: Floats, policy: Ints, order: Ints) -> Optimum:

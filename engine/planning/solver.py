@@ -25,8 +25,6 @@ from qtui.engine.planning.structure import loops, safe_pairs
 from qtui.engine.planning.sweeps import state_values
 from qtui.engine.worlds.world import World
 
-__all__ = ["WIDEST_TIE", "GreedyScore", "Solution", "is_optimal", "score_greedy", "solve"]
-
 MOST_NAMED = 8
 
 
@@ -35,7 +33,7 @@ class Solution:
     """A world's exact answer, in rewards.
 
     At γ = 1 an optimal action may be one that loses nothing but gets no nearer, so not
-    every policy made of them is optimal: `is_optimal` tells.
+    every policy made of them is optimal: `score_greedy` tells.
     """
 
     q: Floats  # −inf where an action is not available
@@ -69,11 +67,14 @@ def solve(world: World, gamma: float | None = None) -> Solution:
     model = model_of(world)
     guess = march(model, gamma)
     endless = model.acting & (guess.policy == STOP)
-    stops = loops(model, (model.rewards == 0) & (gamma == 1))[0].any(axis=1)
+    free, _ = loops(model, (model.rewards == 0) & (gamma == 1))
+    stops = np.asarray(free.any(axis=1))
     try:
         if gamma == 1 and endless.any():
             safe = safe_pairs(model, stops)
-            _refuse_gains(model.only(model.available & ~safe.any(axis=1)[:, None]), guess.order)
+            _refuse_gains(
+                model.only(model.available & ~safe.any(axis=1, keepdims=True)), guess.order
+            )
             model = model.only(safe)
             guess = march(model, gamma, stops)
         elif endless.any():
@@ -89,27 +90,22 @@ def solve(world: World, gamma: float | None = None) -> Solution:
 
 def score_greedy(world: World, q: Floats, solution: Solution) -> GreedyScore:
     policy = greedy_policy(world, q)
-    undefined = (world.reachable_pairs & np.isnan(q)).any(axis=1)
+    undefined = np.asarray((world.reachable_pairs & np.isnan(q)).any(axis=1))
     wrong = ((policy > 0) & ~solution.optimal).any(axis=1) & world.live & ~undefined
     visited = visited_by(world, policy)
     if (undefined & visited).any():
         return GreedyScore(math.nan, False, False, wrong, undefined)
     values = evaluate(world, policy, solution.gamma)
-    fails = wrong | undefined | falls_short(world, policy, values, solution)
+    fails = wrong | undefined | _falls_short(world, policy, values, solution)
     optimal, everywhere = not fails[visited].any(), not fails[world.live].any()
     return GreedyScore(start_value(world, values), optimal, everywhere, wrong, undefined)
 
 
 def is_optimal(world: World, policy: Floats, solution: Solution) -> bool:
-    """Whether a policy is optimal from the starts, whatever it does where it never goes."""
-    visited = visited_by(world, policy)
-    if ((policy > 0) & ~solution.optimal)[visited].any():
-        return False
-    values = evaluate(world, policy, solution.gamma)
-    return not falls_short(world, policy, values, solution)[visited].any()
+    return score_greedy(world, policy, solution).optimal
 
 
-def falls_short(world: World, policy: Floats, values: Floats, solution: Solution) -> Bools:
+def _falls_short(world: World, policy: Floats, values: Floats, solution: Solution) -> Bools:
     """Where a policy's values are below V*, by more than a trace of what it is paid on the way.
 
     Undiscounted, each action can be optimal and the policy still go round for ever.

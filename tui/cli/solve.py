@@ -55,7 +55,7 @@ def run(args: Namespace) -> int:
     printer = Printer(args.ascii)
     page = None if args.json else Page(printer.width, printer.ascii_only)
 
-    summaries, lines = [], list[Line]()
+    summaries, lines = list[Fields](), list[Line]()
     for after, world in stages:
         if page:
             lines += [[]] * bool(lines) + heading_lines(world, gamma, page, after)

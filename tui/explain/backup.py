@@ -82,7 +82,7 @@ def _new_value(planner: Planner, state: int, words: Words) -> list[Stage]:
     stages = [Stage("V(s)", [working(mean, result, was)])]
     if planner.method is Method.POLICY_EVALUATION:
         greedy = _names(words, np.flatnonzero(planner.greedy[state]).tolist())
-        stages.append(Stage("greedy", [reason(f"by the new V, {greedy}, as the arrows show")]))
+        stages.append(Stage("greedy", [reason(f"by the new V, {greedy}")]))
     elif planner.has_settled:
         stages.append(Stage("next", [reason(f"no V moved by {THETA:g}, so π is improved")]))
     return stages

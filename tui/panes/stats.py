@@ -66,9 +66,9 @@ class StatsPane(Pane):
         top, stated = line(name, headline(view)), [self._fitted(w, width) for w in facts(view)]
         if height >= 6:
             top += _gauge(view, min(width, WORDS_WIDTH[1]) - width_of(top), min(24, width - 29))
-        elif view.letter and stated and height <= 3:  # the first fact moves up, if it can
-            if first := self._wrapped(facts(view)[0], width - width_of(top) - 3, 1):
-                top, stated = line(top, Span(" · ", palette.FAINT), first[0]), stated[1:]
+        room = width - width_of(top) - 3 if view.letter and height <= 3 else 0
+        if stated and room > 0 and (first := self._wrapped(facts(view)[0], room, 1)):
+            top, stated = line(top, Span(" · ", palette.FAINT), first[0]), stated[1:]
         why: list[Line] = []
         for wordings in reasons(view):
             room = height - 1 - len(why) - (len(stated) if why else min(2, height - 2, len(stated)))

@@ -189,7 +189,9 @@ def _episodes(views: Sequence[RunView], measure: int) -> Chart:
         sizes, values = view.snapshot.episodes.sizes, view.snapshot.episodes.curve[:, measure]
         values = view.world.convert(values) if measure == RETURN else values
         reach = int(end / SMOOTHED_OVER / sizes.max(initial=1))
-        curves.append((sizes.cumsum() - (sizes - 1) / 2, _smoothed(values, sizes * 1.0, reach)))
+        curves.append(
+            (sizes.cumsum() - (sizes - 1) / 2, _smoothed(values, sizes.astype(float), reach))
+        )
     if measure == STEPS:
         return Chart(("steps per episode", "steps"), "episode", curves)
 

@@ -30,6 +30,7 @@ from qtui.tui.text import Line, Part, Span, joined, line, padded, spelled, width
 
 LAYERS = ("overview", "values", "policy", "mistakes")
 Q_LAYERS = ("actions", "error")  # only where the grid shows Q itself
+ROOMY_COLUMN = 10  # of the screen for each of the grid's: with less, numbers go before arrows
 MOST_SWEEPS = 100_000  # for one key; values that never settle stop there
 
 
@@ -162,6 +163,9 @@ class Planning(QtuiScreen[None]):
         yield self._board
 
     def on_mount(self) -> None:
+        grid = self._view.world.layout
+        if grid and self.app.size.width < ROOMY_COLUMN * grid.shape[1]:
+            self.options.layer = "values"
         self.action_restart()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

@@ -19,11 +19,6 @@ class Exact:
     standing: Standing | None = None  # None before learning
     problem: str = ""  # why there is no solution
 
-    @property
-    def is_optimal(self) -> bool:
-        """Whether the greedy policy is, from the start."""
-        return bool(self.standing and self.standing.greedy.optimal)
-
 
 def judge(snapshot: Snapshot, trend: Trend, gives_way: Callable[[], bool] = lambda: False) -> Exact:
     if math.isnan(snapshot.settings.gamma):

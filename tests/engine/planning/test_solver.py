@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 from qtui.engine.errors import InputError
+from qtui.engine.planning import iteration
 from qtui.engine.planning.evaluation import evaluate, greedy_policy
-from qtui.engine.planning.solver import is_optimal, solve
+from qtui.engine.planning.solver import score_greedy, solve
 from qtui.engine.worlds.load import BUILT_IN, load_world
 
 quick = settings(max_examples=100, deadline=None, derandomize=True)
@@ -81,7 +82,7 @@ def test_the_optimal_actions_earn_the_optimal_values(name, gamma):
     policy = greedy_policy(world, solution.optimal.astype(float))
     assert solution.error_bound < 1e-8
     assert evaluate(world, policy, gamma) == pytest.approx(solution.values, abs=1e-8)
-    assert is_optimal(world, policy, solution)
+    assert score_greedy(world, policy, solution).optimal
 
 
 @pytest.mark.parametrize("gamma", [0, 0.5, 0.9999, 1])
@@ -213,8 +214,8 @@ def test_values_past_floating_point_are_refused(gamma):
 def test_a_policy_is_judged_only_where_it_goes():
     world = grid_world(["S.G", "..."])
     solution, always = solve(world, 1), np.eye(4)[:, None, :].repeat(6, axis=1)
-    assert is_optimal(world, always[world.find_action("right")], solution)
-    assert not is_optimal(world, always[world.find_action("down")], solution)
+    assert score_greedy(world, always[world.find_action("right")], solution).optimal
+    assert not score_greedy(world, always[world.find_action("down")], solution).optimal
 
 
 def test_optimal_actions_that_never_arrive_are_no_optimal_policy():
@@ -222,10 +223,22 @@ def test_optimal_actions_that_never_arrive_are_no_optimal_policy():
     solution = solve(world, 1)
     always_up = greedy_policy(world, np.tile([1.0, 0, 0, 0], (world.shape[0], 1)))
     assert solution.optimal[always_up > 0].all()
-    assert not is_optimal(world, always_up, solution)
+    assert not score_greedy(world, always_up, solution).optimal
 
 
 def test_a_worlds_own_gamma_must_be_a_number(tmp_path):
     (path := tmp_path / "mine.toml").write_text('[grid]\nrows = ["SG"]\n[settings]\ngamma = "high"')
     with pytest.raises(InputError, match=r"mine.toml, \[settings\]: gamma: must be a number"):
         solve(load_world(path))
+
+
+@pytest.mark.parametrize("width", [1, 2])
+def test_a_tempting_hole_in_a_long_corridor_takes_few_evaluations(width, monkeypatch):
+    """Sweeps outward from the nearest end would move the watershed a few cells in each round."""
+    rounds, evaluated = [], iteration.chain_values
+    monkeypatch.setattr(iteration, "chain_values", lambda *a: rounds.append(1) or evaluated(*a))
+    rows = ["HS" + "." * 600 + "G", *["#" + "." * 601 + "#"] * (width - 1)]
+    best = solve(grid_world(rows, slip=0.2, hole_reward=-600), 1).optimal[:603]
+    # Each cell costs about 1.25, so the two ends are equal near column 61.
+    assert best[30].tolist() == [0, 0, 0, 1] and best[100].tolist() == [0, 1, 0, 0]
+    assert len(rounds) <= 4
