@@ -16,6 +16,8 @@ def explain_outcome(timeline: LogTimeline, step: Step) -> list[Stage]:
     verdict, words = timeline.verdict, Words(timeline.world)
     if verdict.relearned:
         return [Stage("log", [reason("has no values; these are what a right loop would hold")])]
+    if verdict.cannot_tell:
+        return [Stage("log", [working(f"cannot tell: {verdict.cannot_tell}")])]
     if (index := timeline.telling_update(step.step)) is None:
         return [Stage("log", [working("nothing was written at this step")])]
     status = verdict.status[index]
