@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from textual.actions import ActionParseResult
+from textual.app import App
 from textual.dom import DOMNode
 
 from qtui.engine.errors import InputError
@@ -26,7 +27,8 @@ class QtuiApp(TerminalApp):
     ) -> None:
         super().__init__(workspace.options)
         self.register_theme(themes.TERMINAL)
-        self.theme = theme
+        self.set_reactive(App.theme, theme)  # to assign it would parse and apply all styles twice
+        self.stylesheet.set_variables(self.get_css_variables())
         self.workspace, self.debugger, self._on_open = workspace, Debugger(workspace), on_open
         workspace.on_change = self.redraw
         self.parting_words = ""

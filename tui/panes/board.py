@@ -42,9 +42,9 @@ class Board(Widget):
         if getattr(self.screen.focused, "NAME", "") != self.view.options.focus:
             self.screen.set_focus(self.panes[self.view.options.focus], scroll_visible=False)
         for pane in self.panes.values():
-            if pane.display and has_moved:
+            if has_moved:
                 pane.redraw_later()
-            elif pane.display:
+            if pane.display:
                 pane.redraw()
 
     def _take(self, view: RunView) -> None:

@@ -27,6 +27,7 @@ class Lines(Widget):
         self.__lines: list[Line] = []
         self.__heading: Line = []
         self.__drawn_size: Size | None = None
+        self.__is_live = False  # blank until the first redraw, which follows the first layout
 
     def body(self, width: int, height: int) -> list[Line]:
         """What is inside the border. Lines that are too long or too many are cut."""
@@ -45,7 +46,11 @@ class Lines(Widget):
     def redraw(self) -> None:
         """Ask for the body again, and refresh the lines that differ."""
         old, size = self.__lines, self.size
-        if size == self.__drawn_size:
+        if not self.__is_live:
+            self.__is_live = True
+            self.__draw(size)
+            self.refresh()
+        elif size == self.__drawn_size:
             self.__draw(size)
             rows = [y for y, spans in enumerate(self.__lines) if spans != old[y]]
             if rows:
@@ -57,6 +62,8 @@ class Lines(Widget):
         self.refresh()
 
     def render_lines(self, crop: Region) -> list[Strip]:
+        if not self.__is_live:
+            return [Strip.blank(crop.width)] * crop.height
         if self.size != self.__drawn_size:
             self.__draw(self.size)
         self.__base = self.rich_style
@@ -65,6 +72,7 @@ class Lines(Widget):
     def render_line(self, y: int) -> Strip:
         assert self.__drawn_size is not None
         spans, width, base = self.__lines[y], self.__drawn_size.width, self.__base
+        spans = spelled(spans, self.options.ascii_only)
         segments = [Segment(text, _on(base, style)) for text, style in padded(spans, width) if text]
         return Strip(segments, width)
 
@@ -83,10 +91,9 @@ class Lines(Widget):
         self.scroll(-WHEEL_LINES)
 
     def __draw(self, size: Size) -> None:
-        ascii_only, self.__drawn_size = self.options.ascii_only, size
+        self.__drawn_size = size
         lines = self.body(*size)[: size.height] if size else []
-        self.__lines = [spelled(spans, ascii_only) for spans in lines]
-        self.__lines += [[]] * (size.height - len(lines))
+        self.__lines = lines + [[]] * (size.height - len(lines))
         if self.TITLE and size:
             spans = self.__title(size.width)
             if spans != self.__heading:

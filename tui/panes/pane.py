@@ -27,7 +27,7 @@ class Pane(Lines):
 
     def on_focus(self) -> None:
         self.options.focus = self.NAME
-        self.redraw_later()
 
-    def on_blur(self) -> None:
+    def watch_has_focus(self, has_focus: bool) -> None:
+        super().watch_has_focus(has_focus)
         self.redraw_later()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from rich.text import Text
 from textual import events
@@ -21,7 +21,6 @@ from qtui.tui import palette
 from qtui.tui.panes.board import SMALLEST, Board
 from qtui.tui.panes.lines import Lines, as_text
 from qtui.tui.screens.dialogs import CompletingInput, Confirm, Offers, Prompt
-from qtui.tui.screens.finder import Findable, Finder
 from qtui.tui.session.runner import Turn
 from qtui.tui.session.view import ViewOptions
 from qtui.tui.terminal.app import TerminalApp
@@ -32,10 +31,17 @@ Result = TypeVar("Result")
 Hint = tuple[str, str]  # a key, by Textual's name or by words such as "arrows"; and what it does
 
 
+class Findable(NamedTuple):
+    name: str
+    about: str  # its key, or a few words
+    do: Callable[[], object]
+
+
 class QtuiScreen(Screen[Result], inherit_bindings=False):
     """It is given values, and returns a result with `dismiss`, or None if it is cancelled."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+p", "find", show=False)]
+    CSS_PATH: ClassVar[Any] = Path(__file__).with_name("screens.tcss")
     app: TerminalApp
 
     def __init__(self, options: ViewOptions) -> None:
@@ -74,10 +80,13 @@ class QtuiScreen(Screen[Result], inherit_bindings=False):
     def on_resize(self) -> None:
         self.app.redraw()
 
-    def on_screen_resume(self) -> None:
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
+        event.refresh_styles = False  # only a theme changes them, and that restyles every screen
         self.app.redraw()
 
     def action_find(self) -> None:
+        from qtui.tui.screens.finder import Finder
+
         things = [t._replace(do=partial(self.attempt, t.do)) for t in self.findable()]
         self.app.push_screen(Finder(things, self.options.ascii_only))
 

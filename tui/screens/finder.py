@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from rich.text import Text
 from textual.command import CommandPalette, DiscoveryHit, Hit, Hits, Provider
@@ -10,18 +9,16 @@ from textual.widgets import Input
 
 from qtui.tui.text import printable
 
-
-class Findable(NamedTuple):
-    name: str
-    about: str  # its key, or a few words
-    do: Callable[[], object]
+Thing = tuple[str, str, Callable[[], object]]  # its name, a few words, and what choosing it does
 
 
 class Finder(CommandPalette):
-    def __init__(self, things: Sequence[Findable], ascii_only: bool) -> None:
+    CSS_PATH = "screens.tcss"
+
+    def __init__(self, things: Sequence[Thing], ascii_only: bool) -> None:
         super().__init__([_Search], placeholder="Type a few letters of its name")
         self.things = [
-            Findable(printable(name, ascii_only), printable(about, ascii_only), do)
+            (printable(name, ascii_only), printable(about, ascii_only), do)
             for name, about, do in things
         ]
 
@@ -31,24 +28,23 @@ class Finder(CommandPalette):
 
 class _Search(Provider):
     @property
-    def _things(self) -> list[Findable]:
+    def _things(self) -> list[Thing]:
         finder = self.app.screen
         return finder.things if isinstance(finder, Finder) else []
 
     async def discover(self) -> Hits:
-        for thing in self._things:
-            yield DiscoveryHit(_row(thing), thing.do)
+        for name, about, do in self._things:
+            yield DiscoveryHit(_row(name, about), do)
 
     async def search(self, query: str) -> Hits:
         words = query.lower().split()
-        for thing in self._things:
-            name = thing.name.lower()
-            if all(word in f"{name} {thing.about.lower()}" for word in words):
+        for name, about, do in self._things:
+            if all(word in f"{name} {about}".lower() for word in words):
                 # A whole word of the name counts most, then the start of one; then brevity.
-                parts = re.split(r"[\s:,;]+", name)
+                parts = re.split(r"[\s:,;]+", name.lower())
                 score = sum((w in parts) + any(p.startswith(w) for p in parts) for w in words)
-                yield Hit(score + 1 / len(name), _row(thing), thing.do)
+                yield Hit(score + 1 / len(name), _row(name, about), do)
 
 
-def _row(thing: Findable) -> Text:
-    return Text.assemble(f"{thing.name:<42}  ", (thing.about, "dim"))
+def _row(name: str, about: str) -> Text:
+    return Text.assemble(f"{name:<42}  ", (about, "dim"))

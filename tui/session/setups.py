@@ -8,6 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from qtui.engine.errors import InputError
+from qtui.engine.learning.rules import q_learning
 from qtui.engine.learning.settings import Settings, settings_for
 from qtui.engine.options import Name, Option, field_name, options_of
 from qtui.engine.runs.run import Run
@@ -134,7 +135,7 @@ def natural_rival(world: World, settings: Settings) -> str:
     """The comparison that this run invites: plain against boundaries, Q-learning against SARSA."""
     if settings.init in ("boundaries", "probed"):
         return f"init={200 if world.costs else 0}"
-    if settings.algo == "q":
+    if settings.rule is q_learning.RULE:
         return "algo=double-q" if world.outcomes["noise"].any() else "algo=sarsa"
     return "algo=q"
 

@@ -7,7 +7,7 @@ from qtui.engine.errors import InputError
 from qtui.engine.runs.jobs import finish
 from qtui.tui.session.session import Move, Session
 
-LETTERS = "AB"
+LETTERS = "12"  # not A and B, which name states in some worlds
 
 
 def in_each(sessions: list[Session], move: Callable[[Session], Move]) -> Move:
@@ -45,7 +45,9 @@ def _probing(sessions: list[Session]) -> list[Session]:
 def _attributed(said: list[str | None]) -> str | None:
     if len(set(said)) == 1:
         return said[0]
-    return "; ".join(f"{side}: {text}" for side, text in zip(LETTERS, said, strict=True) if text)
+    return "; ".join(
+        f"run {side}: {text}" for side, text in zip(LETTERS, said, strict=True) if text
+    )
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from textual.driver import Driver
 from textual.filter import LineFilter
 from textual.message import Message
 from textual.screen import Screen
+from textual.widget import Widget
 
 from qtui.tui.session.runner import JobRunner
 from qtui.tui.session.view import ViewOptions
@@ -100,7 +101,8 @@ class TerminalApp(App[None], inherit_bindings=False):
             if self.link.garbles and not self.options.ascii_only:
                 self.options.ascii_only = True
                 self.frame.forget()
-                self.screen.refresh()
+                for widget in self.screen.walk_children(Widget):
+                    widget.refresh()
                 self.redraw()
             self._receipt.set()
         else:

@@ -38,7 +38,7 @@ def test_a_breakpoint_on_either_side_stops_both(app):
     seminar = app("seminar epsilon=0").command("versus alpha=1").command("break q_after > 8")
     seminar.press("c").until("stopped")
     # With α = 1, the last reward takes three episodes to reach s1.
-    assert positions(seminar) == [7, 7] and seminar.foot.startswith("B: stopped at step 7")
+    assert positions(seminar) == [7, 7] and seminar.foot.startswith("run 2: stopped at step 7")
 
 
 def test_a_jump_stopped_halfway_leaves_both_where_they_were(app):

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from qtui.engine.errors import InputError
 from qtui.engine.outputs import Q_TABLE, SAVED_RUN, Output
@@ -13,7 +14,6 @@ from qtui.engine.runs.saved import SUFFIX
 from qtui.engine.runs.sealed import SealedRun
 from qtui.engine.worlds.q_files import write_q
 from qtui.tui.screens.debugger.base import RunsScreen
-from qtui.tui.session.choices import Choices
 from qtui.tui.session.session import Move, Session
 from qtui.tui.session.setups import (
     natural_rival,
@@ -25,6 +25,9 @@ from qtui.tui.session.setups import (
     varied,
 )
 
+if TYPE_CHECKING:
+    from qtui.tui.session.choices import Choices
+
 
 class Opening(RunsScreen):
     """Other screens are imported when they first open, so that none delays the first frame."""
@@ -32,8 +35,9 @@ class Opening(RunsScreen):
     def action_open(self, text: str) -> None:
         self.start(lambda: [opened(text)])
 
-    def action_new_run(self, choices: Choices | None = None) -> None:
+    def action_new_run(self, choices: "Choices | None" = None) -> None:
         from qtui.tui.screens.picker import Picked, Picker
+        from qtui.tui.session.choices import Choices
 
         present = self._run.world
         form = choices or Choices(present, self._run.settings)
