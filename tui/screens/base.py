@@ -54,8 +54,8 @@ class QtuiScreen(Screen[Result], inherit_bindings=False):
         raise NotImplementedError
 
     def hints(self) -> list[Hint]:
-        shown = {a.binding.action: a.binding for a in reversed(self.active_bindings.values())}
-        return [(b.key_display or b.key, b.description) for b in reversed(shown.values()) if b.show]
+        shown = [b for b in self._own_bindings() if b.show and self.check_action(b.action, ())]
+        return [(b.key_display or b.key.split(",")[0], b.description) for b in shown]
 
     def warning(self) -> str:
         """What takes the hints' place for as long as it holds."""
@@ -63,8 +63,7 @@ class QtuiScreen(Screen[Result], inherit_bindings=False):
 
     def findable(self) -> Iterable[Findable]:
         """What the command palette offers."""
-        bindings = [b for b in self.BINDINGS if isinstance(b, Binding) and b.description]
-        return [self.finding(binding, binding.description) for binding in bindings]
+        return [self.finding(b, b.description) for b in self._own_bindings() if b.description]
 
     def compose(self) -> ComposeResult:
         yield Vertical(*self.content(), id="content")
@@ -169,6 +168,9 @@ class QtuiScreen(Screen[Result], inherit_bindings=False):
         else:
             self.ask(f"{path} exists. Overwrite it?", write)
 
+    def _own_bindings(self) -> list[Binding]:
+        return [binding for binding in self.BINDINGS if isinstance(binding, Binding)]
+
     def _foot(self, width: int, height: int) -> tuple[list[Line], list[Hint]]:
         """A message too long for the line grows upward, over the panes."""
         if width < SMALLEST[0] or height < SMALLEST[1]:
@@ -215,7 +217,7 @@ class Menu(OptionList):
         Binding("j", "cursor_down", show=False),
     ]
 
-    def __init__(self, *rows: Text, title: str = "") -> None:
+    def __init__(self, *rows: Text | None, title: str = "") -> None:
         super().__init__(*rows, id="menu", classes="titled" if title else "")
         self.border_title = f" {title} " if title else None
 

@@ -1,5 +1,7 @@
 """Why is this value so? One entry over time, and the updates that made it. It returns one."""
 
+from functools import cache
+from itertools import groupby
 from typing import ClassVar
 
 import numpy as np
@@ -12,14 +14,15 @@ from qtui.engine.runs.events import best_of
 from qtui.engine.runs.jobs import Job
 from qtui.engine.runs.timeline import Timeline
 from qtui.tui import palette
-from qtui.tui.drawing.plot import Series, plot
+from qtui.tui.drawing.plot import Series, plot, tidy_range
 from qtui.tui.numbers import counted
 from qtui.tui.panes.lines import Drawn
 from qtui.tui.screens.base import Menu, QtuiScreen
 from qtui.tui.session.view import RunView
 from qtui.tui.text import Line, Part, Span, line
 
-PAGE = 200  # updates found at a time
+PAGE, LARGEST_PAGE = 200, 12_800  # updates found at a time
+Fold = list[search.Write]  # updates in a row that read the same, the latest first
 
 
 class History(QtuiScreen[search.Write]):
@@ -41,6 +44,8 @@ class History(QtuiScreen[search.Write]):
         self._view, self._timeline, self._menu = view, timeline, Menu()
         self._state, self._action = _entry_in_question(view)
         self._writes: list[search.Write] = []  # the latest first
+        self._folds: list[Fold] = []
+        self._written = cache(view.words.value)
         self._samples: list[tuple[int, float]] = []
         self._complete = False
 
@@ -53,7 +58,7 @@ class History(QtuiScreen[search.Write]):
         self._find_older()
 
     def on_option_list_option_highlighted(self, event: Menu.OptionHighlighted) -> None:
-        if event.option_index == len(self._writes) - 1 and not self._complete:
+        if event.option_index == len(self._folds) and self._folds:
             self._find_older()
 
     def on_option_list_option_selected(self) -> None:
@@ -62,31 +67,36 @@ class History(QtuiScreen[search.Write]):
     def action_other_action(self, by: int) -> None:
         offered = self._view.world.offered(self._state)
         self._action = offered[(offered.index(self._action) + by) % len(offered)]
-        self._writes, self._samples, self._complete = [], [], False
+        self._writes, self._folds, self._samples, self._complete = [], [], [], False
         self._menu.clear_options()
         self._find_older()
 
     def action_go(self) -> None:
-        if self._writes:
-            self.dismiss(self._writes[self._menu.highlighted or 0])
+        for fold in self._folds[self._menu.highlighted or 0 :][:1]:
+            self.dismiss(fold[0])
 
     def _find_older(self) -> None:
-        entry, known = (self._state, self._action), self._writes
+        def show(found: tuple[list[search.Write], list[Fold], bool]) -> None:
+            self._writes, self._folds, self._complete = found
+            rows = [self.text(self._row(fold)) for fold in self._folds]
+            self._menu.show(rows if self._complete else [*rows, self.text("older updates...")])
 
-        def finding() -> Job[list[search.Write]]:
+        self.do(self._finding(), show)
+
+    def _finding(self) -> Job[tuple[list[search.Write], list[Fold], bool]]:
+        """Where most updates fold away, it looks further back, to have something to show."""
+        entry, writes, count = (self._state, self._action), self._writes, PAGE
+        while True:
             # A step may update one entry several times, so the oldest known is searched again.
-            until = known[-1].step if known else max(0, self._timeline.position)
-            repeated = sum(write.step == until for write in known)
-            found = yield from search.writes(self._timeline, *entry, until, PAGE + repeated)
-            self._samples = self._timeline.samples(*entry)
-            return found[::-1][repeated:]
-
-        def add(found: list[search.Write]) -> None:
-            self._writes, self._complete = known + found, len(found) < PAGE
-            self._menu.add_options(self.text(self._row(write)) for write in found)
-            self._menu.highlighted = self._menu.highlighted or 0
-
-        self.do(finding(), add)
+            until = writes[-1].step if writes else max(0, self._timeline.position)
+            repeated = sum(write.step == until for write in writes)
+            found = yield from search.writes(self._timeline, *entry, until, count + repeated)
+            writes, is_complete = writes + found[::-1][repeated:], len(found) < count + repeated
+            folds = [list(same) for _, same in groupby(writes, self._working)]
+            if is_complete or len(folds) - len(self._folds) > PAGE // 10 or count >= LARGEST_PAGE:
+                self._samples = self._timeline.samples(*entry)
+                return writes, folds, is_complete
+            count *= 4
 
     def _count(self) -> list[Part]:
         count = counted(len(self._writes), "update")
@@ -101,21 +111,26 @@ class History(QtuiScreen[search.Write]):
         paid = "cost" if self._view.world.costs else "reward"
         names = "step", "before", paid, "next Q", "target", "after"
         styles = "", "", palette.REWARD, palette.BOOTSTRAP, "", palette.UPDATED
-        return [line([*map(Span, (f"{name:>11}" for name in names), styles)], "  read from")]
+        return [line([*map(Span, (f"{name:>9}" for name in names), styles)], " read from")]
 
-    def _row(self, write: search.Write) -> Line:
-        words, update = self._view.words, write.update
+    def _working(self, write: search.Write) -> tuple[str, ...]:
+        """Updates that read the same are folded into one row."""
+        update, value = write.update, self._written
         ended = update.next_state < 0
-        source = "the end" if ended else words.world.state_name(update.next_state)
-        cells = (
-            Span(f"{write.step:,}"),
-            Span(("", "Q₁ ", "Q₂ ")[update.table] + words.value(update.q_before)),
-            Span(words.value(update.rewards)),
-            Span("" if ended else words.value(update.next_value)),
-            Span(words.value(update.target)),
-            Span(words.value(update.q_after), palette.STRONG),
+        return (
+            ("", "Q₁ ", "Q₂ ")[update.table] + value(update.q_before),
+            value(update.rewards),
+            "" if ended else value(update.next_value),
+            value(update.target),
+            value(update.q_after),
+            "the end" if ended else self._view.world.state_name(update.next_state),
         )
-        return line([Span(f"{text:>11}", style) for text, style in cells], "  ", source)
+
+    def _row(self, fold: Fold) -> Line:
+        *numbers, after, source = self._working(fold[0])
+        cells = "".join(f" {text:>8}" for text in (f"{fold[0].step:,}", *numbers))
+        times = f"  ×{len(fold):,} from {fold[-1].step:,}" if fold[1:] else ""
+        return line(cells, Span(f" {after:>8}", palette.STRONG), " ", source, Span(times, "dim"))
 
     def _value(self) -> list[Part]:
         view, entry = self._view, (self._state, self._action)
@@ -134,7 +149,9 @@ class History(QtuiScreen[search.Write]):
         steps, values = np.array(sorted(points.items()), float).T
         level = world.convert(float(solution.q[entry])) if solution else None
         curve = Series(steps, world.convert(values))
-        return plot([curve], width - 1, height, level=level, x_label="step")
+        finite = curve.y[np.isfinite(values)]  # all of the climb, however long it has rested since
+        limits = tidy_range(np.array([finite.min(), finite.max()]), level) if len(finite) else None
+        return plot([curve], width - 1, height, level=level, y_range=limits, x_label="step")
 
 
 def _entry_in_question(view: RunView) -> tuple[int, int]:

@@ -26,12 +26,12 @@ class Lessons(QtuiScreen[Lesson]):
 
     def content(self) -> ComposeResult:
         rows = (
-            self.text(f"{number}  {lesson.title}", Span(f"  {len(lesson.stops)} stops", "dim"))
-            .append("\n")
-            .append(self.text(Span(lesson.summary, "dim")))
+            self.text(Span(f"{number}  {lesson.title}", "bold"), f"  {len(lesson.stops)} stops")
+            + "\n"
+            + self.text(Span(lesson.summary, "dim"))
             for number, lesson in enumerate(self._lessons, 1)
         )
-        yield Menu(*rows, title="Lessons")
+        yield Menu(*(part for row in rows for part in (row, None)), title="Lessons")
         yield Static(ADVICE, classes="advice")
 
     def action_begin(self) -> None:

@@ -18,7 +18,7 @@ from qtui.engine.worlds.world import World
 from qtui.tui import palette
 from qtui.tui.panes.grid import GridPane
 from qtui.tui.panes.lines import Drawn
-from qtui.tui.screens.base import QtuiScreen
+from qtui.tui.screens.base import Hint, QtuiScreen
 from qtui.tui.session.choices import Choices
 from qtui.tui.session.session import Session
 from qtui.tui.session.setups import files_here
@@ -100,6 +100,9 @@ class Picker(QtuiScreen[Picked]):
             for label in field.siblings:
                 label.set_class(name == self._chosen, "-chosen")
         super().draw()
+
+    def hints(self) -> list[Hint]:
+        return super().hints() or [("enter", "choose"), ("escape", "close the list")]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """An open list has the keys to itself."""

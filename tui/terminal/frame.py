@@ -34,12 +34,13 @@ class Frame:
             if list(map(len, old)) != list(map(len, self._wanted)):
                 self.forget()
         elif isinstance(update, ChopsUpdate):
-            for row, chops in zip(self._wanted, update.chops, strict=False):
-                for x, chop in chops.items():
-                    cells = (
-                        _cells(chop, colours, ascii_only)[: max(0, len(row) - x)] if chop else []
-                    )
-                    row[x : x + len(cells)] = cells
+            # Outside the spans, a chop may hold a widget that another one covers.
+            for y, left, right in update.spans:
+                row = self._wanted[y] if y < len(self._wanted) else []
+                for x, chop in update.chops[y].items() if row else ():
+                    if chop and x < min(right, len(row)) and x + chop.cell_length > left:
+                        cells = _cells(chop, colours, ascii_only)[: len(row) - x]
+                        row[x : x + len(cells)] = cells
 
     def forget(self) -> None:
         """The terminal may no longer show what it was sent."""

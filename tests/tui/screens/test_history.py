@@ -22,7 +22,7 @@ def test_going_down_pages_in_older_updates(app, monkeypatch):
     monkeypatch.setattr("qtui.tui.screens.history.PAGE", 4)
     why = app(GREEDY).command("goto 28").press("w")
     assert "the last 4 updates; go down for more" in why.text
-    why.press("end", "end")
+    why.press("end", "end", "end")
     assert "10 updates · latest first" in why.text
     steps = [int(row.split()[0]) for row in why.pane("menu") if row]
     assert steps == list(range(28, 0, -3))
@@ -66,3 +66,10 @@ def test_f_finds_a_planning_update_of_the_same_step(app):
 )
 def test_why_refuses_what_has_no_value(app, entry, cause):
     assert cause in app("seminar").command(f"why {entry}").foot
+
+
+def test_updates_that_read_the_same_are_folded(app):
+    why = app(f"{GREEDY} alpha=1").command("goto 900").command("why s3 a5")
+    # The first of its 300 updates takes it from 3 to its reward, 4, where it stays.
+    assert why.pane("menu")[:3] == ["900 4 4 4 4 the end ×299 from 6", "3 3 4 4 4 the end", ""]
+    assert why.press("down", "enter").step == 3

@@ -53,6 +53,7 @@ def test_choices_outlive_declining_to_leave_the_run(app):
 def test_the_form_can_be_filled_in_with_the_mouse(app):
     picker = app("cliff").press("o")
     x, y = picker.find("algo")
-    picker.click(x + 20, y).click(*picker.find("sarsa"))
+    assert "CLIFF" in picker.click(x + 20, y).text, "the open list hides only what is under it"
+    picker.click(*picker.find("sarsa"))
     picker.click(*picker.find("Side by side"))
     assert [run.settings.algo for run in picker.runs] == ["q", "sarsa"]

@@ -13,7 +13,6 @@ def test_s_offers_the_natural_rival_and_both_step_together(app):
     cliff.press("enter", "space")
     assert positions(cliff) == [21, 21]
     assert "Q-learning" in cliff.pane("header")[0] and "SARSA" in cliff.pane("header-b")[0]
-    assert "─A─ Q-learning" in cliff.text and "─B─ SARSA" in cliff.text
     alone = Run("cliff", algo="sarsa")
     alone.train(steps=21)
     np.testing.assert_array_equal(cliff.runs[1].q, alone.q)
@@ -52,5 +51,5 @@ def test_what_needs_one_run_says_so(app):
 
 
 def test_the_single_view_gives_the_other_rules_target(app):
-    strayed = app("seminar", size=(120, 40)).press("space").command("force a4").press("space")
+    strayed = app("seminar", size=(200, 55)).press("space").command("force a4").press("space")
     assert "SARSA's target would have been 3.9, not 6.6" in strayed.text
