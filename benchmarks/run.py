@@ -7,18 +7,29 @@ import sys
 import tempfile
 
 import features
+import first_use
 import learning
+import reading
 import screen
+import solving
+import studies
 
 SECTIONS = {
     "commands": features.short_commands,  # first, while this process is too small to mask theirs
     "frames": screen.first_frames,
     "stepping": screen.stepping,
+    "dialogs": screen.dialogs,
     "running": screen.running,
+    "pausing": screen.pausing,
+    "first-use": first_use.cold_and_warm,
     "peers": lambda folder: learning.against_peers(),
     "methods": lambda folder: learning.every_method(),
     "growth": features.growth,
+    "files": reading.files,
+    "solving": solving.hard_worlds,
     "cores": features.cores,
+    "short-runs": studies.short_runs,
+    "reproductions": studies.reproductions,
 }
 
 if __name__ == "__main__":

@@ -21,8 +21,6 @@ _SOLID = {WALL: Span("░", palette.FAINT), CLIFF: Span("~", palette.RED)}
 class Face(NamedTuple):
     text: str = ""
     style: str = ""
-    sides: None = None
-    fills: bool = False
 
 
 def whole_grid(world: World, faces: Callable[[int, int], Face], cell_width: int = 4) -> list[Line]:
@@ -50,7 +48,7 @@ def _cell(layout: Layout, state: int, faces: Callable[[int, int], Face], width: 
     symbol = layout.symbol(state)
     if symbol in _SOLID:
         return Span(_SOLID[symbol].text * width, _SOLID[symbol].style)
-    (text, style, *_), landmark = faces(state, width - 1), _LANDMARKS.get(symbol)
+    (text, style), landmark = faces(state, width - 1), _LANDMARKS.get(symbol)
     if not text:
         text, style = landmark or Span("·", palette.FAINT)
     elif landmark and symbol != START and len(text) < width - 1:

@@ -74,10 +74,13 @@ def label_terrain(sheet: Sheet, tiling: Tiling, costs: bool, fell_at: Cell | Non
                 for column in columns:
                     box, paid = tiling.box((row, column)), _paid(tiling, (row, column), costs)
                     _label_end(sheet, box, symbol, paid, layout.exits)
-            elif symbol == START and tiling.height > 1 and tiling.width > 6:
+            elif symbol == START:
                 for column in columns:
                     box = tiling.box((row, column))
-                    sheet.write(box.right - 1 - (box.width > 8 or not tiling.gap), box.row, "S")
+                    corner = box.right - 1 - (box.width > 8 or not tiling.gap)
+                    is_roomy = box.rows > 1 and box.width > 5  # or else any text will cover it
+                    place = (corner, box.row) if is_roomy else (box.middle, box.arrow_row)
+                    sheet.write(*place, "S")
     for cell in layout.fences:
         if tiling.shows(cell):
             box = tiling.box(cell)

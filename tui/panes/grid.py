@@ -1,14 +1,11 @@
 """The Grid pane: the world, the agent and its move, and one layer of what it knows."""
 
-from qtui.engine.worlds.definition import NumberLine, Tables
+from qtui.engine.worlds.definition import Tables
 from qtui.tui import palette
 from qtui.tui.drawing import faces, paints
-from qtui.tui.drawing.chain import ChainPicture, row_of
-from qtui.tui.drawing.columns import LEAST_ROWS, ColumnsPicture
 from qtui.tui.drawing.faces import Overlay, Picture
-from qtui.tui.drawing.fans import FanPicture
 from qtui.tui.drawing.sheet import chip
-from qtui.tui.drawing.tables import TablesPicture, suits_tables
+from qtui.tui.drawing.tables import suits_tables
 from qtui.tui.drawing.tiles import TilePicture
 from qtui.tui.drawing.tiling import Tiling, fits
 from qtui.tui.numbers import counted
@@ -66,24 +63,15 @@ class GridPane(Pane):
         return isinstance(hint, Tables) and suits_tables(hint, width, height)
 
     def _picture_of(self, layer: Layer, overlay: Overlay, size: tuple[int, int]) -> Picture:
-        """The kind that suits the world and fits. Fans suit any."""
-        view, world, hint = self.view, self.view.world, self.view.world.picture
-        drawn = layer, overlay, size, display_of(self.options)
-        if world.layout:
-            tiles = TilePicture(world.layout, world.action_names, view.centre, *drawn, self._tiling)
-            self._tiling = tiles.tiling
-            return tiles
-        if isinstance(hint, Tables) and suits_tables(hint, *size):
-            return TablesPicture(world, hint, *drawn)
-        if isinstance(hint, NumberLine) and size[1] >= LEAST_ROWS and not layer.by_action:
-            return ColumnsPicture(world, hint, *drawn)
-        known = None if view.snapshot.knows_world else view.snapshot.visits > 0
-        states = row_of(world, size[0]) if known is None else None
-        if states and (chain := ChainPicture(world, states, *drawn)).fits:
-            return chain
-        follows_update = overlay.updated and self.options.picked is None
-        centre = overlay.updated[0] if overlay.updated and follows_update else view.centre
-        return FanPicture(world, centre, *drawn, known)
+        world, centre = self.view.world, self.view.centre
+        if not world.layout:
+            from qtui.tui.panes.diagrams import diagram_of  # the first frame seldom needs these
+
+            return diagram_of(layer, overlay, size)
+        drawn = layer, overlay, size, layer.display
+        tiles = TilePicture(world.layout, world.action_names, centre, *drawn, self._tiling)
+        self._tiling = tiles.tiling
+        return tiles
 
     def _details(self, layer: Layer, overlay: Overlay, width: int) -> tuple[Part, ...]:
         grid, tiling = self.view.world.layout, self._tiling
