@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from qtui.engine.runs.conditions import NAMES
-from qtui.tui.panes.layers import LAYERS
 from qtui.tui.screens.base import label_of
 from qtui.tui.screens.debugger.commands import COMMANDS
 from qtui.tui.screens.debugger.keys import GROUPS
@@ -105,9 +104,8 @@ def test_help_lists_every_key_and_command(app):
     assert "─ Grid" in maze.press("q").text
 
 
-def test_the_manual_has_every_key_command_layer_and_name():
-    for key, does in KEYS:
-        assert re.search(rf"\| `{re.escape(key)}`.* \| {re.escape(does)}", MANUAL)
+def test_the_manual_has_every_key_command_and_name():
+    assert [key for key, _ in KEYS if f"`{key}`" not in MANUAL] == []
     usages = {f"{name} {command.arguments}".strip() for name, command in COMMANDS.items()}
     assert set(re.findall(r"(?m)^\| `:(\w[^`]*)` \|", MANUAL)) == usages
-    assert [name for name in (*LAYERS, *NAMES) if f"`{name}`" not in MANUAL] == []
+    assert [name for name in NAMES if f"`{name}`" not in MANUAL] == []

@@ -61,7 +61,7 @@ GROUPS = {
         Binding("s", "side_by_side", "side by side"),
         Binding("x", "over_seeds", "compare over many seeds"),
         Binding("e", "edit", "edit the world"),
-        Binding("i", "plan", "value iteration"),
+        Binding("i", "plan", "planning"),
     ],
     "More": [
         Binding("l", "learn", "lessons"),
