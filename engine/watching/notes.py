@@ -10,7 +10,9 @@ A note is (site, the value, its number, its parts). The parts are
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any, NamedTuple
 
 from . import messages, sites, spellings
@@ -32,18 +34,20 @@ from .values import (
 )
 
 Note = tuple[Site, Any, Any, Any]
-GENERATION = 20_000  # calls of the hooks, after which older notes are forgotten
+GENERATION = 4000  # calls of the hooks, after which older notes are forgotten
+REMEMBERED = 600  # notes
 LONGEST = 512  # items of a list that are looked at
 REDUCING = spellings.MAX, spellings.MIN, spellings.MEAN, spellings.SUM, spellings.DOT
 CHOOSING = spellings.ARGMAX, spellings.ARGMIN
 
 
-class Span(NamedTuple):
+@dataclass
+class Span:
     """The cells that a max or the like was taken over: a row, or cells that were read singly."""
 
     table: Table
     row: Note | None
-    cells: tuple[Note, ...] = ()
+    cells: Sequence[Note] = ()
     trait: str = messages.PLAIN
     bound: float = NAN  # a number that took part beside them, as the 0 in max(0, …)
 
@@ -76,14 +80,15 @@ class Notes:
         self.plain: dict[int, Note] = {}  # of other arithmetic
         self.calls: list[int] = []  # the site of each, since the last review
         self._sites, self._registry, self._tables = registry.all, registry, tables
-        self._review, self._kept = review, (0, 0)
+        self._review = review
 
     def forget_older(self) -> Counter[int]:
-        """Drop the notes made before the last review, and say how often each site has run."""
-        for notes, older in zip((self.traced, self.plain), self._kept):
-            for key in list(notes)[:older]:
-                notes.pop(key, None)
-        self._kept, calls = (len(self.traced), len(self.plain)), Counter(self.calls)
+        """Keep only the latest notes, and say how often each site has run since last time."""
+        for notes in (self.traced, self.plain):
+            latest = list(islice(reversed(notes.items()), REMEMBERED))
+            notes.clear()
+            notes.update(reversed(latest))
+        calls = Counter(self.calls)
         self.calls.clear()
         return calls
 
@@ -112,15 +117,14 @@ class Notes:
                 id(value) in self.traced or (kind == INTEGER and not table.whole_numbers)
             ):
                 return value  # it may be only a list that values pass through
-            if KINDS[type(root)] != ARRAY:  # an array makes a new object for each read
+            if not table.is_array:  # which makes a new object for each read
                 value = fresh(value)
             self.traced[id(value)] = site, value, value, (table, keys)
+        elif kind == ARRAY and not value.ndim:
+            self.traced[id(value)] = site, value, number_of(value), (table, keys)
         elif kind != OTHER:
-            first = number_of(value) if kind == ARRAY else NAN
             self.traced.pop(id(value), None)  # so that it is among the newest
-            note = self.traced[id(value)] = site, value, first, (table, keys)
-            if kind != ARRAY or value.ndim:
-                table.last_row = note
+            table.last_row = self.traced[id(value)] = site, value, NAN, (table, keys)
         return value
 
     def each(self, number: int, view: str, root: Any, *keys: Any) -> Any:
@@ -165,6 +169,12 @@ class Notes:
     def called(self, number: int, value: Any, given: tuple[Any, ...]) -> Any:
         self.calls.append(number)
         site = self._sites[number]
+        if site.detail == spellings.MAX and len(given) == 1 and isinstance(value, float):
+            row = self.traced.get(id(given[0]))  # the commonest call of all, by a short way
+            if row and row[0].kind == sites.READ and spellings.MAX in row[3][0].scanned:
+                value = value if row[3][0].is_array else fresh(value)
+                self.traced[id(value)] = site, value, value, Span(row[3][0], row)
+                return value
         try:
             if site.detail in REDUCING or site.detail in CHOOSING:
                 parts = self._reduced(site, value, given) if is_one_number(value) else None
@@ -197,7 +207,7 @@ class Notes:
         if not is_one_number(note[1]) or not is_one_number(value):
             span = self._span(site, (note[1],))
             changed = span and site.detail == spellings.CHANGED
-            return span._replace(trait=messages.DERIVED) if span and changed else span
+            return replace(span, trait=messages.DERIVED) if span and changed else span
         is_choice = note[0].kind == sites.CALL and note[0].detail in CHOOSING
         if is_choice or (value is note[1] and site.detail == spellings.SAME):
             return None
@@ -213,7 +223,7 @@ class Notes:
         if site.detail in CHOOSING and isinstance(value, int):
             return None  # an action must stay a plain int
         if span:
-            return span._replace(trait=messages.DERIVED) if site.detail == spellings.DOT else span
+            return replace(span, trait=messages.DERIVED) if site.detail == spellings.DOT else span
         items = _items(given)
         notes = [note for note in map(self.traced.get, map(id, items)) if note]
         if site.detail == spellings.SUM and notes and len(notes) == len(items):
@@ -240,16 +250,18 @@ class Notes:
             elif note[0].kind == sites.READ:
                 cells.append(note)
             elif type(note[3]) is Span and note[0].detail == site.detail:
-                row, cells = note[3].row, cells + list(note[3].cells)
+                row, cells = note[3].row, [*cells, *note[3].cells]
                 bounds.append(note[3].bound)
             else:
                 return None
         first = row or (cells[0] if cells else None)
         if first is None or (row and cells) or any(c[3][0] is not first[3][0] for c in cells):
             return None
+        if not bounds:
+            return Span(first[3][0], row, cells)
         bounds = [bound for bound in bounds if bound == bound]
         bound = (min if site.detail == spellings.MIN else max)(bounds, default=NAN)
-        return Span(first[3][0], row, tuple(cells), bound=bound)
+        return Span(first[3][0], row, cells, bound=bound)
 
 
 def _items(given: tuple[Any, ...]) -> list[Any]:
@@ -271,5 +283,5 @@ def _span_behind(note: Note) -> Span | None:
     for part in parts:
         inner = part.note if type(part) is Settled else None
         if inner and not is_one_number(inner[1]) and (span := _span_behind(inner)):
-            return span._replace(trait=messages.DERIVED)
+            return replace(span, trait=messages.DERIVED)
     return None

@@ -54,10 +54,13 @@ class Sites:
         self.on = Switches()
         self.table_names: set[str] = set()  # of containers that the source seems to learn in
         self.sure_names: set[str] = set()  # and of those that it surely does
+        self.needed: set[int] = set()  # the statements that take steps, or have fed an update
         self.watching = True
 
     def add(self, kind: str, file: str, node: ast.AST) -> Site:
         """A site in the statement that is being rewritten."""
+        if kind == STEP:
+            self.needed.add(len(self.on))
         self.all.append(Site(len(self.all), kind, file, node, len(self.on)))
         return self.all[-1]
 

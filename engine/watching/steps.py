@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +11,7 @@ from .outbox import Outbox
 from .sites import Sites
 from .values import ARRAY, DICT, INTEGER, KINDS, NAN, Names, as_array, number_of
 
+NUMBERS = {int, float, bool}
 MOST_LABELS = 200_000
 LARGEST_STATE = 100  # numbers in an observation that is worth a name
 
@@ -20,7 +20,7 @@ class Steps:
     def __init__(
         self, registry: Sites, outbox: Outbox, names: Names, on_step: Callable[[int], None]
     ) -> None:
-        self.counts: Counter[int] = Counter()  # by site
+        self.counts: dict[int, int] = {}  # by site
         self._sites, self._outbox, self._names, self._on_step = registry.all, outbox, names, on_step
         self._labels: dict[Any, float] = {}
         self._environments: dict[int, tuple[int, Any]] = {}
@@ -30,15 +30,17 @@ class Steps:
         results = result if isinstance(result, (tuple, list)) else (result,)
         if result is None or len(results) > 8:
             return result
-        self.counts[number] = count = self.counts[number] + 1
+        self.counts[number] = count = self.counts.get(number, 0) + 1
         self._on_step(count)
-        outbox = self._outbox
+        outbox, code = self._outbox, self._code
         if count == 1:
             self._sites[number].tell(outbox)
             flags = [type(each).__name__ in ("bool", "bool_") for each in results]
             outbox.fact(messages.FLAGS, number, flags)
         outbox.clock += 1
-        row = [outbox.clock, self._number(environment), *map(self._code, (*given, *results))]
+        row = [outbox.clock, self._number(environment)]
+        for value in (*given, *results):
+            row.append(value if type(value) in NUMBERS else code(value))
         outbox.row((messages.STEPS, number, len(given), len(results)), row)
         return result
 
@@ -67,7 +69,7 @@ class Steps:
     def _code(self, value: Any) -> float:
         """A number as itself, and a state or action by its label."""
         kind = KINDS[type(value)]
-        if kind <= INTEGER or type(value) is bool:
+        if kind <= INTEGER:
             return value  # type: ignore[no-any-return]
         if kind == DICT:  # the old Gym says in `info` whether it was cut off
             return float(bool(dict.get(value, "TimeLimit.truncated")))

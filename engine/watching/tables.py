@@ -15,6 +15,7 @@ class Table:
     def __init__(self, number: int, root: Any, whole_numbers: bool, tables: Tables) -> None:
         self.number, self.root = number, root
         self.whole_numbers = whole_numbers  # whether ints that are read from it are noted too
+        self.is_array = KINDS[type(root)] == ARRAY
         self.learns = False  # whether an update of it has been seen
         self.is_exact = False  # whether it holds just what is stored in it
         self.last_row: Any = None  # the note of the latest row read, for a max that is not followed

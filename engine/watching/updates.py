@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from . import messages, sites, spellings
-from .formulas import Formula
+from .formulas import unfold
 from .notes import Note, Notes, Span, cell_of
 from .outbox import Outbox
 from .sites import Site, Sites
@@ -16,7 +16,6 @@ from .tables import Table, Tables
 from .values import (
     ARRAY,
     DICT,
-    FLOAT,
     FRAME,
     INTEGER,
     KINDS,
@@ -37,7 +36,7 @@ class Updates:
     ) -> None:
         self.count = 0
         self.writes = 0  # to further cells, as traces make
-        self.useful: set[int] = set()  # the statements that have played a part in an update
+        self._needed = registry.needed
         self._sites, self._tables, self._notes = registry.all, tables, notes
         self._outbox: Outbox = tables.outbox
         self._on_update = on_update
@@ -86,8 +85,8 @@ class Updates:
             cells, now = table.cells(keys, site.detail), table.look(keys, site.detail)
             writes = [(cells[i], before[i], now[i][1]) for i in range(len(cells))]
         else:
-            after = value if table.is_exact else table.look(keys, site.detail)[0][1]
-            if type(after) is not float:
+            after = value if table.is_exact else _held(table, keys, site.detail)
+            if not isinstance(after, float):
                 after = number_of(after)
             if after != after and note is None:
                 return False
@@ -134,23 +133,26 @@ class Updates:
 
     def _report(self, site: Site, table: Table, keys: Any, value: Any, write: Write) -> bool:
         outbox = self._outbox
-        numbers = [outbox.clock + 1, table.number, *write, -1]
+        shape, numbers = (
+            [messages.UPDATES, site.number],
+            [outbox.clock + 1, table.number, *write, -1],
+        )
         try:
-            formula = Formula(self._notes, table, value, numbers)
-        except (OverflowError, RecursionError):
-            formula = Formula(self._notes, table, None, numbers[:6])
+            traced = unfold(self._notes, value, shape, numbers)
+        except OverflowError:
+            shape[2:], numbers[6:], traced = [messages.NUMBER], [NAN], []
         if not table.learns:
-            if not (_is_learning(formula, write[0]) or self._is_average(site)):
+            if not (_is_learning(traced, table, write[0]) or self._is_average(site)):
                 return False
             table.start_learning(site.name, keys)
-        if not formula.spans and table.last_row:
-            formula.numbers[5] = Span(table, table.last_row).group()
-        stream = messages.UPDATES, site.number, *formula.shape
+        if table.last_row and messages.GROUP not in shape:
+            numbers[5] = Span(table, table.last_row).group()
+        stream = tuple(shape)
         if stream not in self._shapes:
             self._introduce(site, stream)
         table.last_row = None
         table.last_clock = outbox.clock = outbox.clock + 1
-        outbox.row(stream, formula.numbers)
+        outbox.row(stream, numbers)
         self.count += 1
         return True
 
@@ -195,7 +197,7 @@ class Updates:
             if number >= 0 and site.kind == sites.CALL:
                 next(terms)
             if number != messages.NUMBER:
-                self.useful.add(site.statement)
+                self._needed.add(site.statement)
                 site.tell(self._outbox)
 
 
@@ -211,18 +213,20 @@ def _held(table: Table, keys: Any, indexer: str) -> Any:
         else:
             break
     else:
-        if KINDS[type(held)] in (FLOAT, INTEGER):
-            return float(held)
+        if KINDS[type(held)] <= INTEGER:
+            return held
     looked = table.look(keys, indexer)
     return looked[0][1] if len(looked) == 1 else [value for _, value in looked]
 
 
-def _is_learning(formula: Formula, own: int) -> bool:
+def _is_learning(traced: list[Note], table: Table, own: int) -> bool:
     """Counts and totals read their own cell once, and little else."""
-    reads = len(formula.cells) + formula.spans
-    if reads == 1 and (formula.spans or formula.cells != [own]):
-        return len(formula.shape) > 3
-    return reads > 1 or (reads == 1 and formula.operands > 3)
+    cells = [cell_of(n) for n in traced if n[0].kind == sites.READ and n[3][0] is table]
+    spans = sum(type(note[3]) is Span and note[3].table is table for note in traced)
+    operands = sum(len(note[3]) for note in traced if note[0].kind == sites.ARITHMETIC)
+    if len(cells) + spans == 1:
+        return operands > (3 if cells == [own] else 1)
+    return len(cells) + spans > 1
 
 
 def _changes(table: Table, before: Any) -> list[Write]:

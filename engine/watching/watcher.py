@@ -9,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 from time import monotonic
 
-from . import messages, sites
+from . import messages
 from .expressions import PREFIX
 from .notes import Notes
 from .outbox import Outbox
@@ -40,7 +40,7 @@ class Watcher:
         self._progress, self._last_step = Path(progress), steps
         self._idle: Counter[int] = Counter()
         self._flush_at, self._process, self._stopped = 0.0, os.getpid(), False
-        self._reviewed_at = 0
+        self._reviewed_at = self._reviews = 0
 
     def install(self) -> None:
         hooks = {"slice": slice, "bare": bare}
@@ -103,15 +103,14 @@ class Watcher:
     def _review(self) -> None:
         """Switch off the statements that run often while the table learns, and never help it."""
         calls = self._notes.forget_older()
-        self._tables.drop_unused()
-        self._steps.drop_unused()
+        self._reviews += 1
+        if self._reviews % (len(self._tables) // 500 + 1) == 0:
+            self._tables.drop_unused()
+            self._steps.drop_unused()
         if self._updates.count > self._reviewed_at:
             for number, count in calls.items():
                 self._idle[self.sites.all[number].statement] += count
         self._reviewed_at = self._updates.count
-        needed = self._updates.useful | {
-            site.statement for site in self.sites.all if site.kind == sites.STEP
-        }
         for statement, count in self._idle.items():
-            if count > PATIENCE and statement not in needed:
+            if count > PATIENCE and statement not in self.sites.needed:
                 self.sites.on[statement] = False

@@ -140,6 +140,8 @@ def _first_odd_sum(roles: Roles, term: Term, row: int, gamma: float | None) -> T
     is_odd = reward < 0 or not (close(reward, 1) or (roles.alpha in inside))
     if later and gamma is not None:
         is_odd |= not close(later, gamma * reward)
+    if old is None and re.search(r"(?i)delta|err|diff|^td$", term.text):
+        return term
     if old is not None:
         is_odd |= not (close(old, -reward) or close(old, 1 - reward))
     return term if is_odd else None

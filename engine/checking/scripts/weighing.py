@@ -89,7 +89,7 @@ def weigh(experience: Experience, given: Given) -> Weights:
     discount, named = reading.weight / alpha, usual(reading.named_gamma)
     span = experience.alignment.span
     gamma = usual(np.abs(discount[ahead & ~off]) ** (1 / span))
-    later = list(_of_the_discount(experience, ahead & ~off, discount, gamma, named))
+    later = list(_of_the_discount(experience, ahead & ~off, discount))
     if named is not None and (gamma is None or later or off.any()):
         gamma = named
     elif gamma is None and off.any():
@@ -170,46 +170,32 @@ def _departs(experience: Experience) -> Bools:
     return ~(close(reading.reward_weight, reading.step) & with_reward) & ~names_swapped & ~is_cost
 
 
-def _of_the_discount(
-    experience: Experience, ahead: Bools, discount: Floats, gamma: float | None, named: float | None
-) -> Iterator[Suspicion]:
-    reading, span = experience.reading, experience.alignment.span
-    if gamma is None and not reading.closed.any():
-        return
-    sums = reading.how == How.SUM
-    closed = reading.closed & np.isfinite(reading.named_gamma) & (span == 1)
+def _of_the_discount(experience: Experience, ahead: Bools, discount: Floats) -> Iterator[Suspicion]:
+    reading, named = experience.reading, experience.reading.named_gamma
+    weighed = reading.how != How.SUM
+    closed = reading.closed & np.isfinite(named) & (experience.alignment.span == 1)
+    names_swapped = close(reading.step, named)
     signs = (
-        (
-            known("gamma-subtracted"),
-            (discount < 0)
-            & (close(discount, -reading.named_gamma) | (experience.world is not None)),
-        ),
-        (LARGE_DISCOUNT, (discount > 1 + 1e-6) & ~sums),
-        (
-            OTHER_SUM,
-            closed
-            & ~sums
-            & ~close(discount, reading.named_gamma, 1e-5)
-            & ~close(reading.step, reading.named_gamma),
-        ),
+        (known("gamma-subtracted"), discount < 0),
+        (LARGE_DISCOUNT, weighed & (discount > 1 + 1e-6)),
+        (OTHER_SUM, weighed & closed & ~close(discount, named, 1e-5) & ~names_swapped),
     )
-    taken = ~ahead
+    taken = ~ahead | ((discount < 0).any() and _may_take_turns(experience))
     for mistake, holds in signs:
-        where = _regular(experience, holds | ~ahead) & ~taken
-        if where.any() and not (
-            mistake is not LARGE_DISCOUNT and _takes_turns(experience, discount)
-        ):
+        if (where := _regular(experience, holds | ~ahead) & ~taken).any():
             taken = taken | where
             yield Suspicion(mistake, where, Blame.SUM, evident=True)
 
 
-def _takes_turns(experience: Experience, discount: Floats) -> bool:
-    """In a game of two, the next value is the opponent's, and is rightly subtracted."""
-    reading = experience.reading
-    stays = (reading.next_state == reading.state).any()
-    return bool((discount < 0).any() and not stays and not experience.world) and (
-        experience.log.legal is not None or len(experience.layout.states) > 200
-    )
+def _may_take_turns(experience: Experience) -> bool:
+    """In a game of two, the next value is the opponent's, and is rightly subtracted.
+
+    Such games never come back to a state.
+    """
+    log = experience.log
+    visits = log.episode.astype(np.int64) * len(log.states) + log.state
+    comes_back = len(np.unique(visits)) < 0.98 * len(visits) or (log.state == log.next_state).any()
+    return not (experience.world or comes_back)
 
 
 def _unused_discount(
