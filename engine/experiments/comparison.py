@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -12,10 +11,10 @@ from qtui.engine.experiments.estimates import Curve, Estimate, difference, estim
 from qtui.engine.experiments.plan import MEASURES, Plan
 from qtui.engine.experiments.threads import cores, in_order, results_of
 from qtui.engine.experiments.trials import Batch, Exact, Trial, preparing, running
-from qtui.engine.experiments.variants import Variant, variants_of
+from qtui.engine.experiments.variants import Variant
 from qtui.engine.options import Count, Name
 from qtui.engine.planning.solver import WIDEST_TIE
-from qtui.engine.runs.jobs import Job, finish
+from qtui.engine.runs.jobs import Job
 from qtui.engine.worlds.world import World
 
 SEEDS, EPISODES = 30, 500
@@ -74,7 +73,6 @@ def planned(
     episodes: int | None = None,
     steps: int | None = None,
     measure: str | Iterable[str] | None = None,
-    greedy_curve: bool = False,
 ) -> Plan:
     """A plan from options as users give them: `seed` is the first of the seeds."""
     if episodes is not None and steps is not None:
@@ -82,7 +80,6 @@ def planned(
     length = next(each for each in (steps, episodes, EPISODES) if each is not None)
     unit = "episode" if steps is None else "step"
     first, count = _whole("--seed", seed), _whole("--seeds", seeds)
-    measure = MEASURES if greedy_curve else measure
     listed = measure if isinstance(measure, str) else ",".join(measure or MEASURES[:1])
     measures = tuple(dict.fromkeys(map(measure_named, listed.split(","))))
     return Plan(variants, range(first, first + count), _whole(f"--{unit}s", length), unit, measures)
@@ -152,9 +149,3 @@ class _Tally:
         )
         optima = np.concatenate(self.optima)
         return VariantResult(variant, self.curves, overall, final, optima, self.diverged)
-
-
-def compare(world: Any, *, threads: int | None = None, **options: Any) -> Comparison:
-    names = "seeds", "seed", "episodes", "steps", "measure", "greedy_curve"
-    sizes = {name: options.pop(name) for name in names if name in options}
-    return finish(comparing(planned(variants_of(world, options), **sizes), threads))

@@ -63,7 +63,7 @@ class Chart:
 def chart_lines(chart: Chart, width: int, height: int, ascii_only: bool) -> list[Line]:
     """What the y axis shows, and the curves under it, in `height` lines."""
     about = f", {chart.title}" if chart.title else ""
-    if _shows_bands(chart):
+    if _shows_bands(chart, ascii_only):
         about += ", with 95 % bands"
     if chart.level:
         about += f"; the dotted line is {chart.level[0]}, {number(chart.level[1])}"
@@ -77,7 +77,7 @@ def chart_lines(chart: Chart, width: int, height: int, ascii_only: bool) -> list
 
 def plot_lines(chart: Chart, width: int, height: int, ascii_only: bool = False) -> list[Line]:
     across, up = (np.log10 if log else np.asarray for log in (chart.log_x, chart.log_y))
-    series, banded = [], _shows_bands(chart)
+    series, banded = [], _shows_bands(chart, ascii_only)
     for index, (name, curve) in enumerate(chart.curves):
         (letters, style), (mean, low, high) = mark_of(index), map(up, chart.heights(curve))
         mark = letters if len(letters) == 1 and len(chart.curves) > chart.discrete else ""
@@ -106,8 +106,9 @@ def tick_of(value: float) -> str:
     return text.replace("-", "−")
 
 
-def _shows_bands(chart: Chart) -> bool:
-    return len(chart.curves) <= MOST_BANDS and chart.has_bands
+def _shows_bands(chart: Chart, ascii_only: bool) -> bool:
+    """In ASCII a curve is made of dots too, and would be lost among a band's."""
+    return len(chart.curves) <= MOST_BANDS and chart.has_bands and not ascii_only
 
 
 def mark_of(index: int) -> Span:

@@ -180,7 +180,8 @@ def test_a_world_with_no_optimum_can_still_be_compared():
 def test_overflow_is_reported():
     forever = [(1.0, 0, 1e308, False)]
     world = table_world({(0, action): forever for action in range(4)})
-    (result,) = compare(world, alpha=1, max_steps=50, seeds=2, episodes=2).results
+    with pytest.warns(UserWarning, match="values diverged in 2 of 2 seeds"):
+        (result,) = compare(world, alpha=1, max_steps=50, seeds=2, episodes=2).results
     assert result.diverged == [0, 1] and result.estimate().left_out == 2
 
 

@@ -2,8 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from qtui import InputError
-from qtui.tui.reports.notebook import compare
+from qtui import InputError, Run, compare, solve
 
 
 @pytest.fixture(scope="module")
@@ -38,6 +37,12 @@ def test_everything_prints_in_a_few_lines(sweep):
     result = sweep.results[0]
     assert len(repr(sweep).splitlines()) == 9 and "and 14 more" in repr(sweep)
     for each in (sweep.plan, result, result.variant, result.estimate(), result.curves["return"]):
+        assert len(repr(each)) < 160
+
+
+def test_so_do_a_run_and_what_belongs_to_it():
+    run = Run("dyna-maze", algo="dyna-q", planning_steps=50)
+    for each in (run, run.world, run.step(), solve(run.world)):
         assert len(repr(each)) < 160
 
 

@@ -74,7 +74,7 @@ def _experiment(
     heading = Span(f"{world}, where {READINGS[slip_to]}", palette.STRONG)
     both = {name: _chart(result, world, slip_to, tuned) for tuned, name in SETTINGS.items()}
     left, right = (
-        [[Span(name.center(width // 2))], *plot_lines(chart, width // 2 - 1, HEIGHT)]
+        [[Span(name.center(width // 2))], *plot_lines(chart, width // 2 - 1, HEIGHT, ascii_only)]
         for name, chart in both.items()
     )
     shown = [*paragraph(width, ascii_only, heading, optimum), *beside(left, right, width // 2)]
