@@ -44,6 +44,7 @@ class QtuiApp(TerminalApp):
 
     def on_mount(self) -> None:
         self.workspace.show()
+        self.workspace.look_as_saved()
         self.debugger.attempt(lambda: self._on_open(self.debugger))
 
     def draw(self) -> None:

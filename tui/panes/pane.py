@@ -2,6 +2,8 @@
 
 from typing import ClassVar, Literal
 
+from textual import events
+
 from qtui.tui.panes.lines import Lines
 from qtui.tui.session.view import RunView
 
@@ -25,8 +27,9 @@ class Pane(Lines):
         """Run a named action of the screen."""
         self.call_later(self.run_action, ("screen", action, arguments))
 
-    def on_focus(self) -> None:
-        self.options.focus = self.NAME
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        if self.can_focus:
+            self.options.focus = self.NAME
 
     def watch_has_focus(self, has_focus: bool) -> None:
         super().watch_has_focus(has_focus)

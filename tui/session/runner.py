@@ -13,6 +13,7 @@ T = TypeVar("T")
 # Held during each slice. Whoever else takes it finds every timeline in one piece.
 ENGINE_LOCK = threading.Lock()
 BRIEF_SECONDS = 0.25  # work that ends sooner shows no progress, and keys wait for it
+STUCK_SECONDS = 1.0
 
 
 class StoppedError(Exception):
@@ -48,12 +49,14 @@ class JobRunner:
         async def in_turn() -> None:
             if earlier:
                 await earlier
+            slow = asyncio.get_running_loop().call_later(STUCK_SECONDS, self._own_up)
             try:
                 await work(turn)
             except StoppedError:
                 pass
             except Exception as error:
                 self._on_crash(error)
+            slow.cancel()
             if turn is self._turn:
                 self._task, self.is_playing = None, False
             self.progress = None
@@ -70,6 +73,11 @@ class JobRunner:
         """Stop, because the user will not wait."""
         self.was_interrupted = True
         self.stop()
+
+    def _own_up(self) -> None:
+        """One slice can be long, if a user's rule is being compiled in it."""
+        if self.holds_keys and not self.progress:
+            self._report(Progress("working"))
 
     def _report(self, progress: Progress | None) -> None:
         if progress != self.progress:

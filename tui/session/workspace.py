@@ -1,7 +1,11 @@
 """The open runs, how they are shown, and what would be lost if they were closed."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import Annotated
+
+import msgspec
 
 from qtui.engine.errors import InputError
 from qtui.engine.runs.run import Run
@@ -13,6 +17,16 @@ from qtui.tui.session.shown import ShownStep
 from qtui.tui.session.view import RunView, ViewOptions, views_of
 
 SLICE_PATIENCE = 2.0  # seconds that a rescue waits for the engine to come to rest
+
+
+class _SavedView(msgspec.Struct):
+    layer: str | None = None
+    focus: str = "grid"
+    zoomed: bool = False
+    wants_exact: bool = False
+    picked: int | None = None
+    picked_action: int | None = None
+    stages: Annotated[int, msgspec.Meta(ge=1)] | None = None  # of the step, that were revealed
 
 
 class Workspace:
@@ -60,7 +74,7 @@ class Workspace:
 
     def save(self, path: Path) -> None:
         session = self.alone()
-        session.run.view = {}
+        session.run.view = self._as_saved()
         save_run(session.run, path)
         session.mark_saved()
         self.has_unsaved_map = False
@@ -72,7 +86,7 @@ class Workspace:
         if not (runs := [s.timeline for s in self.sessions if isinstance(s.timeline, Run)]):
             return ""
         edits = self.editing.to_data() if self.editing and self.editing.is_changed else None
-        runs[0].view = {"unsaved_map": self.has_unsaved_map, "edits": edits}
+        runs[0].view = self._as_saved() | {"unsaved_map": self.has_unsaved_map, "edits": edits}
         at_rest = ENGINE_LOCK.acquire(timeout=SLICE_PATIENCE)
         try:
             return f"saved in {rescue(runs, may_replay=at_rest)}; qtui --resume reopens it"
@@ -88,6 +102,30 @@ class Workspace:
             self.editing = EditedMap.from_data(self.view.world, edits)
         for session in self.sessions:
             session.mark_unsaved()
+
+    def look_as_saved(self) -> None:
+        """Show a saved run as it was shown then. A view that does not fit it is passed over."""
+        timeline, options = self.sessions[0].timeline, self.options
+        if isinstance(timeline, Run) and timeline.view:
+            with suppress(msgspec.ValidationError):
+                saved = msgspec.convert(timeline.view, _SavedView)
+                options.layer, options.focus, options.zoomed = (
+                    saved.layer,
+                    saved.focus,
+                    saved.zoomed,
+                )
+                options.wants_exact |= saved.wants_exact
+                state, action = saved.picked, saved.picked_action
+                if state in range(timeline.world.shape[0]):
+                    options.pick(
+                        state, action if action in self.view.world.offered(state) else None
+                    )
+                self.sessions[0].revealed = saved.stages
+                self.view.show(self.sessions[0].shown())
+
+    def _as_saved(self) -> dict[str, object]:
+        names = set(_SavedView.__struct_fields__) - {"stages"}
+        return {n: getattr(self.options, n) for n in names} | {"stages": self.sessions[0].revealed}
 
     def _take(self, sessions: list[Session], steps: Sequence[ShownStep]) -> None:
         self.sessions = sessions

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 from qtui.engine.runs.conditions import NAMES
+from qtui.engine.runs.run import Run
+from qtui.engine.runs.saved import load_run
 from qtui.tui.screens.base import label_of
 from qtui.tui.screens.debugger.commands import COMMANDS
 from qtui.tui.screens.debugger.keys import GROUPS
@@ -24,6 +26,24 @@ def test_a_saved_run_reopens_with_its_position_history_and_marks(app):
     assert cliff.pane("update") == working and cliff.run.furthest == 50
     assert (cliff.run.bookmarks, cliff.run.breakpoints) == ({"here": 20}, {"terminated": True})
     assert "chosen by hand: up" in cliff.command("goto 1").text
+
+
+def test_a_saved_run_reopens_as_it_was_shown(app):
+    cliff = app("cliff").command("goto 9").press(".", ".").command("layer visits")
+    shown = cliff.command("pick (2,0) up").press("tab", "tab", "z").command("save").lines[:-1]
+    assert "stage 2 of 4" in shown[1]
+    again = app(load_run("cliff.qtui"))
+    assert again.lines[:-1] == shown and "Grid visits" in again.press("z").prose
+    assert (again.view.options.picked, again.view.options.picked_action) == (24, 0)
+
+
+@pytest.mark.parametrize(
+    "view", [{"picked": 10**9}, {"picked": 0, "picked_action": -1}, {"focus": "x"}, {"layer": 3}]
+)
+def test_a_saved_view_that_does_not_fit_is_passed_over(app, view):
+    run = Run("cliff")
+    run.view = view
+    assert app(run).press("space", "w").text.startswith("─ Why")
 
 
 def test_overwriting_asks(app):

@@ -1,4 +1,5 @@
 import asyncio
+import threading
 
 from qtui.engine.runs.jobs import Progress
 from qtui.tui.session.runner import JobRunner
@@ -64,3 +65,16 @@ def test_work_begins_only_after_start_has_returned():
 
     asyncio.run(main())
     assert happened == ["returned", "work"]
+
+
+def test_a_slice_that_does_not_end_still_shows_that_work_is_going_on(monkeypatch):
+    monkeypatch.setattr("qtui.tui.session.runner.STUCK_SECONDS", 0.0)
+    shown = threading.Event()
+
+    async def main():
+        runner = JobRunner(lambda: runner.progress and shown.set(), print)
+        runner.start(lambda turn: turn.call(lambda: shown.wait(5)))
+        await ended(runner)
+
+    asyncio.run(main())
+    assert shown.is_set()

@@ -86,6 +86,7 @@ class RunsScreen(QtuiScreen[None]):
         def opened() -> None:
             self.options.caption = self.options.layer = None
             self.workspace.has_unsaved_map &= same_map
+            self.workspace.look_as_saved()
             self.say(said)
             then()
 
