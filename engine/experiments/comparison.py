@@ -13,7 +13,7 @@ from qtui.engine.experiments.threads import cores, in_order, results_of
 from qtui.engine.experiments.trials import Batch, Exact, Trial, preparing, running
 from qtui.engine.experiments.variants import Variant
 from qtui.engine.options import Count, Name
-from qtui.engine.planning.solver import WIDEST_TIE
+from qtui.engine.planning.optimum import WIDEST_TIE
 from qtui.engine.runs.jobs import Job
 from qtui.engine.worlds.world import World
 
