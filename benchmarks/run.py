@@ -13,6 +13,7 @@ import reading
 import screen
 import solving
 import studies
+import watching
 
 SECTIONS = {
     "commands": features.short_commands,  # first, while this process is too small to mask theirs
@@ -27,6 +28,7 @@ SECTIONS = {
     "growth": features.growth,
     "files": reading.files,
     "solving": solving.hard_worlds,
+    "watching": watching.slowdown,
     "cores": features.cores,
     "short-runs": studies.short_runs,
     "reproductions": studies.reproductions,

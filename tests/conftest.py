@@ -17,6 +17,9 @@ settings.load_profile("quick")
 
 def pytest_addoption(parser):
     parser.addoption("--exhaustive", action="store_true", help="also run tests that take minutes")
+    parser.addoption(
+        "--update-snapshots", action="store_true", help="approve the screens as they are"
+    )
 
 
 def pytest_configure(config):

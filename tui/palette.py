@@ -20,7 +20,6 @@ GOOD = f"bold {GREEN}"
 ALERT = f"bold {RED}"
 KEY = f"bold {BLUE}"
 TRAIL = BLUE
-WIND = "color(37)"
 PICKED = "reverse"
 
 SERIES = (BLUE, ORANGE, GREEN, PURPLE, "color(37)", "color(136)", RED, FAINT)

@@ -131,6 +131,9 @@ class ChainPicture:
                 size -= 1 - size % 2
                 shape = shapes.disc(max(size, cell_len(name) + 2) | 1, size)
                 x, y = box.middle - shape.shape[1] // 2, 2 * row + 2 - size + size // 4
+                if paint == paints.GOAL:  # which is as light as the token
+                    rim = shapes.disc(shape.shape[1] + 2, size + 2)
+                    sheet.stamp(x - 1, y - 1, rim, paints.BLACK)
                 sheet.stamp(x, y, shape, paints.AGENT)
                 sheet.centre(box.middle, (y + size // 2) // 2, name, on=paints.AGENT)
                 row += size // 8 + 1

@@ -102,13 +102,18 @@ class OverlayPainter:
         if not self.tiling.shows(cell := self._cell(state)):
             return
         sheet, box = self.sheet, self.tiling.box(cell)
-        is_plain_to_see = has_agent and mark == BOOTSTRAPPED and box.rows > 2 and box.width >= 9
+        is_plain_to_see = has_agent and mark == BOOTSTRAPPED and self._has_room_for_disc(box)
         is_framed = mark.framed and not is_plain_to_see and self._frame(box, mark.paint)
+        if has_agent and self.tiling.layout.stops:  # the cab needs the room
+            return
         if box.rows > 1 and box.width >= (9 if mark.framed and sheet.display.colours else 3):
             sheet.write(box.right - len(mark.sign), box.row, mark.sign, on=mark.paint)
         elif not is_framed:
             arrow = self.lettering.arrow(state, 1) if sheet.display.colours else ""
-            self._chip(box, arrow or mark.sign[0], mark.paint)
+            if mark.framed:
+                self._chip(box, arrow or mark.sign[0], mark.paint)
+            else:
+                sheet.write(*self.lettering.anchor(box), arrow or mark.sign, on=mark.paint)
 
     def move(self, move: Move, course: Course) -> None:
         """The chosen way out of the tile and, after a slip, the real one."""
@@ -147,7 +152,6 @@ class OverlayPainter:
             self.tiling.box(cell),
         )
         (x, row), arrow = lettering.anchor(box), lettering.arrow(state, 1).strip(TIE)
-        is_roomy = tiling.gap and sheet.display.has_half_blocks and box.width >= 7
         if not sheet.display.colours:
             arrow = "●" + arrow * lettering.free_beside(box)[1]
         if tiling.layout.symbol(state) in (GOAL, HOLE):  # beside the end's label, not over it
@@ -155,7 +159,7 @@ class OverlayPainter:
             sheet.write(box.right - 1, box.row + box.rows - 1, "●", on=paints.AGENT)
         elif (trip := tiling.layout.trip(tiling.plane)) and box.width >= 7:
             self._cab(x, row, arrow or " ", is_taken=trip.passenger is None)
-        elif is_roomy and box.rows > 2 and not lettering.is_crowded:
+        elif self._has_room_for_disc(box):
             top, bottom = 2 * box.row - 1, 2 * box.value_row
             size = max(5, min(bottom - top, box.width - 6, 13) - 1 | 1)
             y = min(max(top, 2 * row + 1 - size // 2), bottom - size)
@@ -167,11 +171,15 @@ class OverlayPainter:
         else:
             self._chip(box, arrow or "●", paints.AGENT)
 
+    def _has_room_for_disc(self, box: Box) -> bool:
+        is_large = self.tiling.gap and box.rows > 2 and box.width >= 7
+        return is_large and self.sheet.display.has_half_blocks and not self.lettering.is_crowded
+
     def _cab(self, x: int, row: int, arrow: str, is_taken: bool) -> None:
         self.sheet.fill(x - 1, 2 * row - self.tiling.gap, 3, 1, paints.AGENT)  # its roof
         self.sheet.centre(x, row, f"CAB{arrow}   "[:7], on=paints.AGENT)
         if is_taken:
-            self.sheet.write(x + 2, row, "P", on=paints.BOOTSTRAP)
+            self.sheet.write(x + 2, row, "P", on=paints.REWARD)
 
     def _frame(self, box: Box, paint: Paint) -> bool:
         """Returns whether there were gaps to draw it in."""

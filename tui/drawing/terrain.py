@@ -17,6 +17,7 @@ from qtui.tui.numbers import compact
 
 PAINTS = {WALL: paints.WALL, GOAL: paints.GOAL, HOLE: paints.HOLE, CLIFF: paints.CLIFF}
 NAMES = {GOAL: ("★", "GOAL"), HOLE: ("✕", "HOLE"), CLIFF: ("~", "CLIFF")}
+TRIP = ("P", paints.REWARD, "passenger"), ("★", paints.GOAL, "destination")
 JOINED = (paints.WALL, paints.CLIFF)  # neighbours of one kind are one solid block
 
 
@@ -79,7 +80,8 @@ def label_terrain(sheet: Sheet, tiling: Tiling, costs: bool, fell_at: Cell | Non
                     box = tiling.box((row, column))
                     corner = box.right - 1 - (box.width > 8 or not tiling.gap)
                     is_roomy = box.rows > 1 and box.width > 5  # or else any text will cover it
-                    place = (corner, box.row) if is_roomy else (box.middle, box.arrow_row)
+                    foot = (box.rows - 1) * (box.width > 10)  # clear of the signs at the top
+                    place = (corner, box.row + foot) if is_roomy else (box.middle, box.arrow_row)
                     sheet.write(*place, "S")
     for cell in layout.fences:
         if tiling.shows(cell):
@@ -92,20 +94,18 @@ def label_terrain(sheet: Sheet, tiling: Tiling, costs: bool, fell_at: Cell | Non
             text = paid if len(paid) < box.width - 2 else "r"
             sheet.write(box.right - len(text), box.row, text, on=paints.REWARD)
     _show_wind(sheet, tiling)
-    _show_trip(sheet, tiling)
 
 
-def _show_trip(sheet: Sheet, tiling: Tiling) -> None:
+def show_trip(sheet: Sheet, tiling: Tiling) -> None:
     """Taxi's stops, with its passenger and destination."""
     trip = tiling.layout.trip(tiling.plane)
-    for letter, cell in tiling.layout.stops.items() if trip else ():
+    for letter, cell in tiling.layout.stops.items():
         if trip and tiling.shows(cell):
             box, texts, paint = tiling.box(cell), [letter], None
-            if cell == trip.destination:
-                texts, paint = [f"{letter} destination", f"{letter} goal", "★"], paints.GOAL
-            elif cell == trip.passenger:
-                texts, paint = [f"{letter} passenger", f"{letter} rider", "P"], paints.BOOTSTRAP
-            room = box.width if box.rows > 2 else 1
+            for place, (sign, own, meaning) in zip(trip, TRIP, strict=True):
+                if cell == place:
+                    texts, paint = [f"{sign} {letter} {meaning}", f"{sign} {letter}", sign], own
+            room = box.width if box.rows > 2 else max(1, box.width // 2 - 1)
             sheet.write(box.x, box.row, next(t for t in texts if len(t) <= room), on=paint)
 
 
@@ -140,7 +140,9 @@ def _show_wind(sheet: Sheet, tiling: Tiling) -> None:
         gust = f"±{layout.gusts[column]}" if varies else ""
         text = f"↑{strength}{gust}"
         text = f"wind {text}" if len(text) + 5 < foot.width else text
-        sheet.write(foot.x + max(0, foot.width - len(text)) // 2, tiling.bottom, text, palette.WIND)
+        sheet.write(
+            foot.x, tiling.bottom, text.center(foot.width - (not tiling.gap)), on=paints.WIND
+        )
         for row in tiling.rows if foot.rows > 1 and foot.width > 7 - tiling.gap else ():
             box = tiling.box((row, column))
             if layout.rows[row][column] not in PAINTS:

@@ -92,6 +92,7 @@ class TilePicture:
         for state, box, paint in zip(states, boxes, grounds[floor].tolist(), strict=True):
             lettering.write(box, state, paint, has_agent=state == overlay.agent)
 
+        terrain.show_trip(sheet, tiling)
         painter.stations(overlay.route)
         for state, mark in overlay.marks.items():
             painter.mark(state, mark, has_agent=state == overlay.agent)

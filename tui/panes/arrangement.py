@@ -4,6 +4,7 @@ from collections.abc import Collection
 from itertools import product
 from typing import NamedTuple
 
+from qtui.engine.learning.exploration import Choosing
 from qtui.engine.worlds.definition import Tables
 from qtui.engine.worlds.world import World
 from qtui.tui.drawing.tables import HEADINGS
@@ -75,7 +76,7 @@ def arranged(
         sizes = _side_by_side(view.world, left, room, edges)
     else:
         table = _table_width(view, width, edges)
-        sizes = _one_run(view.world, width - table, room, edges, "stats" in panes)
+        sizes = _one_run(view, width - table, room, edges, "stats" in panes)
         left = width - table - _unused_columns(view.world, width - table, sizes["grid"], edges)
 
     def row(name: str) -> list[str]:
@@ -89,13 +90,20 @@ def arranged(
     return Arrangement([left, width - left], rows, roomy)
 
 
-def _one_run(world: World, width: int, room: int, edges: Edges, has_stats: bool) -> dict[str, int]:
+def _one_run(view: RunView, width: int, room: int, edges: Edges, has_stats: bool) -> dict[str, int]:
     """The grid takes what it can use, once the others have what they need."""
     update, stats = (rows + edges.rows for rows in _needs(room))
+    world, choosing = view.world, view.snapshot.settings.exploration.choosing
+    update += choosing is not Choosing.BY_COIN  # the scores take a line
     stats *= has_stats and room >= 19
     whole = _least_rows(world) + edges.rows
     in_pixels = (_least_rows(world) + 3) // 2 + edges.rows
-    for least, smallest in product((in_pixels, whole), SQUEEZES):  # a whole world is worth one
+    # A whole world is worth a squeeze, and tiles of two rows are worth a mild one.
+    aims = [
+        *product((in_pixels, whole), SQUEEZES),
+        *product([2 * whole - edges.rows], SQUEEZES[:2]),
+    ]
+    for least, smallest in aims:
         squeezed = [
             min(rows, less + edges.rows)
             for rows, less in zip((update, stats), smallest, strict=True)
@@ -149,6 +157,7 @@ def _rows_used(world: World, width: int, most: int, edges: Edges) -> int:
     if not (layout := world.layout):
         return min(most, max(AMPLE_PICTURE, most * 3 // 4))
     _, tall = tile_size(layout, width - edges.columns, most - edges.rows - 1)
+    tall = max(tall, min(2, tile_size(layout, width - edges.columns, most - edges.rows)[1]))
     extras = 2 + (tall >= 3) + bool(layout.wind)  # the legend, column numbers and a last gap
     return min(most, tall * layout.shape[0] + extras + edges.rows) if tall else most
 

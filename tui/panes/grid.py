@@ -6,8 +6,9 @@ from qtui.tui.drawing import faces, paints
 from qtui.tui.drawing.faces import Overlay, Picture
 from qtui.tui.drawing.sheet import chip
 from qtui.tui.drawing.tables import suits_tables
+from qtui.tui.drawing.terrain import TRIP
 from qtui.tui.drawing.tiles import TilePicture
-from qtui.tui.drawing.tiling import Tiling, fits
+from qtui.tui.drawing.tiling import Tiling, fits, tile_size
 from qtui.tui.numbers import counted
 from qtui.tui.panes.happenings import overlay_of
 from qtui.tui.panes.layers import Layer, display_of, layer_of
@@ -25,8 +26,8 @@ class GridPane(Pane):
     def body(self, width: int, height: int) -> list[Line]:
         layer = layer_of(self.view)(self.view)
         overlay = overlay_of(self.view, layer.shows_route)
-        # A whole world is worth more than its legend.
-        is_tight = self._fits(layer, width, height) and not self._fits(layer, width, height - 1)
+        # A world that can be read whole is worth more than its legend.
+        is_tight = self._fit(layer, width, height) > self._fit(layer, width, height - 1)
         rows = height if is_tight or height < 5 else height - 1
         self._picture = self._picture_of(layer, overlay, (width, rows))
         lines = self._picture.lines()[:rows]
@@ -56,11 +57,12 @@ class GridPane(Pane):
     def scroll(self, lines: int) -> None:
         self.move(lines, 0)
 
-    def _fits(self, layer: Layer, width: int, height: int) -> bool:
+    def _fit(self, layer: Layer, width: int, height: int) -> int:
+        """0 if the world does not fit; 1 if it does; 2 if its tiles also have two rows."""
         grid, hint = self.view.world.layout, self.view.world.picture
-        if grid:
-            return fits(grid, width, height, layer.least_tile)
-        return isinstance(hint, Tables) and suits_tables(hint, width, height)
+        if grid and fits(grid, width, height, layer.least_tile):
+            return min(2, tile_size(grid, width, height)[1])
+        return int(isinstance(hint, Tables) and suits_tables(hint, width, height))
 
     def _picture_of(self, layer: Layer, overlay: Overlay, size: tuple[int, int]) -> Picture:
         world, centre = self.view.world, self.view.centre
@@ -95,7 +97,7 @@ class GridPane(Pane):
         course = picture.course if isinstance(picture, TilePicture) else None
         is_tagged = self._tiling and self._tiling.gap
         events = course.events.items() if course and not is_tagged else ()
-        is_windy = self._tiling and self._tiling.layout.wind
+        grid = self.view.world.layout
         rare = {mark for mark in overlay.marks.values() if not mark.framed}
         keys = [
             first,
@@ -103,7 +105,8 @@ class GridPane(Pane):
             *(_key(mark.sign, mark.paint, mark.meaning, self.options) for mark in sorted(rare)),
             _key("●", paints.AGENT, "agent", self.options) if overlay.agent is not None else [],
             *others,
-            line(Span("↑", palette.WIND), Span(" wind", palette.FAINT)) if is_windy else [],
+            *(_key(*key, self.options) for key in TRIP if grid and grid.stops),
+            _key("↑", paints.WIND, "wind", self.options) if grid and grid.wind else [],
             line("━", Span(" greedy route", palette.FAINT)) if overlay.route else [],
         ]
         legend = flowed((spelled(key, display.ascii_only) for key in keys if key), width, "   ")

@@ -114,12 +114,16 @@ def _outcome(view: RunView, step: Step) -> Slot:
     met = int(np.argmin(np.where(alike, abs(outcomes["reward"] - step.reward), np.inf)))
     shares, rewards_differ = [], all(alike)
     for index, (chance, reward, _, state, _, slip) in enumerate(outcomes.tolist()):
-        word = f"slip {ARROWS[MOVES.get(SLIPS[slip], (0, 0))]}" if slip else world.state_name(state)
+        word = (
+            f"slip {ARROWS[MOVES.get(SLIPS[slip], (0, 0))]}"
+            if slip
+            else f"to {world.state_name(state)}"
+        )
         word = "as meant" if outcomes["slip"].any() and not slip else word
         word = view.words.payoff(reward).text if rewards_differ else word
         paint = paints.CALM if not slip else paints.MISHAP if index == met else paints.CLIFF
         brief = word.split()[0 if slip else -1]
-        shares.append(Share(chance, paint, (f"{word} {percent(chance)}", word, brief)))
+        shares.append(Share(chance, paint, (f"{word}: {percent(chance)}", word, brief)))
     middle = float(outcomes["probability"][:met].sum()) + shares[met].size / 2
     return BAR_ROWS, lambda sheet, row: chance_bar(sheet, row, shares, middle, "this time")
 

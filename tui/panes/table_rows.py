@@ -32,10 +32,11 @@ class TableRows:
         self._world, self._actions = world, world.shape[1]
         self._tables = [1, 2] if tables > 1 else [0]
         acting = world.acting_states
-        self.listed = self._actions > 6 or bool(world.available[acting[:1000]].mean() < 0.7)
-        self._pairs = np.flatnonzero(world.available) if self.listed else acting * self._actions
         names = (world.state_name(int(state)) for state in (*acting[:50], *acting[-50:]))
-        self.name_width = min(16, max(5, *map(cell_len, names)))
+        self.name_width = min(17, max(5, *map(cell_len, names)))
+        is_wide = self._actions > (4 if self.name_width > 12 else 6)
+        self.listed = is_wide or bool(world.available[acting[:1000]].mean() < 0.7)
+        self._pairs = np.flatnonzero(world.available) if self.listed else acting * self._actions
         longest_action = min(8, max(6, *map(cell_len, world.action_names)))
         table_label = 3 if tables > 1 else 0
         self.label_width = 1 + longest_action if self.listed else table_label

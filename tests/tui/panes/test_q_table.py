@@ -1,6 +1,6 @@
 def test_the_updated_the_bootstrapped_and_the_greedy_are_marked(app):
     seminar = app("seminar").press("space")
-    assert seminar.styled("table", "reverse") == ["4.30"]
+    assert seminar.styled("table", "reverse") == ["4.30", "4.00"]
     assert seminar.styled("table", "underline") == ["4.00"]
     assert seminar.row("table", "s′").startswith("s′ s2 a3 4.00*")
     assert seminar.row("table", "a4").startswith("a4 1.00 ")

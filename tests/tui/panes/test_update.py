@@ -1,8 +1,8 @@
 import pytest
 
 
-def test_earlier_steps_stay_readable_where_there_is_room(app):
-    seminar = app("seminar", size=(120, 40)).press("space", "space")
+def test_earlier_steps_stay_readable_when_it_is_maximised(app):
+    seminar = app("seminar", size=(120, 40)).press("space", "space", "tab", "tab", "z")
     assert seminar.pane("update")[1] == "1 s1 a2 → s2, reward +3, Q 2 → 4.3"
 
 
