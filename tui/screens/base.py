@@ -55,7 +55,7 @@ class QtuiScreen(Screen[Result], inherit_bindings=False):
 
     def hints(self) -> list[Hint]:
         shown = [b for b in self._own_bindings() if b.show and self.check_action(b.action, ())]
-        return [(b.key_display or b.key.split(",")[0], b.description) for b in shown]
+        return [(b.key_display or b.key, b.description) for b in shown]
 
     def warning(self) -> str:
         """What takes the hints' place for as long as it holds."""
@@ -169,7 +169,8 @@ class QtuiScreen(Screen[Result], inherit_bindings=False):
             self.ask(f"{path} exists. Overwrite it?", write)
 
     def _own_bindings(self) -> list[Binding]:
-        return [binding for binding in self.BINDINGS if isinstance(binding, Binding)]
+        """Each with its first key only."""
+        return [next(iter(Binding.make_bindings([binding]))) for binding in self.BINDINGS]
 
     def _foot(self, width: int, height: int) -> tuple[list[Line], list[Hint]]:
         """A message too long for the line grows upward, over the panes."""

@@ -49,7 +49,7 @@ class Workspace:
 
     def loss(self, *, same_map: bool = False) -> str:
         """What to ask before other runs replace these, if that loses work done by hand."""
-        if self.has_unsaved_map and not same_map:
+        if not same_map and (self.has_unsaved_map or (self.editing and self.editing.is_changed)):
             return "Leave this world? Its edited map is not saved."
         if any(session.has_unsaved_work for session in self.sessions):
             return "Leave this run? Its changes, bookmarks and breakpoints are not saved."
@@ -57,11 +57,12 @@ class Workspace:
 
     @property
     def has_unsaved_work(self) -> bool:
-        return bool(self.loss() or (self.editing and self.editing.is_changed))
+        return bool(self.loss())
 
     def replace(self, sessions: list[Session], steps: Sequence[ShownStep]) -> None:
         if sessions[0].timeline.world is not self.sessions[0].timeline.world:
             self.options.pick(None)
+            self.editing = None
         self._take(sessions, steps)
         self.show(steps)
 

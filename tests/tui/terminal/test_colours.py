@@ -9,7 +9,7 @@ from qtui.tui import palette
 from qtui.tui.session.view import TRUE_COLOUR
 from qtui.tui.terminal.colours import colour_depth, pen_for
 
-STYLES = {0, 1, 2, 4, 7, 39, 49}  # plain, bold, underlined, reversed, and the default colours
+STYLES = {0, 1, 4, 7, 39, 49}  # plain, bold, underlined, reversed, and the default colours
 BASIC = STYLES | {*range(30, 38), *range(40, 48), *range(90, 98), *range(100, 108)}
 
 
