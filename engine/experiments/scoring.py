@@ -54,7 +54,6 @@ def _at_starts(world: World, tables: Floats, gamma: float) -> Floats:
     chain = replace(
         model,
         rewards=net(rewards[:states], gross[:states])[:, None],
-        gross=gross[:states, None],
         ending=ending[:states, None],
         pairs=tails[:edges],
         heads=heads[:edges],
