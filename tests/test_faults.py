@@ -199,7 +199,7 @@ import importlib, pkgutil, sys
 import asyncio, subprocess, textual.app, qtui  # these choose by the platform
 sys.modules |= dict.fromkeys(["fcntl", "termios", "tty", "pty", "pwd", "grp", "resource"])
 for module in pkgutil.walk_packages(qtui.__path__, "qtui."):
-    if module.name not in ("qtui.__main__", "qtui.tui.terminal.posix"):
+    if not module.name.endswith((".__main__", ".terminal.posix")):
         importlib.import_module(module.name)
 assert "qtui.tui.app" in sys.modules
 """

@@ -136,8 +136,9 @@ class History:
     def _is_stepping(self, step: int) -> bool:
         """Steps forwards and back never lead to a compile, however many there are."""
         steps = step - self.learner.steps
-        is_step_back = steps <= CLOSEST and step <= self._reached
-        return is_step_back or pace.work_of(self.settings, steps - 1) < pace.UNNOTICED
+        work = pace.work_of(self.settings, steps - 1)
+        is_short_replay = step <= self._reached and (steps <= CLOSEST or work < pace.NOTICED)
+        return is_short_replay or work < pace.UNNOTICED
 
     def _pause(self, progress: Progress) -> Iterator[Progress]:
         """Report, and come back if the learner was moved meanwhile, as a snapshot moves it."""

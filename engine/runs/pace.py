@@ -1,7 +1,7 @@
 """How a learner is driven: when its step is compiled, and how far one slice of work goes."""
 
 from collections.abc import Hashable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import wait
 from time import perf_counter
 
 from qtui.engine.compiling import worth_compiling
@@ -19,8 +19,6 @@ SHORT_EPISODE = 10  # steps that an episode to come is counted as; longer ones a
 STEP_WORK, UPDATE_WORK = 10, 5
 UNNOTICED = 5_000
 NOTICED = 100_000
-
-_ahead = ThreadPoolExecutor(1)  # one at a time, so that the first to be needed is ready first
 
 
 class Slices:
@@ -62,12 +60,6 @@ def _loop(learner: Learner) -> Hashable:
 def compiling(learner: Learner) -> Job[None]:
     while not (learner.is_compiled or wait([learner.compile()], SLICE_SECONDS).done):
         yield Progress("compiling")
-
-
-def compile_ahead(learner: Learner, settings: Settings, steps: float) -> None:
-    """Compile in the background, if a job of so many steps would be noticed in plain Python."""
-    if learner.needs_compiling or work_of(settings, steps) >= NOTICED:
-        _ahead.submit(lambda: learner.compile().result())
 
 
 def episode_allowance(learner: Learner, episode: int) -> int:

@@ -23,7 +23,6 @@ from qtui.engine.runs.events import Step, steps_on
 from qtui.engine.runs.history import History
 from qtui.engine.runs.interventions import Change, Force, Intervention, check
 from qtui.engine.runs.jobs import Job, finish
-from qtui.engine.runs.pace import compile_ahead
 from qtui.engine.runs.past import RunPast
 from qtui.engine.runs.snapshot import RECENT, Episodes, Snapshot, divergence
 from qtui.engine.runs.start import PRELUDES, given_values, start
@@ -209,11 +208,6 @@ class Run(Timeline):
         yield from self.seek(undone.step)
         return undone
 
-    def prepare(self, *, steps: int = 0, episodes: int = 0) -> None:
-        """Get ready in the background for a job of this size. A small one costs nothing."""
-        episode_steps = self.world.shape[0]  # as if each episode met every state
-        compile_ahead(self.learner, self.settings, steps + episodes * episode_steps)
-
     @property
     def has_future(self) -> bool:
         return self.furthest > self.steps
@@ -257,7 +251,7 @@ class Run(Timeline):
         tape, paired = tape._replace(with_updates=with_updates), not self.settings.rule.further
         for progress in self._reach(start):
             yield Stretch(first, *tape.filled(), progress, paired)
-        pin = stop - CLOSEST if start == self.steps else 0  # the user may be about to go there
+        pin = stop - CLOSEST if start >= self.steps else 0  # the user may be about to go there
         for progress in history.travel(stop, tape=tape, pin=pin):
             stretch, first = Stretch(first, *tape.filled(), progress, paired), learner.steps + 1
             yield stretch

@@ -1,6 +1,6 @@
 """Finding steps on a timeline: the next or last that meets a condition, or that wrote a value."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
@@ -10,6 +10,7 @@ from qtui.engine.runs.jobs import Job, Progress
 from qtui.engine.runs.timeline import Stretch, Timeline
 
 T = TypeVar("T")
+FIRST_SCAN = 256  # steps
 
 
 class Hit(NamedTuple):
@@ -33,7 +34,7 @@ def advance(timeline: Timeline, position: int, conditions: Sequence[Condition]) 
     hit = None
     if conditions and position > 0:
         start, stop = max(0, timeline.position), min(position, timeline.end)
-        for stretch in timeline.scan(start, stop, any(c.reads_updates for c in conditions)):
+        for stretch in _ahead(timeline, start, stop, any(c.reads_updates for c in conditions)):
             if hit := min(_hits(stretch, conditions, slice(1)), default=None):
                 break
             yield stretch.progress
@@ -61,6 +62,14 @@ def writes(
         return list(map(Write, (own["row"].astype(int) + stretch.first).tolist(), updates_in(own)))
 
     return _latest(timeline, until, count, found_in)
+
+
+def _ahead(timeline: Timeline, start: int, stop: int, with_updates: bool) -> Iterator[Stretch]:
+    """In scans that grow, so that a search which ends soon is never taken for a big job."""
+    steps = FIRST_SCAN
+    while start < stop:
+        yield from timeline.scan(start, min(stop, start + steps), with_updates)
+        start, steps = start + steps, 4 * steps
 
 
 def _hits(stretch: Stretch, conditions: Sequence[Condition], which: slice) -> list[Hit]:

@@ -9,7 +9,7 @@ from qtui.tui.cli.output import Printer, follow
 from qtui.tui.cli.parser import Parser
 from qtui.tui.lessons import LESSONS
 from qtui.tui.lessons.script import Lesson, load_lesson
-from qtui.tui.text import Span, columns, line, spelled, wrapped
+from qtui.tui.text import Span, columns, line
 
 
 def add_arguments(parser: Parser) -> None:
@@ -41,13 +41,14 @@ def run(args: Namespace) -> int:
 
 def _check(lesson: Lesson, printer: Printer) -> int:
     from qtui.tui.lessons.staging import staged
+    from qtui.tui.panes.caption import paragraphs
 
     printer.show([Span(lesson.title, palette.STRONG)])
     false_claims = 0
     for index in range(len(lesson.stops)):
         stop = follow(staged(lesson, index))
-        text = spelled(line(f"{index + 1:>2}. ", *stop.caption), printer.ascii_only)
-        printer.show(["", *wrapped(text, printer.width, indent=4)])
+        text = line(f"{index + 1:>2}. ", *stop.caption)
+        printer.show(["", *paragraphs(printer.width, printer.ascii_only, text, indent=4)])
         printer.show(Span(f"    not so: {claim}", palette.ALERT) for claim in stop.false_claims)
         false_claims += len(stop.false_claims)
     return 1 if false_claims else 0

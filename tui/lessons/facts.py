@@ -1,9 +1,11 @@
 """What a caption may quote and a claim may compare. Every one is read from the run."""
 
+import inspect
 import operator
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -21,6 +23,7 @@ from qtui.tui.session.setups import typed_entry
 
 Fact = float | str
 LONGEST_WALK = 1000  # steps, since a greedy policy can loop
+WRAPPED_FROM = 60  # characters
 
 _COMPARISONS = {"<=": operator.le, ">=": operator.ge, "==": operator.eq, "!=": operator.ne}
 _COMPARISONS |= {"<": operator.lt, ">": operator.gt}
@@ -130,7 +133,7 @@ ENTRY_FACTS = ("q", "exact", "taken", "percent")  # each followed by a state and
 
 def fact(text: str, sides: Sequence[Facts]) -> Fact:
     """`target`, `q A left`; with `b.` in front, of the second of two runs."""
-    text = text.strip()
+    text = " ".join(text.split())
     name, _, entry = text.removeprefix("b.").partition(" ")
     if text.startswith("b.") and len(sides) < 2:
         raise InputError(f"{text}: there is no second run. Give the stop a versus")
@@ -150,8 +153,19 @@ def filled(caption: str, sides: Sequence[Facts]) -> list[str]:
             return value
         return f"{value:,}" if isinstance(value, int) else number(value)
 
-    pieces = re.split(r"\{([^{}]*)\}", " ".join(caption.split()))
+    pieces = re.split(r"\{([^{}]*)\}", _unwrapped(caption))
     return [shown(fact(piece, sides)) if index % 2 else piece for index, piece in enumerate(pieces)]
+
+
+def _unwrapped(caption: str) -> str:
+    """Line breaks stay, but for those that only wrap a long line in the middle of a sentence."""
+    lines = [line.rstrip() for line in inspect.cleandoc(caption).splitlines()] or [""]
+    text = lines[0]
+    for above, line in pairwise(lines):
+        is_wrapped = len(above) >= WRAPPED_FROM and above[-1] not in ".:!?"
+        goes_on = is_wrapped and line and not re.match(r"\s*([-*•]|\d+[.)]) ", line)
+        text += f" {line.lstrip()}" if goes_on else f"\n{line}"
+    return text
 
 
 def holds(claim: str, sides: Sequence[Facts]) -> bool:

@@ -16,6 +16,8 @@ from qtui.tui.session.setups import split
 
 MOST_BYTES = 1_000_000
 
+Places = int | str | tuple[int | str, ...]
+
 
 class Stop(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """One moment that the lesson stops at. It goes on from where the last stop was."""
@@ -23,18 +25,19 @@ class Stop(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     say: str
     open: str | None = None  # a new run, as after :open
     versus: str | None = None  # and one beside it, as after :versus
-    goto: int | str | tuple[int | str, ...] = ()  # as after :goto
-    stage: str | None = None  # the last one to show
+    goto: Places = ()  # as after :goto
+    second_goto: Places = ()  # after that, for the second run alone
+    play: Places = ()  # the same, but the user sees it happen
+    seconds: Annotated[float, msgspec.Meta(gt=0, le=600)] = 5.0  # the most that the playing takes
+    stage: str | Annotated[int, msgspec.Meta(ge=1)] | None = None  # the last one to show
     layer: str | None = None
     pick: str | None = None
     zoom: Literal["grid", "table", "update", "stats"] | None = None
     claims: tuple[str, ...] = ()
 
-    @property
-    def places(self) -> list[str]:
-        return [
-            str(place) for place in (self.goto if isinstance(self.goto, tuple) else [self.goto])
-        ]
+
+def listed(places: Places) -> list[str]:
+    return [str(place) for place in (places if isinstance(places, tuple) else [places])]
 
 
 class Lesson(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -6,19 +6,37 @@ from functools import partial
 from qtui.engine.errors import InputError, located, unknown
 from qtui.engine.runs.jobs import Job, Progress
 from qtui.tui.lessons.facts import Facts, filled, holds
-from qtui.tui.lessons.script import Lesson
+from qtui.tui.lessons.script import Lesson, Places, listed
 from qtui.tui.panes.layers import LAYERS
-from qtui.tui.session.session import Session
+from qtui.tui.session.session import Move, Session
 from qtui.tui.session.setups import opened, split, typed_entry, typed_options, varied
 from qtui.tui.session.side_by_side import in_each
+
+SLOWEST = 0.5  # seconds a step
+FEW_STEPS = 200
 
 
 @dataclass(frozen=True)
 class Staged:
+    """Its sessions stand at the end of the stop, where its facts were read."""
+
     sessions: list[Session]
     pick: tuple[int | None, int | None]  # a state and an action
     caption: list[str]  # words and facts, turn about
     false_claims: list[str]
+    ways: list[tuple[int, int]]  # the positions between which each session plays
+    revealed: list[int | None]  # and the stages that it shows at the end
+    seconds: float  # 0 if it does not play
+
+    def shown_at(self, share: float) -> Move:
+        """Go to a moment of the playing. A long way starts slowly, since most changes then."""
+        for session, (first, last), revealed in zip(
+            self.sessions, self.ways, self.revealed, strict=True
+        ):
+            pace = 1 if abs(last - first) <= FEW_STEPS else 2
+            yield from session.goto(first + round((last - first) * share**pace))
+            session.revealed = revealed if share == 1 else None
+        return None
 
 
 def staged(lesson: Lesson, index: int) -> Job[Staged]:
@@ -34,11 +52,12 @@ def staged(lesson: Lesson, index: int) -> Job[Staged]:
                 rival = varied(sessions[0].run, typed_options(split(stop.versus)))
                 sessions[1:] = [Session(rival)]
                 yield from rival.seek(sessions[0].run.steps)
-            for place in stop.places:
-                if unreached := (
-                    yield from in_each(sessions, partial(Session.goto_named, place=place))
-                ):
-                    raise InputError(unreached)
+            if listed(stop.second_goto) and len(sessions) < 2:
+                raise InputError("second_goto: there is no second run. Give the stop a versus")
+            yield from _go(sessions, stop.goto)
+            yield from _go(sessions[1:], stop.second_goto)
+            starts = [session.run.position for session in sessions]
+            yield from _go(sessions, stop.play)
 
     with located(f"{lesson.title}, stop {index + 1}"):
         sides = [Facts(session.timeline.snapshot()) for session in sessions]
@@ -49,13 +68,24 @@ def staged(lesson: Lesson, index: int) -> Job[Staged]:
             raise unknown("layer", stop.layer, LAYERS)
         pick = typed_entry(sides[0].world, stop.pick) if stop.pick else (None, None)
         false_claims = [claim for claim in stop.claims if not holds(claim, sides)]
-        return Staged(sessions, pick, filled(stop.say, sides), false_claims)
+        ways = [(start, each.run.position) for start, each in zip(starts, sessions, strict=True)]
+        seconds = min(stop.seconds, SLOWEST * max(abs(last - first) for first, last in ways))
+        caption, revealed = filled(stop.say, sides), [session.revealed for session in sessions]
+        return Staged(sessions, pick, caption, false_claims, ways, revealed, seconds)
 
 
-def _reveal(session: Session, stage: str) -> None:
+def _go(sessions: list[Session], places: Places) -> Job[None]:
+    for place in listed(places):
+        if unreached := (yield from in_each(sessions, partial(Session.goto_named, place=place))):
+            raise InputError(unreached)
+
+
+def _reveal(session: Session, stage: str | int) -> None:
     if not (story := session.shown().story):
         raise InputError("a stage needs a learning step. Give the stop a goto")
-    labels = [each.label.replace("′", "'") for each in story.stages]
-    if (stage := stage.replace("′", "'")) not in labels:
-        raise unknown("stage", stage, labels)
-    session.revealed = labels.index(stage) + 1
+    if isinstance(stage, str):
+        labels = [each.label.replace("′", "'") for each in story.stages]
+        if (stage := stage.replace("′", "'")) not in labels:
+            raise unknown("stage", stage, labels)
+        stage = labels.index(stage) + 1
+    session.revealed = stage

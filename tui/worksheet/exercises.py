@@ -9,7 +9,7 @@ import numpy as np
 from qtui.engine.arrays import Floats
 from qtui.engine.errors import InputError
 from qtui.engine.runs import search
-from qtui.engine.runs.conditions import Condition, parse_condition
+from qtui.engine.runs.conditions import parse_condition
 from qtui.engine.runs.events import Update
 from qtui.engine.runs.jobs import Job
 from qtui.engine.runs.run import Run
@@ -18,7 +18,7 @@ from qtui.tui.explain.stage import Words
 from qtui.tui.explain.step import StepStory
 from qtui.tui.numbers import counted, decimals_for
 
-SEARCHES = 10, 1000, 30_000, 2_000_000  # steps; the short ones wait for no compile
+MOST_SEARCHED = 2_000_000  # steps, for each exercise
 NO_CHANGE = 1e-9  # of a value's size
 
 
@@ -51,9 +51,9 @@ def exercises(run: Run, wanted: int) -> Job[list[Exercise]]:
     changes = parse_condition(f"abs(q_after - q_before) > {NO_CHANGE} * abs(q_before)", run.world)
     found: list[Exercise] = []
     while len(found) < wanted:
-        if not (yield from _advance(run, changes)):
+        if not (yield from search.advance(run, run.steps + MOST_SEARCHED, [changes])):
             raise InputError(
-                f"after {counted(len(found), 'update')}, {SEARCHES[-1]:,} steps changed no value. "
+                f"after {counted(len(found), 'update')}, {MOST_SEARCHED:,} steps changed no value. "
                 "Ask for fewer --steps, explore more, or give another --init"
             )
         story = StepStory(run.recent, Words(run.world_at(run.steps - 1)), run.settings)
@@ -66,13 +66,6 @@ def exercises(run: Run, wanted: int) -> Job[list[Exercise]]:
             or not math.isclose(update.q_before, update.q_after, rel_tol=NO_CHANGE)
         ]
     return found[:wanted]
-
-
-def _advance(run: Run, changes: Condition) -> Job[bool]:
-    for steps in SEARCHES:
-        if (yield from search.advance(run, run.steps + steps, [changes])):
-            return True
-    return False
 
 
 def _rounded(tables: Floats) -> Floats:

@@ -9,7 +9,9 @@ import pytest
 from qtui import Run
 from qtui.engine import compiling
 from qtui.engine.learning.learner import Learner
-from qtui.engine.runs import pace
+from qtui.engine.runs import pace, search
+from qtui.engine.runs.conditions import parse_condition
+from qtui.engine.runs.jobs import finish
 
 
 @pytest.fixture
@@ -60,9 +62,7 @@ def test_small_jobs_add_up_but_stepping_does_not(compiles, monkeypatch):
     assert compiles
 
 
-def test_only_a_job_that_would_be_noticed_is_prepared_for(compiles):
-    small, large = Run("cliff"), Run("cliff", algo="sarsa")
-    small.prepare(steps=100, episodes=3)
-    large.prepare(episodes=500)
-    pace._ahead.submit(int).result()
-    assert compiles == [large.learner]
+def test_a_search_that_ends_soon_is_a_small_job_however_far_it_might_have_gone(compiles):
+    run = Run("cliff")
+    finish(search.advance(run, 10**7, [parse_condition("step == 3000", run.world)]))
+    assert run.steps == 3000 and not compiles

@@ -194,7 +194,7 @@ def test_names_stay_text(pages, tmp_path, suffix):
 
 
 def test_a_table_that_never_changes_is_refused(command, tmp_path, monkeypatch):
-    monkeypatch.setattr("qtui.tui.worksheet.exercises.SEARCHES", (10, 100))
+    monkeypatch.setattr("qtui.tui.worksheet.exercises.MOST_SEARCHED", 100)
     words = "worksheet cliff --init boundaries --epsilon 0 --output"
     status, _, err = command(words, tmp_path / "sheet.md")
     assert status == 2 and "changed no value" in err and not list(tmp_path.iterdir())
