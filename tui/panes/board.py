@@ -91,9 +91,15 @@ class Board(Widget):
             return arrangement
         # A pane that has no place of its own borrows the last one's while it has the focus.
         lender = [name for name in self.stops if name in placed][-1]
-        swaps = {
-            lender: focus,
-            f"{lender}-b": f"{focus}-b" if f"{focus}-b" in self.panes else focus,
-        }
-        rows = [(tall, [swaps.get(n, n) for n in names]) for tall, names in arrangement.rows]
+        pair = [focus, f"{focus}-b" if f"{focus}-b" in self.panes else focus]
+        rows = [
+            (
+                tall,
+                [
+                    pair[x > 0] if name.removesuffix("-b") == lender else name
+                    for x, name in enumerate(names)
+                ],
+            )
+            for tall, names in arrangement.rows
+        ]
         return arrangement._replace(rows=rows)

@@ -53,3 +53,11 @@ def test_what_needs_one_run_says_so(app):
 def test_the_single_view_gives_the_other_rules_target(app):
     strayed = app("seminar", size=(200, 55)).press("space").command("force a4").press("space")
     assert "SARSA's target would have been 3.9, not 6.6" in strayed.text
+
+
+def test_a_pane_with_no_place_of_its_own_shows_for_both_sides_while_it_has_the_focus(app):
+    cliff = app("cliff", "cliff alpha=0.1").press("space")
+    assert "Update" not in cliff.text
+    assert "0.5 ×" in " ".join(cliff.press("tab").pane("update"))
+    assert "0.1 ×" in " ".join(cliff.pane("update-b"))
+    assert "Update" not in cliff.press("tab").text
