@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from qtui.engine.learning.settings import Settings
 from qtui.engine.learning.tape import UPDATE
 from qtui.engine.runs.events import Step, facts_in, updates_in
 from qtui.engine.runs.jobs import Job, Progress
+from qtui.engine.runs.past import RecordedPast, Sample
 from qtui.engine.runs.snapshot import RECENT, Episodes, Snapshot
 from qtui.engine.runs.timeline import Stretch, Timeline
 
@@ -93,8 +95,19 @@ class LogTimeline(Timeline):
             state=int(log.state[position] if position < self.end else log.next_state[-1]),
             recent=tuple(self.steps(max(0, position - RECENT), position)),
             level=float(level if verdict.given.epsilon is None else verdict.given.epsilon),
+            past=self._past,
             knows_world=self.world is verdict.world,
         )
+
+    @cached_property
+    def _past(self) -> RecordedPast:
+        def look_up(step: int) -> Sample:
+            episodes = int(self._ends.searchsorted(step, "right"))
+            q, visits = self.verdict.tables(step)[0], self._log.visits_before(step)
+            return Sample(step, episodes, self.world, self.settings.gamma, q, visits)
+
+        alpha = self.verdict.working.alpha
+        return RecordedPast(look_up, alpha_varies=not np.allclose(alpha, alpha[:1], rtol=0.01))
 
     def steps(self, start: int, stop: int) -> Iterator[Step]:
         rows, updates = self._tape(range(start, stop))
