@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from qtui.engine.checking.mistakes import INTEGER_TABLE, MISTAKES, NOT_STORED, WRONG_CELL, Mistake
+from qtui.engine.checking.mistakes import MISTAKES, Mistake
 from qtui.engine.checking.terms import TEXTBOOK, Elsewhere, Formula, Terms, best
 from qtui.engine.learning.agent import NONE
 from qtui.engine.learning.update import AVERAGE, BEST
@@ -35,7 +35,7 @@ def mistakes_explaining(
         if gives_typed(TEXTBOOK):
             return []
         for mistake in MISTAKES:
-            on_paper = mistake not in (INTEGER_TABLE, WRONG_CELL, NOT_STORED)
+            on_paper = mistake.name not in ("integer-table", "wrong-cell", "update-not-stored")
             formulas = tuple(filter(gives_typed, mistake.formulas))
             if formulas and on_paper and rule in mistake.rules:
                 found.append(replace(mistake, formulas=formulas[:1]))

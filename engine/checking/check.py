@@ -8,8 +8,8 @@ from warnings import catch_warnings
 import numpy as np
 
 from qtui.engine.checking.diagnosis.choices import Choices
-from qtui.engine.checking.excuses import REBOUND
 from qtui.engine.checking.inference import infer
+from qtui.engine.checking.inference.excuses import REBOUND
 from qtui.engine.checking.judge import Loop, Working
 from qtui.engine.checking.options import Given, parse_given
 from qtui.engine.checking.relearning import relearn

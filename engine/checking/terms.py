@@ -53,6 +53,10 @@ class Terms:
     unsure_end: Bools = NO  # whether `terminated` and `truncated` may be the other way round
 
     @property
+    def ended(self) -> Bools:
+        return self.terminated | self.truncated
+
+    @property
     def onward(self) -> Floats:
         """The next value, which is 0 once the episode has terminated."""
         return np.where(self.terminated, 0.0, self.next_value)
@@ -60,6 +64,10 @@ class Terms:
     @property
     def target(self) -> Floats:
         return self.reward + self.gamma * self.onward
+
+    def beyond(self, value: Floats) -> Floats:
+        """The target, had it bootstrapped from a value even where the episode terminated."""
+        return self.reward + self.gamma * value
 
     def target_from(self, value: Floats) -> Floats:
         """The target, had it bootstrapped from another value."""

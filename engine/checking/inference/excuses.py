@@ -1,17 +1,17 @@
 """Why a log's numbers may not tell: what else could have passed as right, or failed as wrong."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from qtui.engine.arrays import Bools, Floats
+from qtui.engine.arrays import Bools
 from qtui.engine.checking.diagnosis.choices import Choices
-from qtui.engine.checking.fitting import LOWEST_GAMMA, Fit, Part, sizes_at
-from qtui.engine.checking.judge import EVALUATION, RIGHT
-from qtui.engine.checking.options import Given
-from qtui.engine.checking.step_sizes import agreed, never_rising
-from qtui.engine.checking.terms import TEXTBOOK, best, mean, picked, worst
+from qtui.engine.checking.inference.fitting import LOWEST_GAMMA, Fit
+from qtui.engine.checking.inference.parts import Part
+from qtui.engine.checking.inference.search import Search
+from qtui.engine.checking.inference.step_sizes import agreed
+from qtui.engine.checking.judge import EVALUATION, RIGHT, WRONG
+from qtui.engine.checking.terms import TEXTBOOK, best, worst
 from qtui.engine.checking.verdict import Verdict
 from qtui.engine.logs.log import Log
 
@@ -20,7 +20,7 @@ NEAR = 3  # times what rounding explains
 REBOUND = "If the loop makes its table again, record `lambda: Q`"
 
 
-def for_a_pass(verdict: Verdict, fit: Fit, telling: Bools) -> str:
+def for_a_pass(verdict: Verdict, fit: Fit, evidence: int) -> str:
     """Why updates that all fit may still not be right, or else nothing."""
     log, given = verdict.log, verdict.given
     if verdict.learned_nothing:
@@ -32,7 +32,7 @@ def for_a_pass(verdict: Verdict, fit: Fit, telling: Bools) -> str:
             "the updates fit only if γ is about 0, which is seldom meant. A max that starts at 0 "
             "(max-starts-at-zero), or a bootstrap from the wrong value, looks just the same"
         )
-    if not (fit.status[telling] == RIGHT).any():
+    if not evidence:
         return "none of the updates that matter shows all the values that went into it"
     # The loop may have gone on to learn in another table.
     learning = np.flatnonzero(fit.status != EVALUATION)
@@ -47,15 +47,16 @@ def for_a_pass(verdict: Verdict, fit: Fit, telling: Bools) -> str:
     return ""
 
 
-def for_a_miss(log: Log, given: Given, fit: Fit, missed: Part, telling: Bools, idle: Bools) -> str:
+def for_a_miss(search: Search) -> str:
     """How a right loop could have made the updates that no explanation fits, or else nothing."""
-    if log.gap:
-        return log.gap
-    if not shows_every_write(log, idle):
-        return "some of its rows have no value"
+    log, given, fit, telling = search.log, search.given, search.nearest, search.telling
+    missed = Part(fit.hypothesis, np.flatnonzero(fit.status == WRONG)[:2000])
+    sizes = fit.sizes.only(missed.updates)
+    if log.gap or search.has_blanks:
+        return log.gap or "some of its rows have no value"
     if _strays_often(log, telling) or log.history.strays.is_reset.sum() > SLIPS:
         return _changes_elsewhere(log)
-    terms = replace(missed.at(fit.gamma), alpha=sizes_at(fit.sizes, missed.updates).high)
+    terms = replace(missed.at(fit.gamma), alpha=sizes.high)
     far = np.abs(terms.towards(terms.target) - terms.found) > NEAR * terms.error
     far |= np.abs(terms.target - terms.found_target) > NEAR * terms.target_error
     if not (far | np.isnan(terms.target) | terms.whole_row | terms.astray).any():
@@ -76,7 +77,7 @@ def for_a_miss(log: Log, given: Given, fit: Fit, missed: Part, telling: Bools, i
         return f"at {first} the step size changes, in a way that it cannot fit. Log α too"
     if given.algo or fit.wrong <= SLIPS:
         return ""
-    least, most = _next_values(missed, fit)
+    least, most = missed.next_values(fit.gamma, sizes)
     if ((most >= worst(terms.ahead)) & (least <= best(terms.ahead)) & ~terms.terminated).all():
         return (
             f"the target of {first} is not {fit.hypothesis.rule.label}'s, but may be another rule's"
@@ -84,59 +85,6 @@ def for_a_miss(log: Log, given: Given, fit: Fit, missed: Part, telling: Bools, i
     if np.isnan(log.updates.before).all() and not are_rare:
         return f"{first} does not fit, but with no q_before, values may have changed unseen"
     return ""
-
-
-def shows_every_write(log: Log, idle: Bools) -> bool:
-    """A recording may leave out its last value."""
-    return not log.gap and not (np.isnan(log.updates.after) & ~idle)[:-1].any()
-
-
-def follows_a_policy(part: Part, fit: Fit) -> bool:
-    """Whether next values that were left some choice are those that a policy would give."""
-    terms = part.at(fit.gamma)
-    least, most = _next_values(part, fit, whole=False)
-    top, middle = best(terms.ahead), mean(terms.ahead)
-    open_ = ~terms.terminated & ~terms.unsure_end & (top > middle) & np.isfinite(least + most)
-    if not terms.between:  # a′ drawn again is greedy, or is any one action, as often as a′ taken
-        open_ &= terms.next_action >= 0
-        values = np.column_stack([top, terms.ahead])[open_]
-        drawn = (least[open_, None] <= values) & (values <= most[open_, None])
-        taken = picked(terms.ahead, terms.next_action)[open_, None] == values
-        gap = np.abs(drawn.sum(axis=0) - taken.sum(axis=0))
-        return bool((gap <= 3.5 * np.sqrt((drawn != taken).sum(axis=0))).all())
-    ahead, ticks = terms.ahead[open_] - top[open_, None], part.updates[open_]
-
-    def softmax(level: Floats) -> Floats:
-        weights = np.exp(ahead / 10 ** (12 * level[:, None] - 8))
-        return np.asarray(np.nansum(weights * ahead, axis=1) / weights.sum(axis=1))
-
-    for gap in (lambda epsilon: epsilon * (middle - top)[open_], softmax):
-        low, high = _solved(gap, (most - top)[open_])[0], _solved(gap, (least - top)[open_])[1]
-        low, high = never_rising(low, high, ticks, ticks)
-        if (low <= high).all():
-            return True
-    return False
-
-
-def _solved(falling: Callable[[Floats], Floats], wanted: Floats) -> tuple[Floats, Floats]:
-    """Bounds on the level from 0 to 1 at which a falling function has each value, by bisection."""
-    low, high = np.zeros(len(wanted)), np.ones(len(wanted))
-    for _ in range(30):
-        middle = (low + high) / 2
-        is_above = falling(middle) > wanted
-        low, high = np.where(is_above, middle, low), np.where(is_above, high, middle)
-    return low, high
-
-
-def _next_values(part: Part, fit: Fit, whole: bool = True) -> tuple[Floats, Floats]:
-    """The range of next values that would give what each update wrote."""
-    t, sizes = part.at(fit.gamma), sizes_at(fit.sizes, part.updates) if whole else fit.sizes
-    ends = [
-        (t.q + (t.found - t.q + error) / alpha - t.reward) / fit.gamma
-        for error in (-t.error, t.error)
-        for alpha in sizes[:2]
-    ]
-    return np.min(ends, axis=0), np.max(ends, axis=0)
 
 
 def _strays_often(log: Log, changed: Bools) -> bool:

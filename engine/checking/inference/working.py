@@ -1,27 +1,27 @@
 """From a fit to the working that the judge takes."""
 
-from collections.abc import Iterable
 from dataclasses import fields
 
 import numpy as np
 
 from qtui.engine.arrays import Ints
-from qtui.engine.checking.fitting import Fit, Part
+from qtui.engine.checking.inference.fitting import Fit
+from qtui.engine.checking.inference.parts import Part, parts
 from qtui.engine.checking.judge import EVALUATION, RIGHT, UNCHECKED, WRONG, Working
 from qtui.engine.checking.rules import Bootstrap
-from qtui.engine.checking.step_sizes import StepSizes
 from qtui.engine.checking.terms import TEXTBOOK, Terms, leader
 from qtui.engine.learning.agent import NONE
 from qtui.engine.learning.update import AVERAGE, BEST
 
 
-def working_of(fit: Fit, parts: Iterable[tuple[Part, StepSizes]]) -> Working:
-    blocks = [_block(fit, part, sizes) for part, sizes in parts]
+def working_of(fit: Fit) -> Working:
+    blocks = [_block(fit, part) for part in parts(fit.hypothesis)]
     names = (column.name for column in fields(Working))
     return Working(*(np.concatenate([getattr(block, name) for block in blocks]) for name in names))
 
 
-def _block(fit: Fit, part: Part, sizes: StepSizes) -> Working:
+def _block(fit: Fit, part: Part) -> Working:
+    sizes = fit.sizes.only(part.updates)
     _, terms = part.compared(TEXTBOOK, fit.gamma, sizes)
     status, log, going = fit.status[part.updates], fit.hypothesis.log, ~terms.terminated
     old = terms.q if terms.baseline is None else terms.baseline
@@ -33,7 +33,7 @@ def _block(fit: Fit, part: Part, sizes: StepSizes) -> Working:
         next_value=terms.onward,
         alpha=np.where(status == EVALUATION, 0.0, terms.alpha),
         trace=terms.trace,
-        baseline=np.nan if terms.baseline is None else terms.baseline,  # type: ignore[arg-type]
+        baseline=old,
         span=part.span,
         next_state=np.where(going, log.next_state[part.first + part.span - 1], NONE),
         next_action=np.where(going, _next_actions(fit, part, terms), NONE),

@@ -24,6 +24,11 @@ class StepSizes(NamedTuple):
         """Where the value moved towards its target, and no further."""
         return (self.high > -1.001 * self.low) & (self.low <= 1)
 
+    def only(self, updates: Ints) -> "StepSizes":
+        if np.ndim(self.low) == 0:
+            return self
+        return StepSizes(self.low[updates], self.high[updates], self.summary)
+
 
 class Clock(NamedTuple):
     """A count that α may fall with. At each update it stands somewhere in a range."""

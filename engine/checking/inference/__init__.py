@@ -1,0 +1,120 @@
+"""Work out what a logged loop did, or say that its numbers do not tell.
+
+An explanation counts only if it fits every update. The textbook's is tried first, then each
+mistake, and last those that leave the next value some choice. If none fits, the loop is accused
+only where it has no `excuses`.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from qtui.engine.checking.diagnosis.finding import Finding
+from qtui.engine.checking.inference import excuses
+from qtui.engine.checking.inference.candidates import starting_values
+from qtui.engine.checking.inference.fitting import Fit
+from qtui.engine.checking.inference.search import Search
+from qtui.engine.checking.inference.working import working_of
+from qtui.engine.checking.judge import RIGHT, UNCHECKED, WRONG, Loop
+from qtui.engine.checking.mistakes import BY_NAME, Cause, Mistake
+from qtui.engine.checking.options import Given
+from qtui.engine.checking.rules import Bootstrap, Reach
+from qtui.engine.checking.verdict import Verdict
+from qtui.engine.logs.log import Log
+from qtui.engine.worlds.world import World
+
+PLENTY = 10  # updates; with fewer, a right loop that is harder to fit has the benefit of the doubt
+_CHOICES = {
+    Bootstrap.BEST: "The max leaves out actions that are never taken: they are read as not legal.",
+    Bootstrap.MEAN: "The targets average over a policy that explores less and less. To check each "
+    "exactly, log ε in an epsilon column.",
+}
+
+
+def infer(log: Log, world: World | None, given: Given) -> Verdict:
+    searches: list[Search] = []
+    for init in starting_values(log, world, given):
+        search = Search(log, world, given, init)
+        # With unknown starting values, little can be checked. They must not hide a mistake.
+        is_strained = np.isnan(init).any() and any(each.shows_its_start for each in searches)
+        if (fit := search.textbook()) and not (is_strained and fit.is_patchy):
+            return _passed(search, fit)
+        if found := search.mistakes():
+            scant = search.evidence(found[0][1]) < PLENTY and not given.has_numbers
+            fit = search.loosely() if scant else None
+            return _passed(search, fit) if fit else _accused(search, found)
+        if not is_strained:
+            searches.append(search)
+    for search in searches:
+        if fit := search.loosely():
+            return _passed(search, fit)
+    return _unexplained(min(searches, key=lambda search: search.nearest.wrong))
+
+
+def _passed(search: Search, fit: Fit) -> Verdict:
+    """With remarks on what the pass rests on, which the user may not have meant."""
+    verdict, hypothesis = _verdict(search, fit), fit.hypothesis
+    choice = hypothesis.rule.bootstrap if hypothesis.loose else None
+    remarks, known = [_CHOICES[choice]] if choice in _CHOICES else [], []
+    if choice is Bootstrap.TAKEN:
+        strict = search.against_textbook(replace(fit, hypothesis=replace(hypothesis, loose=False)))
+        known.append(Finding.drawn_twice(search.log, int((strict.status == WRONG).argmax())))
+    if verdict.loop.gamma == 1 and search.given.gamma is None:
+        remarks.append(
+            "γ = 1 was inferred. A discount that is dropped (gamma-dropped) looks just the same. "
+            "Give --gamma to tell."
+        )
+    if search.log.costs and not search.world:
+        remarks.append("Low values are the good ones here, so the numbers are read as costs.")
+    doubt = excuses.for_a_pass(verdict, fit, search.evidence(fit))
+    return replace(verdict, cannot_tell=doubt, known=tuple(known), remarks=tuple(remarks))
+
+
+def _accused(search: Search, found: list[tuple[Mistake, Fit]]) -> Verdict:
+    blamed = search.against_textbook(found[0][1])
+    causes = (
+        Cause(mistake, fit.formula.text, blamed.wrong, blamed.wrong) for mistake, fit in found
+    )
+    return replace(_verdict(search, blamed, shown_by=found[0][1]), causes=tuple(causes))
+
+
+def _unexplained(search: Search) -> Verdict:
+    fit, given = search.nearest, search.given
+
+    def caused_by(name: str, formula: str) -> Verdict:
+        cause = Cause(BY_NAME[name], formula, fit.wrong, fit.wrong)
+        return replace(_verdict(search, fit), causes=(cause,))
+
+    if given != (free := replace(given, alpha=None, alpha_decay=None, gamma=None)):
+        other = infer(search.log, search.world, free)
+        if other.ok and other.count(RIGHT) > 2:
+            gamma = "" if other.loop.gamma is None else f", γ {other.loop.gamma:g}"
+            return caused_by("other-alpha-or-gamma", f"α {other.loop.alpha}{gamma}")
+    if search.fits_other_rewards():
+        if given.has_numbers:
+            return caused_by("other-reward", "target = another r + γ × next")
+        doubt = "the updates use other rewards than those logged, perhaps on purpose"
+    elif not (doubt := excuses.for_a_miss(search)):
+        return _verdict(search, fit)
+    status = np.where(fit.status == WRONG, UNCHECKED, fit.status)
+    verdict = _verdict(search, replace(fit, status=status))
+    loop = replace(verdict.loop, alpha=given.alpha, gamma=given.gamma)
+    return replace(verdict, loop=loop, cannot_tell=doubt)
+
+
+def _verdict(search: Search, fit: Fit, shown_by: Fit | None = None) -> Verdict:
+    """`shown_by` is the fit that gave α and γ, if that was a mistake's."""
+    hypothesis, log, reach = fit.hypothesis, search.log, fit.hypothesis.rule.reach
+    is_known = search.given.gamma is not None or search.depends_on_gamma(shown_by or fit)
+    loop = Loop(
+        hypothesis.rule,
+        fit.sizes.summary,
+        fit.gamma if is_known else None,
+        hypothesis.epsilon,
+        hypothesis.init,
+        hypothesis.steps if reach is Reach.STEPS else None,
+        round(hypothesis.fading / fit.gamma, 6) if reach is Reach.TRACE and fit.gamma else None,
+    )
+    if not search.world and not hypothesis.offered.all():
+        log = replace(log, legal=hypothesis.offered)
+    return Verdict(log, loop, working_of(fit), given=search.given, world=search.world)
