@@ -1,0 +1,72 @@
+"""qtui snapshot: the app's screen, or one pane, as a file."""
+
+import asyncio
+from argparse import Namespace
+from functools import partial
+
+from qtui.engine.errors import InputError, located
+from qtui.tui.cli.destinations import check_outputs
+from qtui.tui.cli.opening import add_run_arguments, open_run
+from qtui.tui.cli.output import follow
+from qtui.tui.cli.parser import Parser
+from qtui.tui.cli.screen_options import add_screen_options
+from qtui.tui.complaints import complain
+from qtui.tui.exports.snapshot import SNAPSHOT, check_format, write_snapshot
+from qtui.tui.session.session import Session
+from qtui.tui.session.setups import split, typed_options, varied
+from qtui.tui.session.side_by_side import in_each
+from qtui.tui.text import Line
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.add_output("--output", SNAPSHOT, "the picture", required=True)
+    add = parser.add_argument
+    add(
+        "--goto",
+        action="append",
+        default=[],
+        metavar="PLACE",
+        help="as :goto does: 500, 'episode 40', 'until reward < 0', a phase or a bookmark",
+    )
+    add("--versus", metavar="OPTIONS", help="show other settings side by side: algo=sarsa")
+    add("--layer", metavar="NAME", help="what the grid shows, as :layer does")
+    add("--pick", metavar="ENTRY", help="a state, or a state and an action: '(2,1) up'")
+    add("--pane", metavar="NAME", help="only this pane: grid, table, update or stats")
+    add("--zoom", action="store_true", help="give that pane, or the grid, the whole size")
+    add_screen_options(parser)
+    add_run_arguments(parser)
+
+
+def run(args: Namespace) -> int:
+    check_format(args.output)
+    sessions = [Session(first := open_run(args))]
+    if first.note:
+        complain(first.note)
+    check_outputs(args, args.world)
+    if args.versus is not None:
+        sessions.append(Session(varied(first, typed_options(split(args.versus)))))
+        follow(sessions[1].goto(first.steps))
+    for place in args.goto:
+        with located("--goto"):
+            if unreached := follow(in_each(sessions, partial(Session.goto_named, place=place))):
+                raise InputError(unreached)
+    lines = asyncio.run(_shown(sessions, args))
+    write_snapshot(args.output, lines, first.world.name, dark=not args.light)
+    return 0
+
+
+async def _shown(sessions: list[Session], args: Namespace) -> list[Line]:
+    from qtui.tui.exports.panes import bring_into_view, pane_of
+    from qtui.tui.headless import headless_app, screen_of
+
+    async with headless_app(sessions, args.size, light=args.light, ascii_only=args.ascii) as app:
+        debugger, options = app.debugger, app.workspace.options
+        if args.layer:
+            debugger.action_layer(args.layer.lower())
+        if args.pick:
+            debugger.action_pick(args.pick)
+        if args.pane:
+            bring_into_view(debugger.board, args.pane.lower(), focus=args.zoom)
+        options.zoomed |= args.zoom
+        screen = await screen_of(app)
+        return pane_of(screen, debugger.board, args.pane.lower()) if args.pane else screen

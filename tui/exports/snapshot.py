@@ -1,0 +1,34 @@
+"""One screen, or a part of it, as a file."""
+
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+
+from qtui.engine.errors import not_installed
+from qtui.engine.files import writing
+from qtui.engine.outputs import Output
+from qtui.tui.exports.shapes import DARK, LIGHT, drawing_of
+from qtui.tui.exports.svg import as_svg
+from qtui.tui.text import Line, plain
+
+SNAPSHOT = Output("snapshot", (".svg", ".png", ".txt"))
+
+
+def check_format(path: Path) -> None:
+    SNAPSHOT.check_name(path)
+    if path.suffix.lower() == ".png" and not find_spec("matplotlib"):
+        raise not_installed("a .png file", "matplotlib")
+
+
+def write_snapshot(path: Path, lines: Sequence[Line], title: str, dark: bool) -> None:
+    check_format(path)
+    suffix, drawing = path.suffix.lower(), drawing_of(lines, DARK if dark else LIGHT)
+    with writing(path, SNAPSHOT) as file:
+        if suffix == ".png":
+            from qtui.tui.exports.png import as_image
+
+            as_image(drawing).save(file, "png")
+        elif suffix == ".svg":
+            file.write(as_svg(drawing, title).encode())
+        else:
+            file.write("".join(plain(spans).rstrip() + "\n" for spans in lines).encode())

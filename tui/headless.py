@@ -1,0 +1,35 @@
+"""Run the app with no terminal, to see what it would show."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from qtui.tui.app import QtuiApp
+from qtui.tui.exports.panes import is_waiting
+from qtui.tui.session.session import Session
+from qtui.tui.session.view import TRUE_COLOUR, ViewOptions
+from qtui.tui.session.workspace import Workspace
+from qtui.tui.text import Line
+
+Size = tuple[int, int]  # columns and rows
+
+
+@asynccontextmanager
+async def headless_app(
+    sessions: list[Session], size: Size, *, light: bool = False, ascii_only: bool = False
+) -> AsyncIterator[QtuiApp]:
+    app = QtuiApp(Workspace(sessions, ViewOptions(colours=TRUE_COLOUR, ascii_only=ascii_only)))
+    app.has_light_background = light
+    async with app.run_test(size=size):
+        await app.at_rest()
+        yield app
+
+
+async def screen_of(app: QtuiApp) -> list[Line]:
+    """The screen, once the exact answers that it waits for have come in."""
+    app.redraw()
+    await app.at_rest()
+    while is_waiting(app.debugger.board):
+        await asyncio.sleep(0.01)
+    await app.at_rest()
+    return app.frame.lines()
