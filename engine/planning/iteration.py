@@ -26,7 +26,7 @@ def improve(model: Model, gamma: float, policy: Ints, order: Ints) -> tuple[Floa
     # A few rounds are usual. Should rounding ever keep them going, the error bound will tell.
     for _ in range(100 + len(policy)):
         evaluated = policy.copy()
-        values = np.maximum(values, _values_of(model, gamma, policy))
+        values = np.maximum(values, values_of(model, gamma, policy))
         if not np.isfinite(values).all():
             break
         most = int(4 * model.dissection.work / model.size) + 4  # about one evaluation's work
@@ -35,7 +35,7 @@ def improve(model: Model, gamma: float, policy: Ints, order: Ints) -> tuple[Floa
     return values, policy
 
 
-def _values_of(model: Model, gamma: float, policy: Ints) -> Floats:
+def values_of(model: Model, gamma: float, policy: Ints) -> Floats:
     if (policy == STOP).all():
         return np.zeros(len(policy))
     return chain_values(model.following(model.taken(policy).astype(float)), gamma)

@@ -15,7 +15,7 @@ import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints
 from qtui.engine.planning.bounds import error_bound, rounding, step_cost
-from qtui.engine.planning.iteration import STOP, improve, settle
+from qtui.engine.planning.iteration import STOP, improve, settle, values_of
 from qtui.engine.planning.marching import Guess
 from qtui.engine.planning.model import Model, best_values
 from qtui.engine.planning.refinement import Advantages, headroom, may_be_best, refine
@@ -77,15 +77,23 @@ def _can_cancel(model: Model) -> bool:
 
 
 def _refined(model: Model, gamma: float, values: Floats, policy: Ints, order: Ints) -> Optimum:
+    gross = values_of(model.paying(model.gross), gamma, policy)
+    gross = np.nan_to_num(gross, posinf=0.0) + np.abs(values)
     rest = Advantages(model, gamma, model.precision * model.gross).less(values)
-    least, policy, rest = refine(rest, policy, order)
-    _require_finite(least, policy)
-    room = headroom(rest, order)
+    # The policy earns these values to within the doubt met on its way. Where that way is
+    # astronomically long, the accuracy of elimination says more.
+    least = np.fmax(values_of(rest.least, gamma, policy), -model.precision * len(order) * gross)
+    more, better, rest = refine(rest.less(least), order)
+    _require_finite(more, better)
+    least += more
+    room = headroom(rest, order, useless=gross.max() + more.max() + model.gross.max())
+
     # Values that may be right are left alone, so that whole numbers stay whole.
     shift = np.clip(0.0, least, least + room)
     error, values = np.maximum(shift - least, least + room - shift).max(), values + shift
-    bound = float(error) + rounding(model, values)
-    return Optimum(model.backup(values, gamma), may_be_best(rest, room), bound)
+    widest = WIDEST_TIE * (model.gross + model.expect(gross + more) + (gross + more)[:, None])
+    optimal = may_be_best(rest, room) & (rest.model.rewards >= -widest)
+    return Optimum(model.backup(values, gamma), optimal, float(error) + rounding(model, values))
 
 
 def _require_finite(values: Floats, policy: Ints) -> None:

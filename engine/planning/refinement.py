@@ -16,8 +16,8 @@ from qtui.engine.planning.marching import march
 from qtui.engine.planning.model import Model
 from qtui.engine.planning.structure import loops
 
-MOST_ROUNDS = 8  # each finds about 14 more digits, and one or two are usual
-MOST_MERGES = 40
+MOST_ROUNDS = 4  # each finds about 14 more digits, and one or two are usual
+MOST_TRIES = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,47 +50,53 @@ class Advantages:
         return self.model.paying(self.model.rewards + self.doubt)
 
 
-def refine(rest: Advantages, policy: Ints, order: Ints) -> tuple[Floats, Ints, Advantages]:
-    """The least that `rest` is worth, a policy that earns that, and the advantages left over.
+def refine(rest: Advantages, order: Ints) -> tuple[Floats, Ints, Advantages]:
+    """How much more than 0 `rest` is surely worth, by what policy, and the advantages left over.
 
     The values are +inf on a cycle that surely gains.
     """
-    total, last = np.zeros(len(policy)), np.inf
+    total = np.zeros(len(order))
     for _ in range(MOST_ROUNDS):
-        values, better = improve(rest.least, rest.gamma, policy, order)
-        if not np.isfinite(values).all():
-            return values, better, rest
-        if (better == policy).all() and np.abs(values).max() > last / 1000:
-            break  # episodes are so long that a round adds more doubt than it takes away
-        total, policy, rest, last = total + values, better, rest.less(values), np.abs(values).max()
+        values, policy = improve(rest.least, rest.gamma, np.full(len(order), STOP), order)
+        total += values
+        if not (values.any() and np.isfinite(values).all()):
+            break
+        rest = rest.less(values)
         if (rest.model.rewards <= 2 * rest.doubt).all():
             break
     return total, policy, rest
 
 
-def headroom(rest: Advantages, order: Ints) -> Floats:
-    """The most that each state can be worth, where no advantage is left but in doubt.
+def headroom(rest: Advantages, order: Ints, useless: float) -> Floats:
+    """The most that each state can be worth; inf if nothing below `useless` can be proved.
 
+    Each pair is paid its doubt twice, and the spare one must cover the rounding of this search.
     At γ = 1, doubt would add up without end on a cycle that neither gains nor loses. Such a
     cycle is taken to cancel exactly. Its states then count as one, with all their ways out.
     """
-    level = (rest.most.rewards >= 0) & (rest.gamma == 1)
-    for _ in range(MOST_MERGES):
+    level, spare = (rest.most.rewards >= 0) & (rest.gamma == 1), rest.doubt
+    for _ in range(MOST_TRIES):
         inside, labels = loops(rest.model, level)
         spread = _spread(rest, inside, labels)
-        most = rest.model.rewards + 2 * rest.doubt + _swing(rest, spread, spread)
+        most = rest.most.rewards + spare + _swing(rest, spread, spread)
         merged = rest.model.paying(np.where(inside, 0.0, most))
-        exact = Advantages(merged, rest.gamma, np.zeros_like(most))
-        values, policy, _ = refine(exact, np.full(len(order), STOP), order)
-        if np.isfinite(values).all():
+        values, policy, left = refine(Advantages(merged, rest.gamma, np.zeros_like(most)), order)
+        if not np.isfinite(values).all():
+            level |= loops(merged, merged.taken(policy))[0]
+        elif values.max() > useless:
+            break
+        elif ((needed := left.most.rewards) <= spare)[~inside].all():
             return values + spread
-        level |= loops(merged, merged.taken(policy))[0]
+        else:
+            spare = np.maximum(spare, 4 * np.where(inside, 0.0, needed))
     return np.full(len(order), np.inf)
 
 
+@np.errstate(invalid="ignore")
 def may_be_best(rest: Advantages, room: Floats) -> Bools:
     """The pairs that may be optimal, if each state is worth from 0 to `room`."""
-    return rest.model.rewards + 2 * rest.doubt + _swing(rest, room, np.zeros_like(room)) >= 0
+    most = rest.most.rewards + rest.doubt + _swing(rest, room, np.zeros_like(room))
+    return most >= 0
 
 
 def _swing(rest: Advantages, ahead: Floats, here: Floats) -> Floats:

@@ -135,3 +135,23 @@ def test_a_table_of_nan_gets_no_score():
     q[3, 0] = np.nan  # where the policy never goes
     score = score_greedy(world, q, solution)
     assert score.value == -2 and score.optimal and np.flatnonzero(score.undefined).tolist() == [3]
+
+
+def test_doubt_over_an_astronomical_episode_does_not_spoil_good_values():
+    """A small prize is always near. The large one takes 100 lucky steps in a row."""
+    lists = {}
+    for state in range(100):
+        lists[state, 0] = [(0.3, state + 1, 1.1 * (state == 99), state == 99), (0.7, 0, 0)]
+        lists[state, 1] = [(0.3, 100, 0.2, True), (0.7, 0, 0)]
+    solution = solve(table_world(lists), 1)
+    assert solution.values[99] >= 0.2 and solution.values.max() <= 1.1 + 1e-12
+    assert abs(solution.start_value - 1.1) <= solution.error_bound
+
+
+def test_a_wide_undiscounted_lake_is_crossed_for_sure_along_its_safe_edge():
+    cells = np.where(np.random.default_rng(1).random((60, 60)) < 0.05, "H", ".")
+    cells[:2], cells[:, -2:], cells[0, 0], cells[-1, -1] = ".", ".", "S", "G"
+    rows = list(map("".join, cells))
+    solution = solve(grid_world(rows, slip=2 / 3, step_reward=0, goal_reward=1, hole_reward=0), 1)
+    assert solution.start_value == pytest.approx(1, abs=1e-9)
+    assert solution.values.min() >= 0 and solution.values.max() <= 1 + 1e-9
