@@ -50,10 +50,12 @@ def _at_starts(world: World, tables: Floats, gamma: float) -> Floats:
         (tails, heads, chances),
         operations=5 * count * model.size,
     )
+    means = net(rewards[:states], gross[:states])[:, None]
     work = model.dissection.work * states / world.shape[0]
     chain = replace(
         model,
-        rewards=net(rewards[:states], gross[:states])[:, None],
+        rewards=means,
+        cancelled=gross[:states, None] - np.abs(means),
         ending=ending[:states, None],
         pairs=tails[:edges],
         heads=heads[:edges],

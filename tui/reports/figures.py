@@ -57,11 +57,12 @@ def figure_of(pictures: Sequence[Chart | HeatMap]) -> Figure:
                 _draw_heat_map(axes, picture)
             else:
                 _draw_chart(axes, picture)
-                keys.setdefault(tuple(printable(name) for name, _ in picture.curves), axes)
+                if len(picture.curves) > picture.discrete:
+                    keys.setdefault(tuple(printable(name) for name, _ in picture.curves), axes)
         for index, (names, axes) in enumerate(keys.items()):
             if index == 0:
                 _add_key(figure, axes, names, any(map(_has_bands, pictures)))
-            elif len(names) > 1:
+            else:
                 axes.legend(axes.lines[: len(names)], names, frameon=False)
     return figure
 
@@ -96,6 +97,8 @@ def _add_key(figure: Figure, axes: Axes, names: tuple[str, ...], banded: bool) -
 def _draw_chart(axes: Axes, chart: Chart) -> None:
     for index, (_, curve) in enumerate(chart.curves):
         colour, dashes = COLOURS[index % len(COLOURS)], DASHES[index % len(DASHES)]
+        if chart.discrete and len(chart.curves) == 1:  # the colours are those of its settings
+            colour = "0.2"
         mean, low, high = chart.heights(curve)
         marker = "o" if chart.discrete or len(curve.x) == 1 else ""
         axes.plot(curve.x, mean, color=colour, ls=dashes, lw=1.4, marker=marker, markersize=3)
