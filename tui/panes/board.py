@@ -92,14 +92,7 @@ class Board(Widget):
         # A pane that has no place of its own borrows the last one's while it has the focus.
         lender = [name for name in self.stops if name in placed][-1]
         pair = [focus, f"{focus}-b" if f"{focus}-b" in self.panes else focus]
-        rows = [
-            (
-                tall,
-                [
-                    pair[x > 0] if name.removesuffix("-b") == lender else name
-                    for x, name in enumerate(names)
-                ],
-            )
-            for tall, names in arrangement.rows
-        ]
+        lent, rows = (lender, f"{lender}-b"), []
+        for tall, names in arrangement.rows:
+            rows.append((tall, [pair[x > 0] if n in lent else n for x, n in enumerate(names)]))
         return arrangement._replace(rows=rows)

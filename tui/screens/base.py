@@ -10,9 +10,7 @@ from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
-from textual.keys import key_to_character
 from textual.screen import Screen
-from textual.widgets import OptionList
 
 from qtui.engine.errors import InputError
 from qtui.engine.outputs import Output, may_replace
@@ -21,14 +19,14 @@ from qtui.tui import palette
 from qtui.tui.panes.board import SMALLEST, Board
 from qtui.tui.panes.lines import Lines, as_text
 from qtui.tui.screens.dialogs import CompletingInput, Confirm, Offers, Prompt
+from qtui.tui.screens.foot import Foot, Hint, label_of
 from qtui.tui.session.runner import Turn
 from qtui.tui.session.view import ViewOptions
 from qtui.tui.terminal.app import TerminalApp
-from qtui.tui.text import Line, Part, Span, joined, line, paragraph, spelled, width_of
+from qtui.tui.text import Line, Part, Span, line, paragraph, spelled
 
 T = TypeVar("T")
 Result = TypeVar("Result")
-Hint = tuple[str, str]  # a key, by Textual's name or by words such as "arrows"; and what it does
 
 
 class Findable(NamedTuple):
@@ -74,7 +72,7 @@ class QtuiScreen(Screen[Result], inherit_bindings=False):
         for widget in self.walk_children():
             if isinstance(widget, Board | Lines) and not isinstance(widget.parent, Board):
                 widget.redraw()
-        self.foot.show(*self._foot(*self.app.size))
+        self._draw_foot(*self.app.size)
 
     def on_resize(self) -> None:
         self.app.redraw()
@@ -86,6 +84,8 @@ class QtuiScreen(Screen[Result], inherit_bindings=False):
     def action_find(self) -> None:
         from qtui.tui.screens.finder import Finder
 
+        if self.app.runner.holds_keys:
+            self.app.runner.interrupt()
         things = [t._replace(do=partial(self.attempt, t.do)) for t in self.findable()]
         self.app.push_screen(Finder(things, self.options.ascii_only))
 
@@ -172,71 +172,18 @@ class QtuiScreen(Screen[Result], inherit_bindings=False):
         """Each with its first key only."""
         return [next(iter(Binding.make_bindings([binding]))) for binding in self.BINDINGS]
 
-    def _foot(self, width: int, height: int) -> tuple[list[Line], list[Hint]]:
-        """A message too long for the line grows upward, over the panes."""
-        if width < SMALLEST[0] or height < SMALLEST[1]:
-            words = "Too small: qtui needs {}×{}. q quits".format(*SMALLEST)
-            return (paragraph(width, self.options.ascii_only, words) + [[]] * height)[:height], []
-        text, runner = self.message, self.app.runner
+    def _draw_foot(self, width: int, height: int) -> None:
+        text, runner, ascii_only = self.message, self.app.runner, self.options.ascii_only
         if progress := runner.progress:
             share = "" if progress.share is None else f" {progress.share:.0%}"
             stops = Span("" if runner.is_playing else "  escape stops", palette.FAINT)
             text = line(Span(f"{progress.doing}...{share}", palette.KEY), stops)
         elif not text and (warning := self.warning()):
             text = [Span(warning, palette.ALERT)]
-        if text:
-            return paragraph(width, self.options.ascii_only, text)[: height // 2], []
-        hints = self.hints()
-        while len(hints) > 1 and width_of(hint_line(hints)) > width:
-            del hints[-2]  # the last one always shows
-        return [hint_line(hints)], hints
-
-
-class Foot(Lines):
-    """A click on a hint presses its key."""
-
-    _lines: list[Line] = []  # noqa: RUF012 (replaced, never changed)
-    _hints: list[Hint] = []  # noqa: RUF012
-
-    def show(self, lines: list[Line], hints: list[Hint]) -> None:
-        self._lines, self._hints, self.styles.height = lines, hints, len(lines)
-        self.redraw()
-
-    def body(self, width: int, height: int) -> list[Line]:
-        return self._lines
-
-    def on_click(self, event: events.Click) -> None:
-        for count, (key, _) in enumerate(self._hints, 1):
-            if event.x < width_of(hint_line(self._hints[:count])):
-                return self.app.simulate_key(key)
-        return None
-
-
-class Menu(OptionList):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("k", "cursor_up", show=False),
-        Binding("j", "cursor_down", show=False),
-    ]
-
-    def __init__(self, *rows: Text | None, title: str = "") -> None:
-        super().__init__(*rows, id="menu", classes="titled" if title else "")
-        self.border_title = f" {title} " if title else None
-
-    def show(self, rows: Iterable[Text]) -> None:
-        """Other rows, with the cursor where it was."""
-        index = self.highlighted or 0
-        self.set_options(rows)
-        self.highlighted = index
-
-
-def label_of(binding: Binding) -> str:
-    return binding.key_display or _label(binding.key.split(",")[0])
-
-
-def hint_line(hints: Iterable[Hint]) -> Line:
-    return joined("  ", (line(Span(_label(key), palette.KEY), " ", does) for key, does in hints))
-
-
-def _label(key: str) -> str:
-    character = key_to_character(key) or ""
-    return character if character.strip() and character.isprintable() else key
+        if width < SMALLEST[0] or height < SMALLEST[1]:
+            words = "Too small: qtui needs {}×{}. q quits".format(*SMALLEST)
+            self.foot.show((paragraph(width, ascii_only, words) + [[]] * height)[:height])
+        elif text:
+            self.foot.show(paragraph(width, ascii_only, text)[: height // 2])
+        else:
+            self.foot.show_hints(self.hints(), width)

@@ -7,7 +7,8 @@ from textual.binding import Binding, BindingType
 from textual.widgets import Static
 
 from qtui.tui import palette
-from qtui.tui.screens.base import Menu, QtuiScreen
+from qtui.tui.screens.base import QtuiScreen
+from qtui.tui.screens.menu import Menu
 from qtui.tui.session.view import ViewOptions
 from qtui.tui.text import Span
 

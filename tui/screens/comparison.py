@@ -14,7 +14,9 @@ from qtui.engine.options import Count
 from qtui.engine.worlds.world import World
 from qtui.tui.panes.lines import Drawn
 from qtui.tui.reports import comparison as report
-from qtui.tui.screens.base import Hint, Menu, QtuiScreen
+from qtui.tui.screens.base import QtuiScreen
+from qtui.tui.screens.foot import Hint
+from qtui.tui.screens.menu import Menu
 from qtui.tui.session.setups import Options, methods_in, split, still_used, typed_options
 from qtui.tui.session.view import ViewOptions
 from qtui.tui.text import Line, Part

@@ -23,7 +23,8 @@ from qtui.tui.drawing.tiles import TilePicture
 from qtui.tui.numbers import number
 from qtui.tui.panes.layers import display_of
 from qtui.tui.panes.lines import Lines
-from qtui.tui.screens.base import QtuiScreen, hint_line
+from qtui.tui.screens.base import QtuiScreen
+from qtui.tui.screens.foot import hint_line
 from qtui.tui.session.edited_map import EditedMap
 from qtui.tui.session.setups import option_words, split, typed_options, typed_path
 from qtui.tui.session.view import ViewOptions

@@ -11,7 +11,8 @@ from textual.widgets import Static
 from qtui.engine.runs.conditions import NAMES
 from qtui.tui import palette
 from qtui.tui.panes.lines import as_text
-from qtui.tui.screens.base import QtuiScreen, label_of
+from qtui.tui.screens.base import QtuiScreen
+from qtui.tui.screens.foot import label_of
 from qtui.tui.session.view import ViewOptions
 from qtui.tui.text import Line, Span, line, paragraph
 

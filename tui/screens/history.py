@@ -17,7 +17,8 @@ from qtui.tui import palette
 from qtui.tui.drawing.plot import Series, plot, tidy_range
 from qtui.tui.numbers import counted
 from qtui.tui.panes.lines import Drawn
-from qtui.tui.screens.base import Menu, QtuiScreen
+from qtui.tui.screens.base import QtuiScreen
+from qtui.tui.screens.menu import Menu
 from qtui.tui.session.view import RunView
 from qtui.tui.text import Line, Part, Span, line
 

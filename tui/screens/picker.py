@@ -18,7 +18,8 @@ from qtui.engine.worlds.world import World
 from qtui.tui import palette
 from qtui.tui.panes.grid import GridPane
 from qtui.tui.panes.lines import Drawn
-from qtui.tui.screens.base import Hint, QtuiScreen
+from qtui.tui.screens.base import QtuiScreen
+from qtui.tui.screens.foot import Hint
 from qtui.tui.session.choices import Choices
 from qtui.tui.session.session import Session
 from qtui.tui.session.setups import files_here

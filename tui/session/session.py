@@ -89,8 +89,6 @@ class Session:
             snapshot, story, self.revealed, notes, timeline.phase_starts, timeline.furthest, *marks
         )
 
-    moment = shown
-
     def goto(self, position: int) -> Move:
         yield from self.timeline.seek(position)
         self.revealed = None

@@ -117,7 +117,7 @@ class Workspace:
                 )
                 options.wants_exact |= saved.wants_exact
                 state, action = saved.picked, saved.picked_action
-                if state in range(timeline.world.shape[0]):
+                if state is not None and 0 <= state < timeline.world.shape[0]:
                     options.pick(
                         state, action if action in self.view.world.offered(state) else None
                     )

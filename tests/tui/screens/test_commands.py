@@ -9,9 +9,9 @@ import pytest
 from qtui.engine.runs.conditions import NAMES
 from qtui.engine.runs.run import Run
 from qtui.engine.runs.saved import load_run
-from qtui.tui.screens.base import label_of
 from qtui.tui.screens.debugger.commands import COMMANDS
 from qtui.tui.screens.debugger.keys import GROUPS
+from qtui.tui.screens.foot import label_of
 
 KEYS = [(label_of(b), b.description) for group in GROUPS.values() for b in group if b.show]
 MANUAL = (Path(__file__).parents[3] / "docs" / "keys.md").read_text(encoding="utf-8")

@@ -11,8 +11,8 @@ from qtui.engine.worlds.moves import DIRECTIONS
 from qtui.engine.worlds.world import World
 from qtui.tui.explain.interventions import described
 from qtui.tui.numbers import counted
-from qtui.tui.screens.base import Hint
 from qtui.tui.screens.debugger.base import RunsScreen, Then, nothing
+from qtui.tui.screens.foot import Hint
 from qtui.tui.session.edited_map import EditedMap
 from qtui.tui.session.session import Move, Session
 from qtui.tui.session.setups import split, typed_entry

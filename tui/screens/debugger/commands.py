@@ -11,6 +11,7 @@ from qtui.engine.runs.saved import SUFFIX
 from qtui.engine.worlds.load import BUILT_IN
 from qtui.engine.worlds.options import WorldOptions
 from qtui.tui.lessons import LESSONS
+from qtui.tui.panes.catalogue import PANES
 from qtui.tui.panes.layers import LAYERS
 from qtui.tui.session.setups import files_here, option_words
 from qtui.tui.session.workspace import Workspace
@@ -76,6 +77,11 @@ COMMANDS = {
     "layer": Command("NAME", ", ".join(LAYERS), lambda *_: LAYERS, waits=False),
     "save": Command("[FILE]", "save the run, with its history and marks"),
     "export": Command("FILE", "write the Q-table as .npy or .csv"),
+    "snapshot": Command(
+        "FILE [PANE]",
+        "write the screen, or one pane, as .svg, .png or .txt",
+        lambda _, words: [pane.NAME for pane in PANES if words and pane.TITLE and pane.TAKES_FOCUS],
+    ),
     "open": Command(
         "WORLD [OPTIONS]", "start another run: cliff algo=sarsa; or a saved one", _setups
     ),
@@ -85,6 +91,9 @@ COMMANDS = {
         "[LESSON]",
         "take a lesson, built in or from a file",
         lambda *_: [*LESSONS, *files_here(".toml")],
+    ),
+    "stop": Command(
+        "LESSON", "add this view to a lesson's file, as a stop", lambda *_: files_here(".toml")
     ),
     "theme": Command(
         "NAME", "choose the colours; terminal keeps your own", lambda *_: THEMES, waits=False

@@ -14,6 +14,7 @@ from qtui.engine.runs.saved import SUFFIX
 from qtui.engine.runs.sealed import SealedRun
 from qtui.engine.worlds.q_files import write_q
 from qtui.tui.screens.debugger.base import RunsScreen
+from qtui.tui.session.runner import Turn
 from qtui.tui.session.session import Move, Session
 from qtui.tui.session.setups import (
     natural_rival,
@@ -24,6 +25,7 @@ from qtui.tui.session.setups import (
     typed_path,
     varied,
 )
+from qtui.tui.text import Line
 
 if TYPE_CHECKING:
     from qtui.tui.session.choices import Choices
@@ -106,6 +108,33 @@ class Opening(RunsScreen):
             raise InputError("name a file that ends in .npy or .csv")
         said = f"wrote the Q-table to {path}"
         self._write(path, Q_TABLE, lambda: write_q(path, run.world_at(run.steps), run.q), said)
+
+    def action_snapshot(self, text: str) -> None:
+        from qtui.tui.exports.panes import bring_into_view, is_waiting, pane_of
+        from qtui.tui.exports.snapshot import SNAPSHOT, check_format, write_snapshot
+
+        name, _, pane = text.rpartition(" ")
+        if not name or "." in pane:  # a file's name may hold spaces
+            name, pane = text, ""
+        check_format(path := typed_path(name))
+        if pane:
+            bring_into_view(self.board, pane)
+
+        def move(screen: list[Line]) -> Move:
+            yield Progress("saving")
+            write_snapshot(path, screen, self.view.world.name, self.options.dark)
+            return f"wrote {path}"
+
+        async def work(turn: Turn) -> None:
+            while is_waiting(self.board):
+                await turn.rest(0.01)
+            await self.app.settling.wait()  # until the prompt has gone
+            self.app.draw()
+            await self.app.settling.wait()
+            screen = self.app.frame.lines()
+            await self.perform(turn, move(pane_of(screen, self.board, pane) if pane else screen))
+
+        self.confirm_overwrite(path, SNAPSHOT, lambda: self.app.runner.start(work))
 
     @property
     def _run(self) -> Run:

@@ -13,7 +13,7 @@ from qtui.tui import palette, themes
 from qtui.tui.lessons import LESSONS
 from qtui.tui.panes import grid
 from qtui.tui.panes.layers import LAYERS
-from qtui.tui.screens.base import Findable, Hint
+from qtui.tui.screens.base import Findable
 from qtui.tui.screens.debugger import commands, keys
 from qtui.tui.screens.debugger.changing import Changing
 from qtui.tui.screens.debugger.commands import COMMANDS
@@ -21,6 +21,7 @@ from qtui.tui.screens.debugger.marking import Marking
 from qtui.tui.screens.debugger.moving import Moving
 from qtui.tui.screens.debugger.opening import Opening
 from qtui.tui.screens.debugger.teaching import Teaching
+from qtui.tui.screens.foot import Hint
 from qtui.tui.session.setups import varied
 from qtui.tui.session.workspace import Workspace
 from qtui.tui.text import Span, joined
@@ -133,6 +134,8 @@ class Debugger(Moving, Marking, Changing, Opening, Teaching):
         self.start(lambda: [varied(run, {"algo": name})], same_map=True)
 
     def _status(self) -> Span:
+        if self.plays_a_stop:
+            return Span("playing", palette.GOOD)
         if self.app.runner.is_playing:
             return Span(f"playing {self.speed:,}/s" if self.speed else "full speed", palette.GOOD)
         if self.mode == "quiz":

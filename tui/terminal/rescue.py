@@ -1,3 +1,0 @@
-"""Moved: import it from qtui.tui.session.rescue."""
-
-from qtui.tui.session.rescue import rescue as rescue
