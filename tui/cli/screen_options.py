@@ -5,12 +5,14 @@ from argparse import ArgumentTypeError
 
 from qtui.tui.cli.parser import Parser
 
-SMALLEST, LARGEST = (40, 10), (400, 150)
+SMALLEST, USUAL_SIZE, LARGEST = (40, 10), (120, 40), (400, 150)
 
 
 def add_screen_options(parser: Parser) -> None:
     add = parser.add_argument
-    add("--size", type=_size, default="120x40", metavar="COLSxROWS", help="of the screen (120x40)")
+    add(
+        "--size", type=_size, default=USUAL_SIZE, metavar="COLSxROWS", help="of the screen (120x40)"
+    )
     add("--light", action="store_true", help="draw for a light background")
 
 

@@ -47,6 +47,7 @@ def run(args: Namespace) -> int:
         sessions.append(Session(varied(first, typed_options(split(args.versus)))))
         follow(sessions[1].goto(first.steps))
     for place in args.goto:
+        first.view.pop("stages", None)  # a saved view's are those of another step
         with located("--goto"):
             if unreached := follow(in_each(sessions, partial(Session.goto_named, place=place))):
                 raise InputError(unreached)

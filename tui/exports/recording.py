@@ -7,17 +7,16 @@ from importlib.resources import files
 from string import Template
 from typing import NamedTuple
 
+from rich.color import Color
 from rich.style import Style
 
-from qtui.engine.outputs import Output
 from qtui.tui.exports.shapes import Colours, drawing_of
 from qtui.tui.exports.svg import as_svg
 from qtui.tui.text import Line, plain, printable, width_of
 
-LESSON = Output("exported lesson", (".html", ".cast"))
 WORDS_A_SECOND, LOOKING_SECONDS = 2.5, 3  # slow enough for a second language
 # A cast's colours count only with a palette. The screen uses none of these sixteen.
-PALETTE = ":".join(Style.parse(f"color({n})").color.get_truecolor().hex for n in range(16))  # type: ignore[union-attr]
+PALETTE = ":".join(Color.from_ansi(n).get_truecolor().hex for n in range(16))
 
 Screen = list[Line]
 

@@ -24,8 +24,10 @@ def as_svg(drawing: Drawing, title: str) -> str:
         f'<rect width="{width}" height="{height}" fill="{drawing.paper}"/>',
         '<g shape-rendering="crispEdges">',
         *_paths("fill", ((_outline(each), colour) for each, colour in drawing.backgrounds)),
-        *_paths("fill", ((_outline(each), colour) for each, colour in drawing.blocks)),
-        '</g><g fill="none">',
+        *_paths("fill", ((_outline(r), ink) for r, ink in drawing.blocks if not _is_thin(r))),
+        "</g>",
+        *_paths("fill", ((_outline(r), ink) for r, ink in drawing.blocks if _is_thin(r))),
+        '<g fill="none">',
         *_paths("stroke", curves),
         '</g><g stroke-width="3.2" stroke-linecap="round">',
         *_paths("stroke", dots),
@@ -43,6 +45,12 @@ def _paths(paint: str, outlines: Iterable[tuple[str, str]]) -> Iterator[str]:
         by_colour[colour].append(outline)
     for colour, parts in by_colour.items():
         yield f'<path {paint}="{colour}" d="{"".join(parts)}"/>'
+
+
+def _is_thin(rectangle: Rectangle) -> bool:
+    """With crisp edges, such a line could vanish when the picture is made smaller."""
+    left, top, right, bottom = rectangle
+    return min(right - left, bottom - top) <= 3
 
 
 def _outline(rectangle: Rectangle) -> str:

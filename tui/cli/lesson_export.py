@@ -1,0 +1,59 @@
+"""qtui learn --export: go through a lesson with no terminal, and write what the screen shows."""
+
+import asyncio
+import math
+from argparse import Namespace
+
+from qtui.engine.errors import InputError
+from qtui.engine.files import writing
+from qtui.tui.app import QtuiApp
+from qtui.tui.cli.destinations import check_outputs
+from qtui.tui.cli.output import follow
+from qtui.tui.exports import LESSON
+from qtui.tui.exports.recording import FilmedStop, as_cast, as_page
+from qtui.tui.exports.shapes import DARK, LIGHT
+from qtui.tui.headless import headless_app, screen_of
+from qtui.tui.lessons.script import Lesson
+from qtui.tui.lessons.staging import staged
+from qtui.tui.panes.caption import CaptionPane
+from qtui.tui.text import plain
+
+FRAMES_A_SECOND, MOST_FRAMES = 4, 40  # of a stop that plays
+
+
+def export(lesson: Lesson, args: Namespace) -> None:
+    check_outputs(args, args.lesson)
+    for index in reversed(range(len(lesson.stops))):  # a fault shows before any filming
+        first = follow(staged(lesson, index))
+
+    async def film() -> list[FilmedStop]:
+        columns, rows = args.size
+        size = columns, rows + 1  # the line of keys is left out, since they would do nothing
+        async with headless_app(
+            first.sessions, size, light=args.light, ascii_only=args.ascii
+        ) as app:
+            return [await _filmed(app, lesson, index) for index in range(len(lesson.stops))]
+
+    write = as_cast if args.export.suffix.lower() == ".cast" else as_page
+    text = write(lesson.title, asyncio.run(film()), LIGHT if args.light else DARK)
+    with writing(args.export, LESSON) as file:
+        file.write(text.encode())
+
+
+async def _filmed(app: QtuiApp, lesson: Lesson, index: int) -> FilmedStop:
+    debugger, options = app.debugger, app.workspace.options
+    debugger.teach(lesson, index, still=True)
+    last = await screen_of(app)
+    if debugger.message or not options.caption:
+        raise InputError(f"{lesson.title}, stop {index + 1}: {plain(debugger.message)}")
+    stop, layer, screens = debugger.staged, options.layer, []
+    frames = min(MOST_FRAMES, math.ceil(stop.seconds * FRAMES_A_SECOND))
+    for frame in range(frames):
+        debugger.make(stop.shown_at(frame / frames))
+        await app.at_rest()
+        options.layer = layer  # a new phase clears it
+        screens.append(await screen_of(app))
+    rows = range(*debugger.board.panes[CaptionPane.NAME].region.line_span)
+    return FilmedStop(
+        [each[:-1] for each in (*screens, last)], stop.seconds, options.caption.text, rows
+    )
