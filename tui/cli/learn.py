@@ -7,6 +7,8 @@ from qtui.engine.runs.run import Run
 from qtui.tui import palette
 from qtui.tui.cli.output import Printer, follow
 from qtui.tui.cli.parser import Parser
+from qtui.tui.cli.screen_options import USUAL_SIZE, add_screen_options
+from qtui.tui.exports import LESSON
 from qtui.tui.lessons import LESSONS
 from qtui.tui.lessons.script import Lesson, load_lesson
 from qtui.tui.text import Span, columns, line
@@ -17,21 +19,30 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument(
         "--check", action="store_true", help="print its captions and test its claims"
     )
+    parser.add_output("--export", LESSON, "the lesson as a web page, or an asciinema recording")
+    add_screen_options(parser)
 
 
 def run(args: Namespace) -> int:
     printer = Printer(args.ascii)
     if args.lesson is None:
-        if args.check:
-            raise InputError("--check needs a lesson: its name, or a TOML file")
+        if args.check or args.export:
+            flag = "--check" if args.check else "--export"
+            raise InputError(f"{flag} needs a lesson: its name, or a TOML file")
         rows = [(Span(name, palette.STRONG), load_lesson(name).title) for name in LESSONS]
         printer.show(
             [*columns(rows, "<<", printer.ascii_only), "", "Take one with `qtui learn NAME`."]
         )
         return 0
     lesson = load_lesson(args.lesson)
-    if args.check:
-        return _check(lesson, printer)
+    if args.export:
+        from qtui.tui.cli.lesson_export import export
+
+        export(lesson, args)
+    elif args.light or args.size != USUAL_SIZE:
+        raise InputError("--size and --light are for --export. The app follows your terminal")
+    if args.check or args.export:
+        return _check(lesson, printer) if args.check else 0
     from qtui.tui.launch import launch
     from qtui.tui.lessons.staging import staged
 

@@ -19,6 +19,7 @@ COMMANDS = {
     "worlds": "list the built-in worlds, or print one to start your own from",
     "train": "learn with no screen; save the run or export its Q-table",
     "trace": "print each update, worked out",
+    "snapshot": "write the screen, or one pane, as a picture",
     "worksheet": "write exercises to solve by hand, and their key",
     "solve": "find a world's exact values and optimal policy",
     "compare": "compare settings over many seeds, with confidence bands",
