@@ -4,6 +4,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+from generated import table_world
 from world_facts import dynamics, fewest_steps, optimal_q, policy_values, start_value
 
 from qtui.engine.worlds.load import BUILT_IN, load_world
@@ -35,6 +36,17 @@ def test_calm_columns_can_be_gusty_too(load_text, actions):
     text = BUILT_IN["windy-kings"].read_text().replace("wind =", f"gusts = {[1] * 10}\nwind =")
     world = load_text(text, "w.toml", actions=actions)
     assert start_value(world) == pytest.approx(-11.660791, abs=5e-7)
+
+
+@pytest.mark.parametrize("actions", [None, "kings,stay"])
+def test_clipping_before_the_wind_too_would_be_another_world(actions):
+    moves, lists = load_world("windy-kings", actions=actions).moves, {}
+    for (row, column), (action, (down, right)) in product(np.ndindex(7, 10), enumerate(moves)):
+        winds = [WIND[column] + gust for gust in ((-1, 0, 1) if WIND[column] else (0,))]
+        rows = np.clip(np.clip(row + down, 0, 6) - winds, 0, 6)
+        cells = rows * 10 + np.clip(column + right, 0, 9)
+        lists[row * 10 + column, action] = [(1 / len(cells), to, -1, to == 37) for to in cells]
+    assert optimal_q(table_world(lists), 1)[30].max() == pytest.approx(-11.819808, abs=5e-7)
 
 
 def test_move_and_wind_are_added_and_then_clipped_once():
