@@ -39,12 +39,12 @@ class StatsPane(Pane):
             words += [[]] * (min(height // 3, 8) - len(words)) + [[]] * (height >= TALL)
             return words + self._cached_curves(width, height - len(words))
         left = min(max(WORDS_WIDTH[0], width // 3 + 4), WORDS_WIDTH[1])
-        if height > LOW + 2:
+        if height > LOW + 1:
             words = self._words(self.view, left - 2, height)
             return beside(words, self._cached_curves(width - left, height), left)
 
         # The verdict moves up into the title, and the reason takes a whole line.
-        self._details = [headline(self.view), exploring(self.view)]
+        self._details = [headline(self.view), exploring(self.view)]  # a narrow header drops ε
         why = [self._fitted(wordings, width) for wordings in reasons(self.view)[: height > 1]]
         rows = height - len(why)
         words = [self._fitted(wordings, left - 1) for wordings in facts(self.view)[:rows]]
@@ -53,7 +53,7 @@ class StatsPane(Pane):
 
     def _side_by_side(self, width: int, height: int) -> list[Line]:
         """Each run's words stand under its grid, and the curves share their axes."""
-        rows = height if height <= LOW else min(max(1, (height - 2) // 2), 7)
+        rows = max(1, height - 1) if height <= LOW + 1 else min((height - 2) // 2, 7)
         left, right = (self._words(view, width // 2 - 2, rows) for view in self.view.sides)
         words = beside(left, right, width // 2)
         words += [[]] * (rows - len(words) + (height >= TALL))
@@ -66,9 +66,6 @@ class StatsPane(Pane):
         top, stated = line(name, headline(view)), [self._fitted(w, width) for w in facts(view)]
         if height >= 6:
             top += _gauge(view, min(width, WORDS_WIDTH[1]) - width_of(top), min(24, width - 29))
-        room = width - width_of(top) - 3 if view.letter and height <= 3 else 0
-        if stated and room > 0 and (first := self._wrapped(facts(view)[0], room, 1)):
-            top, stated = line(top, Span(" · ", palette.FAINT), first[0]), stated[1:]
         why: list[Line] = []
         for wordings in reasons(view):
             room = height - 1 - len(why) - (len(stated) if why else min(2, height - 2, len(stated)))
@@ -104,10 +101,11 @@ class StatsPane(Pane):
     def _draw_curves(self, width: int, height: int) -> list[Line]:
         views = self.view.sides
         found = charts(views)
+        if height == 1 and len(views) > 1:
+            left, right = (sparklines(found[:1], view, width // 2 - 2) for view in views)
+            return beside(left, right, width // 2)
         if height <= LOW and len(views) == 1:
-            return sparklines(
-                found[: min(height, 3 if len(found) > 4 else 2)], width, self.options.ascii_only
-            )
+            return sparklines(found[: min(height, 2)], self.view, width)
         rows = 2 if height >= TALL - 6 and len(found) > 2 else 1
         across = max(1, min(width // (PLOT_WIDTH + 10 * (len(views) - 1)), len(found) // rows, 3))
         wide, tall, lines = width // across, (height + 1) // rows - 1, []

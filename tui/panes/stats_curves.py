@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -118,15 +118,16 @@ def plotted(chart: Chart, views: Sequence[RunView], width: int, height: int) -> 
     return [top, *lines]
 
 
-def sparklines(shown: Sequence[Chart], width: int, ascii_only: bool) -> list[Line]:
-    """One line for each chart of one run: its title, a row of bars and its latest value."""
+def sparklines(shown: Sequence[Chart], view: RunView, width: int) -> list[Line]:
+    """One line for each chart: its title, one run's curve as a row of bars, and its latest value."""
     wide = max(len(chart.titles[-1]) for chart in shown) + 1
+    side = view.sides.index(view)
     return [
         line(
             Span(chart.titles[-1].ljust(wide), palette.FAINT),
-            _bars(chart, width - wide - LABEL_WIDTH - 1, ASCII_BARS if ascii_only else BARS),
+            _bars(chart, view, width - wide - LABEL_WIDTH - 1),
             " ",
-            _latest(chart),
+            _latest(replace(chart, curves=[chart.curves[side]])),
         )
         for chart in shown
     ]
@@ -142,19 +143,22 @@ def _tamed(values: Floats, level: float | None) -> Floats:
     """The first episodes can be so wild that they would flatten all the rest."""
     later = np.append(values[len(values) // 4 :], [level] if level and math.isfinite(level) else [])
     with np.errstate(all="ignore"):
-        reach = max(2 * np.ptp(later), np.abs(later).max())
+        reach = max(np.ptp(later) / 2, np.abs(later).mean())
         return values.clip(later.min() - reach, later.max() + reach) if reach else values
 
 
-def _bars(chart: Chart, width: int, bars: str) -> Line:
-    if chart.is_empty or width < 1:
-        return padded([Span(_why_empty(chart), palette.FAINT)], max(0, width))
-    (x, y), (low, high) = chart.curves[0], chart.y_range
+def _bars(chart: Chart, view: RunView, width: int) -> Line:
+    side, ascii_only = view.sides.index(view), view.options.ascii_only
+    x, y = chart.curves[side]
     x, y = x[np.isfinite(y)], y[np.isfinite(y)]
+    if not len(x) or width < 1:
+        return padded([Span(_why_empty(chart), palette.FAINT)], max(0, width))
+    (low, high), bars = chart.y_range, ASCII_BARS if ascii_only else BARS
     places = np.arange(0, x[-1] + 1e-9, chart.end / width)[:width]
     shares = np.clip((np.interp(places, x, y) / 2 - low / 2) / (high / 2 - low / 2), 0, 0.999)
     drawn = "".join(bars[int(share * len(bars))] for share in shares)
-    return line(Span(drawn, chart.style), Span("·" * (width - len(drawn)), palette.FAINT))
+    to_come = Span((" " if ascii_only else "·") * (width - len(drawn)), palette.FAINT)
+    return [Span(drawn, palette.SERIES[side] if view.letter else chart.style), to_come]
 
 
 def _why_empty(chart: Chart) -> str:

@@ -21,7 +21,7 @@ HEADLINES = {
     Verdict.NOT_STARTED: Span("Ready to learn", palette.STRONG),
     Verdict.LEARNING: Span("Still learning", palette.STRONG),
     Verdict.SLOW: Span("Learning slowly", palette.STRONG),
-    Verdict.STALLED: Span("Stalled", f"bold {palette.ORANGE}"),
+    Verdict.STALLED: Span("Stalled", f"bold {palette.SERIES[5]}"),
     Verdict.DIVERGED: Span("Diverged", palette.ALERT),
     Verdict.OPTIMAL_FROM_START: Span("Optimal from the start only", palette.GOOD),
     Verdict.OPTIMAL_EVERYWHERE: Span("Optimal everywhere", palette.GOOD),
@@ -56,7 +56,8 @@ def facts(view: RunView) -> list[Wordings]:
     if not standing:
         found = [_optimum(view), [] if snapshot.before else _tried(view), _probes(view)]
     else:
-        found = [_known(standing), _greedy(view, standing), _tried(view), _probes(view)]
+        main = [_known(standing), _greedy(view, standing)]  # of two runs, returns compare best
+        found = [*(main[::-1] if view.letter else main), _tried(view), _probes(view)]
     return [wordings for wordings in found if wordings]
 
 

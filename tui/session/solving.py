@@ -27,6 +27,11 @@ class BackgroundSolver:
         self._working = False
         self._began = monotonic()
 
+    @property
+    def is_busy(self) -> bool:
+        """Whether a newer `exact` is still to come."""
+        return self._wanted is not None or self._working
+
     def consider(self, shown: ShownStep) -> None:
         if self._timer:
             self._timer.cancel()

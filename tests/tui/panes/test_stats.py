@@ -52,6 +52,11 @@ def test_the_bias_world_plots_how_often_an_episode_begins_with_left(app):
     bias.until(lambda: "25 %" in stats(bias))  # left once in four episodes
 
 
+def test_even_two_runs_on_a_small_screen_each_show_that_curve(app):
+    bias = app("max-bias").command("versus algo=double-q").command("goto episode 30")
+    assert "% left" in stats(bias.until("% left"))
+
+
 def test_the_optimum_follows_a_world_that_changes(app):
     maze = app("blocking-maze algo=q").command("goto 999").until("optimum 0.63")  # 0.95 ** 9
     maze.press("space").until("optimum 0.463")  # 0.95 ** 15
