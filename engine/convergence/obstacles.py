@@ -10,8 +10,6 @@ from qtui.engine.arrays import Bools, Floats, Ints
 from qtui.engine.convergence.target import Target
 from qtui.engine.learning.episodes import RETURN
 from qtui.engine.learning.exploration import Choosing
-from qtui.engine.planning.evaluation import evaluate, greedy_policy, random_policy
-from qtui.engine.planning.model import model_of
 from qtui.engine.runs.snapshot import Snapshot
 
 MUCH = 0.2  # of a squared error
@@ -55,8 +53,9 @@ def obstacles(now: Snapshot, target: Target, tries: Ints) -> list[Obstacle]:
         neglected = [Obstacle(Cause.NO_EXPLORATION, int((never | seldom).sum()))]
 
     # What each lasting cause alone would leave of the squared error, on the pairs often tried.
+    share = _random_share(now)
     left = {
-        Cause.ON_POLICY: np.square(_price_of_exploring(now, target)),
+        Cause.ON_POLICY: np.square(target.price_of_exploring(share)) if share else 0 * squares,
         Cause.CONSTANT_ALPHA: _jitter(now, target),
         Cause.BONUS: np.square(errors.clip(min=0)) * now.settings.rule.has_bonus(now.settings),
     }
@@ -88,19 +87,13 @@ def _accounts_for(left: Floats, squares: Floats, pairs: Bools, tolerance: float)
     return bool(is_large and left[pairs].sum() >= MUCH**2 * squares[pairs].sum())
 
 
-def _price_of_exploring(now: Snapshot, target: Target) -> Floats:
-    """Q* less the values of the optimal policy, if it explored as much as this learner does."""
-    world, solution, settings = target.world, target.solution, now.settings
-    if not (settings.rule.on_policy and now.level and math.isfinite(now.level)):
-        return np.zeros(world.shape)
-    best, share = greedy_policy(world, solution.optimal.astype(float)), now.level
-    if settings.exploration.choosing != Choosing.BY_COIN:
-        share = sum(step.explored for step in now.recent) / max(1, len(now.recent))
-    values = evaluate(world, (1 - share) * best + share * random_policy(world), solution.gamma)
-    with np.errstate(invalid="ignore"):
-        return np.nan_to_num(
-            target.errors(model_of(world).backup(values, solution.gamma)), neginf=0
-        )
+def _random_share(now: Snapshot) -> float:
+    """Of the actions whose values the rule learns, the share that it takes to explore."""
+    if not (now.settings.rule.on_policy and now.level and math.isfinite(now.level)):
+        return 0.0
+    if now.settings.exploration.choosing == Choosing.BY_COIN:
+        return now.level
+    return sum(step.explored for step in now.recent) / max(1, len(now.recent))
 
 
 def _jitter(now: Snapshot, target: Target) -> Floats:

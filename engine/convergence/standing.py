@@ -10,7 +10,7 @@ import numpy as np
 from qtui.engine.convergence.obstacles import LASTING, Cause, Obstacle, has_met_no_reward, obstacles
 from qtui.engine.convergence.target import Target
 from qtui.engine.convergence.trend import Point, Trend, last_change, moves_the_optimum
-from qtui.engine.planning.solver import GreedyScore, score_greedy
+from qtui.engine.planning.solver import GreedyScore
 from qtui.engine.runs.interventions import Force
 from qtui.engine.runs.snapshot import Snapshot, divergence
 
@@ -50,7 +50,7 @@ def standing(
 ) -> Standing:
     """Raises InputError if the world has no optimum."""
     target, q = trend.target(now.world, now.settings.gamma), now.q
-    greedy, points = score_greedy(now.world, q, target.solution), trend.points(now, gives_way)
+    greedy, points = target.score(q), trend.points(now, gives_way)
     since = last_change(now, lambda event: not isinstance(event, Force))
     age = (now.step - since) / max(1, int(target.pairs.sum()))
     shrunk, more_known = _progress(points[:-1], since, now.step)

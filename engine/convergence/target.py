@@ -1,14 +1,14 @@
 """What a learner aims at, made ready to measure a Q-table against."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats
-from qtui.engine.planning.evaluation import greedy_policy
+from qtui.engine.planning.evaluation import evaluate, greedy_policy, random_policy
 from qtui.engine.planning.model import model_of
-from qtui.engine.planning.solver import Solution, solve
+from qtui.engine.planning.solver import GreedyScore, Solution, score_greedy, solve
 from qtui.engine.worlds.world import World
 
 CLOSE = 0.01  # a value has converged within this share of the largest V*
@@ -18,6 +18,8 @@ CLOSE = 0.01  # a value has converged within this share of the largest V*
 class Target:
     world: World
     solution: Solution
+    _scores: dict[bytes, GreedyScore] = field(default_factory=dict)  # the latest one only
+    _prices: dict[float, Floats] = field(default_factory=dict)
 
     @classmethod
     def of(cls, world: World, gamma: float) -> "Target":
@@ -70,3 +72,24 @@ class Target:
         """The choices in which every greedy action is optimal."""
         wrong = (greedy_policy(self.world, q) > 0) & ~self.solution.optimal
         return np.asarray(self.choices & ~(wrong | self.pairs & np.isnan(q)).any(axis=1))
+
+    def score(self, q: Floats) -> GreedyScore:
+        """Most steps change no greedy action, and then cost no evaluation."""
+        key = (greedy_policy(self.world, q) > 0).tobytes() + np.isnan(q).tobytes()
+        if key not in self._scores:
+            self._scores.clear()
+            self._scores[key] = score_greedy(self.world, q, self.solution)
+        return self._scores[key]
+
+    def price_of_exploring(self, share: float) -> Floats:
+        """The errors that the optimal policy's own Q would have, if it took this share of its
+        actions at random."""
+        world, gamma, share = self.world, self.solution.gamma, float(f"{share:.2g}")
+        if share not in self._prices:
+            best = greedy_policy(world, self.solution.optimal.astype(float))
+            values = evaluate(world, (1 - share) * best + share * random_policy(world), gamma)
+            with np.errstate(invalid="ignore"):
+                errors = self.errors(model_of(world).backup(values, gamma))
+            self._prices.clear()
+            self._prices[share] = np.nan_to_num(errors, neginf=0)
+        return self._prices[share]

@@ -96,7 +96,9 @@ def score_greedy(world: World, q: Floats, solution: Solution) -> GreedyScore:
     if (undefined & visited).any():
         return GreedyScore(math.nan, False, False, wrong, undefined)
     values = evaluate(world, policy, solution.gamma)
-    fails = wrong | undefined | _falls_short(world, policy, values, solution)
+    fails = wrong | undefined
+    if not fails[visited].any():
+        fails |= _falls_short(world, policy, values, solution)
     optimal, everywhere = not fails[visited].any(), not fails[world.live].any()
     return GreedyScore(start_value(world, values), optimal, everywhere, wrong, undefined)
 

@@ -119,7 +119,7 @@ def plotted(chart: Chart, views: Sequence[RunView], width: int, height: int) -> 
 
 
 def sparklines(shown: Sequence[Chart], view: RunView, width: int) -> list[Line]:
-    """One line for each chart: its title, one run's curve as a row of bars, and its latest value."""
+    """One line for each chart: its title, one run's curve as bars, and its latest value."""
     wide = max(len(chart.titles[-1]) for chart in shown) + 1
     side = view.sides.index(view)
     return [
