@@ -282,6 +282,17 @@ RIGHT = {
         ),
         "q",
     ),
+    "cells that change in place, as a tensor's do": (
+        loop("Q[s, [a]] += alpha * (r + gamma * Q[s2].max() - Q[s, [a]])", ARRAY),
+        "q",
+    ),
+    "a second copy to write to": (
+        loop(
+            PLAIN.replace("Q[s][a] +=", "new_Q[s, a] = Q[s, a] +") + "\nQ = new_Q.copy()",
+            f"{ARRAY}\nnew_Q = Q.copy()",
+        ),
+        "q",
+    ),
     "a data frame": (
         loop(
             "Q.loc[s, 'urdl'[a]] += alpha * (r + gamma * Q.loc[s2].max() - Q.at[s, 'urdl'[a]])",

@@ -54,7 +54,7 @@ class Span:
     def group(self) -> int:
         if self.row:
             site, value, _, (_, keys) = self.row
-            return self.table.row(keys, site.detail, len(value), self.trait)
+            return self.table.row(keys, site.detail if keys else "", len(value), self.trait)
         return self.table.group(tuple(map(cell_of, self.cells)), self.trait)
 
 
@@ -109,6 +109,8 @@ class Notes:
             row = self.traced.get(id(root))
             if row and row[0].kind == sites.READ and not row[0].detail:
                 table, keys = row[3][0], row[3][1] + keys
+            elif id(root) in self._tables.copies:
+                table = self._tables.copies[id(root)][1]
             elif (table := self.table_of(site, root)) is None:
                 return value
         kind = KINDS[type(value)]
@@ -120,7 +122,7 @@ class Notes:
             if not table.is_array:  # which makes a new object for each read
                 value = fresh(value)
             self.traced[id(value)] = site, value, value, (table, keys)
-        elif kind == ARRAY and not value.ndim:
+        elif kind == ARRAY and (not value.ndim or len(value) == 1):
             self.traced[id(value)] = site, value, number_of(value), (table, keys)
         elif kind != OTHER:
             self.traced.pop(id(value), None)  # so that it is among the newest
@@ -164,7 +166,8 @@ class Notes:
     def _settled(self, operand: Any) -> Any:
         if KINDS[type(operand)] <= INTEGER:
             return operand
-        return Settled(self.traced.get(id(operand)), number_of(operand))
+        note = self.traced.get(id(operand))
+        return Settled(note, note[2] if note and note[2] == note[2] else number_of(operand))
 
     def called(self, number: int, value: Any, given: tuple[Any, ...]) -> Any:
         self.calls.append(number)
@@ -200,6 +203,10 @@ class Notes:
 
     def _passed(self, site: Site, value: Any, given: tuple[Any, ...]) -> Any:
         """The parts of a call that hands a value on, such as float(x) or list(row)."""
+        original = self._tables.get(id(given[0])) if given else None
+        if original and "copy" in spellings.last_name(site.node):
+            self._registry.needed.add(site.statement)
+            return self._tables.copied(original, value)
         note = next(filter(None, map(self.traced.get, map(id, given))), None)
         if note is None:
             is_list = given and type(given[0]) is list and KINDS[type(value)] == ARRAY
@@ -237,7 +244,7 @@ class Notes:
             if KINDS[type(argument)] <= INTEGER:
                 continue
             if table := self._tables.get(id(argument)):
-                return Span(table, (site, (), NAN, (table, ())))
+                return Span(table, (site, argument, NAN, (table, ())))
             note = self.traced.get(id(argument))
             if note and not is_one_number(argument):
                 return _span_behind(note)

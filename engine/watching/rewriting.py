@@ -69,6 +69,10 @@ def _guess_tables(tree: ast.AST, registry: Sites) -> None:
                 registry.sure_names.add(name)
         elif adds and scales and (name in indexed or name in _value_attributes_of(target, value)):
             registry.table_names.add(name)
+    for target, value, _ in _stores(tree):  # as in `row = Q[s]`, and then `row[a] += …`
+        for name, row in zip(getattr(target, "elts", [target]), getattr(value, "elts", [value])):
+            if spellings.last_name(name) in registry.sure_names and is_lookup(row):
+                registry.table_names.add(_root_name(row))
 
 
 def _value_attributes(tree: ast.AST) -> set[str]:

@@ -60,9 +60,9 @@ class Table:
         except (KeyError, TypeError):
             key = keys if _is_steady(keys) else self.plain(keys), size, trait
         if key not in self._groups:
-            looked = self.look(keys, indexer) if keys else []
-            if not keys or len(looked) > WIDEST:
-                return self.group((), messages.WHOLE)
+            looked = self.look(keys, indexer)
+            if len(looked) > WIDEST or (not keys and any(len(path) > 1 for path, _ in looked)):
+                return self._groups.setdefault(key, self.group((), messages.WHOLE))
             if not looked or (len(looked) == 1 and looked[0][1] != looked[0][1]):
                 path = looked[0][0] if looked else self.plain(keys)
                 return self.group((self.cell((*path, ...)),), messages.MISSING)
@@ -120,9 +120,16 @@ class Tables(dict[int, Table]):
     def __init__(self, outbox: Outbox, names: Names) -> None:
         super().__init__()
         self.outbox, self.names, self._count = outbox, names, 0
+        self.copies: dict[int, tuple[Any, Table]] = {}  # reading one is reading its original
+
+    def copied(self, table: Table, copy: Any) -> None:
+        self.copies[id(copy)] = copy, table
+        if len(self.copies) > 4:
+            del self.copies[next(iter(self.copies))]
 
     def add(self, root: Any, whole_numbers: bool = False) -> Table:
         self._count += 1
+        self.copies.pop(id(root), None)
         table = self[id(root)] = Table(self._count, root, whole_numbers, self)
         return table
 

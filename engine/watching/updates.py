@@ -225,7 +225,7 @@ def _is_learning(traced: list[Note], table: Table, own: int) -> bool:
     spans = sum(type(note[3]) is Span and note[3].table is table for note in traced)
     operands = sum(len(note[3]) for note in traced if note[0].kind == sites.ARITHMETIC)
     if len(cells) + spans == 1:
-        return operands > (3 if cells == [own] else 1)
+        return bool(spans) or operands > (3 if cells == [own] else 1)
     return len(cells) + spans > 1
 
 

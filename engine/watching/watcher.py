@@ -22,6 +22,7 @@ from .values import Names, bare
 MOST_UPDATES = 1_000_000
 MOST_EVENTS = 4_000_000  # of steps, or of the further writes that traces make
 MOST_CELLS = 1_000_000
+PRELUDE = 20  # times the steps asked for, that may pass before the first update
 PATIENCE = 5_000  # calls from a statement that plays no part in learning
 FLUSH_SECONDS = 0.25
 
@@ -60,14 +61,17 @@ class Watcher:
         self._flush()
 
     def _on_update(self) -> None:
+        if self._updates.count == 1 and self._last_step is not None:
+            counts = self._steps.counts
+            counts.update({site: 1 for site in counts if counts[site] > self._last_step})
         if self._last_step is not None and not self._steps.counts:
             self._stop_after(self._updates.count + 1)
         if monotonic() > self._flush_at:
             self._flush()
 
     def _on_step(self, count: int) -> None:
-        if self._last_step is not None:
-            self._stop_after(count)
+        if self._last_step is not None:  # a script may try a random agent first
+            self._stop_after(count if self._updates.count else count // PRELUDE)
         if monotonic() > self._flush_at:
             self._flush()
 

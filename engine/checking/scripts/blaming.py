@@ -29,14 +29,15 @@ def blamed(watched: Watched, roles: Roles, row: int, blame: Blame, gamma: float 
     store, ahead = roles.formula.store, next(iter(roles.bootstrap), roles.loose)
     finders: dict[Blame, Callable[[], Place | None]] = {
         Blame.SUM: lambda: _place(
-            (_first_odd_sum(roles, roles.root, row, gamma) or roles.root).site
+            (_first_odd_sum(roles, roles.root, row, gamma) or _outermost_sum(roles)).site
         ),
         Blame.BOOTSTRAP: lambda: _asked_for(watched, ahead or _stand_in(roles, row)),
+        Blame.TARGET: lambda: ahead and _place(ahead.used_at),
         Blame.REDUCTION: lambda: ahead and _place(ahead.site),
         Blame.NEXT_ACTION: lambda: ahead and _picked(watched, ahead),
         Blame.END: lambda: _end_tested(watched, roles, ahead or _stand_in(roles, row)),
         Blame.ZERO: lambda: _started(watched, ahead or _stand_in(roles, row)),
-        Blame.RETURN: lambda: _summed(roles),
+        Blame.RETURN: lambda: _summed(roles) or _asked_for(watched, _stand_in(roles, row)),
         Blame.LOOP: lambda: _around(watched, _summed(roles) or _place(store), ast.For),
         Blame.TABLE: lambda: _made(watched, store),
         Blame.SHUFFLE: lambda: _shuffled(watched, int(roles.rows[row, TABLE])),
@@ -123,12 +124,16 @@ def _asked_for(watched: Watched, term: Term) -> Place:
     return _assigned(watched, term.text, used) or _place(term.site)
 
 
+def _outermost_sum(roles: Roles) -> Term:
+    return next((term for term in roles.root.walk() if term.kind == Kind.ARITHMETIC), roles.root)
+
+
 def _first_odd_sum(roles: Roles, term: Term, row: int, gamma: float | None) -> Term | None:
     """Each part of a right update is the target, the TD error or the like, times some number."""
     for part in term.parts:
         if odd := _first_odd_sum(roles, part, row, gamma):
             return odd
-    if term.kind != Kind.ARITHMETIC or term is roles.root:
+    if term.kind != Kind.ARITHMETIC or term is _outermost_sum(roles):
         return None
     inside, outer = set(term.walk()), roles.weight[term][row]
     ahead = roles.bootstrap or ([roles.loose] if roles.loose else [])

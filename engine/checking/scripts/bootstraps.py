@@ -222,7 +222,8 @@ class Bootstraps:
         return updates[:: len(updates) // size + 1]
 
     def _index_is_greedy(self) -> bool:
-        texts = (t.site.text.lower() for r in self._experience.roles.values() for t in r.bootstrap)
+        terms = (term for roles in self._experience.roles.values() for term in roles.bootstrap)
+        texts = [f"{term.text} {term.site.text}".lower() for term in terms]
         return any(word in text for text in texts for word in ("max", "best", "greedy", "star"))
 
     def _names_sarsa(self) -> bool:
@@ -281,7 +282,7 @@ class Bootstraps:
         reading, used = self._reading, self._used
         how = np.where(used, reading.how, How.NOTHING)
         yield Suspicion(known("argmax-for-max"), how == How.ARGMAX, Blame.REDUCTION, evident=True)
-        if not (how == How.MAX).any():  # with both, it plays a game of two
+        if not ((how == How.MAX).any() and self._experience.may_take_turns):
             yield Suspicion(known("worst-for-best"), how == How.MIN, Blame.REDUCTION, evident=True)
         floored = (how == How.MAX) & (reading.next_value == reading.bound) & (reading.bound == 0)
         yield Suspicion(known("max-starts-at-zero"), floored, Blame.REDUCTION)

@@ -158,6 +158,8 @@ def _judged(experience: Experience, given: Given, world: World | None) -> Script
     assessment = storing.with_skipped_updates(experience, assessment)
     if not (_is_named(experience.run) or (experience.reading.how > How.NOTHING).any()):
         assessment.suspicions.clear()  # it may hold something else than values
+    if share(experience.reading.readable, np.isfinite(experience.reading.exact)) < 0.5:
+        assessment.suspicions[:] = [each for each in stored if each.astray]
     status = _settled(experience, assessment)
 
     log = replace(experience.log, updates=assessment.updates)
@@ -210,8 +212,10 @@ def _settled(experience: Experience, assessment: Assessment) -> Ints:
     error = np.nan_to_num(error) + working.error + 1e-36
     assessment.working = replace(working, error=error, excused=~suspected, astray=astray)
     status = judge(after, assessment.working)
-    evident = [each.where for each in assessment.suspicions if each.evident and each.where.any()]
-    if evident and not (status == WRONG).any() and not np.nan_to_num(after).any():
+    evident = [
+        each.where for each in assessment.suspicions if each.evident and share(each.where) > 0.2
+    ]
+    if evident and not (status == WRONG).any():
         assessment.working = replace(assessment.working, astray=evident[0])
         status = judge(after, assessment.working)
     return status

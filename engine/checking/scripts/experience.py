@@ -146,6 +146,26 @@ class Experience:
         reading = self.reading
         return np.where(reading.step == 0, reading.reward, reading.rest / reading.step)
 
+    @cached_property
+    def rewards_paid(self) -> Floats:
+        """By the environment: at its own step, or else the last time that its pair was tried."""
+        journey, reading = self.journey, self.reading
+        latest, placed = np.full(self.log.shape, np.nan), self._placed
+        latest[journey.state[placed], journey.action[placed]] = journey.reward[placed]
+        paid = self.of_step(journey.reward, latest[reading.state, reading.action])
+        return np.asarray(self.sign * paid)
+
+    @cached_property
+    def may_take_turns(self) -> bool:
+        """Whether it may be a game of two, where the next value is the opponent's.
+
+        Such games never come back to a state.
+        """
+        log = self.log
+        visits = log.episode.astype(np.int64) * len(log.states) + log.state
+        stays = (log.state == log.next_state) & ~log.terminated
+        return not (self.world or stays.any() or len(np.unique(visits)) < 0.98 * len(visits))
+
     def _steps(self) -> dict[str, Any]:
         journey, kept = self.journey, np.flatnonzero(self._placed)
         goes_on = journey.goes_on & np.roll(self._placed, -1)

@@ -1,5 +1,6 @@
 """Assess sums of rewards: Monte Carlo's whole returns, and the n rewards of an n-step target."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -18,6 +19,7 @@ from qtui.engine.checking.scripts.suspicions import (
     Assessment,
     Blame,
     Suspicion,
+    known,
     measured_alpha,
     usual,
 )
@@ -91,47 +93,69 @@ class _Paid:
 
 def assess(experience: Experience, given: Given) -> Assessment:
     """Monte Carlo: by steps towards each return, or by the mean of all of them."""
-    reading, updates = experience.reading, experience.log.updates
-    weights = weigh(experience, replace(given, gamma=None))
+    reading, updates, steps = experience.reading, experience.log.updates, experience.alignment.steps
     averages = not any(roles.old for roles in experience.roles.values())
-    alpha, target, suspicions = weights.alpha, weights.rewards, weights.suspicions
     if averages:
-        alpha = 1 / _visits(experience.run.stores.cell)
+        alpha, suspicions = 1 / experience.run.visits, []
         before = np.where(alpha == 1, 0.0, experience.before)
-        target, suspicions = before + (experience.after - before) / alpha, []
+        target = before + (experience.after - before) / alpha
     else:
-        target = np.where(
-            reading.readable, target + reading.weight * reading.next_value / alpha, np.nan
-        )
+        weights = weigh(experience, replace(given, gamma=None))
+        alpha, suspicions = weights.alpha, weights.suspicions
+        target = weights.rewards + reading.weight * reading.next_value / alpha
+        target = np.where(reading.readable, target, np.nan)
+
+    if steps is None or np.isnan(steps.reward).any():
+        gamma, reason = usual(reading.named_gamma), NO_REWARDS
+        returns = np.where(_sums_backwards(experience), target, np.nan)
+    else:
+        gamma, returns, found = _compared(experience, target, given.gamma)
+        reason, suspicions = OTHER_RETURNS, suspicions + found
+    for suspicion in suspicions:  # a sum that is off as a whole is wrong, whatever the return is
+        returns = np.where(np.isnan(returns) & suspicion.where, target, returns)
 
     rule = RULES["monte-carlo"]
     if experience.layout.state_values:
         rule = replace(rule, bootstrap=Bootstrap.STATE, label="Monte Carlo for state values")
-    steps, gamma, reason = experience.alignment.steps, usual(reading.named_gamma), ""
-    if steps is None or np.isnan(steps.reward).any():
-        rewards, reason = np.where(_sums_backwards(experience), target, np.nan), NO_REWARDS
-    else:
-        episodes, reason = Episodes(experience), OTHER_RETURNS
-        nearest = _matcher(experience, episodes, target)
-        gammas = _discounts(experience, episodes, target)
-        gamma = max(gammas, key=lambda g: share(_same(nearest(episodes.returns(g)), target)))
-        rewards = nearest(episodes.returns(gamma))
-        if share(_same(rewards, target), np.isfinite(target)) < 0.9:
-            gamma, found = _mistaken(episodes, gammas, nearest, target) or (None, None)
-            rewards = nearest(episodes.returns(gamma)) if gamma else np.full(len(target), np.nan)
-            suspicions += [found] if found else []
-        if given.gamma is not None and gamma is not None and given.gamma != gamma:
-            says = f"the returns use γ {gamma:g}, and not {given.gamma:g}"
-            other = Mistake("other-alpha-or-gamma", says, SUM_BACKWARDS)
-            suspicions.append(Suspicion(other, np.isfinite(target), Blame.SUM))
-            gamma, rewards = given.gamma, nearest(episodes.returns(given.gamma))
-    if not averages:  # a sum that is off as a whole is wrong whatever the return is
-        rewards = np.where(np.isnan(rewards) & bool(weights.suspicions), target, rewards)
-    working = Working(np.nan_to_num(experience.before), rewards, alpha=alpha)
     loop = Loop(rule, "1/n" if averages else measured_alpha(alpha), gamma, init=experience.init)
-    return Assessment(
-        loop, working, updates, np.arange(len(updates)), suspicions, cannot_tell=reason
-    )
+    working = Working(np.nan_to_num(experience.before), returns, alpha=alpha)
+    origin = np.arange(len(updates))
+    return Assessment(loop, working, updates, origin, suspicions, cannot_tell=reason)
+
+
+def _compared(
+    experience: Experience, target: Floats, meant: float | None
+) -> tuple[float | None, Floats, list[Suspicion]]:
+    """γ, the return that each update should have used, and why it used another."""
+    episodes, known_targets = Episodes(experience), np.isfinite(target)
+    nearest = _matcher(experience, episodes, target)
+    unused = _unused_discount(experience)
+    gammas = [1.0] if unused else _discounts(experience, episodes, target)
+    gamma = max(gammas, key=lambda g: share(_same(nearest(episodes.returns(g)), target)))
+    found = []
+    if share(_same(nearest(episodes.returns(gamma)), target), known_targets) < 0.9:
+        if not (mistaken := _mistaken(episodes, gammas, nearest, target)):
+            return None, np.full(len(target), np.nan), []
+        gamma, found = mistaken[0], [mistaken[1]]
+    if (meant := meant or unused or gamma) != gamma:
+        says = f"the returns use γ {gamma:g}, and not {meant:g}"
+        mistake = known("gamma-dropped" if gamma == 1 else "other-alpha-or-gamma", says)
+        found.append(Suspicion(mistake, known_targets, Blame.RETURN, evident=True))
+    return meant, nearest(episodes.returns(meant)), found
+
+
+def _unused_discount(experience: Experience) -> float | None:
+    """A discount that the script sets, while it sums its rewards without it."""
+    run, roles = experience.run, experience.roles.values()
+    terms = [term for each in roles for term in each.root.walk()]
+    sums = [t.site for t in terms if t.site.detail == ("+", 0, 1) and t.text in t.site.parts]
+    is_plain = any(not re.search(r"[*(]", site.text) for site in sums)
+    source = run.watched.source(run.formulas[run.stores.formula[-1]].store.file)
+    for name, value in run.discounts_in_scope.items():
+        is_idle = len(re.findall(rf"\b{name}\b", source)) == 1
+        if 0 < value < 1 and (is_plain or is_idle) and not any(each.gamma for each in roles):
+            return value
+    return None
 
 
 def with_reward_sums(experience: Experience, assessment: Assessment) -> Assessment:
@@ -146,7 +170,7 @@ def with_reward_sums(experience: Experience, assessment: Assessment) -> Assessme
         return assessment
     episodes, own, working = Episodes(experience), experience.alignment.own, assessment.working
     spans, used = np.minimum(span, episodes.left[own]), working.rewards
-    if experience.alignment.steps is not None and np.isnan(steps.terminated).all():
+    if np.isnan(steps.terminated).all():
         spans = np.where(working.discount == 0, 1, spans)  # where its episode ended is not known
     fitting = max(
         _discounts(experience, episodes, used[:0], gamma, gamma**span),
@@ -174,12 +198,6 @@ def with_reward_sums(experience: Experience, assessment: Assessment) -> Assessme
     assessment.working = replace(working, rewards=paid, discount=discount, span=spans)
     assessment.loop = replace(assessment.loop, gamma=fitting)
     return assessment
-
-
-def _visits(cells: Ints) -> Floats:
-    order, visits = cells.argsort(kind="stable"), np.empty(len(cells))
-    visits[order] = np.arange(len(cells)) - cells[order].searchsorted(cells[order]) + 1
-    return visits
 
 
 def _same(a: Floats, b: Floats) -> Bools:

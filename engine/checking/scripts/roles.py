@@ -127,7 +127,8 @@ def _sort_reads(found: dict[int, Roles], layout: Layout, spreads: set[int]) -> N
     if not any(roles.bootstrap for roles in found.values()):
         for roles in found.values():
             added = [term for term in roles.old if np.nanmean(roles.weight[term]) > 0]
-            roles.bootstrap = added[1:2]
+            only_adds = added == roles.old and close(roles.total(added[:1]), 1).all()
+            roles.bootstrap = [] if only_adds else added[1:2]
             roles.old = [term for term in roles.old if term not in roles.bootstrap]
 
 
@@ -177,6 +178,8 @@ def _sort_numbers(roles: Roles, paid: Floats) -> None:
     accounted = {
         t for term in (*roles.reward, roles.alpha, roles.gamma) if term for t in term.walk()
     }
+    named = {term.text for term in (roles.alpha, roles.gamma) if term}
+    accounted |= {term for term in numbers if term.text in named}
     leaves = [t for t in numbers if t not in accounted and not accounted & set(t.walk())]
     nested = {part for term in leaves for part in term.walk() if part is not term}
     for term in (each for each in leaves if each not in nested):

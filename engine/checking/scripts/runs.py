@@ -16,6 +16,7 @@ from qtui.engine.checking.scripts.formulas import (
     TABLE,
     Formula,
     Kind,
+    Term,
     formulas_of,
 )
 from qtui.engine.checking.scripts.watched import Watched
@@ -62,6 +63,14 @@ class Run:
         """[clock, cell, before, after, together] of the further cells that its updates wrote."""
         also, clock = self.watched.rows(messages.ALSO, 5), self.stores.clock
         return also[np.isin(also[:, 0], clock)] if len(also) else also
+
+    @property
+    def visits(self) -> Floats:
+        """By update: how often its cell has been updated, this time included."""
+        cells = self.stores.cell
+        order, visits = cells.argsort(kind="stable"), np.empty(len(cells))
+        visits[order] = np.arange(len(cells)) - cells[order].searchsorted(cells[order]) + 1
+        return visits
 
     @cached_property
     def written(self) -> Bools:
@@ -142,21 +151,25 @@ def _linked_tables(watched: Watched, formulas: list[Formula], stores: Stores) ->
 def _read_together(
     watched: Watched, formulas: list[Formula], learning: set[int]
 ) -> Iterator[tuple[int, int]]:
+    """An actor also reads its critic, but it neither takes its own value off nor is read back."""
+    one_way = set()
     for formula in formulas:
         reads = [term for term in formula.terms if term.kind in (Kind.CELL, Kind.GROUP)]
-        for term in reads if len(reads) > 1 else ():
-            owners = watched.table_of_cell if term.kind == Kind.CELL else watched.table_of_group
-            own, other = (
-                formula.rows[:, TABLE],
-                owners[formula.rows[:, term.column + 1].astype(int)],
-            )
+        own, read = formula.rows[:, TABLE], [_owners(watched, formula, term) for term in reads]
+        takes_own_off = sum((other == own).all() for other in read) > 1
+        for term, other in zip(reads, read, strict=True):
             pairs = np.unique((own + 1j * other)[own != other])
             same_name = f".{formula.store.name.rpartition('.')[2]}" in term.site.text
             for a, b in ((int(pair.real), int(pair.imag)) for pair in pairs.tolist()):
-                if (same_name and len(pairs) > 2) or (
-                    b in learning and _alike(watched, formula, b)
-                ):
+                one_way.add((a, b))
+                alike = b in learning and (takes_own_off or (b, a) in one_way)
+                if (same_name and len(pairs) > 2) or (alike and _alike(watched, formula, b)):
                     yield a, b
+
+
+def _owners(watched: Watched, formula: Formula, term: Term) -> Ints:
+    owners = watched.table_of_cell if term.kind == Kind.CELL else watched.table_of_group
+    return owners[formula.rows[:, term.column + 1].astype(int)]
 
 
 def _tossed_for(watched: Watched, stores: Stores) -> Iterator[tuple[int, int]]:
@@ -177,7 +190,7 @@ def _tossed_for(watched: Watched, stores: Stores) -> Iterator[tuple[int, int]]:
 
 
 def _alike(watched: Watched, formula: Formula, other: int) -> bool:
-    """Whether another table is laid out as this formula's own, and is not its critic or traces."""
+    """Whether another table is laid out as this formula's own."""
     own = watched.cells[int(formula.rows[0, 2])]
     theirs = watched.cells[int((watched.table_of_cell == other).argmax())]
     return len(own.path) == len(theirs.path)

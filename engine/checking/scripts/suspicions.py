@@ -28,6 +28,7 @@ class Blame(Enum):
     ZERO = "the line that starts a search for the max at 0"
     RETURN = "the line that sums the rewards"
     LOOP = "the loop that goes through the episode"
+    TARGET = "the sum that the next value goes into"
     SKIP = "the test that passes over the update"
 
 

@@ -100,9 +100,9 @@ def weigh(experience: Experience, given: Given) -> Weights:
     if gamma is None and not ahead.any():
         gamma = next(iter(experience.run.discounts_in_scope.values()), None)
     gamma = min(gamma, 1.0) if gamma is not None else None
-    if _ignores_reward(experience):
-        later.append(Suspicion(REWARD_LEFT_OUT, experience.has_step, Blame.SUM))
-        rewards = experience.of_step(experience.journey.reward, rewards)
+    if (unpaid := _ignores_reward(experience)).any():
+        later.append(Suspicion(REWARD_LEFT_OUT, unpaid, Blame.TARGET))
+        rewards = np.where(unpaid, experience.rewards_paid, rewards)
     weights = Weights(np.minimum(alpha, 1 + 1e-9), gamma, rewards, [*found, *later])
     return _as_given(weights, experience, given)
 
@@ -111,6 +111,7 @@ def _regular(experience: Experience, holds: Bools) -> Bools:
     """The updates of the formulas of which this holds throughout."""
     reading = experience.reading
     telling = reading.readable & ((reading.step != 0) | (reading.weight != 0) | (reading.rest != 0))
+    telling &= (reading.named_alpha != 1) | (reading.named_alpha == 1).all()
     where = np.zeros(len(holds), bool)
     for updates in experience.run.used.values():
         where[updates] = share(holds[updates], telling[updates]) > 0.99
@@ -177,25 +178,15 @@ def _of_the_discount(experience: Experience, ahead: Bools, discount: Floats) -> 
     names_swapped = close(reading.step, named)
     signs = (
         (known("gamma-subtracted"), discount < 0),
+        (known("gamma-dropped"), close(discount, 1) & np.isnan(named) & ((usual(named) or 1) < 1)),
         (LARGE_DISCOUNT, weighed & (discount > 1 + 1e-6)),
         (OTHER_SUM, weighed & closed & ~close(discount, named, 1e-5) & ~names_swapped),
     )
-    taken = ~ahead | ((discount < 0).any() and _may_take_turns(experience))
+    taken = ~ahead | ((discount < 0).any() and experience.may_take_turns)
     for mistake, holds in signs:
         if (where := _regular(experience, holds | ~ahead) & ~taken).any():
             taken = taken | where
             yield Suspicion(mistake, where, Blame.SUM, evident=True)
-
-
-def _may_take_turns(experience: Experience) -> bool:
-    """In a game of two, the next value is the opponent's, and is rightly subtracted.
-
-    Such games never come back to a state.
-    """
-    log = experience.log
-    visits = log.episode.astype(np.int64) * len(log.states) + log.state
-    comes_back = len(np.unique(visits)) < 0.98 * len(visits) or (log.state == log.next_state).any()
-    return not (experience.world or comes_back)
 
 
 def _unused_discount(
@@ -204,30 +195,30 @@ def _unused_discount(
     """A discount that the script sets, and that no sum of it uses."""
     if gamma != 1 or named is not None or experience.reading.how.max() == How.NOTHING:
         return None
+    main = max(experience.roles.values(), key=lambda roles: len(roles.rows) * bool(roles.bootstrap))
     for name, value in experience.run.discounts_in_scope.items():
-        is_used = any(not roles.reward or roles.others for roles in experience.roles.values())
-        if 0 < value < 1 and not is_used:
+        if 0 < value < 1 and main.reward and not main.others:
             return f"{name} is set to {value:g}, but the update never multiplies by it", value
     return None
 
 
-def _ignores_reward(experience: Experience) -> bool:
-    paid = experience.of_step(experience.journey.reward, 0.0)
-    reading = experience.reading
-    nothing = not reading.rest[reading.readable].any() and np.isnan(reading.reward).all()
-    fixed = experience.init != 0 or experience.log.seen["value"].any()  # ends may hold the rewards
-    return bool(nothing and np.nan_to_num(paid).any() and (experience.world or not fixed))
+def _ignores_reward(experience: Experience) -> Bools:
+    """The updates of a formula that has no reward, though some of its steps paid one."""
+    reading, paid = experience.reading, np.nan_to_num(experience.rewards_paid)
+    where = _regular(
+        experience, np.isnan(reading.reward) & (reading.rest == 0) & (reading.weight != 0)
+    )
+    worth_elsewhere = (
+        experience.has_worth_at_ends or (np.isnan(reading.reward) & (reading.rest != 0)).any()
+    )
+    return where & bool(paid[where].any() and (experience.world or not worth_elsewhere))
 
 
 def _as_given(weights: Weights, experience: Experience, given: Given) -> Weights:
     """The options say what was meant."""
     alpha, everywhere = weights.alpha, experience.reading.readable
     if given.alpha_decay:
-        cells = experience.run.stores.cell
-        order = cells.argsort(kind="stable")
-        visits = np.empty(len(cells))
-        visits[order] = np.arange(len(cells)) - cells[order].searchsorted(cells[order]) + 1
-        alpha = visits**-given.alpha_decay
+        alpha = experience.run.visits**-given.alpha_decay
     elif given.alpha is not None and not experience.spreads.any():
         alpha = np.full(len(alpha), given.alpha)
     gamma = weights.gamma if given.gamma is None else given.gamma
