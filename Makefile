@@ -25,6 +25,7 @@ bench: .venv/.dev
 
 screenshot: .venv/.dev
 	$(BIN)/python docs/screenshot.py
+	$(BIN)/qtui reproduce paper --force --plot docs/results.svg
 
 $(BIN)/python:
 	@echo "Making .venv with $(PYTHON)..."

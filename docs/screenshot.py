@@ -1,55 +1,62 @@
-"""Draw the README's picture from the real app: `make screenshot`."""
+"""Draw the manual's pictures from the real app: `make screenshot`."""
 
 import asyncio
-import os
+from collections import Counter
 from pathlib import Path
 
-from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
-from textual.geometry import Region
+from PIL import Image
 
 from qtui import Run
-from qtui.tui.app import QtuiApp
+from qtui.tui.exports.png import as_image
+from qtui.tui.exports.shapes import DARK, drawing_of
+from qtui.tui.headless import headless_app, screen_of
 from qtui.tui.session.session import Session
-from qtui.tui.widgets.canvas import Canvas
 
-COLUMNS, ROWS = 96, 28
-INK, PAPER = "#dddddd", "#14161a"
+DOCS, SIZE = Path(__file__).parent, (120, 40)
 
 
-async def screen():
-    run = Run("maze")
-    run.train(episodes=60)
-    next(
-        s
-        for s in run.events(steps=500)
-        if s.slip and s.episode_step > 4 and s.next_state != s.state
-    )
-    app = QtuiApp([Session(run)])
-    async with app.run_test(size=(COLUMNS, ROWS)) as pilot:
-        while not app.debugger.scene.exact.solution:
-            await pilot.pause(0.1)
-        return app.query_one(Canvas).render_lines(Region(0, 0, COLUMNS, ROWS))
+async def frames(sessions, places, scale=1):
+    """A picture at each place, with how many milliseconds it stays."""
+    shown = []
+    async with headless_app(sessions, SIZE) as app:
+        for place, milliseconds in places:
+            app.debugger.action_goto(str(place))
+            await app.at_rest()
+            image = as_image(drawing_of(await screen_of(app), DARK), scale)
+            shown.append((image.convert("RGB"), milliseconds))
+    return shown
 
 
-def picture(strips):
-    figure = Figure(((COLUMNS + 2) / 12, (ROWS + 1) / 6), dpi=132, facecolor=PAPER)
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(-1, COLUMNS + 1), ylim=(ROWS + 0.5, -0.5))
-    axes.set_axis_off()
-    for y, strip in enumerate(strips):
-        for x, (character, style) in enumerate((c, s.style) for s in strip for c in s.text):
-            ink = style.color.get_truecolor().hex if style.color else INK
-            if style.reverse:
-                axes.add_patch(Rectangle((x, y), 1, 1, color=ink, linewidth=0))
-                ink = PAPER
-            if style.underline:
-                axes.hlines(y + 0.92, x, x + 1, color=ink, linewidth=0.6)
-            font = {"family": ["DejaVu Sans Mono", "DejaVu Sans"], "size": 10}
-            weight = "bold" if style.bold else "normal"
-            axes.text(x + 0.5, y + 0.78, character, color=ink, weight=weight, ha="center", **font)
-    return figure
+async def animation():
+    """Probes, rings and the first steps in the maze; then two rules part ways on the cliff."""
+    probes = [("first", 500), *[("+12", 160)] * 6, ("probes", 700)]
+    rings = [*[("+1", 160)] * 10, ("boundaries", 900), ("start", 700)]
+    steps = [("+1", 800)] * 8
+    episodes = [(f"episode {number}", 380) for number in (2, 4, 7, 12, 20, 35, 60, 100, 200)]
+    cliff = [Session(Run("cliff", algo=rule)) for rule in ("q", "sarsa")]
+    maze = await frames([Session(Run("maze"))], probes + rings + steps)
+    return maze + await frames(cliff, [*episodes, ("episode 501", 3000)])
+
+
+def in_one_palette(images):
+    """The most common colours, exactly. With one palette, a frame stores only what has changed."""
+    counts = Counter()
+    for image in images:
+        counts.update({colour: count for count, colour in image.getcolors(1 << 24)})
+    palette = Image.new("P", (1, 1))
+    palette.putpalette([part for colour, _ in counts.most_common(255) for part in colour])
+    return [image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images]
+
+
+async def main():
+    images, durations = zip(*await animation(), strict=True)
+    first, *rest = in_one_palette(images)
+    first.save(DOCS / "demo.gif", save_all=True, append_images=rest, duration=durations, loop=0)
+
+    slip = "until slipped and explored and episode > 30 and next_state != state"
+    ((still, _),) = await frames([Session(Run("maze"))], [(slip, 0)], scale=2)
+    still.save(DOCS / "screenshot.png", optimize=True)
 
 
 if __name__ == "__main__":
-    os.environ.update(TERM="xterm-256color", NO_COLOR="")
-    picture(asyncio.run(screen())).savefig(Path(__file__).with_suffix(".png"))
+    asyncio.run(main())

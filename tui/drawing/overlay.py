@@ -92,10 +92,11 @@ class OverlayPainter:
             y = 2 * row0 + round(2 * (row1 - row0) * step / count)
             if y >= len(sheet.pixels) or x >= sheet.width or sheet.pixels[y | 1, x] in ENDS:
                 continue
+            is_lost = paint == paints.ROUTE and not sheet.display.dark  # white, on a white page
             if self._in_pixels:
-                sheet.fill(x, y, 1, 1, paint)
+                sheet.fill(x, y, 1, 1, paints.BLACK if is_lost else paint)
             else:
-                sheet.stroke(x, y // 2, glyph, paint)
+                sheet.stroke(x, y // 2, glyph, paints.BLACK if is_lost else paint)
 
     def mark(self, state: int, mark: Mark, has_agent: bool) -> None:
         """A frame in the gaps and a sign in a corner, or on small tiles a chip under the arrow."""

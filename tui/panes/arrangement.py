@@ -15,6 +15,7 @@ from qtui.tui.session.view import RunView
 ALL_PANES_FROM = 64, 14  # in less room than this, one pane shows at a time
 BORDERS_FROM = 100, 32  # and in less than this, a pane has only a line above it
 SQUEEZES = (6, 4), (5, 3), (5, 1)  # rows inside the Update pane and inside Stats
+BEFORE_LEARNING = 5, 2  # when they have little to say
 AMPLE_UPDATE, AMPLE_STATS, AMPLE_PICTURE = 10, 12, 21  # rows
 
 Row = tuple[int, list[str]]  # its height, and the pane in each column
@@ -92,7 +93,8 @@ def arranged(
 
 def _one_run(view: RunView, width: int, room: int, edges: Edges, has_stats: bool) -> dict[str, int]:
     """The grid takes what it can use, once the others have what they need."""
-    update, stats = (rows + edges.rows for rows in _needs(room))
+    needs = BEFORE_LEARNING if view.snapshot.before else _needs(room)
+    update, stats = (rows + edges.rows for rows in needs)
     world, choosing = view.world, view.snapshot.settings.exploration.choosing
     update += choosing is not Choosing.BY_COIN  # the scores take a line
     stats *= has_stats and room >= 19
