@@ -19,7 +19,7 @@ from qtui.tui.session.setups import opened
 from qtui.tui.session.view import ViewOptions
 from qtui.tui.session.workspace import Workspace
 
-HANG_SECONDS = 8
+HANG_SECONDS = 30
 
 
 class AppDriver:

@@ -135,6 +135,10 @@ class TerminalApp(App[None], inherit_bindings=False):
         for task in self._loops:
             task.add_done_callback(self._on_loop_end)
 
+    def on_resize(self) -> None:
+        # Textual leaves this to a timer, which a busy machine can make it skip, and for good.
+        self.call_next(self._check_resize)
+
     def on_unmount(self) -> None:
         for task in self._loops:
             task.cancel()
