@@ -26,6 +26,7 @@ class Lines(Widget):
         self.options, self.auto_links = options, False
         self.__lines: list[Line] = []
         self.__heading: Line = []
+        self.__base, self.__width = Style(), 0  # both are slow to ask for at each line
         self.__drawn_size: Size | None = None
         self.__is_live = False  # blank until the first redraw, which follows the first layout
 
@@ -66,13 +67,13 @@ class Lines(Widget):
             return [Strip.blank(crop.width)] * crop.height
         if self.size != self.__drawn_size:
             self.__draw(self.size)
-        self.__base = self.rich_style
+        self.__base, self.__width = self.rich_style, self.size.width
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        assert self.__drawn_size is not None
-        spans, width, base = self.__lines[y], self.__drawn_size.width, self.__base
-        spans = spelled(spans, self.options.ascii_only)
+        """A click asks for a line too, even one that has not been drawn yet."""
+        spans = spelled(line(*self.__lines[y : y + 1]), self.options.ascii_only)
+        base, width = self.__base, self.__width
         segments = [Segment(text, _on(base, style)) for text, style in padded(spans, width) if text]
         return Strip(segments, width)
 

@@ -65,3 +65,9 @@ def test_a_narrow_terminal_shows_one_pane_at_a_time(app):
     maze = app(size=(50, 12))
     assert "Grid" in maze.text and "Q-table" not in maze.text
     assert "Q-table" in maze.press("tab").text
+
+
+def test_a_pane_can_be_clicked_before_it_has_been_drawn(app):
+    grid = app().app.debugger.board.panes["grid"]
+    grid.redraw_later()
+    assert grid.render_line(0).text and not grid.render_line(99).text.strip()
