@@ -87,7 +87,8 @@ def _has_choices(target: Target) -> bool:
 
 def _progress(points: Sequence[Point], first: int, last: int) -> tuple[float, float]:
     """From the second quarter of these steps to the last: the ratio of the mean distances, and
-    the rise in the share of best moves known. NaN if there are too few points to tell."""
+    the rise in the share of best moves known. A fall no larger than the curve's own jitter
+    counts as none. NaN if there are too few points to tell."""
     quarters: list[list[tuple[float, float]]] = [[], [], [], []]
     for point in points:
         if first <= point.step < last:
@@ -95,4 +96,5 @@ def _progress(points: Sequence[Point], first: int, last: int) -> tuple[float, fl
     if not (quarters[1] and quarters[3]):
         return math.nan, math.nan
     earlier, lately = np.mean(quarters[1], axis=0), np.mean(quarters[3], axis=0)
-    return float(lately[0] / earlier[0]), float(lately[1] - earlier[1])
+    jitter = np.std(np.diff(quarters[3], axis=0)[:, 0]) if len(quarters[3]) > 2 else 0.0
+    return float((lately[0] + 2 * jitter) / earlier[0]), float(lately[1] - earlier[1])

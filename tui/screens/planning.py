@@ -12,7 +12,7 @@ from qtui.engine.arrays import Floats
 from qtui.engine.errors import InputError
 from qtui.engine.planning.sweeps import Method, Planner
 from qtui.engine.runs.jobs import Job, Progress
-from qtui.engine.worlds.layout import DIRECTIONS
+from qtui.engine.worlds.moves import DIRECTIONS
 from qtui.tui import palette
 from qtui.tui.explain.backup import explain_backup
 from qtui.tui.explain.stage import ASIDE, WORKING, laid_out

@@ -121,3 +121,11 @@ def test_a_change_by_hand_earns_the_run_a_fresh_start():
     run.intervene(Change(2000, "gamma", 0.5))
     found = standing(run.snapshot(), Trend())
     assert not found.is_flat and not found.obstacles and found.target.solution.gamma == 0.5
+
+
+def test_chance_dips_of_a_flat_curve_are_not_taken_for_progress():
+    run, trend, verdicts = Run("random-walk"), Trend(), []
+    for step in range(3000, 6000, 300):
+        run.goto(step)
+        verdicts.append(standing(run.snapshot(), trend).verdict)
+    assert verdicts.count(Verdict.STALLED) >= 9
