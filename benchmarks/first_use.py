@@ -2,11 +2,14 @@
 
 import os
 import subprocess
-import sys
 import time
 from tempfile import TemporaryDirectory
 
 from measuring import QTUI, duration, heading, row
+from terminal import Terminal
+
+from qtui.tui.lessons import LESSONS
+from qtui.tui.lessons.script import load_lesson
 
 READING_SECONDS = 5
 COMMANDS = (
@@ -20,42 +23,43 @@ COMMANDS = (
     "compare cliff --seeds 2 --episodes 50",
     "solve paper-1",
 )
-AFTER_READING = """
-import sys, time, qtui
-run = qtui.Run("cliff", algo="sarsa")
-if sys.argv[1] == "ahead":
-    run.prepare(steps=10**6)
-    time.sleep(float(sys.argv[2]))
-began = time.perf_counter()
-run.train(steps=10**6)
-print(time.perf_counter() - began)
-"""
 
 
 def cold_and_warm(folder):
     heading("First use", "", "empty cache", "full cache", "ratio")
 
-    def report(name, measure):
-        with TemporaryDirectory(dir=folder) as cache:
-            options = {"env": os.environ | {"NUMBA_CACHE_DIR": cache}, "cwd": folder}
-            cold, *warm = (measure(options) for _ in range(3))
-        row(name, duration(cold), duration(min(warm)), f"{cold / min(warm):.1f}")
-
     for words in COMMANDS:
-        report(f"`qtui {words}`", lambda options, words=words: whole_command(words, options))
-    report("10⁶ steps in Python", lambda options: wait_for_steps("at once", options))
-    report(
-        f"the same, prepared {READING_SECONDS} s before",
-        lambda options: wait_for_steps("ahead", options),
+        with TemporaryDirectory(dir=folder) as cache:
+            cold, *warm = (whole_command(words, folder, cache) for _ in range(3))
+        row(f"`qtui {words}`", duration(cold), duration(min(warm)), f"{cold / min(warm):.1f}")
+
+
+def whole_command(words, folder, cache):
+    began, env = time.perf_counter(), os.environ | {"NUMBA_CACHE_DIR": cache}
+    subprocess.run(
+        [*QTUI, *words.split()], stdout=subprocess.DEVNULL, check=True, cwd=folder, env=env
     )
-
-
-def whole_command(words, options):
-    began = time.perf_counter()
-    subprocess.run([*QTUI, *words.split()], stdout=subprocess.DEVNULL, check=True, **options)
     return time.perf_counter() - began
 
 
-def wait_for_steps(when, options):
-    argv = [sys.executable, "-c", AFTER_READING, when, str(READING_SECONDS)]
-    return float(subprocess.check_output(argv, **options))
+def lessons(folder, names=LESSONS):
+    """From Enter to the next caption on a real terminal. It takes four minutes."""
+    heading(
+        f"Lessons, with an empty cache and {READING_SECONDS} s a stop",
+        "",
+        "longest wait",
+        "at stop",
+    )
+    for name in names:
+        count, waits = len(load_lesson(name).stops), {}
+        with TemporaryDirectory(dir=folder) as cache:
+            env = {"NUMBA_CACHE_DIR": cache, "XDG_STATE_HOME": cache}
+            with Terminal([*QTUI, "learn", name], env=env) as terminal:
+                terminal.wait_for(f"1 of {count} ")
+                for stop in range(2, count + 1):
+                    terminal.pump(READING_SECONDS)
+                    began = time.perf_counter()
+                    terminal.press("enter")
+                    terminal.wait_for(f"Lesson +{stop} of {count} ")
+                    waits[stop] = time.perf_counter() - began
+        row(f"`{name}`", duration(max(waits.values())), str(max(waits, key=waits.get)))

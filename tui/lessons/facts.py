@@ -63,10 +63,10 @@ class Facts:
     def solution(self) -> Solution:
         return solve(self.world, self.now.settings.gamma)
 
-    def mean(self, measure: int) -> float:
+    def mean(self, measure: int, episodes: int = AVERAGED_EPISODES) -> float:
         if not self.now.episodes.count:
             raise InputError("no episode has finished yet")
-        return float(self.now.episodes.latest[-AVERAGED_EPISODES:, measure].mean())
+        return float(self.now.episodes.latest[-episodes:, measure].mean())
 
     def greedy_return(self) -> float:
         policy = greedy_policy(self.world, self.now.q)
@@ -114,10 +114,13 @@ FACTS: dict[str, Callable[[Facts], Fact]] = {
     "td_error": _value(lambda f: f.update.td_error),
     "q_before": _value(lambda f: f.update.q_before),
     "q_after": _value(lambda f: f.update.q_after),
+    "updates": lambda f: len(f.step.updates),
+    "changed": lambda f: sum(update.q_after != update.q_before for update in f.step.updates),
     "explored": lambda f: 100 * f.now.explored_share,
     "averaged": lambda f: min(AVERAGED_EPISODES, f.now.episodes.count),
     "mean_return": _value(lambda f: f.mean(RETURN)),
     "mean_steps": lambda f: f.mean(STEPS),
+    "last_steps": lambda f: int(f.mean(STEPS, episodes=1)),
     "greedy_return": _value(Facts.greedy_return),
     "greedy_steps": lambda f: f.walk(f.now.q),
     "optimum": _value(lambda f: f.solution.start_value),
@@ -138,10 +141,13 @@ def fact(text: str, sides: Sequence[Facts]) -> Fact:
     if text.startswith("b.") and len(sides) < 2:
         raise InputError(f"{text}: there is no second run. Give the stop a versus")
     facts = sides[text.startswith("b.")]
+    if name == "visits" and entry:
+        return int(facts.now.visits[typed_entry(facts.world, entry)[0]].sum())
     if name in ENTRY_FACTS and entry:
         return facts.of_entry(name, entry)
     if name not in FACTS or entry:
-        raise unknown("fact", text, [*FACTS, *(f"{name} STATE ACTION" for name in ENTRY_FACTS)])
+        of_entries = (f"{name} STATE ACTION" for name in ENTRY_FACTS)
+        raise unknown("fact", text, [*FACTS, "visits STATE", *of_entries])
     return FACTS[name](facts)
 
 
@@ -162,8 +168,9 @@ def _unwrapped(caption: str) -> str:
     lines = [line.rstrip() for line in inspect.cleandoc(caption).splitlines()] or [""]
     text = lines[0]
     for above, line in pairwise(lines):
-        is_wrapped = len(above) >= WRAPPED_FROM and above[-1] not in ".:!?"
-        goes_on = is_wrapped and line and not re.match(r"\s*([-*•]|\d+[.)]) ", line)
+        word = re.match(r"(?!\s*([-*•]|\d+[.)]) )\s*(\{.*?\}|\S+)", line)  # but no list's mark
+        had_no_room = word and len(above) + len(word[2]) >= WRAPPED_FROM
+        goes_on = had_no_room and above[-1:] not in ".:!?"
         text += f" {line.lstrip()}" if goes_on else f"\n{line}"
     return text
 

@@ -20,7 +20,7 @@ def check(command):
 
 def test_the_lessons_are_listed(command):
     status, out, _ = command("learn")
-    assert status == 0 and [line.split()[0] for line in out.splitlines()[:5]] == list(LESSONS)
+    assert status == 0 and [line.split()[0] for line in out.splitlines()[:-2]] == list(LESSONS)
 
 
 def test_check_prints_the_captions_and_fails_on_a_false_claim(check):
