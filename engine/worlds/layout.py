@@ -8,7 +8,6 @@ import numpy as np
 
 from qtui.engine.arrays import Ints
 from qtui.engine.errors import InputError
-from qtui.engine.worlds.moves import DIRECTIONS as DIRECTIONS
 
 MOST_CELLS = 1024 * 1024
 
