@@ -107,7 +107,8 @@ class StatsPane(Pane):
         if height <= LOW and len(views) == 1:
             return sparklines(found[: min(height, 2)], self.view, width)
         rows = 2 if height >= TALL - 6 and len(found) > 2 else 1
-        across = max(1, min(width // (PLOT_WIDTH + 10 * (len(views) - 1)), len(found) // rows, 3))
+        fitting = width // (PLOT_WIDTH + 4 * (len(views) - 1))
+        across = max(1, min(fitting, len(found) // rows, 3 if width > 130 else 2))
         wide, tall, lines = width // across, (height + 1) // rows - 1, []
         for row in range(rows):
             blocks = [plotted(c, views, wide - 2, tall) for c in found[row * across :][:across]]

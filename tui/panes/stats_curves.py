@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from qtui.engine.convergence.standing import Standing
 from qtui.engine.learning.episodes import RETURN, STEPS
 from qtui.tui import palette
 from qtui.tui.drawing.plot import LABEL_WIDTH, Series, plot, tidy_range
-from qtui.tui.numbers import compact, percent
+from qtui.tui.numbers import AVERAGED_EPISODES, compact, percent
 from qtui.tui.panes.stats_words import standing_of
 from qtui.tui.session.view import RunView
 from qtui.tui.text import Line, Span, joined, line, padded, spelled, width_of
@@ -31,6 +31,7 @@ class Chart:
     unit: str  # of the x axis
     curves: Sequence[Points]  # one for each run
     level: float | None = None
+    figures: Sequence[float] = ()  # to show beside the title, if not each curve's last point
     limits: tuple[float, float] | None = None
     from_zero: bool = False
     style: str = palette.SERIES[0]  # of a curve on its own
@@ -121,13 +122,12 @@ def plotted(chart: Chart, views: Sequence[RunView], width: int, height: int) -> 
 def sparklines(shown: Sequence[Chart], view: RunView, width: int) -> list[Line]:
     """One line for each chart: its title, one run's curve as bars, and its latest value."""
     wide = max(len(chart.titles[-1]) for chart in shown) + 1
-    side = view.sides.index(view)
     return [
         line(
             Span(chart.titles[-1].ljust(wide), palette.FAINT),
             _bars(chart, view, width - wide - LABEL_WIDTH - 1),
             " ",
-            _latest(replace(chart, curves=[chart.curves[side]])),
+            _latest(chart, view.sides.index(view)),
         )
         for chart in shown
     ]
@@ -165,14 +165,16 @@ def _why_empty(chart: Chart) -> str:
     return "none finished yet" if chart.unit == "episode" else ""
 
 
-def _latest(chart: Chart) -> Line:
-    styles = palette.SERIES if len(chart.curves) > 1 else [""]
-    values = (
-        Span(chart.shown(float(y[-1])), f"bold {style}".strip())
-        for (_, y), style in zip(chart.curves, styles, strict=False)
-        if len(y) and not np.isnan(y[-1])
+def _latest(chart: Chart, only: int | None = None) -> Line:
+    """The figure of each run, or of only one."""
+    figures = chart.figures or [y[-1] if len(y) else math.nan for _, y in chart.curves]
+    styles = palette.SERIES if len(figures) > 1 and only is None else ["", ""]
+    shown = (
+        Span(chart.shown(float(figure)), f"bold {styles[side]}".strip())
+        for side, figure in enumerate(figures)
+        if not math.isnan(figure) and only in (None, side)
     )
-    return joined(Span(" and ", palette.FAINT), values)
+    return joined(Span(" and ", palette.FAINT), shown)
 
 
 def _percent(value: float) -> str:
@@ -188,16 +190,19 @@ def _column(standing: Standing | None, name: str) -> Points:
 
 def _episodes(views: Sequence[RunView], measure: int) -> Chart:
     end = round_above(max(view.snapshot.episodes.count for view in views))
-    curves = []
+    curves, means = [], []
     for view in views:
         sizes, values = view.snapshot.episodes.sizes, view.snapshot.episodes.curve[:, measure]
         values = view.world.convert(values) if measure == RETURN else values
+        latest = view.snapshot.episodes.latest[-AVERAGED_EPISODES:, measure]
+        latest = view.world.convert(latest) if measure == RETURN else latest
+        means.append(float(latest.mean()) if len(latest) else math.nan)
         reach = int(end / SMOOTHED_OVER / sizes.max(initial=1))
         curves.append(
             (sizes.cumsum() - (sizes - 1) / 2, _smoothed(values, sizes.astype(float), reach))
         )
     if measure == STEPS:
-        return Chart(("steps per episode", "steps"), "episode", curves)
+        return Chart(("steps per episode", "steps"), "episode", curves, figures=means)
 
     # An episode's return is a plain sum, so only an undiscounted optimum belongs beside it.
     name, solutions = views[0].words.return_, [view.exact.solution for view in views]
@@ -208,7 +213,7 @@ def _episodes(views: Sequence[RunView], measure: int) -> Chart:
         total = "total cost" if views[0].world.costs else "total reward"
         titles = f"{total} per episode", total
     return Chart(
-        titles, "episode", curves, None if level is None else views[0].world.convert(level)
+        titles, "episode", curves, None if level is None else views[0].world.convert(level), means
     )
 
 

@@ -1,5 +1,7 @@
 import pytest
 
+from qtui import Run
+from qtui.tui.numbers import number
 from qtui.tui.session import solving
 
 WIDE = 120, 40
@@ -67,6 +69,14 @@ def test_after_a_jump_the_old_verdict_is_not_shown(app, monkeypatch):
     monkeypatch.setattr(solving, "QUIET_SECONDS", 60)
     monkeypatch.setattr(solving, "STALEST_SECONDS", 60)
     assert "Working it out" in cliff.command("goto 500").text and "best move" not in cliff.text
+
+
+def test_the_return_beside_its_curve_is_the_mean_of_the_last_hundred_episodes(app):
+    cliff = app("cliff", size=WIDE).command("goto episode 150")
+    earned = [0.0] * 150
+    for step in Run("cliff").events(episodes=149):
+        earned[step.episode] += step.reward
+    assert number(sum(earned[50:]) / 100) in stats(cliff)
 
 
 def test_a_world_with_no_optimum_says_so(app):
