@@ -12,6 +12,7 @@ from qtui.tui.drawing.tiles import TilePicture
 
 class _Nothing:
     least_tile, close_tile = (2, 1), (3, 1)
+    symbol = ""
     has_arrows = by_action = False
 
     def __init__(self, costs: bool) -> None:

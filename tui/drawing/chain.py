@@ -144,7 +144,8 @@ class ChainPicture:
             sheet.centre(box.middle, row, name, palette.STRONG)
         if not math.isnan(face.value):
             value = compact(face.value, min(6, box.width - (box.width > 4)))
-            sheet.centre(box.middle, row + 1, f"V {value}" if len(value) + 2 < box.width else value)
+            named = f"{self._contents.symbol} {value}"
+            sheet.centre(box.middle, row + 1, named if len(named) < box.width else value)
         sheet.write(box.x, box.row + box.rows - 1 if box.rows > 3 else box.row, face.boundary)
         if (mark := overlay.marks.get(state)) and box.rows > 2:
             sheet.write(box.right - len(mark.sign), box.row, mark.sign, on=mark.paint)

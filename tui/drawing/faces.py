@@ -32,6 +32,7 @@ class Label(NamedTuple):
 class Contents(Protocol):
     least_tile: tuple[int, int]  # the columns and rows in which a state can still be read
     close_tile: tuple[int, int]  # and those to use when only a part of a grid can show
+    symbol: str  # of a face's value, such as V
     costs: bool
     has_arrows: bool
     by_action: bool  # whether a tile shows its actions' labels, and not its face

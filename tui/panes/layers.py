@@ -32,7 +32,7 @@ def display_of(options: ViewOptions) -> Display:
 class Layer:
     """Made afresh for each frame. It is the `Contents` of a picture."""
 
-    name = title = ""
+    name = title = symbol = ""
     least_tile, close_tile = (2, 1), (4, 1)
     has_arrows = by_action = shows_route = needs_exact = False
 
@@ -96,7 +96,8 @@ class HeatMap(Layer):
 
     @cached_property
     def sample(self) -> Floats:
-        return self.numbers(self._sampled)
+        """Counts and distances are measured from 0."""
+        return np.append(self.numbers(self._sampled), 0.0)
 
     @cached_property
     def _sampled(self) -> Ints:
@@ -123,7 +124,7 @@ class HeatMap(Layer):
 
 
 class StateValues(HeatMap):
-    name, title = "values", "state values"
+    name, title, symbol = "values", "state values", "V"
 
     def __init__(self, view: RunView) -> None:
         super().__init__(view)
@@ -258,26 +259,29 @@ class ActionValues(StateValues):
 
 class Visits(HeatMap):
     name = title = meaning = "visits"
+    symbol = "×"
 
     def numbers(self, states: Ints) -> Floats:
-        visits = self.snapshot.visits[states].sum(axis=1)
-        return np.where(visits > 0, visits, np.nan)
+        return np.where(self.world.acting[states], self.snapshot.visits[states].sum(axis=1), np.nan)
+
+    def grounds(self, states: Ints) -> Ints:
+        return np.where(self.numbers(states) > 0, super().grounds(states), paints.BLANK)
 
     def label(self, state: int, action: int) -> Label | None:
         count = np.array([self.snapshot.visits[state, action] or np.nan], float)
-        return Label(int(self._heat(count)[0]), float(np.nan_to_num(count[0])), "×")
+        return Label(int(self._heat(count)[0]), float(np.nan_to_num(count[0])), self.symbol)
 
 
 class Error(HeatMap):
     name, title = "error", "distance from Q*"
-    meaning, needs_exact = "largest |Q − Q*|", True
+    meaning, symbol, needs_exact = "largest |Q − Q*|", "off", True
 
     def numbers(self, states: Ints) -> Floats:
         return np.where(self.world.acting[states], best_values(self._errors(states)), np.nan)
 
     def label(self, state: int, action: int) -> Label | None:
         error = self._errors(np.array([state]))[:, action]
-        return Label(int(self._heat(error)[0]), float(error[0]), "off")
+        return Label(int(self._heat(error)[0]), float(error[0]), self.symbol)
 
     def _errors(self, states: Ints) -> Floats:
         solution = self.view.exact.solution

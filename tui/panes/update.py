@@ -40,6 +40,8 @@ class UpdatePane(Pane):
             stages = explain_prelude(
                 snapshot.before.event, snapshot.prelude, view.words, snapshot.settings
             )
+        elif snapshot.step:  # a stored moment, whose steps cannot be replayed
+            stages = []
         else:
             stages = explain_start(snapshot.prelude, view.words, snapshot.settings)
         return self._fitted(stages + notes, width, height)
