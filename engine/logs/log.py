@@ -178,6 +178,11 @@ class Log(Columns):
     def acted_in(self) -> Bools:
         return np.asarray(self.visits.any(axis=1))
 
+    @property
+    def seems_legal(self) -> Bools:
+        """[state, action]: the legal ones if they are known, or else those that were taken."""
+        return self.visits > 0 if self.legal is None else self.legal
+
     def visits_before(self, row: int) -> Ints:
         return np.bincount(self.pairs[:row], minlength=np.prod(self.shape)).reshape(self.shape)
 

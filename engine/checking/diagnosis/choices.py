@@ -23,7 +23,7 @@ class Choices:
         tables = [np.full(len(rows), table) for table in range(log.tables)][-2:]
         values = np.stack([log.history.rows(when, table, states) for table in tables])
         values = np.where(np.isnan(values), np.broadcast_to(init, log.shape)[states], values)
-        counted = log.visits > 0 if log.legal is None else log.legal
+        counted = log.seems_legal
         values = np.where(
             counted[states] | (counted.any(axis=0).sum() == 1), values.mean(axis=0), -np.inf
         )

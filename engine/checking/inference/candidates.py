@@ -49,10 +49,21 @@ def plain(log: Log, world: World | None, given: Given, init: Floats | float) -> 
     ]
 
 
-def rarer(usual: list[Hypothesis], given: Given) -> list[Hypothesis]:
-    """A max over the legal actions, and returns of many steps that were logged by hand."""
+def masked(usual: list[Hypothesis]) -> list[Hypothesis]:
+    """The same rules over the legal actions alone, where some are never taken."""
+    log, offered = usual[0].log, usual[0].offered
+    legal = offered & (log.seems_legal | ~log.acted_in[:, None])
+    found = [
+        replace(each, offered=legal) for each in usual if each.rule.bootstrap is Bootstrap.MEAN
+    ]
     maxima = Bootstrap.BEST, Bootstrap.OTHER_TABLE
-    found = [replace(each, loose=True) for each in usual if each.rule.bootstrap in maxima]
+    loosened = [replace(each, loose=True) for each in usual if each.rule.bootstrap in maxima]
+    return loosened + ([] if (legal == offered).all() else found)
+
+
+def many_steps(usual: list[Hypothesis], given: Given) -> list[Hypothesis]:
+    """Returns that were logged by hand, each in the row of its first step."""
+    found = []
     if usual[0].log.setup is None:
         found += _if_allowed(usual[0], given, "monte-carlo")
         for each in _if_allowed(usual[0], given, "n-step-sarsa"):

@@ -37,7 +37,7 @@ def for_a_pass(verdict: Verdict, fit: Fit, evidence: int) -> str:
     # The loop may have gone on to learn in another table.
     learning = np.flatnonzero(fit.status != EVALUATION)
     tail = np.arange(learning[-1] + 1, len(fit.status))
-    if log.setup and len(tail) and len(learning):
+    if log.setup and len(tail):
         late, after = (
             Choices(log, verdict.loop.init, rows) for rows in (learning[-500:], tail[:500])
         )
@@ -49,42 +49,62 @@ def for_a_pass(verdict: Verdict, fit: Fit, evidence: int) -> str:
 
 def for_a_miss(search: Search) -> str:
     """How a right loop could have made the updates that no explanation fits, or else nothing."""
-    log, given, fit, telling = search.log, search.given, search.nearest, search.telling
-    missed = Part(fit.hypothesis, np.flatnonzero(fit.status == WRONG)[:2000])
-    sizes = fit.sizes.only(missed.updates)
+    log, fit = search.log, search.nearest
     if log.gap or search.has_blanks:
         return log.gap or "some of its rows have no value"
-    if _strays_often(log, telling) or log.history.strays.is_reset.sum() > SLIPS:
+    if _strays_often(log, search.telling) or log.history.strays.is_reset.sum() > SLIPS:
         return _changes_elsewhere(log)
-    terms = replace(missed.at(fit.gamma), alpha=sizes.high)
-    far = np.abs(terms.towards(terms.target) - terms.found) > NEAR * terms.error
-    far |= np.abs(terms.target - terms.found_target) > NEAR * terms.target_error
-    if not (far | np.isnan(terms.target) | terms.whole_row | terms.astray).any():
+    missed = Part(fit.hypothesis, np.flatnonzero(fit.status == WRONG)[:2000])
+    return _whatever_was_meant(log, fit, missed) or _if_another_was_meant(search, missed)
+
+
+def _whatever_was_meant(log: Log, fit: Fit, missed: Part) -> str:
+    t = replace(missed.at(fit.gamma), alpha=fit.sizes.only(missed.updates).high)
+    miss = np.abs(t.towards(t.target) - t.found)
+    far = (miss > NEAR * t.error) | (np.abs(t.target - t.found_target) > NEAR * t.target_error)
+    if not (far | np.isnan(t.target) | t.whole_row | t.astray).any():
         return "some values miss by their last digit, which may be no more than rounding"
-    knows_alpha = given.alpha or given.alpha_decay or fit.sizes.summary == "as logged"
-    if knows_alpha and given.gamma is not None and (given.algo or fit.wrong <= SLIPS):
+    if fit.wrong <= SLIPS:
         return ""
-    first = f"row {log.first_row + log.updates.row[missed.updates[0]]:,}"
-    moves = np.abs(log.updates.after - np.nan_to_num(log.history.before))
-    clear = moves > 2 * NEAR * log.precision.error(log.updates.after)
-    right = np.count_nonzero(clear & telling & (fit.status == RIGHT))
-    if right < 5 or right < fit.wrong * (0.5 if given.algo else 4):
-        return "no rule that it knows fits the numbers, with any usual α and γ, and no mistake does"
+    is_fresh = (np.abs(t.found - np.max(fit.hypothesis.init)) < miss) & (t.found != t.q)
+    if is_fresh[:5].mean() > 0.5:
+        return "its table seems to be made again. If it holds several runs, add a run column"
+    untaken = ~log.seems_legal[log.next_state[log.updates.row[missed.updates]]]
+    if (_is_a_choice(fit, missed) & untaken.any(axis=1)).all():
+        return "the targets that miss may leave out actions that are not legal"
+    return ""
+
+
+def _if_another_was_meant(search: Search, missed: Part) -> str:
+    """Another rule, α or γ than the nearest, where the user did not say."""
+    log, given, fit, made = search.log, search.given, search.nearest, search.log.updates
+    knows_alpha = given.alpha or given.alpha_decay or fit.sizes.summary == "as logged"
+    rule_is_sure = given.algo or fit.wrong <= SLIPS
+    if knows_alpha and given.gamma is not None and rule_is_sure:
+        return ""
+    moves = np.abs(made.after - np.nan_to_num(log.history.before))
+    clear = search.telling & (moves > 2 * NEAR * log.precision.error(made.after))
+    right = np.count_nonzero(clear & (fit.status == RIGHT))
+    if right < max(5, fit.wrong * (0.5 if given.algo else 4)):
+        return "none of the usual rules fits the numbers, and no known mistake does"
+    first = f"row {log.first_row + made.row[missed.updates[0]]:,}"
     needed = missed.needed(TEXTBOOK, fit.gamma)
     are_rare, alpha = fit.wrong <= max(SLIPS, 0.03 * right), agreed(needed) or 0
     are_round = needed.low.max() <= needed.high.min() and round(alpha, 2) == alpha
     if not knows_alpha and needed.is_telling.all() and (are_round or not are_rare):
-        return f"at {first} the step size changes, in a way that it cannot fit. Log α too"
-    if given.algo or fit.wrong <= SLIPS:
-        return ""
-    least, most = missed.next_values(fit.gamma, sizes)
-    if ((most >= worst(terms.ahead)) & (least <= best(terms.ahead)) & ~terms.terminated).all():
-        return (
-            f"the target of {first} is not {fit.hypothesis.rule.label}'s, but may be another rule's"
-        )
-    if np.isnan(log.updates.before).all() and not are_rare:
+        return f"at {first} the step size changes in an unusual way. Log it in an alpha column"
+    if not rule_is_sure and _is_a_choice(fit, missed).all():
+        return f"the target of {first} is not {fit.hypothesis.rule.label}'s, but may be another's"
+    if not rule_is_sure and not are_rare and np.isnan(made.before).all():
         return f"{first} does not fit, but with no q_before, values may have changed unseen"
     return ""
+
+
+def _is_a_choice(fit: Fit, missed: Part) -> Bools:
+    """Where some policy in the next state would give the value written."""
+    t = missed.at(fit.gamma)
+    least, most = missed.next_values(fit.gamma, fit.sizes.only(missed.updates))
+    return (most >= worst(t.ahead)) & (least <= best(t.ahead)) & ~t.terminated
 
 
 def _strays_often(log: Log, changed: Bools) -> bool:

@@ -24,7 +24,7 @@ from qtui.engine.logs.log import Log
 from qtui.engine.logs.precision import precision_of
 
 USUAL_GAMMAS = 0.9, 0.99, 0.95, 1.0
-GAMMAS = np.array([*USUAL_GAMMAS, 0.975, 0.995, 0.999, 0.9999, *np.arange(100, -1, -1) / 100])
+GAMMAS = np.array([*USUAL_GAMMAS, 0.975, 0.995, 0.999, 0.9999, *np.arange(100, 4, -1) / 100])
 LOWEST_GAMMA = 0.05  # that is believed, unless it is given
 ANY_SIZE = StepSizes(np.array(0.01), np.array(1.0))
 
@@ -126,7 +126,7 @@ class Fitter:
             found.append(
                 self._smoothest(part, formula, (found[-1] + steps).round(digits).clip(0, 1))
             )
-        return [*USUAL_GAMMAS, *found] if formula is TEXTBOOK else found
+        return [*USUAL_GAMMAS, *found] + [0.0] * (formula is TEXTBOOK)
 
     def _smoothest(self, part: Part, formula: Formula, gammas: Floats) -> float:
         """The γ under which updates that should share an α come closest to doing so."""

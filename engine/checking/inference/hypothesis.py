@@ -126,8 +126,7 @@ class Hypothesis:
             epsilon = log.epsilon[last] if self.epsilon is None else self.epsilon
             return [(1 - epsilon) * top + epsilon * mean(ahead)]
         if self.loose:  # an action that is never taken may not be legal
-            legal = log.visits > 0 if log.legal is None else log.legal
-            top = best(np.where(legal[log.next_state[last]], ahead, -np.inf))
+            top = best(np.where(log.seems_legal[log.next_state[last]], ahead, -np.inf))
         if bootstrap is not Bootstrap.OTHER_TABLE and not self.loose:
             return [top, *unknown]
         leaders = ahead >= (top - 2 * log.precision.error(top))[:, None]

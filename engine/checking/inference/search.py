@@ -34,6 +34,7 @@ class Search:
     def __init__(self, log: Log, world: World | None, given: Given, init: Floats | float) -> None:
         self.log, self.world, self.given = log, world, given
         self._plain, idle = candidates.plain(log, world, given, init), _idle(log, init)
+        self._masked = candidates.masked(self._plain)
         self._fitter, paid = Fitter(log, given, idle), log.reward[log.updates.row] != 0
         self.telling = log.changed(init) | paid | (log.updates.after > 0)
         self._sample = _sample(self.telling, idle)
@@ -41,7 +42,8 @@ class Search:
         self.has_blanks = bool((np.isnan(log.updates.after) & ~idle)[:-1].any())
 
     def textbook(self) -> Fit | None:
-        for hypothesis in (*self._plain, *candidates.rarer(self._plain, self.given)):
+        rarer = *self._masked, *candidates.many_steps(self._plain, self.given)
+        for hypothesis in (*self._plain, *rarer):
             for _ in range(2):  # updates that the sample lacked may call for another γ
                 if (fit := self._fit(hypothesis)).wrong:
                     break
@@ -66,8 +68,8 @@ class Search:
 
     def loosely(self) -> Fit | None:
         """A rule that leaves the next value some choice, if a policy would have chosen so."""
-        given = self.given.gamma
-        gammas = GAMMAS[GAMMAS >= LOWEST_GAMMA] if given is None else np.array([given])
+        given, near = self.given.gamma, max(self.nearest.gamma, LOWEST_GAMMA)
+        gammas = np.append(GAMMAS, near) if given is None else np.array([given])
         for hypothesis in candidates.loose(self._plain[0], self.given):
             part = Part(hypothesis, self._sample)
             low, high, _ = part.needed(TEXTBOOK, gammas[:, None])
@@ -81,7 +83,7 @@ class Search:
     @cached_property
     def nearest(self) -> Fit:
         """The textbook's update that fits best, though it does not fit."""
-        fits = map(self._fit, self._plain[:5])
+        fits = map(self._fit, (*self._plain[:5], *self._masked[:1]))
         return self._fitter.confirmed(
             min(fits, key=lambda f: (f.wrong, -(f.status == RIGHT).sum()))
         )
@@ -133,9 +135,7 @@ class Search:
 
     def _throughout(self, part: Part, formula: Formula) -> Fit | None:
         fit = self._fitter.fit(part, formula)
-        if fit.wrong or (fit.gamma < LOWEST_GAMMA and self.given.gamma is None):
-            return None
-        return None if (fit := self._fitter.confirmed(fit)).wrong else fit
+        return None if fit.wrong or (fit := self._fitter.confirmed(fit)).wrong else fit
 
     def _is_seen(self, fit: Fit) -> bool:
         """Whether a mistake shows in the wrong updates, and is not just allowed by them."""

@@ -178,3 +178,17 @@ def test_numbers_that_pandas_or_a_spreadsheet_rounded_pass(tmp_path):
     frame[["q_before", "q_after"]] = frame[["q_before", "q_after"]].map(general, "ignore")
     frame.to_csv(tmp_path / "sheet.csv")
     assert all(check(tmp_path / name).ok for name in ("lines.json", "columns.json", "sheet.csv"))
+
+
+def test_runs_that_are_not_marked_are_not_accused(tmp_path):
+    path, _ = train(tmp_path / "log.csv", steps=300, columns="s a r sp terminated truncated q_new")
+    path.write_text(path.read_text() * 2)
+    with pytest.raises(InputError, match="add a run column"):
+        check(path, algo="q", alpha=0.5, gamma=0.9)
+
+
+def test_a_mean_over_the_legal_actions_is_right(tmp_path):
+    # B offers only 0 and 1, worth −0.5 and −1 by then; at ε 0.2 their mean is −0.55.
+    rows = "B,0,-1,C,1,-0.5\nB,1,-2,C,1,-1\nA,2,0,B,0,-0.2475\n"
+    (path := tmp_path / "log.csv").write_text("s,a,r,sp,done,q\n" + rows)
+    assert check(path, algo="expected-sarsa", alpha=0.5, gamma=0.9, epsilon=0.2).count(RIGHT) == 3
