@@ -68,6 +68,10 @@ class RunView:
         return self._solver.exact
 
     @property
+    def awaits_exact(self) -> bool:
+        return self._solver.is_busy
+
+    @property
     def can_be_solved(self) -> bool:
         return self.snapshot.knows_world
 
