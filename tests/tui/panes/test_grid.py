@@ -118,7 +118,7 @@ def test_pending_rewards_are_marked():
 
 def test_visits_are_counted_in_full():
     cliff = Seen(driven("cliff", "up", "down", "up", "up", "right"), layer="visits", size=WIDE)
-    assert [cliff.tile(row, 0).split()[-1] for row in (2, 3)] == ["2", "2"]
+    assert [cliff.tile(row, 0).strip(" S")[-1] for row in (2, 3)] == ["2", "2"]
 
 
 def test_stranded_states_stand_out():
