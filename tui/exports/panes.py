@@ -12,7 +12,7 @@ from qtui.tui.text import Line, Span
 
 def is_waiting(board: Board) -> bool:
     """Whether exact figures are still to come for what the panes show."""
-    return any(view._solver.is_busy for view in board.view.sides)
+    return any(view.awaits_exact for view in board.view.sides)
 
 
 def bring_into_view(board: Board, pane: str, *, focus: bool = False) -> None:
