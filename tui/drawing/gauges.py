@@ -51,7 +51,7 @@ def chance_bar(sheet: Sheet, row: int, shares: Sequence[Share], at: float, note:
     x = min(max(int(at * sheet.width), first), edges[own + 1] - 1)
     on_right = x + _width(sheet, note) + 2 <= sheet.width
     start = x if on_right else x - _width(sheet, note) - 1
-    sheet.write(start, row + 1, f"▲ {note}" if on_right else f"{note} ▲", palette.STRONG)
+    sheet.write(start, row + 1, f"┗ {note}" if on_right else f"{note} ┛", palette.STRONG)
 
 
 def score_bars(sheet: Sheet, row: int, scores: Sequence[Score]) -> None:

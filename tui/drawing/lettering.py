@@ -78,7 +78,8 @@ class Lettering:
             self._value_room = min(6, box.width - self._value_x - arrowed)
             if self._is_headline or (values and (self._value_room >= 3 or not arrowed)):
                 self._arrow_x = beside
-        self._valued = bool(values)
+        self.shows_values = bool(values) and self._value_room >= (3 if arrowed else 2)
+        self.shows_ties = False  # in signs that need a key
         self._decimals = _decimals(values, self._value_room)
         self._arrow_room = 1 if box.rows == 1 else max(1, box.width - 2 * self._digits - 2)
         self._arrow_room = 1 if self.is_crowded else self._arrow_room
@@ -95,15 +96,15 @@ class Lettering:
             return False, False
         if box.rows == 1 and self._is_headline:
             return False, False
-        has_value = (
-            box.rows == 1 and self._value_room >= (3 if self._arrowed else 2) and self._valued
-        )
+        has_value = box.rows == 1 and self.shows_values
         return self._arrow_x > self._digits, self._arrow_x + 1 < box.width and not has_value
 
     def arrow(self, state: int, room: int) -> str:
         face = self._faces.get(state, Face())
         text = arrows([self.actions[a] for a in face.actions], room, self._has_diagonals)
-        return text if len(printable(text, self._sheet.display.ascii_only)) <= room else TIE
+        text = text if len(printable(text, self._sheet.display.ascii_only)) <= room else TIE
+        self.shows_ties |= len(text) < len(face.actions)
+        return text
 
     def write(self, box: Box, state: int, paint: Paint, has_agent: bool) -> None:
         face, sheet = self._faces[state], self._sheet
@@ -119,13 +120,13 @@ class Lettering:
             not paints.colour(paint, sheet.display) and not face.boundary and math.isnan(face.value)
         ):
             sheet.write(*self.anchor(box), "·", palette.FAINT)  # there is no tile to see
-        if not math.isnan(face.value) and self._value_room >= (3 if self._arrowed else 2):
+        if self.shows_values and not math.isnan(face.value):
             text = compact(face.value, self._value_room, self._decimals)
             style = palette.FAINT if paint == paints.BLANK else ""
             if box.rows == 1:
                 sheet.write(box.x + self._value_x, box.row, text.rjust(self._value_room), style)
             else:
-                row = box.value_row if self._arrowed or has_agent else box.arrow_row
+                row = box.value_row if self._arrowed or has_agent or box.rows < 3 else box.arrow_row
                 sheet.write(max(box.x, box.middle - len(text) // 2), row, text, style, paint)
 
     def way(self, state: int) -> Offset | None:

@@ -85,7 +85,8 @@ class OverlayPainter:
         glyph = "━" if row0 == row1 else "┃" if x0 == x1 else "•"
         if glyph == "•" and tiling.height < 3:  # the dots would run into the numbers
             return
-        count = max(abs(x1 - x0), 2 * abs(row1 - row0)) if self._in_pixels or row0 == row1 else 0
+        in_pixels = self._in_pixels or (glyph == "•" and sheet.display.has_half_blocks)
+        count = max(abs(x1 - x0), 2 * abs(row1 - row0)) if in_pixels or row0 == row1 else 0
         count = count or abs(row1 - row0) * (2 if x0 != x1 else 1)
         for step in range(1, count):
             x = x0 + round((x1 - x0) * step / count)
@@ -93,7 +94,7 @@ class OverlayPainter:
             if y >= len(sheet.pixels) or x >= sheet.width or sheet.pixels[y | 1, x] in ENDS:
                 continue
             is_lost = paint == paints.ROUTE and not sheet.display.dark  # white, on a white page
-            if self._in_pixels:
+            if in_pixels:
                 sheet.fill(x, y, 1, 1, paints.BLACK if is_lost else paint)
             else:
                 sheet.stroke(x, y // 2, glyph, paints.BLACK if is_lost else paint)

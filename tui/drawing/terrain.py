@@ -123,6 +123,7 @@ def _label_end(sheet: Sheet, box: Box, symbol: str, amount: str, is_exit: bool =
         rows = {row: (title, name, sign), row + 1: (amount,)}
     else:
         rows = {box.row: (f"{title} {amount}", f"{sign} {amount}", f"{sign}{amount}", sign)}
+        rows = {box.row: (title, name, sign)} if amount == "0" else rows
         rows = {box.row: (*rows[box.row][:-1], amount, sign)} if is_exit else rows
     for row, texts in rows.items():
         text = next((text.strip() for text in texts if len(text.strip()) <= box.width), "")

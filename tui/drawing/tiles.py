@@ -20,6 +20,8 @@ NARROWEST_CLOSE_UP, NARROWEST_PAIR = 21, 36  # columns
 
 
 class TilePicture:
+    lettering: Lettering  # once it is drawn
+
     def __init__(
         self,
         layout: Layout,
@@ -80,7 +82,7 @@ class TilePicture:
         states = tiling.states[floor].tolist()
         boxes = [tiling.box(tiling.layout.place(state)[:2]) for state in states]
         faces = {state: contents.face(state) for state in states}
-        lettering = Lettering(sheet, tiling, actions, faces, contents)
+        self.lettering = lettering = Lettering(sheet, tiling, actions, faces, contents)
         painter = OverlayPainter(sheet, tiling, lettering)
         if contents.by_action:
             write_labels(sheet, tiling, actions, contents, dict(zip(states, boxes, strict=True)))

@@ -100,10 +100,11 @@ def _one_run(view: RunView, width: int, room: int, edges: Edges, has_stats: bool
     stats *= has_stats and room >= 19
     whole = _least_rows(world) + edges.rows
     in_pixels = (_least_rows(world) + 3) // 2 + edges.rows
+    double = 2 * whole - edges.rows
     # A whole world is worth a squeeze, and tiles of two rows are worth a mild one.
     aims = [
         *product((in_pixels, whole), SQUEEZES),
-        *product([2 * whole - edges.rows], SQUEEZES[:2]),
+        *product((double, double + edges.rows - 1), SQUEEZES[:2]),
     ]
     for least, smallest in aims:
         squeezed = [

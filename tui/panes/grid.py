@@ -4,6 +4,7 @@ from qtui.engine.worlds.definition import Tables
 from qtui.tui import palette
 from qtui.tui.drawing import faces, paints
 from qtui.tui.drawing.faces import Overlay, Picture
+from qtui.tui.drawing.lettering import arrows
 from qtui.tui.drawing.sheet import chip
 from qtui.tui.drawing.tables import suits_tables
 from qtui.tui.drawing.terrain import TRIP
@@ -14,7 +15,7 @@ from qtui.tui.panes.happenings import overlay_of
 from qtui.tui.panes.layers import Layer, display_of, layer_of
 from qtui.tui.panes.pane import Pane
 from qtui.tui.session.view import ViewOptions
-from qtui.tui.text import Line, Part, Span, flowed, line, spelled, width_of
+from qtui.tui.text import Line, Part, Span, flowed, joined, line, spelled, width_of
 
 
 class GridPane(Pane):
@@ -31,7 +32,7 @@ class GridPane(Pane):
         rows = height if is_tight or height < 5 else height - 1
         self._picture = self._picture_of(layer, overlay, (width, rows))
         lines = self._picture.lines()[:rows]
-        self._about = self._details(layer, overlay, width)
+        self._about = self._details(layer, overlay, width, has_legend=rows < height)
         return [*lines, *[line()] * (rows - len(lines)), self._legend(layer, overlay, width)][
             :height
         ]
@@ -75,41 +76,62 @@ class GridPane(Pane):
         self._tiling = tiles.tiling
         return tiles
 
-    def _details(self, layer: Layer, overlay: Overlay, width: int) -> tuple[Part, ...]:
-        grid, tiling = self.view.world.layout, self._tiling
-        if not (grid and tiling):
+    def _details(
+        self, layer: Layer, overlay: Overlay, width: int, has_legend: bool
+    ) -> tuple[Part, ...]:
+        grid, picture = self.view.world.layout, self._picture
+        if not (grid and isinstance(picture, TilePicture)):
             return (layer.title,)
-        route = f"greedy route {counted(len(overlay.route) - 1, 'step')}" if overlay.route else ""
+        title, tiling = layer.title, picture.tiling
+        if title.endswith(", boundary"):  # say which of its numbers the tiles have room for
+            title = title if picture.lettering.shows_values else "greedy move, boundary"
+            title = title.replace("greedy ", "") if width < 50 else title
         if self.view.letter:
-            return route, layer.title
+            steps = counted(len(overlay.route) - 1, "step")
+            return f"greedy route {steps}" if overlay.route else "", title
         part = "" if tiling.is_whole else "part of {}×{}".format(*grid.shape)
         can_grow = part and self.options.crowded and self.has_focus
         more = line(Span("z", palette.KEY), " shows more") if can_grow else ""
-        title = layer.title.removesuffix(", boundary") if width < 50 else layer.title
-        return title, more, grid.plane_names[tiling.plane], Span(part, palette.FAINT)
+        move = [] if has_legend else joined(" ", self._move_in_words(overlay))
+        return move, title, more, grid.plane_names[tiling.plane], Span(part, palette.FAINT)
+
+    def _move_in_words(self, overlay: Overlay) -> list[Span]:
+        """Small tiles have no room to tell of it themselves."""
+        picture, move = self._picture, overlay.move
+        if not (move and isinstance(picture, TilePicture) and picture.course) or picture.tiling.gap:
+            return []
+        chosen, events = (
+            arrows([self.view.words.action(move.action)], 12, False),
+            picture.course.events,
+        )
+        words = {f"{'explored' if move.explored else 'chose'} {chosen}": move.paint}
+        words |= {word: paint for word, paint in events.items() if word != "explored"}
+        return [chip(word, paint, display_of(self.options)) for word, paint in words.items()]
 
     def _legend(self, layer: Layer, overlay: Overlay, width: int) -> Line:
         """As many of the keys to what is on the screen as fit on one line."""
-        exact, picture, display = self.view.exact, self._picture, display_of(self.options)
+        exact, picture, options = self.view.exact, self._picture, self.options
         if layer.needs_exact and not exact.solution:
             return [Span(exact.problem or "solving...", palette.FAINT)]
         first, *others = layer.legend() or [[]]
-        course = picture.course if isinstance(picture, TilePicture) else None
-        is_tagged = self._tiling and self._tiling.gap
-        events = course.events.items() if course and not is_tagged else ()
         grid = self.view.world.layout
+        has_ties = isinstance(picture, TilePicture) and picture.lettering.shows_ties
         rare = {mark for mark in overlay.marks.values() if not mark.framed}
+        move = joined(" ", self._move_in_words(overlay))
         keys = [
-            first,
-            *([chip(word, paint, display)] for word, paint in events),
-            *(_key(mark.sign, mark.paint, mark.meaning, self.options) for mark in sorted(rare)),
-            _key("●", paints.AGENT, "agent", self.options) if overlay.agent is not None else [],
+            first
+            if width_of(spelled(first + move, options.ascii_only)) + 3 <= width or not move
+            else [],
+            move,
+            *(_key(mark.sign, mark.paint, mark.meaning, options) for mark in sorted(rare)),
+            _key("●", paints.AGENT, "agent", options) if overlay.agent is not None else [],
             *others,
-            *(_key(*key, self.options) for key in TRIP if grid and grid.stops),
-            _key("↑", paints.WIND, "wind", self.options) if grid and grid.wind else [],
+            *(_key(*key, options) for key in TRIP if grid and grid.stops),
+            _key("↑", paints.WIND, "wind", options) if grid and grid.wind else [],
             line("━", Span(" greedy route", palette.FAINT)) if overlay.route else [],
+            line("↗ ◇", Span(" ties", palette.FAINT)) if has_ties else [],
         ]
-        legend = flowed((spelled(key, display.ascii_only) for key in keys if key), width, "   ")
+        legend = flowed((spelled(key, options.ascii_only) for key in keys if key), width, "   ")
         return line(" " * ((width - width_of(legend[0])) // 2), legend[0]) if legend else []
 
 

@@ -154,8 +154,10 @@ class StateValues(HeatMap):
         if self.by_action or not (self.world.layout or self.world.shape[0] > 30):  # each Q shows
             values = self.snapshot.q[states]
             return self.world.convert(values[values > -np.inf])
-        if not prelude:
-            return self.numbers(states)
+        if not prelude:  # while all are 0, the first rewards tell which way they will go
+            paid = self.world.outcomes[self.snapshot.state]["reward"]
+            values = self.numbers(states)
+            return values if values.any() else np.append(values, self.world.convert(paid.max()))
         start = prelude.q[states[prelude.boundaries[states] != STRANDED]]
         return np.append(self.numbers(states), self._best(np.minimum(start, 1.25 * start)))
 
@@ -283,6 +285,10 @@ class Error(HeatMap):
         error = self._errors(np.array([state]))[:, action]
         return Label(int(self._heat(error)[0]), float(error[0]), self.symbol)
 
+    @cached_property
+    def scale(self) -> Scale:
+        return super().scale._replace(inverted=True)
+
     def _errors(self, states: Ints) -> Floats:
         solution = self.view.exact.solution
         with np.errstate(all="ignore"):
@@ -298,7 +304,7 @@ class Mistakes(Layer):
     def grounds(self, states: Ints) -> Ints:
         if not self.view.exact.solution:
             return super().grounds(states)
-        ground = np.where(self._is_wrong(states), paints.MISHAP, paints.CALM)
+        ground = np.where(self._is_wrong(states), paints.STRANDED, paints.CALM)
         return np.where(self.world.acting[states], ground, paints.BLANK)
 
     def face(self, state: int) -> Face:
@@ -306,7 +312,7 @@ class Mistakes(Layer):
         return Face(self.greedy(state), boundary="✕" if is_wrong else "")
 
     def legend(self) -> list[Line]:
-        return [self._key("✕", paints.MISHAP, "a greedy action is not optimal")]
+        return [self._key("✕", paints.STRANDED, "a greedy action is not optimal")]
 
     def _is_wrong(self, states: Ints) -> Bools:
         assert self.view.exact.solution

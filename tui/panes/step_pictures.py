@@ -122,7 +122,8 @@ def _outcome(view: RunView, step: Step) -> Slot:
         word = "as meant" if outcomes["slip"].any() and not slip else word
         word = view.words.payoff(reward).text if rewards_differ else word
         paint = paints.CALM if not slip else paints.MISHAP if index == met else paints.CLIFF
-        shares.append(Share(chance, paint, (f"{word}: {percent(chance)}", word, word.split()[-1])))
+        names = f"{word}: {percent(chance)}", word, word[-1] if slip else percent(chance)
+        shares.append(Share(chance, paint, names))
     middle = float(outcomes["probability"][:met].sum()) + shares[met].size / 2
     return BAR_ROWS, lambda sheet, row: chance_bar(sheet, row, shares, middle, "this time")
 

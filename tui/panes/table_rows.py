@@ -37,7 +37,7 @@ class TableRows:
         is_wide = self._actions > (4 if self.name_width > 12 else 6)
         self.listed = is_wide or bool(world.available[acting[:1000]].mean() < 0.7)
         self._pairs = np.flatnonzero(world.available) if self.listed else acting * self._actions
-        longest_action = min(8, max(6, *map(cell_len, world.action_names)))
+        longest_action = min(10, max(6, *map(cell_len, world.action_names)))
         table_label = 3 if tables > 1 else 0
         self.label_width = 1 + longest_action if self.listed else table_label
         self.lines_each = 1 if self.listed else len(self._tables)

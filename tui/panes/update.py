@@ -77,7 +77,7 @@ class UpdatePane(Pane):
             listed = further if further <= room else max(0, room - 1)
             stages = stages + [story.further(index) for index in range(1, 1 + listed)]
             if left := further - listed:
-                more = f"and {counted(left, 'more update')}; the keys . and , go through each"
+                more = f"{counted(left, 'more update')}: the keys . and , go through each"
                 stages.append(Stage(story.further_label, [working(more)]))
         return self._fitted(stages + notes, width, height)
 

@@ -207,7 +207,7 @@ def test_every_world_draws_in_every_layer_size_and_terminal(world):
 def test_v_goes_round_every_layer(app):
     maze = app()
     titles = {maze.press("v").pane("grid")[0] for _ in LAYERS}
-    assert len(titles) == len(LAYERS) and "value, greedy move" in maze.pane("grid")[0]
+    assert len(titles) == len(LAYERS) and "value, move, boundary" in maze.pane("grid")[0]
     assert "greedy against optimal" in maze.press("V").text
 
 
@@ -221,7 +221,7 @@ def test_a_greedy_action_that_is_not_optimal_is_crossed(app):
 def test_the_error_is_the_largest_distance_from_the_optimal_values(app):
     maze = app("maze slip=0").command("layer error").until("largest")
     # Each fallback of −20, against bumping into the edge.
-    assert any(row.split()[-7:-2] == ["14", "15", "16", "17", "18"] for row in maze.pane("grid"))
+    assert any("14 15 16 17 18" in row for row in maze.pane("grid"))
 
 
 def test_arrows_and_the_mouse_pick_and_escape_lets_go(app):

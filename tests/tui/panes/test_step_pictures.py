@@ -12,6 +12,10 @@ def pictures(session, height=10):
     return [row[LEFT:] for row in Seen(session, pane=UpdatePane, size=(112, height)).rows]
 
 
+def place(pointer):
+    return pointer.replace("┛", "┗").index("┗")
+
+
 def test_the_seminars_update_goes_half_way_from_2_to_its_target():
     rows = pictures(session_at("seminar", 1))
     line = next(index for index, row in enumerate(rows) if "◆" in row)
@@ -30,13 +34,13 @@ def test_a_value_that_falls_goes_left():
 def test_the_draw_stands_at_its_place_under_the_bar(explored):
     session = session_at("maze", until=lambda step: step.explored == explored)
     draw, (_, pointer, *_) = session.shown().step.decision.draw, pictures(session)
-    assert pointer.index("▲") == pytest.approx(40 * draw, abs=1.5)
-    assert (pointer.index("▲") < 40 * 0.2) == explored
+    assert place(pointer) == pytest.approx(40 * draw, abs=1.5)
+    assert (place(pointer) < 40 * 0.2) == explored
 
 
 def test_the_outcome_points_at_the_slip():
     rows = pictures(session_at("maze", until=lambda step: step.slip))
-    assert next(row for row in rows if "this time" in row).index("▲") > 0.8 * 40
+    assert place(next(row for row in rows if "this time" in row)) > 0.8 * 40
 
 
 def test_scores_are_bars_and_the_longest_wins():
