@@ -9,7 +9,7 @@ from qtui.engine.runs.jobs import Job, Progress, finish
 from qtui.tui.lessons.script import Lesson
 from qtui.tui.lessons.staging import Staged, staged
 
-AHEAD = 3  # stops: the reading of two covers a stop that compiles two rules
+AHEAD = 5  # stops: on a busy server, a compile lasts for the reading of several
 REPORT_SECONDS = 0.01
 
 

@@ -67,9 +67,9 @@ def _opening(run: Run, lesson: Path) -> str:
 
 
 def _begin_alike(run: Run, other: Run) -> bool:
-    tables = (each.history.state_at(0)["q"] for each in (run, other))
+    ours, theirs = (each.history.state_at(0)["q"] for each in (run, other))
     is_same_world = run.world.definition == other.world.definition
-    return is_same_world and run.settings == other.settings and np.array_equal(*tables)
+    return is_same_world and run.settings == other.settings and np.array_equal(ours, theirs)
 
 
 def _differences(first: Run, second: Run) -> Options:
