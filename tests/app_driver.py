@@ -76,7 +76,11 @@ class AppDriver:
 
     def send(self, *messages, wait=True):
         """Post events in one burst. Unless told to `wait`, leave their work under way."""
-        self._runner.run(asyncio.wait_for(self._send(messages, wait), HANG_SECONDS))
+        try:
+            self._runner.run(asyncio.wait_for(self._send(messages, wait), HANG_SECONDS))
+        except TimeoutError:
+            state = vars(self.app.input), vars(self.app.runner), self.app.screen_stack
+            raise AssertionError(f"the app never came to rest: {state}\n{self.text}") from None
         if self.app._exception:
             self.close()
         return self
@@ -89,7 +93,8 @@ class AppDriver:
         return self.press(*text, "enter", wait=wait)
 
     def command(self, text, wait=True):
-        return self.enter(f":{text}", wait)
+        """Pasted, which is several times quicker than typed."""
+        return self.send(key_event(":"), events.Paste(text), key_event("enter"), wait=wait)
 
     def click(self, x, y):
         return self.send(mouse_event(events.MouseDown, x, y), mouse_event(events.MouseUp, x, y))

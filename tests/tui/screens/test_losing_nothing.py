@@ -39,7 +39,7 @@ def test_a_command_that_needs_the_run_waits_for_the_jump_and_is_cancelled_with_i
 
 
 def test_a_colon_stops_continuing_and_opens_the_command_line(app):
-    cliff = app("cliff").press("c").command("layer visits")
+    cliff = app("cliff").press("c").enter(":layer visits")
     assert cliff.header.endswith("paused") and "Grid visits" in cliff.prose
 
 
