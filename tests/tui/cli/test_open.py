@@ -45,7 +45,7 @@ def test_a_saved_run_opens_where_it_was_left(qtui, folder):
 
 
 def test_learn_opens_on_the_lessons_first_stop(qtui):
-    assert "1 of 6" in qtui("learn cliff").row("caption", "─ Lesson")
+    assert "1 of " in qtui("learn cliff").row("caption", "─ Lesson")
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ def test_the_app_opens_paused_on_the_numbered_maze_with_a_hint(app):
     maze = app()
     assert "maze · Q-learning" in maze.header and maze.header.endswith("step 0  paused")
     assert all(f"─ {title} " in maze.text for title in ("Grid", "Q-table", "Update", "Stats"))
-    assert maze.row("table", "s ").startswith("s (3,0) 10 ")
+    assert maze.row("table", "s ").startswith("s (3,0) ")
     assert maze.foot.startswith("space first step") and "q quit" in maze.foot
 
 

@@ -69,6 +69,8 @@ class Debugger(Moving, Marking, Changing, Opening, Teaching):
             return self.driving_hints() + own
         if self.mode == "quiz":
             return _hints(next_question="", episode="skip the episode", end_quiz="")
+        if self.plays_a_stop:
+            return _hints(next_stop="", play="pause", leave_lesson="")
         lesson = {}
         if self.options.caption and not self.options.playing:
             lesson = {"next_stop": "more lessons" * (self.stop + 1 == len(self.lesson.stops))}
