@@ -48,32 +48,40 @@ class Fit:
         return bool((self.status == UNCHECKED).mean() > 0.2)
 
 
+def _tried(part: Part, formula: Formula, gamma: float, sizes: StepSizes) -> Fit:
+    return Fit(part.hypothesis, formula, gamma, sizes, part.compared(formula, gamma, sizes)[0])
+
+
 class Fitter:
     """Fits on a sample, which is quick, and confirms on the whole log."""
 
     def __init__(self, log: Log, given: Given, idle: Bools) -> None:
         self._given, self._idle, self._clocks = given, idle, Clocks(log, idle)
 
-    def fit(self, part: Part, formula: Formula) -> Fit:
-        """The best fit. The likelier γ, and the simpler step size, win a tie."""
+    def fit(self, part: Part) -> Fit:
+        """The textbook's best fit. The likelier γ, and the simpler step size, win a tie."""
         found = []
-        for gamma in dict.fromkeys(self._gammas(part, formula)):
-            for fit in self.fits(part, formula, gamma):
+        for gamma in self._gammas(part, TEXTBOOK).tolist():
+            needed = part.needed(TEXTBOOK, gamma)
+            for sizes in self._sizes(part.hypothesis, needed, part.updates, TEXTBOOK):
+                found.append(fit := _tried(part, TEXTBOOK, gamma, sizes))
                 if (fit.status == RIGHT).all():
                     return fit
-                found.append(fit)
                 if not fit.wrong:
                     break
         return min(found, key=lambda fit: (fit.wrong, isinstance(fit.sizes.summary, str)))
 
-    def fits(self, part: Part, formula: Formula, gamma: float) -> Iterator[Fit]:
-        """One for each kind of step size that may do."""
-        for sizes in self._sizes(
-            part.hypothesis, part.needed(formula, gamma), part.updates, formula
-        ):
-            yield Fit(
-                part.hypothesis, formula, gamma, sizes, part.compared(formula, gamma, sizes)[0]
-            )
+    def flawless(self, part: Part, formula: Formula, gammas: Floats | None = None) -> Iterator[Fit]:
+        """The fits with no wrong update."""
+        gammas = self._gammas(part, formula) if gammas is None else gammas
+        shape = len(gammas), len(part.updates)
+        lows, highs = (np.broadcast_to(a, shape) for a in part.needed(formula, gammas[:, None])[:2])
+        for gamma, needed in zip(gammas.tolist(), map(StepSizes, lows, highs), strict=True):
+            if formula.rounds or needed.are_possible:
+                for sizes in self._sizes(part.hypothesis, needed, part.updates, formula):
+                    may_do = formula.rounds or sizes.meet(needed)
+                    if may_do and not (fit := _tried(part, formula, gamma, sizes)).wrong:
+                        yield fit
 
     def confirmed(self, fit: Fit) -> Fit:
         """The same formula and γ over all updates. An idle episode that it fails is evaluation."""
@@ -113,20 +121,21 @@ class Fitter:
             yield constant(alpha) if alpha else ANY_SIZE
             if formula.rounds:  # no straight line in α
                 yield from map(constant, (0.1, 0.5, 0.2, 0.8, 0.9, 0.7, 0.3, 0.4, 0.6, 0.25, 0.05))
-            elif not ((needed.high < 0) | (needed.low > 1)).any():
+            elif needed.are_possible:
                 yield from falling(needed, self._clocks, updates)
 
-    def _gammas(self, part: Part, formula: Formula) -> list[float]:
+    def _gammas(self, part: Part, formula: Formula) -> Floats:
         if self._given.gamma is not None:
-            return [self._given.gamma]
+            return np.array([self._given.gamma])
         found = [self._smoothest(part, formula, GAMMAS)]
-        finest = 6 if formula is TEXTBOOK else 3
+        is_usual = part.hypothesis.epsilon is None and (part.span == 1).all()
+        finest = 6 if formula is TEXTBOOK and is_usual else 3
         for digits in range(3, finest + 1) if len(part.updates) >= 20 else ():  # any γ fits a few
             steps = np.append(0, np.arange(-9, 10)) * 10.0**-digits
             found.append(
                 self._smoothest(part, formula, (found[-1] + steps).round(digits).clip(0, 1))
             )
-        return [*USUAL_GAMMAS, *found] + [0.0] * (formula is TEXTBOOK)
+        return np.array([*dict.fromkeys([*USUAL_GAMMAS, *found] + [0.0] * (formula is TEXTBOOK))])
 
     def _smoothest(self, part: Part, formula: Formula, gammas: Floats) -> float:
         """The γ under which updates that should share an α come closest to doing so."""

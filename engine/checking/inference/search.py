@@ -72,12 +72,10 @@ class Search:
         gammas = np.append(GAMMAS, near) if given is None else np.array([given])
         for hypothesis in candidates.loose(self._plain[0], self.given):
             part = Part(hypothesis, self._sample)
-            low, high, _ = part.needed(TEXTBOOK, gammas[:, None])
-            for gamma in gammas[~((high < 0) | (low > 1)).any(axis=1)].tolist():
-                for fit in self._fitter.fits(part, TEXTBOOK, gamma):
-                    credible = not fit.wrong and follows_a_policy(part, gamma, fit.sizes)
-                    if credible and not (fit := self._fitter.confirmed(fit)).wrong:
-                        return fit
+            for fit in self._fitter.flawless(part, TEXTBOOK, gammas):
+                credible = follows_a_policy(part, fit.gamma, fit.sizes)
+                if credible and not (fit := self._fitter.confirmed(fit)).wrong:
+                    return fit
         return None
 
     @cached_property
@@ -131,11 +129,11 @@ class Search:
         return Fit(fit.hypothesis, TEXTBOOK, fit.gamma, sizes, status)
 
     def _fit(self, hypothesis: Hypothesis) -> Fit:
-        return self._fitter.fit(Part(hypothesis, self._sample), TEXTBOOK)
+        return self._fitter.fit(Part(hypothesis, self._sample))
 
     def _throughout(self, part: Part, formula: Formula) -> Fit | None:
-        fit = self._fitter.fit(part, formula)
-        return None if fit.wrong or (fit := self._fitter.confirmed(fit)).wrong else fit
+        fit = next(self._fitter.flawless(part, formula), None)
+        return None if not fit or (fit := self._fitter.confirmed(fit)).wrong else fit
 
     def _is_seen(self, fit: Fit) -> bool:
         """Whether a mistake shows in the wrong updates, and is not just allowed by them."""

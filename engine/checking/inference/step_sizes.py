@@ -24,6 +24,13 @@ class StepSizes(NamedTuple):
         """Where the value moved towards its target, and no further."""
         return (self.high > -1.001 * self.low) & (self.low <= 1)
 
+    @property
+    def are_possible(self) -> bool:
+        return not ((self.high < 0) | (self.low > 1)).any()
+
+    def meet(self, other: "StepSizes") -> bool:
+        return not ((self.high < other.low) | (self.low > other.high)).any()
+
     def only(self, updates: Ints) -> "StepSizes":
         if np.ndim(self.low) == 0:
             return self
@@ -100,7 +107,7 @@ def falling(needed: StepSizes, clocks: Clocks, updates: Ints) -> Iterator[StepSi
         if (later := telling & (visits > 1)).any():
             alphas = (needed.low + needed.high)[later] / 2
             decay = round(float(np.median(-np.log(alphas) / np.log(visits[later]))), 2)
-            if decay > 0 and not _misses(sizes := by_visits(decay, clock, updates), needed):
+            if decay > 0 and (sizes := by_visits(decay, clock, updates)).meet(needed):
                 yield sizes
     if telling.sum() < FEWEST:
         return
@@ -121,10 +128,6 @@ def never_rising(low: Floats, high: Floats, earliest: Ints, latest: Ints) -> tup
     order = earliest.argsort(kind="stable")
     floors = np.append(np.fmax.accumulate(low[order][::-1])[::-1], -np.inf)
     return np.fmax(low, floors[earliest[order].searchsorted(latest)]), high
-
-
-def _misses(sizes: StepSizes, needed: StepSizes) -> bool:
-    return bool(((sizes.high < needed.low) | (sizes.low > needed.high)).any())
 
 
 def _counts(keys: Ints) -> Ints:
