@@ -56,13 +56,11 @@ def of_compare():
 
 def of_paper(count):
     seeds, tunings = range(FIRST_SEED, FIRST_SEED + count), stored_tunings()
-    tries = [(case, tuning) for case in CASES for tuning in (None, tunings[case])]
-    scores = finish(results_of([case.scoring(tuning, seeds) for case, tuning in tries], None))
-    pools = [
-        each - paper.optimal_steps(case.world, case.slip_to)
-        for (case, _), each in zip(tries, scores, strict=True)
-    ]
-    sizes = [paper.seeds_of(case) for case, _ in tries]
+    jobs = [case.scoring([None, tunings[case]], seeds) for case in CASES]
+    pools, sizes = [], []
+    for case, both in zip(CASES, finish(results_of(jobs, None)), strict=True):
+        pools += list(both - paper.optimal_steps(case.world, case.slip_to))
+        sizes += [paper.seeds_of(case)] * len(both)
     report("`reproduce paper`, Student's, 10 seeds", pools, [10] * len(pools), students)
     report("`reproduce paper`, Student's, its own seeds", pools, sizes, students)
     report("`reproduce paper`", pools, sizes, ours(paper.excess_curve))

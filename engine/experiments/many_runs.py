@@ -24,7 +24,7 @@ from qtui.engine.experiments.seed_loop import (
 from qtui.engine.experiments.seeding import live_state, seeded_states
 from qtui.engine.kernel import compiled
 from qtui.engine.learning.environment import environment_of
-from qtui.engine.learning.learner import FOREVER, Learner
+from qtui.engine.learning.learner import FOREVER, Learner, State
 from qtui.engine.learning.settings import PROBING_STARTS, Settings
 from qtui.engine.runs.jobs import Job, Progress
 from qtui.engine.runs.pace import episode_allowance, work_of
@@ -77,14 +77,15 @@ class ManyRuns:
     keep_episodes: bool = False
     runs_in_all: int = 1  # in the whole job, which decides whether to compile
     label: str = "a run"  # in messages
+    # Each seed's learner after its probes, to share with runs that differ only in α or τ.
+    probed: dict[int, State] | None = None
 
     def learning(self, seeds: range, doing: str = "learning") -> Job[Learned]:
         """Each seed's run is `Run(world, settings)` with that seed, bit for bit."""
         notes = self._blank_notes(len(seeds))
         place, episodes = notes.place[0], [notes.episodes[:0]]
         while place["seed"] < len(seeds):
-            seed = seeds[place["seed"]]
-            learner, _ = start(self.world, replace(self.settings, seed=seed), self.q)
+            learner = self._start(seeds[place["seed"]])
             learner.log = summing_log()
             end = len(seeds) if self._can_restart(learner) else place["seed"] + 1
             restart = _restart_of(learner, seeds if end > place["seed"] + 1 else seeds[:0])
@@ -101,6 +102,17 @@ class ManyRuns:
         ends = notes.readings[EPISODES].sum(axis=1).cumsum().astype(int)
         kept = np.split(np.concatenate(episodes), ends[:-1]) if self.keep_episodes else []
         return Learned(notes.readings, kept, learner.why_not_compiled)
+
+    def _start(self, seed: int) -> Learner:
+        settings = replace(self.settings, seed=seed)
+        if self.probed and seed in self.probed:
+            learner, _ = start(self.world, replace(settings, init=0.0))
+            learner.restore(self.probed[seed])
+            return learner
+        learner, prelude = start(self.world, settings, self.q)
+        if prelude and self.probed is not None:
+            self.probed[seed] = {name: array.copy() for name, array in learner.arrays().items()}
+        return learner
 
     def _can_restart(self, learner: Learner) -> bool:
         """Probes differ from seed to seed, and a change of the world is made in Python."""

@@ -140,15 +140,12 @@ def reproducing(
 ) -> Job[PaperResult]:
     """Scores are always computed afresh. Only the tunings are stored."""
     tunings = tunings or stored_tunings()
-    runs = [(case, tuned) for case in CASES for tuned in (False, True)]
     # Probing holds the GIL, so the starts take turns: one thread learns while another probes.
-    queue = sorted(runs, key=lambda run: (run[0].life_time, run[1]))
-    jobs = [
-        case.scoring(tunings[case] if tuned else None, range(seeds or seeds_of(case)))
-        for case, tuned in queue
-    ]
-    scores = dict(zip(queue, (yield from results_of(jobs, threads)), strict=True))
-    return PaperResult({run: scores[run] for run in runs}, tunings)
+    queue = sorted(CASES, key=lambda case: -case.life_time)
+    jobs = [case.scoring([None, tunings[case]], range(seeds or seeds_of(case))) for case in queue]
+    both = dict(zip(queue, (yield from results_of(jobs, threads)), strict=True))
+    scores = {(case, tuned): both[case][int(tuned)] for case in CASES for tuned in (False, True)}
+    return PaperResult(scores, tunings)
 
 
 def seeds_of(case: Case) -> int:

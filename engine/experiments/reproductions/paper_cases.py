@@ -1,5 +1,6 @@
 """The cases of Choi's experiments: so many interactions with a world, and then a score."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from qtui.engine.arrays import Floats
 from qtui.engine.experiments.many_runs import ManyRuns, stops_at
+from qtui.engine.learning.learner import State
 from qtui.engine.learning.settings import Settings, settings_for
 from qtui.engine.planning.evaluation import expected_steps, greedy_policy
 from qtui.engine.runs.jobs import Job
@@ -51,18 +53,21 @@ class Case(NamedTuple):
             given["probes"] = self.probes // int(world.reachable_pairs.sum())
         return settings_for(world, given | (tuning._asdict() if tuning else {}))
 
-    def scoring(self, tuning: Tuning | None, seeds: range, doing: str = "learning") -> Job[Floats]:
-        """Each seed's score: the greedy policy's exact mean steps to the goal, over all starts."""
+    def scoring(
+        self, tunings: Sequence[Tuning | None], seeds: range, doing: str = "learning"
+    ) -> Job[Floats]:
+        """[tuning, seed]: the greedy policy's exact mean steps to the goal, over all starts."""
         world, end, scores = world_of(self.world, self.slip_to), [self.learning_steps], []
 
         def score(world: World, tables: Floats) -> None:
             for table in tables:
                 scores.append(expected_steps(world, greedy_policy(world, table), LONGEST_WALK))
 
-        stops = stops_at(np.array(end), "step", world, tables=end)
-        runs = ManyRuns(world, self.settings(tuning), stops, score, runs_in_all=len(CASES))
-        yield from runs.learning(seeds, doing)
-        return np.array(scores)
+        stops, probed = stops_at(np.array(end), "step", world, tables=end), dict[int, State]()
+        for settings in map(self.settings, tunings):
+            runs = ManyRuns(world, settings, stops, score, runs_in_all=len(CASES), probed=probed)
+            yield from runs.learning(seeds, doing)
+        return np.reshape(scores, (len(tunings), len(seeds)))
 
 
 @cache

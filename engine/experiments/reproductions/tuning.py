@@ -51,8 +51,10 @@ def gentlest(scores: Floats) -> int:
 def _scoring(
     tries: list[tuple[Case, Tuning]], seeds: range, doing: str, threads: int | None
 ) -> Job[Floats]:
-    jobs = [case.scoring(tuning, seeds, doing) for case, tuning in tries]
-    scores = yield from results_of(jobs, threads)
+    """[try, seed]. A case's tries follow one another."""
+    by_case = groupby(tries, key=lambda each: each[0])
+    jobs = [case.scoring([tuning for _, tuning in own], seeds, doing) for case, own in by_case]
+    scores = np.concatenate((yield from results_of(jobs, threads)))
     return np.round(scores, 9)  # so that order settles a tie, and not the last bits of a sum
 
 

@@ -46,7 +46,8 @@ def test_a_score_is_that_of_the_run_with_the_same_settings():
     run = Run(world_of("paper-1", "stay"), case.settings(Tuning(0.5, 3), seed=3))
     run.train(steps=10_000 - 1184)
     expected = expected_steps(run.world, greedy_policy(run.world, -run.q), 1000)
-    assert finish(case.scoring(Tuning(0.5, 3), range(3, 4))) == [expected]
+    # The second tuning starts from the probes that were made for the first.
+    assert finish(case.scoring([None, Tuning(0.5, 3)], range(3, 4)))[1] == [expected]
 
 
 def test_the_stored_tunings_cover_every_life_from_the_shared_grid():
@@ -70,7 +71,7 @@ def test_a_larger_alpha_must_win_by_more_than_a_standard_error():
 
 def excess(world, slip_to, init, life_time):
     case = Case(world, slip_to, init, life_time)
-    scores = finish(case.scoring(stored_tunings()[case], range(10)))
+    scores = finish(case.scoring([stored_tunings()[case]], range(10)))
     return scores.mean() - optimal_steps(world, slip_to)
 
 
