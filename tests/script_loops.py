@@ -346,6 +346,21 @@ RIGHT = {
     ),
     "monte carlo": (MONTE_CARLO, "monte-carlo"),
     "n-step sarsa": (N_STEP, "n-step-sarsa"),
+    "n-step sarsa, summed backwards": (
+        on_policy(
+            """
+            recent.append((s, a, r))
+            G = 0 if ended else Q[s2][a2]
+            for i in reversed(range(len(recent)) if len(recent) == 3 or ended else []):
+                x, y, reward = recent[i]
+                G = gamma * G + reward
+                if ended or i == 0:
+                    Q[x][y] += alpha * (G - Q[x][y])
+            """,
+            each_episode="recent = deque(maxlen=3)",
+        ),
+        "n-step-sarsa",
+    ),
     "traces in a loop": (TRACES, "sarsa-lambda"),
     "traces on the whole table": (
         on_policy(

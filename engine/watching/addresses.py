@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterator
+from itertools import product
 from typing import Any
 
 from .values import ARRAY, DICT, FRAME, KINDS, LIST, NAN, as_array, number_of
@@ -83,12 +84,9 @@ def _in_frame(frame: Any, keys: Path, path: Path, indexer: str, plain: Plain) ->
         both = isinstance(keys[0], tuple) and len(keys[0]) == 2 and len(keys) == 1
         row, column = keys[0] if both and keys[0] not in frame.index[:1] else (*keys, ...)[:2]
         picks = [(frame.index, row), (frame.columns, column)]
-    places = [()]
-    for labels, key in picks:
-        positions = _positions(labels, key, by_label=indexer != "iloc")
-        places = [(*place, each) for place in places for each in positions]  # type: ignore[misc]
-    for place in places:
-        labelled = (plain(picks[axis][0][position]) for axis, position in enumerate(place))
+    positions = [_positions(labels, key, by_label=indexer != "iloc") for labels, key in picks]
+    for place in product(*positions):
+        labelled = (plain(labels[position]) for (labels, _), position in zip(picks, place))
         yield (*path, *labelled), number_of(frame.iat[place if frame.ndim > 1 else place[0]])
 
 

@@ -172,7 +172,8 @@ class Expressions:
     def looped_over(self, node: ast.expr) -> ast.expr:
         """What a loop goes through, if it may be a row. Python allows no `:=` here."""
         new: Any = copy.copy(node)
-        name, view, row, keys = spellings.last_name(node), "", node, list[ast.expr]()
+        row: Any = node
+        name, view, keys = spellings.last_name(node), "", list[ast.expr]()
         if isinstance(node, ast.Call) and name in ("enumerate", "zip"):
             new.args = [self.looped_over(argument) for argument in node.args]
             return new  # type: ignore[no-any-return]
@@ -224,9 +225,9 @@ class Expressions:
             new.args.append(argument)
         return new, again
 
-    def _within(self, node: Any) -> Any:
+    def _within(self, node: Any) -> ast.expr:
         """A copy of any other expression, with the parts that values pass through rewritten."""
-        new = copy.copy(node)
+        new: Any = copy.copy(node)
         if type(node) in _PASSING and hasattr(node, "generators"):
             new.generators = [copy.copy(loop) for loop in node.generators]
             for loop in new.generators:
@@ -237,7 +238,7 @@ class Expressions:
                 setattr(new, name, [self.watched(each) for each in part])
             elif part is not None:
                 setattr(new, name, self.watched(part))
-        return new
+        return new  # type: ignore[no-any-return]
 
 
 _PASSING: dict[type, tuple[str, ...]] = {

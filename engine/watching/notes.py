@@ -182,7 +182,8 @@ class Notes:
             if site.detail in REDUCING or site.detail in CHOOSING:
                 parts = self._reduced(site, value, given) if is_one_number(value) else None
             elif site.detail == spellings.REORDER:
-                parts = self._reordered(site, value, given)
+                parts = None
+                self._reordered(site, value, given)
             else:
                 parts = self._passed(site, value, given)
         except Exception:  # the script must go on, whatever it gave

@@ -53,7 +53,7 @@ def _adds_to_itself(node: ast.Assign) -> bool:
 
 def _root_name(node: Any) -> str:
     while is_lookup(node) or getattr(node, "attr", "") in ("loc", "iloc", "at", "iat"):
-        node = node.func.value if isinstance(node, ast.Call) else node.value
+        node = getattr(node, "func", node).value
     return spellings.last_name(node)
 
 

@@ -27,7 +27,7 @@ LIBRARY = Path(sysconfig.get_path("stdlib"))
 
 
 def watched_code(source: str | bytes, file: str, registry: Sites) -> CodeType:
-    tree = compile(source, file, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
+    tree = ast.parse(source, file)
     try:
         return compile(rewritten(tree, file, registry), file, "exec", dont_inherit=True)
     except Exception:  # then it runs unwatched, or says what is wrong with it

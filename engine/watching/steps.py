@@ -38,7 +38,7 @@ class Steps:
             flags = [type(each).__name__ in ("bool", "bool_") for each in results]
             outbox.fact(messages.FLAGS, number, flags)
         outbox.clock += 1
-        row = [outbox.clock, self._number(environment)]
+        row: list[float] = [outbox.clock, self._number(environment)]
         for value in (*given, *results):
             row.append(value if type(value) in NUMBERS else code(value))
         outbox.row((messages.STEPS, number, len(given), len(results)), row)

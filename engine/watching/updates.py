@@ -184,7 +184,9 @@ class Updates:
 
     def _is_average(self, site: Site) -> bool:
         if site.number not in self._averages:
-            self._averages[site.number] = spellings.is_average(getattr(site.node, "value", site))
+            self._averages[site.number] = spellings.is_average(
+                getattr(site.node, "value", site.node)
+            )
         return self._averages[site.number]
 
     def _introduce(self, store: Site, stream: tuple[Any, ...]) -> None:
@@ -225,7 +227,10 @@ def _is_learning(traced: list[Note], table: Table, own: int) -> bool:
     spans = sum(type(note[3]) is Span and note[3].table is table for note in traced)
     operands = sum(len(note[3]) for note in traced if note[0].kind == sites.ARITHMETIC)
     if len(cells) + spans == 1:
-        return bool(spans) or operands > (3 if cells == [own] else 1)
+        sums = (note[0].parts for note in traced if note[0].kind == sites.ARITHMETIC)
+        names = (spellings.last_name(part) for parts in sums for part in parts)
+        has_alpha = any(map(spellings.STEP_SIZE.fullmatch, names))
+        return has_alpha or bool(spans) or operands > (3 if cells == [own] else 1)
     return len(cells) + spans > 1
 
 

@@ -10,7 +10,7 @@ from qtui.engine.checking.verdict import CANNOT_TELL
 from qtui.engine.watching import messages
 from qtui.tui import palette
 from qtui.tui.explain.script import short_path, worked_out
-from qtui.tui.explain.stage import Stage, aside, working
+from qtui.tui.explain.stage import Stage, aside, laid_out, working
 from qtui.tui.numbers import counted
 from qtui.tui.reports import verdict as verdicts
 from qtui.tui.text import Line, Span
@@ -29,24 +29,21 @@ def report(
         advice = [] if watched.ending == messages.CRASHED else [Stage("note", [working(UNSEEN)])]
         title = Span(_nothing_seen(watched), palette.ALERT)
         return verdicts.layout(title, [ending + advice], width, ascii_only)
-    verdict = judged.verdict
+    verdict, wrong = judged.verdict, judged.verdict.first_wrong
+    title = Span(headline(judged), palette.GOOD if verdict.ok else palette.ALERT)
+    found = Stage("found", [working(_found(judged)), *(aside(_found(x)) for x in judged.others)])
+    lines = verdicts.layout(title, [[found]], width, ascii_only)
+    if wrong is not None:  # source takes the whole width, as it is hard to read when wrapped
+        lines += [[], *laid_out(worked_out(judged, wrong), width, ascii_only)]
+    basis = [stage for stage in verdicts.basis(verdict, "measured") if stage.label != "measured"]
     sections = [
-        [
-            Stage(
-                "found", [working(_found(judged)), *(aside(_found(each)) for each in judged.others)]
-            )
-        ],
-        [] if verdict.first_wrong is None else worked_out(judged, verdict.first_wrong),
         _textbook(judged),
         verdicts.causes(verdict),
         verdicts.findings(verdict),
-        [
-            *(stage for stage in verdicts.basis(verdict, "measured") if stage.label != "measured"),
-            *ending,
-        ],
+        basis + ending,
     ]
-    title = Span(headline(judged), palette.GOOD if verdict.ok else palette.ALERT)
-    return verdicts.layout(title, sections, width, ascii_only)
+    sections = [list(map(_in_steps, stages)) for stages in sections]
+    return lines + verdicts.layout(Span(""), sections, width, ascii_only)[1:]
 
 
 def headline(judged: ScriptVerdict) -> str:
@@ -89,13 +86,15 @@ def _lines(places: list[Place]) -> str:
     return "; ".join(parts)
 
 
+def _in_steps(stage: Stage) -> Stage:
+    reworded = ([Span(_of_steps(text), style) for text, style in r.spans] for r in stage.remarks)
+    return Stage(stage.label, list(map(working, reworded)))
+
+
 def _textbook(judged: ScriptVerdict) -> list[Stage]:
-    stages = []
-    for label, remarks in verdicts.wrong_update(judged.verdict):
-        if label == "step":
-            remarks = [working(_of_steps(remarks[0].spans[0].text)), *remarks[1:]]
-        stages.append(Stage({"log": "script", "step": "at"}.get(label, label), remarks))
-    return stages
+    labels = {"log": "script", "step": "at", "update": "textbook"}
+    stages = verdicts.wrong_update(judged.verdict)
+    return [stage._replace(label=labels.get(stage.label, stage.label)) for stage in stages]
 
 
 def _nothing_seen(watched: Watched) -> str:
@@ -113,6 +112,9 @@ def _ending(watched: Watched) -> list[str]:
     notes = [said[watched.ending]] if watched.ending in said else []
     if watched.error.startswith("ModuleNotFoundError"):
         notes[0] += f" It ran in {watched.python}; name another Python with --python."
+    for number in watched.facts[messages.LOST]:
+        site = watched.sites[number]
+        notes.append(f"Some stores at {_lines([Place(site.file, site.line)])} could not be read.")
     if watched.facts[messages.FULL]:
         notes.append("Only this much was watched. The rest of it ran at full speed, unchecked.")
     return notes

@@ -1,5 +1,6 @@
 """Which step of the environment each update learns from."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from qtui.engine.checking.scripts.steps import Steps
 from qtui.engine.learning.agent import NONE
 
 LONGEST_SPAN = 1024
+POWER = re.compile(r"(?i)(gamma|discount\w*) \*\*|pow(er)?\(")
 
 
 class Alignment(NamedTuple):
@@ -42,14 +44,16 @@ def aligned(run: Run, layout: Layout, reading: Reading, steps: Steps | None) -> 
     updated = np.bincount(latest, minlength=len(steps)) > 0
     in_bursts = going_on.any() and share(updated, going_on) < 0.5
 
+    span = _span(run, reading, counted)
+    in_bursts &= span == 1
     choices = _in_turn(steps, latest, counted, backwards=bool(in_bursts))
-    if not in_bursts:
+    if not in_bursts and span == 1:
         choices += [_one_a_step(latest, counted, last) for last in (False, True)]
     scores = [_agreement(own, layout, reading, steps) for own in choices]
-    if not choices or max(scores) < 0.5:
-        return Alignment(latest, np.full(len(reading), NONE), 1, bool(in_bursts), steps)
+    if not choices or max(scores) < (0.5 if span == 1 else 0.99):
+        return Alignment(latest, np.full(len(reading), NONE), span, bool(in_bursts), steps)
     own = choices[int(np.argmax(np.round(scores, 1)))]
-    return Alignment(latest, own, _span(reading, in_step_order(own)), bool(in_bursts), steps)
+    return Alignment(latest, own, span, bool(in_bursts), steps)
 
 
 def in_step_order(own: Ints) -> Ints:
@@ -109,24 +113,29 @@ def commonest(keys: np.ndarray, values: Ints) -> Ints:
     return best[key]
 
 
-def _span(reading: Reading, updates: Ints) -> int:
-    """An n-step update bootstraps from the pair that is updated n steps later."""
-    updates = updates[:20_000]
-    state, action = reading.state[updates], reading.action[updates]
-    ahead, chosen = reading.next_state[updates], reading.next_action[updates]
-    asking = np.flatnonzero(ahead >= 0)[:2000]
-    if len(asking) < 5 or share((ahead == state)[asking]) > 0.95:
+def _span(run: Run, reading: Reading, updates: Ints) -> int:
+    """An n-step update weighs its bootstrap by γⁿ, and takes it from the nth update after it."""
+    asking = updates[(reading.next_state[updates] >= 0) & (reading.step[updates] > 0)][:2000]
+    if len(asking) < 5:
         return 1
-    for span in range(1, min(LONGEST_SPAN, len(updates))):
-        at = asking[asking + span < len(updates)]
-        same = (ahead[at] == state[at + span]) & (
-            (chosen[at] < 0) | (chosen[at] == action[at + span])
-        )
-        if span == 1 and share(ahead[at] == state[at + 1]) > 0.9:
-            return 1
-        if len(at) >= 5 and share(same) > (0.97 if span > 1 else 0.9):
-            return span
-    return 1
+    gamma = reading.named_gamma[asking]
+    if any(POWER.search(term.text) for each in run.used for term in run.formulas[each].terms):
+        gamma = np.full(len(asking), next(iter(run.discounts_in_scope.values()), np.nan))
+    powers = np.log(reading.weight / reading.step)[asking] / np.log(gamma)
+    if np.isfinite(powers[0]) and powers[0] > 1.5 and np.allclose(powers, round(powers[0])):
+        return round(float(powers[0]))
+    state, action = reading.state[updates], reading.action[updates]
+    ahead, chosen = reading.next_state[asking], reading.next_action[asking]
+    at, rates = updates.searchsorted(asking), []
+    if max(share(ahead == state[np.minimum(at + lag, len(state) - 1)]) for lag in (0, 1)) > 0.9:
+        return 1
+    for span in range(1, min(LONGEST_SPAN, len(updates) // 2)):
+        later = np.minimum(at + span, len(updates) - 1)
+        rates.append(share((ahead == state[later]) & ((chosen < 0) | (chosen == action[later]))))
+    best = int(np.argmax(rates)) if rates else 0
+    return (
+        best + 1 if rates and rates[best] > max(0.75, rates[0] + 0.2, np.median(rates) + 0.3) else 1
+    )
 
 
 def _by_chain(run: Run, reading: Reading) -> Alignment:
@@ -150,4 +159,4 @@ def _by_chain(run: Run, reading: Reading) -> Alignment:
     is_step &= ~is_assignment(reading) | led_here | is_assignment(reading).all()
     latest = np.maximum(is_step.cumsum() - 1, 0)
     own = np.where(is_step, latest, NONE)
-    return Alignment(latest, own, _span(reading, in_step_order(own)))
+    return Alignment(latest, own, _span(run, reading, in_step_order(own)))

@@ -32,13 +32,13 @@ def blamed(watched: Watched, roles: Roles, row: int, blame: Blame, gamma: float 
             (_first_odd_sum(roles, roles.root, row, gamma) or _outermost_sum(roles)).site
         ),
         Blame.BOOTSTRAP: lambda: _asked_for(watched, ahead or _stand_in(roles, row)),
-        Blame.TARGET: lambda: ahead and _place(ahead.used_at),
-        Blame.REDUCTION: lambda: ahead and _place(ahead.site),
-        Blame.NEXT_ACTION: lambda: ahead and _picked(watched, ahead),
+        Blame.TARGET: lambda: _place(ahead.used_at) if ahead else None,
+        Blame.REDUCTION: lambda: _place(ahead.site) if ahead else None,
+        Blame.NEXT_ACTION: lambda: _picked(watched, ahead) if ahead else None,
         Blame.END: lambda: _end_tested(watched, roles, ahead or _stand_in(roles, row)),
         Blame.ZERO: lambda: _started(watched, ahead or _stand_in(roles, row)),
-        Blame.RETURN: lambda: _summed(roles) or _asked_for(watched, _stand_in(roles, row)),
-        Blame.LOOP: lambda: _around(watched, _summed(roles) or _place(store), ast.For),
+        Blame.RETURN: lambda: _summed(watched, roles),
+        Blame.LOOP: lambda: _around(watched, _summed(watched, roles) or _place(store), ast.For),
         Blame.TABLE: lambda: _made(watched, store),
         Blame.SHUFFLE: lambda: _shuffled(watched, int(roles.rows[row, TABLE])),
         Blame.SKIP: lambda: _left_early(watched, store),
@@ -96,9 +96,12 @@ def _started(watched: Watched, term: Term) -> Place | None:
     return Place(term.used_at.file, starts[-1]) if starts else _asked_for(watched, term)
 
 
-def _summed(roles: Roles) -> Place | None:
-    sums = (t for t in roles.root.walk() if t.parts and not set(t.walk()) & set(roles.reads))
-    return next((_place(t.site) for t in sums if t is not roles.alpha), None)
+def _summed(watched: Watched, roles: Roles) -> Place | None:
+    """A bare reward, in a return's place, is to be mended where it is used."""
+    total = next(iter(roles.reward), None)
+    if not total or (not total.parts and re.fullmatch(r"(?i)r|reward", total.name)):
+        return None
+    return _asked_for(watched, total)
 
 
 def _shuffled(watched: Watched, table: int) -> Place:

@@ -68,7 +68,7 @@ def assess(experience: Experience, given: Given) -> Assessment:
         discount=np.where(ends, 0.0, gamma**span),
         next_value=np.where(ends, 0.0, next_value),
         alpha=weights.alpha,
-        span=np.where(experience.has_step, span, 1),
+        span=np.full(len(reading), span),
         next_state=np.where(ends, NONE, bootstraps.state),
         next_action=np.where(ends, NONE, reading.next_action if action is None else action),
     )
@@ -180,7 +180,7 @@ def _of_the_ends(
     twice = past & close(reading.next_value, working.rewards)
     if past.any() and share(twice, past & (reading.next_value != 0)) == 1:
         yield Suspicion(known("terminal-reward-twice"), twice, Blame.BOOTSTRAP)
-    yield Suspicion(known("bootstrap-past-terminal"), past, Blame.END)
+    yield Suspicion(known("bootstrap-past-terminal"), past & (reading.next_value != 0), Blame.END)
     yield Suspicion(known("no-bootstrap-on-truncation"), short & cut, Blame.END)
     short &= ~cut & ~is_assignment(reading)
     values: Floats = working.next_value

@@ -116,7 +116,10 @@ def _value_tables(runs: list[Run]) -> list[Run]:
     def is_weighed(run: Run) -> bool:
         names = {term.name for number in run.used for term in run.formulas[number].terms}
         revisits = len(np.unique(run.stores.cell)) < len(run.stores)
-        return revisits and any(map(spellings.REWARD.fullmatch, names))
+        has = [
+            any(map(role.fullmatch, names)) for role in (spellings.STEP_SIZE, spellings.DISCOUNT)
+        ]
+        return revisits and (all(has) or any(map(spellings.REWARD.fullmatch, names)))
 
     return [run for run in runs if _is_named(run) or is_weighed(run)]
 
@@ -178,7 +181,8 @@ def _judged(experience: Experience, given: Given, world: World | None) -> Script
         remarks=tuple(remarks),
         known=tuple(assessment.findings),
         given=given,
-        shows_rewards=experience.knows_steps and not experience.has_worth_at_ends,
+        shows_rewards=experience.shows_rewards,
+        is_whole=experience.run.watched.saw_all,
     )
     verdict = in_its_world(verdict, world) if experience.knows_steps else verdict
     judged = ScriptVerdict(verdict, experience, assessment.origin)
@@ -186,7 +190,7 @@ def _judged(experience: Experience, given: Given, world: World | None) -> Script
         return judged
     first = int(wrong.argmax())
     fitting = [each for each in assessment.suspicions if each.where[first]]
-    suspicion = max(fitting, key=lambda each: each.astray or each.evident)
+    suspicion = max(fitting, key=lambda s: (s.astray, s.evident, share(s.where, wrong) > 0.5))
     formula = in_symbols(experience, int(assessment.origin[first]))
     cause = Cause(
         suspicion.mistake, formula, int((suspicion.where & wrong).sum()), int(wrong.sum())

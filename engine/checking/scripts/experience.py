@@ -73,6 +73,14 @@ class Experience:
         return bool(not moves.any() and (reading.named_alpha == 0).all())
 
     @property
+    def shows_rewards(self) -> bool:
+        """Whether the log's steps and rewards are sure enough to say why nothing is learned."""
+        steps, bootstraps = self.alignment.steps, (self.reading.how != How.NOTHING).any()
+        were_paid = steps is not None and not np.isnan(steps.reward).any()
+        each_used = self.alignment.span == 1 and bool(bootstraps)
+        return self.knows_steps and (were_paid or each_used) and not self.has_worth_at_ends
+
+    @property
     def has_worth_at_ends(self) -> bool:
         """Whether the script puts its rewards in the values of states that it never leaves."""
         reading, journey = self.reading, self.journey
@@ -247,6 +255,9 @@ def experience_of(run: Run) -> Experience:
     roles = roles_of(run, layout, paid, spreading)
     reading = read(run, layout, roles)
     alignment = aligned(run, layout, reading, steps)
+    if alignment.span > 1:  # no one term is the reward
+        unknown = np.full(len(reading), np.nan)
+        reading = replace(reading, reward=unknown, reward_weight=unknown, closed=unknown > 0)
     journey = journey_of(layout, reading, alignment)
     spreads = np.isin(run.stores.formula, list(spreading))
     experience = Experience(run, layout, roles, reading, alignment, journey, spreads)

@@ -105,8 +105,10 @@ class _Shape:
             term.parts = [self.term(part, site, index) for index, part in enumerate(site.parts)]
         elif kind == Kind.CALL:
             term.parts = [self.term(text, site, 0) for _ in range(next(self._shape))]
-            if site.detail != spellings.SUM:
-                for part in term.parts:
+            for part in term.parts:
+                if site.detail == spellings.SUM:
+                    part.text = part.site.text
+                else:
                     part.slot = term.slot
         return term
 

@@ -64,7 +64,7 @@ def journey_of(layout: Layout, reading: Reading, alignment: Alignment) -> Journe
     next_state = np.where((next_state < 0) & ~ends_unmarked, following, next_state)
     goes_on &= (next_state == following) & (next_state >= 0)
     ends = _ends(steps if flagged else None, state, next_state, goes_on, final)
-    reward = steps.reward if steps else np.nan
+    reward = steps.reward if steps else np.full(len(state), np.nan)
     return Journey(update, state, action, reward, next_state, goes_on, *ends, np.array(flagged))
 
 
@@ -84,9 +84,8 @@ def _by_observation(
     within = np.roll(goes_on, 1) & (left >= 0) & (state >= 0)
     moved = (left != reached) & (left >= 0) & (reached >= 0)
     odd = (state != left) & (left >= 0) & (state >= 0)
-    if odd[within].sum() >= ENOUGH and (
-        share(odd, within & moved) > 0.5 or share(state == np.roll(state, 1), within) > 0.99
-    ):
+    too_early, stale = state == reached, state == np.roll(state, 1)
+    if odd[within].sum() >= ENOUGH and max(share(too_early, within), share(stale, within)) > 0.99:
         state = np.where(left >= 0, left, state)
     first = ~np.roll(goes_on, 1) & odd
     if first.sum() >= ENOUGH and share(state == np.roll(reached, 1), first) > 0.95:

@@ -97,7 +97,7 @@ class Layout:
 
     def _action_axis(self, steps: Steps | None) -> int | None:
         """Counted from the end; None for a table of state values."""
-        if self._length < 2:
+        if self._length < 2 or self._is_observed_whole(steps):
             return None
         store = self._run.formulas[self._run.stores.formula[-1]].store
         for axis in (self._axis_acted_on(steps), self._axis_scanned()):
@@ -111,6 +111,14 @@ class Layout:
         if STATE_VALUES.fullmatch(name) and ("value" not in name or self._paths_are_states(steps)):
             return None
         return -1
+
+    def _is_observed_whole(self, steps: Steps | None) -> bool:
+        """Whether each cell's path is an observation, with nothing left over for an action."""
+        codes = np.unique(steps.next_observed[:2000]).tolist() if steps else []
+        observed = {_spelling(self._run.watched.value(code)) for code in codes if code == code}
+        cells = np.unique(self._run.stores.cell[:500].clip(0)).tolist()
+        known = [_spelling(self._paths.get(cell)) in observed for cell in cells]
+        return bool(np.mean(known) > 0.7)
 
     def _paths_are_states(self, steps: Steps | None) -> bool:
         """`values[s, a]` is as likely a name as `values[x, y]`, but (x, y) is observed whole."""

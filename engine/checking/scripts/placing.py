@@ -19,17 +19,21 @@ from qtui.engine.worlds.moves import MOVES, move_named
 from qtui.engine.worlds.world import World
 
 LARGEST_GRID = 40_000  # cells
+OF_THE_END = {"choices-stay-random"}  # findings that the rest of the run might have undone
 NAMED_MOVES = {offset: name for name, offset in MOVES.items()}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RunVerdict(Verdict):
     shows_rewards: bool = True  # whether its steps and rewards are sure enough to diagnose
+    is_whole: bool = True  # whether the script was watched to its end
     columns: int = 0  # of the grid that its states are numbered along, if they are
 
     @property
     def findings(self) -> list[Finding]:
-        return super().findings if self.shows_rewards else [*filter(None, [self.table_fault])]
+        if not self.shows_rewards:
+            return [*self.known, *filter(None, [self.table_fault])]
+        return [each for each in super().findings if self.is_whole or each.name not in OF_THE_END]
 
     @property
     def notes(self) -> list[str]:

@@ -111,10 +111,11 @@ def _columns(
     # Features, models and critics mix the values of many states. No tabular target does.
     mixes = (found.get("next_state") == SEVERAL) & (found["how"] != How.MAX)
     paid = np.abs(roles.total(roles.reward))
-    extras = (t for t in roles.others if roles.loose not in t.walk() and roles.value(t).any())
+    extras = [t for t in roles.others if not {*ahead} & {*t.walk()} and roles.value(t).any()]
     return {
         "readable": adds_up & followed & ~np.asarray(mixes) & (own >= 0) & (not roles.foreign),
-        "has_extra": any(close(np.abs(roles.weight[term]), paid).all() for term in extras),
+        "has_extra": paid.any()
+        and any(close(np.abs(roles.weight[term]), paid).all() for term in extras),
         "exact": exact,
         "table": np.maximum(cells.table[own], 0),
         "state": cells.state[own],

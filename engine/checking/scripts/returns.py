@@ -165,37 +165,37 @@ def with_reward_sums(experience: Experience, assessment: Assessment) -> Assessme
         experience.alignment.span,
         assessment.loop.gamma,
     )
-    if steps is None or np.isnan(steps.reward).any() or gamma is None:
-        assessment.remarks.append("No rewards were seen, so each sum of n was taken on trust.")
+    if (
+        steps is None
+        or np.isnan(steps.reward).any()
+        or np.isnan(steps.terminated).all()
+        or not gamma
+    ):
+        assessment.remarks.append("Each sum of n rewards was taken on trust.")
         return assessment
-    episodes, own, working = Episodes(experience), experience.alignment.own, assessment.working
-    spans, used = np.minimum(span, episodes.left[own]), working.rewards
-    if np.isnan(steps.terminated).all():
-        spans = np.where(working.discount == 0, 1, spans)  # where its episode ended is not known
-    fitting = max(
-        _discounts(experience, episodes, used[:0], gamma, gamma**span),
-        key=lambda each: share(_same(episodes.sums(own, spans, each), used)),
-    )
-    paid = np.where(experience.has_step, episodes.sums(own, spans, fitting), np.nan)
-    if share(_same(paid, used), np.isfinite(paid)) < 0.9:
-        late = episodes.sums(np.minimum(own + 1, len(steps) - spans), spans, gamma)
-        shifted = share(_same(late, used), spans == span) > 0.95
-        paid = paid if shifted else np.full(len(paid), np.nan)
-        says = "the n rewards are taken one step too late"
-        mistake = Mistake("return-skips-reward", says, "Start the sum at the step's own reward.")
-        assessment.suspicions.append(Suspicion(mistake, np.isfinite(paid), Blame.SUM))
+    episodes, working = Episodes(experience), assessment.working
+    nearest, used = _matcher(experience, episodes, working.rewards), working.rewards
+
+    def sums(discount: float) -> Floats:
+        return nearest(episodes.sums(episodes.each, np.minimum(span, episodes.left), discount))
+
+    gammas = _discounts(experience, episodes, used[:0], gamma, gamma**span)
+    fitting = max(gammas, key=lambda each: share(_same(sums(each), used)))
+    paid = sums(fitting)
+    if share(_same(paid, used), np.isfinite(used)) < 0.8:
+        paid, fitting = np.full(len(paid), np.nan), gamma
         assessment.cannot_tell = OTHER_RETURNS
     elif not close(fitting, gamma, 1e-5):
         if fitting == 1:
             says, fix = "the n rewards are summed with no discount", "Weigh the ith by gamma ** i."
-            fitting, paid = gamma, episodes.sums(own, spans, gamma)
+            fitting, paid = gamma, sums(gamma)
         else:
             says = f"the next value is discounted by {gamma**span:.4g}, not by γ^{span}"
             fix = "It lies n steps on: multiply it by gamma ** n."
         mistake = Mistake("n-step-discount", says, fix)
         assessment.suspicions.append(Suspicion(mistake, np.isfinite(paid), Blame.SUM))
     discount = np.where(working.discount == 0, 0.0, fitting**span)
-    assessment.working = replace(working, rewards=paid, discount=discount, span=spans)
+    assessment.working = replace(working, rewards=paid, discount=discount)
     assessment.loop = replace(assessment.loop, gamma=fitting)
     return assessment
 

@@ -153,45 +153,58 @@ def _sort_numbers(roles: Roles, paid: Floats) -> None:
     numbers = list(_numbers(roles.root, roles.reads))
     roles.alpha = next((t for t in numbers if spellings.STEP_SIZE.fullmatch(t.name)), None)
     roles.gamma = next((t for t in numbers if spellings.DISCOUNT.fullmatch(t.name)), None)
-    step = (
-        1 - roles.total(roles.old) if roles.root is roles.formula.root else -roles.total(roles.old)
-    )
+    named = {term.text for term in (roles.alpha, roles.gamma) if term}
+    numbers = [term for term in numbers if term.text not in named]
+    step = (roles.root is roles.formula.root) - roles.total(roles.old)
+    reward = _likeliest_reward(roles, numbers, step, paid)
+    if reward and not roles.bootstrap:
+        _take_reward(roles, numbers, reward, named)
+        sums = {term.text for term in numbers if term.parts}  # G is in G = r + γ × G
+        rest = (t for term in roles.others for t in term.walk() if t.text not in sums)
+        roles.loose = next((t for t in [*rest][::-1] if _is_scaled(roles, t, step)), None)
+        if not roles.loose:  # then all that is added to the old value is one return
+            around = (t for t in numbers if reward in t.walk() and roles.alpha not in t.walk())
+            reward = next(around, reward)
+    _take_reward(roles, numbers, reward, named)
 
-    beside = {term for each in roles.root.walk() for term in _added_to(each, roles.bootstrap)}
+
+def _likeliest_reward(roles: Roles, numbers: list[Term], step: Floats, paid: Floats) -> Term | None:
+    ahead = roles.bootstrap or roles.old[1:]
+    beside = {term for each in roles.root.walk() for term in _added_to(each, ahead)}
 
     def likelihood(term: Term) -> float:
         value = roles.value(term)
         is_named = bool(spellings.REWARD.fullmatch(term.name))
         is_paid = bool(value.any() and (value == paid).all()) and not term.is_literal
-        is_added = bool(close(roles.weight[term], step).all() and step.any())
-        is_added &= not (term.parts and not roles.bootstrap and not is_named and _has_reward(term))
-        return 2 * is_named + 2 * is_paid + 2.5 * is_added + (term in beside)
+        has_alpha = bool(close(roles.weight[term], step).all() and step.any())
+        has_alpha &= bool(roles.bootstrap) or is_named or not _has_reward(term)
+        return 2 * is_named + 2 * is_paid + 2.5 * has_alpha + (term in beside)
 
-    candidates = [term for term in numbers if term not in (roles.alpha, roles.gamma)]
-    best = max(candidates, key=likelihood, default=None)
-    if best and likelihood(best) > 0:
-        inside = set(best.walk()) - {best}
-        same = (
-            t for t in candidates if t.text == best.text and not t.is_literal and t not in inside
+    best = max(numbers, key=likelihood, default=None)
+    if best and likelihood(best) == 0 and not roles.bootstrap and roles.alpha:
+        return next(
+            (t for t in numbers if close(roles.weight[t], roles.value(roles.alpha)).all()), None
         )
-        roles.reward = list(dict.fromkeys([best, *same]))
-    accounted = {
-        t for term in (*roles.reward, roles.alpha, roles.gamma) if term for t in term.walk()
-    }
-    named = {term.text for term in (roles.alpha, roles.gamma) if term}
-    accounted |= {term for term in numbers if term.text in named}
-    leaves = [t for t in numbers if t not in accounted and not accounted & set(t.walk())]
-    nested = {part for term in leaves for part in term.walk() if part is not term}
-    for term in (each for each in leaves if each not in nested):
-        value = roles.value(term)
-        is_flag = FLAG.fullmatch(term.text) and np.isin(value, (0, 1)).all()
-        if not is_flag and not (term.is_literal and np.isin(value, (0, 1)).all()):
-            roles.others.append(term)
-    if not roles.bootstrap:
-        scaled = [t for term in roles.others for t in term.walk() if _is_scaled(roles, t, step)]
-        sums = {term.text for term in numbers if term.parts}  # G is in G = r + γ × G
-        scaled = [term for term in scaled if term.text not in sums]
-        roles.loose = scaled[-1] if scaled and roles.reward else None
+    return best if best and likelihood(best) > 0 else None
+
+
+def _take_reward(roles: Roles, numbers: list[Term], reward: Term | None, named: set[str]) -> None:
+    """And list the numbers that are left, apart from flags and the 1 in 1 − α."""
+    if reward:
+        twice = (t for t in numbers if t.text == reward.text and t.used_at == reward.used_at)
+        roles.reward = [reward] if reward.is_literal else list(dict.fromkeys([reward, *twice]))
+    taken = {each for term in roles.reward for each in term.walk()}
+    left = [t for t in numbers if not any(e in taken or e.text in named for e in t.walk())]
+    nested = {part for term in left for part in term.walk() if part is not term}
+    roles.others = [
+        term
+        for term in left
+        if term not in nested
+        and not (
+            np.isin(roles.value(term), (0, 1)).all()
+            and (term.is_literal or FLAG.fullmatch(term.text))
+        )
+    ]
 
 
 def _added_to(term: Term, reads: list[Term]) -> Iterator[Term]:

@@ -169,7 +169,7 @@ def _read_together(
 
 def _owners(watched: Watched, formula: Formula, term: Term) -> Ints:
     owners = watched.table_of_cell if term.kind == Kind.CELL else watched.table_of_group
-    return owners[formula.rows[:, term.column + 1].astype(int)]
+    return owners.take(formula.rows[:, term.column + 1].astype(int))
 
 
 def _tossed_for(watched: Watched, stores: Stores) -> Iterator[tuple[int, int]]:

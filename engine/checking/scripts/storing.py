@@ -12,7 +12,7 @@ from qtui.engine.checking.rules import Reach
 from qtui.engine.checking.scripts.alignment import share
 from qtui.engine.checking.scripts.experience import Experience
 from qtui.engine.checking.scripts.layout import name_of
-from qtui.engine.checking.scripts.suspicions import Assessment, Blame, Suspicion, known, usual
+from qtui.engine.checking.scripts.suspicions import Assessment, Blame, Suspicion, known
 from qtui.engine.logs.log import Columns, Updates
 from qtui.engine.watching import messages
 
@@ -94,7 +94,7 @@ def with_skipped_updates(experience: Experience, assessment: Assessment) -> Asse
     table = log.updates.table[follows]
     held = log.history.values(follows + 1, log.history.cells(table, state, action))
     held = np.where(np.isnan(held), experience.init, held)
-    alpha = usual(assessment.working.alpha) or assessment.working.alpha[follows]
+    alpha = assessment.working.alpha[follows]
     updates = Updates(experience.rows[skipped], state, action, held, held, table)
     working = Working(held, log.reward[experience.rows[skipped]], alpha=alpha)
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from qtui.engine.arrays import Floats
+from qtui.engine.arrays import Bools, Floats, Ints
 from qtui.engine.checking.mistakes import Mistake
 from qtui.engine.checking.rules import RULES, Bootstrap, Reach, TextbookRule, latest_visits, traces
 from qtui.engine.checking.scripts.alignment import share
@@ -77,7 +77,7 @@ def spread(experience: Experience, errors: Assessment) -> Assessment:
     return Assessment(loop, working, updates, origin, suspicions, errors.remarks, [], reason)
 
 
-def _writes(experience: Experience) -> tuple[Updates, np.ndarray, np.ndarray]:
+def _writes(experience: Experience) -> tuple[Updates, Ints, Bools]:
     """Every change, and each step's own cell whether or not it changed."""
     run, cells, own = experience.run, experience.layout.cells, experience.log.updates
     stores, also = run.stores, run.also
@@ -102,13 +102,13 @@ def _writes(experience: Experience) -> tuple[Updates, np.ndarray, np.ndarray]:
     return updates.only(order), origin[order], is_own[order]
 
 
-def _by_step(moved: Floats, telling: np.ndarray, origin: np.ndarray, alpha: float | None) -> Floats:
+def _by_step(moved: Floats, telling: Bools, origin: Ints, alpha: float | None) -> Floats:
     """α for each write. Where it varies, a step shows it if its own trace is 1."""
     if alpha is not None:
         return np.full(len(moved), alpha)
     shown = np.full(origin.max() + 1, np.nan)
     shown[origin[telling]] = moved[telling]
-    return shown[origin]
+    return np.asarray(shown[origin])
 
 
 def _with_traces(rule: TextbookRule) -> TextbookRule:
