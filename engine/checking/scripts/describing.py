@@ -114,14 +114,16 @@ def in_symbols(experience: Experience, update: int) -> str:
     states = {int(reading.state[0]): "s"}
     if own >= 0:
         states = {int(journey.next_state[own]): "s′", int(journey.state[own]): "s"}
+    states[SEVERAL] = "·"
     is_v = experience.layout.state_values
 
-    def cell(state: int, action: str) -> str:
-        where = "·" if state == SEVERAL else states.get(state, "s′" if own < 0 else "another")
+    def cell(state: int, action: str, where: str = "") -> str:
+        where = where or states.get(state, "s′" if own < 0 else "another")
         return f"V({where})" if is_v else f"Q({where},{action})"
 
+    reached = "s′" if own >= 0 and reading.next_state[0] == journey.next_state[own] else ""
     how, same = How(reading.how[0]), reading.next_action[0] == reading.action[0]
-    ahead = cell(reading.next_state[0], "·" if how != How.CELL else "a" if same else "a′")
+    ahead = cell(reading.next_state[0], "·" if how != How.CELL else "a" if same else "a′", reached)
     reward = reading.reward_weight[0]
     terms = [
         (reading.kept[0], cell(reading.old_state[0], "a")),

@@ -47,7 +47,8 @@ shared = alias = [1]; alias += [2]
 lazy = defaultdict(lambda: noisy(0.0)); lazy["a"] = 1.5 * 2; lazy["b"] += 1
 print(__doc__, __name__, sys.argv[1:], list(Side), Box.sizes, Box().grow(), counter.send(3), shared)
 untouched = Q[3][3]
-print(json.dumps([untouched]), type(pickle.loads(pickle.dumps(untouched))), repr(copy.deepcopy(untouched)), Q, lazy)
+print(json.dumps([untouched]), type(pickle.loads(pickle.dumps(untouched))))
+print(repr(copy.deepcopy(untouched)), Q, dict(lazy))
 print([y for x in [Q[0][0] * 2] for y in [x + max(v for v in Q[0])]], (n := 3 * 2) + n)
 '''
 CRASH = loop(f"if episode == 9:\n    {PLAIN.replace('Q[s2]', 'Q[s2 + 99]')}\n{PLAIN}")

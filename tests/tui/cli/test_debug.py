@@ -48,9 +48,8 @@ def test_a_mistake_is_shown_on_its_line_with_its_values(debug):
     out = one_line(out).replace("−", "-").replace("×", "*")
     assert status == 1
     assert out.startswith("train.py, line 16: the step size α is applied to only part")
-    # The second try of a move that bumps: 0.5 × (−1 + 0) is written, and not −0.75.
-    assert "-0.5 + (0.5 * ((-1) + 0.9 * 0) - (-0.5)) = -0.5" in out
-    assert "found -0.5, expected -0.75" in out
+    assert "-0.5 + (0.5 * ((-1) + 0.9 * (-0.5)) - (-0.5)) = -0.725" in out
+    assert "found -0.725, expected -0.975" in out  # −0.5 + 0.5 × (−1.45 + 0.5)
     assert "Bracket all of it" in out
 
 
