@@ -43,7 +43,8 @@ def test_a_lessons_claims_hold_and_what_it_quotes_of_the_picture_is_in_it(app, h
     stops, lesson = load_lesson(name).stops, app().command(f"learn {name}")
     assert any(stop.claims for stop in stops)
     for number, stop in enumerate(stops, 1):
-        title, *caption = lesson.until(lambda: not lesson.app.runner.is_playing).pane("caption")
+        lesson.until(lambda: not lesson.app.runner.is_playing).send()  # and the last frame is drawn
+        title, *caption = lesson.pane("caption")
         assert f"{number} of {len(stops)}" in title
         assert "Not so" not in " ".join(caption) and "{" not in " ".join(caption)
         assert caption[-1].endswith(stop.say.split()[-1].rpartition("}")[2])
@@ -66,7 +67,7 @@ def test_a_stop_plays_from_its_goto_to_its_place(app):
     )
     lesson, seen = app().command("learn mine.toml"), []
     assert "60." in lesson.pane("caption")[1]
-    lesson.until(lambda: seen.append(lesson.step) or not lesson.app.runner.is_playing)
+    lesson.until(lambda: seen.append(lesson.step) or not lesson.app.runner.is_playing).send()
     assert seen == sorted(seen) and seen[0] >= 5 and len(set(seen)) > 2 and lesson.step == 60
 
 
