@@ -23,6 +23,7 @@ SECTIONS = {
     "running": screen.running,
     "pausing": screen.pausing,
     "first-use": first_use.cold_and_warm,
+    "lessons": first_use.lessons,
     "peers": lambda folder: learning.against_peers(),
     "methods": lambda folder: learning.every_method(),
     "growth": features.growth,
