@@ -136,7 +136,9 @@ class History(QtuiScreen[search.Write]):
     def _value(self) -> list[Part]:
         view, entry = self._view, (self._state, self._action)
         value, solution = view.words.value(float(view.snapshot.q[entry])), view.exact.solution
-        exact = f"the dotted line is Q*, {view.words.value(solution.q[entry])}" if solution else ""
+        exact = (
+            f"the level grey line is Q*, {view.words.value(solution.q[entry])}" if solution else ""
+        )
         return [Span(f"Q of {view.words.pair(*entry)} is {value}", palette.UPDATED), exact]
 
     def _plot(self, width: int, height: int) -> list[Line]:

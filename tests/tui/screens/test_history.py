@@ -8,7 +8,7 @@ GREEDY = "seminar epsilon=0"
 def test_why_lists_the_updates_of_a_value_under_its_curve(app):
     why = app(f"{GREEDY} alpha=1").command("goto 6").command("why s1 a2").until("is Q*")
     # Q(s2,a3) is 4 and then 2 + 0.9 × 3; Q* is 3 + 0.9 × 5.6.
-    assert "Q of s1 a2 is 7.23 · the dotted line is Q*, 8.04" in why.text
+    assert "Q of s1 a2 is 7.23 · the level grey line is Q*, 8.04" in why.text
     assert why.pane("menu")[:2] == ["4 6.6 3 4.7 7.23 7.23 s2", "1 2 3 4 6.6 6.6 s2"]
     assert "still its starting value" in why.press("right").text
 
