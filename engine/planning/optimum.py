@@ -83,6 +83,7 @@ def _refined(model: Model, gamma: float, values: Floats, policy: Ints, order: In
     # The policy earns these values to within the doubt met on its way. Where that way is
     # astronomically long, the accuracy of elimination says more.
     least = np.fmax(values_of(rest.least, gamma, policy), -model.precision * len(order) * gross)
+    _require_finite(least, policy)
     more, better, rest = refine(rest.less(least), order)
     _require_finite(more, better)
     least += more

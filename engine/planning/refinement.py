@@ -78,7 +78,10 @@ def headroom(rest: Advantages, order: Ints, useless: float) -> Floats:
     for _ in range(MOST_TRIES):
         inside, labels = loops(rest.model, level)
         spread = _spread(rest, inside, labels)
-        most = rest.most.rewards + spare + _swing(rest, spread, spread)
+        widest = np.zeros(len(labels))  # any state of a cycle may be the one that is worth 0
+        np.maximum.at(widest, labels, spread)
+        above = spread + widest[labels]
+        most = rest.most.rewards + spare + _swing(rest, above, spread)
         merged = rest.model.paying(np.where(inside, 0.0, most))
         values, policy, left = refine(Advantages(merged, rest.gamma, np.zeros_like(most)), order)
         if not np.isfinite(values).all():
@@ -86,7 +89,7 @@ def headroom(rest: Advantages, order: Ints, useless: float) -> Floats:
         elif values.max() > useless:
             break
         elif ((needed := left.most.rewards) <= spare)[~inside].all():
-            return values + spread
+            return values + above
         else:
             spare = np.maximum(spare, 4 * np.where(inside, 0.0, needed))
     return np.full(len(order), np.inf)

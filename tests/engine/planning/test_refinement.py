@@ -2,6 +2,7 @@
 
 import math
 import random
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -39,8 +40,11 @@ def random_world(kind, seed):
 
 def check_against_fractions(world, gamma):
     if (truth := optimal_q(world, gamma)) is None:
-        with pytest.raises(InputError, match="cycle"):
-            solve(world, gamma)
+        outcomes = world.outcomes.copy()
+        outcomes["reward"] -= 1e-13 * np.abs(outcomes["reward"])
+        if optimal_q(replace(world, outcomes=outcomes), gamma) is None:  # more than rounding
+            with pytest.raises(InputError, match="cycle"):
+                solve(world, gamma)
         return
     (q, values), solution = truth, solve(world, gamma)
     finite = q > -np.inf
@@ -57,6 +61,13 @@ def check_against_fractions(world, gamma):
 def test_the_bound_is_finite_and_true_and_no_gaining_cycle_is_missed(kind, seeds):
     for seed in seeds:
         check_against_fractions(random_world(kind, seed), [1, 1, 1, 0.999, 1 - 2**-40][seed % 5])
+
+
+@pytest.mark.parametrize(
+    ("kind", "seed"), [("plain", 1960), ("shaped", 422), ("extreme", 187), ("extreme", 3747)]
+)
+def test_a_free_loop_on_a_cancelling_cycle_and_a_gain_too_small_for_sweeps(kind, seed):
+    check_against_fractions(random_world(kind, seed), 1)
 
 
 @pytest.mark.parametrize("gamma", [0.999, 1])
