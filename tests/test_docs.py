@@ -7,9 +7,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from app_driver import AppDriver
 
 from qtui.engine.learning.rules import RULES
 from qtui.engine.runs.run import Run
+from qtui.tui.panes.catalogue import PANES
 
 ROOT = Path(__file__).parents[1]
 PAGES = {page.name: page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
@@ -44,7 +46,7 @@ def test_the_commands_run(name, command, opened):
             Path(title).write_text(text)
         for example in re.findall(r"^qtui(.*)", text, re.MULTILINE) * (language == "sh"):
             words = shlex.split(example, comments=True)
-            if words[:1] not in (["reproduce"], ["check"]):  # these have tests of their own
+            if words[:1] not in (["reproduce"], ["debug"]):  # these have tests of their own
                 result = command("", *words)
                 assert result.status == 0, (example, result.err)
                 ran += 1
@@ -62,7 +64,7 @@ def test_the_python_prints_what_its_comments_say(name, command, opened, capsys):
 
 
 def test_the_example_rule_learns_and_explains_itself(command, monkeypatch, interpreted):
-    ((_, _, source),) = blocks("architecture.md")
+    (_, _, source), _ = blocks("architecture.md")
     monkeypatch.setattr("qtui.engine.kernel._unregistered", [])
     exec(source, module := {})
     monkeypatch.setitem(RULES, "uniform", module["RULE"])
@@ -70,6 +72,18 @@ def test_the_example_rule_learns_and_explains_itself(command, monkeypatch, inter
     text = command("trace seminar --algo uniform --steps 1").out
     assert "r + γ × mean Q(s′,·) = 3 + 0.9 × 2.5 = 5.25" in text
     assert "greedy (" not in text
+
+
+def test_the_example_pane_shows_alone_and_side_by_side(monkeypatch, interpreted):
+    _, (_, _, source) = blocks("architecture.md")
+    exec(source, module := {})
+    monkeypatch.setattr("qtui.tui.screens.debugger.base.PANES", [*PANES, module["TriesPane"]])
+    app = AppDriver("maze")
+    try:
+        assert "2 actions tried" in app.press("space", "space", "shift+tab").text
+        assert app.command("versus algo=sarsa").press("z").text.count("2 actions tried") == 2
+    finally:
+        app.close()
 
 
 @pytest.mark.parametrize("name", PAGES)
