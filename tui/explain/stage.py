@@ -125,5 +125,5 @@ def method_summary(settings: Settings, level: float | None = None) -> list[str]:
     return [
         rule.heading.format(**vars(settings)) or rule.label,
         *([label if level is None else f"{label} {number(level)}"] if is_known(level) else []),
-        f"α {alpha} γ {settings.gamma:g}",
+        f"α {alpha} γ {settings.gamma:g}".replace("nan", "?"),  # a log may not show them
     ]

@@ -4,7 +4,7 @@ from generated import grid_world, table_world
 
 from qtui import Run, load_world, solve
 from qtui.engine.planning.evaluation import greedy_policy
-from qtui.engine.planning.solver import is_optimal
+from qtui.engine.planning.solver import score_greedy
 from qtui.engine.speedup.probes import probe
 from qtui.engine.speedup.sampled import denoised
 from qtui.engine.worlds.load import BUILT_IN
@@ -14,7 +14,7 @@ from qtui.engine.worlds.world import Outcome
 def starts_optimal(world, **options):
     run = Run(world, init="probed", **options)
     policy = greedy_policy(run.world, run.prelude.q)
-    return is_optimal(run.world, policy, solve(run.world, run.settings.gamma))
+    return score_greedy(run.world, policy, solve(run.world, run.settings.gamma)).optimal
 
 
 def test_values_are_the_models_less_three_steps_for_a_worse_action():
