@@ -70,7 +70,7 @@ def charts(views: Sequence[RunView]) -> list[Chart]:
     known = [(x, 100 * y) for x, y in (_column(standing, "known") for standing in standings)]
     found = [
         *_first_mistakes(views[0], standings),
-        Chart(("distance from Q*",), "step", distance, from_zero=True, style=palette.GREEN),
+        Chart(("distance from Q*",), "step", distance, from_zero=True, style=palette.PURPLE),
         first,
     ]
     if any(standing and standing.choices for standing in standings):
@@ -202,19 +202,23 @@ def _episodes(views: Sequence[RunView], measure: int) -> Chart:
             (sizes.cumsum() - (sizes - 1) / 2, _smoothed(values, sizes.astype(float), reach))
         )
     if measure == STEPS:
-        return Chart(("steps per episode", "steps"), "episode", curves, figures=means)
+        return Chart(_mean_titles("steps", views), "episode", curves, figures=means)
 
     # An episode's return is a plain sum, so only an undiscounted optimum belongs beside it.
     name, solutions = views[0].words.return_, [view.exact.solution for view in views]
     optima = {each.start_value if each and each.gamma == 1 else None for each in solutions}
     level = optima.pop() if len(optima) == 1 else None
-    titles: tuple[str, ...] = (f"{name} per episode", name)
     if any(view.snapshot.settings.gamma < 1 for view in views):
-        total = "total cost" if views[0].world.costs else "total reward"
-        titles = f"{total} per episode", total
+        name = "total cost" if views[0].world.costs else "total reward"
+    titles = _mean_titles(name, views)
     return Chart(
         titles, "episode", curves, None if level is None else views[0].world.convert(level), means
     )
+
+
+def _mean_titles(name: str, views: Sequence[RunView]) -> tuple[str, ...]:
+    count = min(AVERAGED_EPISODES, max(view.snapshot.episodes.count for view in views))
+    return f"{name}, mean of last {count}" if count else f"{name} per episode", f"mean {name}"
 
 
 def _first_mistakes(view: RunView, standings: Sequence[Standing | None]) -> list[Chart]:

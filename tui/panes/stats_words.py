@@ -16,6 +16,8 @@ from qtui.tui.text import Line, Span, joined, line
 Wordings = list[Line]  # longest first
 
 NEAR_STEPS = 100
+LOST = 100  # a return this many times the optimum would look like an overflow
+BY_DESIGN = {Cause.ON_POLICY, Cause.CONSTANT_ALPHA, Cause.BONUS}  # it does as well as it can
 
 HEADLINES = {
     Verdict.NOT_STARTED: Span("Ready to learn", palette.STRONG),
@@ -23,7 +25,7 @@ HEADLINES = {
     Verdict.SLOW: Span("Learning slowly", palette.STRONG),
     Verdict.STALLED: Span("Stalled", f"bold {palette.SERIES[5]}"),
     Verdict.DIVERGED: Span("Diverged", palette.ALERT),
-    Verdict.OPTIMAL_FROM_START: Span("Optimal from the start only", palette.GOOD),
+    Verdict.OPTIMAL_FROM_START: Span("Optimal on its route only", palette.GOOD),
     Verdict.OPTIMAL_EVERYWHERE: Span("Optimal everywhere", palette.GOOD),
     Verdict.CONVERGED: Span("Converged", palette.GOOD),
 }
@@ -43,6 +45,9 @@ def headline(view: RunView) -> Span:
     if view.snapshot.before:
         return Span("Not learning yet", palette.STRONG)
     if standing := standing_of(view):
+        causes = {obstacle.cause for obstacle in standing.obstacles[:1]}
+        if standing.verdict == Verdict.STALLED and causes & BY_DESIGN:
+            return Span("Levelled off", palette.STRONG)
         return HEADLINES[standing.verdict]
     is_coming = view.is_judged and not view.exact.problem
     return (
@@ -90,15 +95,17 @@ def exploring(view: RunView) -> str:
 def _because(view: RunView, standing: Standing, obstacle: Obstacle) -> Wordings:
     settings, level = view.snapshot.settings, exploring(view)
     alpha, rule = f"α {settings.alpha:.4g}", settings.rule.label
-    pairs, since = counted(obstacle.pairs, "pair"), " since the change" * bool(standing.changed_at)
-    much = f"much of the distance from Q* is in {pairs}"
+    total = int(standing.target.pairs.sum())
+    pairs = f"{obstacle.pairs:,} of {counted(total, 'pair')}"
+    since = " since the change" * bool(standing.changed_at)
+    much = f"much of the distance from Q* is in {pairs}" if 2 * obstacle.pairs < total else pairs
     match obstacle.cause:
         case Cause.NO_REWARD:
             return _reason(
                 "No reward yet", "until it meets one, no value can move", "no value moves"
             )
         case Cause.NO_EXPLORATION:
-            wrong = f"with {level}, {pairs} seldom or never get{'s' * (obstacle.pairs == 1)} a try"
+            wrong = f"with {level}, {pairs} seldom or never get a try"
             return _reason("No exploration", wrong, level)
         case Cause.ON_POLICY:
             return _reason(
@@ -144,6 +151,10 @@ def _greedy(view: RunView, standing: Standing) -> Wordings:
         return [line("greedy policy may never end", best), line("greedy loops", best)]
     if math.isnan(value):
         return _optimum(view)
+    if standing.choices and np.ptp(view.snapshot.q[view.world.reachable_pairs]) == 0:
+        return [line("all moves still tie", best)]
+    if value < LOST * solution.start_value < 0:
+        return [line("greedy policy wanders", best), line("greedy wanders", best)]
     earned = line(_strong(words.value(value)), best)
     plain = line(f"greedy {words.return_} ", earned)
     discounted = [line(plain, Span(" (discounted)", palette.FAINT))] if solution.gamma < 1 else []

@@ -26,7 +26,7 @@ def test_a_policy_that_is_wrong_off_its_route_is_optimal_from_the_start_only(app
     grid = app("discount-grid slip=0")
     for pair in ("(3,0) right", "(3,1) right", "(3,2) right", "(3,3) right", "(3,4) up"):
         grid.command(f"set q {pair} 1")
-    grid.until("Optimal from the start only")
+    grid.until("Optimal on its route only")
 
 
 @pytest.mark.parametrize("size", [(80, 24), WIDE, (200, 55)])
@@ -77,6 +77,15 @@ def test_the_return_beside_its_curve_is_the_mean_of_the_last_hundred_episodes(ap
     for step in Run("cliff").events(episodes=149):
         earned[step.episode] += step.reward
     assert number(sum(earned[50:]) / 100) in stats(cliff)
+
+
+def test_the_huge_cost_of_a_random_walk_is_put_into_words(app):
+    cliff = app("cliff").until("all moves still tie, optimum −13")
+    cliff.command("set q (0,0) up -1").until("greedy policy wanders")
+
+
+def test_a_rule_that_does_as_well_as_it_can_has_levelled_off_and_not_stalled(app):
+    app("random-walk").command("goto 3000").until("Levelled off")
 
 
 def test_a_world_with_no_optimum_says_so(app):
