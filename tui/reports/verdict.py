@@ -131,6 +131,11 @@ def causes(verdict: Verdict) -> list[Stage]:
         return []
     if not verdict.causes:
         advice = "No known mistake explains the wrong rows. `qtui debug SCRIPT` shows the line."
+        log = verdict.log
+        ends = log.terminated[log.updates.row[verdict.status == WRONG]]
+        if len(ends) > 1 and ends.all():
+            share = f"{len(ends):,} of {np.count_nonzero(log.terminated):,}"
+            advice = f"Only terminal steps are wrong: {share}. {advice}"
         return [Stage("cause", [working(advice)])]
     stages, words = [], Words(verdict.shown_world)
     for index, cause in enumerate(verdict.causes):

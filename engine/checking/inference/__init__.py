@@ -13,7 +13,7 @@ from qtui.engine.checking.diagnosis.finding import Finding
 from qtui.engine.checking.inference import excuses
 from qtui.engine.checking.inference.candidates import starting_values
 from qtui.engine.checking.inference.fitting import Fit
-from qtui.engine.checking.inference.search import Search
+from qtui.engine.checking.inference.search import PLENTY, Search
 from qtui.engine.checking.inference.working import working_of
 from qtui.engine.checking.judge import RIGHT, UNCHECKED, WRONG, Loop
 from qtui.engine.checking.mistakes import BY_NAME, Cause, Mistake
@@ -23,7 +23,6 @@ from qtui.engine.checking.verdict import Verdict
 from qtui.engine.logs.log import Log
 from qtui.engine.worlds.world import World
 
-PLENTY = 10  # updates; with fewer, a right loop that is harder to fit has the benefit of the doubt
 _CHOICES = {
     Bootstrap.BEST: "The max leaves out actions that are never taken: they are read as not legal.",
     Bootstrap.MEAN: "The targets average over a policy that explores less and less. To check each "

@@ -66,7 +66,8 @@ def _whatever_was_meant(log: Log, fit: Fit, missed: Part) -> str:
         return "some values miss by their last digit, which may be no more than rounding"
     if fit.wrong <= SLIPS:
         return ""
-    is_fresh = (np.abs(t.found - np.max(fit.hypothesis.init)) < miss) & (t.found != t.q)
+    from_start = np.abs(np.stack([t.found, t.q]) - np.max(fit.hypothesis.init))
+    is_fresh = from_start[0] < np.minimum(miss, from_start[1])
     if is_fresh[:5].mean() > 0.5:
         return "its table seems to be made again. If it holds several runs, add a run column"
     untaken = ~log.seems_legal[log.next_state[log.updates.row[missed.updates]]]

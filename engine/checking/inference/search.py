@@ -22,6 +22,7 @@ from qtui.engine.worlds.world import World
 EARLIEST, STRETCHES, STRETCH = 120, 20, 6  # the sample: the first updates, and some of the rest
 MANY = 20  # values that start alike, after which the rest surely do
 EVIDENCE = 3  # updates that a mistake must fit, where its α and γ were free to fit them
+PLENTY = 10  # with fewer, a right loop that is harder to fit has the benefit of the doubt
 # Of the wrong updates, the share that must show it. A recording watches only some other cells.
 SEEN = {"own": 0.9, "row": 0.9, "other": 0.5}
 # A mistake is allowed more rounding, and so must fit where the textbook, allowed as much, does not.
@@ -98,9 +99,8 @@ class Search:
         usual = np.array([np.nanmedian(shifts[kind_of == kind]) for kind in range(len(kinds))])
 
         def target(t: Terms) -> Floats:
-            return t.target + usual.take(
-                kinds.searchsorted(t.reward + 1j * t.terminated), mode="clip"
-            )
+            kind = kinds.searchsorted(t.reward + 1j * t.terminated)
+            return np.asarray(t.target + usual.take(kind, mode="clip"))
 
         return not self._fitter.confirmed(replace(fit, formula=Formula("", target))).wrong
 
@@ -121,10 +121,10 @@ class Search:
         other, _ = part.compared(fit.formula, (fit.gamma + 0.5) % 1, sizes)
         return bool(((other != RIGHT) & (fit.status[self._sample] == RIGHT)).any())
 
-    def against_textbook(self, fit: Fit) -> Fit:
+    def against_textbook(self, fit: Fit, textbook: Formula = TEXTBOOK) -> Fit:
         """The textbook's update, with the numbers that another formula has shown."""
         sizes = constant(0.1)._replace(summary=None) if fit.sizes is ANY_SIZE else fit.sizes
-        status = statuses(fit.hypothesis, TEXTBOOK, fit.gamma, sizes)
+        status = statuses(fit.hypothesis, textbook, fit.gamma, sizes)
         status = np.where(fit.status == EVALUATION, EVALUATION, status)
         return Fit(fit.hypothesis, TEXTBOOK, fit.gamma, sizes, status)
 
@@ -137,10 +137,11 @@ class Search:
 
     def _is_seen(self, fit: Fit) -> bool:
         """Whether a mistake shows in the wrong updates, and is not just allowed by them."""
-        shows = fit.status[self.against_textbook(fit).status == WRONG] == RIGHT
+        shows = fit.status[self.against_textbook(fit, ROUGHLY).status == WRONG] == RIGHT
         is_free = not self.given.has_numbers and self.log.changed(0.0).any()
         enough = self.evidence(fit) >= (EVIDENCE if is_free else 1)
-        return enough and bool(shows.sum() >= max(1, SEEN[fit.formula.lands] * len(shows) - 1))
+        fewest = PLENTY if is_free and fit.is_patchy else 1
+        return enough and bool(shows.sum() >= max(fewest, SEEN[fit.formula.lands] * len(shows) - 1))
 
 
 def _idle(log: Log, init: Floats | float) -> Bools:

@@ -7,6 +7,8 @@ from qtui import Run, check
 from qtui.engine.checking.answers import mistakes_explaining
 from qtui.engine.checking.judge import WRONG
 from qtui.engine.checking.mistakes import MISTAKES
+from qtui.tui.reports.verdict import causes
+from qtui.tui.text import plain
 
 LAKE = {"world": "FrozenLake-v1", "is_slippery": False, "epsilon": 0.6, "limit": 20}
 NEEDS = {
@@ -59,6 +61,7 @@ def test_a_terminal_value_that_the_log_never_shows_is_given_no_other_name(tmp_pa
     path, row = train(tmp_path / "log.csv", "bootstrap-past-terminal", steps=300, **options)
     verdict = check(path, algo="q", alpha=0.5, gamma=0.9)
     assert (verdict.first_wrong_row, verdict.cause) == (row, None)
+    assert plain(causes(verdict)[0].remarks[0].spans).startswith("Only terminal steps are wrong")
 
 
 def test_an_update_that_lands_on_the_goal_is_not_taken_for_a_skipped_one(tmp_path):
