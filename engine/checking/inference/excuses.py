@@ -86,7 +86,8 @@ def _if_another_was_meant(search: Search, missed: Part) -> str:
     moves = np.abs(made.after - np.nan_to_num(log.history.before))
     clear = search.telling & (moves > 2 * NEAR * log.precision.error(made.after))
     right = np.count_nonzero(clear & (fit.status == RIGHT))
-    if right < max(5, fit.wrong * (0.5 if given.algo else 4)):
+    is_shaky = not knows_alpha and (fit.is_patchy or not isinstance(fit.sizes.summary, float))
+    if is_shaky or right < max(5, fit.wrong * (0.5 if given.algo else 4)):
         return "none of the usual rules fits the numbers, and no known mistake does"
     first = f"row {log.first_row + made.row[missed.updates[0]]:,}"
     needed = missed.needed(TEXTBOOK, fit.gamma)

@@ -140,7 +140,7 @@ class Search:
         shows = fit.status[self.against_textbook(fit, ROUGHLY).status == WRONG] == RIGHT
         is_free = not self.given.has_numbers and self.log.changed(0.0).any()
         enough = self.evidence(fit) >= (EVIDENCE if is_free else 1)
-        fewest = PLENTY if is_free and fit.is_patchy else 1
+        fewest = PLENTY if is_free and fit.is_patchy and fit.formula.lands == "own" else 1
         return enough and bool(shows.sum() >= max(fewest, SEEN[fit.formula.lands] * len(shows) - 1))
 
 
