@@ -103,10 +103,6 @@ def score_greedy(world: World, q: Floats, solution: Solution) -> GreedyScore:
     return GreedyScore(start_value(world, values), optimal, everywhere, wrong, undefined)
 
 
-def is_optimal(world: World, policy: Floats, solution: Solution) -> bool:
-    return score_greedy(world, policy, solution).optimal
-
-
 def _falls_short(world: World, policy: Floats, values: Floats, solution: Solution) -> Bools:
     """Where a policy's values are below V*, by more than a trace of what it is paid on the way.
 
