@@ -219,10 +219,10 @@ class Expressions:
             new.func.value, receiver = kept(self.watched(node.func.value))
             again.append(receiver)
         for argument in node.args:
-            if not isinstance(argument, ast.Starred):
-                argument, later = kept(self.watched(argument))
-                again.append(later)
-            new.args.append(argument)
+            inner = argument.value if isinstance(argument, ast.Starred) else argument
+            first, later = kept(self.watched(inner))
+            new.args.append(first if inner is argument else ast.Starred(first, ast.Load()))
+            again.append(later)
         return new, again
 
     def _within(self, node: Any) -> ast.expr:

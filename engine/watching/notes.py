@@ -248,7 +248,9 @@ class Notes:
                 return Span(table, (site, argument, NAN, (table, ())))
             note = self.traced.get(id(argument))
             if note and not is_one_number(argument):
-                return _span_behind(note)
+                span, first = _span_behind(note), given[0]
+                has_bound = span and KINDS[type(first)] <= INTEGER and id(first) not in self.traced
+                return replace(span, bound=first) if span and has_bound else span
         cells: list[Note] = []
         row, bounds = None, []
         for item in _items(given):

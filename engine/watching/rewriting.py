@@ -197,8 +197,8 @@ class Statements(ast.NodeTransformer):
         place = [self._store_site(node, chain), chain.root, packed(chain.keys)]
         return [
             *steps,
-            _assign(keep, hook("storing", *place, ast.Constant(0.0))),
             _assign(store, self._expressions.read(node.target, cell, chain)),
+            _assign(keep, hook("storing", *place, value)),
             *self._in_place(node, store, value),
             _assign(_as(cell, ast.Store()), hook("bare", value)),
             ast.Expr(hook("stored", before, value)),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import atexit
 import builtins
+import gc
 import json
 import linecache
 import os
@@ -60,6 +61,7 @@ def main(job_file: str) -> None:
     job = json.loads(Path(job_file).read_text("utf-8"))
     watcher = Watcher(job["output"], job["progress"], job["steps"])
     watcher.install()
+    gc.set_threshold(20_000)  # notes are many, and none of them is part of a cycle
     WatchingLoader.registry = watcher.sites
     sys.meta_path.insert(sys.meta_path.index(PathFinder), UserFiles)
 

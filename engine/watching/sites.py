@@ -26,6 +26,7 @@ class Site:
         self.name = ""  # of the container that is read or stored to
         self.detail: Any = None
         self.parts: list[ast.expr] = []
+        self.adds = isinstance(node, ast.AugAssign)
         self.read_back = self  # for a store, the site that stands for reading its cell
         self.told = False
 

@@ -11,7 +11,6 @@ from .outbox import Outbox
 from .sites import Sites
 from .values import ARRAY, DICT, INTEGER, KINDS, NAN, Names, as_array, number_of
 
-NUMBERS = {int, float, bool}
 MOST_LABELS = 200_000
 LARGEST_STATE = 100  # numbers in an observation that is worth a name
 
@@ -24,6 +23,7 @@ class Steps:
         self._sites, self._outbox, self._names, self._on_step = registry.all, outbox, names, on_step
         self._labels: dict[Any, float] = {}
         self._environments: dict[int, tuple[int, Any]] = {}
+        self._numbers: set[type] = {int, float, bool}  # and others, as they are met
         self._made = 0
 
     def stepped(self, number: int, result: Any, environment: Any, *given: Any) -> Any:
@@ -40,7 +40,7 @@ class Steps:
         outbox.clock += 1
         row: list[float] = [outbox.clock, self._number(environment)]
         for value in (*given, *results):
-            row.append(value if type(value) in NUMBERS else code(value))
+            row.append(value if type(value) in self._numbers else code(value))
         outbox.row((messages.STEPS, number, len(given), len(results)), row)
         return result
 
@@ -70,6 +70,7 @@ class Steps:
         """A number as itself, and a state or action by its label."""
         kind = KINDS[type(value)]
         if kind <= INTEGER:
+            self._numbers.add(type(value))
             return value  # type: ignore[no-any-return]
         if kind == DICT:  # the old Gym says in `info` whether it was cut off
             return float(bool(dict.get(value, "TimeLimit.truncated")))

@@ -19,7 +19,7 @@ class Table:
         self.learns = False  # whether an update of it has been seen
         self.is_exact = False  # whether it holds just what is stored in it
         self.last_row: Any = None  # the note of the latest row read, for a max that is not followed
-        self.last_error: Any = None  # the note of the latest TD error, which traces use again
+        self.last_note: Any = None  # of the latest value stored, whose TD error traces use again
         self.last_clock = 0
         self.scanned: set[str] = set()
         self.known: dict[Any, int] = {}  # a cell's number, by its keys as the script gives them

@@ -23,6 +23,7 @@ from .values import (
     NAN,
     OTHER,
     as_array,
+    is_one_number,
     number_of,
 )
 
@@ -56,6 +57,8 @@ class Updates:
                 table = self._tables.add(root)
             elif (table := self._notes.table_of(site, root)) is None:
                 return None
+        if site.adds and isinstance(value, float):  # `value` is then what `+=` has just read
+            return site, table, keys, value
         try:
             return site, table, keys, _held(table, keys, site.detail)
         except Exception:  # the store itself will say what is wrong with its keys
@@ -64,50 +67,58 @@ class Updates:
     def stored(self, place: Place | None, value: Any) -> None:
         if place is None:
             return
-        site, table, keys, before = place
+        site, table, _, before = place
         note = self._notes.traced.get(id(value))
         if note is None and not (table.learns or self._is_average(site)):
             table.whole_numbers |= id(value) in self._notes.plain
             return
-        if note is None and KINDS[type(value)] > INTEGER and type(before) is list:
-            return  # a new row
         try:
-            reported = self._report_store(site, table, keys, before, value, note)
+            if type(before) is list:
+                reported = note is not None and self._report_several(place, value, note)
+            else:
+                reported = self._report_one(place, value, note)
         except Exception as error:  # the script must go on, whatever it stored
             reported = self._lose(site, table, error)
         if reported:
             self._on_update()
 
-    def _report_store(
-        self, site: Site, table: Table, keys: Any, before: Any, value: Any, note: Note | None
-    ) -> bool:
-        if type(before) is list:
-            cells, now = table.cells(keys, site.detail), table.look(keys, site.detail)
-            writes = [(cells[i], before[i], now[i][1]) for i in range(len(cells))]
-        else:
-            after = value if table.is_exact else _held(table, keys, site.detail)
-            if not isinstance(after, float):
-                after = number_of(after)
-            if after != after and note is None:
-                return False
-            writes = [(cell_of((site, None, None, (table, keys))), before, after)]
-        if note and self._uses_last_error(table, note):
-            self._report_further(table, writes)
-            return True
-        if not self._report(site, table, keys, value, writes[0]):
+    def _report_one(self, place: Place, value: Any, note: Note | None) -> bool:
+        site, table, keys, before = place
+        after = value if table.is_exact else _held(table, keys, site.detail)
+        if not isinstance(after, float):
+            after = number_of(after)
+        if note is None and after != after:
             return False
-        if len(writes) > 1:
-            self._report_further(table, writes[1:], together=True)
+        write = cell_of((site, None, None, (table, keys))), before, after
+        if note and self._uses_last_error(table, note):
+            self._report_further(table, [write])
+        elif not self._report(site, table, keys, value, write):
+            return False
+        elif note and site.adds:
+            del self._notes.traced[id(value)]
         elif note and KINDS[type(value)] <= INTEGER:
-            self._note_as_cell(note, (site, value, value, (table, keys)))
+            self._note_as_cell(note, site.read_back, (table, keys))
+        return True
+
+    def _report_several(self, place: Place, value: Any, note: Note) -> bool:
+        site, table, keys, before = place
+        after = (held for _, held in table.look(keys, site.detail))
+        writes = list(zip(table.cells(keys, site.detail), before, after))
+        if self._uses_last_error(table, note):
+            self._report_further(table, writes)
+        elif self._report(site, table, keys, value, writes[0]):
+            self._report_further(table, writes[1:], together=True)
+        else:
+            return False
         return True
 
     def sweeping(self, number: int, whole: Any) -> Place | None:
         """Called before `x += …`, in case x is a whole table."""
-        table = self._tables.get(id(whole))
-        if table is None or KINDS[type(whole)] not in (ARRAY, FRAME):
+        if KINDS[type(whole)] not in (ARRAY, FRAME) or is_one_number(whole):
             return None
-        return self._sites[number], table, (), as_array(whole).copy()
+        site = self._sites[number]
+        table = self._tables.get(id(whole)) or self._notes.table_of(site, whole)
+        return (site, table, (), as_array(whole).copy()) if table else None
 
     def swept(self, place: Place | None, whole: Any) -> None:
         if place is None or id(whole) not in self._notes.traced:
@@ -164,20 +175,19 @@ class Updates:
 
     def _uses_last_error(self, table: Table, note: Note) -> bool:
         """Whether one TD error is being passed to cell after cell."""
-        if note[0].kind != sites.ARITHMETIC:
+        last, table.last_note = table.last_note, note
+        if not (last and last[0] is note[0] and note[0].kind == sites.ARITHMETIC and table.learns):
             return False
-        traced = self._notes.traced
-        for operand in note[3]:
-            inner = traced.get(id(operand))
+        for operand, earlier in zip(note[3], last[3]):
+            inner = self._notes.traced.get(id(operand)) if operand is earlier else None
             if inner and inner[0].kind == sites.ARITHMETIC:
-                again, table.last_error = inner is table.last_error, inner
-                return again and table.learns
+                return True
         return False
 
-    def _note_as_cell(self, note: Note, cell: Note) -> None:
+    def _note_as_cell(self, note: Note, read: Site, cell: tuple[Table, Any]) -> None:
         """A value that was stored is that cell's from now on: a backward pass hands it on."""
         while True:
-            self._notes.traced[id(note[1])] = cell[0].read_back, note[1], note[2], cell[3]
+            self._notes.traced[id(note[1])] = read, note[1], note[2], cell
             if note[0].kind != sites.CALL or type(note[3]) is Span or len(note[3]) != 1:
                 return
             note = note[3][0]

@@ -72,7 +72,7 @@ class Watcher:
     def _on_step(self, count: int) -> None:
         if self._last_step is not None:  # a script may try a random agent first
             self._stop_after(count if self._updates.count else count // PRELUDE)
-        if monotonic() > self._flush_at:
+        if not count % 1024:
             self._flush()
 
     def _stop_after(self, next_step: int) -> None:

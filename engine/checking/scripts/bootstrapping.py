@@ -126,7 +126,10 @@ def _paid_twice(experience: Experience, weights: Weights, gamma: float) -> Bools
 
 def _of_the_cell(experience: Experience, bootstraps: Bootstraps) -> Iterator[Suspicion]:
     reading, journey = experience.reading, experience.journey
-    state, action = (experience.of_step(c, NONE) for c in (journey.state, journey.action))
+    state, action = (
+        np.where(reading.state < 0, NONE, experience.of_step(column, NONE))
+        for column in (journey.state, journey.action)
+    )
     if (other := (state >= 0) & (state != reading.state)).any():
         if share(reading.state == bootstraps.state, other) > 0.99:
             says = "the update is written to the state that was reached, not to the one left"

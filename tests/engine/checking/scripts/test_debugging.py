@@ -185,6 +185,13 @@ def test_each_of_several_runs_is_judged(tmp_path, afresh):
     assert found["line"] > twice.count("\n")
 
 
+def test_several_rules_in_one_script(tmp_path):
+    traces = RIGHT["traces on the whole table"][0]
+    found = debugged(tmp_path, f"{DYNA * 2}{traces}{MONTE_CARLO}")
+    assert (found["ok"], found["rule"]) == (True, "monte-carlo")
+    assert set(found["other_rules"]) == {"dyna-q", "sarsa-lambda"}
+
+
 def test_a_table_made_anew_for_each_episode_learns_nothing(tmp_path):
     found = debugged(tmp_path, loop(table="", each_episode=LISTS))
     assert (found["ok"], found["findings"][0]["name"]) == (False, "values-forgotten")
