@@ -35,6 +35,7 @@ ONE_STEP = {
     Bootstrap.OTHER_TABLE: "double-q",
     Bootstrap.STATE: "td",
 }
+END_WORTH_REWARD = "only the last steps are wrong: the end is valued at the step's own reward"
 NO_BOOTSTRAP = Mistake(
     "no-bootstrap",
     "the target is the reward alone, so no value passes back to earlier states",
@@ -78,7 +79,7 @@ def assess(experience: Experience, given: Given) -> Assessment:
         *_of_the_cell(experience, bootstraps),
         *weights.suspicions,
         *bootstraps.suspicions(),
-        Suspicion(known("terminal-reward-twice"), paid_twice, Blame.BOOTSTRAP),
+        Suspicion(known("terminal-reward-twice", END_WORTH_REWARD), paid_twice, Blame.BOOTSTRAP),
         *_of_the_ends(experience, working, looks_ahead, ends, ~free),
     ]
     rule = _rule(experience, bootstraps.kind)

@@ -97,12 +97,14 @@ class Layout:
 
     def _action_axis(self, steps: Steps | None) -> int | None:
         """Counted from the end; None for a table of state values."""
-        if self._length < 2 or self._is_observed_whole(steps):
+        if self._length < 2:
             return None
         store = self._run.formulas[self._run.stores.formula[-1]].store
         for axis in (self._axis_acted_on(steps), self._axis_scanned()):
             if axis is not None:
                 return axis
+        if self._is_observed_whole(steps):
+            return None
         name = store.name.rpartition(".")[2]
         keys = re.split(r",|\]\[", store.parts[0].removeprefix(store.name))
         named = [i - len(keys) for i, key in enumerate(keys) if ACTION.fullmatch(key)]
