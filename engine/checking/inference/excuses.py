@@ -37,11 +37,11 @@ def for_a_pass(verdict: Verdict, fit: Fit, evidence: int) -> str:
     # The loop may have gone on to learn in another table.
     learning = np.flatnonzero(fit.status != EVALUATION)
     tail = np.arange(learning[-1] + 1, len(fit.status))
-    if log.setup and len(tail):
+    if log.setup and len(np.unique(log.episode[tail])) >= 5:
         late, after = (
-            Choices(log, verdict.loop.init, rows) for rows in (learning[-500:], tail[:500])
+            Choices(log, verdict.loop.init, rows) for rows in (learning[-1000:], tail[:1000])
         )
-        if after.randomness() > np.nan_to_num(late.randomness()) + 0.3:
+        if after.randomness() > late.randomness() + 0.4:
             idle = f"from row {log.first_row + tail[0]:,} on nothing is written"
             return f"{idle}, and the actions do not follow the table. {REBOUND}"
     return ""

@@ -68,13 +68,13 @@ class Search:
         return sorted(found.items(), key=lambda each: each[0].rare)
 
     def loosely(self) -> Fit | None:
-        """A rule that leaves the next value some choice, if a policy would have chosen so."""
+        """Any γ, and then rules that leave the next value a choice that a policy would make."""
         given, near = self.given.gamma, max(self.nearest.gamma, LOWEST_GAMMA)
         gammas = np.append(GAMMAS, near) if given is None else np.array([given])
-        for hypothesis in candidates.loose(self._plain[0], self.given):
+        for hypothesis in (*self._plain[:2], *candidates.loose(self._plain[0], self.given)):
             part = Part(hypothesis, self._sample)
             for fit in self._fitter.flawless(part, TEXTBOOK, gammas):
-                credible = follows_a_policy(part, fit.gamma, fit.sizes)
+                credible = not hypothesis.loose or follows_a_policy(part, fit.gamma, fit.sizes)
                 if credible and not (fit := self._fitter.confirmed(fit)).wrong:
                     return fit
         return None
