@@ -1,4 +1,4 @@
-"""Names for the array types that the engine passes around."""
+"""The array types that the engine passes around, and the best value in each row of one."""
 
 from typing import Any
 
@@ -9,3 +9,8 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.signedinteger[Any]]
 Bools = NDArray[np.bool_]
 Records = NDArray[Any]  # a structured array; its dtype is declared beside its use
+
+
+def best_values(q: Floats) -> Floats:
+    """Row maxima. Much faster than `q.max(axis=1)` when the rows are many and short."""
+    return np.asarray(np.asfortranarray(q).max(axis=1))

@@ -1,16 +1,20 @@
 """Why values are not at Q*. A cause is named only if it accounts for much of the error."""
 
+from __future__ import annotations
+
 import math
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints
-from qtui.engine.convergence.target import Target
 from qtui.engine.learning.episodes import RETURN
 from qtui.engine.learning.exploration import Choosing
 from qtui.engine.runs.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from qtui.engine.convergence.target import Target
 
 MUCH = 0.2  # of a squared error
 ENOUGH_TRIES = 5  # times 1/α: by then, less than 1 % of a pair's first value is left

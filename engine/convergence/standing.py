@@ -1,18 +1,23 @@
 """The verdict on one moment of a run."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from qtui.engine.convergence.obstacles import LASTING, Cause, Obstacle, has_met_no_reward, obstacles
-from qtui.engine.convergence.target import Target
 from qtui.engine.convergence.trend import Point, Trend, last_change, moves_the_optimum
-from qtui.engine.planning.solver import GreedyScore
 from qtui.engine.runs.interventions import Force
 from qtui.engine.runs.snapshot import Snapshot, divergence
+
+if TYPE_CHECKING:
+    from qtui.engine.convergence.target import Target
+    from qtui.engine.planning.solver import GreedyScore
 
 PATIENCE = 10  # steps for each pair, before anything is said to hold a run back
 # In half the run, the distance from Q* shrinks to this share of itself, or...

@@ -1,17 +1,21 @@
 """How near a run has been to the exact answer, at evenly spaced steps from its start."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 from itertools import zip_longest
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from qtui.engine.arrays import Ints
-from qtui.engine.convergence.target import Target
 from qtui.engine.errors import InputError
 from qtui.engine.runs.interventions import Change, ChangeWorld, Intervention
 from qtui.engine.runs.past import Past, Sample
 from qtui.engine.runs.snapshot import Snapshot
 from qtui.engine.worlds.world import World
+
+if TYPE_CHECKING:
+    from qtui.engine.convergence.target import Target
 
 MOST_POINTS = 128
 
@@ -47,6 +51,8 @@ class Trend:
         self._visits: tuple[int, Ints] | None = None
 
     def target(self, world: World, gamma: float) -> Target:
+        from qtui.engine.convergence.target import Target  # the solver loads after the first frame
+
         if (world, gamma) not in self._targets:
             self._targets = dict(list(self._targets.items())[-7:])
             try:

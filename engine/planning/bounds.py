@@ -7,8 +7,8 @@ error. What remains is to bound the number of steps. Where that fails, see `refi
 
 import numpy as np
 
-from qtui.engine.arrays import Floats
-from qtui.engine.planning.model import Model, best_values
+from qtui.engine.arrays import Floats, best_values
+from qtui.engine.planning.model import Model
 
 
 def step_cost(model: Model) -> float:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from qtui.engine.arrays import Bools, Floats
+from qtui.engine.arrays import Bools, Floats, best_values
 from qtui.engine.planning.elimination import chain_values
 from qtui.engine.planning.induction import capped_values
 from qtui.engine.planning.iteration import STOP, improve
 from qtui.engine.planning.marching import march
-from qtui.engine.planning.model import Model, best_values, model_of
+from qtui.engine.planning.model import Model, model_of
 from qtui.engine.worlds.graph import UNREACHED, distances
 from qtui.engine.worlds.world import World
 

@@ -146,11 +146,6 @@ def net(total: Floats, gross: Floats) -> Floats:
     return np.where(np.abs(total) > 4 * EPSILON * gross, total, 0.0)
 
 
-def best_values(q: Floats) -> Floats:
-    """Row maxima. Much faster than `q.max(axis=1)` when the rows are many and short."""
-    return np.asarray(np.asfortranarray(q).max(axis=1))
-
-
 _models: WeakKeyDictionary[World, Model] = WeakKeyDictionary()
 
 

@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qtui.engine.arrays import Bools, Floats, Ints
+from qtui.engine.arrays import Bools, Floats, Ints, best_values
 from qtui.engine.planning.bounds import error_bound, rounding, step_cost
 from qtui.engine.planning.iteration import STOP, improve, settle, values_of
 from qtui.engine.planning.marching import Guess
-from qtui.engine.planning.model import Model, best_values
+from qtui.engine.planning.model import Model
 from qtui.engine.planning.refinement import Advantages, headroom, may_be_best, refine
 from qtui.engine.planning.structure import steps_to_end
 from qtui.engine.worlds.graph import UNREACHED

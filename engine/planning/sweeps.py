@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qtui.engine.arrays import Bools, Floats
+from qtui.engine.arrays import Bools, Floats, best_values
 from qtui.engine.planning.evaluation import random_policy
-from qtui.engine.planning.model import PackedRows, best_values, model_of
+from qtui.engine.planning.model import PackedRows, model_of
 from qtui.engine.planning.tiered import Tiered
 from qtui.engine.worlds.world import World
 

@@ -5,8 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from qtui.engine.arrays import Bools, Floats, Ints
-from qtui.engine.planning.model import best_values
+from qtui.engine.arrays import Bools, Floats, Ints, best_values
 from qtui.engine.runs.events import best_of
 from qtui.engine.speedup.boundaries import STRANDED
 from qtui.engine.speedup.events import BoundaryFound, ValuesSet

@@ -1,14 +1,19 @@
 """The exact answer beside the learned one."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from qtui.engine.convergence.standing import Standing, standing
 from qtui.engine.convergence.trend import Trend
 from qtui.engine.errors import InputError
-from qtui.engine.planning.solver import Solution
 from qtui.engine.runs.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from qtui.engine.planning.solver import Solution
 
 LARGE = 20_000  # states; a larger world is solved only when the user asks to see Q*
 

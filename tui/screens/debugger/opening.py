@@ -12,7 +12,6 @@ from qtui.engine.runs.jobs import Job, Progress
 from qtui.engine.runs.run import Run
 from qtui.engine.runs.saved import SUFFIX
 from qtui.engine.runs.sealed import SealedRun
-from qtui.engine.worlds.q_files import write_q
 from qtui.tui.screens.debugger.base import RunsScreen
 from qtui.tui.session.runner import Turn
 from qtui.tui.session.session import Move, Session
@@ -103,6 +102,8 @@ class Opening(RunsScreen):
         self._write(path, SAVED_RUN, lambda: self.workspace.save(path), said)
 
     def action_export(self, name: str) -> None:
+        from qtui.engine.worlds.q_files import write_q
+
         run, path = self.workspace.alone().run, typed_path(name)
         if path.suffix.lower() not in Q_TABLE.suffixes:
             raise InputError("name a file that ends in .npy or .csv")
