@@ -74,7 +74,9 @@ def _observed(layout: Layout, steps: Steps, state: Ints, ahead: Ints) -> tuple[I
     if (state < 0).all():
         return (left, reached) if share(left >= 0) > 0.9 else None
     agrees = (state == left) | (state == reached) | ((ahead == reached) & (ahead >= 0))
-    return (left, reached) if share(agrees, (state >= 0) & (reached >= 0)) > 0.9 else None
+    if share(agrees, (state >= 0) & (reached >= 0)) <= 0.9:
+        return None
+    return left, layout.add_observed(steps.next_observed)
 
 
 def _by_observation(

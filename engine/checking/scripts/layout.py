@@ -71,6 +71,13 @@ class Layout:
         spelled = {_spelling(key): state for key, state in self.states.items()}
         return self._looked_up(codes, spelled)
 
+    def add_observed(self, codes: Floats) -> Ints:
+        """As `states_observed`, but an end that the script never looks up becomes a state too."""
+        unknown = np.unique(codes[(self.states_observed(codes) == NONE) & ~np.isnan(codes)])
+        for code in unknown.tolist():
+            self.states.setdefault(self._run.watched.value(code), len(self.states))
+        return self.states_observed(codes)
+
     def actions_taken(self, codes: Floats) -> Ints:
         return self._looked_up(codes, {_spelling(key): at for key, at in self.actions.items()})
 

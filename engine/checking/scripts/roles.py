@@ -163,7 +163,7 @@ def _sort_numbers(roles: Roles, paid: Floats) -> None:
         rest = (t for term in roles.others for t in term.walk() if t.text not in sums)
         roles.loose = next((t for t in [*rest][::-1] if _is_scaled(roles, t, step)), None)
         if not roles.loose:  # then all that is added to the old value is one return
-            around = (t for t in numbers if reward in t.walk() and roles.alpha not in t.walk())
+            around = (t for t in numbers if reward in t.walk() and roles.alpha not in [*t.walk()])
             reward = next(around, reward)
     _take_reward(roles, numbers, reward, named)
 

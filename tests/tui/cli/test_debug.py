@@ -124,6 +124,12 @@ def test_bad_input_gets_one_line(tmp_path, monkeypatch, capfd, words, said):
     assert said in err and err.count("\n") == 1
 
 
+def test_an_end_that_is_never_looked_up_is_still_a_state(tmp_path):
+    source = loop("Q[s][a] += alpha * (r + (0 if ended else gamma * max(Q[s2])) - Q[s][a])")
+    log = judge_script(watch(write(tmp_path, source), python=sys.executable), Given()).verdict.log
+    assert {log.states[end] for end in log.next_state[log.terminated]} == {"3", "7"}
+
+
 def test_the_app_gets_a_grid_and_the_source_worked_out(tmp_path):
     judged = judge_script(watch(write(tmp_path, NO_ENVIRONMENT), python=sys.executable), Given())
     timeline = LogTimeline(on_a_grid(judged.verdict))
