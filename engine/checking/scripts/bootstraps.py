@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -227,8 +228,12 @@ class Bootstraps:
         return any(word in text for text in texts for word in ("max", "best", "greedy", "star"))
 
     def _names_sarsa(self) -> bool:
+        """Whether the file's name, or the function that updates, says so."""
         run = self._experience.run
-        return "sarsa" in run.watched.source(run.formulas[run.stores.formula[0]].store.file).lower()
+        store = run.formulas[run.stores.formula[0]].store
+        above = run.watched.source(store.file).split("\n")[: store.line]
+        headings = [text for text in above if text.lstrip().startswith(("def ", "class "))]
+        return "sarsa" in " ".join([Path(store.file).name, *headings[-1:]]).lower()
 
     def _of_two_tables(self) -> Suspicion | None:
         reading = self._reading

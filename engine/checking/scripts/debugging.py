@@ -17,6 +17,7 @@ from qtui.engine.checking.scripts.alignment import share
 from qtui.engine.checking.scripts.blaming import Place, blamed
 from qtui.engine.checking.scripts.describing import in_symbols
 from qtui.engine.checking.scripts.experience import Experience, experience_of
+from qtui.engine.checking.scripts.formulas import Kind
 from qtui.engine.checking.scripts.placing import RunVerdict, in_its_world
 from qtui.engine.checking.scripts.reading import How
 from qtui.engine.checking.scripts.roles import VALUES, Roles
@@ -114,12 +115,13 @@ def _value_tables(runs: list[Run]) -> list[Run]:
     """Positions, curves and traces are also worked out from themselves."""
 
     def is_weighed(run: Run) -> bool:
+        terms = run.formulas[run.stores.formula[-1]].terms
         names = {term.name for number in run.used for term in run.formulas[number].terms}
+        roles = spellings.STEP_SIZE, spellings.DISCOUNT, spellings.REWARD
+        alpha, gamma, reward = (any(map(role.fullmatch, names)) for role in roles)
+        has_error = sum(term.site.name == run.name for term in terms if term.kind == Kind.CELL) > 2
         revisits = len(np.unique(run.stores.cell)) < len(run.stores)
-        has = [
-            any(map(role.fullmatch, names)) for role in (spellings.STEP_SIZE, spellings.DISCOUNT)
-        ]
-        return revisits and (all(has) or any(map(spellings.REWARD.fullmatch, names)))
+        return revisits and (reward or (alpha and (gamma or has_error)))
 
     return [run for run in runs if _is_named(run) or is_weighed(run)]
 

@@ -80,7 +80,8 @@ def _written_widely(experience: Experience) -> Mistake | None:
 def with_skipped_updates(experience: Experience, assessment: Assessment) -> Assessment:
     """Add an update that changes nothing for each last step, if none of them is learned from."""
     journey, log, alignment = experience.journey, experience.log, experience.alignment
-    ends = journey.terminated & ~journey.unsure_end & journey.flagged
+    never_left = (journey.next_state >= 0) & ~np.isin(journey.next_state, journey.state)
+    ends = journey.terminated & np.where(journey.flagged, ~journey.unsure_end, never_left)
     updated = np.isin(np.arange(len(journey)), alignment.latest)
     skipped = np.flatnonzero(ends & ~updated & (journey.state >= 0) & (journey.action >= 0))
     one_step = (

@@ -201,5 +201,10 @@ def test_it_passes_and_its_slip_is_found(tmp_path, name):
     assert debugged(tmp_path, source.replace(right, wrong))["line"] == line
 
 
+def test_a_skipped_last_step_is_found_with_no_flag_to_mark_it(tmp_path):
+    source = COURSE.replace("  agent.update(", "  if nextState not in ENDS: agent.update(")
+    assert debugged(tmp_path, source)["cause"] == "last-update-skipped"
+
+
 def test_taking_off_the_opponents_value_is_no_slip(tmp_path):
     assert debugged(tmp_path, NEGAMAX)["line"] is None
