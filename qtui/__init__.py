@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from qtui.engine.worlds.load import load_world
     from qtui.tui.reports.notebook import compare
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "InputError",
     "Run",
