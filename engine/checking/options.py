@@ -9,6 +9,7 @@ import numpy as np
 from qtui.engine.arrays import Floats
 from qtui.engine.checking.rules import RULES
 from qtui.engine.errors import InputError, unknown
+from qtui.engine.learning.own.file import names_a_file
 from qtui.engine.learning.settings import PROBING_STARTS, Settings
 from qtui.engine.logs.log import Log
 from qtui.engine.options import options_of, parse_options
@@ -49,6 +50,11 @@ class Given:
 
 
 def parse_given(options: Mapping[str, object]) -> Given:
+    if names_a_file(str(options.get("algo"))):
+        raise InputError(
+            f"--algo {options['algo']}: a loop is judged against the textbook's rules only. "
+            "To see your rule's working, give it to qtui trace"
+        )
     state_values = options.get("algo") == "td"  # no run of ours learns those
     meant = parse_options(Settings, {**options, "algo": "q"} if state_values else options)
     for name in meant.keys() - set(OPTIONS):

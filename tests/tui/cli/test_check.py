@@ -150,3 +150,10 @@ def test_a_worlds_step_limit_is_read_as_a_run_reads_it(command, traced, tmp_path
     path = traced(f"{world} --steps 50 --format csv")
     result = json.loads(command("check --json --world", world, path).out)
     assert result["policy"]["step_limit"] == 1000
+
+
+def test_a_users_own_rule_is_refused_in_words_and_not_run(command, tmp_path):
+    (rule := tmp_path / "mine.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    result = command("check run.csv --algo", rule)
+    assert result.status == 2 and "textbook's rules only" in result.err
+    assert not (tmp_path / "ran").exists()
