@@ -109,6 +109,7 @@ class Notes:
             row = self.traced.get(id(root))
             if row and row[0].kind == sites.READ and not row[0].detail:
                 table, keys = row[3][0], row[3][1] + keys
+                self._registry.needed.add(row[0].statement)
             elif id(root) in self._tables.copies:
                 table = self._tables.copies[id(root)][1]
             elif (table := self.table_of(site, root)) is None:
@@ -159,6 +160,7 @@ class Notes:
                 value = fresh(value)
             traced[id(value)] = self._sites[number], value, value, operands
         elif kind in (ARRAY, FRAME):
+            self._registry.needed.add(self._sites[number].statement)
             settled = tuple(map(self._settled, operands))
             traced[id(value)] = self._sites[number], value, number_of(value), settled
         return value
@@ -211,8 +213,11 @@ class Notes:
         note = next(filter(None, map(self.traced.get, map(id, given))), None)
         if note is None:
             is_list = given and type(given[0]) is list and KINDS[type(value)] == ARRAY
-            return self._span(site, given[:1]) if is_list else None
+            span = self._span(site, given[:1]) if is_list else None
+            self._registry.needed.update([site.statement] if span else ())
+            return span
         if not is_one_number(note[1]) or not is_one_number(value):
+            self._registry.needed.add(site.statement)  # a max cannot tell that its row came by here
             span = self._span(site, (note[1],))
             changed = span and site.detail == spellings.CHANGED
             return replace(span, trait=messages.DERIVED) if span and changed else span

@@ -161,6 +161,9 @@ class Updates:
         stream = tuple(shape)
         if stream not in self._shapes:
             self._introduce(site, stream)
+            self._keep_watching(traced)
+        elif not self.count % 61:  # one shape may come by several ways
+            self._keep_watching(traced)
         table.last_row = None
         table.last_clock = outbox.clock = outbox.clock + 1
         outbox.row(stream, numbers)
@@ -198,6 +201,11 @@ class Updates:
                 getattr(site.node, "value", site.node)
             )
         return self._averages[site.number]
+
+    def _keep_watching(self, traced: list[Note]) -> None:
+        """The reads behind a max are in no shape, and are needed all the same."""
+        for span in (note[3] for note in traced if type(note[3]) is Span):
+            self._needed.update(read[0].statement for read in (span.row, *span.cells) if read)
 
     def _introduce(self, store: Site, stream: tuple[Any, ...]) -> None:
         self._shapes.add(stream)

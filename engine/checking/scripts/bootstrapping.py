@@ -64,7 +64,9 @@ def assess(experience: Experience, given: Given) -> Assessment:
     next_value = np.where(terminated & free, reading.next_value, bootstraps.values)
     action = {Bootstrap.BEST: BEST, Bootstrap.MEAN: AVERAGE}.get(bootstraps.kind)
     working = Working(
-        before=experience.before,
+        before=np.where(
+            is_assignment(reading), np.nan_to_num(experience.before), experience.before
+        ),
         rewards=np.where(reading.readable, weights.rewards, np.nan),
         discount=np.where(ends, 0.0, gamma**span),
         next_value=np.where(ends, 0.0, next_value),

@@ -161,7 +161,9 @@ def _judged(experience: Experience, given: Given, world: World | None) -> Script
     assessment.suspicions[:0] = [each for each in stored if each.astray]
     assessment.suspicions += [each for each in stored if not each.astray]
     assessment = storing.with_skipped_updates(experience, assessment)
-    if not (_is_named(experience.run) or (experience.reading.how > How.NOTHING).any()):
+    reading = experience.reading
+    has_form = (reading.how > How.NOTHING) | (reading.closed & np.isfinite(reading.named_gamma))
+    if not (_is_named(experience.run) or has_form.any()):
         assessment.suspicions.clear()  # it may hold something else than values
     if share(experience.reading.readable, np.isfinite(experience.reading.exact)) < 0.5:
         assessment.suspicions[:] = [each for each in stored if each.astray]

@@ -1,4 +1,4 @@
-"""One run of a script, read and laid out as the log that the judge takes."""
+"""One run of a script, with all that has been read of it."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -6,20 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from qtui.engine.arrays import Bools, Floats, Ints, Records
+from qtui.engine.arrays import Bools, Floats, Ints
 from qtui.engine.checking.diagnosis.choices import Choices
 from qtui.engine.checking.scripts.alignment import Alignment, aligned, share
 from qtui.engine.checking.scripts.journey import Journey, journey_of
-from qtui.engine.checking.scripts.layout import Layout, name_of
+from qtui.engine.checking.scripts.layout import Layout
 from qtui.engine.checking.scripts.reading import How, Reading, read
 from qtui.engine.checking.scripts.roles import Roles, roles_of
 from qtui.engine.checking.scripts.runs import Run
 from qtui.engine.checking.scripts.steps import steps_of
-from qtui.engine.learning.agent import NONE
-from qtui.engine.logs.log import CELL, Log, Setup, Updates
+from qtui.engine.checking.scripts.transcript import as_log
+from qtui.engine.logs.log import Log
 from qtui.engine.watching import messages, spellings
-
-END = "(end)"  # the state after a step whose script never looks at where it led
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,37 +106,15 @@ class Experience:
     @cached_property
     def rows(self) -> Ints:
         """The log's row for each step of the journey. A step that cannot be placed has none."""
-        return np.asarray(self._placed.cumsum() - 1)
+        return np.asarray(self.placed.cumsum() - 1)
 
     @cached_property
-    def _placed(self) -> Bools:
+    def placed(self) -> Bools:
         return np.asarray((self.journey.state >= 0) & (self.journey.action >= 0))
 
     @cached_property
     def log(self) -> Log:
-        reading, layout = self.reading, self.layout
-        steps = self._steps() if self.knows_steps or self._placed.all() else self._stand_ins()
-        row = steps.pop("row")
-        state, action = np.maximum(reading.state, 0), np.maximum(reading.action, 0)
-        updates = Updates(row, state, action, self.before, self.after, np.maximum(reading.table, 0))
-        states = tuple(map(name_of, layout.states))
-        if (steps["next_state"] < 0).any():
-            steps["next_state"] = np.where(
-                steps["next_state"] < 0, len(states), steps["next_state"]
-            )
-            states += (END,)
-        return Log(
-            **steps,
-            source=str(self.run.watched.script),
-            states=states,
-            actions=tuple(map(name_of, layout.actions)),
-            updates=updates,
-            seen=self._sights(),
-            legal=self._legal(len(states)),
-            setup=self._setup(),
-            costs=self.sign < 0,
-            state_values=layout.state_values,
-        )
+        return as_log(self)
 
     def values_ahead(self, updates: Ints, states: Ints, table: Ints | None = None) -> Floats:
         """[update, action]: what some states' rows held just before some updates; NaN if barred."""
@@ -158,7 +134,7 @@ class Experience:
     def rewards_paid(self) -> Floats:
         """By the environment: at its own step, or else the last time that its pair was tried."""
         journey, reading = self.journey, self.reading
-        latest, placed = np.full(self.log.shape, np.nan), self._placed
+        latest, placed = np.full(self.log.shape, np.nan), self.placed
         latest[journey.state[placed], journey.action[placed]] = journey.reward[placed]
         paid = self.of_step(journey.reward, latest[reading.state, reading.action])
         return np.asarray(self.sign * paid)
@@ -173,76 +149,6 @@ class Experience:
         visits = log.episode.astype(np.int64) * len(log.states) + log.state
         stays = (log.state == log.next_state) & ~log.terminated
         return not (self.world or stays.any() or len(np.unique(visits)) < 0.98 * len(visits))
-
-    def _steps(self) -> dict[str, Any]:
-        journey, kept = self.journey, np.flatnonzero(self._placed)
-        goes_on = journey.goes_on & np.roll(self._placed, -1)
-        reward = np.array(journey.reward, float) * self.sign
-        if self.alignment.span == 1 and (self.reading.how != How.NOTHING).any():
-            # What counts is the reward that was learned from, which a script may have shaped.
-            reading, mine = self.reading, journey.update
-            as_named = np.isfinite(reading.reward) & ~(reading.reward_weight == reading.step)
-            used = np.where(as_named, reading.reward, self.rewards_used)[mine]
-            shaped = (mine >= 0) & np.isfinite(used) & ~np.isclose(used, reward, 1e-5, 1e-9)
-            reward = np.where(shaped & reading.readable[mine], used.round(12), reward)
-        return {
-            "row": np.maximum(self.rows[self.alignment.latest], 0),
-            "episode": np.append(0, (~goes_on[kept][:-1]).cumsum()),
-            "state": journey.state[kept],
-            "action": journey.action[kept],
-            "reward": np.nan_to_num(reward[kept]),
-            "next_state": journey.next_state[kept],
-            "terminated": journey.terminated[kept],
-            "truncated": (~goes_on & ~journey.terminated)[kept],
-            "unsure_end": (journey.unsure_end & journey.terminated)[kept],
-            "overran": (journey.terminated & journey.goes_on)[kept],
-        }
-
-    def _stand_ins(self) -> dict[str, Any]:
-        reading, each = self.reading, np.arange(len(self.reading))
-        return {
-            "row": each,
-            "episode": each,
-            "state": np.maximum(reading.state, 0),
-            "action": np.maximum(reading.action, 0),
-            "reward": np.nan_to_num(self.rewards_used),
-            "next_state": np.maximum(reading.next_state, NONE),
-            "terminated": reading.next_state < 0,
-            "truncated": reading.next_state >= 0,
-        }
-
-    def _sights(self) -> Records:
-        """The cells that no update wrote. The others show their first value when one does."""
-        watched, cells = self.run.watched, self.layout.cells
-        _, cell, value = watched.rows(messages.SIGHTS, 3).T
-        cell = cell.astype(int)
-        chosen = (cells.action[cell] >= 0) & (cells.table[cell] == 0) & ~self.run.written[cell]
-        sights = np.zeros(chosen.sum(), CELL)
-        sights["state"], sights["action"] = cells.state[cell[chosen]], cells.action[cell[chosen]]
-        sights["value"] = self.sign * value[chosen]
-        return sights
-
-    def _legal(self, states: int) -> Bools | None:
-        """A state allows what was taken there, and what a max over its values took in."""
-        reading, cells, groups = self.reading, self.layout.cells, self.run.watched.groups
-        legal = np.zeros((states, len(self.layout.actions)), bool)
-        for number in np.unique(reading.group[reading.next_state >= 0]).tolist():
-            if number >= 0 and groups[number].trait == messages.PLAIN:
-                members = list(groups[number].cells)
-                legal[cells.state[members], cells.action[members]] = True
-        held = np.flatnonzero(cells.action >= 0)
-        in_table = np.zeros_like(legal)
-        in_table[cells.state[held], cells.action[held]] = True
-        if self.run.is_keyed_by_pairs:
-            in_table[:] = True
-        in_table[~in_table.any(axis=1)] = True
-        legal = np.where(legal.any(axis=1, keepdims=True), legal, in_table)
-        legal[reading.state, reading.action] = True
-        return None if legal.all() else legal
-
-    def _setup(self) -> Setup:
-        _, name, arguments, max_steps = self.world or ("", "", {}, 0)
-        return Setup(len(self.layout.actions), self.run.dtype, name, arguments, max_steps)
 
 
 def experience_of(run: Run) -> Experience:

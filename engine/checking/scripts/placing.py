@@ -10,7 +10,7 @@ import numpy as np
 from qtui.engine.arrays import Ints
 from qtui.engine.checking.diagnosis.finding import Finding
 from qtui.engine.checking.scripts.alignment import commonest, share
-from qtui.engine.checking.scripts.experience import END
+from qtui.engine.checking.scripts.transcript import END
 from qtui.engine.checking.verdict import Verdict
 from qtui.engine.logs.log import Log
 from qtui.engine.logs.world import sketched_world, with_world

@@ -32,6 +32,21 @@ def test_a_right_script_passes_with_its_rule_measured(tmp_path, style):
     assert found["right_rows"] > 20 * found["unchecked_rows"]
 
 
+@pytest.mark.parametrize(
+    "gathering",
+    [
+        "ahead = Q[s2]",
+        "ahead = [Q[s2][b] for b in range(4)]",
+        "row = Q[s2]\nahead = list(row)",
+        "row = Q[s2]\nahead = [value for value in row]",
+    ],
+)
+def test_the_lines_that_feed_a_max_are_watched_all_through_a_long_run(tmp_path, gathering):
+    source = loop(f"{gathering}\n{PLAIN.replace('Q[s2]', 'ahead')}").replace("(40)", "(4000)")
+    found = debugged(tmp_path, source, steps=15_000)
+    assert (found["right_rows"], found["rule"]) == (15_000, "q")
+
+
 LOOP, ON_ARRAY = loop(), loop(table=ARRAY)
 HOPEFUL = IN_PARTS.replace("[0.0]", "[5.0]")
 HURRIED = IN_PARTS.replace("Maze()", "Maze(limit=9)")
