@@ -42,6 +42,7 @@ def label_chip(
         text = f"to {world.state_name(label.led_to)}"
     else:
         text = compact(label.value, min(5, room))
+        text = text if text.strip("−.0") or not label.value else "≈0"
         text = f"{label.symbol} {text}" if room >= 7 else text
     text = f" {text} " if room >= 9 else text
     paint = paints.BOOTSTRAP if pair in overlay.read else label.paint

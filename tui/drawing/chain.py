@@ -68,7 +68,14 @@ class ChainPicture:
                 self._lanes.append([arrow])
 
         count, has_choices = len(states), world.available.sum(axis=1).max() > 1
-        node = min(max(5, width // (count * 5 // 2 if has_choices else count * 3 // 2)) | 1, 23)
+        node = min(
+            max(
+                3 if has_choices and width < 10 * count else 5,
+                width // (count * 5 // 2 if has_choices else count * 3 // 2),
+            )
+            | 1,
+            23,
+        )
         node = min(node, (width + 1) // count - 1)
         pitch = (width - node) // max(1, count - 1)
         self._lane_rows = 2 if height > 8 + 4 * len(self._lanes) else 1
@@ -168,7 +175,12 @@ class ChainPicture:
             row, rows = row + 1, rows - 1
         if len(arrows) > rows:
             kept = sorted(arrows, key=self._interest, reverse=True)[: rows - 1]
-            sheet.centre(middle, row + rows - 1, f"+{len(arrows) - len(kept)} more", palette.FAINT)
+            sheet.centre(
+                middle,
+                row + rows - 1,
+                f"+{len(arrows) - len(kept)}{' more' * (room > 7)}",
+                palette.FAINT,
+            )
             arrows, rows = sorted(kept), rows - 1
         each = min(rows // len(arrows), 4)
         row += (rows - each * len(arrows)) // 2 + each // 2

@@ -10,7 +10,7 @@ import numpy as np
 from qtui.engine.worlds.layout import CLIFF, GOAL, HOLE, Cell, Layout
 from qtui.engine.worlds.moves import MOVES
 from qtui.tui.drawing import paints, shapes
-from qtui.tui.drawing.faces import BOOTSTRAPPED, Mark, Move
+from qtui.tui.drawing.faces import BOOTSTRAPPED, PICKED, Mark, Move
 from qtui.tui.drawing.lettering import ARROWS, LARGE, TIE, Lettering
 from qtui.tui.drawing.paints import Paint
 from qtui.tui.drawing.shapes import Offset
@@ -106,7 +106,7 @@ class OverlayPainter:
         sheet, box = self.sheet, self.tiling.box(cell)
         is_plain_to_see = has_agent and mark == BOOTSTRAPPED and self._has_room_for_disc(box)
         is_framed = mark.framed and not is_plain_to_see and self._frame(box, mark.paint)
-        if has_agent and self.tiling.layout.stops:  # the cab needs the room
+        if (has_agent and self.tiling.layout.stops) or (is_framed and mark == PICKED):
             return
         if box.rows > 1 and box.width >= (9 if mark.framed and sheet.display.colours else 3):
             sheet.write(box.right - len(mark.sign), box.row, mark.sign, on=mark.paint)

@@ -226,8 +226,9 @@ def test_the_error_is_the_largest_distance_from_the_optimal_values(app):
 
 def test_arrows_and_the_mouse_pick_and_escape_lets_go(app):
     maze = app(size=(120, 40))
-    assert "■" in "".join(maze.press("up", "up", "right").pane("grid"))
+    unpicked = maze.pane("grid")
+    assert maze.press("up", "up", "right").pane("grid") != unpicked
     assert "(2,1)" in "".join(maze.styled("table", "reverse"))
     maze.click(*maze.find("−1 ", "grid"))
     assert "(2,1)" not in "".join(maze.styled("table", "reverse"))
-    assert "■" not in "".join(maze.press("escape").pane("grid"))
+    assert maze.press("escape").pane("grid") == unpicked
