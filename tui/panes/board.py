@@ -25,6 +25,7 @@ class Board(Widget):
 
     def show(self, view: RunView) -> None:
         """Go on with other runs."""
+        self.screen.set_focus(None)  # keys sent to a pane that is being removed would be lost
         self._take(view)
         self.refresh(recompose=True)
 
@@ -39,7 +40,11 @@ class Board(Widget):
         has_moved = self._follow_arrangement()
         if has_moved:
             self.sort_children(key=self._place_of)
-        if getattr(self.screen.focused, "NAME", "") != self.view.options.focus:
+        focused = self.screen.focused
+        if (
+            focused not in self.panes.values()
+            or getattr(focused, "NAME", "") != self.view.options.focus
+        ):
             self.screen.set_focus(self.panes[self.view.options.focus], scroll_visible=False)
         for pane in self.panes.values():
             if has_moved:

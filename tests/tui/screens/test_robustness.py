@@ -71,3 +71,13 @@ def test_a_pane_can_be_clicked_before_it_has_been_drawn(app):
     grid = app().app.debugger.board.panes["grid"]
     grid.redraw_later()
     assert grid.render_line(0).text and not grid.render_line(99).text.strip()
+
+
+def test_keys_still_work_if_the_focus_lands_on_a_pane_that_was_replaced(app):
+    """Textual may focus a pane of the old run just as the new run's panes take its place."""
+    maze = app()
+    replaced = maze.app.debugger.board.panes["grid"]
+    maze.command("open cliff")
+    maze.app.screen.set_reactive(type(maze.app.screen).focused, replaced)
+    maze.app.redraw()
+    assert maze.send().press("space", "space").step == 2
