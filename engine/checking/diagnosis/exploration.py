@@ -82,7 +82,10 @@ def _gone_before_reward(choices: Choices) -> Finding | None:
 
 
 def _too_random(choices: Choices, epsilon: float | None) -> Finding | None:
-    telling = np.flatnonzero(choices.chance > 0)
+    telling, log = np.flatnonzero(choices.chance > 0), choices.log
+    # Under exploring starts, an episode's first action is random on purpose.
+    later = telling[choices.rows[telling] != log.episode_starts[log.episode[choices.rows[telling]]]]
+    telling = later if len(later) else telling
     thirds = np.array_split(telling, 3)
     early, middle, late = map(choices.randomness, thirds)
     if np.isnan(late):
@@ -91,7 +94,7 @@ def _too_random(choices: Choices, epsilon: float | None) -> Finding | None:
     shares = f"{percent(early)} of the early choices, {percent(middle)} of the middle ones and "
     shares += f"{percent(late)} of the late ones are random"
     meant = choices.log.epsilon[choices.rows[thirds[2]]].mean() if epsilon is None else epsilon
-    overall = choices.randomness()
+    overall = choices.randomness(telling)
     inverted = late > early + 0.3 + noise or (
         0.75 <= overall < 0.98 - noise and late > early - noise
     )

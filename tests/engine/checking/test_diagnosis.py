@@ -189,3 +189,21 @@ def test_a_policy_is_scored_with_the_rewards_that_it_was_paid(tmp_path):
 def test_a_log_from_another_world_is_not_scored_in_this_one(tmp_path, world, why):
     verdict = check(train(tmp_path / "run.csv", steps=600, **LAKE).path, world)
     assert verdict.policy is None and any(why in note for note in verdict.notes)
+
+
+def test_exploring_starts_are_not_taken_for_an_inverted_epsilon(tmp_path):
+    """As in Blackjack, most episodes end with their first action, which is random on purpose."""
+    rng, q = random.Random(0), defaultdict(lambda: [0.0, 0.0])
+    with (path := tmp_path / "run.csv").open("w", newline="") as file:
+        log = csv.writer(file)
+        log.writerow(["episode", "s", "a", "r", "sp", "terminated", "q"])
+        for episode in range(6000):
+            at, a, ended = rng.randrange(5), rng.randrange(2), False
+            while not ended:
+                ended, r = rng.random() < 0.85, a == at % 2
+                to = 5 if ended else rng.randrange(5)
+                q[at][a] += 0.5 * (r + (0 if ended else 0.9 * max(q[to])) - q[at][a])
+                log.writerow([episode, at, a, int(r), to, ended, q[at][a]])
+                at, a = to, q[to].index(max(q[to]))
+    verdict = check(path)
+    assert verdict.ok and not {"epsilon-inverted", "choices-stay-random"} & {*names(verdict)}
