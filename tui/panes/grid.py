@@ -93,7 +93,7 @@ class GridPane(Pane):
         can_grow = part and self.options.crowded and self.has_focus
         more = line(Span("z", palette.KEY), " shows more") if can_grow else ""
         move = [] if has_legend else joined(" ", self._move_in_words(overlay))
-        return move, title, more, grid.plane_names[tiling.plane], Span(part, palette.FAINT)
+        return title, move, more, grid.plane_names[tiling.plane], Span(part, palette.FAINT)
 
     def _move_in_words(self, overlay: Overlay) -> list[Span]:
         """Small tiles have no room to tell of it themselves."""
