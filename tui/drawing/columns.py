@@ -33,8 +33,7 @@ class ColumnsPicture:
     ) -> None:
         self._world, self._axes, self._contents, self._overlay = world, axes, contents, overlay
         self._sheet, count = Sheet(*size, display), world.shape[0]
-        room = max(1, size[0] - MARGIN)
-        self._width = room if room < count else room - room % count
+        self._width = max(1, size[0] - MARGIN)
         # The first state of each column. Where several share one, it shows the highest.
         self._firsts = np.arange(self._width) * count // self._width
 

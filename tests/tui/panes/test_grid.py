@@ -232,3 +232,9 @@ def test_arrows_and_the_mouse_pick_and_escape_lets_go(app):
     maze.click(*maze.find("−1 ", "grid"))
     assert "(2,1)" not in "".join(maze.styled("table", "reverse"))
     assert maze.press("escape").pane("grid") == unpicked
+
+
+def test_a_few_stranded_states_do_not_flatten_the_heat():
+    paper = Seen(session_at("paper-2"), size=(110, 21))
+    assert "! stranded" in paper.legend
+    assert len({paper.ground(row, 17) for row in range(18)}) > 6

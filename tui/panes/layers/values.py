@@ -55,7 +55,8 @@ class StateValues(HeatMap):
             paid = self.world.outcomes[self.snapshot.state]["reward"]
             values = self.numbers(states)
             return values if values.any() else np.append(values, self.world.convert(paid.max()))
-        start = prelude.q[states[prelude.boundaries[states] != STRANDED]]
+        guided = states[prelude.boundaries[states] != STRANDED]  # the others begin at the fallback
+        start, states = prelude.q[guided], guided if 2 * len(guided) > len(states) else states
         return np.append(self.numbers(states), self._best(np.minimum(start, 1.25 * start)))
 
     def _best(self, q: Floats) -> Floats:
