@@ -29,6 +29,7 @@ from qtui.engine.watching import messages, spellings
 from qtui.engine.worlds.world import World
 
 MOST_RUNS = 60  # that are judged; those with a formula not met before come first
+WHOLE_RUN = 200  # updates
 UNREADABLE = "its updates have a form that no tabular rule has, or that could not be followed"
 ALONE = (
     "The steps of its environment were not seen, so each update's next state and reward were "
@@ -85,12 +86,19 @@ def judge_script(
         ) or judged
         if not judged:
             return None
-        # A run that was cut short, or is unclear among clear ones, says nothing of the script.
         clear = [each for each in judged if not each.verdict.cannot_tell] or judged
-        verdict = of_runs([each.verdict for each in clear])
+        # An unclear run says nothing of the script if it was cut short, or its lines were judged
+        # in another. Any other is a learner that was not checked, and so the script does not pass.
+        covered = {at for each in clear for at in each.lines}
+        unchecked = [
+            each
+            for each in judged
+            if not covered >= {*each.lines} and len(each.experience.run.stores) >= WHOLE_RUN
+        ]
+        verdict = of_runs([each.verdict for each in clear + unchecked])
     shown = next(each for each in judged if each.verdict.log is verdict.log)
     remarks = list(verdict.remarks)
-    if unclear := [each for each in judged if each not in clear]:
+    if unclear := [each for each in judged if each not in clear and each is not shown]:
         lines = ", ".join(sorted({str(at.line) for each in unclear for at in each.lines}))
         why = unclear[0].verdict.cannot_tell
         remarks.append(f"{len(unclear)} more, at line {lines}, could not be checked: {why}.")

@@ -139,3 +139,21 @@ def test_the_app_gets_a_grid_and_the_source_worked_out(tmp_path):
     shown = "\n".join(map(plain, laid_out(stages, 120, False)))
     assert "line 14  Q[s][a] += alpha * (ENDS.get(s2, -1)" in shown
     assert "0 + 0.5 × ((−1) + 0.9 × 0 − 0) = −0.5" in shown
+
+
+def test_a_second_learner_that_cannot_be_judged_is_no_pass(debug):
+    soft = """
+import math, random
+q2 = {}
+for episode in range(200):
+    here = 0
+    while here < 5:
+        move = random.choice([0, 1])
+        there = max(0, here + 2 * move - 1)
+        later = math.log(sum(math.exp(q2.get((there, x), 0.0)) for x in (0, 1)))
+        old = q2.get((here, move), 0.0)
+        q2[here, move] = old + 0.3 * (-1 + 0.9 * later - old)
+        here = there
+"""
+    status, out, _ = debug(loop() + soft)
+    assert status == 2 and "Cannot tell" in out and "Every update is right" not in out
