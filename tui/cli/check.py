@@ -7,11 +7,9 @@ from pathlib import Path
 from qtui.engine.checking.check import judge_file
 from qtui.engine.checking.options import OPTIONS, parse_given
 from qtui.engine.checking.timeline import LogTimeline
-from qtui.engine.errors import InputError
 from qtui.engine.learning.settings import Settings
-from qtui.engine.options import options_of
-from qtui.engine.worlds.load import load_world
 from qtui.engine.worlds.options import WorldOptions
+from qtui.tui.cli.opening import optional_world
 from qtui.tui.cli.output import Printer, show_json
 from qtui.tui.cli.parser import Parser, given
 from qtui.tui.explain.verdict import explain_outcome
@@ -30,11 +28,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> int:
-    changes = given(args, WorldOptions)
-    if changes and not args.world:
-        flag = options_of(WorldOptions)[next(iter(changes))].flag
-        raise InputError(f"{flag} needs a --world to change")
-    world = load_world(args.world, **changes) if args.world else None
+    world = optional_world(args)
     verdict = judge_file(args.log, world, parse_given(given(args, Settings)))
     if args.json:
         show_json(as_json(verdict))

@@ -14,11 +14,9 @@ from qtui.engine.checking.scripts.launching import OnProgress, watch
 from qtui.engine.checking.scripts.placing import on_a_grid
 from qtui.engine.checking.timeline import LogTimeline
 from qtui.engine.checking.verdict import CANNOT_TELL
-from qtui.engine.errors import InputError
 from qtui.engine.learning.settings import Settings
-from qtui.engine.options import options_of
-from qtui.engine.worlds.load import load_world
 from qtui.engine.worlds.options import WorldOptions
+from qtui.tui.cli.opening import optional_world
 from qtui.tui.cli.output import Printer, show_json
 from qtui.tui.cli.parser import Parser, count, given
 from qtui.tui.explain.script import explain_step
@@ -42,11 +40,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> int:
-    meant, changes = parse_given(given(args, Settings)), given(args, WorldOptions)
-    if changes and not args.world:
-        flag = options_of(WorldOptions)[next(iter(changes))].flag
-        raise InputError(f"{flag} needs a --world to change")
-    world = load_world(args.world, **changes) if args.world else None
+    meant, world = parse_given(given(args, Settings)), optional_world(args)
     with _status_line() as show:
         output = sys.__stderr__ if args.json else None
         watched = watch(args.script, args.passed_on, args.python, args.steps, output, show)

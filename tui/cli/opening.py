@@ -2,7 +2,9 @@
 
 from argparse import Namespace
 
+from qtui.engine.errors import InputError
 from qtui.engine.learning.settings import Settings, settings_for
+from qtui.engine.options import options_of
 from qtui.engine.runs.run import Run
 from qtui.engine.runs.saved import SUFFIX
 from qtui.engine.worlds.load import load_world
@@ -16,6 +18,15 @@ def add_run_arguments(parser: Parser, *, optional: bool = False) -> None:
     parser.add_world(optional=optional, also="; or a saved run")
     parser.add_options(Settings, "learning (each world has its own defaults)")
     parser.add_options(WorldOptions, "the world")
+
+
+def optional_world(args: Namespace) -> World | None:
+    """The world in which a user's loop ran, if `--world` names one."""
+    changes = given(args, WorldOptions)
+    if changes and not args.world:
+        flag = options_of(WorldOptions)[next(iter(changes))].flag
+        raise InputError(f"{flag} needs a --world to change")
+    return load_world(args.world, **changes) if args.world else None
 
 
 def open_world(args: Namespace) -> World:
