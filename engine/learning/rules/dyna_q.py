@@ -86,20 +86,22 @@ def replay(agent: Agent, model: Model, state: int, action: int, bonus: float) ->
     update(agent, state, action, target)
 
 
+PLANNING = Further(
+    "planning",
+    "then remembered steps, drawn at random, are replayed",
+    most=lambda world, settings: 1 + settings.planning_steps,
+    usual=lambda settings: settings.planning_steps,
+    chained=True,
+    from_model=True,
+)
+
 RULE = Rule(
     "dyna-q",
     "Dyna-Q",
     learn,
     "max Q(s′,·)",
     on_policy=False,
-    further=Further(
-        "planning",
-        "then remembered steps, drawn at random, are replayed",
-        most=lambda world, settings: 1 + settings.planning_steps,
-        usual=lambda settings: settings.planning_steps,
-        chained=True,
-        from_model=True,
-    ),
+    further=PLANNING,
     heading="Dyna-Q × {planning_steps}",
     uses=("planning_steps",),
     memory=lambda world, settings: empty_model(world.shape),

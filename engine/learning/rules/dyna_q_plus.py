@@ -1,6 +1,7 @@
 """Dyna-Q+ (Sutton and Barto, section 8.3): plan as if what is long untried may have got better."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +12,16 @@ from qtui.engine.kernel import as_index, kernel
 from qtui.engine.learning.agent import NONE, Agent, Transition
 from qtui.engine.learning.greedy import UNAVAILABLE, any_action_from
 from qtui.engine.learning.notes import About, note, sentence
-from qtui.engine.learning.rules.dyna_q import Model, any_visited, empty_model, remember, replay
+from qtui.engine.learning.rules.dyna_q import (
+    PLANNING,
+    Model,
+    any_visited,
+    empty_model,
+    remember,
+    replay,
+)
 from qtui.engine.learning.rules.q_learning import q_learning_target
-from qtui.engine.learning.rules.rule import Further, Rule
+from qtui.engine.learning.rules.rule import Rule
 from qtui.engine.learning.update import update
 
 BONUS = sentence(About.TARGET, "last tried {0:step} ago: bonus {1} × √{0} = {2}")
@@ -65,14 +73,7 @@ RULE = Rule(
     "max Q(s′,·)",
     on_policy=False,
     has_bonus=lambda settings: settings.kappa > 0,
-    further=Further(
-        "planning",
-        "then random pairs are replayed, with a bonus for age",
-        most=lambda world, settings: 1 + settings.planning_steps,
-        usual=lambda settings: settings.planning_steps,
-        chained=True,
-        from_model=True,
-    ),
+    further=replace(PLANNING, says="then random pairs are replayed, with a bonus for age"),
     heading="Dyna-Q+ × {planning_steps} κ {kappa:g}",
     uses=("planning_steps", "kappa"),
     memory=lambda world, settings: empty_timed_model(world.shape),
