@@ -5,9 +5,10 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from qtui.tui.app import QtuiApp
+from qtui.tui.drawing.paints import TRUE_COLOUR
 from qtui.tui.exports.panes import is_waiting
 from qtui.tui.session.session import Session
-from qtui.tui.session.view import TRUE_COLOUR, ViewOptions
+from qtui.tui.session.view import ViewOptions
 from qtui.tui.session.workspace import Workspace
 from qtui.tui.text import Line
 

@@ -7,7 +7,7 @@ from qtui.engine.worlds.layout import CLIFF, GOAL, HOLE, START, WALL, Layout
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
 from qtui.tui.drawing import lettering
-from qtui.tui.drawing.tiling import margin_of as margin_of
+from qtui.tui.drawing.tiling import margin_of
 from qtui.tui.text import Line, Span
 
 _LANDMARKS = {

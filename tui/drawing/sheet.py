@@ -117,6 +117,11 @@ def chip(text: str, paint: Paint, display: Display) -> Span:
     return Span(text.replace(" ", paints.texture(paint, display)), paints.ground(paint, display))
 
 
+def keyed(display: Display, sign: str, paint: Paint, meaning: str) -> Line:
+    """One entry of a legend."""
+    return [chip(sign, paint, display), Span(f" {meaning}", palette.FAINT)]
+
+
 def _cut(start: int, length: int) -> slice:
     return slice(max(0, start), max(0, start + length))
 

@@ -5,14 +5,14 @@ from qtui.tui import palette
 from qtui.tui.drawing import faces, paints
 from qtui.tui.drawing.faces import Overlay, Picture
 from qtui.tui.drawing.lettering import arrows
-from qtui.tui.drawing.sheet import chip
+from qtui.tui.drawing.sheet import chip, keyed
 from qtui.tui.drawing.tables import suits_tables
 from qtui.tui.drawing.terrain import TRIP
 from qtui.tui.drawing.tiles import TilePicture
 from qtui.tui.drawing.tiling import Tiling, fits, tile_size
 from qtui.tui.numbers import counted
 from qtui.tui.panes.happenings import overlay_of
-from qtui.tui.panes.layers import Layer, display_of, layer_of
+from qtui.tui.panes.layers import Layer, layer_of
 from qtui.tui.panes.pane import Pane
 from qtui.tui.session.view import ViewOptions
 from qtui.tui.text import Line, Part, Span, flowed, joined, line, spelled, width_of
@@ -33,9 +33,8 @@ class GridPane(Pane):
         self._picture = self._picture_of(layer, overlay, (width, rows))
         lines = self._picture.lines()[:rows]
         self._about = self._details(layer, overlay, width, has_legend=rows < height)
-        return [*lines, *[line()] * (rows - len(lines)), self._legend(layer, overlay, width)][
-            :height
-        ]
+        legend = [self._legend(layer, overlay, width)] if rows < height else []
+        return [*lines, *[line()] * (rows - len(lines)), *legend]
 
     def details(self) -> list[Part]:
         return list(self._about)
@@ -106,7 +105,7 @@ class GridPane(Pane):
         )
         words = {f"{'explored' if move.explored else 'chose'} {chosen}": move.paint}
         words |= {word: paint for word, paint in events.items() if word != "explored"}
-        return [chip(word, paint, display_of(self.options)) for word, paint in words.items()]
+        return [chip(word, paint, self.options.display) for word, paint in words.items()]
 
     def _legend(self, layer: Layer, overlay: Overlay, width: int) -> Line:
         """As many of the keys to what is on the screen as fit on one line."""
@@ -123,11 +122,11 @@ class GridPane(Pane):
             if width_of(spelled(first + move, options.ascii_only)) + 3 <= width or not move
             else [],
             move,
-            *(_key(mark.sign, mark.paint, mark.meaning, options) for mark in sorted(rare)),
-            _key("●", paints.AGENT, "agent", options) if overlay.agent is not None else [],
+            *(keyed(options.display, mark.sign, mark.paint, mark.meaning) for mark in sorted(rare)),
+            keyed(options.display, "●", paints.AGENT, "agent") if overlay.agent is not None else [],
             *others,
-            *(_key(*key, options) for key in TRIP if grid and grid.stops),
-            _key("↑", paints.WIND, "wind", options) if grid and grid.wind else [],
+            *(keyed(options.display, *key) for key in TRIP if grid and grid.stops),
+            keyed(options.display, "↑", paints.WIND, "wind") if grid and grid.wind else [],
             line("━", Span(" greedy route", palette.FAINT)) if overlay.route else [],
             line("↗ ◇", Span(" ties", palette.FAINT)) if has_ties else [],
         ]
@@ -139,18 +138,17 @@ def signs(options: ViewOptions) -> list[Line]:
     """The key to the pictures, for the help."""
     marks = faces.UPDATED, faces.BOOTSTRAPPED, faces.FURTHER, faces.WAITING, faces.BREAKPOINT
     return [
-        _key("●", paints.AGENT, "the agent, and its greedy move", options),
-        _key("▶", paints.UPDATED, "the move that it chose", options),
-        _key("▶", paints.EXPLORED, "a move that explored", options),
-        _key("▶", paints.MISHAP, "where it slipped or fell", options),
-        _key("↑", paints.WIND, "wind", options),
+        keyed(options.display, "●", paints.AGENT, "the agent, and its greedy move"),
+        keyed(options.display, "▶", paints.UPDATED, "the move that it chose"),
+        keyed(options.display, "▶", paints.EXPLORED, "a move that explored"),
+        keyed(options.display, "▶", paints.MISHAP, "where it slipped or fell"),
+        keyed(options.display, "↑", paints.WIND, "wind"),
         line("━", Span(" the greedy route, with no slips", palette.FAINT)),
         line("↗ ◇", Span(" greedy moves that tie: up or right; others", palette.FAINT)),
-        _key("!", paints.STRANDED, "stranded: no probes lead to the goal", options),
-        *(_key(mark.sign, mark.paint, mark.meaning, options) for mark in (*marks, faces.PICKED)),
+        keyed(options.display, "!", paints.STRANDED, "stranded: no probes lead to the goal"),
+        *(
+            keyed(options.display, mark.sign, mark.paint, mark.meaning)
+            for mark in (*marks, faces.PICKED)
+        ),
         line("*", Span(" in the Q-table: greedy", palette.FAINT)),
     ]
-
-
-def _key(sign: str, paint: paints.Paint, meaning: str, options: ViewOptions) -> Line:
-    return line(chip(sign, paint, display_of(options)), Span(f" {meaning}", palette.FAINT))

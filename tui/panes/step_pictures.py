@@ -17,7 +17,6 @@ from qtui.tui.drawing.paints import Paint
 from qtui.tui.drawing.sheet import Sheet
 from qtui.tui.explain.equations import Equations
 from qtui.tui.numbers import number, percent
-from qtui.tui.panes.layers import display_of
 from qtui.tui.session.view import RunView
 from qtui.tui.text import Line
 
@@ -39,7 +38,7 @@ def step_pictures(view: RunView, step: Step, width: int, height: int) -> list[Li
     slots = next(each for each in choices if sum(rows for rows, _ in each) <= height)
     slots = [slot for slot in slots if slot[0]]
     gap = int(sum(rows + 1 for rows, _ in slots) - 1 <= height)
-    sheet, row = Sheet(width, height, display_of(view.options)), 0
+    sheet, row = Sheet(width, height, view.options.display), 0
     for rows, draw in slots:
         if draw:
             draw(sheet, row)

@@ -12,7 +12,8 @@ from qtui.engine.planning.solver import GreedyScore, Solution
 from qtui.engine.worlds.definition import Tables
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
-from qtui.tui.drawing.grid import Face, arrows, margin_of, whole_grid
+from qtui.tui.drawing.grid import Face, arrows, whole_grid
+from qtui.tui.drawing.tiling import margin_of
 from qtui.tui.explain.stage import Words
 from qtui.tui.numbers import compact, counted, decimals_for, number
 from qtui.tui.text import Line, Part, Span, columns, line, padded, paragraph, width_of

@@ -21,7 +21,6 @@ from qtui.tui import palette
 from qtui.tui.drawing.bare_map import bare_map
 from qtui.tui.drawing.tiles import TilePicture
 from qtui.tui.numbers import number
-from qtui.tui.panes.layers import display_of
 from qtui.tui.panes.lines import Lines
 from qtui.tui.screens.base import QtuiScreen
 from qtui.tui.screens.foot import hint_line
@@ -82,7 +81,7 @@ class MapPane(Lines):
         self._picture = bare_map(
             edited.layout,
             size,
-            display_of(self.options),
+            self.options.display,
             costs=edited.definition.costs,
             cursor=edited.cursor,
             previous=self._picture,

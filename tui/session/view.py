@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from qtui.engine.runs.snapshot import Snapshot
 from qtui.engine.worlds.world import World
+from qtui.tui.drawing.paints import Display
 from qtui.tui.explain.stage import Words
 from qtui.tui.session.exact import LARGE, Exact
 from qtui.tui.session.setups import side_names
@@ -13,8 +14,6 @@ from qtui.tui.session.shown import ShownStep
 from qtui.tui.session.side_by_side import LETTERS
 from qtui.tui.session.solving import BackgroundSolver
 from qtui.tui.text import Line, Span
-
-TRUE_COLOUR = 1 << 24
 
 
 class Caption(NamedTuple):
@@ -39,6 +38,10 @@ class ViewOptions:
     ascii_only: bool = False
     colours: int = 256  # how many the terminal has: 0, 16, 256 or TRUE_COLOUR
     dark: bool = True  # whether the background is
+
+    @property
+    def display(self) -> Display:
+        return Display(self.colours, self.ascii_only, self.dark)
 
     def pick(self, state: int | None, action: int | None = None) -> None:
         self.picked, self.picked_action = state, action

@@ -6,7 +6,7 @@ import pytest
 from rich.style import Style
 
 from qtui.tui import palette
-from qtui.tui.session.view import TRUE_COLOUR
+from qtui.tui.drawing.paints import TRUE_COLOUR
 from qtui.tui.terminal.colours import colour_depth, pen_for
 
 STYLES = {0, 1, 4, 7, 39, 49}  # plain, bold, underlined, reversed, and the default colours

@@ -9,7 +9,7 @@ from textual._compositor import LayoutUpdate
 from textual.geometry import Region
 from textual.strip import Strip
 
-from qtui.tui.session.view import TRUE_COLOUR
+from qtui.tui.drawing.paints import TRUE_COLOUR
 from qtui.tui.terminal.frame import Frame
 
 WIDTH, HEIGHT = 24, 2

@@ -2,7 +2,6 @@
 
 from qtui.engine.worlds.definition import Tables
 from qtui.tui.panes.layers.layer import Layer as Layer
-from qtui.tui.panes.layers.layer import display_of as display_of
 from qtui.tui.panes.layers.progress import Error, Mistakes, Visits
 from qtui.tui.panes.layers.speedup import Boundaries, NaiveModel
 from qtui.tui.panes.layers.values import ActionValues, Overview, Policy, StateValues

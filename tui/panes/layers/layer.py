@@ -9,18 +9,12 @@ from qtui.engine.runs.events import best_of
 from qtui.tui import palette
 from qtui.tui.drawing import paints
 from qtui.tui.drawing.faces import Face, Label
-from qtui.tui.drawing.paints import Display, Paint
 from qtui.tui.drawing.scale import Scale
-from qtui.tui.drawing.sheet import chip
 from qtui.tui.drawing.terrain import is_floor, symbols_of
-from qtui.tui.session.view import RunView, ViewOptions
+from qtui.tui.session.view import RunView
 from qtui.tui.text import Line, Span, line
 
 SAMPLED = 2000  # states, from which a large world's scale is taken
-
-
-def display_of(options: ViewOptions) -> Display:
-    return Display(options.colours, options.ascii_only, options.dark)
 
 
 class Layer:
@@ -32,7 +26,7 @@ class Layer:
 
     def __init__(self, view: RunView) -> None:
         self.view, self.world, self.snapshot = view, view.world, view.snapshot
-        self.display, self.costs = display_of(view.options), view.world.costs
+        self.display, self.costs = view.options.display, view.world.costs
 
     @classmethod
     def suits(cls, view: RunView) -> bool:
@@ -58,9 +52,6 @@ class Layer:
         if best and self.snapshot.position == 0:  # planned values that tie differ in the last bit
             best = np.flatnonzero(values >= values[best[0]] - 1e-12 * abs(values[best[0]])).tolist()
         return [] if 1 < len(best) == np.count_nonzero(self.world.available[state]) else best
-
-    def _key(self, sign: str, paint: Paint, meaning: str) -> Line:
-        return line(chip(sign, paint, self.display), Span(f" {meaning}", palette.FAINT))
 
 
 class HeatMap(Layer):

@@ -8,6 +8,7 @@ from qtui.engine.arrays import Bools, Floats, Ints, best_values
 from qtui.tui.drawing import paints
 from qtui.tui.drawing.faces import Face, Label
 from qtui.tui.drawing.scale import Scale
+from qtui.tui.drawing.sheet import keyed
 from qtui.tui.panes.layers.layer import HeatMap, Layer
 from qtui.tui.text import Line
 
@@ -65,7 +66,7 @@ class Mistakes(Layer):
         return Face(self.greedy(state), boundary="✕" if is_wrong else "")
 
     def legend(self) -> list[Line]:
-        return [self._key("✕", paints.STRANDED, "a greedy action is not optimal")]
+        return [keyed(self.display, "✕", paints.STRANDED, "a greedy action is not optimal")]
 
     def _is_wrong(self, states: Ints) -> Bools:
         assert self.view.exact.solution

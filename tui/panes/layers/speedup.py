@@ -12,6 +12,7 @@ from qtui.tui import palette
 from qtui.tui.drawing import paints
 from qtui.tui.drawing.faces import Face, Label
 from qtui.tui.drawing.scale import Scale
+from qtui.tui.drawing.sheet import keyed
 from qtui.tui.panes.layers.layer import Layer
 from qtui.tui.session.view import RunView
 from qtui.tui.text import Line, Span, line
@@ -43,12 +44,16 @@ class Boundaries(Layer):
     def legend(self) -> list[Line]:
         rings = line(Span("moves to the goal ", palette.FAINT), self._scale.legend(self.display))
         is_growing = isinstance(self.snapshot.event, BoundaryFound)
-        return [*self.stranded_key(), rings, *[self._key(" ", paints.AGENT, "newest")] * is_growing]
+        return [
+            *self.stranded_key(),
+            rings,
+            *[keyed(self.display, " ", paints.AGENT, "newest")] * is_growing,
+        ]
 
     def stranded_key(self) -> list[Line]:
         numbers = self.snapshot.boundaries
         has_any = numbers is not None and (numbers == STRANDED).any()
-        return [self._key("!", paints.STRANDED, "stranded")] if has_any else []
+        return [keyed(self.display, "!", paints.STRANDED, "stranded")] if has_any else []
 
     @cached_property
     def _scale(self) -> Scale:
@@ -80,5 +85,5 @@ class NaiveModel(Layer):
         about = line(Span("where each probe led", palette.FAINT))
         if not self.world.layout:
             return [about]
-        stayed = self._key("○", paints.CALM, "stayed")
-        return [self._key("▲", paints.MISHAP, "slipped"), stayed, about]
+        stayed = keyed(self.display, "○", paints.CALM, "stayed")
+        return [keyed(self.display, "▲", paints.MISHAP, "slipped"), stayed, about]

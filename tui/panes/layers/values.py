@@ -14,6 +14,7 @@ from qtui.tui.drawing import paints
 from qtui.tui.drawing.faces import Face, Label
 from qtui.tui.drawing.paints import Paint
 from qtui.tui.drawing.scale import Scale
+from qtui.tui.drawing.sheet import keyed
 from qtui.tui.panes.layers.layer import HeatMap
 from qtui.tui.panes.layers.speedup import Boundaries
 from qtui.tui.session.view import RunView
@@ -130,7 +131,9 @@ class Policy(StateValues):
         if not isinstance(self.world.picture, Tables):
             return super().legend()
         names = enumerate(self.world.action_names)
-        keys = (self._key(name[:1].upper(), self._paint_of([a]), name) for a, name in names)
+        keys = (
+            keyed(self.display, name[:1].upper(), self._paint_of([a]), name) for a, name in names
+        )
         return [joined("   ", keys)]
 
     def _paint_of(self, greedy: list[int]) -> Paint:
