@@ -8,7 +8,7 @@ from textual.app import App
 from textual.message_pump import MessagePump
 from textual.screen import Screen
 
-WORKER_PATIENCE = 1.0  # seconds
+WORKER_PATIENCE, REPAINT_POLL = 1.0, 0.001  # seconds
 
 
 class Settling:
@@ -20,6 +20,10 @@ class Settling:
         """Each busy widget is sent a message of ours, which it reaches after all of its own."""
         async with self._one_at_a_time:
             while busy := next(filter(_is_busy, (self._app, *self._app._registry)), None):
+                if isinstance(busy, Screen) and not busy.is_active and _is_about_to_repaint(busy):
+                    # Any message makes a screen under a dialog repaint again, and so for ever.
+                    await asyncio.sleep(REPAINT_POLL)
+                    continue
                 reached = asyncio.get_running_loop().create_future()
                 if isinstance(busy, Screen) and _is_about_to_repaint(busy):
                     busy._invoke_later(partial(reached.set_result, None), busy)
