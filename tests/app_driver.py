@@ -18,6 +18,7 @@ from qtui.tui.session.session import Session
 from qtui.tui.session.setups import opened
 from qtui.tui.session.view import ViewOptions
 from qtui.tui.session.workspace import Workspace
+from qtui.tui.text import charset
 
 HANG_SECONDS = 30
 
@@ -28,10 +29,14 @@ class AppDriver:
     Events are posted as the terminal posts them, since the pilot's own `press` idles after each.
     """
 
-    def __init__(self, *what, size=(80, 24), then=lambda debugger: None, **options):
+    def __init__(
+        self, *what, size=(80, 24), then=lambda debugger: None, ascii_only=False, **options
+    ):
         sessions = [opened(each) if isinstance(each, str) else each for each in what or ["maze"]]
         sessions = [each if isinstance(each, Session) else Session(each) for each in sessions]
         self._runner, self._stack = asyncio.Runner(), AsyncExitStack()
+
+        self._stack.enter_context(charset.set_to(is_ascii=ascii_only))
 
         async def start():
             self.app = QtuiApp(Workspace(sessions, ViewOptions(**options)), then)

@@ -43,6 +43,15 @@ def _own_state_folder(tmp_path_factory):
 
 
 @pytest.fixture
+def charset():
+    """Set its `is_ascii` to show text in ASCII until the test ends."""
+    from qtui.tui.text import charset
+
+    with charset.set_to(is_ascii=False):
+        yield charset
+
+
+@pytest.fixture
 def interpreted(monkeypatch):
     """Learn in plain Python: start no compile, and use none that another test has made."""
     monkeypatch.setattr("qtui.engine.runs.pace.should_compile", lambda *job: False)

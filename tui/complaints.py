@@ -5,18 +5,16 @@ import os
 import sys
 from contextlib import suppress
 
-from qtui.tui.text import printable
+from qtui.tui.text import spelled_text
 
 
 def complain(message: str) -> None:
     with suppress(OSError):  # the terminal may be gone
-        print(printable(f"qtui: {message}", needs_ascii()), file=sys.stderr)
+        print(spelled_text(f"qtui: {message}"), file=sys.stderr)
 
 
 def needs_ascii() -> bool:
-    """Whether the user asked for it, or has a locale other than UTF-8."""
-    if "--ascii" in sys.argv:  # help and refusals are printed before it is parsed
-        return True
+    """Whether the user has a locale other than UTF-8."""
     # Python replaces a C or missing locale with C.UTF-8, and switches on its UTF-8 mode to say so.
     replaced = sys.flags.utf8_mode and "utf" not in (os.environ.get("LANG") or "utf").lower()
     encodings = [sys.stdout.encoding]

@@ -17,9 +17,9 @@ Size = tuple[int, int]  # columns and rows
 
 @asynccontextmanager
 async def headless_app(
-    sessions: list[Session], size: Size, *, light: bool = False, ascii_only: bool = False
+    sessions: list[Session], size: Size, *, light: bool = False
 ) -> AsyncIterator[QtuiApp]:
-    app = QtuiApp(Workspace(sessions, ViewOptions(colours=TRUE_COLOUR, ascii_only=ascii_only)))
+    app = QtuiApp(Workspace(sessions, ViewOptions(colours=TRUE_COLOUR)))
     app.has_light_background = light
     async with app.run_test(size=size):
         await app.at_rest()

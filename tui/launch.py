@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, NoReturn
 
 from qtui.engine.errors import InputError
 from qtui.engine.runs.timeline import Timeline
-from qtui.tui.complaints import needs_ascii
 from qtui.tui.session.session import Annotate, Session
 from qtui.tui.session.view import ViewOptions
 from qtui.tui.session.workspace import Workspace
+from qtui.tui.text import charset
 
 if TYPE_CHECKING:
     from qtui.tui.screens.debugger.screen import Debugger
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 def launch(
     *timelines: Timeline,
-    ascii_only: bool = False,
     annotate: Annotate | None = None,
     on_open: Callable[["Debugger"], object] = lambda debugger: None,
     status: int = 0,
@@ -33,10 +32,9 @@ def launch(
     from qtui.tui.terminal.colours import colour_depth
     from qtui.tui.terminal.ending import Ending
 
-    lacks_symbols = bool(re.match(r"linux|vt\d", os.environ.get("TERM", "")))
-    options = ViewOptions(
-        ascii_only=ascii_only or lacks_symbols or needs_ascii(), colours=colour_depth()
-    )
+    if re.match(r"linux|vt\d", os.environ.get("TERM", "")):  # these lack the symbols
+        charset.is_ascii = True
+    options = ViewOptions(colours=colour_depth())
     workspace = Workspace([Session(timeline, annotate) for timeline in timelines], options)
     app = QtuiApp(workspace, on_open, themes.remembered(options.colours))
     gc.freeze()

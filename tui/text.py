@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import groupby
 from typing import NamedTuple
 
@@ -41,6 +42,23 @@ _GLYPHS |= {  # braille, by which of its rows have dots
 }
 _ASCII = str.maketrans(_WORDS | _GLYPHS)
 _UNSAFE = {"Cc", "Cf", "Cs", "Zl", "Zp"}  # escapes, direction marks, line breaks
+
+
+class Charset:
+    """Whether text is shown in 7-bit ASCII. A process has one terminal, so it has one of these."""
+
+    is_ascii = False
+
+    @contextmanager
+    def set_to(self, *, is_ascii: bool) -> Iterator[None]:
+        before, self.is_ascii = self.is_ascii, is_ascii
+        try:
+            yield
+        finally:
+            self.is_ascii = before
+
+
+charset = Charset()
 
 
 def line(*parts: Part) -> Line:
@@ -82,18 +100,23 @@ def width_of(spans: Line) -> int:
     return sum(cell_len(span.text) for span in spans)
 
 
-def printable(text: str, ascii_only: bool = False) -> str:
+def printable(text: str) -> str:
     """Text that a terminal will only show, never obey."""
     if not text.isprintable():
         text = "".join("?" if unicodedata.category(c) in _UNSAFE else c for c in text)
-    if ascii_only and not text.isascii():
+    return text
+
+
+def spelled_text(text: str) -> str:
+    """Text as it will be shown. ASCII spells some symbols out, so measure it after this."""
+    text = printable(text)
+    if charset.is_ascii and not text.isascii():
         text = re.sub(r"[^ -~]", lambda odd: "?" * cell_len(odd[0]), text.translate(_ASCII))
     return text
 
 
-def spelled(spans: Line, ascii_only: bool) -> Line:
-    """A line as it will be shown. ASCII spells some symbols out, so measure it after this."""
-    return [Span(printable(text, ascii_only), style) for text, style in spans]
+def spelled(spans: Line) -> Line:
+    return [Span(spelled_text(text), style) for text, style in spans]
 
 
 def fitted(text: str, width: int) -> str:
@@ -138,8 +161,8 @@ def wrapped(spans: Line, width: int, indent: int = 0) -> list[Line]:
     ]
 
 
-def paragraph(width: int, ascii_only: bool, *parts: Part, indent: int = 0) -> list[Line]:
-    return wrapped(spelled(line(*parts), ascii_only), width, indent)
+def paragraph(width: int, *parts: Part, indent: int = 0) -> list[Line]:
+    return wrapped(spelled(line(*parts)), width, indent)
 
 
 def flowed(items: Iterable[Line], width: int, gap: str = "  ") -> list[Line]:
@@ -164,9 +187,9 @@ def beside(left: list[Line], right: list[Line], left_width: int) -> list[Line]:
     return [padded(a, left_width) + b for a, b in zip(left, right, strict=True)]
 
 
-def columns(rows: Iterable[Iterable[Part]], align: str, ascii_only: bool = False) -> list[Line]:
+def columns(rows: Iterable[Iterable[Part]], align: str) -> list[Line]:
     """A table. `align` has a < or > for each column."""
-    cells = [[spelled(line(cell), ascii_only) for cell in row] for row in rows]
+    cells = [[spelled(line(cell)) for cell in row] for row in rows]
     widths = [max(map(width_of, column)) for column in zip(*cells, strict=True)]
 
     def aligned(cell: Line, width: int, side: str) -> Line:

@@ -4,6 +4,7 @@ from rich.cells import cell_len
 
 from qtui.tui.text import (
     Span,
+    charset,
     columns,
     joined,
     merged,
@@ -11,6 +12,7 @@ from qtui.tui.text import (
     plain,
     printable,
     spelled,
+    spelled_text,
     width_of,
     wrapped,
 )
@@ -23,13 +25,15 @@ def test_escapes_and_direction_marks_are_defused_and_markup_is_left_as_text():
 
 
 def test_ascii_spells_the_notation_out():
-    text = printable("Q ← Q + α × (r + γ·Q₂(s′) − Q) ≥ ε 미", ascii_only=True)
+    with charset.set_to(is_ascii=True):
+        text = spelled_text("Q ← Q + α × (r + γ·Q₂(s′) − Q) ≥ ε 미")
     assert text == "Q <- Q + alpha * (r + gamma.Q2(s') - Q) >= eps ??"
 
 
 @given(st.text(st.characters()))
 def test_ascii_is_printable_and_7_bit(text):
-    shown = plain(spelled([Span(text)], ascii_only=True))
+    with charset.set_to(is_ascii=True):
+        shown = plain(spelled([Span(text)]))
     assert shown.isascii() and shown.isprintable()
 
 

@@ -21,7 +21,13 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         with Signals() as signals:
             try:
-                return _run(list(sys.argv[1:] if argv is None else argv))
+                from qtui.tui.complaints import needs_ascii
+                from qtui.tui.text import charset
+
+                words = list(sys.argv[1:] if argv is None else argv)
+                # Help and refusals are printed before the options are parsed.
+                with charset.set_to(is_ascii="--ascii" in words or needs_ascii()):
+                    return _run(words)
             except BaseException:  # an import that is interrupted may fail with any error
                 if signals.received:
                     return 128 + signals.received

@@ -33,12 +33,12 @@ def run(args: Namespace) -> int:
     if args.json:
         show_json(as_json(verdict))
     else:
-        printer = Printer(args.ascii)
-        printer.show(report(verdict, printer.width, printer.ascii_only))
+        printer = Printer()
+        printer.show(report(verdict, printer.width))
     if args.open:
         from qtui.tui.launch import launch
 
         timeline = LogTimeline(verdict)
         annotate = partial(explain_outcome, timeline)
-        launch(timeline, ascii_only=args.ascii, annotate=annotate, status=verdict.exit_status)
+        launch(timeline, annotate=annotate, status=verdict.exit_status)
     return verdict.exit_status

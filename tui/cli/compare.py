@@ -71,7 +71,7 @@ def run(args: Namespace) -> int:
     if args.json:
         show_json(summary(comparison))
     else:
-        _show(comparison, Printer(args.ascii))
+        _show(comparison, Printer())
     for warning in report.warnings(comparison):
         complain(warning)
     return 0
@@ -85,10 +85,10 @@ def _one_count(text: str) -> int:
 
 
 def _show(comparison: Comparison, printer: Printer) -> None:
-    width, ascii_only, plan = printer.width, printer.ascii_only, comparison.plan
-    printer.show(report.lines(comparison, width, ascii_only))
+    width, plan = printer.width, comparison.plan
+    printer.show(report.lines(comparison, width))
     about = Span(about_intervals(len(plan.seeds)), palette.FAINT)
-    printer.show(["", *paragraph(width, ascii_only, about)])
+    printer.show(["", *paragraph(width, about)])
     ranked = ranking(comparison, plan.measures[0])
     command = (ranked.best.variant if ranked else plan.variants[-1]).command(plan.seeds[0])
     printer.show([[Span("To open one run: ", palette.FAINT), Span(command)]])

@@ -48,15 +48,15 @@ def run(args: Namespace) -> int:
     if args.json:
         show_json(as_json(watched, judged))
     else:
-        printer = Printer(args.ascii)
-        printer.show([[], *report(watched, judged, printer.width, printer.ascii_only)])
+        printer = Printer()
+        printer.show([[], *report(watched, judged, printer.width)])
     status = judged.verdict.exit_status if judged else CANNOT_TELL
     if args.open and judged:
         from qtui.tui.launch import launch
 
         timeline = LogTimeline(on_a_grid(judged.verdict))
         annotate = partial(explain_step, judged, timeline)
-        launch(timeline, ascii_only=args.ascii, annotate=annotate, status=status)
+        launch(timeline, annotate=annotate, status=status)
     return status
 
 

@@ -24,15 +24,13 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> int:
-    printer = Printer(args.ascii)
+    printer = Printer()
     if args.lesson is None:
         if args.check or args.export:
             flag = "--check" if args.check else "--export"
             raise InputError(f"{flag} needs a lesson: its name, or a TOML file")
         rows = [(Span(name, palette.STRONG), load_lesson(name).title) for name in LESSONS]
-        printer.show(
-            [*columns(rows, "<<", printer.ascii_only), "", "Take one with `qtui learn NAME`."]
-        )
+        printer.show([*columns(rows, "<<"), "", "Take one with `qtui learn NAME`."])
         return 0
     lesson = load_lesson(args.lesson)
     if args.export:
@@ -47,7 +45,7 @@ def run(args: Namespace) -> int:
     from qtui.tui.lessons.staging import staged
 
     first: Run = follow(staged(lesson, 0)).sessions[0].run
-    return launch(first, ascii_only=args.ascii, on_open=lambda debugger: debugger.teach(lesson))
+    return launch(first, on_open=lambda debugger: debugger.teach(lesson))
 
 
 def _check(lesson: Lesson, printer: Printer) -> int:
@@ -59,7 +57,7 @@ def _check(lesson: Lesson, printer: Printer) -> int:
     for index in range(len(lesson.stops)):
         stop = follow(staged(lesson, index))
         text = line(f"{index + 1:>2}. ", *stop.caption)
-        printer.show(["", *paragraphs(printer.width, printer.ascii_only, text, indent=4)])
+        printer.show(["", *paragraphs(printer.width, text, indent=4)])
         printer.show(Span(f"    not so: {claim}", palette.ALERT) for claim in stop.false_claims)
         false_claims += len(stop.false_claims)
     return 1 if false_claims else 0

@@ -16,7 +16,7 @@ from qtui.tui.headless import headless_app, screen_of
 from qtui.tui.lessons.script import Lesson
 from qtui.tui.lessons.staging import staged
 from qtui.tui.panes.caption import CaptionPane
-from qtui.tui.text import plain
+from qtui.tui.text import charset, plain
 
 FRAMES_A_SECOND, MOST_FRAMES = 4, 40  # of a stop that plays
 
@@ -29,13 +29,12 @@ def export(lesson: Lesson, args: Namespace) -> None:
     async def film() -> list[FilmedStop]:
         columns, rows = args.size
         size = columns, rows + 1  # the line of keys is left out, since they would do nothing
-        async with headless_app(
-            first.sessions, size, light=args.light, ascii_only=args.ascii
-        ) as app:
+        async with headless_app(first.sessions, size, light=args.light) as app:
             return [await _filmed(app, lesson, index) for index in range(len(lesson.stops))]
 
     write = as_cast if args.export.suffix.lower() == ".cast" else as_page
-    text = write(lesson.title, asyncio.run(film()), LIGHT if args.light else DARK)
+    with charset.set_to(is_ascii=args.ascii):  # a file is not limited by this terminal
+        text = write(lesson.title, asyncio.run(film()), LIGHT if args.light else DARK)
     with writing(args.export, LESSON) as file:
         file.write(text.encode())
 

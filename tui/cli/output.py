@@ -9,7 +9,6 @@ from typing import TypeVar
 
 from qtui.engine.runs.jobs import Job, Progress, finish
 from qtui.tui import palette
-from qtui.tui.complaints import needs_ascii
 from qtui.tui.text import Part, line, plain, spelled
 
 T = TypeVar("T")
@@ -19,8 +18,7 @@ BAR_WIDTH = 30
 class Printer:
     """Prints styled lines: in colour on a terminal, else as plain text."""
 
-    def __init__(self, ascii_only: bool) -> None:
-        self.ascii_only = ascii_only or needs_ascii()
+    def __init__(self) -> None:
         self.width = shutil.get_terminal_size((100, 24)).columns if sys.stdout.isatty() else 100
         self._console = None
         if sys.stdout.isatty():
@@ -30,7 +28,7 @@ class Printer:
 
     def show(self, lines: Iterable[Part]) -> None:
         for part in lines:
-            spans = spelled(line(part), self.ascii_only)
+            spans = spelled(line(part))
             if self._console:
                 from rich.text import Text
 

@@ -10,8 +10,7 @@ from qtui import __version__
 from qtui.engine.errors import InputError, unknown
 from qtui.engine.options import Count, Name, Pairs, options_of
 from qtui.engine.outputs import Output
-from qtui.tui.complaints import needs_ascii
-from qtui.tui.text import printable
+from qtui.tui.text import spelled_text
 
 USAGE = "qtui [WORLD | RUN.qtui] [options]\n       qtui COMMAND --help"
 COMMANDS = {
@@ -122,9 +121,7 @@ class Parser(argparse.ArgumentParser):
         return args
 
     def format_help(self) -> str:
-        return "\n".join(
-            printable(text, needs_ascii()) for text in super().format_help().split("\n")
-        )
+        return "\n".join(map(spelled_text, super().format_help().split("\n")))
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message.removeprefix('argument ')}. See {self.prog} --help")

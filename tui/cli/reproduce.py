@@ -94,9 +94,9 @@ def run(args: Namespace) -> int:
         claims = [claim.summary() for claim in result.claims]
         show_json({"experiment": name, **result.summary(), "claims": claims})
     else:
-        printer = Printer(args.ascii)
-        printer.show(report.lines(result, printer.width, printer.ascii_only))
-        printer.show(["", *claim_lines(result.claims, printer.width, printer.ascii_only)])
+        printer = Printer()
+        printer.show(report.lines(result, printer.width))
+        printer.show(["", *claim_lines(result.claims, printer.width)])
     return 0
 
 

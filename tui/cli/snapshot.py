@@ -15,7 +15,7 @@ from qtui.tui.exports.snapshot import SNAPSHOT, check_format, write_snapshot
 from qtui.tui.session.session import Session
 from qtui.tui.session.setups import split, typed_options, varied
 from qtui.tui.session.side_by_side import in_each
-from qtui.tui.text import Line
+from qtui.tui.text import Line, charset
 
 
 def add_arguments(parser: Parser) -> None:
@@ -51,7 +51,8 @@ def run(args: Namespace) -> int:
         with located("--goto"):
             if unreached := follow(in_each(sessions, partial(Session.goto_named, place=place))):
                 raise InputError(unreached)
-    lines = asyncio.run(_shown(sessions, args))
+    with charset.set_to(is_ascii=args.ascii):  # a file is not limited by this terminal
+        lines = asyncio.run(_shown(sessions, args))
     write_snapshot(args.output, lines, first.world.name, dark=not args.light)
     return 0
 
@@ -60,7 +61,7 @@ async def _shown(sessions: list[Session], args: Namespace) -> list[Line]:
     from qtui.tui.exports.panes import bring_into_view, pane_of
     from qtui.tui.headless import headless_app, screen_of
 
-    async with headless_app(sessions, args.size, light=args.light, ascii_only=args.ascii) as app:
+    async with headless_app(sessions, args.size, light=args.light) as app:
         debugger, options = app.debugger, app.workspace.options
         if args.layer:
             debugger.action_layer(args.layer.lower())

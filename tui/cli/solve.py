@@ -52,8 +52,8 @@ def run(args: Namespace) -> int:
     if args.policy is not None and args.evaluate:
         raise InputError("--policy and --evaluate each give a policy. Choose one")
     stages, gamma, table = _inputs(args)
-    printer = Printer(args.ascii)
-    page = None if args.json else Page(printer.width, printer.ascii_only)
+    printer = Printer()
+    page = None if args.json else Page(printer.width)
 
     summaries, lines = list[Fields](), list[Line]()
     for after, world in stages:

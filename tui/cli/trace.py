@@ -57,7 +57,7 @@ def run(args: Namespace) -> int:
     if "learning" in phases:
         last = follow(traced.horizon(steps=steps, episodes=args.episodes or 0))
     if args.format == "text":
-        _explain(traced, phases, last, condition, Printer(args.ascii))
+        _explain(traced, phases, last, condition, Printer())
     else:
         for phase in phases:
             _export(traced, phase, last, condition, args)
@@ -104,25 +104,25 @@ def _explain(
     traced: Run, phases: Sequence[str], last: int, condition: Condition | None, printer: Printer
 ) -> None:
     history, settings = traced.history, traced.snapshot().settings
-    width, ascii_only = printer.width, printer.ascii_only
+    width = printer.width
     printer.show([Span(" · ".join([traced.world.name, *method_summary(settings)]), palette.STRONG)])
     if traced.steps == 0 or phases != ["learning"]:
         opening = explain_start(traced.prelude, Words(traced.world), traced.settings)
-        printer.show(laid_out(opening, width, ascii_only))
+        printer.show(laid_out(opening, width))
     for phase in phases:
         if phase != "learning":
-            printer.show(phase_lines(traced, phase, width, ascii_only))
+            printer.show(phase_lines(traced, phase, width))
     told = traced.steps
     for recent in _matching(traced, last, condition) if condition else _every(traced, last):
         step = recent[-1]
         words = Words(traced.world_at(step.step - 1))
         for change in history.between(told, step.step - 1):
             said = Span(f"after step {change.step:,}: {described(change, words)}", palette.REWARD)
-            printer.show(["", *paragraph(width, ascii_only, said)])
+            printer.show(["", *paragraph(width, said)])
         story = StepStory(recent, words, history.settings_at(step.step - 1), traced.prelude)
         stages = story.stages + [story.further(index) for index in range(1, len(step.updates))]
         heading = Span(f"step {step.step:,} · episode {step.episode:,}", palette.FAINT)
-        printer.show(["", heading, *laid_out(stages, width, ascii_only)])
+        printer.show(["", heading, *laid_out(stages, width)])
         told = step.step
 
 

@@ -126,4 +126,4 @@ def _report(training: Run, args: Namespace) -> None:
     if means is not None:
         mean = f"mean {words.return_} {words.value(means[RETURN])} in {number(means[STEPS])} steps"
         lines.append(f"last {counted(len(latest), 'episode')}: {mean}")
-    Printer(args.ascii).show(lines)
+    Printer().show(lines)

@@ -12,6 +12,7 @@ from qtui.tui.cli.opening import add_run_arguments, is_saved_run, open_run
 from qtui.tui.cli.output import follow
 from qtui.tui.cli.parser import Parser, count
 from qtui.tui.complaints import complain
+from qtui.tui.text import charset
 from qtui.tui.worksheet.document import as_html, as_markdown
 from qtui.tui.worksheet.pages import worksheet
 
@@ -48,6 +49,6 @@ def run(args: Namespace) -> int:
     pages = follow(worksheet(source, args.steps, source.settings.seed if seed is None else seed))
     for path, kind, page in ((args.output, SHEET, pages.sheet), (args.key, KEY, pages.key)):
         if path:
-            with writing(path, kind) as file:
-                file.write(FORMATS[path.suffix.lower()](page, args.ascii).encode())
+            with writing(path, kind) as file, charset.set_to(is_ascii=args.ascii):
+                file.write(FORMATS[path.suffix.lower()](page).encode())
     return 0

@@ -26,7 +26,7 @@ def run(args: Namespace) -> int:
         (Span(name, palette.STRONG), tomllib.loads(path.read_text("utf-8"))["summary"])
         for name, path in BUILT_IN.items()
     ]
-    printer = Printer(args.ascii)
-    printer.show(columns(rows, "<<", printer.ascii_only))
+    printer = Printer()
+    printer.show(columns(rows, "<<"))
     printer.show(["", "Open one with `qtui NAME`. `qtui worlds NAME > mine.toml` starts your own."])
     return 0

@@ -262,7 +262,7 @@ class ChainPicture:
         return label_chip(self._world, self._contents, self._overlay, pair, room, display)
 
     def _put(self, middle: int, row: int, spans: Line) -> None:
-        spans = spelled(spans, self._sheet.display.ascii_only)
+        spans = spelled(spans)
         x = middle - width_of(spans) // 2
         for text, style in spans:
             x = self._sheet.write(x, row, text, style)

@@ -11,7 +11,7 @@ from qtui.tui import palette
 from qtui.tui.drawing import paints
 from qtui.tui.drawing.paints import Paint
 from qtui.tui.drawing.sheet import Sheet
-from qtui.tui.text import fitted, printable
+from qtui.tui.text import fitted, spelled_text
 
 
 class Share(NamedTuple):
@@ -106,4 +106,4 @@ def number_line(
 
 
 def _width(sheet: Sheet, text: str) -> int:
-    return cell_len(printable(text, sheet.display.ascii_only))
+    return cell_len(spelled_text(text))

@@ -14,7 +14,7 @@ from qtui.tui.drawing.shapes import Offset
 from qtui.tui.drawing.sheet import LIGHT, Sheet
 from qtui.tui.drawing.tiling import Box, Tiling
 from qtui.tui.numbers import compact, decimals_for
-from qtui.tui.text import printable
+from qtui.tui.text import spelled_text
 
 ARROWS: dict[Offset, str] = {
     (0, -1): "◀",
@@ -102,7 +102,7 @@ class Lettering:
     def arrow(self, state: int, room: int) -> str:
         face = self._faces.get(state, Face())
         text = arrows([self.actions[a] for a in face.actions], room, self._has_diagonals)
-        text = text if len(printable(text, self._sheet.display.ascii_only)) <= room else TIE
+        text = text if len(spelled_text(text)) <= room else TIE
         self.shows_ties |= len(text) < len(face.actions)
         return text
 

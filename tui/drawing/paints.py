@@ -20,12 +20,12 @@ class Display(NamedTuple):
     """What a terminal can show."""
 
     colours: int = 256  # 0, 16, 256 or TRUE_COLOUR
-    ascii_only: bool = False
+    is_ascii: bool = False
     dark: bool = True
 
     @property
     def has_half_blocks(self) -> bool:
-        return bool(self.colours) and not self.ascii_only
+        return bool(self.colours) and not self.is_ascii
 
 
 class _Tones(NamedTuple):

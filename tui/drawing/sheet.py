@@ -15,7 +15,7 @@ from qtui.engine.arrays import Bools, Ints
 from qtui.tui import palette
 from qtui.tui.drawing import paints
 from qtui.tui.drawing.paints import PAPER, Display, Paint
-from qtui.tui.text import Line, Span, printable
+from qtui.tui.text import Line, Span, spelled_text
 
 SECOND_HALF = "\x01"  # holds the place of a wide character's other cell
 LIGHT = "not bold"  # the style of lesser text on paint
@@ -48,7 +48,7 @@ class Sheet:
 
     def write(self, x: int, row: int, text: str, style: str = "", on: Paint | None = None) -> int:
         """Returns the column after the text. On paint, its colour is the one that reads best."""
-        text = _one_to_a_cell(printable(text, self.display.ascii_only))
+        text = _one_to_a_cell(spelled_text(text))
         self._has_wide_letters |= SECOND_HALF in text
         self._put(x, row, text, style)
         if on is not None:
@@ -57,12 +57,12 @@ class Sheet:
 
     def centre(self, x: int, row: int, text: str, style: str = "", on: Paint | None = None) -> None:
         """Write with the middle of the text at column `x`."""
-        width = cell_len(printable(text, self.display.ascii_only))
+        width = cell_len(spelled_text(text))
         self.write(x - width // 2, row, text, style, on)
 
     def stroke(self, x: int, row: int, glyphs: str, paint: Paint) -> None:
         """Draw with characters, in a paint's colour."""
-        self._put(x, row, printable(glyphs, self.display.ascii_only), paint)
+        self._put(x, row, spelled_text(glyphs), paint)
 
     def outline(self, x: int, row: int, width: int, rows: int) -> None:
         """A box, for when there is no colour to fill it with."""
@@ -153,7 +153,7 @@ def _fillers(display: Display) -> Ints:
     """The character of a cell with no text, by its upper and lower paint."""
     every = range(paints.COUNT)
     colours = np.array([paints.colour(paint, display) for paint in every])
-    plain = [ord(printable(paints.texture(paint, display), display.ascii_only)) for paint in every]
+    plain = [ord(spelled_text(paints.texture(paint, display))) for paint in every]
     half = np.where(colours == "", ord("▄"), ord("▀"))[:, None]
     return np.where(colours[:, None] == colours, plain, half)
 

@@ -49,7 +49,7 @@ def aside(text: str) -> Remark:
     return Remark([Span(text, palette.FAINT)], ASIDE)
 
 
-def laid_out(stages: list[Stage], width: int, ascii_only: bool, rank: int = ASIDE) -> list[Line]:
+def laid_out(stages: list[Stage], width: int, rank: int = ASIDE) -> list[Line]:
     """Labels down the left, and remarks up to a rank wrapped beside them."""
     lines = []
     for label, remarks in stages:
@@ -60,7 +60,7 @@ def laid_out(stages: list[Stage], width: int, ascii_only: bool, rank: int = ASID
         ]
         for index, text in enumerate(filter(None, kept)):
             margin = Span(f"{label if index == 0 else '':{LABEL_WIDTH}}", palette.STRONG)
-            spans = spelled([margin, *text], ascii_only)
+            spans = spelled([margin, *text])
             if width_of(spans) > width and spans[1].text.isspace():
                 del spans[1]  # better whole than lined up
             lines += wrapped(spans, width, LABEL_WIDTH if width < NARROW else LABEL_WIDTH + 2)

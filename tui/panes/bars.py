@@ -22,7 +22,7 @@ class Header(Pane):
     def body(self, width: int, height: int) -> list[Line]:
         width -= 2 * (self.view is not self.view.sides[-1])  # clear of the other side's
         for about, clock in self._wordings(width):
-            left, room = spelled(about, self.view.options.ascii_only), width - width_of(clock) - 1
+            left, room = spelled(about), width - width_of(clock) - 1
             if width_of(left) < room:
                 break
         return [line(padded(left, max(0, room)), " ", clock)]

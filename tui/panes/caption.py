@@ -16,14 +16,14 @@ class CaptionPane(Pane):
     def body(self, width: int, height: int) -> list[Line]:
         if not (caption := self.options.caption):
             return []
-        return paragraphs(min(width, WIDEST), self.options.ascii_only, caption.text)
+        return paragraphs(min(width, WIDEST), caption.text)
 
 
-def paragraphs(width: int, ascii_only: bool, text: Line, indent: int = 0) -> list[Line]:
+def paragraphs(width: int, text: Line, indent: int = 0) -> list[Line]:
     """Wrapped, with its own line breaks kept."""
     parts: list[Line] = [[]]
     for words, style in text:
         first, *later = words.split("\n")
         parts[-1].append(Span(first, style))
         parts += [[Span(" " * indent + each, style)] for each in later]
-    return [row for part in parts for row in paragraph(width, ascii_only, part, indent=indent)]
+    return [row for part in parts for row in paragraph(width, part, indent=indent)]

@@ -118,9 +118,7 @@ class GridPane(Pane):
         rare = {mark for mark in overlay.marks.values() if not mark.framed}
         move = joined(" ", self._move_in_words(overlay))
         keys = [
-            first
-            if width_of(spelled(first + move, options.ascii_only)) + 3 <= width or not move
-            else [],
+            first if width_of(spelled(first + move)) + 3 <= width or not move else [],
             move,
             *(keyed(options.display, mark.sign, mark.paint, mark.meaning) for mark in sorted(rare)),
             keyed(options.display, "●", paints.AGENT, "agent") if overlay.agent is not None else [],
@@ -130,7 +128,7 @@ class GridPane(Pane):
             line("━", Span(" greedy route", palette.FAINT)) if overlay.route else [],
             line("↗ ◇", Span(" ties", palette.FAINT)) if has_ties else [],
         ]
-        legend = flowed((spelled(key, options.ascii_only) for key in keys if key), width, "   ")
+        legend = flowed((spelled(key) for key in keys if key), width, "   ")
         return line(" " * ((width - width_of(legend[0])) // 2), legend[0]) if legend else []
 
 

@@ -72,7 +72,7 @@ class Lines(Widget):
 
     def render_line(self, y: int) -> Strip:
         """A click asks for a line too, even one that has not been drawn yet."""
-        spans = spelled(line(*self.__lines[y : y + 1]), self.options.ascii_only)
+        spans = spelled(line(*self.__lines[y : y + 1]))
         base, width = self.__base, self.__width
         segments = [Segment(text, _on(base, style)) for text, style in padded(spans, width) if text]
         return Strip(segments, width)
@@ -109,7 +109,7 @@ class Lines(Widget):
         for kept in range(len(details), -1, -1):
             about = joined(Span(" · ", palette.FAINT), details[:kept])
             spans = line(title, line(" " if gap else "  ", about, gap) if about else "")
-            spans = spelled(spans, self.options.ascii_only)
+            spans = spelled(spans)
             if width_of(spans) <= width - 2:
                 break
         return spans

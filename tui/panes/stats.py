@@ -78,7 +78,7 @@ class StatsPane(Pane):
 
     def _wrapped(self, wordings: Wordings, width: int, rows: int) -> list[Line]:
         """The longest wording that fits, or nothing."""
-        blocks = (wrapped(spelled(each, self.options.ascii_only), width) for each in wordings)
+        blocks = (wrapped(spelled(each), width) for each in wordings)
         return next((block for block in blocks if len(block) <= rows), [])
 
     def _cached_curves(self, width: int, height: int) -> list[Line]:

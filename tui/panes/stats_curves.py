@@ -14,7 +14,7 @@ from qtui.tui.drawing.plot import LABEL_WIDTH, Series, plot, tidy_range
 from qtui.tui.numbers import AVERAGED_EPISODES, compact, percent
 from qtui.tui.panes.stats_words import standing_of
 from qtui.tui.session.view import RunView
-from qtui.tui.text import Line, Span, joined, line, padded, spelled, width_of
+from qtui.tui.text import Line, Span, charset, joined, line, padded, spelled, width_of
 
 SMOOTHED_OVER = 16  # a noisy curve is a moving mean over this part of its axis
 FEWEST_EPISODES = 10  # that a share of episodes is taken over
@@ -89,11 +89,11 @@ def charts(views: Sequence[RunView]) -> list[Chart]:
 
 def plotted(chart: Chart, views: Sequence[RunView], width: int, height: int) -> list[Line]:
     """A heading with the latest values, over a plot."""
-    margin, ascii_only = " " * (LABEL_WIDTH + 1), views[0].options.ascii_only
+    margin = " " * (LABEL_WIDTH + 1)
     headings = [line(Span(title, palette.FAINT), "  ", _latest(chart)) for title in chart.titles]
     if chart.level is not None and math.isfinite(chart.level) and not chart.is_empty:
         headings[:0] = [line(each, Span("  ⠄⠄ optimum", palette.FAINT)) for each in headings]
-    headings = [spelled(each, ascii_only) for each in headings]
+    headings = [spelled(each) for each in headings]
     heading = next((each for each in headings if width_of(each) <= width - len(margin)), None)
     top = line(margin, heading) if heading else headings[-1]
     if chart.is_empty:
@@ -148,16 +148,16 @@ def _tamed(values: Floats, level: float | None) -> Floats:
 
 
 def _bars(chart: Chart, view: RunView, width: int) -> Line:
-    side, ascii_only = view.sides.index(view), view.options.ascii_only
+    side = view.sides.index(view)
     x, y = chart.curves[side]
     x, y = x[np.isfinite(y)], y[np.isfinite(y)]
     if not len(x) or width < 1:
         return padded([Span(_why_empty(chart), palette.FAINT)], max(0, width))
-    (low, high), bars = chart.y_range, ASCII_BARS if ascii_only else BARS
+    (low, high), bars = chart.y_range, ASCII_BARS if charset.is_ascii else BARS
     places = np.arange(0, x[-1] + 1e-9, chart.end / width)[:width]
     shares = np.clip((np.interp(places, x, y) / 2 - low / 2) / (high / 2 - low / 2), 0, 0.999)
     drawn = "".join(bars[int(share * len(bars))] for share in shares)
-    to_come = Span((" " if ascii_only else "·") * (width - len(drawn)), palette.FAINT)
+    to_come = Span((" " if charset.is_ascii else "·") * (width - len(drawn)), palette.FAINT)
     return [Span(drawn, palette.SERIES[side] if view.letter else chart.style), to_come]
 
 

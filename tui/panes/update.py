@@ -73,7 +73,7 @@ class UpdatePane(Pane):
             return self._fitted(story.stages + stages + notes, width, height)
         stages = story.stages
         if further > 0:
-            room = height - len(laid_out(stages + notes, width, self.options.ascii_only, REASON))
+            room = height - len(laid_out(stages + notes, width, REASON))
             listed = further if further <= room else max(0, room - 1)
             stages = stages + [story.further(index) for index in range(1, 1 + listed)]
             if left := further - listed:
@@ -86,16 +86,15 @@ class UpdatePane(Pane):
 
         Room is kept for the `hidden` last stages, so that no line moves as they are revealed.
         """
-        ascii_only = self.options.ascii_only
         latest_first = [remark for stage in stages for remark in stage.remarks][::-1]
         kept, room = [], height
         for remark in sorted(latest_first, key=lambda remark: remark.rank):
-            tall = len(laid_out([Stage("", [remark])], width, ascii_only))
+            tall = len(laid_out([Stage("", [remark])], width))
             if remark.rank == WORKING or tall <= room:
                 kept.append(remark)
                 room -= tall
         blocks = [
-            laid_out([Stage(label, [r for r in own if r in kept])], width, ascii_only)
+            laid_out([Stage(label, [r for r in own if r in kept])], width)
             for label, own in stages[: len(stages) - hidden]
         ]
         while len(blocks) > 1 and sum(map(len, blocks)) > height:

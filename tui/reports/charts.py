@@ -12,7 +12,17 @@ from qtui.engine.experiments.estimates import Curve
 from qtui.tui import palette
 from qtui.tui.drawing.plot import LABEL_WIDTH, Series, axis_number, plot, tidy_range
 from qtui.tui.numbers import compact, number
-from qtui.tui.text import Line, Span, line, paragraph, printable, spelled, width_of, wrapped
+from qtui.tui.text import (
+    Line,
+    Span,
+    charset,
+    line,
+    paragraph,
+    spelled,
+    spelled_text,
+    width_of,
+    wrapped,
+)
 
 MOST_BANDS = 4  # in a terminal, more would only blot each other out
 REACH = 4  # the y axis spans this many times the yardstick's size, or the final gap from it
@@ -60,10 +70,10 @@ class Chart:
         return mean, low, high
 
 
-def chart_lines(chart: Chart, width: int, height: int, ascii_only: bool) -> list[Line]:
+def chart_lines(chart: Chart, width: int, height: int) -> list[Line]:
     """What the y axis shows, and the curves under it, in `height` lines."""
     about = f", {chart.title}" if chart.title else ""
-    if _shows_bands(chart, ascii_only):
+    if _shows_bands(chart):
         about += ", with 95 % bands"
     if chart.level:
         about += f"; the dotted line is {chart.level[0]}, {number(chart.level[1])}"
@@ -71,13 +81,13 @@ def chart_lines(chart: Chart, width: int, height: int, ascii_only: bool) -> list
         about += f"; {event} at {chart.x_label} {axis_number(x)}"
     if not any(curve.counts.any() for _, curve in chart.curves):
         about = ": no seed has a value to draw"
-    head = paragraph(width, ascii_only, Span(chart.y_label, palette.STRONG), about)
-    return [*head, *plot_lines(chart, width, height - len(head), ascii_only)]
+    head = paragraph(width, Span(chart.y_label, palette.STRONG), about)
+    return [*head, *plot_lines(chart, width, height - len(head))]
 
 
-def plot_lines(chart: Chart, width: int, height: int, ascii_only: bool = False) -> list[Line]:
+def plot_lines(chart: Chart, width: int, height: int) -> list[Line]:
     across, up = (np.log10 if log else np.asarray for log in (chart.log_x, chart.log_y))
-    series, banded = [], _shows_bands(chart, ascii_only)
+    series, banded = [], _shows_bands(chart)
     for index, (name, curve) in enumerate(chart.curves):
         (letters, style), (mean, low, high) = mark_of(index), map(up, chart.heights(curve))
         mark = letters if len(letters) == 1 and len(chart.curves) > chart.discrete else ""
@@ -93,7 +103,7 @@ def plot_lines(chart: Chart, width: int, height: int, ascii_only: bool = False) 
         level=chart.level[1] if chart.level else None,
         x_range=chart.x_range or (series[0].x[0], series[0].x[-1]),
         y_range=(bottom, top),
-        x_label=printable(chart.x_label, ascii_only),
+        x_label=spelled_text(chart.x_label),
         x_ticks=x_ticks if chart.discrete else None,
         y_ticks={power: compact(10.0**power, LABEL_WIDTH) for power in powers},
         events=list(chart.events),
@@ -106,9 +116,9 @@ def tick_of(value: float) -> str:
     return text.replace("-", "−")
 
 
-def _shows_bands(chart: Chart, ascii_only: bool) -> bool:
+def _shows_bands(chart: Chart) -> bool:
     """In ASCII a curve is made of dots too, and would be lost among a band's."""
-    return len(chart.curves) <= MOST_BANDS and chart.has_bands and not ascii_only
+    return len(chart.curves) <= MOST_BANDS and chart.has_bands and not charset.is_ascii
 
 
 def mark_of(index: int) -> Span:
@@ -118,12 +128,12 @@ def mark_of(index: int) -> Span:
     return Span(letters, palette.SERIES[index % len(palette.SERIES)])
 
 
-def key_lines(chart: Chart, width: int, ascii_only: bool) -> list[Line]:
+def key_lines(chart: Chart, width: int) -> list[Line]:
     """Each curve's letter and name, on as many lines as they need."""
     lines: list[Line] = []
     for index, (name, _) in enumerate(chart.curves):
         letters, style = mark_of(index)
-        entry = spelled(line(Span(f"─{letters}─ ", style), name), ascii_only)
+        entry = spelled(line(Span(f"─{letters}─ ", style), name))
         if lines and width_of(lines[-1]) + 3 + width_of(entry) <= width:
             lines[-1] += line("   ", entry)
         else:

@@ -46,23 +46,23 @@ def pictures(comparison: Comparison) -> list[Chart | HeatMap]:
     return found
 
 
-def lines(comparison: Comparison, width: int, ascii_only: bool) -> list[Line]:
+def lines(comparison: Comparison, width: int) -> list[Line]:
     """The whole report."""
     plan, sweep, few = comparison.plan, sweep_of(comparison), _has_few_curves(comparison)
-    shown = paragraph(width, ascii_only, Span(heading(comparison), palette.STRONG))
+    shown = paragraph(width, Span(heading(comparison), palette.STRONG))
     for measure in plan.measures if few else ():
         height = (GREEDY_HEIGHT if measure == "greedy" else HEIGHT) + len(plan.variants) // 2
-        shown += [[], *curves(comparison, measure, width, height, ascii_only)]
+        shown += [[], *curves(comparison, measure, width, height)]
     for measure in MEASURES if few else ():
         if measure in (*ALWAYS_TABLED, *plan.measures):
-            shown += [[], *table(comparison, measure, width, ascii_only)]
+            shown += [[], *table(comparison, measure, width)]
     if not sweep:
         return shown
     for measure in plan.measures:
         for view in views_of(comparison, sweep, measure):
-            shown += [[], *view.lines(width, SWEEP_HEIGHT, ascii_only)]
-            shown += [] if few or sweep.rows else [[], *view.figures(width, ascii_only)]
-            shown += view.verdict(width, ascii_only)
+            shown += [[], *view.lines(width, SWEEP_HEIGHT)]
+            shown += [] if few or sweep.rows else [[], *view.figures(width)]
+            shown += view.verdict(width)
     return shown
 
 
@@ -90,27 +90,25 @@ def learning_curves(comparison: Comparison, measure: str) -> list[Chart]:
     return [means, Chart(why, unit, "% of seeds", shares, None, span, (0, top))]
 
 
-def curves(
-    comparison: Comparison, measure: str, width: int, height: int, ascii_only: bool = False
-) -> list[Line]:
+def curves(comparison: Comparison, measure: str, width: int, height: int) -> list[Line]:
     """A title, the mean curves with their bands, and a key, in `height` lines.
 
     A sweep with too many curves to tell apart is drawn along its options instead.
     """
     if (sweep := sweep_of(comparison)) and not _has_few_curves(comparison):
         view = SweepView(comparison, sweep, measure, whole_run=False)
-        verdict = view.verdict(width, ascii_only)
-        drawn = view.lines(width, height - len(verdict), ascii_only)
+        verdict = view.verdict(width)
+        drawn = view.lines(width, height - len(verdict))
         return [*drawn[: max(0, height - len(verdict))], *verdict, *[[]] * height][:height]
     means, *left_out = learning_curves(comparison, measure)
-    foot = key_lines(means, width, ascii_only)[: height // 3]
+    foot = key_lines(means, width)[: height // 3]
     for chart in left_out:
-        note = paragraph(width, ascii_only, Span(f"{chart.y_label} {chart.title}", palette.ALERT))
+        note = paragraph(width, Span(f"{chart.y_label} {chart.title}", palette.ALERT))
         foot = [*note, *plot_lines(chart, width, LEFT_OUT_HEIGHT)[:-1], *foot]
-    return [*chart_lines(means, width, height - len(foot), ascii_only), *foot][:height]
+    return [*chart_lines(means, width, height - len(foot)), *foot][:height]
 
 
-def table(comparison: Comparison, measure: str, width: int, ascii_only: bool = False) -> list[Line]:
+def table(comparison: Comparison, measure: str, width: int) -> list[Line]:
     """A header, a line for each variant in order, and notes on whatever a mean leaves out."""
     plan, results = comparison.plan, comparison.results
     if measure == "greedy":
@@ -125,15 +123,15 @@ def table(comparison: Comparison, measure: str, width: int, ascii_only: bool = F
         [Span(text, palette.FAINT) for text in header],
         *(_cells(comparison, result, measure) for result in results),
     ]
-    figures = columns(rows, ">" * len(rows[0]), ascii_only)
+    figures = columns(rows, ">" * len(rows[0]))
     labels = [line(mark_of(i), " ", result.variant.label) for i, result in enumerate(results)]
     named: list[Part] = [Span(title(comparison, measure), palette.STRONG), *labels]
-    names = columns([[name] for name in named], "<", ascii_only)
+    names = columns([[name] for name in named], "<")
     room = min(width_of(names[0]), max(8, width - width_of(figures[0]) - 2))
     pairs = zip(names, figures, strict=True)
     lines = [padded(line(padded(name, room), "  ", row), width) for name, row in pairs]
     for note in _left_out(comparison, measure):
-        lines += paragraph(width, ascii_only, note, indent=2)
+        lines += paragraph(width, note, indent=2)
     return lines
 
 

@@ -46,7 +46,7 @@ def about_intervals(seeds: int) -> str:
 
 
 def curve_table(
-    corner: str, curves: list[tuple[str, Curve]], points: Mapping[str, int], ascii_only: bool
+    corner: str, curves: list[tuple[str, Curve]], points: Mapping[str, int]
 ) -> list[Line]:
     """A column for each curve, and a row for each of some named points."""
     names = [line(mark_of(index), " ", name) for index, (name, _) in enumerate(curves)]
@@ -55,4 +55,4 @@ def curve_table(
         [Span(name, palette.FAINT), *(interval(curve.at(point)) for _, curve in curves)]
         for name, point in points.items()
     ]
-    return columns(rows, ">" * len(rows[0]), ascii_only)
+    return columns(rows, ">" * len(rows[0]))

@@ -52,19 +52,19 @@ class HeatMap:
         )
 
 
-def heat_map_lines(heat_map: HeatMap, width: int, ascii_only: bool) -> list[Line]:
-    head = paragraph(width, ascii_only, Span(heat_map.score, palette.STRONG), f", {heat_map.title}")
-    return head + grid_lines(heat_map, width, ascii_only)
+def heat_map_lines(heat_map: HeatMap, width: int) -> list[Line]:
+    head = paragraph(width, Span(heat_map.score, palette.STRONG), f", {heat_map.title}")
+    return head + grid_lines(heat_map, width)
 
 
-def grid_lines(heat_map: HeatMap, width: int, ascii_only: bool) -> list[Line]:
+def grid_lines(heat_map: HeatMap, width: int) -> list[Line]:
     """The best cell is in brackets. A map that is too wide is turned on its side."""
-    grids = (_grid(each, ascii_only) for each in (heat_map, heat_map.turned()))
+    grids = (_grid(each) for each in (heat_map, heat_map.turned()))
     grid = min(grids, key=lambda lines: max(width, width_of(lines[0])))
     return [padded(each, width) if width_of(each) > width else each for each in grid]
 
 
-def _grid(heat_map: HeatMap, ascii_only: bool) -> list[Line]:
+def _grid(heat_map: HeatMap) -> list[Line]:
     shares = heat_map.shares
     texts = {place: heat_map.text(*place) for place in np.ndindex(shares.shape)}
     size = max(map(len, [*texts.values(), *heat_map.x_ticks]))
@@ -83,4 +83,4 @@ def _grid(heat_map: HeatMap, ascii_only: bool) -> list[Line]:
         [Span(name, palette.FAINT), line(*(cell(row, each) for each in range(shares.shape[1])))]
         for row, name in enumerate(names)
     ]
-    return columns(rows, "><", ascii_only)
+    return columns(rows, "><")

@@ -21,20 +21,18 @@ UNSEEN = (
 )
 
 
-def report(
-    watched: Watched, judged: ScriptVerdict | None, width: int, ascii_only: bool
-) -> list[Line]:
+def report(watched: Watched, judged: ScriptVerdict | None, width: int) -> list[Line]:
     ending = [Stage("script", [working(text)]) for text in _ending(watched)]
     if judged is None:
         advice = [] if watched.ending == messages.CRASHED else [Stage("note", [working(UNSEEN)])]
         title = Span(_nothing_seen(watched), palette.ALERT)
-        return verdicts.layout(title, [ending + advice], width, ascii_only)
+        return verdicts.layout(title, [ending + advice], width)
     verdict, wrong = judged.verdict, judged.verdict.first_wrong
     title = Span(headline(judged), palette.GOOD if verdict.ok else palette.ALERT)
     found = Stage("found", [working(_found(judged)), *(aside(_found(x)) for x in judged.others)])
-    lines = verdicts.layout(title, [[found]], width, ascii_only)
+    lines = verdicts.layout(title, [[found]], width)
     if wrong is not None:  # source takes the whole width, as it is hard to read when wrapped
-        lines += [[], *laid_out(worked_out(judged, wrong), width, ascii_only)]
+        lines += [[], *laid_out(worked_out(judged, wrong), width)]
     basis = [stage for stage in verdicts.basis(verdict, "measured") if stage.label != "measured"]
     sections = [
         _textbook(judged),
@@ -43,7 +41,7 @@ def report(
         basis + ending,
     ]
     sections = [list(map(_in_steps, stages)) for stages in sections]
-    return lines + verdicts.layout(Span(""), sections, width, ascii_only)[1:]
+    return lines + verdicts.layout(Span(""), sections, width)[1:]
 
 
 def headline(judged: ScriptVerdict) -> str:

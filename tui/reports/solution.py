@@ -25,10 +25,9 @@ DIGITS = 6
 
 class Page(NamedTuple):
     width: int
-    ascii_only: bool
 
     def remarks(self, *remarks: Part) -> list[Line]:
-        said = (paragraph(self.width, self.ascii_only, each, indent=2) for each in remarks if each)
+        said = (paragraph(self.width, each, indent=2) for each in remarks if each)
         return [row for rows in said for row in rows]
 
 
@@ -178,7 +177,7 @@ def _panels(answer: Answer, page: Page) -> list[Line]:
             for label, in_row in zip(tables.rows.labels, in_panel, strict=True):
                 rows.append([_faint(label), *map(cell, in_row)])
             axes = f"{panel} (down: {tables.rows.name}; across: {tables.columns.name})"
-            lines += page.remarks(_faint(axes)) + columns(rows, ">" * len(rows[0]), page.ascii_only)
+            lines += page.remarks(_faint(axes)) + columns(rows, ">" * len(rows[0]))
         return lines
 
     room = min(WIDEST_CELL - 1, (page.width - 4) // tables.shape[2] - 2)
@@ -206,7 +205,7 @@ def _table(answer: Answer, page: Page) -> list[Line]:
         rows.append([world.state_name(state), value, Span(chosen or "–", palette.TRAIL)])
     lines = [
         padded(each, page.width) if width_of(each) > page.width else each
-        for each in columns(rows, "<><", page.ascii_only)
+        for each in columns(rows, "<><")
     ]
     if more := len(world.acting_states) - len(states):
         lines += page.remarks(Span(f"and {more:,} more: --json has them all", palette.FAINT))

@@ -21,7 +21,7 @@ NOT_OFFERED = "·"
 Rows = list[list[str]]  # the first is the header
 
 
-def phase_lines(run: Run, phase: str, width: int, ascii_only: bool) -> Iterator[Line]:
+def phase_lines(run: Run, phase: str, width: int) -> Iterator[Line]:
     """The "probes", "boundaries" or "values" as the app shows them, and then as a table."""
     world, prelude, words = run.world, run.prelude, Words(run.world)
     if prelude:
@@ -30,7 +30,7 @@ def phase_lines(run: Run, phase: str, width: int, ascii_only: bool) -> Iterator[
             if isinstance(event, Probe):
                 yield [Span(f"probe {event.number:,}", palette.FAINT)]
             stages = explain_prelude(event, prelude, words, run.settings)
-            yield from laid_out(stages, width, ascii_only)
+            yield from laid_out(stages, width)
 
     live = np.flatnonzero(world.live).tolist()
     if not prelude or phase == "values":
@@ -44,7 +44,7 @@ def phase_lines(run: Run, phase: str, width: int, ascii_only: bool) -> Iterator[
     else:
         return
     yield from ([], [Span(title, palette.STRONG)])
-    yield from columns(rows, "<" + ">" * (len(rows[0]) - 1), ascii_only)
+    yield from columns(rows, "<" + ">" * (len(rows[0]) - 1))
 
 
 def _events(prelude: Prelude, phase: str) -> Iterator[PreludeEvent | None]:

@@ -44,26 +44,26 @@ class SweepView:
             for group in sweep.groups
         ]
 
-    def lines(self, width: int, height: int, ascii_only: bool) -> list[Line]:
+    def lines(self, width: int, height: int) -> list[Line]:
         """`height` is that of a chart with its key. A heat map takes what it needs."""
         lines: list[Line] = []
         for picture in self.pictures():
             if isinstance(picture, HeatMap):
-                lines += [*([[]] if lines else []), *heat_map_lines(picture, width, ascii_only)]
+                lines += [*([[]] if lines else []), *heat_map_lines(picture, width)]
             else:
-                key = key_lines(picture, width, ascii_only) if len(picture.curves) > 1 else []
-                lines += [*chart_lines(picture, width, height - len(key), ascii_only), *key]
+                key = key_lines(picture, width) if len(picture.curves) > 1 else []
+                lines += [*chart_lines(picture, width, height - len(key)), *key]
         return lines
 
-    def figures(self, width: int, ascii_only: bool) -> list[Line]:
+    def figures(self, width: int) -> list[Line]:
         """The numbers behind a sweep over one option."""
         groups = self._sweep.groups
         table = self._heat_map(
             [group.results[0] for group in groups], "", [g.label for g in groups]
         )
-        return grid_lines(table, width, ascii_only)
+        return grid_lines(table, width)
 
-    def verdict(self, width: int, ascii_only: bool) -> list[Line]:
+    def verdict(self, width: int) -> list[Line]:
         """The best setting, and those that these seeds cannot tell from it."""
         lines = []
         if self._ranking:
@@ -73,13 +73,13 @@ class SweepView:
             rivals = f"Not clearly worse: {'; '.join(names)}." if close else "It leads clearly."
             word = Span("fewest steps: " if self._measure == "steps" else "best: ", palette.GOOD)
             name, score = Span(best.variant.label, palette.STRONG), interval(self._estimates[best])
-            lines += paragraph(width, ascii_only, word, name, f", with {score}. {rivals}", indent=2)
+            lines += paragraph(width, word, name, f", with {score}. {rivals}", indent=2)
         if not is_comparable(self._comparison, self._measure):
-            lines += paragraph(width, ascii_only, f"None is named the best: {OWN_SCALES}.")
+            lines += paragraph(width, f"None is named the best: {OWN_SCALES}.")
         if partial := sum(bool(each.left_out) for each in self._estimates.values()):
             note = f"{counted(partial, 'variant')} cannot be the best, since in some seeds "
             star = Span("* ", palette.ALERT)
-            lines += paragraph(width, ascii_only, star, note, WHY_LEFT_OUT[self._measure], indent=2)
+            lines += paragraph(width, star, note, WHY_LEFT_OUT[self._measure], indent=2)
         return lines
 
     def _chart(self) -> Chart:

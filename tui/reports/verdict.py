@@ -31,28 +31,28 @@ _TABLE_FAULTS = {
 }
 
 
-def report(verdict: Verdict, width: int, ascii_only: bool) -> list[Line]:
+def report(verdict: Verdict, width: int) -> list[Line]:
     sections = [
         [Stage("next", [working(USE_DEBUG)])] if verdict.exit_status == CANNOT_TELL else [],
         wrong_update(verdict),
         causes(verdict),
         findings(verdict),
-        _relearned(verdict, ascii_only),
+        _relearned(verdict),
         basis(verdict),
     ]
     style = palette.GOOD if verdict.ok else palette.ALERT
-    return layout(Span(headline(verdict), style), sections, width, ascii_only)
+    return layout(Span(headline(verdict), style), sections, width)
 
 
-def layout(title: Span, sections: list[list[Stage]], width: int, ascii_only: bool) -> list[Line]:
+def layout(title: Span, sections: list[list[Stage]], width: int) -> list[Line]:
     width = min(width, WIDEST)
-    lines = wrapped(spelled([title], ascii_only), width)
+    lines = wrapped(spelled([title]), width)
     for stages in filter(None, sections):
         lines.append([])
         for label, remarks in stages:
             for index, remark in enumerate(remarks):
                 margin = Span(("" if index else label).ljust(LABEL_WIDTH), palette.STRONG)
-                lines += wrapped(spelled([margin, *remark.spans], ascii_only), width, LABEL_WIDTH)
+                lines += wrapped(spelled([margin, *remark.spans]), width, LABEL_WIDTH)
     return lines
 
 
@@ -156,7 +156,7 @@ def findings(verdict: Verdict) -> list[Stage]:
     return [Stage("finding", [working(finding.message)]) for finding in verdict.findings]
 
 
-def _relearned(verdict: Verdict, ascii_only: bool) -> list[Stage]:
+def _relearned(verdict: Verdict) -> list[Stage]:
     """The values of the most visited states."""
     if not verdict.relearned or verdict.learned_nothing:
         return []
@@ -169,7 +169,7 @@ def _relearned(verdict: Verdict, ascii_only: bool) -> list[Stage]:
     for state in states.tolist():
         values = ["" if q[state, a] == -np.inf else words.value(q[state, a]) for a in actions]
         rows.append([words.state(state), *values, words.actions(best_of(q[state]))])
-    remarks = [Remark(row) for row in columns(rows, f"<{'>' * len(actions)}<", ascii_only)]
+    remarks = [Remark(row) for row in columns(rows, f"<{'>' * len(actions)}<")]
     if (more := int(np.count_nonzero(visits)) - len(states)) > 0:
         remarks.append(aside(f"and {counted(more, 'state')} less visited; --json lists all"))
     return [Stage("Q", remarks)]

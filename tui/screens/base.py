@@ -87,7 +87,7 @@ class QtuiScreen(Screen[Result], inherit_bindings=False):
         if self.app.runner.holds_keys:
             self.app.runner.interrupt()
         things = [t._replace(do=partial(self.attempt, t.do)) for t in self.findable()]
-        self.app.push_screen(Finder(things, self.options.ascii_only))
+        self.app.push_screen(Finder(things))
 
     def action_close(self) -> None:
         self.app.runner.stop()
@@ -98,7 +98,7 @@ class QtuiScreen(Screen[Result], inherit_bindings=False):
         return Findable(name, label_of(binding), run)
 
     def text(self, *parts: Part) -> Text:
-        return as_text(spelled(line(*parts), self.options.ascii_only))
+        return as_text(spelled(line(*parts)))
 
     def say(self, *parts: Part) -> None:
         self.message = line(*filter(None, parts))
@@ -173,7 +173,7 @@ class QtuiScreen(Screen[Result], inherit_bindings=False):
         return [next(iter(Binding.make_bindings([binding]))) for binding in self.BINDINGS]
 
     def _draw_foot(self, width: int, height: int) -> None:
-        text, runner, ascii_only = self.message, self.app.runner, self.options.ascii_only
+        text, runner = self.message, self.app.runner
         if progress := runner.progress:
             share = "" if progress.share is None else f" {progress.share:.0%}"
             stops = Span("" if runner.is_playing else "  escape stops", palette.FAINT)
@@ -182,8 +182,8 @@ class QtuiScreen(Screen[Result], inherit_bindings=False):
             text = [Span(warning, palette.ALERT)]
         if width < SMALLEST[0] or height < SMALLEST[1]:
             words = "Too small: qtui needs {}×{}. q quits".format(*SMALLEST)
-            self.foot.show((paragraph(width, ascii_only, words) + [[]] * height)[:height])
+            self.foot.show((paragraph(width, words) + [[]] * height)[:height])
         elif text:
-            self.foot.show(paragraph(width, ascii_only, text)[: height // 2])
+            self.foot.show(paragraph(width, text)[: height // 2])
         else:
             self.foot.show_hints(self.hints(), width)

@@ -79,8 +79,8 @@ class ComparisonScreen(QtuiScreen[tuple[Variant, int]]):
 
     def _tabulate(self) -> None:
         if self._comparison:
-            width, ascii_only = self.size.width - 2, self.options.ascii_only
-            heading, *rows = report.table(self._comparison, self._measure, width, ascii_only)
+            width = self.size.width - 2
+            heading, *rows = report.table(self._comparison, self._measure, width)
             self._heading.update(self.text(heading))
             self._menu.show(map(self.text, rows[: len(self._plan.variants)]))
 
@@ -90,9 +90,7 @@ class ComparisonScreen(QtuiScreen[tuple[Variant, int]]):
     def _curves(self, width: int, height: int) -> list[Line]:
         if not self._comparison:
             return []
-        return report.curves(
-            self._comparison, self._measure, width - 1, height - 1, self.options.ascii_only
-        )
+        return report.curves(self._comparison, self._measure, width - 1, height - 1)
 
 
 def typed_plan(world: World, present: Options, text: str) -> Plan:

@@ -7,7 +7,7 @@ from rich.text import Text
 from textual.command import CommandPalette, DiscoveryHit, Hit, Hits, Provider
 from textual.widgets import Input
 
-from qtui.tui.text import printable
+from qtui.tui.text import spelled_text
 
 Thing = tuple[str, str, Callable[[], object]]  # its name, a few words, and what choosing it does
 
@@ -15,12 +15,9 @@ Thing = tuple[str, str, Callable[[], object]]  # its name, a few words, and what
 class Finder(CommandPalette):
     CSS_PATH = "screens.tcss"
 
-    def __init__(self, things: Sequence[Thing], ascii_only: bool) -> None:
+    def __init__(self, things: Sequence[Thing]) -> None:
         super().__init__([_Search], placeholder="Type a few letters of its name")
-        self.things = [
-            (printable(name, ascii_only), printable(about, ascii_only), do)
-            for name, about, do in things
-        ]
+        self.things = [(spelled_text(name), spelled_text(about), do) for name, about, do in things]
 
     def on_mount(self) -> None:
         self.query_one(Input).cursor_blink = False

@@ -46,17 +46,17 @@ class Help(QtuiScreen[None]):
         self._page.mount(ItemGrid(*groups, min_column_width=38, regular=True), self._prose)
 
     def on_resize(self) -> None:
-        width, ascii_only = self.size.width - 2, self.options.ascii_only
+        width = self.size.width - 2
         lines = [line(Span("Commands", palette.STRONG), ": Tab completes, and up and down recall")]
         for name, arguments, does in self._commands:
             usage = line(Span(f" :{name} ", palette.KEY), f"{arguments:<{21 - len(name)}}")
-            lines += paragraph(width, ascii_only, usage, does, indent=24)
+            lines += paragraph(width, usage, does, indent=24)
         names = f" use and, or, not, abs(), in [a, b], and the names {', '.join(NAMES)}"
         for spans in (
             line(Span("Conditions", palette.STRONG), names),
             line(Span("Signs ", palette.STRONG), self._signs),
         ):
-            lines += [[], *paragraph(width, ascii_only, spans, indent=1)]
+            lines += [[], *paragraph(width, spans, indent=1)]
         self._prose.update(as_text(*lines))
 
     def action_scroll(self, by: int, by_page: bool = False) -> None:

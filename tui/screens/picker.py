@@ -206,8 +206,8 @@ class Picker(QtuiScreen[Picked]):
             yield Horizontal(label, self._fields[name], classes="first" if name == "algo" else "")
 
     def _about(self, width: int, height: int) -> list[Line]:
-        name, ascii_only = self._chosen, self.options.ascii_only
+        name = self._chosen
         advice = "Space lists the choices." if self._choices.names(name) else "Type a number."
         advice += " For a file of your own, press =." if name in FILES else ""
-        meaning = paragraph(width, ascii_only, self._choices.meaning(name))
-        return [*meaning, *paragraph(width, ascii_only, Span(advice, palette.FAINT))]
+        meaning = paragraph(width, self._choices.meaning(name))
+        return [*meaning, *paragraph(width, Span(advice, palette.FAINT))]

@@ -97,7 +97,7 @@ class PlannerHeader(Pane):
     view: PlannerView
 
     def body(self, width: int, height: int) -> list[Line]:
-        planner, ascii_only = self.view.planner, self.options.ascii_only
+        planner = self.view.planner
         policy = f"policy {planner.improvements + (not planner.is_done)}" * (
             planner.method is Method.POLICY_ITERATION
         )
@@ -107,8 +107,8 @@ class PlannerHeader(Pane):
         about = line(planner.world.name, " · ", method, f" · γ {planner.gamma:g}")
         room = max(0, width - width_of(clock) - 1)
         titles = line(Span("qtui", palette.KEY), "  ", about), about, line(method)
-        fitting = (each for each in titles if width_of(spelled(each, ascii_only)) <= room)
-        return [line(padded(spelled(next(fitting, titles[-1]), ascii_only), room), " ", clock)]
+        fitting = (each for each in titles if width_of(spelled(each)) <= room)
+        return [line(padded(spelled(next(fitting, titles[-1])), room), " ", clock)]
 
 
 class BackupPane(Pane):
@@ -127,7 +127,7 @@ class BackupPane(Pane):
     def body(self, width: int, height: int) -> list[Line]:
         stages = explain_backup(self.view.planner, self.view.centre, self.view.words)
         ranks = range(ASIDE, WORKING - 1, -1)
-        layouts = [laid_out(stages, width, self.options.ascii_only, rank) for rank in ranks]
+        layouts = [laid_out(stages, width, rank) for rank in ranks]
         lines = next((each for each in layouts if len(each) <= height), layouts[-1])
         return lines[-height:]  # the result matters most
 

@@ -13,7 +13,7 @@ from qtui.tui.session.setups import side_names
 from qtui.tui.session.shown import ShownStep
 from qtui.tui.session.side_by_side import LETTERS
 from qtui.tui.session.solving import BackgroundSolver
-from qtui.tui.text import Line, Span
+from qtui.tui.text import Line, Span, charset
 
 
 class Caption(NamedTuple):
@@ -35,13 +35,12 @@ class ViewOptions:
     status: Span = field(default=Span(""))  # for the header: paused, playing, by hand
     caption: Caption | None = None
     wants_exact: bool = False  # whether even a large world is to be solved
-    ascii_only: bool = False
     colours: int = 256  # how many the terminal has: 0, 16, 256 or TRUE_COLOUR
     dark: bool = True  # whether the background is
 
     @property
     def display(self) -> Display:
-        return Display(self.colours, self.ascii_only, self.dark)
+        return Display(self.colours, charset.is_ascii, self.dark)
 
     def pick(self, state: int | None, action: int | None = None) -> None:
         self.picked, self.picked_action = state, action

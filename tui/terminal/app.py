@@ -26,7 +26,7 @@ from qtui.tui.terminal.frame import Frame
 from qtui.tui.terminal.key_order import InputQueue
 from qtui.tui.terminal.link import Link
 from qtui.tui.terminal.settling import Settling
-from qtui.tui.text import printable
+from qtui.tui.text import charset, spelled_text
 
 if TYPE_CHECKING:
     from qtui.tui.terminal.posix import PosixDriver
@@ -98,8 +98,8 @@ class TerminalApp(App[None], inherit_bindings=False):
         """Input as it arrives. A receipt is never queued, where leaving would overlook it."""
         if isinstance(event, events.CursorPosition):
             self.link.answered(event.x + 1)
-            if self.link.garbles and not self.options.ascii_only:
-                self.options.ascii_only = True
+            if self.link.garbles and not charset.is_ascii:
+                charset.is_ascii = True
                 self.frame.forget()
                 for widget in self.screen.walk_children(Widget):
                     widget.refresh()
@@ -202,7 +202,7 @@ class TerminalApp(App[None], inherit_bindings=False):
 
     def _display(self, screen: Screen[Any], renderable: object) -> None:
         if renderable and screen is self.screen:
-            self.frame.take(renderable, self.options.colours, self.options.ascii_only)
+            self.frame.take(renderable, self.options.colours)
             self._frame_due.set()
 
     def _handle_exception(self, error: Exception) -> None:
@@ -212,4 +212,4 @@ class TerminalApp(App[None], inherit_bindings=False):
     def _fatal_error(self) -> None:
         # Textual's own report prints every local variable, which takes seconds with our arrays.
         lines = "".join(traceback.format_exception(self._exception)).splitlines()
-        self.panic(Text("\n".join(printable(line, self.options.ascii_only) for line in lines)))
+        self.panic(Text("\n".join(spelled_text(line) for line in lines)))

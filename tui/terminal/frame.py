@@ -9,7 +9,7 @@ from textual._compositor import ChopsUpdate, LayoutUpdate
 from textual.strip import Strip
 
 from qtui.tui.terminal.colours import PLAIN, Pen, pen_for, switch
-from qtui.tui.text import Line, Span, merged, printable
+from qtui.tui.text import Line, Span, charset, merged, spelled_text
 
 Cell = tuple[str, Pen]  # a wide character is followed by a cell with no text
 BLANK: Cell = " ", PLAIN
@@ -25,12 +25,12 @@ class Frame:
         self._wanted: list[list[Cell]] = []
         self._sent: list[list[Cell]] | None = None
 
-    def take(self, update: object, colours: int, ascii_only: bool) -> None:
+    def take(self, update: object, colours: int) -> None:
         if isinstance(update, LayoutUpdate):
             old, self._wanted = self._wanted, [[] for _ in update.strips]
             for row, strips in zip(self._wanted, update.strips, strict=True):
                 for strip in strips:
-                    row += _cells(strip, colours, ascii_only)
+                    row += _cells(strip, colours)
             if list(map(len, old)) != list(map(len, self._wanted)):
                 self.forget()
         elif isinstance(update, ChopsUpdate):
@@ -39,7 +39,7 @@ class Frame:
                 row = self._wanted[y] if y < len(self._wanted) else []
                 for x, chop in update.chops[y].items() if row else ():
                     if chop and x < min(right, len(row)) and x + chop.cell_length > left:
-                        cells = _cells(chop, colours, ascii_only)[: len(row) - x]
+                        cells = _cells(chop, colours)[: len(row) - x]
                         row[x : x + len(cells)] = cells
 
     def forget(self) -> None:
@@ -80,22 +80,22 @@ def _differences(old: list[Cell], new: list[Cell]) -> Iterator[tuple[int, int]]:
             start = following or 0
 
 
-def _cells(strip: Strip, colours: int, ascii_only: bool) -> list[Cell]:
+def _cells(strip: Strip, colours: int) -> list[Cell]:
     cells: list[Cell] = []
     for text, style, _ in strip:
-        cells += _cells_of(text, pen_for(style, colours), ascii_only)
+        cells += _cells_of(text, pen_for(style, colours), charset.is_ascii)
     return cells
 
 
 @lru_cache(1 << 13)
-def _cells_of(text: str, pen: Pen, ascii_only: bool) -> list[Cell]:
+def _cells_of(text: str, pen: Pen, is_ascii: bool) -> list[Cell]:
     cells, space = [], (" ", pen.on_a_space())
     spans = (
         [(x, x + 1, 1) for x in range(len(text))] if text.isascii() else split_graphemes(text)[0]
     )
     for start, end, width in spans:
         shown = text[start:end]
-        shown = printable(shown.translate(_PARTS_OF_WIDGETS) if ascii_only else shown, ascii_only)
+        shown = spelled_text(shown.translate(_PARTS_OF_WIDGETS) if is_ascii else shown)
         if shown.isascii() or cell_len(shown) != width:  # what stands in for it takes its room
             cells += [space if c == " " else (c, pen) for c in shown.ljust(width)[:width]]
         else:

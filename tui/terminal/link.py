@@ -10,6 +10,8 @@ from itertools import cycle
 from time import monotonic
 from typing import NamedTuple
 
+from qtui.tui.text import charset
+
 ASK_POSITION = "\x1b[6n"
 MOST_AWAITED = 8
 NUMBERS = range(4, 4 + 2 * MOST_AWAITED)  # the columns before these answer `greeting`
@@ -34,10 +36,10 @@ class Link:
         self._answers = False  # some terminals never do, and some stop
         self.garbles = False  # the terminal's α is not one cell wide
 
-    def greeting(self, ascii_only: bool) -> str:
+    def greeting(self) -> str:
         """What to write first. It shows whether the terminal answers, and how it draws symbols."""
         self._awaited.append(_Frame(0, 0, monotonic()))
-        return f"\x1b[H{'a' if ascii_only else 'α'}{ASK_POSITION}"
+        return f"\x1b[H{'a' if charset.is_ascii else 'α'}{ASK_POSITION}"
 
     def sent(self, size: int) -> str:
         """Returns what to write after the frame."""

@@ -57,9 +57,7 @@ class PosixDriver(LinuxDriver):
     def start_application_mode(self) -> None:
         super().start_application_mode()  # type: ignore[no-untyped-call]
         options = self._listener.options
-        self.write(
-            ASK_BACKGROUND * (options.colours > 16) + self._link.greeting(options.ascii_only)
-        )
+        self.write(ASK_BACKGROUND * (options.colours > 16) + self._link.greeting())
         self._unasked = 0
 
     def stop_application_mode(self) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rich.style import Style
 
 from qtui.engine.worlds.layout import FLOOR, KIND_OF
-from qtui.tui.text import Line, plain, printable
+from qtui.tui.text import Line, plain, spelled_text
 
 
 class Heading(NamedTuple):
@@ -64,16 +64,16 @@ th { background: #f1f1f1; overflow-wrap: normal } td { overflow-wrap: break-word
 _MARKDOWN = re.compile(r"[\\`*_\[\]|~$#{}@]|:(?=\S)|www\.|^[-+=]|^\d+[.)](?= |$)", re.IGNORECASE)
 
 
-def as_markdown(blocks: Sequence[Block], ascii_only: bool = False) -> str:
+def as_markdown(blocks: Sequence[Block]) -> str:
     def text(raw: str) -> str:
-        safe = html.escape(printable(raw, ascii_only).strip(), quote=False)
+        safe = html.escape(spelled_text(raw).strip(), quote=False)
         return _MARKDOWN.sub(lambda found: f"{found[0][:-1]}\\{found[0][-1]}", safe)
 
     def row(cells: Sequence[str]) -> str:
         return f"| {' | '.join(cells)} |"
 
     def indented(lines: Sequence[str]) -> str:
-        return "\n".join(f"    {printable(each, ascii_only)}".rstrip() for each in lines)
+        return "\n".join(f"    {spelled_text(each)}".rstrip() for each in lines)
 
     def written(block: Block) -> str:
         match block:
@@ -101,11 +101,11 @@ def as_markdown(blocks: Sequence[Block], ascii_only: bool = False) -> str:
     return "\n\n".join(map(written, blocks)) + "\n"
 
 
-def as_html(blocks: Sequence[Block], ascii_only: bool = False) -> str:
+def as_html(blocks: Sequence[Block]) -> str:
     """One file that needs no other. The first block is the title."""
 
     def text(raw: str) -> str:
-        return html.escape(printable(raw, ascii_only))
+        return html.escape(spelled_text(raw))
 
     def styled(spans: Line) -> str:
         return "".join(

@@ -104,7 +104,7 @@ def test_any_table_is_checked_or_refused(saved, data):
     lines = [["s", "a", "r", "sp", "q", *extras], *rows]
     with suppress(InputError):
         verdict = judged(saved("\n".join(map(",".join, lines))))
-        assert report(verdict, 80, False) and as_json(verdict)["rows"] <= len(rows)
+        assert report(verdict, 80) and as_json(verdict)["rows"] <= len(rows)
 
 
 @given(st.sampled_from([CLEAN, "\n".join(OBJECTS)]), st.integers(0, 130), st.text(max_size=4))

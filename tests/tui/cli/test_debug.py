@@ -136,7 +136,7 @@ def test_the_app_gets_a_grid_and_the_source_worked_out(tmp_path):
     assert timeline.world.layout.rows == ("...G", ".#.H", "S...")
     assert timeline.world.action_names == ("up", "right", "down", "left")
     stages = explain_step(judged, timeline, next(timeline.steps(0, 1)))
-    shown = "\n".join(map(plain, laid_out(stages, 120, False)))
+    shown = "\n".join(map(plain, laid_out(stages, 120)))
     assert "line 14  Q[s][a] += alpha * (ENDS.get(s2, -1)" in shown
     assert "0 + 0.5 × ((−1) + 0.9 × 0 − 0) = −0.5" in shown
 

@@ -4,18 +4,20 @@ import pytest
 
 from qtui.engine.runs.run import Run
 from qtui.engine.runs.saved import save_run
+from qtui.tui.text import charset
 
 
 @pytest.fixture
 def qtui(command, app, monkeypatch):
     opened = []
 
-    def launch(*timelines, ascii_only, on_open):
-        opened.append(app(*timelines, ascii_only=ascii_only, then=on_open))
+    def launch(*timelines, on_open):
+        opened.append(app(*timelines, ascii_only=charset.is_ascii, then=on_open))
         return 0
 
     def run(*words):
         assert command(*words).status == 0
+        charset.is_ascii = "--ascii" in " ".join(words)  # the app outlives the command here
         return opened[-1]
 
     monkeypatch.setattr("qtui.tui.cli.open.launch", launch)

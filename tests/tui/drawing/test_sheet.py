@@ -22,8 +22,9 @@ def test_two_pixels_share_a_cell():
     ]
 
 
-def test_with_no_colour_a_wall_has_a_texture():
-    sheet = Sheet(3, 1, Display(0, ascii_only=True))
+def test_with_no_colour_a_wall_has_a_texture(charset):
+    charset.is_ascii = True
+    sheet = Sheet(3, 1, Display(0, is_ascii=True))
     sheet.fill(0, 0, 2, 2, paints.WALL)
     assert plain(sheet.lines()[0]) == "## "
 

@@ -17,6 +17,6 @@ def told(interpreted):
             recent.append(step)
             story = StepStory(list(recent), Words(run.world), settings, run.prelude)
             more = map(story.further, range(1, len(step.updates))[-further:])
-            yield step, "\n".join(map(plain, laid_out([*story.stages, *more], 10_000, False)))
+            yield step, "\n".join(map(plain, laid_out([*story.stages, *more], 10_000)))
 
     return tell

@@ -10,7 +10,7 @@ from qtui import Run
 from qtui.engine.learning.rules import RULES
 from qtui.tui.explain.stage import LABEL_WIDTH, Words, laid_out, method_summary
 from qtui.tui.explain.step import StepStory
-from qtui.tui.text import plain
+from qtui.tui.text import charset, plain
 
 pytestmark = pytest.mark.usefixtures("interpreted")
 
@@ -24,7 +24,8 @@ def stories(run, steps):
 
 
 def text_of(stages, ascii_only=False):
-    return "\n".join(map(plain, laid_out(stages, 10_000, ascii_only)))
+    with charset.set_to(is_ascii=ascii_only):
+        return "\n".join(map(plain, laid_out(stages, 10_000)))
 
 
 def all_stages(story):

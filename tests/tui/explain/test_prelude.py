@@ -4,11 +4,12 @@ from generated import grid_world
 from qtui import Run
 from qtui.tui.explain.prelude import explain_prelude, explain_start
 from qtui.tui.explain.stage import Words, laid_out
-from qtui.tui.text import plain
+from qtui.tui.text import charset, plain
 
 
 def text_of(stages):
-    return "\n".join(map(plain, laid_out(stages, 1000, True)))
+    with charset.set_to(is_ascii=True):
+        return "\n".join(map(plain, laid_out(stages, 1000)))
 
 
 def ticks(run):

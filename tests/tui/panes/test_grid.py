@@ -187,18 +187,18 @@ def test_the_gamblers_values_and_stakes_are_plotted():
 
 
 @pytest.mark.parametrize("world", [*BUILT_IN, "Taxi"])
-def test_every_world_draws_in_every_layer_size_and_terminal(world):
+def test_every_world_draws_in_every_layer_size_and_terminal(world, charset):
     session = session_at(world, 40)
     sizes = (1, 1), (9, 4), (43, 10), (74, 21), (130, 33)
     terminals = (TRUE_COLOUR, False), (256, False), (16, False), (0, False), (256, True), (0, True)
     for index, (layer, size) in enumerate((layer, size) for layer in LAYERS for size in sizes):
-        colours, ascii_only = terminals[index % len(terminals)]
-        options = {"colours": colours, "ascii_only": ascii_only, "dark": index % 4 > 0}
+        colours, charset.is_ascii = terminals[index % len(terminals)]
+        options = {"colours": colours, "dark": index % 4 > 0}
         seen = Seen(session, size=size, layer=layer, **options)
         assert len(seen.lines) <= size[1]
         if seen.view.world.layout:
             assert all(width_of(each) == size[0] for each in seen.lines[:-1])
-            assert seen.text.isascii() or not ascii_only
+            assert seen.text.isascii() or not charset.is_ascii
         for row, styles in zip(seen.rows, seen.styles, strict=True):
             written = {s for c, s in zip(row, styles, strict=True) if c.isalnum() and s.bgcolor}
             assert colours < 256 or all(contrast(style) >= 4.5 for style in written)

@@ -19,19 +19,21 @@ def sweep(request):
 
 @pytest.mark.parametrize("measure", MEASURES)
 @pytest.mark.parametrize(("width", "height"), [(78, 12), (40, 9), (20, 3)])
-def test_a_sweep_keeps_to_its_room(sweep, measure, width, height):
-    drawn = curves(sweep, measure, width, height, ascii_only=True)
-    assert len(drawn) == height and all(width_of(spelled(each, True)) <= width for each in drawn)
+def test_a_sweep_keeps_to_its_room(sweep, measure, width, height, charset):
+    charset.is_ascii = True
+    drawn = curves(sweep, measure, width, height)
+    assert len(drawn) == height and all(width_of(spelled(each)) <= width for each in drawn)
 
 
 @pytest.mark.parametrize("measure", MEASURES)
 @pytest.mark.parametrize(("width", "height"), [(78, 12), (120, 30), (40, 9), (20, 3)])
-@pytest.mark.parametrize("ascii_only", [False, True])
-def test_curves_and_tables_keep_to_their_room(cliff, measure, width, height, ascii_only):
-    drawn = curves(cliff, measure, width, height, ascii_only)
+@pytest.mark.parametrize("is_ascii", [False, True])
+def test_curves_and_tables_keep_to_their_room(cliff, measure, width, height, is_ascii, charset):
+    charset.is_ascii = is_ascii
+    drawn = curves(cliff, measure, width, height)
     assert len(drawn) == height
-    for each in drawn + table(cliff, measure, width, ascii_only):
-        assert width_of(spelled(each, ascii_only)) <= width
+    for each in drawn + table(cliff, measure, width):
+        assert width_of(spelled(each)) <= width
 
 
 def test_the_table_says_which_is_better(cliff):

@@ -11,6 +11,7 @@ from textual.strip import Strip
 
 from qtui.tui.drawing.paints import TRUE_COLOUR
 from qtui.tui.terminal.frame import Frame
+from qtui.tui.text import charset
 
 WIDTH, HEIGHT = 24, 2
 STYLES = ["none", "bold", "#102030", "reverse #102030", "bold #ffffff on #102030", "underline"]
@@ -25,7 +26,8 @@ def strips(rows):
 
 def changes(frame, rows, colours=TRUE_COLOUR, ascii_only=False):
     update = LayoutUpdate([[strip] for strip in strips(rows)], Region(0, 0, WIDTH, HEIGHT))
-    frame.take(update, colours, ascii_only)
+    with charset.set_to(is_ascii=ascii_only):
+        frame.take(update, colours)
     return frame.changes()
 
 

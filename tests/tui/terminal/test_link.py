@@ -16,7 +16,7 @@ def clock(monkeypatch):
 @pytest.fixture
 def link(clock):
     link = Link()
-    link.greeting(ascii_only=False)
+    link.greeting()
     link.answered(2)
     return link
 

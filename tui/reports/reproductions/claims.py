@@ -10,7 +10,7 @@ MARGIN = 11
 STYLES = {"held": palette.GOOD, "failed": palette.ALERT, "undecided": palette.STRONG}
 
 
-def claim_lines(claims: list[Claim], width: int, ascii_only: bool) -> list[Line]:
+def claim_lines(claims: list[Claim], width: int) -> list[Line]:
     lines: list[Line] = []
     for claim in claims:
         verdict = Span(claim.verdict.ljust(MARGIN), STYLES[claim.verdict])
@@ -21,6 +21,6 @@ def claim_lines(claims: list[Claim], width: int, ascii_only: bool) -> list[Line]
             (verdict, f"{claim.source}: {claim.says}"),
             (" " * MARGIN, figure, measure, needs),
         ):
-            lines += paragraph(width, ascii_only, *parts, indent=MARGIN)
+            lines += paragraph(width, *parts, indent=MARGIN)
     note = "± and +/− give 95 % intervals. A verdict needs the whole interval on one side."
-    return [*lines, [], *paragraph(width, ascii_only, Span(note, palette.FAINT))]
+    return [*lines, [], *paragraph(width, Span(note, palette.FAINT))]

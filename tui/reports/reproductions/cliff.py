@@ -14,11 +14,11 @@ def pictures(result: CliffResult) -> list[Chart]:
     return comparison.learning_curves(result.comparison, "return")
 
 
-def lines(result: CliffResult, width: int, ascii_only: bool) -> list[Line]:
+def lines(result: CliffResult, width: int) -> list[Line]:
     compared = result.comparison
-    shown = paragraph(width, ascii_only, Span(comparison.heading(compared), palette.STRONG))
-    shown += [[], *comparison.curves(compared, "return", width, 16, ascii_only)]
-    shown += [[], *comparison.table(compared, "return", width, ascii_only)]
+    shown = paragraph(width, Span(comparison.heading(compared), palette.STRONG))
+    shown += [[], *comparison.curves(compared, "return", width, 16)]
+    shown += [[], *comparison.table(compared, "return", width)]
     for index, (variant, route) in enumerate(
         zip(compared.plan.variants, result.routes, strict=True)
     ):
@@ -28,7 +28,7 @@ def lines(result: CliffResult, width: int, ascii_only: bool) -> list[Line]:
             about += f": {len(route.moves)} steps, in {percent(route.share)} of seeds"
         if route.looping:
             about += f"; {percent(route.looping)} never arrive"
-        shown += [[], *paragraph(width, ascii_only, name, about)]
+        shown += [[], *paragraph(width, name, about)]
         shown += _drawn(variant.world, route, f"bold {mark_of(index).style}")
     return shown
 

@@ -14,9 +14,9 @@ def pictures(result: Reproduction) -> list[Chart]:
     return report.learning_curves(comparison, comparison.plan.measures[0])
 
 
-def lines(result: Reproduction, width: int, ascii_only: bool) -> list[Line]:
+def lines(result: Reproduction, width: int) -> list[Line]:
     (comparison,) = result.comparisons.values()
     measure = comparison.plan.measures[0]
-    shown = paragraph(width, ascii_only, Span(report.heading(comparison), palette.STRONG))
-    shown += [[], *report.curves(comparison, measure, width, HEIGHT, ascii_only)]
-    return [*shown, [], *report.table(comparison, measure, width, ascii_only)]
+    shown = paragraph(width, Span(report.heading(comparison), palette.STRONG))
+    shown += [[], *report.curves(comparison, measure, width, HEIGHT)]
+    return [*shown, [], *report.table(comparison, measure, width)]

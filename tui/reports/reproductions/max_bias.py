@@ -22,14 +22,14 @@ def pictures(result: MaxBiasResult) -> list[Chart]:
     ]
 
 
-def lines(result: MaxBiasResult, width: int, ascii_only: bool) -> list[Line]:
+def lines(result: MaxBiasResult, width: int) -> list[Line]:
     variant, left, _ = result.learners[0]
     size = f"{counted(left.curve.seeds, 'seed')} × {EPISODES} episodes"
     heading = " · ".join([variant.world.name, *method_summary(variant.settings)[1:], size])
-    shown = paragraph(width, ascii_only, Span(heading, palette.STRONG))
+    shown = paragraph(width, Span(heading, palette.STRONG))
     points = {str(episode): episode - 1 for episode in TABLED}
     for chart in pictures(result):
-        shown += [[], *chart_lines(chart, width, 13, ascii_only)]
-        shown += [*key_lines(chart, width, ascii_only), []]
-        shown += curve_table("episode", chart.curves, points, ascii_only)
+        shown += [[], *chart_lines(chart, width, 13)]
+        shown += [*key_lines(chart, width), []]
+        shown += curve_table("episode", chart.curves, points)
     return shown

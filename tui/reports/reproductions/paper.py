@@ -38,7 +38,7 @@ def pictures(result: PaperResult) -> list[Chart]:
     ]
 
 
-def lines(result: PaperResult, width: int, ascii_only: bool) -> list[Line]:
+def lines(result: PaperResult, width: int) -> list[Line]:
     seeds = " to ".join(
         dict.fromkeys(f"{end(map(len, result.scores.values())):,}" for end in (min, max))
     )
@@ -50,11 +50,11 @@ def lines(result: PaperResult, width: int, ascii_only: bool) -> list[Line]:
         "Probed spends most of its life probing, and its gain comes from its model, which "
         "Choi's method does not keep."
     )
-    shown = [*_boundary_map(result.example, width, ascii_only), []]
-    shown += paragraph(width, ascii_only, about)
+    shown = [*_boundary_map(result.example, width), []]
+    shown += paragraph(width, about)
     for world in WORLDS:
         for slip_to in SLIP_READINGS:
-            shown += [[], *_experiment(result, world, slip_to, width, ascii_only)]
+            shown += [[], *_experiment(result, world, slip_to, width)]
     return shown
 
 
@@ -67,26 +67,24 @@ def _chart(result: PaperResult, world: str, slip_to: str, tuned: bool) -> Chart:
     )
 
 
-def _experiment(
-    result: PaperResult, world: str, slip_to: str, width: int, ascii_only: bool
-) -> list[Line]:
+def _experiment(result: PaperResult, world: str, slip_to: str, width: int) -> list[Line]:
     optimum = f": the optimum is {number(optimal_steps(world, slip_to))} steps"
     heading = Span(f"{world}, where {READINGS[slip_to]}", palette.STRONG)
     both = {name: _chart(result, world, slip_to, tuned) for tuned, name in SETTINGS.items()}
     left, right = (
-        [[Span(name.center(width // 2))], *plot_lines(chart, width // 2 - 1, HEIGHT, ascii_only)]
+        [[Span(name.center(width // 2))], *plot_lines(chart, width // 2 - 1, HEIGHT)]
         for name, chart in both.items()
     )
-    shown = [*paragraph(width, ascii_only, heading, optimum), *beside(left, right, width // 2)]
-    shown += key_lines(both[SETTINGS[False]], width, ascii_only)
+    shown = [*paragraph(width, heading, optimum), *beside(left, right, width // 2)]
+    shown += key_lines(both[SETTINGS[False]], width)
     points = {f"{life_time:,}": index for index, life_time in enumerate(LIFE_TIMES)}
     for name, chart in zip(("common", "tuned"), both.values(), strict=True):
         curves = [(init, curve) for init, (_, curve) in zip(INITS, chart.curves, strict=True)]
-        shown += [[], *curve_table(name, curves, points, ascii_only)]
+        shown += [[], *curve_table(name, curves, points)]
     return shown
 
 
-def _boundary_map(prelude: Prelude, width: int, ascii_only: bool) -> list[Line]:
+def _boundary_map(prelude: Prelude, width: int) -> list[Line]:
     world, numbers = prelude.probes.world, prelude.boundaries
 
     def face(state: int, _: int) -> Face:
@@ -99,4 +97,4 @@ def _boundary_map(prelude: Prelude, width: int, ascii_only: bool) -> list[Line]:
     heading = Span(f"{world.name}, seed 0: the boundaries", palette.STRONG)
     probes, stranded = counted(prelude.probes.count, "probe"), counted(prelude.stranded, "state")
     about = f" after {probes}, with {stranded} stranded{' (?)' if prelude.stranded else ''}"
-    return [*paragraph(width, ascii_only, heading, about), *whole_grid(world, face, cell_width=4)]
+    return [*paragraph(width, heading, about), *whole_grid(world, face, cell_width=4)]

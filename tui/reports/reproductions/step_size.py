@@ -17,12 +17,12 @@ def pictures(result: Reproduction) -> list[Chart | HeatMap]:
     return [picture for each in result.comparisons.values() for picture in _view(each).pictures()]
 
 
-def lines(result: Reproduction, width: int, ascii_only: bool) -> list[Line]:
+def lines(result: Reproduction, width: int) -> list[Line]:
     shown: list[Line] = []
     for comparison in result.comparisons.values():
         view = _view(comparison)
-        shown += [[], *paragraph(width, ascii_only, Span(heading(comparison), palette.STRONG))]
-        shown += [[], *view.lines(width, HEIGHT, ascii_only), [], *view.figures(width, ascii_only)]
+        shown += [[], *paragraph(width, Span(heading(comparison), palette.STRONG))]
+        shown += [[], *view.lines(width, HEIGHT), [], *view.figures(width)]
     return shown[1:]
 
 
