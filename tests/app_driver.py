@@ -14,8 +14,8 @@ from textual.keys import _character_to_key, key_to_character
 from textual.strip import Strip
 
 from qtui.tui.app import QtuiApp
+from qtui.tui.session.run_options import opened
 from qtui.tui.session.session import Session
-from qtui.tui.session.setups import opened
 from qtui.tui.session.view import ViewOptions
 from qtui.tui.session.workspace import Workspace
 from qtui.tui.text import charset

@@ -9,8 +9,8 @@ from qtui.engine.runs.interventions import Force, SetValue
 from qtui.engine.runs.jobs import finish
 from qtui.tui.drawing.paints import TRUE_COLOUR
 from qtui.tui.panes.grid import GridPane
+from qtui.tui.session.run_options import opened
 from qtui.tui.session.session import Session
-from qtui.tui.session.setups import opened
 from qtui.tui.session.view import ViewOptions, views_of
 from qtui.tui.text import joined, plain
 

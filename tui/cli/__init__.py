@@ -21,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         with Signals() as signals:
             try:
-                from qtui.tui.complaints import needs_ascii
+                from qtui.tui.console import needs_ascii
                 from qtui.tui.text import charset
 
                 words = list(sys.argv[1:] if argv is None else argv)
@@ -39,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _run(words: list[str]) -> int:
     from qtui.engine.errors import InputError
     from qtui.tui.cli.parser import COMMANDS, Parser
-    from qtui.tui.complaints import complain
+    from qtui.tui.console import complain
 
     name = words.pop(0) if words and words[0] in COMMANDS else None
     try:

@@ -20,7 +20,7 @@ from qtui.tui.cli.many_seeds import add_shared_arguments, check_plot, write_plot
 from qtui.tui.cli.opening import is_saved_run
 from qtui.tui.cli.output import Printer, follow, show_json
 from qtui.tui.cli.parser import Parser, count, given
-from qtui.tui.complaints import complain
+from qtui.tui.console import complain
 from qtui.tui.reports import comparison as report
 from qtui.tui.reports.estimates import about_intervals
 from qtui.tui.text import Span, paragraph

@@ -11,7 +11,7 @@ from pathlib import Path
 from qtui.engine.errors import InputError
 from qtui.engine.files import writing
 from qtui.engine.outputs import Output, may_replace
-from qtui.tui.complaints import complain
+from qtui.tui.console import complain
 
 
 def check_outputs(args: Namespace, *inputs: object, extends: object = None) -> None:

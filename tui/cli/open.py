@@ -12,7 +12,8 @@ from qtui.tui.cli.output import follow
 from qtui.tui.cli.parser import COMMANDS, Parser
 from qtui.tui.launch import launch
 from qtui.tui.session.rescue import CUT_OFF, claim_latest
-from qtui.tui.session.setups import split, typed_options, varied
+from qtui.tui.session.run_options import varied
+from qtui.tui.session.typed import split, typed_options
 
 
 def add_arguments(parser: Parser) -> None:

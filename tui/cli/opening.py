@@ -11,7 +11,7 @@ from qtui.engine.worlds.load import load_world
 from qtui.engine.worlds.options import WorldOptions
 from qtui.engine.worlds.world import World
 from qtui.tui.cli.parser import Parser, given
-from qtui.tui.session.setups import reopened
+from qtui.tui.session.run_options import reopened
 
 
 def add_run_arguments(parser: Parser, *, optional: bool = False) -> None:

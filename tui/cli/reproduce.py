@@ -28,7 +28,7 @@ from qtui.tui.cli.destinations import check_outputs
 from qtui.tui.cli.many_seeds import add_shared_arguments, check_plot, write_plot
 from qtui.tui.cli.output import Printer, follow, show_json
 from qtui.tui.cli.parser import Parser, count
-from qtui.tui.complaints import complain
+from qtui.tui.console import complain
 from qtui.tui.reports.reproductions import cliff as cliff_report
 from qtui.tui.reports.reproductions import curves
 from qtui.tui.reports.reproductions import max_bias as max_bias_report

@@ -10,11 +10,12 @@ from qtui.tui.cli.opening import add_run_arguments, open_run
 from qtui.tui.cli.output import follow
 from qtui.tui.cli.parser import Parser
 from qtui.tui.cli.screen_options import add_screen_options
-from qtui.tui.complaints import complain
+from qtui.tui.console import complain
 from qtui.tui.exports.snapshot import SNAPSHOT, check_format, write_snapshot
+from qtui.tui.session.run_options import varied
 from qtui.tui.session.session import Session
-from qtui.tui.session.setups import split, typed_options, varied
 from qtui.tui.session.side_by_side import in_each
+from qtui.tui.session.typed import split, typed_options
 from qtui.tui.text import Line, charset
 
 

@@ -18,7 +18,7 @@ from qtui.tui import palette
 from qtui.tui.cli.opening import add_run_arguments, open_run
 from qtui.tui.cli.output import Printer, follow
 from qtui.tui.cli.parser import Parser
-from qtui.tui.complaints import complain
+from qtui.tui.console import complain
 from qtui.tui.explain.interventions import described
 from qtui.tui.explain.prelude import explain_start
 from qtui.tui.explain.stage import Words, laid_out, method_summary

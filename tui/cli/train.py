@@ -16,7 +16,7 @@ from qtui.tui.cli.opening import add_run_arguments, is_saved_run, open_run
 from qtui.tui.cli.output import Printer, follow, progress_bar, show_json
 from qtui.tui.cli.parser import Parser
 from qtui.tui.cli.signals import Signals
-from qtui.tui.complaints import complain
+from qtui.tui.console import complain
 from qtui.tui.explain.stage import Words, method_summary
 from qtui.tui.numbers import AVERAGED_EPISODES, counted, number, percent
 from qtui.tui.session.rescue import rescue

@@ -11,7 +11,7 @@ from qtui.tui.cli.destinations import check_outputs
 from qtui.tui.cli.opening import add_run_arguments, is_saved_run, open_run
 from qtui.tui.cli.output import follow
 from qtui.tui.cli.parser import Parser, count
-from qtui.tui.complaints import complain
+from qtui.tui.console import complain
 from qtui.tui.text import charset
 from qtui.tui.worksheet.document import as_html, as_markdown
 from qtui.tui.worksheet.pages import worksheet

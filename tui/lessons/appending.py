@@ -17,8 +17,9 @@ from qtui.engine.runs.sealed import files_of
 from qtui.engine.worlds.load import BUILT_IN
 from qtui.tui.lessons.facts import Facts, filled
 from qtui.tui.lessons.script import MOST_BYTES, load_lesson
+from qtui.tui.session.run_options import opened, overrides
 from qtui.tui.session.session import Session
-from qtui.tui.session.setups import Options, opened, overrides
+from qtui.tui.session.typed import Options
 from qtui.tui.session.view import ViewOptions
 
 

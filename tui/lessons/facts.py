@@ -19,7 +19,7 @@ from qtui.engine.speedup.prelude import Prelude
 from qtui.tui.explain.stage import Words
 from qtui.tui.explain.step import assumed_actions
 from qtui.tui.numbers import AVERAGED_EPISODES, number
-from qtui.tui.session.setups import typed_entry
+from qtui.tui.session.typed import typed_entry
 
 Fact = float | str
 LONGEST_WALK = 1000  # steps, since a greedy policy can loop

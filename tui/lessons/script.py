@@ -12,7 +12,7 @@ from qtui.engine.errors import InputError, located, unknown
 from qtui.engine.files import read_text
 from qtui.engine.learning.own.file import names_a_file
 from qtui.tui.lessons import LESSONS
-from qtui.tui.session.setups import split
+from qtui.tui.session.typed import split
 
 MOST_BYTES = 1_000_000
 

@@ -8,9 +8,10 @@ from qtui.engine.runs.jobs import Job, Progress
 from qtui.tui.lessons.facts import Facts, filled, holds
 from qtui.tui.lessons.script import Lesson, Places, listed
 from qtui.tui.panes.layers import LAYERS
+from qtui.tui.session.run_options import opened, varied
 from qtui.tui.session.session import Move, Session
-from qtui.tui.session.setups import opened, split, typed_entry, typed_options, varied
 from qtui.tui.session.side_by_side import in_each
+from qtui.tui.session.typed import split, typed_entry, typed_options
 
 SLOWEST = 0.5  # seconds a step
 FEW_STEPS = 200

@@ -17,7 +17,8 @@ from qtui.tui.reports import comparison as report
 from qtui.tui.screens.base import QtuiScreen
 from qtui.tui.screens.foot import Hint
 from qtui.tui.screens.menu import Menu
-from qtui.tui.session.setups import Options, methods_in, split, still_used, typed_options
+from qtui.tui.session.run_options import methods_in, still_used
+from qtui.tui.session.typed import Options, split, typed_options
 from qtui.tui.session.view import ViewOptions
 from qtui.tui.text import Line, Part
 

@@ -25,7 +25,7 @@ from qtui.tui.panes.lines import Lines
 from qtui.tui.screens.base import QtuiScreen
 from qtui.tui.screens.foot import hint_line
 from qtui.tui.session.edited_map import EditedMap
-from qtui.tui.session.setups import option_words, split, typed_options, typed_path
+from qtui.tui.session.typed import option_words, split, typed_options, typed_path
 from qtui.tui.session.view import ViewOptions
 from qtui.tui.text import Line, Part, Span, flowed
 

@@ -22,7 +22,7 @@ from qtui.tui.screens.base import QtuiScreen
 from qtui.tui.screens.foot import Hint
 from qtui.tui.session.choices import Choices
 from qtui.tui.session.session import Session
-from qtui.tui.session.setups import files_here
+from qtui.tui.session.typed import files_here
 from qtui.tui.session.view import RunView, ViewOptions
 from qtui.tui.text import Line, Part, Span, paragraph
 

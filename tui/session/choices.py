@@ -11,7 +11,8 @@ from qtui.engine.worlds.layout import CLIFF, GOAL, HOLE
 from qtui.engine.worlds.load import BUILT_IN, load_world
 from qtui.engine.worlds.options import WorldOptions
 from qtui.engine.worlds.world import World
-from qtui.tui.session.setups import Options, methods_in, overrides
+from qtui.tui.session.run_options import methods_in, overrides
+from qtui.tui.session.typed import Options
 
 # What left and right step through.
 _SHARES = (0, 0.001, 0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999, 1)

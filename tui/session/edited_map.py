@@ -18,7 +18,7 @@ from qtui.engine.worlds.grid import layout_of
 from qtui.engine.worlds.layout import FLOOR, START, Layout, check_size
 from qtui.engine.worlds.options import WorldOptions
 from qtui.engine.worlds.world import World
-from qtui.tui.session.setups import Options
+from qtui.tui.session.typed import Options
 
 EDITED = " edited"
 

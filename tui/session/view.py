@@ -9,7 +9,7 @@ from qtui.engine.worlds.world import World
 from qtui.tui.drawing.paints import Display
 from qtui.tui.explain.stage import Words
 from qtui.tui.session.exact import LARGE, Exact
-from qtui.tui.session.setups import side_names
+from qtui.tui.session.run_options import side_names
 from qtui.tui.session.shown import ShownStep
 from qtui.tui.session.side_by_side import LETTERS
 from qtui.tui.session.solving import BackgroundSolver

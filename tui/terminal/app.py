@@ -148,7 +148,9 @@ class TerminalApp(App[None], inherit_bindings=False):
 
     def get_driver_class(self) -> type[Driver]:
         if os.name != "posix":
-            return super().get_driver_class()
+            from qtui.tui.terminal.windows import WindowsDriver
+
+            return WindowsDriver
         from qtui.tui.terminal.posix import PosixDriver
 
         return PosixDriver

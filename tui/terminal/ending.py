@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
 
-from qtui.tui.complaints import complain
+from qtui.tui.console import complain
 from qtui.tui.terminal.app import CRASHED, TerminalApp
 
 SIGNALS = [getattr(signal, n) for n in ("SIGHUP", "SIGTERM", "SIGINT") if hasattr(signal, n)]

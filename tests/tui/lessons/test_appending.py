@@ -8,8 +8,8 @@ from qtui.engine.runs.jobs import finish
 from qtui.tui.lessons.appending import append_stop
 from qtui.tui.lessons.script import load_lesson
 from qtui.tui.lessons.staging import staged
+from qtui.tui.session.run_options import opened
 from qtui.tui.session.session import Session
-from qtui.tui.session.setups import opened
 from qtui.tui.session.view import ViewOptions
 
 pytestmark = pytest.mark.usefixtures("folder", "interpreted")

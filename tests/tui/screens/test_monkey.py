@@ -16,7 +16,7 @@ from qtui.engine.runs.pace import should_compile
 from qtui.engine.worlds.load import BUILT_IN
 from qtui.tui.panes.layers import LAYERS
 from qtui.tui.screens.debugger.commands import COMMANDS
-from qtui.tui.session.setups import opened
+from qtui.tui.session.run_options import opened
 
 IS_LONG = "MONKEY_EVENTS" in os.environ  # only then does anything compile
 EVENTS = int(os.environ.get("MONKEY_EVENTS", "600"))

@@ -15,7 +15,7 @@ from qtui.tui.screens.debugger.base import RunsScreen, Then, nothing
 from qtui.tui.screens.foot import Hint
 from qtui.tui.session.edited_map import EditedMap
 from qtui.tui.session.session import Move, Session
-from qtui.tui.session.setups import split, typed_entry
+from qtui.tui.session.typed import split, typed_entry
 
 SYMBOLS = {"α": "alpha", "γ": "gamma", "ε": "epsilon"}
 

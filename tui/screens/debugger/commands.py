@@ -13,7 +13,7 @@ from qtui.engine.worlds.options import WorldOptions
 from qtui.tui.lessons import LESSONS
 from qtui.tui.panes.catalogue import PANES
 from qtui.tui.panes.layers import LAYERS
-from qtui.tui.session.setups import files_here, option_words
+from qtui.tui.session.typed import files_here, option_words
 from qtui.tui.session.workspace import Workspace
 from qtui.tui.themes import THEMES
 

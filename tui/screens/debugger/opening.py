@@ -13,17 +13,10 @@ from qtui.engine.runs.run import Run
 from qtui.engine.runs.saved import SUFFIX
 from qtui.engine.runs.sealed import SealedRun
 from qtui.tui.screens.debugger.base import RunsScreen
+from qtui.tui.session.run_options import natural_rival, opened, overrides, varied
 from qtui.tui.session.runner import Turn
 from qtui.tui.session.session import Move, Session
-from qtui.tui.session.setups import (
-    natural_rival,
-    opened,
-    overrides,
-    split,
-    typed_options,
-    typed_path,
-    varied,
-)
+from qtui.tui.session.typed import split, typed_options, typed_path
 from qtui.tui.text import Line
 
 if TYPE_CHECKING:

@@ -22,7 +22,7 @@ from qtui.tui.screens.debugger.moving import Moving
 from qtui.tui.screens.debugger.opening import Opening
 from qtui.tui.screens.debugger.teaching import Teaching
 from qtui.tui.screens.foot import Hint
-from qtui.tui.session.setups import varied
+from qtui.tui.session.run_options import varied
 from qtui.tui.session.workspace import Workspace
 from qtui.tui.text import Span, joined
 

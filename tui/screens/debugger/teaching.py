@@ -16,7 +16,7 @@ from qtui.tui.screens.debugger.viewing import Viewing
 from qtui.tui.session.player import FRAME_SECONDS
 from qtui.tui.session.runner import Turn
 from qtui.tui.session.session import Move, Session
-from qtui.tui.session.setups import typed_path
+from qtui.tui.session.typed import typed_path
 from qtui.tui.session.view import Caption
 from qtui.tui.text import Span
 

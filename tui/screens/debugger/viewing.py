@@ -7,7 +7,7 @@ from qtui.engine.runs.search import Write
 from qtui.tui.panes.layers import LAYERS, layer_of
 from qtui.tui.screens.debugger.base import RunsScreen
 from qtui.tui.session.bootstrap_trail import show_write
-from qtui.tui.session.setups import typed_entry
+from qtui.tui.session.typed import typed_entry
 
 
 class Viewing(RunsScreen):

@@ -1,16 +1,12 @@
-"""From typed words, or a run that exists, to the options of another run."""
+"""Making a run from its options, and finding the options that would make a run again."""
 
-import os
-import re
-import shlex
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from pathlib import Path
 
 from qtui.engine.errors import InputError
 from qtui.engine.learning.rules import q_learning
 from qtui.engine.learning.settings import Settings, settings_for
-from qtui.engine.options import Name, Option, field_name, options_of
+from qtui.engine.options import options_of
 from qtui.engine.runs.run import Run
 from qtui.engine.runs.saved import SUFFIX, load_run
 from qtui.engine.runs.sealed import MAY_BE_FILES
@@ -18,76 +14,12 @@ from qtui.engine.worlds.load import load_world
 from qtui.engine.worlds.options import WorldOptions
 from qtui.engine.worlds.world import World
 from qtui.tui.numbers import number
-
-Options = dict[str, object]
-
-
-def split(text: str) -> list[str]:
-    try:
-        return shlex.split(text)
-    except ValueError as error:
-        raise InputError(f"cannot read {text!r}: {str(error).lower()}") from None
-
-
-def typed_path(text: str, suffix: str = "") -> Path:
-    """A file's name, with or without quotes round it. It is given the suffix if it lacks it."""
-    path = Path(_from_home(text.strip("'\"")))
-    if path.name in ("", "..") or "\0" in text:
-        raise InputError("name a file")
-    return path if path.name.lower().endswith(suffix) else path.with_name(path.name + suffix)
-
-
-def _from_home(name: str) -> str:
-    return os.path.expanduser(name)  # noqa: PTH111 (an unknown ~user is a name)
-
-
-def typed_entry(world: World, text: str) -> tuple[int, int | None]:
-    """`STATE`, or `STATE ACTION`. Either name may have spaces in it."""
-    if not world.state_names:
-        text = re.sub(r"\s*,\s*", ",", text)
-    if text in world.state_names or " " not in text:
-        return world.find_state(text), None
-    endings = (name for name in world.action_names if text.endswith(f" {name}"))
-    last = max(endings, key=len, default=text.rpartition(" ")[2])
-    state, action = world.find_state(text.removesuffix(last).strip()), world.find_action(last)
-    world.require_offered(state, action)
-    return state, action
-
-
-def typed_options(words: Sequence[str]) -> Options:
-    """From `algo=sarsa` or `--algo sarsa`. An option given twice makes a list."""
-    found: dict[str, list[str]] = {}
-    rest = iter(words)
-    for word in rest:
-        name, equals, value = word.partition("=")
-        if not equals and not (word.startswith("--") and (value := next(rest, ""))):
-            raise InputError(f"expected an option such as alpha=0.5, not {word!r}")
-        found.setdefault(field_name(name), []).append(value)
-    return {name: values if len(values) > 1 else values[0] for name, values in found.items()}
-
-
-def option_words(holder: type, only: Collection[str] = ()) -> list[str]:
-    """What completion offers: each option, and each value of those that take a name."""
-    return [
-        f"{option.flag[2:]}={value}"
-        for option in options_of(holder).values()
-        if option.name in only or not only
-        for value in _values_of(option)
-    ]
-
-
-def _values_of(option: Option) -> list[str]:
-    own = files_here(".py") if option.name in MAY_BE_FILES else []
-    return [*option.kind.names, *own] if isinstance(option.kind, Name) else [""]
-
-
-def files_here(*suffixes: str) -> list[str]:
-    return sorted(path.name for suffix in suffixes for path in Path().glob(f"*{suffix}"))
+from qtui.tui.session.typed import Options, from_home, split, typed_options
 
 
 def opened(text: str) -> Run:
     """The run that `qtui` followed by these words would open."""
-    name, *words = map(_from_home, split(text) or ["maze"])
+    name, *words = map(from_home, split(text) or ["maze"])
     options = typed_options(words)
     if name.lower().endswith(SUFFIX):
         return reopened(name, options)

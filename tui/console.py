@@ -1,0 +1,28 @@
+"""The console outside the app: which characters it can show, and one-line messages on it."""
+
+import locale
+import os
+import sys
+from contextlib import suppress
+
+from qtui.tui.text import spelled_text
+
+STAND_IN_LOCALES = "C.UTF-8", "C.utf8", "UTF-8"
+
+
+def complain(message: str) -> None:
+    with suppress(OSError):  # the terminal may be gone
+        print(spelled_text(f"qtui: {message}"), file=sys.stderr)
+
+
+def needs_ascii() -> bool:
+    """Whether the user has a locale other than UTF-8."""
+    # Python replaces a C or missing locale by setting LC_CTYPE, unless LC_ALL is set.
+    is_stand_in = os.environ.get("LC_CTYPE") in STAND_IN_LOCALES and not os.environ.get("LC_ALL")
+    language = os.environ.get("LANG") or "utf"
+    if sys.flags.utf8_mode and is_stand_in and "utf" not in language.lower():
+        return True
+    encodings = [sys.stdout.encoding]
+    if os.name == "posix":
+        encodings.append(locale.getencoding())
+    return any(name.lower().replace("-", "") != "utf8" for name in encodings)
