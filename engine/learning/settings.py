@@ -1,6 +1,6 @@
 """How a world is learned: every setting, its range and its meaning, declared once."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,6 +12,7 @@ from qtui.engine.learning.own.rule import rule_of
 from qtui.engine.learning.rules import RULES
 from qtui.engine.learning.rules.rule import Rule
 from qtui.engine.options import Count, Name, Number, option, options_of, parse_options
+from qtui.engine.planning.planners import PLANNERS, Planner
 from qtui.engine.worlds.world import World
 
 PROBING_STARTS = ("boundaries", "probed")
@@ -36,12 +37,23 @@ class StartingValues:
         return Number().parse(text)
 
 
+@dataclass(frozen=True)
+class PolicyRules:
+    """Text for `parse_policy`, which needs the world to read it."""
+
+    placeholder: str = "RULES"
+
+    def parse(self, text: str) -> str:
+        return text
+
+
 SHARE, POSITIVE = Number(0, 1), Number(1e-100, 1e100)
+ALGORITHMS: dict[str, Rule | Planner] = {**RULES, **PLANNERS}
 
 
 @dataclass(frozen=True)
 class Settings:
-    algo: str = option("q", Method(RULES), "the update rule")
+    algo: str = option("q", Method(ALGORITHMS), "the update rule, or a way to plan")
     explore: str = option("epsilon", Method(EXPLORATIONS), "how actions are chosen")
     init: float | str = option(0.0, StartingValues(), "the starting values")
     alpha: float = option(0.1, Number(0, 1, above_low=True), "α, the step size", "α")
@@ -63,7 +75,12 @@ class Settings:
     visits: str = option("first", Name(("first", "every")), "the visits that Monte Carlo counts")
     planning_steps: int = option(5, Count(0, 10_000), "planned updates after each real step")
     kappa: float = option(0.001, Number(0, 1e100), "κ, the weight of Dyna-Q+'s bonus", "κ")
-    theta: float = option(0.0001, Number(0, 1e100), "θ, the TD error that queues a pair", "θ")
+    theta: float = option(0.0001, Number(0, 1e100), "θ, the least change that counts", "θ")
+    sweep: str = option(
+        "two-arrays", Name(("two-arrays", "in-place")), "whether a sweep reads its own new values"
+    )
+    policy: str = option("random", PolicyRules(), "the policy to evaluate first: 'A=left; random'")
+    ties: str = option("keep", Name(("keep", "first")), "the action that an improved tie takes")
     param: float = option(1.0, Number(), "a number for the rule in your own file")
     probes: int = option(8, Count(1, 10_000), "probes of each state and action")
     fallback_steps: int = option(200, Count(1, 10**9), "L, the steps that a fallback stands for")
@@ -71,7 +88,21 @@ class Settings:
     seed: int = option(0, Count(0), "the seed of the run's random numbers")
 
     @property
+    def planner(self) -> Planner | None:
+        return PLANNERS.get(self.algo)
+
+    @property
+    def algorithm(self) -> Rule | Planner:
+        return self.planner or self.rule
+
+    @property
     def rule(self) -> Rule:
+        """Whatever needs a learner comes here, and so is refused for a planner in these words."""
+        if self.planner:
+            raise InputError(
+                f"{self.algo} plans from the world's table, and this needs a rule that learns. "
+                "qtui and qtui trace show its sweeps, and qtui solve gives the exact values"
+            )
         return rule_of(self.algo) if isinstance(self.algo, OwnFile) else RULES[self.algo]
 
     @property
@@ -81,6 +112,9 @@ class Settings:
 
     def why_ignored(self, name: str) -> str | None:
         """Why a setting has no effect beside the others, or None if it has one."""
+        if planner := self.planner:
+            is_read = name in ("algo", "gamma", *planner.uses)
+            return None if is_read else f"{planner.name} does not use it"
         if name == "alpha" and self.alpha_decay:
             return "--alpha-decay makes α 1/n^ω"
         needed = {"probes": ("probed",), "fallback_steps": PROBING_STARTS}.get(name)
@@ -91,7 +125,7 @@ class Settings:
         if name == "param":
             return "it needs --algo FILE.py, with a rule that takes a parameter"
         for flag, chosen, methods in (
-            ("--algo", self.algo, RULES),
+            ("--algo", self.algo, ALGORITHMS),
             ("--explore", self.explore, EXPLORATIONS),
         ):
             users = [key for key, method in methods.items() if name in method.uses]
@@ -115,6 +149,8 @@ def settings_for(world: World, given: Mapping[str, object], *, strict: bool = Tr
         defaults = parse_options(Settings, world.defaults)
     chosen = parse_options(Settings, given)
     algo = (defaults | chosen).get("algo", Settings.algo)
+    if algo in PLANNERS:
+        return _checked(Settings(**defaults | chosen), chosen if strict else ())
     rule = Settings(algo=algo).rule
     merged: dict[str, Any] = {**parse_options(Settings, rule.defaults), **defaults, **chosen}
     if isinstance(algo, OwnFile) and explores(algo) and "explore" not in chosen:
@@ -131,7 +167,10 @@ def settings_for(world: World, given: Mapping[str, object], *, strict: bool = Tr
             f"--algo {rule.name} needs each action's probability, which --explore "
             f"{settings.explore} does not give. Choose another exploration"
         )
-    if strict:
-        for name in chosen:
-            settings.refuse_if_ignored(name)
+    return _checked(settings, chosen if strict else ())
+
+
+def _checked(settings: Settings, given: Iterable[str]) -> Settings:
+    for name in given:
+        settings.refuse_if_ignored(name)
     return settings

@@ -19,7 +19,7 @@ from qtui.engine.worlds.world import World
 from qtui.tui.cli.destinations import check_outputs
 from qtui.tui.cli.opening import is_saved_run, open_run, open_world
 from qtui.tui.cli.output import Printer, show_json
-from qtui.tui.cli.parser import Parser, given
+from qtui.tui.cli.parser import Parser
 from qtui.tui.reports.solution import (
     Page,
     greedy_lines,
@@ -38,6 +38,7 @@ def add_arguments(parser: Parser) -> None:
     add("--evaluate", type=Path, metavar="FILE", help="score a Q-table's greedy policy exactly")
     add(
         "--policy",
+        dest="rules",
         metavar="RULES",
         help="the values of a fixed policy: random, an action, or '*20*=stick; *21*=stick; hit'",
     )
@@ -49,7 +50,7 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Namespace) -> int:
     check_outputs(args, args.world, args.evaluate)
-    if args.policy is not None and args.evaluate:
+    if args.rules is not None and args.evaluate:
         raise InputError("--policy and --evaluate each give a policy. Choose one")
     stages, gamma, table = _inputs(args)
     printer = Printer()
@@ -59,10 +60,10 @@ def run(args: Namespace) -> int:
     for after, world in stages:
         if page:
             lines += [[]] * bool(lines) + heading_lines(world, gamma, page, after)
-        if args.policy is None:
+        if args.rules is None:
             q, fields, report = _solved(world, gamma, table, page)
         else:
-            q, fields, report = _evaluated(world, gamma, args.policy, page)
+            q, fields, report = _evaluated(world, gamma, args.rules, page)
         if args.export_q and not summaries:
             write_q(args.export_q, world, world.convert(q))
         summaries.append(fields | ({"after_step": after} if after else {}))
@@ -84,7 +85,7 @@ def _inputs(args: Namespace) -> tuple[list[tuple[int, World]], float, LoadedQ | 
         world = open_world(args)
         stages, gamma = (
             [(0, world), *world.changes],
-            settings_for(world, given(args, Settings)).gamma,
+            settings_for(world, {"gamma": args.gamma}).gamma,
         )
     return stages, gamma, load_q(args.evaluate, stages[0][1]) if args.evaluate else table
 
