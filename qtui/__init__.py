@@ -1,5 +1,6 @@
 """qtui, the debugger for tabular reinforcement learning. docs/python.md describes these names."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,10 @@ if TYPE_CHECKING:
     from qtui.engine.runs.saved import load_run, save_run
     from qtui.engine.worlds.load import load_world
     from qtui.tui.reports.notebook import compare
+
+# In a clone made without symbolic links, `engine` and `tui` here are text files.
+if os.path.isfile(os.path.join(__path__[0], "engine")):  # noqa: PTH113, PTH118 (slow to import)
+    __path__.append(os.path.dirname(__path__[0]))  # noqa: PTH120
 
 __version__ = "0.2.0"
 __all__ = [

@@ -5,9 +5,11 @@ import sys
 from pathlib import Path
 from textwrap import dedent, indent
 
+from qtui.engine.checking.launching.foreground import run_script
+from qtui.engine.checking.launching.process import Launch
 from qtui.engine.checking.options import parse_given
 from qtui.engine.checking.scripts.debugging import judge_script
-from qtui.engine.checking.scripts.launching import watch
+from qtui.engine.checking.scripts.watched import Watched
 from qtui.tui.reports.script import as_json
 
 MAZE = '''
@@ -412,6 +414,10 @@ RIGHT = {
         "td",
     ),
 }
+
+
+def watch(script, arguments=(), python=sys.executable, steps=None, output=None):
+    return Watched(run_script(script, Launch(python, arguments, steps), output))
 
 
 def write(folder: Path, source: str, name: str = "train.py") -> Path:

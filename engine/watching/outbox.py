@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import pickle
 from array import array
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from . import messages
 
 
 class Outbox:
-    def __init__(self, path: str) -> None:
+    def __init__(self, send: Callable[[Any], None]) -> None:
         self.clock = 0
         self.cells: list[Any] = []
         self.groups: list[Any] = []
@@ -20,7 +18,7 @@ class Outbox:
         self._sent = {messages.CELLS: 0, messages.GROUPS: 0, messages.LABELS: 0}
         self._rows: dict[Any, tuple[int, list[float]]] = {}
         self._messages: list[tuple[Any, ...]] = []
-        self._path = Path(path)
+        self._send = send
 
     def send(self, *message: object) -> None:
         self._messages.append(message)
@@ -49,9 +47,7 @@ class Outbox:
         due += [(kind, getattr(self, kind)) for kind in self._sent]
         for stream, (width, numbers) in list(self._rows.items()):
             due.append((messages.ROWS, stream, width, array("d", numbers).tobytes()))
-        packed = pickle.dumps(due, 4)
         for kind in self._sent:
             self._sent[kind] = self.count(kind)
         self._messages, self._rows, self.cells, self.groups, self.labels = [], {}, [], [], []
-        with self._path.open("ab") as file:
-            file.write(packed)
+        self._send(due)

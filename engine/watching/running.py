@@ -1,112 +1,152 @@
-"""Run a script or a notebook's cells as `__main__`, with the user's own files rewritten."""
+"""Run a script or a notebook under the watcher, so that it sees what it would see alone."""
 
 from __future__ import annotations
 
 import ast
 import atexit
 import builtins
-import gc
 import json
 import linecache
 import os
+import signal
 import sys
-import sysconfig
+import threading
 import traceback
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+import warnings
+from importlib import import_module
+from importlib.machinery import PathFinder, SourceFileLoader
+from importlib.util import decode_source, find_spec, spec_from_file_location
 from pathlib import Path
 from types import CodeType, ModuleType, TracebackType
 from typing import Any
 
-from . import messages
-from .expressions import PREFIX
-from .rewriting import rewritten
-from .sites import Sites
+from . import pipe, seeding
+from .execution import STOPPED, ending_by
+from .importing import Namespace, watch_imports
+from .notebooks import Shell, code_cells
 from .watcher import Watcher
 
-HERE = str(Path(__file__).parent)
-LIBRARY = Path(sysconfig.get_path("stdlib"))
+JOB = "QTUI_JOB"  # the environment variable that holds the pipe, steps, timeout and seed
+HIDDEN = str(Path(__file__).parent), "<frozen importlib"  # files that tracebacks leave out
 
 
-def watched_code(source: str | bytes, file: str, registry: Sites) -> CodeType:
-    tree = ast.parse(source, file)
-    try:
-        return compile(rewritten(tree, file, registry), file, "exec", dont_inherit=True)
-    except Exception:  # then it runs unwatched, or says what is wrong with it
-        return compile(source, file, "exec", dont_inherit=True)
+class Runner:
+    def __init__(self, handle: int, steps: int | None) -> None:
+        self._pipe, self._files = pipe.Pipe(handle), set[str]()
+        self.watcher = Watcher(self._send_batch, steps)
+        self.ending: dict[str, Any] = {}
 
+    def compile(self, source: str, file: str, namespace: Namespace, flags: int = 0) -> CodeType:
+        self._files.add(file)
+        self._pipe.send(pipe.SOURCE, (file, source))
+        if flags:  # a cell, whose lines tracebacks cannot find in a file
+            linecache.cache[file] = len(source), None, source.splitlines(True), file
+        return self.watcher.compile(source, file, namespace, flags)
 
-class WatchingLoader(SourceFileLoader):
-    """It neither reads nor writes cached bytecode, which is for the script when it runs alone."""
+    def compile_file(self, file: str, namespace: Namespace) -> CodeType:
+        return self.compile(decode_source(Path(file).read_bytes()), file, namespace)
 
-    registry: Sites
+    def run(self, script: Path) -> None:
+        module = ModuleType("__main__")
+        vars(module)["__builtins__"] = builtins
+        sys.modules["_qtui_main"], sys.modules["__main__"] = sys.modules["__main__"], module
+        is_notebook = script.suffix.lower() == ".ipynb"
+        try:
+            if is_notebook:
+                cells = code_cells(script)
+                os.chdir(script.resolve().parent)
+                os.environ.setdefault("MPLBACKEND", "Agg")  # plots open no window
+                Shell(vars(module), self.compile).run_notebook(cells)
+            else:
+                module.__file__ = file = str(script.absolute())
+                module.__loader__ = SourceFileLoader("__main__", file)
+                code = self.compile_file(file, vars(module))
+                _join_package(script.resolve(), module)
+                exec(code, vars(module))
+        except SystemExit:
+            raise
+        except BaseException as error:
+            self.ending = ending_by(error, self._files)
+            if isinstance(error, KeyboardInterrupt):
+                sys.exit(130)
+            error.__traceback__ = _without_watcher(error.__traceback__)
+            is_usual = sys.excepthook is sys.__excepthook__  # which cannot show a cell's lines
+            show = traceback.print_exception if is_usual and is_notebook else sys.excepthook
+            show(type(error), error, error.__traceback__)
+            sys.exit(1)
 
-    def exec_module(self, module: ModuleType) -> None:
-        vars(module)[PREFIX + "on"] = self.registry.on
-        exec(watched_code(self.get_data(self.path), self.path, self.registry), vars(module))
-
-
-class UserFiles(PathFinder):
-    @classmethod
-    def find_spec(cls, fullname: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        spec = super().find_spec(fullname, path, target)
-        if spec and spec.origin and type(spec.loader) is SourceFileLoader:
-            file = Path(spec.origin)
-            installed = {"site-packages", "dist-packages"} & set(file.parts)
-            if not (installed or LIBRARY in file.parents or fullname.partition(".")[0] == "qtui"):
-                spec.loader = WatchingLoader(fullname, spec.origin)
-        return spec
-
-
-def main(job_file: str) -> None:
-    job = json.loads(Path(job_file).read_text("utf-8"))
-    watcher = Watcher(job["output"], job["progress"], job["steps"])
-    watcher.install()
-    gc.set_threshold(20_000)  # notes are many, and none of them is part of a cycle
-    WatchingLoader.registry = watcher.sites
-    sys.meta_path.insert(sys.meta_path.index(PathFinder), UserFiles)
-
-    script, module = Path(job["script"]), ModuleType("__main__")
-    vars(module).update({"__builtins__": builtins, PREFIX + "on": watcher.sites.on})
-    sys.modules["_qtui_main"], sys.modules["__main__"] = sys.modules["__main__"], module
-    sys.argv[:] = [job["script"], *job["arguments"]]
-    sys.path.insert(0, str(script.resolve().parent))
-    ending = [messages.FINISHED, ""]
-    atexit.register(lambda: watcher.finish(*ending))  # after the script's own threads have ended
-    try:
-        if job["cells"] is None:
-            module.__file__ = file = str(script.absolute())
-            exec(watched_code(script.read_bytes(), file, watcher.sites), vars(module))
+    def stop_after(self, seconds: float) -> None:
+        """As Ctrl+C does. qtui keeps the time where it can send a signal, which Windows cannot."""
+        if sys.platform == "win32":
+            timer = threading.Timer(seconds, signal.raise_signal, [signal.SIGINT])
+            timer.daemon = True
+            timer.start()
         else:
-            _run_cells(script, job["cells"], module, watcher.sites)
-    except SystemExit:
-        raise
-    except BaseException as error:
-        error.__traceback__ = _without_watcher(error.__traceback__)
-        if isinstance(error, KeyboardInterrupt):
-            ending[0] = messages.INTERRUPTED
-            sys.exit(130)
-        ending[:] = messages.CRASHED, traceback.format_exception_only(type(error), error)[-1]
-        is_usual = sys.excepthook is sys.__excepthook__  # which cannot show a cell's lines
-        show = traceback.print_exception if is_usual and job["cells"] else sys.excepthook
-        show(type(error), error, error.__traceback__)
-        sys.exit(1)
+            signal.signal(signal.SIGUSR2, self._on_timeout)
+
+    def finish(self) -> None:
+        self.watcher.flush()
+        self._pipe.send(pipe.ENDING, {"ending": STOPPED} if self.watcher.stopped else self.ending)
+
+    def _on_timeout(self, *_: object) -> None:
+        self.watcher.flush()  # a script that ignores the interruption is about to be killed
+        raise KeyboardInterrupt
+
+    def _send_batch(self, batch: object) -> None:
+        self._pipe.send(pipe.BATCH, (batch, self.watcher.updates, self.watcher.watching))
+        if self.watcher.stopped:  # it may have to end the process, and then nothing else runs
+            self._pipe.send(pipe.ENDING, {"ending": STOPPED})
 
 
-def _run_cells(notebook: Path, cells: dict[str, str], module: ModuleType, registry: Sites) -> None:
-    """As Jupyter's Run All does, but with no window for plots."""
-    os.chdir(notebook.resolve().parent)
-    os.environ.setdefault("MPLBACKEND", "Agg")
-    vars(module)["display"] = print
-    for name, source in cells.items():
-        linecache.cache[name] = len(source), None, source.splitlines(True), name
-        exec(watched_code(source, name, registry), vars(module))
+def main(preloaded: set[str]) -> None:
+    """`preloaded` are the modules that Python had loaded before any of ours."""
+    job = json.loads(os.environ.pop(JOB))
+    runner, seed = Runner(job["pipe"], job["steps"]), job["seed"]
+    runner.watcher.install()
+    atexit.register(runner.finish)  # after the script's own threads and exit functions
+    if job["timeout"] is not None:
+        runner.stop_after(job["timeout"])
+    if seed is not None:
+        seeding.seed_python(seed)
+    watch_imports(runner.compile_file, lambda module: seeding.seed_library(module, seed))
+    del sys.argv[0]
+    script = Path(sys.argv[0])
+    if not getattr(sys.flags, "safe_path", False):
+        sys.path.insert(0, str(script.resolve().parent))
+        for name in set(sys.modules) - preloaded:
+            if "." not in name and PathFinder.find_spec(name, sys.path[:1]):
+                del sys.modules[name]  # the user has a file of that name, such as token.py
+    runner.run(script)
+
+
+def _join_package(script: Path, module: ModuleType) -> None:
+    """If a script can only run as `python -m package.script`, run it in that way."""
+    folders = [folder.name for folder in script.parents]
+    depth = 0  # how many of the folders above it are packages
+    with warnings.catch_warnings(record=True):  # compiling it has already shown them
+        tree = ast.parse(script.read_bytes())
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            depth = max(depth, node.level)
+        elif isinstance(node, (ast.Import, ast.ImportFrom)):
+            name = getattr(node, "module", node.names[0].name).partition(".")[0]
+            if name in folders and not find_spec(name):
+                depth = max(depth, folders.index(name) + 1)
+    if not 0 < depth < len(folders):
+        return
+    while (script.parents[depth] / "__init__.py").is_file():
+        depth += 1
+    # Its own folder stays on the path: a script may try a relative import, and then a plain one.
+    sys.path.insert(0, str(script.parents[depth]))
+    module.__package__ = package = ".".join(reversed(folders[:depth]))
+    module.__spec__ = spec_from_file_location(f"{package}.{script.stem}", script)
+    import_module(package)
 
 
 def _without_watcher(trace: TracebackType | None) -> TracebackType | None:
     entries = []
     while trace:
-        file = trace.tb_frame.f_code.co_filename
-        if not file.startswith((HERE, "<frozen importlib")):
+        if not trace.tb_frame.f_code.co_filename.startswith(HIDDEN):
             entries.append(trace)
         trace = trace.tb_next
     for entry in reversed(entries):

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import ast
 import builtins
+import gc
 import os
 import sys
 from collections import Counter
-from pathlib import Path
+from collections.abc import Callable
 from time import monotonic
+from types import CodeType
+from typing import Any
 
 from . import messages
 from .expressions import PREFIX
 from .notes import Notes
 from .outbox import Outbox
+from .rewriting import rewritten
 from .sites import Sites
 from .steps import Steps
 from .tables import Tables
@@ -32,18 +37,19 @@ class Stop(SystemExit):
 
 
 class Watcher:
-    def __init__(self, output: str, progress: str, steps: int | None) -> None:
-        self.sites, self.outbox, names = Sites(), Outbox(output), Names()
+    def __init__(self, send: Callable[[Any], None], steps: int | None) -> None:
+        self.sites, self.outbox, names = Sites(), Outbox(send), Names()
         self._tables = Tables(self.outbox, names)
         self._notes = Notes(self.sites, self._tables, self._review)
         self._updates = Updates(self.sites, self._tables, self._notes, self._on_update)
         self._steps = Steps(self.sites, self.outbox, names, self._on_step)
-        self._progress, self._last_step = Path(progress), steps
+        self._last_step = steps
         self._idle: Counter[int] = Counter()
-        self._flush_at, self._process, self._stopped = 0.0, os.getpid(), False
+        self._flush_at, self._process, self.stopped = 0.0, os.getpid(), False
         self._reviewed_at = self._reviews = 0
 
     def install(self) -> None:
+        gc.set_threshold(20_000)  # notes are many, and none of them is part of a cycle
         hooks = {"slice": slice, "bare": bare}
         for holder, names in (
             (self._notes, "read each computed called"),
@@ -56,9 +62,27 @@ class Watcher:
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self.sites.switch_off)
 
-    def finish(self, how: str, error: str = "") -> None:
-        self.outbox.fact(messages.ENDED, None, (messages.STOPPED if self._stopped else how, error))
-        self._flush()
+    def uninstall(self) -> None:
+        self.sites.switch_off()
+
+    def compile(
+        self, source: str, file: str, namespace: dict[str, Any], flags: int = 0
+    ) -> CodeType:
+        namespace[PREFIX + "on"] = self.sites.on
+        tree = ast.parse(source, file)
+        try:
+            code: CodeType = compile(rewritten(tree, file, self.sites), file, "exec", flags, True)
+        except Exception:  # then it runs unwatched, or says what is wrong with it
+            code = compile(source, file, "exec", flags, True)
+        return code
+
+    @property
+    def updates(self) -> int:
+        return self._updates.count
+
+    @property
+    def watching(self) -> bool:
+        return self.sites.watching
 
     def _on_update(self) -> None:
         if self._updates.count == 1 and self._last_step is not None:
@@ -67,25 +91,25 @@ class Watcher:
         if self._last_step is not None and not self._steps.counts:
             self._stop_after(self._updates.count + 1)
         if monotonic() > self._flush_at:
-            self._flush()
+            self.flush()
 
     def _on_step(self, count: int) -> None:
         if self._last_step is not None:  # a script may try a random agent first
             self._stop_after(count if self._updates.count else count // PRELUDE)
         if not count % 1024:
-            self._flush()
+            self.flush()
 
     def _stop_after(self, next_step: int) -> None:
         if self._last_step is None or next_step <= self._last_step:
             return
-        if self._stopped:  # the script caught it, and went on
-            self.finish(messages.STOPPED)
+        if self.stopped:  # the script caught it, and went on
+            self.flush()
             sys.stdout.flush()
             os._exit(0)
-        self._stopped = True
+        self.stopped = True
         raise Stop
 
-    def _flush(self) -> None:
+    def flush(self) -> None:
         if os.getpid() != self._process:
             return
         updates, steps = self._updates, sum(self._steps.counts.values())
@@ -100,8 +124,7 @@ class Watcher:
                 self._last_step = 0
         self._flush_at = monotonic() + FLUSH_SECONDS
         self.outbox.flush()
-        self._progress.write_text(f"{updates.count} {int(self.sites.watching)}")
-        if not self.sites.watching and self._last_step == 0 and not self._stopped:
+        if not self.sites.watching and self._last_step == 0 and not self.stopped:
             self._stop_after(1)
 
     def _review(self) -> None:

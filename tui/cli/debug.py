@@ -1,17 +1,20 @@
 """qtui debug: run a user's script unchanged, and find its first wrong update."""
 
+import math
 import shutil
 import sys
-from argparse import Namespace
+from argparse import ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+from qtui.engine.checking.launching.foreground import OnProgress, run_script
+from qtui.engine.checking.launching.process import Launch, ScriptProcess, find_python
 from qtui.engine.checking.options import OPTIONS, parse_given
 from qtui.engine.checking.scripts.debugging import judge_script
-from qtui.engine.checking.scripts.launching import OnProgress, watch
 from qtui.engine.checking.scripts.placing import on_a_grid
+from qtui.engine.checking.scripts.watched import Watched
 from qtui.engine.checking.timeline import LogTimeline
 from qtui.engine.checking.verdict import CANNOT_TELL
 from qtui.engine.learning.settings import Settings
@@ -31,6 +34,10 @@ def add_arguments(parser: Parser) -> None:
         "--python", metavar="PATH", help="the Python to run it in (default: python)"
     )
     parser.add_argument("--steps", type=count, metavar="N", help="stop it after N steps")
+    parser.add_argument("--timeout", type=seconds, metavar="SECONDS", help="stop it after so long")
+    parser.add_argument(
+        "--seed", type=count, metavar="N", help="seed the random numbers that it does not"
+    )
     parser.add_argument("--world", metavar="WORLD", help="where it runs, to judge its policy")
     shown = parser.add_mutually_exclusive_group()
     shown.add_argument("--json", action="store_true", help="print the verdict as JSON")
@@ -41,9 +48,10 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Namespace) -> int:
     meant, world = parse_given(given(args, Settings)), optional_world(args)
+    how = Launch(find_python(args.python), args.passed_on, args.steps, args.timeout, args.seed)
     with _status_line() as show:
         output = sys.__stderr__ if args.json else None
-        watched = watch(args.script, args.passed_on, args.python, args.steps, output, show)
+        watched = Watched(run_script(args.script, how, output, show))
     judged = judge_script(watched, meant, world)
     if args.json:
         show_json(as_json(watched, judged))
@@ -60,6 +68,12 @@ def run(args: Namespace) -> int:
     return status
 
 
+def seconds(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise ArgumentTypeError(f"{text} is not a time. Give a number of seconds above 0")
+    return float(text)
+
+
 @contextmanager
 def _status_line() -> Iterator[OnProgress]:
     """Progress on the terminal's last row, while the script prints in the rows above."""
@@ -68,17 +82,19 @@ def _status_line() -> Iterator[OnProgress]:
     def write(text: str) -> None:
         print(f"\x1b7{text}\x1b8", end="", file=sys.stderr, flush=True)
 
-    def show(updates: int, watching: bool) -> None:
+    def show(running: ScriptProcess) -> None:
         nonlocal shown
-        if not sys.stderr.isatty() or not updates:
+        if not sys.stderr.isatty() or not (running.updates or running.ending):
             return
         columns, rows = shutil.get_terminal_size()
         if not shown:  # make room, in case the cursor is on the last row
             print("\x1bD\x1b[A", end="", file=sys.stderr)
-        doing = "watched" if watching else "watched, which is enough"
-        text = f"qtui: {updates:,} updates {doing}. Ctrl+C gives the verdict now."[: columns - 1]
+        doing = "watched" if running.is_watched else "watched, which is enough"
+        text = f"qtui: {running.updates:,} updates {doing}. Ctrl+C gives the verdict now."
+        if running.ending:
+            text = "qtui: waiting for the script to end. Press Ctrl+C again to force it."
         shown = True
-        write(f"\x1b[1;{rows - 1}r\x1b[{rows};1H\x1b[2K\x1b[2m{text}\x1b[22m")
+        write(f"\x1b[1;{rows - 1}r\x1b[{rows};1H\x1b[2K\x1b[2m{text[: columns - 1]}\x1b[22m")
 
     try:
         yield show

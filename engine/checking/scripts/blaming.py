@@ -187,7 +187,7 @@ def _assigned(watched: Watched, name: str, used: Site) -> Place | None:
 
 
 def _made(watched: Watched, store: Site) -> Place | None:
-    for file in dict.fromkeys([store.file, *watched.notebook_cells]):
+    for file in dict.fromkeys([store.file, *watched.sources]):
         for node in _assignments(_parsed(watched, file), store.name):
             if isinstance(node.value, (ast.Call, ast.BinOp, ast.DictComp, ast.ListComp)):
                 return Place(file, node.lineno)

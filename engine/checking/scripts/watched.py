@@ -1,17 +1,14 @@
 """What the watcher told of a script, read back."""
 
-import pickle
-import tokenize
 from collections import defaultdict
-from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from qtui.engine.arrays import Floats, Ints
 from qtui.engine.watching import messages
+from qtui.engine.watching.execution import Execution
 
 
 class Site(NamedTuple):
@@ -40,8 +37,8 @@ class Group(NamedTuple):
 
 
 class Watched:
-    def __init__(self, script: Path, python: str, notebook_cells: dict[str, str]) -> None:
-        self.script, self.python, self.notebook_cells = script, python, notebook_cells
+    def __init__(self, execution: Execution) -> None:
+        self.script, self.python = execution.script, execution.python
         self.sites: dict[int, Site] = {}
         self.cells: list[Cell] = []
         self.groups: list[Group] = []
@@ -49,23 +46,17 @@ class Watched:
         self.streams: dict[tuple[Any, ...], Floats] = {}
         self.facts: defaultdict[str, defaultdict[Any, list[Any]]]
         self.facts = defaultdict(lambda: defaultdict(list))
-        self.ending, self.error = "", ""
-        self._sources = dict(notebook_cells)
-
-    def read(self, path: Path) -> None:
+        self.ending, self.error = execution.ending, execution.error
+        self.sources = execution.sources
         pieces: defaultdict[tuple[Any, ...], list[Floats]] = defaultdict(list)
-        # A script that was killed may have left its last message unfinished.
-        with path.open("rb") as file, suppress(EOFError, pickle.UnpicklingError):
-            while True:
-                for kind, *told in pickle.load(file):
-                    if kind == messages.ROWS:
-                        pieces[told[0]].append(np.frombuffer(told[2]).reshape(-1, told[1]))
-                    else:
-                        self._take(kind, *told)
+        for batch in execution.batches:
+            for kind, *told in batch:
+                if kind == messages.ROWS:
+                    pieces[told[0]].append(np.frombuffer(told[2]).reshape(-1, told[1]))
+                else:
+                    self._take(kind, *told)
         for stream in list(pieces):
             self.streams[stream] = np.concatenate(pieces.pop(stream))
-        for self.ending, self.error in self.facts[messages.ENDED][None][-1:]:  # noqa: B020
-            self.error = self.error.strip()
 
     def _take(self, kind: str, *told: Any) -> None:
         if kind == messages.SITE:
@@ -106,8 +97,4 @@ class Watched:
         return int(code) if code.is_integer() else code
 
     def source(self, file: str) -> str:
-        if file not in self._sources:
-            self._sources[file] = ""
-            with suppress(OSError, SyntaxError, UnicodeError), tokenize.open(file) as opened:
-                self._sources[file] = opened.read()
-        return self._sources[file]
+        return self.sources.get(file, "")

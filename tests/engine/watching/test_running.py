@@ -8,10 +8,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from script_loops import AGENT, DYNA, HEAD, LISTS, PLAIN, RIGHT, TRACES, loop, write
+from script_loops import AGENT, DYNA, HEAD, LISTS, PLAIN, RIGHT, TRACES, loop, watch, write
 
 from qtui.engine import watching
-from qtui.engine.checking.scripts.launching import watch
 from qtui.engine.watching import messages, watcher
 
 SHOW_ALL = "\nprint(random.random(), globals().get('Q'), vars(globals().get('agent', env)))\n"

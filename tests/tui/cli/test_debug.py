@@ -4,11 +4,10 @@ import subprocess
 import sys
 
 import pytest
-from script_loops import IN_PARTS, NO_ENVIRONMENT, loop, write
+from script_loops import IN_PARTS, NO_ENVIRONMENT, loop, watch, write
 
 from qtui.engine.checking.options import Given
 from qtui.engine.checking.scripts.debugging import judge_script
-from qtui.engine.checking.scripts.launching import watch
 from qtui.engine.checking.scripts.placing import on_a_grid
 from qtui.engine.checking.timeline import LogTimeline
 from qtui.tui.cli import main

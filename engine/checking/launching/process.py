@@ -1,0 +1,160 @@
+"""A script that runs in the user's own Python, with the watcher around it."""
+
+import json
+import math
+import os
+import pickle
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from subprocess import DEVNULL
+from threading import Thread
+from time import monotonic
+from typing import Any, NamedTuple
+
+import psutil
+
+from qtui.engine.errors import InputError
+from qtui.engine.watching import pipe, running
+from qtui.engine.watching.execution import CRASHED, FINISHED, TIMED_OUT, Execution
+from qtui.engine.watching.notebooks import code_cells
+
+POLL_SECONDS = 0.1
+GRACE_SECONDS = 5.0  # between telling a script to stop and killing it
+IS_NEW_ENOUGH = "import sys; sys.exit(sys.version_info < (3, 9))"
+
+
+class Launch(NamedTuple):
+    """How to run a script."""
+
+    python: str = sys.executable
+    arguments: Sequence[str] = ()
+    steps: int | None = None
+    timeout: float | None = None
+    seed: int | None = None
+
+
+def find_python(named: str | None) -> str:
+    """Each is tried first, since Windows has a `python` that only advertises its Store."""
+    for name in [named] if named else ["python", "python3", "py", sys.executable]:
+        if path := shutil.which(name):
+            with suppress(OSError):
+                command = [path, "-S", "-c", IS_NEW_ENOUGH]
+                if not subprocess.run(command, stdin=DEVNULL, capture_output=True).returncode:
+                    return str(Path(path).absolute())
+    problem = "it did not start" if path else "no such program"
+    raise InputError(f"--python {named}: {problem}. Give the path of a Python, 3.9 or later")
+
+
+def check_script(script: Path) -> None:
+    if not script.is_file():
+        raise InputError(f"{script}: no such file. Give a .py script or an .ipynb notebook")
+    if script.suffix.lower() in (".csv", ".jsonl"):
+        raise InputError(f"{script} is a log, not a script. Use qtui check {script}")
+    if script.suffix.lower() == ".ipynb":
+        try:
+            code_cells(script)
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise InputError(f"{script} is not a Jupyter notebook. Save it again") from None
+
+
+class ScriptProcess:
+    """Starts at once. Call `has_ended` until it has, and then `finish`."""
+
+    def __init__(
+        self, script: Path, launch: Launch, variables: Mapping[str, str] = {}, **popen: Any
+    ) -> None:
+        self.updates, self.is_watched = 0, True
+        self._execution = Execution(script, launch.python)
+        self.ending = ""  # if qtui is the cause
+        self._kill_at = math.inf
+        self._timeout_at = monotonic() + (launch.timeout or math.inf)
+        reading, writing = os.pipe()
+        handle, inheriting = _inheritable(writing)
+        job = {
+            "pipe": handle,
+            "steps": launch.steps,
+            "timeout": launch.timeout,
+            "seed": launch.seed,
+        }
+        variables = {**os.environ, **variables, running.JOB: json.dumps(job)}
+        if launch.seed is not None:
+            variables["PYTHONHASHSEED"] = str(launch.seed % 2**32)  # the order of a set
+        starter = Path(running.__file__).with_name("__main__.py")
+        command = [launch.python, str(starter), str(script), *launch.arguments]
+        try:
+            self.process = subprocess.Popen(command, env=variables, **inheriting, **popen)
+        finally:
+            os.close(writing)
+        self._reader = Thread(target=self._read, args=[reading], daemon=True)
+        self._reader.start()
+
+    def has_ended(self) -> bool:
+        """Waits a moment for it, and keeps to the timeout."""
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(POLL_SECONDS)
+        if monotonic() > self._timeout_at:
+            self._timeout_at = math.inf
+            self.end_as(TIMED_OUT, kill_in=GRACE_SECONDS)
+            if sys.platform != "win32":
+                self.process.send_signal(signal.SIGUSR2)
+        if monotonic() > self._kill_at:
+            kill(self.family())
+        return self.process.returncode is not None
+
+    def end_as(self, ending: str, kill_in: float = math.inf) -> None:
+        """Note why the script is about to end."""
+        self.ending = self.ending or ending
+        self._kill_at = min(self._kill_at, monotonic() + kill_in)
+
+    def family(self) -> list[psutil.Process]:
+        """The script's process and those that it has started, while it runs."""
+        with suppress(psutil.Error):
+            if self.process.returncode is None:
+                script = psutil.Process(self.process.pid)
+                return [script, *script.children(recursive=True)]
+        return []
+
+    def finish(self) -> Execution:
+        self._reader.join(GRACE_SECONDS)  # it ends at once, unless another process has the pipe
+        execution, status = self._execution, self.process.returncode
+        if status and execution.ending == FINISHED:
+            execution.ending = CRASHED
+            execution.error = f"exit status {status}" if status > 0 else f"signal {-status}"
+        execution.ending = self.ending or execution.ending
+        return execution
+
+    def _read(self, handle: int) -> None:
+        execution = self._execution
+        # A script that was killed may have left its last message unfinished.
+        with open(handle, "rb") as file, suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                kind, content = pickle.load(file)
+                if kind == pipe.BATCH:
+                    batch, self.updates, self.is_watched = content
+                    execution.batches.append(batch)
+                elif kind == pipe.SOURCE:
+                    execution.sources.update([content])
+                else:
+                    vars(execution).update(content)
+
+
+def kill(processes: Iterable[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.kill()
+
+
+def _inheritable(descriptor: int) -> tuple[int, dict[str, Any]]:
+    """A file's number in a new process, and what `Popen` needs to pass on that file alone."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        os.set_handle_inheritable(handle := msvcrt.get_osfhandle(descriptor), True)
+        handles = subprocess.STARTUPINFO(lpAttributeList={"handle_list": [handle]})
+        return handle, {"startupinfo": handles}
+    return descriptor, {"pass_fds": [descriptor]}
