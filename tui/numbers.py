@@ -1,6 +1,7 @@
 """Numbers as people read them."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 from functools import lru_cache
@@ -62,6 +63,18 @@ def compact(value: float, width: int, decimals: int | None = None) -> str:
             return text
     text = f"{value:.0e}".replace("e+", "e").replace("-", "−")
     return text if len(text) <= width else "#" * width
+
+
+@lru_cache(maxsize=8192)
+def table_number(value: float, width: int, decimals: int | None = None) -> str:
+    """As `compact`, but only 0 reads as 0. A small value keeps a digit, or else reads "≈0"."""
+    text = compact(value, width, decimals)
+    if not value or text.strip("−.0"):
+        return text
+    point = f"{value:.{-_magnitude(value)}f}"
+    power = re.sub(r"e-0", "e-", f"{value:.0e}")
+    texts = point, point.replace("0.", ".", 1), power, "≈0"
+    return next((each.replace("-", "−") for each in texts if len(each) <= width), "#" * width)
 
 
 def percent(share: float) -> str:

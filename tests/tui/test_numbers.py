@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qtui.tui.numbers import compact, counted, number, operand, percent, signed
+from qtui.tui.numbers import compact, counted, number, operand, percent, signed, table_number
 
 
 @pytest.mark.parametrize(
@@ -52,3 +52,18 @@ def test_small_forms():
         "100 %",
     ]
     assert (counted(1, "step"), counted(1200, "step")) == ("1 step", "1,200 steps")
+
+
+@pytest.mark.parametrize(
+    ("value", "width", "shown"),
+    [
+        (0.0, 5, "0.000"),
+        (0.0004, 6, "0.0004"),
+        (0.0004, 5, ".0004"),
+        (0.00004, 5, "4e−5"),
+        (-3e-12, 6, "−3e−12"),
+        (-3e-12, 5, "≈0"),
+    ],
+)
+def test_in_a_table_only_zero_reads_as_zero(value, width, shown):
+    assert table_number(value, width, 3) == shown

@@ -14,7 +14,7 @@ from qtui.tui import palette
 from qtui.tui.drawing import paints, shapes
 from qtui.tui.drawing.captions import label_chip, paint_of, reward_text
 from qtui.tui.drawing.faces import Contents, Overlay
-from qtui.tui.drawing.paints import Display, Paint
+from qtui.tui.drawing.paints import Display
 from qtui.tui.drawing.sheet import Sheet
 from qtui.tui.drawing.tiling import Box
 from qtui.tui.numbers import compact, percent
@@ -217,7 +217,7 @@ class ChainPicture:
 
     def _draw(self, arrow: Arrow, x: int, row: int, glyphs: str) -> None:
         if self._overlay.move and self._is_taken(arrow):
-            self._sheet.stroke(x, row, glyphs, _on_paper(self._overlay.move.paint))
+            self._sheet.stroke(x, row, glyphs, self._overlay.move.paint)
         else:
             self._sheet.write(x, row, glyphs, "" if self._is_greedy(arrow) else palette.FAINT)
 
@@ -266,10 +266,6 @@ class ChainPicture:
         x = middle - width_of(spans) // 2
         for text, style in spans:
             x = self._sheet.write(x, row, text, style)
-
-
-def _on_paper(paint: Paint) -> Paint:
-    return paints.EXPLORED_LINE if paint == paints.EXPLORED else paint
 
 
 def _apart(one: Arrow, other: Arrow) -> bool:

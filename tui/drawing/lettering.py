@@ -214,7 +214,7 @@ def _write_sides(
 
 
 def _wedge(label: Label) -> Paint:
-    return label.paint if label.strong else paints.dimmed(label.paint)
+    return label.paint if label.strong else paints.faded(label.paint)
 
 
 def _side(box: Box, down: int, right: int, length: int, inset: int) -> tuple[int, int]:

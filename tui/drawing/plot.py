@@ -1,6 +1,5 @@
 """Line plots in braille dots, with confidence bands."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -8,12 +7,13 @@ import numpy as np
 
 from qtui.engine.arrays import Floats
 from qtui.tui import palette
-from qtui.tui.numbers import compact, number
-from qtui.tui.text import Line, Span, joined, line
+from qtui.tui.drawing.axis import Axis
+from qtui.tui.numbers import number, table_number
+from qtui.tui.text import Line, Span
 
 LABEL_WIDTH = 6
-HUGE = 1e300  # larger values are drawn as this, so that sums of them stay finite
-_DOTS = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]])
+ARROW_SPACING = 6  # columns between the arrows of a curve that stays off the plot
+_DOTS = (0x01, 0x08), (0x02, 0x10), (0x04, 0x20), (0x40, 0x80)  # of braille, by row and column
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +21,6 @@ class Series:
     x: Floats  # ascending
     y: Floats  # points that are not finite are left out
     style: str = palette.SERIES[0]
-    name: str = ""
     mark: str = ""  # a letter set into the curve, to tell curves apart without colour
     band: tuple[Floats, Floats] | None = None
     points: bool = False  # whether each point is marked, in place of one place on the curve
@@ -32,114 +31,130 @@ def plot(
     width: int,
     height: int,
     *,
+    x: Axis | None = None,
+    y: Axis | None = None,
     level: float | None = None,
-    x_range: tuple[float, float] | None = None,
-    y_range: tuple[float, float] | None = None,
+    events: Sequence[float] = (),
     x_label: str | None = None,
     x_ticks: Mapping[float, str] | None = None,
-    y_ticks: Mapping[float, str] | None = None,
-    events: Sequence[float] = (),
 ) -> list[Line]:
-    """Curves over a y axis; with `x_label`, the last line is an x axis.
+    """Curves over a y axis. Where one is beyond that axis, arrows at the edge point to it.
 
-    `level` is a dotted line across, and each of `events` is one upright. Points beyond `y_range`
-    lie along its edge. Ticks map places to labels; with `x_ticks`, `x_label` has its own line.
+    `level` is a dotted line across, and each of `events` is one upright. With `x_label`, the last
+    line is an x axis. `x_ticks` maps places to labels, which take a line of their own.
     """
     columns, rows = width - LABEL_WIDTH - 1, height - (x_label is not None) - bool(x_ticks)
     curves = [curve for curve in curves if np.isfinite(curve.y).any()]
     if not curves or columns < 2 or rows < 1:
         return [[] for _ in range(height)]
-    left, right = x_range or (min(c.x[0] for c in curves), max(c.x[-1] for c in curves))
-    limits = [limit for curve in curves for limit in tidy_range(curve.y, level)]
-    low, high = y_range or (min(limits), max(limits))
-    edges = np.linspace(left, right if right > left else left + 1, 2 * columns + 1)
-
-    def dot_rows(x: Floats, y: Floats) -> Floats:
-        """The height of each column of dots, from the top, or NaN where there is none."""
-        share = np.clip((high / 2 - _resampled(x, y, edges) / 2) / (high / 2 - low / 2), 0, 1)
-        return np.round(share * (4 * rows - 1))
-
-    def dot_row(y: float) -> int:
-        return round(min(max((high / 2 - y / 2) / (high / 2 - low / 2), 0), 1) * (4 * rows - 1))
-
-    def column(x: float) -> int:
-        return min(max(int(edges.searchsorted(x, "right")) - 1, 0) // 2, columns - 1)
-
-    cells = [[Span(" ")] * columns for _ in range(rows)]
+    x = x or Axis(min(c.x[0] for c in curves), max(c.x[-1] for c in curves))
+    y = y or Axis.over(np.concatenate([curve.y for curve in curves]), keep=[level])
+    canvas = _Canvas(x, y, columns, rows)
     for curve in curves:
-        if curve.band:
-            lower, upper = (dot_rows(curve.x, edge)[::2] for edge in curve.band)
-            _stipple(cells, lower, upper)
-    for x in events:
-        for cells_across in cells if left <= x <= right else ():
-            cells_across[column(x)] = Span("⠅", palette.FAINT)
-    if level is not None and low <= level <= high:
-        row, within = divmod(dot_row(level), 4)
-        cells[row] = [Span(chr(0x2800 + _DOTS[within, 0]), palette.FAINT)] * columns
-    dots: dict[tuple[int, int], int] = {}  # curves that meet in a cell share it
-    for index, curve in enumerate(curves):
-        _stroke(cells, dots, dot_rows(curve.x, curve.y), curve, (index + 1) / (len(curves) + 1))
-    for curve in (each for each in curves if each.points):
-        for x, y in zip(curve.x.tolist(), curve.y.tolist(), strict=True):
-            if math.isfinite(y):
-                mark = "↓" if y < low else "↑" if y > high else curve.mark or "•"
-                cells[dot_row(y) // 4][column(x)] = Span(mark, f"bold {curve.style}")
+        canvas.band(curve)
+    canvas.guides(level, events)
+    for index, curve in enumerate(curves, 1):
+        canvas.curve(curve, mark_at=index / (len(curves) + 1))
 
-    y_ticks = y_ticks or {y: compact(y, LABEL_WIDTH) for y in _round_ticks(low, high, rows)}
-    labels = {dot_row(y) // 4: f"{label}┤" for y, label in y_ticks.items()}
+    ticks = y.ticks(2 + rows // 4) if rows > 1 else []
+    labels = {canvas.row(tick): table_number(tick, LABEL_WIDTH) + "┤" for tick in ticks}
     lines = [
-        [Span(labels.get(row, "│").rjust(LABEL_WIDTH + 1), palette.FAINT), *cells[row]]
-        for row in range(rows)
+        [Span(labels.get(row, "│").rjust(LABEL_WIDTH + 1), palette.FAINT), *cells]
+        for row, cells in enumerate(canvas.cells)
     ]
-    axis = [_spaced({column(x): label for x, label in x_ticks.items()}, columns)] if x_ticks else []
+    under = []
+    if x_ticks:
+        under.append(_spaced({canvas.column(at): text for at, text in x_ticks.items()}, columns))
     if x_label is not None:
-        first, last = ("", "") if x_ticks else map(axis_number, (left, right))
-        axis.append(first + x_label.center(columns - len(first) - len(last)) + last)
-    return lines + [[Span(" " * (LABEL_WIDTH + 1) + text, palette.FAINT)] for text in axis]
+        first, last = ("", "") if x_ticks else map(axis_number, x[:2])
+        under.append(first + x_label.center(columns - len(first) - len(last)) + last)
+    return lines + [[Span(" " * (LABEL_WIDTH + 1) + text, palette.FAINT)] for text in under]
 
 
 def axis_number(x: float) -> str:
     return f"{x:,.0f}" if 1000 <= abs(x) < 1e15 else number(x)
 
 
-def legend(curves: Sequence[Series]) -> Line:
-    return joined("   ", (line(Span(f"─{c.mark or '─'}─ ", c.style), c.name) for c in curves))
+class _Canvas:
+    """Each cell has four rows of two dots. Rows count from the top."""
 
+    def __init__(self, x: Axis, y: Axis, columns: int, rows: int) -> None:
+        self._x, self._y, self._columns, self._last_dot = x, y, columns, 4 * rows - 1
+        self.cells = [[Span(" ")] * columns for _ in range(rows)]
+        self._dots: dict[tuple[int, int], int] = {}  # curves that meet in a cell share it
 
-def tidy_range(values: Floats, level: float | None = None) -> tuple[float, float]:
-    """Round limits, which seldom move, and which a few wild early values do not stretch."""
-    finite = np.clip(values[np.isfinite(values)], -HUGE, HUGE)
-    low, high = float(finite.min()), float(finite.max())
-    if len(finite) >= 20:
-        usual_low, usual_high = np.quantile(finite, [0.05, 0.95]).tolist()
-        if reach := (usual_high - usual_low) / 2:
-            low, high = max(low, usual_low - reach), min(high, usual_high + reach)
-    if level is not None and math.isfinite(level):
-        low, high = min(low, max(level, -HUGE)), max(high, min(level, HUGE))
-    spread = max(high - low, abs(high) * 1e-3, 1e-12) if high > low else abs(high) or 1.0
-    power = 10.0 ** math.floor(math.log10(spread))
-    unit = power / 2 if spread < 3 * power else power
-    low, high = math.floor(low / unit) * unit, math.ceil(high / unit) * unit
-    return (low, high) if high > low else (low - unit, high + unit)
+    def column(self, x: float) -> int:
+        return min(max(int(self._x.shares(x) * self._columns), 0), self._columns - 1)
 
+    def row(self, y: float) -> int:
+        return self._dot_row(y) // 4
 
-def _resampled(x: Floats, y: Floats, edges: Floats) -> Floats:
-    """The mean of the points between each two edges; where there are none, the line between."""
-    x, y = x[np.isfinite(y)], np.clip(y[np.isfinite(y)], -HUGE, HUGE)
-    if not len(x):
-        return np.full(len(edges) - 1, np.nan)
-    # Given a count of bins, NumPy sums each by itself, so one wild point spoils no other.
-    bins = len(edges) - 1, (edges[0], edges[-1])
-    counts, sums = np.histogram(x, *bins)[0], np.histogram(x, *bins, weights=y)[0]
-    between = np.interp((edges[:-1] + edges[1:]) / 2, x, y, left=np.nan, right=np.nan)
-    return np.where(counts > 0, sums / np.maximum(counts, 1), between)
+    def band(self, curve: Series) -> None:
+        """Dots in the curve's colour, in the cells whose middle lies in the band."""
+        edges = [self._heights(curve.x, edge)[::2] for edge in curve.band or ()]
+        tops, bottoms = (
+            np.sort(edges, axis=0).clip(0, self._last_dot) if edges else np.zeros((2, 0))
+        )
+        for column in np.flatnonzero(bottoms - tops >= 2).tolist():
+            for row in range(int(tops[column] + 2) // 4, int(bottoms[column] + 2) // 4):
+                if (row + column) % 2:
+                    self.cells[row][column] = Span("·", f"dim {curve.style}")
 
+    def guides(self, level: float | None, events: Sequence[float]) -> None:
+        for x in events:
+            for cells in self.cells if self._x.low <= x <= self._x.high else ():
+                cells[self.column(x)] = Span("⠅", palette.FAINT)
+        if level is not None and self._y.low <= level <= self._y.high:
+            row, within = divmod(self._dot_row(level), 4)
+            self.cells[row] = [Span(chr(0x2800 + _DOTS[within][0]), palette.FAINT)] * self._columns
 
-def _round_ticks(low: float, high: float, rows: int) -> list[float]:
-    if rows < 7:
-        return [high, low] if rows > 1 else []
-    unit = 10.0 ** math.floor(math.log10(high / 4 - low / 4))
-    return [round((high / 2 + low / 2) / unit) * unit, high, low]
+    def curve(self, curve: Series, mark_at: float) -> None:
+        heights, bold = self._heights(curve.x, curve.y), f"bold {curve.style}"
+        drawn = np.flatnonzero(np.isfinite(heights)).tolist()
+        inside, last_arrow = [], -ARROW_SPACING
+        for before, x in zip(drawn[:1] + drawn, drawn, strict=False):
+            here, there = int(heights[x]), int(heights[before])
+            top, bottom = min(here, there + 1), max(here, there - 1)
+            for y in range(max(0, top), min(self._last_dot, bottom) + 1):
+                self._dot(x, y, curve.style)
+            if 0 <= here <= self._last_dot:
+                inside.append(x)
+            elif x // 2 >= last_arrow + ARROW_SPACING and not curve.points:
+                last_arrow = x // 2
+                self.cells[-(here > 0)][x // 2] = Span("↓" if here > 0 else "↑", bold)
+        if curve.points:
+            for x, y in zip(
+                curve.x[np.isfinite(curve.y)], curve.y[np.isfinite(curve.y)], strict=True
+            ):
+                mark = "↓" if y < self._y.low else "↑" if y > self._y.high else curve.mark or "•"
+                self.cells[self.row(y)][self.column(x)] = Span(mark, bold)
+        elif curve.mark and inside:
+            x = inside[int(mark_at * (len(inside) - 1))]
+            self.cells[int(heights[x]) // 4][x // 2] = Span(curve.mark, bold)
+
+    def _dot(self, x: int, y: int, style: str) -> None:
+        row, column = y // 4, x // 2
+        dots = self._dots[row, column] = self._dots.get((row, column), 0) | _DOTS[y % 4][x % 2]
+        shown = self.cells[row][column].text
+        if not (shown.isalpha() or shown in "↑↓"):  # marks stay
+            self.cells[row][column] = Span(chr(0x2800 + dots), style)
+
+    def _dot_row(self, y: float) -> int:
+        return round(float(1 - self._y.shares(y).clip(0, 1)) * self._last_dot)
+
+    def _heights(self, x: Floats, y: Floats) -> Floats:
+        """For each column of dots, the mean of its points, or else the line between two points.
+
+        It is NaN before the first point and after the last, and may lie beyond the canvas.
+        """
+        across, up = self._x.shares(x[np.isfinite(y)]), self._y.shares(y[np.isfinite(y)])
+        count = 2 * self._columns
+        if not len(up):
+            return np.full(count, np.nan)
+        points, sums = (np.histogram(across, count, (0, 1), weights=w)[0] for w in (None, up))
+        between = np.interp((np.arange(count) + 0.5) / count, across, up, left=np.nan, right=np.nan)
+        shares = np.where(points > 0, sums / np.maximum(points, 1), between)
+        return np.asarray(np.round((1 - shares) * self._last_dot))
 
 
 def _spaced(labels: Mapping[int, str], columns: int) -> str:
@@ -150,34 +165,3 @@ def _spaced(labels: Mapping[int, str], columns: int) -> str:
         if first > len(text) or not text:
             text = text.ljust(first) + label
     return text[:columns]
-
-
-def _stipple(cells: list[Line], one_edge: Floats, other_edge: Floats) -> None:
-    """A band is a few grey dots, so that only the curves have colour.
-
-    It takes the cells whose middle lies in it: a narrow one hides behind its curve.
-    """
-    tops, bottoms = np.minimum(one_edge, other_edge), np.maximum(one_edge, other_edge)
-    for column in np.flatnonzero(bottoms - tops >= 2).tolist():
-        for row in range(int(tops[column] + 2) // 4, int(bottoms[column] + 2) // 4):
-            if (row + column) % 2:
-                cells[row][column] = Span("·", palette.FAINT)
-
-
-def _stroke(
-    cells: list[Line],
-    dots: dict[tuple[int, int], int],
-    heights: Floats,
-    curve: Series,
-    mark_at: float,
-) -> None:
-    drawn = np.flatnonzero(np.isfinite(heights)).tolist()
-    for before, x in zip(drawn[:1] + drawn, drawn, strict=False):
-        here, there = int(heights[x]), int(heights[before])
-        for y in range(min(here, there + 1), max(here, there - 1) + 1):
-            dots[y // 4, x // 2] = dots.get((y // 4, x // 2), 0) | int(_DOTS[y % 4, x % 2])
-            if not cells[y // 4][x // 2].text.isalpha():  # another curve's mark stays
-                cells[y // 4][x // 2] = Span(chr(0x2800 + dots[y // 4, x // 2]), curve.style)
-    if curve.mark and drawn and not curve.points:
-        x = drawn[int(mark_at * (len(drawn) - 1))]
-        cells[int(heights[x]) // 4][x // 2] = Span(curve.mark, f"bold {curve.style}")

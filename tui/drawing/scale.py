@@ -6,65 +6,50 @@ from typing import NamedTuple
 import numpy as np
 
 from qtui.engine.arrays import Floats, Ints
+from qtui.tui import palette
 from qtui.tui.drawing import paints
+from qtui.tui.drawing.axis import Axis, round_above
 from qtui.tui.drawing.paints import Display
 from qtui.tui.drawing.sheet import chip
-from qtui.tui.numbers import compact
-from qtui.tui.text import Line, line
+from qtui.tui.numbers import table_number
+from qtui.tui.text import Line, Span, line
 
-HUGE = 1e300
+LOG_DECADES = 3, 6, 12  # the lengths that a log scale may have; few, so that it seldom changes
+LOG_FROM = 50  # the ratio of the largest value to the smallest
+LEGEND_CELLS = 8
 
 
 class Scale(NamedTuple):
-    """Its limits are coarse round numbers, since each change of them repaints the whole grid."""
-
-    low: float
-    high: float
-    least: float  # of the values, which may lie beyond the limits
-    most: float
+    axis: Axis
     inverted: bool = False  # whether less is better, as with costs
 
     @classmethod
     def over(cls, values: Floats, *, inverted: bool = False) -> "Scale":
-        """A few values far from all others, such as falls from a cliff, do not stretch it."""
-        known = values[~np.isnan(values)]
-        finite = np.sort(np.clip(known[np.isfinite(known)], -HUGE, HUGE))
+        """A few very bad values, such as falls from a cliff, do not stretch it.
+
+        It is logarithmic while a rare reward spreads: no value is negative, and some are tiny.
+        """
+        finite = values[np.isfinite(values)]
         if not len(finite):
-            return cls(0.0, 1.0, 0.0, 1.0, inverted)
-        low, high = float(finite[0]), float(finite[-1])
-        usual_low, usual_high = finite[[len(finite) // 8, -1 - len(finite) // 8]].tolist()
-        if reach := 2 * (usual_high - usual_low):
-            low = usual_low - reach / 8 if low < usual_low - reach else low
-            high = usual_high + reach / 8 if high > usual_high + reach and usual_low < 0 else high
-        low, high = _rounded_outward(low, high)
-        return cls(low, high, float(known.min()), float(known.max()), inverted)
+            return cls(Axis.over([]), inverted)
+        axis = Axis.around(finite, keep=[finite.min() if inverted else finite.max()])
+        least = finite.min(where=finite > 0, initial=math.inf)
+        if not inverted and finite.min() >= 0 and least < finite.max() / LOG_FROM > 1e-200:
+            high = round_above(axis.high, steps=(1, 10))
+            lows = [high / 10**decades for decades in LOG_DECADES]
+            axis = Axis(next((low for low in lows if low <= least), lows[-1]), high, log=True)
+        return cls(axis, inverted)
 
     def paints(self, values: Floats) -> Ints:
-        shares = (np.clip(values, self.low, self.high) - self.low) / (self.high - self.low)
+        shares = self.axis.shares(values)
         return paints.heat(1 - shares if self.inverted else shares)
 
-    def including(self, values: Floats) -> "Scale":
-        """With these among its values, though its limits stay."""
-        least, most = (
-            np.fmin.reduce(values, initial=self.least),
-            np.fmax.reduce(values, initial=self.most),
-        )
-        return self._replace(least=float(least), most=float(most))
-
-    def legend(self, display: Display, cells: int = 8) -> Line:
-        """The ramp between its limits. It says so if any value lies beyond them."""
-        low = "≤ " * (self.least < self.low) + compact(self.low, 6)
-        high = "≥ " * (self.most > self.high) + compact(self.high, 6)
-        if display.colours < 16:
+    def legend(self, display: Display, shown: Floats) -> Line:
+        """The ramp between its limits. It says so if any of the values `shown` lies beyond."""
+        low = "≤ " * bool((shown < self.axis.low).any()) + table_number(self.axis.low, 6)
+        high = "≥ " * bool((shown > self.axis.high).any()) + table_number(self.axis.high, 6)
+        if not display.colours:
             return line(f"{low} to {high}")
-        ramp = self.paints(np.linspace(self.low, self.high, cells)).tolist()
-        return line(low, " ", [chip(" ", paint, display) for paint in ramp], " ", high)
-
-
-def _rounded_outward(low: float, high: float) -> tuple[float, float]:
-    if high - low <= abs(high) * 1e-9:
-        low, high = (min(low, 0.0), max(high, 0.0)) if high else (0.0, 1.0)
-    spread = max(high - low, 1e-300)
-    power = 10.0 ** math.floor(math.log10(spread / 2))
-    unit = max(step * power for step in (1, 2, 5) if step * power <= spread / 2 or step == 1)
-    return math.floor(low / unit + 1e-9) * unit, math.ceil(high / unit - 1e-9) * unit
+        ramp = paints.heat(np.linspace(self.inverted, not self.inverted, LEGEND_CELLS)).tolist()
+        cells = [chip(" ", paint, display) for paint in ramp]
+        return line(low, " ", cells, " ", high, Span(" log" * self.axis.log, palette.FAINT))

@@ -25,7 +25,7 @@ def explain_choice(decision: Decision, exploration: Exploration, words: Words) -
         is_untried = decision.scores[decision.action] == math.inf
         best = f"take the {'lowest' if words.world.costs else 'highest'} score"
         how, tie = "take an untried action" if is_untried else best, _tie(best_of(decision.scores))
-    verdict = Span("exploring", palette.ALERT) if decision.explored else Span("greedy")
+    verdict = Span("exploring", palette.EXPLORED) if decision.explored else Span("greedy")
     return [
         evidence(f"{formula}{level}: ", _scores(decision, by_probability, words)),
         working(f"{how}: ", chosen, " (", verdict, ")"),
@@ -44,7 +44,7 @@ def _coin(decision: Decision, chosen: Span, words: Words) -> list[Remark]:
     if not decision.explored:
         greedy = working(f"drew {drew} ≥ ε {epsilon}, so take the greedy action: ", chosen)
         return [greedy, *_tie(decision.greedy_actions)]
-    exploring = Span("explore", palette.ALERT)
+    exploring = Span("explore", palette.EXPLORED)
     explored = working(f"drew {drew} < ε {epsilon}, so ", exploring, " at random: ", chosen)
     if decision.action in decision.greedy_actions:
         return [explored, reason("by chance, that is a greedy action too")]

@@ -118,7 +118,7 @@ class StepStory:
         elif step.forced:
             remarks = [working("chosen by hand: ", action)]
         elif rule.commits and step.episode_step > 1:
-            how = line(", ", Span("exploring", palette.ALERT)) if step.explored else []
+            how = line(", ", Span("exploring", palette.EXPLORED)) if step.explored else []
             remarks = [working("take the a′ picked in the last step: ", action, how)]
         else:
             remarks = [working(action)]

@@ -83,9 +83,9 @@ class TimelineBar(Pane):
             label = "".join(c if cell_len(c) == 1 else "?" for c in printable(name)[:12])
             first = column + 1 if column + len(label) < width else column - len(label)
             for x, character in enumerate(label, max(0, first)):
-                cells[min(x, width - 1)] = Span(character, palette.PURPLE)
+                cells[min(x, width - 1)] = Span(character)
         for column, _ in marks:
-            cells[column] = Span("◆", palette.REWARD)
+            cells[column] = Span("◆", palette.STRONG)
         cells[here] = Span("•", f"reverse {palette.UPDATED}")
         return [[*cells, Span(end, palette.FAINT)]]
 

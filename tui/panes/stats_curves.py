@@ -10,7 +10,8 @@ from qtui.engine.arrays import Floats
 from qtui.engine.convergence.standing import Standing
 from qtui.engine.learning.episodes import RETURN, STEPS
 from qtui.tui import palette
-from qtui.tui.drawing.plot import LABEL_WIDTH, Series, plot, tidy_range
+from qtui.tui.drawing.axis import Axis, round_above
+from qtui.tui.drawing.plot import LABEL_WIDTH, Series, plot
 from qtui.tui.numbers import AVERAGED_EPISODES, compact, percent
 from qtui.tui.panes.stats_words import standing_of
 from qtui.tui.session.view import RunView
@@ -41,11 +42,13 @@ class Chart:
     def y_range(self) -> tuple[float, float]:
         if self.limits:
             return self.limits
-        drawn = [y[np.isfinite(y)] for _, y in self.curves if np.isfinite(y).any()]
+        drawn, ends = (
+            np.concatenate([y for _, y in self.curves]),
+            [y[-1] for _, y in self.curves if len(y)],
+        )
         if self.from_zero:
-            return 0.0, tidy_range(np.array([max(y.max() for y in drawn)]), 0.0)[1]
-        ranges = [tidy_range(_tamed(y, self.level), self.level) for y in drawn]
-        return min(low for low, _ in ranges), max(high for _, high in ranges)
+            return Axis.over(np.append(drawn, 0))[:2]
+        return Axis.around(drawn, keep=[*ends, self.level])[:2]
 
     @property
     def is_empty(self) -> bool:
@@ -53,7 +56,7 @@ class Chart:
 
     @property
     def end(self) -> float:
-        return round_above(max(x[-1] for x, _ in self.curves if len(x)))
+        return round_above(max(10, *(x[-1] for x, _ in self.curves if len(x))))
 
 
 def charts(views: Sequence[RunView]) -> list[Chart]:
@@ -70,7 +73,7 @@ def charts(views: Sequence[RunView]) -> list[Chart]:
     known = [(x, 100 * y) for x, y in (_column(standing, "known") for standing in standings)]
     found = [
         *_first_mistakes(views[0], standings),
-        Chart(("distance from Q*",), "step", distance, from_zero=True, style=palette.PURPLE),
+        Chart(("distance from Q*",), "step", distance, from_zero=True),
         first,
     ]
     if any(standing and standing.choices for standing in standings):
@@ -80,7 +83,6 @@ def charts(views: Sequence[RunView]) -> list[Chart]:
                 "step",
                 known,
                 limits=(0, 100),
-                style=palette.GREEN,
                 shown=_percent,
             )
         )
@@ -107,8 +109,8 @@ def plotted(chart: Chart, views: Sequence[RunView], width: int, height: int) -> 
         width,
         height - 1,
         level=chart.level,
-        x_range=(0, chart.end),
-        y_range=chart.y_range,
+        x=Axis(0, chart.end),
+        y=Axis(*chart.y_range),
         events=[
             s.changed_at
             for s in map(standing_of, views)
@@ -131,20 +133,6 @@ def sparklines(shown: Sequence[Chart], view: RunView, width: int) -> list[Line]:
         )
         for chart in shown
     ]
-
-
-def round_above(count: float) -> float:
-    """The end of an axis, which moves only when the run has grown by about half."""
-    power = 10.0 ** math.floor(math.log10(max(count, 10)))
-    return next(power * each for each in (1, 1.5, 2, 3, 5, 7, 10) if power * each >= count)
-
-
-def _tamed(values: Floats, level: float | None) -> Floats:
-    """The first episodes can be so wild that they would flatten all the rest."""
-    later = np.append(values[len(values) // 4 :], [level] if level and math.isfinite(level) else [])
-    with np.errstate(all="ignore"):
-        reach = max(np.ptp(later) / 2, np.abs(later).mean())
-        return values.clip(later.min() - reach, later.max() + reach) if reach else values
 
 
 def _bars(chart: Chart, view: RunView, width: int) -> Line:
@@ -189,7 +177,7 @@ def _column(standing: Standing | None, name: str) -> Points:
 
 
 def _episodes(views: Sequence[RunView], measure: int) -> Chart:
-    end = round_above(max(view.snapshot.episodes.count for view in views))
+    end = round_above(max(10, *(view.snapshot.episodes.count for view in views)))
     curves, means = [], []
     for view in views:
         sizes, values = view.snapshot.episodes.sizes, view.snapshot.episodes.curve[:, measure]
@@ -229,7 +217,7 @@ def _first_mistakes(view: RunView, standings: Sequence[Standing | None]) -> list
     curves = []
     for standing in standings:
         begun, mistakes = _column(standing, "begun")[1], _column(standing, "mistakes")[1]
-        window = max(FEWEST_EPISODES, 2 * round_above(begun.max(initial=0)) / SMOOTHED_OVER)
+        window = max(FEWEST_EPISODES, 2 * round_above(begun.max(initial=10)) / SMOOTHED_OVER)
         before = np.maximum(begun.searchsorted(begun - window, "right") - 1, 0)
         with np.errstate(invalid="ignore"):
             curves.append((begun, 100 * (mistakes - mistakes[before]) / (begun - begun[before])))

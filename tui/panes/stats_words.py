@@ -23,7 +23,7 @@ HEADLINES = {
     Verdict.NOT_STARTED: Span("Ready to learn", palette.STRONG),
     Verdict.LEARNING: Span("Still learning", palette.STRONG),
     Verdict.SLOW: Span("Learning slowly", palette.STRONG),
-    Verdict.STALLED: Span("Stalled", f"bold {palette.SERIES[5]}"),
+    Verdict.STALLED: Span("Stalled", palette.STRONG),
     Verdict.DIVERGED: Span("Diverged", palette.ALERT),
     Verdict.OPTIMAL_FROM_START: Span("Optimal on its route only", palette.GOOD),
     Verdict.OPTIMAL_EVERYWHERE: Span("Optimal everywhere", palette.GOOD),

@@ -6,7 +6,7 @@ import numpy as np
 
 from qtui.engine.runs.events import best_of
 from qtui.tui import palette
-from qtui.tui.numbers import compact, decimals_for
+from qtui.tui.numbers import decimals_for, table_number
 from qtui.tui.panes.table_rows import EXACT
 from qtui.tui.session.breakpoints import entry_condition
 from qtui.tui.session.view import RunView
@@ -40,7 +40,7 @@ class TableCells:
             value, best = view.exact.solution.q[pair], view.exact.solution.optimal[pair]
         else:
             value, best = view.snapshot.tables[table, state, action], self._is_greedy(table, *pair)
-        text = compact(view.world.convert(float(value)), self._width - 2, self._decimals)
+        text = table_number(view.world.convert(float(value)), self._width - 2, self._decimals)
         breakpoints = view.shown.breakpoints
         stops = breakpoints and breakpoints.get(entry_condition(view.world, *pair))
         sign = [Span("◆", palette.ALERT)] if stops and table != EXACT else []

@@ -1,6 +1,5 @@
 """A chart says what to draw. `chart_lines` draws it in a terminal, and `figures` in a file."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from string import ascii_uppercase
@@ -10,8 +9,9 @@ import numpy as np
 from qtui.engine.arrays import Floats
 from qtui.engine.experiments.estimates import Curve
 from qtui.tui import palette
-from qtui.tui.drawing.plot import LABEL_WIDTH, Series, axis_number, plot, tidy_range
-from qtui.tui.numbers import compact, number
+from qtui.tui.drawing.axis import Axis
+from qtui.tui.drawing.plot import Series, axis_number, plot
+from qtui.tui.numbers import number
 from qtui.tui.text import (
     Line,
     Span,
@@ -25,7 +25,6 @@ from qtui.tui.text import (
 )
 
 MOST_BANDS = 4  # in a terminal, more would only blot each other out
-REACH = 4  # the y axis spans this many times the yardstick's size, or the final gap from it
 
 
 @dataclass(frozen=True)
@@ -49,15 +48,8 @@ class Chart:
         if self.y_range:
             return self.y_range
         means = np.concatenate([curve.means for _, curve in self.curves])
-        if not np.isfinite(means).any():
-            means = np.zeros(1)
-        if not self.level:
-            return tidy_range(means)
-        # Nor may a long wild stretch flatten what happens near the yardstick.
-        level = self.level[1]
-        gaps = np.abs([curve.means[-1] - level for _, curve in self.curves])
-        reach = REACH * gaps.max(initial=abs(level), where=np.isfinite(gaps)) or np.inf
-        return tidy_range(means.clip(level - reach, level + reach), level)
+        ends = [curve.means[-1] for _, curve in self.curves]
+        return Axis.around(means, keep=[*ends, self.level[1] if self.level else None])[:2]
 
     @property
     def has_bands(self) -> bool:
@@ -86,26 +78,23 @@ def chart_lines(chart: Chart, width: int, height: int) -> list[Line]:
 
 
 def plot_lines(chart: Chart, width: int, height: int) -> list[Line]:
-    across, up = (np.log10 if log else np.asarray for log in (chart.log_x, chart.log_y))
     series, banded = [], _shows_bands(chart)
-    for index, (name, curve) in enumerate(chart.curves):
-        (letters, style), (mean, low, high) = mark_of(index), map(up, chart.heights(curve))
+    for index, (_, curve) in enumerate(chart.curves):
+        (letters, style), (mean, low, high) = mark_of(index), chart.heights(curve)
         mark = letters if len(letters) == 1 and len(chart.curves) > chart.discrete else ""
         band = (low, high) if banded else None
-        series.append(Series(across(curve.x), mean, style, name, mark, band, chart.discrete))
-    bottom, top = up(chart.limits).tolist()
-    x_ticks = dict(zip(series[0].x.tolist(), map(tick_of, chart.curves[0][1].x), strict=True))
-    powers = range(math.ceil(bottom), math.floor(top) + 1) if chart.log_y else ()
+        series.append(Series(curve.x, mean, style, mark, band, chart.discrete))
+    places = series[0].x.tolist()
+    left, right = chart.x_range or (places[0], places[-1])
     return plot(
         series,
         width,
         height,
+        x=Axis(left, right, log=chart.log_x),
+        y=Axis(*chart.limits, log=chart.log_y),
         level=chart.level[1] if chart.level else None,
-        x_range=chart.x_range or (series[0].x[0], series[0].x[-1]),
-        y_range=(bottom, top),
         x_label=spelled_text(chart.x_label),
-        x_ticks=x_ticks if chart.discrete else None,
-        y_ticks={power: compact(10.0**power, LABEL_WIDTH) for power in powers},
+        x_ticks={place: tick_of(place) for place in places} if chart.discrete else None,
         events=list(chart.events),
     )
 

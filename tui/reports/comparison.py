@@ -11,7 +11,7 @@ from qtui.engine.experiments.plan import MEASURES, OF_EPISODES
 from qtui.engine.experiments.sweeps import is_comparable, more_is_better, sweep_of
 from qtui.engine.experiments.variants import Variant
 from qtui.tui import palette
-from qtui.tui.drawing.plot import tidy_range
+from qtui.tui.drawing.axis import Axis
 from qtui.tui.explain.stage import method_summary
 from qtui.tui.numbers import counted, number, percent
 from qtui.tui.reports.charts import Chart, chart_lines, key_lines, mark_of, plot_lines
@@ -170,7 +170,7 @@ def _has_few_curves(comparison: Comparison) -> bool:
 def _from_zero(drawn: list[tuple[str, Curve]]) -> tuple[float, float]:
     """For smooth curves: all of them, however wild."""
     means = np.concatenate([np.zeros(1), *(curve.means for _, curve in drawn)])
-    return tidy_range(np.array([np.nanmin(means), np.nanmax(means)]))
+    return Axis.over(means)[:2]
 
 
 def _cells(comparison: Comparison, result: VariantResult, measure: str) -> list[Part]:

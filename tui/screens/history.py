@@ -14,7 +14,7 @@ from qtui.engine.runs.events import best_of
 from qtui.engine.runs.jobs import Job
 from qtui.engine.runs.timeline import Timeline
 from qtui.tui import palette
-from qtui.tui.drawing.plot import Series, plot, tidy_range
+from qtui.tui.drawing.plot import Series, plot
 from qtui.tui.numbers import counted
 from qtui.tui.panes.lines import Drawn
 from qtui.tui.screens.base import QtuiScreen
@@ -152,9 +152,7 @@ class History(QtuiScreen[search.Write]):
         steps, values = np.array(sorted(points.items()), float).T
         level = world.convert(float(solution.q[entry])) if solution else None
         curve = Series(steps, world.convert(values))
-        finite = curve.y[np.isfinite(values)]  # all of the climb, however long it has rested since
-        limits = tidy_range(np.array([finite.min(), finite.max()]), level) if len(finite) else None
-        return plot([curve], width - 1, height, level=level, y_range=limits, x_label="step")
+        return plot([curve], width - 1, height, level=level, x_label="step")
 
 
 def _entry_in_question(view: RunView) -> tuple[int, int]:

@@ -4,26 +4,37 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qtui.tui import palette
-from qtui.tui.drawing.plot import Series, plot, tidy_range
+from qtui.tui.drawing.axis import Axis
+from qtui.tui.drawing.plot import Series, plot
 from qtui.tui.text import plain, width_of
 
 
-def drawn(y, width=11, height=2, **options):
-    y = np.array(y, float)
-    return [plain(line) for line in plot([Series(np.arange(len(y)), y)], width, height, **options)]
+def drawn(values, width=11, height=2, **options):
+    series = Series(np.arange(len(values)), np.array(values, float))
+    return [plain(line) for line in plot([series], width, height, **options)]
 
 
 def test_a_rising_line_takes_one_dot_in_each_row_and_column():
-    assert drawn(range(8), y_range=(0, 7)) == ["     7┤  ⡠⠊", "     0┤⡠⠊  "]
+    assert drawn(range(8), y=Axis(0, 7)) == ["     7┤  ⡠⠊", "     0┤⡠⠊  "]
 
 
 def test_one_wild_point_spoils_no_other():
-    calm, wild = (drawn([first, *range(1, 8)], y_range=(0, 7)) for first in (0, 1e200))
+    calm, wild = (drawn([first, *range(1, 8)], y=Axis(0, 7)) for first in (0, 1e200))
     assert [line[-3:] for line in wild] == [line[-3:] for line in calm]
 
 
-def test_limits_are_round_and_ignore_a_few_wild_values():
-    assert tidy_range(np.array([-5000, *np.linspace(-48, -13, 99)])) == (-70, -10)
+@pytest.mark.parametrize(("wild", "edge", "arrow"), [(900, 0, "↑"), (-900, -1, "↓")])
+def test_a_curve_off_the_plot_has_arrows_and_no_flat_stretch(wild, edge, arrow):
+    lines = drawn([wild] * 24 + [5] * 24, width=31, height=5, y=Axis(0, 10))
+    first_half = [line[7:19] for line in lines]
+    assert first_half[edge] == f"{arrow}     " * 2
+    assert "".join(first_half).split() == [arrow, arrow]
+
+
+def test_a_curve_starts_at_its_first_point():
+    late = Series(np.array([5.0, 10]), np.array([1.0, 1]))
+    (row,) = map(plain, plot([late], 17, 1, x=Axis(0, 10), y=Axis(0, 1)))
+    assert row[7:] == "     ⠉⠉⠉⠉⠉"
 
 
 @pytest.mark.filterwarnings("error")
@@ -34,18 +45,18 @@ def test_any_numbers_can_be_plotted_within_the_room_given(values, level, height)
     assert len(lines) == height and all(width_of(line) <= 40 for line in lines)
 
 
-def test_a_band_is_fainter_than_its_curve_and_never_hides_it():
+def test_a_band_is_a_faint_tint_of_its_curve_and_never_hides_it():
     x, y = np.arange(50.0), np.full(50, 5.0)
     bare, banded = (
-        plot([Series(x, y, band=band)], 40, 9, y_range=(0, 10)) for band in (None, (y - 4, y + 4))
+        plot([Series(x, y, band=band)], 40, 9, y=Axis(0, 10)) for band in (None, (y - 4, y + 4))
     )
     assert plain(banded[4]) == plain(bare[4])
     added = {span for line in banded for span in line} - {span for line in bare for span in line}
-    assert added == {("·", palette.FAINT)}
+    assert added == {("·", f"dim {palette.SERIES[0]}")}
 
 
 def test_points_stand_over_their_ticks_and_one_off_the_scale_says_so():
     series = Series(np.arange(3.0), np.array([0.0, 1, -9]), points=True)
     ticks = {0: "a", 1: "b", 2: "c"}
-    top, bottom, axis = map(plain, plot([series], 16, 3, y_range=(0, 1), x_ticks=ticks))
+    top, bottom, axis = map(plain, plot([series], 16, 3, y=Axis(0, 1), x_ticks=ticks))
     assert (bottom.index("•"), top.index("•"), bottom.index("↓")) == tuple(map(axis.index, "abc"))

@@ -95,7 +95,9 @@ def test_the_cliffs_two_routes_are_told_apart_on_one_scale():
     top = walked(*["up"] * 3, *["right"] * 11, *["down"] * 3)
     first, second = (Seen(edge, top, side=side, size=WIDE) for side in (0, 1))
     assert "route 13 steps" in first.title and "route 17 steps" in second.title
-    assert (2, 5) in first.cells_with("#ffffff") and (2, 5) not in second.cells_with("#ffffff")
+    assert (2, 5) in first.cells_with(colour(paints.ROUTE)) and (2, 5) not in second.cells_with(
+        colour(paints.ROUTE)
+    )
     assert first.legend == second.legend and " 20 " in first.legend
 
 

@@ -58,7 +58,7 @@ class HeatMap(Layer):
     """One number for each state, as heat. Runs that are side by side share one scale."""
 
     least_tile, close_tile = (4, 1), (5, 1)
-    meaning = ""
+    meaning, less_is_better = "", False
     _painted: Floats = np.array([])
 
     def numbers(self, states: Ints) -> Floats:
@@ -72,12 +72,15 @@ class HeatMap(Layer):
         return Face(value=self._number_of(state))
 
     def legend(self) -> list[Line]:
-        scale = self.scale.including(self._painted)
-        return [line(Span(f"{self.meaning} ", palette.FAINT), scale.legend(self.display))]
+        ramp = self.scale.legend(self.display, self._painted)
+        return [line(Span(f"{self.meaning} ", palette.FAINT), ramp)]
 
     @cached_property
     def scale(self) -> Scale:
-        return Scale.over(np.concatenate([type(self)(side).sample for side in self.view.sides]))
+        return Scale.over(
+            np.concatenate([type(self)(side).sample for side in self.view.sides]),
+            inverted=self.less_is_better,
+        )
 
     @cached_property
     def sample(self) -> Floats:

@@ -1,13 +1,10 @@
 """The layers that show how far learning has come."""
 
-from functools import cached_property
-
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints, best_values
 from qtui.tui.drawing import paints
 from qtui.tui.drawing.faces import Face, Label
-from qtui.tui.drawing.scale import Scale
 from qtui.tui.drawing.sheet import keyed
 from qtui.tui.panes.layers.layer import HeatMap, Layer
 from qtui.tui.text import Line
@@ -31,6 +28,7 @@ class Visits(HeatMap):
 class Error(HeatMap):
     name, title = "error", "distance from Q*"
     meaning, symbol, needs_exact = "largest |Q − Q*|", "off", True
+    less_is_better = True
 
     def numbers(self, states: Ints) -> Floats:
         return np.where(self.world.acting[states], best_values(self._errors(states)), np.nan)
@@ -38,10 +36,6 @@ class Error(HeatMap):
     def label(self, state: int, action: int) -> Label | None:
         error = self._errors(np.array([state]))[:, action]
         return Label(int(self._heat(error)[0]), float(error[0]), self.symbol)
-
-    @cached_property
-    def scale(self) -> Scale:
-        return super().scale._replace(inverted=True)
 
     def _errors(self, states: Ints) -> Floats:
         solution = self.view.exact.solution

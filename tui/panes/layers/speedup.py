@@ -10,6 +10,7 @@ from qtui.engine.speedup.events import BoundaryFound
 from qtui.engine.speedup.probes import UNPROBED
 from qtui.tui import palette
 from qtui.tui.drawing import paints
+from qtui.tui.drawing.axis import Axis
 from qtui.tui.drawing.faces import Face, Label
 from qtui.tui.drawing.scale import Scale
 from qtui.tui.drawing.sheet import keyed
@@ -42,7 +43,9 @@ class Boundaries(Layer):
         return Face(boundary="!" if number == STRANDED else str(number) if number > 0 else "")
 
     def legend(self) -> list[Line]:
-        rings = line(Span("moves to the goal ", palette.FAINT), self._scale.legend(self.display))
+        rings = line(
+            Span("moves to the goal ", palette.FAINT), self._scale.legend(self.display, np.ones(1))
+        )
         is_growing = isinstance(self.snapshot.event, BoundaryFound)
         return [
             *self.stranded_key(),
@@ -59,7 +62,7 @@ class Boundaries(Layer):
     def _scale(self) -> Scale:
         preludes = [side.snapshot.prelude for side in self.view.sides]
         last = max(2, *(int(prelude.boundaries.max()) for prelude in preludes if prelude))
-        return Scale(1, last, 1, last, inverted=True)
+        return Scale(Axis(1, last), inverted=True)
 
 
 class NaiveModel(Layer):

@@ -13,7 +13,6 @@ from qtui.tui import palette
 from qtui.tui.drawing import paints
 from qtui.tui.drawing.faces import Face, Label
 from qtui.tui.drawing.paints import Paint
-from qtui.tui.drawing.scale import Scale
 from qtui.tui.drawing.sheet import keyed
 from qtui.tui.panes.layers.layer import HeatMap
 from qtui.tui.panes.layers.speedup import Boundaries
@@ -27,6 +26,7 @@ class StateValues(HeatMap):
     def __init__(self, view: RunView) -> None:
         super().__init__(view)
         self.meaning = "cost" if self.world.costs else "value"
+        self.less_is_better = self.world.costs
 
     def numbers(self, states: Ints) -> Floats:
         return self._best(self.snapshot.q[states])
@@ -40,10 +40,6 @@ class StateValues(HeatMap):
 
     def label(self, state: int, action: int) -> Label | None:
         return self._labels(state)[action]
-
-    @cached_property
-    def scale(self) -> Scale:
-        return super().scale._replace(inverted=self.world.costs)
 
     @cached_property
     def sample(self) -> Floats:
