@@ -3,9 +3,9 @@
 import locale
 import os
 import sys
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 
-from qtui.tui.text import spelled_text
+from qtui.tui.text import charset, spelled_text
 
 STAND_IN_LOCALES = "C.UTF-8", "C.utf8", "UTF-8"
 
@@ -13,6 +13,14 @@ STAND_IN_LOCALES = "C.UTF-8", "C.utf8", "UTF-8"
 def complain(message: str) -> None:
     with suppress(OSError):  # the terminal may be gone
         print(spelled_text(f"qtui: {message}"), file=sys.stderr)
+
+
+def terminal_charset(*, asked_for_ascii: bool) -> AbstractContextManager[None]:
+    """Outside UTF-8, symbols are spelled out, and names keep the letters that the encoding has."""
+    if asked_for_ascii or not needs_ascii():
+        return charset.set_to(is_ascii=asked_for_ascii)
+    encoding = sys.stdout.encoding
+    return charset.set_to(is_ascii=True, letters="ascii" if "utf" in encoding.lower() else encoding)
 
 
 def needs_ascii() -> bool:

@@ -34,6 +34,7 @@ def launch(
 
     if re.match(r"linux|vt\d", os.environ.get("TERM", "")):  # these lack the symbols
         charset.is_ascii = True
+    charset.letters = "ascii"  # Textual writes in UTF-8, whatever the locale
     options = ViewOptions(colours=colour_depth())
     workspace = Workspace([Session(timeline, annotate) for timeline in timelines], options)
     app = QtuiApp(workspace, on_open, themes.remembered(options.colours))

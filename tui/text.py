@@ -45,17 +45,19 @@ _UNSAFE = {"Cc", "Cf", "Cs", "Zl", "Zp"}  # escapes, direction marks, line break
 
 
 class Charset:
-    """Whether text is shown in 7-bit ASCII. A process has one terminal, so it has one of these."""
+    """What the terminal can show. A process has one terminal, so it has one of these."""
 
-    is_ascii = False
+    is_ascii = False  # whether symbols are spelled out in ASCII
+    letters = "ascii"  # if so, the encoding that says which other letters are kept
 
     @contextmanager
-    def set_to(self, *, is_ascii: bool) -> Iterator[None]:
-        before, self.is_ascii = self.is_ascii, is_ascii
+    def set_to(self, *, is_ascii: bool, letters: str = "ascii") -> Iterator[None]:
+        before = self.is_ascii, self.letters
+        self.is_ascii, self.letters = is_ascii, letters
         try:
             yield
         finally:
-            self.is_ascii = before
+            self.is_ascii, self.letters = before
 
 
 charset = Charset()
@@ -111,8 +113,12 @@ def spelled_text(text: str) -> str:
     """Text as it will be shown. ASCII spells some symbols out, so measure it after this."""
     text = printable(text)
     if charset.is_ascii and not text.isascii():
-        text = re.sub(r"[^ -~]", lambda odd: "?" * cell_len(odd[0]), text.translate(_ASCII))
+        text = "".join(map(_letter, text.translate(_ASCII)))
     return text
+
+
+def _letter(letter: str) -> str:
+    return letter if letter.encode(charset.letters, "ignore") else "?" * cell_len(letter)
 
 
 def spelled(spans: Line) -> Line:

@@ -21,12 +21,11 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         with Signals() as signals:
             try:
-                from qtui.tui.console import needs_ascii
-                from qtui.tui.text import charset
+                from qtui.tui.console import terminal_charset
 
                 words = list(sys.argv[1:] if argv is None else argv)
                 # Help and refusals are printed before the options are parsed.
-                with charset.set_to(is_ascii="--ascii" in words or needs_ascii()):
+                with terminal_charset(asked_for_ascii="--ascii" in words):
                     return _run(words)
             except BaseException:  # an import that is interrupted may fail with any error
                 if signals.received:

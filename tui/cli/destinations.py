@@ -56,6 +56,7 @@ def writing_in_parts(path: Path, kind: Output) -> Iterator[Callable[[Iterable[by
             if len(ends) > 1 and Path(file.name) != path:
                 with suppress(OSError):
                     file.truncate(ends[-1])
+                    file.close()  # Windows renames no open file
                     kept = Path(file.name).rename(_unused_partial(path.resolve()))
                     complain(f"stopped early; what had finished is in {kept}")
             raise

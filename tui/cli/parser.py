@@ -4,7 +4,7 @@ import argparse
 import re
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from qtui import __version__
 from qtui.engine.errors import InputError, unknown
@@ -13,32 +13,49 @@ from qtui.engine.outputs import Output
 from qtui.tui.text import spelled_text
 
 USAGE = "qtui [WORLD | RUN.qtui] [options]\n       qtui COMMAND --help"
+
+
+class Command(NamedTuple):
+    does: str
+    example: str  # the words after its name
+
+
+APP = Command("the debugger for tabular reinforcement learning", "cliff --versus algo=sarsa")
 COMMANDS = {
-    "learn": "take a guided lesson",
-    "worlds": "list the built-in worlds, or print one to start your own from",
-    "train": "learn with no screen; save the run or export its Q-table",
-    "trace": "print each update, worked out",
-    "snapshot": "write the screen, or one pane, as a picture",
-    "worksheet": "write exercises to solve by hand, and their key",
-    "solve": "find a world's exact values and optimal policy",
-    "compare": "compare settings over many seeds, with confidence bands",
-    "reproduce": "run a source's experiment and test its claim",
-    "debug": "run your own training script, unchanged, and find its first wrong update",
-    "check": "find the first wrong update in your own training log",
+    "learn": Command("take a guided lesson", "cliff"),
+    "worlds": Command("list the built-in worlds, or print one to start your own from", "cliff"),
+    "train": Command(
+        "learn with no screen; save the run or export its Q-table",
+        "cliff --episodes 100 --save cliff.qtui",
+    ),
+    "trace": Command("print each update, worked out", "seminar --steps 2"),
+    "snapshot": Command(
+        "write the screen, or one pane, as a picture", "maze --goto 20 --output slide.svg"
+    ),
+    "worksheet": Command(
+        "write exercises to solve by hand, and their key",
+        "maze --steps 6 --output sheet.html --key key.html",
+    ),
+    "solve": Command("find a world's exact values and optimal policy", "lake --gamma 0.9"),
+    "compare": Command(
+        "compare settings over many seeds, with confidence bands", "cliff --algo q,sarsa"
+    ),
+    "reproduce": Command("run a source's experiment and test its claim", "cliff"),
+    "debug": Command("run your own script, unchanged, and check its updates", "train.py"),
+    "check": Command("check the updates in your own training log", "run.csv"),
 }
 
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, command: str | None) -> None:
-        listing = "".join(f"\n  {name:11}{does}" for name, does in COMMANDS.items())
-        overview = (
-            "qtui, the debugger for tabular reinforcement learning.\n"
-            f"With no command it opens the app; press ? there for the keys.\n\ncommands:{listing}"
-        )
+        listing = "".join(f"\n  {name:11}{each.does}" for name, each in COMMANDS.items())
+        overview = f"With no command, qtui opens the app. Press ? there.\n\ncommands:{listing}"
+        prog, (does, example) = (f"qtui {command}", COMMANDS[command]) if command else ("qtui", APP)
+        about = f"{prog}: {does}.\n\nexample:\n  {prog} {example}"
         super().__init__(
-            prog=f"qtui {command}" if command else "qtui",
+            prog=prog,
             usage=None if command else USAGE,
-            description=f"qtui {command}: {COMMANDS[command]}." if command else overview,
+            description=about if command else f"{about}\n\n{overview}",
             formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(
                 prog, max_help_position=28
             ),

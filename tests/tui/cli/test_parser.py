@@ -1,10 +1,14 @@
 import json
+import os
+import re
 import subprocess
 import sys
+from importlib import import_module
 
 import pytest
 
 from qtui import __version__
+from qtui.tui.cli.parser import COMMANDS, Parser
 
 
 @pytest.mark.parametrize(
@@ -58,6 +62,26 @@ def test_help_and_refusals_obey_ascii(command):
     assert status == 0 and out.isascii() and "alpha, the step size" in out
     err = command("train cliff --steps 1 --alpha 1 --alpha-decay 1 --ascii").err
     assert "makes alpha 1/n^omega" in err
+
+
+@pytest.mark.parametrize("name", [*COMMANDS, None])
+def test_each_help_has_an_example_that_its_command_accepts(command, name):
+    (example,) = re.findall(r"example:\n  qtui (.*)", command(f"{name or ''} --help").out)
+    parser = Parser(name)
+    import_module(f"qtui.tui.cli.{name or 'open'}").add_arguments(parser)
+    parser.read(example.split()[bool(name) :])  # raises if it is refused
+
+
+@pytest.mark.parametrize(("flags", "name"), [([], "시작"), (["--ascii"], "????")])
+def test_output_in_a_national_encoding_keeps_its_letters(tmp_path, flags, name):
+    world = '[states.end]\n[states."시작"]\ngo = { to = "end", reward = -1 }'
+    (tmp_path / "w.toml").write_text(f'start = "시작"\n{world}', encoding="utf-8")
+    printed = subprocess.check_output(
+        [sys.executable, "-m", "qtui", "trace", "w.toml", "--steps", "1", *flags],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONIOENCODING": "cp949"},
+    ).decode("cp949")
+    assert name in printed and "alpha" in printed
 
 
 def test_short_commands_and_opening_a_saved_run_import_neither_numba_nor_textual(tmp_path):
