@@ -10,7 +10,7 @@ from qtui.engine.checking.launching.process import Launch
 from qtui.engine.checking.options import parse_given
 from qtui.engine.checking.scripts.debugging import judge_script
 from qtui.engine.checking.scripts.watched import Watched
-from qtui.tui.reports.script import as_json
+from qtui.tui.reports.verdict import as_json
 
 MAZE = '''
 import random
@@ -430,4 +430,4 @@ def debugged(folder: Path, source: str, steps: int | None = 3000, **options: obj
     """The verdict, as --json gives it."""
     with Path(os.devnull).open("w") as nowhere:
         watched = watch(write(folder, source), python=sys.executable, steps=steps, output=nowhere)
-    return as_json(watched, judge_script(watched, parse_given(options)))
+    return as_json(judge_script(watched, parse_given(options)))

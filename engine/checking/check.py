@@ -10,10 +10,11 @@ import numpy as np
 from qtui.engine.checking.diagnosis.choices import Choices
 from qtui.engine.checking.inference import infer
 from qtui.engine.checking.inference.excuses import REBOUND
-from qtui.engine.checking.judge import Loop, Working
+from qtui.engine.checking.judge import UNCHECKED, Loop, Working
 from qtui.engine.checking.options import Given, parse_given
 from qtui.engine.checking.relearning import relearn
-from qtui.engine.checking.rules import RULES
+from qtui.engine.checking.rules import RULES, Bootstrap, Reach
+from qtui.engine.checking.run import JudgedRun
 from qtui.engine.checking.verdict import CANNOT_TELL, Verdict, of_runs
 from qtui.engine.errors import InputError
 from qtui.engine.logs.log import Log, Updates
@@ -37,11 +38,14 @@ def check(
     world = world if isinstance(world, World | None) else load_world(world)
     verdict = judge_file(Path(path), world, given)
     if verdict.exit_status == CANNOT_TELL:
-        raise InputError(f"{path}: cannot tell: {verdict.cannot_tell}. {USE_DEBUG}")
+        raise InputError(f"{path}: cannot tell: {verdict.doubt}. {USE_DEBUG}")
     return verdict
 
 
 def judge_file(path: Path, world: World | None, given: Given) -> Verdict:
+    rule = RULES[given.algo or "q"]
+    if rule.reach is Reach.SWEEP or rule.bootstrap is Bootstrap.NOTHING:
+        raise InputError(f"--algo {rule.name}: only qtui debug can check that, in a script")
     with np.errstate(all="ignore"), catch_warnings(action="ignore"):
         first, *later = read_log(path)
         logs = [first, *(log for log in later if not _only_evaluates(log))]
@@ -80,7 +84,7 @@ def _judged(log: Log, world: World | None, given: Given) -> Verdict:
     if preference < 0 and paid > 0.5:
         return infer(log.as_costs(), None, given)
     verdict = infer(log, None, given)
-    if preference > 0 or (verdict.ok and not verdict.remarks + verdict.known):
+    if preference > 0 or (verdict.ok and not (verdict.remarks or verdict.known)):
         return verdict
     return as_costs if (as_costs := infer(log.as_costs(), None, given)).ok else verdict
 
@@ -90,4 +94,5 @@ def _unseen(log: Log, world: World | None, given: Given, why: str) -> Verdict:
     log = replace(log, seen=log.seen[:0], written=log.written[:0])
     working = Working(log.updates.after, log.reward[log.updates.row])
     loop = Loop(RULES[given.algo or "q"])
-    return Verdict(log, loop, working, cannot_tell=why, given=given, world=world)
+    run = JudgedRun(log, loop, working, np.full(len(log), UNCHECKED), given, world)
+    return Verdict(run, cannot_tell=why)

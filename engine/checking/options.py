@@ -55,12 +55,12 @@ def parse_given(options: Mapping[str, object]) -> Given:
             f"--algo {options['algo']}: a loop is judged against the textbook's rules only. "
             "To see your rule's working, give it to qtui trace"
         )
-    state_values = options.get("algo") == "td"  # no run of ours learns those
-    meant = parse_options(Settings, {**options, "algo": "q"} if state_values else options)
+    rule = RULES.get(str(options.get("algo")))  # some, such as td, are no run's rule
+    meant = parse_options(Settings, {**options, "algo": "q"} if rule else options)
     for name in meant.keys() - set(OPTIONS):
         raise InputError(f"{options_of(Settings)[name].flag} plays no part in checking a loop")
     if meant.get("algo", "q") not in RULES:
         raise unknown("rule to check", meant["algo"], RULES)
     if meant.get("alpha_decay") and "alpha" in meant:
         raise InputError("--alpha would be ignored: --alpha-decay makes α 1/n^ω")
-    return replace(Given(**meant), algo="td") if state_values else Given(**meant)
+    return replace(Given(**meant), algo=rule.name) if rule else Given(**meant)

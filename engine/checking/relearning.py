@@ -8,9 +8,10 @@ import numpy as np
 from numpy.random import Generator
 
 from qtui.engine.arrays import Records
-from qtui.engine.checking.judge import Loop, Working
+from qtui.engine.checking.judge import UNCHECKED, Loop, Working
 from qtui.engine.checking.options import Given
-from qtui.engine.checking.rules import RULES, Reach
+from qtui.engine.checking.rules import RULES, Bootstrap, Reach
+from qtui.engine.checking.run import JudgedRun
 from qtui.engine.checking.verdict import Verdict
 from qtui.engine.compiling import worth_compiling
 from qtui.engine.errors import InputError
@@ -44,7 +45,11 @@ def steps_of(log: Log, rows: slice) -> Records:
 def relearn(log: Log, world: World | None, given: Given) -> Verdict:
     """A verdict on the log, with the values that a right loop would have logged."""
     rule = RULES[given.algo or "q"]
-    if rule.reach is not Reach.STEP or rule.name == "td" or log.state_values:
+    if (
+        rule.reach is not Reach.STEP
+        or rule.bootstrap in (Bootstrap.STATE, Bootstrap.NOTHING)
+        or log.state_values
+    ):
         raise InputError(f"{log.source} has no values, and only one-step rules of Q are replayed")
     usual = world.defaults if world else {"gamma": USUAL_GAMMA}
     numbers = {name: usual[name] for name in ("alpha", "gamma", "epsilon") if name in usual}
@@ -69,12 +74,12 @@ def relearn(log: Log, world: World | None, given: Given) -> Verdict:
     log = replace(log, updates=Updates(np.arange(len(log)), log.state, log.action, *values))
     terms = "rewards", "discount", "next_value", "alpha", "next_state", "next_action"
     columns: dict[str, Any] = {name: made[name] for name in terms}
-    columns.update(error=np.nan, excused=True)  # there is nothing to judge
     working = Working(made["q_before"], **columns)
     alpha = f"1/n^{settings.alpha_decay:g}" if settings.alpha_decay else settings.alpha
     epsilon = settings.epsilon if settings.rule.averages else None
     loop = Loop(rule, alpha, settings.gamma, epsilon, init)
-    return Verdict(log, loop, working, given=given, world=world, relearned=True)
+    status = np.full(len(log), UNCHECKED)
+    return Verdict(JudgedRun(log, loop, working, status, given, world, relearned=True))
 
 
 def _build(algo: str) -> Callable[..., None]:

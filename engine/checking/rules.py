@@ -17,6 +17,7 @@ class Bootstrap(Enum):
     MEAN = "Σ π·Q(s′,·)"
     OTHER_TABLE = "Q(s′,a*)"
     STATE = "V(s′)"
+    NOTHING = ""
 
 
 class Reach(Enum):
@@ -26,6 +27,7 @@ class Reach(Enum):
     PLANNING = "the step's own, and then those of remembered steps"
     STEPS = "those of the last n steps"
     EPISODE = "those of the whole episode, once it ends"
+    SWEEP = "none: it plans from a model, and each row of its log is one backup"
     TRACE = "those of the episode so far, fading by γλ a step"
 
 
@@ -50,6 +52,10 @@ RULES = {
         TextbookRule("q-lambda", "Q(λ)", Bootstrap.BEST, Reach.TRACE),
         TextbookRule("dyna-q", "Dyna-Q", Bootstrap.BEST, Reach.PLANNING),
         TextbookRule("td", "TD learning of state values", Bootstrap.STATE),
+        TextbookRule("bandit", "A bandit", Bootstrap.NOTHING),
+        TextbookRule("value-iteration", "Value iteration", Bootstrap.STATE, Reach.SWEEP),
+        TextbookRule("policy-evaluation", "Policy evaluation", Bootstrap.STATE, Reach.SWEEP),
+        TextbookRule("policy-iteration", "Policy iteration", Bootstrap.STATE, Reach.SWEEP),
     )
 }
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from qtui.engine.arrays import Floats, Ints, Records
+from qtui.engine.checking.grid import on_a_grid
 from qtui.engine.checking.judge import WRONG
 from qtui.engine.checking.relearning import steps_of
 from qtui.engine.checking.rules import Bootstrap
@@ -31,10 +32,12 @@ BLOCK_VALUES = 2**16  # steps × actions searched at a time
 class LogTimeline(Timeline):
     """Opens at the first wrong update, or else at the first row."""
 
-    def __init__(self, verdict: Verdict) -> None:
+    def __init__(self, verdict: Verdict, draws_grid: bool = True) -> None:
         super().__init__()
-        log, loop = verdict.log, verdict.loop
-        self.verdict, self.world, self._log = verdict, verdict.shown_world, log
+        assert verdict.run
+        self.verdict, self.run = verdict, on_a_grid(verdict.run) if draws_grid else verdict.run
+        log, loop = self.run.log, self.run.loop
+        self.world, self._log = self.run.shown_world, log
         self.end, self.position = len(log), 1
         if verdict.first_wrong is not None:
             self.position = self.bookmarks[BOOKMARK] = int(log.updates.row[verdict.first_wrong]) + 1
@@ -82,37 +85,37 @@ class LogTimeline(Timeline):
         return list(zip(self.landmarks, values.mean(axis=0).tolist(), strict=True))
 
     def snapshot(self) -> Snapshot:
-        log, position, verdict = self._log, self.position, self.verdict
+        log, position, run = self._log, self.position, self.run
         level = log.epsilon[max(0, position - 1)]
         latest = max(0, int(log.first_update(position)) - 1)
         return Snapshot(
             self.world,
-            replace(self.settings, alpha=float(verdict.working.alpha[latest])),
+            replace(self.settings, alpha=float(run.working.alpha[latest])),
             position,
-            np.where(self.world.available, verdict.tables(position), -np.inf),
+            np.where(self.world.available, run.tables(position), -np.inf),
             log.visits_before(position),
             self._episodes(int(self._ends.searchsorted(position, "right"))),
             state=int(log.state[position] if position < self.end else log.next_state[-1]),
             recent=tuple(self.steps(max(0, position - RECENT), position)),
-            level=float(level if verdict.given.epsilon is None else verdict.given.epsilon),
+            level=float(level if run.given.epsilon is None else run.given.epsilon),
             past=self._past,
-            knows_world=self.world is verdict.world,
+            knows_world=self.world is run.world,
         )
 
     @cached_property
     def _past(self) -> RecordedPast:
         def look_up(step: int) -> Sample:
             episodes = int(self._ends.searchsorted(step, "right"))
-            q, visits = self.verdict.tables(step)[0], self._log.visits_before(step)
+            q, visits = self.run.tables(step)[0], self._log.visits_before(step)
             return Sample(step, episodes, self.world, self.settings.gamma, q, visits)
 
-        alpha = self.verdict.working.alpha
+        alpha = self.run.working.alpha
         return RecordedPast(look_up, alpha_varies=not np.allclose(alpha, alpha[:1], rtol=0.01))
 
     def steps(self, start: int, stop: int) -> Iterator[Step]:
         rows, updates = self._tape(range(start, stop))
         ahead = self._values(np.arange(start, stop), rows["next_state"])
-        if self.verdict.loop.rule.bootstrap is not Bootstrap.TAKEN:
+        if self.run.loop.rule.bootstrap is not Bootstrap.TAKEN:
             rows["next_action"] = NONE
         made, bounds = updates_in(updates), updates["row"].searchsorted(range(len(rows) + 1))
         for index, facts in enumerate(facts_in(rows)):
@@ -122,7 +125,7 @@ class LogTimeline(Timeline):
     def telling_update(self, step: int) -> int | None:
         """The index of a step's first wrong update, or else of its first, if it made any."""
         made = self._updates_of(range(step - 1, step))
-        wrong = self.verdict.status[made] == WRONG
+        wrong = self.run.status[made] == WRONG
         return made.start + int(wrong.argmax()) if len(wrong) else None
 
     def _updates_of(self, rows: range) -> slice:
@@ -131,7 +134,7 @@ class LogTimeline(Timeline):
     @np.errstate(all="ignore")
     def _tape(self, rows: range) -> tuple[Records, Records]:
         log, here = self._log, self._updates_of(rows)
-        made, working = log.updates.only(here), self.verdict.working.only(here)
+        made, working = log.updates.only(here), self.run.working.only(here)
         steps, updates = steps_of(log, slice(rows.start, rows.stop)), np.zeros(len(made), UPDATE)
         if log.updates_once_a_step:  # the update shows how an unsure end was read
             unsure, ended = log.unsure_end[here], working.next_state == NONE
@@ -169,7 +172,7 @@ class LogTimeline(Timeline):
     def _values(self, rows: Ints, states: Ints) -> Floats:
         """[row, table, action], before the rows' updates."""
         log = self._log
-        when, init = log.first_update(rows), np.broadcast_to(self.verdict.loop.init, log.shape)
+        when, init = log.first_update(rows), np.broadcast_to(self.run.loop.init, log.shape)
         tables = [np.full(len(rows), table) for table in range(log.tables)]
         values = np.stack([log.history.rows(when, table, states) for table in tables], axis=1)
         values = np.where(np.isnan(values), init[states, None], values)

@@ -1,55 +1,42 @@
-"""What a check found: the first wrong update, its cause, and why else a loop may not learn."""
+"""What the evidence comes to: seven checks, the mistakes, the findings and an exit status."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-import numpy as np
-
-from qtui.engine.arrays import Floats, Ints
-from qtui.engine.checking.diagnosis import Diagnosis, diagnose
-from qtui.engine.checking.diagnosis.finding import Finding
+from qtui.engine.checking.diagnosis import Diagnosis
 from qtui.engine.checking.diagnosis.policy import PolicyScore
-from qtui.engine.checking.diagnosis.table import table_fault
-from qtui.engine.checking.judge import EVALUATION, RIGHT, WRONG, Loop, Working, judge
-from qtui.engine.checking.mistakes import Cause
-from qtui.engine.checking.options import Given
-from qtui.engine.logs.log import Log
-from qtui.engine.logs.world import sketched_world
-from qtui.engine.worlds.world import World
+from qtui.engine.checking.diagnosis.table import TABLE_FAULTS, table_fault
+from qtui.engine.checking.evidence import Check, Difference, Finding, Outcome, Result, Script
+from qtui.engine.checking.mistakes import BY_NAME, UNNAMED
+from qtui.engine.checking.run import JudgedRun
 
 PASSED, FAILED, CANNOT_TELL = range(3)  # exit statuses
-NOTHING_GIVEN = Given()
 
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
-    """On one run."""
+    """On a log or a script. Where that holds several runs, on the one that most needs showing."""
 
-    log: Log
-    loop: Loop
-    working: Working
-    causes: tuple[Cause, ...] = ()  # all that fit
+    run: JudgedRun | None  # None if no table was seen to learn
+    outcomes: Mapping[Check, Outcome] = field(default_factory=dict)  # of the unbroken checks
+    differences: Sequence[Difference] = ()
     cannot_tell: str = ""  # why not, if the updates could not be judged
-    remarks: tuple[str, ...] = ()
-    known: tuple[Finding, ...] = ()  # what the source showed, beyond the diagnosis
-    given: Given = NOTHING_GIVEN
-    world: World | None = None  # the real one, if it is known
-    relearned: bool = False  # whether the log had no values, and qtui's own rule made them
+    remarks: Sequence[str] = ()
+    known: Sequence[Finding] = ()  # those that the evidence showed, beyond the diagnosis
+    script: Script | None = None
 
     def __repr__(self) -> str:
         found = {PASSED: "ok", FAILED: "not ok", CANNOT_TELL: "cannot tell"}[self.exit_status]
         row = f", first wrong in row {self.first_wrong_row:,}" if self.first_wrong_row else ""
         cause = f", cause {self.cause!r}" if self.cause else ""
-        return f"<Verdict on {self.log.source!r}: {found}{row}{cause}>"
+        return f"<Verdict on {self.source!r}: {found}{row}{cause}>"
 
-    @cached_property
-    def status(self) -> Ints:
-        """Of each update."""
-        return judge(self.log.updates.after, self.working)
-
-    def count(self, status: int) -> int:
-        return int(np.count_nonzero(self.status == status))
+    @property
+    def source(self) -> str:
+        if self.script:
+            return str(self.script.execution.script)
+        return self.run.log.source if self.run else ""
 
     @property
     def ok(self) -> bool:
@@ -57,109 +44,127 @@ class Verdict:
 
     @cached_property
     def exit_status(self) -> int:
-        if self.first_wrong is not None or self.table_fault:
+        if Result.BROKEN in self.checks.values():
             return FAILED
-        if self.cannot_tell or not (self.count(RIGHT) or self.relearned or self.learned_nothing):
+        if self.run is None or self.cannot_tell:
             return CANNOT_TELL
-        return FAILED if self.learned_nothing else PASSED
-
-    @cached_property
-    def first_wrong(self) -> int | None:
-        """An index into the log's updates."""
-        wrong = self.status == WRONG
-        return int(wrong.argmax()) if wrong.any() else None
+        crashed = self.script is not None and self.script.crashed
+        if crashed or self.learned_nothing or any(each.failure for each in self.findings):
+            return FAILED
+        is_sure = self.checks[Check.SUM] is Result.CONFIRMED or self.run.relearned
+        return PASSED if is_sure else CANNOT_TELL
 
     @property
-    def first_wrong_row(self) -> int | None:
-        """Counting the data rows of all runs from 1."""
-        if self.first_wrong is None:
-            return None
-        return self.log.first_row + int(self.log.updates.row[self.first_wrong])
+    def doubt(self) -> str:
+        """Why qtui cannot tell."""
+        unseen = "" if self.run else "no table was seen to learn"
+        sum_says = self.outcome(Check.SUM).says or "none of them could be checked"
+        return self.cannot_tell or unseen or sum_says
+
+    @cached_property
+    def checks(self) -> dict[Check, Result]:
+        return {check: self.outcome(check).result for check in Check}
+
+    def outcome(self, check: Check) -> Outcome:
+        for mistake in self.mistakes:
+            if mistake.check is check:
+                return Outcome(Result.BROKEN, mistake.says)
+        outcome = self.outcomes.get(check, Outcome(Result.UNCHECKED))
+        return Outcome(Result.UNCHECKED) if self._fault else outcome
+
+    @cached_property
+    def mistakes(self) -> list[Difference]:
+        """The earliest first, each in its own words or else in the catalogue's."""
+        found = [self._fault] if self._fault else self.differences
+        return sorted(map(_worded, found), key=lambda mistake: mistake.first)
 
     @property
     def cause(self) -> str | None:
-        """Where several fit alike, none is the cause."""
-        mistakes = [cause.mistake for cause in self.causes]
-        likely = [mistake for mistake in mistakes if not mistake.rare] or mistakes
-        return likely[0].name if len(likely) == 1 else None
+        """The name of the first mistake."""
+        return self.mistakes[0].cause if self.mistakes else None
 
-    @cached_property
-    def changes(self) -> int:
-        """How many updates changed the table."""
-        return int(self.log.changed(self.loop.init).sum())
+    @property
+    def rule(self) -> str | None:
+        is_clear = self.run and (self.mistakes or not self.cannot_tell)
+        return self.run.loop.rule.name if self.run and is_clear else None
 
-    @cached_property
-    def table_fault(self) -> Finding | None:
-        """What spoils the table, however right its updates are."""
-        known = (finding for finding in self.known if finding.name in Finding.TABLE_FAULTS)
-        return next(known, None) or table_fault(self.log, self.changes)
+    @property
+    def first_wrong(self) -> int | None:
+        """An index into the log's updates."""
+        return self.mistakes[0].first if self.mistakes and not self._fault else None
+
+    @property
+    def first_wrong_row(self) -> int | None:
+        return None if self.first_wrong is None else self.row_of(self.mistakes[0])
+
+    def row_of(self, mistake: Difference) -> int:
+        """Counting the data rows of all runs from 1."""
+        assert self.run
+        return self.run.log.first_row + int(self.run.log.updates.row[mistake.first])
 
     @cached_property
     def learned_nothing(self) -> bool:
-        """A table that starts with each value at its target has nothing left to learn."""
-        if self.table_fault and self.table_fault.name == "values-forgotten":
+        if self.cause == "values-forgotten":
             return True
-        settled = np.nan_to_num(self.log.updates.after).any() and self.log.reward.any()
-        return not (self.changes or self.cannot_tell or (settled and self.first_wrong is None))
+        return bool(self.run and not self.cannot_tell and self.run.learned_nothing)
 
     @cached_property
-    def shown_world(self) -> World:
-        return self.world if self.world and not self.log.state_values else sketched_world(self.log)
-
-    def tables(self, row: int) -> Floats:
-        """[table, state, action] after so many steps, in rewards, NaN where not known."""
-        return self.log.tables_after(row, self.loop.init)
-
-    @property
     def findings(self) -> list[Finding]:
-        found = [*self.known, *filter(None, [self.table_fault]), *self._diagnosis.findings]
-        return list({finding.name: finding for finding in reversed(found)}.values())[::-1]
+        """Those that fail the loop come first."""
+        found = [*self.known, *(self._diagnosis.findings if self._diagnosis else ())]
+        for fault in self.mistakes:
+            if fault.name in TABLE_FAULTS:  # these are documented as findings too
+                message, row = f"{fault.says.capitalize()}. {fault.fix}", self.row_of(fault)
+                found.append(Finding(fault.name, message, row, fault.says, place=fault.place))
+        once = {each.name: each for each in reversed(found)}
+        return sorted(map(self._placed, reversed(once.values())), key=lambda each: not each.failure)
 
     @property
     def policy(self) -> PolicyScore | None:
-        return self._diagnosis.policy
+        return self._diagnosis.policy if self._diagnosis else None
 
     @property
     def notes(self) -> list[str]:
-        return [*self.log.remarks, *self.remarks, *self._diagnosis.notes]
+        read = self.run.log.remarks if self.run else ()
+        return [*read, *self.remarks, *(self._diagnosis.notes if self._diagnosis else ())]
 
     @cached_property
-    def _diagnosis(self) -> Diagnosis:
-        log = self.log
-        learned_from = np.bincount(
-            log.episode[log.updates.row], self.status != EVALUATION, len(log)
-        )
-        # Choices made from a spoilt table, or from one that qtui made up, say little.
-        spoilt = self.table_fault or (self.first_wrong is not None and self.changes)
-        return diagnose(
-            log,
-            # A γ of 0 may be the very mistake.
-            replace(self.loop, gamma=self.loop.gamma or None),
-            self.world,
-            training=np.flatnonzero(learned_from[log.episode] > 0),
-            epsilon=self.given.epsilon,
-            table_is_own=not self.relearned and not (self.cannot_tell and not log.setup),
-            updates_are_sound=not spoilt,
-        )
+    def _fault(self) -> Difference | None:
+        """What spoils a logged table between its updates, and so makes all else look wrong."""
+        return table_fault(self.run) if self.run and not self.script else None
+
+    @cached_property
+    def _diagnosis(self) -> Diagnosis | None:
+        if self.run is None or self.run.plans:
+            return None
+        is_sound = not (self.mistakes and self.run.changes)
+        return Diagnosis(self.run, self.script, is_sound, is_judged=not self.cannot_tell)
+
+    def _placed(self, finding: Finding) -> Finding:
+        if finding.place or not (self.script and self.run):
+            return finding
+        row = (finding.row or self.run.log.first_row) - self.run.log.first_row
+        return replace(finding, place=self.script.place_of(finding.role, row))
+
+
+def _worded(found: Difference) -> Difference:
+    entry = BY_NAME.get(found.name or "", UNNAMED[found.check])
+    others = tuple(map(_worded, found.alternatives))
+    says, fix = found.says or entry.says, found.fix or entry.fix
+    return replace(found, says=says, fix=fix, alternatives=others)
 
 
 def of_runs(verdicts: Sequence[Verdict]) -> Verdict:
     """The run that most needs showing: a wrong one, an unclear one, or else the last to learn."""
-
-    def urgency(index: int) -> tuple[int, int]:
-        verdict = verdicts[index]
-        if verdict.first_wrong is not None or verdict.table_fault:
-            return 0, index
-        return {CANNOT_TELL: (1, index), PASSED: (2, -index), FAILED: (3, index)}[
-            verdict.exit_status
-        ]
-
-    ranks = list(map(urgency, range(len(verdicts))))
-    shown = ranks.index(min(ranks))
     if len(verdicts) == 1:
         return verdicts[0]
-    kinds = [rank for rank, _ in ranks]
-    outcomes = "wrong", "not clear", "right", "with nothing learned"
-    tally = ", ".join(f"{kinds.count(k)} {text}" for k, text in enumerate(outcomes) if k in kinds)
+    kinds = "wrong", "not clear", "right", "with nothing learned"
+    ranks = [
+        0 if each.mistakes else 1 if each.cannot_tell else 3 if each.learned_nothing else 2
+        for each in verdicts
+    ]
+    worst = [index for index, rank in enumerate(ranks) if rank == min(ranks)]
+    shown = worst[-1 if kinds[min(ranks)] == "right" else 0]
+    tally = ", ".join(f"{ranks.count(k)} {text}" for k, text in enumerate(kinds) if k in ranks)
     remark = f"This is run {shown + 1} of {len(verdicts)}. All were checked: {tally}."
     return replace(verdicts[shown], remarks=(remark, *verdicts[shown].remarks))

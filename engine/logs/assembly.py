@@ -11,7 +11,7 @@ from qtui.engine.arrays import Bools, Ints
 from qtui.engine.errors import InputError
 from qtui.engine.learning.agent import NONE
 from qtui.engine.logs.columns import REQUIRED
-from qtui.engine.logs.log import Log, Setup, Updates
+from qtui.engine.logs.log import END, Log, Setup, Updates
 
 MOST_PAIRS = 4_000_000
 _UPDATE_COLUMNS = {"q_before": "before", "q_after": "after", "v_before": "before"}
@@ -41,7 +41,7 @@ def assemble(columns: FileColumns, source: str, remarks: list[str]) -> list[Log]
         size = f"{len(states):,} states × {len(actions)} actions"
         raise InputError(f"{source}: {size} is past the limit of {MOST_PAIRS:,} values")
     if (nowhere := arrays["next_state"] == NONE).any():  # nothing follows a terminal step
-        arrays["next_state"][nowhere], states = len(states), (*states, "(end)")
+        arrays["next_state"][nowhere], states = len(states), (*states, END)
         flag = "done" if "done" in arrays and "terminated" not in arrays else "terminated"
         arrays[flag] = np.where(nowhere, 1, arrays.get(flag, 0))
     if "table" in arrays:

@@ -12,6 +12,8 @@ from qtui.engine.learning.agent import NONE
 from qtui.engine.logs.history import History
 from qtui.engine.logs.precision import FLOAT16, Precision, precision_of
 
+END = "(end)"  # the name of a terminal state that was not shown
+
 # A value of the table, beside the update at which it was noticed.
 CELL = np.dtype([("update", "i4"), ("state", "i4"), ("action", "i4"), ("value", "f8")])
 
@@ -99,6 +101,7 @@ class Log(Columns):
     state_values: bool = False  # whether the table is V(s), and not Q(s,a)
     costs: bool = False  # whether the user's numbers were costs
     first_row: int = 1  # the number that users know its first row by, among all the runs
+    unit: str = "row"  # what users call a row: a script has steps, or backups
     gap: str = ""  # where steps are missing, if any are
     hidden: str = ""  # why the log does not show its updates, if it does not
     remarks: tuple[str, ...] = ()
@@ -106,6 +109,9 @@ class Log(Columns):
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.states), len(self.actions)
+
+    def row_name(self, index: int | np.integer[Any]) -> str:
+        return f"{self.unit} {self.first_row + index:,}"
 
     @cached_property
     def has_values(self) -> bool:

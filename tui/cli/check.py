@@ -7,6 +7,7 @@ from pathlib import Path
 from qtui.engine.checking.check import judge_file
 from qtui.engine.checking.options import OPTIONS, parse_given
 from qtui.engine.checking.timeline import LogTimeline
+from qtui.engine.checking.verdict import Verdict
 from qtui.engine.learning.settings import Settings
 from qtui.engine.worlds.options import WorldOptions
 from qtui.tui.cli.opening import optional_world
@@ -20,25 +21,32 @@ def add_arguments(parser: Parser) -> None:
     parser.usage = "%(prog)s LOG [options]"
     parser.add_argument("log", type=Path, metavar="LOG", help="a CSV or JSON Lines training log")
     parser.add_argument("--world", metavar="WORLD", help="where it ran, to judge its policy")
-    shown = parser.add_mutually_exclusive_group()
-    shown.add_argument("--json", action="store_true", help="print the verdict as JSON")
-    shown.add_argument("--open", action="store_true", help="step through the log in the app")
+    add_output_arguments(parser)
     parser.add_options(Settings, "what the loop meant (inferred if left out)", only=OPTIONS)
     parser.add_options(WorldOptions, "the world")
 
 
+def add_output_arguments(parser: Parser) -> None:
+    shown = parser.add_mutually_exclusive_group()
+    shown.add_argument("--json", action="store_true", help="print the verdict as JSON")
+    shown.add_argument("--open", action="store_true", help="step through the updates in the app")
+
+
 def run(args: Namespace) -> int:
     world = optional_world(args)
-    verdict = judge_file(args.log, world, parse_given(given(args, Settings)))
+    return present(judge_file(args.log, world, parse_given(given(args, Settings))), args)
+
+
+def present(verdict: Verdict, args: Namespace) -> int:
+    """Print it, and open it if that was asked. Returns the exit status."""
     if args.json:
         show_json(as_json(verdict))
     else:
         printer = Printer()
-        printer.show(report(verdict, printer.width))
-    if args.open:
+        printer.show([[]] * bool(verdict.script) + report(verdict, printer.width))
+    if args.open and verdict.run:
         from qtui.tui.launch import launch
 
         timeline = LogTimeline(verdict)
-        annotate = partial(explain_outcome, timeline)
-        launch(timeline, annotate=annotate, status=verdict.exit_status)
+        launch(timeline, annotate=partial(explain_outcome, timeline), status=verdict.exit_status)
     return verdict.exit_status

@@ -6,24 +6,18 @@ import sys
 from argparse import ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 from qtui.engine.checking.launching.foreground import OnProgress, run_script
 from qtui.engine.checking.launching.process import Launch, ScriptProcess, find_python
 from qtui.engine.checking.options import OPTIONS, parse_given
 from qtui.engine.checking.scripts.debugging import judge_script
-from qtui.engine.checking.scripts.placing import on_a_grid
 from qtui.engine.checking.scripts.watched import Watched
-from qtui.engine.checking.timeline import LogTimeline
-from qtui.engine.checking.verdict import CANNOT_TELL
 from qtui.engine.learning.settings import Settings
 from qtui.engine.worlds.options import WorldOptions
+from qtui.tui.cli.check import add_output_arguments, present
 from qtui.tui.cli.opening import optional_world
-from qtui.tui.cli.output import Printer, show_json
 from qtui.tui.cli.parser import Parser, count, given
-from qtui.tui.explain.script import explain_step
-from qtui.tui.reports.script import as_json, report
 
 
 def add_arguments(parser: Parser) -> None:
@@ -39,9 +33,7 @@ def add_arguments(parser: Parser) -> None:
         "--seed", type=count, metavar="N", help="seed the random numbers that it does not"
     )
     parser.add_argument("--world", metavar="WORLD", help="where it runs, to judge its policy")
-    shown = parser.add_mutually_exclusive_group()
-    shown.add_argument("--json", action="store_true", help="print the verdict as JSON")
-    shown.add_argument("--open", action="store_true", help="step through the run in the app")
+    add_output_arguments(parser)
     parser.add_options(Settings, "what the script meant (measured if left out)", only=OPTIONS)
     parser.add_options(WorldOptions, "the world")
 
@@ -52,20 +44,7 @@ def run(args: Namespace) -> int:
     with _status_line() as show:
         output = sys.__stderr__ if args.json else None
         watched = Watched(run_script(args.script, how, output, show))
-    judged = judge_script(watched, meant, world)
-    if args.json:
-        show_json(as_json(watched, judged))
-    else:
-        printer = Printer()
-        printer.show([[], *report(watched, judged, printer.width)])
-    status = judged.verdict.exit_status if judged else CANNOT_TELL
-    if args.open and judged:
-        from qtui.tui.launch import launch
-
-        timeline = LogTimeline(on_a_grid(judged.verdict))
-        annotate = partial(explain_step, judged, timeline)
-        launch(timeline, annotate=annotate, status=status)
-    return status
+    return present(judge_script(watched, meant, world), args)
 
 
 def seconds(text: str) -> float:

@@ -1,108 +1,175 @@
-"""A verdict, in words and as JSON. The headline comes first."""
+"""A verdict on a log or a script, in words and as JSON. The headline comes first."""
 
-from dataclasses import asdict
+import textwrap
 
 import numpy as np
 
 from qtui.engine.arrays import Floats
 from qtui.engine.checking.check import USE_DEBUG
 from qtui.engine.checking.diagnosis.policy import PolicyScore
+from qtui.engine.checking.evidence import Check, Difference, Finding, Place, Result, Script
 from qtui.engine.checking.judge import EVALUATION, RIGHT, UNCHECKED, WRONG
-from qtui.engine.checking.mistakes import Cause
+from qtui.engine.checking.rules import RULES
+from qtui.engine.checking.run import JudgedRun
 from qtui.engine.checking.timeline import LogTimeline
 from qtui.engine.checking.verdict import CANNOT_TELL, Verdict
 from qtui.engine.learning.agent import NONE
 from qtui.engine.runs.events import best_of
+from qtui.engine.watching.execution import CRASHED, INTERRUPTED, STOPPED, TIMED_OUT, Execution
 from qtui.tui import palette
 from qtui.tui.explain.equations import Equations
-from qtui.tui.explain.stage import LABEL_WIDTH, Remark, Stage, Words, aside, working
-from qtui.tui.explain.verdict import found_and_expected, update_of
+from qtui.tui.explain.stage import Remark, Stage, Words, aside, laid_out, working
+from qtui.tui.explain.verdict import (
+    CHECK_WIDTH,
+    check_line,
+    check_name,
+    found_and_expected,
+    short_path,
+    styled,
+    update_of,
+    where,
+)
 from qtui.tui.numbers import counted, number, percent
-from qtui.tui.text import Line, Part, Span, columns, joined, line, spelled, wrapped
+from qtui.tui.text import Line, Part, Span, columns, joined, line, paragraph
 
-WIDEST = 80
+WIDEST = 80  # but for source, which is hard to read when it is wrapped
 SHOWN_STATES, SHOWN_ACTIONS = 12, 6
 NEARLY = 0.005  # of the best return: a policy that is this close is as good
+FEW = 0.05  # of the right updates: a log cannot show every term of its first and last ones
+UNSEEN = (
+    "qtui debug reads the updates in your own files. It does not see into installed packages, "
+    "compiled functions or other processes."
+)
 _COUNTS = {"right": RIGHT, "wrong": WRONG, "unchecked": UNCHECKED, "evaluation": EVALUATION}
-_TABLE_FAULTS = {
-    "values-forgotten": "Nothing was learned: the table keeps going back to its starting values.",
-    "rows-are-one-object": "Every update is written to every state: the rows are one object.",
-    "row-shuffled": "The table is scrambled between updates: each row is reordered in place.",
-}
 
 
 def report(verdict: Verdict, width: int) -> list[Line]:
-    sections = [
-        [Stage("next", [working(USE_DEBUG)])] if verdict.exit_status == CANNOT_TELL else [],
-        wrong_update(verdict),
-        causes(verdict),
-        findings(verdict),
-        _relearned(verdict),
-        basis(verdict),
-    ]
-    style = palette.GOOD if verdict.ok else palette.ALERT
-    return layout(Span(headline(verdict), style), sections, width)
-
-
-def layout(title: Span, sections: list[list[Stage]], width: int) -> list[Line]:
-    width = min(width, WIDEST)
-    lines = wrapped(spelled([title]), width)
-    for stages in filter(None, sections):
-        lines.append([])
-        for label, remarks in stages:
-            for index, remark in enumerate(remarks):
-                margin = Span(("" if index else label).ljust(LABEL_WIDTH), palette.STRONG)
-                lines += wrapped(spelled([margin, *remark.spans]), width, LABEL_WIDTH)
-    return lines
+    run, script, narrow = verdict.run, verdict.script, min(width, WIDEST)
+    title = Span(headline(verdict), palette.GOOD if verdict.ok else palette.ALERT)
+    blocks = [paragraph(narrow, title), laid_out(_found(verdict), narrow)]
+    timeline = LogTimeline(verdict, draws_grid=False) if verdict.first_wrong is not None else None
+    for mistake in verdict.mistakes:
+        if mistake is not verdict.mistakes[0]:
+            blocks.append(paragraph(narrow, Span(_accusation(verdict, mistake), palette.ALERT)))
+        blocks.append(laid_out(_source(script, mistake), width) if script else [])
+        blocks.append(laid_out(_textbook(timeline, mistake), narrow) if timeline else [])
+        blocks.append(laid_out(_cause(verdict, mistake), narrow))
+    named = {mistake.name for mistake in verdict.mistakes}
+    blocks.append(laid_out([_finding(f) for f in verdict.findings if f.name not in named], narrow))
+    if run and run.relearned:
+        blocks.append(laid_out(_relearned(run), narrow))
+    elif run:
+        checks = (paragraph(narrow, check_line(verdict, c), indent=CHECK_WIDTH) for c in Check)
+        blocks.append([spans for lines in checks for spans in lines])
+    blocks.append(laid_out(_basis(verdict), narrow))
+    return [spans for block in filter(None, blocks) for spans in ([], *block)][1:]
 
 
 def headline(verdict: Verdict) -> str:
-    row, because = verdict.first_wrong_row, verdict.causes[0].mistake.says if verdict.cause else ""
-    if verdict.table_fault:
-        return _TABLE_FAULTS[verdict.table_fault.name]
-    if verdict.exit_status == CANNOT_TELL:
-        why = verdict.cannot_tell or "none of them could be checked"
-        return f"Cannot tell whether the updates are right: {why}."
-    if verdict.learned_nothing and row:
-        why = f" The cause: {because}." if because else ""
-        why = f" {len(verdict.causes)} causes fit." if len(verdict.causes) > 1 else why
-        return f"Nothing was learned: the table never changed, though row {row:,} should have.{why}"
+    run, script, mistakes = verdict.run, verdict.script, verdict.mistakes
+    if mistakes:
+        more = f" This is the first of {len(mistakes)} mistakes." * (len(mistakes) > 1)
+        return _accusation(verdict, mistakes[0]) + more
+    if run is None or verdict.exit_status == CANNOT_TELL:
+        return f"Cannot tell whether the updates are right: {verdict.doubt}."
+    for finding in verdict.findings:
+        if finding.failure:
+            said = f"mistake found in the updates, but {finding.failure}."
+            return f"{where(finding.place)}: no {said}" if finding.place else f"No {said}"
     if verdict.learned_nothing:
-        could = "could be" if verdict.relearned else "was"
-        if verdict.log.reward.any():
-            return f"Nothing {could} learned: no row shows the table changing."
+        could = "could be" if run.relearned else "was"
+        if run.log.reward.any():
+            return f"Nothing {could} learned: no {run.log.unit} shows the table changing."
         return f"Nothing {could} learned: every reward was 0, so the table never changed."
-    if row:
-        first = f"The first wrong update is at row {row:,}"
-        return f"{first}: {because}." if because else f"{first}."
-    if verdict.relearned:
+    if script and script.crashed:
+        return "No mistake found in the updates, but the script failed."
+    if run.relearned:
         return "The log has no Q values to check. This is what it should have learned."
-    right, unchecked = verdict.count(RIGHT), verdict.count(UNCHECKED)
-    said = "Every update is right"
-    if unchecked > right / 20:
-        said = f"No update is wrong, of the {right:,} that could be checked"
-    if not verdict.changes:
-        return f"{said}. None changed the table: each value already equalled its target."
-    return f"{said}, but see below." if verdict.findings else f"{said}."
+    return _all_clear(verdict, run)
 
 
-def wrong_update(verdict: Verdict) -> list[Stage]:
-    """The first, worked out as the textbook has it."""
-    if (index := verdict.first_wrong) is None:
+def _all_clear(verdict: Verdict, run: JudgedRun) -> str:
+    left = [check_name(c) for c, result in verdict.checks.items() if result is Result.UNCHECKED]
+    if not left and run.count(UNCHECKED) > FEW * run.count(RIGHT):
+        left = [counted(run.count(UNCHECKED), "update")]
+    said, script = "No mistake found" if left else "Every update is right", verdict.script
+    if script and not script.watched_all:
+        said += f"{' in' if left else ', of'} the {script.updates:,} updates that were watched"
+    said += ", but see below." if verdict.findings else "."
+    said += f" Not checked: {', '.join(left)}." * bool(left)
+    return said + " None changed the table: each already equalled its target." * (not run.changes)
+
+
+def _accusation(verdict: Verdict, mistake: Difference) -> str:
+    if mistake.place:
+        return f"{where(mistake.place)}: {mistake.says}."
+    assert verdict.run
+    at = f"{verdict.run.log.unit} {verdict.row_of(mistake):,}"
+    says = f"{1 + len(mistake.alternatives)} causes fit" if mistake.is_ambiguous else mistake.says
+    if verdict.first_wrong is None:
+        return f"The table is spoilt between updates, first at {at}: {says}."
+    if verdict.learned_nothing:
+        return f"Nothing was learned: the table never changed, though {at} should have: {says}."
+    return f"The first wrong update is at {at}: {says}."
+
+
+def _found(verdict: Verdict) -> list[Stage]:
+    run, script = verdict.run, verdict.script
+    if not script:
+        return [Stage("next", [working(USE_DEBUG)])] * (verdict.exit_status == CANNOT_TELL)
+    if not run:
         return []
-    timeline, log, words = LogTimeline(verdict), verdict.log, Words(verdict.shown_world)
-    step = next(timeline.steps(timeline.position - 1, timeline.position))
+    log, size = run.log, counted(len(run.log.states), "state")
+    size += "" if log.state_values else f" and {counted(len(log.actions), 'action')}"
+    table = f"table {script.table} ({size}), updated at {where(*script.update_lines)}."
+    if not verdict.rule:
+        return [Stage("found", [working(f"The {table}")])]
+    meant = (text for name, text in _meant(run).items() if name != "init" and "unknown" not in text)
+    found = working(f"{', '.join(meant)}{' (costs)' * log.costs}, in the {table}")
+    others = [aside(f"Another run: {RULES[rule].label}.") for rule in script.other_rules]
+    return [Stage("found", [found, *others])]
+
+
+def _source(script: Script, mistake: Difference) -> list[Stage]:
+    """Each statement that went into the first wrong update, and under it what it gave."""
+    gave: dict[Place, list[Remark]] = (
+        {script.statement(mistake.place)[0]: []} if mistake.place else {}
+    )
+    blamed = list(gave)
+    for place, pieces in script.worked(mistake.first).lines:
+        result = working(Span("→ ", palette.FAINT), styled(pieces))
+        gave.setdefault(script.statement(place)[0], []).extend([result] * bool(pieces))
+    stages = []
+    for place in sorted(gave, key=lambda place: (place.file, place.cell or 0, place.line)):
+        first, *rest = textwrap.dedent(script.statement(place)[1]).splitlines() or [""]
+        here = Span("  ← here" * (place in blamed and len(gave) > 1), palette.ALERT)
+        text = [working(first, here), *map(working, rest)]
+        stages.append(Stage(f"line {place.line}", text + gave[place]))
+    return stages
+
+
+def _textbook(timeline: LogTimeline, mistake: Difference) -> list[Stage]:
+    """The first update that a mistake made wrong, worked out as it should be."""
+    run, script, index = timeline.run, timeline.verdict.script, mistake.first
+    log, words, row = run.log, Words(timeline.world), int(run.log.updates.row[mistake.first])
+    step = next(timeline.steps(row, row + 1))
     update = update_of(timeline, step, index)
     equations = Equations(update, words.world)
+    written = log.written[log.written["update"] == index][: 0 if script else 4].tolist()
+    others = (f"Q({words.pair(s, a)}) became {words.value(v)}" for _, s, a, v in written)
+    wrote = [working(found_and_expected(timeline, step, index)), *map(working, others)]
+    found = Stage("script" if script else "log", wrote)
+    state = Span(f"state {words.state(step.state).text}", palette.UPDATED)
+    if run.plans:
+        at = Stage("at", [working(f"{log.row_name(row)}, sweep {step.episode:,}, ", state)])
+        right = styled(script.worked(index).textbook) if script else []
+        return [at, *[Stage("textbook", [working(right)])] * bool(right), found]
     end = "terminated" if step.terminated else "truncated" if step.truncated else ""
-    moved = line(
-        Span(f"state {words.state(step.state).text}", palette.UPDATED),
-        " → " if log.state_values else f", action {words.action(step.action)} → ",
-        words.state(step.next_state, palette.BOOTSTRAP),
-    )
-    place = f"row {verdict.first_wrong_row:,}, episode {step.episode:,}"
+    by = " → " if log.state_values else f", action {words.action(step.action)} → "
+    moved = line(state, by, words.state(step.next_state, palette.BOOTSTRAP))
     happened = joined(", ", [moved, words.payoff(step.reward), end])
-    stages = [Stage("step", [working(place), working(happened)])]
+    place = f"{log.row_name(row)}, episode {step.episode:,}"
+    stages = [Stage("at", [working(place), working(happened)])]
     if update.pair != (step.state, step.action):
         stages.append(Stage("writes", [working(f"Q({words.pair(*update.pair)})")]))
     values = enumerate(step.next_values[update.table].tolist())
@@ -110,57 +177,44 @@ def wrong_update(verdict: Verdict) -> list[Stage]:
     formula = words.r if update.span == 1 else f"{update.span} discounted rewards"
     if update.next_state != NONE:
         discount = "γ" if update.span == 1 else f"γ^{update.span}"
-        formula += f" + {discount} × {words.formula(verdict.loop.rule.bootstrap.value)}"
+        formula += f" + {discount} × {words.formula(run.loop.rule.bootstrap.value)}"
         if 1 < len(offered) <= 12 and update.next_state == step.next_state:
             taken = "" if step.next_action is None else f"; a′ is {words.action(step.next_action)}"
             stages.append(Stage("Q(s′,·)", [working(", ".join(offered), taken)]))
-    written = log.written[log.written["update"] == index][:4].tolist()
-    others = (f"Q({words.pair(s, a)}) became {words.value(v)}" for _, s, a, v in written)
-    general = "Q + α × δ × e" if equations.by_trace else "Q + α × (target − Q)"
-    general = general.replace("Q", "V") if log.state_values else general
+    table = "V" if log.state_values else "Q"
+    general = f"{table} + α × {'δ × e' if equations.by_trace else f'(target − {table})'}"
     return [
         *stages,
         Stage("target", [working(formula, " = ", equations.target_line())]),
-        Stage("update", [working(f"{general} = ", equations.update_line())]),
-        Stage("log", [working(found_and_expected(timeline, step, index)), *map(working, others)]),
+        Stage("textbook", [working(f"{general} = ", equations.update_line())]),
+        found,
     ]
 
 
-def causes(verdict: Verdict) -> list[Stage]:
-    if verdict.first_wrong is None:
-        return []
-    if not verdict.causes:
-        advice = "No known mistake explains the wrong rows. `qtui debug SCRIPT` shows the line."
-        log = verdict.log
-        ends = log.terminated[log.updates.row[verdict.status == WRONG]]
-        if len(ends) > 1 and ends.all():
-            share = f"{len(ends):,} of {np.count_nonzero(log.terminated):,}"
-            advice = f"Only terminal steps are wrong: {share}. {advice}"
-        return [Stage("cause", [working(advice)])]
-    stages, words = [], Words(verdict.shown_world)
-    for index, cause in enumerate(verdict.causes):
-        what = line(Span(cause.mistake.name, palette.STRONG), f": {words.formula(cause.formula)}")
-        stages.append(Stage("or" if index else "cause", [working(what), aside(_support(cause))]))
-        stages.append(Stage("fix", [working(cause.mistake.fix)]))
+def _cause(verdict: Verdict, mistake: Difference) -> list[Stage]:
+    assert verdict.run
+    stages, words = [], Words(verdict.run.shown_world)
+    for each in (mistake, *mistake.alternatives):
+        name = Span(each.name, palette.STRONG) if each.name else "no known mistake fits"
+        what = working(joined(": ", [name, words.formula(each.formula)]))
+        stages.append(Stage("cause" if each is mistake else "or", [what]))
+        if each is mistake:
+            stages[0].remarks.append(aside(f"It shows in {counted(mistake.count, 'update')}."))
+        more = "" if each.name or verdict.script else " `qtui debug SCRIPT` shows the line."
+        stages.append(Stage("fix", [working(each.fix, more)]))
     return stages
 
 
-def _support(cause: Cause) -> str:
-    share = "all" if cause.explained == cause.of else f"{cause.explained:,} of"
-    return (
-        f"It explains {f'{share} {cause.of:,} wrong updates' if cause.of > 1 else 'this update'}."
-    )
+def _finding(finding: Finding) -> Stage:
+    at = [working(Span(where(finding.place), palette.STRONG))] if finding.place else []
+    return Stage("finding", [*at, working(finding.message)])
 
 
-def findings(verdict: Verdict) -> list[Stage]:
-    return [Stage("finding", [working(finding.message)]) for finding in verdict.findings]
-
-
-def _relearned(verdict: Verdict) -> list[Stage]:
+def _relearned(run: JudgedRun) -> list[Stage]:
     """The values of the most visited states."""
-    if not verdict.relearned or verdict.learned_nothing:
+    if not run.relearned or run.learned_nothing:
         return []
-    log, q, words = verdict.log, _final_values(verdict), Words(verdict.shown_world)
+    log, q, words = run.log, _final_values(run), Words(run.shown_world)
     visits, actions = log.visits.sum(axis=1), range(min(len(log.actions), SHOWN_ACTIONS))
     states = np.sort(
         (-visits).argsort(kind="stable")[: min(SHOWN_STATES, np.count_nonzero(visits))]
@@ -175,39 +229,70 @@ def _relearned(verdict: Verdict) -> list[Stage]:
     return [Stage("Q", remarks)]
 
 
-def _final_values(verdict: Verdict) -> Floats:
-    return np.where(verdict.shown_world.available, verdict.tables(len(verdict.log))[0], -np.inf)
+def _final_values(run: JudgedRun) -> Floats:
+    return np.where(run.shown_world.available, run.tables(len(run.log))[0], -np.inf)
 
 
-def basis(verdict: Verdict, otherwise: str = "assumed") -> list[Stage]:
-    """The policy, the counts and the settings. Those not given are labelled `otherwise`."""
-    stages, log = [], verdict.log
-    if verdict.policy:
-        stages.append(Stage("policy", [working(_policy(verdict.policy, verdict))]))
-    total = f"{len(log):,} in {counted(int(log.episode[-1]) + 1, 'episode')}"
-    if not verdict.relearned and verdict.exit_status != CANNOT_TELL:
-        counts = (f"{verdict.count(s):,} {name}" for name, s in _COUNTS.items() if verdict.count(s))
-        made = "" if len(log.updates) == len(log) else f", with {len(log.updates):,} updates"
-        total += f"{made}: {', '.join(counts)}"
-    stages.append(Stage("rows" if otherwise == "assumed" else "steps", [working(total)]))
-    unclear = verdict.exit_status == CANNOT_TELL and otherwise == "assumed"
-    for label, was_given in (("given", True), (otherwise, False)):
-        parts = [t for name, t in _meant(verdict).items() if _was_given(verdict, name) == was_given]
-        if parts and (was_given or not unclear):
-            stages.append(Stage(label, [working(", ".join(parts))]))
-    return stages + [Stage("note", [working(note)]) for note in verdict.notes]
+def _basis(verdict: Verdict) -> list[Stage]:
+    """The policy, the counts and the settings."""
+    run, script = verdict.run, verdict.script
+    said = [("note", UNSEEN)] if script and not run and not script.crashed else []
+    if run:
+        said += [("policy", _policy(verdict.policy, run))] if verdict.policy else []
+        said.append((f"{run.log.unit}s", _counts(verdict, run)))
+        meant = _meant(run).items()
+        said.append(("given", ", ".join(t for name, t in meant if _was_given(run, name))))
+        if not script and verdict.rule:
+            said.append(("assumed", ", ".join(t for name, t in meant if not _was_given(run, name))))
+    said += [("note", note) for note in verdict.notes]
+    said += [("watched", _watched(script)), ("script", _ending(script.execution))] if script else []
+    return [Stage(label, [working(text)]) for label, text in said if text]
 
 
-def _was_given(verdict: Verdict, name: str) -> bool:
-    given = verdict.given
+def _counts(verdict: Verdict, run: JudgedRun) -> str:
+    log = run.log
+    total = (
+        f"{len(log):,} in {counted(int(log.episode[-1]) + 1, 'sweep' if run.plans else 'episode')}"
+    )
+    if run.relearned or not verdict.rule:
+        return total
+    counts = (f"{run.count(s):,} {name}" for name, s in _COUNTS.items() if run.count(s))
+    made = "" if len(log.updates) == len(log) else f", with {len(log.updates):,} updates"
+    return f"{total}{made}: {', '.join(counts)}"
+
+
+def _watched(script: Script) -> str:
+    if script.watched_all or not script.updates:
+        return f"all {counted(script.updates, 'update')}" * bool(script.updates)
+    if script.all_updates > script.updates:
+        share = percent(script.updates / script.all_updates)
+        return f"{script.updates:,} of {script.all_updates:,} updates ({share})"
+    return f"{counted(script.updates, 'update')}, and not the whole run"
+
+
+def _ending(script: Execution) -> str:
+    at = f", at {where(Place.at(*script.ended_at))}" if script.ended_at else ""
+    said = {
+        STOPPED: "It was stopped, as --steps asked.",
+        INTERRUPTED: f"It was interrupted{at}.",
+        TIMED_OUT: f"It was stopped by --timeout{at}.",
+        CRASHED: f"It failed with {script.error.rstrip('.')}{at}.",
+    }.get(script.ending, "")
+    if script.error.startswith("ModuleNotFoundError"):
+        said += f" It ran in {script.python}; name another Python with --python."
+    return said
+
+
+def _was_given(run: JudgedRun, name: str) -> bool:
+    given = run.given
     return getattr(given, name, None) is not None or (name == "alpha" and bool(given.alpha_decay))
 
 
-def _meant(verdict: Verdict) -> dict[str, str]:
-    loop, wrong = verdict.loop, verdict.first_wrong
+def _meant(run: JudgedRun) -> dict[str, str]:
+    loop, wrong = run.loop, np.flatnonzero(run.status == WRONG)[:1]
     alpha = f"{loop.alpha:.6g}" if isinstance(loop.alpha, float) else loop.alpha or "unknown"
-    if loop.alpha is None and wrong is not None:
-        alpha += f" (worked with {verdict.working.alpha[wrong]:g})"
+    if loop.alpha is None and len(wrong):
+        alpha += f" (worked with {run.working.alpha[wrong[0]]:g})"
     meant = {"algo": loop.rule.label, "alpha": f"α {alpha}"}
     meant["gamma"] = "γ unknown" if loop.gamma is None else f"γ {loop.gamma:g}"
     numbers = {
@@ -217,12 +302,12 @@ def _meant(verdict: Verdict) -> dict[str, str]:
     }
     meant |= {name: f"{sign} {v:g}" for name, (sign, v) in numbers.items() if v is not None}
     if isinstance(loop.init, float) and not np.isnan(loop.init):
-        meant["init"] = f"values start at {Words(verdict.shown_world).value(loop.init)}"
+        meant["init"] = f"values start at {Words(run.shown_world).value(loop.init)}"
     return meant
 
 
-def _policy(best: PolicyScore, verdict: Verdict) -> str:
-    words, gap = Words(verdict.shown_world), best.best_value - best.value
+def _policy(best: PolicyScore, run: JudgedRun) -> str:
+    words, gap = Words(run.shown_world), best.best_value - best.value
     value, optimum = map(words.world.convert, (best.value, best.best_value))
     expected = f"the greedy policy's expected {words.return_} is"
     discount = f"at γ {best.gamma:g}"
@@ -248,25 +333,61 @@ def _policy(best: PolicyScore, verdict: Verdict) -> str:
 
 
 def as_json(verdict: Verdict) -> dict[str, object]:
-    loop, world, wrong = verdict.loop, verdict.shown_world, verdict.first_wrong
-    unclear = verdict.exit_status == CANNOT_TELL
+    run, script, unclear = verdict.run, verdict.script, verdict.exit_status == CANNOT_TELL
     result: dict[str, object] = {
         "ok": verdict.ok,
         "first_wrong_row": verdict.first_wrong_row,
         "cause": verdict.cause,
-        "findings": [asdict(finding) for finding in verdict.findings],
-        "message": headline(verdict) + f" {USE_DEBUG}" * unclear,
+        "findings": [
+            {"name": each.name, "message": each.message, "row": each.row}
+            | {"fails": bool(each.failure), **_place(each.place)}
+            for each in verdict.findings
+        ],
+        "checks": verdict.checks,
+        "mistakes": [
+            {"cause": each.cause, "check": each.check, "message": each.says, "fix": each.fix}
+            | {"row": verdict.row_of(each), "updates": each.count, **_place(each.place)}
+            for each in verdict.mistakes
+        ],
+        "message": headline(verdict) + f" {USE_DEBUG}" * (unclear and not script),
         "cannot_tell": unclear,
         "nothing_learned": verdict.learned_nothing,
         "causes": [
-            {"name": mistake.name, "message": mistake.says, "fix": mistake.fix}
-            | {"formula": formula, "explains": explained, "of": of}
-            for mistake, formula, explained, of in verdict.causes
+            {"name": each.name, "message": each.says, "fix": each.fix, "formula": each.formula}
+            | {"explains": each.count, "of": max(each.count, run.count(WRONG))}
+            for mistake in verdict.mistakes
+            for each in (mistake, *mistake.alternatives)
+            if run and each.name
         ],
+        "remarks": verdict.notes,
+    }
+    if run:
+        result |= _run_as_json(verdict, run)
+    if script:
+        loop = run.loop if run and verdict.rule else None
+        ending = {"ending": script.execution.ending, "error": script.execution.error or None}
+        result |= {
+            "rule": verdict.rule,
+            "alpha": loop.alpha if loop and isinstance(loop.alpha, float) else None,
+            "gamma": loop.gamma if loop else None,
+            "updates": script.updates,
+            **_place(verdict.mistakes[0].place if verdict.mistakes else None),
+            "table": script.table or None,
+            "update_lines": list(map(_place, script.update_lines)),
+            "other_rules": script.other_rules,
+            "script": ending
+            | {"watched_all": script.watched_all, "updates": script.all_updates or None},
+        }
+    return result
+
+
+def _run_as_json(verdict: Verdict, run: JudgedRun) -> dict[str, object]:
+    loop, world, wrong = run.loop, run.shown_world, verdict.first_wrong
+    result: dict[str, object] = {
         "expected": None,
         "found": None,
-        "rows": len(verdict.log),
-        **{f"{name}_rows": verdict.count(status) for name, status in _COUNTS.items()},
+        "rows": len(run.log),
+        **{f"{name}_rows": run.count(status) for name, status in _COUNTS.items()},
         "settings": {
             "algo": loop.rule.name,
             "alpha": loop.alpha,
@@ -274,18 +395,23 @@ def as_json(verdict: Verdict) -> dict[str, object]:
             "init": world.convert(loop.init) if isinstance(loop.init, float) else None,
             "costs": world.costs,
         },
-        "assumed": [name for name in _meant(verdict) if not _was_given(verdict, name)],
-        "remarks": verdict.notes,
+        "assumed": [name for name in _meant(run) if not _was_given(run, name)],
         "policy": None,
     }
     if wrong is not None:
-        result["expected"] = world.convert(float(verdict.working.expected[wrong]))
-        result["found"] = world.convert(float(verdict.log.updates.after[wrong]))
+        result["expected"] = world.convert(float(run.working.expected[wrong]))
+        result["found"] = world.convert(float(run.log.updates.after[wrong]))
     if best := verdict.policy:
         values = {"value": world.convert(best.value), "best_value": world.convert(best.best_value)}
-        result["policy"] = best._asdict() | values | {"message": _policy(best, verdict)}
-    if verdict.relearned:
-        q, acted = world.convert(_final_values(verdict)), verdict.log.acted_in
-        result["actions"] = verdict.log.actions
-        result["q"] = {verdict.log.states[state]: q[state] for state in np.flatnonzero(acted)}
+        result["policy"] = best._asdict() | values | {"message": _policy(best, run)}
+    if run.relearned:
+        q, acted = world.convert(_final_values(run)), run.log.acted_in
+        result["actions"] = run.log.actions
+        result["q"] = {run.log.states[state]: q[state] for state in np.flatnonzero(acted)}
     return result
+
+
+def _place(place: Place | None) -> dict[str, object]:
+    if place is None:
+        return {"file": None, "line": None, "cell": None}
+    return place._replace(file=short_path(place.file))._asdict()

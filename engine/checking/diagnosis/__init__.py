@@ -1,62 +1,84 @@
 """Why right updates may still learn nothing: what the agent did and met, not what it computed."""
 
-from typing import NamedTuple
 from warnings import catch_warnings
 
 import numpy as np
 
-from qtui.engine.arrays import Ints
-from qtui.engine.checking.diagnosis import episodes, exploration, rewards, states
+from qtui.engine.checking.diagnosis import episodes, exploration, rewards, states, values
 from qtui.engine.checking.diagnosis.choices import Choices
-from qtui.engine.checking.diagnosis.finding import Finding
 from qtui.engine.checking.diagnosis.model import shown_model
 from qtui.engine.checking.diagnosis.policy import PolicyScore, beside_the_model, score_policy
-from qtui.engine.checking.judge import Loop
-from qtui.engine.logs.log import Log
+from qtui.engine.checking.evidence import Finding, Script
+from qtui.engine.checking.judge import EVALUATION
+from qtui.engine.checking.run import JudgedRun
 from qtui.engine.logs.world import as_met
+from qtui.engine.watching.execution import FINISHED
 from qtui.engine.worlds.world import World
 
 
-class Diagnosis(NamedTuple):
-    findings: list[Finding]
-    notes: list[str]  # what may surprise, and is no fault
-    policy: PolicyScore | None
+class Diagnosis:
+    """Choices made from a spoilt table say little, so most findings need sound updates."""
 
+    def __init__(
+        self, run: JudgedRun, script: Script | None, is_sound: bool, is_judged: bool
+    ) -> None:
+        self.findings: list[Finding] = []
+        self.notes: list[str] = []  # what may surprise, and is no fault
+        self.policy: PolicyScore | None = None
+        self._run, self._script = run, script
+        self._table_is_own = not run.relearned and (is_judged or run.log.setup is not None)
+        with np.errstate(all="ignore"), catch_warnings(action="ignore"):
+            if is_sound and is_judged and not run.relearned:
+                self._add(values.without_bound(run), values.next_states_never_learn(run))
+            if run.knows_steps:
+                self._of_steps(is_sound)
 
-@np.errstate(all="ignore")
-def diagnose(
-    log: Log,
-    loop: Loop,
-    world: World | None,
-    *,
-    training: Ints,
-    epsilon: float | None,
-    table_is_own: bool,
-    updates_are_sound: bool,
-) -> Diagnosis:
-    """`training` lists the rows of the episodes that were learned from."""
-    notes: list[str | None] = []
-    met = as_met(log, world) if world and not log.state_values else None
-    if isinstance(met, str):
-        met, notes = None, [f"{met}, so the policy was not scored."]
-    elif met is not world and met:
-        notes.append(f"The rewards are not {met.name}'s own. The policy is scored with those paid.")
-    found = [episodes.overrun(log), episodes.next_action_not_taken(log, loop)]
-    with catch_warnings(action="ignore"):
-        choices = Choices(log, loop.init, training if table_is_own else training[:0])
-        q = np.where(choices.offered, log.tables_after(len(log), loop.init)[0], -np.inf)
-        if updates_are_sound and log.has_values:
-            found += [states.seldom_seen_twice(log), states.shared_by_situations(log)]
-            found += [] if found[-2] else exploration.habits(choices, epsilon)
-            found.append(
-                episodes.goal_missed(
-                    log, met or (world if log.setup and not log.state_values else None)
-                )
+    def _add(self, *found: Finding | str | None) -> None:
+        self.findings += [each for each in found if isinstance(each, Finding)]
+        self.notes += [each for each in found if isinstance(each, str)]
+
+    def _of_steps(self, is_sound: bool) -> None:
+        run, log, world = self._run, self._run.log, self._world_met()
+        gamma = run.loop.gamma or None  # a γ of 0 may be the very mistake
+        self._add(episodes.overrun(log) or episodes.never_ends(log))
+        is_stuck = any(finding.failure for finding in self.findings)
+        self._add(episodes.next_action_not_taken(log, run.loop))
+        if not log.has_values:
+            return
+        learned_from = np.bincount(log.episode[log.updates.row], run.status != EVALUATION, len(log))
+        training = np.flatnonzero((learned_from[log.episode] > 0) & self._table_is_own)
+        choices = Choices(log, run.loop.init, training)
+        q = np.where(choices.offered, run.tables(len(log))[0], -np.inf)
+        if is_sound and not is_stuck:
+            self._add(hidden := states.shared_by_situations(log))
+            self._add(None if log.gap else states.seldom_seen_twice(log))
+            if not any(finding.failure for finding in self.findings):
+                self._of_choices(choices)
+            named = run.world if log.setup and not log.state_values else None
+            self._add(None if log.gap else episodes.goal_missed(log, world or named))
+            if not log.state_values and (model := shown_model(log, world, gamma)):
+                self._add(*rewards.misdirected(model))
+                if self._table_is_own and not (world or hidden):
+                    self._add(beside_the_model(model, q))
+            self._add(None if self.findings else states.slipping(log, world))
+        self.policy = score_policy(world, log, q, gamma) if world else None
+
+    def _of_choices(self, choices: Choices) -> None:
+        script, last = self._script, int(choices.rows.max(initial=0))
+        phases = [phase for phase in script.phases if phase.first <= last] if script else []
+        coin = next((phase.coin for phase in reversed(phases) if phase.coin), None)
+        is_whole = not script or script.execution.ending == FINISHED
+        self._add(*exploration.of_choices(choices, self._run.given.epsilon, coin, is_whole))
+
+    def _world_met(self) -> World | None:
+        """The run's world with the rewards that it was paid, if its moves are that world's."""
+        world, log = self._run.world, self._run.log
+        met = as_met(log, world) if world and not log.state_values else None
+        if isinstance(met, str):
+            self._add(f"{met}, so the policy was not scored.")
+            return None
+        if met and met is not world:
+            self._add(
+                f"The rewards are not {met.name}'s own. The policy is scored with those paid."
             )
-            if not log.state_values and (model := shown_model(log, met, loop.gamma)):
-                finding, note = rewards.misdirected(model)
-                found.append(finding)
-                notes += [note, None if met or not table_is_own else beside_the_model(model, q)]
-            notes.append(None if any(found) else states.slipping(log, met))
-        policy = score_policy(met, log, q, loop.gamma) if met and log.has_values else None
-    return Diagnosis(list(filter(None, found)), list(filter(None, notes)), policy)
+        return met

@@ -9,7 +9,7 @@ from qtui.engine.checking.terms import best, picked, worst
 from qtui.engine.logs.log import Log
 
 SAMPLE = 200_000  # values read
-FEWEST = 40  # choices on which to judge a habit
+FEWEST = 40  # choices from which to tell how they are made
 FAMILIAR = 50  # visits, after which a state's untaken actions may not be on offer
 
 
@@ -47,6 +47,14 @@ class Choices:
         looks_best = ~taken & (q > best(np.where(taken, q, -np.inf))[:, None])
         shunned = (looks_best.any(axis=1) & (log.visits.sum(axis=1) >= FAMILIAR)).any()
         return np.asarray(taken | ~log.acted_in[:, None] | ~shunned)
+
+    @cached_property
+    def thirds(self) -> list[Ints]:
+        """The early, middle and late choices that tell a random action from a greedy one."""
+        telling = np.flatnonzero(self.chance > 0)
+        # Under exploring starts, an episode's first action is random on purpose.
+        later = telling[~np.isin(self.rows[telling], self.log.episode_starts)]
+        return np.array_split(later if len(later) else telling, 3)
 
     def randomness(self, part: Ints | slice = slice(None)) -> float:
         """The ε that would stray from the greedy action as often, or NaN with few choices."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from qtui.engine.checking.diagnosis.finding import Finding
+from qtui.engine.checking.evidence import Finding, Role
 from qtui.engine.checking.judge import Loop
 from qtui.engine.learning.agent import NONE
 from qtui.engine.logs.log import Log
@@ -10,27 +10,58 @@ from qtui.engine.planning.evaluation import success_rate
 from qtui.engine.worlds.world import World
 
 HOPELESS = 0.01  # the chance of a goal, in all of a log's episodes together
-MANY = 1000  # episodes
+FAIR_TRIAL = 1000  # episodes without a goal, where the chance of one is not known
+ENDLESS = 100  # times as many steps as all the episodes before it took together
 
 
 def overrun(log: Log) -> Finding | None:
-    for index in np.flatnonzero(log.overran)[:1].tolist():
-        end, row = "terminated" if log.terminated[index] else "was truncated", log.first_row + index
-        return Finding(
-            "episode-goes-on",
-            f"An episode {end} at row {row:,}, and went on without a reset. "
-            "Leave the loop when terminated or truncated.",
-            row,
-        )
-    return None
+    """It is fatal if no reset ever follows."""
+    if not log.overran.any():
+        return None
+    index = int(log.overran.argmax())
+    end = "terminated" if log.terminated[index] else "was truncated"
+    for_good = log.episode[index] == log.episode[-1] and index < len(log) / 2
+    return Finding(
+        "episode-goes-on",
+        f"An episode {end} at {log.row_name(index)}, and went on without a reset. "
+        "Leave the loop when terminated or truncated.",
+        log.first_row + index,
+        "an episode never ends" if for_good else "",
+        Role.STEP,
+    )
+
+
+def never_ends(log: Log) -> Finding | None:
+    """A task that has no episodes is not one whose episode never ends."""
+    start = int(log.episode_starts[-1])
+    if not start or len(log) - start < ENDLESS * start or (log.terminated | log.truncated)[-1]:
+        return None
+    return Finding(
+        "episode-never-ends",
+        f"Episode {log.episode[-1] + 1:,} never ends: it took {len(log) - start:,} steps, and all "
+        f"those before it {start:,}. Give each episode a step limit, and keep exploring.",
+        log.first_row + start,
+        failure="an episode never ends",
+        role=Role.STEP,
+    )
 
 
 def next_action_not_taken(log: Log, loop: Loop) -> Finding | None:
     other = (log.next_action != NONE) & (log.taken_next != NONE)
     other &= log.next_action != log.taken_next
     if loop.rule.name == "sarsa" and other.any() and not log.gap:
-        return Finding.drawn_twice(log, int(other.argmax()))
+        return drawn_twice(log, int(other.argmax()))
     return None
+
+
+def drawn_twice(log: Log, index: int) -> Finding:
+    return Finding(
+        "next-action-drawn-twice",
+        f"SARSA's next action is drawn twice: at {log.row_name(index)} the target used one, and "
+        "the next step took another. Carry it over: state, action = next_state, next_action.",
+        log.first_row + index,
+        role=Role.CHOICE,
+    )
 
 
 def goal_missed(log: Log, world: World | None) -> Finding | None:
@@ -47,7 +78,9 @@ def goal_missed(log: Log, world: World | None) -> Finding | None:
     steps = f"{len(log):,} steps" if len(log) > 1 else "1 step"
     missing = f"No goal was reached in {steps}{'' if paid else ', and every reward was 0'}."
     chance = _chance_of_a_goal(world, log)
-    if _is_random(log) and (episodes >= MANY if chance is None else chance * episodes < HOPELESS):
+    if _is_random(log) and (
+        episodes >= FAIR_TRIAL if chance is None else chance * episodes < HOPELESS
+    ):
         odds = f"that never did it in {episodes:,} episodes"
         if chance is not None:
             odds = f"that does it with a chance of {chance:.1e} an episode"
@@ -55,8 +88,11 @@ def goal_missed(log: Log, world: World | None) -> Finding | None:
             "goal-out-of-reach",
             f"{missing} Every action is already random, and {odds}, so exploring more cannot "
             "help. Reward steps on the way, start nearer the goal, or use an easier world.",
+            failure="the goal is out of reach",
+            role=Role.STEP,
         )
-    return Finding("goal-never-reached", f"{missing} Explore more, or train for longer.")
+    advice = "Explore more, or train for longer."
+    return Finding("goal-never-reached", f"{missing} {advice}", role=Role.CHOICE)
 
 
 def _is_random(log: Log) -> bool:

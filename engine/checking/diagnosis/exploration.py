@@ -3,12 +3,20 @@
 import numpy as np
 
 from qtui.engine.checking.diagnosis.choices import FEWEST, Choices
-from qtui.engine.checking.diagnosis.finding import Finding, percent
+from qtui.engine.checking.diagnosis.figures import percent
+from qtui.engine.checking.evidence import Coin, Finding, Role
 from qtui.engine.checking.terms import picked
 
+MOSTLY = 0.75  # of the choices: with more of them random, what is learned is hardly used
+CLEARLY = 0.3  # a gap between two shares of random choices that is no matter of taste or of luck
+IGNORED = "the agent ignores what it has learned"
+INVERTED = "Explore when random() < ε, and take the best action otherwise."
 
-def habits(choices: Choices, epsilon: float | None) -> list[Finding | None]:
-    """`epsilon` is the one that the user says they meant."""
+
+def of_choices(
+    choices: Choices, epsilon: float | None, coin: Coin | None, is_whole: bool
+) -> list[Finding | None]:
+    """`epsilon` is the one that the user meant. A run that is not whole may yet turn greedy."""
     log, found = choices.log, [_ties(choices)]
     deliberate = log.explored[choices.rows] != 1
     if choices.preference < 0 and (deliberate & ~choices.greedy).mean() > 0.2:
@@ -17,11 +25,14 @@ def habits(choices: Choices, epsilon: float | None) -> list[Finding | None]:
             f"The agent prefers the action with the {wrong}: only {percent(choices.greedy.mean())} "
             "of its choices are greedy. Are argmin and argmax swapped?"
         )
-        return [*found, Finding("worst-action-chosen", message)]
+        failure = "the agent prefers its worst action"
+        return [*found, Finding("worst-action-chosen", message, None, failure, Role.GREEDY)]
     # Under ε-greedy, and under no other exploration, some exploring choices are greedy by luck.
     explored = log.explored[choices.rows] == 1
     if choices.greedy[explored].sum() >= (1 - choices.chance[explored]).sum() / 2:
-        found += [_gone_before_reward(choices), _too_random(choices, epsilon)]
+        random = _by_the_coin(choices, coin) if coin else _too_random(choices, epsilon)
+        is_early = not is_whole and random and random.name == "choices-stay-random"
+        found += [_gone_before_reward(choices), None if is_early else random]
     return found
 
 
@@ -31,7 +42,8 @@ def _ties(choices: Choices) -> Finding | None:
     advice = "Pick among the best at random: rng.choice(np.flatnonzero(Q[s] == Q[s].max()))."
     if len(log.actions) == 1 and len(log) >= FEWEST and not log.changed(0.0).any():
         message = f"Only one action is ever taken, as when ties always go the same way. {advice}"
-        return None if log.state_values else Finding("ties-broken-alike", message, log.first_row)
+        found = Finding("ties-broken-alike", message, log.first_row, role=Role.GREEDY)
+        return None if log.state_values else found
     tied = (leaders.sum(axis=1) > 1) & choices.greedy & (log.explored[rows] != 1)
     ends = log.first_update(np.flatnonzero(log.last_of_episode)[log.episode[rows]] + 1)
     later = log.history.values(ends, log.history.cells(0, log.state[rows], choices.action))
@@ -40,14 +52,15 @@ def _ties(choices: Choices) -> Finding | None:
         return None
     fair = (1 / leaders[lasting].sum(axis=1)).mean()
     last = leaders.shape[1] - 1 - leaders[:, ::-1].argmax(axis=1)
-    for which, habit in (("first", leaders.argmax(axis=1)), ("last", last)):
-        share = (choices.action == habit)[lasting].mean()
+    for which, action in (("first", leaders.argmax(axis=1)), ("last", last)):
+        share = (choices.action == action)[lasting].mean()
         if share - fair > max((1 - fair) / 2, 2.5 / np.sqrt(lasting.sum())):
             return Finding(
                 "ties-broken-alike",
                 f"Ties are always broken the same way: {percent(share)} of tied choices went to "
                 f"the {which} action. {advice}",
                 log.first_row + int(rows[lasting][0]),
+                role=Role.GREEDY,
             )
     return None
 
@@ -71,40 +84,64 @@ def _gone_before_reward(choices: Choices) -> Finding | None:
     if mean[0] < (0.1 if column is log.epsilon else 0.3) or late > 0.06 or mean[0] < 5 * late:
         return None
     row = int(rows[(mean <= 0.06).argmax()])
-    reward = f"the first came at row {log.first_row + first:,}"
+    reward = f"the first came at {log.row_name(first)}"
     return Finding(
         "epsilon-gone-before-reward",
         f"Exploration was all but gone by episode {log.episode[row] + 1:,}, before any reward: "
         f"{reward if first < len(log) else 'none ever came'}. Decay ε more slowly, once an "
         "episode, and give it a floor.",
         log.first_row + row,
+        role=Role.EPSILON,
     )
+
+
+def _by_the_coin(choices: Choices, coin: Coin) -> Finding | None:
+    """The script's own comparison tells a large ε from an inverted test."""
+    first, last = (min(max(each, 0), 1) for each in coin[:2])
+    if not coin.explores_below:
+        first, last = 1 - first, 1 - last  # some write the chance of being greedy, and rightly
+    if last >= MOSTLY and not coin.explores_below:
+        message = (
+            f"The ε test is inverted: a draw below {coin.last:.3g} takes the best action, so "
+            f"{percent(last)} of the late choices are random. {INVERTED}"
+        )
+        return Finding("epsilon-inverted", message, None, "the ε test is inverted", Role.CHOICE)
+    if last >= MOSTLY:
+        message = (
+            f"ε is {'still ' * (first > last)}{last:.3g} at the end, so {percent(last)} of the "
+            "choices are random, and what is learned is hardly used. Lower ε, or let it fall."
+        )
+        return Finding("choices-stay-random", message, None, IGNORED * (last == 1), Role.EPSILON)
+    if (late := choices.randomness(choices.thirds[-1])) > max(first, last, MOSTLY) + CLEARLY / 2:
+        message = (
+            f"The choices ignore the table: ε is {last:.3g}, but about {percent(late)} of the late "
+            "ones are as good as random. Is the best action looked up for the present state?"
+        )
+        return Finding("choices-ignore-the-table", message, None, IGNORED, Role.GREEDY)
+    return None
 
 
 def _too_random(choices: Choices, epsilon: float | None) -> Finding | None:
-    telling, log = np.flatnonzero(choices.chance > 0), choices.log
-    # Under exploring starts, an episode's first action is random on purpose.
-    later = telling[choices.rows[telling] != log.episode_starts[log.episode[choices.rows[telling]]]]
-    telling = later if len(later) else telling
-    thirds = np.array_split(telling, 3)
-    early, middle, late = map(choices.randomness, thirds)
+    """From the actions alone, which cannot tell a constant ε of 0.9 from 0.1 inverted."""
+    early, middle, late = map(choices.randomness, thirds := choices.thirds)
     if np.isnan(late):
         return None
-    noise = 2 / np.sqrt(len(telling) / 3)
+    noise, overall = 2 / np.sqrt(len(thirds[0])), choices.randomness(np.concatenate(thirds))
+    meant = choices.log.epsilon[choices.rows[thirds[2]]].mean() if epsilon is None else epsilon
+    is_unmeant, rises = bool(abs(late - meant) > CLEARLY), bool(late > early + CLEARLY + noise)
     shares = f"{percent(early)} of the early choices, {percent(middle)} of the middle ones and "
     shares += f"{percent(late)} of the late ones are random"
-    meant = choices.log.epsilon[choices.rows[thirds[2]]].mean() if epsilon is None else epsilon
-    overall = choices.randomness(telling)
-    inverted = late > early + 0.3 + noise or (
-        0.75 <= overall < 0.98 - noise and late > early - noise
-    )
+    shares += f", though ε is {meant:.2g}" * is_unmeant
+    inverted = rises or (MOSTLY <= overall < 0.98 - noise and late > early - noise)
     if not np.isnan(meant):
-        shares += f", though ε is {meant:.2g}" * bool(abs(late - meant) > 0.3)
-        inverted &= abs(late - (1 - meant)) < 0.15 and abs(late - meant) > 0.3
+        inverted &= abs(late - (1 - meant)) < CLEARLY / 2 and is_unmeant
     if inverted and choices.strays_blindly:
-        advice = "The ε test may be inverted: explore when random() < ε, and be greedy otherwise."
-        return Finding("epsilon-inverted", f"About {shares}. {advice}")
-    if late - noise >= 0.75 and not abs(late - meant) <= 0.15:
+        is_sure = rises or is_unmeant
+        doubt = "The ε test may be" if is_sure else "Either ε is that large, or its test is"
+        message = f"About {shares}. {doubt} inverted. {INVERTED}"
+        return Finding("epsilon-inverted", message, None, IGNORED * is_sure, Role.CHOICE)
+    if late - noise >= MOSTLY and not abs(late - meant) <= CLEARLY / 2:
         advice = "so what is learned is hardly used. Does ε fall, and is the new ε assigned?"
-        return Finding("choices-stay-random", f"Choices stay random: about {shares}, {advice}")
+        message = f"Choices stay random: about {shares}, {advice}"
+        return Finding("choices-stay-random", message, None, IGNORED * is_unmeant, Role.EPSILON)
     return None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qtui.engine.arrays import Floats
-from qtui.engine.checking.diagnosis.finding import figure
+from qtui.engine.checking.diagnosis.figures import figure
 from qtui.engine.checking.diagnosis.model import ShownModel
 from qtui.engine.errors import InputError
 from qtui.engine.learning.settings import settings_for

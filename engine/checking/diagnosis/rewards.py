@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from qtui.engine.checking.diagnosis.finding import Finding, figure, percent
+from qtui.engine.checking.diagnosis.figures import figure, percent
 from qtui.engine.checking.diagnosis.model import ShownModel
+from qtui.engine.checking.evidence import Finding, Role
 from qtui.engine.planning.evaluation import best_success_rate, greedy_policy, success_rate
 
 LONGEST_CYCLE = 8  # states that are listed
@@ -18,7 +19,7 @@ def misdirected(model: ShownModel) -> tuple[Finding | None, str | None]:
         if cycle and _going_back_undoes(model):
             advice = "Reward the change in one measure of progress, so that every cycle adds to 0."
             message = f"The rewards pay for a cycle, so the best policy never settles: {cycle}."
-            return Finding("rewards-pay-for-a-cycle", f"{message} {advice}"), None
+            return Finding("rewards-pay-for-a-cycle", f"{message} {advice}", role=Role.STEP), None
         return None, cycle and f"The best policy in the moves seen keeps to a cycle: {cycle}."
     limit = log.step_limit or int(np.bincount(log.episode).max())
     rate, ceiling = success_rate(world, best, limit), best_success_rate(world, limit)
@@ -31,14 +32,14 @@ def misdirected(model: ShownModel) -> tuple[Finding | None, str | None]:
     usual = float(np.median(log.reward[~at_goal]))
     if cycle and usual <= 0:
         message = f"The rewards pay for a cycle: {cycle}. {evidence} Pay for it only once."
-        return Finding("rewards-pay-for-a-cycle", message), None
+        return Finding("rewards-pay-for-a-cycle", message, role=Role.STEP), None
     prize, what = world.convert(float(log.reward[at_goal].mean())), "costs" if log.costs else "pays"
     rates = f"A usual step {what} {figure(world.convert(usual))}, and the goal {figure(prize)}"
     advice = "so going on earns more than arriving. Pay 0 or less for a step"
     if usual <= 0:
         advice = "so another end is the better deal. Make the goal worth more, or raise γ"
     message = f"The rewards pay for avoiding the goal. {evidence} {rates}, {advice}."
-    return Finding("rewards-pay-for-avoiding-the-goal", message), None
+    return Finding("rewards-pay-for-avoiding-the-goal", message, role=Role.STEP), None
 
 
 def _paying_cycle(model: ShownModel) -> str | None:

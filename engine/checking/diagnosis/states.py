@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from qtui.engine.arrays import Ints
-from qtui.engine.checking.diagnosis.finding import Finding, percent
+from qtui.engine.checking.diagnosis.figures import percent
+from qtui.engine.checking.evidence import Finding, Role
 from qtui.engine.logs.log import Log
 from qtui.engine.worlds.world import World
 
@@ -26,6 +27,8 @@ def seldom_seen_twice(log: Log) -> Finding | None:
         f"States are hardly ever seen twice: {len(states):,} states in {len(log):,} steps, and "
         f"{percent(new)} of the late steps are in a new one. A table learns nothing about a "
         "state that it has not met. Use fewer, wider bins, or leave out what does not matter.",
+        failure="states are hardly ever seen twice",
+        role=Role.STEP,
     )
 
 
@@ -56,6 +59,7 @@ def shared_by_situations(log: Log) -> Finding | None:
                 f"{after:,} times once {what} is known. Put all that matters into the state, and "
                 "give each situation a number of its own.",
                 log.first_row + int(rows[log.state[rows] == state][0]),
+                role=Role.STEP,
             )
     return None
 

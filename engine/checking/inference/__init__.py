@@ -9,16 +9,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from qtui.engine.checking.diagnosis.finding import Finding
+from qtui.engine.checking.diagnosis.episodes import drawn_twice
+from qtui.engine.checking.evidence import Check, Difference
 from qtui.engine.checking.inference import excuses
 from qtui.engine.checking.inference.candidates import starting_values
 from qtui.engine.checking.inference.fitting import Fit
+from qtui.engine.checking.inference.outcomes import outcomes
 from qtui.engine.checking.inference.search import PLENTY, Search
 from qtui.engine.checking.inference.working import working_of
 from qtui.engine.checking.judge import RIGHT, UNCHECKED, WRONG, Loop
-from qtui.engine.checking.mistakes import BY_NAME, Cause, Mistake
+from qtui.engine.checking.mistakes import BY_NAME, Mistake
 from qtui.engine.checking.options import Given
 from qtui.engine.checking.rules import Bootstrap, Reach
+from qtui.engine.checking.run import JudgedRun
 from qtui.engine.checking.verdict import Verdict
 from qtui.engine.logs.log import Log
 from qtui.engine.worlds.world import World
@@ -52,56 +55,70 @@ def infer(log: Log, world: World | None, given: Given) -> Verdict:
 
 def _passed(search: Search, fit: Fit) -> Verdict:
     """With remarks on what the pass rests on, which the user may not have meant."""
-    verdict, hypothesis = _verdict(search, fit), fit.hypothesis
+    run, hypothesis = _judged(search, fit), fit.hypothesis
     choice = hypothesis.rule.bootstrap if hypothesis.loose else None
     remarks, known = [_CHOICES[choice]] if choice in _CHOICES else [], []
     if choice is Bootstrap.TAKEN:
         strict = search.against_textbook(replace(fit, hypothesis=replace(hypothesis, loose=False)))
-        known.append(Finding.drawn_twice(search.log, int((strict.status == WRONG).argmax())))
-    if verdict.loop.gamma == 1 and search.given.gamma is None:
+        known.append(drawn_twice(search.log, int((strict.status == WRONG).argmax())))
+    if run.loop.gamma == 1 and search.given.gamma is None:
         remarks.append(
             "γ = 1 was inferred. A discount that is dropped (gamma-dropped) looks just the same. "
             "Give --gamma to tell."
         )
     if search.log.costs and not search.world:
         remarks.append("Low values are the good ones here, so the numbers are read as costs.")
-    doubt = excuses.for_a_pass(verdict, fit, search.evidence(fit))
-    return replace(verdict, cannot_tell=doubt, known=tuple(known), remarks=tuple(remarks))
+    if doubt := excuses.for_a_pass(run, fit, search.evidence(fit)):
+        return Verdict(run, cannot_tell=doubt, remarks=remarks, known=known)
+    return Verdict(run, outcomes(run, fit), remarks=remarks, known=known)
 
 
 def _accused(search: Search, found: list[tuple[Mistake, Fit]]) -> Verdict:
-    blamed = search.against_textbook(found[0][1])
-    causes = (
-        Cause(mistake, fit.formula.text, blamed.wrong, blamed.wrong) for mistake, fit in found
-    )
-    return replace(_verdict(search, blamed, shown_by=found[0][1]), causes=tuple(causes))
+    """A mistake that fits every update confirms the checks that it leaves alone."""
+    (likeliest, fit), *others = found
+    run = _judged(search, search.against_textbook(fit), shown_by=fit)
+    first, *rest = (_difference(run, m.check, m.name, its.formula.text) for m, its in found)
+    is_ambiguous = any(other.rare == likeliest.rare for other, _ in others)
+    doubted = {other.check for other, _ in others}
+    confirmed = {check: each for check, each in outcomes(run, fit).items() if check not in doubted}
+    difference = replace(first, alternatives=tuple(rest), is_ambiguous=is_ambiguous)
+    return Verdict(run, confirmed, [difference])
 
 
 def _unexplained(search: Search) -> Verdict:
     fit, given = search.nearest, search.given
+    run = _judged(search, fit)
 
     def caused_by(name: str, formula: str) -> Verdict:
-        cause = Cause(BY_NAME[name], formula, fit.wrong, fit.wrong)
-        return replace(_verdict(search, fit), causes=(cause,))
+        return Verdict(run, differences=[_difference(run, BY_NAME[name].check, name, formula)])
 
     if given != (free := replace(given, alpha=None, alpha_decay=None, gamma=None)):
         other = infer(search.log, search.world, free)
-        if other.ok and other.count(RIGHT) > 2:
-            gamma = "" if other.loop.gamma is None else f", γ {other.loop.gamma:g}"
-            return caused_by("other-alpha-or-gamma", f"α {other.loop.alpha}{gamma}")
+        if other.run and other.outcomes and not other.mistakes and other.run.count(RIGHT) > 2:
+            gamma = "" if other.run.loop.gamma is None else f", γ {other.run.loop.gamma:g}"
+            verdict = caused_by("other-alpha-or-gamma", f"α {other.run.loop.alpha}{gamma}")
+            return replace(verdict, outcomes=other.outcomes)
     if search.fits_other_rewards():
         if given.has_numbers:
             return caused_by("other-reward", "target = another r + γ × next")
         doubt = "the updates use other rewards than those logged, perhaps on purpose"
     elif not (doubt := excuses.for_a_miss(search)):
-        return _verdict(search, fit)
+        ends = run.log.terminated[run.log.updates.row[run.status == WRONG]]
+        check = Check.ENDS if len(ends) > 1 and ends.all() else Check.SUM
+        return Verdict(run, differences=[_difference(run, check)])
     status = np.where(fit.status == WRONG, UNCHECKED, fit.status)
-    verdict = _verdict(search, replace(fit, status=status))
-    loop = replace(verdict.loop, alpha=given.alpha, gamma=given.gamma)
-    return replace(verdict, loop=loop, cannot_tell=doubt)
+    loop = replace(run.loop, alpha=given.alpha, gamma=given.gamma)
+    return Verdict(replace(run, loop=loop, status=status), cannot_tell=doubt)
 
 
-def _verdict(search: Search, fit: Fit, shown_by: Fit | None = None) -> Verdict:
+def _difference(
+    run: JudgedRun, check: Check, name: str | None = None, formula: str = ""
+) -> Difference:
+    first = int((run.status == WRONG).argmax())
+    return Difference(check, first, run.count(WRONG), name=name, formula=formula)
+
+
+def _judged(search: Search, fit: Fit, shown_by: Fit | None = None) -> JudgedRun:
     """`shown_by` is the fit that gave α and γ, if that was a mistake's."""
     hypothesis, log, reach = fit.hypothesis, search.log, fit.hypothesis.rule.reach
     is_known = search.given.gamma is not None or search.depends_on_gamma(shown_by or fit)
@@ -116,4 +133,4 @@ def _verdict(search: Search, fit: Fit, shown_by: Fit | None = None) -> Verdict:
     )
     if not search.world and not hypothesis.offered.all():
         log = replace(log, legal=hypothesis.offered)
-    return Verdict(log, loop, working_of(fit), given=search.given, world=search.world)
+    return JudgedRun(log, loop, working_of(fit), fit.status, search.given, search.world)

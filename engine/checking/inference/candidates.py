@@ -38,7 +38,9 @@ def plain(log: Log, world: World | None, given: Given, init: Floats | float) -> 
         names = ["sarsa", "q"] if (log.next_action != NONE).any() else ["q", "sarsa"]
         names.append("expected-sarsa")
     else:
-        names = [name for name, rule in RULES.items() if rule.reach is not Reach.STEP]
+        names = [
+            name for name, rule in RULES.items() if rule.reach not in (Reach.STEP, Reach.SWEEP)
+        ]
     steps = max(0, int((made.row - np.arange(len(made))).max())) + 1  # how long an update waits
     knows_policy = logs_mean or given.epsilon is not None or not np.isnan(log.epsilon).all()
     epsilons, offered = (given.epsilon,) if knows_policy else USUAL_EPSILONS, _offered(log, world)

@@ -11,8 +11,8 @@ from qtui.engine.checking.inference.parts import Part
 from qtui.engine.checking.inference.search import Search
 from qtui.engine.checking.inference.step_sizes import agreed
 from qtui.engine.checking.judge import EVALUATION, RIGHT, WRONG
+from qtui.engine.checking.run import JudgedRun
 from qtui.engine.checking.terms import TEXTBOOK, best, worst
-from qtui.engine.checking.verdict import Verdict
 from qtui.engine.logs.log import Log
 
 SLIPS = 2  # wrong updates that may be no more than slips of the pen
@@ -20,14 +20,14 @@ NEAR = 3  # times what rounding explains
 REBOUND = "If the loop makes its table again, record `lambda: Q`"
 
 
-def for_a_pass(verdict: Verdict, fit: Fit, evidence: int) -> str:
+def for_a_pass(run: JudgedRun, fit: Fit, evidence: int) -> str:
     """Why updates that all fit may still not be right, or else nothing."""
-    log, given = verdict.log, verdict.given
-    if verdict.learned_nothing:
+    log, given = run.log, run.given
+    if run.learned_nothing:
         return ""
     if _strays_often(log, log.changed(fit.hypothesis.init)):
         return log.gap or _changes_elsewhere(log)
-    if verdict.loop.gamma is not None and fit.gamma < LOWEST_GAMMA and given.gamma is None:
+    if run.loop.gamma is not None and fit.gamma < LOWEST_GAMMA and given.gamma is None:
         return (
             "the updates fit only if γ is about 0, which is seldom meant. A max that starts at 0 "
             "(max-starts-at-zero), or a bootstrap from the wrong value, looks just the same"
@@ -39,7 +39,7 @@ def for_a_pass(verdict: Verdict, fit: Fit, evidence: int) -> str:
     tail = np.arange(learning[-1] + 1, len(fit.status))
     if log.setup and len(np.unique(log.episode[tail])) >= 5:
         late, after = (
-            Choices(log, verdict.loop.init, rows) for rows in (learning[-1000:], tail[:1000])
+            Choices(log, run.loop.init, rows) for rows in (learning[-1000:], tail[:1000])
         )
         if after.randomness() > late.randomness() + 0.4:
             idle = f"from row {log.first_row + tail[0]:,} on nothing is written"

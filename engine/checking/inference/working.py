@@ -7,7 +7,7 @@ import numpy as np
 from qtui.engine.arrays import Ints
 from qtui.engine.checking.inference.fitting import Fit
 from qtui.engine.checking.inference.parts import Part, parts
-from qtui.engine.checking.judge import EVALUATION, RIGHT, UNCHECKED, WRONG, Working
+from qtui.engine.checking.judge import EVALUATION, Working
 from qtui.engine.checking.rules import Bootstrap
 from qtui.engine.checking.terms import TEXTBOOK, Terms, leader
 from qtui.engine.learning.agent import NONE
@@ -25,7 +25,6 @@ def _block(fit: Fit, part: Part) -> Working:
     _, terms = part.compared(TEXTBOOK, fit.gamma, sizes)
     status, log, going = fit.status[part.updates], fit.hypothesis.log, ~terms.terminated
     old = terms.q if terms.baseline is None else terms.baseline
-    leeway = np.abs((sizes.high - sizes.low) * terms.trace * (terms.target - old))
     return Working(
         before=terms.q,
         rewards=terms.reward,
@@ -37,10 +36,6 @@ def _block(fit: Fit, part: Part) -> Working:
         span=part.span,
         next_state=np.where(going, log.next_state[part.first + part.span - 1], NONE),
         next_action=np.where(going, _next_actions(fit, part, terms), NONE),
-        error=np.where(status == RIGHT, terms.error + leeway, np.nan),
-        excused=status == UNCHECKED,
-        evaluation=status == EVALUATION,
-        astray=status == WRONG,
     )
 
 

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats
-from qtui.engine.checking.diagnosis.finding import Finding
+from qtui.engine.checking.diagnosis.episodes import drawn_twice
+from qtui.engine.checking.evidence import Finding
 from qtui.engine.checking.judge import Loop, Working
 from qtui.engine.checking.mistakes import Mistake
 from qtui.engine.checking.options import Given
@@ -205,4 +206,4 @@ def _redrawn(experience: Experience, bootstraps: Bootstraps) -> Iterator[Finding
     differs = (bootstraps.taken >= 0) & (reading.how == How.CELL) & (reading.weight != 0)
     differs &= bootstraps.taken != reading.next_action
     if bootstraps.found is Bootstrap.TAKEN and differs.sum() >= ENOUGH:
-        yield Finding.drawn_twice(log, int(log.updates.row[differs.argmax()]))
+        yield drawn_twice(log, int(log.updates.row[differs.argmax()]))

@@ -9,22 +9,24 @@ from warnings import catch_warnings
 import numpy as np
 
 from qtui.engine.arrays import Ints
+from qtui.engine.checking import evidence
+from qtui.engine.checking.diagnosis.table import table_fault
 from qtui.engine.checking.judge import RIGHT, WRONG, judge
-from qtui.engine.checking.mistakes import Cause
+from qtui.engine.checking.mistakes import BY_NAME
 from qtui.engine.checking.options import Given
-from qtui.engine.checking.scripts import bootstrapping, returns, storing, traces
+from qtui.engine.checking.run import JudgedRun
+from qtui.engine.checking.scripts import bootstrapping, describing, returns, storing, traces
 from qtui.engine.checking.scripts.alignment import share
 from qtui.engine.checking.scripts.blaming import Place, blamed
 from qtui.engine.checking.scripts.describing import in_symbols
 from qtui.engine.checking.scripts.experience import Experience, experience_of
 from qtui.engine.checking.scripts.formulas import Kind
-from qtui.engine.checking.scripts.placing import RunVerdict, in_its_world
 from qtui.engine.checking.scripts.reading import How
 from qtui.engine.checking.scripts.roles import VALUES, Roles
 from qtui.engine.checking.scripts.runs import Run, runs_of
 from qtui.engine.checking.scripts.suspicions import Assessment, Suspicion
 from qtui.engine.checking.scripts.watched import Watched
-from qtui.engine.checking.verdict import of_runs
+from qtui.engine.checking.verdict import Verdict, of_runs
 from qtui.engine.watching import messages, spellings
 from qtui.engine.worlds.world import World
 
@@ -41,7 +43,7 @@ ALONE = (
 class ScriptVerdict:
     """On the run that most needs showing."""
 
-    verdict: RunVerdict
+    verdict: Verdict
     experience: Experience
     origin: Ints  # for each of the log's updates, the script's own
     suspicion: Suspicion | None = None  # that explains the first wrong update
@@ -59,7 +61,8 @@ class ScriptVerdict:
         if self.verdict.first_wrong is None or not self.suspicion:
             return None
         roles, row = self.worked(self.verdict.first_wrong)
-        loop = self.verdict.loop
+        assert self.verdict.run
+        loop = self.verdict.run.loop
         discount = loop.gamma and loop.gamma ** (loop.steps or 1)
         return blamed(self.experience.run.watched, roles, row, self.suspicion.blame, discount)
 
@@ -71,9 +74,37 @@ class ScriptVerdict:
         return sorted({Place(store.file, store.line) for store in list(stores) or others})
 
 
-def judge_script(
-    watched: Watched, given: Given, world: World | None = None
-) -> ScriptVerdict | None:
+def judge_script(watched: Watched, given: Given, world: World | None = None) -> Verdict:
+    judged = _shown(watched, given, world)
+    if judged is None:
+        return Verdict(None, script=evidence.Script(watched.execution))
+    at, verdict = judged.mistake_at, judged.verdict
+
+    def worked(update: int) -> evidence.Worked:
+        lines: list[tuple[evidence.Place, evidence.Pieces]] = []
+        pieces: evidence.Pieces = []
+        for each in describing.sums(*judged.worked(update)):
+            pieces = [p if isinstance(p, str) else evidence.Value(*p) for p in each.pieces]  # type: ignore[arg-type]
+            place = evidence.Place.at(each.site.file, each.site.line)
+            lines.append((place, [*pieces, " = ", evidence.Value(each.result)]))
+        return evidence.Worked(lines, pieces)
+
+    script = evidence.Script(
+        watched.execution,
+        judged.experience.run.name,
+        tuple(evidence.Place.at(*each) for each in judged.lines),
+        judged.updates,
+        watched_all=watched.saw_all,
+        other_rules=tuple(each.verdict.rule or "q" for each in judged.others),
+        worked=worked,
+    )
+    found = [replace(each, place=at and evidence.Place.at(*at)) for each in verdict.differences]
+    if verdict.run and not found and (fault := table_fault(verdict.run)):
+        found = [fault]
+    return replace(verdict, differences=found, script=script)
+
+
+def _shown(watched: Watched, given: Given, world: World | None = None) -> ScriptVerdict | None:
     """None if no table was seen to learn."""
     with np.errstate(all="ignore"), catch_warnings(action="ignore"):
         runs = _value_tables(runs_of(watched))
@@ -96,7 +127,7 @@ def judge_script(
             if not covered >= {*each.lines} and len(each.experience.run.stores) >= WHOLE_RUN
         ]
         verdict = of_runs([each.verdict for each in clear + unchecked])
-    shown = next(each for each in judged if each.verdict.log is verdict.log)
+    shown = next(each for each in judged if each.verdict.run is verdict.run)
     remarks = list(verdict.remarks)
     if unclear := [each for each in judged if each not in clear and each is not shown]:
         lines = ", ".join(sorted({str(at.line) for each in unclear for at in each.lines}))
@@ -104,7 +135,7 @@ def judge_script(
         remarks.append(f"{len(unclear)} more, at line {lines}, could not be checked: {why}.")
     if len(chosen) < len(runs):
         remarks.append(f"{len(runs) - len(chosen):,} more runs of the same lines were not checked.")
-    kinds = {(each.verdict.loop.rule, *each.lines): each for each in [*reversed(clear), shown]}
+    kinds = {(each.verdict.rule, *each.lines): each for each in [*reversed(clear), shown]}
     others = tuple(each for each in reversed(kinds.values()) if each is not shown)
     updates = sum(len(each.experience.run.stores) for each in judged)
     verdict = replace(shown.verdict, remarks=tuple(remarks))
@@ -185,18 +216,14 @@ def _judged(experience: Experience, given: Given, world: World | None) -> Script
         readable = share(experience.reading.readable) > 0.5
         cannot_tell = (assessment.cannot_tell if readable else "") or UNREADABLE
     remarks = assessment.remarks + [ALONE] * (not experience.knows_steps and not cannot_tell)
-    verdict = RunVerdict(
-        log,
-        assessment.loop,
-        assessment.working,
-        cannot_tell=cannot_tell,
-        remarks=tuple(remarks),
-        known=tuple(assessment.findings),
-        given=given,
-        shows_rewards=experience.shows_rewards,
-        is_whole=experience.run.watched.saw_all,
+    log = replace(log, unit="step")
+    run = JudgedRun(log, assessment.loop, assessment.working, status, given)
+    run = replace(run, knows_steps=experience.shows_rewards)
+    run = run.in_world(world) if experience.knows_steps else run
+    confirmed = {evidence.Check.SUM: evidence.Outcome(evidence.Result.CONFIRMED)}
+    verdict = Verdict(
+        run, {} if cannot_tell else confirmed, (), cannot_tell, remarks, assessment.findings
     )
-    verdict = in_its_world(verdict, world) if experience.knows_steps else verdict
     judged = ScriptVerdict(verdict, experience, assessment.origin)
     if not wrong.any():
         return judged
@@ -204,10 +231,18 @@ def _judged(experience: Experience, given: Given, world: World | None) -> Script
     fitting = [each for each in assessment.suspicions if each.where[first]]
     suspicion = max(fitting, key=lambda s: (s.astray, s.evident, share(s.where, wrong) > 0.5))
     formula = in_symbols(experience, int(assessment.origin[first]))
-    cause = Cause(
-        suspicion.mistake, formula, int((suspicion.where & wrong).sum()), int(wrong.sum())
+    mistake, count = suspicion.mistake, int((suspicion.where & wrong).sum())
+    cause = evidence.Difference(
+        BY_NAME[mistake.name].check,
+        first,
+        count,
+        None,
+        mistake.name,
+        mistake.says,
+        formula,
+        mistake.fix,
     )
-    return replace(judged, verdict=replace(judged.verdict, causes=(cause,)), suspicion=suspicion)
+    return replace(judged, verdict=replace(verdict, differences=(cause,)), suspicion=suspicion)
 
 
 def _settled(experience: Experience, assessment: Assessment) -> Ints:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints
-from qtui.engine.checking.diagnosis.finding import Finding
+from qtui.engine.checking.evidence import Finding
 from qtui.engine.checking.judge import Loop, Working
 from qtui.engine.checking.mistakes import BY_NAME, Mistake
 from qtui.engine.checking.scripts.roles import close

@@ -47,7 +47,7 @@ class Watched:
         self.facts: defaultdict[str, defaultdict[Any, list[Any]]]
         self.facts = defaultdict(lambda: defaultdict(list))
         self.ending, self.error = execution.ending, execution.error
-        self.sources = execution.sources
+        self.sources, self.execution = execution.sources, execution
         pieces: defaultdict[tuple[Any, ...], list[Floats]] = defaultdict(list)
         for batch in execution.batches:
             for kind, *told in batch:

@@ -66,13 +66,13 @@ def test_a_few_rewards_are_too_little_to_accuse_on(tmp_path, slippery, steps, se
 
 def test_an_unknown_epsilon_leaves_rows_unchecked_and_says_so(tmp_path):
     verdict = check(train(tmp_path / "log.csv", **AVERAGING).path)
-    assert verdict.count(UNCHECKED) > 100 and verdict.loop.alpha == 0.1
+    assert verdict.run.count(UNCHECKED) > 100 and verdict.run.loop.alpha == 0.1
     assert any("epsilon column" in remark for remark in verdict.notes)
 
 
 def test_any_step_size_that_falls_with_a_count_passes(tmp_path):
     verdict = check(train(tmp_path / "log.csv", **OPEN["10/(9+n)"]).path, algo="q")
-    assert verdict.ok and verdict.loop.alpha.startswith("falling with its pair's visits")
+    assert verdict.ok and verdict.run.loop.alpha.startswith("falling with its pair's visits")
 
 
 def test_values_first_seen_in_evaluation_were_not_written_there(tmp_path):
@@ -83,7 +83,7 @@ def test_values_first_seen_in_evaluation_were_not_written_there(tmp_path):
 
 def test_a_given_decay_need_not_count_evaluation(tmp_path):
     verdict = check(train(tmp_path / "log.csv", **PAUSING).path, alpha_decay=1, gamma=0.95)
-    assert verdict.ok and verdict.count(EVALUATION) > 100 and verdict.count(RIGHT) > 800
+    assert verdict.ok and verdict.run.count(EVALUATION) > 100 and verdict.run.count(RIGHT) > 800
 
 
 @pytest.mark.parametrize("name", ["terminal-reward-twice", "old-value-not-subtracted"])
@@ -103,7 +103,7 @@ def test_a_mistake_that_fits_is_not_taken_for_an_unknown_epsilon(tmp_path, name)
 @pytest.mark.parametrize("course", COURSES)
 def test_a_loop_from_a_course_passes(tmp_path, course, columns):
     verdict = check(COURSES[course][0](Notebook(tmp_path / "log.csv", columns)).path)
-    assert verdict.ok and verdict.count(UNCHECKED) <= 1
+    assert verdict.ok and verdict.run.count(UNCHECKED) <= 1
     assert {finding.name for finding in verdict.findings} <= {
         "goal-never-reached",
         "choices-stay-random",
@@ -149,13 +149,13 @@ def test_a_reading_that_is_strained_is_no_pass(tmp_path, bug):
 def test_a_mistake_in_no_catalogue_is_given_no_other_name(tmp_path, seed):
     options = LAKE | {"seed": seed, "steps": 2500, "columns": None}
     verdict = judged(train(tmp_path / "run.csv", "max-of-whole-table", **options).path)
-    assert not verdict.ok and verdict.causes == ()
+    assert not verdict.ok and not any(mistake.name for mistake in verdict.mistakes)
 
 
 @either_log
 def test_a_max_over_the_legal_actions_is_right(tmp_path, columns):
     verdict = check(masked(Notebook(tmp_path / "log.csv", columns)).path)
-    assert verdict.ok and verdict.count(UNCHECKED) <= 1
+    assert verdict.ok and verdict.run.count(UNCHECKED) <= 1
     assert {finding.name for finding in verdict.findings} <= {"goal-never-reached"}
 
 
@@ -163,7 +163,7 @@ def test_a_max_from_zero_shows_where_states_name_their_own_actions(tmp_path):
     rows = "".join(f"A,left,0,B,0,0\nB,exit,-1,C,1,{0.5**n - 1}\n" for n in range(1, 51))
     (path := tmp_path / "log.csv").write_text("s,a,r,sp,done,q\n" + rows)
     verdict = check(path, gamma=0.9)
-    assert (verdict.first_wrong_row, verdict.causes[0].mistake.name) == (3, "max-starts-at-zero")
+    assert (verdict.first_wrong_row, verdict.mistakes[0].name) == (3, "max-starts-at-zero")
 
 
 def test_numbers_that_pandas_or_a_spreadsheet_rounded_pass(tmp_path):
@@ -191,4 +191,6 @@ def test_a_mean_over_the_legal_actions_is_right(tmp_path):
     # B offers only 0 and 1, worth −0.5 and −1 by then; at ε 0.2 their mean is −0.55.
     rows = "B,0,-1,C,1,-0.5\nB,1,-2,C,1,-1\nA,2,0,B,0,-0.2475\n"
     (path := tmp_path / "log.csv").write_text("s,a,r,sp,done,q\n" + rows)
-    assert check(path, algo="expected-sarsa", alpha=0.5, gamma=0.9, epsilon=0.2).count(RIGHT) == 3
+    assert (
+        check(path, algo="expected-sarsa", alpha=0.5, gamma=0.9, epsilon=0.2).run.count(RIGHT) == 3
+    )

@@ -29,8 +29,8 @@ WAYS = {
 def test_a_right_loop_raises_no_alarm(tmp_path, way):
     options = WAYS[way]
     verdict = check(train(tmp_path / "run.csv", steps=700, **options).path)
-    reading = verdict.loop
-    assert verdict.ok and verdict.count(RIGHT) >= 690
+    reading = verdict.run.loop
+    assert verdict.ok and verdict.run.count(RIGHT) >= 690
     assert (reading.rule.name, reading.gamma) == (
         options.get("algo", "q"),
         options.get("gamma", 0.9),
@@ -40,13 +40,13 @@ def test_a_right_loop_raises_no_alarm(tmp_path, way):
 
 def test_episodes_with_no_writes_are_evaluation(tmp_path):
     verdict = check(train(tmp_path / "run.csv", steps=120, limit=10, evaluate_every=3).path)
-    assert verdict.ok and (verdict.count(RIGHT), verdict.count(EVALUATION)) == (80, 40)
+    assert verdict.ok and (verdict.run.count(RIGHT), verdict.run.count(EVALUATION)) == (80, 40)
 
 
 def test_values_that_were_never_shown_are_unknown_and_not_zero(tmp_path):
     options = {"init": "random", "columns": "s a r sp terminated truncated q_new"}
     verdict = check(train(tmp_path / "log.csv", steps=300, **options).path, alpha=0.5, gamma=0.9)
-    assert verdict.ok and verdict.count(UNCHECKED) > 20 and verdict.count(RIGHT) > 20
+    assert verdict.ok and verdict.run.count(UNCHECKED) > 20 and verdict.run.count(RIGHT) > 20
 
 
 def test_every_run_in_a_file_is_judged(tmp_path):
@@ -65,13 +65,13 @@ def test_a_table_of_state_values_is_judged(tmp_path, last, wrong):
     rows = "A,0,B,0,0\nB,1,C,1,0.5\nA,0,B,0,0.25\nB,1,C,1,0.75\nD,0,C,1,0\nA,0,B,0,{}\n"
     (path := tmp_path / "log.csv").write_text("s,r,sp,done,v\n" + rows.format(last))
     verdict = check(path, alpha=0.5, gamma=1)
-    assert (verdict.loop.rule.name, verdict.first_wrong_row) == ("td", wrong)
+    assert (verdict.run.loop.rule.name, verdict.first_wrong_row) == ("td", wrong)
 
 
 def test_a_log_with_no_values_is_replayed(tmp_path):
     (path := tmp_path / "log.csv").write_text("s,a,r,sp,done\n" + "A,x,0,B,0\nB,x,8,C,1\n" * 2)
     verdict = check(path, alpha=0.5, gamma=0.5)
-    assert verdict.ok and verdict.tables(4)[0, :2, 0].tolist() == [1, 6]  # B: 4, 6; A: 0, 1
+    assert verdict.ok and verdict.run.tables(4)[0, :2, 0].tolist() == [1, 6]  # B: 4, 6; A: 0, 1
 
 
 @pytest.mark.parametrize("compiled", [False, True])
@@ -80,5 +80,5 @@ def test_a_replay_learns_what_the_loop_did(tmp_path, monkeypatch, compiled):
     moves = "s a r sp ap terminated truncated"
     bare = train(tmp_path / "bare.csv", algo="sarsa", steps=300, columns=moves).path
     full = train(tmp_path / "full.csv", algo="sarsa", steps=300, columns=moves + " q_new").path
-    replayed = check(bare, algo="sarsa", alpha=0.5, gamma=0.9).log.updates.after
+    replayed = check(bare, algo="sarsa", alpha=0.5, gamma=0.9).run.log.updates.after
     assert replayed.tolist() == np.loadtxt(full, delimiter=",", skiprows=1, usecols=7).tolist()

@@ -7,8 +7,6 @@ from qtui import Run, check
 from qtui.engine.checking.answers import mistakes_explaining
 from qtui.engine.checking.judge import WRONG
 from qtui.engine.checking.mistakes import MISTAKES
-from qtui.tui.reports.verdict import causes
-from qtui.tui.text import plain
 
 LAKE = {"world": "FrozenLake-v1", "is_slippery": False, "epsilon": 0.6, "limit": 20}
 NEEDS = {
@@ -53,7 +51,7 @@ def test_a_mistake_is_found_in_a_rounded_log_written_by_hand(tmp_path, name):
 
 def test_an_inferred_gamma_of_one_could_hide_a_mistake_and_is_remarked_on(tmp_path):
     verdict = check(train(tmp_path / "run.csv", "gamma-dropped", steps=300).path)
-    assert verdict.loop.gamma == 1 and "gamma-dropped" in verdict.notes[0]
+    assert verdict.run.loop.gamma == 1 and "gamma-dropped" in verdict.notes[0]
 
 
 def test_a_terminal_value_that_the_log_never_shows_is_given_no_other_name(tmp_path):
@@ -61,14 +59,14 @@ def test_a_terminal_value_that_the_log_never_shows_is_given_no_other_name(tmp_pa
     path, row = train(tmp_path / "log.csv", "bootstrap-past-terminal", steps=300, **options)
     verdict = check(path, algo="q", alpha=0.5, gamma=0.9)
     assert (verdict.first_wrong_row, verdict.cause) == (row, None)
-    assert plain(causes(verdict)[0].remarks[0].spans).startswith("Only terminal steps are wrong")
+    assert verdict.checks["ends"] == "broken" and verdict.checks["sum"] == "unchecked"
 
 
 def test_an_update_that_lands_on_the_goal_is_not_taken_for_a_skipped_one(tmp_path):
     path, row = train(tmp_path / "run.csv", "wrong-cell", steps=900, **LAKE)
     verdict = check(path)
     assert verdict.first_wrong_row == row
-    assert [cause.mistake.name for cause in verdict.causes] == ["wrong-cell"]
+    assert verdict.cause == "wrong-cell" and not verdict.mistakes[0].alternatives
 
 
 def test_no_cause_is_named_without_evidence(tmp_path):
@@ -80,7 +78,7 @@ def test_no_cause_is_named_without_evidence(tmp_path):
 def test_other_numbers_than_those_given_are_stated(tmp_path):
     verdict = check(train(tmp_path / "run.csv", steps=200).path, alpha=0.9, gamma=0.5)
     assert verdict.cause == "other-alpha-or-gamma"
-    assert "α 0.5, γ 0.9" in verdict.causes[0].formula
+    assert "α 0.5, γ 0.9" in verdict.mistakes[0].formula
 
 
 def test_a_log_with_all_its_digits_shows_a_slip_in_gammas_fourth(tmp_path):
@@ -90,7 +88,8 @@ def test_a_log_with_all_its_digits_shows_a_slip_in_gammas_fourth(tmp_path):
 
 def test_every_cause_that_fits_is_listed(tmp_path):
     verdict = check(train(tmp_path / "run.csv", "update-not-stored", steps=600, **LAKE).path)
-    names = {cause.mistake.name for cause in verdict.causes}
+    (mistake,) = verdict.mistakes
+    names = {each.name for each in (mistake, *mistake.alternatives)}
     assert verdict.learned_nothing and names == {"update-not-stored", "last-update-skipped"}
     assert verdict.cause is None
 
@@ -103,7 +102,7 @@ def test_one_slip_is_blamed_on_one_row(tmp_path):
         "A,x,0,B,0,0.225\nB,x,1,C,1,0.95\n"
     )
     verdict = check(path, alpha=0.5, gamma=0.5, init=0)
-    assert (verdict.first_wrong_row, verdict.count(WRONG), verdict.cause) == (4, 1, None)
+    assert (verdict.first_wrong_row, verdict.run.count(WRONG), verdict.cause) == (4, 1, None)
 
 
 @pytest.mark.parametrize(

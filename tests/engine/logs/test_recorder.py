@@ -44,8 +44,8 @@ def learn(env, read, write, steps=300, state=lambda observation: observation):
 
 def assert_right(path, rows=300):
     verdict = qtui.check(path)
-    reading = verdict.loop
-    assert verdict.ok and verdict.count(RIGHT) >= rows - 1
+    reading = verdict.run.loop
+    assert verdict.ok and verdict.run.count(RIGHT) >= rows - 1
     assert (reading.alpha, reading.gamma) == (0.25, 0.8)
 
 
@@ -115,7 +115,7 @@ raise KeyboardInterrupt
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
     verdict = qtui.check(tmp_path / "run.csv")
     assert done.stdout.strip() == b"set()"
-    assert verdict.ok and (len(verdict.log), verdict.count(RIGHT)) == (4, 3)
+    assert verdict.ok and (len(verdict.run.log), verdict.run.count(RIGHT)) == (4, 3)
 
 
 def test_only_a_recording_is_replaced_and_it_is_kept(tmp_path):
@@ -135,7 +135,7 @@ def test_a_log_cannot_make_check_import_a_module(tmp_path, monkeypatch):
     path = train(tmp_path / "run.csv", steps=10).path
     path.write_text(path.read_text().replace("CliffWalking-v1", "planted:CliffWalking-v1"))
     monkeypatch.chdir(tmp_path)
-    assert qtui.check(path).world is None and not (tmp_path / "ran").exists()
+    assert qtui.check(path).run.world is None and not (tmp_path / "ran").exists()
 
 
 def test_a_state_named_like_a_formula_stays_text(tmp_path):
@@ -279,4 +279,8 @@ os.wait() if os.fork() else env.step(0)
 
 def test_a_recording_of_the_first_version_opens():
     verdict = qtui.check(Path(__file__).parent / "version-1.csv")
-    assert verdict.ok and (verdict.loop.alpha, verdict.loop.gamma) == (0.5, 0.9) and verdict.policy
+    assert (
+        verdict.ok
+        and (verdict.run.loop.alpha, verdict.run.loop.gamma) == (0.5, 0.9)
+        and verdict.policy
+    )

@@ -64,7 +64,7 @@ def test_several_updates_a_step_are_judged_where_they_are_listed(command, traced
     row["updates"][-1]["q_after"] += 0.1
     path.write_text("\n".join(map(json.dumps, rows)))
     status, out, _ = command("check", path)
-    assert status == 1 and out.startswith(f"The first wrong update is at row {row['step']}.")
+    assert status == 1 and out.startswith(f"The first wrong update is at row {row['step']}:")
 
 
 def test_a_filtered_trace_is_not_accused(command, traced):

@@ -1,0 +1,9 @@
+"""Numbers in a finding's evidence."""
+
+
+def figure(value: float) -> str:
+    return f"{value:.3g}".replace("-", "−")
+
+
+def percent(share: float) -> str:
+    return f"{100 * min(share, 1):.0f} %"

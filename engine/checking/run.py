@@ -1,0 +1,76 @@
+"""One run of a user's loop, with the textbook's working beside each of its updates."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from qtui.engine.arrays import Floats, Ints
+from qtui.engine.checking.judge import WRONG, Loop, Working
+from qtui.engine.checking.options import Given
+from qtui.engine.checking.rules import Reach
+from qtui.engine.logs.log import Log
+from qtui.engine.logs.world import sketched_world, with_world
+from qtui.engine.worlds.world import World
+
+NOTHING_GIVEN = Given()
+
+
+@dataclass(frozen=True, eq=False)
+class JudgedRun:
+    log: Log
+    loop: Loop
+    working: Working
+    status: Ints  # of each update
+    given: Given = NOTHING_GIVEN
+    world: World | None = None  # the real one, if it is known
+    knows_steps: bool = True  # whether the moves and rewards are sure enough to draw findings from
+    sketch: World | None = None  # a better picture of it than the moves alone give
+    relearned: bool = False  # whether the log had no values, and qtui's own rule made them
+
+    def count(self, status: int) -> int:
+        return int(np.count_nonzero(self.status == status))
+
+    @property
+    def plans(self) -> bool:
+        return self.loop.rule.reach is Reach.SWEEP
+
+    @cached_property
+    def changes(self) -> int:
+        """How many updates changed the table."""
+        return int(self.log.changed(self.loop.init).sum())
+
+    @property
+    def learned_nothing(self) -> bool:
+        """A table that starts with each value at its target has nothing left to learn."""
+        settled = np.nan_to_num(self.log.updates.after).any() and self.log.reward.any()
+        return not (self.changes or (settled and not self.count(WRONG)))
+
+    @cached_property
+    def shown_world(self) -> World:
+        known = None if self.log.state_values else self.world
+        return known or self.sketch or sketched_world(self.log)
+
+    def tables(self, row: int) -> Floats:
+        """[table, state, action] after so many steps, in rewards, NaN where not known."""
+        return self.log.tables_after(row, self.loop.init)
+
+    def in_world(self, given: World | None) -> "JudgedRun":
+        """In the world given, or else in the one that its log names."""
+        log, world = with_world(self.log, given)
+        return replace(self.renumbered(log), world=world) if world else self
+
+    def renumbered(self, log: Log) -> "JudgedRun":
+        """With the same log, whose states and actions have other numbers."""
+        old = self.log
+        states, actions = np.zeros(len(old.states), int), np.zeros(len(old.actions), int)
+        states[old.updates.state] = log.updates.state
+        states[old.next_state], states[old.state] = log.next_state, log.state
+        actions[old.action], actions[old.updates.action] = log.action, log.updates.action
+        moved: dict[str, Any] = {
+            name: np.where(column < 0, column, numbers[column.clip(0)])
+            for name, numbers in (("next_state", states), ("next_action", actions))
+            for column in [getattr(self.working, name)]
+        }
+        return replace(self, log=log, working=replace(self.working, **moved))
