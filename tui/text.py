@@ -33,7 +33,7 @@ _WORDS |= {"↗": "^>", "↘": "v>", "↙": "<v", "↖": "<^"}
 _GLYPHS = dict(
     zip("−×·′≈▴▸▾◂░─│╭╮╰╯├┤┬┴┼┌┐└┘━∘•◆₀₁₂–…", "-*.'~^>v<#-|+++++++++++++=o*#012-~", strict=True)
 )
-_GLYPHS |= dict(zip("▲▶▼◀↑↓●○★✕┃┅■◇┗┛", "^>v<^v@o*x|-#+^^", strict=True))
+_GLYPHS |= dict(zip("▲▶▼◀↑↓●○★✕✓┃┅■◇┗┛", "^>v<^v@o*x+|-#+^^", strict=True))
 _GLYPHS |= {  # braille, by which of its rows have dots
     chr(0x2800 + dots): " '-'.:.:"[
         bool(dots & 0x09) + 2 * bool(dots & 0x36) + 4 * bool(dots & 0xC0)

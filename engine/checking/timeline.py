@@ -35,7 +35,8 @@ class LogTimeline(Timeline):
     def __init__(self, verdict: Verdict, draws_grid: bool = True) -> None:
         super().__init__()
         assert verdict.run
-        self.verdict, self.run = verdict, on_a_grid(verdict.run) if draws_grid else verdict.run
+        self.verdict = verdict
+        self.run = on_a_grid(verdict.run) if draws_grid and verdict.script else verdict.run
         log, loop = self.run.log, self.run.loop
         self.world, self._log = self.run.shown_world, log
         self.end, self.position = len(log), 1

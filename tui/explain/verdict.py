@@ -28,7 +28,7 @@ CONFIRMED = {
     Check.REWARD: "each is the one that its step paid",
     Check.NEXT_STATE: "the next value is read where the agent went",
     Check.NEXT_VALUE: "it is the one that the rule takes",
-    Check.ENDS: "nothing is bootstrapped past a terminal state",
+    Check.ENDS: "a terminal state adds nothing to the target",
     Check.STORAGE: "each cell keeps what was written to it",
 }
 STYLES = {"old": palette.UPDATED, "next": palette.BOOTSTRAP, "reward": palette.REWARD, "other": ""}
