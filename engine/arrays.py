@@ -12,5 +12,8 @@ Records = NDArray[Any]  # a structured array; its dtype is declared beside its u
 
 
 def best_values(q: Floats) -> Floats:
-    """Row maxima. Much faster than `q.max(axis=1)` when the rows are many and short."""
-    return np.asarray(np.asfortranarray(q).max(axis=1))
+    """The highest number in each row, or NaN if it holds no number.
+
+    Much faster than `q.max(axis=-1)` when the rows are many and short.
+    """
+    return np.asarray(np.fmax.reduce(np.asfortranarray(q), axis=-1))

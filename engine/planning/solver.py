@@ -23,6 +23,7 @@ from qtui.engine.planning.model import Model, model_of
 from qtui.engine.planning.optimum import WIDEST_TIE, UnboundedError, optimise
 from qtui.engine.planning.structure import loops, safe_pairs
 from qtui.engine.planning.sweeps import state_values
+from qtui.engine.worlds.load import load_world
 from qtui.engine.worlds.world import World
 
 MOST_NAMED = 8
@@ -43,6 +44,7 @@ class Solution:
     error_bound: float  # no finite entry of `q` or `values` is further than this from the truth
     endless: Bools  # the states from which no end can be reached
     gamma: float
+    world: World
 
     def __repr__(self) -> str:
         value = f"{self.start_value:.6g} from the start at γ {self.gamma:g}"
@@ -59,8 +61,9 @@ class GreedyScore(NamedTuple):
     undefined: Bools  # the states with a value that is NaN, and so with no greedy action
 
 
-def solve(world: World, gamma: float | None = None) -> Solution:
-    """Solve a world at a discount, by default its own."""
+def solve(world: World | str, gamma: float | None = None) -> Solution:
+    """Solve a world, or whatever `load_world` takes, at a discount: by default, its own."""
+    world = world if isinstance(world, World) else load_world(world)
     gamma = _own_gamma(world) if gamma is None else float(gamma)
     if not 0 <= gamma <= 1:
         raise InputError(f"gamma must be from 0 to 1, not {gamma:g}")
@@ -85,7 +88,7 @@ def solve(world: World, gamma: float | None = None) -> Solution:
         raise _unbounded(world, gamma, error.values, error.policy) from None
     values = state_values(world, q)
     optimal |= world.available & (q == values[:, None])
-    return Solution(q, values, optimal, start_value(world, values), bound, endless, gamma)
+    return Solution(q, values, optimal, start_value(world, values), bound, endless, gamma, world)
 
 
 def score_greedy(world: World, q: Floats, solution: Solution) -> GreedyScore:

@@ -1,30 +1,19 @@
-"""Dynamic programming as the textbook has it, one sweep at a time, to be shown.
-
-Sutton and Barto, Reinforcement Learning, 2nd edition, chapter 4.
-"""
+"""Dynamic programming as the textbook has it, one sweep at a time, to be shown."""
 
 import math
 from dataclasses import dataclass, replace
-from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from qtui.engine.arrays import Bools, Floats, best_values
-from qtui.engine.planning.evaluation import random_policy
+from qtui.engine.arrays import Bools, Floats, Ints, best_values
 from qtui.engine.planning.model import PackedRows, model_of
+from qtui.engine.planning.planners import POLICY_ITERATION, Planner
 from qtui.engine.planning.tiered import Tiered
 from qtui.engine.worlds.world import World
 
-THETA = 1e-4  # values have settled once a sweep changes none by this much; less if all are below 1
 TIE = 1e-9  # as a share of the best value
-
-
-class Method(Enum):
-    VALUE_ITERATION = "value iteration"
-    POLICY_EVALUATION = "policy evaluation"
-    POLICY_ITERATION = "policy iteration"
 
 
 class Term(NamedTuple):
@@ -38,94 +27,120 @@ class Term(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Planner:
-    """One moment of planning. It starts from V = 0, and from the random policy if it has one."""
+class Sweep:
+    """One backup of each state in `order`. An improvement of the policy is a sweep too."""
 
     world: World
+    planner: Planner
     gamma: float
-    method: Method = Method.VALUE_ITERATION
-    in_place: bool = False  # whether a sweep reads the values that it has just written
-    keeps_ties: bool = True  # whether an action gives way only to a better one, or to the first
-    sweeps: int = 0
-    improvements: int = 0
-    read: Floats | None = None  # the values that the last sweep, or improvement, started from
-    improved: Floats | None = None  # the policy, once it is no longer the random one
-    switched: Bools | None = None  # if the last step was an improvement, where it changed π
+    theta: float
+    in_place: bool  # whether a backup reads the values that this sweep has already written
+    keeps_ties: bool  # whether an action gives way only to a better one, or also to an earlier one
+    order: Ints
+    before: Floats  # V
+    policy: Floats | None  # None in value iteration
+    number: int = 1
+    improves: bool = False  # whether it changes the policy, and not V
+    improvements: int = 0  # before this sweep
+    written: Floats | None = None  # what a user's script stored for `order`, right or wrong
 
-    def stepped(self) -> "Planner":
-        """After one more sweep; or, once policy iteration's values have settled, improvement."""
-        if self.method is Method.POLICY_ITERATION and self.has_settled:
-            return self._improved()
-        return replace(self, sweeps=self.sweeps + 1, read=self.values, switched=None)
-
-    def restarted(self) -> "Planner":
-        return Planner(self.world, self.gamma, self.method, self.in_place, self.keeps_ties)
-
-    @property
-    def steps(self) -> int:
-        return self.sweeps + self.improvements
-
-    @cached_property
-    def previous(self) -> Floats:
-        return np.zeros(self.world.shape[0]) if self.read is None else self.read
-
-    @property
-    def policy(self) -> Floats | None:
-        if self.method is Method.VALUE_ITERATION:
-            return None
-        return random_policy(self.world) if self.improved is None else self.improved
+    def following(self) -> "Sweep":
+        return replace(
+            self,
+            before=self.after,
+            policy=self.chosen.astype(float) if self.improves else self.policy,
+            number=self.number + 1,
+            improves=self.planner is POLICY_ITERATION and self.has_settled,
+            improvements=self.improvements + self.improves,
+        )
 
     @cached_property
-    def values(self) -> Floats:
-        if not self._has_swept:
-            return self.previous
-        if not self.in_place:
-            return self._combined(self.q)
-        model, values = model_of(self.world), self.previous.copy()
-        policy = np.zeros(0) if self.policy is None else self.policy.ravel()
-        _sweep_in_place(model.rows, self.gamma, policy, values, operations=model.size)
-        return values
+    def turns(self) -> Ints:
+        """Each state's place in the order. A state that is left out comes after them all."""
+        turns = np.full(len(self.before), len(self.order))
+        turns[self.order] = np.arange(len(self.order))
+        return turns
 
     @cached_property
     @np.errstate(all="ignore")
     def q(self) -> Floats:
-        """What the last step worked out for each pair; −inf where an action is not available."""
+        """What each backup worked out for each action; −inf where one is not available."""
         model = model_of(self.world)
-        if not self.steps:
-            return np.where(self.world.available, 0.0, -np.inf)
-        if not (self.in_place and self._has_swept):
-            return model.backup(self.previous, self.gamma)
-        is_new = model.heads < model.tails
-        read = np.where(is_new, self.values[model.heads], self.previous[model.heads])
-        return model.rewards + self.gamma * model.mean(read)
+        if not self.in_place:
+            return model.backup(self.before, self.gamma)
+        return model.rewards + self.gamma * model.mean(self._read(model.tails, model.heads))
 
     @cached_property
     @np.errstate(all="ignore")
-    def greedy(self) -> Bools:
-        """The best actions by `values`, looking one step ahead."""
-        q = model_of(self.world).backup(self.values, self.gamma)
-        best = best_values(q)[:, None]
-        return self.world.available & (q >= best - TIE * np.abs(best))
+    def results(self) -> Floats:
+        """The value that each state's backup gives: that of its best action, or the policy's."""
+        if self.policy is None:
+            return state_values(self.world, self.q)
+        return np.asarray((self.policy * np.where(self.policy > 0, self.q, 0.0)).sum(axis=1))
 
-    @property
+    @cached_property
+    def after(self) -> Floats:
+        values = self.before.copy()
+        if self.written is not None:
+            values[self.order] = self.written
+        elif self.improves:
+            return self.before
+        elif self.in_place:
+            model = model_of(self.world)
+            policy = np.zeros(0) if self.policy is None else self.policy.ravel()
+            _sweep_in_place(model.rows, self.gamma, policy, values, operations=model.size)
+        else:
+            return self.results
+        return values
+
+    @cached_property
+    def best(self) -> Bools:
+        return best_actions(self.world, self.q)
+
+    @cached_property
+    def chosen(self) -> Bools:
+        """Each state's actions after its backup: policy iteration's own, or else the best ones."""
+        if self.policy is None or self.planner is not POLICY_ITERATION:
+            return self.best
+        if not self.improves:
+            return np.asarray(self.policy > 0)
+        first, held = self.best & (self.best.cumsum(axis=1) == 1), self.best & (self.policy == 1)
+        return np.where(held.any(axis=1, keepdims=True) & self.keeps_ties, held, first)
+
+    @cached_property
+    def switched(self) -> Bools:
+        """The states in which an improvement changes the policy."""
+        return np.asarray((self.chosen != self.policy).any(axis=1) & self.improves)
+
+    @cached_property
     @np.errstate(all="ignore")
     def change(self) -> float:
-        """The most that the last sweep moved any value."""
-        return float(np.abs(self.values - self.previous).max())
+        """The most that it moves any value."""
+        return float(np.abs(self.after - self.before).max())
+
+    @property
+    def threshold(self) -> float:
+        """θ. While all values are below 1, it is that share of the largest."""
+        return self.theta * min(1.0, float(np.abs(self.after).max()))
 
     @property
     def has_settled(self) -> bool:
-        least = THETA * min(1.0, float(np.abs(self.values).max()))
-        return self._has_swept and not (self.change >= least and self.change)
+        return not self.improves and (self.change < self.threshold or self.change == 0)
 
     @property
-    def is_done(self) -> bool:
-        if self.method is Method.POLICY_ITERATION:
-            return self.switched is not None and not self.switched.any()
+    def is_last(self) -> bool:
+        if self.planner is POLICY_ITERATION:
+            return self.improves and not self.switched.any()
         return self.has_settled
 
+    def actions_read(self, state: int) -> list[int]:
+        """Those that a backup needs: to evaluate a policy, only the ones that it takes."""
+        if self.policy is None or self.improves:
+            return self.world.offered(state)
+        return list(np.flatnonzero(self.policy[state]).tolist())
+
     def terms(self, state: int, action: int) -> list[Term]:
-        """What the last step added up for one pair. Outcomes that are alike make one term."""
+        """What a backup adds up for one action. Outcomes that are alike make one term."""
         chances: dict[tuple[float, int, bool], float] = {}
         fields = ["probability", "reward", "next_state", "terminated"]
         outcomes = self.world.outcomes[state, action]
@@ -133,42 +148,17 @@ class Planner:
             if probability > 0:
                 key = reward, onward, ended
                 chances[key] = chances.get(key, 0.0) + probability
-
-        def read(onward: int) -> float:
-            return float(
-                (self.values if self.in_place and onward < state else self.previous)[onward]
-            )
-
         return [
-            Term(chance, reward, onward, 0.0 if ended else read(onward), ended)
+            Term(chance, reward, onward, 0.0 if ended else float(self._read(state, onward)), ended)
             for (reward, onward, ended), chance in chances.items()
         ]
 
-    @property
-    def _has_swept(self) -> bool:
-        """Whether the last step was a sweep."""
-        return self.sweeps > 0 and self.switched is None
-
-    @np.errstate(all="ignore")
-    def _combined(self, q: Floats) -> Floats:
-        if (policy := self.policy) is None:
-            return state_values(self.world, q)
-        return np.asarray((policy * np.where(policy > 0, q, 0.0)).sum(axis=1))
-
-    def _improved(self) -> "Planner":
-        old, greedy = self.policy, self.greedy
-        assert old is not None
-        new = greedy & (greedy.cumsum(axis=1) == 1)
-        if self.keeps_ties:
-            kept = ((old == 1) & greedy).any(axis=1)
-            new[kept] = old[kept] == 1
-        return replace(
-            self,
-            improvements=self.improvements + 1,
-            read=self.values,
-            improved=new.astype(float),
-            switched=np.asarray((new != old).any(axis=1)),
-        )
+    def _read(self, states: Ints | int, onward: Ints | int) -> Floats:
+        """The value that each state's backup finds in its next state."""
+        if not self.in_place:
+            return np.asarray(self.before[onward])
+        is_new = self.turns[onward] < self.turns[states]
+        return np.where(is_new, self.after[onward], self.before[onward])
 
 
 @Tiered
@@ -190,4 +180,11 @@ def _sweep_in_place(rows: PackedRows, gamma: float, policy: Floats, values: Floa
 
 def state_values(world: World, q: Floats) -> Floats:
     """Each state's best Q, and 0 for ends and walls."""
-    return np.where(model_of(world).acting, best_values(q), 0.0)
+    return np.where(world.acting, best_values(q), 0.0)
+
+
+@np.errstate(all="ignore")
+def best_actions(world: World, q: Floats) -> Bools:
+    """Computed values that tie may differ in their last digits."""
+    best = best_values(q)[:, None]
+    return world.available & (q >= best - TIE * np.abs(best))

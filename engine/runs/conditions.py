@@ -44,6 +44,18 @@ UPDATE_NAMES = {
     "updated_action": "action",
 }
 NAMES = STEP_NAMES | UPDATE_NAMES
+# Planning has only these names. Each reads the column of one of those above.
+PLANNING_NAMES = {
+    "step": "step",
+    "sweep": "episode",
+    "episode": "episode",
+    "state": "state",
+    "action": "action",
+    "v_before": "q_before",
+    "v_after": "q_after",
+    "change": "td_error",
+    "policy_changed": "policy_changed",
+}
 
 _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: np.add,
@@ -102,17 +114,18 @@ class Condition:
             return np.broadcast_to(self._term.of(column), size).copy()
 
 
-def parse_condition(text: str, world: World) -> Condition:
+def parse_condition(text: str, world: World, plans: bool = False) -> Condition:
     text = re.sub(r"[\r\n]+", " ", text.strip()).translate(_TYPESET)
     if len(text) > LONGEST:
         raise InputError(f"a condition may have at most {LONGEST} characters")
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(text, mode="eval").body
-        parser = _Parser(text, world)
+        parser = _Parser(text, world, PLANNING_NAMES if plans else {name: name for name in NAMES})
         return Condition(text, parser.expect(tree, "truth"), parser.reads_updates)
     except SyntaxError as error:
-        advice = "write it like reward <= -100 and not explored, with == to compare"
+        example = "abs(change) > 1 and sweep > 2" if plans else "reward <= -100 and not explored"
+        advice = f"write it like {example}, with == to compare"
         raise _pointed(text, (error.offset or len(text) + 1) - 1, advice) from None
     except (UnicodeError, RecursionError, MemoryError, OverflowError):
         raise _pointed(text, 0, "this is too intricate to read") from None
@@ -125,8 +138,8 @@ def _pointed(text: str, column: int, problem: str) -> InputError:
 
 
 class _Parser:
-    def __init__(self, text: str, world: World) -> None:
-        self.text, self.world, self.reads_updates = text, world, False
+    def __init__(self, text: str, world: World, columns: dict[str, str]) -> None:
+        self.text, self.world, self.columns, self.reads_updates = text, world, columns, False
 
     def expect(self, node: ast.expr, kind: str) -> _Term:
         if kind in ("state", "action") and not self._is_name(node):
@@ -187,13 +200,13 @@ class _Parser:
         return "reward" if self.world.costs and node.id.lower() == "cost" else node.id.lower()
 
     def _is_name(self, node: ast.expr) -> bool:
-        return isinstance(node, ast.Name) and self._name(node) in NAMES
+        return isinstance(node, ast.Name) and self._name(node) in self.columns
 
     def _column(self, node: ast.Name) -> _Term:
-        name = self._name(node)
-        if name not in NAMES:
-            listed = f" Names: {', '.join(NAMES)}" if nearest(name, NAMES) else ""
-            raise self._refuse(node, f"{unknown('name', node.id, NAMES)}{listed}")
+        known = self.columns
+        if not (name := known.get(self._name(node))):
+            listed = f" Names: {', '.join(known)}" if nearest(self._name(node), known) else ""
+            raise self._refuse(node, f"{unknown('name', node.id, known)}{listed}")
         self.reads_updates |= name in UPDATE_NAMES
         if NAMES[name] == "value":
             return _Term("number", lambda columns: self.world.convert(columns(name)))

@@ -1,54 +1,74 @@
 """A run's steps as plain records, in the units that users see: what `qtui trace` exports."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from qtui.engine.arrays import Records
+from qtui.engine.arrays import Ints, Records
+from qtui.engine.learning.rules.rule import Rule
 from qtui.engine.learning.settings import Settings
-from qtui.engine.runs.conditions import Condition
+from qtui.engine.runs.conditions import PLANNING_NAMES, Condition
 from qtui.engine.runs.run import Run
-from qtui.engine.runs.timeline import Stretch
+from qtui.engine.runs.search import met_in
+from qtui.engine.runs.timeline import Stretch, Timeline
 from qtui.engine.speedup.boundaries import STRANDED, UNNUMBERED
 from qtui.engine.worlds.world import World
 
 Record = dict[str, Any]
+Table = dict[str, list[Any]]  # by column
 
 _STEP = "episode", "state", "action", "explored", "reward", "next_state", "next_action"
 _STEP_END = "terminated", "truncated"
 _OWN_UPDATE = "target", "q_before", "q_after"
 _UPDATE = "state", "action", "target", "td_error", "alpha", "trace", "q_before", "q_after"
+_BACKUP = "sweep", "state", "action"
+_BACKUP_RESULT = "v_before", "v_after", "change", "policy_changed"
 _VALUES = {"reward", "target", "td_error", "q_before", "q_after"}
 
 
 def columns_of(settings: Settings) -> list[str]:
+    if settings.planner:
+        return ["step", *_BACKUP, *_BACKUP_RESULT]
     double = ["table", "bootstrap_action"] if settings.rule.tables > 1 else []
     further = ["update_count"] if settings.rule.further else []
     mean = ["expected_value"] if settings.rule.averages else []
     return ["step", *_STEP, *_STEP_END, *_OWN_UPDATE, *double, *further, *mean]
 
 
-def records(run: Run, last: int, condition: Condition | None) -> Iterator[list[Record]]:
+def records(run: Timeline, last: int, condition: Condition | None) -> Iterator[list[Record]]:
     """Batches of the steps from the run's position to `last` that meet the condition."""
-    for stretch in run.scan(run.steps, last):
-        rows = (
-            condition.hits(stretch) - stretch.first if condition else np.arange(len(stretch.steps))
-        )
-        table: dict[str, list[Any]] = {"step": (rows + stretch.first).tolist()}
-        table |= _lists(stretch.steps[rows], (*_STEP, *_STEP_END), run.world)
-        if run.settings.rule.further:
-            table |= _many_updates(stretch, rows.tolist(), table, run.world)
-            table["update_count"] = list(map(len, table["updates"]))
+    for stretch in run.scan(run.position, last):
+        rows = met_in(stretch, condition) - stretch.first
+        table: Table = {"step": (rows + stretch.first).tolist()}
+        if run.plans:
+            table |= _backups(stretch, rows, run.world)
         else:
-            table |= _lists(stretch.updates[rows], _OWN_UPDATE, run.world)
-        if run.settings.rule.averages:
-            means = stretch.updates["next_value"][rows]
-            table["expected_value"] = run.world.convert(means).tolist()
-        if run.settings.rule.tables > 1:
-            picks = _lists(stretch.updates[rows], ("table", "next_action"), run.world)
-            table |= {"table": picks["table"], "bootstrap_action": picks["next_action"]}
+            table |= _steps(stretch, rows, run.settings.rule, run.world)
         yield _transposed(table)
+
+
+def _backups(stretch: Stretch, rows: Ints, world: World) -> Table:
+    table: Table = {}
+    for tape, names in (stretch.steps, _BACKUP), (stretch.updates, _BACKUP_RESULT):
+        columns = _lists(tape[rows], [PLANNING_NAMES[name] for name in names], world)
+        table |= zip(names, columns.values(), strict=True)
+    return table
+
+
+def _steps(stretch: Stretch, rows: Ints, rule: Rule, world: World) -> Table:
+    table = _lists(stretch.steps[rows], (*_STEP, *_STEP_END), world)
+    if rule.further:
+        table |= _many_updates(stretch, rows.tolist(), table, world)
+        table["update_count"] = list(map(len, table["updates"]))
+    else:
+        table |= _lists(stretch.updates[rows], _OWN_UPDATE, world)
+    if rule.averages:
+        table["expected_value"] = world.convert(stretch.updates["next_value"][rows]).tolist()
+    if rule.tables > 1:
+        picks = _lists(stretch.updates[rows], ("table", "next_action"), world)
+        table |= {"table": picks["table"], "bootstrap_action": picks["next_action"]}
+    return table
 
 
 def start_records(run: Run, phase: str) -> list[Record]:
@@ -79,9 +99,7 @@ def start_records(run: Run, phase: str) -> list[Record]:
     return _transposed({name: column.tolist() for name, column in table.items()})
 
 
-def _many_updates(
-    stretch: Stretch, rows: list[int], steps: dict[str, list[Any]], world: World
-) -> dict[str, list[Any]]:
+def _many_updates(stretch: Stretch, rows: list[int], steps: Table, world: World) -> Table:
     """Every update of each step, beside that of the step's own pair if it made one."""
     bounds = np.searchsorted(stretch.updates["row"], np.arange(len(stretch.steps) + 1))
     made = [
@@ -95,12 +113,12 @@ def _many_updates(
     return {name: [update.get(name) for update in own] for name in _OWN_UPDATE} | {"updates": made}
 
 
-def _lists(rows: Records, names: tuple[str, ...], world: World) -> dict[str, list[Any]]:
+def _lists(rows: Records, names: Sequence[str], world: World) -> Table:
     table = {n: (world.convert(rows[n]) if n in _VALUES else rows[n]).tolist() for n in names}
     if "next_action" in table:
         table["next_action"] = [None if action < 0 else action for action in table["next_action"]]
     return table
 
 
-def _transposed(table: dict[str, list[Any]]) -> list[Record]:
+def _transposed(table: Table) -> list[Record]:
     return [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]

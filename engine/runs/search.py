@@ -4,13 +4,16 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
+import numpy as np
+
+from qtui.engine.arrays import Ints
 from qtui.engine.runs.conditions import Condition, parse_condition
 from qtui.engine.runs.events import Update, updates_in
 from qtui.engine.runs.jobs import Job, Progress
 from qtui.engine.runs.timeline import Stretch, Timeline
 
 T = TypeVar("T")
-FIRST_SCAN = 256  # steps
+FIRST_SCAN, LONGEST_SCAN = 256, 2**20  # steps
 
 
 class Hit(NamedTuple):
@@ -24,9 +27,8 @@ class Write(NamedTuple):
 
 
 def active_breakpoints(timeline: Timeline) -> list[Condition]:
-    return [
-        parse_condition(text, timeline.world) for text, on in timeline.breakpoints.items() if on
-    ]
+    texts = (text for text, is_on in timeline.breakpoints.items() if is_on)
+    return [parse_condition(text, timeline.world, timeline.plans) for text in texts]
 
 
 def advance(timeline: Timeline, position: int, conditions: Sequence[Condition]) -> Job[Hit | None]:
@@ -42,6 +44,22 @@ def advance(timeline: Timeline, position: int, conditions: Sequence[Condition]) 
     return hit
 
 
+def matching(timeline: Timeline, stop: int, condition: Condition | None) -> Iterator[int]:
+    """Each step from here to `stop` that meets a condition. The caller may move meanwhile."""
+    start, window = max(0, timeline.position), FIRST_SCAN
+    while start < min(stop, timeline.end):
+        last = min(stop, start + window)
+        yield from [
+            n for each in timeline.scan(start, last) for n in met_in(each, condition).tolist()
+        ]
+        start, window = last, min(4 * window, LONGEST_SCAN)
+
+
+def met_in(stretch: Stretch, condition: Condition | None) -> Ints:
+    """The numbers of the steps that meet a condition, or of all if there is none."""
+    return condition.hits(stretch) if condition else np.arange(len(stretch.steps)) + stretch.first
+
+
 def previous_hit(timeline: Timeline, conditions: Sequence[Condition]) -> Job[Hit | None]:
     """The last step before this position that meets a condition."""
     hits = yield from _latest(
@@ -53,11 +71,14 @@ def previous_hit(timeline: Timeline, conditions: Sequence[Condition]) -> Job[Hit
 def writes(
     timeline: Timeline, state: int, action: int, until: int, count: int, table: int | None = None
 ) -> Job[list[Write]]:
-    """The last `count` updates of a value up to step `until`, oldest first."""
+    """The last `count` updates of a value up to step `until`, oldest first.
+
+    In planning a state has one value, whatever the action.
+    """
 
     def found_in(stretch: Stretch) -> list[Write]:
-        updates = stretch.updates
-        own = updates[(updates["state"] == state) & (updates["action"] == action)]
+        own = stretch.updates[stretch.updates["state"] == state]
+        own = own if timeline.plans else own[own["action"] == action]
         own = (own if table is None else own[own["table"] == table])[-count:]
         return list(map(Write, (own["row"].astype(int) + stretch.first).tolist(), updates_in(own)))
 
@@ -67,7 +88,7 @@ def writes(
 def _ahead(timeline: Timeline, start: int, stop: int, with_updates: bool) -> Iterator[Stretch]:
     """In scans that grow, so that a search which ends soon is never taken for a big job."""
     steps = FIRST_SCAN
-    while start < stop:
+    while start < min(stop, timeline.end):  # planning finds its end on the way
         yield from timeline.scan(start, min(stop, start + steps), with_updates)
         start, steps = start + steps, 4 * steps
 

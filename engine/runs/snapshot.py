@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from qtui.engine.arrays import Floats, Ints
+from qtui.engine.arrays import Bools, Floats, Ints, best_values
 from qtui.engine.learning.settings import Settings
 from qtui.engine.runs.events import Step
 from qtui.engine.runs.interventions import Intervention
@@ -14,6 +15,9 @@ from qtui.engine.speedup.events import PreludeEvent
 from qtui.engine.speedup.prelude import Prelude, PreludeView
 from qtui.engine.speedup.probes import UNPROBED
 from qtui.engine.worlds.world import World
+
+if TYPE_CHECKING:
+    from qtui.engine.runs.plan import Plan
 
 RECENT = 32  # steps kept as events
 HUGE = 1e12
@@ -48,11 +52,26 @@ class Snapshot:
     warnings: tuple[str, ...] = ()
     past: Past | None = None
     knows_world: bool = True  # false where the world is only pieced together from a log
+    plan: "Plan | None" = None  # set in planning, which has no agent, visits or rewards earned
 
     @property
     def q(self) -> Floats:
         """The values that the agent acts on."""
         return np.asarray(self.tables[0])
+
+    def values(self, states: Ints) -> Floats:
+        """V of some states: planning's own, or else the best known Q. NaN where there is none."""
+        if self.plan:
+            return np.where(self.world.acting[states], self.plan.values[states], np.nan)
+        best = best_values(self.q[states])
+        return np.where(best == -np.inf, np.nan, best)
+
+    def actions(self, states: Ints | int) -> Bools:
+        """[state, action]: the greedy actions, or in planning those of `Plan.actions`."""
+        if self.plan:
+            return np.asarray(self.plan.actions[states])
+        q = self.q[states]
+        return np.asarray((q == q.max(axis=-1, keepdims=True)) & self.world.available[states])
 
     @property
     def step(self) -> int:
@@ -61,7 +80,13 @@ class Snapshot:
     @property
     def episode(self) -> int:
         """The episode of the step that led here."""
+        if self.plan:
+            return self.plan.sweep.number
         return self.recent[-1].episode if self.recent else self.episodes.count + 1
+
+    @property
+    def episode_step(self) -> int:
+        return self.plan.made if self.plan else self.recent[-1].episode_step if self.recent else 0
 
     @property
     def event(self) -> Step | PreludeEvent | None:

@@ -1,4 +1,4 @@
-"""What can be stepped through and searched: a run, or a user's training log."""
+"""What can be stepped through and searched: a run, planning, or a user's training log."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from qtui.engine.arrays import Records
 from qtui.engine.learning.learner import FOREVER
+from qtui.engine.learning.settings import Settings
 from qtui.engine.runs.jobs import Job, Progress
 from qtui.engine.runs.snapshot import Snapshot
 from qtui.engine.worlds.world import World
@@ -25,8 +26,10 @@ class Timeline(ABC):
     """Position n is the moment after n learning steps. Phases before learning lie below 0."""
 
     world: World
+    settings: Settings
     position: int
     end = FOREVER
+    plans = False  # whether a step is a backup, and an episode a sweep
 
     def __init__(self) -> None:
         self.bookmarks: dict[str, int] = {}

@@ -1,17 +1,22 @@
 """From a command's arguments to a world or a run."""
 
 from argparse import Namespace
+from typing import TYPE_CHECKING
 
 from qtui.engine.errors import InputError
 from qtui.engine.learning.settings import Settings, settings_for
 from qtui.engine.options import options_of
 from qtui.engine.runs.run import Run
 from qtui.engine.runs.saved import SUFFIX
+from qtui.engine.runs.starting import timeline_of
 from qtui.engine.worlds.load import load_world
 from qtui.engine.worlds.options import WorldOptions
 from qtui.engine.worlds.world import World
 from qtui.tui.cli.parser import Parser, given
 from qtui.tui.session.run_options import reopened
+
+if TYPE_CHECKING:
+    from qtui.engine.runs.planning import Planning
 
 
 def add_run_arguments(parser: Parser, *, optional: bool = False) -> None:
@@ -33,6 +38,14 @@ def open_world(args: Namespace) -> World:
     if is_saved_run(args.world):
         return open_run(args).world
     return load_world(args.world or "maze", **given(args, WorldOptions))
+
+
+def open_timeline(args: Namespace) -> "Run | Planning":
+    """A run, or planning if `--algo` names a planner."""
+    if is_saved_run(args.world):
+        return open_run(args)
+    world = open_world(args)
+    return timeline_of(world, settings_for(world, given(args, Settings)))
 
 
 def open_run(args: Namespace) -> Run:

@@ -11,23 +11,27 @@ import msgspec
 from qtui.engine.errors import InputError
 from qtui.engine.runs.conditions import Condition, parse_condition
 from qtui.engine.runs.events import Step
+from qtui.engine.runs.planning import Planning
 from qtui.engine.runs.records import Record, columns_of, records, start_records
 from qtui.engine.runs.run import Run
+from qtui.engine.runs.search import matching
 from qtui.engine.runs.snapshot import RECENT
+from qtui.engine.runs.timeline import Timeline
 from qtui.tui import palette
-from qtui.tui.cli.opening import add_run_arguments, open_run
+from qtui.tui.cli.opening import add_run_arguments, open_timeline
 from qtui.tui.cli.output import Printer, follow
 from qtui.tui.cli.parser import Parser
 from qtui.tui.console import complain
+from qtui.tui.explain.backup import explain_plan
 from qtui.tui.explain.interventions import described
 from qtui.tui.explain.prelude import explain_start
 from qtui.tui.explain.stage import Words, laid_out, method_summary
 from qtui.tui.explain.step import StepStory
+from qtui.tui.reports.solution import plan_lines
 from qtui.tui.reports.start import phase_lines
 from qtui.tui.text import Span, paragraph
 
 DEFAULT_STEPS = 10
-WINDOW = 2**16  # steps searched at a time for --when
 PHASES = "probes", "boundaries", "values", "learning"
 
 
@@ -47,27 +51,34 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> int:
-    traced = open_run(args)
-    if traced.note:
+    traced = open_timeline(args)
+    if isinstance(traced, Run) and traced.note:
         complain(traced.note)
-    phases = _phases(traced, args)
-    condition = None if args.when is None else parse_condition(args.when, traced.world)
-    steps = DEFAULT_STEPS if args.steps is None and args.episodes is None else args.steps or 0
-    last = traced.steps
+    phases, last = _phases(traced, args), max(0, traced.position)
+    when = None if args.when is None else parse_condition(args.when, traced.world, traced.plans)
     if "learning" in phases:
-        last = follow(traced.horizon(steps=steps, episodes=args.episodes or 0))
-    if args.format == "text":
-        _explain(traced, phases, last, condition, Printer())
-    else:
+        if args.episodes:
+            last = follow(traced.episode_end(traced.snapshot().episodes.count + args.episodes))
+        last += DEFAULT_STEPS if args.steps is None and args.episodes is None else args.steps or 0
+    if args.format != "text":
         for phase in phases:
-            _export(traced, phase, last, condition, args)
-    traced.train(steps=last - traced.steps)
-    for warning in traced.warnings():
-        complain(warning)
+            _export(traced, phase, last, when, args)
+    elif isinstance(traced, Run):
+        _explain_steps(traced, phases, last, when, _headed(traced))
+    else:
+        _explain_backups(traced, last, when, _headed(traced))
+    if isinstance(traced, Run):
+        traced.train(steps=last - traced.steps)
+        for warning in traced.warnings():
+            complain(warning)
     return 0
 
 
-def _phases(traced: Run, args: Namespace) -> Sequence[str]:
+def _phases(traced: Timeline, args: Namespace) -> Sequence[str]:
+    if not isinstance(traced, Run):
+        if args.phase not in ("learning", "all"):
+            raise InputError(f"--phase {args.phase}: planning has only its sweeps, from V = 0")
+        return ["learning"]
     if args.phase == "all":
         if args.format == "csv":
             raise InputError("--phase all: each phase has its own columns, so CSV holds only one")
@@ -81,10 +92,10 @@ def _phases(traced: Run, args: Namespace) -> Sequence[str]:
 
 
 def _export(
-    traced: Run, phase: str, last: int, condition: Condition | None, args: Namespace
+    traced: Timeline, phase: str, last: int, condition: Condition | None, args: Namespace
 ) -> None:
     batches: Iterable[list[Record]]
-    if phase == "learning":
+    if phase == "learning" or not isinstance(traced, Run):
         batches, names = records(traced, last, condition), columns_of(traced.settings)
     else:
         listed = start_records(traced, phase)
@@ -100,12 +111,28 @@ def _export(
         sys.stdout.write(msgspec.json.Encoder().encode_lines(labelled).decode())
 
 
-def _explain(
+def _headed(traced: Timeline) -> Printer:
+    about = traced.world.name, *method_summary(traced.snapshot().settings)
+    (printer := Printer()).show([Span(" · ".join(about), palette.STRONG)])
+    return printer
+
+
+def _explain_backups(
+    traced: Planning, last: int, condition: Condition | None, printer: Printer
+) -> None:
+    words, width = Words(traced.world), printer.width
+    printer.show(laid_out(explain_plan(traced.plan_at(0), words), width))
+    for step in matching(traced, last, condition):
+        stages = explain_plan(traced.plan_at(step), words)
+        printer.show(["", Span(f"step {step:,}", palette.FAINT), *laid_out(stages, width)])
+    follow(traced.seek(last))
+    printer.show(plan_lines(traced.plan_at(traced.position), width))
+
+
+def _explain_steps(
     traced: Run, phases: Sequence[str], last: int, condition: Condition | None, printer: Printer
 ) -> None:
-    history, settings = traced.history, traced.snapshot().settings
-    width = printer.width
-    printer.show([Span(" · ".join([traced.world.name, *method_summary(settings)]), palette.STRONG)])
+    history, width = traced.history, printer.width
     if traced.steps == 0 or phases != ["learning"]:
         opening = explain_start(traced.prelude, Words(traced.world), traced.settings)
         printer.show(laid_out(opening, width))
@@ -134,15 +161,6 @@ def _every(traced: Run, last: int) -> Iterator[Sequence[Step]]:
 
 
 def _matching(traced: Run, last: int, condition: Condition) -> Iterator[Sequence[Step]]:
-    start, window = traced.steps, WINDOW
-    while start < last:
-        stop = min(last, start + window)
-        hits = [
-            step
-            for stretch in traced.scan(start, stop)
-            for step in condition.hits(stretch).tolist()
-        ]
-        for step in hits:
-            traced.goto(step)
-            yield traced.recent
-        start, window = stop, min(2 * window, 16 * WINDOW)
+    for step in matching(traced, last, condition):
+        traced.goto(step)
+        yield traced.recent

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from qtui.engine.learning.settings import Settings
+from qtui.engine.planning.planners import POLICY_EVALUATION
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
 from qtui.tui.numbers import number, signed
@@ -113,7 +114,11 @@ def is_known(level: float | None) -> bool:
 
 
 def method_summary(settings: Settings, level: float | None = None) -> list[str]:
-    """The rule, the exploration if it is known, and then α and γ."""
+    """The rule, the exploration if it is known, and then α and γ. Or a planner and its γ."""
+    if planner := settings.planner:
+        in_place = " in place" * (settings.sweep == "in-place")
+        policy = [f"π {settings.policy}"] if planner is POLICY_EVALUATION else []
+        return [planner.label + in_place, *policy, f"γ {settings.gamma:g}"]
     rule, exploration = settings.rule, settings.exploration
     if level is None and exploration.uses:
         level = getattr(settings, exploration.uses[0])

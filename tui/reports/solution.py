@@ -8,7 +8,9 @@ import numpy as np
 
 from qtui.engine.arrays import Bools, Floats
 from qtui.engine.planning.evaluation import start_value
+from qtui.engine.planning.planners import POLICY_ITERATION
 from qtui.engine.planning.solver import GreedyScore, Solution
+from qtui.engine.runs.plan import Plan
 from qtui.engine.worlds.definition import Tables
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
@@ -39,13 +41,15 @@ class Answer(NamedTuple):
     actions: Bools
     symbol: str
     adjective: str
+    values_adjective: str = ""  # if it differs
 
     def chosen(self, state: int) -> list[int]:
         return list(np.flatnonzero(self.actions[state]).tolist())
 
     @property
     def values_title(self) -> Line:
-        meaning = f", the {self.adjective} {Words(self.world).return_} from each state"
+        whose = self.values_adjective or self.adjective
+        meaning = f", the {whose} {Words(self.world).return_} from each state"
         return line(Span(self.symbol, palette.STRONG), meaning)
 
     @property
@@ -81,6 +85,14 @@ def policy_lines(world: World, policy: Floats, values: Floats, page: Page) -> li
         _alert("it may never end from", world, ~np.isfinite(values)),
     )
     return remarks + _pictured(Answer(world, values, policy > 0, "V", "policy's"), page)
+
+
+def plan_lines(plan: Plan, width: int) -> list[Line]:
+    """Where planning has got to."""
+    whose = "policy's" if plan.sweep.planner is POLICY_ITERATION else "greedy"
+    return _pictured(
+        Answer(plan.sweep.world, plan.values, plan.actions, "V", whose, "estimated"), Page(width)
+    )
 
 
 def greedy_lines(world: World, greedy: GreedyScore, note: str, page: Page) -> list[Line]:

@@ -10,12 +10,12 @@ from textual.binding import Binding, BindingType
 
 from qtui.engine.arrays import Floats
 from qtui.engine.errors import InputError
-from qtui.engine.planning.sweeps import Method, Planner
+from qtui.engine.planning.stepping import Method, Planner
 from qtui.engine.runs.jobs import Job, Progress
 from qtui.engine.worlds.moves import DIRECTIONS
 from qtui.tui import palette
-from qtui.tui.explain.backup import explain_backup
 from qtui.tui.explain.stage import ASIDE, WORKING, laid_out
+from qtui.tui.explain.stepping import explain_backup
 from qtui.tui.numbers import counted, number
 from qtui.tui.panes.board import Board
 from qtui.tui.panes.grid import GridPane

@@ -1,5 +1,7 @@
 """The exercise on boundaries: number the states from a printed naive model."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from qtui.engine.speedup.boundaries import STRANDED
@@ -12,11 +14,12 @@ from qtui.tui.worksheet.document import Block, Paragraph, Table, Working
 MOST_STATES = 30
 
 
-def the_model(prelude: Prelude, *, answered: bool) -> list[Block]:
+def the_model(prelude: Prelude, given: Collection[int], *, answered: bool) -> list[Block]:
+    """The numbers of the `given` states are filled in, since their starting values show them."""
     states = _states(prelude)
     header, *rows = model_rows(prelude, states)
     for row, state in zip(rows, states, strict=True):
-        row.append(boundary_name(prelude, state) if answered else "")
+        row.append(boundary_name(prelude, state) if answered or state in given else "")
     task = (
         "Each action was tried once in each state. The table shows where it led, even if it "
         "slipped: this is the naive model. A state is in boundary 1 if one of its actions is "
@@ -24,6 +27,8 @@ def the_model(prelude: Prelude, *, answered: bool) -> list[Block]:
         "its actions lead to. An action marked (end) leads to no boundary. Write each state's "
         "number, or 'stranded' if it has none."
     )
+    if any(state in given for state in states):
+        task += " Some are filled in for you."
     if len(states) < prelude.probes.world.live.sum():
         task += " Only some states are listed. The others are no nearer to a goal than these."
     table = Table([*header, "boundary"], rows, answers=1)

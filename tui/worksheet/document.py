@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rich.style import Style
 
 from qtui.engine.worlds.layout import FLOOR, KIND_OF
+from qtui.tui.explain.stage import REASON, Stage
 from qtui.tui.text import Line, plain, spelled_text
 
 
@@ -39,6 +40,16 @@ class Code(NamedTuple):
 
 
 Block = Heading | Paragraph | Table | Working | Map | Code
+
+
+def working_of(stages: Sequence[Stage]) -> Working:
+    lines = [
+        ("" if index else label, remark.spans)
+        for label, remarks in stages
+        for index, remark in enumerate(r for r in remarks if r.rank <= REASON and r.spans)
+    ]
+    return Working(lines)
+
 
 BLANK = "______"
 STYLE = """

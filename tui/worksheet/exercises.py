@@ -16,10 +16,11 @@ from qtui.engine.runs.run import Run
 from qtui.engine.runs.snapshot import divergence
 from qtui.tui.explain.stage import Words
 from qtui.tui.explain.step import StepStory
-from qtui.tui.numbers import counted, decimals_for
+from qtui.tui.numbers import counted, decimals_for, number
 
 MOST_SEARCHED = 2_000_000  # steps, for each exercise
 NO_CHANGE = 1e-9  # of a value's size
+END = "(end)"
 
 
 class Exercise(NamedTuple):
@@ -37,7 +38,7 @@ def on_paper(run: Run, seed: int) -> Run:
     if trouble := divergence(snapshot.world, snapshot.q):
         raise InputError(trouble)
     fresh = Run(snapshot.world, replace(snapshot.settings, seed=seed), np.zeros(run.world.shape))
-    tables = _rounded(reached["q"])
+    tables = rounded(reached["q"])
     if len(tables) > 1:
         tables[0] = (tables[1] + tables[2]) / 2
     counts = {name: reached[name].copy() for name in ("visits", "update_counts")}
@@ -68,7 +69,12 @@ def exercises(run: Run, wanted: int) -> Job[list[Exercise]]:
     return found[:wanted]
 
 
-def _rounded(tables: Floats) -> Floats:
+def exact(value: float) -> str:
+    """With digits to spare, beyond those that an answer is marked to."""
+    return number(float(value), decimals_for([value]) + 2)
+
+
+def rounded(tables: Floats) -> Floats:
     """To three or four digits. A short number, such as one that was typed, stays as it is."""
     values, places = np.unique(tables, return_inverse=True)
     short = [v if round(v, 3) == v else round(v, decimals_for([v])) for v in values.tolist()]

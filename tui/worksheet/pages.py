@@ -4,18 +4,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from qtui.engine.errors import InputError
+from qtui.engine.learning.settings import Settings
 from qtui.engine.runs.jobs import Job
+from qtui.engine.runs.planning import Planning
 from qtui.engine.runs.run import Run
 from qtui.engine.worlds.layout import FLOOR, KIND_OF
 from qtui.engine.worlds.world import World
 from qtui.tui.explain.stage import Words
-from qtui.tui.numbers import number
-from qtui.tui.worksheet import boundaries, updates
+from qtui.tui.numbers import counted, number
+from qtui.tui.worksheet import backups, boundaries, updates
 from qtui.tui.worksheet.document import Block, Heading, Map, Paragraph, Table
 from qtui.tui.worksheet.exercises import exercises, on_paper
 
 LARGEST_MAP = 24  # rows or columns
 MOST_OUTCOMES = 20
+WHOLE_TABLE = 12  # states; of a larger table, only the rows that are needed are printed
 
 TASK = (
     "Work out the target and the new value in each row, in order. Each new value replaces the old "
@@ -34,22 +38,42 @@ def worksheet(run: Run, count: int, seed: int) -> Job[Pages]:
     paper = on_paper(run, seed)
     world, settings, tables = paper.world, paper.settings, paper.snapshot().tables
     asked, words = (yield from exercises(paper, count)), Words(world)
-
-    title = f"{settings.rule.label} in {world.name}, sheet {seed}"
-    sheet: list[Block] = [Heading(title, 1), Paragraph("Name:"), *_the_world(world)]
-    key: list[Block] = [Heading(f"Key: {title}", 1)]
+    sheet, key = _begun(world, settings)
+    states = updates.states_needed(asked)
+    if not world.layout and (world.outcomes["probability"] > 0).sum() <= MOST_OUTCOMES:
+        sheet.append(_the_outcomes(world))
     if run.prelude and settings.init == "boundaries":
-        sheet += [Heading("Boundaries"), *boundaries.the_model(run.prelude, answered=False)]
-        key += [Heading("Boundaries"), *boundaries.the_model(run.prelude, answered=True)]
+        sheet += [Heading("Boundaries"), *boundaries.the_model(run.prelude, states, answered=False)]
+        key += [Heading("Boundaries"), *boundaries.the_model(run.prelude, states, answered=True)]
         key.append(boundaries.the_working(run.prelude, words))
+    elif len(world.acting_states) <= WHOLE_TABLE:
+        states = world.acting_states.tolist()
     if asked:
         sheet += [Heading("The rule"), *updates.the_rule(asked, settings, words)]
-        sheet += [Heading("The table before"), *updates.the_table(asked, tables, words)]
+        sheet += [Heading("The table before"), *updates.the_table(states, tables, words)]
         sheet += [Heading("Updates"), Paragraph(TASK)]
         sheet.append(updates.the_updates(asked, words, answered=False))
         key += [Heading("Updates"), updates.the_updates(asked, words, answered=True)]
         key += [Paragraph("The working shows fewer digits."), *updates.the_working(asked, words)]
-    return Pages(sheet, key)
+    version = Paragraph(f"This is version {seed} of the sheet. Each version has its own key.")
+    return Pages([*sheet, version], [*key, version])
+
+
+def planning_worksheet(planning: Planning, count: int, after: int) -> Job[Pages]:
+    """Ask for `count` backups, starting once `after` sweeps have finished."""
+    first = 1 + (yield from planning.episode_end(after))
+    if first > planning.end:
+        sweeps = counted(planning.plan_at(planning.end).sweep.number, "sweep")
+        raise InputError(f"--after {after}: planning is done after {sweeps}. Give fewer")
+    asked, words = backups.backups(planning.plan_at(first).sweep, count), Words(planning.world)
+    sheet, key = _begun(planning.world, planning.settings)
+    return Pages(sheet + backups.the_sheet(asked, words), key + backups.the_key(asked, words))
+
+
+def _begun(world: World, settings: Settings) -> Pages:
+    title = f"{settings.algorithm.label} in {world.name}"
+    sheet = [Heading(title, 1), Paragraph("Name:"), *_the_world(world)]
+    return Pages(sheet, [Heading(f"Key: {title}", 1)])
 
 
 def _the_world(world: World) -> list[Block]:
@@ -69,8 +93,6 @@ def _the_world(world: World) -> list[Block]:
         if layout.wind:
             about += f" The upward wind in each column is {' '.join(map(str, layout.wind))}."
         blocks.append(Paragraph(about))
-    elif (world.outcomes["probability"] > 0).sum() <= MOST_OUTCOMES:
-        blocks.append(_the_outcomes(world))
     else:
         blocks.append(Paragraph(f"It has {world.state_count:,} states."))
     return blocks

@@ -9,16 +9,14 @@ from qtui.engine.learning.settings import Settings
 from qtui.engine.learning.update import AVERAGE, BEST, MANY
 from qtui.engine.runs.events import best_of
 from qtui.tui.explain.equations import Equations
-from qtui.tui.explain.stage import REASON, TABLES, Stage, Words
-from qtui.tui.numbers import decimals_for, number
+from qtui.tui.explain.stage import TABLES, Words
 from qtui.tui.reports.start import value_rows
-from qtui.tui.worksheet.document import Block, Code, Heading, Paragraph, Table, Working
-from qtui.tui.worksheet.exercises import Exercise
+from qtui.tui.worksheet.document import Block, Code, Heading, Paragraph, Table, working_of
+from qtui.tui.worksheet.exercises import END, Exercise, exact
 
-WHOLE_TABLE = 12  # states; of a larger table, only the rows that are needed are printed
 MOST_COLUMNS = 12
 MOST_REWARDS = 8  # a longer sum is given, not asked for
-END, SAME = "(end)", "same"
+SAME = "same"
 
 
 def the_rule(asked: Sequence[Exercise], settings: Settings, words: Words) -> list[Block]:
@@ -58,16 +56,17 @@ def the_rule(asked: Sequence[Exercise], settings: Settings, words: Words) -> lis
     return [*map(Paragraph, lines), Paragraph(" ".join(notes)), *source]
 
 
-def the_table(asked: Sequence[Exercise], tables: Floats, words: Words) -> list[Block]:
-    world = words.world
+def states_needed(asked: Sequence[Exercise]) -> list[int]:
     needed = {state for each in asked for state in (each.update.state, each.update.next_state)}
-    states = world.acting_states.tolist()
-    blocks: list[Block] = []
-    if len(states) > WHOLE_TABLE:
-        states = sorted(state for state in needed if state >= 0)
+    return sorted(state for state in needed if state >= 0)
+
+
+def the_table(states: Sequence[int], tables: Floats, words: Words) -> list[Block]:
+    world, blocks = words.world, list[Block]()
+    if len(states) < len(world.acting_states):
         blocks.append(Paragraph("Only the rows that you need are shown."))
     for index in range(len(tables))[-2:]:
-        header, *rows = value_rows(world, tables[index], states, _exact)
+        header, *rows = value_rows(world, tables[index], states, exact)
         for first in range(1, len(header), MOST_COLUMNS):
             part = slice(first, first + MOST_COLUMNS)
             cells = [[row[0], *row[part]] for row in rows]
@@ -76,32 +75,33 @@ def the_table(asked: Sequence[Exercise], tables: Floats, words: Words) -> list[B
 
 
 def the_updates(asked: Sequence[Exercise], words: Words, *, answered: bool) -> Table:
-    rows = [{"no.": str(n)} | _given(each, words) for n, each in enumerate(asked, 1)]
+    steps = [each.story.step.step for each in asked]
+    rows = [
+        {"no.": str(n)} | _given(each, 1 + steps.index(each.story.step.step), words)
+        for n, each in enumerate(asked, 1)
+    ]
     order = "no.", "s", "a", words.r, "s′", "a′", "given"
     header = [name for name in order if any(row.get(name) for row in rows)]
     cells = [[row.get(name, "") for name in header] for row in rows]
     for row, each in zip(cells, asked, strict=True):
-        answers = each.update.target, each.update.q_after
-        row += [_exact(words.world.convert(value)) if answered else "" for value in answers]
+        update = each.update
+        target, after = (exact(words.world.convert(x)) for x in (update.target, update.q_after))
+        is_stated = update.span > MOST_REWARDS and update.target == update.rewards  # as its sum
+        row += [target * (answered or is_stated), after * answered]
     return Table([*header, "target", "new Q(s,a)"], cells, answers=2)
 
 
 def the_working(asked: Sequence[Exercise], words: Words) -> list[Block]:
     blocks: list[Block] = []
     for n, (story, turn) in enumerate(asked, 1):
-        stages: list[Stage] = [story.further(turn)] if turn else story.stages[-2:]
-        lines = [
-            ("" if index else label, remark.spans)
-            for label, remarks in stages
-            for index, remark in enumerate(r for r in remarks if r.rank <= REASON and r.spans)
-        ]
+        stages = [story.further(turn)] if turn else story.stages[-2:]
         pair = words.pair(*story.step.updates[turn].pair)
-        blocks += [Heading(f"Update {n}: {pair}", 3), Working(lines)]
+        blocks += [Heading(f"Update {n}: {pair}", 3), working_of(stages)]
     return blocks
 
 
-def _given(exercise: Exercise, words: Words) -> dict[str, str]:
-    """All that a student is told about one update, by column."""
+def _given(exercise: Exercise, first_row: int, words: Words) -> dict[str, str]:
+    """All that a student is told about one update, by column. `first_row` is that of its step."""
     (story, turn), update, world = exercise, exercise.update, words.world
     step, rule = story.step, story.settings.rule
     if rule.program and not rule.given:
@@ -112,9 +112,9 @@ def _given(exercise: Exercise, words: Words) -> dict[str, str]:
             "a worksheet. Use a world with no slips, or another --algo"
         )
     row = {"s": world.state_name(update.state), "a": words.action(update.action)}
-    given = [f"α = {_exact(update.alpha)}"] if story.settings.alpha_decay else []
+    given = [f"α = {exact(update.alpha)}"] if story.settings.alpha_decay else []
     if _by_trace(exercise):
-        given.append(f"e = {_exact(update.trace)}")
+        given.append(f"e = {exact(update.trace)}")
         if turn:
             return row | {words.r: SAME, "s′": SAME, "given": "; ".join(given)}
 
@@ -125,20 +125,19 @@ def _given(exercise: Exercise, words: Words) -> dict[str, str]:
         )
     rewards = [step.reward for step in story.recent[-update.span :]]
     if update.span > MOST_REWARDS:
-        total = _exact(world.convert(update.rewards))
+        total = exact(world.convert(update.rewards))
         row[words.r] = f"n = {update.span}, with a discounted sum of {total}"
     else:
         listed = rewards if update.span > 1 else [update.rewards if update.span else step.reward]
-        row[words.r] = ", ".join(_exact(world.convert(reward)) for reward in listed)
+        row[words.r] = ", ".join(exact(world.convert(reward)) for reward in listed)
     if update.next_state != NONE:
         row["s′"] = world.state_name(update.next_state)
     else:
         row["s′"] = END if is_planned else as_end(world.state_name(step.next_state))
 
-    if not is_planned and any(made.state == update.next_state for made in step.updates[:turn]):
-        # A rule may have read that row before this step changed it.
-        read = _exact(world.convert(update.next_value))
-        given.append(f"use {words.formula(rule.next_value)} = {read}")
+    is_stale = rule.further and not rule.further.chained
+    if is_stale and any(made.state == update.next_state for made in step.updates[:turn]):
+        given.append(f"read s′ as it was before row {first_row}")
     if update.table:
         given.append(f"{TABLES[update.table]} learns")
         if update.next_action >= 0 and len(best_of(step.next_values[update.table])) > 1:
@@ -147,7 +146,7 @@ def _given(exercise: Exercise, words: Words) -> dict[str, str]:
         row["a′"] = words.action(update.next_action)
     elif update.next_action == AVERAGE and rule.averages and step.next_policy is not None:
         chances = (
-            f"{words.action(action)} {_exact(step.next_policy[action])}"
+            f"{words.action(action)} {exact(step.next_policy[action])}"
             for action in world.offered(update.next_state)
         )
         given.append(f"π: {', '.join(chances)}")
@@ -160,8 +159,3 @@ def as_end(name: str) -> str:
 
 def _by_trace(exercise: Exercise) -> bool:
     return Equations(exercise.update, exercise.story.words.world).by_trace
-
-
-def _exact(value: float) -> str:
-    """With digits to spare, beyond those that an answer is marked to."""
-    return number(float(value), decimals_for([value]) + 2)

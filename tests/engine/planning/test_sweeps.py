@@ -4,47 +4,57 @@ from generated import grid_world, worlds
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from qtui.engine.learning.settings import Settings
+from qtui.engine.planning.planners import PLANNERS
 from qtui.engine.planning.solver import solve
-from qtui.engine.planning.sweeps import Method, Planner, Term
+from qtui.engine.planning.sweeps import Term
+from qtui.engine.runs.planning import Planning
 from qtui.engine.worlds.load import load_world
+
+VI, EVALUATION, PI = PLANNERS
+
+
+def first_sweep(world, algo=VI, start=0.0, **options):
+    return Planning(world, Settings(algo=algo, **options), start=start).plan_at(0).sweep
+
+
+def until(condition, sweep):
+    while not condition(sweep):
+        sweep = sweep.following()
+    return sweep
 
 
 def test_news_of_the_goal_travels_one_cell_a_sweep():
-    sweeps, seen = Planner(grid_world(["S..G"], step_reward=0, goal_reward=100), 0.9), []
-    while not sweeps.has_settled:
-        sweeps = sweeps.stepped()
-        seen.append(sweeps.values.tolist())
-    assert seen.pop() == seen[-1]
+    sweep = first_sweep(grid_world(["S..G"], step_reward=0, goal_reward=100), gamma=0.9)
+    seen = [until(lambda s, n=n: s.number == n, sweep).after.tolist() for n in (1, 2, 3)]
     assert seen == [[0, 0, 100, 0], [0, 90, 100, 0], [81, 90, 100, 0]]
+    assert until(lambda s: s.is_last, sweep).number == 4
 
 
 def test_terms_merge_like_outcomes_and_take_nothing_from_an_end():
     world = grid_world(["SG"], slip=0.2, goal_reward=5)
-    terms = Planner(world, 1, sweeps=1, read=np.array([3.0, 99.0])).terms(
-        0, world.find_action("right")
-    )
+    terms = first_sweep(world, start=np.array([3.0, 99.0])).terms(0, world.find_action("right"))
     assert terms == [Term(0.8, 5, 1, 0, True), Term(pytest.approx(0.2), -1, 0, 3, False)]
 
 
 def test_an_action_that_is_not_offered_has_no_terms_and_no_value():
-    sweeps = Planner(load_world("seminar"), 0.9).stepped()
-    assert sweeps.terms(0, 5) == []
-    assert sweeps.q[0, 5] == -np.inf
+    sweep = first_sweep(load_world("seminar"))
+    assert sweep.terms(0, 5) == []
+    assert sweep.q[0, 5] == -np.inf
 
 
 @settings(max_examples=50, deadline=None, derandomize=True)
-@given(worlds(), st.sampled_from(Method), st.booleans())
-def test_the_terms_add_up_to_the_sweep(world, method, in_place):
+@given(worlds(), st.sampled_from(list(PLANNERS)), st.sampled_from(["two-arrays", "in-place"]))
+def test_the_terms_add_up_to_the_sweep(world, algo, arrays):
     values = np.linspace(-3, 8, world.shape[0]) * world.acting
-    sweeps = Planner(world, 0.9, method, in_place, sweeps=1, read=values)
+    sweep = first_sweep(world, algo, values, gamma=0.9, sweep=arrays)
     for pair in zip(*np.nonzero(world.available), strict=True):
-        terms = sweeps.terms(*pair)
+        terms = sweep.terms(*pair)
         total = sum(term.probability * (term.reward + 0.9 * term.next_value) for term in terms)
-        assert sweeps.q[pair] == pytest.approx(total)
+        assert sweep.q[pair] == pytest.approx(total)
     for state in world.acting_states:
-        q = sweeps.q[state][world.available[state]]
-        combined = q.max() if method is Method.VALUE_ITERATION else q.mean()
-        assert sweeps.values[state] == pytest.approx(combined)
+        q = sweep.q[state][world.available[state]]
+        assert sweep.after[state] == pytest.approx(q.max() if algo == VI else q.mean())
 
 
 # Sutton and Barto's example 4.1.
@@ -53,42 +63,37 @@ RANDOM_VALUES = [0, -14, -20, -22, -14, -18, -20, -20, -20, -20, -18, -14, -22, 
 STEPS_TO_END = [0, 1, 2, 3, 1, 2, 3, 2, 2, 3, 2, 1, 3, 2, 1, 0]
 
 
-def until(condition, planner):
-    while not condition(planner):
-        planner = planner.stepped()
-    return planner
-
-
 def are_optimal(pairs):
     return solve(GRID).optimal[pairs].all()
 
 
-@pytest.mark.parametrize(("in_place", "sweeps"), [(False, 173), (True, 114)])
-def test_evaluating_the_random_policy(in_place, sweeps):
-    done = until(lambda p: p.is_done, Planner(GRID, 1, Method.POLICY_EVALUATION, in_place))
-    assert done.sweeps == sweeps and done.values == pytest.approx(RANDOM_VALUES, abs=0.002)
+@pytest.mark.parametrize(("arrays", "sweeps"), [("two-arrays", 173), ("in-place", 114)])
+def test_evaluating_the_random_policy(arrays, sweeps):
+    last = until(lambda s: s.is_last, first_sweep(GRID, EVALUATION, sweep=arrays))
+    assert last.number == sweeps and last.after == pytest.approx(RANDOM_VALUES, abs=0.002)
 
 
 def test_three_sweeps_of_evaluation_make_every_greedy_action_optimal():
-    found = until(lambda p: are_optimal(p.greedy), Planner(GRID, 1, Method.POLICY_EVALUATION))
-    assert found.sweeps == 3
-    assert found.values[:4] == pytest.approx([0, -2.4, -2.9, -3.0], abs=0.05)  # figure 4.1
+    planning = Planning(GRID, Settings(algo=EVALUATION))
+    plans = [planning.plan_at(14 * sweeps) for sweeps in (1, 2, 3)]
+    assert [are_optimal(plan.actions) for plan in plans] == [False, False, True]
+    assert plans[2].values[:4] == pytest.approx([0, -2.4, -2.9, -3.0], abs=0.05)  # figure 4.1
 
 
-@pytest.mark.parametrize(("keeps_ties", "evaluations"), [(True, 2), (False, 3)])
-def test_policy_iteration_is_optimal_after_one_improvement(keeps_ties, evaluations):
-    start = Planner(GRID, 1, Method.POLICY_ITERATION, keeps_ties=keeps_ties)
-    assert until(lambda p: are_optimal(p.policy > 0), start).improvements == 1
-    done = until(lambda p: p.is_done, start)
-    assert done.improvements == evaluations and (-done.values).tolist() == STEPS_TO_END
+@pytest.mark.parametrize(("ties", "evaluations"), [("keep", 2), ("first", 3)])
+def test_policy_iteration_is_optimal_after_one_improvement(ties, evaluations):
+    start = first_sweep(GRID, PI, ties=ties)
+    assert until(lambda s: are_optimal(s.policy > 0), start).improvements == 1
+    last = until(lambda s: s.is_last, start)
+    assert last.improvements + 1 == evaluations and (-last.after).tolist() == STEPS_TO_END
 
 
 def test_three_sweeps_of_value_iteration_reach_the_optimal_values():
-    assert until(lambda p: (-p.values).tolist() == STEPS_TO_END, Planner(GRID, 1)).sweeps == 3
+    assert until(lambda s: (-s.after).tolist() == STEPS_TO_END, first_sweep(GRID)).number == 3
 
 
-@pytest.mark.parametrize("in_place", [False, True])
-@pytest.mark.parametrize("method", [Method.VALUE_ITERATION, Method.POLICY_ITERATION])
-def test_both_iterations_end_at_russell_and_norvigs_values(method, in_place):
-    done = until(lambda p: p.is_done, Planner(load_world("four-by-three"), 1, method, in_place))
-    assert done.values[8:] == pytest.approx([0.7453, 0.6953, 0.6514, 0.4279], abs=0.001)
+@pytest.mark.parametrize("arrays", ["two-arrays", "in-place"])
+@pytest.mark.parametrize("algo", [VI, PI])
+def test_both_iterations_end_at_russell_and_norvigs_values(algo, arrays):
+    last = until(lambda s: s.is_last, first_sweep(load_world("four-by-three"), algo, sweep=arrays))
+    assert last.after[8:] == pytest.approx([0.7453, 0.6953, 0.6514, 0.4279], abs=0.001)

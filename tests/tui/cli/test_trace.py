@@ -105,3 +105,17 @@ def test_the_phases_as_records_agree_with_a_count_by_hand(command):
 def test_a_change_of_the_world_is_told_where_it_happens(command):
     out = command("trace blocking-maze --algo q --steps 1001 --when", "step >= 1000").out
     assert out.index("step 1,000 ·") < out.index("after step 1,000: ") < out.index("step 1,001 ·")
+
+
+def test_planning_is_traced_backup_by_backup(command):
+    """Sutton and Barto, figure 4.1."""
+    out = command("trace four-by-four --algo policy-evaluation --episodes 2 --when state==1").out
+    assert "0.25 × (−2) + 0.25 × (−1) = −1.75; it was −1" in out and out.count("\nstep ") == 2
+    assert "ε" not in out and "α" not in out
+
+
+def test_planning_is_exported_until_it_settles(command):
+    out = command("trace four-by-four --algo value-iteration --steps 1e6 --format csv").out
+    header, *rows = out.splitlines()
+    assert header == "step,sweep,state,action,v_before,v_after,change,policy_changed"
+    assert len(rows) == 4 * 14 and rows[14] == "15,2,1,3,-1.0,-1.0,0.0,True"

@@ -1,6 +1,8 @@
 """A student is given only the sheet's text. Their answers must be the key's."""
 
 import re
+import shlex
+from copy import deepcopy
 from html.parser import HTMLParser
 
 import pytest
@@ -66,7 +68,9 @@ def solve_updates(sheet):
     }
     gamma, formula = value(stated(f"γ = {NUMBER}", sheet.text)), stated("target = (.*)", sheet.text)
     best = min if "lower is better" in sheet.text else max
+    earlier = {}
     for row in sheet.tables["no."]:
+        earlier[row["no."]] = deepcopy(tables)
         given, own = row.get("given", ""), stated("(Q.) learns", row.get("given", "")) or "Q"
         q, rewards = tables[own][row["s"]], row.get("r") or row["c"]
         if rewards != "same":
@@ -76,10 +80,8 @@ def solve_updates(sheet):
                 listed = list(map(value, rewards.split(", ")))
                 target, span = sum(r * gamma**k for k, r in enumerate(listed)), len(listed)
             if not row["s′"].endswith("(end)"):
-                ahead = tables[own][row["s′"]]
-                if told := stated(f"use .* = {NUMBER}", given):
-                    next_value = value(told)
-                elif "a*" in formula:
+                ahead = earlier[stated(r"before row (\d+)", given) or row["no."]][own][row["s′"]]
+                if "a*" in formula:
                     pick = stated(r"a\* = (.*), which", given) or best(ahead, key=ahead.get)
                     next_value = tables["Q₂" if own == "Q₁" else "Q₁"][row["s′"]][pick]
                 elif "π" in formula:
@@ -205,3 +207,75 @@ def test_the_key_never_takes_the_place_of_a_sheet(command, tmp_path):
     assert "a file each" in command("worksheet cliff --output", sheet, "--key", sheet).err
     assert command("worksheet cliff --output", sheet).status == 0
     assert "--force" in command("worksheet cliff --output", other, "--key", sheet).err
+
+
+def solve_backups(sheet):
+    """Do what a sheet on planning says, with no knowledge of qtui."""
+    gamma = value(stated(f"γ = {NUMBER}", sheet.text))
+    values = {row["V of"]: value(row["value"]) for row in sheet.tables["V of"]}
+    sweep, best = None, min if "lower is better" in sheet.text else max
+    for row in sheet.tables["no."]:
+        if row["sweep"] != sweep:
+            sweep, read = row["sweep"], values if "newest" in sheet.text else dict(values)
+        moves, q = [move for move in sheet.tables["s"] if move["s"] == row["s"]], {}
+        for move in moves:
+            outcomes = re.findall(f"{NUMBER} → (.*?), . = {NUMBER}", list(move.values())[-1])
+            ahead = ((value(p), value(r), 0 if s == "(end)" else read[s]) for p, s, r in outcomes)
+            q[move["a"]] = sum(p * (r + gamma * v) for p, r, v in ahead)
+        if "new action" in row:
+            yield best(q, key=q.get)
+            continue
+        mean = sum(value(move.get("π", "0")) * q[move["a"]] for move in moves)
+        values[row["s"]] = mean if "π" in moves[0] else best(q.values())
+        yield values[row["s"]]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "four-by-three --algo value-iteration --gamma 0.9",
+        "lake --algo value-iteration --after 3 --sweep in-place",
+        "paper-1 --algo value-iteration --after 2",
+        "four-by-four --algo policy-evaluation --after 2",
+        "bridge --algo policy-iteration --policy 'right; random' --sweep in-place",
+    ],
+)
+def test_a_planning_sheet_can_be_solved_from_its_text_alone(pages, words):
+    sheet, key = pages("--steps 20", *shlex.split(words))
+    keyed = [value(row["new V(s)"]) for row in key.tables["no."]]
+    assert len(keyed) == 20
+    assert list(solve_backups(sheet)) == pytest.approx(keyed, rel=1e-3, abs=1e-5)
+
+
+def test_the_second_sweep_of_figure_4_1(pages):
+    sheet, _ = pages("four-by-four --algo policy-evaluation --after 1 --steps 4", suffix=".html")
+    assert list(solve_backups(sheet)) == [-1.75, -2, -2, -1.75] and "1.75" not in sheet.text
+
+
+def test_an_improvement_asks_for_actions(pages):
+    sheet, key = pages("four-by-four --algo policy-iteration --after 173 --steps 3")
+    keyed = [row["new action"] for row in key.tables["no."]]
+    assert list(solve_backups(sheet)) == keyed == ["left", "left", "down"]
+
+
+def test_no_boundary_is_asked_for_that_a_starting_value_shows(pages):
+    sheet, _ = pages("maze --steps 6")
+    asked = {row["state"] for row in sheet.tables["state"] if not row["boundary"].strip("_")}
+    assert len(asked) > 12 and not asked & {row["Q"] for row in sheet.tables["Q"]}
+
+
+@pytest.mark.parametrize("algo", ["n-step-sarsa", "monte-carlo"])
+def test_no_row_states_an_answer_that_is_asked_for(pages, algo):
+    sheet, key = pages(f"cliff --algo {algo} --max-steps 12 --gamma 0.9 --steps 60")
+    stated_ = {
+        n for row in sheet.tables["no."] for n in re.findall(f"= {NUMBER}", row.get("given", ""))
+    }
+    for row, keyed in zip(sheet.tables["no."], key.tables["no."], strict=True):
+        assert keyed["new Q(s,a)"] not in stated_
+        assert row["target"] == keyed["target"] or f"sum of {keyed['target']}" not in row["r"]
+
+
+def test_the_seminars_sheet_is_titled_by_its_subject_and_says_whose_numbers_it_has(pages):
+    sheet, _ = pages("seminar --seed 77")
+    assert sheet.text.splitlines()[0] == "Q-learning in seminar" and "version 77" in sheet.text
+    assert "reward of 3 is the seminar's; all other numbers are ours" in sheet.text

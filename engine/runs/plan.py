@@ -1,0 +1,61 @@
+"""One moment of planning: part of the way through a sweep."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from qtui.engine.arrays import Bools, Floats
+from qtui.engine.planning.model import model_of
+from qtui.engine.planning.planners import POLICY_ITERATION, VALUE_ITERATION
+from qtui.engine.planning.sweeps import Sweep, best_actions
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    sweep: Sweep
+    made: int  # how many of its backups; 0 only before the first sweep
+    earlier: Sweep | None  # the sweep before
+    changes: list[float]  # the largest in each finished sweep
+
+    @property
+    def state(self) -> int:
+        """The state that was just backed up, or else the first that will be."""
+        return int(self.sweep.order[max(0, self.made - 1)])
+
+    @property
+    def ends_sweep(self) -> bool:
+        return self.made == len(self.sweep.order)
+
+    def latest_sweep(self, state: int) -> Sweep | None:
+        """The one that last backed a state up."""
+        return self.sweep if self.sweep.turns[state] < self.made else self.earlier
+
+    @cached_property
+    def values(self) -> Floats:
+        return np.where(self._is_done, self.sweep.after, self.sweep.before)
+
+    @cached_property
+    def q(self) -> Floats:
+        """What each state's latest backup worked out, and 0 before its first."""
+        old = self.earlier.q if self.earlier else np.where(self.sweep.world.available, 0.0, -np.inf)
+        return np.where(self._is_done[:, None], self.sweep.q, old)
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def actions(self) -> Bools:
+        """The actions to point out in each state.
+
+        They are the best of its latest backup in value iteration, the greedy ones by the present
+        values in policy evaluation, and the policy's own in policy iteration.
+        """
+        sweep, world = self.sweep, self.sweep.world
+        if sweep.planner is VALUE_ITERATION:
+            return best_actions(world, self.q)
+        if sweep.planner is POLICY_ITERATION and sweep.policy is not None:
+            return np.where(self._is_done[:, None], sweep.chosen, sweep.policy > 0)
+        return best_actions(world, model_of(world).backup(self.values, sweep.gamma))
+
+    @cached_property
+    def _is_done(self) -> Bools:
+        return self.sweep.turns < self.made
