@@ -103,9 +103,9 @@ class Sweep:
         if self.policy is None or self.planner is not POLICY_ITERATION:
             return self.best
         if not self.improves:
-            return np.asarray(self.policy > 0)
+            return self.policy > 0
         first, held = self.best & (self.best.cumsum(axis=1) == 1), self.best & (self.policy == 1)
-        return np.where(held.any(axis=1, keepdims=True) & self.keeps_ties, held, first)
+        return np.asarray(np.where(held.any(axis=1, keepdims=True) & self.keeps_ties, held, first))
 
     @cached_property
     def switched(self) -> Bools:
@@ -138,6 +138,11 @@ class Sweep:
         if self.policy is None or self.improves:
             return self.world.offered(state)
         return list(np.flatnonzero(self.policy[state]).tolist())
+
+    def states_read(self, state: int) -> list[int]:
+        """The next states whose values a backup reads."""
+        terms = (term for action in self.actions_read(state) for term in self.terms(state, action))
+        return sorted({term.next_state for term in terms if not term.terminated})
 
     def terms(self, state: int, action: int) -> list[Term]:
         """What a backup adds up for one action. Outcomes that are alike make one term."""

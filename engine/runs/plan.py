@@ -1,14 +1,25 @@
 """One moment of planning: part of the way through a sweep."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats
+from qtui.engine.planning.evaluation import evaluate
 from qtui.engine.planning.model import model_of
-from qtui.engine.planning.planners import POLICY_ITERATION, VALUE_ITERATION
+from qtui.engine.planning.planners import POLICY_EVALUATION, POLICY_ITERATION, VALUE_ITERATION
+from qtui.engine.planning.solver import Solution, score_greedy
 from qtui.engine.planning.sweeps import Sweep, best_actions
+
+
+class PlanStanding(NamedTuple):
+    """How near planning is to the exact answer."""
+
+    error: float  # the largest distance from V*, or in policy evaluation from the policy's values
+    is_optimal: bool  # whether `Plan.actions` are optimal from every state
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +66,19 @@ class Plan:
         if sweep.planner is POLICY_ITERATION and sweep.policy is not None:
             return np.where(self._is_done[:, None], sweep.chosen, sweep.policy > 0)
         return best_actions(world, model_of(world).backup(self.values, sweep.gamma))
+
+    @cached_property
+    def backed_up(self) -> Bools:
+        """The states that have had a backup."""
+        return self._is_done | (self.earlier is not None)
+
+    def standing(self, solution: Solution) -> PlanStanding:
+        sweep, world, truth = self.sweep, solution.world, solution.values
+        if sweep.planner is POLICY_EVALUATION and sweep.policy is not None:
+            truth = evaluate(world, sweep.policy, sweep.gamma)
+        errors = np.abs(self.values - truth)[world.acting & np.isfinite(truth)]
+        is_optimal = score_greedy(world, self.actions.astype(float), solution).everywhere
+        return PlanStanding(float(errors.max()) if len(errors) else math.nan, is_optimal)
 
     @cached_property
     def _is_done(self) -> Bools:

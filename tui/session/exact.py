@@ -14,6 +14,7 @@ from qtui.engine.runs.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from qtui.engine.planning.solver import Solution
+    from qtui.engine.runs.plan import PlanStanding
 
 LARGE = 20_000  # states; a larger world is solved only when the user asks to see Q*
 
@@ -23,6 +24,7 @@ class Exact:
     solution: Solution | None = None
     standing: Standing | None = None  # None before learning
     problem: str = ""  # why there is no solution
+    plan: PlanStanding | None = None  # in planning, in place of `standing`
 
 
 def judge(snapshot: Snapshot, trend: Trend, gives_way: Callable[[], bool] = lambda: False) -> Exact:
@@ -32,4 +34,6 @@ def judge(snapshot: Snapshot, trend: Trend, gives_way: Callable[[], bool] = lamb
         solution = trend.target(snapshot.world, snapshot.settings.gamma).solution
     except InputError as error:
         return Exact(problem=str(error))
+    if snapshot.plan:
+        return Exact(solution, plan=snapshot.plan.standing(solution))
     return Exact(solution, None if snapshot.before else standing(snapshot, trend, gives_way))

@@ -42,7 +42,21 @@ class ShownStep:
             return self.step.next_state if self.shows("observe") else self.step.state
         if isinstance(event := self.snapshot.event, Probe):
             return event.next_state
-        return None if self.snapshot.before else self.snapshot.state
+        return None if self.snapshot.before or self.snapshot.plan else self.snapshot.state
+
+    @property
+    def updated_state(self) -> int | None:
+        """The state whose value the step wrote, or is about to write."""
+        if plan := self.snapshot.plan:
+            return plan.state if plan.made else None
+        return self.updated[0] if self.updated and self.step else None
+
+    @cached_property
+    def read_states(self) -> list[int]:
+        """The states whose values it read."""
+        if plan := self.snapshot.plan:
+            return plan.sweep.states_read(plan.state) if plan.made else []
+        return [state for state, _ in self.bootstrapped[:1]]
 
     @property
     def update_index(self) -> int:

@@ -94,8 +94,8 @@ def _the_moves(asked: list[Backup], words: Words) -> tuple[Table, set[int]]:
                 f"the backup of {world.state_name(state)} adds up {count} outcomes, which is too "
                 "much for a worksheet. Use a world with fewer actions or outcomes"
             )
+        needed.update(sweep.states_read(state))
         for action, outcomes in terms.items():
-            needed |= {each.next_state for each in outcomes if not each.terminated}
             listed = "; ".join(_outcome(each, words) for each in outcomes)
             share = [] if sweep.policy is None else [exact(sweep.policy[state, action])]
             rows.append([world.state_name(state), words.action(action), *share, listed])
