@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,14 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("quick")
+
+if os.name == "nt":  # these need pseudo-terminals or POSIX signals
+    collect_ignore_glob = [
+        "tui/terminal",
+        "test_faults.py",
+        "*/test_signals.py",
+        "*/test_foreground.py",
+    ]
 
 
 def pytest_addoption(parser):

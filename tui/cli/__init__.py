@@ -4,6 +4,7 @@ Only the chosen command is imported, so that none pays for another's libraries. 
 imported late, so that Ctrl+C is quiet from the first moment.
 """
 
+import errno
 import gc
 import os
 import sys
@@ -53,7 +54,8 @@ def _run(words: list[str]) -> int:
     except OSError as error:
         # Python flushes standard output again as it exits, and would complain again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):  # the reader, such as `head`, has had enough
+        closed_pipe = errno.EINVAL if os.name == "nt" else errno.EPIPE
+        if error.errno == closed_pipe and not error.filename:  # a reader such as `head` has left
             return 0
         complain(f"{error.filename or 'standard output'}: {error.strerror or error}")
         return BAD_INPUT
