@@ -35,9 +35,10 @@ def not_installed(what: str, package: str) -> InputError:
 
 @contextmanager
 def located(where: str) -> Iterator[None]:
-    """Put a place in front of the message of any InputError, which keeps its class."""
+    """Put a place in front of an InputError's message, unless it is there. It keeps its class."""
     try:
         yield
     except InputError as error:
-        error.args = (f"{where}: {error}",)
+        if not str(error).startswith((f"{where}: ", f"{where}, line ")):
+            error.args = (f"{where}: {error}",)
         raise

@@ -1,11 +1,13 @@
 """Reading and writing users' files, with faults turned into one-line messages."""
 
+import io
+import json
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TextIO
 
 from qtui.engine.errors import InputError
 from qtui.engine.outputs import Output, remember
@@ -25,8 +27,16 @@ def reading(path: Path, most_bytes: int) -> Iterator[None]:
 
 
 def read_text(path: Path, most_bytes: int) -> str:
-    with reading(path, most_bytes):
-        return path.read_text(encoding="utf-8-sig")
+    with reading(path, most_bytes), as_text_file(path.open("rb")) as file:
+        return file.read()
+
+
+def as_text_file(file: BinaryIO) -> TextIO:
+    """Seekable text from UTF-8, or from the UTF-16 that Windows PowerShell's `>` writes."""
+    file = file if file.seekable() else io.BytesIO(file.read())
+    encoding = json.detect_encoding(file.read(4))
+    file.seek(0)
+    return io.TextIOWrapper(file, encoding)
 
 
 @contextmanager

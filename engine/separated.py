@@ -144,9 +144,14 @@ class Separated:
         return not (worded and (alone or abs(len(fields) - self.width) > 1))
 
 
-def error_at(source: str, line: int, message: str, column: int | None = None) -> InputError:
-    place = f"line {line}" if column is None else f"line {line}, column {column}"
-    return InputError(f"{source}, {place}: {message}")
+def error_at(source: str, line: int | str, message: str, column: int | None = None) -> InputError:
+    """Data that has no lines gives its place in words, such as "item 3"."""
+    place = line if isinstance(line, str) else f"line {line}"
+    return InputError(f"{source}, {place}{f', column {column}' if column else ''}: {message}")
+
+
+def without_fences(text: str) -> str:
+    return re.sub(rf"(?m)^{FENCE}\w*[ \t]*$", "", text)
 
 
 def as_text(name: str) -> str:

@@ -18,9 +18,7 @@ import numpy as np
 from qtui.engine.errors import InputError
 from qtui.engine.learning.settings import Settings, settings_for
 from qtui.engine.options import Cell, Count, Number, Option, Pairs, find_option, options_of
-from qtui.engine.worlds.build import build_world
-from qtui.engine.worlds.changes import apply_options
-from qtui.engine.worlds.load import load_world
+from qtui.engine.worlds.load import WorldLike, load_world
 from qtui.engine.worlds.options import Order, UnusedOption, WorldOptions
 from qtui.engine.worlds.world import MOST_OUTCOMES, World
 
@@ -110,7 +108,7 @@ class Variant:
         return f"<Variant {self.name!r} in {self.world.name!r}>"
 
 
-def variants_of(world: World | str | PathLike[str], options: Mapping[str, object]) -> list[Variant]:
+def variants_of(world: WorldLike, options: Mapping[str, object]) -> list[Variant]:
     """Every combination of the listed values, the first option varying slowest.
 
     A value is a text such as "0.1,0.5", or a list. An option multiplies only the variants
@@ -132,7 +130,8 @@ def variants_of(world: World | str | PathLike[str], options: Mapping[str, object
     for name in refusals.keys() - {choice.option for choices in found for choice in choices}:
         raise refusals[name]
 
-    source = world.name if isinstance(world, World) else os.fspath(world)
+    is_named = isinstance(world, str | PathLike)
+    source = str(world) if is_named else next(iter(found.values()))[0].name
     varied = {choice for axis in axes if len(axis) > 1 for choice in axis}
     return [
         Variant(source, *found[choices], choices, tuple(c for c in choices if c in varied))
@@ -188,7 +187,7 @@ def _split(option: Option, text: str) -> list[str]:
 
 
 def _worlds(
-    world: World | str | PathLike[str],
+    world: WorldLike,
     axes: list[list[OptionChoice]],
     refusals: dict[str, InputError],
 ) -> dict[OptionChoices, World]:
@@ -205,18 +204,12 @@ def _worlds(
     return worlds
 
 
-def _world(world: World | str | PathLike[str], choices: OptionChoices) -> World:
+def _world(world: WorldLike, choices: OptionChoices) -> World:
     options: dict[str, object] = dict(choices)
     for name in options:
         if isinstance(_OPTIONS[name].kind, Pairs):
             options[name] = [text for option, text in choices if option == name]
-    if not isinstance(world, World):
-        return load_world(world, **options)
-    if not choices:
-        return world
-    if world.definition is None:
-        raise InputError(f"{choices[0].flag}: to change {world.name}, give it by its name")
-    return build_world(world.name, apply_options(world.definition, **options))
+    return load_world(world, **options)
 
 
 def _settings(

@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -12,8 +11,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from qtui.engine.decimals import MISSING
 from qtui.engine.errors import InputError
+from qtui.engine.headings import BLANKS, STEP_COLUMNS, find_columns, name_of, require_once, truth
 from qtui.engine.learning.agent import NONE
 from qtui.engine.worlds.world import MOST_ACTIONS
 
@@ -30,18 +29,8 @@ TRUTHS = "terminated", "truncated", "done", "explored"
 LABELS = "episode", "run", "seed", "table"
 NOTES = "seen", "written", "legal", "setup", "updates"  # JSON, and empty in most rows
 
-# Each column, and its other names with only their letters and digits, the likeliest first.
-_NEXT = "{0}p {0}prime next{0} {0}next new{0} {0}new {0}2 {0}t1 {0}tp1 {0}1"
-NAMES = {
-    "state": "s st obs observation currentstate curstate oldstate prevstate fromstate from s0",
-    "action": "a at act actiontaken chosenaction move a0",
-    "reward": "r rew rt rt1 rwd cost",
-    "next_state": " ".join(map(_NEXT.format, ("s", "state", "obs", "observation")))
-    + " ns tostate to successor",
-    "next_action": " ".join(map(_NEXT.format, ("a", "action"))) + " na",
-    "terminated": "terminal term isterminal isterminated",
+NAMES = STEP_COLUMNS | {
     "truncated": "trunc timeout timelimit istruncated",
-    "done": "isdone end ended finished episodedone d",
     "episode": "ep epi episodeid episodenumber episodenum episodeno episodeindex",
     "step": "t timestep globalstep totalsteps",
     "run": "runid runno runnumber trial",
@@ -62,47 +51,14 @@ NAMES = {
     "update_count": "",
     **dict.fromkeys(NOTES, ""),
 }
-_TRUTH_WORDS = dict.fromkeys(("true", "t", "yes", "y", "1", "wahr", "vrai"), 1.0)
-_TRUTH_WORDS |= dict.fromkeys(("false", "f", "no", "n", "0", "falsch", "faux"), 0.0)
-_BLANKS = {*MISSING, "nan", "nil", "-"}
-
-
-def bare(heading: str) -> str:
-    """A heading as `NAMES` spells it: s′, s' and s_ are all sp."""
-    primed = re.sub(r"(?<=\w)['′’_]$", "p", re.sub(r"\s+[(\[].*[)\]]$", "", heading.strip()))
-    return re.sub(r"[\W_]", "", primed).lower()
 
 
 @lru_cache(16)
 def columns_in(headings: tuple[str, ...]) -> Mapping[str, str]:
-    """The heading that stands for each known column."""
-    spelled = {bare(heading): heading for heading in reversed(headings)}
-    found = {}
-    for column, others in NAMES.items():
-        if name := next((n for n in (bare(column), *others.split()) if n in spelled), None):
-            found[column] = spelled.pop(name)
-            if headings.count(found[column]) > 1:
-                raise InputError(f"two columns are named {found[column]!r}. Rename one")
-    if "state" not in found and "s1" in spelled:  # beside s2
-        found["state"] = spelled["s1"]
+    """The heading that stands for each column of a log."""
+    found = find_columns(headings, NAMES)
+    require_once(headings, found.values())
     return found
-
-
-def name_of(label: Any) -> str:
-    """One spelling for a state or an action, however it was printed: 3, 3.0 or np.int64(3)."""
-    text = "" if label is None else str(label).strip()
-    if text.isdigit():
-        return text.lstrip("0") or "0"
-    text = re.sub(r"np\.\w+\(([^()]*)\)", r"\1", text)
-    if grouped := re.fullmatch(r"[(\[]([^()\[\]]{1,200})[)\]]", text):
-        parts = re.split(r"\s*,\s*" if "," in text else r"\s+", grouped[1].strip(" ,"))
-        truths = {"True": "1", "False": "0", "true": "1", "false": "0"}
-        names = [truths.get(part) or name_of(part) for part in parts]
-        return f"({','.join(names)})" if len(names) > 1 else names[0]
-    if re.fullmatch(r"[-+]?\d{1,15}([.,]0*|\.\d+e\+\d\d)?", text):
-        value = float(text.replace(",", "."))
-        return str(int(value)) if value.is_integer() else text
-    return text
 
 
 class Labels(dict[Any, int]):
@@ -145,11 +101,11 @@ class Fields:
     ) -> NDArray[Any]:
         """`plain` says that `float` agrees with `number` wherever it succeeds."""
         if column in ("next_action", "bootstrap_action"):
-            return self.actions.read(fields, absent={*_BLANKS, "-1"} - self.actions.names.keys())
+            return self.actions.read(fields, absent={*BLANKS, "-1"} - self.actions.names.keys())
         if column in self.labels:
             return self.labels[column].read(fields)
         if column in TRUTHS:
-            truths = {field: _truth(field) for field in set(fields)}
+            truths = {field: truth(field) for field in set(fields)}
             if len(truths) == 1:
                 return np.full(len(fields), truths[fields[0]], np.float32)
             return np.fromiter(map(truths.__getitem__, fields), np.float32, len(fields))
@@ -179,13 +135,6 @@ class Fields:
             )
             for each in note
         ]
-
-
-def _truth(field: Any) -> float:
-    name = name_of(field).lower().removeprefix("np.").removesuffix("_")
-    if name not in _TRUTH_WORDS and name not in _BLANKS:
-        raise ValueError
-    return _TRUTH_WORDS.get(name, math.nan)
 
 
 def _number(field: Any, number: Callable[[str], float]) -> float:

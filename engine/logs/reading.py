@@ -1,6 +1,5 @@
 """Read a log from CSV or JSON Lines, a block of rows at a time."""
 
-import io
 import json
 import math
 import re
@@ -16,7 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtui.engine.errors import InputError, located
-from qtui.engine.files import reading
+from qtui.engine.files import as_text_file, reading
+from qtui.engine.headings import bare
 from qtui.engine.learning.agent import NONE
 from qtui.engine.logs.assembly import FileColumns, assemble
 from qtui.engine.logs.columns import (
@@ -25,7 +25,6 @@ from qtui.engine.logs.columns import (
     REQUIRED,
     TRUTHS,
     Fields,
-    bare,
     columns_in,
 )
 from qtui.engine.logs.log import CELL, Log, Setup
@@ -51,8 +50,7 @@ class Block(NamedTuple):
 def read_log(path: Path) -> list[Log]:
     """One log for each of the file's runs."""
     source, remarks = str(path), list[str]()
-    with reading(path, MOST_BYTES), path.open(encoding="utf-8-sig") as opened:
-        file = opened if opened.seekable() else io.StringIO(opened.read())
+    with reading(path, MOST_BYTES), path.open("rb") as opened, as_text_file(opened) as file:
         head = file.read(2**16).splitlines(keepends=True)
         start = "".join(line for line in head if not line.startswith(_COMMENTS)).lstrip()
         file.seek(0)

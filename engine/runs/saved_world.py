@@ -81,7 +81,9 @@ def read_world(archive: Archive, facts: WorldFacts, folder: str) -> World:
 def add_what_cells_pay(facts: WorldFacts) -> None:
     """Version 1 kept these labels only in the definition."""
     grid = facts.definition.grid if facts.definition else None
-    if grid and facts.layout and grid.hole_reward != "auto":
+    if grid and facts.layout:
+        if grid.hole_reward == "auto":  # it was left out, which then meant −100
+            grid = msgspec.structs.replace(grid, hole_reward=-100.0)
         labels = "goal_reward", "hole_reward", "cliff_reward", "cell_rewards"
         facts.layout = replace(facts.layout, **{n: getattr(layout_of(grid), n) for n in labels})
 

@@ -48,7 +48,7 @@ class Grid(Section, frozen=True):
     # A list is equally likely rewards. The others are paid in its place on entering.
     step_reward: Reward | Rewards = -1.0
     goal_reward: Reward | None = None
-    hole_reward: Reward | Literal["auto"] = -100.0
+    hole_reward: Reward | Literal["auto"] = "auto"
     cliff_reward: Reward = -100.0
     cell_rewards: tuple[CellReward, ...] = ()
     # If set, the goal pays and ends the episode on any action taken in it, not on entry.

@@ -1,5 +1,6 @@
 """Worlds whose tables are too long to type: a few numbers in a file stand for their states."""
 
+import re
 from collections import defaultdict
 from functools import cache
 from itertools import product
@@ -33,6 +34,14 @@ def spelled_out(definition: Definition) -> Definition:
         start=definition.start or start,
         actions=definition.actions or actions,
     )
+
+
+def blackjack_state(label: str) -> str | None:
+    """The state that Gymnasium calls (sum, dealer's card, usable ace). None if we have no such."""
+    if not (found := re.fullmatch(r"\(?(\d\d?),(\d\d?),([01])\)?", label)):
+        return label
+    total, shown, soft = map(int, found.groups())
+    return _state((total, bool(soft)), shown) if FIRST_CHOICE <= total <= BEST else None
 
 
 def _gambler(game: Gambler) -> tuple[States, dict[str, float]]:

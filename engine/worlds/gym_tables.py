@@ -1,7 +1,7 @@
 """Turn a Gymnasium environment's transition table, `P`, into a world."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from operator import index
 from typing import Any
@@ -10,11 +10,12 @@ import numpy as np
 
 from qtui.engine.arrays import Floats, Records
 from qtui.engine.errors import InputError, located
+from qtui.engine.formats import entries
 from qtui.engine.worlds.changes import cleared, marked
 from qtui.engine.worlds.gym_grids import with_grid
 from qtui.engine.worlds.gym_sampling import compare_with_table, sampled_starts
 from qtui.engine.worlds.layout import START
-from qtui.engine.worlds.options import NO_CELL_TO_START_IN, UnusedOption
+from qtui.engine.worlds.options import GRID_OPTIONS, NO_CELL_TO_START_IN, UnusedOption, WorldOptions
 from qtui.engine.worlds.validate import check_goals
 from qtui.engine.worlds.world import (
     Outcome,
@@ -61,6 +62,12 @@ def world_from_env(env: Any) -> World:
         if world.layout and hasattr(env.unwrapped, "desc"):
             check_goals(world)
         return world
+
+
+def with_options(world: World, options: WorldOptions) -> World:
+    """A world that is only a table can take a start, and nothing else."""
+    options.refuse("give this world by its name", "legend", "env_arg", "actions", *GRID_OPTIONS)
+    return starting_at(world, options.start) if options.start else world
 
 
 def starting_at(world: World, start: tuple[int, int] | str) -> World:
@@ -130,8 +137,8 @@ def _shape(env: Any) -> tuple[int, int]:
 def _table(env: Any, states: int, actions: int) -> Records:
     lists, where = {}, "P"
     try:
-        for state, offered in _entries(env.P):
-            for action, listed in _entries(offered):
+        for state, offered in entries(env.P):
+            for action, listed in entries(offered):
                 where = f"P[{state!r}][{action!r}]"
                 if not (0 <= index(state) < states and 0 <= index(action) < actions):
                     raise InputError(f"outside its {states:,} states and {actions} actions")
@@ -144,10 +151,6 @@ def _table(env: Any, states: int, actions: int) -> Records:
         form = "a list of (probability, next state, reward, terminated)"
         raise InputError(f"{where}: each P[state][action] must be {form}") from None
     return tabulate(lists, states, actions)
-
-
-def _entries(table: Any) -> Any:
-    return table.items() if isinstance(table, Mapping) else enumerate(table)
 
 
 def _outcome(states: int, probability: Any, next_state: Any, reward: Any, ends: Any) -> Outcome:

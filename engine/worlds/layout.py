@@ -10,6 +10,7 @@ from qtui.engine.arrays import Ints
 from qtui.engine.errors import InputError
 
 MOST_CELLS = 1024 * 1024
+MOST_ROWS = 100_000
 
 FLOOR, WALL, START, GOAL, HOLE, CLIFF = SYMBOLS = ".#SGHC"
 KINDS = {"floor": FLOOR, "wall": WALL, "start": START, "goal": GOAL, "hole": HOLE, "cliff": CLIFF}

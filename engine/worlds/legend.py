@@ -16,8 +16,8 @@ _NAMEABLE = KINDS | {"exit": NUMBERED_EXIT}
 OWN: Legend = {symbol.lower(): symbol for symbol in SYMBOLS} | KINDS
 # Others' habits. Beside a second symbol of its kind, such a symbol must mean something else.
 BORROWED: Legend = {
-    **dict.fromkeys(("f", "0", "-", "_", " ", ""), FLOOR),
-    **dict.fromkeys("1w█■", WALL),
+    **dict.fromkeys(("f", "0", "false", "-", "_", " ", ""), FLOOR),
+    **dict.fromkeys(("true", *"1w█■"), WALL),
     **dict.fromkeys("*l", HOLE),
     "a": START,
 }

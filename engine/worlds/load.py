@@ -1,8 +1,9 @@
-"""Find the world that a user names."""
+"""Find the world that a user means."""
 
 import os
-from os import PathLike
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any, Protocol
 
 from qtui.engine.errors import located
 from qtui.engine.options import parse_options
@@ -15,16 +16,28 @@ from qtui.engine.worlds.world import World
 BUILT_IN = {path.stem: path for path in sorted((Path(__file__).parent / "builtin").glob("*.toml"))}
 
 
-def load_world(name: str | PathLike[str] = "maze", **options: object) -> World:
-    """Load a built-in world, a file or a Gymnasium id. `options` are `WorldOptions`."""
+class Environment(Protocol):
+    @property
+    def unwrapped(self) -> Any: ...
+
+
+WorldLike = World | str | os.PathLike[str] | Environment | Mapping[Any, Any] | Sequence[Any]
+
+
+def load_world(name: WorldLike = "maze", **options: object) -> World:
+    """A built-in world, a file, a Gymnasium id or environment, a `P` dict, or a map's rows.
+
+    `options` are `WorldOptions`. With none, a `World` is returned as it is.
+    """
     chosen = WorldOptions(**parse_options(WorldOptions, options))
-    name = os.fspath(name)
-    exists = os.path.exists(name) and not os.path.isdir(name)  # noqa: PTH110, PTH112 (never raise)
-    if name in BUILT_IN or (name.lower() in BUILT_IN and not exists):
-        name = name.lower()
-        definition = from_toml(BUILT_IN[name].read_text("utf-8"), name)
-        with located(name):
-            return build_world(name, changed(definition, chosen))
+    if isinstance(name, World) and chosen == WorldOptions():
+        return name
+    if isinstance(name, str) and name.lower() in BUILT_IN:
+        key = name.lower()
+        if name == key or not os.path.isfile(name):  # noqa: PTH113 (it never raises)
+            with located(key):
+                definition = from_toml(BUILT_IN[key].read_text("utf-8"), key)
+                return build_world(key, changed(definition, chosen))
     from qtui.engine.worlds.outside import outside_world  # its readers take a while to load
 
-    return outside_world(name, exists, chosen, BUILT_IN)
+    return outside_world(name, chosen, BUILT_IN)

@@ -1,4 +1,4 @@
-"""Find the cells in the text of a map, whether packed, separated or pasted from code."""
+"""Find the cells in the text of a map, whether packed or separated."""
 
 import io
 import re
@@ -10,10 +10,10 @@ from typing import NamedTuple
 from qtui.engine.errors import InputError, located
 from qtui.engine.separated import FENCE, Separated, error_at
 from qtui.engine.worlds.exits import is_number
-from qtui.engine.worlds.layout import FLOOR, MOST_CELLS, WALL, check_size
+from qtui.engine.worlds.layout import FLOOR, MOST_CELLS, MOST_ROWS, WALL, check_size
 from qtui.engine.worlds.legend import BORROWED, OWN, Legend, meanings, named
 
-MOST_LINES = 100_000
+MOST_SYMBOLS = 10_000
 # Rows and columns, on one line or on two, perhaps below a title.
 _SIZE = re.compile(r"(?m)^[ \t]*(\d{1,7})(?:(?: ?[,;x×] ?|[ \t]+|[ \t]*\n)(\d{1,7}))?[,; \t]*$")
 
@@ -68,16 +68,16 @@ def moving_ai_lines(text: str, source: str) -> list[Line] | None:
 
 
 def _numbered(text: str, source: str, first: int = 1) -> list[Line]:
-    if text.count("\n") > MOST_LINES:
-        raise InputError(
-            f"{source}: more than the limit of {MOST_LINES:,} lines. Use a smaller map"
-        )
+    if text.count("\n") > MOST_ROWS:
+        raise InputError(f"{source}: more than the limit of {MOST_ROWS:,} lines. Use a smaller map")
     return [Line(number, line) for number, line in enumerate(text.split("\n"), first)]
 
 
 def _plain_lines(text: str, source: str, legend: Legend) -> list[Line]:
-    known, text = {**OWN, **BORROWED, **legend}, without_brackets(text)
+    known = {**OWN, **BORROWED, **legend}
     lines = _numbered(text, source)
+    if len(set(re.findall(r"[^\s,;|]+", text))) > MOST_SYMBOLS + len(lines):
+        raise InputError(f"{source}: more than {MOST_SYMBOLS:,} different cells. Is it a map?")
     table = Separated(io.StringIO(text), source, comments=False, bare_rows=True)
     if table.width > 1 and table.separator != " ":
         if text.count(table.separator) > 2 * MOST_CELLS:
@@ -98,17 +98,6 @@ def _plain_lines(text: str, source: str, legend: Legend) -> list[Line]:
     if spaces_are_floor and packed:
         return _with_spaces_as_floor(packed, lines, source, legend)
     return _trimmed(packed)
-
-
-def without_brackets(text: str) -> str:
-    """A list of strings or of lists, as Python, NumPy or JSON print it, as a row a line."""
-    found = re.fullmatch(r"(\s*)(?:\w+ *= *)?\[(\s*[\[\"'].*)\],?\s*", text, re.DOTALL)
-    if not found:
-        return text
-    if "[" in found[2]:
-        return found[1] + re.sub(r"\],?|[\[\"']", "", re.sub(r"\],? *\[", "\n", found[2]))
-    rows = re.sub(r"([\"']), *([\"'])", r"\1\n\2", found[2])
-    return found[1] + re.sub(r"(?m)^[ \t]*(?:[\"']|$)|[\"'],?[ \t]*$", "", rows)
 
 
 def _has_word(text: str) -> bool:

@@ -1,12 +1,14 @@
 """Read a map: text, CSV or MovingAI."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from itertools import chain, groupby
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
 
 from qtui.engine.errors import InputError, located
 from qtui.engine.separated import error_at
+from qtui.engine.worlds.build import build_world
+from qtui.engine.worlds.changes import changed
 from qtui.engine.worlds.definition import Definition, Grid
 from qtui.engine.worlds.exits import with_exits
 from qtui.engine.worlds.layout import FLOOR, GOAL, START, check_size
@@ -14,31 +16,24 @@ from qtui.engine.worlds.legend import (
     BORROWED,
     MOVING_AI,
     NUMBERED_EXIT,
+    Legend,
     advice,
     meanings,
     named,
     parse_legend,
 )
-from qtui.engine.worlds.map_cells import Line, map_lines, moving_ai_lines
-from qtui.engine.worlds.options import UnusedOption
+from qtui.engine.worlds.map_cells import MOST_SYMBOLS, Line, map_lines, moving_ai_lines
+from qtui.engine.worlds.map_doubts import check_one_reading, other_kind
+from qtui.engine.worlds.options import UnusedOption, WorldOptions
+from qtui.engine.worlds.validate import StateError
+from qtui.engine.worlds.world import World
 
-MOST_SYMBOLS = 10_000
 SETTINGS = {"alpha": 0.5, "epsilon": 0.1}  # as Sutton and Barto's grid worlds have them
 
 
-@dataclass(frozen=True)
-class Map:
-    definition: Definition
-    lines: list[Line]
-
-    def place(self, state: int) -> tuple[int, int]:
-        """The line and column of a cell in the file."""
-        row, column = divmod(state, len(self.lines[0].cells))
-        return self.lines[row].number, self.lines[row].first_column + column
-
-
-def read_map(text: str, source: str, legend_entries: Iterable[str] = ()) -> Map:
-    legend = parse_legend(legend_entries)
+def map_world(text: str, source: str, options: WorldOptions, is_exact: bool = False) -> World:
+    """`is_exact` says that the text was a list of rows, and so is one map with no padding."""
+    legend = parse_legend(options.legend)
     benchmark = moving_ai_lines(text, source)
     lines = map_lines(text, source, legend) if benchmark is None else benchmark
     counts = Counter(chain.from_iterable(line.cells for line in lines))
@@ -48,50 +43,47 @@ def read_map(text: str, source: str, legend_entries: Iterable[str] = ()) -> Map:
         kinds = named(counts, MOVING_AI) | named(counts, legend)
     else:
         kinds = meanings(counts, legend, numbers=any(isinstance(n.cells, list) for n in lines))
-        _check_single(lines, kinds, source)
+    if not legend and (other := other_kind(lines, counts, kinds)):
+        raise InputError(f"{source}: {other}")
+    if not (benchmark or is_exact):
+        check_one_reading(lines, kinds, legend, source)
     _check_shape(lines, source)
-    if legend and not named(counts, legend):
+    if legend and not named([*counts, *" " * ("" in counts)], legend):
         raise UnusedOption("legend", f"{source} has none of its symbols")
     if any(kinds.get(symbol) == FLOOR for symbol in counts if symbol):
         kinds.pop("", None)
-    if unclear := counts.keys() - kinds.keys():
+    _check_symbols(lines, counts, kinds, source)
+    try:
+        with located(source):
+            definition = changed(_definition(lines, kinds), replace(options, legend=()))
+            _require_start_and_goal(definition)
+            return build_world(Path(source).name, definition)
+    except StateError as error:
+        row, column = divmod(error.state, len(lines[0].cells))
+        problem = str(error).removeprefix(f"{source}: ")
+        raise error_at(
+            source, lines[row].number, problem, lines[row].first_column + column
+        ) from None
+
+
+def _check_symbols(lines: list[Line], counts: Counter[str], kinds: Legend, source: str) -> None:
+    if unclear := [symbol for symbol in counts if symbol not in kinds]:
         # Of two rivals the rarer is the odd one out, and a wholly unknown symbol comes first.
-        symbol = min(
-            (s for s in counts if s in unclear), key=lambda s: (s.lower() in BORROWED) * counts[s]
-        )
+        symbol = min(unclear, key=lambda s: (s.lower() in BORROWED) * counts[s])
         line = next(line for line in lines if symbol in line.cells)
         column = line.first_column + line.cells.index(symbol)
         raise error_at(source, line.number, advice(symbol, NUMBERED_EXIT in kinds.values()), column)
-    return Map(_definition(lines, kinds), lines)
 
 
-def _definition(lines: list[Line], kinds: Mapping[str, str]) -> Definition:
+def _definition(lines: list[Line], kinds: Legend) -> Definition:
     symbols = {cell: cell if kind == NUMBERED_EXIT else kind for cell, kind in kinds.items()}
     cells = [list(map(symbols.__getitem__, line.cells)) for line in lines]
     if NUMBERED_EXIT not in kinds.values():
-        grid = Grid(tuple(map("".join, cells)), hole_reward="auto")
+        grid = Grid(tuple(map("".join, cells)))
         return Definition(grid=grid, settings=dict(SETTINGS))
     rows, exits = with_exits(cells)
     grid = Grid(rows, step_reward=0.0, cell_rewards=exits, exits=True)
     return Definition(grid=grid, settings=SETTINGS | {"gamma": 0.9})  # as CS188 has it
-
-
-def _check_single(lines: list[Line], kinds: Mapping[str, str], source: str) -> None:
-    """Refuse a second map below an empty line. A stray empty line within one map does no harm."""
-    runs = groupby(enumerate(lines), lambda pair: pair[1].number - pair[0])
-    blocks = [[line for _, line in run] for _, run in runs]
-    marks = [{kinds.get(cell) for line in block for cell in set(line.cells)} for block in blocks]
-    any_start = any(START in marked for marked in marks)
-    alike = len(set(map(len, blocks))) == 1
-    whole = [
-        block
-        for block, marked in zip(blocks, marks, strict=True)
-        if {START, GOAL} <= marked
-        or (len(block) > 1 and (START in marked or not any_start or (alike and GOAL in marked)))
-    ]
-    if len(whole) > 1:
-        problem = "a second map starts here. Give each its own file, or delete the empty line above"
-        raise error_at(source, whole[1][0].number, problem)
 
 
 def _check_shape(lines: list[Line], source: str) -> None:
@@ -107,3 +99,25 @@ def _check_shape(lines: list[Line], source: str) -> None:
             problem = f"{len(line.cells)} cells, but line {usual} has {width}. Make the rows equal"
             column = line.first_column + min(len(line.cells), width)
             raise error_at(source, line.number, problem, column)
+
+
+def _require_start_and_goal(definition: Definition) -> None:
+    """A map has no rewards of its own, so without a goal there is nothing to learn."""
+    grid = definition.grid
+    assert grid
+    cells, columns = "".join(grid.rows), len(grid.rows[0])
+    examples = {}
+    if START not in cells and not grid.random_start:
+        examples["start"] = cells.find(FLOOR)
+    if GOAL not in cells:
+        examples["goal"] = cells.rfind(FLOOR)
+    if examples:
+        marks = " and ".join(kind[0].upper() for kind in examples)
+        flags = " ".join(
+            "--{} {},{}".format(kind, *divmod(max(cell, 0), columns))
+            for kind, cell in examples.items()
+        )
+        raise InputError(
+            f"there is no {' and no '.join(examples)}. "
+            f"Give ROW,COL, such as {flags}, or mark {marks} in a plain map"
+        )

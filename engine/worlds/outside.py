@@ -1,90 +1,76 @@
-"""Worlds that are not built in: a user's file, or a Gymnasium id."""
+"""Worlds that are not built in: a user's file, a Gymnasium id, or a Python object."""
 
+import os
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from qtui.engine.errors import InputError, located, nearest, unknown
-from qtui.engine.files import read_text
-from qtui.engine.separated import error_at
+from qtui.engine.formats import contents, is_text
 from qtui.engine.worlds.build import build_world
 from qtui.engine.worlds.changes import changed
-from qtui.engine.worlds.definition import Definition, Grid
+from qtui.engine.worlds.definition import Definition
 from qtui.engine.worlds.gym_ids import TOY_TEXT, gym_id, gym_world
-from qtui.engine.worlds.layout import FLOOR, GOAL, START
-from qtui.engine.worlds.maps import Map, read_map
+from qtui.engine.worlds.gym_tables import with_options, world_from_env
+from qtui.engine.worlds.maps import map_world
 from qtui.engine.worlds.options import WorldOptions
 from qtui.engine.worlds.toml_files import from_toml
-from qtui.engine.worlds.transitions import read_transitions, read_untitled_transitions
-from qtui.engine.worlds.validate import StateError
+from qtui.engine.worlds.transition_data import map_in, transitions_in
+from qtui.engine.worlds.transition_text import read_transitions, read_untitled_transitions
 from qtui.engine.worlds.world import World
 
 MOST_BYTES = 8_000_000
 _TOML_TABLE = re.compile(r"(?m)^\[(states|(grid|gambler|blackjack)\])")
 
 
-def outside_world(
-    name: str, is_file: bool, options: WorldOptions, built_in: Iterable[str]
-) -> World:
-    if is_file:
-        return _file_world(Path(name), name, options)
+def outside_world(given: Any, options: WorldOptions, built_in: Iterable[str]) -> World:
+    if isinstance(given, World):
+        if given.definition:
+            return _built(given.definition, given.name, options)
+        return with_options(given, options)
+    if hasattr(given, "unwrapped"):
+        return with_options(world_from_env(given), options)
+    if not isinstance(given, str | os.PathLike):
+        return _data_world(given, "world", options)
+    name = os.fspath(given)
+    if os.path.exists(name) and not os.path.isdir(name):  # noqa: PTH110, PTH112 (they never raise)
+        with contents(Path(name), MOST_BYTES) as found:
+            if is_text(found):
+                return _text_world(found.read(), name, options)
+            return _data_world(found, name, options)
+    if re.fullmatch(r"(?i)blackjack-v\d", name):
+        raise InputError(f"{name} has no transition table. Use qtui's own world, blackjack")
     if env_id := gym_id(name):
         return gym_world(env_id, options)
     raise _not_found(name, built_in)
 
 
-def _file_world(path: Path, source: str, options: WorldOptions) -> World:
-    text = read_text(path, MOST_BYTES)
-    if path.suffix.lower() == ".toml" or _TOML_TABLE.search(text):
-        return _built(from_toml(text, source), source, path.name, options)
+def _text_world(text: str, source: str, options: WorldOptions) -> World:
+    if source.lower().endswith(".toml") or _TOML_TABLE.search(text):
+        return _built(from_toml(text, source), source, options)
     if listed := read_transitions(text, source):
-        return _built(listed, source, path.name, options)
+        return _built(listed, source, options)
     try:
-        read = read_map(text, source, options.legend)
-        return _map_world(read, source, path.name, options)
+        return map_world(text, source, options)
     except InputError:
-        if (
-            options.legend
-            or options.goal
-            or not (listed := read_untitled_transitions(text, source))
-        ):
+        meant_as_map = options.legend or options.goal
+        if meant_as_map or not (listed := read_untitled_transitions(text, source)):
             raise
-    return _built(listed, source, path.name, options)
+    return _built(listed, source, options)
 
 
-def _map_world(read: Map, source: str, name: str, options: WorldOptions) -> World:
+def _data_world(data: Any, source: str, options: WorldOptions) -> World:
     with located(source):
-        definition = changed(read.definition, replace(options, legend=()))
-        assert definition.grid
-        _require_start_and_goal(definition.grid)
-    try:
-        return build_world(name, definition)
-    except StateError as error:
-        line, column = read.place(error.state)
-        raise error_at(source, line, str(error), column) from None
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None
+        rows = map_in(data)
+    if rows:
+        return map_world(rows, source, options, is_exact=True)
+    return _built(transitions_in(data, source), source, options)
 
 
-def _require_start_and_goal(grid: Grid) -> None:
-    """A map has no rewards of its own, so without a goal there is nothing to learn."""
-    cells, columns = "".join(grid.rows), len(grid.rows[0])
-    examples = {}
-    if START not in cells and not grid.random_start:
-        examples["start"] = cells.find(FLOOR)
-    if GOAL not in cells:
-        examples["goal"] = cells.rfind(FLOOR)
-    if examples:
-        marks = " and ".join(kind[0].upper() for kind in examples)
-        flags = " ".join(
-            "--{} {},{}".format(kind, *divmod(max(cell, 0), columns))
-            for kind, cell in examples.items()
-        )
-        raise InputError(
-            f"there is no {' and no '.join(examples)}. "
-            f"Give ROW,COL, such as {flags}, or mark {marks} in a plain map"
-        )
+def _built(definition: Definition, source: str, options: WorldOptions) -> World:
+    with located(source):
+        return build_world(Path(source).name, changed(definition, options))
 
 
 def _not_found(name: str, built_in: Iterable[str]) -> InputError:
@@ -99,8 +85,3 @@ def _not_found(name: str, built_in: Iterable[str]) -> InputError:
         meant = None
     advice = f". Did you mean {str(path.parent / meant)!r}?" if meant else ""
     return InputError(f"{name}: no such file{advice}")
-
-
-def _built(definition: Definition, source: str, name: str, options: WorldOptions) -> World:
-    with located(source):
-        return build_world(name, changed(definition, options))

@@ -1,32 +1,36 @@
-"""Read and write Q-tables, in the units that users see."""
+"""Read and write Q-tables, in the units that users see. Values and policies are read too."""
 
-import io
 import math
-import re
-import tokenize
-import warnings
+from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from qtui.engine.arrays import Floats
-from qtui.engine.errors import InputError
-from qtui.engine.files import reading, writing
+from qtui.engine.errors import InputError, located
+from qtui.engine.files import writing
+from qtui.engine.formats import contents, is_text
 from qtui.engine.outputs import Q_TABLE
-from qtui.engine.worlds.map_cells import without_brackets
-from qtui.engine.worlds.q_text import read_text_table, wrong_shape
-from qtui.engine.worlds.world import World
+from qtui.engine.worlds.q_data import q_in, under_key
+from qtui.engine.worlds.q_labels import FoundQ
+from qtui.engine.worlds.q_text import q_in_text
+from qtui.engine.worlds.state_tables import entries_in, entries_in_text, values_or_policy
+from qtui.engine.worlds.world import ROUNDING, World
 
 MOST_BYTES = 400_000_000
-_SAVE_AGAIN = "Save a plain array with np.save('q.npy', q)"
-_LONGEST_LIST = 8_000_000
 _ROWS_AT_ONCE = 10_000
 
 
 class LoadedQ(NamedTuple):
     values: Floats  # states × actions, with 0 where unavailable
-    note: str  # for the user: the order of actions that was assumed, if the file gave none
+    note: str  # for the user: what was assumed, such as the order of the actions
+
+
+class LoadedTable(NamedTuple):
+    values: Floats  # a value for each state, or else states × actions: values or probabilities
+    note: str
+    kind: Literal["q", "v", "policy"]
 
 
 def read_q(path: Path, world: World) -> Floats:
@@ -34,41 +38,72 @@ def read_q(path: Path, world: World) -> Floats:
 
 
 def load_q(path: Path, world: World) -> LoadedQ:
-    """Read `.npy` or separated text."""
-    with reading(path, MOST_BYTES), path.open("rb") as opened:
-        file = opened if opened.seekable() else io.BytesIO(opened.read(MOST_BYTES))
-        magic = file.read(6)
-        if magic.startswith(b"\x80"):
-            raise InputError(f"{path}: a pickle, which could run code. {_SAVE_AGAIN}")
-        if magic.startswith(b"PK\x03\x04"):
-            raise InputError(f"{path}: an archive or a workbook. {_SAVE_AGAIN}, or save as CSV")
-        if magic == b"\x93NUMPY":
-            q, lines, is_named = _read_array(path, world), np.zeros(world.shape, int), False
-        else:
-            with io.TextIOWrapper(file, encoding="utf-8-sig") as text:
-                q, lines, is_named = read_text_table(_as_rows(text), str(path), world)
-    for state, action in np.argwhere(world.available & ~np.isfinite(q))[:1].tolist():
-        where = f"{path}, line {lines[state, action]}" if lines[state, action] else path
+    with contents(path, MOST_BYTES) as found:
+        return q_from(found, world, str(path))
+
+
+def q_from(found: Any, world: World, source: str = "init") -> LoadedQ:
+    """The Q-table in an open text, or in arrays, lists and dicts."""
+    with located(source):
+        _, data = under_key(found, world)
+        if isinstance(data, Mapping) and entries_in(data, world):
+            raise InputError("it has one entry for each state, and no value for each action")
+        table = q_in_text(found, source, world) if is_text(found) else q_in(data, world)
+    for state, action in np.argwhere(world.available & ~np.isfinite(table.values))[:1].tolist():
+        line = 0 if table.lines is None else table.lines[state, action]
         pair = f"state {world.state_name(state)!r}, action {world.action_names[action]!r}"
-        found = "missing or not a number" if math.isnan(q[state, action]) else "infinite"
-        raise InputError(f"{where}: the value of {pair} is {found}. Give a finite number")
-    return LoadedQ(np.where(world.available, q, 0.0), "" if is_named else _order(path, world))
+        fault = "missing or not a number" if math.isnan(table.values[state, action]) else "infinite"
+        where = f"{source}, line {line}" if line else source
+        raise InputError(f"{where}: the value of {pair} is {fault}. Give a finite number")
+    return LoadedQ(np.where(world.available, table.values, 0.0), _assumed(table, source, world))
 
 
-def _as_rows(file: TextIO) -> TextIO:
-    """A list of lists, as JSON or `print` writes it, becomes a row a line."""
-    file.seek(0)
-    start = file.read(_LONGEST_LIST)
-    is_list = len(start) < _LONGEST_LIST and re.match(r"\s*\[\s*\[", start)
-    return io.StringIO(without_brackets(" ".join(start.split()))) if is_list else file
+def load_table(path: Path, world: World) -> LoadedTable:
+    """Action values, state values or a policy: whichever the file holds."""
+    with contents(path, MOST_BYTES) as found:
+        try:
+            q, note = q_from(found, world, str(path))
+        except InputError:
+            with located(str(path)):
+                if table := _state_table(found, path, world):
+                    return table
+            raise
+    sums = q.sum(axis=1)[world.live]
+    if world.shape[1] > 1 and q.min() >= 0 and np.allclose(sums, 1, rtol=0, atol=ROUNDING):
+        q = np.where(q.any(axis=1, keepdims=True), q, world.available)
+        policy = q / np.maximum(q.sum(axis=1, keepdims=True), 1e-300)
+        told = f"Each row of {path.name} sums to 1, so it was read as a policy."
+        return LoadedTable(policy, f"{told} {note}".strip(), "policy")
+    return LoadedTable(q, note, "q")
 
 
-def _order(path: Path, world: World) -> str:
+def _state_table(found: Any, path: Path, world: World) -> LoadedTable | None:
+    if is_text(found):
+        title, entries = entries_in_text(found, str(path), world)
+    else:
+        title, data = under_key(found, world)
+        entries = entries_in(data, world)
+    if not entries:
+        return None
+    kind, values, is_numbered = values_or_policy(entries, title or path.stem, world)
+    told = f"{path.name} was read as a policy. {_order(path.name, world)}" * is_numbered
+    return LoadedTable(values, told.strip(), kind)
+
+
+def _assumed(table: FoundQ, source: str, world: World) -> str:
+    name, total = Path(source).name, np.count_nonzero(world.reachable_pairs)
+    notes = [] if table.is_named else [_order(name, world)]
+    if table.left_out:
+        notes.append(f"{name} leaves out {table.left_out:,} of {total:,} values, taken as 0.")
+    return " ".join(notes).strip()
+
+
+def _order(name: str, world: World) -> str:
     names = world.action_names
     if len(names) == 1 or names == tuple(map(str, range(len(names)))):
         return ""
     advice = " If yours differs, give it with --actions." if world.definition else ""
-    return f"{path.name} names no actions, so their order was taken as {', '.join(names)}.{advice}"
+    return f"{name} names no actions, so their order was taken as {', '.join(names)}.{advice}"
 
 
 def write_q(path: Path, world: World, q: Floats) -> None:
@@ -81,26 +116,3 @@ def write_q(path: Path, world: World, q: Floats) -> None:
         for first in range(0, len(table), _ROWS_AT_ONCE):
             rows = table[first : first + _ROWS_AT_ONCE].tolist()
             file.write("".join(",".join(map(repr, row)) + "\n" for row in rows).encode())
-
-
-def _read_array(path: Path, world: World) -> Floats:
-    try:  # mapped, so that a false shape in the header costs no memory
-        with warnings.catch_warnings(action="ignore"):
-            array = np.load(path, mmap_mode="r", allow_pickle=False)
-    except (ValueError, TypeError, OverflowError, SyntaxError, tokenize.TokenError) as error:
-        pickled = "Python objects" in str(error)
-        problem = (
-            "holds pickled objects, which could run code" if pickled else "cut short or damaged"
-        )
-        raise InputError(f"{path}: {problem}. {_SAVE_AGAIN}") from None
-    if array.dtype.kind not in "fiu":
-        raise InputError(f"{path}: holds {array.dtype.name}, not real numbers. {_SAVE_AGAIN}")
-    by_cell = (
-        world.layout
-        and array.shape[:2] == world.layout.shape
-        and array.shape[2:][-1:] == world.shape[1:]
-        and array.size == math.prod(world.shape)
-    )
-    if array.shape != world.shape and not by_cell:
-        raise wrong_shape(str(path), array.shape, world)
-    return np.array(array, np.float64).reshape(world.shape)

@@ -5,73 +5,66 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from itertools import dropwhile
-from typing import NamedTuple, TextIO
+from typing import TextIO
 
 import numpy as np
 
 from qtui.engine.arrays import Floats, Ints
-from qtui.engine.errors import InputError, located
-from qtui.engine.separated import Row, Separated, as_text
+from qtui.engine.errors import InputError
+from qtui.engine.headings import find_columns
+from qtui.engine.separated import Row, Separated
 from qtui.engine.worlds.moves import move_named
-from qtui.engine.worlds.q_headers import (
-    INDEX_TITLES,
+from qtui.engine.worlds.q_labels import (
+    Q_COLUMNS,
+    FoundQ,
     action_columns,
     actions_in,
     header_in_comment,
     numbers_in,
+    states_in,
+    wrong_shape,
 )
 from qtui.engine.worlds.world import World
 
-_VALUE_TITLES = ("q", "q_value", "q value", "q-value", "qvalue", "q(s,a)", "value", "val")
 _SPARE_FIELDS = 400_000  # beyond these, a wrong table is not read just to count it
 
 
-class TextTable(NamedTuple):
-    values: Floats  # NaN where missing or no number
-    lines: Ints  # of each value in the file, or 0
-    is_named: bool  # whether the file names its actions
-
-
-def read_text_table(file: TextIO, source: str, world: World) -> TextTable:
+def q_in_text(file: TextIO, source: str, world: World) -> FoundQ:
     table, size = Separated(file, source, bare_rows=True), math.prod(world.shape)
     if table.line_count * table.width > 10 * size + _SPARE_FIELDS:
-        raise wrong_shape(source, (table.line_count, table.width), world)
+        raise wrong_shape((table.line_count, table.width), world)
     header, rows = _header_and_rows(table, world)
     filled, width = [row for row in rows if any(row[1])], len(rows[0][1]) if rows else 0
-    with located(source):
-        columns, is_named = action_columns(header, world)
-    titles = [title.lower() for title in header]
-    action, value = _find(titles, "action", "a"), _find(titles, *_VALUE_TITLES)
+    columns, is_named = action_columns(header, world)
+    known = _known(header)
+    action, value = known.get("action"), known.get("value")
     if width == 3 and len(filled) > world.shape[0] >= len({row[0] for _, row in filled}):
         action, value = 1 if action is None else action, value or 2
     if action is not None and value is not None and not (is_named and len(columns) > 1):
-        states = _states(table, filled, titles, world)
-        with located(source):
-            actions, is_named = actions_in([fields[action] for _, fields in filled], world)
-        return _placed(table, filled, states, {value: actions}, is_named, world)
+        actions, is_named = actions_in([fields[action] for _, fields in filled], world)
+        return _placed(
+            table, filled, _states(filled, known, world), {value: actions}, is_named, world
+        )
     if 1 in (width, len(filled)) and width * len(filled) == size > world.shape[0]:  # flattened
         filled = [(line, [field]) for line, fields in filled for field in fields]
         flat_states, flat_actions = np.divmod(np.arange(size), world.shape[1])
         return _placed(table, filled, flat_states, {0: flat_actions}, False, world)
 
-    titles = ["?" if n in columns or (n and not title) else title for n, title in enumerate(titles)]
+    known = _known(["" if n in columns else title for n, title in enumerate(header)])
     untitled = 0 not in columns if columns else _has_index(filled, world)
-    indexed = untitled or _find(titles, *INDEX_TITLES) is not None
+    indexed = untitled or "state" in known or header[:1] == [""]
     columns = columns or {column: column - indexed for column in range(indexed, width)}
     if not indexed and len(filled) < world.shape[0] <= len(rows):  # pandas' states with no actions
         filled = [row for n, row in enumerate(rows) if n < world.shape[0] or any(row[1])]
     enough = len(filled) >= len(world.acting_states) if indexed else len(filled) == world.shape[0]
     if not (enough and (is_named or len(columns) == world.shape[1])):
-        raise wrong_shape(source, (len(filled), len(columns)), world)
-    states = _states(table, filled, titles, world) if indexed else np.arange(len(filled))
+        raise wrong_shape((len(filled), len(columns)), world)
+    states = _states(filled, known, world) if indexed else np.arange(len(filled))
     return _placed(table, filled, states, columns, is_named, world)
 
 
-def wrong_shape(source: str, shape: tuple[int, ...], world: World) -> InputError:
-    found = " × ".join(f"{size:,}" for size in shape) or "one number"
-    needed = "{:,} × {} (states × actions)".format(*world.shape)
-    advice = "Transpose it" if shape == world.shape[::-1] else "Is it for another world?"
-    return InputError(f"{source}: the table is {found}, but {world.name} needs {needed}. {advice}")
+def _known(header: list[str]) -> dict[str, int]:
+    return {name: header.index(title) for name, title in find_columns(header, Q_COLUMNS).items()}
 
 
 def _header_and_rows(table: Separated, world: World) -> tuple[list[str], list[Row]]:
@@ -115,7 +108,7 @@ def _is_header(table: Separated, rows: list[Row], world: World) -> bool:
     words = [word for word in words if _number(table, word) is None]
     if 2 * len(words) > len(rest):
         return True
-    numbers = list(dropwhile(lambda field: field.lower() in INDEX_TITLES, first))
+    numbers = list(dropwhile(lambda field: not field or "state" in _known([field]), first))
     if len(numbers) > 2 and not numbers[-1]:  # a separator at the end of the line
         numbers.pop()
     low = int("0" not in numbers and not first[0].isdigit() and len(numbers) > 2)
@@ -125,10 +118,6 @@ def _is_header(table: Separated, rows: list[Row], world: World) -> bool:
     whole = all(not f.strip("-0123456789") for _, fields in rows[:100] for f in fields)
     count = sum(any(fields) for _, fields in rows)
     return not (whole and first[0].isdigit() and count in (world.shape[0], math.prod(world.shape)))
-
-
-def _find(titles: list[str], *wanted: str) -> int | None:
-    return next((titles.index(title) for title in wanted if title in titles), None)
 
 
 def _has_index(rows: list[Row], world: World) -> bool:
@@ -141,28 +130,10 @@ def _has_index(rows: list[Row], world: World) -> bool:
     return bool(numbers_in(labels, "state")) or not re.fullmatch(r"[-+.\deE]+", labels[0])
 
 
-def _states(table: Separated, rows: list[Row], titles: list[str], world: World) -> Ints:
-    """The state that each row stands for, by its name, its cell or its number."""
-    cell = _find(titles, "row"), _find(titles, "col", "column")
-    index = (
-        [n for n in cell if n is not None]
-        if None not in cell
-        else [_find(titles, *INDEX_TITLES) or 0]
-    )
-    labels = [",".join(fields[n] for n in index) for _, fields in rows]
-    names = {
-        spelt: n for n, name in enumerate(world.state_names) for spelt in (as_text(name), name)
-    }
-    if not names.keys() >= set(labels) and (states := numbers_in(labels, "state")):
-        from_one = set(states) == set(range(1, world.shape[0] + 1))  # as R and MATLAB count
-        if max(states) - from_one >= world.shape[0]:
-            raise wrong_shape(table.source, (max(states) + 1, world.shape[1]), world)
-        return np.array([state - from_one for state in states])
-    for (line, _), label in zip(rows, labels, strict=True):
-        if label not in names:
-            with located(f"{table.source}, line {line}"):
-                names[label] = world.find_state(label)
-    return np.array([names[label] for label in labels], int)
+def _states(rows: list[Row], known: dict[str, int], world: World) -> Ints:
+    by_cell = "row" in known and "column" in known
+    index = [known["row"], known["column"]] if by_cell else [known.get("state", 0)]
+    return states_in([",".join(fields[n] for n in index) for _, fields in rows], world)
 
 
 def _placed(
@@ -172,7 +143,7 @@ def _placed(
     actions: Mapping[int, Ints | int],  # of each column that holds values
     is_named: bool,
     world: World,
-) -> TextTable:
+) -> FoundQ:
     q, lines = np.full(world.shape, np.nan), np.zeros(world.shape, int)
     numbers = np.array([line for line, _ in rows], int)
     for column, action in actions.items():
@@ -182,15 +153,14 @@ def _placed(
             state = world.state_name(states[first])
             problem = f"a second row for state {state!r}, after line {numbers[first]}"
             raise table.error(lines[states, action][first], problem)
-    return TextTable(q, lines, is_named)
+    return FoundQ(q, is_named, lines)
 
 
 def _numbers(table: Separated, fields: list[str]) -> Floats:
     if not table.decimal_comma:
         with suppress(ValueError):
             return np.array([float(field or "nan") for field in fields])
-    with located(table.source):
-        return np.array([_number(table, field) for field in fields], float)
+    return np.array([_number(table, field) for field in fields], float)
 
 
 def _number(table: Separated, field: str) -> float | None:

@@ -8,25 +8,31 @@ from typing import Any
 import msgspec
 
 from qtui.engine.errors import InputError, located
-from qtui.engine.separated import FENCE, error_at
+from qtui.engine.separated import error_at, without_fences
 from qtui.engine.worlds.definition import Definition, Grid
 from qtui.engine.worlds.exits import is_number, with_exits
-from qtui.engine.worlds.layout import check_size
+from qtui.engine.worlds.layout import MOST_CELLS, MOST_ROWS
 from qtui.engine.worlds.moves import moves_named
 from qtui.engine.worlds.schema import key_path, quoted, typed_definition
 
+_ROWS = re.compile(r"""\brows *= *(\[[^]]*|"{3}[^"]*|'{3}[^']*|".*|'.*)""")
 _SECTIONS = ("grid", "gambler", "blackjack", "states", "values", "picture", "settings")
 # Their defaults are penalties, so in a cost world they have the other sign.
 _PENALTIES = {
     field.name: field.default
     for field in msgspec.structs.fields(Grid)
-    if field.name in ("step_reward", "hole_reward", "cliff_reward")
+    if field.name in ("step_reward", "cliff_reward")
 }
 
 
 def from_toml(text: str, source: str) -> Definition:
+    for rows in _ROWS.findall(text):  # parsing megabytes of them would take many seconds
+        count = max(rows.count("\n"), rows.count(",") // 2)
+        if count > MOST_ROWS or len(rows) - sum(map(rows.count, " \t")) > 2 * MOST_CELLS:
+            limits = f"{MOST_ROWS:,} rows and {MOST_CELLS:,} cells"
+            raise InputError(f"{source}: grid.rows: past the limit of {limits}. Use a smaller map")
     try:
-        data = tomllib.loads(re.sub(rf"(?m)^{FENCE}\w*[ \t]*$", "", text))
+        data = tomllib.loads(without_fences(text))
     except (ValueError, RecursionError) as error:
         if found := re.fullmatch(r"(.*) \(at line (\d+), column (\d+)\)", str(error)):
             line, column = int(found[2]), int(found[3])
@@ -75,10 +81,8 @@ def _read_as_meant(table: dict[str, Any], data: dict[str, Any]) -> None:
     if not (is_block or _is_texts(table.get("rows"))):
         return
     lines = list(filter(str.strip, table["rows"].splitlines())) if is_block else table["rows"]
-    with located("grid.rows"):
-        check_size(len(lines), 1)
     rows = [line.upper().split() for line in lines]
-    if any(is_number(cell) for row in rows for cell in row):
+    if any(is_number(cell) for cell in set().union(*rows)):
         table["rows"], exits = with_exits(rows, costs=data.get("costs") is True)
         others = table.get("cell_rewards", [])
         table["cell_rewards"] = (

@@ -29,10 +29,16 @@ def test_writing_through_a_link_keeps_the_link(tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(None, "cannot read it"), (b"\xff\xfe", "not UTF-8"), (b"x" * 11, "larger than the limit")],
+    [(None, "cannot read it"), (b"caf\xe9", "not UTF-8"), (b"x" * 11, "larger than the limit")],
 )
 def test_an_unreadable_file_is_named(tmp_path, content, message):
     if content:
         (tmp_path / "map.txt").write_bytes(content)
     with pytest.raises(InputError, match=f"map.txt: {message}"):
         read_text(tmp_path / "map.txt", 10)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_text_as_windows_saves_it(tmp_path, encoding):
+    (tmp_path / "map.txt").write_bytes("S█\r\n.G\r\n".encode(encoding))
+    assert read_text(tmp_path / "map.txt", 100) == "S█\n.G\n"

@@ -76,8 +76,11 @@ def test_a_move_costs_one_and_the_goal_ends_the_episode(load_text):
     assert start_value(load_text("\n".join(ROWS))) == -5
 
 
-def test_a_hole_is_no_short_cut_on_a_long_way(load_text):
-    assert start_value(load_text("HS" + "." * 150 + "G")) == -151
+@pytest.mark.parametrize(
+    "form", ["{}", "[grid]\nrows = ['{}']", "costs = true\n[grid]\nrows = '{}'"]
+)
+def test_a_hole_is_no_short_cut_on_a_long_way(load_text, form):
+    assert start_value(load_text(form.format("HS" + "." * 150 + "G"))) == -151
 
 
 WINDING = "S" + "." * 14 + "\nH" + "#" * 13 + ".\n"
@@ -113,7 +116,8 @@ def test_a_hole_costs_a_hundred_where_that_is_enough(load_text):
     [
         ("S  #G\n     \n     \n##   \n", ("S..#G", ".....", ".....", "##...")),
         ("   \nS#G\n   \n", ("...", "S#G", "...")),
-        (" S# \n #G \n    ", (".S#.", ".#G.", "....")),
+        (" S#\n #G\n   ", (".S#", ".#G", "...")),
+        ("[' S# ', ' #G ', '    ']", (".S#.", ".#G.", "....")),
         ("S   G\n#   #", ("S...G", "#...#")),
         ("S,#,G\n,,\n", ("S#G", "...")),
         ("  #####\n  #S G#\n\n  #####\n  \n", ("#####", "#S.G#", "#####")),
@@ -182,6 +186,13 @@ def test_a_legend_names_symbols_and_overrules_the_usual_ones(load_text):
         ("S..", "there is no goal"),
         ("S.\n.G\n\nS.\n#G", "line 4: a second map starts here"),
         ("S.\n.G\n\n..\n#G", "line 4: a second map starts here"),
+        ("S..\n..G\nS.#\n..G", "line 3: a second start, with a goal of its own"),
+        ("S.\n.G\n...\n.S.\n..G", "line 4: a second start, with a goal of its own"),
+        ("  S \n ## \n  G ", "line 1, column 4: every row ends in a blank"),
+        (",,S,\n,#,#,\n,,G,", "line 1, column 4: every row ends in a blank"),
+        ("-1,0,-1\n0,-1,100\n-1,0,-1", "looks like a reward matrix"),
+        ("0.1,0.2,0.3\n0.4,0.5,0.6", "looks like a table of values"),
+        ("name: my world\nsize: 4\nwalls: none, but one", "this text is no map"),
         ("S.G\n\nG.S", "line 3: a second map starts here"),
         ("0,1\n0,0\n,\n1,0,0\n0,0,0", "line 4: a second map starts here"),
         ("S #G\n\n#   ", "line 2: an empty line, in a map whose floor is spaces"),
@@ -201,6 +212,23 @@ def test_a_legend_names_symbols_and_overrules_the_usual_ones(load_text):
 def test_a_fault_is_named_with_its_place(load_text, text, message):
     with pytest.raises(InputError, match=re.escape(message)):
         load_text(text)
+
+
+def test_a_legend_settles_a_doubt(load_text):
+    assert start_value(load_text("  S\n ##\n  G")) == -6
+    for text in ("  S \n ## \n  G ", ",,S,\n,#,#,\n,,G,"):
+        assert start_value(load_text(text, legend=" =floor")) == -4
+    assert load_text("S..\n..G\nS.#\n..G", legend="S=start").starts.max() == 0.5
+
+
+@pytest.mark.parametrize("text", ["S..G\n" * 4, "S..\n...\nS..\n..G", "S.S\n...\n...\nG.G"])
+def test_several_starts_that_cannot_be_two_maps_need_no_legend(load_text, text):
+    assert load_text(text).starts.max() < 1
+
+
+def test_false_is_floor(load_text):
+    world = load_text("[[false, true], [false, false]]", start="0,0", goal="1,1")
+    assert world.layout.rows == ("S#", ".G")
 
 
 def test_a_goal_may_be_an_area(load_text):

@@ -3,6 +3,7 @@ import io
 import json
 import pickle
 import re
+from collections import defaultdict
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 
 from qtui.engine.errors import InputError
 from qtui.engine.worlds.load import load_world
-from qtui.engine.worlds.q_files import load_q, read_q, write_q
+from qtui.engine.worlds.q_files import load_q, load_table, read_q, write_q
 
 LAKE, SEMINAR = load_world("lake"), load_world("seminar")
 
@@ -38,6 +39,25 @@ def npy(array):
     file = io.BytesIO()
     np.save(file, array)
     return file.getvalue()
+
+
+def npz(*arrays, **named):
+    file = io.BytesIO()
+    np.savez_compressed(file, *arrays, **named)
+    return file.getvalue()
+
+
+def by_state(world, row):
+    return {state: row(some_q(world)[state]) for state in world.acting_states.tolist()}
+
+
+def by_name(world):
+    return {state: row.dropna().to_dict() for state, row in with_names(world).iterrows()}
+
+
+def by_pair(world):
+    pairs = np.argwhere(world.available)
+    return {(s, world.action_names[a]): some_q(world)[s, a] for s, a in pairs}
 
 
 def savetxt(array, **options):
@@ -119,6 +139,27 @@ WRITERS = {
     "series": lambda w: pd.Series(some_q(w).ravel()).to_csv(),
     "one column": lambda w: savetxt(some_q(w).ravel()),
     "one line": lambda w: savetxt(some_q(w).reshape(1, -1), delimiter=","),
+    "json rows": lambda w: json.dumps(by_state(w, list)),
+    "json names": lambda w: json.dumps({"episodes": 9, "q_table": by_name(w), "returns": [1]}),
+    "json, one key": lambda w: json.dumps({"learnt": some_q(w).tolist()}),
+    "json pairs": lambda w: json.dumps({str(pair): value for pair, value in by_pair(w).items()}),
+    "json records": lambda w: json.dumps(long_form(with_names(w)).to_dict("records")),
+    "json columns": lambda w: json.dumps(with_names(w).to_dict()) if w is LAKE else npy(some_q(w)),
+    "json, with its axes": lambda w: json.dumps(
+        {
+            "states": list(range(w.shape[0]))[::-1],
+            "actions": w.action_names[::-1],
+            "Q": some_q(w)[::-1, ::-1].tolist(),
+        }
+    ),
+    "printed dict": lambda w: str(defaultdict(float, by_pair(w))),
+    "npz": lambda w: npz(some_q(w)),
+    "npz with more": lambda w: npz(returns=np.ones(9), Q=np.asfortranarray(some_q(w)), gamma=0.9),
+    "npy of a dict": lambda w: npy(by_state(w, np.array)),
+    "pickle": lambda w: pickle.dumps(some_q(w)),
+    "pickled rows": lambda w: pickle.dumps(defaultdict(some_q, by_state(w, np.array)), 2),
+    "pickled pairs": lambda w: pickle.dumps(by_pair(w), 0),
+    "UTF-16": lambda w: with_names(w).to_csv().encode("utf-16"),
     "savetxt index": lambda w: savetxt(np.c_[np.arange(w.shape[0]), some_q(w)]),
 }
 
@@ -174,6 +215,78 @@ def test_a_grids_table_may_be_rows_by_columns_by_actions(read):
     assert np.array_equal(read(npy(q.reshape(4, 4, 4))), q)
 
 
+@pytest.mark.parametrize(
+    "key",
+    [
+        lambda cell, a: (cell, a),
+        lambda cell, a: (*cell, a),
+        lambda cell, a: "{},{}|{}".format(*cell, LAKE.action_names[a]),
+    ],
+)
+def test_a_dict_may_be_keyed_by_cell_and_action(read, key):
+    table = {key(divmod(s, 4), a): q for (s, a), q in np.ndenumerate(some_q(LAKE))}
+    assert np.array_equal(read(pickle.dumps(table)), some_q(LAKE))
+
+
+def test_what_a_dict_leaves_out_is_zero_and_is_told(tmp_path):
+    (path := tmp_path / "q.json").write_text('{"3,1": {"right": 0.5}}')
+    q, note = load_q(path, LAKE)
+    assert q[13, 2] == q.sum() == 0.5
+    assert note == "q.json leaves out 43 of 44 values, taken as 0."
+
+
+def test_blackjack_takes_gymnasiums_states(read):
+    world = load_world("blackjack")
+    q = read(pickle.dumps({(13, 1, True): [-0.5, 0.25], (7, 2, False): [1, 1]}), world)
+    assert q[world.find_state("soft 13 vs A")].tolist() == [-0.5, 0.25] and q.sum() == -0.25
+
+
+VALUES = np.arange(16) / 8 * LAKE.acting
+ACTIONS = np.arange(16) % 3
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        npy(VALUES),
+        savetxt(VALUES.reshape(4, 4)),
+        pd.Series(VALUES).to_csv(sep=";", decimal=","),
+        json.dumps({"V": {str(divmod(s, 4)): v for s, v in enumerate(VALUES)}}),
+        str(VALUES),
+    ],
+    ids=["npy", "grid", "series", "json", "printed"],
+)
+def test_state_values(tmp_path, content):
+    (tmp_path / "t").write_bytes(content.encode() if isinstance(content, str) else content)
+    values, _, kind = load_table(tmp_path / "t", LAKE)
+    assert kind == "v" and np.array_equal(values, VALUES)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        npy(ACTIONS),
+        savetxt(ACTIONS),
+        npy(np.eye(4)[ACTIONS]),
+        "←↓→←\n↓H←H\n→←↓H\nH↓→G\n",
+        "state,action\n" + "".join(f"{s},{LAKE.action_names[a]}\n" for s, a in enumerate(ACTIONS)),
+        pickle.dumps(dict(enumerate(ACTIONS))),
+    ],
+    ids=["npy", "savetxt", "chances", "arrows", "names", "pickle"],
+)
+def test_policies(tmp_path, content):
+    (tmp_path / "t").write_bytes(content.encode() if isinstance(content, str) else content)
+    policy, _, kind = load_table(tmp_path / "t", LAKE)
+    assert kind == "policy" and np.array_equal(policy, np.eye(4)[ACTIONS] * LAKE.available)
+
+
+def test_whole_numbers_are_a_policy_unless_they_are_called_values(tmp_path):
+    for name, kind in (("table.npy", "policy"), ("v.npy", "v")):
+        np.save(tmp_path / name, ACTIONS)
+        table = load_table(tmp_path / name, LAKE)
+        assert table.kind == kind and ("read as a policy" in table.note) == (kind == "policy")
+
+
 HUGE = npy(np.zeros((16, 4))).replace(b"(16, 4), }" + b" " * 10, b"(9999999, 999999), }")
 
 
@@ -206,8 +319,14 @@ HUGE = npy(np.zeros((16, 4))).replace(b"(16, 4), }" + b" " * 10, b"(9999999, 999
             frame(LAKE, index=[0] * 16).to_csv(),
             "line 17: a second row for state '(0,0)', after line 2",
         ),
-        (npy(np.array({0: 1})), "pickled objects"),
-        (pickle.dumps([1]), "a pickle"),
+        (npy(np.array({0: 1})), "a dict with the keys '0', and not a value for each action"),
+        (pickle.dumps(frame(LAKE)), "a pickle of 'pandas"),
+        (json.dumps({"weights": [1], "bias": [2]}), "the table is 2 × 1"),
+        (json.dumps({"home": [0] * 4, "work": [0] * 4}), "unknown state 'home'"),
+        (json.dumps({"99": [0] * 4}), "the table is 100 × 4"),
+        (json.dumps({"0": [0, 0, None, 0]}), "action 'right' is missing"),
+        (json.dumps({str(divmod(s, 4)): 0.5 for s in range(16)}), "one entry for each state"),
+        (json.dumps(some_q(LAKE).tolist())[:-30], "line 1: this [ closes nothing, or is not"),
         (npy(np.full((16, 4), "a")), "not real numbers"),
         (HUGE, "cut short or damaged"),
     ],
@@ -218,7 +337,17 @@ def test_refusals(read, content, message):
         read(content)
 
 
-PIECES = [*'0123,,;; \n\n\n"#', "1.5", "nan", "inf", "a1", "s1", "state", "0,1,2,3,4,5\n", "9" * 40]
+PIECES = [
+    *'0123,,;; \n\n\n"#[[]]{}:()',
+    "1.5",
+    "nan",
+    "inf",
+    "a1",
+    "s1",
+    "state",
+    "0,1,2,3,4,5\n",
+    "9" * 40,
+]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
 SAVED = npy(np.zeros(SEMINAR.shape))
 DAMAGED = st.builds(

@@ -2,16 +2,61 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from qtui.engine.arrays import Ints
+from qtui.engine.arrays import Floats, Ints
 from qtui.engine.errors import InputError
+from qtui.engine.headings import name_of
 from qtui.engine.separated import as_text
 from qtui.engine.worlds.moves import move_named
 from qtui.engine.worlds.world import World
 
-INDEX_TITLES = ("state", "s", "cell", "index", "unnamed: 0", "")  # the first found is used
+Q_COLUMNS = {
+    "state": "s cell index unnamed0",
+    "action": "a",
+    "value": "q qvalue qsa val",
+    "row": "",
+    "column": "col",
+}
+
+
+class FoundQ(NamedTuple):
+    values: Floats  # NaN where missing or no number
+    is_named: bool  # whether the file names its actions
+    lines: Ints | None = None  # of each value in a text, or 0
+    left_out: int = 0  # how many values a dict did not have
+
+
+def wrong_shape(shape: tuple[int, ...], world: World) -> InputError:
+    found = " × ".join(f"{size:,}" for size in shape) or "one number"
+    needed = "{:,} × {} (states × actions)".format(*world.shape)
+    advice = "Transpose it" if shape == world.shape[::-1] else "Is it for another world?"
+    return InputError(f"the table is {found}, but {world.name} needs {needed}. {advice}")
+
+
+def label_of(key: object) -> str:
+    """One spelling for a state. 3,0 is a cell here, and no number with a decimal comma."""
+    return key if isinstance(key, str) and re.fullmatch(r"\d+,\d+", key) else name_of(key)
+
+
+def states_in(labels: Sequence[str], world: World) -> Ints:
+    """The state that each label stands for, by its name, its cell or its number."""
+    names = {
+        spelt: state
+        for spell in (name_of, as_text, str)
+        for state, spelt in enumerate(map(spell, world.state_names))
+    }
+    if not names.keys() >= set(labels) and (states := numbers_in(labels, "state")):
+        from_one = set(states) == set(range(1, world.shape[0] + 1))  # as R and MATLAB count
+        if max(states) - from_one >= world.shape[0]:
+            raise wrong_shape((max(states) + 1, world.shape[1]), world)
+        return np.array([state - from_one for state in states])
+    for label in dict.fromkeys(labels):
+        if label not in names:
+            names[label] = world.find_state(label_of(label[:100]))
+    return np.array([names[label] for label in labels], int)
 
 
 def action_named(heading: str, world: World) -> int | None:
@@ -45,7 +90,7 @@ def action_columns(header: Sequence[str], world: World) -> tuple[dict[int, int],
 
 def actions_in(labels: Sequence[str], world: World) -> tuple[Ints, bool]:
     """The actions in a column of them, and whether it gives their names."""
-    named = {label: action_named(label, world) for label in set(labels)}
+    named = {label: action_named(label, world) for label in dict.fromkeys(labels)}
     if None in named.values() and (numbers := numbers_in(labels, "action")):
         from_one = set(numbers) == set(range(1, world.shape[1] + 1))
         return np.array([world.find_action(str(n - from_one)) for n in numbers]), False
