@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from qtui.engine.convergence.obstacles import LASTING, Cause, Obstacle, has_met_no_reward, obstacles
+from qtui.engine.convergence.reasons import Method, Reason, has_met_no_reward, reasons
 from qtui.engine.convergence.trend import Point, Trend, last_change, moves_the_optimum
 from qtui.engine.runs.interventions import Force
 from qtui.engine.runs.snapshot import Snapshot, divergence
@@ -45,7 +45,7 @@ class Standing:
     choices: int  # out of so many
     points: Sequence[Point]  # the last is this moment's
     is_flat: bool  # whether the distance has almost stopped falling, even if the policy is optimal
-    obstacles: Sequence[Obstacle]
+    reasons: Sequence[Reason]  # why it has not converged
     changed_at: int  # the step at which Q* last moved, or 0
 
 
@@ -61,17 +61,17 @@ def standing(
     shrunk, more_known = _progress(points[:-1], since, now.step)
     is_flat = age >= PATIENCE and shrunk > BRISK
 
-    found: list[Obstacle] = []
+    found: list[Reason] = []
     if divergence(now.world, np.where(np.isnan(q) & (now.visits == 0), 0.0, q)):  # a log's gaps
-        verdict = Verdict.DIVERGED
+        verdict, found = Verdict.DIVERGED, [Reason.DIVERGED]
     elif greedy.everywhere and np.abs(target.errors(q)).max() <= target.tolerance:
         verdict = Verdict.CONVERGED
     else:
         if age >= 1 and has_met_no_reward(now, target):
-            found = [Obstacle(Cause.NO_REWARD)]
+            found = [Reason.NO_REWARD]
         elif age >= PATIENCE:
-            found = obstacles(now, target, trend.tries(now))
-        lasting = [each for each in found if each.cause in LASTING]
+            found = reasons(q, trend.tries(now), target, Method.of(now))
+        lasting = [each for each in found if each.is_lasting]
         if greedy.optimal and _has_choices(target) and np.isfinite(greedy.value):
             everywhere = greedy.everywhere
             verdict = Verdict.OPTIMAL_EVERYWHERE if everywhere else Verdict.OPTIMAL_FROM_START
@@ -80,6 +80,7 @@ def standing(
             verdict = Verdict.SLOW if creeps else Verdict.STALLED
         else:
             verdict, found = Verdict.LEARNING if now.step else Verdict.NOT_STARTED, lasting
+        found = found or [Reason.UNKNOWN] * is_flat
 
     known, choices = int(target.known(q).sum()), int(target.choices.sum())
     changed_at = last_change(now, moves_the_optimum)

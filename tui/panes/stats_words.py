@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from qtui.engine.convergence.obstacles import Cause, Obstacle, constant_alpha
 from qtui.engine.convergence.standing import Standing, Verdict
 from qtui.engine.speedup.boundaries import STRANDED
 from qtui.tui import palette
@@ -17,7 +16,6 @@ Wordings = list[Line]  # longest first
 
 NEAR_STEPS = 100
 LOST = 100  # a return this many times the optimum would look like an overflow
-BY_DESIGN = {Cause.ON_POLICY, Cause.CONSTANT_ALPHA, Cause.BONUS}  # it does as well as it can
 
 HEADLINES = {
     Verdict.NOT_STARTED: Span("Ready to learn", palette.STRONG),
@@ -45,8 +43,7 @@ def headline(view: RunView) -> Span:
     if view.snapshot.before:
         return Span("Not learning yet", palette.STRONG)
     if standing := standing_of(view):
-        causes = {obstacle.cause for obstacle in standing.obstacles[:1]}
-        if standing.verdict == Verdict.STALLED and causes & BY_DESIGN:
+        if standing.verdict == Verdict.STALLED and standing.reasons[0].is_by_design:
             return Span("Levelled off", palette.STRONG)
         return HEADLINES[standing.verdict]
     is_coming = view.is_judged and not view.exact.problem
@@ -77,59 +74,18 @@ def reasons(view: RunView) -> list[Wordings]:
         return [_reason("Large world", "it is solved only once a layer shows Q*", "not solved")]
     if not standing:
         return []
-    if standing.verdict == Verdict.DIVERGED:
-        return [_reason("Values blew up", "the updates overshoot, so lower α or λ", "lower α or λ")]
     if standing.verdict == Verdict.CONVERGED:
         return [[line(f"Every value is within {_rough(standing.target.tolerance)} of Q*.")]]
-    if standing.is_flat and not standing.obstacles:
-        return [_reason("No nearer to Q*", "qtui cannot tell why")]
-    return [_because(view, standing, obstacle) for obstacle in standing.obstacles]
+    return [
+        [line(_strong(f"{each.title}: "), each.message), line(each.message), line(each.title)]
+        for each in standing.reasons
+    ]
 
 
 def exploring(view: RunView) -> str:
     level = view.snapshot.level
     known = level is not None and is_known(level)
     return f"{view.snapshot.settings.exploration.symbol} {number(level or 0)}" if known else ""
-
-
-def _because(view: RunView, standing: Standing, obstacle: Obstacle) -> Wordings:
-    settings, level = view.snapshot.settings, exploring(view)
-    alpha, rule = f"α {settings.alpha:.4g}", settings.rule.label
-    total = int(standing.target.pairs.sum())
-    pairs = f"{obstacle.pairs:,} of {counted(total, 'pair')}"
-    since = " since the change" * bool(standing.changed_at)
-    much = f"much of the distance from Q* is in {pairs}" if 2 * obstacle.pairs < total else pairs
-    match obstacle.cause:
-        case Cause.NO_REWARD:
-            return _reason(
-                "No reward yet", "until it meets one, no value can move", "no value moves"
-            )
-        case Cause.NO_EXPLORATION:
-            wrong = f"with {level}, {pairs} seldom or never get a try"
-            return _reason("No exploration", wrong, level)
-        case Cause.ON_POLICY:
-            return _reason(
-                "On-policy",
-                f"with {level}, {rule} learns the values of its exploring policy, not Q*",
-                "it learns the values of its exploring policy, not Q*",
-                "not aiming at Q*",
-            )
-        case Cause.CONSTANT_ALPHA:
-            return _reason(
-                "Cannot settle",
-                f"in a world with chance, a constant {alpha} follows each step's luck. Let α decay",
-                f"a constant {alpha} in a world with chance",
-                "α is constant",
-            )
-        case Cause.BONUS:
-            return _reason(
-                "Bonus", f"{rule} adds one, which keeps values above Q*", "not aiming at Q*"
-            )
-        case Cause.NEVER_TRIED:
-            return _reason(f"Never tried{since}", much, pairs)
-        case Cause.SELDOM_TRIED:
-            rate = f" for {alpha}" if constant_alpha(view.snapshot) else ""
-            return _reason(f"Too few tries{since or rate}", much, pairs)
 
 
 def _reason(name: str, *texts: str) -> Wordings:

@@ -329,7 +329,7 @@ def _policy(best: PolicyScore, run: JudgedRun) -> str:
     if rate is not None and ceiling is not None and rate < 0.995:
         text += f" It reaches the goal {percent(rate)} of the time{within}; the best"
         text += f" success rate is {percent(ceiling)}."
-    return text
+    return text if gap <= NEARLY * abs(optimum) else f"{text} {best.reason}".rstrip()
 
 
 def as_json(verdict: Verdict) -> dict[str, object]:

@@ -4,13 +4,14 @@ from warnings import catch_warnings
 
 import numpy as np
 
-from qtui.engine.checking.diagnosis import episodes, exploration, rewards, states, values
+from qtui.engine.checking.diagnosis import episodes, exploration, policy, rewards, states, values
 from qtui.engine.checking.diagnosis.choices import Choices
 from qtui.engine.checking.diagnosis.model import shown_model
-from qtui.engine.checking.diagnosis.policy import PolicyScore, beside_the_model, score_policy
+from qtui.engine.checking.diagnosis.policy import PolicyScore
 from qtui.engine.checking.evidence import Finding, Script
 from qtui.engine.checking.judge import EVALUATION
 from qtui.engine.checking.run import JudgedRun
+from qtui.engine.convergence.reasons import Method
 from qtui.engine.logs.world import as_met
 from qtui.engine.watching.execution import FINISHED
 from qtui.engine.worlds.world import World
@@ -40,6 +41,7 @@ class Diagnosis:
     def _of_steps(self, is_sound: bool) -> None:
         run, log, world = self._run, self._run.log, self._world_met()
         gamma = run.loop.gamma or None  # a γ of 0 may be the very mistake
+        alpha = run.loop.alpha if isinstance(run.loop.alpha, float) else None
         self._add(episodes.overrun(log) or episodes.never_ends(log))
         is_stuck = any(finding.failure for finding in self.findings)
         self._add(episodes.next_action_not_taken(log, run.loop))
@@ -58,10 +60,13 @@ class Diagnosis:
             self._add(None if log.gap else episodes.goal_missed(log, world or named))
             if not log.state_values and (model := shown_model(log, world, gamma)):
                 self._add(*rewards.misdirected(model))
-                if self._table_is_own and not (world or hidden):
-                    self._add(beside_the_model(model, q))
-            self._add(None if self.findings else states.slipping(log, world))
-        self.policy = score_policy(world, log, q, gamma) if world else None
+                if self._table_is_own and not hidden and policy.is_well_tried(model):
+                    self._add(None if world else policy.beside_the_model(model, q))
+                    self._add(policy.cannot_settle(model, q, alpha) if alpha else None)
+            is_healthy = {each.name for each in self.findings} <= {"alpha-cannot-settle"}
+            self._add(states.slipping(log, world) if is_healthy else None)
+        method = Method(alpha) if is_sound and not (log.gap or self.findings) else None
+        self.policy = policy.score_policy(world, log, q, gamma, method) if world else None
 
     def _of_choices(self, choices: Choices) -> None:
         script, last = self._script, int(choices.rows.max(initial=0))

@@ -2,9 +2,10 @@
 
 import csv
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import gymnasium as gym
+import numpy as np
 import pytest
 from student_loops import train
 
@@ -26,9 +27,22 @@ def names(verdict):
     return [finding.name for finding in verdict.findings]
 
 
-def learn(path, move, start=0, key=lambda s: s, actions=2, episodes=150, limit=30, epsilon=0.3):
+def learn(
+    path,
+    move,
+    start=0,
+    key=lambda s: s,
+    actions=2,
+    episodes=150,
+    limit=30,
+    epsilon=0.3,
+    gamma=0.9,
+    later=lambda to: to,
+    alpha=lambda n: 0.5,
+):
     """Right Q-learning, logged by hand. `move` gives the next situation, the reward and the end."""
     rng, q = random.Random(0), defaultdict(lambda: [0.0] * actions)
+    tries = Counter()
     with path.open("w", newline="") as file:
         log = csv.writer(file)
         log.writerow(["episode", "s", "a", "r", "sp", "terminated", "q"])
@@ -39,8 +53,10 @@ def learn(path, move, start=0, key=lambda s: s, actions=2, episodes=150, limit=3
                 best = [a for a in range(actions) if row[a] == max(row)]
                 a = rng.choice(range(actions) if rng.random() < epsilon else best)
                 to, r, ended = move(at, a, rng)
-                row[a] += 0.5 * (r + (0 if ended else 0.9 * max(q[key(to)])) - row[a])
-                log.writerow([episode, key(at), a, r, key(to), ended, row[a]])
+                tries[key(at), a] += 1
+                target = r + (0 if ended else gamma * max(q[later(key(to))]))
+                row[a] += alpha(tries[key(at), a]) * (target - row[a])
+                log.writerow([episode, key(at), a, r, later(key(to)), ended, row[a]])
                 if ended:
                     break
                 at = to
@@ -122,6 +138,45 @@ def test_a_flaw_of_the_task_is_named_with_its_evidence(tmp_path, task, name, evi
 def test_a_healthy_run_has_no_finding(tmp_path, task):
     verdict = learn(tmp_path / "log.csv", **task)
     assert verdict.ok and names(verdict) == []
+
+
+def kiosk(at, action, rng):
+    return at, 2 + action, False
+
+
+def test_values_that_grow_without_bound_fail_and_get_no_best_return(tmp_path):
+    verdict = learn(tmp_path / "log.csv", kiosk, episodes=1, limit=2000, gamma=1)
+    assert (verdict.exit_status, names(verdict)) == (1, ["values-grow-without-bound"])
+    assert not any("return" in note for note in verdict.notes)
+    assert learn(tmp_path / "log.csv", kiosk, episodes=1, limit=2000, gamma=0.9).ok
+
+
+def test_no_discount_is_right_where_episodes_end(tmp_path):
+    verdict = learn(tmp_path / "log.csv", corridor(lambda *_: -1), gamma=1)
+    assert verdict.ok and names(verdict) == []
+
+
+def test_next_states_that_are_spelled_otherwise_never_learn(tmp_path):
+    verdict = learn(tmp_path / "log.csv", corridor(), later=lambda to: f"at {to}", epsilon=0.5)
+    assert not verdict.ok and names(verdict)[0] == "next-states-never-learn"
+
+
+def test_a_constant_alpha_cannot_settle_and_a_decaying_one_can(tmp_path):
+    task = {"move": corridor(lambda *_: -1, slip=0.2), "episodes": 1500}
+    constant = learn(tmp_path / "log.csv", **task)
+    assert constant.ok and names(constant) == ["alpha-cannot-settle"]
+    assert names(learn(tmp_path / "log.csv", alpha=lambda n: n**-0.7, **task)) == []
+
+
+def test_an_episode_that_never_ends_is_not_told_to_train_for_longer(tmp_path):
+    q, path = np.zeros((16, 4)), tmp_path / "run.csv"
+    env = record(gym.make("FrozenLake-v1", is_slippery=False), q, path)
+    env.reset(seed=0)
+    for action in [1, 2] + [0, 1, 2, 3] * 40:  # into a hole, and never out of the loop
+        env.step(action)
+    env.close()
+    verdict = check(path)
+    assert names(verdict) == ["episode-goes-on"] and verdict.findings[0].failure
 
 
 def test_a_table_that_never_changed_is_not_ok(tmp_path):
