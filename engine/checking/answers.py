@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from qtui.engine.arrays import best_values
 from qtui.engine.checking.mistakes import MISTAKES, Mistake
-from qtui.engine.checking.terms import TEXTBOOK, Elsewhere, Formula, Terms, best
+from qtui.engine.checking.terms import TEXTBOOK, Elsewhere, Formula, Terms
 from qtui.engine.learning.agent import NONE
 from qtui.engine.learning.update import AVERAGE, BEST
 from qtui.engine.runs.events import Step
@@ -46,7 +47,7 @@ def _terms_of(step: Step, gamma: float | None) -> tuple[str, Terms]:
     update, unknown = step.updates[0], np.full(1, np.nan)
     kinds = {BEST: "q", AVERAGE: "expected-sarsa", NONE: "q"}
     rule = "double-q" if update.table else kinds.get(update.next_action, "sarsa")
-    ahead = step.next_values[:1]
+    next_row = step.next_values[:1]
     here = step.decision.values[None] if step.decision else unknown[None]
     terminal_gamma = 1.0 if gamma is None else gamma
     return rule, Terms(
@@ -56,8 +57,8 @@ def _terms_of(step: Step, gamma: float | None) -> tuple[str, Terms]:
         next_action=np.array([NONE if step.next_action is None else step.next_action]),
         terminated=np.array([step.terminated]),
         truncated=np.array([step.truncated]),
-        ahead=ahead,
-        next_value=best(ahead) if step.terminated else np.array([update.next_value]),
+        next_row=next_row,
+        next_value=best_values(next_row) if step.terminated else np.array([update.next_value]),
         elsewhere=lambda: Elsewhere(here),
         alpha=update.alpha,
         gamma=terminal_gamma if step.terminated else update.discount,

@@ -9,7 +9,7 @@ import numpy as np
 
 from qtui.engine.checking.diagnosis.choices import Choices
 from qtui.engine.checking.inference import infer
-from qtui.engine.checking.inference.excuses import REBOUND
+from qtui.engine.checking.inference.doubts import REBOUND
 from qtui.engine.checking.judge import UNCHECKED, Loop, Working
 from qtui.engine.checking.options import Given, parse_given
 from qtui.engine.checking.relearning import relearn
@@ -84,9 +84,15 @@ def _judged(log: Log, world: World | None, given: Given) -> Verdict:
     if preference < 0 and paid > 0.5:
         return infer(log.as_costs(), None, given)
     verdict = infer(log, None, given)
-    if preference > 0 or (verdict.ok and not (verdict.remarks or verdict.known)):
+    if preference > 0 or not any(_strain(verdict)):
         return verdict
-    return as_costs if (as_costs := infer(log.as_costs(), None, given)).ok else verdict
+    as_costs = infer(log.as_costs(), None, given)
+    return min(verdict, as_costs, key=_strain) if as_costs.fits else verdict
+
+
+def _strain(verdict: Verdict) -> tuple[bool, int, int]:
+    """How much a reading has to assume. Each remark is of one assumption."""
+    return not verdict.fits, len(verdict.known), len(verdict.remarks)
 
 
 def _unseen(log: Log, world: World | None, given: Given, why: str) -> Verdict:

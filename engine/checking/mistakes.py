@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from qtui.engine.arrays import Floats
+from qtui.engine.arrays import Floats, best_values
 from qtui.engine.checking.evidence import Check
-from qtui.engine.checking.terms import Formula, Terms, best, leader, picked, worst
+from qtui.engine.checking.terms import Formula, Terms, leader, picked, worst
 
 ONE_STEP_RULES = "q", "sarsa", "expected-sarsa", "double-q", "td"
 _TARGET = "The target is reward + gamma * next value."
@@ -65,7 +65,9 @@ def _restarting(t: Terms, where: Any) -> Floats:
 
 def _own_table(*tables: int) -> Formula:
     text = f"max Q(s′,·), in table {' and '.join(map(str, tables))}"
-    return _next(text, lambda t: np.where(np.isin(t.table, tables), best(t.ahead), t.next_value))
+    return _next(
+        text, lambda t: np.where(np.isin(t.table, tables), best_values(t.next_row), t.next_value)
+    )
 
 
 def _other_cell(subtracted: str, value: Callable[[Terms], Floats]) -> Formula:
@@ -120,14 +122,14 @@ MISTAKES = (
         "sarsa-target-in-q-learning",
         "the target is SARSA's, from the action taken next, and not Q-learning's",
         "Q-learning bootstraps from max Q[next_state], whichever action follows.",
-        _next("Q(s′,a′)", lambda t: picked(t.ahead, t.next_action)),
+        _next("Q(s′,a′)", lambda t: picked(t.next_row, t.next_action)),
         rules=("q",),
     ),
     _next_value(
         "q-learning-target-in-sarsa",
         "the target is Q-learning's, from the best next action, and not SARSA's",
         "SARSA bootstraps from the action that it takes next; Expected SARSA from their mean.",
-        _next("max Q(s′,·)", lambda t: best(t.ahead)),
+        _next("max Q(s′,·)", lambda t: best_values(t.next_row)),
         rules=("sarsa", "expected-sarsa"),
     ),
     _next_value(
@@ -141,15 +143,17 @@ MISTAKES = (
         "max-over-wrong-state",
         "the max is over the wrong state: the one left, not the one reached",
         "Bootstrap from Q[next_state], not Q[state].",
-        _next("max Q(s,·)", lambda t: best(t.elsewhere().here)),
-        _target("r + γ × max Q(s,·), at ends too", lambda t: t.beyond(best(t.elsewhere().here))),
+        _next("max Q(s,·)", lambda t: best_values(t.elsewhere().here)),
+        _target(
+            "r + γ × max Q(s,·), at ends too", lambda t: t.beyond(best_values(t.elsewhere().here))
+        ),
         rules=("q",),
     ),
     _next_value(
         "best-action-of-wrong-state",
         "the best action is looked up in the state left, not in the one reached",
         "Take np.argmax(Q[next_state]), or just np.max(Q[next_state]).",
-        _next("Q(s′, argmax Q(s,·))", lambda t: picked(t.ahead, leader(t.elsewhere().here))),
+        _next("Q(s′, argmax Q(s,·))", lambda t: picked(t.next_row, leader(t.elsewhere().here))),
         rules=("q",),
         rare=True,
     ),
@@ -171,21 +175,21 @@ MISTAKES = (
         "argmax-for-max",
         "the target adds the best action's number, not its value",
         "Use np.max(Q[next_state]), not np.argmax.",
-        _next("argmax Q(s′,·)", lambda t: leader(t.ahead).astype(float)),
+        _next("argmax Q(s′,·)", lambda t: leader(t.next_row).astype(float)),
         rules=("q",),
     ),
     _next_value(
         "worst-for-best",
         "the target bootstraps from the worst next value, not the best",
         "Take the highest value for rewards, and the lowest only for costs.",
-        _next("the worst Q(s′,·)", lambda t: worst(t.ahead)),
+        _next("the worst Q(s′,·)", lambda t: worst(t.next_row)),
         rules=("q",),
     ),
     _next_value(
         "same-action-bootstrap",
         "the target bootstraps from the action just taken, in the next state",
         "Index Q[next_state] by the next action, or take its max for Q-learning.",
-        _next("Q(s′,a)", lambda t: picked(t.ahead, t.action)),
+        _next("Q(s′,a)", lambda t: picked(t.next_row, t.action)),
         rules=("q", "sarsa"),
     ),
     _sum(

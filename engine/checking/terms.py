@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from qtui.engine.arrays import Bools, Floats, Ints
+from qtui.engine.arrays import Bools, Floats, Ints, best_values
 from qtui.engine.learning.agent import NONE
 from qtui.engine.logs.log import NO, ONE, UNKNOWN, ZERO
 
@@ -32,7 +32,7 @@ class Terms:
     next_action: Ints
     terminated: Bools
     truncated: Bools
-    ahead: Floats  # [update, action]: Q(s′,·)
+    next_row: Floats  # [update, action]: Q(s′,·)
     next_value: Floats  # what the rule bootstraps from, even where the episode terminated
     elsewhere: Callable[[], Elsewhere]
     alpha: Floats | float = np.nan
@@ -106,17 +106,9 @@ class Formula:
 TEXTBOOK = Formula("Q ← Q + α × (target − Q)")
 
 
-def best(values: Floats) -> Floats:
-    """The highest known value of each row, or NaN."""
-    highest = values[:, 0]
-    for column in values.T[1:]:  # rows are short, which makes a reduction along them slow
-        highest = np.fmax(highest, column)
-    return highest
-
-
 def worst(values: Floats) -> Floats:
     """The lowest known value among the actions on offer."""
-    return -best(np.where(values == -np.inf, np.nan, -values))
+    return -best_values(np.where(values == -np.inf, np.nan, -values))
 
 
 def mean(values: Floats) -> Floats:
@@ -127,7 +119,7 @@ def mean(values: Floats) -> Floats:
 
 def leader(values: Floats) -> Ints:
     """The first of each row's best actions, as `np.argmax` picks it."""
-    return np.asarray((values == best(values)[:, None]).argmax(axis=1))
+    return np.asarray((values == best_values(values)[:, None]).argmax(axis=1))
 
 
 def picked(values: Floats | Bools, actions: Ints) -> Floats:

@@ -6,12 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from qtui.engine.arrays import Floats, Ints, Records
+from qtui.engine.arrays import Floats, Ints, Records, best_values
 from qtui.engine.checking.grid import on_a_grid
 from qtui.engine.checking.judge import WRONG
 from qtui.engine.checking.relearning import steps_of
 from qtui.engine.checking.rules import Bootstrap
-from qtui.engine.checking.terms import best
 from qtui.engine.checking.verdict import Verdict
 from qtui.engine.learning.agent import NONE
 from qtui.engine.learning.episodes import BUCKETS, LATEST
@@ -168,7 +167,7 @@ class LogTimeline(Timeline):
         """The value of each action before its step, and the best of the others'."""
         values = self._values(rows, states)[:, 0]
         own = np.arange(values.shape[1]) == actions[:, None]
-        return values[own], best(np.where(own, -np.inf, values))
+        return values[own], best_values(np.where(own, -np.inf, values))
 
     def _values(self, rows: Ints, states: Ints) -> Floats:
         """[row, table, action], before the rows' updates."""

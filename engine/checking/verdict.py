@@ -42,6 +42,11 @@ class Verdict:
     def ok(self) -> bool:
         return self.exit_status == PASSED
 
+    @property
+    def fits(self) -> bool:
+        """Whether the updates are the textbook's, whatever comes of them."""
+        return self.checks[Check.SUM] is Result.CONFIRMED and not self.mistakes
+
     @cached_property
     def exit_status(self) -> int:
         if Result.BROKEN in self.checks.values():
@@ -51,8 +56,7 @@ class Verdict:
         crashed = self.script is not None and self.script.crashed
         if crashed or self.learned_nothing or any(each.failure for each in self.findings):
             return FAILED
-        is_sure = self.checks[Check.SUM] is Result.CONFIRMED or self.run.relearned
-        return PASSED if is_sure else CANNOT_TELL
+        return PASSED if self.fits or self.run.relearned else CANNOT_TELL
 
     @property
     def doubt(self) -> str:
@@ -125,7 +129,9 @@ class Verdict:
 
     @property
     def notes(self) -> list[str]:
-        read = self.run.log.remarks if self.run else ()
+        read = list(self.run.log.remarks) if self.run else []
+        if self.run and self.run.log.costs and not self.run.world:
+            read.append("Low values are the good ones here, so the numbers are read as costs.")
         return [*read, *self.remarks, *(self._diagnosis.notes if self._diagnosis else ())]
 
     @cached_property

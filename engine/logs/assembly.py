@@ -32,6 +32,9 @@ class FileColumns(NamedTuple):
 def assemble(columns: FileColumns, source: str, remarks: list[str]) -> list[Log]:
     """A file may hold several runs, each with a table of its own."""
     arrays, states, actions = columns.arrays, columns.names["state"], columns.names["action"]
+    for name in ("terminated", "truncated", "done"):
+        if name in arrays and np.isnan(arrays[name]).all():  # an empty column says nothing
+            del arrays[name]
     if "v_after" in arrays and "q_after" not in arrays:
         arrays["action"], actions = np.zeros_like(arrays["state"]), ("V",)
         arrays.pop("next_action", None)
@@ -43,6 +46,12 @@ def assemble(columns: FileColumns, source: str, remarks: list[str]) -> list[Log]
     if (nowhere := arrays["next_state"] == NONE).any():  # nothing follows a terminal step
         arrays["next_state"][nowhere], states = len(states), (*states, END)
         flag = "done" if "done" in arrays and "terminated" not in arrays else "terminated"
+        ends = arrays[flag] == 1 if flag in arrays else ~np.full(len(nowhere), nowhere.all())
+        for row in np.flatnonzero(nowhere & ~ends)[:1]:
+            raise InputError(
+                f"{source}, row {row + 1:,}: next_state is empty, though the episode does not "
+                "terminate there. Log the state that each step reached"
+            )
         arrays[flag] = np.where(nowhere, 1, arrays.get(flag, 0))
     if "table" in arrays:
         arrays["table"] = _tables(arrays["table"], columns.names["table"], source)

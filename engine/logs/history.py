@@ -1,14 +1,11 @@
 """The user's table at any moment, as far as the log shows it."""
 
-from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from qtui.engine.arrays import Bools, Floats, Ints
-
-if TYPE_CHECKING:
-    from qtui.engine.logs.log import Log
+from qtui.engine.arrays import Bools, Floats, Ints, Records
+from qtui.engine.logs.precision import Precision
 
 BEFORE, AFTER = 0, 1  # the two moments of an update
 
@@ -28,13 +25,21 @@ class History:
     A value that is first shown before an update has stood since the start. Others are NaN.
     """
 
-    def __init__(self, log: "Log") -> None:
-        updates = self._updates = log.updates
-        self._shape, self._span = log.shape, 2 * len(updates) + 2
-        self.own = self.cells(updates.table, updates.state, updates.action)  # by update
-        times = 2 * np.arange(len(updates))
-        sightings = [(self.own, times, updates.before), (self.own, times + AFTER, updates.after)]
-        for notes, moment in ((log.seen, BEFORE), (log.written, AFTER)):
+    def __init__(
+        self,
+        shape: tuple[int, int, int],
+        updated: tuple[Ints, Ints, Ints],
+        values_of_updates: tuple[Floats, Floats],
+        beside_updates: tuple[Records, Records],
+        precision: Precision,
+    ) -> None:
+        """Cells are [table, state, action]. Each pair is what was shown before, and after."""
+        self._shape, self.own = shape, np.ravel_multi_index(updated, shape)  # by update
+        self._span, times = 2 * len(self.own) + 2, 2 * np.arange(len(self.own))
+        sightings = []
+        for moment in (BEFORE, AFTER):
+            sightings.append((self.own, times + moment, values_of_updates[moment]))
+            notes = beside_updates[moment]
             cells = self.cells(0, notes["state"], notes["action"])
             sightings.append((cells, 2 * notes["update"] + moment, notes["value"]))
         # A key below all others spares each look-up a test for the edge.
@@ -51,19 +56,23 @@ class History:
         self._keys, self._values, first = keys, values, _ = keys[news], values[news], first[news]
         cells, times = np.divmod(keys, self._span)
         early = times % 2 == BEFORE
-        self.initial = np.full((log.tables, *log.shape), np.nan)
+        self.initial = np.full(shape, np.nan)
         self.initial.flat[cells[first & early]] = values[first & early]
 
         beside = cells != np.append(self.own, -1)[times // 2]
         at = np.flatnonzero(~first & (early | beside))
         with np.errstate(invalid="ignore"):
-            at = at[np.abs(values[at] - values[at - 1]) > 2 * log.precision.error(values[at])]
+            at = at[np.abs(values[at] - values[at - 1]) > 2 * precision.error(values[at])]
         at = at[times[at].argsort(kind="stable")]
         is_reset = values[at] == self.initial.flat[cells[at]]
         self.strays = Strays(times[at] // 2, cells[at], values[at], is_reset)
 
+        self.before = np.array(values_of_updates[BEFORE], float)  # each update's old value
+        missing = np.flatnonzero(np.isnan(self.before))
+        self.before[missing] = self.values(missing, self.own[missing])
+
     def cells(self, table: Ints | int, state: Ints, action: Ints) -> Ints:
-        states, actions = self._shape
+        _, states, actions = self._shape
         return np.asarray((np.asarray(table, np.int64) * states + state) * actions + action)
 
     def values(self, updates: Ints | int, cells: Ints) -> Floats:
@@ -74,17 +83,9 @@ class History:
 
     def rows(self, updates: Ints, table: Ints, states: Ints) -> Floats:
         """[update, action]: what the states' rows held just before these updates."""
-        cells = self.cells(table[:, None], states[:, None], np.arange(self._shape[1]))
+        cells = self.cells(table[:, None], states[:, None], np.arange(self._shape[2]))
         return self.values(updates[:, None], cells)
 
     def tables(self, update: int) -> Floats:
         """[table, state, action] just before an update."""
         return self.values(update, np.arange(self.initial.size)).reshape(self.initial.shape)
-
-    @cached_property
-    def before(self) -> Floats:
-        """Each update's old value."""
-        before = np.array(self._updates.before, float)
-        missing = np.flatnonzero(np.isnan(before))
-        before[missing] = self.values(missing, self.own[missing])
-        return before

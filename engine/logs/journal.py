@@ -15,6 +15,7 @@ from collections.abc import Callable, Hashable, Mapping
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 import msgspec
 import numpy as np
@@ -22,7 +23,7 @@ import numpy as np
 from qtui.engine.errors import InputError
 from qtui.engine.files import cannot_write
 from qtui.engine.logs.log import Setup
-from qtui.engine.logs.tables import Row, Table
+from qtui.engine.logs.tables import LiveTable, Row
 from qtui.engine.separated import as_text
 
 FIRST_HEADER = (  # all of it, in the format's first version
@@ -32,6 +33,7 @@ FIRST_HEADER = (  # all of it, in the format's first version
 HEADER = f"{FIRST_HEADER},legal,run\n"
 BATCH = 256  # the most rows that a killed process can lose
 WITNESSES = 4  # learned states, which show whether the table has been made again
+_JOURNALS: "WeakValueDictionary[Path, Journal]" = WeakValueDictionary()  # by where each file is now
 
 
 class _Pending(NamedTuple):
@@ -50,9 +52,10 @@ class Journal:
     """
 
     def __init__(
-        self, table: Table, path: Path, setup: Setup, state_of: Callable[[Any], Any] | None
+        self, table: LiveTable, path: Path, setup: Setup, state_of: Callable[[Any], Any] | None
     ) -> None:
-        self.path, self._file, self._process = path.absolute(), _created(path), os.getpid()
+        self.path, self.file, self._process = path.absolute(), _created(path), os.getpid()
+        _JOURNALS[path.resolve()] = self
         self._table, self._setup, self._state_of = table, setup, state_of
         self._rows: list[tuple[Any, ...]] = []
         self._pending: _Pending | None = None
@@ -77,7 +80,7 @@ class Journal:
     def close(self) -> None:
         self.pause()
         self._is_on = False
-        self._file.close()
+        self.file.close()
 
     def _guarded(self, work: Callable[..., None], *args: Any) -> None:
         if not self._is_on:
@@ -213,7 +216,7 @@ class Journal:
             csv.writer(text, lineterminator="\n").writerows(rows)
             data = text.getvalue().encode()
             while data:
-                data = data[self._file.write(data) :]
+                data = data[self.file.write(data) :]
 
 
 def _json(cells: dict[str, Row]) -> str:
@@ -246,6 +249,19 @@ def _name(state: Hashable) -> str:
     return str(state) if isinstance(state, int | float) else as_text(str(state))
 
 
+def _rename(path: Path, to: Path) -> None:
+    """Windows renames no open file, so a journal that still records lets go of it meanwhile."""
+    journal = _JOURNALS.pop(path.resolve(), None)
+    if journal is None or journal.file.closed:
+        path.rename(to)
+        return
+    journal.file.close()
+    try:
+        path = path.rename(to)
+    finally:
+        journal.file, _JOURNALS[path.resolve()] = path.open("ab", buffering=0), journal
+
+
 def _created(path: Path) -> io.FileIO:
     """An earlier recording becomes `path`.old, and one that had that name gets a number."""
     try:
@@ -254,8 +270,8 @@ def _created(path: Path) -> io.FileIO:
                 if earlier.read(len(FIRST_HEADER)) != FIRST_HEADER.encode():
                     raise InputError(f"{path} exists and is no recording. Choose another name")
             if (old := Path(f"{path}.old")).exists():
-                old.rename(next(p for n in count(1) if not (p := Path(f"{old}.{n}")).exists()))
-            path.rename(old)
+                _rename(old, next(p for n in count(1) if not (p := Path(f"{old}.{n}")).exists()))
+            _rename(path, old)
         file = path.open("wb", buffering=0)
         file.write(HEADER.encode())
     except OSError as error:

@@ -137,7 +137,9 @@ class Log(Columns):
 
     @cached_property
     def history(self) -> History:
-        return History(self)
+        made, shape = self.updates, (self.tables, *self.shape)
+        cells, values = (made.table, made.state, made.action), (made.before, made.after)
+        return History(shape, cells, values, (self.seen, self.written), self.precision)
 
     @cached_property
     def episode_starts(self) -> Ints:
@@ -183,6 +185,13 @@ class Log(Columns):
     @cached_property
     def acted_in(self) -> Bools:
         return np.asarray(self.visits.any(axis=1))
+
+    @cached_property
+    def first_tried(self) -> Ints:
+        """[state, action]: the row at which it was first taken, or else one past the last."""
+        first = np.full(self.visits.size, len(self))
+        np.minimum.at(first, self.pairs, np.arange(len(self)))
+        return first.reshape(self.shape)
 
     @property
     def seems_legal(self) -> Bools:

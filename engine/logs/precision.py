@@ -11,7 +11,7 @@ FLOAT16 = 4e-3
 TINY = 1e-37  # float32 has no digits below this
 EXPONENTS = 1e-4  # smaller numbers are often printed with an exponent, and so with more decimals
 SAMPLE = 20_000
-MANY = 10  # distinct values; fewer may be short by chance, and not by rounding
+ENOUGH_VALUES = 10  # distinct values; fewer may be short by chance, and not by rounding
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def precision_of(column: Floats, *, computed: bool = True) -> Precision:
     """
     values = np.concatenate([column[:SAMPLE], column[:: len(column) // SAMPLE + 1]])
     values = np.unique(np.abs(values[np.isfinite(values) & (np.abs(values) > TINY)]))
-    many, leading = len(values) >= MANY, values / 10 ** _magnitude(values)
+    many, leading = len(values) >= ENOUGH_VALUES, values / 10 ** _magnitude(values)
     plain = values[(values >= EXPONENTS) & (values < 1e9)]
     decimals, digits = _decimals(plain if len(plain) else values), _decimals(leading) + 1
     # A spreadsheet gives a number so many characters, and so a negative one a decimal fewer.

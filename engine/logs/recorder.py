@@ -14,7 +14,7 @@ import numpy as np
 from qtui.engine.errors import InputError
 from qtui.engine.logs.journal import Journal
 from qtui.engine.logs.log import Setup
-from qtui.engine.logs.tables import Table
+from qtui.engine.logs.tables import LiveTable
 
 LONGEST_ARGUMENTS = 100_000  # characters; CSV readers refuse much longer fields
 
@@ -39,7 +39,7 @@ def record(
         raise InputError(f"qtui.record wraps one gymnasium.Env, not a {type(env).__name__}")
     if not isinstance(space, gymnasium.spaces.Discrete) or space.start != 0:
         raise InputError(f"qtui.record needs Discrete actions, counted from 0, not {space}")
-    table, target = Table(q, int(space.n)), Path(path)
+    table, target = LiveTable(q, int(space.n)), Path(path)
     if isinstance(env, Recorder) and env.journal.path == target.absolute():  # a cell run again
         env.journal.close()
         env = env.env

@@ -13,7 +13,7 @@ Row = list[float | None]  # a state's values; None for one that the table does n
 _FORMS = "an array, a list of rows, a dict of rows or a dict keyed by (state, action)"
 
 
-class Table:
+class LiveTable:
     """`q` is the table, or a function that returns it, for a loop that rebinds its name."""
 
     def __init__(self, q: Any, actions: int) -> None:

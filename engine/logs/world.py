@@ -8,7 +8,7 @@ import numpy as np
 
 from qtui.engine.arrays import Ints
 from qtui.engine.errors import InputError, located
-from qtui.engine.logs.log import Log
+from qtui.engine.logs.log import END, Log
 from qtui.engine.logs.precision import precision_of
 from qtui.engine.worlds.gym_ids import TOY_TEXT, gym_id, gym_world
 from qtui.engine.worlds.options import WorldOptions
@@ -38,7 +38,7 @@ def with_world(log: Log, world: World | None) -> tuple[Log, World | None]:
 
 def _placed_in(log: Log, world: World) -> Log:
     with located(f"{log.source} is not from {world.name}"):
-        states = [0 if name == "(end)" else world.find_state(name) for name in log.states]
+        states = [0 if name == END else world.find_state(name) for name in log.states]
         actions = [0] if log.state_values else list(map(world.find_action, log.actions))
     names = tuple(map(world.state_name, range(world.shape[0])))
     action_names = log.actions if log.state_values else world.action_names
@@ -50,7 +50,7 @@ def as_met(log: Log, world: World) -> World | str:
     """The world with the rewards that the log was paid; or why the log is not from it."""
     slots = _outcomes_met(log, world)
     for row in np.flatnonzero(slots < 0)[:1].tolist():
-        return f"Row {log.first_row + row:,} cannot happen in {world.name}"
+        return f"{log.row_name(row).capitalize()} cannot happen in {world.name}"
     if not world.starts[log.state[log.episode_starts[1:]]].all():
         return f"The episodes start elsewhere than in {world.name}"
     if not _chances_agree(log, world, slots):

@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from qtui.engine.arrays import Bools, Floats, Ints
-from qtui.engine.checking.terms import best, picked, worst
+from qtui.engine.arrays import Bools, Floats, Ints, best_values
+from qtui.engine.checking.terms import picked, worst
 from qtui.engine.logs.log import Log
 
 SAMPLE = 200_000  # values read
@@ -29,7 +29,10 @@ class Choices:
         )
         known = ~np.isnan(values).any(axis=1) & ((values > -np.inf).sum(axis=1) > 1)
         self.rows, self.values = rows[known], values[known]
-        self.action, self.leaders = log.action[self.rows], self.values == best(self.values)[:, None]
+        self.action, self.leaders = (
+            log.action[self.rows],
+            self.values == best_values(self.values)[:, None],
+        )
         self.greedy: Bools = picked(self.leaders, self.action) == 1
         # How often a uniformly random action would not be greedy.
         self.chance: Floats = 1 - self.leaders.sum(axis=1) / (self.values > -np.inf).sum(axis=1)
@@ -44,7 +47,7 @@ class Choices:
         if log.legal is not None:
             return log.legal
         q, taken = log.tables_after(len(log), self.init)[0], log.visits > 0
-        looks_best = ~taken & (q > best(np.where(taken, q, -np.inf))[:, None])
+        looks_best = ~taken & (q > best_values(np.where(taken, q, -np.inf))[:, None])
         shunned = (looks_best.any(axis=1) & (log.visits.sum(axis=1) >= FAMILIAR)).any()
         return np.asarray(taken | ~log.acted_in[:, None] | ~shunned)
 
@@ -69,7 +72,7 @@ class Choices:
     def strays_blindly(self) -> bool:
         """Whether exploring takes poor actions as readily as fair ones, as under ε-greedy."""
         values = self.values[~self.greedy]
-        gaps = np.where(values > -np.inf, best(values)[:, None] - values, 0.0)
+        gaps = np.where(values > -np.inf, best_values(values)[:, None] - values, 0.0)
         usual = gaps.sum(axis=1) / (gaps > 0).sum(axis=1)
         return bool(np.mean(picked(gaps, self.action[~self.greedy]) / usual) > 0.9)
 

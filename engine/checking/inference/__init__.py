@@ -2,7 +2,7 @@
 
 An explanation counts only if it fits every update. The textbook's is tried first, then each
 mistake, and last those that leave the next value some choice. If none fits, the loop is accused
-only where it has no `excuses`.
+only where no `doubts` remain.
 """
 
 from dataclasses import replace
@@ -11,7 +11,7 @@ import numpy as np
 
 from qtui.engine.checking.diagnosis.episodes import drawn_twice
 from qtui.engine.checking.evidence import Check, Difference
-from qtui.engine.checking.inference import excuses
+from qtui.engine.checking.inference import doubts
 from qtui.engine.checking.inference.candidates import starting_values
 from qtui.engine.checking.inference.fitting import Fit
 from qtui.engine.checking.inference.outcomes import outcomes
@@ -27,7 +27,7 @@ from qtui.engine.logs.log import Log
 from qtui.engine.worlds.world import World
 
 _CHOICES = {
-    Bootstrap.BEST: "The max leaves out actions that are never taken: they are read as not legal.",
+    Bootstrap.BEST: "The max leaves out actions that were not taken, as if they were not legal.",
     Bootstrap.MEAN: "The targets average over a policy that explores less and less. To check each "
     "exactly, log ε in an epsilon column.",
 }
@@ -56,6 +56,8 @@ def infer(log: Log, world: World | None, given: Given) -> Verdict:
 def _passed(search: Search, fit: Fit) -> Verdict:
     """With remarks on what the pass rests on, which the user may not have meant."""
     run, hypothesis = _judged(search, fit), fit.hypothesis
+    if illegal := search.over_illegal_actions(fit):
+        return _accused(search, [(BY_NAME["max-over-illegal-actions"], illegal)])
     choice = hypothesis.rule.bootstrap if hypothesis.loose else None
     remarks, known = [_CHOICES[choice]] if choice in _CHOICES else [], []
     if choice is Bootstrap.TAKEN:
@@ -66,9 +68,7 @@ def _passed(search: Search, fit: Fit) -> Verdict:
             "γ = 1 was inferred. A discount that is dropped (gamma-dropped) looks just the same. "
             "Give --gamma to tell."
         )
-    if search.log.costs and not search.world:
-        remarks.append("Low values are the good ones here, so the numbers are read as costs.")
-    if doubt := excuses.for_a_pass(run, fit, search.evidence(fit)):
+    if doubt := doubts.for_a_pass(run, fit, search.evidence(fit)):
         return Verdict(run, cannot_tell=doubt, remarks=remarks, known=known)
     return Verdict(run, outcomes(run, fit), remarks=remarks, known=known)
 
@@ -94,7 +94,7 @@ def _unexplained(search: Search) -> Verdict:
 
     if given != (free := replace(given, alpha=None, alpha_decay=None, gamma=None)):
         other = infer(search.log, search.world, free)
-        if other.run and other.outcomes and not other.mistakes and other.run.count(RIGHT) > 2:
+        if other.run and other.fits and other.run.count(RIGHT) > 2:
             gamma = "" if other.run.loop.gamma is None else f", γ {other.run.loop.gamma:g}"
             verdict = caused_by("other-alpha-or-gamma", f"α {other.run.loop.alpha}{gamma}")
             return replace(verdict, outcomes=other.outcomes)
@@ -102,7 +102,7 @@ def _unexplained(search: Search) -> Verdict:
         if given.has_numbers:
             return caused_by("other-reward", "target = another r + γ × next")
         doubt = "the updates use other rewards than those logged, perhaps on purpose"
-    elif not (doubt := excuses.for_a_miss(search)):
+    elif not (doubt := doubts.for_a_miss(search)):
         ends = run.log.terminated[run.log.updates.row[run.status == WRONG]]
         check = Check.ENDS if len(ends) > 1 and ends.all() else Check.SUM
         return Verdict(run, differences=[_difference(run, check)])

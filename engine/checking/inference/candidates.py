@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats
+from qtui.engine.checking.diagnosis.choices import FAMILIAR
 from qtui.engine.checking.inference.hypothesis import Hypothesis
 from qtui.engine.checking.options import Given
 from qtui.engine.checking.rules import RULES, Bootstrap, Reach
@@ -13,7 +14,6 @@ from qtui.engine.logs.log import Log
 from qtui.engine.worlds.world import World
 
 USUAL_EPSILONS = 0.1, 0.05, 0.2, 0.01, 0.3
-FAMILIAR = 50  # visits, after which a state's untaken actions are not on offer
 
 
 def starting_values(log: Log, world: World | None, given: Given) -> list[Floats | float]:
@@ -52,7 +52,7 @@ def plain(log: Log, world: World | None, given: Given, init: Floats | float) -> 
 
 
 def masked(usual: list[Hypothesis]) -> list[Hypothesis]:
-    """The same rules over the legal actions alone, where some are never taken."""
+    """The same rules over the legal actions alone, or over those tried so far."""
     log, offered = usual[0].log, usual[0].offered
     legal = offered & (log.seems_legal | ~log.acted_in[:, None])
     found = [
@@ -60,6 +60,7 @@ def masked(usual: list[Hypothesis]) -> list[Hypothesis]:
     ]
     maxima = Bootstrap.BEST, Bootstrap.OTHER_TABLE
     loosened = [replace(each, loose=True) for each in usual if each.rule.bootstrap in maxima]
+    loosened += [replace(each, so_far=True) for each in loosened]
     return loosened + ([] if (legal == offered).all() else found)
 
 

@@ -6,9 +6,9 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from qtui.engine.arrays import Bools, Floats, Ints
+from qtui.engine.arrays import Bools, Floats, Ints, best_values
 from qtui.engine.checking.rules import Bootstrap, Reach, TextbookRule, latest_visits, traces
-from qtui.engine.checking.terms import Elsewhere, Terms, best, leader, mean, picked, worst
+from qtui.engine.checking.terms import Elsewhere, Terms, leader, mean, picked, worst
 from qtui.engine.learning.agent import NONE
 from qtui.engine.logs.log import Log
 from qtui.engine.logs.precision import precision_of
@@ -27,6 +27,7 @@ class Hypothesis:
     # Whether the next value is left some choice: a max over fewer actions, SARSA's a′ drawn
     # again, or a mean under an unknown policy.
     loose: bool = False
+    so_far: bool = False  # whether a loose max is over the actions tried so far, as in a dict
 
     @cached_property
     def rewarded(self) -> tuple[Ints, Ints]:
@@ -65,8 +66,8 @@ class Hypothesis:
         # These rules take their target before the first of a step's updates.
         when = log.first_update(made.row) if reach in (Reach.TRACE, Reach.EPISODE) else updates
         q = self._assumed(log.history.before[updates], made.state, made.action)
-        ahead = self._rows(when, made.table, log.next_state[last])
-        value, *options = self._next_values(updates, last, ahead)
+        next_row = self._rows(when, made.table, log.next_state[last])
+        value, *options = self._next_values(updates, last, next_row)
 
         error = log.precision.error
         reward_error = self._reward_error(log.reward[last])
@@ -79,7 +80,7 @@ class Hypothesis:
             next_action=log.next_actions(last),
             terminated=log.terminated[last],
             truncated=log.truncated[last],
-            ahead=ahead,
+            next_row=next_row,
             next_value=value,
             elsewhere=cache(lambda: self._elsewhere(updates, last, q, stayed)),
             table=made.table,
@@ -98,10 +99,10 @@ class Hypothesis:
         own = picked(self._rows(when, made.table, log.state[last]), log.action[last])
         return replace(terms, trace=self._traces[updates], baseline=own)
 
-    def _next_values(self, updates: Ints, last: Ints, ahead: Floats) -> list[Floats]:
+    def _next_values(self, updates: Ints, last: Ints, next_row: Floats) -> list[Floats]:
         """The likeliest next value, and then others that may be right. NaN stands for any."""
-        log, top, bootstrap = self.log, best(ahead), self.rule.bootstrap
-        unknown = [np.where(np.isnan(ahead).any(axis=1), np.nan, top)] * self._has_unknowns
+        log, top, bootstrap = self.log, best_values(next_row), self.rule.bootstrap
+        unknown = [np.where(np.isnan(next_row).any(axis=1), np.nan, top)] * self._has_unknowns
         if self.loose and log.setup is None and (len(log) < SHORT or len(log.actions) == 1):
             unknown.append(np.broadcast_to(np.max(self.init), len(top)))  # an action never named
 
@@ -114,28 +115,35 @@ class Hypothesis:
             taken = log.next_actions(last)
             free = (log.next_action[last] == NONE) & (self.loose | (taken == NONE))
             free &= ~log.terminated[last] | log.unsure_end[last]
-            value = np.where(taken == NONE, top, picked(ahead, taken))
+            value = np.where(taken == NONE, top, picked(next_row, taken))
             unnamed = [np.where(free, each, value) for each in unknown]
-            return any_of(free[:, None], ahead, value) + unnamed
+            return any_of(free[:, None], next_row, value) + unnamed
         if bootstrap is Bootstrap.MEAN:
             if self.loose:
-                return [top, mean(ahead), *unknown]
+                return [top, mean(next_row), *unknown]
             logged = log.updates.next_value[updates]
             if not np.isnan(logged).all():
-                return [np.where(np.isnan(mean(ahead)), logged, logged.clip(worst(ahead), top))]
+                return [
+                    np.where(np.isnan(mean(next_row)), logged, logged.clip(worst(next_row), top))
+                ]
             epsilon = log.epsilon[last] if self.epsilon is None else self.epsilon
-            return [(1 - epsilon) * top + epsilon * mean(ahead)]
+            return [(1 - epsilon) * top + epsilon * mean(next_row)]
         if self.loose:  # an action that is never taken may not be legal
-            top = best(np.where(log.seems_legal[log.next_state[last]], ahead, -np.inf))
+            tried = log.first_tried[log.next_state[last]] < last[:, None]
+            counted = tried if self.so_far else log.seems_legal[log.next_state[last]]
+            top = best_values(np.where(counted, next_row, -np.inf))
         if bootstrap is not Bootstrap.OTHER_TABLE and not self.loose:
             return [top, *unknown]
-        leaders = ahead >= (top - 2 * log.precision.error(top))[:, None]
+        leaders = next_row >= (top - 2 * log.precision.error(top))[:, None]
         if bootstrap is not Bootstrap.OTHER_TABLE:
-            return any_of(leaders, ahead, np.where(top == -np.inf, best(ahead), top)) + unknown
+            return (
+                any_of(leaders, next_row, np.where(top == -np.inf, best_values(next_row), top))
+                + unknown
+            )
         other = self._rows(updates, 3 - log.updates.table[updates], log.next_state[last])
         named = log.updates.next_action[updates]
         is_named = picked(leaders, named) == 1
-        value = picked(other, np.where(is_named, named, leader(ahead)))
+        value = picked(other, np.where(is_named, named, leader(next_row)))
         anything = [np.where(np.isnan(each) | self.loose, each, value) for each in unknown]
         return any_of(leaders & ~is_named[:, None], other, value) + anything
 
@@ -144,21 +152,19 @@ class Hypothesis:
         following = np.minimum(rows + 1, len(log) - 1)
         starting = self._rows(updates, table, log.state[following])
         takes = self.rule.bootstrap is Bootstrap.TAKEN
-        restart = picked(starting, log.action[following]) if takes else best(starting)
+        restart = picked(starting, log.action[following]) if takes else best_values(starting)
 
         nothing = np.array((NONE, 0, 0, 0), log.written.dtype)
         written = np.append(log.written, nothing)[log.written["update"].searchsorted(updates)]
         moved = stayed & (written["update"] == updates)
         other = picked(self._rows(updates, table, written["state"]), written["action"])
-        first_acted = np.full(len(log.states), len(log))
-        np.minimum.at(first_acted, log.state, np.arange(len(log)))
         return Elsewhere(
             here=self._rows(updates, table, log.state[rows]),
             restart=np.where(following > rows, restart, np.nan),
             other_before=np.where(moved, other, np.where(stayed, np.nan, q)),
             other_after=np.where(moved, written["value"], log.updates.after[updates]),
             stays=log.state[rows] == log.next_state[rows],
-            is_new=first_acted[log.next_state[rows]] > rows,
+            is_new=log.first_tried[log.next_state[rows]].min(axis=1) > rows,
         )
 
     def _rows(self, updates: Ints, table: Ints, states: Ints) -> Floats:

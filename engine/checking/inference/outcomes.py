@@ -13,9 +13,9 @@ def outcomes(run: JudgedRun, fit: Fit) -> dict[Check, Outcome]:
     log, working, right = run.log, run.working, fit.status == RIGHT
     rule, last = run.loop.rule, fit.hypothesis.rewarded[1]
     changed = right & log.changed(run.loop.init)
-    ahead = right & (working.discount * np.nan_to_num(working.next_value) != 0)
+    bootstraps = right & (working.discount * np.nan_to_num(working.next_value) != 0)
     needs_none = rule.reach is Reach.EPISODE
-    states_differ = needs_none or len(np.unique(working.next_value[ahead])) > 1
+    states_differ = needs_none or len(np.unique(working.next_value[bootstraps])) > 1
     is_open = fit.hypothesis.loose and rule.bootstrap is not Bootstrap.BEST
     rewritten = np.bincount(log.history.own[right], minlength=1).max() > 1
     doubts = {

@@ -4,30 +4,30 @@ from collections.abc import Callable
 
 import numpy as np
 
-from qtui.engine.arrays import Floats
+from qtui.engine.arrays import Floats, best_values
 from qtui.engine.checking.inference.parts import Part
 from qtui.engine.checking.inference.step_sizes import StepSizes, never_rising
-from qtui.engine.checking.terms import best, mean, picked
+from qtui.engine.checking.terms import mean, picked
 
 
 def follows_a_policy(part: Part, gamma: float, sizes: StepSizes) -> bool:
     """A mean must be ε-greedy's or softmax's, with exploration that never rises."""
     terms, (least, most) = part.at(gamma), part.next_values(gamma, sizes)
-    top, middle = best(terms.ahead), mean(terms.ahead)
+    top, middle = best_values(terms.next_row), mean(terms.next_row)
     open_ = ~terms.terminated & ~terms.unsure_end & (top > middle) & np.isfinite(least + most)
     if not terms.between:  # a′ drawn again is greedy, or is any one action, as often as a′ taken
         open_ &= terms.next_action >= 0
-        values = np.column_stack([top, terms.ahead])[open_]
+        values = np.column_stack([top, terms.next_row])[open_]
         drawn = (least[open_, None] <= values) & (values <= most[open_, None])
-        taken = picked(terms.ahead, terms.next_action)[open_, None] == values
+        taken = picked(terms.next_row, terms.next_action)[open_, None] == values
         gap = np.abs(drawn.sum(axis=0) - taken.sum(axis=0))
         is_fixed = len(drawn) >= 20 and drawn[:, 1:].all(axis=0).any()
         return bool((gap <= 3.5 * np.sqrt((drawn != taken).sum(axis=0))).all() and not is_fixed)
-    ahead, ticks = terms.ahead[open_] - top[open_, None], part.updates[open_]
+    next_row, ticks = terms.next_row[open_] - top[open_, None], part.updates[open_]
 
     def softmax(level: Floats) -> Floats:
-        weights = np.exp(ahead / 10 ** (12 * level[:, None] - 8))
-        return np.asarray(np.nansum(weights * ahead, axis=1) / weights.sum(axis=1))
+        weights = np.exp(next_row / 10 ** (12 * level[:, None] - 8))
+        return np.asarray(np.nansum(weights * next_row, axis=1) / weights.sum(axis=1))
 
     for gap in (lambda epsilon: epsilon * (middle - top)[open_], softmax):
         low, high = _solved(gap, (most - top)[open_])[0], _solved(gap, (least - top)[open_])[1]

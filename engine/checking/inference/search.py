@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints
+from qtui.engine.checking.diagnosis.choices import FAMILIAR, Choices
 from qtui.engine.checking.inference import candidates
 from qtui.engine.checking.inference.fitting import ANY_SIZE, GAMMAS, LOWEST_GAMMA, Fit, Fitter
 from qtui.engine.checking.inference.hypothesis import Hypothesis
@@ -20,7 +21,7 @@ from qtui.engine.logs.log import Log
 from qtui.engine.worlds.world import World
 
 EARLIEST, STRETCHES, STRETCH = 120, 20, 6  # the sample: the first updates, and some of the rest
-MANY = 20  # values that start alike, after which the rest surely do
+SAME_START = 20  # values that start alike, after which the rest surely do
 EVIDENCE = 3  # updates that a mistake must fit, where its α and γ were free to fit them
 PLENTY = 10  # with fewer, a right loop that is harder to fit has the benefit of the doubt
 # Of the wrong updates, the share that must show it. A recording watches only some other cells.
@@ -67,6 +68,19 @@ class Search:
                         found[mistake] = fit
         return sorted(found.items(), key=lambda each: each[0].rare)
 
+    def over_illegal_actions(self, fit: Fit) -> Fit | None:
+        """The same fit as a mistake, if a greedy agent never takes an action that wins the max."""
+        log, strict = self.log, fit.hypothesis
+        legal = log.seems_legal | (log.visits.sum(axis=1, keepdims=True) < FAMILIAR)
+        if strict.loose or strict.rule.name != "q" or not (strict.offered & ~legal).any():
+            return None
+        masked = replace(strict, offered=strict.offered & legal)
+        found = replace(fit, hypothesis=masked, formula=Formula("max over every action"))
+        if self.against_textbook(found).wrong < PLENTY:
+            return None
+        choices = Choices(log, strict.init, np.arange(len(log)))
+        return found if choices.preference > 0 and not choices.offered.all() else None
+
     def loosely(self) -> Fit | None:
         """Any γ, and then rules that leave the next value a choice that a policy would make."""
         given, near = self.given.gamma, max(self.nearest.gamma, LOWEST_GAMMA)
@@ -110,7 +124,7 @@ class Search:
         first = np.unique(self.log.history.own, return_index=True)[1]
         confirm = self.nearest.status[first[self.telling[first]]] == RIGHT
         shown = np.count_nonzero(np.isfinite(self.log.history.initial))
-        return bool(shown >= MANY or confirm.sum() >= max(MANY, len(confirm) / 2))
+        return bool(shown >= SAME_START or confirm.sum() >= max(SAME_START, len(confirm) / 2))
 
     def evidence(self, fit: Fit) -> int:
         """How many updates confirm it, leaving out those where all is still 0."""

@@ -46,4 +46,4 @@ def _next_actions(fit: Fit, part: Part, terms: Terms) -> Ints | int:
         return BEST if bootstrap is Bootstrap.BEST else AVERAGE
     picks = fit.hypothesis.log.updates.next_action[part.updates]
     named = terms.next_action if bootstrap is Bootstrap.TAKEN else picks
-    return np.where(named == NONE, leader(terms.ahead), named)
+    return np.where(named == NONE, leader(terms.next_row), named)

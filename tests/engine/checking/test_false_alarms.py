@@ -1,5 +1,6 @@
 """No right loop is accused, and the benefit of the doubt hides no mistake that a log can show."""
 
+import random
 from functools import partial
 
 import numpy as np
@@ -157,6 +158,47 @@ def test_a_max_over_the_legal_actions_is_right(tmp_path, columns):
     verdict = check(masked(Notebook(tmp_path / "log.csv", columns)).path)
     assert verdict.ok and verdict.run.count(UNCHECKED) <= 1
     assert {finding.name for finding in verdict.findings} <= {"goal-never-reached"}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_max_over_the_actions_tried_so_far_is_q_learning(tmp_path, seed):
+    rng, q, state, rows = random.Random(seed), {}, "calm", ["s,a,r,sp,q_before,q_after"]
+    for step in range(60):
+        action = "wave" if step < 3 else rng.choice(["wave", "hum"])
+        reward, to = round(rng.uniform(-0.6, 0.4), 2), rng.choice(["calm"] * 3 + ["busy"])
+        old = q.get(state, {}).get(action, 0.0)
+        new = old + 0.4 * (reward + 0.8 * max(q.get(to, {}).values(), default=0.0) - old)
+        q.setdefault(state, {})[action] = new
+        rows.append(f"{state},{action},{reward},{to},{old:.4f},{new:.4f}")
+        state = to
+    (path := tmp_path / "log.csv").write_text("\n".join(rows))
+    verdict = check(path)
+    assert verdict.ok and (verdict.rule, verdict.run.log.costs) == ("q", False)
+    assert (verdict.run.loop.alpha, verdict.run.loop.gamma) == (0.4, 0.8)
+
+
+def test_an_empty_column_of_ends_is_as_good_as_none(tmp_path):
+    options = LAKE | {"init": 1.0, "columns": "s a r sp q_old q_new terminal"}
+    assert check(train(tmp_path / "log.csv", steps=300, **options).path).ok
+
+
+@pytest.mark.parametrize("is_masked", [False, True])
+def test_a_max_that_an_illegal_action_wins_is_a_mistake(tmp_path, is_masked):
+    rng, q, rows = random.Random(0), np.zeros((5, 3)), ["s,a,r,sp,done,q"]
+    for _ in range(100):
+        at = 0
+        while at < 4:
+            legal = [1, 2] if at == 0 else [0, 2]  # back, wait and on
+            action = rng.choice(legal) if rng.random() < 0.3 else max(legal, key=q[at].__getitem__)
+            to = at + action - 1
+            best = q[to, [1, 2] if to == 0 else [0, 2]].max() if is_masked else q[to].max()
+            q[at, action] += 0.5 * (-1 + 0.9 * best - q[at, action])
+            rows.append(f"{at},{action},-1,{to},{to == 4},{q[at, action]}")
+            at = to
+    (path := tmp_path / "log.csv").write_text("\n".join(rows))
+    verdict = check(path, gamma=0.9)
+    assert verdict.ok == is_masked
+    assert verdict.cause == (None if is_masked else "max-over-illegal-actions")
 
 
 def test_a_max_from_zero_shows_where_states_name_their_own_actions(tmp_path):

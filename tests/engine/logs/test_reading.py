@@ -67,6 +67,8 @@ def test_a_tuple_is_one_state(saved, text):
         ("s,a,r,r,sp\n0,0,0,0,0\n", "two columns are named 'r'"),
         (CLEAN.replace("1.5", "much"), "line 3: 'reward' must be a finite number, not 'much'"),
         (CLEAN.replace("\n2,", "\n,"), "line 3: 'state' is empty"),
+        (CLEAN.replace("-1,2,", "-1,,"), "row 1: next_state is empty, though the episode does not"),
+        ("s,a,r,sp\n0,1,0,\n1,1,1,\n", "row 1: next_state is empty"),
         (CLEAN.replace("True", "maybe"), "line 3: 'done' must be true or false"),
         (CLEAN.replace(",-0.5", ""), "line 2: 5 fields, where the header has 6"),
         (OBJECTS[0] + "\n{'s': 1}\n", "line 2, column 2: not JSON"),

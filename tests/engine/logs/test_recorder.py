@@ -130,6 +130,17 @@ def test_only_a_recording_is_replaced_and_it_is_kept(tmp_path):
     assert marks.read_text() == "name,mark\n"
 
 
+def test_a_recording_that_is_renamed_while_it_is_open_goes_on(tmp_path):
+    path, q = tmp_path / "run.csv", np.zeros((48, 4))
+    earlier = qtui.record(gym.make("CliffWalking-v1"), q, path)
+    earlier.reset()
+    for _ in range(2):
+        earlier.step(0)
+        qtui.record(gym.make("CliffWalking-v1"), q, path).close()
+    earlier.close()
+    assert pd.read_csv(tmp_path / "run.csv.old.1")["next_state"].tolist() == [24, 12]
+
+
 def test_a_log_cannot_make_check_import_a_module(tmp_path, monkeypatch):
     (tmp_path / "planted.py").write_text("open('ran', 'w').close()")
     path = train(tmp_path / "run.csv", steps=10).path

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from qtui.engine.arrays import Bools
+from qtui.engine.arrays import Bools, best_values
 from qtui.engine.checking.diagnosis.choices import Choices
 from qtui.engine.checking.inference.fitting import LOWEST_GAMMA, Fit
 from qtui.engine.checking.inference.parts import Part
@@ -12,7 +12,7 @@ from qtui.engine.checking.inference.search import Search
 from qtui.engine.checking.inference.step_sizes import agreed
 from qtui.engine.checking.judge import EVALUATION, RIGHT, WRONG
 from qtui.engine.checking.run import JudgedRun
-from qtui.engine.checking.terms import TEXTBOOK, best, worst
+from qtui.engine.checking.terms import TEXTBOOK, worst
 from qtui.engine.logs.log import Log
 
 SLIPS = 2  # wrong updates that may be no more than slips of the pen
@@ -106,7 +106,7 @@ def _is_a_choice(fit: Fit, missed: Part) -> Bools:
     """Where some policy in the next state would give the value written."""
     t = missed.at(fit.gamma)
     least, most = missed.next_values(fit.gamma, fit.sizes.only(missed.updates))
-    return (most >= worst(t.ahead)) & (least <= best(t.ahead)) & ~t.terminated
+    return (most >= worst(t.next_row)) & (least <= best_values(t.next_row)) & ~t.terminated
 
 
 def _strays_often(log: Log, changed: Bools) -> bool:
