@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints
+from qtui.engine.display import Displayed
 from qtui.engine.errors import InputError, located
 from qtui.engine.options import Number
 from qtui.engine.planning.elimination import chain_values
@@ -30,7 +31,7 @@ MOST_NAMED = 8
 
 
 @dataclass(frozen=True, eq=False)
-class Solution:
+class Solution(Displayed):
     """A world's exact answer, in rewards.
 
     At γ = 1 an optimal action may be one that loses nothing but gets no nearer, so not

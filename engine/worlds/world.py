@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints, Records
+from qtui.engine.display import Displayed
 from qtui.engine.errors import InputError, unknown
 from qtui.engine.worlds.definition import Definition, Picture
 from qtui.engine.worlds.graph import UNREACHED, distances
@@ -56,7 +57,7 @@ class WorldChange(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class World:
+class World(Displayed):
     """A finite Markov decision process, with what it takes to show it.
 
     `outcomes[state, action]` lists OUTCOME records. Shorter lists are padded with

@@ -66,13 +66,13 @@ def drawing_of(lines: Sequence[Line], colours: Colours) -> Drawing:
     for row, spans in enumerate(lines):
         x, y = MARGIN, MARGIN + row * HEIGHT
         for text, style in spans:
-            _add(drawing, printable(text), x, y, *_look(style, colours))
+            _add(drawing, printable(text), x, y, *look_of(style, colours))
             x += cell_len(printable(text)) * WIDTH
     return drawing
 
 
 @cache
-def _look(name: str, colours: Colours) -> tuple[Style, Colours]:
+def look_of(name: str, colours: Colours) -> tuple[Style, Colours]:
     style = Style.parse(name or "none")
     ink, paper = (
         (Color.parse(own) if given is None or given.is_default else given).get_truecolor()

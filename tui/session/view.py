@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from qtui.engine.convergence.trend import Trend
 from qtui.engine.runs.snapshot import Snapshot
 from qtui.engine.worlds.world import World
 from qtui.tui.drawing.paints import Display
 from qtui.tui.explain.stage import Words
-from qtui.tui.session.exact import LARGE, Exact
+from qtui.tui.session.exact import LARGE, Exact, judge
 from qtui.tui.session.run_options import side_names
 from qtui.tui.session.shown import ShownStep
 from qtui.tui.session.side_by_side import LETTERS
@@ -35,6 +36,7 @@ class ViewOptions:
     status: Span = field(default=Span(""))  # for the header: paused, playing, by hand
     caption: Caption | None = None
     wants_exact: bool = False  # whether even a large world is to be solved
+    interactive: bool = True  # false in a slide or a notebook, where keys do nothing
     colours: int = 256  # how many the terminal has: 0, 16, 256 or TRUE_COLOUR
     dark: bool = True  # whether the background is
 
@@ -87,6 +89,10 @@ class RunView:
         found = getattr(self.snapshot.event, "states", ())  # a boundary's
         places = self.options.picked, self.shown.agent, *map(int, found[:1]), self.snapshot.state
         return next(state for state in places if state is not None)
+
+    def solve_now(self) -> None:
+        """With no event loop to wait in."""
+        self._solver.exact = judge(self.snapshot, Trend())
 
     def show(self, shown: ShownStep) -> None:
         self.shown = shown

@@ -1,0 +1,130 @@
+"""The app's panes as a notebook's output. With no app around them, they are quick to draw."""
+
+import numpy as np
+
+from qtui.engine.checking.timeline import LogTimeline
+from qtui.engine.checking.verdict import Verdict
+from qtui.engine.errors import InputError, located, unknown
+from qtui.engine.options import Count
+from qtui.engine.planning.solver import Solution
+from qtui.engine.runs.jobs import finish
+from qtui.engine.runs.run import Run
+from qtui.engine.runs.timeline import Timeline
+from qtui.engine.worlds.world import World
+from qtui.tui import palette
+from qtui.tui.drawing.paints import TRUE_COLOUR
+from qtui.tui.exports.recording import as_html, as_player
+from qtui.tui.exports.shapes import DARK, LIGHT, drawing_of
+from qtui.tui.exports.svg import as_svg
+from qtui.tui.numbers import counted, number
+from qtui.tui.panes.bars import Header
+from qtui.tui.panes.grid import GridPane
+from qtui.tui.panes.layers import LAYERS, layer_of
+from qtui.tui.panes.pane import Pane
+from qtui.tui.panes.stats import StatsPane
+from qtui.tui.panes.update import UpdatePane
+from qtui.tui.reports.verdict import report
+from qtui.tui.session.session import Session
+from qtui.tui.session.view import RunView, ViewOptions
+from qtui.tui.text import Line, Span, charset, joined, line, padded, plain, spelled, width_of
+
+WIDTH = 92  # columns, which about fill a notebook's page
+MOST_GRID_ROWS, STATS_ROWS, UPDATE_ROWS = 24, 6, 8
+MOST_PLAYED = 500  # steps, each of which adds about 20 kB to the notebook
+
+
+class Output:
+    """What a notebook shows. Outside one, it prints as text."""
+
+    def __init__(self, lines: list[Line], media_type: str, content: str) -> None:
+        text = "\n".join(plain(spelled(each)).rstrip() for each in lines)
+        self.bundle = {"text/plain": text, media_type: content}
+
+    def __repr__(self) -> str:
+        return self.bundle["text/plain"]
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        return self.bundle
+
+
+@charset.set_to(is_ascii=False)
+def show(subject: Run | World | Solution | Verdict, layer: str | None, light: bool) -> Output:
+    colours = LIGHT if light else DARK
+    if isinstance(subject, Verdict):
+        lines = report(subject, WIDTH)
+        table = _own_table(subject, layer, light)
+        picture = as_svg(drawing_of(table, colours), "Your table") if table else ""
+        return Output(lines, "text/html", as_html(lines, picture, colours))
+    if isinstance(subject, Run):
+        view = _view(subject, layer, light, needs_exact=True)
+        lines = [*Header(view).body(WIDTH, 1), *_grid(view), *_pane(StatsPane(view), STATS_ROWS)]
+    elif isinstance(subject, Solution):
+        world = subject.world
+        exact = Run(
+            world, q=world.convert(np.where(world.available, subject.q, 0)), gamma=subject.gamma
+        )
+        start = number(world.convert(subject.start_value))
+        title = f"{world.name} · exact values at γ {subject.gamma:g} · {start} from the start"
+        lines = [line(title), *_grid(_view(exact, layer, light))]
+    else:
+        states, actions = subject.shape
+        title = f"{subject.name} · {counted(states, 'state')} · {counted(actions, 'action')}"
+        lines = [line(title), *_grid(_view(Run(subject, q=np.zeros(subject.shape)), layer, light))]
+    lines = [padded(each, WIDTH) for each in lines]
+    return Output(lines, "image/svg+xml", as_svg(drawing_of(lines, colours), plain(lines[0])))
+
+
+@charset.set_to(is_ascii=False)
+def play(run: Run, steps: int, layer: str | None, light: bool) -> Output:
+    with located("steps"):
+        if (steps := Count(1).parse(str(steps))) > MOST_PLAYED:
+            raise InputError(f"at most {MOST_PLAYED}. Go to a later step with run.train(steps=)")
+    here, furthest, screens = run.position, run.furthest, []
+    try:
+        for position in range(here, here + steps + 1):
+            run.goto(position)
+            view = _view(run, layer, light)
+            lines = [
+                *Header(view).body(WIDTH, 1),
+                *_grid(view),
+                *_pane(UpdatePane(view), UPDATE_ROWS),
+            ]
+            screens.append([padded(each, WIDTH) for each in lines])
+    finally:
+        run.place(here, furthest)
+    return Output(screens[-1], "text/html", as_player(screens, LIGHT if light else DARK))
+
+
+def _own_table(verdict: Verdict, layer: str | None, light: bool) -> list[Line]:
+    """As it was after the last update that was judged."""
+    if not verdict.run:
+        return []
+    timeline = LogTimeline(verdict)
+    finish(timeline.seek(timeline.end))
+    return [padded(each, WIDTH) for each in _grid(_view(timeline, layer, light), "Your table")]
+
+
+def _view(timeline: Timeline, layer: str | None, light: bool, needs_exact: bool = False) -> RunView:
+    options = ViewOptions(layer=layer, colours=TRUE_COLOUR, dark=not light, interactive=False)
+    view = RunView(Session(timeline).shown(), options)
+    suitable = [name for name, each in LAYERS.items() if each.suits(view)]
+    if layer is not None and layer not in suitable:
+        raise unknown("layer", str(layer), suitable)
+    options.wants_exact = layer_of(view).needs_exact
+    if view.is_judged and (needs_exact or options.wants_exact):
+        view.solve_now()
+    return view
+
+
+def _grid(view: RunView, title: str = "") -> list[Line]:
+    return _pane(GridPane(view), MOST_GRID_ROWS, title)
+
+
+def _pane(pane: Pane, rows: int, title: str = "") -> list[Line]:
+    body = pane.body(WIDTH, rows)[:rows]
+    details = [each for each in pane.details() if width_of(line(each))]
+    heading = joined(
+        Span(" · ", palette.FAINT), [Span(title or pane.TITLE, palette.STRONG), *details]
+    )
+    rule = Span("─" * max(0, WIDTH - width_of(heading) - 1), palette.FAINT)
+    return [line(heading, " ", rule), *body, *[line()] * (rows - len(body))]
