@@ -417,7 +417,7 @@ RIGHT = {
 
 
 def watch(script, arguments=(), python=sys.executable, steps=None, output=None):
-    return Watched(run_script(script, Launch(python, arguments, steps), output))
+    return Watched(run_script(script, Launch(python, arguments, steps=steps), stdout=output))
 
 
 def write(folder: Path, source: str, name: str = "train.py") -> Path:

@@ -8,11 +8,8 @@ from pathlib import Path
 from typing import Any
 
 FINISHED, CRASHED = "finished", "crashed"
-STOPPED, INTERRUPTED, TIMED_OUT = (
-    "stopped",
-    "interrupted",
-    "timed-out",
-)  # --steps, Ctrl+C, --timeout
+STOPPED = "stopped"  # by --steps
+INTERRUPTED, TIMED_OUT = "interrupted", "timed-out"
 
 
 @dataclass
@@ -20,10 +17,18 @@ class Execution:
     script: Path
     python: str
     batches: list[Any] = field(default_factory=list)  # as the watcher sent them
+    updates: int = 0  # so far
+    is_watched: bool = True  # at this moment
     sources: dict[str, str] = field(default_factory=dict)  # of each file or cell that was watched
     ending: str = FINISHED
     error: str = ""  # if it crashed
     ended_at: tuple[str, int] | None = None  # the user's file and line, if it ended early
+
+    def receive(self, news: dict[str, Any]) -> None:
+        """Take new values of some fields. Batches and sources add to those that came before."""
+        self.batches += news.pop("batches", [])
+        self.sources |= news.pop("sources", {})
+        vars(self).update(news)
 
 
 def ending_by(error: BaseException, files: set[str]) -> dict[str, Any]:

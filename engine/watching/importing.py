@@ -20,12 +20,14 @@ def is_users(file: str, namespace: Namespace) -> bool:
     """Whether a module is the user's own, and not installed."""
     path = Path(file)
     installed = {"site-packages", "dist-packages"} & set(path.parts) or LIBRARY in path.parents
-    is_qtui = namespace.get("__name__", "").startswith("qtui.")  # which may run from a clone
+    is_qtui = namespace.get("__name__", "").partition(".")[0] == "qtui"  # perhaps in a clone
     return not (installed or is_qtui) and path.suffix == ".py" and path.is_file()
 
 
-def watch_imports(compile_file: CompileFile, on_import: Callable[[ModuleType], None]) -> None:
-    """Watched code is never cached as bytecode, which is for the script when it runs alone."""
+def watch_imports(
+    compile_file: CompileFile, on_import: Callable[[ModuleType], None] = lambda module: None
+) -> Callable[[], None]:
+    """Returns what undoes it. Watched code is never cached, as the script may next run alone."""
     exec_plainly, run_plainly = SourceFileLoader.exec_module, vars(runpy)["_run_code"]
 
     def exec_module(loader: SourceFileLoader, module: ModuleType) -> None:
@@ -40,5 +42,9 @@ def watch_imports(compile_file: CompileFile, on_import: Callable[[ModuleType], N
             code = compile_file(code.co_filename, namespace)
         return run_plainly(code, namespace, *args, **keywords)
 
-    SourceFileLoader.exec_module = exec_module  # type: ignore[method-assign, assignment]
-    vars(runpy)["_run_code"] = run_code
+    def use(exec_module: Any, run_code: Any) -> None:
+        SourceFileLoader.exec_module = exec_module  # type: ignore[method-assign]
+        vars(runpy)["_run_code"] = run_code
+
+    use(exec_module, run_code)
+    return lambda: use(exec_plainly, run_plainly)

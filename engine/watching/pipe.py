@@ -8,11 +8,6 @@ import sys
 from contextlib import suppress
 from threading import RLock
 
-# A message is a pickled (kind, content).
-BATCH = "batch"  # what the watcher saw, its count of updates, and whether it still watches
-SOURCE = "source"  # a file's name and text
-ENDING = "ending"  # fields of an `Execution`
-
 
 class Pipe:
     def __init__(self, handle: int) -> None:
@@ -23,12 +18,12 @@ class Pipe:
         else:
             os.register_at_fork(after_in_child=self.close)
         os.set_inheritable(handle, False)
-        self._file, self._lock = open(handle, "wb", buffering=0), RLock()  # noqa: SIM115, PTH123
+        self._file, self._lock = os.fdopen(handle, "wb", buffering=0), RLock()
 
-    def send(self, kind: str, content: object) -> None:
+    def send(self, message: object) -> None:
         if self._file.closed:
             return
-        unsent = memoryview(pickle.dumps((kind, content), 4))
+        unsent = memoryview(pickle.dumps(message, 4))
         # An OSError means that qtui has gone. The script goes on without it.
         with self._lock, suppress(OSError):
             try:

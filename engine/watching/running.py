@@ -13,6 +13,7 @@ import sys
 import threading
 import traceback
 import warnings
+from collections.abc import Callable
 from importlib import import_module
 from importlib.machinery import PathFinder, SourceFileLoader
 from importlib.util import decode_source, find_spec, spec_from_file_location
@@ -20,26 +21,33 @@ from pathlib import Path
 from types import CodeType, ModuleType, TracebackType
 from typing import Any
 
-from . import pipe, seeding
+from . import seeding
 from .execution import STOPPED, ending_by
 from .importing import Namespace, watch_imports
 from .notebooks import Shell, code_cells
+from .pipe import Pipe
 from .watcher import Watcher
 
-JOB = "QTUI_JOB"  # the environment variable that holds the pipe, steps, timeout and seed
+JOB = "QTUI_JOB"  # the environment variable that holds the pipe and the options
 HIDDEN = str(Path(__file__).parent), "<frozen importlib"  # files that tracebacks leave out
 
 
 class Runner:
-    def __init__(self, handle: int, steps: int | None) -> None:
-        self._pipe, self._files = pipe.Pipe(handle), set[str]()
+    """Compiles the user's code for the watcher, and sends news for `Execution.receive`.
+
+    A file below `root` is named from there.
+    """
+
+    def __init__(
+        self, send: Callable[[dict[str, Any]], None], steps: int | None = None, root: str = ""
+    ) -> None:
+        self._send, self._root, self._files = send, root, set[str]()
         self.watcher = Watcher(self._send_batch, steps)
-        self.ending: dict[str, Any] = {}
 
     def compile(self, source: str, file: str, namespace: Namespace, flags: int = 0) -> CodeType:
-        self._files.add(file)
-        self._pipe.send(pipe.SOURCE, (file, source))
-        if flags:  # a cell, whose lines tracebacks cannot find in a file
+        self._files.add(file := file.removeprefix(self._root))
+        self._send({"sources": {file: source}})
+        if not Path(file).is_absolute():  # a cell, for tracebacks
             linecache.cache[file] = len(source), None, source.splitlines(True), file
         return self.watcher.compile(source, file, namespace, flags)
 
@@ -66,7 +74,7 @@ class Runner:
         except SystemExit:
             raise
         except BaseException as error:
-            self.ending = ending_by(error, self._files)
+            self.fail(error)
             if isinstance(error, KeyboardInterrupt):
                 sys.exit(130)
             error.__traceback__ = _without_watcher(error.__traceback__)
@@ -84,24 +92,26 @@ class Runner:
         else:
             signal.signal(signal.SIGUSR2, self._on_timeout)
 
+    def fail(self, error: BaseException) -> None:
+        self._send(ending_by(error, self._files))
+
     def finish(self) -> None:
         self.watcher.flush()
-        self._pipe.send(pipe.ENDING, {"ending": STOPPED} if self.watcher.stopped else self.ending)
 
     def _on_timeout(self, *_: object) -> None:
         self.watcher.flush()  # a script that ignores the interruption is about to be killed
         raise KeyboardInterrupt
 
     def _send_batch(self, batch: object) -> None:
-        self._pipe.send(pipe.BATCH, (batch, self.watcher.updates, self.watcher.watching))
-        if self.watcher.stopped:  # it may have to end the process, and then nothing else runs
-            self._pipe.send(pipe.ENDING, {"ending": STOPPED})
+        watcher = self.watcher
+        news = {"batches": [batch], "updates": watcher.updates, "is_watched": watcher.watching}
+        self._send(news | ({"ending": STOPPED} if watcher.stopped else {}))
 
 
 def main(preloaded: set[str]) -> None:
     """`preloaded` are the modules that Python had loaded before any of ours."""
     job = json.loads(os.environ.pop(JOB))
-    runner, seed = Runner(job["pipe"], job["steps"]), job["seed"]
+    runner, seed = Runner(Pipe(job["pipe"]).send, job["steps"], job["root"]), job["seed"]
     runner.watcher.install()
     atexit.register(runner.finish)  # after the script's own threads and exit functions
     if job["timeout"] is not None:

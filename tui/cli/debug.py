@@ -1,56 +1,65 @@
 """qtui debug: run a user's script unchanged, and find its first wrong update."""
 
-import math
 import shutil
 import sys
-from argparse import ArgumentTypeError, Namespace
-from collections.abc import Iterator
+from argparse import Namespace
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from qtui.engine.checking.launching.foreground import OnProgress, run_script
-from qtui.engine.checking.launching.process import Launch, ScriptProcess, find_python
+from qtui.engine.checking.launching.process import Launch, LaunchOptions, ScriptProcess, find_python
 from qtui.engine.checking.options import OPTIONS, parse_given
 from qtui.engine.checking.scripts.debugging import judge_script
 from qtui.engine.checking.scripts.watched import Watched
+from qtui.engine.checking.verdict import Verdict
 from qtui.engine.learning.settings import Settings
+from qtui.engine.options import parse_options
+from qtui.engine.watching.execution import Execution
 from qtui.engine.worlds.options import WorldOptions
 from qtui.tui.cli.check import add_output_arguments, present
+from qtui.tui.cli.marking import mark_class
 from qtui.tui.cli.opening import optional_world
-from qtui.tui.cli.parser import Parser, count, given
+from qtui.tui.cli.parser import Parser, given
+from qtui.tui.reports.marks import MARKS
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.usage = "%(prog)s SCRIPT [options] [-- ARGS]"
-    parser.add_argument("script", type=Path, metavar="SCRIPT", help="a .py or .ipynb; it is run")
+    parser.usage = "%(prog)s SCRIPT | FOLDER [options] [-- ARGS]"
+    add = parser.add_argument
+    about = "a .py or .ipynb, which is run; or several, or a folder of them, for a class"
+    add("scripts", type=Path, nargs="+", metavar="SCRIPT", help=about)
     parser.add_passed_on("ARGS are passed to the script")
-    parser.add_argument(
-        "--python", metavar="PATH", help="the Python to run it in (default: python)"
-    )
-    parser.add_argument("--steps", type=count, metavar="N", help="stop it after N steps")
-    parser.add_argument("--timeout", type=seconds, metavar="SECONDS", help="stop it after so long")
-    parser.add_argument(
-        "--seed", type=count, metavar="N", help="seed the random numbers that it does not"
-    )
-    parser.add_argument("--world", metavar="WORLD", help="where it runs, to judge its policy")
+    add("--python", metavar="PATH", help="the Python to run it in (default: python)")
+    add("--driver", type=Path, metavar="FILE", help="run this instead, on each submission's path")
     add_output_arguments(parser)
+    parser.add_options(LaunchOptions, "running it")
+    parser.add_output("--csv", MARKS, "a row for each submission")
+    add("--feedback", type=Path, metavar="FOLDER", help="write a report for each submission")
+    add_judging_arguments(parser)
+
+
+def add_judging_arguments(parser: Parser) -> None:
+    parser.add_argument("--world", metavar="WORLD", help="where it runs, to judge its policy")
     parser.add_options(Settings, "what the script meant (measured if left out)", only=OPTIONS)
     parser.add_options(WorldOptions, "the world")
 
 
+def judge_for(args: Namespace) -> Callable[[Execution], Verdict]:
+    meant = parse_given({name: getattr(args, name) for name in OPTIONS})
+    world = optional_world(args)
+    return lambda execution: judge_script(Watched(execution), meant, world)
+
+
 def run(args: Namespace) -> int:
-    meant, world = parse_given(given(args, Settings)), optional_world(args)
-    how = Launch(find_python(args.python), args.passed_on, args.steps, args.timeout, args.seed)
+    judge, options = judge_for(args), parse_options(LaunchOptions, given(args, LaunchOptions))
+    launch = Launch(find_python(args.python), args.passed_on, **options)
+    script, *others = args.scripts
+    if others or script.is_dir() or args.driver or args.csv or args.feedback:
+        return mark_class(args, launch, judge)
     with _status_line() as show:
-        output = sys.__stderr__ if args.json else None
-        watched = Watched(run_script(args.script, how, output, show))
-    return present(judge_script(watched, meant, world), args)
-
-
-def seconds(text: str) -> float:
-    if not 0 < float(text) < math.inf:
-        raise ArgumentTypeError(f"{text} is not a time. Give a number of seconds above 0")
-    return float(text)
+        execution = run_script(script, launch, show, stdout=sys.__stderr__ if args.json else None)
+    return present(judge(execution), args)
 
 
 @contextmanager
@@ -63,13 +72,13 @@ def _status_line() -> Iterator[OnProgress]:
 
     def show(running: ScriptProcess) -> None:
         nonlocal shown
-        if not sys.stderr.isatty() or not (running.updates or running.ending):
+        if not sys.stderr.isatty() or not (running.execution.updates or running.ending):
             return
         columns, rows = shutil.get_terminal_size()
         if not shown:  # make room, in case the cursor is on the last row
             print("\x1bD\x1b[A", end="", file=sys.stderr)
-        doing = "watched" if running.is_watched else "watched, which is enough"
-        text = f"qtui: {running.updates:,} updates {doing}. Ctrl+C gives the verdict now."
+        doing = "watched" if running.execution.is_watched else "watched, which is enough"
+        text = f"qtui: {running.execution.updates:,} updates {doing}. Ctrl+C gives the verdict now."
         if running.ending:
             text = "qtui: waiting for the script to end. Press Ctrl+C again to force it."
         shown = True

@@ -27,13 +27,13 @@ OnProgress = Callable[[ScriptProcess], None]
 def run_script(
     script: Path,
     launch: Launch = Launch(),  # noqa: B008
-    output: IO[Any] | None = None,
     on_progress: OnProgress = lambda running: None,
+    **streams: IO[Any] | None,
 ) -> Execution:
-    """What the script did until it ended, however it ended. `output` is for what it prints."""
+    """What the script did until it ended, however it ended. `streams` are as for `Popen`."""
     check_script(script)
     with _noting_signals() as received, _witness() as reached_group:
-        running = ScriptProcess(script, launch, stdout=output)
+        running = ScriptProcess(script, launch, {}, **streams)
         while not running.has_ended() or received:
             if received:
                 sleep(TOGETHER_SECONDS)

@@ -10,16 +10,18 @@ import subprocess
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from subprocess import DEVNULL
 from threading import Thread
 from time import monotonic
-from typing import Any, NamedTuple
+from typing import Any
 
 import psutil
 
 from qtui.engine.errors import InputError
-from qtui.engine.watching import pipe, running
+from qtui.engine.options import Count, Number, option
+from qtui.engine.watching import running
 from qtui.engine.watching.execution import CRASHED, FINISHED, TIMED_OUT, Execution
 from qtui.engine.watching.notebooks import code_cells
 
@@ -28,14 +30,24 @@ GRACE_SECONDS = 5.0  # between telling a script to stop and killing it
 IS_NEW_ENOUGH = "import sys; sys.exit(sys.version_info < (3, 9))"
 
 
-class Launch(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class LaunchOptions:
+    steps: int | None = option(None, Count(), "stop it after N steps")
+    timeout: float | None = option(
+        None,
+        Number(0, 1e6, above_low=True, placeholder="SECONDS"),
+        "stop it after so long (for a class: 20)",
+    )
+    seed: int | None = option(None, Count(), "seed what it leaves to chance (for a class: 0)")
+
+
+@dataclass(frozen=True)
+class Launch(LaunchOptions):
     """How to run a script."""
 
     python: str = sys.executable
     arguments: Sequence[str] = ()
-    steps: int | None = None
-    timeout: float | None = None
-    seed: int | None = None
+    root: str = ""  # what to leave off the front of its files' names
 
 
 def find_python(named: str | None) -> str:
@@ -68,19 +80,13 @@ class ScriptProcess:
     def __init__(
         self, script: Path, launch: Launch, variables: Mapping[str, str] = {}, **popen: Any
     ) -> None:
-        self.updates, self.is_watched = 0, True
-        self._execution = Execution(script, launch.python)
+        self.execution = Execution(script, launch.python)
         self.ending = ""  # if qtui is the cause
         self._kill_at = math.inf
         self._timeout_at = monotonic() + (launch.timeout or math.inf)
         reading, writing = os.pipe()
         handle, inheriting = _inheritable(writing)
-        job = {
-            "pipe": handle,
-            "steps": launch.steps,
-            "timeout": launch.timeout,
-            "seed": launch.seed,
-        }
+        job = asdict(launch) | {"pipe": handle, "arguments": None}
         variables = {**os.environ, **variables, running.JOB: json.dumps(job)}
         if launch.seed is not None:
             variables["PYTHONHASHSEED"] = str(launch.seed % 2**32)  # the order of a set
@@ -121,7 +127,7 @@ class ScriptProcess:
 
     def finish(self) -> Execution:
         self._reader.join(GRACE_SECONDS)  # it ends at once, unless another process has the pipe
-        execution, status = self._execution, self.process.returncode
+        execution, status = self.execution, self.process.returncode
         if status and execution.ending == FINISHED:
             execution.ending = CRASHED
             execution.error = f"exit status {status}" if status > 0 else f"signal {-status}"
@@ -129,18 +135,10 @@ class ScriptProcess:
         return execution
 
     def _read(self, handle: int) -> None:
-        execution = self._execution
         # A script that was killed may have left its last message unfinished.
-        with open(handle, "rb") as file, suppress(EOFError, pickle.UnpicklingError):
+        with os.fdopen(handle, "rb") as file, suppress(EOFError, pickle.UnpicklingError):
             while True:
-                kind, content = pickle.load(file)
-                if kind == pipe.BATCH:
-                    batch, self.updates, self.is_watched = content
-                    execution.batches.append(batch)
-                elif kind == pipe.SOURCE:
-                    execution.sources.update([content])
-                else:
-                    vars(execution).update(content)
+                self.execution.receive(pickle.load(file))
 
 
 def kill(processes: Iterable[psutil.Process]) -> None:

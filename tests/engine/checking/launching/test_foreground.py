@@ -139,11 +139,10 @@ print(env.reset()[0][0], env.observation_space.sample()[0], random.Random(1).ran
 @pytest.mark.parametrize("last", ["while True: pass", DEAF])
 def test_a_timeout_keeps_all_that_was_seen(tmp_path, monkeypatch, last):
     monkeypatch.setattr(process, "GRACE_SECONDS", 0.5)
-    seen = []
     script = write(tmp_path, loop() + last)
-    execution = run_script(script, Launch(timeout=2), on_progress=seen.append)
+    execution = run_script(script, Launch(timeout=2))
     assert execution.ending == "timed-out"
-    assert seen[-1].updates > 300 or (last == DEAF and sys.platform == "win32")
+    assert execution.updates > 300 or (last == DEAF and sys.platform == "win32")
     if last != DEAF:
         assert execution.ended_at == (str(script), len((loop() + last).splitlines()))
 
