@@ -17,7 +17,7 @@ import numpy as np
 from qtui.engine.errors import InputError
 
 MOST_BYTES = 160_000_000
-MOST_PARTS = 1_500_000
+MOST_PARTS = 1_000_000
 SAVE_AGAIN = "Save a plain array with np.save('q.npy', q)"
 
 _CONSTANTS = {"NONE": None, "NEWTRUE": True, "NEWFALSE": False}
