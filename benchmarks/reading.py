@@ -31,6 +31,11 @@ def files(folder):
         written("rows.csv", "0,0,0,0\n" * 7_500_000),
     )
     column = written("column.txt", ".\n" * 3_900_000)
+    doubling = Path(folder, "doubling.pkl")  # a tuple of 2^80 zeros
+    doubling.write_bytes(b"\x80\x02K\x00q\x00" + b"h\x00\x86q\x00" * 80 + b".")
+    toml = written("rows.toml", "[grid]\nrows = [" + '".",' * 1_900_000 + "]")
+    numbered = "\n".join(",".join(map(str, row)) for row in np.arange(10**6).reshape(1000, -1))
+    numbers = written("numbers.csv", numbered)
     jobs = {
         "a map of 90,000 cells": lambda: load_world(grid),
         "its Q-table, as CSV": lambda: read_q(table, large),
@@ -39,6 +44,9 @@ def files(folder):
         "refuse a Q-table of one 60 MB line": lambda: refusing(lambda: read_q(line, lake)),
         "refuse a Q-table of 60 MB in rows": lambda: refusing(lambda: read_q(rows, lake)),
         "refuse a 7.8 MB map of one column": lambda: refusing(lambda: load_world(column)),
+        "refuse a pickle that expands": lambda: refusing(lambda: read_q(doubling, lake)),
+        "refuse 1,900,000 rows in TOML": lambda: refusing(lambda: load_world(toml)),
+        "refuse a map of a million numbers": lambda: refusing(lambda: load_world(numbers)),
     }
     heading("Reading files", "job", "CPU time")
     for name, job in jobs.items():

@@ -45,7 +45,8 @@ _DAMAGE = (
     *(ValueError, TypeError, LookupError, AttributeError, OverflowError, RuntimeError, EOFError),
     *(SyntaxError, TokenError, zipfile.BadZipFile, zlib.error),
 )
-_BRACKETED = re.compile(r"\s*(?:\w+ *= *)?((?:[\w.]+\((?:<[^\n]*?>, )?)?[\[{])")
+_COMMENTS = r"(?:\s*(?:# |//)[^\n]*\n)*"
+_BRACKETED = re.compile(_COMMENTS + r"\s*(?:\w+ *= *)?((?:[\w.]+\((?:<[^\n]*?>, )?)?[\[{])")
 _TOML_TABLE = re.compile(r"(?m)^\[(?!true|false)[a-z]{4,}[].]")
 _TOKEN = re.compile(
     r"""(?P<text>"[^"\n]*"|'[^'\n]*')|(?P<skipped>\bdtype=\w+|<class '\w+'>|<function [^,]*)"""
@@ -103,16 +104,18 @@ def described(data: Any) -> str:
         return f"an array of {' × '.join(map(str, data.shape)) or 'one number'}"
     if is_list(data) and data:
         return f"a list of {len(data):,} that begins with {type(data[0]).__name__}"
-    return f"{'an empty' if data in ([], (), {}) else 'a value of type'} {type(data).__name__}"
+    is_empty = is_list(data) or isinstance(data, Mapping)
+    return f"{'an empty' if is_empty else 'a value of type'} {type(data).__name__}"
 
 
 def numbers(data: Any) -> np.ndarray[Any, np.dtype[np.float64]]:
     """Lists in lists as an array."""
     try:
         return np.asarray(data, np.float64)
-    except (ValueError, TypeError, OverflowError):
-        problem = "not real numbers in rows of one length"
-        raise InputError(f"it holds {described(data)}, and {problem}") from None
+    except (ValueError, TypeError, OverflowError) as error:
+        word = re.search(r"string to float: .*?('.{0,30}')", str(error))
+        problem = f"{word[1]} is no number" if word else "not real numbers in rows of one length"
+        raise InputError(problem) from None
 
 
 def _is_npz(head: bytes) -> bool:
@@ -168,7 +171,7 @@ def _parsed(file: TextIO, source: str) -> Any:
         limit = f"{MOST_BRACKETED // 10**6} MB for JSON and printed lists"
         raise InputError(f"{source}: larger than the limit of {limit}. Use .npy, .npz or CSV")
     with suppress(ValueError, RecursionError):
-        return json.loads(text)
+        return json.loads(text[start.start(1) :])
     values = _printed(text, start.start(1), source)
     if not all(isinstance(value, list | dict) for value in values):
         return file  # its rows only begin with a cell, such as [0, 1]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from qtui.engine.errors import InputError, located, unknown
 from qtui.engine.worlds.exits import is_number, value_of
@@ -97,12 +97,12 @@ def _exits(numbers: Counter[str], others: Legend, cells: int) -> dict[str, str]:
     }
 
 
-def advice(symbol: str, among_exits: bool) -> str:
-    """What to tell the user about a symbol that `meanings` left out."""
+def advice(symbol: str, count: int, kinds: Collection[str]) -> str:
+    """What to tell the user about a symbol that `meanings` left out. `kinds` are those it found."""
     if not symbol:
         return "this cell is empty. Fill it in, as the other floor cells are"
     shown = symbol if symbol.isalnum() and len(symbol) < 20 else "SYMBOL"
-    if is_number(symbol) and among_exits:
+    if is_number(symbol) and NUMBERED_EXIT in kinds:
         return f"{symbol} may be a wall or an exit. Give --legend {symbol}=wall or {symbol}=exit"
     if is_number(symbol) and _plain(symbol) not in BORROWED:
         name = f"--legend={symbol}=KIND: floor, wall, start, goal, hole, or exit if it is a reward"
@@ -111,8 +111,9 @@ def advice(symbol: str, among_exits: bool) -> str:
         kind = KIND_OF[usual]
         doubt = f"{symbol!r} is often a {kind}, but this map has another symbol for that"
         return f"{doubt}. Name it with --legend {shown}={kind}, or as what it is"
-    own = " ".join(SYMBOLS)
-    return f"unknown cell {symbol[:20]!r}. Use {own}, or name it with --legend {shown}=wall"
+    lacking = [KIND_OF[kind] for kind in (START, GOAL) if kind not in kinds and count == 1]
+    own, kind = " ".join(SYMBOLS), [*lacking, "wall"][0]
+    return f"unknown cell {symbol[:20]!r}. Use {own}, or name it with --legend {shown}={kind}"
 
 
 def _plain(symbol: str) -> str:

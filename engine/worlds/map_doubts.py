@@ -37,11 +37,14 @@ def check_one_reading(lines: list[Line], kinds: Legend, legend: Legend, source: 
         problem = "a second start, with a goal of its own. If this is a second map, give it its own"
         advice = f"file. If it is one map with several starts, give --legend {start}=start"
         raise error_at(source, line.number, f"{problem} {advice}")
-    last = {line.cells[-1] for line in lines if line.cells}
-    if last in ({" "}, {""}) and kinds.get(last.pop()) == FLOOR and " " not in legend:
+    blanks = {cell for cell in ("", " ") if kinds.get(cell) == FLOOR and " " not in legend}
+    advice = 'Delete the blanks, or keep them as floor with --legend " =floor"'
+    if blanks and {line.cells[-1] for line in lines if line.cells} <= blanks:
         problem = "every row ends in a blank, which may be a column of floor or only padding"
-        advice = 'Delete the blanks, or keep them as floor with --legend " =floor"'
         raise error_at(source, lines[0].number, f"{problem}. {advice}", len(lines[0].cells))
+    for line in (line for line in lines[:1] + lines[-1:] if blanks and set(line.cells) <= blanks):
+        problem = "a row of blanks at the edge, which may be floor or only padding"
+        raise error_at(source, line.number, f"{problem}. {advice}")
 
 
 def _below_a_gap(lines: list[Line], marks: list[Counter[str | None]]) -> Line | None:

@@ -72,7 +72,7 @@ def _check_symbols(lines: list[Line], counts: Counter[str], kinds: Legend, sourc
         symbol = min(unclear, key=lambda s: (s.lower() in BORROWED) * counts[s])
         line = next(line for line in lines if symbol in line.cells)
         column = line.first_column + line.cells.index(symbol)
-        raise error_at(source, line.number, advice(symbol, NUMBERED_EXIT in kinds.values()), column)
+        raise error_at(source, line.number, advice(symbol, counts[symbol], kinds.values()), column)
 
 
 def _definition(lines: list[Line], kinds: Legend) -> Definition:

@@ -63,6 +63,8 @@ def _text_world(text: str, source: str, options: WorldOptions) -> World:
 def _data_world(data: Any, source: str, options: WorldOptions) -> World:
     with located(source):
         rows = map_in(data)
+    if len(rows) > MOST_BYTES:
+        raise InputError(f"{source}: a map larger than the limit of {MOST_BYTES // 10**6} MB")
     if rows:
         return map_world(rows, source, options, is_exact=True)
     return _built(transitions_in(data, source), source, options)

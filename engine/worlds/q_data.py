@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -83,7 +84,7 @@ def _from_dict(table: Mapping[Any, Any], world: World) -> FoundQ:
     """A dict holds only what was visited. The rest is 0, as in a defaultdict."""
     count, first = world.shape[1], next(iter(table.values()))
     limit = 10 * math.prod(world.shape) + 10_000
-    entries = [entry for entry, _ in zip(_entries(table, world), range(limit), strict=False)]
+    entries = list(islice(_entries(table, world), limit))
     if len(entries) == limit:
         raise wrong_shape((len(table), count), world)
     if len(table) == count and isinstance(first, Mapping) and len(first) > count:
@@ -99,8 +100,11 @@ def _from_dict(table: Mapping[Any, Any], world: World) -> FoundQ:
     if (cells := numbers(values)).ndim > 1:
         raise InputError(f"this is {described(table)}, with a list where a value should be")
     q[states, actions], given[states, actions] = cells, True
-    left_out = int(np.count_nonzero(world.reachable_pairs & ~given))
-    return FoundQ(q, is_named and not is_list(first), left_out=left_out)
+    notes = ["The table's cells were read as (row,column)."] if world.layout and "," in labels[0] else []
+    if left_out := np.count_nonzero(world.reachable_pairs & ~given):
+        total = np.count_nonzero(world.reachable_pairs)
+        notes.append(f"The table leaves out {left_out:,} of {total:,} values, taken as 0.")
+    return FoundQ(q, is_named and not is_list(first), notes=notes)
 
 
 def _entries(table: Mapping[Any, Any], world: World) -> Iterator[tuple[str, str, Any]]:

@@ -13,7 +13,6 @@ from qtui.engine.files import writing
 from qtui.engine.formats import contents, is_text
 from qtui.engine.outputs import Q_TABLE
 from qtui.engine.worlds.q_data import q_in, under_key
-from qtui.engine.worlds.q_labels import FoundQ
 from qtui.engine.worlds.q_text import q_in_text
 from qtui.engine.worlds.state_tables import entries_in, entries_in_text, values_or_policy
 from qtui.engine.worlds.world import ROUNDING, World
@@ -55,7 +54,9 @@ def q_from(found: Any, world: World, source: str = "init") -> LoadedQ:
         fault = "missing or not a number" if math.isnan(table.values[state, action]) else "infinite"
         where = f"{source}, line {line}" if line else source
         raise InputError(f"{where}: the value of {pair} is {fault}. Give a finite number")
-    return LoadedQ(np.where(world.available, table.values, 0.0), _assumed(table, source, world))
+    order = "" if table.is_named else _order(Path(source).name, world)
+    note = " ".join([order, *table.notes]).strip()
+    return LoadedQ(np.where(world.available, table.values, 0.0), note)
 
 
 def load_table(path: Path, world: World) -> LoadedTable:
@@ -88,14 +89,6 @@ def _state_table(found: Any, path: Path, world: World) -> LoadedTable | None:
     kind, values, is_numbered = values_or_policy(entries, title or path.stem, world)
     told = f"{path.name} was read as a policy. {_order(path.name, world)}" * is_numbered
     return LoadedTable(values, told.strip(), kind)
-
-
-def _assumed(table: FoundQ, source: str, world: World) -> str:
-    name, total = Path(source).name, np.count_nonzero(world.reachable_pairs)
-    notes = [] if table.is_named else [_order(name, world)]
-    if table.left_out:
-        notes.append(f"{name} leaves out {table.left_out:,} of {total:,} values, taken as 0.")
-    return " ".join(notes).strip()
 
 
 def _order(name: str, world: World) -> str:

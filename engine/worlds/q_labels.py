@@ -26,7 +26,7 @@ class FoundQ(NamedTuple):
     values: Floats  # NaN where missing or no number
     is_named: bool  # whether the file names its actions
     lines: Ints | None = None  # of each value in a text, or 0
-    left_out: int = 0  # how many values a dict did not have
+    notes: Sequence[str] = ()  # what else was assumed
 
 
 def wrong_shape(shape: tuple[int, ...], world: World) -> InputError:

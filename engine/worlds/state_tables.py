@@ -11,12 +11,13 @@ import numpy as np
 from qtui.engine.arrays import Floats
 from qtui.engine.errors import InputError
 from qtui.engine.formats import is_list
-from qtui.engine.headings import name_of
+from qtui.engine.headings import find_columns, name_of
 from qtui.engine.separated import Separated
-from qtui.engine.worlds.q_labels import actions_in, label_of, states_in
+from qtui.engine.worlds.q_labels import Q_COLUMNS, actions_in, label_of, states_in
 from qtui.engine.worlds.world import World
 
 Entries = dict[int, str]  # by state
+_COLUMNS = {"state": Q_COLUMNS["state"], "v": "value vs", "action": "a policy pi"}
 _VALUE_WORDS = {"v", "value", "values"}
 
 
@@ -26,6 +27,9 @@ def entries_in_text(file: TextIO, source: str, world: World) -> tuple[str, Entri
     if table.line_count * table.width > 10 * world.shape[0] + 100:
         return "", {}
     rows = [[_pointed(table.number, field) for field in fields] for _, fields in table]
+    if rows and len(known := find_columns(rows[0], _COLUMNS)) > 1 and "state" in known:
+        wanted = [rows[0].index(title) for title in list(known.values())[:2]]
+        rows = [[row[n] for n in wanted if n < len(row)] for row in rows]
     for top in range(min(2, len(rows))):
         below = rows[top:]
         labelled = {row[0]: row[1] for row in below if len(row) == 2}
@@ -54,7 +58,7 @@ def entries_in(data: Any, world: World) -> Entries:
         return {}
     if any(is_list(cell) or isinstance(cell, Mapping) for cell in cells):
         return {}
-    entries = {s: name_of(cell) for s, cell in zip(states, cells, strict=True) if world.acting[s]}
+    entries = {s: _entry(cell) for s, cell in zip(states, cells, strict=True) if world.acting[s]}
     return entries if entries.keys() >= set(np.flatnonzero(world.live).tolist()) else {}
 
 
@@ -71,6 +75,8 @@ def values_or_policy(
     says_values = words & _VALUE_WORDS and "policy" not in words
     are_words = 2 * sum(map(_is_number, labels)) <= len(labels)
     if are_words or (set(labels) <= numbers and not says_values):
+        if "S" in labels and not {"N", "E", "W"} & set(labels):
+            raise InputError("S may mean south, or mark the start. Write the start's action")
         actions, is_named = actions_in(labels, world)
         for state, action in zip(states, actions.tolist(), strict=True):
             world.require_offered(state, action)
@@ -82,6 +88,11 @@ def values_or_policy(
     values = np.zeros(world.shape[0])
     values[states] = list(map(float, labels))
     return "v", values, False
+
+
+def _entry(cell: Any) -> str:
+    """3.0 may be action 3, but an accountant's (3) is no 3."""
+    return cell if isinstance(cell, str) and not _is_number(cell) else name_of(cell)
 
 
 def _is_number(label: str) -> bool:

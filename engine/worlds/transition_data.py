@@ -1,6 +1,7 @@
 """Find a world in lists, dicts and arrays: a map's rows, records, a `P` dict, or P and R."""
 
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,6 @@ def map_in(data: Any) -> str:
         return ""
     check_size(len(data), 1)
     if all(isinstance(row, str | bytes) for row in data):
-        check_size(len(data), max(map(len, data)) // 8)  # cells may be padded
         return "\n".join(map(_text, data))
     if not all(map(is_list, data)):
         return ""
@@ -65,7 +65,7 @@ def transitions_in(data: Any, source: str) -> Definition:
             raise InputError("it has an array of probabilities, but has no R for the rewards")
         else:
             rows = _rows_of_p(table)
-        listed = [row for row, _ in zip(rows, range(MOST_ROWS + 1), strict=False)]
+        listed = list(islice(rows, MOST_ROWS + 1))
     check_count(len(listed), source)
     return definition_of(listed, source, facts)
 
@@ -73,16 +73,12 @@ def transitions_in(data: Any, source: str) -> Definition:
 def _parts(data: Any) -> dict[str, Any]:
     """The table as "P", and whatever else is said of the world."""
     found = find_columns([*map(str, data)][:100], _KEYS) if isinstance(data, Mapping) else {}
-    if "P" not in found or _is_p(data):
+    if "P" not in found:
         return {"P": data}
     for key, value in data.items():  # a title or a count may be passed over, but no table
         if key not in found.values() and (is_list(value) or isinstance(value, Mapping)):
             raise InputError(f"unknown key {str(key)[:30]!r}. Use {', '.join(_KEYS)}")
     return {part: data[key] for part, key in found.items() if data[key] is not None}
-
-
-def _is_p(data: Mapping[Any, Any]) -> bool:
-    return all(isinstance(offered, Mapping) for offered in data.values()) and len(data) > 1
 
 
 def _facts(parts: dict[str, Any]) -> Facts:

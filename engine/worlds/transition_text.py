@@ -4,7 +4,6 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from unicodedata import normalize
 
 from qtui.engine.errors import InputError, located
 from qtui.engine.separated import Separated, error_at
@@ -28,7 +27,7 @@ def read_transitions(text: str, source: str) -> Definition | None:
         return _read_keyword_lines(text, source)
     if not re.search(r"(?i)\b(a|act)\b|action", text[:10_000]):
         return None
-    table = Separated(io.StringIO(normalize("NFC", text)), source)
+    table = Separated(io.StringIO(text), source)
     line, header = next(iter(table), (0, []))
     columns = columns_of(header)
     is_clear = len(columns) > 2 or "action" in map(str.lower, header)

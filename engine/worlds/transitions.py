@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from itertools import chain
 from typing import NamedTuple
+from unicodedata import normalize
 
 from qtui.engine.decimals import DecimalMark
-from qtui.engine.errors import InputError, located
+from qtui.engine.errors import InputError, located, unknown
 from qtui.engine.headings import STEP_COLUMNS, bare, find_columns, require_once, truth
 from qtui.engine.separated import error_at
 from qtui.engine.worlds.definition import Definition, NamedOutcome, States
@@ -107,7 +108,7 @@ def definition_of(
 
 def _name(row: dict[str, str], column: str) -> str:
     """A spreadsheet's 3.0 is state 3."""
-    if not (name := row.get(column)):
+    if not (name := normalize("NFC", row.get(column, "").strip())):
         raise InputError(f"the {column.replace('_', ' ')} is empty")
     return name.removesuffix(".0") if name[:-2].isdigit() else name
 
@@ -138,6 +139,8 @@ def _states(listed: Listed, source: str, facts: Facts) -> States:
     entered = (outcome.to for outcomes in listed.values() for _, outcome in outcomes)
     names = _in_order([*facts.states, *(state for state, _ in listed), *entered])
     _check_spelling(listed, source)
+    for end in facts.ends - {*names, "", "-1"}:  # -1 stands for no end
+        raise InputError(f"{source}: {unknown('terminal state', end, names)}")
     states: States = {name: {} for name in names}
     stays = dict.fromkeys(states, True)
     for (state, action), placed in listed.items():

@@ -118,7 +118,7 @@ def test_a_file_that_expands_is_refused(read, monkeypatch, content, message):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ('{"a": [1, null]}', {"a": [1, None]}),
+        ('// by hand\n{"a": [1, null]}', {"a": [1, None]}),
         ("```python\nq = {(0, 1): [1, 2,],}\n```\n", {"(0, 1)": ["1", "2"]}),
         ("[[0.  1.5]\n [2.  3. ]]", [["0.", "1.5"], ["2.", "3."]]),
         ("{0: array([1., 2.], dtype=float32), 1: np.float64(3)}", {"0": ["1.", "2."], "1": "3"}),

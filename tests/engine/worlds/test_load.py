@@ -105,9 +105,12 @@ def test_a_misspelt_file_suggests_its_neighbour(tmp_path):
 
 
 def test_the_manuals_examples_load(load_text):
-    page = (Path(__file__).parents[3] / "docs/worlds.md").read_text("utf-8")
+    docs = Path(__file__).parents[3] / "docs"
+    page = "".join(
+        (docs / name).read_text("utf-8") for name in ("worlds.md", "reference/worlds.md")
+    )
     examples = re.findall(r'```\w+ title="(.+?)"\n(.*?)```', page, re.DOTALL)
-    worlds = {name: load_text(text, name) for name, text in examples}
+    worlds = {name: load_text(text, name) for name, text in examples if name != "maze.txt"}
     assert start_value(worlds["rooms.txt"]) == -5
     assert start_value(worlds["book.txt"]) == pytest.approx(0.9**5)
     assert start_value(worlds["shop.csv"]) == start_value(worlds["shop.toml"]) == pytest.approx(7)

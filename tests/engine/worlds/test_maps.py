@@ -115,11 +115,9 @@ def test_a_hole_costs_a_hundred_where_that_is_enough(load_text):
     ("text", "rows"),
     [
         ("S  #G\n     \n     \n##   \n", ("S..#G", ".....", ".....", "##...")),
-        ("   \nS#G\n   \n", ("...", "S#G", "...")),
-        (" S#\n #G\n   ", (".S#", ".#G", "...")),
+        (" S#\n #G\n   \n###", (".S#", ".#G", "...", "###")),
         ("[' S# ', ' #G ', '    ']", (".S#.", ".#G.", "....")),
         ("S   G\n#   #", ("S...G", "#...#")),
-        ("S,#,G\n,,\n", ("S#G", "...")),
         ("  #####\n  #S G#\n\n  #####\n  \n", ("#####", "#S.G#", "#####")),
         ("  #S#\n     \n  #G#", ("..#S#", ".....", "..#G#")),
         ("  ####\n  S  G\n  ####", ("####", "S..G", "####")),
@@ -177,6 +175,7 @@ def test_a_legend_names_symbols_and_overrules_the_usual_ones(load_text):
         ("S..\n..\n..G", "line 2, column 3: 2 cells, but line 1 has 3"),
         ("S...\n...\n..G", "line 1, column 4: 4 cells, but line 2 has 3"),
         ("S,0,0\n0,,0\n0,0,G", "line 2, column 2: this cell is empty"),
+        ("A..\n..B", "unknown cell 'B'. Use . # S G H C, or name it with --legend B=goal"),
         ("S.F.G", "column 3: 'F' is often a floor, but"),
         ("S.#w.\n....G", "column 4: 'w' is often a wall, but"),
         ("A maze\nS.#.\n..#G", "line 3, column 4: the goal (1,3) cannot be reached"),
@@ -212,6 +211,20 @@ def test_a_legend_names_symbols_and_overrules_the_usual_ones(load_text):
 def test_a_fault_is_named_with_its_place(load_text, text, message):
     with pytest.raises(InputError, match=re.escape(message)):
         load_text(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("   \nS#G\n   \n", ("...", "S#G", "...")),
+        (" S# \n #G \n    ", (".S#.", ".#G.", "....")),
+        ("S,#,G\n,,\n", ("S#G", "...")),
+    ],
+)
+def test_blanks_that_nobody_can_see_are_floor_only_if_the_legend_says_so(load_text, text, rows):
+    with pytest.raises(InputError, match="floor or only padding"):
+        load_text(text)
+    assert load_text(text, legend=" =floor").layout.rows == rows
 
 
 def test_a_legend_settles_a_doubt(load_text):

@@ -232,7 +232,7 @@ def test_what_a_dict_leaves_out_is_zero_and_is_told(tmp_path):
     (path := tmp_path / "q.json").write_text('{"3,1": {"right": 0.5}}')
     q, note = load_q(path, LAKE)
     assert q[13, 2] == q.sum() == 0.5
-    assert note == "q.json leaves out 43 of 44 values, taken as 0."
+    assert "as (row,column)" in note and "leaves out 43 of 44 values, taken as 0" in note
 
 
 def test_blackjack_takes_gymnasiums_states(read):
@@ -253,8 +253,9 @@ ACTIONS = np.arange(16) % 3
         pd.Series(VALUES).to_csv(sep=";", decimal=","),
         json.dumps({"V": {str(divmod(s, 4)): v for s, v in enumerate(VALUES)}}),
         str(VALUES),
+        pd.DataFrame({"V": VALUES, "note": "", "state": range(16)})[::-1].to_csv(index=False),
     ],
-    ids=["npy", "grid", "series", "json", "printed"],
+    ids=["npy", "grid", "series", "json", "printed", "columns"],
 )
 def test_state_values(tmp_path, content):
     (tmp_path / "t").write_bytes(content.encode() if isinstance(content, str) else content)
@@ -278,6 +279,16 @@ def test_policies(tmp_path, content):
     (tmp_path / "t").write_bytes(content.encode() if isinstance(content, str) else content)
     policy, _, kind = load_table(tmp_path / "t", LAKE)
     assert kind == "policy" and np.array_equal(policy, np.eye(4)[ACTIONS] * LAKE.available)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("(1.5)\n" + "0.5\n" * 15, "no finite number"), ("S↓→←\n" * 4, "may mean south")],
+)
+def test_a_doubtful_entry_is_refused(tmp_path, text, message):
+    (tmp_path / "t").write_bytes(text.encode())
+    with pytest.raises(InputError, match=message):
+        load_table(tmp_path / "t", LAKE)
 
 
 def test_whole_numbers_are_a_policy_unless_they_are_called_values(tmp_path):
@@ -327,7 +338,8 @@ HUGE = npy(np.zeros((16, 4))).replace(b"(16, 4), }" + b" " * 10, b"(9999999, 999
         (json.dumps({"0": [0, 0, None, 0]}), "action 'right' is missing"),
         (json.dumps({str(divmod(s, 4)): 0.5 for s in range(16)}), "one entry for each state"),
         (json.dumps(some_q(LAKE).tolist())[:-30], "line 1: this [ closes nothing, or is not"),
-        (npy(np.full((16, 4), "a")), "not real numbers"),
+        (npy(np.full((16, 4), "a")), "'a' is no number"),
+        (npy(np.zeros((16, 4), complex)), "not real numbers"),
         (HUGE, "cut short or damaged"),
     ],
     ids=lambda value: value[:24] if isinstance(value, str) else "binary",

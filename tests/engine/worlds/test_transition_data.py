@@ -3,6 +3,7 @@ import re
 
 import gymnasium
 import numpy as np
+import pandas as pd
 import pytest
 from world_facts import optimal_q, start_value
 
@@ -86,6 +87,8 @@ def test_python_may_give_a_world_in_any_form(load_text):
         ({"transitions": RECORDS, "rewards": {"wet": 1}}, "not real numbers"),
         ({"P": P, "R": np.zeros(5)}, "R is an array of 5"),
         ({"P": P[0], "R": R}, "P is 3 × 3"),
+        ({"P": P, "R": R, "states": ["a", "b", "c"], "end": 2}, "unknown terminal state '2'"),
+        (pd.DataFrame(RECORDS), "a value of type DataFrame"),
         ({"P": P}, "has no R"),
         ("Blackjack-v1", "Use qtui's own world, blackjack"),
     ],
