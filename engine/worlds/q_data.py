@@ -100,7 +100,11 @@ def _from_dict(table: Mapping[Any, Any], world: World) -> FoundQ:
     if (cells := numbers(values)).ndim > 1:
         raise InputError(f"this is {described(table)}, with a list where a value should be")
     q[states, actions], given[states, actions] = cells, True
-    notes = ["The table's cells were read as (row,column)."] if world.layout and "," in labels[0] else []
+    notes = (
+        ["The table's cells were read as (row,column)."]
+        if world.layout and "," in labels[0]
+        else []
+    )
     if left_out := np.count_nonzero(world.reachable_pairs & ~given):
         total = np.count_nonzero(world.reachable_pairs)
         notes.append(f"The table leaves out {left_out:,} of {total:,} values, taken as 0.")
