@@ -9,7 +9,7 @@ from PIL import Image
 from qtui import Run
 from qtui.tui.exports.png import as_image
 from qtui.tui.exports.shapes import DARK, drawing_of
-from qtui.tui.headless import headless_app, screen_of
+from qtui.tui.headless import headless_app, obey, screen_of
 from qtui.tui.session.session import Session
 
 DOCS, SIZE = Path(__file__).parent, (120, 40)
@@ -20,8 +20,7 @@ async def frames(sessions, places, scale=1):
     shown = []
     async with headless_app(sessions, SIZE) as app:
         for place, milliseconds in places:
-            app.debugger.action_goto(str(place))
-            await app.at_rest()
+            await obey(app, f"goto {place}")
             image = as_image(drawing_of(await screen_of(app), DARK), scale)
             shown.append((image.convert("RGB"), milliseconds))
     return shown

@@ -29,9 +29,7 @@ class AppDriver:
     Events are posted as the terminal posts them, since the pilot's own `press` idles after each.
     """
 
-    def __init__(
-        self, *what, size=(80, 24), then=lambda debugger: None, ascii_only=False, **options
-    ):
+    def __init__(self, *what, size=(80, 24), lesson=None, resumed="", ascii_only=False, **options):
         sessions = [opened(each) if isinstance(each, str) else each for each in what or ["maze"]]
         sessions = [each if isinstance(each, Session) else Session(each) for each in sessions]
         self._runner, self._stack = asyncio.Runner(), AsyncExitStack()
@@ -39,7 +37,10 @@ class AppDriver:
         self._stack.enter_context(charset.set_to(is_ascii=ascii_only))
 
         async def start():
-            self.app = QtuiApp(Workspace(sessions, ViewOptions(**options)), then)
+            workspace = Workspace(sessions, ViewOptions(**options))
+            if resumed:
+                workspace.resume(resumed)
+            self.app = QtuiApp(workspace, lesson)
             asyncio.get_running_loop().set_exception_handler(
                 lambda loop, report: self.app.crash(report["exception"])
             )
@@ -164,10 +165,12 @@ class AppDriver:
     @property
     def chosen(self):
         """The row of the menu that has the cursor."""
-        return " ".join(" ".join(self.highlighted("menu")).split())
+        return self.row("menu", "▸").removeprefix("▸ ")
 
-    def highlighted(self, name):
-        return self.styled(name, "bgcolor")
+    @property
+    def menu(self):
+        """Its rows, with no frame and no cursor."""
+        return [row.removeprefix("▸ ") for row in self.pane("menu")[1:-1]]
 
     def cell(self, name):
         """A place in the grid, or on the editor's map, where a state is drawn."""
@@ -217,7 +220,7 @@ class AppDriver:
         for message in messages:
             self.app.post_message(message)
         taking = asyncio.ensure_future(self.app.at_rest() if wait else self._taken())
-        while not self.has_quit and (self.app._leaving or not taking.done()):
+        while not self.has_quit and (self.app.is_leaving or not taking.done()):
             await asyncio.sleep(0.001)
         taking.cancel()
 

@@ -1,19 +1,22 @@
 """The app: the debugger's screen over a workspace, its theme, and the way out."""
 
-from collections.abc import Callable, Mapping
+from functools import partial
+from typing import TYPE_CHECKING
 
-from textual.actions import ActionParseResult
 from textual.app import App
-from textual.dom import DOMNode
 
 from qtui.engine.errors import InputError
 from qtui.tui import palette, themes
 from qtui.tui.screens.base import QtuiScreen
+from qtui.tui.screens.debugger.changing import edit
+from qtui.tui.screens.debugger.keys import Browsing
 from qtui.tui.screens.debugger.screen import Debugger
-from qtui.tui.screens.dialogs import Confirm
+from qtui.tui.screens.finder import Finder
 from qtui.tui.session.workspace import Workspace
 from qtui.tui.terminal.app import TerminalApp
-from qtui.tui.text import Span
+
+if TYPE_CHECKING:
+    from qtui.tui.lessons.script import Lesson
 
 
 class QtuiApp(TerminalApp):
@@ -22,17 +25,17 @@ class QtuiApp(TerminalApp):
     def __init__(
         self,
         workspace: Workspace,
-        on_open: Callable[[Debugger], object] = lambda debugger: None,
+        lesson: "Lesson | None" = None,
         theme: str = themes.TERMINAL.name,
     ) -> None:
         super().__init__(workspace.options)
         self.register_theme(themes.TERMINAL)
         self.set_reactive(App.theme, theme)  # to assign it would parse and apply all styles twice
         self.stylesheet.set_variables(self.get_css_variables())
-        self.workspace, self.debugger, self._on_open = workspace, Debugger(workspace), on_open
+        self.workspace, self.debugger = workspace, Debugger(workspace, Browsing)
         workspace.on_change = self.redraw
         self.parting_words = ""
-        self._warning: Confirm | None = None  # that quitting would lose work
+        self._first_lesson, self._is_asking_to_quit = lesson, False
 
     @property
     def page(self) -> QtuiScreen[object]:
@@ -45,42 +48,41 @@ class QtuiApp(TerminalApp):
     def on_mount(self) -> None:
         self.workspace.show()
         self.workspace.look_as_saved()
-        self.debugger.attempt(lambda: self._on_open(self.debugger))
+        self.debugger.say(self.workspace.resumed and f"resumed {self.workspace.resumed}")
+        if self.workspace.editing:
+            self.debugger.attempt(partial(edit, self.debugger))
+        elif self._first_lesson:
+            from qtui.tui.screens.debugger.lesson_player import teach
+
+            self.debugger.attempt(partial(teach, self.debugger, self._first_lesson))
 
     def draw(self) -> None:
         theme = self.current_theme
         self.options.dark = not self.has_light_background if theme.ansi else theme.dark
-        if self.runner.was_interrupted:
-            self.runner.was_interrupted = False
-            self.page.say("stopped")
+        if isinstance(self.screen, Finder):
+            self.screen.draw()
         self.page.draw()
 
     def before_input(self, is_deliberate: bool) -> None:
         if is_deliberate and self.screen is self.page:
-            self.page.message = []
+            self.page.say("")
 
-    async def run_action(
-        self,
-        action: "str | ActionParseResult",
-        default_namespace: DOMNode | None = None,
-        namespaces: Mapping[str, DOMNode] | None = None,
-    ) -> bool:
-        """Any action may refuse bad input."""
-        try:
-            return await super().run_action(action, default_namespace, namespaces)
-        except InputError as error:
-            self.page.complain(error)
-            return True
+    def interrupt(self) -> None:
+        super().interrupt()
+        self.page.say("stopped")
 
     async def action_quit(self) -> None:
         """Work done by hand is kept first. If it cannot be, ask; a second Ctrl+C says yes."""
         self.runner.stop()
         try:
-            if self.workspace.has_unsaved_work and self.screen is not self._warning:
+            if self.workspace.has_unsaved_work and not self._is_asking_to_quit:
                 self.parting_words = self.workspace.rescue()
         except InputError as error:
             question = f"Your unsaved work could not be kept: {error}. Quit and lose it?"
-            self._warning = Confirm(self.page.text(Span(question, palette.ALERT)))
-            self.push_screen(self._warning, lambda yes: self.leave() if yes else None)
+            self._is_asking_to_quit = True
+            with self.page.refusals_shown():
+                await self.page.confirm(question, palette.ALERT)
+                self.leave()
+            self._is_asking_to_quit = False
         else:
             self.leave()

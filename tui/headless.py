@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from qtui.tui.app import QtuiApp
 from qtui.tui.drawing.paints import TRUE_COLOUR
 from qtui.tui.exports.panes import is_waiting
+from qtui.tui.screens.debugger import commands
 from qtui.tui.session.session import Session
 from qtui.tui.session.view import ViewOptions
 from qtui.tui.session.workspace import Workspace
@@ -24,6 +25,11 @@ async def headless_app(
     async with app.run_test(size=size):
         await app.at_rest()
         yield app
+
+
+async def obey(app: QtuiApp, command: str) -> None:
+    """Do as after the colon: `goto 500`. Bad input raises InputError."""
+    await commands.obey(app.debugger, command)
 
 
 async def screen_of(app: QtuiApp) -> list[Line]:

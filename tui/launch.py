@@ -4,7 +4,6 @@ import gc
 import os
 import re
 import sys
-from collections.abc import Callable
 from typing import TYPE_CHECKING, NoReturn
 
 from qtui.engine.errors import InputError
@@ -15,16 +14,20 @@ from qtui.tui.session.workspace import Workspace
 from qtui.tui.text import charset
 
 if TYPE_CHECKING:
-    from qtui.tui.screens.debugger.screen import Debugger
+    from qtui.tui.lessons.script import Lesson
 
 
 def launch(
     *timelines: Timeline,
     annotate: Annotate | None = None,
-    on_open: Callable[["Debugger"], object] = lambda debugger: None,
+    lesson: "Lesson | None" = None,
+    resumed: str = "",
     status: int = 0,
 ) -> NoReturn:
-    """Show one timeline, or two side by side. Quitting ends the process with `status`."""
+    """Show one timeline, or two side by side. Quitting ends the process with `status`.
+
+    `resumed` names the rescue file that they came from.
+    """
     _claim_terminal()
     gc.disable()  # all that is loaded stays, so no collection need look at it
     from qtui.tui import themes
@@ -37,7 +40,9 @@ def launch(
     charset.letters = "ascii"  # Textual writes in UTF-8, whatever the locale
     options = ViewOptions(colours=colour_depth())
     workspace = Workspace([Session(timeline, annotate) for timeline in timelines], options)
-    app = QtuiApp(workspace, on_open, themes.remembered(options.colours))
+    if resumed:
+        workspace.resume(resumed)
+    app = QtuiApp(workspace, lesson, themes.remembered(options.colours))
     gc.freeze()
     gc.enable()
 

@@ -45,7 +45,7 @@ def run(args: Namespace) -> int:
     from qtui.tui.lessons.staging import staged
 
     first: Run = follow(staged(lesson, 0)).sessions[0].run
-    return launch(first, on_open=lambda debugger: debugger.teach(lesson))
+    return launch(first, lesson=lesson)
 
 
 def _check(lesson: Lesson, printer: Printer) -> int:

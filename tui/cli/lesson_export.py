@@ -16,6 +16,7 @@ from qtui.tui.headless import headless_app, screen_of
 from qtui.tui.lessons.script import Lesson
 from qtui.tui.lessons.staging import staged
 from qtui.tui.panes.caption import CaptionPane
+from qtui.tui.screens.debugger.lesson_player import LessonPlayer
 from qtui.tui.text import charset, plain
 
 FRAMES_A_SECOND, MOST_FRAMES = 4, 40  # of a stop that plays
@@ -30,7 +31,8 @@ def export(lesson: Lesson, args: Namespace) -> None:
         columns, rows = args.size
         size = columns, rows + 1  # the line of keys is left out, since they would do nothing
         async with headless_app(first.sessions, size, light=args.light) as app:
-            return [await _filmed(app, lesson, index) for index in range(len(lesson.stops))]
+            player = LessonPlayer(app.debugger, lesson)
+            return [await _filmed(app, player, index) for index in range(len(lesson.stops))]
 
     write = as_cast if args.export.suffix.lower() == ".cast" else as_page
     with charset.set_to(is_ascii=args.ascii):  # a file is not limited by this terminal
@@ -39,17 +41,16 @@ def export(lesson: Lesson, args: Namespace) -> None:
         file.write(text.encode())
 
 
-async def _filmed(app: QtuiApp, lesson: Lesson, index: int) -> FilmedStop:
+async def _filmed(app: QtuiApp, player: LessonPlayer, index: int) -> FilmedStop:
     debugger, options = app.debugger, app.workspace.options
-    debugger.teach(lesson, index, still=True)
+    stop = await player.show(index, still=True)
     last = await screen_of(app)
     if debugger.message or not options.caption:
-        raise InputError(f"{lesson.title}, stop {index + 1}: {plain(debugger.message)}")
-    stop, layer, screens = debugger.staged, options.layer, []
+        raise InputError(f"{player.lesson.title}, stop {index + 1}: {plain(debugger.message)}")
+    layer, screens = options.layer, []
     frames = min(MOST_FRAMES, math.ceil(stop.seconds * FRAMES_A_SECOND))
     for frame in range(frames):
-        debugger.make(stop.shown_at(frame / frames))
-        await app.at_rest()
+        await debugger.move(stop.shown_at(frame / frames))
         options.layer = layer  # a new phase clears it
         screens.append(await screen_of(app))
     rows = range(*debugger.board.panes[CaptionPane.NAME].region.line_span)

@@ -56,4 +56,4 @@ def run(args: Namespace) -> int:
         runs[1].goto(runs[0].steps)
     for each in runs:
         each.breakpoints |= {parse_condition(text, each.world).text: True for text in args.breaks}
-    return launch(*runs, on_open=lambda screen: screen.resume(name) if name else None)
+    return launch(*runs, resumed=name)

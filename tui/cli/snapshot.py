@@ -60,14 +60,14 @@ def run(args: Namespace) -> int:
 
 async def _shown(sessions: list[Session], args: Namespace) -> list[Line]:
     from qtui.tui.exports.panes import bring_into_view, pane_of
-    from qtui.tui.headless import headless_app, screen_of
+    from qtui.tui.headless import headless_app, obey, screen_of
 
     async with headless_app(sessions, args.size, light=args.light) as app:
         debugger, options = app.debugger, app.workspace.options
         if args.layer:
-            debugger.action_layer(args.layer.lower())
+            await obey(app, f"layer {args.layer.lower()}")
         if args.pick:
-            debugger.action_pick(args.pick)
+            await obey(app, f"pick {args.pick}")
         if args.pane:
             bring_into_view(debugger.board, args.pane.lower(), focus=args.zoom)
         options.zoomed |= args.zoom

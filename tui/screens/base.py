@@ -1,71 +1,73 @@
-"""What every screen has: a foot line of hints and messages, dialogs, and work in the background."""
+"""What every screen has: keys, help, a foot line, and dialogs that an action can await."""
 
-from collections.abc import Callable, Iterable
-from functools import partial
+import asyncio
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import TypeVar
 
-from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.screen import Screen
 
 from qtui.engine.errors import InputError
 from qtui.engine.outputs import Output, may_replace
-from qtui.engine.runs.jobs import Job
 from qtui.tui import palette
 from qtui.tui.panes.board import SMALLEST, Board
-from qtui.tui.panes.lines import Lines, as_text
-from qtui.tui.screens.dialogs import CompletingInput, Confirm, Offers, Prompt
-from qtui.tui.screens.foot import Foot, Hint, label_of
-from qtui.tui.session.runner import Turn
+from qtui.tui.panes.lines import Lines
+from qtui.tui.screens.dialogs import Confirm, Offers, Prompt
+from qtui.tui.screens.finder import Findable, Finder
+from qtui.tui.screens.foot import Foot
+from qtui.tui.screens.help import key_tables
+from qtui.tui.screens.keys import Action, Hint, Key, hints_of, run_action
+from qtui.tui.screens.menu import Page
+from qtui.tui.session.runner import StoppedError
 from qtui.tui.session.view import ViewOptions
 from qtui.tui.terminal.app import TerminalApp
-from qtui.tui.text import Line, Part, Span, line, paragraph, spelled
+from qtui.tui.text import Line, Part, Span, line, paragraph
 
 T = TypeVar("T")
 Result = TypeVar("Result")
-
-
-class Findable(NamedTuple):
-    name: str
-    about: str  # its key, or a few words
-    do: Callable[[], object]
+FRAMED_FROM = 64, 18  # on a smaller terminal, a pane has only a line above it
 
 
 class QtuiScreen(Screen[Result], inherit_bindings=False):
-    """It is given values, and returns a result with `dismiss`, or None if it is cancelled."""
+    """It is given values, and returns a result with `close`."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+p", "find", show=False)]
-    CSS_PATH: ClassVar[Any] = Path(__file__).with_name("screens.tcss")
+    AUTO_FOCUS = ""
     app: TerminalApp
 
     def __init__(self, options: ViewOptions) -> None:
         super().__init__()
-        self.options, self.foot = options, Foot(options, "foot")
+        self.options, self._foot = options, Foot(options, "foot")
         self.message: Line = []  # shown until the next key
 
     def content(self) -> ComposeResult:
         """The widgets above the foot line."""
         raise NotImplementedError
 
+    def keymap(self) -> list[Key]:
+        """Those that work now, besides Ctrl+P and `?`. The first match is taken."""
+        raise NotImplementedError
+
     def hints(self) -> list[Hint]:
-        shown = [b for b in self._own_bindings() if b.show and self.check_action(b.action, ())]
-        return [(b.key_display or b.key, b.description) for b in shown]
+        return [*hints_of(self.keymap()), ("?", "help")]
 
     def warning(self) -> str:
         """What takes the hints' place for as long as it holds."""
         return ""
 
     def findable(self) -> Iterable[Findable]:
-        """What the command palette offers."""
-        return [self.finding(b, b.description) for b in self._own_bindings() if b.description]
+        """What Ctrl+P offers."""
+        return [Findable(key.does, key.label, key.action) for key in self.keymap() if key.does]
+
+    def help_page(self, width: int) -> list[Line]:
+        return key_tables({"Keys of this screen": self.keymap()}, width)
 
     def compose(self) -> ComposeResult:
         yield Vertical(*self.content(), id="content")
-        yield self.foot
+        yield self._foot
 
     def draw(self) -> None:
         """Bring the widgets up to date. The app calls it after each key and each piece of work."""
@@ -74,103 +76,101 @@ class QtuiScreen(Screen[Result], inherit_bindings=False):
                 widget.redraw()
         self._draw_foot(*self.app.size)
 
+    def is_framed(self, width: int, height: int) -> bool:
+        return width >= FRAMED_FROM[0] and height >= FRAMED_FROM[1]
+
+    def on_compose(self) -> None:
+        self.on_resize()
+
     def on_resize(self) -> None:
+        self.set_class(self.is_framed(*self.app.size), "-framed")
         self.app.redraw()
 
     def on_screen_resume(self, event: events.ScreenResume) -> None:
         event.refresh_styles = False  # only a theme changes them, and that restyles every screen
         self.app.redraw()
 
-    def action_find(self) -> None:
-        from qtui.tui.screens.finder import Finder
+    def on_key(self, event: events.Key) -> None:
+        event.stop()
+        self.attempt(lambda: self.press(event))
 
-        if self.app.runner.holds_keys:
-            self.app.runner.interrupt()
-        things = [t._replace(do=partial(self.attempt, t.do)) for t in self.findable()]
-        self.app.push_screen(Finder(things))
+    def press(self, event: events.Key) -> object:
+        for key in (*self.keymap(), Key("ctrl+p", self.find), Key("? f1", self.show_help)):
+            if key.matches(event):
+                return key.action()
+        if event.is_printable and event.key != "space":
+            self.say(f"{event.character} does nothing here; ? lists the keys")
+        return None
 
-    def action_close(self) -> None:
-        self.app.runner.stop()
-        self.dismiss(None)
+    def attempt(self, action: Action) -> None:
+        """Begin an action as a task of its own, so that it can wait for work and for dialogs."""
 
-    def finding(self, binding: Binding, name: str) -> Findable:
-        run = partial(self.call_later, self.run_action, binding.action)
-        return Findable(name, label_of(binding), run)
+        async def to_its_end() -> None:
+            with self.refusals_shown():
+                await run_action(action)
+            self.app.redraw()
 
-    def text(self, *parts: Part) -> Text:
-        return as_text(spelled(line(*parts)))
+        self.app.spawn(to_its_end())
+
+    @contextmanager
+    def refusals_shown(self) -> Iterator[None]:
+        """Bad input ends the block with a message, and so does the user's Esc, with none."""
+        try:
+            yield
+        except InputError as error:
+            self.say(Span(str(error), palette.ALERT))
+        except StoppedError:
+            pass
 
     def say(self, *parts: Part) -> None:
         self.message = line(*filter(None, parts))
 
-    def attempt(self, action: Callable[[], object]) -> None:
-        """Do something that bad input may refuse."""
-        try:
-            action()
-        except InputError as error:
-            self.complain(error)
-        self.app.redraw()
-
-    def complain(self, error: InputError) -> None:
-        self.say(Span(str(error), palette.ALERT))
-
-    def do(self, job: Job[T], then: Callable[[T], object]) -> None:
-        """Run a job in the background, in place of any other."""
-
-        async def work(turn: Turn) -> None:
-            try:
-                then(await turn.run(job))
-            except InputError as error:
-                self.complain(error)
-
-        self.app.runner.start(work)
-
-    def open(
-        self,
-        screen: Screen[T],
-        then: Callable[[T], object] = lambda result: None,
-        otherwise: Callable[[], object] = lambda: None,
-    ) -> None:
-        """Show another screen, and pass on its result unless it is cancelled."""
-
-        def take(result: T | None) -> None:
-            self.attempt(otherwise if result is None else partial(then, result))
-
+    async def open(self, screen: Screen[T]) -> T:
+        """Show another screen, and return its result. If it has none, the action stops here."""
         if not screen.is_modal:
             self.app.runner.stop()
-        self.call_next(self.app.push_screen, screen, take)
+        results: asyncio.Queue[T | None] = asyncio.Queue()
+        self.app.push_screen(screen, results.put_nowait)
+        if (result := await results.get()) is None:
+            raise StoppedError
+        return result
 
-    def prompt(
+    def close(self, result: Result | None = None) -> None:
+        if self.app.screen is self:  # a dialog may have opened while an action was at work
+            self.app.runner.stop()
+            self.dismiss(result)
+
+    async def prompt(
         self,
         label: str,
-        then: Callable[[str], object],
         text: str = "",
         *,
         offers: Offers = lambda words: (),
         history: list[str] | None = None,
         advice: str = "",
-    ) -> None:
-        field = CompletingInput(text, offers, history or [], advice)
-        self.open(Prompt(self.text(Span(label, palette.KEY)), field), then)
+    ) -> str:
+        return await self.open(Prompt(label, text, offers, history or [], advice))
 
-    def ask(
-        self,
-        question: str,
-        agreed: Callable[[], object],
-        declined: Callable[[], object] = lambda: None,
-    ) -> None:
-        dialog = Confirm(self.text(Span(question, palette.KEY)))
-        self.open(dialog, lambda yes: agreed() if yes else declined())
+    async def confirm(self, question: str, style: str = palette.KEY) -> None:
+        """The action goes on only if the user says yes."""
+        await self.open(Confirm(Span(question, style)))
 
-    def confirm_overwrite(self, path: Path, kind: Output, write: Callable[[], object]) -> None:
-        if may_replace(path, kind):
-            write()
-        else:
-            self.ask(f"{path} exists. Overwrite it?", write)
+    async def confirm_overwrite(self, path: Path, kind: Output) -> None:
+        if not may_replace(path, kind):
+            await self.confirm(f"{path} exists. Overwrite it?")
 
-    def _own_bindings(self) -> list[Binding]:
-        """Each with its first key only."""
-        return [next(iter(Binding.make_bindings([binding]))) for binding in self.BINDINGS]
+    async def choose(self, title: str, things: Iterable[Findable]) -> None:
+        """Let the user choose from a list, and run the chosen action."""
+        chosen = await self.open(Finder(self.options, title, list(things)))
+        await run_action(chosen.action)
+
+    async def find(self) -> None:
+        if self.app.runner.holds_keys:
+            self.app.runner.stop()
+        await self.choose("Find", self.findable())
+
+    async def show_help(self) -> None:
+        await self.open(Help(self.options, self.help_page))
 
     def _draw_foot(self, width: int, height: int) -> None:
         text, runner = self.message, self.app.runner
@@ -182,8 +182,27 @@ class QtuiScreen(Screen[Result], inherit_bindings=False):
             text = [Span(warning, palette.ALERT)]
         if width < SMALLEST[0] or height < SMALLEST[1]:
             words = "Too small: qtui needs {}×{}. q quits".format(*SMALLEST)
-            self.foot.show((paragraph(width, words) + [[]] * height)[:height])
+            self._foot.show((paragraph(width, words) + [[]] * height)[:height])
         elif text:
-            self.foot.show(paragraph(width, text)[: height // 2])
+            self._foot.show(paragraph(width, text)[: height // 2])
         else:
-            self.foot.show_hints(self.hints(), width)
+            self._foot.show_hints(self.hints(), width)
+
+
+class Help(QtuiScreen[None]):
+    def __init__(self, options: ViewOptions, page: Callable[[int], list[Line]]) -> None:
+        super().__init__(options)
+        self._page = Page(options, "Help", page)
+
+    def content(self) -> ComposeResult:
+        yield self._page
+
+    def keymap(self) -> list[Key]:
+        return [
+            Key("space", lambda: self._page.scroll(self._page.size.height - 1), "more"),
+            *self._page.keymap("scroll"),
+            Key("q escape ? f1 enter", self.close, "close"),
+        ]
+
+    def hints(self) -> list[Hint]:
+        return hints_of(self.keymap())

@@ -1,62 +1,70 @@
-"""The list of breakpoints. It edits the copy that it is given, and returns whether to add one."""
+"""The list of breakpoints. Each change to it takes effect at once."""
 
-from typing import ClassVar
+from collections.abc import Awaitable, Callable
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
-from textual.widgets import Static
 
+from qtui.engine.runs.conditions import parse_condition
 from qtui.tui import palette
+from qtui.tui.panes.lines import Drawn
 from qtui.tui.screens.base import QtuiScreen
+from qtui.tui.screens.keys import Key
 from qtui.tui.screens.menu import Menu
-from qtui.tui.session.view import ViewOptions
-from qtui.tui.text import Span
+from qtui.tui.session.breakpoints import condition_words
+from qtui.tui.session.view import RunView
+from qtui.tui.text import Line, Part, Span, columns, line
 
-ADVICE = """Press a to add one, or b on a cell or an entry. For example:
-  reward <= -100
-  explored and state == (2,5)
-  abs(td_error) > 10
-  episode == 50
-  policy_changed"""
+EXAMPLES = {
+    "reward <= -100": "a fall from the cliff",
+    "explored and state == (2,5)": "a random action in one cell",
+    "abs(td_error) > 10": "a large surprise",
+    "episode == 50": "any step of that episode",
+    "policy_changed": "an update that changes the greedy action",
+}
 
 
-class Breakpoints(QtuiScreen[bool]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("space", "switch", "on or off"),
-        Binding("d,delete,backspace", "delete", "delete"),
-        Binding("a,:", "dismiss(True)", "add"),
-        Binding("q,escape,B", "dismiss(False)", "close"),
-    ]
-
-    def __init__(self, options: ViewOptions, breakpoints: dict[str, bool]) -> None:
-        super().__init__(options)
-        self._listed, self._menu = breakpoints, Menu(title="Breakpoints")
+class Breakpoints(QtuiScreen[None]):
+    def __init__(self, view: RunView, keep: Callable[[dict[str, bool]], Awaitable[None]]) -> None:
+        super().__init__(view.options)
+        self._view, self._keep = view, keep
+        self._menu = Menu(view.options, "Breakpoints", self._rows, self._advice)
 
     def content(self) -> ComposeResult:
         yield self._menu
-        yield Static(ADVICE if self._listed else f"None yet. {ADVICE}", classes="advice")
+        examples = columns([(c, Span(what, palette.FAINT)) for c, what in EXAMPLES.items()], "<<")
+        yield Drawn(self.options, "examples", lambda *size: examples, "Examples")
 
-    def on_mount(self) -> None:
-        self._list()
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return bool(self._listed) or action not in ("switch", "delete")
-
-    def action_switch(self) -> None:
-        self._listed[self._chosen] = not self._listed[self._chosen]
-        self._list()
-
-    def action_delete(self) -> None:
-        del self._listed[self._chosen]
-        self._list()
-
-    def on_option_list_option_selected(self) -> None:
-        self.action_switch()
+    def keymap(self) -> list[Key]:
+        edits = [
+            Key("space enter", self._switch, "on or off"),
+            Key("d delete", self._delete, "delete"),
+            *self._menu.keymap(),
+        ]
+        always = [Key("a", self._add, "add"), Key("q escape B", self.close, "close")]
+        return edits + always if self._listed else always
 
     @property
-    def _chosen(self) -> str:
-        return list(self._listed)[self._menu.highlighted or 0]
+    def _listed(self) -> dict[str, bool]:
+        return dict(self._view.shown.breakpoints)
 
-    def _list(self) -> None:
-        states = {True: Span("on   ", palette.STRONG), False: Span("off  ", "dim")}
-        self._menu.show(self.text(states[on], text) for text, on in self._listed.items())
+    async def _add(self) -> None:
+        world = self._view.world
+        text = await self.prompt("stop when ", offers=lambda words: condition_words(world))
+        await self._keep(self._listed | {parse_condition(text, world).text: True})
+
+    async def _switch(self) -> None:
+        condition, is_on = list(self._listed.items())[self._menu.cursor]
+        await self._keep(self._listed | {condition: not is_on})
+
+    async def _delete(self) -> None:
+        listed = self._listed
+        del listed[list(listed)[self._menu.cursor]]
+        await self._keep(listed)
+        self._menu.scroll(0)
+
+    def _advice(self) -> list[Part]:
+        return [] if self._listed else ["none yet. Press a to add one, or b on a cell or an entry"]
+
+    def _rows(self, width: int) -> list[Line]:
+        states = {True: Span("on   ", palette.GOOD), False: Span("off  ", palette.FAINT)}
+        return [line(states[is_on], condition) for condition, is_on in self._listed.items()]

@@ -1,10 +1,6 @@
 """`qtui compare` as a screen. It returns one of the seeds, to be opened."""
 
-from typing import ClassVar
-
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
-from textual.widgets import Static
 
 from qtui.engine.errors import located
 from qtui.engine.experiments.comparison import Comparison, comparing, planned
@@ -15,7 +11,7 @@ from qtui.engine.worlds.world import World
 from qtui.tui.panes.lines import Drawn
 from qtui.tui.reports import comparison as report
 from qtui.tui.screens.base import QtuiScreen
-from qtui.tui.screens.foot import Hint
+from qtui.tui.screens.keys import Key
 from qtui.tui.screens.menu import Menu
 from qtui.tui.session.run_options import methods_in, still_used
 from qtui.tui.session.typed import Options, split, typed_options
@@ -26,64 +22,50 @@ SIZES = ("seeds", "seed", "episodes", "steps")
 
 
 class ComparisonScreen(QtuiScreen[tuple[Variant, int]]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("v", "next_measure", "next measure"),
-        Binding("enter", "choose_seed", "open one of this variant's seeds", priority=True),
-        Binding("q,escape,x", "close", "close"),
-    ]
-
     def __init__(self, options: ViewOptions, plan: Plan) -> None:
         super().__init__(options)
         self._plan, self._measure = plan, MEASURES[0]
         self._comparison: Comparison | None = None
-        self._heading, self._menu = Static(), Menu()
+        self._menu = Menu(options, "Results", self._table, headings=1)
+        self._menu.styles.height = len(plan.variants) + 3
 
     def content(self) -> ComposeResult:
         yield Drawn(self.options, "curves", self._curves, "Compare", self._about)
-        yield self._heading
         yield self._menu
 
-    def hints(self) -> list[Hint]:
-        return super().hints() if self._comparison else [("enter", "start again"), ("q", "close")]
+    def keymap(self) -> list[Key]:
+        close = Key("q escape x", self.close, "close")
+        if not self._comparison:
+            return [Key("enter", self._compare, "start again"), close]
+        return [
+            Key("v", self._next_measure, "next measure"),
+            Key("enter", self._choose_seed, "open one of this variant's seeds"),
+            *self._menu.keymap(),
+            close,
+        ]
 
     def warning(self) -> str:
         return next(iter(report.warnings(self._comparison)), "") if self._comparison else ""
 
     def on_mount(self) -> None:
-        self._compare()
+        self.attempt(self._compare)
 
-    def on_resize(self) -> None:
-        self._tabulate()
+    async def _compare(self) -> None:
+        self._comparison = await self.app.runner.run(comparing(self._plan))
 
-    def action_next_measure(self) -> None:
+    def _next_measure(self) -> None:
         self._measure = MEASURES[(MEASURES.index(self._measure) + 1) % len(MEASURES)]
-        self._tabulate()
 
-    def action_choose_seed(self) -> None:
-        seeds, variant = self._plan.seeds, self._plan.variants[self._menu.highlighted or 0]
+    async def _choose_seed(self) -> None:
+        seeds, variant = self._plan.seeds, self._plan.variants[self._menu.cursor]
+        text = await self.prompt(f"{variant.label}, seed ({seeds[0]} to {seeds[-1]}): ")
+        with located("the seed"):
+            self.close((variant, Count(seeds[0], seeds[-1]).parse(text or str(seeds[0]))))
 
-        def choose(text: str) -> None:
-            with located("the seed"):
-                self.dismiss((variant, Count(seeds[0], seeds[-1]).parse(text or str(seeds[0]))))
-
-        if self._comparison:
-            self.prompt(f"{variant.label}, seed ({seeds[0]} to {seeds[-1]}): ", choose)
-        else:
-            self._compare()
-
-    def _compare(self) -> None:
-        def show(comparison: Comparison) -> None:
-            self._comparison = comparison
-            self._tabulate()
-
-        self.do(comparing(self._plan), show)
-
-    def _tabulate(self) -> None:
-        if self._comparison:
-            width = self.size.width - 2
-            heading, *rows = report.table(self._comparison, self._measure, width)
-            self._heading.update(self.text(heading))
-            self._menu.show(map(self.text, rows[: len(self._plan.variants)]))
+    def _table(self, width: int) -> list[Line]:
+        if not self._comparison:
+            return []
+        return report.table(self._comparison, self._measure, width)[: 1 + len(self._plan.variants)]
 
     def _about(self) -> list[Part]:
         return [*report.heading(self._comparison).split(" · ")] if self._comparison else []

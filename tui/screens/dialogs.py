@@ -7,7 +7,6 @@ from typing import ClassVar
 from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
-from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -17,7 +16,8 @@ from textual.strip import Strip
 from textual.widgets import Input, Label
 
 from qtui.tui import palette
-from qtui.tui.text import printable
+from qtui.tui.panes.lines import as_text
+from qtui.tui.text import Span, spelled, spelled_text
 
 LONGEST = 1000
 Offers = Callable[[list[str]], Iterable[str]]  # given the words before it, what a word might be
@@ -52,7 +52,7 @@ class CompletingInput(Input):
 
     def render_line(self, y: int) -> Strip:
         offers = [word for word in self._candidates() if word != self.value.rpartition(" ")[2]]
-        remarks = printable("  ".join(filter(None, [self._advice, " ".join(offers)])))
+        remarks = spelled_text("  ".join(filter(None, [self._advice, " ".join(offers)])))
         faint = Strip([Segment(f" {remarks}", self.rich_style + Style.parse(palette.FAINT))])
         typed = super().render_line(y).crop(0, cell_len(self.value) + 1)
         return Strip.join([typed, faint])
@@ -65,27 +65,30 @@ class CompletingInput(Input):
 class Prompt(ModalScreen[str]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,ctrl+g", "dismiss", "cancel")]
 
-    def __init__(self, label: Text, field: CompletingInput) -> None:
+    def __init__(
+        self, label: str, text: str, offers: Offers, history: list[str], advice: str
+    ) -> None:
         super().__init__()
-        self._label, self._field = label, field
+        self._label = Label(as_text(spelled([Span(label, palette.KEY)])))
+        self._field = CompletingInput(text, offers, history, advice)
 
     def compose(self) -> ComposeResult:
-        yield Horizontal(Label(self._label), self._field)
+        yield Horizontal(self._label, self._field)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         self.dismiss(event.value.strip())
 
 
 class Confirm(ModalScreen[bool], inherit_bindings=False):
-    """Any key answers, and only y answers with yes."""
+    """Any key answers. Only y returns a result."""
 
-    def __init__(self, question: Text) -> None:
+    def __init__(self, question: Span) -> None:
         super().__init__()
         self._question = question
 
     def compose(self) -> ComposeResult:
-        yield Label(self._question + " y/n")
+        yield Label(as_text(spelled([self._question, Span(" y/n")])))
 
     def on_key(self, event: events.Key) -> None:
         event.stop()
-        self.dismiss(event.key in ("y", "Y"))
+        self.dismiss(event.key in ("y", "Y") or None)

@@ -1,11 +1,10 @@
 """The map editor. It edits the map that it is given, and returns its world and how to go on."""
 
-import shlex
+from functools import partial
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import Literal
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 
 from qtui.engine.errors import InputError, located
 from qtui.engine.files import writing
@@ -24,16 +23,17 @@ from qtui.tui.numbers import number
 from qtui.tui.panes.lines import Lines
 from qtui.tui.screens.base import QtuiScreen
 from qtui.tui.screens.foot import hint_line
+from qtui.tui.screens.keys import Hint, Key, hints_of
 from qtui.tui.session.edited_map import EditedMap
-from qtui.tui.session.typed import option_words, split, typed_options, typed_path
+from qtui.tui.session.typed import option_words, quoted, split, typed_options, typed_path
 from qtui.tui.session.view import ViewOptions
 from qtui.tui.text import Line, Part, Span, flowed
 
 How = Literal["afresh", "keeping Q", "in mid-run"]
 MAP = Output("map", (".toml",), replaceable=False)
 BRUSHES = {
-    "w,#": ("wall", layout.WALL),
-    "f,.,backspace,delete": ("floor", layout.FLOOR),
+    "w #": ("wall", layout.WALL),
+    "f . backspace delete": ("floor", layout.FLOOR),
     "s": ("start", layout.START),
     "g": ("goal", layout.GOAL),
     "h": ("hole", layout.HOLE),
@@ -90,84 +90,71 @@ class MapPane(Lines):
 
 
 class Editor(QtuiScreen[tuple[World, How]]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "start('afresh')", "run it afresh"),
-        Binding("k", "start('keeping Q')", "keeping Q"),
-        Binding("m", "start('in mid-run')", "change it mid-run"),
-        Binding("u", "undo", "undo"),
-        Binding("S", "save", "save"),
-        *(Binding(key, f"move{by}", show=False) for key, by in DIRECTIONS.items()),
-        *(
-            Binding(k, f"put('{s}')", f"put a {name}", show=False)
-            for k, (name, s) in BRUSHES.items()
-        ),
-        *(Binding(key, f"resize{by}", show=False) for key, by in RESIZES.items()),
-        Binding("space", "put", show=False),
-        Binding("r", "reward", "set this cell's reward", show=False),
-        Binding("=,:", "set", "set the slip and the rewards", show=False),
-        Binding("q,escape", "leave", "close"),
-    ]
-
     def __init__(self, options: ViewOptions, edited: EditedMap) -> None:
         super().__init__(options)
         self._edited, self._map = edited, MapPane(options, edited)
+        self._ways_on = [
+            Key("enter", partial(self._start, "afresh"), "run it afresh"),
+            Key("k", partial(self._start, "keeping Q"), "keeping Q"),
+            Key("m", partial(self._start, "in mid-run"), "change it mid-run"),
+            Key("u", edited.undo, "undo"),
+            Key("S", self._save, "save"),
+            Key("q escape", self._leave, "close"),
+        ]
 
     def content(self) -> ComposeResult:
         yield self._map
 
-    def action_move(self, down: int, right: int) -> None:
+    def keymap(self) -> list[Key]:
+        return [
+            *(Key(key, partial(self._move, *by)) for key, by in DIRECTIONS.items()),
+            *(Key(k, partial(self._put, s), f"put a {name}") for k, (name, s) in BRUSHES.items()),
+            *(Key(key, partial(self._edited.resize, *by)) for key, by in RESIZES.items()),
+            Key("space", lambda: self._put(self._map.brush), "put the same again"),
+            Key("r", self._set_reward, "set this cell's reward"),
+            Key("=", self._set_options, "set the slip and the rewards"),
+            *self._ways_on,
+        ]
+
+    def hints(self) -> list[Hint]:
+        return [*hints_of(self._ways_on), ("?", "help")]
+
+    def _move(self, down: int, right: int) -> None:
         self._edited.point_at(self._edited.layout.neighbour(self._edited.cursor, down, right))
 
-    def action_put(self, symbol: str = "") -> None:
-        self._map.brush = symbol or self._map.brush
-        self._edited.put(self._map.brush)
+    def _put(self, symbol: str) -> None:
+        self._map.brush = symbol
+        self._edited.put(symbol)
 
-    def action_resize(self, rows: int, columns: int) -> None:
-        self._edited.resize(rows, columns)
-
-    def action_undo(self) -> None:
-        self._edited.undo()
-
-    def action_start(self, how: How) -> None:
+    def _start(self, how: How) -> None:
         world = self._world()
-        self.dismiss((self._edited.as_successor() if how == "in mid-run" else world, how))
+        self.close((self._edited.as_successor() if how == "in mid-run" else world, how))
 
-    def action_leave(self) -> None:
+    async def _leave(self) -> None:
         if self._edited.is_changed:
-            self.ask("Throw the edits away?", self.action_close)
-        else:
-            self.action_close()
+            await self.confirm("Throw the edits away?")
+        self.close()
 
-    def action_reward(self) -> None:
-        def submit(text: str) -> None:
-            with located("the reward"):
-                self._edited.set_cell_reward(Number().parse(text) if text else None)
-
+    async def _set_reward(self) -> None:
         noun = "cost of" if self._edited.definition.costs else "reward for"
-        self.prompt(f"{noun} entering this cell (empty for the usual): ", submit)
+        text = await self.prompt(f"{noun} entering this cell (empty for the usual): ")
+        with located("the reward"):
+            self._edited.set_cell_reward(Number().parse(text) if text else None)
 
-    def action_set(self) -> None:
-        self.prompt(
-            "set ",
-            lambda text: self._edited.apply(typed_options(split(text))),
-            offers=lambda words: option_words(WorldOptions, only={*GRID_OPTIONS, "start"}),
-        )
+    async def _set_options(self) -> None:
+        offers = option_words(WorldOptions, only={*GRID_OPTIONS, "start"})
+        text = await self.prompt("set ", offers=lambda words: offers)
+        self._edited.apply(typed_options(split(text)))
 
-    def action_save(self) -> None:
+    async def _save(self) -> None:
         self._world()  # a file that will not load is no use
-
-        def submit(text: str) -> None:
-            path = typed_path(text, ".toml")
-            self.confirm_overwrite(path, MAP, lambda: self._save(path))
-
         stem = Path(self._edited.plain_name).stem.removeprefix("my-")
-        self.prompt("save as ", submit, f"my-{stem}.toml")
-
-    def _save(self, path: Path) -> None:
+        path = typed_path(await self.prompt("save as ", f"my-{stem}.toml"), ".toml")
+        await self.confirm_overwrite(path, MAP)
         with writing(path, MAP) as file:
             file.write(to_toml(self._edited.definition).encode())
         self._edited.mark_saved(path.name)
-        self.say(f"saved; open it with qtui {shlex.quote(str(path))}")
+        self.say(f"saved; open it with qtui {quoted(path)}")
 
     def _world(self) -> World:
         try:

@@ -1,47 +1,83 @@
-"""The command palette: Textual's own, over a list of things with names."""
+"""A dialog that finds a thing in a list by a few letters of its name. It returns the thing."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from rich.text import Text
-from textual.command import CommandPalette, DiscoveryHit, Hit, Hits, Provider
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.screen import ModalScreen
 from textual.widgets import Input
 
-from qtui.tui.text import spelled_text
+from qtui.tui import palette
+from qtui.tui.screens.keys import Action, Key
+from qtui.tui.screens.menu import Menu
+from qtui.tui.session.view import ViewOptions
+from qtui.tui.text import Line, Span, fitted, line
 
-Thing = tuple[str, str, Callable[[], object]]  # its name, a few words, and what choosing it does
-
-
-class Finder(CommandPalette):
-    CSS_PATH = "screens.tcss"
-
-    def __init__(self, things: Sequence[Thing]) -> None:
-        super().__init__([_Search], placeholder="Type a few letters of its name")
-        self.things = [(spelled_text(name), spelled_text(about), do) for name, about, do in things]
-
-    def on_mount(self) -> None:
-        self.query_one(Input).cursor_blink = False
+NAME_WIDTH = 42
 
 
-class _Search(Provider):
-    @property
-    def _things(self) -> list[Thing]:
-        finder = self.app.screen
-        return finder.things if isinstance(finder, Finder) else []
-
-    async def discover(self) -> Hits:
-        for name, about, do in self._things:
-            yield DiscoveryHit(_row(name, about), do)
-
-    async def search(self, query: str) -> Hits:
-        words = query.lower().split()
-        for name, about, do in self._things:
-            if all(word in f"{name} {about}".lower() for word in words):
-                # A whole word of the name counts most, then the start of one; then brevity.
-                parts = re.split(r"[\s:,;]+", name.lower())
-                score = sum((w in parts) + any(p.startswith(w) for p in parts) for w in words)
-                yield Hit(score + 1 / len(name), _row(name, about), do)
+class Findable(NamedTuple):
+    name: str
+    about: str  # its key, or a few words
+    action: Action
 
 
-def _row(name: str, about: str) -> Text:
-    return Text.assemble(f"{name:<42}  ", (about, "dim"))
+class Finder(ModalScreen[Findable], inherit_bindings=False):
+    def __init__(self, options: ViewOptions, title: str, things: Sequence[Findable]) -> None:
+        super().__init__()
+        self._things = self._found = things
+        self._field = Input(placeholder="Type a few letters of its name", compact=True)
+        self._field.cursor_blink = False
+        self._menu = Menu(options, title, self._rows, headings=2)  # the field lies over these
+
+    def compose(self) -> ComposeResult:
+        yield Vertical(self._menu, self._field, classes="-framed")
+
+    def draw(self) -> None:
+        self._menu.redraw()
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        words = event.value.lower().split()
+        found = [
+            thing
+            for thing in self._things
+            if all(word in f"{thing.name} {thing.about}".lower() for word in words)
+        ]
+        self._found = sorted(found, key=lambda thing: _rank(thing.name, words)) if words else found
+        self._menu.cursor = 0
+
+    def on_key(self, event: events.Key) -> None:
+        keys = [
+            Key("enter", self._choose),
+            Key("escape ctrl+g", self.dismiss),
+            *self._menu.keymap(),
+        ]
+        for key in keys:
+            if key.matches(event):
+                event.stop()
+                key.action()
+
+    def on_click(self, event: events.Click) -> None:
+        if event.widget is self:  # beside the list
+            self.dismiss()
+
+    def _choose(self) -> None:
+        if self._found:
+            self.dismiss(self._found[self._menu.cursor])
+
+    def _rows(self, width: int) -> list[Line]:
+        rows = [
+            line(fitted(thing.name, NAME_WIDTH), "  ", Span(thing.about, palette.FAINT))
+            for thing in self._found
+        ]
+        return [[], [] if rows else [Span("Nothing has such a name.", palette.FAINT)], *rows]
+
+
+def _rank(name: str, words: list[str]) -> tuple[int, int]:
+    """A whole word of the name counts most, then the start of one; then a short name."""
+    parts = re.split(r"[\s:,;]+", name.lower())
+    matches = sum((word in parts) + any(p.startswith(word) for p in parts) for word in words)
+    return -matches, len(name)

@@ -3,14 +3,11 @@
 from collections.abc import Iterable, Sequence
 
 from textual import events
-from textual.binding import Binding
-from textual.keys import key_to_character
 
 from qtui.tui import palette
 from qtui.tui.panes.lines import Lines
+from qtui.tui.screens.keys import Hint
 from qtui.tui.text import Line, Span, joined, line, width_of
-
-Hint = tuple[str, str]  # a key, by Textual's name or by words such as "arrows"; and what it does
 
 
 class Foot(Lines):
@@ -24,9 +21,9 @@ class Foot(Lines):
         self.redraw()
 
     def show_hints(self, hints: list[Hint], width: int) -> None:
-        """As many as fit. The last one always shows."""
-        while len(hints) > 1 and width_of(hint_line(hints)) > width:
-            del hints[-2]
+        """As many as fit. The first one and the last two always show."""
+        while len(hints) > 3 and width_of(hint_line(hints)) > width:
+            del hints[-3]
         self.show([hint_line(hints)], hints)
 
     def body(self, width: int, height: int) -> list[Line]:
@@ -39,14 +36,5 @@ class Foot(Lines):
                 break
 
 
-def label_of(binding: Binding) -> str:
-    return binding.key_display or _label(binding.key.split(",")[0])
-
-
 def hint_line(hints: Iterable[Hint]) -> Line:
-    return joined("  ", (line(Span(_label(key), palette.KEY), " ", does) for key, does in hints))
-
-
-def _label(key: str) -> str:
-    character = key_to_character(key) or ""
-    return character if character.strip() and character.isprintable() else key
+    return joined("  ", (line(Span(key, palette.KEY), " ", does) for key, does in hints))

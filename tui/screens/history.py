@@ -1,12 +1,10 @@
 """Why is this value so? One entry over time, and the updates that made it. It returns one."""
 
-from functools import cache
+from functools import cache, partial
 from itertools import groupby
-from typing import ClassVar
 
 import numpy as np
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 
 from qtui.engine.errors import InputError
 from qtui.engine.runs import search
@@ -18,6 +16,7 @@ from qtui.tui.drawing.plot import Series, plot
 from qtui.tui.numbers import counted
 from qtui.tui.panes.lines import Drawn
 from qtui.tui.screens.base import QtuiScreen
+from qtui.tui.screens.keys import Key
 from qtui.tui.screens.menu import Menu
 from qtui.tui.session.view import RunView
 from qtui.tui.text import Line, Part, Span, line
@@ -27,62 +26,55 @@ Fold = list[search.Write]  # updates in a row that read the same, the latest fir
 
 
 class History(QtuiScreen[search.Write]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "go", "go to this update", priority=True),
-        Binding(
-            "right",
-            "other_action(1)",
-            "other updates and actions",
-            key_display="arrows",
-            priority=True,
-        ),
-        Binding("left", "other_action(-1)", show=False, priority=True),
-        Binding("q,escape,w", "close", "close"),
-    ]
-
     def __init__(self, view: RunView, timeline: Timeline) -> None:
         super().__init__(view.options)
-        self._view, self._timeline, self._menu = view, timeline, Menu()
+        self._view, self._timeline = view, timeline
+        self._menu = Menu(
+            view.options, "Updates", self._table, self._count, headings=1, on_move=self._on_move
+        )
         self._state, self._action = _entry_in_question(view)
         self._writes: list[search.Write] = []  # the latest first
         self._folds: list[Fold] = []
+        self._rows: list[Line] = []
         self._written = cache(view.words.value)
         self._samples: list[tuple[int, float]] = []
         self._complete = False
 
     def content(self) -> ComposeResult:
         yield Drawn(self.options, "plot", self._plot, "Why", self._value)
-        yield Drawn(self.options, "heading", self._heading, "Updates", self._count)
         yield self._menu
 
+    def keymap(self) -> list[Key]:
+        return [
+            Key("enter", self._go, "go to this update"),
+            *self._menu.keymap("other updates and actions"),
+            Key("right", partial(self._other_action, 1)),
+            Key("left", partial(self._other_action, -1)),
+            Key("q escape w", self.close, "close"),
+        ]
+
     def on_mount(self) -> None:
-        self._find_older()
+        self.attempt(self._find_older)
 
-    def on_option_list_option_highlighted(self, event: Menu.OptionHighlighted) -> None:
-        if event.option_index == len(self._folds) and self._folds:
-            self._find_older()
+    def _on_move(self) -> None:
+        if self._menu.cursor == len(self._folds) and not self._complete:
+            self.attempt(self._find_older)
 
-    def on_option_list_option_selected(self) -> None:
-        self.action_go()
-
-    def action_other_action(self, by: int) -> None:
+    async def _other_action(self, by: int) -> None:
         offered = self._view.world.offered(self._state)
         self._action = offered[(offered.index(self._action) + by) % len(offered)]
-        self._writes, self._folds, self._samples, self._complete = [], [], [], False
-        self._menu.clear_options()
-        self._find_older()
+        self._writes, self._folds, self._rows, self._samples = [], [], [], []
+        self._complete, self._menu.cursor = False, 0
+        await self._find_older()
 
-    def action_go(self) -> None:
-        for fold in self._folds[self._menu.highlighted or 0 :][:1]:
-            self.dismiss(fold[0])
+    def _go(self) -> None:
+        if self._menu.cursor < len(self._folds):
+            self.close(self._folds[self._menu.cursor][0])
 
-    def _find_older(self) -> None:
-        def show(found: tuple[list[search.Write], list[Fold], bool]) -> None:
-            self._writes, self._folds, self._complete = found
-            rows = [self.text(self._row(fold)) for fold in self._folds]
-            self._menu.show(rows if self._complete else [*rows, self.text("older updates...")])
-
-        self.do(self._finding(), show)
+    async def _find_older(self) -> None:
+        self._writes, self._folds, self._complete = await self.app.runner.run(self._finding())
+        self._rows = [self._row(fold) for fold in self._folds]
+        self._menu.cursor = max(0, min(self._menu.cursor, self._menu.count - 1))
 
     def _finding(self) -> Job[tuple[list[search.Write], list[Fold], bool]]:
         """Where most updates fold away, it looks further back, to have something to show."""
@@ -106,13 +98,14 @@ class History(QtuiScreen[search.Write]):
             "latest first",
         ]
 
-    def _heading(self, width: int, height: int) -> list[Line]:
+    def _table(self, width: int) -> list[Line]:
         if self._complete and not self._writes:
             return [line("None: this is still its starting value.")]
         paid = "cost" if self._view.world.costs else "reward"
         names = "step", "before", paid, "next Q", "target", "after"
         styles = "", "", palette.REWARD, palette.BOOTSTRAP, "", palette.UPDATED
-        return [line([*map(Span, (f"{name:>9}" for name in names), styles)], " read from")]
+        heading = line(" ", [*map(Span, (f"{name:>8}" for name in names), styles)], "  read from")
+        return [heading, *self._rows, *([] if self._complete else [line("older updates...")])]
 
     def _working(self, write: search.Write) -> tuple[str, ...]:
         """Updates that read the same are folded into one row."""
@@ -129,9 +122,11 @@ class History(QtuiScreen[search.Write]):
 
     def _row(self, fold: Fold) -> Line:
         *numbers, after, source = self._working(fold[0])
-        cells = "".join(f" {text:>8}" for text in (f"{fold[0].step:,}", *numbers))
+        cells = f"{fold[0].step:>9,}" + "".join(f" {text:>7}" for text in numbers)
         times = f"  ×{len(fold):,} from {fold[-1].step:,}" if fold[1:] else ""
-        return line(cells, Span(f" {after:>8}", palette.STRONG), " ", source, Span(times, "dim"))
+        return line(
+            cells, Span(f" {after:>7}", palette.STRONG), "  ", source, Span(times, palette.FAINT)
+        )
 
     def _value(self) -> list[Part]:
         view, entry = self._view, (self._state, self._action)

@@ -1,42 +1,57 @@
-"""The list of lessons. It returns the one chosen."""
-
-from typing import ClassVar
+"""The list of lessons, beside the world that each begins in. It returns the one chosen."""
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
-from textual.widgets import Static
 
+from qtui.tui import palette
 from qtui.tui.lessons.script import Lesson
+from qtui.tui.panes.lines import Drawn
 from qtui.tui.screens.base import QtuiScreen
+from qtui.tui.screens.keys import Key
 from qtui.tui.screens.menu import Menu
+from qtui.tui.screens.preview import Preview
+from qtui.tui.session.run_options import opened
 from qtui.tui.session.view import ViewOptions
-from qtui.tui.text import Span
+from qtui.tui.text import Line, Part, Span, line, paragraph
 
-ADVICE = "A lesson runs the real engine. Enter goes on; every other key still works."
+ADVICE = "In a lesson, Enter goes to the next stop. Every other key still works."
 
 
 class Lessons(QtuiScreen[Lesson]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter,space", "begin", "begin", priority=True),
-        Binding("q,escape,l", "close", "close"),
-    ]
-
     def __init__(self, options: ViewOptions, lessons: list[Lesson]) -> None:
         super().__init__(options)
-        self._lessons = lessons
+        self._lessons, self._preview = lessons, Preview(options)
+        self._menu = Menu(options, "Lessons", self._rows, on_move=self._follow_cursor)
 
     def content(self) -> ComposeResult:
-        rows = (
-            self.text(Span(f"{number}  {lesson.title}", "bold"), f"  {len(lesson.stops)} stops")
-            + "\n"
-            + self.text(Span(lesson.summary, "dim"))
-            for number, lesson in enumerate(self._lessons, 1)
+        yield self._menu
+        yield self._preview
+        yield Drawn(self.options, "about", self._about, "About", self._length)
+
+    def keymap(self) -> list[Key]:
+        return [
+            Key("enter space", lambda: self.close(self._chosen), "begin"),
+            *self._menu.keymap(),
+            Key("q escape l", self.close, "close"),
+        ]
+
+    def on_mount(self) -> None:
+        self._follow_cursor()
+
+    @property
+    def _chosen(self) -> Lesson:
+        return self._lessons[self._menu.cursor]
+
+    def _follow_cursor(self) -> None:
+        first = self._chosen.stops[0].open or ""
+        self.attempt(lambda: self._preview.show(self.app.runner, lambda: opened(first)))
+
+    def _rows(self, width: int) -> list[Line]:
+        return [line(f"{n}  {lesson.title}") for n, lesson in enumerate(self._lessons, 1)]
+
+    def _length(self) -> list[Part]:
+        return [self._chosen.title, f"{len(self._chosen.stops)} stops"]
+
+    def _about(self, width: int, height: int) -> list[Line]:
+        return paragraph(width, self._chosen.summary) + paragraph(
+            width, Span(ADVICE, palette.FAINT)
         )
-        yield Menu(*(part for row in rows for part in (row, None)), title="Lessons")
-        yield Static(ADVICE, classes="advice")
-
-    def action_begin(self) -> None:
-        self.dismiss(self._lessons[self.query_one(Menu).highlighted or 0])
-
-    def on_option_list_option_selected(self) -> None:
-        self.action_begin()

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import ClassVar
+from functools import partial
 
 import numpy as np
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 
 from qtui.engine.arrays import Floats
 from qtui.engine.errors import InputError
@@ -23,6 +22,7 @@ from qtui.tui.panes.layers import layer_of
 from qtui.tui.panes.pane import Pane
 from qtui.tui.panes.q_table import QTablePane
 from qtui.tui.screens.base import QtuiScreen
+from qtui.tui.screens.keys import Key
 from qtui.tui.session.exact import Exact
 from qtui.tui.session.shown import ShownStep
 from qtui.tui.session.view import RunView
@@ -133,23 +133,6 @@ class BackupPane(Pane):
 
 
 class Planning(QtuiScreen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("space,.", "step", "step"),
-        Binding("backspace,comma", "back", "back"),
-        Binding("]", "settle", "until V settles"),
-        Binding("m", "next_method", "method"),
-        Binding("c", "finish", "to the end"),
-        Binding("o", "toggle_place", "in place"),
-        Binding("t", "toggle_ties", "ties"),
-        *(
-            Binding(key, f"pick{by}", "pick" * (key == "up"), key == "up", "arrows")
-            for key, by in DIRECTIONS.items()
-        ),
-        Binding("v", "next_layer", "layer"),
-        Binding("r,[", "restart", "restart"),
-        Binding("q,escape,i", "close", "close"),
-    ]
-
     def __init__(self, learning: RunView) -> None:
         if not learning.can_be_solved:
             raise InputError(
@@ -168,8 +151,27 @@ class Planning(QtuiScreen[None]):
             self.options.layer = "values"
         self.action_restart()
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "toggle_ties" or self._view.planner.method is Method.POLICY_ITERATION
+    def keymap(self) -> list[Key]:
+        has_ties = self._view.planner.method is Method.POLICY_ITERATION
+        return [
+            Key("space .", self.action_step, "step"),
+            Key("backspace ,", self.action_back, "back"),
+            Key("]", self.action_settle, "until V settles"),
+            Key("m", self.action_next_method, "method"),
+            Key("c", self.action_finish, "to the end"),
+            Key("o", self.action_toggle_place, "in place"),
+            *[Key("t", self.action_toggle_ties, "ties")] * has_ties,
+            *(
+                Key(key, partial(self.action_pick, *by), "pick" * (key == "up"), "arrows")
+                for key, by in DIRECTIONS.items()
+            ),
+            Key("v", self.action_next_layer, "layer"),
+            Key("r [", self.action_restart, "restart"),
+            Key("q escape i", self.close, "close"),
+        ]
+
+    def is_framed(self, width: int, height: int) -> bool:
+        return False
 
     def action_step(self) -> None:
         planner = self._view.planner
@@ -218,7 +220,11 @@ class Planning(QtuiScreen[None]):
 
     def _go(self, planner: Planner, is_there: Callable[[Planner], bool]) -> None:
         most = self._view.planner.steps + MOST_SWEEPS
-        self.do(_planning(planner, is_there, most), self._view.show_planner)
+
+        async def sweep() -> None:
+            self._view.show_planner(await self.app.runner.run(_planning(planner, is_there, most)))
+
+        self.attempt(sweep)
 
 
 def _planning(planner: Planner, is_there: Callable[[Planner], bool], most: int) -> Job[Planner]:

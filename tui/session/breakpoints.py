@@ -7,6 +7,11 @@ from qtui.engine.runs.conditions import NAMES
 from qtui.engine.worlds.world import World
 
 
+def condition_words(world: World) -> list[str]:
+    """What completion offers in a condition."""
+    return [*NAMES, *world.action_names, *world.state_names[:200]]
+
+
 def cell_condition(world: World, state: int) -> str:
     """Stop when the agent acts in a state, or enters it if it is an end."""
     name = "state" if world.available[state].any() else "next_state"

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from qtui.engine.errors import InputError
+from qtui.engine.learning.exploration import EXPLORATIONS
+from qtui.engine.learning.rules import RULES
 from qtui.engine.learning.settings import Settings, settings_for
 from qtui.engine.options import Count, Option, options_of
 from qtui.engine.worlds.build import build_world
@@ -19,6 +21,32 @@ _SHARES = (0, 0.001, 0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99, 
 _SIZES = (0, *(float(f"{digit}e{power}") for power in range(-3, 8) for digit in (1, 2, 5)))
 _REWARDS = {"goal_reward": GOAL, "hole_reward": HOLE, "cliff_reward": CLIFF}
 _OPTIONS = {**options_of(WorldOptions), **options_of(Settings)}
+_LABELS = {
+    "algo": "Rule",
+    "explore": "Exploration",
+    "init": "Starting values",
+    "alpha": "Step size α",
+    "alpha_decay": "Decay of α",
+    "gamma": "Discount γ",
+    "epsilon": "Random share ε",
+    "epsilon_decay": "Decay of ε",
+    "epsilon_floor": "Lowest ε",
+    "tau": "Temperature τ",
+    "tau_end": "Last τ",
+    "sigma": "Noise σ",
+    "ucb_c": "Bonus weight c",
+    "n_step": "Rewards n",
+    "lambda_": "Trace decay λ",
+    "kappa": "Bonus weight κ",
+    "theta": "Threshold θ",
+    "max_steps": "Step limit",
+}
+_WORDS = {
+    "algo": {name: rule.label for name, rule in RULES.items()},
+    "explore": {name: exploration.label for name, exploration in EXPLORATIONS.items()},
+    "max_steps": {"0": "none"},
+    "alpha_decay": {"0": "none"},
+}
 
 
 class Choices:
@@ -32,19 +60,24 @@ class Choices:
         return settings_for(self.world, self._given, strict=False)
 
     @property
-    def of_world(self) -> list[str]:
-        if not (grid := self.world.definition and self.world.definition.grid):
-            return ["world"]
-        rewards = (name for name, symbol in _REWARDS.items() if grid.count(symbol))
-        return ["world", *([] if grid.unreliable else ["slip"]), "step_reward", *rewards]
-
-    @property
-    def of_learning(self) -> list[str]:
-        settings = self.settings
-        return [name for name in options_of(Settings) if not settings.why_ignored(name)]
+    def fields(self) -> list[str]:
+        """The names of the choices that apply: the world's first."""
+        names, settings = ["world"], self.settings
+        if grid := self.world.definition and self.world.definition.grid:
+            names += ["step_reward"] if grid.unreliable else ["slip", "step_reward"]
+            names += [name for name, symbol in _REWARDS.items() if grid.count(symbol)]
+        return names + [name for name in options_of(Settings) if not settings.why_ignored(name)]
 
     def label(self, name: str) -> str:
-        return _OPTIONS[name].flag[2:] if name in _OPTIONS else name
+        words = _LABELS.get(name) or name.replace("_", " ").capitalize()
+        return words.replace("reward", "cost") if self.world.costs else words
+
+    def in_words(self, name: str, text: str) -> str:
+        """A value as the form shows it: Q-learning, not q."""
+        return _WORDS.get(name, {}).get(text, text)
+
+    def as_typed(self, name: str) -> str:
+        return f"{_OPTIONS[name].flag} {self.text(name)}" if name in _OPTIONS else self.text(name)
 
     def meaning(self, name: str) -> str:
         if name == "world":
@@ -64,7 +97,7 @@ class Choices:
         return _written(self.value(name))
 
     def names(self, name: str) -> list[str]:
-        """What may be chosen from a list. None for a number."""
+        """What may be chosen from a list. Nothing, for a number."""
         if name == "world":
             return list(dict.fromkeys([*BUILT_IN, *self._worlds]))
         listed = list(getattr(_OPTIONS[name].kind, "names", ()))

@@ -2,7 +2,8 @@
 
 import asyncio
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from time import monotonic
 from typing import TypeVar
 
@@ -17,64 +18,71 @@ STUCK_SECONDS = 1.0
 
 
 class StoppedError(Exception):
-    """The work was stopped between two slices."""
+    """The user stopped the work or cancelled the dialog that an action was waiting for."""
 
 
 class JobRunner:
-    def __init__(
-        self, on_change: Callable[[], None], on_crash: Callable[[Exception], None]
-    ) -> None:
+    def __init__(self, on_change: Callable[[], None]) -> None:
         self.progress: Progress | None = None  # of work that has proved long
         self.is_playing = False  # whether the work has no end, and goes on while keys are pressed
-        self.was_interrupted = False
-        self._on_change, self._on_crash = on_change, on_crash
-        self._task: asyncio.Task[None] | None = None
-        self._turn = Turn(self._report)
+        self._on_change = on_change
+        self._work: Work | None = None
+        self._one_at_a_time = asyncio.Lock()
 
     @property
     def holds_keys(self) -> bool:
         """Whether there is work that the next key must wait for."""
-        return self._task is not None and not self.is_playing
+        return self._work is not None and not self.is_playing
 
     @property
     def is_long(self) -> bool:
         """Whether such work shows its progress, and is still wanted."""
-        return self.holds_keys and bool(self.progress) and not self._turn.stopping.is_set()
+        is_wanted = self._work is not None and not self._work.stopping.is_set()
+        return is_wanted and not self.is_playing and self.progress is not None
 
-    def start(self, work: Callable[["Turn"], Awaitable[None]], *, playing: bool = False) -> None:
-        """Stop any work under way, then begin this."""
+    @asynccontextmanager
+    async def working(self, *, playing: bool = False) -> AsyncIterator["Work"]:
+        """Stop any work under way, and have the engine until the block ends."""
         self.stop()
-        earlier, turn = self._task, Turn(self._report)
-
-        async def in_turn() -> None:
-            if earlier:
-                await earlier
-            slow = asyncio.get_running_loop().call_later(STUCK_SECONDS, self._own_up)
+        work = Work(self._report)
+        self._work, self.is_playing = work, playing
+        async with self._one_at_a_time:
+            slow = asyncio.get_running_loop().call_later(STUCK_SECONDS, self._report_slow_slice)
             try:
-                await work(turn)
-            except StoppedError:
-                pass
-            except Exception as error:
-                self._on_crash(error)
-            slow.cancel()
-            if turn is self._turn:
-                self._task, self.is_playing = None, False
-            self.progress = None
-            self._on_change()
+                yield work
+            finally:
+                slow.cancel()
+                if work is self._work:
+                    self._work, self.is_playing = None, False
+                self.progress = None
+                self._on_change()
 
-        # Not create_task: from Python 3.12, Textual has that begin the work before it returns.
-        self._turn, self._task, self.is_playing = turn, asyncio.Task(in_turn()), playing
+    async def run(self, job: Job[T]) -> T:
+        async with self.working() as work:
+            return await work.run(job)
+
+    async def call(self, doing: str, function: Callable[[], T]) -> T:
+        """Work that is one slice, such as opening or saving a file."""
+
+        def job() -> Job[T]:
+            yield Progress(doing)
+            return function()
+
+        return await self.run(job())
+
+    async def finished(self) -> None:
+        """Wait for the work that holds the keys. If that is stopped, so is the caller."""
+        while self.holds_keys and (work := self._work):
+            async with self._one_at_a_time:
+                if work.stopping.is_set():
+                    raise StoppedError
 
     def stop(self) -> None:
-        self._turn.stopping.set()
+        if self._work:
+            self._work.stopping.set()
         self.is_playing = False
 
-    def interrupt(self) -> None:
-        """Stop, because the user will not wait."""
-        self.was_interrupted = True
-        self.stop()
-
-    def _own_up(self) -> None:
+    def _report_slow_slice(self) -> None:
         """One slice can be long, if a user's rule is being compiled in it."""
         if self.holds_keys and not self.progress:
             self._report(Progress("working"))
@@ -85,8 +93,8 @@ class JobRunner:
             self._on_change()
 
 
-class Turn:
-    """One piece of work's hold on the engine."""
+class Work:
+    """The use of the engine, until the user stops it."""
 
     def __init__(self, report: Callable[[Progress | None], None]) -> None:
         self.stopping = asyncio.Event()

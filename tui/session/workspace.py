@@ -35,6 +35,7 @@ class Workspace:
         self.on_change: Callable[[], None] = lambda: None  # an exact answer has come in
         self.editing: EditedMap | None = None  # from when the editor opens until its map is run
         self.has_unsaved_map = False  # whether the runs' world is in no file
+        self.resumed = ""  # the name of the rescue file that the first runs came from
         self._take(sessions, [session.shown() for session in sessions])
 
     @property
@@ -95,9 +96,9 @@ class Workspace:
             if at_rest:
                 ENGINE_LOCK.release()
 
-    def resume(self) -> None:
+    def resume(self, name: str) -> None:
         """These runs were rescued. Their file will be deleted, so their work is still unsaved."""
-        kept = self.sessions[0].run.view
+        self.resumed, kept = name, self.sessions[0].run.view
         self.has_unsaved_map = bool(kept.get("unsaved_map"))
         if edits := kept.get("edits"):
             self.editing = EditedMap.from_data(self.view.world, edits)

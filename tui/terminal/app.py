@@ -6,7 +6,7 @@ This folder alone uses the parts of Textual that are not public. tests/tui/termi
 import asyncio
 import os
 import traceback
-from collections.abc import Sequence
+from collections.abc import Coroutine, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, cast
 
@@ -44,21 +44,33 @@ class TerminalApp(App[None], inherit_bindings=False):
         super().__init__()
         self.options, self.animation_level = options, "none"
         self.frame, self.link = Frame(), Link(is_relayed=bool({"TMUX", "STY"} & os.environ.keys()))
-        self.runner = JobRunner(self._on_work, self.crash)
-        self.settling = Settling(self)
-        self.input = InputQueue(
-            self, self.runner, self.settling, self.before_input, self._after_input
-        )
-        self.has_light_background = False
+        self.runner, self.settling = JobRunner(self._on_work), Settling(self)
+        self.input = InputQueue(self)
+        self.has_light_background = self.is_leaving = False
         self._frame_due, self._receipt = asyncio.Event(), asyncio.Event()
-        self._draw_due = self._leaving = self._is_painting = False
-        self._loops: list[asyncio.Task[None]] = []
+        self._asked_to_leave = asyncio.Event()
+        self._draw_due = self._is_painting = False
+        self._tasks: set[asyncio.Task[None]] = set()
 
     def draw(self) -> None:
         """Bring the widgets up to date with the runs."""
 
     def before_input(self, is_deliberate: bool) -> None:
         """Input is about to be obeyed. Letting go of a mouse button is not deliberate."""
+
+    def after_input(self) -> None:
+        if not self.runner.holds_keys:  # work redraws when it ends
+            self.redraw()
+
+    def interrupt(self) -> None:
+        """The user will not wait for the work under way."""
+        self.runner.stop()
+
+    def spawn(self, coroutine: Coroutine[object, object, None]) -> None:
+        """Run it until it or the app ends. An error in it is a crash."""
+        # Not create_task: from Python 3.12, Textual has that begin the task before it returns.
+        self._tasks.add(task := asyncio.Task(coroutine))
+        task.add_done_callback(self._on_task_end)
 
     def redraw(self) -> None:
         """`draw`, as soon as the link has room for a frame."""
@@ -67,10 +79,11 @@ class TerminalApp(App[None], inherit_bindings=False):
 
     async def at_rest(self) -> None:
         """Wait until all input has been obeyed, its work done, and the frame drawn."""
-        await self.settling.wait()
-        while not self._leaving and (
-            self.input.waiting or self.input.released or self.runner.holds_keys or self.is_drawing
-        ):
+        while not self.is_leaving:
+            await self.settling.wait()
+            has_input = self.input.waiting or self.input.released
+            if not (has_input or self.runner.holds_keys or self.is_drawing):
+                return
             await asyncio.sleep(0.001)
 
     @property
@@ -78,17 +91,17 @@ class TerminalApp(App[None], inherit_bindings=False):
         return self._frame_due.is_set() or self._is_painting
 
     def leave(self) -> None:
-        self._leaving = True
+        self.is_leaving = True
         self.input.waiting.clear()
         self.runner.stop()
-        self.exit(return_code=self.return_code or 0)
+        self._asked_to_leave.set()
 
     def crash(self, error: Exception) -> None:
         self._handle_exception(error)
 
     def to_shell(self) -> None:
         """Ctrl+Z."""
-        if self._terminal and not self._leaving:
+        if self._terminal and not self.is_leaving:
             with self.suspend():
                 self._terminal.stop_process()
             self.frame.forget()
@@ -120,7 +133,7 @@ class TerminalApp(App[None], inherit_bindings=False):
         is_input = isinstance(event, events.InputEvent | events.Paste)
         if isinstance(event, events.Key) and event.key == "ctrl+c":
             self.input.waiting.clear()
-            await self.action_quit()
+            self.spawn(self.action_quit())
         elif isinstance(event, events.Key) and event.key == "ctrl+z":
             self.to_shell()
         elif is_input and not (event.is_forwarded or event is self.input.released):
@@ -131,17 +144,15 @@ class TerminalApp(App[None], inherit_bindings=False):
             await super().on_event(event)
 
     def on_ready(self) -> None:
-        self._loops = [asyncio.create_task(loop) for loop in (self._paint(), self.input.feed())]
-        for task in self._loops:
-            task.add_done_callback(self._on_loop_end)
+        for loop in self._paint(), self.input.feed(), self._exit_when_asked():
+            self.spawn(loop)
 
     def on_resize(self) -> None:
         # Textual leaves this to a timer, which a busy machine can make it skip, and for good.
         self.call_next(self._check_resize)
 
     def on_unmount(self) -> None:
-        for task in self._loops:
-            task.cancel()
+        self._cancel_tasks()
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         return ()  # the frame suits each style to the terminal
@@ -161,7 +172,7 @@ class TerminalApp(App[None], inherit_bindings=False):
         return cast("PosixDriver", self._driver) if is_ours else None
 
     async def _paint(self) -> None:
-        while await self._frame_due.wait() and not self._leaving:
+        while await self._frame_due.wait() and not self.is_leaving:
             while delay := self._delay():
                 self._receipt.clear()
                 with suppress(TimeoutError):
@@ -183,22 +194,30 @@ class TerminalApp(App[None], inherit_bindings=False):
         return self.link.delay(self.runner.is_playing) or (JAMMED_SECONDS if jammed else 0.0)
 
     def _send(self) -> None:
-        if self._driver and not self._leaving and (text := self.frame.changes()):
+        if self._driver and not self.is_leaving and (text := self.frame.changes()):
             self._begin_update()
             self._driver.write(text)
             self._end_update()
             if self._terminal:
                 self._terminal.end_frame()
 
-    def _after_input(self) -> None:
-        if not (self.runner.holds_keys or self.screen.is_modal):  # work redraws when it ends
-            self.redraw()
+    async def _exit_when_asked(self) -> None:
+        """Textual fails in many ways if it is shut down while a screen is half built."""
+        await self._asked_to_leave.wait()
+        await self.settling.wait()
+        self._cancel_tasks()
+        self.exit(return_code=self.return_code or 0)
+
+    def _cancel_tasks(self) -> None:
+        for task in self._tasks:
+            task.cancel()
 
     def _on_work(self) -> None:
         self.input.changed.set()
         self.redraw()
 
-    def _on_loop_end(self, task: asyncio.Task[None]) -> None:
+    def _on_task_end(self, task: asyncio.Task[None]) -> None:
+        self._tasks.discard(task)
         if not task.cancelled() and isinstance(error := task.exception(), Exception):
             self.crash(error)
 
@@ -208,7 +227,7 @@ class TerminalApp(App[None], inherit_bindings=False):
             self._frame_due.set()
 
     def _handle_exception(self, error: Exception) -> None:
-        self._leaving = True
+        self.is_leaving = True
         super()._handle_exception(error)
 
     def _fatal_error(self) -> None:

@@ -6,18 +6,18 @@ waits here until the widgets have settled, and until the work that the last one 
 
 import asyncio
 from collections import deque
-from collections.abc import Callable
-from typing import Any
+from typing import Protocol
 
 from textual import events
-from textual.app import App
+from textual.message import Message
+from textual.widget import Widget
 from textual.widgets import Input
 
 from qtui.tui.session.runner import JobRunner
 from qtui.tui.terminal.settling import Settling
 from qtui.tui.text import printable
 
-Entry = events.InputEvent | events.Paste | Callable[[], object]
+Entry = events.InputEvent | events.Paste
 
 # With a Korean input method on, letter keys arrive as jamo.
 _JAMO = "ㅂㅈㄷㄱㅅㅛㅕㅑㅐㅔㅁㄴㅇㄹㅎㅗㅓㅏㅣㅋㅌㅊㅍㅠㅜㅡ"
@@ -26,23 +26,28 @@ ALIASES = {"ctrl+h": "backspace", "ctrl+j": "enter"}  # Enter is Ctrl+J until th
 BEGINS_A_LINE, ENDS_A_LINE = ("colon", "ctrl+p"), ("enter", "escape")
 
 
+class Receiver(Protocol):
+    """What the queue needs of the app."""
+
+    runner: JobRunner
+    settling: Settling
+
+    @property
+    def focused(self) -> Widget | None: ...
+    def post_message(self, message: Message) -> bool: ...
+    def before_input(self, is_deliberate: bool) -> None: ...
+    def after_input(self) -> None: ...
+    def interrupt(self) -> None: ...
+
+
 class InputQueue:
-    def __init__(
-        self,
-        app: App[Any],
-        runner: JobRunner,
-        settling: Settling,
-        before: Callable[[bool], None],
-        after: Callable[[], None],
-    ) -> None:
-        """`before` and `after` are called round each key, click or paste."""
-        self._app, self._runner, self._before, self._after = app, runner, before, after
-        self._settling = settling
+    def __init__(self, app: Receiver) -> None:
+        self._app, self._runner = app, app.runner
         self.waiting: deque[Entry] = deque()
         self.released: Entry | None = None  # the one that the widgets have now
         self.changed = asyncio.Event()
 
-    def put(self, event: events.InputEvent | events.Paste) -> None:
+    def put(self, event: Entry) -> None:
         """While long work shows its progress, a key stops it, unless it is part of a command."""
         if isinstance(event, events.Key) and event.key in ALIASES:
             event = events.Key(ALIASES[event.key], None)
@@ -51,36 +56,27 @@ class InputQueue:
             self.changed.set()
         elif _key(event) not in ("", "enter"):  # Enter is pressed again when its work seems slow
             self.waiting.clear()
-            self._runner.interrupt()
+            self._app.interrupt()
             if self._is_typing():  # the rest of that line has just been cancelled
                 self.waiting.append(events.Key("escape", None))
 
-    def do_next(self, function: Callable[[], object]) -> None:
-        """Call it once the work has ended, unless a key stops that."""
-        self.waiting.appendleft(function)
-
     async def feed(self) -> None:
         while True:
-            await self._settling.wait()
+            await self._app.settling.wait()
             if self.released:
                 self.released = None
-                self._after()
+                self._app.after_input()
             if not (self.waiting and self._may_pass(self.waiting[0])):
                 self.changed.clear()
                 await self.changed.wait()
                 continue
             self.released = entry = self._as_meant(self.waiting.popleft())
-            if _key(entry) in ("enter", "up", "down"):
-                await self._settling.wait_for_workers()
-            self._before(not isinstance(entry, events.MouseUp))
-            if callable(entry):
-                self._app.call_later(entry)
-            else:
-                self._app.post_message(entry)
+            self._app.before_input(not isinstance(entry, events.MouseUp))
+            self._app.post_message(entry)
 
     def _may_pass(self, entry: Entry) -> bool:
         if self._runner.is_long:  # a command can be typed meanwhile
-            return not callable(entry) and (_key(entry) in BEGINS_A_LINE or self._is_typing())
+            return _key(entry) in BEGINS_A_LINE or self._is_typing()
         return not self._runner.holds_keys
 
     def _is_typing(self) -> bool:

@@ -11,8 +11,8 @@ from qtui.tui.text import charset
 def qtui(command, app, monkeypatch):
     opened = []
 
-    def launch(*timelines, on_open):
-        opened.append(app(*timelines, ascii_only=charset.is_ascii, then=on_open))
+    def launch(*timelines, **how):
+        opened.append(app(*timelines, ascii_only=charset.is_ascii, **how))
         return 0
 
     def run(*words):

@@ -6,8 +6,8 @@ import pytest
 
 from qtui.engine.runs.jobs import finish
 from qtui.tui.lessons import LESSONS
-from qtui.tui.lessons.ahead import StopsAhead
 from qtui.tui.lessons.facts import ENTRY_FACTS, FACTS
+from qtui.tui.lessons.prefetch import Prefetcher
 from qtui.tui.lessons.script import Stop, load_lesson
 
 OF_THE_PICTURE = {*ENTRY_FACTS, "visits", "boundaries", "fallback", "step"}
@@ -35,7 +35,7 @@ def hurried(monkeypatch):
     """Stops play in an instant, and each is set up only when it is asked for."""
     monkeypatch.setattr("qtui.tui.lessons.staging.SLOWEST", 1e-9)
     monkeypatch.setattr("app_driver.HANG_SECONDS", 60)  # Dyna-Q plans in plain Python here
-    monkeypatch.setattr(StopsAhead, "prepare_around", lambda *_: None)
+    monkeypatch.setattr(Prefetcher, "prepare_around", lambda *_: None)
 
 
 @pytest.mark.parametrize("name", LESSONS)
@@ -50,7 +50,9 @@ def test_a_lessons_claims_hold_and_what_it_quotes_of_the_picture_is_in_it(app, h
         assert caption[-1].endswith(stop.say.split()[-1].rpartition("}")[2])
         picture = lesson.text.partition("─ Lesson")[0]
         quoted = zip(
-            re.findall("{(.*?)}", stop.say), lesson.app.screen.staged.caption[1::2], strict=True
+            re.findall("{(.*?)}", stop.say),
+            [span.text for span in lesson.view.options.caption.text[1::2]],
+            strict=True,
         )
         for fact, value in quoted:
             if fact == "stranded":  # one may be in the key, and the agent may hide one
@@ -88,11 +90,11 @@ def test_a_caption_keeps_its_breaks_but_not_those_that_only_wrap_it(app):
 
 
 def test_the_next_stops_are_ready_before_they_are_asked_for(monkeypatch):
-    ahead = StopsAhead(load_lesson("example"))
+    ahead = Prefetcher(load_lesson("example"))
     ahead.prepare_around(0)
     finish(ahead.take(3))  # the last of them, or else it is set up here
     wait(ahead._stops.values(), 30)
-    monkeypatch.setattr("qtui.tui.lessons.ahead.staged", None)
+    monkeypatch.setattr("qtui.tui.lessons.prefetch.staged", None)
     assert finish(ahead.take(1)).sessions[0].run.steps == 1
     ahead.close()
 

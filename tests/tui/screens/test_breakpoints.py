@@ -61,7 +61,7 @@ def test_b_on_a_cell_that_is_never_entered_says_so(app):
 
 def test_the_list_toggles_and_deletes(app):
     seminar = app("seminar").command("break step == 2").command("break terminated").press("B")
-    assert seminar.pane("menu")[1:3] == ["on step == 2", "on terminated"]
+    assert seminar.menu[:2] == ["on step == 2", "on terminated"]
     assert seminar.press("space").chosen == "off step == 2"
     assert continued(seminar.press("q")).step == 3
     seminar.press("B", "down", "d", "a").enter("explored")

@@ -11,9 +11,8 @@ from qtui.engine.runs.run import Run
 from qtui.engine.runs.saved import load_run
 from qtui.tui.screens.debugger.commands import COMMANDS
 from qtui.tui.screens.debugger.keys import GROUPS
-from qtui.tui.screens.foot import label_of
 
-KEYS = [(label_of(b), b.description) for group in GROUPS.values() for b in group if b.show]
+KEYS = [(key.label, key.does) for group in GROUPS.values() for key in group if key.does]
 MANUAL = (Path(__file__).parents[3] / "docs" / "keys.md").read_text(encoding="utf-8")
 
 
@@ -43,7 +42,7 @@ def test_a_saved_run_reopens_as_it_was_shown(app):
 def test_a_saved_view_that_does_not_fit_is_passed_over(app, view):
     run = Run("cliff")
     run.view = view
-    assert app(run).press("space", "w").text.startswith("─ Why")
+    assert app(run).press("space", "w").text.startswith("╭─ Why")
 
 
 def test_overwriting_asks(app):

@@ -15,9 +15,7 @@ def test_the_means_are_those_of_the_seeds_and_one_can_be_opened():
     with closing(AppDriver("cliff epsilon=0.2")) as cliff:
         cliff.command("compare alpha=0.5,1 seeds=2 episodes=3")
         assert "2 seeds × 3 episodes" in cliff.text
-        mean = re.search(
-            r"−([\d,.]+) ±", " ".join(cliff.press("down").styled("menu", "underline"))
-        )[1]
+        mean = re.search(r"−([\d,.]+) ±", cliff.press("down").chosen)[1]
         expected = sum(whole_return(alpha=1, epsilon=0.2, seed=seed) for seed in (0, 1)) / 6
         assert -float(mean.replace(",", "")) == pytest.approx(expected, rel=0.01)
         assert "steps per episode" in cliff.press("v").text

@@ -6,7 +6,6 @@ from qtui.engine.worlds.load import BUILT_IN
 from qtui.tui import themes
 from qtui.tui.lessons import LESSONS
 from qtui.tui.screens.debugger.commands import COMMANDS
-from qtui.tui.screens.debugger.keys import BINDINGS
 
 
 @pytest.mark.parametrize(
@@ -30,12 +29,6 @@ def test_every_action_world_and_lesson_can_be_found(app):
     names = "\n".join(thing.name for thing in app().app.debugger.findable())
     wanted = [f"World: {name}" for name in BUILT_IN] + [f"Lesson: {name}" for name in LESSONS]
     assert [name for name in wanted + [f":{name}" for name in COMMANDS] if name not in names] == []
-
-
-def test_every_key_and_command_names_an_action(app):
-    debugger = app().app.debugger
-    actions = {binding.action.partition("(")[0] for binding in BINDINGS} | COMMANDS.keys()
-    assert [name for name in actions if not hasattr(debugger, f"action_{name}")] == []
 
 
 def test_other_screens_offer_their_own_actions(app):

@@ -9,7 +9,7 @@ def test_why_lists_the_updates_of_a_value_under_its_curve(app):
     why = app(f"{GREEDY} alpha=1").command("goto 6").command("why s1 a2").until("is Q*")
     # Q(s2,a3) is 4 and then 2 + 0.9 × 3; Q* is 3 + 0.9 × 5.6.
     assert "Q of s1 a2 is 7.23 · the level grey line is Q*, 8.04" in why.text
-    assert why.pane("menu")[:2] == ["4 6.6 3 4.7 7.23 7.23 s2", "1 2 3 4 6.6 6.6 s2"]
+    assert why.menu[1:3] == ["4 6.6 3 4.7 7.23 7.23 s2", "1 2 3 4 6.6 6.6 s2"]
     assert "still its starting value" in why.press("right").text
 
 
@@ -24,7 +24,7 @@ def test_going_down_pages_in_older_updates(app, monkeypatch):
     assert "the last 4 updates; go down for more" in why.text
     why.press("end", "end", "end")
     assert "10 updates · latest first" in why.text
-    steps = [int(row.split()[0]) for row in why.pane("menu") if row]
+    steps = [int(row.split()[0]) for row in why.menu[1:] if row]
     assert steps == list(range(28, 0, -3))
 
 
@@ -71,5 +71,5 @@ def test_why_refuses_what_has_no_value(app, entry, cause):
 def test_updates_that_read_the_same_are_folded(app):
     why = app(f"{GREEDY} alpha=1").command("goto 900").command("why s3 a5")
     # The first of its 300 updates takes it from 3 to its reward, 4, where it stays.
-    assert why.pane("menu")[:3] == ["900 4 4 4 4 the end ×299 from 6", "3 3 4 4 4 the end", ""]
+    assert why.menu[1:4] == ["900 4 4 4 4 the end ×299 from 6", "3 3 4 4 4 the end", ""]
     assert why.press("down", "enter").step == 3

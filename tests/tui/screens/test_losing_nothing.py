@@ -16,7 +16,7 @@ def jumping(app):
 
 def resumed(app):
     (path,) = claim_latest()
-    return app(load_run(path), then=lambda debugger: debugger.resume(path.name))
+    return app(load_run(path), resumed=path.name)
 
 
 def test_a_command_typed_during_a_long_jump_is_a_command(app):

@@ -108,7 +108,7 @@ class Monkey:
             colon, *text = self.command(app.run.world)
             sent = [key_event(colon), events.Paste("".join(text)), key_event("enter")]
         else:
-            own = [key for key in page.active_bindings if IS_LONG or key != "x"]
+            own = [n for key in page.keymap() for n in key.names.split() if IS_LONG or n != "x"]
             sent = [key_event(self.pick(self.pick([own, own, KEYS])))]
         self.log.append([getattr(e, "key", None) or getattr(e, "text", e) for e in sent])
         app.send(*sent, wait=False)

@@ -85,19 +85,16 @@ def test_keys_still_work_if_the_focus_lands_on_a_pane_that_was_replaced(app):
 
 def test_waiting_for_a_screen_under_a_dialog_gives_it_no_more_to_repaint(app, monkeypatch):
     """Where repaints are slow, as on a huge terminal, that never ended and no key got through."""
-    maze, asked = app().press("ctrl+p"), []
-    under, invoke_later = maze.app.debugger, type(maze.app.debugger)._invoke_later
-
-    def noted(screen, *arguments):
-        asked.append(screen)
-        invoke_later(screen, *arguments)
+    maze, sent = app().press("ctrl+p"), []
+    under = maze.app.debugger
 
     async def settle_before_its_repaint():
         await maze.app.settling.wait()
+        monkeypatch.setattr(under, "post_message", sent.append)
         under._update_timer.resume()
         await maze.app.settling.wait()
 
-    monkeypatch.setattr(type(under), "_invoke_later", noted)
     maze._runner.run(settle_before_its_repaint())
-    assert under not in asked
+    monkeypatch.delattr(under, "post_message")
+    assert not sent
     assert "World: cliff" in maze.press(*"cliff").text

@@ -37,9 +37,7 @@ def test_the_private_attributes_that_we_read_are_still_there(app):
 
     running = app().app
     screen = running.screen
-    assert set(screen.walk_children()) <= set(running._registry)
-    assert screen._message_queue.ready_event._waiters is not None and screen._task
-    assert not screen._update_timer._active.is_set() and screen._invoke_later
+    assert not screen._update_timer._active.is_set()
     assert screen._update_timer._interval == textual.screen.UPDATE_PERIOD
     assert running._check_resize
     assert running._batch_count == 0 and running._begin_update and running._end_update

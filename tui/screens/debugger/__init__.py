@@ -1,1 +1,1 @@
-"""The main screen. keys.py binds keys to named actions; each group of those has its own file."""
+"""The main screen. Its actions are functions of it, listed in keys.py and commands.py."""

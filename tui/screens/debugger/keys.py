@@ -1,107 +1,172 @@
-"""The debugger's keys, in the groups that help shows, and the hints at the foot of the screen."""
+"""The debugger's usual keys, and the ways to find them: the hints, Ctrl+P and the help."""
 
-from textual.binding import Binding
+from collections.abc import Iterator
+from functools import partial
 
+from qtui.engine.learning.rules import RULES
+from qtui.engine.runs.conditions import NAMES
+from qtui.engine.worlds.load import BUILT_IN
 from qtui.engine.worlds.moves import DIRECTIONS
-from qtui.tui.session.workspace import Workspace
+from qtui.tui import palette, themes
+from qtui.tui.lessons import LESSONS
+from qtui.tui.panes import grid
+from qtui.tui.panes.layers import LAYERS
+from qtui.tui.screens.debugger import changing, marking, moving, opening, quiz, teaching, viewing
+from qtui.tui.screens.debugger.commands import COMMANDS, command_line, obey
+from qtui.tui.screens.debugger.moving import back, forward
+from qtui.tui.screens.debugger.screen import Debugger, Mode
+from qtui.tui.screens.finder import Findable
+from qtui.tui.screens.help import key_tables
+from qtui.tui.screens.keys import Hint, Key
+from qtui.tui.session.session import Session
+from qtui.tui.text import Line, Span, line, paragraph
 
 ARROWS = DIRECTIONS | {"pageup": (-10, 0), "pagedown": (10, 0)}
 
-# These come first, and work only in their mode: see `check_action`.
-OF_MODES = [
-    *(Binding(key, f"drive('{key}')", show=False) for key in [*DIRECTIONS, *"1234567890"]),
-    Binding("m,escape", "stop_driving", "stop driving"),
-    Binding("space,enter", "next_question", "next question"),
-    Binding("t,escape", "end_quiz", "end the quiz"),
-    Binding("enter", "next_stop", "next"),
-    Binding("backslash", "previous_stop", "previous"),
-    Binding("L", "leave_lesson", "leave the lesson"),
-]
+
+async def side_by_side(debugger: Debugger) -> None:
+    if len(debugger.workspace.sessions) > 1:
+        await opening.first_alone(debugger)
+    else:
+        await command_line(debugger, opening.offered_versus(debugger))
+
+
+async def over_seeds(debugger: Debugger) -> None:
+    await command_line(debugger, opening.offered_comparison(debugger))
+
+
+def _arrow(name: str, down: int, right: int) -> Key:
+    does = "pick a cell or an entry" if name == "up" else ""
+    return Key(name, partial(viewing.move_pick, down=down, right=right), does, "arrows")
+
+
+# Each action is given the debugger.
 GROUPS = {
     "Forward": [
-        Binding("space", "step", "one step"),
-        Binding(".", "stage", "one stage of a step"),
-        Binding("]", "episode", "rest of the episode or phase"),
-        Binding("p", "play", "play or pause"),
-        Binding("+,=", "faster", "faster"),
-        Binding("-,_", "slower", "slower"),
-        Binding("c", "continue", "continue to a breakpoint"),
-        Binding("end", "goto('end')", "to the furthest step"),
+        Key("space", forward(Session.step), "one step"),
+        Key(".", forward(Session.stage), "one stage of a step"),
+        Key("]", forward(Session.finish_episode), "the episode or phase"),
+        Key("p", moving.play_or_pause, "play or pause"),
+        Key("+ =", partial(moving.change_speed, by=1), "faster"),
+        Key("- _", partial(moving.change_speed, by=-1), "slower"),
+        Key("c", moving.to_breakpoint, "continue to a breakpoint"),
+        Key("end", partial(moving.goto, place="end"), "to the furthest step"),
     ],
     "Back": [
-        Binding("backspace", "step_back", "one step"),
-        Binding("comma", "stage_back", "one stage"),
-        Binding("[", "episode_back", "an episode or phase"),
-        Binding("C,<", "continue_back", "to the last breakpoint hit"),
-        Binding("r,home", "restart", "to the first phase"),
+        Key("backspace", back(Session.step_back), "one step"),
+        Key(",", back(Session.stage_back), "one stage"),
+        Key("[", back(Session.episode_back), "an episode or phase"),
+        Key("C <", back(Session.reverse_continue), "to the last breakpoint hit"),
+        Key("r home", moving.restart, "to the first phase"),
     ],
     "Look": [
-        Binding("v", "next_layer", "next layer (V: previous)"),
-        Binding("V", "next_layer(-1)", show=False),
-        Binding("z", "zoom", "maximise the pane"),
-        Binding("tab", "next_pane", "next pane"),
-        Binding("shift+tab", "next_pane(-1)", show=False),
-        *(
-            Binding(key, f"move{by}", "pick a cell or an entry", key == "up", "arrows")
-            for key, by in ARROWS.items()
-        ),
-        Binding("escape", "follow_agent", "follow the agent again"),
+        Key("v", viewing.next_layer, "next layer (V: previous)"),
+        Key("V", partial(viewing.next_layer, by=-1)),
+        Key("z", viewing.zoom, "maximise the pane"),
+        Key("tab", viewing.next_pane, "next pane"),
+        Key("shift+tab", partial(viewing.next_pane, by=-1)),
+        *(_arrow(name, *by) for name, by in ARROWS.items()),
+        Key("escape", viewing.follow_agent, "follow the agent again"),
     ],
     "Debug": [
-        Binding("b", "toggle_breakpoint", "breakpoint on the pick"),
-        Binding("B", "break", "list the breakpoints"),
-        Binding("w", "why", "why is this value so?"),
-        Binding("f", "follow_bootstrap", "follow the bootstrap back"),
-        Binding("m", "drive_by_hand", "drive by hand"),
-        Binding("u", "undo", "undo a change by hand"),
+        Key("b", marking.toggle_breakpoint, "breakpoint on the pick"),
+        Key("B", marking.add_breakpoint, "list the breakpoints"),
+        Key("w", viewing.why, "why is this value so?"),
+        Key("f", moving.follow_bootstrap, "follow the bootstrap back"),
+        Key("m", changing.drive, "drive by hand"),
+        Key("u", changing.undo, "undo a change by hand"),
     ],
     "Experiment": [
-        Binding("o", "new_run", "world, rule and settings"),
-        Binding("n", "next_seed", "next seed; probes again"),
-        Binding("s", "side_by_side", "side by side"),
-        Binding("x", "over_seeds", "compare over many seeds"),
-        Binding("e", "edit", "edit the world"),
-        Binding("i", "plan", "planning"),
+        Key("o", opening.new_run, "world, rule and settings"),
+        Key("n", opening.next_seed, "next seed; probes again"),
+        Key("s", side_by_side, "side by side"),
+        Key("x", over_seeds, "compare over many seeds"),
+        Key("e", changing.edit, "edit the world"),
+        Key("i", viewing.plan, "planning"),
     ],
     "More": [
-        Binding("l", "learn", "lessons"),
-        Binding("t", "quiz", "test yourself: a quiz"),
-        Binding("ctrl+p", "find", "find anything by its name"),
-        Binding(":", "command", "command line"),
-        Binding("?,f1", "help", "help"),
-        Binding("q", "quit", "quit; so does Ctrl+C"),
+        Key("l", teaching.learn, "lessons"),
+        Key("t", quiz.begin, "test yourself: a quiz"),
+        Key("ctrl+p", Debugger.find, "find anything by its name"),
+        Key(":", command_line, "command line"),
+        Key("? f1", Debugger.show_help, "help"),
+        Key("q", COMMANDS["quit"].action, "quit; so does Ctrl+C"),
     ],
 }
-BINDINGS = [*OF_MODES, *(binding for group in GROUPS.values() for binding in group)]
 
 
-def likely_actions(workspace: Workspace) -> dict[str, str]:
-    """With a word or two for each. What is most likely wanted next comes first."""
-    options, shown = workspace.options, workspace.view.shown
-    first = _if(options.zoomed, zoom="all panes") | _if(workspace.views[1:], side_by_side="one run")
-    new_run = _if(not workspace.sessions[0].is_log, new_run="options")
-    continuing = {"continue": "continue"} if any(shown.breakpoints.values()) else {}
-    if options.playing:
-        likely = {"play": "pause", "faster": "faster", "slower": "slower", "next_layer": "layer"}
-        likely |= {"zoom": "maximise"}
-    elif before := shown.snapshot.before:
-        onward = "next phase" if before.tick == before.ticks else f"finish the {before.phase}"
-        likely = {"step": "step", "episode": onward, "play": "play", "next_layer": "layer"}
-    elif options.picked is not None:
-        likely = {"why": "why this value", "toggle_breakpoint": "breakpoint"}
-        likely |= {"follow_agent": "follow the agent", "step": "step"}
-    elif shown.snapshot.step == 0:
-        prelude = shown.snapshot.prelude
-        likely = {"step": "first step"} | continuing
-        likely |= _if(prelude and prelude.trouble, next_seed="probe again")
-        likely |= _if(prelude, restart="watch the probes")
-        likely |= {"play": "play", "learn": "lessons", "quit": "quit", "find": "find"} | new_run
-    else:
-        likely = {"step": "step", "stage": "stage", "episode": "episode", "step_back": "back"}
-        likely |= {"play": "play"} | continuing | {"next_layer": "layer", "why": "why"} | new_run
-        likely |= {"find": "find", "zoom": "maximise", "command": "command", "quit": "quit"}
-    return first | likely | first | {"help": "help"}
+class Browsing(Mode):
+    """The mode beneath all others."""
+
+    def keymap(self) -> list[Key]:
+        keys = (key for group in GROUPS.values() for key in group)
+        return [key._replace(action=partial(key.action, self.debugger)) for key in keys]
+
+    def hints(self, beneath: list[Hint]) -> list[Hint]:
+        """What is most likely wanted next comes first."""
+        workspace = self.debugger.workspace
+        ways_back = _if(workspace.options.zoomed, {"z": "all panes"})
+        ways_back |= _if(workspace.views[1:], {"s": "one run"})
+        return [*(ways_back | self._likely() | ways_back).items(), ("l", "lessons"), ("?", "help")]
+
+    def findable(self) -> Iterator[Findable]:
+        from qtui.tui.lessons.script import load_lesson
+
+        debugger = self.debugger
+        for group, keys in GROUPS.items():
+            for key in keys:
+                if key.does and key.names != "ctrl+p":
+                    yield Findable(f"{group}: {key.does}", key.label, partial(key.action, debugger))
+        for name, command in COMMANDS.items():
+            run = partial(command_line if command.needs_arguments else obey, debugger, f"{name} ")
+            yield Findable(f":{name} {command.arguments}", command.does, run)
+        for name in viewing.layer_names(debugger):
+            show = partial(viewing.show_layer, debugger, name)
+            yield Findable(f"Layer: {name}", LAYERS[name].title, show)
+        for name in BUILT_IN:
+            yield Findable(f"World: {name}", "", partial(opening.open_run, debugger, name))
+        for name, rule in RULES.items():
+            use = partial(opening.use_rule, debugger, name)
+            yield Findable(f"Rule: {rule.label}", f"algo={name}", use)
+        for name in LESSONS:
+            learn = partial(teaching.learn, debugger, name)
+            yield Findable(f"Lesson: {name}", load_lesson(name).title, learn)
+        for name in themes.THEMES:
+            yield Findable(f"Theme: {name}", "", partial(viewing.choose_theme, debugger, name))
+
+    def help_page(self, width: int) -> list[Line]:
+        lines = key_tables(GROUPS, width)
+        lines += [line(Span("Commands", palette.STRONG), "  Tab completes, and up and down recall")]
+        for name, command in COMMANDS.items():
+            usage = line(Span(f" :{name} ", palette.KEY), f"{command.arguments:<{21 - len(name)}}")
+            lines += paragraph(width, usage, command.does, indent=24)
+        names = f"and, or, not, abs(), in [a, b], and the names {', '.join(NAMES)}"
+        lines += [[], [Span("Conditions", palette.STRONG)], *paragraph(width, " ", names, indent=1)]
+        signs = [line(" ", sign) for sign in grid.signs(self.debugger.options)]
+        return [*lines, [], [Span("Signs", palette.STRONG)], *signs]
+
+    def _likely(self) -> dict[str, str]:
+        options, shown = self.debugger.options, self.debugger.view.shown
+        new_run = _if(not self.debugger.workspace.sessions[0].is_log, {"o": "options"})
+        continuing = _if(any(shown.breakpoints.values()), {"c": "continue"})
+        if options.playing:
+            return {"p": "pause", "+": "faster", "-": "slower", "v": "layer", "z": "maximise"}
+        if before := shown.snapshot.before:
+            onward = "next phase" if before.tick == before.ticks else f"finish the {before.phase}"
+            return {"space": "step", "]": onward, "p": "play", "v": "layer"}
+        if options.picked is not None:
+            about_it = {"w": "why this value", "b": "breakpoint"}
+            return about_it | {"escape": "follow the agent", "space": "step"}
+        if shown.snapshot.step == 0:
+            prelude = shown.snapshot.prelude
+            likely = {"space": "first step"} | continuing
+            likely |= _if(prelude and prelude.trouble, {"n": "probe again"})
+            likely |= {"p": "play"} | _if(prelude, {"r": "watch the probes"})
+            return likely | {"q": "quit"} | new_run | {"ctrl+p": "find"}
+        likely = {"space": "step", ".": "stage", "]": "episode", "backspace": "back", "p": "play"}
+        likely |= continuing | {"v": "layer", "w": "why"} | new_run
+        return likely | {"ctrl+p": "find", "z": "maximise", ":": "command", "q": "quit"}
 
 
-def _if(condition: object, **hints: str) -> dict[str, str]:
+def _if(condition: object, hints: dict[str, str]) -> dict[str, str]:
     return hints if condition else {}

@@ -1,100 +1,59 @@
 """Moving along the runs: stepping, jumping and playing."""
 
 from collections.abc import Callable
+from functools import partial
 
-from textual import events
-
-from qtui.tui.screens.debugger.base import RunsScreen
-from qtui.tui.session import side_by_side
-from qtui.tui.session.bootstrap_trail import follow_bootstrap
-from qtui.tui.session.player import FULL_SPEED, SPEEDS, play, speed_in_words
-from qtui.tui.session.runner import Turn
+from qtui.tui.screens.debugger.screen import Debugger, Playback
+from qtui.tui.screens.keys import Action
+from qtui.tui.session import bootstrap_trail, player, side_by_side
+from qtui.tui.session.player import FULL_SPEED, SPEEDS
 from qtui.tui.session.session import Move, Session
 
 
-class Moving(RunsScreen):
-    _gear = SPEEDS.index(5)
-    _to_breakpoint = False
+def forward(move: Callable[[Session], Move]) -> Action:
+    """The action that makes this move in each session that is not waiting for the other."""
+    return lambda debugger: debugger.move(side_by_side.onward(debugger.workspace.sessions, move))
 
-    @property
-    def is_continuing(self) -> bool:
-        """At full speed, until a breakpoint or any key."""
-        return self._to_breakpoint and self.app.runner.is_playing
 
-    @property
-    def speed(self) -> int:
-        return FULL_SPEED if self.is_continuing else SPEEDS[self._gear]
+def back(move: Callable[[Session], Move]) -> Action:
+    return lambda debugger: debugger.move_each(move)
 
-    def on_key(self, event: events.Key) -> None:
-        if self.is_continuing:
-            self.app.runner.stop()
-            event.stop(event.key not in ("q", "colon", "ctrl+p"))  # these begin something longer
 
-    def action_step(self) -> None:
-        self._onward(Session.step)
+async def goto(debugger: Debugger, place: str) -> None:
+    await debugger.move_each(lambda session: session.goto_named(place))
 
-    def action_stage(self) -> None:
-        self._onward(Session.stage)
 
-    def action_episode(self) -> None:
-        self._onward(Session.finish_episode)
+async def restart(debugger: Debugger) -> None:
+    debugger.options.layer = None
+    await debugger.move_each(lambda session: session.goto(session.timeline.phase_starts[0]))
 
-    def action_step_back(self) -> None:
-        self.act(Session.step_back)
 
-    def action_stage_back(self) -> None:
-        self.act(Session.stage_back)
+async def follow_bootstrap(debugger: Debugger) -> None:
+    await debugger.move(bootstrap_trail.follow_bootstrap(debugger.workspace.alone()))
 
-    def action_episode_back(self) -> None:
-        self.act(Session.episode_back)
 
-    def action_continue_back(self) -> None:
-        self.act(Session.reverse_continue)
+async def play_or_pause(debugger: Debugger) -> None:
+    if debugger.app.runner.is_playing:
+        debugger.app.runner.stop()
+    else:
+        await _play(debugger, debugger.speed)
 
-    def action_restart(self) -> None:
-        self.options.layer = None
-        self.act(lambda session: session.goto(session.timeline.phase_starts[0]))
 
-    def action_goto(self, place: str) -> None:
-        self.act(lambda session: session.goto_named(place))
+async def to_breakpoint(debugger: Debugger) -> None:
+    await _play(debugger, FULL_SPEED, stops_at_any_key=True)
 
-    def action_seek(self, position: int) -> None:
-        self.act(lambda session: session.goto(position))
 
-    def action_follow_bootstrap(self) -> None:
-        self.make(follow_bootstrap(self.workspace.alone()))
+async def change_speed(debugger: Debugger, by: int) -> None:
+    debugger.speed = SPEEDS[min(max(SPEEDS.index(debugger.speed) + by, 0), len(SPEEDS) - 1)]
+    if debugger.app.runner.is_playing:
+        await _play(debugger, debugger.speed)
+    else:
+        debugger.say(f"p plays {player.speed_in_words(debugger.speed)}")
 
-    def action_play(self) -> None:
-        if self.app.runner.is_playing:
-            self.app.runner.stop()
-        else:
-            self._play(to_breakpoint=False)
 
-    def action_continue(self) -> None:
-        self._play(to_breakpoint=True)
-
-    def action_faster(self) -> None:
-        self._shift(1)
-
-    def action_slower(self) -> None:
-        self._shift(-1)
-
-    def _onward(self, move: Callable[[Session], Move]) -> None:
-        self.make(side_by_side.onward(self.workspace.sessions, move))
-
-    def _shift(self, gears: int) -> None:
-        self._gear = min(max(self._gear + gears, 0), len(SPEEDS) - 1)
-        if self.app.runner.is_playing:
-            self._play(to_breakpoint=False)
-        else:
-            self.say(f"p plays {speed_in_words(self.speed)}")
-
-    def _play(self, to_breakpoint: bool) -> None:
-        async def work(turn: Turn) -> None:
-            async def goes_on(move: Move) -> bool:
-                return await self.perform(turn, move) == ""
-
-            await play(self.workspace.sessions, self.speed, turn, goes_on)
-
-        self._to_breakpoint = to_breakpoint
-        self.app.runner.start(work, playing=True)
+async def _play(debugger: Debugger, speed: int, stops_at_any_key: bool = False) -> None:
+    status = f"playing {speed:,}/s" if speed else "full speed"
+    debugger.playback = Playback(status, stops_at_any_key)
+    async with debugger.app.runner.working(playing=True) as work:
+        show = partial(debugger.move, work=work)
+        await player.play(debugger.workspace.sessions, speed, work, show)

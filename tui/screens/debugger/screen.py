@@ -1,153 +1,190 @@
-"""The debugger: its actions brought together, and the ways to find them."""
+"""The debugger: its panes, its modes, and the two things that actions do with its runs.
 
-from collections.abc import Iterator
-from functools import partial
-from typing import ClassVar
+An action either moves the runs along (`move`), or replaces them with others (`start`).
+"""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from textual import events
-from textual.binding import Binding, BindingType
+from textual.app import ComposeResult
 
-from qtui.engine.learning.rules import RULES
-from qtui.engine.worlds.load import BUILT_IN
-from qtui.tui import palette, themes
-from qtui.tui.lessons import LESSONS
-from qtui.tui.panes import grid
-from qtui.tui.panes.layers import LAYERS
-from qtui.tui.screens.base import Findable
-from qtui.tui.screens.debugger import commands, keys
-from qtui.tui.screens.debugger.changing import Changing
-from qtui.tui.screens.debugger.commands import COMMANDS
-from qtui.tui.screens.debugger.marking import Marking
-from qtui.tui.screens.debugger.moving import Moving
-from qtui.tui.screens.debugger.opening import Opening
-from qtui.tui.screens.debugger.teaching import Teaching
-from qtui.tui.screens.foot import Hint
-from qtui.tui.session.run_options import varied
+from qtui.engine.errors import InputError
+from qtui.engine.runs.jobs import Job, Progress
+from qtui.engine.runs.timeline import Timeline
+from qtui.tui import palette
+from qtui.tui.panes.board import Board
+from qtui.tui.panes.catalogue import PANES
+from qtui.tui.screens.base import QtuiScreen
+from qtui.tui.screens.finder import Findable
+from qtui.tui.screens.help import key_tables
+from qtui.tui.screens.keys import Hint, Key, hints_of
+from qtui.tui.session import side_by_side
+from qtui.tui.session.player import USUAL_SPEED
+from qtui.tui.session.runner import StoppedError, Work
+from qtui.tui.session.session import Move, Session
+from qtui.tui.session.view import RunView
 from qtui.tui.session.workspace import Workspace
-from qtui.tui.text import Span, joined
+from qtui.tui.text import Line, Span
 
 
-class Debugger(Moving, Marking, Changing, Opening, Teaching):
-    BINDINGS: ClassVar[list[BindingType]] = [*keys.BINDINGS]
+class Mode:
+    """A set of keys that lies over the others for a while: a lesson's, or the quiz's."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace)
-        self._history: list[str] = []  # of the command line
+    def __init__(self, debugger: "Debugger") -> None:
+        self.debugger = debugger
 
-    def resume(self, name: str) -> None:
-        """Go on as the app was when these runs were rescued."""
-        self.workspace.resume()
-        self.say(f"resumed {name}")
-        if self.workspace.editing:
-            self.action_edit()
+    def keymap(self) -> list[Key]:
+        raise NotImplementedError
 
-    def draw(self) -> None:
-        self.options.playing, self.options.status = self.app.runner.is_playing, self._status()
-        super().draw()
+    def hints(self, beneath: list[Hint]) -> list[Hint]:
+        """`beneath` has the hints of the modes that this one lies over."""
+        return [*hints_of(self.keymap()), ("?", "help")]
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        match action:
-            case "drive":
-                return self.mode == "by hand" and parameters[0] in self.driving_keys()
-            case "stop_driving":
-                return self.mode == "by hand"
-            case "next_question" | "end_quiz":
-                return self.mode == "quiz"
-            case "next_stop" | "previous_stop" | "leave_lesson":
-                return self.options.caption is not None
-        return True
+    def status(self) -> str:
+        """What the header says in place of "paused"."""
+        return ""
 
-    def on_key(self, event: events.Key) -> None:
-        if event.is_printable and event.key not in self.active_bindings:
-            self.say(f"{event.character} does nothing here; ? lists the keys")
+    def findable(self) -> Iterable[Findable]:
+        return [Findable(key.does, key.label, key.action) for key in self.keymap() if key.does]
+
+    def help_page(self, width: int) -> list[Line]:
+        return key_tables({"Just now": self.keymap()}, width)
+
+    def end(self) -> None:
+        self.debugger.mode = None
+
+
+class Playback(NamedTuple):
+    status: str  # for the header
+    stops_at_any_key: bool = False
+
+
+class Debugger(QtuiScreen[None]):
+    AUTO_FOCUS = "#grid"
+
+    def __init__(self, workspace: Workspace, usual_mode: Callable[["Debugger"], Mode]) -> None:
+        super().__init__(workspace.options)
+        self.workspace, self.board = workspace, Board(PANES, workspace.view)
+        self.speed = USUAL_SPEED  # at which p plays
+        self.playback = Playback("playing")  # it counts only while the runner is playing
+        self.typed_commands: list[str] = []
+        self.mode: Mode | None = None  # the quiz, or driving by hand
+        self.lesson: Mode | None = None
+        self._usual = usual_mode(self)
+
+    @property
+    def view(self) -> RunView:
+        return self.workspace.view
+
+    def content(self) -> ComposeResult:
+        yield self.board
+
+    def is_framed(self, width: int, height: int) -> bool:
+        return False  # the board decides that for its own panes
+
+    def keymap(self) -> list[Key]:
+        return [key for mode in self._modes for key in mode.keymap()]
 
     def hints(self) -> list[Hint]:
-        if self.is_continuing:
+        if self._is_continuing:
             return [("any key", "stops")]
-        if self.mode == "by hand":
-            own = _hints(step="let it choose", undo="undo", stop_driving="")
-            return self.driving_hints() + own
-        if self.mode == "quiz":
-            return _hints(next_question="", episode="skip the episode", end_quiz="")
-        if self.plays_a_stop:
-            return _hints(next_stop="", play="pause", leave_lesson="")
-        lesson = {}
-        if self.options.caption and not self.options.playing:
-            lesson = {"next_stop": "more lessons" * (self.stop + 1 == len(self.lesson.stops))}
-            lesson |= ({"previous_stop": ""} if self.stop else {}) | {"leave_lesson": ""}
-        return _hints(**lesson | keys.likely_actions(self.workspace))
+        hints: list[Hint] = []
+        for mode in reversed(self._modes):
+            hints = mode.hints(hints)
+        return hints
 
     def warning(self) -> str:
         return next((text for view in self.view.sides for text in view.snapshot.warnings), "")
 
-    def findable(self) -> Iterator[Findable]:
-        from qtui.tui.lessons.script import load_lesson
+    def findable(self) -> Iterable[Findable]:
+        return [thing for mode in self._modes for thing in mode.findable()]
 
-        for group, bindings in keys.GROUPS.items():
-            for binding in bindings:
-                if binding.show and binding.action != "find":
-                    yield self.finding(binding, f"{group}: {binding.description}")
-        for name, command in COMMANDS.items():
-            run = self.action_command if command.needs_arguments else self._obey
-            yield Findable(f":{name} {command.arguments}", command.does, partial(run, f"{name} "))
-        for name in self.layer_names:
-            yield Findable(f"Layer: {name}", LAYERS[name].title, partial(self.action_layer, name))
-        for name in BUILT_IN:
-            yield Findable(f"World: {name}", "", partial(self.action_open, name))
-        for name, rule in RULES.items():
-            yield Findable(f"Rule: {rule.label}", f"algo={name}", partial(self._use_rule, name))
-        for name in LESSONS:
-            title = load_lesson(name).title
-            yield Findable(f"Lesson: {name}", title, partial(self.action_learn, name))
-        for name in themes.THEMES:
-            yield Findable(f"Theme: {name}", "", partial(self.action_theme, name))
+    def help_page(self, width: int) -> list[Line]:
+        return [row for mode in self._modes for row in mode.help_page(width)]
 
-    def action_command(self, start: str = "") -> None:
-        advice = "enter runs it" if start and not start.endswith(" ") else ""
-        offers = partial(commands.offers, self.workspace)
-        self.prompt(":", self._obey, start, offers=offers, history=self._history, advice=advice)
-
-    def action_help(self) -> None:
-        from qtui.tui.screens.help import Help
-
-        listed = [(name, command.arguments, command.does) for name, command in COMMANDS.items()]
-        self.open(Help(self.options, keys.GROUPS, listed, joined(", ", grid.signs(self.options))))
-
-    def action_theme(self, name: str) -> None:
-        self.app.theme = themes.choose(name, self.options.colours)
-
-    def action_quit(self) -> None:
-        self.app.call_later(self.app.action_quit)
-
-    def _obey(self, text: str) -> None:
-        if not (text := text.lstrip(":").strip()):
-            return
-        if self._history[-1:] != [text]:
-            self._history.append(text)
-        name, arguments = commands.parsed(text)
-        run = partial(self.attempt, partial(getattr(self, f"action_{name}"), *arguments))
-        if COMMANDS[name].waits and self.app.runner.holds_keys:
-            self.app.input.do_next(run)
+    def draw(self) -> None:
+        self.options.playing = self.app.runner.is_playing
+        if self.options.playing:
+            self.options.status = Span(self.playback.status, palette.GOOD)
+        elif status := self._modes[0].status():
+            self.options.status = Span(status, palette.REWARD)
         else:
-            run()
+            self.options.status = Span("paused", palette.FAINT)
+        super().draw()
 
-    def _use_rule(self, name: str) -> None:
-        run = self.workspace.sessions[0].run
-        self.start(lambda: [varied(run, {"algo": name})], same_map=True)
+    def press(self, event: events.Key) -> object:
+        if self._is_continuing:
+            self.app.runner.stop()
+            if event.key not in ("q", "colon", "ctrl+p"):  # these begin something longer
+                return None
+        return super().press(event)
 
-    def _status(self) -> Span:
-        if self.plays_a_stop:
-            return Span("playing", palette.GOOD)
-        if self.app.runner.is_playing:
-            return Span(f"playing {self.speed:,}/s" if self.speed else "full speed", palette.GOOD)
-        if self.mode == "quiz":
-            return Span(f"quiz {sum(self.score)}/{len(self.score)}", palette.REWARD)
-        return Span(self.mode, palette.REWARD) if self.mode else Span("paused", palette.FAINT)
+    def action_seek(self, position: int) -> None:
+        """The timeline was clicked."""
+        self.attempt(lambda: self.move_each(lambda session: session.goto(position)))
 
+    def on_unmount(self) -> None:
+        if self.lesson:
+            self.lesson.end()
 
-_OF_ACTION = {b.action: b for b in reversed([*Binding.make_bindings(keys.BINDINGS)])}
+    async def move(self, move: Move, work: Work | None = None) -> str:
+        """Make a move in the background, and show where it leads. Returns what it had to say."""
+        if work is None:
+            async with self.app.runner.working() as work:
+                return await self.move(move, work)
+        try:
+            said = await work.run(move)
+        except (StoppedError, InputError):  # it may have gone part of the way
+            await self._show_sessions(work)
+            raise
+        await self._show_sessions(work)
+        if said:
+            self.say(said)
+        return said or ""
 
+    async def move_each(self, move: Callable[[Session], Move]) -> None:
+        await self.move(side_by_side.in_each(self.workspace.sessions, move))
 
-def _hints(**words: str) -> list[Hint]:
-    """Each action's first key; with its binding's own words, unless others are given."""
-    return [(_OF_ACTION[a].key, text or _OF_ACTION[a].description) for a, text in words.items()]
+    async def start(self, *makers: Callable[[], Timeline], same_map: bool = False) -> None:
+        """Go on with new runs, unless that loses work which the user would rather keep."""
+
+        def making() -> Job[list[Session]]:
+            yield Progress("opening")
+            return [Session(make()) for make in makers]
+
+        await self.confirm_leaving(same_map=same_map)
+        await self.replace(making())
+        if self.lesson:
+            self.lesson.end()
+        self.options.layer = None
+        self.workspace.has_unsaved_map &= same_map
+        self.workspace.look_as_saved()
+
+    async def confirm_leaving(self, *, same_map: bool = False) -> None:
+        if question := self.workspace.loss(same_map=same_map):
+            await self.confirm(question)
+
+    async def replace(self, job: Job[list[Session]]) -> None:
+        """Show the sessions that a job makes, with no question asked."""
+        async with self.app.runner.working() as work:
+            sessions = await work.run(job)
+            steps = await work.call(lambda: [session.shown() for session in sessions])
+        if self.mode:
+            self.mode.end()
+        self.workspace.replace(sessions, steps)
+        self.board.show(self.view)
+
+    @property
+    def _modes(self) -> list[Mode]:
+        """The topmost first."""
+        return [mode for mode in (self.mode, self.lesson, self._usual) if mode]
+
+    @property
+    def _is_continuing(self) -> bool:
+        return self.app.runner.is_playing and self.playback.stops_at_any_key
+
+    async def _show_sessions(self, work: Work) -> None:
+        sessions = self.workspace.sessions
+        self.workspace.show(await work.call(lambda: [session.shown() for session in sessions]))
+        self.app.redraw()

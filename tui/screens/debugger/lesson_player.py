@@ -1,0 +1,113 @@
+"""A lesson on the screen. Its captions show while every other key works as usual."""
+
+from itertools import cycle
+from time import monotonic
+
+from qtui.engine.runs.jobs import Job
+from qtui.tui import palette
+from qtui.tui.lessons import LESSONS
+from qtui.tui.lessons.prefetch import Prefetcher
+from qtui.tui.lessons.script import Lesson, load_lesson
+from qtui.tui.lessons.staging import Staged
+from qtui.tui.screens.debugger.screen import Debugger, Mode, Playback
+from qtui.tui.screens.debugger.viewing import show_layer
+from qtui.tui.screens.keys import Hint, Key
+from qtui.tui.screens.lessons import Lessons
+from qtui.tui.session.player import FRAME_SECONDS
+from qtui.tui.session.session import Session
+from qtui.tui.session.view import Caption
+from qtui.tui.text import Span
+
+
+class LessonPlayer(Mode):
+    def __init__(self, debugger: Debugger, lesson: Lesson) -> None:
+        super().__init__(debugger)
+        self.lesson, self._stops, self._index = lesson, Prefetcher(lesson), 0
+
+    def keymap(self) -> list[Key]:
+        """A clicker sends PageDown and PageUp."""
+        return [
+            Key("enter pagedown", self._next, "next stop; so does pagedown"),
+            Key("\\ pageup", self._previous, "previous stop; so does pageup"),
+            Key("L", self.end, "leave the lesson"),
+        ]
+
+    def hints(self, beneath: list[Hint]) -> list[Hint]:
+        onward = ("enter", "more lessons" if self._is_at_last_stop else "next")
+        back = [("\\", "previous")] if self._index else []
+        if self.debugger.options.playing:
+            return [onward, ("p", "pause"), ("L", "leave the lesson"), ("?", "help")]
+        return [onward, *back, ("L", "leave the lesson"), *beneath]
+
+    def end(self) -> None:
+        self._stops.close()
+        self.debugger.lesson = self.debugger.options.caption = None
+
+    async def show(self, index: int, *, still: bool = False) -> Staged:
+        """Go to a stop. If `still`, one that would play is shown at its end."""
+        debugger = self.debugger
+        await debugger.confirm_leaving()
+        stop = await debugger.app.runner.run(self._stops.take(index))
+
+        def at_its_start() -> Job[list[Session]]:
+            if stop.seconds and not still:
+                yield from stop.shown_at(0)
+            return stop.sessions
+
+        await debugger.replace(at_its_start())
+        if debugger.lesson and debugger.lesson is not self:
+            debugger.lesson.end()
+        debugger.lesson, self._index = self, index
+        self._stops.prepare_around(index)
+        self._arrange(stop)
+        if stop.seconds and not still:
+            await self._play(stop)
+        return stop
+
+    @property
+    def _is_at_last_stop(self) -> bool:
+        return self._index + 1 == len(self.lesson.stops)
+
+    async def _next(self) -> None:
+        if self._is_at_last_stop:
+            self.end()
+            await choose_lesson(self.debugger)
+        else:
+            await self.show(self._index + 1)
+
+    async def _previous(self) -> None:
+        await self.show(max(0, self._index - 1))
+
+    def _arrange(self, staged: Staged) -> None:
+        lesson, stop, options = self.lesson, self.lesson.stops[self._index], self.debugger.options
+        self.debugger.workspace.has_unsaved_map = False
+        text = list(map(Span, staged.caption, cycle(("", palette.STRONG))))
+        if false := "; ".join(staged.false_claims):
+            text.append(Span(f" Not so in this run: {false}.", palette.ALERT))
+        options.caption = Caption((f"{self._index + 1} of {len(lesson.stops)}", lesson.title), text)
+        options.layer, options.zoomed, options.focus = None, bool(stop.zoom), stop.zoom or "grid"
+        options.pick(*staged.pick)
+        if stop.layer:
+            with self.debugger.refusals_shown():
+                show_layer(self.debugger, stop.layer)
+
+    async def _play(self, stop: Staged) -> None:
+        """It keeps to the clock, so a slow link sees fewer frames."""
+        debugger, options = self.debugger, self.debugger.options
+        began, share, layer = monotonic(), 0.0, options.layer
+        debugger.playback = Playback("playing")
+        async with debugger.app.runner.working(playing=True) as work:
+            while share < 1:
+                await work.rest(FRAME_SECONDS)
+                share = min(1.0, (monotonic() - began) / stop.seconds)
+                await debugger.move(stop.shown_at(share), work)
+                options.layer = options.layer or layer  # a new phase clears it
+
+
+async def teach(debugger: Debugger, lesson: Lesson) -> None:
+    await LessonPlayer(debugger, lesson).show(0)
+
+
+async def choose_lesson(debugger: Debugger) -> None:
+    lessons = [load_lesson(name) for name in LESSONS]
+    await teach(debugger, await debugger.open(Lessons(debugger.options, lessons)))
