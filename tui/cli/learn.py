@@ -53,9 +53,9 @@ def _check(lesson: Lesson, printer: Printer) -> int:
     from qtui.tui.panes.caption import paragraphs
 
     printer.show([Span(lesson.title, palette.STRONG)])
-    false_claims = 0
+    false_claims, stop = 0, None
     for index in range(len(lesson.stops)):
-        stop = follow(staged(lesson, index))
+        stop = follow(staged(lesson, index, after=stop))
         text = line(f"{index + 1:>2}. ", *stop.caption)
         printer.show(["", *paragraphs(printer.width, text, indent=4)])
         printer.show(Span(f"    not so: {claim}", palette.ALERT) for claim in stop.false_claims)

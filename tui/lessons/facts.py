@@ -153,14 +153,25 @@ def fact(text: str, sides: Sequence[Facts]) -> Fact:
 
 def filled(caption: str, sides: Sequence[Facts]) -> list[str]:
     """The caption's pieces: its own words and the facts in its braces, turn about."""
+    pieces = [""]
+    for index, part in enumerate(re.split(r"(\{\{|\}\}|\{[^{}]*\})", _unwrapped(caption))):
+        if index % 2 == 0:
+            pieces[-1] += part
+        elif part in ("{{", "}}"):
+            pieces[-1] += part[0]
+        else:
+            pieces += [_shown(part[1:-1], sides), ""]
+    return pieces
 
-    def shown(value: Fact) -> str:
-        if isinstance(value, str):
-            return value
-        return f"{value:,}" if isinstance(value, int) else number(value)
 
-    pieces = re.split(r"\{([^{}]*)\}", _unwrapped(caption))
-    return [shown(fact(piece, sides)) if index % 2 else piece for index, piece in enumerate(pieces)]
+def _shown(name: str, sides: Sequence[Facts]) -> str:
+    try:
+        value = fact(name, sides)
+    except InputError as error:
+        raise InputError(f"{error} (For plain braces, write {{{{ and }}}}.)") from None
+    if isinstance(value, str):
+        return value
+    return f"{value:,}" if isinstance(value, int) else number(value)
 
 
 def _unwrapped(caption: str) -> str:

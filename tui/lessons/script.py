@@ -15,6 +15,7 @@ from qtui.tui.lessons import LESSONS
 from qtui.tui.session.typed import split
 
 MOST_BYTES = 1_000_000
+LANGUAGE_TAG = r"\A[A-Za-z]{2,3}(-[A-Za-z0-9]{1,8})*\Z"
 
 Places = int | str | tuple[int | str, ...]
 
@@ -44,6 +45,7 @@ class Lesson(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     title: str
     stops: Annotated[tuple[Stop, ...], msgspec.Meta(min_length=1)] = msgspec.field(name="stop")
     summary: str = ""
+    language: Annotated[str, msgspec.Meta(pattern=LANGUAGE_TAG)] = ""  # such as en, or pt-BR
 
 
 def load_lesson(name: str) -> Lesson:

@@ -40,10 +40,12 @@ class Staged:
         return None
 
 
-def staged(lesson: Lesson, index: int) -> Job[Staged]:
-    """Replays from the last stop that opened a run."""
-    first = max(i for i, stop in enumerate(lesson.stops[: index + 1]) if stop.open is not None)
-    sessions: list[Session] = []
+def staged(lesson: Lesson, index: int, after: Staged | None = None) -> Job[Staged]:
+    """Replays from the last stop that opened a run, or uses up the stop before, if given."""
+    openings = (i for i in range(index, -1, -1) if lesson.stops[i].open is not None)
+    first, sessions = (index, after.sessions) if after else (next(openings), [])
+    for session in sessions:
+        session.revealed = None
     for number, stop in enumerate(lesson.stops[first : index + 1], first + 1):
         yield Progress("opening")
         with located(f"{lesson.title}, stop {number}"):

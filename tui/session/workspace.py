@@ -52,7 +52,7 @@ class Workspace:
         """What to ask before other runs replace these, if that loses work done by hand."""
         if not same_map and (self.has_unsaved_map or (self.editing and self.editing.is_changed)):
             return "Leave this world? Its edited map is not saved."
-        if any(session.has_unsaved_work for session in self.sessions):
+        if any(session.has_unsaved_work for session in (*self.sessions, *self.aside)):
             return "Leave this run? Its changes, bookmarks and breakpoints are not saved."
         return ""
 
@@ -85,7 +85,9 @@ class Workspace:
         """Keep the runs and the editor's map for `resume`. Returns what to tell the user."""
         from qtui.tui.session.rescue import rescue
 
-        if not (runs := [s.timeline for s in self.sessions if isinstance(s.timeline, Run)]):
+        if not (
+            runs := [s.timeline for s in self.aside or self.sessions if isinstance(s.timeline, Run)]
+        ):
             return ""
         edits = self.editing.to_data() if self.editing and self.editing.is_changed else None
         runs[0].view = self._as_saved() | {"unsaved_map": self.has_unsaved_map, "edits": edits}
@@ -131,6 +133,7 @@ class Workspace:
 
     def _take(self, sessions: list[Session], steps: Sequence[ShownStep]) -> None:
         self.sessions = sessions
+        self.aside: list[Session] = []  # those that the user will come back to, after planning
         self.views = views_of(steps, self.options, lambda: self.on_change())
 
 

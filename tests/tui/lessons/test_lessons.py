@@ -114,6 +114,12 @@ def test_the_user_can_poke_around_go_back_and_leave(app):
     assert "─ Lesson" not in lesson.press("L").text and "seminar" in lesson.header
 
 
+def test_a_clicker_turns_the_stops(app):
+    lesson = app().command("learn example")
+    assert "3 of 8" in lesson.press("pagedown", "pagedown").text
+    assert "2 of 8" in lesson.press("pageup").text
+
+
 def test_a_false_claim_is_owned_up_to(app):
     Path("mine.toml").write_text(
         'title = "[/x]"\n[[stop]]\nopen = "seminar"\ngoto = 1\nsay = "Up."\nclaims = ["target < 6"]'

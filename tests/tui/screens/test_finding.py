@@ -36,6 +36,21 @@ def test_other_screens_offer_their_own_actions(app):
     assert editor.press("enter").run.world.layout.rows[3] == "SH...."
 
 
+@pytest.mark.parametrize("key", "loweB")
+def test_every_screen_is_framed_and_has_help_and_the_same_way_out(app, key):
+    screen = app().press("space", key)
+    assert screen.header.startswith("╭─ ") and screen.foot.endswith("q close  ? help")
+    assert "Keys of this screen" in screen.press("?").text
+    assert "5 does nothing here" in screen.press("q", "5").foot or key == "o"
+    assert "Q-table" in screen.press("escape", "escape").text
+
+
+def test_the_way_to_the_lessons_stays_in_sight(app):
+    maze = app(size=(50, 24))
+    for key in ["space", "up", "z", "r", "s", "enter"]:
+        assert maze.press(key).foot.endswith("l lessons  ? help") or key == "s"
+
+
 def test_a_click_on_a_hint_presses_its_key(app):
     maze = app()
     assert maze.click(*maze.find("first step")).step == 1

@@ -88,6 +88,12 @@ def test_after_resuming_a_change_can_be_undone_and_still_counts_as_unsaved(app):
     np.testing.assert_array_equal(cliff.press("n", "u", "end").run.q, learned)
 
 
+def test_changes_in_the_list_of_breakpoints_are_kept_while_it_is_still_open(app):
+    cliff = app("cliff").command("break explored").command("break terminated")
+    cliff.press("B", "space", "down", "d", "a").enter("slipped").press("ctrl+c")
+    assert resumed(app).run.breakpoints == {"explored": False, "slipped": True}
+
+
 def test_an_export_replaces_only_an_earlier_export_unasked(app):
     Path("log.csv").write_text("precious")
     cliff = app("cliff").command("export log.csv")

@@ -1,6 +1,9 @@
 """Small terminals, plain terminals, and names and numbers that might do harm."""
 
+import asyncio
+
 import pytest
+from app_driver import key_event
 from rich.cells import cell_len
 
 # Every screen and mode, and the way back from it.
@@ -59,6 +62,35 @@ def test_a_resized_terminal_is_filled_at_once(app):
     assert len(maze.header) == 120 and len(maze.lines) == 40 and "? help" in maze.foot
     assert "Too small" in maze.resize(20, 5).text
     assert maze.press("space").resize(80, 24).step == 1
+
+
+PAGING = ["pagedown", "end", "pageup", "down", "home", "up", "left", "right", "tab"]
+WAYS_IN = ["l", "o", "o space", "w", "B", "?", "e", "i", "ctrl+p", ":", "t", "m"]
+
+
+@pytest.mark.parametrize("size", [(80, 2), (1, 1)], ids=str)
+def test_every_screen_takes_its_keys_in_a_tiny_window(app, size):
+    maze = app().press("space").command("break explored").resize(*size)
+    for way_in in WAYS_IN:
+        maze.press(*way_in.split(), *PAGING, "escape")
+        while len(maze.app.screen_stack) > 1 or maze.app.debugger.mode:
+            maze.press("escape")
+    assert "Q-table" in maze.resize(80, 24).text
+
+
+@pytest.mark.parametrize("key", ["o", "l", "w", "e", "?", "ctrl+p", "n"])
+def test_the_app_can_be_ended_while_a_screen_is_half_built(app, key):
+    async def press_and_leave(maze, turns):
+        maze.app.post_message(key_event(key))
+        for _ in range(turns):
+            await asyncio.sleep(0)
+        maze.app.leave()
+
+    for turns in (8, 24):  # of the event loop
+        maze = app("seminar", size=(40, 10))
+        maze._runner.run(press_and_leave(maze, turns))
+        maze.send().close()
+        assert maze.app.return_code == 0
 
 
 def test_a_narrow_terminal_shows_one_pane_at_a_time(app):

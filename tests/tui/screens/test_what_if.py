@@ -43,6 +43,14 @@ def test_a_change_in_the_past_asks_first_and_can_be_undone(app):
     assert cliff.press("u").foot == "there is no change to undo"
 
 
+def test_undo_asks_before_it_deletes_later_bookmarks(app):
+    cliff = app("cliff").command("mark early").command("set alpha 1").command("goto 40")
+    cliff.command("mark late").press("u")
+    assert "at step 0, and delete 1 bookmark after it (late)?" in cliff.prose
+    assert cliff.press("n").run.bookmarks == {"early": 0, "late": 40} and "α 1" in cliff.header
+    assert cliff.press("u", "y").run.bookmarks == {"early": 0} and "α 0.5" in cliff.header
+
+
 def test_forcing_replaces_sarsas_committed_action_and_says_so(app):
     seminar = app("seminar algo=sarsa").press("space").command("force a4")
     assert "it replaces a′ = a3; the update that used a′ stands" in seminar.text
