@@ -1,4 +1,4 @@
-"""Compiled code on disk, in the folder that numba picks but not in numba's own files.
+"""Compiled code on disk, but not in numba's own files.
 
 Those share an index that processes race to write, are loaded unchecked, and are never deleted.
 Here each entry is one file with a checksum, and whatever goes wrong costs only a compile.
@@ -29,11 +29,32 @@ _imported_at = time()
 def keep_on_disk(dispatcher: Any) -> None:
     """Cache a function that numba will compile. Its `__qualname__` must tell closures apart."""
     function = dispatcher.py_func
-    if edition := _edition(Path(function.__code__.co_filename).resolve().parent):
+    source = Path(function.__code__.co_filename).parent
+    if edition := _edition(source):
         with suppress(RuntimeError, OSError):  # nowhere to write
             dispatcher.enable_caching()
-            folder = Path(dispatcher.stats.cache_path) / f"qtui-{USER or 0}"
-            dispatcher._cache._cache_file = Entries(folder, function.__qualname__, edition)
+            dispatcher._cache._cache_file = Entries(_folder(source), function.__qualname__, edition)
+
+
+@cache
+def is_on_disk(name: str, file: str) -> bool:
+    """Whether a function of this file was compiled before. It is quick, and imports no numba."""
+    source = Path(file).parent
+    with suppress(OSError):
+        entries = _folder(source).glob(f"{name}-*")
+        return any(path.stem.endswith(f"-{_edition(source)}") for path in entries)
+    return False
+
+
+def _folder(source: Path) -> Path:
+    """In `NUMBA_CACHE_DIR` if that is set, else beside the source, else in the user's cache."""
+    source, chosen = source.resolve(), os.environ.get("NUMBA_CACHE_DIR")
+    if not chosen and os.access(source, os.W_OK):
+        return source / "__pycache__" / f"qtui-{USER or 0}"
+    from platformdirs import user_cache_path
+
+    place = _digest(bytes(source)).hex()[:8]
+    return Path(chosen or user_cache_path("qtui")) / f"qtui-{USER or 0}-{place}"
 
 
 class Entries:
@@ -53,7 +74,7 @@ class Entries:
         from numba.core.serialize import dumps
 
         with suppress(OSError, InputError):
-            self._folder.mkdir(mode=0o700, exist_ok=True)
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             _require_private(self._folder.lstat())
             self._delete_old()
             code, path = dumps(compiled), self._path(key)
@@ -100,10 +121,9 @@ def _edition(folder: Path) -> str | None:
 
     None if qtui was upgraded under this process, whose code is then not the code on disk.
     """
-    import numba
-    import numpy
+    from importlib.metadata import version
 
-    parts = [numba.__version__.encode(), numpy.__version__.encode()]
+    parts, folder = [version("numba").encode(), version("numpy").encode()], folder.resolve()
     with suppress(OSError):
         for path in sorted({*Path(__file__).resolve().parent.rglob("*.py"), *folder.rglob("*.py")}):
             if b"kernel" in (source := path.read_bytes()) or path.is_relative_to(folder):

@@ -5,6 +5,7 @@ in both modes: `math.exp`, `math.log`, float powers and explicit loops do; `np.e
 `float ** int` and `.sum()` do not. A kernel must not allocate or return an array.
 """
 
+import re
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,8 +15,6 @@ from typing import Any, TypeVar, cast
 from qtui.engine.compile_cache import keep_on_disk
 
 F = TypeVar("F", bound=Callable[..., Any])
-
-UNCACHED = "_uncached"  # ends a variant whose code depends on more than its name tells
 
 _unregistered: list[Callable[[], None]] = []
 _lock = threading.Lock()
@@ -68,6 +67,10 @@ def _register_rarely() -> None:
     lower_builtin(rarely, types.boolean)(expect_false)
 
 
+def name_of(driver: Callable[..., Any], variant: str) -> str:
+    return re.sub(r"\W", "_", f"{driver.__name__}_{variant}")
+
+
 def compiled(driver: F, variant: str = "", example: tuple[Any, ...] = ()) -> F:
     """Return `driver` as machine code that releases the GIL, cached on disk if possible.
 
@@ -84,10 +87,9 @@ def compiled(driver: F, variant: str = "", example: tuple[Any, ...] = ()) -> F:
 
     # The cache and the linker both go by the name, which closures of one source would share.
     twin = FunctionType(driver.__code__, driver.__globals__, closure=driver.__closure__)
-    twin.__qualname__ = f"{driver.__name__}_{variant}".replace("-", "_")
+    twin.__qualname__ = name_of(driver, variant)
     jit = numba.njit(nogil=True, error_model="numpy")(twin)
-    if not variant.endswith(UNCACHED):
-        keep_on_disk(jit)
+    keep_on_disk(jit)
     if example:
         with suppress(OSError):  # the cache's folder has gone; the code is ready all the same
             jit.compile(tuple(map(numba.typeof, example)))

@@ -9,17 +9,20 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 from qtui.engine.errors import InputError, located, unknown
 
 
 class Verbatim(str):
-    """A value that stands as it is: no option reads it again."""
+    """The name of a value that is more than its text, such as a function. Pass it on as it is."""
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
 
 class Kind(Protocol):
-    """The values that an option takes."""
+    """The values that an option takes. It is given text, unless it has `takes_objects`."""
 
     @property
     def placeholder(self) -> str: ...
@@ -136,14 +139,14 @@ class Option:
         """What stands before its value in a heading: α, or max-steps."""
         return self.symbol or self.flag.removeprefix("--")
 
-    def parse(self, value: object) -> Any:
-        if isinstance(value, Verbatim):
-            return value
+    def parse(self, value: Any) -> Any:
         with located(self.flag):
             if isinstance(self.kind, Pairs):
                 values = value if isinstance(value, list | tuple) else [value]
                 return tuple(self.kind.parse(str(each)) for each in values)
-            return self.kind.parse(str(value).strip())
+            return self.kind.parse(
+                value if hasattr(self.kind, "takes_objects") else str(value).strip()
+            )
 
 
 def option(default: Any, kind: Kind, help: str, symbol: str = "") -> Any:

@@ -42,10 +42,15 @@ _HOMES = {
     "save_run": "engine.runs.saved",
     "solve": "engine.planning.solver",
 }
+_MAY_NAME_CODE = "check", "compare", "load_run", "load_world", "solve"  # `Run` marks its own
 
 
 def __getattr__(name: str) -> Any:
     """Import each name on first use, so that nobody waits for what they do not use."""
     if name not in _HOMES:
         raise AttributeError(f"module 'qtui' has no attribute {name!r}")
-    return getattr(import_module(f"qtui.{_HOMES[name]}"), name)
+    found = getattr(import_module(f"qtui.{_HOMES[name]}"), name)
+    if name in _MAY_NAME_CODE:
+        found = import_module("qtui.engine.trust").called_by_user(found)
+    globals()[name] = found
+    return found

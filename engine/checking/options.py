@@ -9,8 +9,9 @@ import numpy as np
 from qtui.engine.arrays import Floats
 from qtui.engine.checking.rules import RULES
 from qtui.engine.errors import InputError, unknown
-from qtui.engine.learning.own.file import names_a_file
-from qtui.engine.learning.settings import PROBING_STARTS, Settings
+from qtui.engine.learning.own.code import names_code
+from qtui.engine.learning.settings import Settings
+from qtui.engine.learning.starts import PROBING_STARTS
 from qtui.engine.logs.log import Log
 from qtui.engine.options import options_of, parse_options
 from qtui.engine.worlds.q_files import read_q
@@ -38,7 +39,7 @@ class Given:
     def starting_values(self, log: Log, world: World | None) -> Floats | float | None:
         """In rewards; NaN for values that vary from seed to seed."""
         values: Floats | float | None
-        if self.init in PROBING_STARTS:
+        if self.init in PROBING_STARTS or names_code(self.init):
             return np.nan
         if not isinstance(self.init, str):
             values = self.init
@@ -50,7 +51,7 @@ class Given:
 
 
 def parse_given(options: Mapping[str, object]) -> Given:
-    if names_a_file(str(options.get("algo"))):
+    if names_code(options.get("algo")):
         raise InputError(
             f"--algo {options['algo']}: a loop is judged against the textbook's rules only. "
             "To see your rule's working, give it to qtui trace"

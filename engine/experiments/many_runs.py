@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from qtui.engine.arrays import Floats, Ints
-from qtui.engine.compiling import worth_compiling
+from qtui.engine.compiling import add_work, pays_off
 from qtui.engine.errors import located
 from qtui.engine.experiments.seed_loop import (
     EPISODES,
@@ -22,12 +21,11 @@ from qtui.engine.experiments.seed_loop import (
     summing_log,
 )
 from qtui.engine.experiments.seeding import live_state, seeded_states
-from qtui.engine.kernel import compiled
 from qtui.engine.learning.environment import environment_of
 from qtui.engine.learning.learner import FOREVER, Learner, State
-from qtui.engine.learning.settings import PROBING_STARTS, Settings
+from qtui.engine.learning.settings import Settings
+from qtui.engine.runs import pace
 from qtui.engine.runs.jobs import Job, Progress
-from qtui.engine.runs.pace import episode_allowance, work_of
 from qtui.engine.runs.start import start
 from qtui.engine.worlds.world import World
 
@@ -35,9 +33,6 @@ SLICE_WORK = 2**22  # steps × actions × updates: a tenth of a second at most
 PLAIN_SLICE_WORK = 2**12  # the same in plain Python
 NOTED_VALUES = 2**17  # of tables, between two returns to Python
 NOTED_EPISODES = 2**14
-
-_loops: dict[tuple[str, int], Callable[..., int] | None] = {}  # None if it cannot be compiled
-_compiling = Lock()
 
 
 def stops_at(
@@ -61,6 +56,7 @@ class Learned(NamedTuple):
 
     readings: Floats  # [reading, seed, stop]
     episodes: list[Floats]  # each seed's [episode, reading], if they were kept
+    probes: Ints  # [seed]
     why_not_compiled: str | None
 
 
@@ -78,46 +74,48 @@ class ManyRuns:
     runs_in_all: int = 1  # in the whole job, which decides whether to compile
     label: str = "a run"  # in messages
     # Each seed's learner after its probes, to share with runs that differ only in α or τ.
-    probed: dict[int, State] | None = None
+    probed: dict[int, tuple[State, int]] | None = None
 
     def learning(self, seeds: range, doing: str = "learning") -> Job[Learned]:
         """Each seed's run is `Run(world, settings)` with that seed, bit for bit."""
-        notes = self._blank_notes(len(seeds))
+        notes, probes = self._blank_notes(len(seeds)), np.zeros(len(seeds), np.int64)
         place, episodes = notes.place[0], [notes.episodes[:0]]
         while place["seed"] < len(seeds):
-            learner = self._start(seeds[place["seed"]])
-            learner.log = summing_log()
+            learner, probes[place["seed"]] = self._start(seeds[place["seed"]])
             end = len(seeds) if self._can_restart(learner) else place["seed"] + 1
             restart = _restart_of(learner, seeds if end > place["seed"] + 1 else seeds[:0])
             while place["seed"] < end:
                 world, change_step = self._enter_world(learner)
                 with located(f"{self.label}, seed {seeds[place['seed']]}"):
-                    allowance = episode_allowance(learner, self.stops.episodes[-1]) - learner.steps
+                    last = pace.episode_allowance(learner, self.stops.episodes[-1])
                 ours = self.stops, notes, restart, self.exact_values(world), int(end), change_step
-                yield from self._slice(learner, (*learner.arguments()[:6], *ours), allowance)
+                yield from self._slice(learner, (*learner.arguments(), *ours), last - learner.steps)
                 episodes += self._empty(notes, world)
                 done = place["seed"] + place["stop"] / len(self.stops.steps)
                 yield Progress(doing, done / len(seeds))
 
         ends = notes.readings[EPISODES].sum(axis=1).cumsum().astype(int)
         kept = np.split(np.concatenate(episodes), ends[:-1]) if self.keep_episodes else []
-        return Learned(notes.readings, kept, learner.why_not_compiled)
+        return Learned(notes.readings, kept, probes, learner.why_not_compiled)
 
-    def _start(self, seed: int) -> Learner:
+    def _start(self, seed: int) -> tuple[Learner, int]:
+        """A seed's learner, and how many probes it has made."""
         settings = replace(self.settings, seed=seed)
         if self.probed and seed in self.probed:
             learner, _ = start(self.world, replace(settings, init=0.0))
-            learner.restore(self.probed[seed])
-            return learner
-        learner, prelude = start(self.world, settings, self.q)
-        if prelude and self.probed is not None:
-            self.probed[seed] = {name: array.copy() for name, array in learner.arrays().items()}
-        return learner
+            state, probes = self.probed[seed]
+            learner.restore(state)
+        else:
+            learner, prelude = start(self.world, settings, self.q)
+            probes = prelude.probes.count if prelude else 0
+            if prelude and self.probed is not None:
+                self.probed[seed] = learner.state(), probes
+        learner.log, learner.loop_around = summing_log(), seed_loop
+        return learner, probes
 
     def _can_restart(self, learner: Learner) -> bool:
         """Probes differ from seed to seed, and a change of the world is made in Python."""
-        alike = self.settings.init not in PROBING_STARTS and not self.world.changes
-        return alike and _loops.get(_key(learner)) is not None
+        return bool(learner.machine_code) and not (self.settings.probes_first or self.world.changes)
 
     def _enter_world(self, learner: Learner) -> tuple[World, int]:
         """Put a learner in the world of its next step. Return that, and its last step."""
@@ -136,23 +134,21 @@ class ManyRuns:
         return [episodes.copy()] if len(episodes) else []
 
     def _slice(self, learner: Learner, arguments: tuple[Any, ...], most_steps: int) -> Job[None]:
+        if not learner.is_compiled and (learner.needs_compiling or self._is_big(learner)):
+            yield from pace.compiling(learner, *arguments, most_steps)
         # A rule with more updates than this in one step, such as Monte Carlo, makes them seldom.
         step_work = len(learner.agent.actions) * min(learner.agent.tape.room, 1024)
         if self.keep_episodes and self.stops.read_error[0]:
             step_work += learner.agent.visits.size // 16
-        key, length = _key(learner), min(self.stops.steps[-1], self.stops.episodes[-1])
-        in_all = work_of(self.settings, float(length) * self.runs_in_all)  # or more, by episodes
-        is_big = worth_compiling(("seeds", key), 0, to_come=in_all)
-        if key not in _loops and (is_big or learner.needs_compiling):
-            yield Progress("compiling")
-            _compile(learner, (*arguments, most_steps))
+        slice_work = SLICE_WORK if learner.machine_code else PLAIN_SLICE_WORK
+        allowed = max(1, min(most_steps, slice_work // step_work))
+        pace.count(learner, self.settings, allowed - learner.run(*arguments, allowed))
 
-        loop = _loops.get(key)
-        allowed = max(1, min(most_steps, (SLICE_WORK if loop else PLAIN_SLICE_WORK) // step_work))
-        loop = loop or seed_loop(learner.plain_step)
-        with np.errstate(all="ignore"), learner.locating_errors():
-            taken = allowed - loop(*arguments, allowed)
-        worth_compiling(("seeds", key), work_of(self.settings, taken))
+    def _is_big(self, learner: Learner) -> bool:
+        """Where runs are counted in episodes, their steps show only as they go."""
+        length = max(learner.steps, min(self.stops.steps[-1], self.stops.episodes[-1]))
+        in_all = pace.work_of(self.settings, float(length) * self.runs_in_all)
+        return pays_off(max(in_all, add_work(learner.loop_name, 0)), learner.is_cached)
 
     def _blank_notes(self, seeds: int) -> Notes:
         table = len(self.stops.copied_states), self.world.shape[1]
@@ -167,24 +163,7 @@ class ManyRuns:
 
 def _restart_of(learner: Learner, seeds: range) -> Restart:
     """`learner` has taken no step yet. With no seeds, it is never started again."""
-    arrays = (array for name, array in learner.arrays().items() if name != "generator")
+    arrays = (array for name, array in learner.arrays().items() if "generator" not in name)
     live = tuple(array.reshape(-1).view(np.uint8) for array in arrays)
     fresh = tuple(array.copy() for array in live) if seeds else live
     return Restart(live, fresh, live_state(learner.rng), seeded_states(seeds))
-
-
-def _key(learner: Learner) -> tuple[str, int]:
-    return learner.variant, len(learner.agent.actions)
-
-
-def _compile(learner: Learner, example: tuple[Any, ...]) -> None:
-    with _compiling:
-        if (key := _key(learner)) in _loops:
-            return
-        try:
-            _loops[key] = compiled(seed_loop(learner.plain_step), learner.variant, example)
-        except Exception:
-            learner.compile().result()  # a user's file may not compile, and this finds out why
-            if not learner.why_not_compiled:
-                raise
-            _loops[key] = None

@@ -16,11 +16,10 @@ from qtui.engine.experiments.scoring import greedy_returns
 from qtui.engine.experiments.seed_loop import EPISODES, ERROR, UNFINISHED
 from qtui.engine.experiments.variants import Variant
 from qtui.engine.learning.episodes import RETURN, STEPS
-from qtui.engine.learning.settings import PROBING_STARTS
 from qtui.engine.planning.solver import solve
 from qtui.engine.runs.jobs import Job, Progress
 from qtui.engine.runs.snapshot import HUGE, divergence
-from qtui.engine.runs.start import given_values, start
+from qtui.engine.runs.start import shared_values, start
 from qtui.engine.worlds.world import World
 
 
@@ -46,6 +45,7 @@ class Batch:
     overall: dict[str, Floats]  # each seed's mean over all its episodes
     final: dict[str, Floats]  # and over its last ones; or its reading at the end
     optima: Floats  # the best greedy return, in the world as each seed left it
+    probes: Ints  # that each seed made before learning
     diverged: list[int]  # seeds
     notes: list[str]  # what the user should know of how it was run
     trials: list[Trial]
@@ -62,7 +62,7 @@ class Prepared(NamedTuple):
     """What a variant's trials share."""
 
     variant: Variant
-    q: Floats | None  # the starting values, if they were read from somewhere
+    q: Floats | None  # the starting values, unless each seed works out its own
     exact: dict[World, Exact]  # for each form that its world takes
     note: str  # on how the starting values were read
 
@@ -70,8 +70,7 @@ class Prepared(NamedTuple):
 def preparing(variant: Variant, solved: dict[tuple[World, float], Exact]) -> Job[Prepared]:
     """Whatever a variant is refused for comes out here, before any long work."""
     world, settings = variant.world, variant.settings
-    is_read = isinstance(settings.init, str) and settings.init not in PROBING_STARTS
-    q, note = given_values(world, settings.init) if is_read else (None, "")
+    q, note = shared_values(world, settings)
     start(world, settings, q)
     forms = [world, *(later for _, later in world.changes)]
     for form in forms:
@@ -119,7 +118,8 @@ def running(plan: Plan, prepared: Prepared, seeds: range, *, keep: bool) -> Job[
             trials.append(Trial(variant, seed, returns, steps, errors, scored_after, scores, q))
     notes = [note for note in (prepared.note, learned.why_not_compiled) if note]
     diverged = [seeds[index] for index in tables.diverged]
-    return Batch(variant, curves, overall, final, np.array(tables.optima), diverged, notes, trials)
+    optima = np.array(tables.optima)
+    return Batch(variant, curves, overall, final, optima, learned.probes, diverged, notes, trials)
 
 
 @np.errstate(all="ignore")

@@ -17,7 +17,18 @@ import numpy as np
 
 from qtui.engine.errors import InputError
 from qtui.engine.learning.settings import Settings, settings_for
-from qtui.engine.options import Cell, Count, Number, Option, Pairs, find_option, options_of
+from qtui.engine.learning.starts import is_table
+from qtui.engine.options import (
+    Cell,
+    Count,
+    Number,
+    Option,
+    Pairs,
+    Verbatim,
+    find_option,
+    options_of,
+)
+from qtui.engine.trust import part_of
 from qtui.engine.worlds.load import WorldLike, load_world
 from qtui.engine.worlds.options import Order, UnusedOption, WorldOptions
 from qtui.engine.worlds.world import MOST_OUTCOMES, World
@@ -153,6 +164,12 @@ def _axes(spelling: str, value: object) -> list[list[OptionChoice]]:
 
 def _texts(option: Option, value: object) -> list[str]:
     """Each value that is listed, by Python or by commas."""
+    if (
+        isinstance(value, Verbatim)
+        or callable(value)
+        or (option.name == "init" and is_table(value))
+    ):
+        return [option.parse(value)]
     value = value[()] if isinstance(value, np.ndarray) else value  # unwraps a single number
     if isinstance(value, Iterable) and not isinstance(value, str):
         items = list(value)
@@ -163,7 +180,7 @@ def _texts(option: Option, value: object) -> list[str]:
         value = ",".join(map(str, items))
     if isinstance(value, float | np.floating):  # np.linspace gives 0.30000000000000004
         value = f"{float(str(value)):.15g}"
-    return [] if value is None else _split(option, str(value))
+    return [] if value is None else [part_of(value, text) for text in _split(option, str(value))]
 
 
 def _is_one_value(option: Option, items: list[object]) -> bool:
@@ -177,7 +194,7 @@ def _split(option: Option, text: str) -> list[str]:
     """Commas part values, unless they belong to one: a cell, a pair, a file's name, 10,000."""
     if isinstance(option.kind, Cell | Order | Pairs):
         return [text]
-    if option.name in ("init", "algo") and os.path.isfile(text):  # noqa: PTH113 (never raises)
+    if option.name in ("init", "algo", "explore") and os.path.isfile(text):  # noqa: PTH113 (never raises)
         return [text]
     if isinstance(option.kind, Count) and re.search(r",0\d\d\b", text):
         if re.fullmatch(r"\d{1,3}(,0\d\d)+", text):

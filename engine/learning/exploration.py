@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from typing import TYPE_CHECKING
 
 from numpy.random import Generator
 
@@ -19,9 +18,6 @@ from qtui.engine.learning.greedy import (
     greedy_action,
 )
 from qtui.engine.learning.uniform import uniform
-
-if TYPE_CHECKING:
-    from qtui.engine.learning.own.program import Program
 
 UNDERFLOW = -746.0  # below this, exp and pow give 0, and are slow about it
 
@@ -48,7 +44,6 @@ class Exploration:
     choosing: Choosing
     formulas: tuple[str, str] = ("", "")  # of its scores: in rewards, and in costs
     changes_every_step: bool = False  # or else its level is worked out once an episode
-    program: "Program | None" = None  # a user's file
 
 
 @kernel

@@ -1,10 +1,11 @@
 """An agent in a world: all that changes as it learns, and the means to advance it."""
 
 import threading
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import AbstractContextManager
-from functools import partial
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property, partial
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,13 @@ from numpy.random import SFC64, Generator
 from numpy.typing import NDArray
 
 from qtui.engine.arrays import Floats
-from qtui.engine.kernel import compiled
+from qtui.engine.compile_cache import is_on_disk
+from qtui.engine.kernel import compiled, name_of
 from qtui.engine.learning.agent import NONE, Agent, Numbers
-from qtui.engine.learning.environment import draw_start, environment_of
+from qtui.engine.learning.environment import Environment, draw_start, environment_of
 from qtui.engine.learning.episodes import BUCKETS, empty_log
 from qtui.engine.learning.greedy import UNAVAILABLE
-from qtui.engine.learning.own.files import Files
+from qtui.engine.learning.own.running import Programs, repeatably
 from qtui.engine.learning.settings import Settings
 from qtui.engine.learning.step import CLOCK, Advance, build
 from qtui.engine.learning.tape import Tape, blank_tape
@@ -27,8 +29,8 @@ FOREVER = 2**62
 
 State = dict[str, NDArray[Any]]  # a learner's whole state, as named arrays
 
-_compilations: dict[Hashable, Future[Advance]] = {}
-_excuses: dict[Hashable, str] = {}
+# By `Learner.loop_name`: its machine code, or why a user's code has none.
+_compilations: dict[str, Future[Callable[..., Any] | str]] = {}
 
 
 class Learner:
@@ -56,11 +58,17 @@ class Learner:
             tape=blank_tape(0, room, 0, 0, False),
         )
         self.plain_step = build(rule, settings.exploration)
-        self._files = Files(rule.program, settings.exploration.program)
-        self.variant = self._files.variant(rule.name, settings.exploration.name)  # for `compiled`
-        self._variant = self.variant, actions
+        methods = settings.algo, settings.explore
+        self._programs = Programs(*(getattr(method, "program", None) for method in methods))
+        names = (
+            own.key if own else name for own, name in zip(self._programs, methods, strict=True)
+        )
+        self._variant = f"{'_'.join(names)}_{actions}"
         # Or else its results would depend on when the compiled step became ready.
-        self.needs_compiling = not self._files.round_alike
+        self.needs_compiling = not all(program.rounds_alike for program in self._programs.given)
+        # Makes the loop that `run` calls. A comparison puts its loop over seeds round the step.
+        self.loop_around: Callable[[Advance], Callable[..., Any]] = lambda step: step
+        self.checking_seconds = 0.0  # of the latest `run`: spent in copying and comparing
 
     @property
     def steps(self) -> int:
@@ -104,55 +112,97 @@ class Learner:
         if tape:
             tape.used[:], tape.choices["made"] = 0, False
             agent = agent._replace(tape=tape)
-        is_compiled = self.is_compiled or self.needs_compiling
-        advance = self.compile().result() if is_compiled else self.plain_step
+        if self.needs_compiling:
+            self.compile().result()
+        self.run(*self.arguments(agent), step, episode)
+
+    def arguments(self, agent: Agent | None = None) -> tuple[Any, ...]:
+        """What the step takes first."""
+        return self.environment, agent or self.agent, self.memory, self.log, self.clock, self.rng
+
+    def run(self, *arguments: Any) -> Any:
+        """Call the loop, as machine code if that is ready."""
+        plain = self._step_twice if self._programs.given else self.plain_step
         # Overflow is reported from the values themselves.
         with np.errstate(all="ignore"), self.locating_errors():
-            advance(*self.arguments(step, episode, agent))
+            return (self.machine_code or self.loop_around(plain))(*arguments)
+
+    def _step_twice(self, environment: Environment, agent: Agent, *more: Any) -> None:
+        """Plain Python can keep state anywhere, so a user's code has to show that it replays."""
+        self.checking_seconds, used = -perf_counter(), agent.tape.used.copy()
+        before = self.state()
+
+        def attempt() -> tuple[bytes, ...]:
+            self.restore(before)
+            agent.tape.used[:] = used
+            stepping = perf_counter()
+            self.plain_step(environment, agent, *more)
+            self.checking_seconds -= perf_counter() - stepping
+            return tuple(array.tobytes() for array in (*self.arrays().values(), agent.scores))
+
+        repeatably(self._programs.given, attempt)
+        self.checking_seconds += perf_counter()
+
+    @cached_property
+    def loop_name(self) -> str:
+        """Tells its machine code apart. It changes with each edit of a user's code."""
+        return name_of(self.loop_around(self.plain_step), self._variant)
+
+    def is_cached(self) -> bool:
+        return is_on_disk(self.loop_name, self.loop_around(self.plain_step).__code__.co_filename)
 
     @property
     def is_compiled(self) -> bool:
-        return self._variant in _compilations and _compilations[self._variant].done()
+        """Whether `compile` is done, even if a user's code has turned out not to compile."""
+        return self.loop_name in _compilations and _compilations[self.loop_name].done()
 
-    def compile(self) -> Future[Advance]:
-        """Start compiling the step in the background, unless that has begun."""
-        mine: Future[Advance] = Future()
-        if _compilations.setdefault(self._variant, mine) is mine:
-            threading.Thread(target=self._compile, args=(mine,), daemon=True).start()
-        return _compilations[self._variant]
-
-    def _compile(self, result: Future[Advance]) -> None:
-        try:
-            result.set_result(compiled(self.plain_step, self.variant, self.arguments()))
-        except BaseException as error:
-            if not any(self._files):
-                result.set_exception(error)
-                return
-            _excuses[self._variant] = self._files.excuse(error)
-            result.set_result(self.plain_step)
+    @property
+    def machine_code(self) -> Callable[..., Any] | None:
+        result = _compilations[self.loop_name].result() if self.is_compiled else None
+        return result if callable(result) else None
 
     @property
     def why_not_compiled(self) -> str | None:
-        """Once `compile` is done: why a user's file is left to run as plain Python, if it is."""
-        return _excuses.get(self._variant)
+        """Once `compile` is done: why a user's code is left to run as plain Python, if it is."""
+        result = _compilations[self.loop_name].result() if self.is_compiled else None
+        return result if isinstance(result, str) else None
+
+    def compile(self, *example: Any) -> Future[Callable[..., Any] | str]:
+        """Start compiling the loop for such arguments in the background, unless that has begun."""
+        mine: Future[Callable[..., Any] | str] = Future()
+
+        def work(arguments: tuple[Any, ...]) -> None:
+            try:
+                mine.set_result(
+                    compiled(self.loop_around(self.plain_step), self._variant, arguments)
+                )
+            except BaseException as error:
+                if self._programs.given:
+                    mine.set_result(self._programs.why_not_compiled(error))
+                else:
+                    mine.set_exception(error)
+
+        if _compilations.setdefault(self.loop_name, mine) is mine:
+            arguments = example or (*self.arguments(), 0, 0)
+            threading.Thread(target=work, args=(arguments,), daemon=True).start()
+        return _compilations[self.loop_name]
 
     def locating_errors(self) -> AbstractContextManager[None]:
-        """Turns an error in a user's file into one line that says where it is."""
-        return self._files.locating_errors(self.agent.tape)
-
-    def arguments(
-        self, step: int = 0, episode: int = 0, agent: Agent | None = None
-    ) -> tuple[Any, ...]:
-        """What `plain_step` takes."""
-        agent = agent or self.agent
-        return self.environment, agent, self.memory, self.log, self.clock, self.rng, step, episode
+        """Turns an error in a user's code into one line that says where it is."""
+        return self._programs.running(self.agent.tape) if self._programs.given else nullcontext()
 
     def arrays(self) -> State:
-        """The live arrays, and the generator's state. Copy them to keep them."""
-        agent, generator = self.agent, self.rng.bit_generator.state["state"]["state"]
+        """The live arrays, and the generator's state. `state` gives a copy to keep."""
+        agent, generator = self.agent, self.rng.bit_generator.state
         own = {"q": agent.q, "visits": agent.visits, "update_counts": agent.update_counts}
         parts = dict(_named_arrays("log", self.log)) | dict(_named_arrays("memory", self.memory))
-        return own | parts | {"clock": self.clock, "generator": generator}
+        # A user's `rng.integers` takes half of a draw, and the generator keeps the other half.
+        half = np.array([generator["has_uint32"], generator["uinteger"]], np.uint32)
+        rng = {"generator": generator["state"]["state"], "generator_half": half}
+        return own | parts | {"clock": self.clock} | rng
+
+    def state(self) -> State:
+        return {name: array.copy() for name, array in self.arrays().items()}
 
     def is_sound(self) -> bool:
         """Whether every index fits. Compiled code does not check, so a loader must."""
@@ -170,7 +220,12 @@ class Learner:
     def restore(self, state: State) -> None:
         for name, array in self.arrays().items():
             array[...] = state[name]
-        generator = {"state": {"state": state["generator"]}, "has_uint32": 0, "uinteger": 0}
+        has_half, half = state["generator_half"].tolist()
+        generator = {
+            "state": {"state": state["generator"]},
+            "has_uint32": has_half,
+            "uinteger": half,
+        }
         self.rng.bit_generator.state = {"bit_generator": "SFC64", **generator}
 
 

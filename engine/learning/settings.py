@@ -4,37 +4,18 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from qtui.engine.errors import InputError, located, unknown
+from qtui.engine.errors import InputError, located
 from qtui.engine.learning.exploration import EXPLORATIONS, Exploration
-from qtui.engine.learning.own.exploration import exploration_of, explores
-from qtui.engine.learning.own.file import Method, OwnFile, names_a_file
+from qtui.engine.learning.own.code import FUNCTIONS, Method, OwnCode
+from qtui.engine.learning.own.exploration import exploration_of
 from qtui.engine.learning.own.rule import rule_of
 from qtui.engine.learning.rules import RULES
 from qtui.engine.learning.rules.rule import Rule
+from qtui.engine.learning.starts import PROBING_STARTS, StartingValues
 from qtui.engine.options import Count, Name, Number, option, options_of, parse_options
 from qtui.engine.planning.planners import PLANNERS, Planner
+from qtui.engine.trust import require_named
 from qtui.engine.worlds.world import World
-
-PROBING_STARTS = ("boundaries", "probed")
-NAMED_STARTS = (*PROBING_STARTS, "world")
-
-
-@dataclass(frozen=True)
-class StartingValues:
-    """A number, the name of a method, or a file."""
-
-    placeholder: str = "NUMBER|boundaries|probed|FILE"
-
-    def parse(self, text: str) -> float | str:
-        if text.lower() in NAMED_STARTS:
-            return text.lower()
-        try:
-            float(text.replace("−", "-"))
-        except ValueError:
-            if "." in text or "/" in text:
-                return text
-            raise unknown("start", text, (*NAMED_STARTS, "a number", "a Q-table's file")) from None
-        return Number().parse(text)
 
 
 @dataclass(frozen=True)
@@ -53,8 +34,10 @@ ALGORITHMS: dict[str, Rule | Planner] = {**RULES, **PLANNERS}
 
 @dataclass(frozen=True)
 class Settings:
-    algo: str = option("q", Method(ALGORITHMS), "the update rule, or a way to plan")
-    explore: str = option("epsilon", Method(EXPLORATIONS), "how actions are chosen")
+    algo: str = option("q", Method(ALGORITHMS, setting="algo"), "the update rule, or a way to plan")
+    explore: str = option(
+        "epsilon", Method(EXPLORATIONS, setting="explore"), "how actions are chosen"
+    )
     init: float | str = option(0.0, StartingValues(), "the starting values")
     alpha: float = option(0.1, Number(0, 1, above_low=True), "α, the step size", "α")
     alpha_decay: float = option(0.0, SHARE, "ω: make α 1/n^ω for a value's nth update", "ω")
@@ -81,7 +64,7 @@ class Settings:
     )
     policy: str = option("random", PolicyRules(), "the policy to evaluate first: 'A=left; random'")
     ties: str = option("keep", Name(("keep", "first")), "the action that an improved tie takes")
-    param: float = option(1.0, Number(), "a number for the rule in your own file")
+    param: float = option(1.0, Number(), "a number for your own rule, exploration or start")
     probes: int = option(8, Count(1, 10_000), "probes of each state and action")
     fallback_steps: int = option(200, Count(1, 10**9), "L, the steps that a fallback stands for")
     max_steps: int = option(0, Count(0), "steps before an episode is cut off; 0 for no limit")
@@ -103,12 +86,30 @@ class Settings:
                 f"{self.algo} plans from the world's table, and this needs a rule that learns. "
                 "qtui and qtui trace show its sweeps, and qtui solve gives the exact values"
             )
-        return rule_of(self.algo) if isinstance(self.algo, OwnFile) else RULES[self.algo]
+        return rule_of(self.algo) if isinstance(self.algo, OwnCode) else RULES[self.algo]
 
     @property
     def exploration(self) -> Exploration:
         name = self.explore
-        return exploration_of(name) if isinstance(name, OwnFile) else EXPLORATIONS[name]
+        return exploration_of(name) if isinstance(name, OwnCode) else EXPLORATIONS[name]
+
+    @property
+    def own_code(self) -> dict[str, OwnCode]:
+        """The user's files and functions, by the setting that each is."""
+        values = {name: getattr(self, name) for name in FUNCTIONS}
+        return {name: value for name, value in values.items() if isinstance(value, OwnCode)}
+
+    @property
+    def probes_first(self) -> bool:
+        """Whether each seed works out its own starting values."""
+        return self.init in PROBING_STARTS or isinstance(self.init, OwnCode)
+
+    def require_code(self) -> None:
+        """Refuse at once a new run that would need code which the user has not named."""
+        for name, code in self.own_code.items():
+            if not code.program:
+                with located(f"--{name}"):
+                    require_named(code)
 
     def why_ignored(self, name: str) -> str | None:
         """Why a setting has no effect beside the others, or None if it has one."""
@@ -123,7 +124,8 @@ class Settings:
         if name in (*self.rule.uses, *self.exploration.uses):
             return None
         if name == "param":
-            return "it needs --algo FILE.py, with a rule that takes a parameter"
+            is_taken = any(code.param_defaults(key) for key, code in self.own_code.items())
+            return None if is_taken else "it needs a FILE.py whose function takes a parameter"
         for flag, chosen, methods in (
             ("--algo", self.algo, ALGORITHMS),
             ("--explore", self.explore, EXPLORATIONS),
@@ -144,8 +146,6 @@ def settings_for(world: World, given: Mapping[str, object], *, strict: bool = Tr
     A given setting that would have no effect is refused, unless `strict` is off.
     """
     with located(f"{world.name}, [settings]"):
-        if any(names_a_file(value) for value in world.defaults.values()):
-            raise InputError("a world may not run a Python file. Name it with --algo or --explore")
         defaults = parse_options(Settings, world.defaults)
     chosen = parse_options(Settings, given)
     algo = (defaults | chosen).get("algo", Settings.algo)
@@ -153,9 +153,11 @@ def settings_for(world: World, given: Mapping[str, object], *, strict: bool = Tr
         return _checked(Settings(**defaults | chosen), chosen if strict else ())
     rule = Settings(algo=algo).rule
     merged: dict[str, Any] = {**parse_options(Settings, rule.defaults), **defaults, **chosen}
-    if isinstance(algo, OwnFile) and explores(algo) and "explore" not in chosen:
-        merged["explore"] = algo
+    if isinstance(algo, OwnCode):  # a rule's file brings its exploration and its start
+        merged |= {name: algo for name in FUNCTIONS if algo.serves(name) and name not in chosen}
     settings = Settings(**merged)
+    if "param" not in merged:
+        settings = _with_own_param(settings)
 
     if settings.init == "probed" and "alpha" not in chosen:
         # Each value already stands for that many samples; an ordinary α would undo them.
@@ -168,6 +170,17 @@ def settings_for(world: World, given: Mapping[str, object], *, strict: bool = Tr
             f"{settings.explore} does not give. Choose another exploration"
         )
     return _checked(settings, chosen if strict else ())
+
+
+def _with_own_param(settings: Settings) -> Settings:
+    """The default that the user's functions give to their parameter, if they give one."""
+    own = settings.own_code.items()
+    defaults = [each for name, code in own for each in code.param_defaults(name) if each]
+    values = {options_of(Settings)["param"].parse(each[-1]) for each in defaults}
+    if len(values) > 1:
+        listed = " and ".join(f"{value:g}" for value in sorted(values))
+        raise InputError(f"your functions share one --param, but their defaults are {listed}")
+    return replace(settings, param=values.pop()) if values else settings
 
 
 def _checked(settings: Settings, given: Iterable[str]) -> Settings:

@@ -1,11 +1,11 @@
 """How a learner is driven: when its step is compiled, and how far one slice of work goes."""
 
-from collections.abc import Hashable
 from concurrent.futures import wait
 from time import perf_counter
 
-from qtui.engine.compiling import worth_compiling
+from qtui.engine.compiling import add_work, pays_off
 from qtui.engine.errors import InputError
+from qtui.engine.learning.episodes import STEPS
 from qtui.engine.learning.learner import FOREVER, Learner
 from qtui.engine.learning.settings import Settings
 from qtui.engine.learning.tape import Tape
@@ -13,10 +13,12 @@ from qtui.engine.runs.jobs import Job, Progress
 
 SLICE_SECONDS = 0.008
 LONGEST_EPISODE = 1_000_000
-SHORT_EPISODE = 10  # steps that an episode to come is counted as; longer ones add up as they go
+SHORT_EPISODE = 10  # steps that an episode to come is counted as, at first
+LATEST_EPISODES = 4  # later it is counted as the shortest of these
 
-# Work, in the rough microseconds of plain Python that `worth_compiling` counts.
+# Work, in the rough microseconds of plain Python that engine/compiling.py counts.
 STEP_WORK, UPDATE_WORK = 10, 5
+OWN_CODE = 3  # times the work: it is recorded, and run twice
 UNNOTICED = 5_000
 NOTICED = 100_000
 
@@ -31,34 +33,35 @@ class Slices:
         began, first = perf_counter(), learner.steps
         learner.advance(min(stop, first + self.steps), episode, tape)
         seconds, taken = perf_counter() - began, learner.steps - first
-        if seconds > 2 * SLICE_SECONDS:
-            self.steps = max(1, int(taken * SLICE_SECONDS / seconds))
-        elif seconds < SLICE_SECONDS and taken >= self.steps:
+        wanted = SLICE_SECONDS + 2 * learner.checking_seconds  # which fewer steps would not save
+        if seconds > 2 * wanted:
+            self.steps = max(1, int(taken * wanted / seconds))
+        elif seconds < wanted and taken >= self.steps:
             self.steps *= 2
 
 
 def work_of(settings: Settings, steps: float) -> float:
     further = settings.rule.further
-    return steps * (STEP_WORK + UPDATE_WORK * (further.usual(settings) if further else 0))
+    each = STEP_WORK + UPDATE_WORK * (further.usual(settings) if further else 0)
+    return steps * each * (OWN_CODE if settings.own_code.keys() - {"init"} else 1)
 
 
 def should_compile(learner: Learner, settings: Settings, step: int, episode: int) -> bool:
     """Whether to, before learning up to a step or an episode's end."""
-    steps = min(step - learner.steps, SHORT_EPISODE * (episode - learner.episodes))
-    return worth_compiling(_loop(learner), 0, to_come=work_of(settings, steps))
+    done, length = add_work(learner.loop_name, 0), float(SHORT_EPISODE)
+    if done > NOTICED and learner.episodes:  # the first episodes are no guide to the later ones
+        length = learner.log.last(LATEST_EPISODES, learner.episodes)[:, STEPS].min()
+    steps = min(step - learner.steps, length * (episode - learner.episodes))
+    return pays_off(done + work_of(settings, steps), learner.is_cached)
 
 
 def count(learner: Learner, settings: Settings, steps: int) -> None:
     """Note steps that were taken in plain Python."""
-    worth_compiling(_loop(learner), work_of(settings, steps))
+    add_work(learner.loop_name, work_of(settings, steps))
 
 
-def _loop(learner: Learner) -> Hashable:
-    return learner.variant, len(learner.agent.actions)
-
-
-def compiling(learner: Learner) -> Job[None]:
-    while not (learner.is_compiled or wait([learner.compile()], SLICE_SECONDS).done):
+def compiling(learner: Learner, *example: object) -> Job[None]:
+    while not (learner.is_compiled or wait([learner.compile(*example)], SLICE_SECONDS).done):
         yield Progress("compiling")
 
 

@@ -25,8 +25,9 @@ from qtui.engine.runs.interventions import Change, Force, Intervention, check
 from qtui.engine.runs.jobs import Job, finish
 from qtui.engine.runs.past import RunPast
 from qtui.engine.runs.snapshot import RECENT, Episodes, Snapshot, divergence
-from qtui.engine.runs.start import PRELUDES, given_values, start
+from qtui.engine.runs.start import shared_values, start
 from qtui.engine.runs.timeline import Stretch, Timeline
+from qtui.engine.trust import named
 from qtui.engine.worlds.load import load_world
 from qtui.engine.worlds.world import World
 
@@ -62,13 +63,15 @@ class Run(Timeline):
         **options: object,
     ) -> None:
         super().__init__()
-        self.world = world if isinstance(world, World) else load_world(world)
+        self.world = world if isinstance(world, World) else load_world(named(world))
         if settings and options:
             raise TypeError("give either settings or keywords for them, not both")
-        self.settings = settings or settings_for(self.world, options)
+        self.settings = settings or settings_for(
+            self.world, {k: named(v) for k, v in options.items()}
+        )
         self.note = ""  # what was assumed in opening it, to tell the user once
-        if q is None and self.settings.init not in PRELUDES:
-            q, self.note = given_values(self.world, self.settings.init)
+        if q is None:
+            q, self.note = shared_values(self.world, self.settings)
         learner, self.prelude = start(self.world, self.settings, q)
         self.history = History(learner, self.world, self.settings)
         self.position = self._furthest = 0

@@ -1,8 +1,10 @@
 """A run in one file. docs/saved-runs.md has the format, which every later release must read."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from copy import deepcopy
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,7 +15,10 @@ from msgspec.structs import replace
 
 from qtui.engine.errors import InputError, located
 from qtui.engine.learning.learner import State
+from qtui.engine.learning.own.code import OwnCode
+from qtui.engine.learning.rules.rule import within
 from qtui.engine.learning.settings import Settings, settings_for
+from qtui.engine.learning.starts import GivenTable, given_table
 from qtui.engine.options import options_of
 from qtui.engine.outputs import SAVED_RUN
 from qtui.engine.runs.archive import (
@@ -36,12 +41,15 @@ from qtui.engine.runs.saved_changes import (
     read_changes,
 )
 from qtui.engine.runs.saved_world import WorldFacts, add_what_cells_pay, read_world, world_parts
-from qtui.engine.runs.sealed import SealedRun, files_of, with_files
+from qtui.engine.runs.sealed import SealedRun, how_to_go_on, with_code
+from qtui.engine.speedup.own import OwnStart
+from qtui.engine.speedup.probes import MOST_PROBES, Probes
 
 VERSION = 2
 (SUFFIX,) = SAVED_RUN.suffixes
 LEAD_IN = 256  # a checkpoint lies this far before the position, to explain the last steps from
 SPREAD_BYTES, MOST_SPREAD = 32_000_000, 128
+_OF_PROBES = "states", "actions", "picks", "rewards"
 
 
 class _Version(msgspec.Struct):
@@ -60,34 +68,54 @@ class _Contents(_Version):
     undo: list[StoredUndo] | None = None
     view: dict[str, Any] = {}
     files: dict[str, str] = {}  # the checksum of each Python file in `settings`
+    probes: Annotated[int, msgspec.Meta(ge=0, le=MOST_PROBES)] = 0  # made by a user's start
 
 
 def save_run(run: Run, path: str | PathLike[str]) -> None:
-    if isinstance(run, SealedRun):
-        rewrite_archive(Path(path), run.saved, _text(_sealed_contents(run)))
-        return
-    (facts, arrays), checkpoints = world_parts(run.world, "world"), _checkpoints_to_save(run)
+    prepared_save(run)(Path(path))
+
+
+def prepared_save(run: Run, position: int | None = None) -> Callable[[Path], None]:
+    """Read the run now. What it returns does the slow writing, and never touches the run.
+
+    The save opens at `position`, by default the run's own. At 0, nothing has to be replayed.
+    """
+    marks = deepcopy({name: getattr(run, name) for name in ("bookmarks", "breakpoints", "view")})
+    if isinstance(run, SealedRun):  # as it was saved, but for the little that can change
+        with opened(run.saved) as archive:
+            contents = replace(msgspec.json.decode(archive.text, type=_Contents), **marks)
+        return partial(rewrite_archive, original=run.saved, text=_text(contents))
+    position = run.position if position is None else position
+    (facts, arrays), checkpoints = world_parts(run.world, "world"), _checkpoints(run, position)
     interventions, undo, edits = change_parts(run)
     contents = _Contents(
         VERSION,
         facts,
         {each.key: getattr(run.settings, name) for name, each in options_of(Settings).items()},
-        run.position,
+        position,
         run.furthest,
         list(checkpoints),
         interventions,
-        run.bookmarks,
-        run.breakpoints,
-        undo,
-        run.view,
-        {key: file.digest for key, file in files_of(run.settings).items()},
+        undo=undo,
+        files={k: code.program.digest for k, code in run.settings.own_code.items() if code.program},
+        **marks,
     )
-    arrays |= edits
-    for name in checkpoints[0]:
-        arrays[f"checkpoints/{name}"] = np.stack([state[name] for state in checkpoints.values()])
+    if isinstance(run.settings.init, GivenTable):
+        arrays["given_q"] = run.settings.init.values
     if run.prelude:
         arrays["probed_q"] = run.prelude.q
-    write_archive(Path(path), _text(contents), arrays)
+    if isinstance(run.prelude, OwnStart):
+        contents.probes = run.prelude.probes.count
+        arrays |= {f"probes/{name}": getattr(run.prelude.probes, name) for name in _OF_PROBES}
+
+    def write(path: Path) -> None:
+        states = checkpoints.values()
+        stacks = {
+            f"checkpoints/{n}": np.stack([each[n] for each in states]) for n in checkpoints[0]
+        }
+        write_archive(path, _text(contents), arrays | edits | stacks)
+
+    return write
 
 
 def _text(contents: _Contents) -> bytes:
@@ -101,20 +129,13 @@ def _as_built_in(value: Any) -> object:
     return str.__str__(value) if isinstance(value, str) else value.item()
 
 
-def _sealed_contents(run: SealedRun) -> _Contents:
-    """As they were saved, but for the little that can change."""
-    with opened(run.saved) as archive:
-        contents = msgspec.json.decode(archive.text, type=_Contents)
-    return replace(contents, bookmarks=run.bookmarks, breakpoints=run.breakpoints, view=run.view)
-
-
-def _checkpoints_to_save(run: Run) -> dict[int, State]:
+def _checkpoints(run: Run, position: int) -> dict[int, State]:
     """An even spread, one at the position, and one that leads into it."""
     states = run.history.checkpoints.states
     most = max(1, min(MOST_SPREAD, SPREAD_BYTES // size_of(states[0])))
     visited = [step for step in run.landmarks if step <= run.furthest]
     spread = {step: states[step] for step in thinned(visited, run.furthest // most + 1)}
-    near = {step: run.history.state_at(step) for step in _near(run.position)}
+    near = {step: run.history.state_at(step) for step in _near(position)}
     return dict(sorted((spread | near).items()))
 
 
@@ -122,61 +143,65 @@ def _near(position: int) -> tuple[int, int]:
     return max(0, position - LEAD_IN), max(0, position)
 
 
-def load_run(
-    path: str | PathLike[str],
-    *,
-    algo: str | PathLike[str] | None = None,
-    explore: str | PathLike[str] | None = None,
-) -> Run:
-    """A run that uses a Python file can go on only if `algo` or `explore` names that file."""
-    packed, named = read_packed(Path(path)), {"algo": algo, "explore": explore}
-    with located(str(path)):
-        return _read(packed, {key: name for key, name in named.items() if name is not None})
+def load_run(path: str | PathLike[str], **code: object) -> Run:
+    """A run with the user's own code goes on only if `algo`, `explore` or `init` gives it again."""
+    return load_runs([path], code)[0]
 
 
-def unsealed(run: SealedRun, named: Mapping[str, object]) -> Run:
-    """The same run, once the user has named its files: {"algo": "my_rule.py"}."""
-    fresh = _read(run.saved, named)
-    fresh.bookmarks, fresh.breakpoints, fresh.view = run.bookmarks, run.breakpoints, run.view
-    return fresh
-
-
-def _read(packed: bytes, named: Mapping[str, object]) -> Run:
-    with opened(packed) as archive:
-        if (version := msgspec.json.decode(archive.text, type=_Version).version) > VERSION:
-            raise InputError(
-                f"saved in format {version}, and this qtui reads {VERSION}. Upgrade qtui"
-            )
-        contents = msgspec.json.decode(archive.text, type=_Contents)
-        if version == 1:
-            add_what_cells_pay(contents.world)
-        world = read_world(archive, contents.world, "world")
-        given = with_files(contents.settings, named)
-        with nullcontext() if named else _blaming_the_file():
-            settings = settings_for(world, given, strict=False)
-            for condition in contents.breakpoints:
-                parse_condition(condition, world)
-        files = files_of(settings)
-        is_sealed = any(not file.program for file in files.values())
-        run = (SealedRun if is_sealed else Run)(world, settings, q=np.zeros(world.shape))
+def load_runs(paths: Sequence[str | PathLike[str]], code: Mapping[str, object]) -> list[Run]:
+    """Runs that were side by side. If they have different files, `code` lists them: a.py,b.py."""
+    saves = []
+    for path in paths:
+        packed = read_packed(Path(path))
+        with located(str(path)), opened(packed) as archive:
+            saves.append((packed, _contents(archive)))
+    stored = [contents.settings for _, contents in saves]
+    with located(str(paths[0])):
+        given = with_code(stored, {key: each for key, each in code.items() if each is not None})
+    runs = []
+    for path, (packed, contents), settings in zip(paths, saves, given, strict=True):
+        with located(str(path)), opened(packed) as archive:
+            runs.append(run := _read(archive, contents, settings))
         if isinstance(run, SealedRun):
-            run.saved = packed
-        edited = [
-            f for key, f in files.items() if f.program and f.digest != contents.files.get(key)
-        ]
-        run.cautions = [
-            f"{name} has changed since this run was saved" for name in sorted({*edited})
-        ]
-        made, run.dropped = read_changes(archive, contents.interventions, contents.undo)
-        with _blaming_the_file():
-            check_changes(run, made, contents.furthest)
-        try:
-            _read_checkpoints(archive, contents, run)
-        except (KeyError, ValueError):
-            if edited:
-                raise InputError(f"{run.cautions[0]}, and its memory no longer fits") from None
-            raise
-        run.history.rewrite(contents.furthest, made)
+            run.saved, run.advice = packed, how_to_go_on(stored)
+    return runs
+
+
+def _contents(archive: Archive) -> _Contents:
+    if (version := msgspec.json.decode(archive.text, type=_Version).version) > VERSION:
+        raise InputError(f"saved in format {version}, and this qtui reads {VERSION}. Upgrade qtui")
+    contents = msgspec.json.decode(archive.text, type=_Contents)
+    if version == 1:
+        add_what_cells_pay(contents.world)
+    return contents
+
+
+def _read(archive: Archive, contents: _Contents, given: dict[str, object]) -> Run:
+    world = read_world(archive, contents.world, "world")
+    if "given_q" in archive:
+        given["init"] = given_table(archive.fill("given_q", np.empty(world.shape)))
+    has_code = any(isinstance(value, OwnCode) for value in given.values())
+    with nullcontext() if has_code else _blaming_the_file():
+        settings = settings_for(world, given, strict=False)
+        for condition in contents.breakpoints:
+            parse_condition(condition, world)
+    own = settings.own_code
+    is_sealed = any(not code.program for key, code in own.items() if key != "init")
+    run = (SealedRun if is_sealed else Run)(world, settings, q=np.zeros(world.shape))
+    digests = {key: code.program.digest for key, code in own.items() if code.program}
+    edited = {own[key] for key, now in digests.items() if now != contents.files.get(key, now)}
+    run.cautions = [f"{name} has changed since this run was saved" for name in sorted(edited)]
+    made, run.dropped = read_changes(archive, contents.interventions, contents.undo)
+    with _blaming_the_file():
+        check_changes(run, made, contents.furthest)
+    try:
+        _read_checkpoints(archive, contents, run)
+    except (KeyError, ValueError):
+        if edited:
+            raise InputError(f"{run.cautions[0]}, and its memory no longer fits") from None
+        raise
+    _read_prelude(archive, contents.probes, run)
+    run.history.rewrite(contents.furthest, made)
     run.bookmarks, run.breakpoints = contents.bookmarks, contents.breakpoints
     run.view = contents.view
     run.place(contents.position, contents.furthest)
@@ -195,18 +220,29 @@ def _read_checkpoints(archive: Archive, contents: _Contents, run: Run) -> None:
     history, learner, steps = run.history, run.learner, contents.checkpoints
     require(steps == sorted({0, *steps}) and steps[0] == 0, "checkpoints")
     require({*_near(contents.position)} <= {*steps} and steps[-1] <= contents.furthest, "position")
-    stacks = {
-        name: archive.fill(f"checkpoints/{name}", np.zeros((len(steps), *like.shape), like.dtype))
-        for name, like in learner.arrays().items()
-    }
+    stacks = {n: np.zeros((len(steps), *a.shape), a.dtype) for n, a in learner.arrays().items()}
+    for name, stack in stacks.items():
+        if name != "generator_half" or f"checkpoints/{name}" in archive:  # 0.2 did not keep it
+            archive.fill(f"checkpoints/{name}", stack)
     for index, step in enumerate(steps):
         state = {name: stack[index].copy() for name, stack in stacks.items()}
         learner.restore(state)
         require(learner.is_sound() and learner.steps == step, "checkpoints")
         history.checkpoints.adopt(step, state)
 
-    # The phases before learning are worked out afresh, so they too may come out otherwise.
-    if run.prelude:
-        stored = archive.fill("probed_q", np.empty(run.world.shape))
-        if not np.allclose(stored, run.prelude.q, equal_nan=True):
-            history.drifted_at = 0
+
+def _read_prelude(archive: Archive, probes: int, run: Run) -> None:
+    """A user's start is stored whole. qtui's own are worked out afresh, and so may differ."""
+    if not (probes or run.prelude):
+        return
+    world, q = run.world, archive.fill("probed_q", np.empty(run.world.shape))
+    if probes:
+        states, actions = np.empty((2, probes), np.int32)
+        picks = np.empty((probes, 1), np.int32)
+        parts: tuple[Any, Any, Any, Any] = states, actions, picks, np.empty((probes, 1))
+        for name, array in zip(_OF_PROBES, parts, strict=True):
+            archive.fill(f"probes/{name}", array)
+        require(all(map(within, (states, actions, picks), world.outcomes.shape)), "probes")
+        run.prelude = OwnStart(Probes(world, *parts, None), q)
+    elif run.prelude and not np.allclose(q, run.prelude.q, equal_nan=True):
+        run.history.drifted_at = 0

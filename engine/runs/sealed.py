@@ -1,30 +1,24 @@
-"""A saved run whose rule or exploration is a user's file. Opening it never runs that file."""
+"""A saved run whose rule or exploration is code that the user has not named."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any, NoReturn
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NoReturn
 
 from qtui.engine.errors import InputError
-from qtui.engine.learning.own.file import OwnFile, names_a_file
-from qtui.engine.learning.settings import Settings
-from qtui.engine.runs.archive import require
+from qtui.engine.learning.own.code import FUNCTIONS, names_code, own_code
 from qtui.engine.runs.interventions import Intervention
 from qtui.engine.runs.jobs import Job
 from qtui.engine.runs.run import Run
 from qtui.engine.runs.timeline import Stretch
+from qtui.engine.trust import part_of
 
-MAY_BE_FILES = "algo", "explore"
+Stored = Mapping[str, object]  # a saved run's settings
 
 
 class SealedRun(Run):
-    """It shows its stored moment, and goes nowhere else. `saved.unsealed` gives one that does."""
+    """It shows its stored moment, and goes nowhere else."""
 
     saved: bytes  # the whole file, which holds arrays that only the rule knows the shapes of
-
-    @property
-    def advice(self) -> str:
-        files = {str(file): key for key, file in reversed(files_of(self.settings).items())}
-        flags = " ".join(f"--{key} {name}" for name, key in files.items())
-        return f"a saved run never runs a file. To go on, open it with {flags}"
+    advice: str  # how to go on
 
     def warnings(self) -> tuple[str, ...]:
         return self.advice, *super().warnings()
@@ -58,24 +52,30 @@ class SealedRun(Run):
         raise InputError(self.advice)
 
 
-def files_of(settings: Settings) -> dict[str, OwnFile]:
-    values = {key: getattr(settings, key) for key in MAY_BE_FILES}
-    return {key: value for key, value in values.items() if isinstance(value, OwnFile)}
+def with_code(stored: Sequence[Stored], given: Stored) -> list[dict[str, object]]:
+    """Each run's settings, with the code that the user gives in place of the names saved."""
+    new: dict[tuple[str, object], object] = {}
+    for key, value in given.items():
+        if not (names := _names(stored, key)):
+            flag = "--" + key.rstrip("_").replace("_", "-")
+            raise InputError(f"{flag} would be ignored: a saved run keeps its world and settings")
+        parts = [part_of(value, part) for part in str(value).split(",")] if names[1:] else [value]
+        if len(parts) != len(names) or not all(map(names_code, parts)):
+            raise InputError(f"--{key}: this run needs its file, {','.join(names)}")
+        for name, part in zip(names, parts, strict=True):
+            new[key, name] = code = own_code(part, key)
+            for other in FUNCTIONS:  # a file that served several settings is named once
+                new.setdefault((other, name), code)
+    return [{key: new.get((key, old), old) for key, old in each.items()} for each in stored]
 
 
-def with_files(stored: Mapping[str, Any], named: Mapping[str, object]) -> dict[str, Any]:
-    """A file's settings, in which a Python file is either one that the user named, or sealed."""
-    files = {key: value for key, value in stored.items() if key != "init" and names_a_file(value)}
-    require(files.keys() <= {*MAY_BE_FILES}, "settings")  # under any spelling of the keys
-    settings = {**stored, **{key: OwnFile.sealed(name, "") for key, name in files.items()}}
-    for key, value in named.items():
-        if key not in files:
-            raise InputError(f"--{key} would be ignored: a saved run keeps its world and settings")
-        if not names_a_file(value):
-            raise InputError(f"--{key}: this run needs its file, {files[key]}")
-    for key, value in sorted(named.items()):
-        file = OwnFile.read(str(value))
-        settings |= {
-            k: file for k in files if k == key or (files[k] == files[key] and k not in named)
-        }
-    return settings
+def how_to_go_on(stored: Sequence[Stored]) -> str:
+    rules, explorations = _names(stored, "algo"), _names(stored, "explore")
+    flags = {"--algo": rules, "--explore": explorations if {*explorations} - {*rules} else []}
+    listed = " ".join(f"{flag} {','.join(names)}" for flag, names in flags.items() if names)
+    return f"a saved run never runs a file. To go on, open it with {listed}"
+
+
+def _names(stored: Sequence[Stored], key: str) -> list[str]:
+    values = (str(each.get(key)) for each in stored if key in FUNCTIONS)
+    return list(dict.fromkeys(filter(names_code, values)))

@@ -61,4 +61,14 @@ class MarginSet:
     margin: float
 
 
-PreludeEvent = Probe | BoundaryFound | ValuesSet | FallbackSet | ModelSolved | MarginSet
+@dataclass(frozen=True)
+class ValuesReturned:
+    """By the user's own start."""
+
+    lowest: float
+    highest: float
+
+
+PreludeEvent = (
+    Probe | BoundaryFound | ValuesSet | FallbackSet | ModelSolved | MarginSet | ValuesReturned
+)

@@ -31,6 +31,7 @@ class Prelude(ABC):
     q: Floats  # the values that learning starts from
     fallbacks: Bools  # the pairs whose value stands in for knowing nothing
     phases: dict[str, int]  # the ticks that each takes, starting with "probes"
+    has_boundaries = True
 
     def __init__(self, probes: Probes) -> None:
         if not probes.world.goals.any():
@@ -52,7 +53,7 @@ class Prelude(ABC):
     @property
     def trouble(self) -> str | None:
         """Why this start will not guide the agent, if it will not."""
-        if not self.probes.reached_goal.any():
+        if self.has_boundaries and not self.probes.reached_goal.any():
             return "no probe reached a goal"
         if (self.boundaries[self.probes.world.starts > 0] == STRANDED).all():
             return "the start is stranded"

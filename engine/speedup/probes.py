@@ -17,14 +17,18 @@ UNPROBED = -1
 
 @dataclass(frozen=True, eq=False)
 class Probes:
-    """What each probe met. Arrays are [pair, repeat], for the pairs that an episode can reach."""
+    """What each probe met. Arrays are [pair, repeat].
+
+    qtui's own starts probe each pair that an episode can reach, in ascending order. A user's
+    start has a row for each probe, in the order that it made them, and no `walk_seed`.
+    """
 
     world: World
-    states: Ints  # [pair], ascending
+    states: Ints  # [pair]
     actions: Ints
     picks: Ints  # which of the pair's outcomes happened
     rewards: Floats
-    walk_seed: int
+    walk_seed: int | None
 
     @property
     def count(self) -> int:
@@ -45,6 +49,8 @@ class Probes:
         Start in a random state with an untried action, and go on from where it leads while
         that state has one too. No outcome depends on the order, so only a viewer needs it.
         """
+        if self.walk_seed is None:
+            return np.arange(self.count)
         shuffler, repeats = random.Random(self.walk_seed), self.picks.shape[1]
         bounds = np.searchsorted(self.states, np.arange(self.world.shape[0] + 1)) * repeats
         untried = {

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from qtui.engine.errors import InputError, not_installed
+from qtui.engine.trust import require_named
 from qtui.engine.worlds.gym_tables import starting_at, world_from_env
 from qtui.engine.worlds.options import GRID_OPTIONS, NOT_A_MAP, WorldOptions
 from qtui.engine.worlds.world import World
@@ -40,7 +41,7 @@ def gym_id(name: str) -> str | None:
 def gym_world(env_id: str, options: WorldOptions) -> World:
     options.refuse(NOT_A_MAP, "legend")
     options.refuse("a Gymnasium world is changed with --env-arg", "actions", *GRID_OPTIONS)
-    with _running_users_code(), closing(_make(env_id, env_arguments(options.env_arg))) as env:
+    with _running_code(env_id), closing(_make(env_id, env_arguments(options.env_arg))) as env:
         world = world_from_env(env)
     return starting_at(world, options.start) if options.start else world
 
@@ -64,15 +65,20 @@ def _literal(text: str) -> Any:
 
 
 @contextmanager
-def _running_users_code() -> Iterator[None]:
-    """Let `module:Id` come from the current folder, and keep its prints out of our results."""
-    folder = str(Path.cwd())
-    sys.path.append(folder)
+def _running_code(env_id: str) -> Iterator[None]:
+    """Keep an environment's prints out of our results.
+
+    Only `module:Id` may import from the current folder, and only if the user has named it.
+    """
+    searched = sys.path
+    if ":" in env_id:
+        require_named(env_id)
+        sys.path = [*searched, str(Path.cwd())]
     try:
         with warnings.catch_warnings(action="ignore"), redirect_stdout(sys.stderr):
             yield
     finally:
-        sys.path.remove(folder)
+        sys.path = searched
 
 
 def _make(env_id: str, arguments: dict[str, Any]) -> Any:

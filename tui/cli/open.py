@@ -1,15 +1,17 @@
 """qtui: the app."""
 
 from argparse import Namespace
-from pathlib import Path
 
 from qtui.engine.errors import InputError, nearest, unknown
+from qtui.engine.learning.settings import Settings
 from qtui.engine.runs.conditions import parse_condition
-from qtui.engine.runs.saved import load_run
+from qtui.engine.runs.saved import load_runs
+from qtui.engine.trust import Named
 from qtui.engine.worlds.load import BUILT_IN
+from qtui.engine.worlds.options import WorldOptions
 from qtui.tui.cli.opening import add_run_arguments, open_run
 from qtui.tui.cli.output import follow
-from qtui.tui.cli.parser import COMMANDS, Parser
+from qtui.tui.cli.parser import COMMANDS, Parser, given
 from qtui.tui.launch import launch
 from qtui.tui.session.rescue import CUT_OFF, claim_latest
 from qtui.tui.session.run_options import varied
@@ -26,7 +28,12 @@ def add_arguments(parser: Parser) -> None:
         metavar="CONDITION",
         help="set a breakpoint: 'reward <= -100'",
     )
-    add("--versus", metavar="OPTIONS", help="run other settings side by side: algo=sarsa")
+    add(
+        "--versus",
+        type=Named,
+        metavar="OPTIONS",
+        help="run other settings side by side: algo=sarsa",
+    )
     add(
         "--resume", action="store_true", help="reopen the run kept when the app was cut off or quit"
     )
@@ -34,20 +41,22 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> int:
-    name, beside = "", list[Path]()
+    name, runs = "", []
     if args.resume:
         if args.world:
             raise InputError("--resume reopens its own world. Leave one of the two out")
-        first, *beside = claim_latest()
-        args.world, name = str(first), first.name
+        paths = claim_latest()
+        name, runs = (
+            paths[0].name,
+            load_runs(paths, given(args, Settings) | given(args, WorldOptions)),
+        )
     try:
-        runs = [open_run(args)]
+        runs = runs or [open_run(args)]
     except InputError:
         word = args.world or ""
         if word.isalpha() and nearest(word.lower(), [*COMMANDS, *BUILT_IN]) in COMMANDS:
             raise unknown("command", word, COMMANDS) from None
         raise
-    runs += map(load_run, beside)
     for each in runs:
         if args.resume and CUT_OFF in each.bookmarks:
             follow(each.seek(each.bookmarks.pop(CUT_OFF)))

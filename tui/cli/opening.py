@@ -7,13 +7,13 @@ from qtui.engine.errors import InputError
 from qtui.engine.learning.settings import Settings, settings_for
 from qtui.engine.options import options_of
 from qtui.engine.runs.run import Run
-from qtui.engine.runs.saved import SUFFIX
+from qtui.engine.runs.saved import SUFFIX, load_run
 from qtui.engine.runs.starting import timeline_of
+from qtui.engine.trust import Named
 from qtui.engine.worlds.load import load_world
 from qtui.engine.worlds.options import WorldOptions
 from qtui.engine.worlds.world import World
 from qtui.tui.cli.parser import Parser, given
-from qtui.tui.session.run_options import reopened
 
 if TYPE_CHECKING:
     from qtui.engine.runs.planning import Planning
@@ -31,7 +31,7 @@ def optional_world(args: Namespace) -> World | None:
     if changes and not args.world:
         flag = options_of(WorldOptions)[next(iter(changes))].flag
         raise InputError(f"{flag} needs a --world to change")
-    return load_world(args.world, **changes) if args.world else None
+    return load_world(Named(args.world), **changes) if args.world else None
 
 
 def open_world(args: Namespace) -> World:
@@ -52,7 +52,7 @@ def open_run(args: Namespace) -> Run:
     if not is_saved_run(args.world):
         world = open_world(args)
         return Run(world, settings_for(world, given(args, Settings)))
-    return reopened(args.world, {**given(args, Settings), **given(args, WorldOptions)})
+    return load_run(args.world, **given(args, Settings), **given(args, WorldOptions))
 
 
 def is_saved_run(name: object) -> bool:

@@ -10,6 +10,7 @@ from qtui import __version__
 from qtui.engine.errors import InputError, unknown
 from qtui.engine.options import Count, Name, Pairs, options_of
 from qtui.engine.outputs import Output
+from qtui.engine.trust import Named
 from qtui.tui.text import spelled_text
 
 USAGE = "qtui [WORLD | RUN.qtui] [options]\n       qtui COMMAND --help"
@@ -68,7 +69,9 @@ class Parser(argparse.ArgumentParser):
     def add_world(self, *, optional: bool = False, also: str = "") -> None:
         """The WORLD argument, as `args.world`."""
         about = f"a built-in world, a map or TOML file, or a Gymnasium id{also}"
-        self.add_argument("world", metavar="WORLD", nargs="?" if optional else None, help=about)
+        self.add_argument(
+            "world", metavar="WORLD", nargs="?" if optional else None, type=Named, help=about
+        )
         self.usage = self.usage or "%(prog)s WORLD [options]"
 
     def add_options(
@@ -87,6 +90,7 @@ class Parser(argparse.ArgumentParser):
                 group.add_argument(
                     option.flag,
                     dest=option.name,
+                    type=Named,
                     action="append" if repeated or isinstance(option.kind, Pairs) else "store",
                     metavar=option.kind.placeholder,
                     help=option.help + names,

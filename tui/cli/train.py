@@ -122,7 +122,8 @@ def _report(training: Run, args: Namespace) -> None:
     lines: list[Part] = [Span(title, palette.STRONG)]
     lines.append(f"{totals}, {percent(snapshot.explored_share)} of the actions tried")
     if prelude:
-        lines.append(f"{counted(snapshot.probes, 'probe')}, {counted(stranded, 'state')} stranded")
+        outcome = f", {counted(stranded, 'state')} stranded" if prelude.has_boundaries else ""
+        lines.append(counted(snapshot.probes, "probe") + outcome)
     if means is not None:
         mean = f"mean {words.return_} {words.value(means[RETURN])} in {number(means[STEPS])} steps"
         lines.append(f"last {counted(len(latest), 'episode')}: {mean}")

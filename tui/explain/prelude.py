@@ -16,7 +16,7 @@ def explain_prelude(
 ) -> list[Stage]:
     match event:
         case events.Probe():
-            return _probe(event, prelude, words)
+            return _probe(event, prelude, words, settings)
         case events.BoundaryFound():
             return [_boundary(event, words)]
         case events.ValuesSet():
@@ -32,8 +32,14 @@ def explain_prelude(
             worse = f"make the {event.pairs:,} non-greedy actions worse by {number(event.margin)}"
             why = reason("so that the first noisy updates do not undo the model's policy")
             return [Stage("margin", [working(worse), why])]
+        case events.ValuesReturned():
+            ends = sorted(words.world.convert(end) for end in (event.lowest, event.highest))
+            span = Span(" to ".join(dict.fromkeys(map(number, ends))), palette.UPDATED)
+            return [Stage("values", [working(f"{settings.init} returns the values: ", span)])]
     times = prelude.probes.picks.shape[1]
     each = f"try each action in each state {'once' if times == 1 else f'{times} times'}"
+    if not prelude.has_boundaries:
+        each = f"try each action that {settings.init} asks for"
     total = reason(f"that takes {counted(prelude.probes.count, 'probe')}, and no learning step")
     return [Stage("probe", [working(f"{each}, and note where it leads"), total])]
 
@@ -54,20 +60,22 @@ def explain_start(prelude: Prelude | None, words: Words, settings: Settings) -> 
             working("a boundary number counts the moves to the goal in that model"),
             working("Q starts from those numbers, so greedy moves head for the goal"),
         ]
+    if not prelude.has_boundaries:
+        remarks = [working(f"Q starts from the values of {settings.init}, after {probes}")]
     if prelude.trouble:
         trouble = Span(f"{prelude.trouble}, so learning starts from the fallback", palette.ALERT)
         remarks[2:] = [working(trouble)]
     return [*stages, Stage("start", remarks)]
 
 
-def _probe(probe: events.Probe, prelude: Prelude, words: Words) -> list[Stage]:
+def _probe(probe: events.Probe, prelude: Prelude, words: Words, settings: Settings) -> list[Stage]:
     state, action = words.state(probe.state, palette.UPDATED), words.action(probe.action)
-    arrival = "go on from " if probe.continued else "put the agent at random in "
-    once = prelude.probes.picks.shape[1] == 1
+    placed = "put the agent at random in " if prelude.has_boundaries else "put the agent in "
+    arrival = "go on from " if probe.continued else placed
+    once = settings.init == "boundaries"
     target = words.state(probe.next_state, palette.BOOTSTRAP)
-    record = [
-        working("Next(", state, f", {action}) = ", target) if once else working("one more sample")
-    ]
+    sample = "one more sample" if prelude.has_boundaries else f"{settings.init} gets the result"
+    record = [working("Next(", state, f", {action}) = ", target) if once else working(sample)]
     if probe.slip and once:
         record.append(reason("a slip: the naive model will take it for this action's sure result"))
     return [

@@ -13,7 +13,6 @@ from qtui.engine.errors import InputError
 from qtui.engine.files import read_text, writing
 from qtui.engine.runs.run import Run
 from qtui.engine.runs.saved import SUFFIX, save_run
-from qtui.engine.runs.sealed import files_of
 from qtui.engine.worlds.load import BUILT_IN
 from qtui.tui.lessons.facts import Facts, filled
 from qtui.tui.lessons.script import MOST_BYTES, load_lesson
@@ -29,7 +28,7 @@ def append_stop(path: Path, sessions: list[Session], options: ViewOptions, capti
     text = read_text(path, MOST_BYTES) if earlier else f"title = {_toml(path.stem)}"
     first, *second = (session.run for session in sessions)
     filled(caption, [Facts(run.snapshot()) for run in (first, *second)])  # refuses a wrong fact
-    if second and (files_of(first.settings) or files_of(second[0].settings)):
+    if second and (first.settings.own_code or second[0].settings.own_code):
         raise InputError("a lesson never runs a Python file, so it can show only one such run")
 
     fields: dict[str, object] = {"open": _opening(first, path), "goto": _place(first.position)}
@@ -56,7 +55,7 @@ def append_stop(path: Path, sessions: list[Session], options: ViewOptions, capti
 def _opening(run: Run, lesson: Path) -> str:
     """A built-in world and its options if those give this run, or else a save beside the lesson."""
     init = run.settings.init
-    reads_a_file = files_of(run.settings) or (isinstance(init, str) and not init.isalpha())
+    reads_a_file = run.settings.own_code or (isinstance(init, str) and not init.isalpha())
     if run.world.name in BUILT_IN and not (run.interventions or reads_a_file):
         words = f"{run.world.name} {_words(overrides(run.world, run.settings))}".strip()
         if _begin_alike(run, opened(words)):

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from qtui.engine.errors import InputError, located, unknown
 from qtui.engine.files import read_text
-from qtui.engine.learning.own.file import names_a_file
 from qtui.tui.lessons import LESSONS
 from qtui.tui.session.typed import split
 
@@ -59,9 +58,6 @@ def load_lesson(name: str) -> Lesson:
     if lesson.stops[0].open is None:
         raise InputError(f'{path}: the first [[stop]] must open a world, as in open = "cliff"')
     with located(str(path)):
-        for stop in lesson.stops:
-            for word in filter(names_a_file, split(stop.open or "") + split(stop.versus or "")):
-                raise InputError(f"{word}: a lesson never runs a Python file. Name a built-in rule")
         stops = (replace(stop, open=_beside(path, stop.open)) for stop in lesson.stops)
         return replace(lesson, stops=tuple(stops))
 

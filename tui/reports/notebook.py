@@ -88,5 +88,5 @@ def compare(
     plan = planned(variants_of(world, options), seeds, seed, episodes, steps, measures)
     compared = finish(comparing(plan, threads))
     for warning in report.warnings(compared):
-        warn(warning, stacklevel=2)
+        warn(warning, stacklevel=3)
     return Comparison(**vars(compared))

@@ -1,15 +1,13 @@
 """Making a run from its options, and finding the options that would make a run again."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 
-from qtui.engine.errors import InputError
 from qtui.engine.learning.rules import q_learning
 from qtui.engine.learning.settings import Settings, settings_for
 from qtui.engine.options import options_of
 from qtui.engine.runs.run import Run
 from qtui.engine.runs.saved import SUFFIX, load_run
-from qtui.engine.runs.sealed import MAY_BE_FILES
 from qtui.engine.worlds.load import load_world
 from qtui.engine.worlds.options import WorldOptions
 from qtui.engine.worlds.world import World
@@ -22,18 +20,10 @@ def opened(text: str) -> Run:
     name, *words = map(from_home, split(text) or ["maze"])
     options = typed_options(words)
     if name.lower().endswith(SUFFIX):
-        return reopened(name, options)
+        return load_run(name, **options)
     of_world = {key: options.pop(key) for key in list(options) if key in options_of(WorldOptions)}
     world = load_world(name, **of_world)
     return Run(world, settings_for(world, options))
-
-
-def reopened(name: str, options: Mapping[str, object]) -> Run:
-    """A saved run. It takes no options, but for the files of the user's own that it needs."""
-    for key in options.keys() - {*MAY_BE_FILES}:
-        flag = key.rstrip("_").replace("_", "-")
-        raise InputError(f"--{flag} would be ignored: a saved run keeps its world and settings")
-    return load_run(name, **{key: str(value) for key, value in options.items()})
 
 
 def overrides(world: World, settings: Settings) -> Options:

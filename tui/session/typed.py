@@ -7,8 +7,9 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from qtui.engine.errors import InputError
+from qtui.engine.learning.own.code import FUNCTIONS
 from qtui.engine.options import Name, Option, field_name, options_of
-from qtui.engine.runs.sealed import MAY_BE_FILES
+from qtui.engine.trust import part_of
 from qtui.engine.worlds.world import World
 
 Options = dict[str, object]
@@ -20,7 +21,7 @@ def split(text: str) -> list[str]:
     words.whitespace_split, words.commenters = True, ""
     words.escape = words.escape.replace(os.sep, "")
     try:
-        return list(words)
+        return [part_of(text, word) for word in words]
     except ValueError as error:
         raise InputError(f"cannot read {text!r}: {str(error).lower()}") from None
 
@@ -40,7 +41,7 @@ def typed_path(text: str, suffix: str = "") -> Path:
 
 
 def from_home(name: str) -> str:
-    return os.path.expanduser(name)  # noqa: PTH111 (an unknown ~user is a name)
+    return part_of(name, os.path.expanduser(name))  # noqa: PTH111 (an unknown ~user is a name)
 
 
 def typed_entry(world: World, text: str) -> tuple[int, int | None]:
@@ -64,7 +65,7 @@ def typed_options(words: Sequence[str]) -> Options:
         name, equals, value = word.partition("=")
         if not equals and not (word.startswith("--") and (value := next(rest, ""))):
             raise InputError(f"expected an option such as alpha=0.5, not {word!r}")
-        found.setdefault(field_name(name), []).append(value)
+        found.setdefault(field_name(name), []).append(part_of(word, value))
     return {name: values if len(values) > 1 else values[0] for name, values in found.items()}
 
 
@@ -79,7 +80,7 @@ def option_words(holder: type, only: Collection[str] = ()) -> list[str]:
 
 
 def _values_of(option: Option) -> list[str]:
-    own = files_here(".py") if option.name in MAY_BE_FILES else []
+    own = files_here(".py") if option.name in FUNCTIONS else []
     return [*option.kind.names, *own] if isinstance(option.kind, Name) else [""]
 
 

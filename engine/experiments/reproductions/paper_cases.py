@@ -63,7 +63,10 @@ class Case(NamedTuple):
             for table in tables:
                 scores.append(expected_steps(world, greedy_policy(world, table), LONGEST_WALK))
 
-        stops, probed = stops_at(np.array(end), "step", world, tables=end), dict[int, State]()
+        stops, probed = (
+            stops_at(np.array(end), "step", world, tables=end),
+            dict[int, tuple[State, int]](),
+        )
         for settings in map(self.settings, tunings):
             runs = ManyRuns(world, settings, stops, score, runs_in_all=len(CASES), probed=probed)
             yield from runs.learning(seeds, doing)

@@ -1,1 +1,1 @@
-"""A user's own rule or exploration, from a Python file. docs/own-rules.md says what it holds."""
+"""A user's own rule, exploration or start. docs/own-rules.md says what the user writes."""

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
-from typing import Any, NoReturn
+from typing import Any
 
 from numpy.random import Generator
 
@@ -13,57 +13,45 @@ from qtui.engine.kernel import kernel
 from qtui.engine.learning.agent import Agent, Choice
 from qtui.engine.learning.exploration import EPSILON_GREEDY, Choosing, Exploration, draw_by_scores
 from qtui.engine.learning.greedy import UNAVAILABLE
+from qtui.engine.learning.own.code import OwnCode, label_of
 from qtui.engine.learning.own.compiling import checked, lent
-from qtui.engine.learning.own.file import OwnFile
-from qtui.engine.learning.own.program import Program, label_of
+from qtui.engine.learning.own.program import Program
 from qtui.engine.learning.own.recording import EXPLORATION
+from qtui.engine.trust import require_named
 
 
-def explores(file: OwnFile) -> bool:
-    return bool(file.program and any(map(file.program.defines, ("probabilities", "epsilon"))))
-
-
-def exploration_of(file: OwnFile) -> Exploration:
-    if file.program and not explores(file):
+def exploration_of(code: OwnCode) -> Exploration:
+    if code.program and not code.serves("explore"):
         wanted = "probabilities(values), or epsilon(step, episode)"
-        raise file.program.refusal(None, f"it has no exploration. Define {wanted}")
-    return _exploration(file.program) if file.program else _sealed(str(file))
+        raise code.program.refusal(None, f"it has no exploration. Define {wanted}")
+    return _exploration(str(code), code.program)
 
 
 @cache
-def _sealed(name: str) -> Exploration:
-    def choose(*given: object) -> NoReturn:
-        raise InputError(f"a saved run never runs a file. To go on, name it: --explore {name}")
-
-    label = label_of(name)
-    return replace(EPSILON_GREEDY, name=name, label=label, symbol="", uses=(), choose=choose)
-
-
-@cache
-def _exploration(program: Program) -> Exploration:
-    label = label_of(program.name)
-    own = replace(EPSILON_GREEDY, name=program.name, label=label, program=program)
-    if program.defines("probabilities"):
-        given = program.parameters("probabilities", "values visits epsilon", least=1)
-        weigh = _weighing(program.function("probabilities", 3, EXPLORATION))
+def _exploration(name: str, program: Program | None) -> Exploration:
+    own = replace(EPSILON_GREEDY, name=name, label=label_of(name))
+    if not program:  # enough to label a saved run whose exploration the user has not named
+        return replace(own, symbol="", uses=(), choose=lambda *_: require_named(name))  # type: ignore[arg-type]
+    if "probabilities" in program.functions:
+        weigh = _weighing(program.function("probabilities", EXPLORATION))
 
         @kernel
         def choose(agent: Agent, state: int, epsilon: float, rng: Generator) -> Choice:
             weigh(agent, state, epsilon)
             return draw_by_scores(agent, state, rng)
 
-        formula = f"probabilities() in {label}"
+        formula = f"probabilities() in {own.label}"
         own = replace(own, choose=choose, weigh=weigh, formulas=(formula, formula))
         own = replace(own, choosing=Choosing.BY_PROBABILITY)
-        if len(given) < 3:
+        if len(program.parameters("probabilities")) < 3:
             own = replace(own, symbol="", uses=())
-    if program.defines("epsilon"):
-        program.parameters("epsilon", "step episode", least=2)
-        own_epsilon = program.function("epsilon", 2, EXPLORATION)
+    if "epsilon" in program.functions:
+        own_epsilon = program.function("epsilon", EXPLORATION)
 
         @kernel
         def level(agent: Agent, steps: int, episodes: int) -> float:
-            return checked_epsilon(own_epsilon(lent(agent.tape), steps + 1, episodes + 1))
+            param = agent.numbers.param
+            return checked_epsilon(own_epsilon(lent(agent.tape), steps + 1, episodes + 1, param))
 
         own = replace(own, level=level, uses=(), changes_every_step=True)
     return own
@@ -88,7 +76,8 @@ def _weighing(probabilities: Callable[..., Any]) -> Callable[[Agent, int, float]
         """The user sees only the actions that are offered. What they return is scaled to sum 1."""
         offered = agent.q[0, state] > UNAVAILABLE
         values, visits = agent.q[0, state][offered], agent.visits[state][offered]
-        weights, index, total = probabilities(agent.tape, values, visits, epsilon), 0, 0.0
+        weights = probabilities(agent.tape, values, visits, epsilon, agent.numbers.param)
+        index, total = 0, 0.0
         if len(weights) != len(values):
             raise InputError("return one probability for each of the values")
         for action in range(len(agent.actions)):

@@ -1,123 +1,134 @@
-"""A user's file, run: its functions, made ready to be recorded and compiled."""
+"""A user's functions, from a file or from Python, made ready to be recorded and compiled."""
 
-import ast
 import hashlib
-import pickle
 import re
 import sys
+import tokenize
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import FunctionType
 from typing import Any
 
 from qtui.engine.errors import InputError
-from qtui.engine.learning.own import inspection
 from qtui.engine.learning.own.compiling import checked
-from qtui.engine.learning.own.recording import RECORDERS, Statement, recorded
+from qtui.engine.learning.own.definitions import definition_of, rounds_alike, source_of
+from qtui.engine.learning.own.reach import MODULE, Reach
+from qtui.engine.learning.own.recording import RECORDERS, recorded
+from qtui.engine.learning.rules.rule import Listing
+from qtui.engine.trust import require_named
 
-LONGEST_LABEL = 24
+LARGEST = 1_000_000  # bytes
 
-_programs: dict[tuple[str, Path], "Program"] = {}
+# What each function is given, and how many of those it must take.
+PARAMETERS = {
+    "target": (("reward", "gamma", "next_values", "param"), 3),
+    "learn": (("agent", "step", "memory"), 2),
+    "memory": (("states", "actions"), 2),
+    "probabilities": (("values", "visits", "epsilon", "param"), 1),
+    "epsilon": (("step", "episode", "param"), 2),
+    "initial_values": (("world", "param"), 1),
+}
+
+_programs: dict[tuple[str, Path], tuple["Program", dict[Path, bytes]]] = {}
 
 
-def program_of(name: str, path: Path, source: str) -> "Program":
+def program_in_file(name: str) -> "Program":
     """A file runs once, and again after each edit to it or to a module beside it."""
-    known = _programs.get((name, path))
-    if not (known and known.source == source and known.neighbours == _read(known.neighbours)):
-        known = _programs[name, path] = Program(name, path, source)
-    return known
+    require_named(name)
+    try:
+        path = Path(name).expanduser().resolve()
+        if not path.is_file() or path.stat().st_size > LARGEST:
+            raise InputError(f"{name} is not a Python file that can be read. Check its path")
+        with tokenize.open(path) as file:
+            source = file.read()
+    except (OSError, SyntaxError, ValueError) as error:
+        raise InputError(getattr(error, "strerror", None) or str(error)) from None
+    program, neighbours = _programs.get((name, path), (None, {}))
+    if not (program and program.listing.source == source and neighbours == _read(neighbours)):
+        program = Program(str(name), str(path), source)
+        with program.locating_errors(), _importing_from(path.parent) as imported:
+            exec(compile(source, str(path), "exec", dont_inherit=True), program.names)
+        program.adopt({role: program.names.get(role) for role in PARAMETERS})
+        _programs[name, path] = program, _read(imported)
+    return program
 
 
-def label_of(name: str) -> str:
-    return name if len(name) <= LONGEST_LABEL else Path(name).name
+def program_of_function(function: FunctionType, role: str) -> "Program":
+    """It keeps the global names as they are now, so that a later cell changes no open run."""
+    code, name = function.__code__, f"{function.__name__.strip('<>')}()"
+    program = Program(name, code.co_filename, source_of(function))
+
+    def moved(value: Any) -> Any:
+        if not (isinstance(value, FunctionType) and value.__globals__ is function.__globals__):
+            return value
+        copy = FunctionType(value.__code__, program.names, None, None, value.__closure__)
+        copy.__defaults__, copy.__kwdefaults__ = value.__defaults__, value.__kwdefaults__
+        vars(copy).update(vars(value))
+        return copy
+
+    program.names |= {k: moved(v) for k, v in function.__globals__.items() if k != "__name__"}
+    has_memory = role == "learn" and code.co_argcount > 2
+    program.adopt({role: moved(function), "memory": has_memory and program.names.get("memory")})
+    return program
 
 
 class Program:
-    def __init__(self, name: str, path: Path, source: str) -> None:
-        self.name, self.path, self.source = name, path, source
-        self.statements: list[Statement] = []
-        # Cached machine code imports the module that its functions name, so name a real one.
-        self.names: dict[str, Any] = {"__name__": __package__, "__file__": str(path)}
-        with self.locating_errors(), _importing_from(path.parent) as neighbours:
-            self._tree = ast.parse(source, str(path))
-            exec(compile(self._tree, str(path), "exec", dont_inherit=True), self.names)
-        self.neighbours = _read(neighbours)
-        self.names |= RECORDERS
-        self._definitions = {n.name: n for n in self._tree.body if isinstance(n, ast.FunctionDef)}
-        self._in_use: dict[str, ast.FunctionDef] = {}
+    def __init__(self, name: str, file: str, source: str) -> None:
+        self.name, self.file, self.listing = name, file, Listing(source, [])
+        self.is_file = not name.endswith("()")
+        self.digest = _digest(source)
+        self.names: dict[str, Any] = {"__name__": MODULE, "__file__": file, **RECORDERS}
+        self.rounds_alike = True  # whether the functions in use give the same bits when compiled
+        self.fault: InputError | None = None  # once it is known to keep hidden state
 
-    def defines(self, name: str) -> bool:
-        return callable(self.names.get(name))
+    def adopt(self, found: dict[str, Any]) -> None:
+        self.functions = {role: each for role, each in found.items() if callable(each)}
+        self.reach = Reach(self.functions)
+        self.key = _digest(repr((self.digest, list(self.functions), self.reach.checksums)))
 
-    def parameters(self, name: str, wanted: str, least: int) -> list[str]:
-        """The names that a function gives to the first of the `wanted` arguments."""
-        node = self._definitions.get(name)
-        if node is None or node.decorator_list:
-            raise self.refusal(node, f"define {name} with def, and with no decorator")
-        given = node.args
-        names = [each.arg for each in (*given.posonlyargs, *given.args)]
-        is_odd = given.vararg or given.kwarg or given.kwonlyargs
-        if is_odd or not least <= len(names) <= len(wanted.split()):
-            usual = ", ".join(wanted.split()[:least])
-            raise self.refusal(node, f"write it as def {name}({usual}):")
-        return names
+    def parameters(self, role: str) -> tuple[str, ...]:
+        """The names that a function gives to its parameters."""
+        function, (given, least) = self.functions[role], PARAMETERS[role]
+        if not (isinstance(function, FunctionType) and function.__globals__ is self.names):
+            raise self.refusal(None, f"define {role} with def, and with no decorator")
+        code = function.__code__
+        if role == "learn":
+            given = given[: (least := 2 + ("memory" in self.functions))]
+        if code.co_kwonlyargcount or not least <= code.co_argcount <= len(given):
+            usual = f"write it as def {role}({', '.join(given[:least])}):"
+            raise self.refusal(code.co_firstlineno, usual)
+        return code.co_varnames[: code.co_argcount]
 
-    def function(self, name: str, arity: int, slot: int) -> Callable[..., Any]:
-        """A copy that takes the tape and then `arity` arguments, and records what it does."""
-        used = inspection.reachable(name, self._definitions)
-        for node in used.values():
-            if fault := inspection.hidden_state(node, self.names):
-                raise self.refusal(*fault)
-        for other in used.keys() - self._in_use.keys():
-            if isinstance(self.names.get(other), FunctionType):
-                checked(self.names[other])
-        self._in_use |= used
-        tree = recorded(used[name], self.source, arity, slot, self.statements)
-        made: dict[str, Callable[..., Any]] = {}
-        exec(compile(tree, str(self.path), "exec", dont_inherit=True), self.names, made)
-        return checked(made[name])
+    def takes_param(self, role: str) -> bool:
+        return "param" in PARAMETERS[role][0][: len(self.parameters(role))]
 
-    def reads(self, attribute: str) -> bool:
-        """Whether a function in use names this attribute."""
-        nodes = (node for function in self._in_use.values() for node in ast.walk(function))
-        return any(isinstance(node, ast.Attribute) and node.attr == attribute for node in nodes)
+    def function(self, role: str, slot: int) -> Callable[..., Any]:
+        """A copy that takes the tape and then all its role's arguments, and records its lines."""
+        self.parameters(role)
+        function = self.functions[role]
+        used = [f for f in Reach({role: function}).functions if f.__globals__ is self.names]
+        for each in used:
+            # Compiled code would drop a write to a default argument, where Python would keep it.
+            if all(isinstance(value, int | float | None) for value in each.__defaults__ or ()):
+                checked(each)
+            is_here = each.__code__.co_filename == self.file
+            found = definition_of(each, self.listing.source if is_here else source_of(each))
+            self.rounds_alike &= bool(found and rounds_alike(found, {f.__name__ for f in used}))
+        definition = definition_of(function, self.listing.source)
+        return checked(recorded(function, definition, len(PARAMETERS[role][0]), slot, self.listing))
 
-    @property
-    def rounds_alike(self) -> bool:
-        """Whether it is sure to give the same bits in plain Python as compiled."""
-        return all(inspection.rounds_alike(f, self._definitions) for f in self._in_use.values())
-
-    @cached_property
-    def is_self_contained(self) -> bool:
-        """Whether its source and its constants are all that compiled code can depend on."""
-        return inspection.imports(self._tree) <= {"math", "numpy", "__future__"}
-
-    @cached_property
-    def key(self) -> str:
-        """Tells its machine code apart. Compiling freezes its constants, so they count too."""
-        parts: list[object] = [self.source, id(self) * (not self.is_self_contained)]
-        for name, value in self.names.items():
-            if not (name.startswith("__") or callable(value) or isinstance(value, ModuleType)):
-                try:
-                    parts.append(pickle.dumps(value))
-                except Exception:  # then it cannot be compiled in either
-                    continue
-        return hashlib.sha256(repr(parts).encode(errors="replace")).hexdigest()[:16]
-
-    def refusal(self, where: ast.AST | int | None, problem: str) -> InputError:
-        line = where if isinstance(where, int) else getattr(where, "lineno", None)
+    def refusal(self, line: int | None, problem: str) -> InputError:
         return InputError(f"{self.name}{f', line {line}' if line else ''}: {problem}")
 
     def line_of(self, error: BaseException) -> int | None:
         """The last line of this file that an error passed through, or that its message names."""
-        if isinstance(error, SyntaxError) and error.filename == str(self.path):
+        if isinstance(error, SyntaxError) and error.filename == self.file:
             return error.lineno
         frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == str(self.path)]
-        named = re.search(rf'{re.escape(self.path.name)}(?:", line | \()(\d+)', str(error))
+        lines = [frame.lineno for frame in frames if frame.filename == self.file]
+        named = re.search(rf'{re.escape(Path(self.file).name)}(?:", line | \()(\d+)', str(error))
         return lines[-1] if lines else int(named[1]) if named else None
 
     @contextmanager
@@ -156,3 +167,7 @@ def _importing_from(folder: Path) -> Iterator[list[Path]]:
 
 def _read(paths: list[Path] | dict[Path, bytes]) -> dict[Path, bytes]:
     return {path: path.read_bytes() for path in paths if path.is_file()}
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

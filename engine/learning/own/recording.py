@@ -5,13 +5,17 @@ So its explanation shows what it really computed, and compiled code can say wher
 
 import ast
 import copy
-from typing import Any, NamedTuple, TypeVar
+from types import CellType, FunctionType
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from qtui.engine.kernel import kernel
 from qtui.engine.learning.notes import About, note, sentence
 from qtui.engine.learning.own.compiling import by_type, checked
+from qtui.engine.learning.own.definitions import Definition
+from qtui.engine.learning.own.reach import nested
+from qtui.engine.learning.rules.rule import Listing, Statement
 from qtui.engine.learning.tape import NOTED_NUMBERS, Tape
 
 T = TypeVar("T")
@@ -20,11 +24,6 @@ RULE, EXPLORATION = 0, 1  # which of a learner's files is running
 
 # In these notes, `state` is the statement's index. For a row of numbers, `action` is its length.
 RAN, NUMBER, TRUTH, ROW = (sentence(About.SOURCE, kind) for kind in ("", "number", "truth", "row"))
-
-
-class Statement(NamedTuple):
-    line: int
-    text: str
 
 
 @kernel
@@ -78,16 +77,28 @@ RECORDERS = {"__reach": reach, "__seen": seen}
 
 
 def recorded(
-    function: ast.FunctionDef, source: str, arity: int, slot: int, statements: list[Statement]
-) -> ast.Module:
-    """A copy whose parameters are the tape and `arity` more. It adds to `statements`."""
-    twin = copy.deepcopy(function)
-    own = [each.arg for each in (*function.args.posonlyargs, *function.args.args)]
+    function: FunctionType, definition: Definition | None, arity: int, slot: int, listing: Listing
+) -> FunctionType:
+    """A copy whose parameters are the tape and `arity` more. It adds to `listing.statements`."""
+    code, source = function.__code__, listing.source
+    own = list(code.co_varnames[: code.co_argcount])
+    cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
+    if definition is None:  # with no source to copy, the copy calls the function
+        source = "\n" * (code.co_firstlineno - 1) + f"def _(): return function({', '.join(own)})"
+        definition = cast(ast.FunctionDef, ast.parse(source).body[0])
+        cells = {"function": CellType(function)}
+    body = definition.body
+    if not isinstance(body, list):
+        body = [ast.copy_location(ast.Return(body), body)]
+
+    # The outer function is never called. It makes the names in `cells` free variables.
     names = ["__tape", *own, *(f"__unused_{index}" for index in range(len(own), arity))]
-    twin.args = ast.arguments([], [ast.arg(name) for name in names], None, [], [], None, [])
-    twin.returns = None
-    twin.body = _Recorder(source, slot, statements).block(twin.body)
-    return ast.fix_missing_locations(ast.Module([_Lists().visit(twin)], []))
+    tree: Any = ast.parse(f"def outer({', '.join(cells)}):\n def __copy({', '.join(names)}): pass")
+    tree.body[0].body[0].body = _Recorder(source, slot, listing.statements).block(body)
+    tree = ast.fix_missing_locations(_Lists().visit(tree))
+    _, _, inner, *_ = nested(compile(tree, code.co_filename, "exec", dont_inherit=True))
+    closure = tuple(cells[name] for name in inner.co_freevars)
+    return FunctionType(inner, function.__globals__, closure=closure)
 
 
 class _Lists(ast.NodeTransformer):

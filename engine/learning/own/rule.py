@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -13,10 +13,12 @@ from qtui.engine.errors import InputError
 from qtui.engine.kernel import as_index, kernel
 from qtui.engine.learning.agent import NONE, Agent, Transition
 from qtui.engine.learning.greedy import UNAVAILABLE
+from qtui.engine.learning.own.code import OwnCode, label_of
 from qtui.engine.learning.own.compiling import lent, read_only, with_update_method
-from qtui.engine.learning.own.file import OwnFile
-from qtui.engine.learning.own.program import Program, label_of
+from qtui.engine.learning.own.program import Program
+from qtui.engine.learning.own.reach import Reach
 from qtui.engine.learning.own.recording import RULE
+from qtui.engine.learning.own.running import repeatably
 from qtui.engine.learning.rules.rule import Further, NoMemory, Rule
 from qtui.engine.learning.update import (
     AVERAGE,
@@ -27,21 +29,22 @@ from qtui.engine.learning.update import (
     update,
     write,
 )
+from qtui.engine.trust import require_named
 from qtui.engine.worlds.world import World
 
 MOST_UPDATES, LIMIT = 100, 100_000  # in one step: unless the file says otherwise, and at most
 SETTINGS = {"n_step": "n", "lambda_": "λ", "planning_steps": "×", "param": "param"}
 
 
-def rule_of(file: OwnFile) -> Rule:
-    return _rule(file.program) if file.program else _sealed(str(file))
+def rule_of(code: OwnCode) -> Rule:
+    return _rule(code.program) if code.program else _unread(str(code))
 
 
 @cache
 def _rule(program: Program) -> Rule:
-    if program.defines("learn"):
+    if "learn" in program.functions:
         return _full_rule(program)
-    if program.defines("target"):
+    if "target" in program.functions:
         return _target_rule(program)
     raise program.refusal(
         None, "it has no rule. Define target(reward, gamma, next_values), or learn(agent, step)"
@@ -49,11 +52,9 @@ def _rule(program: Program) -> Rule:
 
 
 @cache
-def _sealed(name: str) -> Rule:
-    def learn(*given: object) -> NoReturn:
-        raise InputError(f"a saved run never runs a file. To go on, name it again: --algo {name}")
-
-    return Rule(name, label_of(name), learn, "", on_policy=False, one_step=False)
+def _unread(name: str) -> Rule:
+    """Enough to label a saved run whose rule the user has not named."""
+    return Rule(name, label_of(name), lambda *_: require_named(name), "", False, one_step=False)
 
 
 def _own(program: Program, learn: Callable[..., None], uses: tuple[str, ...], **more: Any) -> Rule:
@@ -69,14 +70,13 @@ def _own(program: Program, learn: Callable[..., None], uses: tuple[str, ...], **
         one_step=False,
         heading=" ".join(heading),
         uses=uses,
-        program=program,
+        program=program.listing,
         **more,
     )
 
 
 def _target_rule(program: Program) -> Rule:
-    given = program.parameters("target", "reward gamma next_values param", least=3)
-    own_target = program.function("target", 4, RULE)
+    own_target = program.function("target", RULE)
 
     @kernel
     def learn(agent: Agent, memory: NoMemory, step: Transition, rng: Generator) -> None:
@@ -90,14 +90,8 @@ def _target_rule(program: Program) -> Rule:
             target = whole(value, gamma, step.next_state, AVERAGE)
         update(agent, step.state, step.action, target)
 
-    has_param, defaults = len(given) > 3, program.names["target"].__defaults__
-    return _own(
-        program,
-        learn,
-        ("param",) * has_param,
-        defaults={"param": defaults[-1]} if has_param and defaults else {},
-        given=tuple(given),
-    )
+    uses = ("param",) * program.takes_param("target")
+    return _own(program, learn, uses, given=program.parameters("target"))
 
 
 @kernel
@@ -150,9 +144,8 @@ class OwnMemory(NamedTuple):
 
 
 def _full_rule(program: Program) -> Rule:
-    has_memory = program.defines("memory")
-    program.parameters("learn", "agent step" + " memory" * has_memory, least=2 + has_memory)
-    own_learn = program.function("learn", 3, RULE)
+    own_learn = program.function("learn", RULE)
+    own_memory = program.functions.get("memory", lambda states, actions: np.zeros(0))
     most = program.names.get("MOST_UPDATES", MOST_UPDATES)
     if not (isinstance(most, int) and 0 < most <= LIMIT):
         raise program.refusal(None, f"MOST_UPDATES must be a whole number from 1 to {LIMIT:,}")
@@ -177,11 +170,15 @@ def _full_rule(program: Program) -> Rule:
         own_learn(lent(agent.tape), lent(own), step, lent(memory.kept))
 
     def memory(world: World, settings: object) -> OwnMemory:
-        with program.locating_errors():
-            kept = program.names["memory"](*world.shape) if has_memory else np.zeros(0)
-        return OwnMemory(_fresh(kept, program), np.zeros(1, np.int64))
+        def attempt() -> Any:
+            with program.locating_errors():
+                kept = own_memory(*world.shape)
+            return _fresh(kept, program)
 
-    uses = tuple(filter(program.reads, SETTINGS))
+        return OwnMemory(repeatably([program], attempt), np.zeros(1, np.int64))
+
+    reads = Reach({"learn": program.functions["learn"]}).reads
+    uses = tuple(filter(reads, SETTINGS))
     plans = "planning_steps" in uses
     further = Further(
         "then",
@@ -190,7 +187,7 @@ def _full_rule(program: Program) -> Rule:
         usual=lambda settings: 3 + plans * settings.planning_steps,
         chained=True,
     )
-    commits, averages = program.reads("next_action"), program.reads("next_policy")
+    commits, averages = reads("next_action"), reads("next_policy")
     return _own(
         program, learn, uses, commits=commits, averages=averages, further=further, memory=memory
     )
@@ -204,6 +201,6 @@ def _fresh(kept: Any, program: Program) -> Any:
     if isinstance(kept, np.ndarray) and kept.ndim and kept.dtype in (float, np.int64, bool):
         return np.array(kept, order="C")
     raise program.refusal(
-        program.names["memory"].__code__.co_firstlineno,
+        program.functions["memory"].__code__.co_firstlineno,
         "memory must return a NumPy array of float, int or bool, or a tuple of such arrays",
     )

@@ -3,7 +3,7 @@
 An episode cut off by the step limit has no whole return, so max Q(s′,·) stands for the rest.
 """
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -15,12 +15,9 @@ from qtui.engine.learning.agent import Agent, Transition
 from qtui.engine.learning.notes import About, note, sentence
 from qtui.engine.learning.rules.pending import Pending, hold, room_for
 from qtui.engine.learning.rules.q_learning import q_learning_target
-from qtui.engine.learning.rules.rule import Further, Rule
+from qtui.engine.learning.rules.rule import Further, Rule, Settings
 from qtui.engine.learning.update import one_step_earlier, update
 from qtui.engine.worlds.world import World
-
-if TYPE_CHECKING:
-    from qtui.engine.learning.settings import Settings
 
 LONGEST_EPISODE = 100_000
 
@@ -40,7 +37,7 @@ class Episode(NamedTuple):
         return self.pending.waiting()
 
 
-def empty_episode(world: World, settings: "Settings") -> Episode:
+def empty_episode(world: World, settings: Settings) -> Episode:
     if not 0 < settings.max_steps <= LONGEST_EPISODE:
         raise InputError(
             f"--max-steps: monte-carlo keeps whole episodes, so give 1 to {LONGEST_EPISODE:,}"

@@ -3,7 +3,7 @@
 A real step only feeds the model and the queue. Every update is planned, and works backwards.
 """
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from numpy.random import Generator
 
@@ -18,12 +18,9 @@ from qtui.engine.learning.rules.counted_model import (
     remember,
 )
 from qtui.engine.learning.rules.priority_queue import Queue, behind, empty_queue, pop, push
-from qtui.engine.learning.rules.rule import Further, Rule
+from qtui.engine.learning.rules.rule import Further, Rule, Settings
 from qtui.engine.learning.update import total, update
 from qtui.engine.worlds.world import World
-
-if TYPE_CHECKING:
-    from qtui.engine.learning.settings import Settings
 
 LISTED = 2  # of the pairs in the queue
 
@@ -44,7 +41,7 @@ class Sweep(NamedTuple):
         return self.model.is_sound(shape) and self.queue.is_sound()
 
 
-def empty_sweep(world: World, settings: "Settings") -> Sweep:
+def empty_sweep(world: World, settings: Settings) -> Sweep:
     if not settings.planning_steps:
         raise InputError("--planning-steps: prioritized sweeping only plans, so give at least 1")
     return Sweep(empty_model(world), empty_queue(world.shape[0] * world.shape[1]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from numpy.random import Generator
 
@@ -10,9 +10,20 @@ from qtui.engine.arrays import Ints
 from qtui.engine.learning.agent import Agent, Transition
 from qtui.engine.worlds.world import World
 
-if TYPE_CHECKING:
-    from qtui.engine.learning.own.program import Program
-    from qtui.engine.learning.settings import Settings
+# The run's `Settings`, whose own module has to import the rules.
+Settings = Any
+
+
+class Statement(NamedTuple):
+    line: int
+    text: str
+
+
+class Listing(NamedTuple):
+    """A user's code, with the statements that the tape's notes count through."""
+
+    source: str
+    statements: list[Statement]
 
 
 class NoMemory(NamedTuple):
@@ -34,8 +45,8 @@ class Further:
 
     label: str  # beside each of them; at most 8 letters
     says: str  # what they are, since each gets only its numbers
-    most: Callable[[World, "Settings"], int]  # updates in one step, the first included
-    usual: Callable[["Settings"], int] = lambda settings: 0  # further ones a step, roughly
+    most: Callable[[World, Settings], int]  # updates in one step, the first included
+    usual: Callable[[Settings], int] = lambda settings: 0  # further ones a step, roughly
     chained: bool = False  # whether each reads Q afresh, and so may read the one before
     from_model: bool = False  # whether they learn from a model, and not from real steps
 
@@ -55,7 +66,7 @@ class Rule:
     commits: bool = False  # whether it needs the next action chosen before it learns
     averages: bool = False  # whether it needs π(·|s′) in `agent.scores`
     sampled: bool = True  # whether a target rests on one outcome, not on the mean of all those met
-    has_bonus: Callable[["Settings"], bool] = lambda settings: False  # in its planned rewards
+    has_bonus: Callable[[Settings], bool] = lambda settings: False  # in its planned rewards
     tables: int = 1
     one_step: bool = True  # whether a step's first update is its own, with a one-step target
     further: Further | None = None  # None if every step makes exactly one update
@@ -63,6 +74,6 @@ class Rule:
     heading: str = ""  # its label with its settings, such as "n {n_step}", if it has any
     uses: tuple[str, ...] = ()  # the settings that only it reads
     defaults: Mapping[str, object] = field(default_factory=dict)
-    memory: Callable[[World, "Settings"], Any] = lambda world, settings: NoMemory()
-    program: "Program | None" = None  # a user's file, whose lines explain the rule
+    memory: Callable[[World, Settings], Any] = lambda world, settings: NoMemory()
+    program: Listing | None = None  # a user's code, whose lines explain the rule
     given: tuple[str, ...] = ()  # the names of its `target`'s parameters, if it has one

@@ -1,19 +1,16 @@
 """Eligibility traces, kept as a list so that their cost follows the entries held."""
 
 import math
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from qtui.engine.arrays import Floats, Ints
 from qtui.engine.kernel import kernel
 from qtui.engine.learning.agent import Agent, Transition
-from qtui.engine.learning.rules.rule import Further, within
+from qtui.engine.learning.rules.rule import Further, Settings, within
 from qtui.engine.learning.update import Target, count_update, nudge, total
 from qtui.engine.worlds.world import World
-
-if TYPE_CHECKING:
-    from qtui.engine.learning.settings import Settings
 
 FAINTEST = 1e-12  # a trace that fades below this is dropped
 
@@ -32,7 +29,7 @@ class Traces(NamedTuple):
         return fits and within(self.states, shape[0]) and within(self.actions, shape[1])
 
 
-def most_traces(world: World, settings: "Settings") -> int:
+def most_traces(world: World, settings: Settings) -> int:
     """Every pair, or as many steps as the strongest possible trace takes to fade."""
     fading, pairs = settings.lambda_, math.prod(world.shape)
     if fading == 1:
@@ -48,7 +45,7 @@ BY_TRACE = Further(
 )
 
 
-def no_traces(world: World, settings: "Settings") -> Traces:
+def no_traces(world: World, settings: Settings) -> Traces:
     states, actions = np.zeros((2, most_traces(world, settings)), np.int64)
     accumulating = settings.traces == "accumulating"
     return Traces(states, actions, np.zeros(len(states)), np.zeros(1, np.int64), accumulating)

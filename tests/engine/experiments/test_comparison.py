@@ -11,11 +11,10 @@ from qtui.engine.experiments.comparison import comparing, planned
 from qtui.engine.experiments.plan import MEASURES
 from qtui.engine.experiments.seed_loop import seed_loop
 from qtui.engine.experiments.variants import variants_of
+from qtui.engine.learning.learner import Learner
 from qtui.engine.learning.rules import RULES
-from qtui.engine.learning.settings import settings_for
 from qtui.engine.planning.evaluation import greedy_policy
 from qtui.engine.runs.jobs import finish
-from qtui.engine.runs.start import start
 
 
 def trials_of(world, options, **sizes):
@@ -48,9 +47,9 @@ def mode(request, monkeypatch):
     """Compiled, one learner serves seed after seed."""
     monkeypatch.setattr("qtui.engine.experiments.plan.FEWEST_BATCHES", 1)
     compiles = request.param == "compiled"
-    monkeypatch.setattr(many_runs, "worth_compiling", lambda *_, **__: compiles)
+    monkeypatch.setattr(many_runs, "pays_off", lambda *_: compiles)
     if not compiles:
-        monkeypatch.setattr(many_runs, "_loops", {})
+        monkeypatch.setattr("qtui.engine.learning.learner._compilations", {})
 
 
 def assert_is_its_run(trial, **length):
@@ -77,9 +76,8 @@ def test_a_seed_is_bit_for_bit_the_run_with_that_seed(init, mode):
 def test_every_rule_starts_each_seed_afresh(algo, monkeypatch):
     """In plain Python, as if it were compiled: a compile for each rule would take a minute."""
     monkeypatch.setattr("qtui.engine.experiments.plan.FEWEST_BATCHES", 1)
-    learner, _ = start(world := load_world("maze"), settings_for(world, {"algo": algo}))
-    monkeypatch.setattr(many_runs, "_loops", {(learner.variant, 4): seed_loop(learner.plain_step)})
-    _, trials = trials_of(world, {"algo": algo}, seeds=2, steps=150)
+    monkeypatch.setattr(Learner, "machine_code", property(lambda it: it.loop_around(it.plain_step)))
+    _, trials = trials_of("maze", {"algo": algo}, seeds=2, steps=150)
     assert_is_its_run(trials[1], steps=150)
 
 

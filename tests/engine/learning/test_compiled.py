@@ -97,6 +97,8 @@ def test_another_process_finds_the_compiled_step_on_disk():
         "print(len(stats.cache_hits), len(stats.cache_misses))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "1 0\n"
+    script = "import sys, qtui;print(qtui.Run('cliff').learner.is_cached(), 'numba' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "True False\n"
 
 
 def test_no_result_depends_on_the_guess_at_a_greedy_action(interpreted):

@@ -1,18 +1,14 @@
 """A user's own rule or exploration: `--algo FILE.py` and `--explore FILE.py`."""
 
-import copy
 import re
 import subprocess
 import sys
 from pathlib import Path
-from textwrap import dedent
 
 import numpy as np
 import pytest
 
-from qtui import InputError, Run, load_world
-from qtui.engine.learning.own.file import OwnFile
-from qtui.engine.learning.settings import settings_for
+from qtui import InputError, Run
 
 Q_LEARNING = """
     def target(reward, gamma, next_values):
@@ -61,17 +57,6 @@ MELLOWMAX = """
         weights = np.exp(omega * (next_values - best))
         return reward + gamma * (best + np.log(np.mean(weights)) / omega)
 """
-
-
-@pytest.fixture
-def file(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def write(source, name="mine.py"):
-        Path(name).write_text(dedent(source).lstrip("\n"))
-        return name
-
-    return write
 
 
 def table(world, steps=300, **options):
@@ -180,9 +165,12 @@ TARGET, LEARN = "def target(reward, gamma, values):\n    ", "def learn(agent, st
         (TARGET + "return reward / 0", "line 2: the target is not a finite number"),
         ("import random\n" + TARGET + "return random.random()", "line 3: these random numbers"),
         ("import numpy as np\n" + TARGET + "return np.random.rand()", "line 3: these random"),
-        ("seen = []\n" + TARGET + "seen.append(1)", "line 3: this changes a value outside"),
-        ("n = [0]\n" + TARGET + "n[0] += 1", "line 3: this changes a value outside"),
-        (TARGET + "global n", "line 2: this changes a value outside"),
+        (
+            "seen = []\n" + TARGET + "seen.append(1); return 0",
+            "line 3: this changes a value outside",
+        ),
+        ("n = [0]\n" + TARGET + "n[0] += 1; return 0", "line 3: this changes a value outside"),
+        (TARGET + "global n; n = 1; return n", "line 2: this changes a value outside"),
         (LEARN + "agent.q[0, 0] = 1", "line 2: qtui's arrays are only for reading"),
         (LEARN + "agent.update(0, 5, 1)", "line 2: that state does not offer that action"),
         (LEARN + "agent.update(-1, 0, 1)", "line 2: there is no such state or action"),
@@ -210,20 +198,6 @@ def test_an_error_in_compiled_code_points_to_its_line(file):
 def test_a_missing_file_is_refused(file):
     with pytest.raises(InputError, match=r"--algo: absent\.py is not a Python file that can be"):
         Run("cliff", algo="absent.py")
-
-
-def test_a_file_runs_only_where_the_user_names_it(file):
-    name = file("open('ran', 'w').close()\n" + dedent(Q_LEARNING))
-    file('[states.a]\ngo = { to = "b" }\n[states.b]\n[settings]\nalgo = "mine.py"', "w.toml")
-    with pytest.raises(InputError, match="a world may not run a Python file"):
-        Run("w.toml")
-    world, sealed = load_world("cliff"), OwnFile.sealed(name, "")
-    settings = settings_for(world, {"algo": sealed, "explore": sealed})
-    settings = copy.deepcopy(settings_for(world, vars(settings), strict=False))
-    assert settings.rule.label == settings.exploration.label == "mine.py"
-    with pytest.raises(InputError, match="never runs a file"):
-        Run(world, settings).step()
-    assert not Path("ran").exists()
 
 
 def test_a_setting_counts_only_if_the_file_reads_it(file):

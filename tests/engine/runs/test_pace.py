@@ -26,6 +26,7 @@ def compiles(monkeypatch):
     done.set_result(None)
     monkeypatch.setattr(Learner, "compile", lambda learner: asked.append(learner) or done)
     monkeypatch.setattr(Learner, "is_compiled", False)
+    monkeypatch.setattr(Learner, "is_cached", lambda learner: True)
     monkeypatch.setattr(compiling, "_work_so_far", defaultdict(float))
     return asked
 
@@ -37,6 +38,22 @@ def test_the_clock_has_no_say(compiles, monkeypatch, seconds_a_slice):
     assert not compiles
     list(islice(Run("cliff").training(steps=100_000), 2))
     assert compiles
+
+
+def test_a_first_compile_needs_a_far_bigger_job(compiles, monkeypatch):
+    monkeypatch.setattr(Learner, "is_cached", lambda learner: False)
+    list(islice(Run("cliff").training(steps=100_000), 2))
+    assert not compiles
+    list(islice(Run("cliff").training(steps=1_000_000), 2))
+    assert compiles
+
+
+def test_long_episodes_show_early_that_a_job_is_big(compiles):
+    run = Run("cliff", epsilon=1, max_steps=1000)
+    for _ in run.training(episodes=2000):
+        if compiles:
+            break
+    assert compiles and run.learner.steps < 25_000
 
 
 def test_a_long_first_episode_does_not_make_a_small_job_look_big(compiles):

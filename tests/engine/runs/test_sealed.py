@@ -8,7 +8,6 @@ import pytest
 
 from qtui import InputError, Run, load_run, save_run
 from qtui.engine.runs.interventions import Change
-from qtui.engine.runs.saved import unsealed
 
 RULE = """
 import numpy as np
@@ -57,10 +56,10 @@ def test_it_goes_on_once_the_file_is_named_even_after_another_save(saved):
     sealed.bookmarks["here"] = 300
     save_run(sealed, "again.qtui")
     saved.train(steps=100)
-    for run in (load_run("again.qtui", algo="mine.py"), unsealed(sealed, {"algo": "mine.py"})):
-        run.train(steps=100)
-        np.testing.assert_array_equal(run.q, saved.q)
-        assert (run.bookmarks, run.warnings()) == ({"here": 300}, ())
+    run = load_run("again.qtui", algo="mine.py")
+    run.train(steps=100)
+    np.testing.assert_array_equal(run.q, saved.q)
+    assert (run.bookmarks, run.warnings()) == ({"here": 300}, ())
 
 
 def test_an_edit_is_reported_and_takes_effect(saved, tmp_path):
@@ -88,8 +87,8 @@ def test_no_other_place_in_a_save_can_run_a_file(saved, tmp_path, place, key):
         (whole["world"] | whole)[place][key] = "other.py"
         for name in old.namelist():
             new.writestr(name, json.dumps(whole) if name == "run.json" else old.read(name))
-    with pytest.raises(InputError, match="damaged"):
-        load_run("odd.qtui")
+    with pytest.raises(InputError, match="never runs a file"):
+        load_run("odd.qtui").step()
     assert not (tmp_path / "ran").exists()
 
 
