@@ -67,7 +67,7 @@ def given_table(rows: object) -> GivenTable:
 def table_for(world: World, rows: Any) -> Floats:
     """A checked copy. An action that no episode can take may have any value, or NaN."""
     if not (is_table(rows) and np.shape(rows) == world.shape):
-        shape = np.shape(rows) if is_table(rows) else type(rows).__name__
+        shape = np.shape(rows) if is_table(rows) else getattr(rows, "shape", type(rows).__name__)
         raise InputError(f"{world.name} needs an array of shape {world.shape}, not {shape}")
     q = np.array(rows, float)
     for state, action in np.argwhere(world.reachable_pairs & ~np.isfinite(q))[:1]:

@@ -9,7 +9,6 @@ from qtui import InputError, Run, compare, load_world
 from qtui.engine.experiments import many_runs
 from qtui.engine.experiments.comparison import comparing, planned
 from qtui.engine.experiments.plan import MEASURES
-from qtui.engine.experiments.seed_loop import seed_loop
 from qtui.engine.experiments.variants import variants_of
 from qtui.engine.learning.learner import Learner
 from qtui.engine.learning.rules import RULES
