@@ -13,6 +13,7 @@ from textual.geometry import Size
 from textual.keys import _character_to_key, key_to_character
 from textual.strip import Strip
 
+from qtui.engine.trust import Named
 from qtui.tui.app import QtuiApp
 from qtui.tui.session.run_options import opened
 from qtui.tui.session.session import Session
@@ -30,7 +31,9 @@ class AppDriver:
     """
 
     def __init__(self, *what, size=(80, 24), lesson=None, resumed="", ascii_only=False, **options):
-        sessions = [opened(each) if isinstance(each, str) else each for each in what or ["maze"]]
+        sessions = [
+            opened(Named(each)) if isinstance(each, str) else each for each in what or ["maze"]
+        ]
         sessions = [each if isinstance(each, Session) else Session(each) for each in sessions]
         self._runner, self._stack = asyncio.Runner(), AsyncExitStack()
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate
-from os import PathLike
 from time import monotonic
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from qtui.engine.arrays import Floats
+from qtui.engine.display import Playable
 from qtui.engine.errors import InputError, located
 from qtui.engine.learning.agent import NONE
 from qtui.engine.learning.episodes import LATEST
@@ -28,7 +28,7 @@ from qtui.engine.runs.snapshot import RECENT, Episodes, Snapshot, divergence
 from qtui.engine.runs.start import shared_values, start
 from qtui.engine.runs.timeline import Stretch, Timeline
 from qtui.engine.trust import named
-from qtui.engine.worlds.load import load_world
+from qtui.engine.worlds.load import WorldLike, load_world
 from qtui.engine.worlds.world import World
 
 SCAN_ROWS = 49_152  # fewer spend their time in Python; more outgrow the processor's cache
@@ -48,7 +48,7 @@ def _count(name: str, number: float) -> int:
         return Count().parse(str(number))
 
 
-class Run(Timeline):
+class Run(Timeline, Playable):
     """Opens at the start of learning. Keywords are `Settings`, over the world's defaults.
 
     `q` gives starting values in place of `init`'s, in the units that users see, like `Run.q`.
@@ -57,13 +57,13 @@ class Run(Timeline):
 
     def __init__(
         self,
-        world: World | str | PathLike[str] = "maze",
+        world: WorldLike = "maze",
         settings: Settings | None = None,
         q: Floats | None = None,
         **options: object,
     ) -> None:
         super().__init__()
-        self.world = world if isinstance(world, World) else load_world(named(world))
+        self.world = load_world(named(world))
         if settings and options:
             raise TypeError("give either settings or keywords for them, not both")
         self.settings = settings or settings_for(

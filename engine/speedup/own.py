@@ -1,10 +1,13 @@
 """A start made by a user's `initial_values(world)`, which may probe the world."""
 
-import operator
+from array import array
 from bisect import bisect_right
+from functools import lru_cache
+from operator import index
+from typing import Any
 
 import numpy as np
-from numpy.random import Generator
+from numpy.random import SFC64, Generator
 
 from qtui.engine.arrays import Floats, Ints
 from qtui.engine.errors import InputError, located
@@ -16,9 +19,7 @@ from qtui.engine.speedup.boundaries import UNNUMBERED
 from qtui.engine.speedup.events import PreludeEvent, ValuesReturned
 from qtui.engine.speedup.prelude import Prelude
 from qtui.engine.speedup.probes import MOST_PROBES, Probes
-from qtui.engine.worlds.world import OUTCOME, World
-
-_FIELDS = OUTCOME.names or ()
+from qtui.engine.worlds.world import World
 
 
 class OwnStart(Prelude):
@@ -45,34 +46,42 @@ class UnknownWorld:
         self.goals = np.flatnonzero(world.goals).tolist()
         self.gamma, self.rng = gamma, rng
         self._world = world
-        self._made: list[tuple[int, int, int, float]] = []  # state, action, outcome, reward
+        self._made = array("d")  # the state, action, outcome and reward of each probe
 
     def probe(self, state: int, action: int) -> tuple[int, float, bool]:
         """Try an action once. Returns the next state, the reward, and whether the episode ended."""
-        world, state, action = self._world, operator.index(state), operator.index(action)
-        if not (0 <= state < self.states and 0 <= action < self.actions):
-            raise InputError(f"there is no state {state} with an action {action} to probe")
-        if not world.available[state, action]:
-            raise InputError(f"state {state} does not offer action {action}. Probe world.pairs")
-        if len(self._made) == MOST_PROBES:
+        bounds, outcomes = _outcomes(self._world, index(state), index(action))
+        pick = bisect_right(bounds, self.rng.random())
+        next_state, reward, noise, terminated = outcomes[pick]
+        reward = self.rng.normal(reward, noise) if noise else reward
+        if len(self._made) == 4 * MOST_PROBES:
             raise InputError(f"more probes than the limit of {MOST_PROBES:,}")
-        pick = bisect_right(world.outcome_bounds[state, action].tolist(), self.rng.random())
-        met = dict(zip(_FIELDS, world.outcomes.item(state, action, pick), strict=True))
-        reward = self.rng.normal(met["reward"], met["noise"]) if met["noise"] else met["reward"]
-        self._made.append((state, action, pick, reward))
-        return met["next_state"], reward, met["terminated"]
+        self._made.extend((state, action, pick, reward))
+        return next_state, reward, terminated
+
+
+@lru_cache(maxsize=2**14)
+def _outcomes(world: World, state: int, action: int) -> tuple[list[float], list[Any]]:
+    """A pair's part of the table as lists, which Python reads far faster than arrays."""
+    if not (0 <= state < world.shape[0] and 0 <= action < world.shape[1]):
+        raise InputError(f"there is no state {state} with an action {action} to probe")
+    if not world.available[state, action]:
+        raise InputError(f"state {state} does not offer action {action}. Probe world.pairs")
+    outcomes = world.outcomes[state, action][["next_state", "reward", "noise", "terminated"]]
+    return world.outcome_bounds[state, action].tolist(), outcomes.tolist()
 
 
 def own_start(program: Program, world: World, settings: Settings, rng: Generator) -> OwnStart:
     if "initial_values" not in program.functions:
         raise program.refusal(None, "it has no start. Define initial_values(world)")
-    more, seeded = [settings.param] * program.takes_param("initial_values"), rng.bit_generator.state
+    more = [settings.param] * program.takes_param("initial_values")
 
     def attempt() -> tuple[Floats, Floats]:
-        rng.bit_generator.state = seeded
-        unknown = UnknownWorld(world, settings.gamma, rng)
+        fresh = Generator(SFC64(settings.seed))
+        unknown = UnknownWorld(world, settings.gamma, fresh)
         with program.locating_errors():
             returned = program.functions["initial_values"](unknown, *more)
+        rng.bit_generator.state = fresh.bit_generator.state
         with located(f"{program.name}, initial_values()"):
             q = table_for(world, returned)
         return q, np.reshape(unknown._made, (-1, 4))

@@ -79,12 +79,16 @@ def _phases(traced: Timeline, args: Namespace) -> Sequence[str]:
         if args.phase not in ("learning", "all"):
             raise InputError(f"--phase {args.phase}: planning has only its sweeps, from V = 0")
         return ["learning"]
+    prelude, missing = traced.prelude, ["probes", "boundaries"]
+    if prelude:
+        missing = [] if prelude.has_boundaries else ["boundaries"]
     if args.phase == "all":
         if args.format == "csv":
             raise InputError("--phase all: each phase has its own columns, so CSV holds only one")
-        return PHASES if traced.prelude else PHASES[-2:]
-    if args.phase in ("probes", "boundaries") and not traced.prelude:
-        raise InputError(f"--phase {args.phase}: this run makes no probes. Add --init boundaries")
+        return [phase for phase in PHASES if phase not in missing]
+    if args.phase in missing:
+        problem = f"this run makes no {missing[0]}. Add --init boundaries"
+        raise InputError(f"--phase {args.phase}: {problem}")
     for name in ("steps", "episodes", "when"):
         if args.phase != "learning" and getattr(args, name) is not None:
             raise InputError(f"--{name} would be ignored: it needs --phase learning or all")

@@ -37,7 +37,7 @@ class QTablePane(Pane):
         return [Span(note, palette.FAINT) for note in notes if note]
 
     def body(self, width: int, height: int) -> list[Line]:
-        has_boundaries = self.view.snapshot.prelude is not None
+        has_boundaries = bool((prelude := self.view.snapshot.prelude) and prelude.has_boundaries)
         self._numbered = has_boundaries and width >= self.table.least_width(numbered=True)
         self._rows = rows = self._visible_rows(height - 1)
         if not rows:

@@ -7,6 +7,7 @@ from textual.app import ComposeResult
 
 from qtui.engine.errors import InputError
 from qtui.engine.runs.run import Run
+from qtui.engine.trust import Named
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
 from qtui.tui.panes.lines import Drawn
@@ -86,7 +87,7 @@ class Picker(QtuiScreen[Picked]):
         choices, name = self._choices, self._chosen
         offers = [*choices.names(name), *files_here(*FILES.get(name, ()))]
         text = await self.prompt(f"{choices.label(name)} = ", begun, offers=lambda words: offers)
-        choices.set(name, text)
+        choices.set(name, Named(text))
         await self._follow_choices()
 
     async def _start(self, is_beside: bool) -> None:

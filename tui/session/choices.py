@@ -7,6 +7,7 @@ from qtui.engine.learning.exploration import EXPLORATIONS
 from qtui.engine.learning.rules import RULES
 from qtui.engine.learning.settings import Settings, settings_for
 from qtui.engine.options import Count, Option, options_of
+from qtui.engine.trust import part_of
 from qtui.engine.worlds.build import build_world
 from qtui.engine.worlds.changes import apply_options
 from qtui.engine.worlds.layout import CLIFF, GOAL, HOLE
@@ -128,7 +129,8 @@ class Choices:
         """Nothing changes unless all of it holds together."""
         world, given = self.world, self._given
         if name == "world":
-            world, given = self._worlds.get(str(value)) or load_world(str(value)), methods_in(given)
+            world = self._worlds.get(str(value)) or load_world(part_of(value, str(value)))
+            given = methods_in(given)
             given.pop("init", None)  # each world has its own start and numbers
         elif name not in options_of(Settings) and world.definition:
             world = build_world(world.name, apply_options(world.definition, **{name: value}))

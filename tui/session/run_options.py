@@ -55,7 +55,7 @@ def methods_in(options: Options) -> Options:
 
 def natural_rival(world: World, settings: Settings) -> str:
     """The comparison that this run invites: plain against boundaries, Q-learning against SARSA."""
-    if settings.init in ("boundaries", "probed"):
+    if settings.probes_first:
         return f"init={200 if world.costs else 0}"
     if settings.rule is q_learning.RULE:
         return "algo=double-q" if world.outcomes["noise"].any() else "algo=sarsa"

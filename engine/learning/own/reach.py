@@ -69,11 +69,19 @@ class _Checksum(pickle.Pickler):
             parts = {name: held for name, held in vars(value).items() if not name.startswith("__")}
         elif isinstance(value, ModuleType):
             parts = value.__name__, vars(value).get("__version__")
-        elif value is np.random.rand.__self__:  # type: ignore[attr-defined]
-            parts = "NumPy's shared generator, which other code may draw from"
+        elif _changes_by_itself(value):
+            parts = type(value).__name__
         else:
             return NotImplemented
         return object, (), parts
+
+
+def _changes_by_itself(value: object) -> bool:
+    """A package's object may fill a cache as it is read, and any code may use NumPy's generator."""
+    module = type(value).__module__
+    is_of_package = not (_is_users(module) or module.partition(".")[0] in sys.stdlib_module_names)
+    has_cache = is_of_package and hasattr(value, "__dict__") and not callable(value)
+    return has_cache or value is np.random.rand.__self__  # type: ignore[attr-defined]
 
 
 def _module_of(value: ModuleType | type) -> str:

@@ -6,7 +6,6 @@ hidden state is numba's pair of generators. Plain Python can do anything, so it 
 """
 
 import io
-import pickle
 import random
 import re
 import sys
@@ -125,7 +124,7 @@ def _contents(result: object) -> object:
 
 
 def _shared_generators() -> object:
-    return random.getstate(), pickle.dumps(np.random.get_state())
+    return random.getstate(), _contents(np.random.get_state())
 
 
 def _numba_generators() -> object:

@@ -40,20 +40,18 @@ def test_the_manuals_file_is_the_built_in_method(file, world, seed):
 
 
 def test_probes_meet_outcomes_by_their_chances_and_with_their_noise():
-    def initial_values(world):
-        q = np.zeros((world.states, world.actions))
-        met = [world.probe(*pair) for _ in range(4000)]
-        q[0, 0], q[1, 0] = (
-            np.mean([each[0] == 1 for each in met]),
-            np.std([each[1] for each in met]),
-        )
-        return q
+    def probed(world, pair, measure):
+        def initial_values(unknown):
+            met = np.array([unknown.probe(*pair) for _ in range(4000)])
+            return np.full(world.shape, measure(met))
 
-    pair = 0, load_world("lake").find_action("right")
-    assert Run("lake", init=initial_values).q[0, 0] == pytest.approx(1 / 3, abs=4 * 0.0075)
-    world = load_world("max-bias")
-    pair = tuple(np.argwhere(world.outcomes["noise"][..., 0])[0])
-    assert Run(world, init=initial_values).q[1, 0] == pytest.approx(1, abs=4 * 0.0112)
+        return np.nanmax(Run(world, init=initial_values).q)
+
+    lake, noisy = load_world("lake"), load_world("max-bias")
+    arrived = probed(lake, (0, lake.find_action("right")), lambda met: np.mean(met[:, 0] == 1))
+    assert arrived == pytest.approx(1 / 3, abs=4 * 0.0075)
+    pair = np.argwhere(noisy.outcomes["noise"][..., 0])[0]
+    assert probed(noisy, pair, lambda met: met[:, 1].std()) == pytest.approx(1, abs=4 * 0.0112)
 
 
 def test_its_probes_are_stepped_through_in_their_order_and_saved(file, command):

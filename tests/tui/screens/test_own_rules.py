@@ -40,18 +40,13 @@ def test_a_save_goes_on_once_its_file_is_named(app, saved, command):
     assert own.run.q[0, 1] == pytest.approx(FIRST_UPDATE)
 
 
-@pytest.mark.parametrize(
-    "keys", [["n"], ["x", "enter"], ["s", "enter"], ["o", "down", "right", "left", "enter"]]
-)
-def test_no_key_runs_the_file_that_a_save_names(app, saved, keys):
-    app(saved).press(*keys)
-    assert not Path("ran").exists()
+@pytest.mark.parametrize("typed", ["open seminar algo=mean.py", "versus --algo mean.py"])
+def test_a_typed_command_runs_the_file(app, typed):
+    assert app("seminar").command(typed).press("space").runs[-1].q[0, 1] == pytest.approx(
+        FIRST_UPDATE
+    )
 
 
-@pytest.mark.parametrize(
-    "stop", ['open = "seminar algo=mean.py"', 'open = "seminar"\nversus = "--algo mean.PY"']
-)
-def test_a_lesson_runs_no_file(command, stop):
-    Path("mine.toml").write_text(f'title = "Mine"\n[[stop]]\nsay = "Look."\n{stop}')
-    status, _, err = command("learn mine.toml --check")
-    assert status == 2 and "never runs a Python file" in err and not Path("ran").exists()
+def test_a_comparison_runs_a_typed_file_and_the_runs_own(app):
+    assert "mean.py" in app("seminar").command("compare algo=q,mean.py seeds=2 steps=9").prose
+    assert "α 0.3" in app("seminar algo=mean.py").command("compare alpha=0.3,1 steps=9").prose

@@ -4,10 +4,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from qtui.engine.errors import InputError
 from qtui.engine.runs.jobs import Job, Progress
 from qtui.engine.runs.run import Run
-from qtui.engine.runs.sealed import SealedRun
+from qtui.engine.trust import Named
 from qtui.tui.screens.debugger.screen import Debugger
 from qtui.tui.session.run_options import natural_rival, opened, overrides, varied
 from qtui.tui.session.runner import StoppedError
@@ -16,7 +15,7 @@ from qtui.tui.session.typed import split, typed_options
 
 
 async def open_run(debugger: Debugger, text: str) -> None:
-    await debugger.start(lambda: opened(text))
+    await debugger.start(lambda: opened(Named(text)))
 
 
 async def use_rule(debugger: Debugger, name: str) -> None:
@@ -48,7 +47,8 @@ async def next_seed(debugger: Debugger) -> None:
 
 
 async def versus(debugger: Debugger, text: str) -> None:
-    await _put_beside(debugger, partial(varied, _first(debugger), typed_options(split(text))))
+    options = typed_options(split(Named(text)))
+    await _put_beside(debugger, partial(varied, _first(debugger), options))
 
 
 async def first_alone(debugger: Debugger) -> None:
@@ -63,7 +63,7 @@ async def compare(debugger: Debugger, text: str) -> None:
     from qtui.tui.screens.comparison import ComparisonScreen, typed_plan
 
     run = _first(debugger)
-    plan = typed_plan(run.world, overrides(run.world, run.settings), text)
+    plan = typed_plan(run.world, overrides(run.world, run.settings), Named(text))
     variant, seed = await debugger.open(ComparisonScreen(debugger.options, plan))
     await debugger.start(partial(Run, variant.world, variant.settings_of(seed)), same_map=True)
     debugger.say(f"{variant.label}, seed {seed}: the very run that was measured")
@@ -77,8 +77,7 @@ def offered_versus(debugger: Debugger) -> str:
 
 def offered_comparison(debugger: Debugger) -> str:
     run = _first(debugger)
-    if isinstance(run, SealedRun):  # the offer would name a file that the user has not
-        raise InputError(run.advice)
+    run.settings.require_code()  # or else the offer would name it for the user
     name, _, rival = natural_rival(run.world, run.settings).partition("=")
     return f"compare {name}={getattr(run.settings, name)},{rival} seeds=30 episodes=500"
 
