@@ -34,7 +34,7 @@ COMMANDS = [
     "--versus seed=1",
     "train --steps 3",
     "trace --steps 3",
-    "snapshot --steps 3 --output screen.txt",
+    "snapshot --output screen.txt",
     "worksheet",
     "solve",
     "compare --seeds 2 --steps 3",
