@@ -35,7 +35,7 @@ COMMANDS = [
     "train --steps 3",
     "trace --steps 3",
     "snapshot --output screen.txt",
-    "worksheet",
+    "worksheet --force --output sheet.html",
     "solve",
     "compare --seeds 2 --steps 3",
 ]
