@@ -6,16 +6,15 @@ only the states that its policy can reach, which are often few.
 """
 
 import math
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from qtui.engine.arrays import Floats, Ints
-from qtui.engine.planning.dissection import Dissection
 from qtui.engine.planning.elimination import chain_values
 from qtui.engine.planning.model import PackedRows, model_of, net
+from qtui.engine.planning.ordering import Ordering
 from qtui.engine.planning.tiered import Tiered
 from qtui.engine.worlds.world import World
 
@@ -42,7 +41,7 @@ def _at_starts(world: World, tables: Floats, gamma: float) -> Floats:
     states, edges = _lay_out(
         model.rows,
         model.ending.ravel(),
-        model.dissection.order,
+        model.ordering().order,
         starts,
         tables.ravel(),
         numbers,
@@ -51,7 +50,7 @@ def _at_starts(world: World, tables: Floats, gamma: float) -> Floats:
         operations=5 * count * model.size,
     )
     means = net(rewards[:states], gross[:states])[:, None]
-    work = model.dissection.work * states / world.shape[0]
+    work = model.ordering().work * states / world.shape[0]
     chain = replace(
         model,
         rewards=means,
@@ -60,24 +59,9 @@ def _at_starts(world: World, tables: Floats, gamma: float) -> Floats:
         pairs=tails[:edges],
         heads=heads[:edges],
         chances=chances[:edges],
-        dissection=_AsNumbered(states, 1, tails[:edges], heads[:edges], work),
+        ordering=lambda: Ordering(np.arange(states), work),  # they are numbered in a good order
     )
     return chain_values(chain, gamma)[numbers[:, starts]]
-
-
-@dataclass(frozen=True, eq=False)
-class _AsNumbered(Dissection):
-    """For states that are already numbered in a good order of elimination."""
-
-    known_work: float
-
-    @cached_property
-    def _cuts(self) -> tuple[Ints, float]:
-        return np.arange(self.states), self.known_work
-
-    @cached_property
-    def rank(self) -> Ints:
-        return self.order
 
 
 @Tiered

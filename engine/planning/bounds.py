@@ -31,7 +31,7 @@ def rounding(model: Model, values: Floats) -> float:
     reward = max(map(abs, model.reward_range)) + model.cancelled.max(
         initial=0.0, where=model.available
     )
-    largest = reward + np.abs(values).max()
+    largest = reward + np.abs(values).max(initial=0.0)
     return float(model.precision * largest)
 
 

@@ -26,7 +26,8 @@ def chain_values(chain: Model, gamma: float) -> Floats:
     At γ = 1, a loop that never ends is worth 0 if no step of it pays or costs, +inf if it
     gains on average, and otherwise −inf.
     """
-    order, rank, work = chain.dissection.order, chain.dissection.rank, chain.dissection.work
+    ordering = chain.ordering()
+    order, rank, work = ordering.order, ordering.rank, ordering.work
     if (sweeps := int(work / chain.size)) > TANGLED:
         # Apart, gains and costs only grow, so rounding cannot keep them from settling.
         gains, settled = capped_values(chain.paying(chain.rewards.clip(min=0)), gamma, sweeps)
@@ -36,8 +37,7 @@ def chain_values(chain: Model, gamma: float) -> Floats:
 
     ending = chain.leak(gamma).ravel()
     values = np.empty(len(order))
-    share = len(chain.heads) / max(1, len(chain.dissection.heads))  # of the world's edges
-    operations = 10 * share * work + 30 * chain.size
+    operations = 4 * work + 30 * chain.size
     _eliminate(chain.rows, gamma, ending, order, rank, values, operations=operations)
     return values[rank]
 

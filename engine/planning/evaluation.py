@@ -3,10 +3,10 @@
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, best_values
+from qtui.engine.planning.best_first import best_first
 from qtui.engine.planning.elimination import chain_values
 from qtui.engine.planning.induction import capped_values
 from qtui.engine.planning.iteration import STOP, improve
-from qtui.engine.planning.marching import march
 from qtui.engine.planning.model import Model, model_of
 from qtui.engine.worlds.graph import UNREACHED, distances
 from qtui.engine.worlds.world import World
@@ -77,7 +77,7 @@ def _scoring_goals(world: World) -> Model:
 
 def _best_chance(world: World, model: Model, limit: int | None) -> float:
     if limit is None:
-        order = march(model, 1.0).order
+        order = best_first(model, 1.0).order
         values, _ = improve(model, 1.0, np.full(len(order), STOP), order)
         return min(start_value(world, values), 1.0)
     return min(_capped(world, model, limit), 1.0)

@@ -29,7 +29,7 @@ def improve(model: Model, gamma: float, policy: Ints, order: Ints) -> tuple[Floa
         values = np.maximum(values, values_of(model, gamma, policy))
         if not np.isfinite(values).all():
             break
-        most = int(4 * model.dissection.work / model.size) + 4  # about one evaluation's work
+        most = int(4 * model.ordering().work / model.size) + 4  # about one evaluation's work
         if _swept(model, gamma, order, most, True, policy, values) or (policy == evaluated).all():
             break
     return values, policy

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from qtui.engine.arrays import Bools, Floats, Ints
-from qtui.engine.planning.dissection import Dissection
+from qtui.engine.planning.ordering import Ordering, dissected
 from qtui.engine.worlds.world import World
 
 EPSILON = float(np.finfo(float).eps)
@@ -34,7 +34,7 @@ class Model:
     heads: NDArray[np.int32]  # the next state
     chances: Floats
     precision: float  # the most that rounding adds to a backup, as a share of its terms
-    dissection: Dissection  # shared by every model derived from the same world
+    ordering: Callable[[], Ordering]  # made when first needed, and shared by derived models
 
     @property
     def size(self) -> int:
@@ -44,7 +44,7 @@ class Model:
     @cached_property
     def tails(self) -> Ints:
         """The state that each edge leaves."""
-        return np.asarray(self.pairs // self.rewards.shape[1], np.int64)
+        return np.asarray(self.pairs // self.rewards.shape[1])
 
     @property
     def gross(self) -> Floats:
@@ -68,8 +68,8 @@ class Model:
 
     @cached_property
     def rows(self) -> PackedRows:
-        pairs = np.arange(self.rewards.size + 1, dtype=np.int32)
-        first_edge = self.pairs.searchsorted(pairs).astype(np.uint32)
+        first_edge = np.zeros(self.rewards.size + 1, np.uint32)
+        np.cumsum(np.bincount(self.pairs, minlength=self.rewards.size), out=first_edge[1:])
         return first_edge, self.heads.view(np.uint32), self.chances, self.rewards.ravel()
 
     def mean(self, by_edge: Floats | Ints) -> Floats:
@@ -137,7 +137,7 @@ class Model:
             self.heads[taken],
             chances[taken],
             self.precision,
-            self.dissection,
+            self.ordering,
         )
 
 
@@ -189,7 +189,5 @@ def _build_model(world: World) -> Model:
         pairs[new], heads[new] = np.divmod(keys[by_key[firsts]], states)
         chances[new] = np.add.reduceat(probability.ravel()[goes_on[by_key]], firsts)
     pairs, heads, chances = pairs[:edges], heads[:edges], chances[:edges]
-    dissection = Dissection(states, actions, pairs, heads)
-    return Model(
-        rewards, cancelled, ending, pairs, heads, chances, (width + 8) * EPSILON, dissection
-    )
+    ordering = cache(lambda: dissected(states, pairs // actions, heads))
+    return Model(rewards, cancelled, ending, pairs, heads, chances, (width + 8) * EPSILON, ordering)

@@ -8,22 +8,22 @@ All are plain loops, which small worlds run as Python and large ones compiled (s
 No BLAS is involved, so threads cannot change a result.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints, best_values
+from qtui.engine.planning.best_first import Guess, best_first
 from qtui.engine.planning.bounds import error_bound, rounding, step_cost
 from qtui.engine.planning.iteration import STOP, improve, settle, values_of
-from qtui.engine.planning.marching import Guess
 from qtui.engine.planning.model import Model
+from qtui.engine.planning.ordering import banded
 from qtui.engine.planning.refinement import Advantages, headroom, may_be_best, refine
-from qtui.engine.planning.structure import steps_to_end
-from qtui.engine.worlds.graph import UNREACHED
 
 WIDEST_TIE = 1e-9  # as a share of a state's value, however loose the error bound
-NEGLIGIBLE = 1e-6  # an error, as a share of the smallest reward
+# An error is negligible below these shares of the smallest reward and of the largest value.
+OF_REWARD, OF_VALUE = 1e-2, 1e-8
 
 
 class Optimum(NamedTuple):
@@ -42,12 +42,14 @@ class UnboundedError(Exception):
 
 def optimise(model: Model, gamma: float, guess: Guess) -> Optimum:
     order, policy = guess
-    if gamma < 1 or step_cost(model) > 0:  # or else sweeps could settle on a wrong answer
+    if narrow := banded(order, model.tails, model.heads):  # elimination is then quicker than sweeps
+        model = replace(model, ordering=lambda: narrow)
+    elif gamma < 1 or step_cost(model) > 0:  # or else sweeps could settle on a wrong answer
         values, policy, settled = settle(model, gamma, policy, order)
         if settled and (found := _proved_quickly(model, gamma, values)):
             return found
         if gamma == 1:
-            looping = steps_to_end(model, model.taken(policy), policy == STOP) == UNREACHED
+            looping = best_first(model.only(model.taken(policy)), gamma).policy == STOP
             policy[looping] = guess.policy[looping]
     values, policy = improve(model, gamma, policy, order)
     _require_finite(values, policy)
@@ -60,7 +62,8 @@ def _proved_quickly(model: Model, gamma: float, values: Floats) -> Optimum | Non
     q = model.backup(values, gamma)
     bound = error_bound(model, gamma, values, q)
     paid = model.available & (model.rewards != 0)
-    if not bound < NEGLIGIBLE * np.abs(model.rewards).min(initial=np.inf, where=paid):
+    least_reward = np.abs(model.rewards).min(initial=np.inf, where=paid)
+    if not bound <= min(OF_REWARD * least_reward, OF_VALUE * np.abs(values).max()):
         return None
     best = best_values(q)[:, None]
     close = model.available & (q >= best - 2 * bound)

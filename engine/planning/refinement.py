@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints
+from qtui.engine.planning.best_first import best_first
 from qtui.engine.planning.iteration import STOP, improve
-from qtui.engine.planning.marching import march
 from qtui.engine.planning.model import Model
 from qtui.engine.planning.structure import loops
 
@@ -115,5 +115,5 @@ def _spread(rest: Advantages, inside: Bools, labels: Ints) -> Floats:
     if not ways.any():
         return np.zeros(len(labels))
     walk = rest.model.paying(-np.abs(rest.model.rewards) - rest.doubt).only(ways)
-    order, policy = march(walk, 1.0)
+    order, policy = best_first(walk, 1.0)
     return -improve(walk, 1.0, policy, order)[0]

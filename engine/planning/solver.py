@@ -12,16 +12,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qtui.engine.arrays import Bools, Floats, Ints
+from qtui.engine.arrays import Bools, Floats, Ints, best_values
 from qtui.engine.display import Displayed
 from qtui.engine.errors import InputError, located
 from qtui.engine.options import Number
+from qtui.engine.planning.best_first import Guess, best_first
+from qtui.engine.planning.bounds import rounding
 from qtui.engine.planning.elimination import chain_values
 from qtui.engine.planning.evaluation import evaluate, greedy_policy, start_value, visited_by
 from qtui.engine.planning.iteration import STOP
-from qtui.engine.planning.marching import Guess, march
+from qtui.engine.planning.merging import merge_free_loops
 from qtui.engine.planning.model import Model, model_of
-from qtui.engine.planning.optimum import WIDEST_TIE, UnboundedError, optimise
+from qtui.engine.planning.optimum import WIDEST_TIE, Optimum, UnboundedError, optimise
 from qtui.engine.planning.structure import loops, safe_pairs
 from qtui.engine.planning.sweeps import state_values
 from qtui.engine.worlds.load import load_world
@@ -69,24 +71,17 @@ def solve(world: World | str, gamma: float | None = None) -> Solution:
     if not 0 <= gamma <= 1:
         raise InputError(f"gamma must be from 0 to 1, not {gamma:g}")
     model = model_of(world)
-    guess = march(model, gamma)
+    guess = best_first(model, gamma)
     endless = model.acting & (guess.policy == STOP)
-    free, _ = loops(model, (model.rewards == 0) & (gamma == 1))
-    stops = np.asarray(free.any(axis=1))
-    try:
-        if gamma == 1 and endless.any():
-            safe = safe_pairs(model, stops)
-            _refuse_gains(
-                model.only(model.available & ~safe.any(axis=1, keepdims=True)), guess.order
-            )
-            model = model.only(safe)
-            guess = march(model, gamma, stops)
-        elif endless.any():
-            guess.policy[endless] = model.rewards[endless].argmax(axis=1)
-        guess.policy[stops] = STOP
-        q, optimal, bound = optimise(model, gamma, guess)
-    except UnboundedError as error:
-        raise _unbounded(world, gamma, error.values, error.policy) from None
+    if gamma == 1 and (merged := merge_free_loops(model)):
+        guess = best_first(merged.model, gamma)
+        q, optimal, bound = _optimum(world, merged.states, merged.model, gamma, guess)
+        values = np.where(model.acting, best_values(q)[merged.roots], 0.0)
+        q, optimal = model.backup(values, gamma), merged.optimal_pairs(optimal)
+        bound += rounding(model, values[np.isfinite(values)])
+        q[merged.free] = np.broadcast_to(values[:, None], q.shape)[merged.free]
+    else:
+        q, optimal, bound = _optimum(world, np.arange(len(endless)), model, gamma, guess)
     values = state_values(world, q)
     optimal |= world.available & (q == values[:, None])
     return Solution(q, values, optimal, start_value(world, values), bound, endless, gamma, world)
@@ -126,18 +121,29 @@ def _own_gamma(world: World) -> float:
         return Number(0, 1).parse(str(world.defaults.get("gamma", 1)))
 
 
-def _refuse_gains(doomed: Model, order: Ints) -> None:
-    """States that cannot be sure of an end are worth −inf, unless a cycle of theirs gains."""
-    if (doomed.rewards > 0).any():
-        optimise(doomed, 1.0, Guess(order, np.full(len(order), STOP)))
+def _optimum(world: World, states: Ints, model: Model, gamma: float, guess: Guess) -> Optimum:
+    """`states` tells which of the world's states each of the model's is."""
+    try:
+        if (endless := model.acting & (guess.policy == STOP)).any() and gamma < 1:
+            guess.policy[endless] = model.rewards[endless].argmax(axis=1)
+        elif endless.any():  # what cannot be sure to end is worth −inf, unless a cycle of it gains
+            safe = safe_pairs(model)
+            doomed = model.only(model.available & ~safe.any(axis=1, keepdims=True))
+            if (doomed.rewards > 0).any():
+                optimise(doomed, gamma, Guess(guess.order, np.full(len(states), STOP)))
+            return optimise(model.only(safe), gamma, best_first(model.only(safe), gamma))
+        return optimise(model, gamma, guess)
+    except UnboundedError as error:
+        inside, labels = loops(model, model.taken(error.policy) & (error.values == np.inf)[:, None])
+        if gamma < 1 or not inside.any():
+            problem = "the values are too large to compute. Use smaller rewards"
+            raise InputError(f"{world.name}: {problem}") from None
+        raise _gaining(
+            world, np.sort(states[labels == labels[inside.any(axis=1).argmax()]])
+        ) from None
 
 
-def _unbounded(world: World, gamma: float, values: Floats, policy: Ints) -> InputError:
-    model = model_of(world)
-    inside, labels = loops(model, model.taken(policy) & (values == np.inf)[:, None])
-    if gamma < 1 or not inside.any():
-        return InputError(f"{world.name}: the values are too large to compute. Use smaller rewards")
-    cycle = np.flatnonzero(labels == labels[inside.any(axis=1).argmax()])
+def _gaining(world: World, cycle: Ints) -> InputError:
     names = ", ".join(world.state_name(int(state)) for state in cycle[:MOST_NAMED])
     more = f" and {len(cycle) - MOST_NAMED:,} more" if len(cycle) > MOST_NAMED else ""
     gain = "a negative cost" if world.costs else "a positive reward"

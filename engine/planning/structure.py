@@ -4,21 +4,22 @@ import numpy as np
 
 from qtui.engine.arrays import Bools, Ints
 from qtui.engine.planning.model import Model
+from qtui.engine.planning.tiered import Tiered
 from qtui.engine.worlds.graph import UNREACHED, distances, grouped
 
 
-def steps_to_end(model: Model, allowed: Bools, stops: Bools | bool = False) -> Ints:
-    """The fewest steps, with luck and allowed pairs, to a state that can end or may stop."""
+def steps_to_end(model: Model, allowed: Bools) -> Ints:
+    """The fewest steps, with luck and allowed pairs, to a state that can end."""
     edges = model.edges_of(allowed)
-    last = (allowed & (model.ending > 0)).any(axis=1) | ~model.acting | stops
+    last = (allowed & (model.ending > 0)).any(axis=1) | ~model.acting
     return distances(np.asarray(last), model.heads[edges], model.tails[edges])
 
 
-def safe_pairs(model: Model, stops: Bools) -> Bools:
-    """The pairs after which some policy is sure to end or stop."""
+def safe_pairs(model: Model) -> Bools:
+    """The pairs after which some policy is sure to end."""
     safe = model.available
     while True:
-        steps = steps_to_end(model, safe, stops)
+        steps = steps_to_end(model, safe)
         risky = safe & model.pairs_with(steps[model.heads] == UNREACHED)
         if not risky.any():
             return safe
@@ -63,26 +64,32 @@ def _closed(model: Model, allowed: Bools) -> Bools:
 
 
 def _strong_components(states: int, tails: Ints, heads: Ints) -> Ints:
-    """Label each state with one state of its component, by Kosaraju's two searches."""
-    first_edge, successors = grouped(states, tails, heads)
-    seen, finished = [False] * states, []
-    stack = np.unique(tails).tolist()
-    while stack:
-        state = stack.pop()
-        if state < 0:
-            finished.append(~state)
-        elif not seen[state]:
-            seen[state] = True
-            stack.append(~state)  # comes off when all that it leads to has finished
-            stack.extend(successors[first_edge[state] : first_edge[state + 1]])
+    """Label each state with one state of its component. The edges are sorted by their tails."""
+    first_edge, labels = np.searchsorted(tails, np.arange(states + 1)), np.full(states, -1)
+    _label(first_edge, heads, labels, operations=2 * len(heads) + 10 * states)
+    return labels
 
-    first_edge, predecessors = grouped(states, heads, tails)
-    labels = list(range(states))
-    for root in reversed(finished):
-        stack = [root]
-        while stack:
-            state = stack.pop()
-            if seen[state]:
-                seen[state], labels[state] = False, root
-                stack.extend(predecessors[first_edge[state] : first_edge[state + 1]])
-    return np.array(labels)
+
+@Tiered
+def _label(first_edge: Ints, heads: Ints, labels: Ints) -> None:
+    """Tarjan's search, with a list for its calls. A state's height is its place on the stack."""
+    height, lowest, seen_edges = [-1] * len(labels), [0] * len(labels), [0] * len(labels)
+    stack = [0][:0]
+    for root in range(len(labels)):
+        path = [root] if labels[root] < 0 else [root][:0]
+        while path:
+            state = path[-1]
+            if height[state] < 0:
+                height[state] = lowest[state] = len(stack)
+                stack.append(state)
+            for edge in range(first_edge[state] + seen_edges[state], first_edge[state + 1]):
+                if height[heads[edge]] < 0:
+                    path.append(heads[edge])  # this edge is looked at again on the way back
+                    break
+                if labels[heads[edge]] < 0:
+                    lowest[state] = min(lowest[state], lowest[heads[edge]])
+                seen_edges[state] += 1
+            else:
+                path.pop()
+                while lowest[state] == height[state] and labels[state] < 0:
+                    labels[stack.pop()] = state

@@ -3,17 +3,18 @@ import subprocess
 import sys
 
 from qtui.engine import compiling
-from qtui.engine.planning import dissection, elimination, induction, iteration, marching
+from qtui.engine.planning import best_first, elimination, induction, iteration, ordering, structure
 from qtui.engine.planning.evaluation import expected_steps, greedy_policy
 from qtui.engine.planning.solver import solve
 from qtui.engine.worlds.load import load_world
 
 LOOPS = (
-    dissection._dissect,
+    ordering._dissect,
     elimination._eliminate,
     induction._induct,
     iteration._sweep,
-    marching._march,
+    best_first._search,
+    structure._label,
 )
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qtui.engine.arrays import Bools, Floats, Ints
+from qtui.engine.arrays import Floats, Ints
 from qtui.engine.planning.iteration import STOP
 from qtui.engine.planning.model import Indices, Model
 from qtui.engine.planning.tiered import Tiered
@@ -21,25 +21,24 @@ LOWEST = -1e300  # a guess that overflows still counts as a way out
 
 class Guess(NamedTuple):
     order: Ints  # the states, best first
-    policy: Ints  # sure to end or stop; STOP where it stops, or where it cannot do either
+    policy: Ints  # STOP where there is no action, or no way to an end
 
 
-def march(model: Model, gamma: float, stops: Bools | bool = False) -> Guess:
-    """The states in `stops` may also stop for nothing."""
+def best_first(model: Model, gamma: float) -> Guess:
     states = len(model.rewards)
-    values = np.where(stops | ~model.acting, 0.0, -np.inf)
+    values = np.where(model.acting, -np.inf, 0.0)
     guess = Guess(np.empty(states, np.int64), np.full(states, STOP))
     edges = model.pairs.view(np.uint32), model.heads.view(np.uint32), model.chances
     sums = model.rewards.flatten(), model.leak(gamma).ravel()
     index = np.zeros(states + 2, np.uint32), np.empty(len(model.heads), np.uint32)
-    _march(
+    _search(
         edges, model.ending.ravel(), gamma, sums, index, *guess, values, operations=6 * model.size
     )
     return guess
 
 
 @Tiered
-def _march(
+def _search(
     edges: tuple[Indices, Indices, Floats],
     ending: Floats,
     gamma: float,

@@ -1,52 +1,48 @@
-"""Nested dissection (George, 1973): an order of elimination that keeps equations short.
-
-Cut the graph in two, eliminate the states on the cut last, and treat each half likewise.
-A grid of n cells then takes about n^1.5 operations, where row by row it would take n².
-"""
+"""Orders in which to eliminate states, so that their equations stay short."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from qtui.engine.arrays import Ints
 from qtui.engine.planning.tiered import Tiered
 
 UNSEEN, PLACED = -1, -2
+NARROW = 40  # places in an order; where an edge spans more, dissection does better
 
 
 @dataclass(frozen=True, eq=False)
-class Dissection:
-    states: int
-    actions: int
-    pairs: NDArray[np.int32]  # the edges, as a `Model` has them
-    heads: NDArray[np.int32]
-
-    @property
-    def order(self) -> Ints:
-        """Every state, the first to eliminate first."""
-        return self._cuts[0]
-
-    @property
-    def work(self) -> float:
-        """A rough count of the operations that elimination will take."""
-        return self._cuts[1]
-
-    @cached_property
-    def _cuts(self) -> tuple[Ints, float]:
-        links = _distinct(self.pairs.astype(np.int64) // self.actions * self.states + self.heads)
-        tails, heads = np.divmod(links, self.states)
-        links = _distinct(np.concatenate([links, heads * self.states + tails]))
-        tails, heads = np.divmod(links, self.states)
-        first_link = np.searchsorted(tails, np.arange(self.states + 1))
-        order = np.empty(self.states, np.int64)
-        return order, _dissect(first_link, heads, order, operations=40 * len(links))
+class Ordering:
+    order: Ints  # every state, the first to eliminate first
+    work: float  # a rough count of the operations that elimination will take
 
     @cached_property
     def rank(self) -> Ints:
         """Each state's place in the order."""
-        return np.argsort(self.order)
+        rank = np.empty_like(self.order)
+        rank[self.order] = np.arange(len(rank))
+        return rank
+
+
+def banded(order: Ints, tails: Ints, heads: Ints) -> Ordering | None:
+    """This order as it is, if each edge joins two states that are close in it, as in a corridor."""
+    rank = Ordering(order, 0).rank.astype(np.int32)
+    for edges in (slice(None, None, 100), slice(None)):  # a few edges rule most worlds out
+        band = int(np.abs(rank[tails[edges]] - rank[heads[edges]]).max(initial=0))
+        if band > NARROW:
+            return None
+    return Ordering(order, len(order) * band**2 / 16)
+
+
+def dissected(states: int, tails: Ints, heads: Ints) -> Ordering:
+    """Nested dissection (George, 1973): cut the graph in two, eliminate the states on the cut
+    last, and treat each half likewise. A grid of n cells then takes about n^1.5 operations."""
+    links = _distinct(tails.astype(np.int64) * states + heads)
+    tails, heads = np.divmod(links, states)
+    tails, heads = np.divmod(_distinct(np.concatenate([links, heads * states + tails])), states)
+    first_link, order = np.searchsorted(tails, np.arange(states + 1)), np.empty(states, np.int64)
+    return Ordering(order, _dissect(first_link, heads, order, operations=40 * len(heads)))
 
 
 def _distinct(numbers: Ints) -> Ints:
