@@ -35,6 +35,13 @@ def rounding(model: Model, values: Floats) -> float:
     return float(model.precision * largest)
 
 
+def ceiling(model: Model) -> float:
+    """The most that any state is worth, if only a step that may end the episode pays; else inf."""
+    most = model.rewards + model.precision * model.gross
+    with np.errstate(all="ignore"):
+        return float((most / model.ending).max(initial=0.0, where=most > 0) * (1 + model.precision))
+
+
 def _affordable_steps(model: Model, values: Floats, residual: float) -> float:
     """Where every step costs until the last, a good policy can pay for only so many; else inf."""
     may_end = model.available & (model.ending > 0)

@@ -15,12 +15,15 @@ WINDOW = 48  # in rows of a square grid with as many states
 FIRST_SWEEPS = 120  # of each state, from no values: enough for an open grid of any size
 
 
-def improve(model: Model, gamma: float, policy: Ints, order: Ints) -> tuple[Floats, Ints]:
+def improve(
+    model: Model, gamma: float, policy: Ints, order: Ints, enough: Floats | None = None
+) -> tuple[Floats, Ints]:
     """The optimal values and a policy that earns them, sweeping the states in `order`.
 
     At γ = 1 the given policy must be sure to end or stop. Values only ever rise and an
     action gives way only to a better one, so each later policy is sure to as well, unless
     it has found a cycle that gains. Then it is returned at once, with +inf on that cycle.
+    It stops early once no pair would add more to its state's value than its entry in `enough`.
     """
     policy, values = policy.copy(), np.full(len(policy), -np.inf)
     # A few rounds are usual. Should rounding ever keep them going, the error bound will tell.
@@ -31,6 +34,8 @@ def improve(model: Model, gamma: float, policy: Ints, order: Ints) -> tuple[Floa
             break
         most = int(4 * model.ordering().work / model.size) + 4  # about one evaluation's work
         if _swept(model, gamma, order, most, True, policy, values) or (policy == evaluated).all():
+            break
+        if enough is not None and (model.backup(values, gamma) - values[:, None] <= enough).all():
             break
     return values, policy
 

@@ -15,15 +15,22 @@ import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints, best_values
 from qtui.engine.planning.best_first import Guess, best_first
-from qtui.engine.planning.bounds import error_bound, rounding, step_cost
-from qtui.engine.planning.iteration import STOP, improve, settle, values_of
+from qtui.engine.planning.bounds import ceiling, error_bound, rounding, step_cost
+from qtui.engine.planning.iteration import NOISE, STOP, improve, settle, values_of
 from qtui.engine.planning.model import Model
 from qtui.engine.planning.ordering import banded
-from qtui.engine.planning.refinement import Advantages, headroom, may_be_best, refine
+from qtui.engine.planning.refinement import (
+    Advantages,
+    headroom,
+    may_be_best,
+    refine,
+    rough_headroom,
+)
 
 WIDEST_TIE = 1e-9  # as a share of a state's value, however loose the error bound
 # An error is negligible below these shares of the smallest reward and of the largest value.
 OF_REWARD, OF_VALUE = 1e-2, 1e-8
+SPARE = 4 * NOISE * WIDEST_TIE  # of a value: above the noise in a bound as wide as a tie
 
 
 class Optimum(NamedTuple):
@@ -87,10 +94,16 @@ def _refined(model: Model, gamma: float, values: Floats, policy: Ints, order: In
     # astronomically long, the accuracy of elimination says more.
     least = np.fmax(values_of(rest.least, gamma, policy), -model.precision * len(order) * gross)
     _require_finite(least, policy)
-    more, better, rest = refine(rest.less(least), order)
-    _require_finite(more, better)
-    least += more
-    room = headroom(rest, order, useless=gross.max() + more.max() + model.gross.max())
+    rest, more = rest.less(least), np.zeros(len(order))
+    # A state that is all but sure of the top prize needs no search, however long its episodes are.
+    below_top = ceiling(model) - values - least
+    known = np.where(below_top <= WIDEST_TIE / 10 * gross, below_top, np.inf)
+    room = rough_headroom(rest, order, rest.doubt + SPARE * gross[:, None], known)
+    if not (room <= WIDEST_TIE * gross).all():
+        more, better, rest = refine(rest, order)
+        _require_finite(more, better)
+        least += more
+        room = headroom(rest, order, useless=gross.max() + more.max() + model.gross.max())
 
     # Values that may be right are left alone, so that whole numbers stay whole.
     shift = np.clip(0.0, least, least + room)

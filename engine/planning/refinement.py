@@ -67,6 +67,21 @@ def refine(rest: Advantages, order: Ints) -> tuple[Floats, Ints, Advantages]:
     return total, policy, rest
 
 
+@np.errstate(invalid="ignore")
+def rough_headroom(rest: Advantages, order: Ints, spare: Floats, known: Floats) -> Floats:
+    """The most that each state can be worth, or inf. Where it is finite, `known` gives that.
+
+    Each pair is paid a `spare` amount more. Values that no pair would raise by more than that
+    are an upper bound, so the search for them can stop early.
+    """
+    is_known, given = np.isfinite(known), np.where(np.isfinite(known), known, 0.0)
+    rewards = rest.most.rewards + spare + rest.gamma * rest.model.expect(given)
+    paid = rest.model.paying(np.where(is_known[:, None], -np.inf, rewards))
+    room, _ = improve(paid, rest.gamma, np.full(len(order), STOP), order, enough=0.9 * spare)
+    left = Advantages(paid, rest.gamma, np.zeros_like(spare)).less(room)
+    return room + given if (left.most.rewards <= spare).all() else np.full(len(order), np.inf)
+
+
 def headroom(rest: Advantages, order: Ints, useless: float) -> Floats:
     """The most that each state can be worth; inf if nothing below `useless` can be proved.
 

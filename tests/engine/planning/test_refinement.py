@@ -164,5 +164,5 @@ def test_a_wide_undiscounted_lake_is_crossed_for_sure_along_its_safe_edge():
     cells[:2], cells[:, -2:], cells[0, 0], cells[-1, -1] = ".", ".", "S", "G"
     rows = list(map("".join, cells))
     solution = solve(grid_world(rows, slip=2 / 3, step_reward=0, goal_reward=1, hole_reward=0), 1)
-    assert solution.start_value == pytest.approx(1, abs=1e-9)
+    assert solution.start_value == pytest.approx(1, abs=1e-9) and solution.error_bound < 1e-9
     assert solution.values.min() >= 0 and solution.values.max() <= 1 + 1e-9

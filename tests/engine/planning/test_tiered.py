@@ -26,6 +26,7 @@ def answers():
 
 
 def test_compiled_and_plain_give_the_same_bits(monkeypatch):
+    monkeypatch.setattr(ordering, "NARROW", 10)  # so that some of these worlds are dissected
     monkeypatch.setattr(compiling, "WORTH_COMPILING", -1)
     from_compiled = list(answers())
     assert all(loop._compiled for loop in LOOPS)
