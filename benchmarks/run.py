@@ -29,6 +29,7 @@ SECTIONS = {
     "growth": features.growth,
     "files": reading.files,
     "solving": solving.hard_worlds,
+    "scipy": solving.against_scipy,
     "watching": watching.slowdown,
     "cores": features.cores,
     "short-runs": studies.short_runs,

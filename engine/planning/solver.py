@@ -1,9 +1,9 @@
 """Q*, V* and all optimal actions, with a bound on their error.
 
-At γ = 1 the world's graph is read first. A state on a loop that pays nothing may stay there
-for 0. A state that cannot be sure of an end or of such a loop is worth −inf. A
-cycle whose rewards and costs cancel has no total, so going round it for ever counts as −inf
-too. It cancels if what is left is no more than rounding: about 1e−14 of its own rewards.
+At γ = 1 the world's graph is read first. A state on a loop that pays nothing may stay there for 0
+(see `merging`). A state that cannot be sure of an end or of such a loop is worth −inf. A cycle
+whose rewards and costs cancel has no total, so going round it for ever counts as −inf too.
+It cancels if what is left is no more than rounding: about 1e−14 of its own rewards.
 """
 
 import math
@@ -79,7 +79,7 @@ def solve(world: World | str, gamma: float | None = None) -> Solution:
         values = np.where(model.acting, best_values(q)[merged.roots], 0.0)
         q, optimal = model.backup(values, gamma), merged.optimal_pairs(optimal)
         bound += rounding(model, values[np.isfinite(values)])
-        q[merged.free] = np.broadcast_to(values[:, None], q.shape)[merged.free]
+        q = np.where(merged.free, values[:, None], q)  # exactly, with no rounding
     else:
         q, optimal, bound = _optimum(world, np.arange(len(endless)), model, gamma, guess)
     values = state_values(world, q)
@@ -88,8 +88,11 @@ def solve(world: World | str, gamma: float | None = None) -> Solution:
 
 
 def score_greedy(world: World, q: Floats, solution: Solution) -> GreedyScore:
-    policy = greedy_policy(world, q)
     undefined = np.asarray((world.reachable_pairs & np.isnan(q)).any(axis=1))
+    return score_policy(world, greedy_policy(world, q), undefined, solution)
+
+
+def score_policy(world: World, policy: Floats, undefined: Bools, solution: Solution) -> GreedyScore:
     wrong = ((policy > 0) & ~solution.optimal).any(axis=1) & world.live & ~undefined
     visited = visited_by(world, policy)
     if (undefined & visited).any():
