@@ -53,8 +53,12 @@ class Seen:
             [Style.parse(s or "none") for t, s in each for _ in t] for each in self.lines
         ]
 
+    @property
+    def tiling(self):
+        return self.pane.tiles.tiling
+
     def box(self, row, column):
-        return self.pane._tiling.box((row, column))
+        return self.tiling.box((row, column))
 
     def tile(self, row, column):
         """The words on a tile, without its lines and half-blocks."""
@@ -77,7 +81,7 @@ class Seen:
 
     def cells_with(self, colour):
         """The tiles on which a colour is painted."""
-        tiling = self.pane._tiling
+        tiling = self.tiling
         return [
             cell
             for cell in product(tiling.rows, tiling.columns)

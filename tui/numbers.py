@@ -73,7 +73,7 @@ def table_number(value: float, width: int, decimals: int | None = None) -> str:
         return text
     point = f"{value:.{-_magnitude(value)}f}"
     power = re.sub(r"e-0", "e-", f"{value:.0e}")
-    texts = point, point.replace("0.", ".", 1), power, "≈0"
+    texts = [point, point.replace("0.", ".", 1)] * (abs(value) >= 1e-4) + [power, "≈0"]
     return next((each.replace("-", "−") for each in texts if len(each) <= width), "#" * width)
 
 

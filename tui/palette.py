@@ -32,7 +32,6 @@ UPDATED, BOOTSTRAP, REWARD = f"bold {BLUE}", f"bold {ORANGE}", f"bold {PURPLE}"
 EXPLORED, GOOD, ALERT = f"bold {PINK}", f"bold {GREEN}", f"bold {RED}"
 STRONG = "bold"
 KEY = f"bold {BLUE}"
-TRAIL = STRONG
 PICKED = "reverse"
 
 # Runs and their curves have colours of their own, so that none is taken for s or s′.
@@ -52,7 +51,7 @@ STONE = _colour(242, "white")  # a wall
 SLATE, DARK_SLATE = _colour(60, "blue"), _colour(239, "blue")  # as expected
 DARK_GREYS = _colour(235, "default"), _colour(236, "default")  # nothing known yet
 LIGHT_GREYS = _colour(255, "default"), _colour(254, "default")
-TRACE = _colour(19, "blue"), _colour(26, "blue"), BLUE, _colour(117, "bright_blue")  # weak first
+TRACE = _colour(19, "blue"), _colour(26, "blue"), BLUE, _colour(75, "bright_blue")  # weak first
 
 # From low to high. It grows lighter, so that colour-blind eyes can read it too.
 HEAT = (
@@ -94,4 +93,5 @@ def is_light(colour: str) -> bool:
 def basic(style: str) -> str:
     """A style for a terminal of 16 colours."""
     style = re.sub(r"color\(\d+\)", lambda found: _BASIC.get(found[0], found[0]), style)
-    return re.sub(r"\b(?:black|bright_white) on (\w+)$", lambda found: on(found[1]), style)
+    style = re.sub(r"\b(?:black|bright_white) on (\w+)$", lambda found: on(found[1]), style)
+    return style.replace("black on default", "default")

@@ -11,7 +11,7 @@ from qtui.engine.arrays import Floats
 
 HUGE = 1e300  # larger values count as this, so that their differences stay finite
 FAR = 1e6  # lengths of an axis; a value that is further off counts as this far
-FENCE = 3  # Tukey's factor for values that are "far out"
+FENCE = 1.5  # Tukey's factor for outliers
 
 
 class Axis(NamedTuple):

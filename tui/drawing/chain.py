@@ -11,13 +11,13 @@ from rich.cells import cell_len
 from qtui.engine.worlds.definition import Chain
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
-from qtui.tui.drawing import paints, shapes
-from qtui.tui.drawing.captions import label_chip, paint_of, reward_text
-from qtui.tui.drawing.faces import Contents, Overlay
+from qtui.tui.drawing import paints
+from qtui.tui.drawing.contents import AGENT, Contents, Overlay
+from qtui.tui.drawing.diagram_text import label_chip, paint_of, reward_text
 from qtui.tui.drawing.paints import Display
 from qtui.tui.drawing.sheet import Sheet
 from qtui.tui.drawing.tiling import Box
-from qtui.tui.numbers import compact, percent
+from qtui.tui.numbers import percent, table_number
 from qtui.tui.text import Line, Span, fitted, joined, line, spelled, width_of
 
 CLOSEST = 11  # columns from one state to the next, unless the world asks for a row
@@ -132,28 +132,20 @@ class ChainPicture:
         name = fitted(name, min(cell_len(name), box.width))
         row = box.row + max(0, (box.rows - 2) // 2)
         if state == overlay.agent and self._is_where_it_went(place):
-            if (
-                size := min(box.width - 2, 2 * (row - box.row) + 1, 9)
-            ) >= 5 and sheet.display.has_half_blocks:
-                size -= 1 - size % 2
-                shape = shapes.disc(max(size, cell_len(name) + 2) | 1, size)
-                x, y = box.middle - shape.shape[1] // 2, 2 * row + 2 - size + size // 4
-                if paint == paints.GOAL:  # which is as light as the token
-                    rim = shapes.disc(shape.shape[1] + 2, size + 2)
-                    sheet.stamp(x - 1, y - 1, rim, paints.BLACK)
-                sheet.stamp(x, y, shape, paints.AGENT)
-                sheet.centre(box.middle, (y + size // 2) // 2, name, on=paints.AGENT)
-                row += size // 8 + 1
-            else:
-                token = "●" + name if cell_len(name) < box.width else name
-                sheet.centre(box.middle, row, token, on=paints.AGENT)
-        else:
-            sheet.centre(box.middle, row, name, palette.STRONG)
+            sheet.fill(
+                box.x + (box.width > 6), 2 * row, box.width - 2 * (box.width > 6), 2, paints.AGENT
+            )
+            name = (
+                AGENT.sign + name
+                if cell_len(name) + 2 < box.width or not sheet.display.colours
+                else name
+            )
+        sheet.centre(box.middle, row, name, palette.STRONG)
         if not math.isnan(face.value):
-            value = compact(face.value, min(6, box.width - (box.width > 4)))
+            value = table_number(face.value, min(6, box.width - (box.width > 4)))
             named = f"{self._contents.symbol} {value}"
             sheet.centre(box.middle, row + 1, named if len(named) < box.width else value)
-        sheet.write(box.x, box.row + box.rows - 1 if box.rows > 3 else box.row, face.boundary)
+        sheet.write(box.x, box.row + box.rows - 1 if box.rows > 3 else box.row, face.corner)
         if (mark := overlay.marks.get(state)) and box.rows > 2:
             sheet.write(box.right - len(mark.sign), box.row, mark.sign, on=mark.paint)
 

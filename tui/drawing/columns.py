@@ -9,7 +9,7 @@ from qtui.engine.worlds.definition import NumberLine
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
 from qtui.tui.drawing import paints
-from qtui.tui.drawing.faces import Contents, Overlay
+from qtui.tui.drawing.contents import Contents, Overlay
 from qtui.tui.drawing.paints import Display
 from qtui.tui.drawing.sheet import Sheet
 from qtui.tui.numbers import compact
@@ -42,7 +42,7 @@ class ColumnsPicture:
 
     def lines(self) -> list[Line]:
         sheet, world, states = self._sheet, self._world, np.arange(self._world.shape[0])
-        faces = [self._contents.face(state) for state in states.tolist()]
+        faces = self._contents.faces(states)
         values = np.array([face.value for face in faces])
         actions = np.array([min(face.actions, default=math.nan) for face in faces])
         charts = [(f"value by {self._axes.states}", values, self._contents.grounds(states))] * (

@@ -7,8 +7,8 @@ import numpy as np
 
 from qtui.engine.arrays import Ints
 from qtui.engine.worlds.layout import GOAL, WALL, Layout
-from qtui.tui.drawing import paints, shapes
-from qtui.tui.drawing.faces import Contents, Overlay
+from qtui.tui.drawing import paints
+from qtui.tui.drawing.contents import Contents, Overlay
 from qtui.tui.drawing.paints import Display
 from qtui.tui.drawing.sheet import Sheet
 from qtui.tui.drawing.terrain import grounds_of, symbols_of
@@ -58,7 +58,7 @@ class Minimap:
             ring = np.pad(pixels, 2)
             near = ring[top * tall : (top + 1) * tall + 4, left * wide : (left + 1) * wide + 4]
             if sheet.display.has_half_blocks and tall == 1 and pixels.size > 1000:
-                near[shapes.frame(5, 5) & shapes.disc(5, 5)] = paints.AGENT
+                near[[0, -1], 1:-1] = near[1:-1, [0, -1]] = paints.AGENT
             near[2:-2, 2:-2] = paints.AGENT
             pixels = ring[2:-2, 2:-2]
         sheet.paste(x, 2 * row, pixels)

@@ -20,6 +20,11 @@ class Display(NamedTuple):
     colours: int = 256  # 0, 16, 256 or TRUE_COLOUR
     is_ascii: bool = False
     dark: bool = True
+    may_be_plain: bool = False  # whether the colours may be lost, as in a pipe
+
+    @property
+    def needs_texture(self) -> bool:
+        return self.may_be_plain or not self.colours
 
     @property
     def has_half_blocks(self) -> bool:
@@ -47,7 +52,7 @@ def _heat(step: int, is_guess: bool) -> Paint:
     stops = np.array([Color.parse(stop).get_truecolor() for stop in palette.TRUE_HEAT.values()])
     places = list(palette.TRUE_HEAT)
     true = np.array([np.interp(step / (HEAT_STEPS - 1), places, each) for each in stops.T])
-    shades = (0.36 * true + 22, 0.3 * true + 172) if is_guess else (true, true)
+    shades = (0.48 * true + 14, 0.4 * true + 148) if is_guess else (true, true)
     dark, light = (Color.from_rgb(*each).name for each in shades)
     colour = palette.HEAT[step * len(palette.HEAT) // HEAT_STEPS]
     return _paint(colour, true=dark, light=(colour, light))
@@ -85,9 +90,9 @@ def heat(shares: Floats) -> Ints:
     return np.where(np.isnan(shares), BLANK, HEAT[steps])
 
 
-def faded(paint: Paint) -> Paint:
-    """The heat of a value that is only a guess."""
-    return paint + HEAT_STEPS if HEAT[0] <= paint <= HEAT[-1] else paint
+def faded(grounds: Ints) -> Ints:
+    """The heat of values that are only guesses. Other paints stay."""
+    return grounds + HEAT_STEPS * np.isin(grounds, HEAT)
 
 
 @cache
@@ -110,7 +115,7 @@ def ground(paint: Paint, display: Display, strong: bool = True) -> str:
 
 def texture(paint: Paint, display: Display) -> str:
     """What fills a cell that has no text."""
-    return " " if display.colours else _PAINTS[paint][0].texture.replace(REVERSE, " ")
+    return _PAINTS[paint][0].texture.replace(REVERSE, " ") if display.needs_texture else " "
 
 
 def ink_on(paint: Paint, display: Display) -> Paint:

@@ -56,7 +56,7 @@ def plot(
     for index, curve in enumerate(curves, 1):
         canvas.curve(curve, mark_at=index / (len(curves) + 1))
 
-    ticks = y.ticks(2 + rows // 4) if rows > 1 else []
+    ticks = y.ticks(max(2, 1 + rows // 3)) if rows > 1 else []
     labels = {canvas.row(tick): table_number(tick, LABEL_WIDTH) + "┤" for tick in ticks}
     lines = [
         [Span(labels.get(row, "│").rjust(LABEL_WIDTH + 1), palette.FAINT), *cells]

@@ -166,9 +166,7 @@ def _style(ink: str | Paint, upper: Paint, lower: Paint, display: Display) -> st
     if not isinstance(ink, str):
         stroke = paints.colour(ink, display) or "bold"
         return f"{stroke} on {below}" if below else stroke
-    if ink == palette.FAINT and lower in (paints.BLANK, paints.BLANK_TOO) and below:
-        return f"color({247 if display.dark else 240}) on {below}"
-    ground = paints.ground(lower, display, strong=ink != LIGHT)
+    ground = paints.ground(lower, display, strong=ink not in (LIGHT, palette.FAINT))
     if lower == PAPER or not ground:
         return "" if ink == LIGHT else ink
-    return f"underline {ground}" if "underline" in ink else ground
+    return f"dim {ground}" if ink == palette.FAINT else ground

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from qtui.engine.arrays import Ints
 from qtui.engine.worlds.layout import Cell, Layout
-from qtui.tui.drawing.faces import Contents
-from qtui.tui.drawing.paints import Display
+from qtui.tui.drawing.contents import Contents
 from qtui.tui.drawing.viewport import following
 
-CLOSE_UPS = (5, 1), (6, 2), (8, 3), (10, 4)  # tile sizes; the last is taken of which FEWEST fit
+Size = tuple[int, int]  # columns and rows
+
+GAPS_FROM = 6, 4  # the size of a tile with its gaps
+CLOSE_UPS = (5, 1), (6, 2), (8, 3), (10, 4)  # the largest is taken of which FEWEST fit each way
 FEWEST = 5
 
 
@@ -18,7 +20,7 @@ class Box(NamedTuple):
     """A tile's place on the sheet, less its gaps."""
 
     x: int
-    row: int  # the first that it has whole
+    row: int
     width: int
     rows: int
 
@@ -27,16 +29,12 @@ class Box(NamedTuple):
         return self.x + (self.width - 1) // 2
 
     @property
-    def right(self) -> int:
-        return self.x + self.width
-
-    @property
-    def arrow_row(self) -> int:
+    def middle_row(self) -> int:
         return self.row + (self.rows - 1) // 2
 
     @property
-    def value_row(self) -> int:
-        return self.row + self.rows - 1 - (self.rows > 7)
+    def right(self) -> int:
+        return self.x + self.width
 
 
 @dataclass(frozen=True)
@@ -47,21 +45,26 @@ class Tiling:
     columns: range
     width: int  # from one tile to the next, in characters
     height: int
-    gap: bool  # whether a tile's first column and upper half-row are left empty
-    x: int  # of the first tile
-    row: int
+    x: int = 0  # of the first tile
+    row: int = 0
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether a column and a row are left empty all round each tile."""
+        return self.is_parted and self.height >= GAPS_FROM[1]
+
+    @property
+    def is_parted(self) -> bool:
+        """Whether tiles are kept apart, if only by a column and half a row."""
+        return self.width >= GAPS_FROM[0] and self.height >= GAPS_FROM[1] - 1
 
     @property
     def is_whole(self) -> bool:
         return (len(self.rows), len(self.columns)) == self.layout.shape
 
     @property
-    def right(self) -> int:
-        return self.x + len(self.columns) * self.width + self.gap
-
-    @property
     def bottom(self) -> int:
-        return self.row + len(self.rows) * self.height
+        return self.row + len(self.rows) * self.height + self.has_gaps
 
     @property
     def area(self) -> tuple[slice, slice]:
@@ -71,13 +74,21 @@ class Tiling:
     def states(self) -> Ints:
         return self.layout.states[*self.area, self.plane]
 
-    def shows(self, cell: Cell) -> bool:
-        return cell[0] in self.rows and cell[1] in self.columns
+    @cached_property
+    def tile(self) -> Box:
+        """The first."""
+        left, top = self.is_parted, self.has_gaps
+        return Box(self.x + left, self.row + top, self.width - left, self.height - top)
 
     def box(self, cell: Cell) -> Box:
-        x = self.x + (cell[1] - self.columns.start) * self.width
-        row = self.row + (cell[0] - self.rows.start) * self.height
-        return Box(x + self.gap, row + self.gap, self.width - self.gap, self.height - self.gap)
+        x, row, width, rows = self.tile
+        down, right = cell[0] - self.rows.start, cell[1] - self.columns.start
+        return Box(x + right * self.width, row + down * self.height, width, rows)
+
+    def box_of(self, state: int) -> Box | None:
+        """None if the state is out of sight."""
+        row, column, _ = self.layout.place(state)
+        return self.box((row, column)) if row in self.rows and column in self.columns else None
 
     def state_at(self, x: int, row: int) -> int | None:
         down, right = (row - self.row) // self.height, (x - self.x) // self.width
@@ -90,19 +101,22 @@ def margin_of(layout: Layout) -> int:
     return len(str(layout.shape[0] - 1)) + 1
 
 
-def tile_size(layout: Layout, width: int, height: int) -> tuple[int, int]:
-    """The largest tiles, not far from square, with which the whole grid fits. Either may be 0."""
-    rows, columns = layout.shape
-    across, down = width // columns, (height - bool(layout.wind)) // rows
-    if min(across, down) >= 3:
-        across = (width - 1) // columns  # a last gap closes the frame of a marked tile
-    down = min(down, (across * 2 + 1) // 3 if across < 6 else across * 3 // 5)
-    across = min(across, 3 * down + 5)
-    return across - (down >= 3 and across > 7 and across % 2), down  # a tile gets a middle column
+def tile_size(layout: Layout, width: int, height: int, least_width: int = 0) -> Size:
+    """The largest tiles, not far from square, with which the whole grid fits. Either may be 0.
+
+    Room is kept for the numbers of rows and columns, unless the tiles are very short of it.
+    """
+    (rows, columns), height = layout.shape, height - bool(layout.wind)
+    across = max((width - margin_of(layout) - 1) // columns, min(width // columns, 5))
+    down = max((height - 1) // rows, min(height // rows, 2))
+    down = min(down, across * 2 // 3, across // 2 + 1)
+    down -= down % 2 * (down > 4)  # less its gap, a large tile has a middle row
+    across = min(across, max(3 * down + 4, least_width))
+    return across - across % 2 * (down > 2 and across > 8), down  # and a middle column
 
 
-def fits(layout: Layout, width: int, height: int, least: tuple[int, int]) -> bool:
-    across, down = tile_size(layout, width, height)
+def fits(layout: Layout, width: int, height: int, least: Size) -> bool:
+    across, down = tile_size(layout, width, height, least[0])
     return across >= least[0] and down >= least[1]
 
 
@@ -111,14 +125,13 @@ def tiling_of(
     state: int,
     room: Box,
     contents: Contents,
-    display: Display,
     previous: Tiling | None = None,
     *,
     magnified: bool = False,
 ) -> Tiling:
     """The whole grid, centred in its room; if it cannot be read so, the part around `state`."""
     (rows, columns), (row, column, plane) = layout.shape, layout.place(state)
-    width, height = tile_size(layout, room.width, room.rows)
+    width, height = tile_size(layout, room.width, room.rows, contents.least_tile[0])
     across, down = room.width, room.rows - bool(layout.wind)
     if not fits(layout, room.width, room.rows, contents.least_tile):
         across, down = across - margin_of(layout) - 1, down - (down > 5)  # numbers say where it is
@@ -127,24 +140,12 @@ def tiling_of(
         for wide, tall in CLOSE_UPS if magnified else ():
             if across // wide >= min(columns, FEWEST) and down // tall >= min(rows, FEWEST):
                 width, height = max(width, wide), max(height, tall)
-    shown_rows = max(1, min(rows, down // height))
-    shown_columns = max(1, min(columns, across // width))
-    top = following(previous.rows.start if previous else 0, shown_rows, rows, row)
-    left = following(previous.columns.start if previous else 0, shown_columns, columns, column)
-    needs_rows = contents.by_action and width >= 9  # three, for a label on each side
-    gap = height >= (3 if display.has_half_blocks and not needs_rows else 4)
-    spare_x = room.width - shown_columns * width - gap
-    spare_rows = room.rows - bool(layout.wind) - shown_rows * height
+    tall, wide = max(1, min(rows, down // height)), max(1, min(columns, across // width))
+    top = following(previous.rows.start if previous else 0, tall, rows, row)
+    left = following(previous.columns.start if previous else 0, wide, columns, column)
+    shown = layout, plane, range(top, top + tall), range(left, left + wide), width, height
+    spare_x = room.width - wide * width - Tiling(*shown).has_gaps
+    spare_rows = room.rows - bool(layout.wind) - Tiling(*shown).bottom
     margin = margin_of(layout) if spare_x >= margin_of(layout) else 0
-    ruler = spare_rows > gap
-    return Tiling(
-        layout,
-        plane,
-        range(top, top + shown_rows),
-        range(left, left + shown_columns),
-        width,
-        height,
-        gap,
-        room.x + max(margin, spare_x // 2),
-        room.row + max(ruler, spare_rows // 2),
-    )
+    x, above = max(margin, spare_x // 2), max(spare_rows > 0, (spare_rows + 1) // 2)
+    return Tiling(*shown, room.x + x, room.row + above)

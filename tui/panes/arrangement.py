@@ -16,7 +16,7 @@ ALL_PANES_FROM = 64, 14  # in less room than this, one pane shows at a time
 BORDERS_FROM = 100, 32  # and in less than this, a pane has only a line above it
 SQUEEZES = (6, 4), (5, 3), (5, 1)  # rows inside the Update pane and inside Stats
 BEFORE_LEARNING = 5, 2  # when they have little to say
-AMPLE_UPDATE, AMPLE_STATS, AMPLE_PICTURE = 10, 12, 21  # rows
+AMPLE_UPDATE, AMPLE_STATS, AMPLE_PICTURE = 10, 12, 19  # rows
 
 Row = tuple[int, list[str]]  # its height, and the pane in each column
 
@@ -98,15 +98,18 @@ def _one_run(view: RunView, width: int, room: int, edges: Edges, has_stats: bool
     world, choosing = view.world, view.snapshot.settings.exploration.choosing
     update += choosing is not Choosing.BY_COIN  # the scores take a line
     stats *= has_stats and room >= 19
-    whole = _least_rows(world) + edges.rows
-    in_pixels = (_least_rows(world) + 3) // 2 + edges.rows
-    double = 2 * whole - edges.rows
-    # A whole world is worth a squeeze, and tiles of two rows are worth a mild one.
+    whole = _least_rows(world)
+    tallest = (
+        tile_size(world.layout, width - edges.columns, 4 * whole + 2)[1] if world.layout else 1
+    )
+    # A whole world is worth any squeeze, tiles of two rows a mild one, and more rows the mildest.
     aims = [
-        *product((in_pixels, whole), SQUEEZES),
-        *product((double, double + edges.rows - 1), SQUEEZES[:2]),
+        *product(((whole + 3) // 2, whole), SQUEEZES),
+        *product([2 * whole], SQUEEZES[:2]),
+        *product((tall * whole + 2 for tall in range(1, tallest + 1)), SQUEEZES[:1]),
     ]
-    for least, smallest in aims:
+    for inside, smallest in aims:
+        least = inside + edges.rows
         squeezed = [
             min(rows, less + edges.rows)
             for rows, less in zip((update, stats), smallest, strict=True)
@@ -147,7 +150,7 @@ def _is_better_stacked(view: RunView, width: int, room: int, edges: Edges, is_al
 
 def _needs(room: int) -> tuple[int, int]:
     """The rows inside the Update pane and inside Stats."""
-    return (6, 3) if room < 25 else (7, 5) if room < 33 else (8, 6) if room < 45 else (9, 9)
+    return (6, 3) if room < 25 else (7, 5) if room < 42 else (8, 6) if room < 48 else (9, 9)
 
 
 def _least_rows(world: World) -> int:
@@ -156,13 +159,17 @@ def _least_rows(world: World) -> int:
     return world.picture.shape[1] + HEADINGS if isinstance(world.picture, Tables) else 8
 
 
-def _rows_used(world: World, width: int, most: int, edges: Edges) -> int:
+def rows_wanted(world: World, width: int, most: int) -> int:
+    """The rows inside the Grid pane that a world can use."""
     if not (layout := world.layout):
         return min(most, max(AMPLE_PICTURE, most * 3 // 4))
-    _, tall = tile_size(layout, width - edges.columns, most - edges.rows - 1)
-    tall = max(tall, min(2, tile_size(layout, width - edges.columns, most - edges.rows)[1]))
-    extras = 2 + (tall >= 3) + bool(layout.wind)  # the legend, column numbers and a last gap
-    return min(most, tall * layout.shape[0] + extras + edges.rows) if tall else most
+    tall = tile_size(layout, width, most)[1]
+    extras = 2 + (tall >= 4) + bool(layout.wind)  # the legend, column numbers and a last gap
+    return min(most, tall * layout.shape[0] + extras) if tall else most
+
+
+def _rows_used(world: World, width: int, most: int, edges: Edges) -> int:
+    return rows_wanted(world, width - edges.columns, most - edges.rows) + edges.rows
 
 
 def _table_width(view: RunView, width: int, edges: Edges) -> int:
@@ -175,6 +182,6 @@ def _unused_columns(world: World, width: int, rows: int, edges: Edges) -> int:
     """Those that the grid can spare for the Q-table, as far as the table has a use for them."""
     if not (layout := world.layout):
         return 8 if width > 100 else 0
-    wide, tall = tile_size(layout, width - edges.columns, rows - edges.rows - 1)
+    wide, tall = tile_size(layout, width - edges.columns, rows - edges.rows)
     used = wide * layout.shape[1] + margin_of(layout) + 1 + edges.columns
     return max(0, min(12, width - used)) if tall else 0

@@ -30,10 +30,12 @@ class Header(Pane):
     def _wordings(self, width: int) -> Iterator[tuple[Line, Line]]:
         """What to say on the left and on the right, from the fullest to the briefest."""
         snapshot = self.view.snapshot
-        episode = snapshot.before.phase if snapshot.before else f"episode {snapshot.episode:,}"
+        longer, shorter = ("sweep", "backup") if snapshot.plan else ("episode", "step")
+        episode = snapshot.before.phase if snapshot.before else f"{longer} {snapshot.episode:,}"
+        status = self.options.status if self.options.interactive else ""
         brief_episode = episode.replace("episode", "ep")
-        step = Span(f"step {snapshot.step:,}", palette.STRONG)
-        clock = joined("  ", [episode, step, self.options.status])
+        step = Span(f"{shorter} {snapshot.step:,}", palette.STRONG)
+        clock = joined("  ", [episode, step, status])
         if self.view.letter:
             letter = Span(
                 f"run {self.view.letter}", f"bold {palette.SERIES[LETTERS.index(self.view.letter)]}"
@@ -45,12 +47,15 @@ class Header(Pane):
             return
         world = snapshot.world.name
         rule, *exploration, factors = method_summary(snapshot.settings, snapshot.level)
+        if snapshot.settings.init == "boundaries":  # Choi's name for Q-learning from that start
+            rule = f"Speedup {rule}" if snapshot.settings.algo == "q" else f"{rule} from boundaries"
         whole = " · ".join([world, rule, *exploration, factors])
         yield line(Span("qtui", palette.KEY), "  ", whole), clock
         yield line(whole), clock
-        clock = joined("  ", [brief_episode, step, self.options.status])
+        clock = joined("  ", [brief_episode, step, status])
         yield line(whole), clock
-        for about in [world, rule, factors], [world, rule], [world]:  # Stats has the exploration
+        brief = [each.replace("-greedy", "") for each in exploration]
+        for about in [world, rule, *brief, factors], [world, rule, factors], [world, rule], [world]:
             yield line(" · ".join(about)), clock
 
 

@@ -1,16 +1,16 @@
 """Choosing the picture of a world that has no grid."""
 
 from qtui.engine.worlds.definition import NumberLine, Tables
+from qtui.tui.drawing.branches import BranchPicture
 from qtui.tui.drawing.chain import ChainPicture, row_of
 from qtui.tui.drawing.columns import LEAST_ROWS, ColumnsPicture
-from qtui.tui.drawing.faces import Overlay, Picture
-from qtui.tui.drawing.fans import FanPicture
+from qtui.tui.drawing.contents import Overlay, Picture
 from qtui.tui.drawing.tables import TablesPicture, suits_tables
 from qtui.tui.panes.layers import Layer
 
 
 def diagram_of(layer: Layer, overlay: Overlay, size: tuple[int, int]) -> Picture:
-    """The kind that suits the world and fits. Fans suit any."""
+    """The kind that suits the world and fits. Branches suit any."""
     view, world, hint = layer.view, layer.world, layer.world.picture
     drawn = layer, overlay, size, layer.display
     if isinstance(hint, Tables) and suits_tables(hint, *size):
@@ -23,4 +23,4 @@ def diagram_of(layer: Layer, overlay: Overlay, size: tuple[int, int]) -> Picture
         return chain
     follows_update = overlay.updated and view.options.picked is None
     centre = overlay.updated[0] if overlay.updated and follows_update else view.centre
-    return FanPicture(world, centre, *drawn, known)
+    return BranchPicture(world, centre, *drawn, known)

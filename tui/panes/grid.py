@@ -2,34 +2,37 @@
 
 from qtui.engine.worlds.definition import Tables
 from qtui.tui import palette
-from qtui.tui.drawing import faces, paints
-from qtui.tui.drawing.faces import Overlay, Picture
-from qtui.tui.drawing.lettering import arrows
+from qtui.tui.drawing import contents, paints
+from qtui.tui.drawing.contents import Mark, Overlay, Picture
 from qtui.tui.drawing.sheet import chip, keyed
 from qtui.tui.drawing.tables import suits_tables
-from qtui.tui.drawing.terrain import TRIP
+from qtui.tui.drawing.tile_text import arrows
 from qtui.tui.drawing.tiles import TilePicture
-from qtui.tui.drawing.tiling import Tiling, fits, tile_size
+from qtui.tui.drawing.tiling import fits, tile_size
 from qtui.tui.numbers import counted
-from qtui.tui.panes.happenings import overlay_of
 from qtui.tui.panes.layers import Layer, layer_of
+from qtui.tui.panes.overlay import greedy_route, overlay_of
 from qtui.tui.panes.pane import Pane
 from qtui.tui.session.view import ViewOptions
-from qtui.tui.text import Line, Part, Span, flowed, joined, line, spelled, width_of
+from qtui.tui.text import Line, Part, Span, flowed, joined, line, padded, spelled, width_of
+
+MISHAP_PAINTS = {"blown": paints.WIND, "blocked": paints.WALL}  # the others are red
+TITLE_MARGIN = 10  # columns that the pane's name and border take
 
 
 class GridPane(Pane):
     NAME, TITLE = "grid", "Grid"
+    tiles: TilePicture | None = None  # the picture, if the world is a grid
     _picture: Picture | None = None
-    _tiling: Tiling | None = None
     _about: tuple[Part, ...] = ()
 
     def body(self, width: int, height: int) -> list[Line]:
         layer = layer_of(self.view)(self.view)
-        overlay = overlay_of(self.view, layer.shows_route)
-        # A world that can be read whole is worth more than its legend.
+        overlay = overlay_of(
+            self.view, greedy_route(self.view.snapshot) if layer.shows_route else []
+        )
         is_tight = self._fit(layer, width, height) > self._fit(layer, width, height - 1)
-        rows = height if is_tight or height < 5 else height - 1
+        rows = height if is_tight or height < 5 else height - 1  # the legend may have to go
         self._picture = self._picture_of(layer, overlay, (width, rows))
         lines = self._picture.lines()[:rows]
         self._about = self._details(layer, overlay, width, has_legend=rows < height)
@@ -57,96 +60,113 @@ class GridPane(Pane):
     def scroll(self, lines: int) -> None:
         self.move(lines, 0)
 
-    def _fit(self, layer: Layer, width: int, height: int) -> int:
-        """0 if the world does not fit; 1 if it does; 2 if its tiles also have two rows."""
+    def _fit(self, layer: Layer, width: int, height: int) -> tuple[int, bool]:
+        """The rows of a tile, up to 4, if the world fits; and whether columns can be numbered."""
         grid, hint = self.view.world.layout, self.view.world.picture
         if grid and fits(grid, width, height, layer.least_tile):
-            return min(2, tile_size(grid, width, height)[1])
-        return int(isinstance(hint, Tables) and suits_tables(hint, width, height))
+            rows = tile_size(grid, width, height)[1]
+            return min(4, rows), rows * grid.shape[0] + bool(grid.wind) < height
+        return isinstance(hint, Tables) and suits_tables(hint, width, height), False
 
     def _picture_of(self, layer: Layer, overlay: Overlay, size: tuple[int, int]) -> Picture:
-        world, centre = self.view.world, self.view.centre
+        world, previous = self.view.world, self.tiles.tiling if self.tiles else None
         if not world.layout:
             from qtui.tui.panes.diagrams import diagram_of  # the first frame seldom needs these
 
             return diagram_of(layer, overlay, size)
-        drawn = layer, overlay, size, layer.display
-        tiles = TilePicture(world.layout, world.action_names, centre, *drawn, self._tiling)
-        self._tiling = tiles.tiling
-        return tiles
+        drawn = layer, overlay, size, layer.display, previous
+        self.tiles = TilePicture(world.layout, world.action_names, self.view.centre, *drawn)
+        return self.tiles
 
     def _details(
         self, layer: Layer, overlay: Overlay, width: int, has_legend: bool
     ) -> tuple[Part, ...]:
-        grid, picture = self.view.world.layout, self._picture
-        if not (grid and isinstance(picture, TilePicture)):
+        if layer.needs_exact and not self.view.exact.solution:
+            return "no optimum" if self.view.exact.problem else "solving...", layer.title
+        if not self.tiles:
             return (layer.title,)
-        title, tiling = layer.title, picture.tiling
-        if title.endswith(", boundary"):  # say which of its numbers the tiles have room for
-            title = title if picture.lettering.shows_values else "greedy move, boundary"
-            title = title.replace("greedy ", "") if width < 50 else title
+        tiling, titles = self.tiles.tiling, layer.titles(self.tiles.writer.shows_values)
         if self.view.letter:
             steps = counted(len(overlay.route) - 1, "step")
-            return f"greedy route {steps}" if overlay.route else "", title
-        part = "" if tiling.is_whole else "part of {}×{}".format(*grid.shape)
-        can_grow = part and self.options.crowded and self.has_focus
+            return f"greedy route {steps}" if overlay.route else "", titles[-1]
+        part = "" if tiling.is_whole else "part of {}×{}".format(*tiling.layout.shape)
+        can_grow = part and self.options.crowded and self.has_focus and self.options.interactive
         more = line(Span("z", palette.KEY), " shows more") if can_grow else ""
-        move = [] if has_legend else joined(" ", self._move_in_words(overlay))
-        return title, move, more, grid.plane_names[tiling.plane], Span(part, palette.FAINT)
+        keys = self._move_in_words(overlay), *self._mark_keys(overlay)
+        move = [] if has_legend else [*flowed(filter(None, keys), width - TITLE_MARGIN), []][0]
+        plane = tiling.layout.plane_names[tiling.plane]
+        rest = move, more, plane, Span(part, palette.FAINT)
+        room = width - TITLE_MARGIN - width_of(joined("   ", [" ", *rest[:3]])) + 1
+        title = next((each for each in titles if len(each) <= room), "" if move else titles[-1])
+        return Span(title, palette.FAINT), *rest
 
-    def _move_in_words(self, overlay: Overlay) -> list[Span]:
-        """Small tiles have no room to tell of it themselves."""
-        picture, move = self._picture, overlay.move
-        if not (move and isinstance(picture, TilePicture) and picture.course) or picture.tiling.gap:
+    def _move_in_words(self, overlay: Overlay) -> Line:
+        """What was unusual about it; and the choice, where no gap has an arrow for that."""
+        move, display = overlay.move, self.options.display
+        if not (move and self.tiles):
             return []
-        chosen, events = (
-            arrows([self.view.words.action(move.action)], 12, False),
-            picture.course.events,
-        )
-        words = {f"{'explored' if move.explored else 'chose'} {chosen}": move.paint}
-        words |= {word: paint for word, paint in events.items() if word != "explored"}
-        return [chip(word, paint, self.options.display) for word, paint in words.items()]
+        words = [
+            chip(word, MISHAP_PAINTS.get(word, paints.MISHAP), display) for word in move.mishaps
+        ]
+        if move.explored or not self.tiles.tiling.has_gaps:
+            chosen = arrows([self.view.words.action(move.action)], 12)
+            text = f"{'explored' if move.explored else 'chose'} {chosen} "
+            words.insert(0, chip(text, move.paint, display))
+        return joined(" ", words)
+
+    def _mark_keys(self, overlay: Overlay) -> list[Line]:
+        rare = {mark for mark in overlay.marks.values() if not mark.framed}
+        traces = [_trace_key(self.options)] * (not rare.isdisjoint(contents.TRACES))
+        return traces + [_key(self.options, mark) for mark in sorted(rare - {*contents.TRACES})]
 
     def _legend(self, layer: Layer, overlay: Overlay, width: int) -> Line:
-        """As many of the keys to what is on the screen as fit on one line."""
-        exact, picture, options = self.view.exact, self._picture, self.options
-        if layer.needs_exact and not exact.solution:
-            return [Span(exact.problem or "solving...", palette.FAINT)]
-        first, *others = layer.legend() or [[]]
-        grid = self.view.world.layout
-        has_ties = isinstance(picture, TilePicture) and picture.lettering.shows_ties
-        rare = {mark for mark in overlay.marks.values() if not mark.framed}
-        move = joined(" ", self._move_in_words(overlay))
-        keys = [
-            first if width_of(spelled(first + move)) + 3 <= width or not move else [],
-            move,
-            *(keyed(options.display, mark.sign, mark.paint, mark.meaning) for mark in sorted(rare)),
-            keyed(options.display, "●", paints.AGENT, "agent") if overlay.agent is not None else [],
-            *others,
-            *(keyed(options.display, *key) for key in TRIP if grid and grid.stops),
-            keyed(options.display, "↑", paints.WIND, "wind") if grid and grid.wind else [],
-            line("━", Span(" greedy route", palette.FAINT)) if overlay.route else [],
-            line("↗ ◇", Span(" ties", palette.FAINT)) if has_ties else [],
-        ]
-        legend = flowed((spelled(key) for key in keys if key), width, "   ")
-        return line(" " * ((width - width_of(legend[0])) // 2), legend[0]) if legend else []
+        """The move on the right, and on the left as many keys to the picture as fit."""
+        grid, keys = self.view.world.layout, layer.legend()
+        keys[1:1] = self._mark_keys(overlay)
+        marks = [contents.AGENT] * (overlay.agent is not None)
+        marks += [contents.PASSENGER, contents.DESTINATION] if grid and grid.stops else []
+        keys += [_key(self.options, mark) for mark in marks]
+        if writer := self.tiles and self.tiles.writer:
+            guess = "?" if writer.shows_values else "dim:"
+            keys += [_said(guess, "a first guess")] * writer.shows_guesses
+            keys += [_said("━", "greedy route")] * bool(overlay.route)
+            keys += [_said("corner:", "boundary")] * writer.shows_boundaries
+            keys += [keyed(layer.display, "↑", paints.WIND, "wind")] * bool(grid and grid.wind)
+        move = spelled(self._move_in_words(overlay))
+        room = width - ((move and width_of(move) + 1) or 0)
+        first = [*flowed(map(spelled, keys), room, "   "), []][0]
+        return line(padded(first if width_of(first) <= room else [], width - width_of(move)), move)
 
 
 def signs(options: ViewOptions) -> list[Line]:
     """The key to the pictures, for the help."""
-    marks = faces.UPDATED, faces.BOOTSTRAPPED, faces.FURTHER, faces.WAITING, faces.BREAKPOINT
+    marks = (
+        contents.AGENT,
+        Mark("▶", paints.UPDATED, "the move that it chose"),
+        Mark("▶", paints.EXPLORED, "a move that explored"),
+        Mark("▶", paints.MISHAP, "where it slipped"),
+        *(contents.UPDATED, contents.BOOTSTRAPPED, contents.FURTHER, contents.WAITING),
+        *(contents.BREAKPOINT, contents.PICKED, Mark("↑", paints.WIND, "wind")),
+        Mark("!", paints.STRANDED, "stranded: no probes lead to the goal"),
+    )
     return [
-        keyed(options.display, "●", paints.AGENT, "the agent, and its greedy move"),
-        keyed(options.display, "▶", paints.UPDATED, "the move that it chose"),
-        keyed(options.display, "▶", paints.EXPLORED, "a move that explored"),
-        keyed(options.display, "▶", paints.MISHAP, "where it slipped or fell"),
-        keyed(options.display, "↑", paints.WIND, "wind"),
-        line("━", Span(" the greedy route, with no slips", palette.FAINT)),
-        line("↗ ◇", Span(" greedy moves that tie: up or right; others", palette.FAINT)),
-        keyed(options.display, "!", paints.STRANDED, "stranded: no probes lead to the goal"),
-        *(
-            keyed(options.display, mark.sign, mark.paint, mark.meaning)
-            for mark in (*marks, faces.PICKED)
-        ),
-        line("*", Span(" in the Q-table: greedy", palette.FAINT)),
+        _said("▲▶", "greedy moves"),
+        _said("━", "the greedy route, with no slips"),
+        _said("?", "a first guess"),
+        *(_key(options, mark) for mark in marks),
+        _trace_key(options),
+        _said("*", "in the Q-table: greedy"),
     ]
+
+
+def _key(options: ViewOptions, mark: Mark) -> Line:
+    return keyed(options.display, f" {mark.sign} ", mark.paint, mark.meaning)
+
+
+def _said(sign: str, meaning: str) -> Line:
+    return line(Span(sign, palette.STRONG), Span(f" {meaning}", palette.FAINT))
+
+
+def _trace_key(options: ViewOptions) -> Line:
+    shades = [chip(mark.sign, mark.paint, options.display) for mark in contents.TRACES]
+    return line(shades, Span(" trace, weak to strong", palette.FAINT))

@@ -132,8 +132,7 @@ class QTablePane(Pane):
 
     def _role(self, state: int) -> Span:
         shown = self.view.shown
-        if shown.updated and shown.updated[0] == state:
-            return Span("s  ", palette.UPDATED)
-        onward = shown.bootstrapped[0][0] if shown.bootstrapped else shown.agent
-        role = ("s′" if shown.updated else "s") if state == onward else ""
-        return Span(role.ljust(ROLE_WIDTH), palette.BOOTSTRAP)
+        if state in (shown.updated_state, shown.updated[0] if shown.updated else shown.agent):
+            return Span("s".ljust(ROLE_WIDTH), palette.UPDATED)
+        is_next = state in shown.read_states if shown.read_states else state == shown.agent
+        return Span(("s′" * is_next).ljust(ROLE_WIDTH), palette.BOOTSTRAP)

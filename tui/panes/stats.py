@@ -1,18 +1,18 @@
-"""The Stats pane answers "has it converged?": a verdict, the reason, and curves over the run."""
+"""The Stats pane answers "has it converged?": a verdict, the reason, and a curve over the run."""
 
 from functools import reduce
 from time import monotonic
 
 from qtui.tui import palette
 from qtui.tui.panes.pane import Pane
-from qtui.tui.panes.stats_curves import charts, plotted, sparklines
-from qtui.tui.panes.stats_words import Wordings, exploring, facts, headline, reasons, standing_of
+from qtui.tui.panes.stats_curves import curves_of
+from qtui.tui.panes.stats_words import Wordings, facts, headline, reasons, standing_of
 from qtui.tui.session.view import RunView
-from qtui.tui.text import Line, Part, Span, beside, line, spelled, width_of, wrapped
+from qtui.tui.text import Line, Part, Span, beside, line, spelled, wrapped
 
-WORDS_WIDTH = 38, 56  # the least and the most
-PLOT_WIDTH = 34  # the least
-LOW, TALL = 4, 20  # rows: up to the first, curves are one line each; from the second, two rows
+WORDS_WIDTH, PLOT_WIDTH = 57, 38  # the second is the least for each of several plots
+LOW = 4  # rows, up to which the verdict moves into the title
+TALL = 14  # rows, from which all is shown, as when the pane is maximised
 REPLOT_SECONDS = 1.0  # while playing, since a plot takes many bytes
 
 
@@ -31,97 +31,62 @@ class StatsPane(Pane):
         return self._details
 
     def body(self, width: int, height: int) -> list[Line]:
-        self._details = []
-        if len(self.view.sides) > 1:
-            return self._side_by_side(width, height)
-        if height >= TALL or width < WORDS_WIDTH[0] + PLOT_WIDTH:
-            words = self._words(self.view, width, min(height, max(3, height // 3), 8))
-            words += [[]] * (min(height // 3, 8) - len(words)) + [[]] * (height >= TALL)
-            return words + self._cached_curves(width, height - len(words))
-        left = min(max(WORDS_WIDTH[0], width // 3 + 4), WORDS_WIDTH[1])
-        if height > LOW + 1:
-            words = self._words(self.view, left - 2, height)
-            return beside(words, self._cached_curves(width - left, height), left)
-
-        # The verdict moves up into the title, and the reason takes a whole line.
-        self._details = [headline(self.view), exploring(self.view)]  # a narrow header drops ε
-        why = [self._fitted(wordings, width) for wordings in reasons(self.view)[: height > 1]]
-        rows = height - len(why)
-        words = [self._fitted(wordings, left - 1) for wordings in facts(self.view)[:rows]]
-        block = beside(words, self._cached_curves(width - left, rows), left)
-        return block + [[]] * (rows - len(block)) + why
-
-    def _side_by_side(self, width: int, height: int) -> list[Line]:
-        """Each run's words stand under its grid, and the curves share their axes."""
-        rows = max(1, height - 1) if height <= LOW + 1 else min((height - 2) // 2, 7)
-        left, right = (self._words(view, width // 2 - 2, rows) for view in self.view.sides)
-        words = beside(left, right, width // 2)
-        words += [[]] * (rows - len(words) + (height >= TALL))
-        return words + self._cached_curves(width, height - len(words))
-
-    def _words(self, view: RunView, width: int, height: int) -> list[Line]:
-        """The verdict, then facts and reasons: as many as fit, with the first reason kept."""
-        colour = palette.SERIES[view.sides.index(view)]
-        name = Span(f"run {view.letter}  " if view.letter else "", f"bold {colour}")
-        top, stated = line(name, headline(view)), [self._fitted(w, width) for w in facts(view)]
-        if height >= 6:
-            top += _gauge(view, min(width, WORDS_WIDTH[1]) - width_of(top), min(24, width - 29))
-        why: list[Line] = []
-        for wordings in reasons(view):
-            room = height - 1 - len(why) - (len(stated) if why else min(2, height - 2, len(stated)))
-            why += self._wrapped(wordings, width, room if height > 2 else 0)
-        gap: list[Line] = [[]] if why and 2 + len(stated) + len(why) <= height else []
-        return [top, *stated[: height - 1 - len(why)], *gap, *why]
-
-    def _fitted(self, wordings: Wordings, width: int) -> Line:
-        return (self._wrapped(wordings, width, 1) or wordings[-1:])[0]
-
-    def _wrapped(self, wordings: Wordings, width: int, rows: int) -> list[Line]:
-        """The longest wording that fits, or nothing."""
-        blocks = (wrapped(spelled(each), width) for each in wordings)
-        return next((block for block in blocks if len(block) <= rows), [])
-
-    def _cached_curves(self, width: int, height: int) -> list[Line]:
-        views = self.view.sides
-        shown = [
-            (
-                v.exact,
-                standing_of(v),
-                v.snapshot.episodes.count,
-                v.snapshot.episodes.curve[-1:].tobytes(),
+        self._details, sides = [], self.view.sides
+        if len(sides) > 1:  # each run's words stand under its grid, and the curves share their axes
+            rows = max(2, min((height - 2) // 2, 6))
+            left, right = (_words(view, width // 2 - 2, rows) for view in sides)
+            words = beside(left, right, width // 2)
+        elif height >= TALL:
+            rows = min(8, height - 8)
+            words = _words(self.view, width, rows, in_full=True)
+        else:
+            left_width, is_low = min(width, WORDS_WIDTH), height <= LOW
+            words = _words(self.view, left_width - 1, height + is_low)
+            self._details = [words.pop(0)] if is_low else []
+            self._details += [line(Span("z", palette.KEY), " shows more")] * (
+                self.has_focus and self.options.crowded
             )
-            for v in views
-        ]
+            return beside(words, self._cached_curves(width - left_width, height, 1), left_width)
+        words += [[]] * (rows - len(words))
+        most = 4 if height >= TALL else 2
+        return words + self._cached_curves(width, height - len(words), most)
+
+    def _cached_curves(self, width: int, height: int, most: int) -> list[Line]:
+        episodes = [(view, view.snapshot.episodes) for view in self.view.sides]
+        shown = [(v.exact, standing_of(v), e.count, e.curve[-1:].tobytes()) for v, e in episodes]
         resting = self.options.playing and monotonic() < self._drawn_at + REPLOT_SECONDS
         if (width, height) != self._drawn[0] or (shown != self._drawn[1] and not resting):
-            self._curves = self._draw_curves(width, height) if height > 0 else []
+            self._curves = self._draw_curves(width, height, most) if height > 0 < width else []
             self._drawn, self._drawn_at = ((width, height), shown), monotonic()
         return self._curves
 
-    def _draw_curves(self, width: int, height: int) -> list[Line]:
-        views = self.view.sides
-        found = charts(views)
-        if height == 1 and len(views) > 1:
-            left, right = (sparklines(found[:1], view, width // 2 - 2) for view in views)
-            return beside(left, right, width // 2)
-        if height <= LOW and len(views) == 1:
-            return sparklines(found[: min(height, 2)], self.view, width)
-        rows = 2 if height >= TALL - 6 and len(found) > 2 else 1
-        fitting = width // (PLOT_WIDTH + 4 * (len(views) - 1))
-        across = max(1, min(fitting, len(found) // rows, 3 if width > 130 else 2))
-        wide, tall, lines = width // across, (height + 1) // rows - 1, []
-        for row in range(rows):
-            blocks = [plotted(c, views, wide - 2, tall) for c in found[row * across :][:across]]
+    def _draw_curves(self, width: int, height: int, most: int) -> list[Line]:
+        curves = curves_of(self.view.sides)[:most]
+        across = max(1, min(width // (PLOT_WIDTH + 4 * (len(self.view.sides) - 1)), len(curves), 2))
+        down = 2 if len(curves) > across and height >= 10 else 1
+        wide, tall, lines = width // across, (height + 1) // down - 1, []
+        for row in range(down):
+            blocks = [
+                draw(wide - 2 * (across > 1), tall) for draw in curves[row * across :][:across]
+            ]
             block = reduce(lambda right, left: beside(left, right, wide), reversed(blocks))
             lines += block + [[]] * (tall + 1 - len(block))
         return lines[:height]
 
 
-def _gauge(view: RunView, room: int, width: int) -> Line:
-    """The share of states whose best move is known, as a bar at the right of `room`."""
-    standing = standing_of(view)
-    if not (standing and standing.choices) or not 6 <= width < room:
-        return []
-    full = width * standing.known // standing.choices
-    bar = line(Span("━" * full, palette.GREEN), Span("─" * (width - full), palette.FAINT))
-    return line(" " * (room - width), bar)
+def _words(view: RunView, width: int, height: int, in_full: bool = False) -> list[Line]:
+    """The verdict, the first reason or else all, and as many facts as fit."""
+    name = Span(f"run {view.letter}  ", f"bold {palette.SERIES[view.sides.index(view)]}")
+    lines = [line(name if view.letter else "", headline(view))]
+    for wordings in reasons(view)[: None if in_full else 1]:
+        lines += _wrapped(wordings, width, height - len(lines) - (1 if view.letter else 2))
+    known = facts(view, width, height - len(lines), in_full)
+    stated = [(_wrapped(each, width, 1) or each[-1:])[0] for each in known]
+    gap: list[Line] = [[]] if len(lines) + len(stated) < height and not view.letter else []
+    return [*lines, *gap, *stated][:height]
+
+
+def _wrapped(wordings: Wordings, width: int, rows: int) -> list[Line]:
+    """The longest wording that fits, or nothing."""
+    blocks = (wrapped(spelled(each), width) for each in wordings)
+    return next((block for block in blocks if len(block) <= rows), [])

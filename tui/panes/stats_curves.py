@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -11,219 +11,149 @@ from qtui.engine.convergence.standing import Standing
 from qtui.engine.learning.episodes import RETURN, STEPS
 from qtui.tui import palette
 from qtui.tui.drawing.axis import Axis, round_above
-from qtui.tui.drawing.plot import LABEL_WIDTH, Series, plot
-from qtui.tui.numbers import AVERAGED_EPISODES, compact, percent
+from qtui.tui.drawing.plot import LABEL_WIDTH, Series, axis_number, plot
+from qtui.tui.numbers import AVERAGED_EPISODES, percent, table_number
 from qtui.tui.panes.stats_words import standing_of
 from qtui.tui.session.view import RunView
-from qtui.tui.text import Line, Span, charset, joined, line, padded, spelled, width_of
+from qtui.tui.text import Line, Span, joined, line, paragraph, spelled, width_of
 
 SMOOTHED_OVER = 16  # a noisy curve is a moving mean over this part of its axis
 FEWEST_EPISODES = 10  # that a share of episodes is taken over
-BARS = "▁▂▃▄▅▆▇"
-ASCII_BARS = "__.-~^"
+X_AXIS_FROM = 6  # rows; in fewer, the heading says how far the axis goes
+PERCENT = Axis(0, 100)
 
 Points = tuple[Floats, Floats]
-NOTHING: Points = np.zeros(0), np.zeros(0)
+Drawer = Callable[[int, int], list[Line]]  # it takes a width and a height
 
 
-@dataclass(frozen=True, eq=False)
-class Chart:
-    titles: tuple[str, ...]  # longest first
-    unit: str  # of the x axis
-    curves: Sequence[Points]  # one for each run
-    level: float | None = None
-    figures: Sequence[float] = ()  # to show beside the title, if not each curve's last point
-    limits: tuple[float, float] | None = None
-    from_zero: bool = False
-    style: str = palette.SERIES[0]  # of a curve on its own
-    shown: Callable[[float], str] = lambda value: compact(value, LABEL_WIDTH)
-
-    @property
-    def y_range(self) -> tuple[float, float]:
-        if self.limits:
-            return self.limits
-        drawn, ends = (
-            np.concatenate([y for _, y in self.curves]),
-            [y[-1] for _, y in self.curves if len(y)],
-        )
-        if self.from_zero:
-            return Axis.over(np.append(drawn, 0))[:2]
-        return Axis.around(drawn, keep=[*ends, self.level])[:2]
-
-    @property
-    def is_empty(self) -> bool:
-        return not any(np.isfinite(y).any() for _, y in self.curves)
-
-    @property
-    def end(self) -> float:
-        return round_above(max(10, *(x[-1] for x, _ in self.curves if len(x))))
-
-
-def charts(views: Sequence[RunView]) -> list[Chart]:
+def curves_of(views: Sequence[RunView]) -> list[Drawer]:
     """The most telling first."""
-    returns, steps = _episodes(views, RETURN), _episodes(views, STEPS)
-    # Where only the goal pays, every episode earns the same and its length is the news.
-    is_flat = [all(len(y) and np.ptp(y) < 1e-9 for _, y in c.curves) for c in (returns, steps)]
-    first, second = (steps, returns) if is_flat == [True, False] else (returns, steps)
+    if not any(view.snapshot.step for view in views):
+        return [_before_learning]
+    by_episode = _by_episode(views)
     if not any(view.is_judged and not view.exact.problem for view in views):
-        return [first, second]
-
-    standings = [standing_of(view) for view in views]
+        return by_episode
+    standings, draw = [standing_of(view) for view in views], partial(_plotted, views)
     distance = [_column(standing, "distance") for standing in standings]
     known = [(x, 100 * y) for x, y in (_column(standing, "known") for standing in standings)]
-    found = [
-        *_first_mistakes(views[0], standings),
-        Chart(("distance from Q*",), "step", distance, from_zero=True),
-        first,
+    from_zero = Axis.over(np.concatenate([y for _, y in distance]), keep=[0])
+    has_choices = any(standing and standing.choices for standing in standings)
+    return [
+        *_first_mistakes(views, standings),
+        partial(draw, ["distance from Q*"], "step", distance, y=from_zero),
+        by_episode[0],
+        *[partial(draw, ["best move known"], "step", known, y=PERCENT)] * has_choices,
+        by_episode[1],
     ]
-    if any(standing and standing.choices for standing in standings):
-        found.append(
-            Chart(
-                ("best move known",),
-                "step",
-                known,
-                limits=(0, 100),
-                shown=_percent,
-            )
+
+
+def _before_learning(width: int, height: int) -> list[Line]:
+    lines = paragraph(width, Span("A curve here will show how the learning goes.", palette.FAINT))
+    return [line(" " * ((width - width_of(lines[0])) // 2), lines[0])] * (len(lines) == 1)
+
+
+def _plotted(
+    views: Sequence[RunView],
+    titles: Sequence[str],  # longest first
+    unit: str,  # of the x axis
+    points: Sequence[Points],  # for each run
+    width: int,
+    height: int,
+    *,
+    y: Axis | None = None,
+    level: float | None = None,
+    figures: Sequence[float] = (),  # for the heading, if not each run's last point
+) -> list[Line]:
+    """A heading with the latest figures, over a plot."""
+    margin, values = " " * (LABEL_WIDTH + 1), np.concatenate([each for _, each in points])
+    if not np.isfinite(values).any():
+        why = "none finished yet" if unit == "episode" else ""
+        return [[Span(margin + text, palette.FAINT)] for text in (titles[-1], why)]
+    lasts = [float(each[-1]) if len(each) else math.nan for _, each in points]
+    styles = palette.SERIES if len(views) > 1 else [""]
+    latest = (
+        Span(
+            percent(last / 100) if y is PERCENT else table_number(last, 6), f"bold {style}".strip()
         )
-    return [*found, second]
-
-
-def plotted(chart: Chart, views: Sequence[RunView], width: int, height: int) -> list[Line]:
-    """A heading with the latest values, over a plot."""
-    margin = " " * (LABEL_WIDTH + 1)
-    headings = [line(Span(title, palette.FAINT), "  ", _latest(chart)) for title in chart.titles]
-    if chart.level is not None and math.isfinite(chart.level) and not chart.is_empty:
-        headings[:0] = [line(each, Span("  ⠄⠄ optimum", palette.FAINT)) for each in headings]
-    headings = [spelled(each) for each in headings]
-    heading = next((each for each in headings if width_of(each) <= width - len(margin)), None)
-    top = line(margin, heading) if heading else headings[-1]
-    if chart.is_empty:
-        return [top, [Span(margin + _why_empty(chart), palette.FAINT)]]
-    curves = [
-        Series(x, y, palette.SERIES[index] if view.letter else chart.style, mark=view.letter)
-        for index, ((x, y), view) in enumerate(zip(chart.curves, views, strict=True))
+        for last, style in zip(figures or lasts, styles, strict=False)
+        if not math.isnan(last)
+    )
+    now, end = joined(" and ", latest), round_above(max(10, *(x.max(initial=0) for x, _ in points)))
+    notes = [f"{unit}s 0–{axis_number(end)}"] * (height < X_AXIS_FROM)
+    notes += ["⠄⠄ optimum"] * (level is not None and math.isfinite(level))
+    headings = [
+        spelled(line(indent, Span(title, palette.FAINT), " ", now, Span(note, palette.FAINT)))
+        for note in ("".join(f"  {each}" for each in notes), "")
+        for indent in (margin, "")
+        for title in titles
     ]
     lines = plot(
-        curves,
+        [
+            Series(*own, style, view.letter)
+            for own, style, view in zip(points, palette.SERIES, views, strict=False)
+        ],
         width,
         height - 1,
-        level=chart.level,
-        x=Axis(0, chart.end),
-        y=Axis(*chart.y_range),
+        x=Axis(0, end),
+        y=y or Axis.around(values, keep=[*lasts, level]),
+        level=level,
         events=[
-            s.changed_at
-            for s in map(standing_of, views)
-            if s and s.changed_at and chart.unit == "step"
+            s.changed_at for s in map(standing_of, views) if s and s.changed_at and unit == "step"
         ],
-        x_label=chart.unit if height >= 6 else None,
+        x_label=unit if height >= X_AXIS_FROM else None,
     )
-    return [top, *lines]
-
-
-def sparklines(shown: Sequence[Chart], view: RunView, width: int) -> list[Line]:
-    """One line for each chart: its title, one run's curve as bars, and its latest value."""
-    wide = max(len(chart.titles[-1]) for chart in shown) + 1
-    return [
-        line(
-            Span(chart.titles[-1].ljust(wide), palette.FAINT),
-            _bars(chart, view, width - wide - LABEL_WIDTH - 1),
-            " ",
-            _latest(chart, view.sides.index(view)),
-        )
-        for chart in shown
-    ]
-
-
-def _bars(chart: Chart, view: RunView, width: int) -> Line:
-    side = view.sides.index(view)
-    x, y = chart.curves[side]
-    x, y = x[np.isfinite(y)], y[np.isfinite(y)]
-    if not len(x) or width < 1:
-        return padded([Span(_why_empty(chart), palette.FAINT)], max(0, width))
-    (low, high), bars = chart.y_range, ASCII_BARS if charset.is_ascii else BARS
-    places = np.arange(0, x[-1] + 1e-9, chart.end / width)[:width]
-    shares = np.clip((np.interp(places, x, y) / 2 - low / 2) / (high / 2 - low / 2), 0, 0.999)
-    drawn = "".join(bars[int(share * len(bars))] for share in shares)
-    to_come = Span((" " if charset.is_ascii else "·") * (width - len(drawn)), palette.FAINT)
-    return [Span(drawn, palette.SERIES[side] if view.letter else chart.style), to_come]
-
-
-def _why_empty(chart: Chart) -> str:
-    return "none finished yet" if chart.unit == "episode" else ""
-
-
-def _latest(chart: Chart, only: int | None = None) -> Line:
-    """The figure of each run, or of only one."""
-    figures = chart.figures or [y[-1] if len(y) else math.nan for _, y in chart.curves]
-    styles = palette.SERIES if len(figures) > 1 and only is None else ["", ""]
-    shown = (
-        Span(chart.shown(float(figure)), f"bold {styles[side]}".strip())
-        for side, figure in enumerate(figures)
-        if not math.isnan(figure) and only in (None, side)
-    )
-    return joined(Span(" and ", palette.FAINT), shown)
-
-
-def _percent(value: float) -> str:
-    return percent(value / 100)
+    return [next((each for each in headings if width_of(each) <= width), headings[-1]), *lines]
 
 
 def _column(standing: Standing | None, name: str) -> Points:
-    if not standing:
-        return NOTHING
-    x, y = np.array([(point.step, getattr(point, name)) for point in standing.points], float).T
+    points = [(point.step, getattr(point, name)) for point in standing.points] if standing else []
+    x, y = np.array(points, float).reshape(-1, 2).T
     return x, y
 
 
-def _episodes(views: Sequence[RunView], measure: int) -> Chart:
-    end = round_above(max(10, *(view.snapshot.episodes.count for view in views)))
-    curves, means = [], []
-    for view in views:
-        sizes, values = view.snapshot.episodes.sizes, view.snapshot.episodes.curve[:, measure]
-        values = view.world.convert(values) if measure == RETURN else values
-        latest = view.snapshot.episodes.latest[-AVERAGED_EPISODES:, measure]
-        latest = view.world.convert(latest) if measure == RETURN else latest
-        means.append(float(latest.mean()) if len(latest) else math.nan)
-        reach = int(end / SMOOTHED_OVER / sizes.max(initial=1))
-        curves.append(
-            (sizes.cumsum() - (sizes - 1) / 2, _smoothed(values, sizes.astype(float), reach))
-        )
-    if measure == STEPS:
-        return Chart(_mean_titles("steps", views), "episode", curves, figures=means)
-
+def _by_episode(views: Sequence[RunView]) -> list[Drawer]:
+    """Returns, then lengths. Where only the goal pays, all earn the same, so lengths come first."""
+    count, view = max(view.snapshot.episodes.count for view in views), views[0]
     # An episode's return is a plain sum, so only an undiscounted optimum belongs beside it.
-    name, solutions = views[0].words.return_, [view.exact.solution for view in views]
+    solutions = [each.exact.solution for each in views]
     optima = {each.start_value if each and each.gamma == 1 else None for each in solutions}
-    level = optima.pop() if len(optima) == 1 else None
-    if any(view.snapshot.settings.gamma < 1 for view in views):
-        name = "total cost" if views[0].world.costs else "total reward"
-    titles = _mean_titles(name, views)
-    return Chart(
-        titles, "episode", curves, None if level is None else views[0].world.convert(level), means
-    )
+    optimum = optima.pop() if len(optima) == 1 else None
+    earned = view.words.return_
+    if any(each.snapshot.settings.gamma < 1 for each in views):
+        earned = "total cost" if view.world.costs else "total reward"
+
+    found = []
+    for measure, name, level in (RETURN, earned, optimum), (STEPS, "steps", None):
+        sign = view.world.convert(1.0) if measure == RETURN else 1.0
+        points, means = [], []
+        for episodes in (each.snapshot.episodes for each in views):
+            sizes, latest = episodes.sizes, episodes.latest[-AVERAGED_EPISODES:, measure]
+            reach = int(round_above(max(10, count)) / SMOOTHED_OVER / sizes.max(initial=1))
+            values = _smoothed(sign * episodes.curve[:, measure], sizes.astype(float), reach)
+            points.append((sizes.cumsum() - (sizes - 1) / 2, values))
+            means.append(sign * float(latest.mean()) if len(latest) else math.nan)
+        titles = f"{name}, mean of last {min(AVERAGED_EPISODES, count)}", f"mean {name}"
+        draw = partial(_plotted, views, titles, "episode", points, figures=means)
+        is_flat = all(len(y) and np.ptp(y) < 1e-9 for _, y in points)
+        found.append((is_flat, partial(draw, level=level and sign * level)))
+    return [draw for _, draw in sorted(found, key=lambda each: each[0])]
 
 
-def _mean_titles(name: str, views: Sequence[RunView]) -> tuple[str, ...]:
-    count = min(AVERAGED_EPISODES, max(view.snapshot.episodes.count for view in views))
-    return f"{name}, mean of last {count}" if count else f"{name} per episode", f"mean {name}"
-
-
-def _first_mistakes(view: RunView, standings: Sequence[Standing | None]) -> list[Chart]:
+def _first_mistakes(views: Sequence[RunView], standings: Sequence[Standing | None]) -> list[Drawer]:
     """The share of episodes that begin with the one wrong move, in a world that has one."""
     firsts = {standing.target.first_mistake for standing in standings if standing}
     if len(firsts) != 1 or not (first := firsts.pop()):
         return []
-    curves = []
+    points = []
     for standing in standings:
         begun, mistakes = _column(standing, "begun")[1], _column(standing, "mistakes")[1]
-        window = max(FEWEST_EPISODES, 2 * round_above(begun.max(initial=10)) / SMOOTHED_OVER)
+        window = max(FEWEST_EPISODES, 2 * round_above(begun.max(initial=1)) / SMOOTHED_OVER)
         before = np.maximum(begun.searchsorted(begun - window, "right") - 1, 0)
         with np.errstate(invalid="ignore"):
-            curves.append((begun, 100 * (mistakes - mistakes[before]) / (begun - begun[before])))
-    name = view.words.action(first[1])
-    titles = f"% {name} from {view.world.state_name(first[0])}", f"% {name}"
-    return [Chart(titles, "episode", curves, limits=(0, 100), shown=_percent)]
+            points.append((begun, 100 * (mistakes - mistakes[before]) / (begun - begun[before])))
+    name = views[0].words.action(first[1])
+    titles = f"% {name} from {views[0].world.state_name(first[0])}", f"% {name}"
+    return [partial(_plotted, views, titles, "episode", points, y=PERCENT)]
 
 
 def _smoothed(values: Floats, weights: Floats, reach: int) -> Floats:

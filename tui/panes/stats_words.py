@@ -7,10 +7,10 @@ import numpy as np
 from qtui.engine.convergence.standing import Standing, Verdict
 from qtui.engine.speedup.boundaries import STRANDED
 from qtui.tui import palette
-from qtui.tui.explain.stage import is_known
+from qtui.tui.drawing.axis import round_above
 from qtui.tui.numbers import counted, number
 from qtui.tui.session.view import RunView
-from qtui.tui.text import Line, Span, joined, line
+from qtui.tui.text import Line, Span, line
 
 Wordings = list[Line]  # longest first
 
@@ -26,6 +26,14 @@ HEADLINES = {
     Verdict.OPTIMAL_FROM_START: Span("Optimal on its route only", palette.GOOD),
     Verdict.OPTIMAL_EVERYWHERE: Span("Optimal everywhere", palette.GOOD),
     Verdict.CONVERGED: Span("Converged", palette.GOOD),
+}
+
+# What a verdict means, for when no reason stands out.
+NOT_YET, INEXACT = "Some of its greedy moves are still wrong.", "Its values are not exact yet."
+MEANINGS = {
+    Verdict.NOT_STARTED: "It has taken no step, so it has learned nothing yet.",
+    Verdict.OPTIMAL_FROM_START: "Off its route, some greedy moves are still wrong.",
+    Verdict.OPTIMAL_EVERYWHERE: f"Every greedy move is best. {INEXACT}",
 }
 
 
@@ -52,14 +60,17 @@ def headline(view: RunView) -> Span:
     )
 
 
-def facts(view: RunView) -> list[Wordings]:
-    """The most important first."""
-    snapshot, standing = view.snapshot, standing_of(view)
-    if not standing:
-        found = [_optimum(view), [] if snapshot.before else _tried(view), _probes(view)]
-    else:
-        main = [_known(standing), _greedy(view, standing)]  # of two runs, returns compare best
-        found = [*(main[::-1] if view.letter else main), _tried(view), _probes(view)]
+def facts(view: RunView, width: int, rows: int, in_full: bool) -> list[Wordings]:
+    """The bars and then the return, which the bars give way to if there are too few rows."""
+    standing, pairs, bars = standing_of(view), view.world.reachable_pairs, []
+    if standing and standing.choices:
+        bars.append(_bar("best move known", standing.known, standing.choices, " states", width))
+    if not view.snapshot.before:
+        tried = int(np.count_nonzero(np.logical_and(view.snapshot.visits, pairs)))
+        bars.append(_bar("moves tried", tried, int(np.count_nonzero(pairs)), "", width))
+    earned = _greedy(view, standing) if standing else _optimum(view)
+    found = [*bars[: max(0, rows - bool(earned))], earned]
+    found += [_probes(view)] * (in_full or bool(view.snapshot.before))
     return [wordings for wordings in found if wordings]
 
 
@@ -67,36 +78,29 @@ def reasons(view: RunView) -> list[Wordings]:
     """Why it has not converged, or why qtui cannot tell."""
     standing, problem = standing_of(view), view.exact.problem
     if problem:
-        return [_reason("No optimum", problem, "qtui solve says why")]
+        return [[line(f"No optimum: {problem}."), line("No optimum: qtui solve says why.")]]
     if not view.can_be_solved:
-        return [_reason("Unknown world", "there is no Q* to compare with", "no Q*")]
+        return [[line("The world is unknown, so there is no Q* to compare with."), line("No Q*.")]]
     if not view.is_judged:
-        return [_reason("Large world", "it is solved only once a layer shows Q*", "not solved")]
+        return [
+            [line("So large a world is solved only once a layer shows Q*."), line("Not solved.")]
+        ]
     if not standing:
         return []
     if standing.verdict == Verdict.CONVERGED:
-        return [[line(f"Every value is within {_rough(standing.target.tolerance)} of Q*.")]]
-    return [
-        [line(_strong(f"{each.title}: "), each.message), line(each.message), line(each.title)]
-        for each in standing.reasons
-    ]
+        tolerance = round_above(standing.target.tolerance)
+        return [[line(f"Every value is within {number(tolerance)} of Q*.")]]
+    why = [[line(each.message), line(each.title)] for each in standing.reasons]
+    return why or [[line(MEANINGS.get(standing.verdict, NOT_YET if standing.choices else INEXACT))]]
 
 
-def exploring(view: RunView) -> str:
-    level = view.snapshot.level
-    known = level is not None and is_known(level)
-    return f"{view.snapshot.settings.exploration.symbol} {number(level or 0)}" if known else ""
-
-
-def _reason(name: str, *texts: str) -> Wordings:
-    return [line(_strong(f"{name}:"), f" {text}.") for text in texts]
-
-
-def _known(standing: Standing) -> Wordings:
-    if not standing.choices:
-        return []
-    count = _strong(f"{standing.known:,} of {counted(standing.choices, 'state')}")
-    return [line("best move known in ", count), line("best move in ", count)]
+def _bar(label: str, count: int, total: int, noun: str, width: int) -> Wordings:
+    """The bars of a pane line up."""
+    length = max(0, min(20, width - 37))
+    full = length * count // max(1, total)
+    bar = line(Span("━" * full, palette.GREEN), Span("─" * (length - full), palette.FAINT))
+    start = line(Span(label.ljust(17), palette.FAINT), line(bar, " ") if length > 4 else "")
+    return [line(start, f"{count:,} of {total:,}{each}") for each in (noun, "")]
 
 
 def _greedy(view: RunView, standing: Standing) -> Wordings:
@@ -124,26 +128,13 @@ def _optimum(view: RunView) -> Wordings:
     return [line(best, Span(" (discounted)" * (solution.gamma < 1), palette.FAINT))]
 
 
-def _tried(view: RunView) -> Wordings:
-    pairs = view.world.reachable_pairs
-    tried = np.count_nonzero(view.snapshot.visits[pairs])
-    count = _strong(f"{tried:,} of {np.count_nonzero(pairs):,}")
-    return [line("tried ", count, " state-action pairs"), line("tried ", count, " pairs")]
-
-
 def _probes(view: RunView) -> Wordings:
     if (boundaries := view.snapshot.boundaries) is None:
         return []
     count = int(np.count_nonzero(boundaries == STRANDED))
-    stranded = Span(f"stranded {count:,}", palette.ALERT if count else "")
-    return [joined(", ", [f"probes {view.snapshot.probes:,}", stranded])]
+    stranded = Span(f", {counted(count, 'state')} stranded" * bool(count), palette.ALERT)
+    return [line(counted(view.snapshot.probes, "probe"), stranded)]
 
 
 def _strong(text: str) -> Span:
     return Span(text, palette.STRONG)
-
-
-def _rough(value: float) -> str:
-    """Rounded up to two digits."""
-    unit = 10.0 ** (math.floor(math.log10(value)) - 1)
-    return number(math.ceil(value / unit - 1e-9) * unit)

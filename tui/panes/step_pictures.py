@@ -12,9 +12,9 @@ from qtui.engine.worlds.moves import MOVES
 from qtui.engine.worlds.world import SLIPS
 from qtui.tui.drawing import paints
 from qtui.tui.drawing.gauges import Point, Score, Share, chance_bar, number_line, score_bars
-from qtui.tui.drawing.lettering import ARROWS
 from qtui.tui.drawing.paints import Paint
 from qtui.tui.drawing.sheet import Sheet
+from qtui.tui.drawing.tile_text import ARROWS
 from qtui.tui.explain.equations import Equations
 from qtui.tui.numbers import number, percent
 from qtui.tui.session.view import RunView

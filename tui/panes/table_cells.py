@@ -45,7 +45,8 @@ class TableCells:
         stops = breakpoints and breakpoints.get(entry_condition(view.world, *pair))
         sign = [Span("◆", palette.ALERT)] if stops and table != EXACT else []
         return self._right_aligned(
-            [*sign, Span(text, self._style(table, pair))], "*" if best else " "
+            [*sign, Span(text, self._style(table, pair) or palette.FAINT * (not value))],
+            "*" if best else " ",
         )
 
     def _is_greedy(self, table: int, state: int, action: int) -> bool:

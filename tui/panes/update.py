@@ -1,6 +1,7 @@
 """The Update pane: the last step worked out, and drawn where there is room."""
 
 from qtui.tui import palette
+from qtui.tui.explain.backup import explain_plan
 from qtui.tui.explain.interventions import explain_intervention
 from qtui.tui.explain.prelude import explain_prelude, explain_start
 from qtui.tui.explain.stage import REASON, WORKING, Stage, laid_out, working
@@ -8,6 +9,7 @@ from qtui.tui.explain.step import StepStory, summary
 from qtui.tui.numbers import counted
 from qtui.tui.panes.pane import Pane
 from qtui.tui.panes.step_pictures import step_pictures
+from qtui.tui.panes.welcome import misled, welcome
 from qtui.tui.text import Line, Part, Span, beside
 
 LEAST_WORKING, PICTURES_WIDTH = 70, (32, 80)  # columns
@@ -24,13 +26,19 @@ class UpdatePane(Pane):
             return [f"{before.phase}, {before.tick:,} of {before.ticks:,}"]
         if shown.story and shown.revealed:
             return [f"stage {shown.revealed:,} of {shown.story.length:,}"]
-        return []
+        return [] if shown.snapshot.step else [Span("none yet", palette.FAINT)]
 
     def body(self, width: int, height: int) -> list[Line]:
         view, shown, snapshot = self.view, self.view.shown, self.view.snapshot
         notes = shown.notes + [
             explain_intervention(i, snapshot, view.words) for i in snapshot.interventions[-3:]
         ]
+        picked = self.options.picked
+        notes += misled(view, picked) if picked is not None else []
+        if snapshot.plan:
+            return self._fitted(
+                explain_plan(snapshot.plan, view.words, picked) + notes, width, height
+            )
         if shown.story:
             room = height - USUAL_LINES if height >= HISTORY_FROM else 0
             earlier = [summary(step, view.words) for step in snapshot.recent[:-1][-room:] if room]
@@ -42,8 +50,10 @@ class UpdatePane(Pane):
             )
         elif snapshot.step:  # a stored moment, whose steps cannot be replayed
             stages = []
-        else:
+        elif notes or self.options.caption or view.letter:
             stages = explain_start(snapshot.prelude, view.words, snapshot.settings)
+        else:
+            stages = welcome(view)
         return self._fitted(stages + notes, width, height)
 
     def _illustrated(
@@ -77,7 +87,8 @@ class UpdatePane(Pane):
             listed = further if further <= room else max(0, room - 1)
             stages = stages + [story.further(index) for index in range(1, 1 + listed)]
             if left := further - listed:
-                more = f"{counted(left, 'more update')}: the keys . and , go through each"
+                more = counted(left, "more update")
+                more += ": the keys . and , go through each" * self.options.interactive
                 stages.append(Stage(story.further_label, [working(more)]))
         return self._fitted(stages + notes, width, height)
 

@@ -1,7 +1,6 @@
 """A world's exact values and actions: as its own picture if that fits, or else as a table."""
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,17 +10,14 @@ from qtui.engine.planning.evaluation import start_value
 from qtui.engine.planning.planners import POLICY_ITERATION
 from qtui.engine.planning.solver import GreedyScore, Solution
 from qtui.engine.runs.plan import Plan
-from qtui.engine.worlds.definition import Tables
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
-from qtui.tui.drawing.grid import Face, arrows, whole_grid
-from qtui.tui.drawing.tiling import margin_of
+from qtui.tui.drawing.still import Given, still
 from qtui.tui.explain.stage import Words
-from qtui.tui.numbers import compact, counted, decimals_for, number
+from qtui.tui.numbers import counted, decimals_for, number
 from qtui.tui.text import Line, Part, Span, columns, line, padded, paragraph, width_of
 
 MOST_GRID_ROWS, MOST_TABLE_ROWS, MOST_NAMED = 100, 100, 8
-NARROWEST_CELL, WIDEST_CELL = 4, 8
 DIGITS = 6
 
 
@@ -137,69 +133,18 @@ def _alert(text: str, world: World, states: Bools) -> Line:
 
 
 def _pictured(answer: Answer, page: Page) -> list[Line]:
-    return _grids(answer, page.width) or _panels(answer, page) or _table(answer, page)
-
-
-def _grids(answer: Answer, width: int) -> list[Line]:
-    """Nothing, if there is no grid that shows every state and fits."""
-    world, layout = answer.world, answer.world.layout
-    if not layout or len(layout.plane_names) > 1 or layout.shape[0] > MOST_GRID_ROWS:
-        return []
-    room = min(WIDEST_CELL, (width - margin_of(layout)) // layout.shape[1])
-    if room < NARROWEST_CELL:
-        return []
-    acting, values = world.acting, world.convert(answer.values)
+    """As the Grid pane draws the world, if it is a grid or tables and fits; else as a list."""
+    world, values = answer.world, answer.world.convert(answer.values)
     decimals = decimals_for(values.tolist()) + 1
     if np.allclose(values, values.round(), rtol=0, atol=1e-9 * 10.0**-decimals):
         decimals = 0
-
-    def value_face(state: int, most: int) -> Face:
-        style = palette.ALERT if np.isinf(values[state]) else ""
-        return Face(compact(values[state], most, decimals), style) if acting[state] else Face()
-
-    def action_face(state: int, most: int) -> Face:
-        moves = arrows(world, answer.chosen(state))
-        return Face(moves if len(moves) <= most else "any", palette.TRAIL)
-
-    return [
-        *([], answer.values_title, *whole_grid(world, value_face, room)),
-        *([], answer.actions_title, *whole_grid(world, action_face, room)),
-    ]
-
-
-def _panels(answer: Answer, page: Page) -> list[Line]:
-    """For a world that is pictured as tables, as Blackjack is; nothing if they do not fit."""
-    world, tables = answer.world, answer.world.picture
-    if not isinstance(tables, Tables):
-        return []
-    states = np.arange(math.prod(tables.shape)).reshape(tables.shape).tolist()
-    values = world.convert(answer.values)
-    decimals = decimals_for(values.tolist()) + 1
-
-    def action_cell(state: int) -> Span:
-        chosen = answer.chosen(state)
-        if len(chosen) != 1:
-            return Span("any" if len(chosen) == len(world.offered(state)) else "some")
-        return Span(world.action_names[chosen[0]], palette.SERIES[chosen[0] % len(palette.SERIES)])
-
-    def drawn(cell: Callable[[int], Part]) -> list[Line]:
-        lines: list[Line] = []
-        for panel, in_panel in zip(tables.panels.labels, states, strict=True):
-            rows: list[list[Part]] = [[_faint(text) for text in ("", *tables.columns.labels)]]
-            for label, in_row in zip(tables.rows.labels, in_panel, strict=True):
-                rows.append([_faint(label), *map(cell, in_row)])
-            axes = f"{panel} (down: {tables.rows.name}; across: {tables.columns.name})"
-            lines += page.remarks(_faint(axes)) + columns(rows, ">" * len(rows[0]))
-        return lines
-
-    room = min(WIDEST_CELL - 1, (page.width - 4) // tables.shape[2] - 2)
-    numbers = drawn(lambda state: compact(values[state], max(room, NARROWEST_CELL), decimals))
-    lines = [[], answer.values_title, *numbers, [], answer.actions_title, *drawn(action_cell)]
-    return lines if max(map(width_of, lines)) <= page.width else []
-
-
-def _faint(text: str) -> Span:
-    return Span(text, palette.FAINT)
+    shown = np.where(world.acting, values.round(decimals + 6), np.nan)  # less the solver's noise
+    is_tall = world.layout and world.layout.shape[0] > MOST_GRID_ROWS
+    numbers = not is_tall and still(world, Given(world.costs, shown, decimals=decimals), page.width)
+    if not numbers:
+        return _table(answer, page)
+    actions = still(world, Given(world.costs, actions=answer.actions), page.width)
+    return [[], answer.values_title, *numbers, [], answer.actions_title, *actions]
 
 
 def _table(answer: Answer, page: Page) -> list[Line]:
@@ -214,7 +159,7 @@ def _table(answer: Answer, page: Page) -> list[Line]:
     for state in states.tolist():
         chosen = ", ".join(world.action_names[action] for action in answer.chosen(state))
         value = precise(world, answer.values[state])
-        rows.append([world.state_name(state), value, Span(chosen or "–", palette.TRAIL)])
+        rows.append([world.state_name(state), value, Span(chosen or "–", palette.STRONG)])
     lines = [
         padded(each, page.width) if width_of(each) > page.width else each
         for each in columns(rows, "<><")

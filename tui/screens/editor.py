@@ -17,7 +17,7 @@ from qtui.engine.worlds.toml_files import to_toml
 from qtui.engine.worlds.validate import StateError
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
-from qtui.tui.drawing.bare_map import bare_map
+from qtui.tui.drawing.still import bare_map
 from qtui.tui.drawing.tiles import TilePicture
 from qtui.tui.numbers import number
 from qtui.tui.panes.lines import Lines

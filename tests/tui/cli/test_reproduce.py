@@ -13,7 +13,7 @@ def short_lives(monkeypatch):
 
 def test_cliff_draws_both_paths_and_judges_each_claim(command, tmp_path):
     out = command("reproduce cliff --seeds 30 --plot", tmp_path / "cliff.png").out
-    assert "2  " + "▸  " * 11 + "▾" in out and "SARSA's commonest greedy path" in out
+    assert "2  " + "▶   " * 11 + "▼" in out and "SARSA's commonest greedy path" in out
     assert out.count("\nheld ") == 3
     assert (tmp_path / "cliff.png").read_bytes().startswith(b"\x89PNG")
 

@@ -17,7 +17,7 @@ def test_the_grid_shows_the_published_values_and_policy(command):
     """Russell and Norvig, figures 17.2 and 17.3."""
     rows = [row.split() for row in command("solve four-by-three").out.splitlines()]
     assert ["2", "0.7453", "0.6953", "0.6514", "0.4279"] in rows
-    assert ["2", "▴", "◂", "◂", "◂"] in rows
+    assert ["2", "▲", "◀", "◀", "◀"] in rows
 
 
 def test_json_has_every_optimal_action(command):

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -21,17 +22,17 @@ def colour(paint):
 def test_a_tile_has_its_boundary_its_greedy_move_and_its_value():
     maze = Seen(session_at("maze slip=0"))
     assert [maze.tile(0, column) for column in range(6)] == [
-        *("5 ▶ −5", "4 ▶ −4", "3 ▶ −3", "2 ▶ −2", "1 ▶ −1", "★ GOAL −1")
+        *("5 −5? ▶", "4 −4? ▶", "3 −3? ▶", "2 −2? ▶", "1 −1? ▶", "0 ★ GOAL")
     ]
     assert maze.tile(1, 1) == "" and maze.ground(1, 1) == colour(paints.WALL)
-    heat = [colour(paint) for paint in paints.HEAT]
+    heat = [colour(paint) for paint in paints.GUESSED_HEAT]
     rings = [heat.index(maze.ground(0, column)) for column in range(5)]
     assert rings == sorted(set(rings)), "each ring has a colour, and nearer is hotter"
 
 
 @pytest.mark.parametrize(
     ("layer", "shown"),
-    [("policy", "▶"), ("values", "−2"), ("boundaries", "2"), ("model", "○ ◀ ▶ ▼")],
+    [("policy", "▶"), ("values", "−2?"), ("boundaries", "2"), ("model", "○ ◀ ▶ ▼")],
 )
 def test_each_layer_of_one_cell(layer, shown):
     maze = Seen(session_at("maze slip=0"), layer=layer, size=(60, 13))
@@ -45,7 +46,7 @@ def test_action_values_stand_on_their_own_sides():
 
 @pytest.mark.parametrize("size", [(43, 10), (74, 19), (130, 31), (198, 50)])
 def test_tiles_fill_the_pane_one_way_or_the_other(size):
-    tiling = Seen(session_at("maze"), size=size).pane._tiling
+    tiling = Seen(session_at("maze"), size=size).tiling
     assert tiling.is_whole
     assert 6 * tiling.width > 0.85 * size[0] or 4 * tiling.height >= 0.8 * size[1]
 
@@ -54,7 +55,8 @@ def test_the_agent_is_a_token_and_its_move_is_drawn():
     cliff = Seen(driven("cliff", "up", "right"), size=WIDE)
     assert cliff.cells_with(colour(paints.AGENT)) == [(2, 1)]
     box = cliff.box(2, 0)
-    assert cliff.rows[box.arrow_row][box.right] == "▶" and "s" in cliff.tile(2, 0)
+    assert cliff.rows[box.middle_row][box.right] == "▶"
+    assert cliff.rows[box.row + box.rows][box.x : box.x + 3] == " s "
 
 
 def test_untouched_states_are_blank_and_touched_ones_are_not():
@@ -80,7 +82,8 @@ def test_a_fall_shows_where_it_happened_and_where_it_led():
 )
 def test_what_was_unusual_about_a_move_is_named(world, word, happened, size):
     assert word not in Seen(session_at(world), size=size).text
-    assert word in Seen(session_at(world, until=happened), size=size).text
+    seen = Seen(session_at(world, until=happened), size=size)
+    assert word in seen.legend + seen.title
 
 
 def test_the_cliffs_two_routes_are_told_apart_on_one_scale():
@@ -95,9 +98,8 @@ def test_the_cliffs_two_routes_are_told_apart_on_one_scale():
     top = walked(*["up"] * 3, *["right"] * 11, *["down"] * 3)
     first, second = (Seen(edge, top, side=side, size=WIDE) for side in (0, 1))
     assert "route 13 steps" in first.title and "route 17 steps" in second.title
-    assert (2, 5) in first.cells_with(colour(paints.ROUTE)) and (2, 5) not in second.cells_with(
-        colour(paints.ROUTE)
-    )
+    box = first.box(2, 5)
+    assert [seen.rows[box.middle_row][box.right] for seen in (first, second)] == ["━", " "]
     assert first.legend == second.legend and " 20 " in first.legend
 
 
@@ -107,7 +109,7 @@ def test_marks_of_further_updates_hide_no_value_and_no_heat():
     marked = {divmod(state, 9) for state, _ in dyna.view.shown.further_pairs}
     assert marked and "updated too" in dyna.legend
     for row, column in marked:
-        shown = float(dyna.tile(row, column).split()[-1])
+        shown = float(re.sub("[▲▶▼◀•● ]|start", "", dyna.tile(row, column)).replace("−", "-") or 0)
         assert shown == pytest.approx(session.run.q[9 * row + column].max(), abs=0.006)
         assert dyna.ground(row, column) != colour(paints.UPDATED)
 
@@ -118,9 +120,40 @@ def test_pending_rewards_are_marked():
     assert "reward pending" in cliff.legend
 
 
+def test_a_trace_is_shaded_by_its_strength():
+    cliff = Seen(
+        driven("cliff algo=sarsa-lambda lambda=0.4", "up", "up", "up", *["right"] * 3), size=WIDE
+    )
+    shades = [cliff.cells_with(colour(paint)) for paint in paints.TRACE]
+    assert shades[:3] == [[(2, 0), (3, 0)], [(0, 0), (1, 0)], [(0, 1)]]  # 0.4 to the 5th, up to 0.4
+    assert "trace, weak to strong" in cliff.legend
+
+
+def test_a_value_that_has_barely_begun_to_spread_is_written_as_such():
+    session = session_at("dyna-maze")
+    set_value(session, "(1,8)", "up", 0.9)
+    set_value(session, "(2,8)", "up", 4e-5)
+    dyna = Seen(session, size=(110, 27))
+    assert [dyna.tile(row, 8) for row in (1, 2, 3)] == ["▲ 0.900", "▲ 4e−5", ""]
+    assert colour(paints.HEAT[0]) != dyna.ground(2, 8) != colour(paints.BLANK)
+    assert " log " in dyna.legend
+
+
+@pytest.mark.parametrize("size", [(43, 10), (74, 19), (150, 40)])
+def test_the_goal_is_in_boundary_0_and_every_boundary_is_real_text(size):
+    maze = Seen(session_at("maze slip=0"), layer="boundaries", size=size)
+    assert [maze.tile(0, column).strip("★ ") for column in range(6)] == list("543210")
+
+
+def test_the_opening_screen_has_guesses_and_no_route_until_an_episode_has_ended():
+    assert not {"━", "┃"} & set(Seen(session_at("maze")).text)
+    later = Seen(session_at("maze", until=lambda step: step.terminated))
+    assert "┃" in later.text and "?" not in later.tile(3, 0)
+
+
 def test_visits_are_counted_in_full():
     cliff = Seen(driven("cliff", "up", "down", "up", "up", "right"), layer="visits", size=WIDE)
-    assert [cliff.tile(row, 0).strip(" S")[-1] for row in (2, 3)] == ["2", "2"]
+    assert [cliff.tile(row, 0) for row in (2, 3)] == ["2", "2 start"]
 
 
 def test_stranded_states_stand_out():
@@ -133,13 +166,13 @@ def test_stranded_states_stand_out():
 def test_the_newest_ring_is_lit_and_the_rest_are_dark():
     session = session_at("maze slip=0")
     maze = Seen(session_at("maze slip=0", session.run.phase_starts[1] + 3), size=(43, 10))
-    assert maze.cells_with(colour(paints.AGENT)) == [(0, 3), (1, 4), (2, 5)]
+    assert maze.cells_with(colour(paints.UPDATED)) == [(0, 3), (1, 4), (2, 5)]
     assert maze.tile(3, 3) == ""
 
 
 def test_wind_shows_under_its_columns():
     windy = Seen(session_at("windy"), size=(74, 20))
-    assert windy.rows[windy.pane._tiling.bottom].split() == [f"↑{n}" for n in (1, 1, 1, 2, 2, 1)]
+    assert windy.rows[windy.tiling.bottom].split() == [f"↑{n}" for n in (1, 1, 1, 2, 2, 1)]
 
 
 def test_a_large_map_is_seen_whole_at_a_pixel_a_cell(tmp_path):
@@ -155,7 +188,12 @@ def test_a_large_map_is_seen_whole_at_a_pixel_a_cell(tmp_path):
 
 def test_taxi_shows_its_cab_passenger_and_destination():
     taxi = Seen(session_at("Taxi"), size=(80, 24))
-    assert all(word in taxi.text for word in ("CAB", "passenger", "destination"))
+    layout, state = taxi.view.world.layout, taxi.view.snapshot.state
+    *cab, plane = layout.place(state)
+    assert taxi.cells_with(colour(paints.AGENT)) == [tuple(cab)]
+    assert "P" in taxi.tile(*layout.trip(plane).passenger)
+    assert "★" in taxi.tile(*layout.trip(plane).destination)
+    assert "P passenger" in taxi.legend and "★ destination" in taxi.legend
 
 
 def test_the_seminars_rewards_and_values_are_told_apart():
@@ -209,19 +247,19 @@ def test_every_world_draws_in_every_layer_size_and_terminal(world, charset):
 def test_v_goes_round_every_layer(app):
     maze = app()
     titles = {maze.press("v").pane("grid")[0] for _ in LAYERS}
-    assert len(titles) == len(LAYERS) and "value, move, boundary" in maze.pane("grid")[0]
-    assert "greedy against optimal" in maze.press("V").text
+    assert len(titles) == len(LAYERS) and "best Q, greedy moves" in maze.pane("grid")[0]
+    assert "greedy is not optimal" in maze.press("V").until("✕").text
 
 
 def test_a_greedy_action_that_is_not_optimal_is_crossed(app):
-    maze = app("maze slip=0").command("layer mistakes").until("is not optimal")
-    assert "".join(maze.pane("grid")[:-1]).count("✕") == 0
+    maze = app("maze slip=0").command("layer mistakes").until("Optimal everywhere")
+    assert "".join(maze.pane("grid")[1:]).count("✕") == 0
     maze.command("set q (0,1) left 0")
-    assert "".join(maze.pane("grid")[:-1]).count("✕") == 1
+    assert "".join(maze.pane("grid")[1:]).count("✕") == 1
 
 
 def test_the_error_is_the_largest_distance_from_the_optimal_values(app):
-    maze = app("maze slip=0").command("layer error").until("largest")
+    maze = app("maze slip=0").command("layer error").until("Optimal everywhere")
     # Each fallback of −20, against bumping into the edge.
     assert any("14 15 16 17 18" in row for row in maze.pane("grid"))
 
@@ -231,7 +269,7 @@ def test_arrows_and_the_mouse_pick_and_escape_lets_go(app):
     unpicked = maze.pane("grid")
     assert maze.press("up", "up", "right").pane("grid") != unpicked
     assert "(2,1)" in "".join(maze.styled("table", "reverse"))
-    maze.click(*maze.find("−1 ", "grid"))
+    maze.click(*maze.find("−1?", "grid"))
     assert "(2,1)" not in "".join(maze.styled("table", "reverse"))
     assert maze.press("escape").pane("grid") == unpicked
 

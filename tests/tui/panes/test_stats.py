@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from qtui import Run
@@ -11,17 +13,21 @@ def stats(app):
     return " ".join(" ".join(app.pane("stats")).split())
 
 
+def all_stats(app):
+    return stats(app.click(*app.find("Stats")).press("z"))
+
+
 def test_the_greedy_return_stands_beside_the_optimum_and_both_are_called_discounted(app):
     seminar = app("seminar", size=(200, 55)).press("m", "1", "2").command("set q s1 a1 9")
     seminar.until("greedy return 4.6, optimum 8.04 (discounted)")  # a1 then a5: 1 + 0.9 × 4
-    assert "total reward" in stats(seminar)  # an episode's plain sum is no discounted return
     seminar.command("set q s1 a1 0").until("Optimal everywhere")
-    assert "tried 2 of 6 state-action pairs" in seminar.text and "3 of 3 states" in seminar.text
+    assert re.search("known ━+ 3 of 3 states .*tried ━+─+ 2 of 6", stats(seminar))
+    assert "total reward" in all_stats(seminar)  # an episode's plain sum is no discounted return
 
 
 def test_a_policy_that_is_wrong_off_its_route_is_optimal_from_the_start_only(app):
     seminar = app("seminar").command("set q s3 a6 9").command("set q s2 a4 9")
-    seminar.until("best move known in 1 of 3 states")
+    seminar.until("1 of 3 states")
     assert "Optimal" not in seminar.text
     grid = app("discount-grid slip=0")
     for pair in ("(3,0) right", "(3,1) right", "(3,2) right", "(3,3) right", "(3,4) up"):
@@ -32,21 +38,22 @@ def test_a_policy_that_is_wrong_off_its_route_is_optimal_from_the_start_only(app
 @pytest.mark.parametrize("size", [(80, 24), WIDE, (200, 55)])
 @pytest.mark.parametrize("ascii_only", [False, True])
 def test_the_default_maze_is_said_not_to_settle_at_any_size(app, size, ascii_only):
-    maze = app(size=size, ascii_only=ascii_only).command("goto 1000").until("Cannot settle")
-    assert "distance from Q*" in stats(maze) and "best move known in" in stats(maze)
+    maze = app(size=size, ascii_only=ascii_only).command("goto 1000")
+    maze.until(lambda: re.search("follows each step's luck|Cannot settle", maze.text))
+    assert "distance from Q*" in stats(maze) and "best move known" in stats(maze)
     assert not {"…", "?"} & set(stats(maze))
 
 
 def test_sarsa_is_said_not_to_aim_at_the_optimum_while_it_explores(app):
-    cliff = app("cliff algo=sarsa").command("goto 2000").until("On-policy: ")
-    cliff.command("set epsilon 0").until(lambda: "On-policy: " not in cliff.text)
+    cliff = app("cliff algo=sarsa").command("goto 2000").until("exploring policy")
+    cliff.command("set epsilon 0").until(lambda: "exploring policy" not in cliff.text)
 
 
 def test_two_runs_each_get_a_verdict_and_share_the_plots(app):
     seminar = app("seminar", size=WIDE).command("versus gamma=1")
     seminar.until("optimum 9").until("optimum 8.04")  # 3 + 2 + 4
     assert stats(seminar).count("Optimal everywhere") == 2
-    assert stats(seminar).count("distance from Q*") == 1
+    assert stats(seminar.press("space").until("distance")).count("distance from Q*") == 1
 
 
 def test_the_bias_world_plots_how_often_an_episode_begins_with_left(app):
@@ -76,7 +83,7 @@ def test_the_return_beside_its_curve_is_the_mean_of_the_last_hundred_episodes(ap
     earned = [0.0] * 150
     for step in Run("cliff").events(episodes=149):
         earned[step.episode] += step.reward
-    assert number(sum(earned[50:]) / 100) in stats(cliff)
+    assert number(sum(earned[50:]) / 100) in all_stats(cliff)
 
 
 def test_the_huge_cost_of_a_random_walk_is_put_into_words(app):
@@ -94,8 +101,8 @@ def test_a_world_with_no_optimum_says_so(app):
 
 def test_the_episode_plots_come_and_go_with_the_episodes(app):
     seminar = app("seminar epsilon=0", size=(200, 55)).press("]", "]")
-    assert "none finished yet" not in seminar.text
-    seminar.press("r").until("none finished yet")
+    assert "none finished yet" not in all_stats(seminar)
+    seminar.press("r", "space").until("none finished yet")
 
 
 def test_z_maximises_the_pane_with_the_focus(app):

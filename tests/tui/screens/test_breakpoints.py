@@ -37,7 +37,7 @@ def test_b_toggles_a_breakpoint_on_a_clicked_cell(app):
     maze = app()
     maze.click(*maze.cell("(0,2)")).press("b", "escape")
     assert maze.run.breakpoints == {"state == (0,2)": True}
-    assert "breakpoint" in maze.pane("grid")[-1]
+    assert "breakpoint" in "".join(maze.pane("grid"))
     assert "observe  (0,2) →" in continued(maze).text
     assert not maze.command("pick (0,2)").press("b").run.breakpoints
 

@@ -4,66 +4,68 @@ import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints, best_values
 from qtui.tui.drawing import paints
-from qtui.tui.drawing.faces import Face, Label
+from qtui.tui.drawing.contents import Face, Label
 from qtui.tui.drawing.sheet import keyed
-from qtui.tui.panes.layers.layer import HeatMap, Layer
+from qtui.tui.panes.layers.layer import HeatLayer, Layer
+from qtui.tui.session.view import RunView
 from qtui.tui.text import Line
 
 
-class Visits(HeatMap):
+class Visits(HeatLayer):
     name = title = meaning = "visits"
     symbol = "×"
 
-    def numbers(self, states: Ints) -> Floats:
-        return np.where(self.world.acting[states], self.snapshot.visits[states].sum(axis=1), np.nan)
-
-    def grounds(self, states: Ints) -> Ints:
-        return np.where(self.numbers(states) > 0, super().grounds(states), paints.BLANK)
-
-    def label(self, state: int, action: int) -> Label | None:
-        count = np.array([self.snapshot.visits[state, action] or np.nan], float)
-        return Label(int(self._heat(count)[0]), float(np.nan_to_num(count[0])), self.symbol)
-
-
-class Error(HeatMap):
-    name, title = "error", "distance from Q*"
-    meaning, symbol, needs_exact = "largest |Q − Q*|", "off", True
-    less_is_better = True
+    @classmethod
+    def suits(cls, view: RunView) -> bool:
+        return not view.snapshot.plan
 
     def numbers(self, states: Ints) -> Floats:
-        return np.where(self.world.acting[states], best_values(self._errors(states)), np.nan)
+        counts = self.snapshot.visits[states].sum(axis=1)
+        return np.where(counts > 0, counts, np.nan)
 
     def label(self, state: int, action: int) -> Label | None:
-        error = self._errors(np.array([state]))[:, action]
-        return Label(int(self._heat(error)[0]), float(error[0]), self.symbol)
+        count = float(self.snapshot.visits[state, action])
+        return Label(int(self.heat(np.array(count or np.nan))), count, self.symbol)
+
+
+class Error(HeatLayer):
+    name, title, meaning, symbol = "error", "distance from Q*", "largest |Q − Q*|", "off"
+    needs_exact = less_is_better = True
+
+    def numbers(self, states: Ints) -> Floats:
+        largest = best_values(self._errors(states))
+        return np.where(largest > -np.inf, largest, np.nan)
+
+    def label(self, state: int, action: int) -> Label | None:
+        error = self._errors(np.array([state]))[0, action]
+        return Label(int(self.heat(error)), float(error), self.symbol)
 
     def _errors(self, states: Ints) -> Floats:
+        """NaN for an action that is not offered."""
         solution = self.view.exact.solution
         with np.errstate(all="ignore"):
-            errors = np.abs(self.snapshot.q[states] - (solution.q[states] if solution else np.nan))
-        return np.where(self.world.available[states], errors, 0.0)
+            return np.abs(self.snapshot.q[states] - (solution.q[states] if solution else np.nan))
 
 
 class Mistakes(Layer):
-    name, title = "mistakes", "greedy against optimal"
+    name, title = "mistakes", "✕ greedy is not optimal"
     has_arrows = needs_exact = True
     least_tile = 3, 1
 
     def grounds(self, states: Ints) -> Ints:
-        if not self.view.exact.solution:
-            return super().grounds(states)
-        ground = np.where(self._is_wrong(states), paints.STRANDED, paints.CALM)
-        return np.where(self.world.acting[states], ground, paints.BLANK)
+        is_judged = self.world.acting[states] & bool(self.view.exact.solution)
+        ground = np.where(self._is_wrong(states), paints.MISHAP, paints.CALM)
+        return np.where(is_judged, ground, paints.BLANK)
 
-    def face(self, state: int) -> Face:
-        is_wrong = self.view.exact.solution and self._is_wrong(np.array([state]))[0]
-        return Face(self.greedy(state), boundary="✕" if is_wrong else "")
+    def faces(self, states: Ints) -> list[Face]:
+        judged = zip(self.greedy(states), self._is_wrong(states).tolist(), strict=True)
+        return [Face(greedy, corner="✕" * is_wrong) for greedy, is_wrong in judged]
 
     def legend(self) -> list[Line]:
-        return [keyed(self.display, "✕", paints.STRANDED, "a greedy action is not optimal")]
+        return [keyed(self.display, "✕", paints.MISHAP, "a greedy action is not optimal")]
 
     def _is_wrong(self, states: Ints) -> Bools:
-        assert self.view.exact.solution
-        q, optimal = self.snapshot.q[states], self.view.exact.solution.optimal[states]
-        greedy = (q == q.max(axis=-1, keepdims=True)) & self.world.available[states]
-        return np.asarray((greedy & ~optimal).any(axis=-1))
+        chosen, solution = self.snapshot.actions(states), self.view.exact.solution
+        return np.asarray(
+            (chosen & ~(solution.optimal[states] if solution else chosen)).any(axis=1)
+        )

@@ -1,77 +1,74 @@
 """The layers of Speedup Q-learning's phases: the naive model and its boundaries."""
 
-from functools import cached_property
-
 import numpy as np
 
-from qtui.engine.arrays import Ints
+from qtui.engine.arrays import Floats, Ints
 from qtui.engine.speedup.boundaries import STRANDED
 from qtui.engine.speedup.events import BoundaryFound
 from qtui.engine.speedup.probes import UNPROBED
 from qtui.tui import palette
 from qtui.tui.drawing import paints
-from qtui.tui.drawing.axis import Axis
-from qtui.tui.drawing.faces import Face, Label
-from qtui.tui.drawing.scale import Scale
+from qtui.tui.drawing.contents import Face, Label
 from qtui.tui.drawing.sheet import keyed
-from qtui.tui.panes.layers.layer import Layer
+from qtui.tui.panes.layers.layer import HeatLayer, Layer
 from qtui.tui.session.view import RunView
 from qtui.tui.text import Line, Span, line
 
 
-class Boundaries(Layer):
+def stranded_key(view: RunView) -> list[Line]:
+    numbers = view.snapshot.boundaries
+    has_any = numbers is not None and (numbers == STRANDED).any()
+    return [keyed(view.options.display, "!", paints.STRANDED, "stranded")] if has_any else []
+
+
+class Boundaries(HeatLayer):
     """Rings round the goal. While they grow, the newest is lit."""
 
     name = title = "boundaries"
-    least_tile = 3, 1
+    meaning, symbol = "moves to the goal", "k"
+    counts_moves = less_is_better = True
+
+    def __init__(self, view: RunView) -> None:
+        super().__init__(view)
+        prelude, numbers = self.snapshot.prelude, self.snapshot.boundaries
+        self._numbers = numbers if numbers is not None else np.zeros(0, int)
+        self._last = int(prelude.boundaries.max()) if prelude else 0
+        self.least_tile = max(3, len(str(self._last)) + 1), 1
 
     @classmethod
     def suits(cls, view: RunView) -> bool:
-        return view.snapshot.prelude is not None
+        return view.snapshot.prelude is not None and view.snapshot.prelude.has_boundaries
+
+    def numbers(self, states: Ints) -> Floats:
+        return np.where(self._numbers[states] >= 0, self._numbers[states], np.nan)
+
+    def sample(self) -> Floats:
+        """All the rings, even those still to come."""
+        return np.array([0.0, self._last])
 
     def grounds(self, states: Ints) -> Ints:
-        assert self.snapshot.boundaries is not None
-        numbers, event = self.snapshot.boundaries[states], self.snapshot.event
-        rings = self._scale.paints(np.where(numbers > 0, numbers, np.nan))
+        rings, event = super().grounds(states), self.snapshot.event
         if isinstance(event, BoundaryFound):
-            rings = np.where(numbers == event.number, paints.AGENT, rings)
-        return np.where(numbers == STRANDED, paints.STRANDED, rings)
+            rings = np.where(self._numbers[states] == event.number, paints.UPDATED, rings)
+        return np.where(self._numbers[states] == STRANDED, paints.STRANDED, rings)
 
-    def face(self, state: int) -> Face:
-        assert self.snapshot.boundaries is not None
-        number = int(self.snapshot.boundaries[state])
-        return Face(boundary="!" if number == STRANDED else str(number) if number > 0 else "")
+    def faces(self, states: Ints) -> list[Face]:
+        found = zip(self.numbers(states).tolist(), self._numbers[states].tolist(), strict=True)
+        return [Face(value=value, corner="!" * (k == STRANDED)) for value, k in found]
 
     def legend(self) -> list[Line]:
-        rings = line(
-            Span("moves to the goal ", palette.FAINT), self._scale.legend(self.display, np.ones(1))
-        )
         is_growing = isinstance(self.snapshot.event, BoundaryFound)
-        return [
-            *self.stranded_key(),
-            rings,
-            *[keyed(self.display, " ", paints.AGENT, "newest")] * is_growing,
-        ]
-
-    def stranded_key(self) -> list[Line]:
-        numbers = self.snapshot.boundaries
-        has_any = numbers is not None and (numbers == STRANDED).any()
-        return [keyed(self.display, "!", paints.STRANDED, "stranded")] if has_any else []
-
-    @cached_property
-    def _scale(self) -> Scale:
-        preludes = [side.snapshot.prelude for side in self.view.sides]
-        last = max(2, *(int(prelude.boundaries.max()) for prelude in preludes if prelude))
-        return Scale(Axis(1, last), inverted=True)
+        newest = [keyed(self.display, " ", paints.UPDATED, "newest")] * is_growing
+        return [*stranded_key(self.view), *super().legend(), *newest]
 
 
 class NaiveModel(Layer):
     name, title = "model", "naive model"
-    least_tile, close_tile, by_action = (4, 1), (5, 1), True
+    least_tile, close_tile, by_action = (5, 1), (5, 1), True
 
     @classmethod
     def suits(cls, view: RunView) -> bool:
-        return Boundaries.suits(view)
+        return view.snapshot.prelude is not None
 
     def grounds(self, states: Ints) -> Ints:
         assert self.snapshot.naive_model is not None

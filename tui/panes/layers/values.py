@@ -1,141 +1,150 @@
 """The layers that show what has been learned."""
 
-import math
-from functools import cached_property
-
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints, best_values
-from qtui.engine.speedup.boundaries import STRANDED
+from qtui.engine.speedup.boundaries import STRANDED, UNNUMBERED
 from qtui.engine.speedup.events import ValuesSet
 from qtui.engine.worlds.definition import Tables
 from qtui.tui import palette
 from qtui.tui.drawing import paints
-from qtui.tui.drawing.faces import Face, Label
-from qtui.tui.drawing.paints import Paint
+from qtui.tui.drawing.contents import Face, Label
 from qtui.tui.drawing.sheet import keyed
-from qtui.tui.panes.layers.layer import HeatMap
-from qtui.tui.panes.layers.speedup import Boundaries
+from qtui.tui.drawing.tables import action_paint
+from qtui.tui.panes.layers.layer import HeatLayer
+from qtui.tui.panes.layers.speedup import stranded_key
 from qtui.tui.session.view import RunView
 from qtui.tui.text import Line, Span, joined, line
 
+FEW_STATES = 30  # in a diagram of so many, every Q shows
 
-class StateValues(HeatMap):
+
+class StateValues(HeatLayer):
     name, title, symbol = "values", "state values", "V"
 
     def __init__(self, view: RunView) -> None:
         super().__init__(view)
-        self.meaning = "cost" if self.world.costs else "value"
-        self.less_is_better = self.world.costs
+        self.meaning, self.less_is_better = "V" if self.snapshot.plan else "best Q", self.costs
+        self._labels: dict[int, list[Label]] = {}
 
     def numbers(self, states: Ints) -> Floats:
-        return self._best(self.snapshot.q[states])
+        """States that learning has not touched stay empty, so that it is seen to spread."""
+        values = self.world.convert(self.snapshot.values(states))
+        return np.where(self._untouched(states), np.nan, values)
 
     def grounds(self, states: Ints) -> Ints:
-        """States that learning has not touched stay blank, so that it is seen to spread."""
-        heat = self._heat(np.where(self._untouched(states), np.nan, self.numbers(states)))
+        heat = super().grounds(states)
         if isinstance(event := self.snapshot.event, ValuesSet):
-            return np.where(np.isin(states, event.states), paints.AGENT, heat)
-        return heat
+            return np.where(np.isin(states, event.states), paints.UPDATED, heat)
+        return heat if self.by_action else np.where(self._guessed(states), paints.faded(heat), heat)
+
+    def faces(self, states: Ints) -> list[Face]:
+        greedy = self.greedy(states) if self.has_arrows else [[]] * len(states)
+        values = self.numbers(states) if self.has_values else np.full(len(states), np.nan)
+        return list(
+            map(
+                Face, greedy, values.tolist(), self._corners(states), self._guessed(states).tolist()
+            )
+        )
 
     def label(self, state: int, action: int) -> Label | None:
-        return self._labels(state)[action]
+        if state not in self._labels:
+            states, values = np.array([state]), self.world.convert(self.snapshot.q[state])
+            is_empty = bool(self._untouched(states)[0])
+            hidden = ~self.world.available[state] | is_empty
+            heat, (greedy,) = self.heat(np.where(hidden, np.nan, values)), self.greedy(states)
+            values = np.where(hidden, np.nan, values) if self.world.layout else values
+            self._labels[state] = [
+                Label(paint, value, "Q", strong=action in greedy)
+                for action, (paint, value) in enumerate(
+                    zip(heat.tolist(), values.tolist(), strict=True)
+                )
+            ]
+        return self._labels[state][action]
 
-    @cached_property
     def sample(self) -> Floats:
         """Starting values count too, with room to fall, so that the scale stays still."""
-        states, prelude = self._sampled, self.snapshot.prelude
-        if self.by_action or not (self.world.layout or self.world.shape[0] > 30):  # each Q shows
+        states, prelude, world = self._sampled(), self.snapshot.prelude, self.world
+        if self.by_action or not (world.layout or world.shape[0] > FEW_STATES):
             values = self.snapshot.q[states]
-            return self.world.convert(values[values > -np.inf])
+            return world.convert(values[values > -np.inf])
         if not prelude:  # while all are 0, the first rewards tell which way they will go
-            paid = self.world.outcomes[self.snapshot.state]["reward"]
-            values = self.numbers(states)
-            return values if values.any() else np.append(values, self.world.convert(paid.max()))
+            values, paid = (
+                self.snapshot.values(states),
+                world.outcomes[self.snapshot.state]["reward"],
+            )
+            return world.convert(values if values.any() else np.append(values, paid.max()))
         guided = states[prelude.boundaries[states] != STRANDED]  # the others begin at the fallback
         start, states = prelude.q[guided], guided if 2 * len(guided) > len(states) else states
-        return np.append(self.numbers(states), self._best(np.minimum(start, 1.25 * start)))
+        lower = best_values(np.minimum(start, 1.25 * start))
+        return world.convert(np.append(self.snapshot.values(states), lower))
 
-    def _best(self, q: Floats) -> Floats:
-        best = best_values(np.where(np.isnan(q), -np.inf, q))
-        return self.world.convert(np.where(best == -np.inf, np.nan, best))
+    def _corners(self, states: Ints) -> list[str]:
+        return [""] * len(states)
+
+    def _guessed(self, states: Ints) -> Bools:
+        """Those that still have the values which the probes gave them, and have not been tried."""
+        if not (prelude := self.snapshot.prelude) or self.snapshot.before:
+            return np.zeros(len(states), bool)
+        is_same = self.snapshot.q[states] == prelude.q[states]
+        return np.asarray((is_same & (self.snapshot.visits[states] == 0)).all(axis=1))
 
     def _untouched(self, states: Ints) -> Bools:
+        if plan := self.snapshot.plan:
+            return np.asarray(~plan.backed_up[states])
         q, start = self.snapshot.q[states], self.snapshot.settings.init
         start = 0.0 if isinstance(start, str) else self.world.convert(float(start))
         return np.asarray(((q == start) | (q == -np.inf)).all(axis=1))
 
-    def _labels(self, state: int) -> list[Label]:
-        if state not in self._labelled:
-            values, greedy = self.world.convert(self.snapshot.q[state]), self.greedy(state)
-            hidden = ~self.world.available[state] | self._untouched(np.array([state]))
-            heat = self._heat(np.where(hidden, np.nan, values)).tolist()
-            self._labelled[state] = [
-                Label(paint, value, "Q", strong=action in greedy)
-                for action, (paint, value) in enumerate(zip(heat, values.tolist(), strict=True))
-            ]
-        return self._labelled[state]
-
-    @cached_property
-    def _labelled(self) -> dict[int, list[Label]]:
-        return {}
-
 
 class Overview(StateValues):
     name, title = "overview", "value, greedy move"
-    close_tile, has_arrows, shows_route = (4, 1), True, True
+    least_tile, close_tile, has_arrows = (2, 1), (4, 1), True
 
     def __init__(self, view: RunView) -> None:
         super().__init__(view)
-        self._boundaries = Boundaries(view) if Boundaries.suits(view) else None
-        self.least_tile = (3, 1) if self._boundaries else (2, 1)
-        self.title += ", boundary" if self._boundaries else ""
+        # A route through untested guesses would look like the answer.
+        self.shows_route = not self.snapshot.prelude or self.snapshot.episodes.count > 0
 
-    def face(self, state: int) -> Face:
-        boundary = self._boundaries.face(state).boundary if self._boundaries else ""
-        return Face(self.greedy(state), self._number_of(state), boundary)
+    def titles(self, shows_values: bool) -> list[str]:
+        value = self.meaning
+        if shows_values:
+            return [
+                f"each tile: its {value}, and its greedy moves",
+                f"{value}, greedy moves",
+                value,
+            ]
+        return [f"colour: {value} · arrow: greedy move", "greedy move"]
 
     def grounds(self, states: Ints) -> Ints:
         """Until it is first visited, a stranded state has only the fallback for a value."""
-        heat, numbers = super().grounds(states), self.snapshot.boundaries
-        if numbers is None:
-            return heat
-        is_lost = (numbers[states] == STRANDED) & ~self.snapshot.visits[states].any(axis=-1)
-        return np.where(is_lost, paints.STRANDED, heat)
+        is_lost = (self._boundaries(states) == STRANDED) & ~self.snapshot.visits[states].any(axis=1)
+        return np.where(is_lost, paints.STRANDED, super().grounds(states))
 
     def legend(self) -> list[Line]:
-        if not self._boundaries:
-            return super().legend()
-        number = line(Span("3", palette.STRONG), Span(" in a corner: boundary", palette.FAINT))
-        return [*super().legend(), *self._boundaries.stranded_key(), number]
+        return [*super().legend(), *stranded_key(self.view)]
+
+    def _corners(self, states: Ints) -> list[str]:
+        numbers = self._boundaries(states).tolist()
+        return ["!" if k == STRANDED else str(k) if k >= 0 else "" for k in numbers]
+
+    def _boundaries(self, states: Ints) -> Ints:
+        numbers = self.snapshot.boundaries
+        return np.full(len(states), UNNUMBERED) if numbers is None else numbers[states]
 
 
 class Policy(StateValues):
     name, title = "policy", "greedy policy"
-    least_tile, has_arrows, shows_route = (2, 1), True, True
-
-    def face(self, state: int) -> Face:
-        return Face(self.greedy(state))
-
-    def grounds(self, states: Ints) -> Ints:
-        """In tables, where actions have no arrows, each has a colour."""
-        if not isinstance(self.world.picture, Tables):
-            return super().grounds(states)
-        return np.array([self._paint_of(self.greedy(state)) for state in states.tolist()])
+    least_tile, has_values, has_arrows, shows_route = (2, 1), False, True, True
 
     def legend(self) -> list[Line]:
         if not isinstance(self.world.picture, Tables):
             return super().legend()
-        names = enumerate(self.world.action_names)
         keys = (
-            keyed(self.display, name[:1].upper(), self._paint_of([a]), name) for a, name in names
+            keyed(self.display, name[:1].upper(), action_paint(self.world, [action]), name)
+            for action, name in enumerate(self.world.action_names)
         )
         return [joined("   ", keys)]
-
-    def _paint_of(self, greedy: list[int]) -> Paint:
-        if len(greedy) != 1:
-            return paints.BLANK
-        return int(paints.heat(np.array(0.15 + 0.8 * greedy[0] / max(1, self.world.shape[1] - 1))))
 
 
 class ActionValues(StateValues):
@@ -144,13 +153,10 @@ class ActionValues(StateValues):
 
     def __init__(self, view: RunView) -> None:
         super().__init__(view)
+        has_many = sum(move is not None for move in self.world.moves) > 4
         self.meaning = "Q"
-        self.close_tile = (16, 3) if sum(map(bool, self.world.moves)) > 4 else (12, 3)
-        # Wedges alone say much, where there are colours for them.
-        self.least_tile = (6, 2) if self.display.colours > 16 else (self.close_tile[0] - 2, 3)
-
-    def face(self, state: int) -> Face:
-        return Face(self.greedy(state), math.nan if self.world.layout else self._number_of(state))
+        self.least_tile, self.close_tile = ((14, 3), (16, 4)) if has_many else ((10, 3), (12, 4))
 
     def legend(self) -> list[Line]:
-        return [*super().legend(), [Span("the greedy one is bright", palette.FAINT)]]
+        about = line(Span("each edge: the Q of that move", palette.FAINT))
+        return [*super().legend(), *[about] * bool(self.world.layout)]

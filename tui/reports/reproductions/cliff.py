@@ -1,12 +1,14 @@
 """The cliff experiment: both curves, and both paths."""
 
+import numpy as np
+
 from qtui.engine.experiments.reproductions.cliff import CliffResult, Route
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
-from qtui.tui.drawing.grid import Face, arrows, whole_grid
+from qtui.tui.drawing.still import Given, still
 from qtui.tui.numbers import percent
 from qtui.tui.reports import comparison
-from qtui.tui.reports.charts import Chart, mark_of
+from qtui.tui.reports.charts import Chart
 from qtui.tui.text import Line, Span, paragraph
 
 
@@ -19,9 +21,7 @@ def lines(result: CliffResult, width: int) -> list[Line]:
     shown = paragraph(width, Span(comparison.heading(compared), palette.STRONG))
     shown += [[], *comparison.curves(compared, "return", width, 16)]
     shown += [[], *comparison.table(compared, "return", width)]
-    for index, (variant, route) in enumerate(
-        zip(compared.plan.variants, result.routes, strict=True)
-    ):
+    for variant, route in zip(compared.plan.variants, result.routes, strict=True):
         name = Span(f"{variant.label}'s commonest greedy path", palette.STRONG)
         about = ""
         if route.moves:
@@ -29,10 +29,12 @@ def lines(result: CliffResult, width: int) -> list[Line]:
         if route.looping:
             about += f"; {percent(route.looping)} never arrive"
         shown += [[], *paragraph(width, name, about)]
-        shown += _drawn(variant.world, route, f"bold {mark_of(index).style}")
+        shown += _drawn(variant.world, route, width)
     return shown
 
 
-def _drawn(world: World, route: Route, style: str) -> list[Line]:
-    faces = {state: Face(arrows(world, [action]), style) for state, action in route.moves}
-    return whole_grid(world, lambda state, _: faces.get(state, Face()), cell_width=3)
+def _drawn(world: World, route: Route, width: int) -> list[Line]:
+    taken = np.zeros(world.shape, bool)
+    for pair in route.moves:
+        taken[pair] = True
+    return still(world, Given(actions=taken), width, widest=4)

@@ -1,5 +1,7 @@
 """Choi's experiments: the boundaries, and each start's excess steps over life time."""
 
+import numpy as np
+
 from qtui.engine.experiments.reproductions.paper import UNSEEN_WORST, PaperResult, optimal_steps
 from qtui.engine.experiments.reproductions.paper_cases import (
     INITS,
@@ -11,7 +13,7 @@ from qtui.engine.experiments.reproductions.paper_cases import (
 from qtui.engine.speedup.boundaries import STRANDED
 from qtui.engine.speedup.prelude import Prelude
 from qtui.tui import palette
-from qtui.tui.drawing.grid import Face, whole_grid
+from qtui.tui.drawing.still import Given, still
 from qtui.tui.numbers import counted, number
 from qtui.tui.reports.charts import Chart, key_lines, plot_lines
 from qtui.tui.reports.estimates import curve_table
@@ -86,15 +88,11 @@ def _experiment(result: PaperResult, world: str, slip_to: str, width: int) -> li
 
 def _boundary_map(prelude: Prelude, width: int) -> list[Line]:
     world, numbers = prelude.probes.world, prelude.boundaries
-
-    def face(state: int, _: int) -> Face:
-        if numbers[state] == STRANDED:
-            return Face("?", palette.ALERT)
-        if numbers[state] > 0:
-            return Face(str(numbers[state]), palette.heat(1 - numbers[state] / numbers.max()))
-        return Face()
-
+    moves = np.select([numbers >= 0, numbers == STRANDED], [numbers, np.inf], np.nan)
     heading = Span(f"{world.name}, seed 0: the boundaries", palette.STRONG)
     probes, stranded = counted(prelude.probes.count, "probe"), counted(prelude.stranded, "state")
-    about = f" after {probes}, with {stranded} stranded{' (?)' if prelude.stranded else ''}"
-    return [*paragraph(width, heading, about), *whole_grid(world, face, cell_width=4)]
+    about = f" after {probes}, with {stranded} stranded{' (inf)' if prelude.stranded else ''}"
+    return [
+        *paragraph(width, heading, about),
+        *still(world, Given(values=moves, counts_moves=True), width, widest=4),
+    ]

@@ -1,4 +1,4 @@
-"""A world too tangled for a row of states: each state with its actions fanning out below it."""
+"""A world too tangled for a row of states: each state with its actions branching below it."""
 
 import math
 from collections.abc import Iterator
@@ -12,12 +12,12 @@ from qtui.engine.arrays import Bools
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
 from qtui.tui.drawing import paints
-from qtui.tui.drawing.captions import label_chip, paint_of, reward_text
-from qtui.tui.drawing.faces import Contents, Overlay
+from qtui.tui.drawing.contents import Contents, Overlay
+from qtui.tui.drawing.diagram_text import label_chip, paint_of, reward_text
 from qtui.tui.drawing.paints import Display
 from qtui.tui.drawing.sheet import chip
 from qtui.tui.drawing.viewport import following
-from qtui.tui.numbers import compact, percent
+from qtui.tui.numbers import percent, table_number
 from qtui.tui.text import Line, Span, fitted, joined, line, padded, width_of
 
 LONGEST_NAME = 16
@@ -28,7 +28,7 @@ Row = list[tuple[int, Line]]
 
 
 @dataclass(frozen=True)
-class FanPicture:
+class BranchPicture:
     world: World
     centre: int
     contents: Contents
@@ -49,13 +49,13 @@ class FanPicture:
     @cached_property
     def _rows(self) -> list[Row]:
         states = _states_around(self.world, self.centre, self.size[1])
-        return [row for state in states for row in self._fan(state)]
+        return [row for state in states for row in self._branches(state)]
 
-    def _fan(self, state: int) -> Iterator[Row]:
+    def _branches(self, state: int) -> Iterator[Row]:
         world, face, (width, height) = self.world, self.contents.face(state), self.size
         offered, mark = world.offered(state), self.overlay.marks.get(state)
-        value = "" if math.isnan(face.value) else compact(face.value, 7)
-        about = joined("  ", [value, face.boundary and f"boundary {face.boundary}"])
+        value = "" if math.isnan(face.value) else table_number(face.value, 7)
+        about = joined("  ", [value, face.corner and f"boundary {face.corner}"])
         about = about if offered else [Span("an end", palette.FAINT)]
         sign = chip(mark.sign, mark.paint, self.display) if mark else ""
         yield [(state, joined(" ", [self._node(state), about, sign]))]
@@ -107,7 +107,7 @@ def chances_of(world: World, state: int, action: int) -> dict[int, float]:
 
 
 def _states_around(world: World, centre: int, height: int) -> list[int]:
-    """Every state if all their fans fit; else one, and as many as fit of those it leads to."""
+    """Every state if all their branches fit; else one, and as many as fit of those it leads to."""
     acting = world.acting_states
     if len(acting) <= height and len(acting) + world.available[acting].sum() <= height:
         return [int(state) for state in acting]

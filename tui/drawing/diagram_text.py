@@ -5,9 +5,9 @@ import numpy as np
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
 from qtui.tui.drawing import paints
-from qtui.tui.drawing.faces import Contents, Overlay
+from qtui.tui.drawing.contents import Contents, Overlay
 from qtui.tui.drawing.paints import Display, Paint
-from qtui.tui.numbers import compact, number, signed
+from qtui.tui.numbers import number, signed, table_number
 from qtui.tui.text import Line, Span, fitted, width_of
 
 
@@ -41,8 +41,7 @@ def label_chip(
     if label.led_to is not None:
         text = f"to {world.state_name(label.led_to)}"
     else:
-        text = compact(label.value, min(5, room))
-        text = text if text.strip("−.0") or not label.value else "≈0"
+        text = table_number(label.value, min(5, room))
         text = f"{label.symbol} {text}" if room >= 7 else text
     text = f" {text} " if room >= 9 else text
     paint = paints.BOOTSTRAP if pair in overlay.read else label.paint

@@ -3,12 +3,17 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress, count
 from typing import NamedTuple, Protocol
 
-from qtui.engine.arrays import Ints
+import numpy as np
+
+from qtui.engine.arrays import Bools, Ints
 from qtui.tui.drawing import paints
 from qtui.tui.drawing.paints import Paint
 from qtui.tui.text import Line
+
+Way = tuple[int, int]  # rows down and columns right
 
 
 class Face(NamedTuple):
@@ -16,7 +21,8 @@ class Face(NamedTuple):
 
     actions: Sequence[int] = ()  # drawn as arrows, or named
     value: float = math.nan
-    boundary: str = ""  # in the corner; in the middle, and large, if it is all there is
+    corner: str = ""  # its boundary, or a sign
+    is_guess: bool = False  # whether the value is a starting value, which learning has not tested
 
 
 class Label(NamedTuple):
@@ -29,19 +35,34 @@ class Label(NamedTuple):
     strong: bool = False
 
 
-class Contents(Protocol):
-    least_tile: tuple[int, int]  # the columns and rows in which a state can still be read
-    close_tile: tuple[int, int]  # and those to use when only a part of a grid can show
-    symbol: str  # of a face's value, such as V
-    costs: bool
-    has_arrows: bool
-    by_action: bool  # whether a tile shows its actions' labels, and not its face
+class Contents:
+    """What is known of each state. As it stands, this is a world with nothing on it."""
+
+    least_tile = 2, 1  # the columns and rows in which a state can still be read
+    close_tile = 4, 1  # and those to use when only a part of a grid can show
+    symbol = ""  # of a face's value, such as V
+    costs = has_arrows = has_values = False
+    by_action = False  # whether a tile shows its actions' labels
+    counts_moves = False  # whether values are boundaries, which are drawn large and on goals too
+    decimals: int | None = None  # of the values, if the picture is not to choose
 
     def grounds(self, states: Ints) -> Ints:
         """The paint of each of a list of states."""
+        return np.full(states.shape, paints.BLANK)
 
-    def face(self, state: int) -> Face: ...
-    def label(self, state: int, action: int) -> Label | None: ...
+    def faces(self, states: Ints) -> list[Face]:
+        return [Face()] * len(states)
+
+    def face(self, state: int) -> Face:
+        return self.faces(np.array([state]))[0]
+
+    def label(self, state: int, action: int) -> Label | None:
+        return None
+
+
+def listed(actions: Bools) -> list[list[int]]:
+    """From [state, action] to a list of actions for each state."""
+    return [list(compress(count(), row)) for row in actions.tolist()]
 
 
 class Mark(NamedTuple):
@@ -53,12 +74,16 @@ class Mark(NamedTuple):
     framed: bool = False
 
 
+AGENT = Mark("●", paints.AGENT, "agent")
 UPDATED = Mark("s", paints.UPDATED, "the state updated", framed=True)
 BOOTSTRAPPED = Mark("s′", paints.BOOTSTRAP, "the state bootstrapped from", framed=True)
-PICKED = Mark("■", paints.PICKED, "the pick", framed=True)
+PICKED = Mark("■", paints.PICKED, "your pick", framed=True)
 FURTHER = Mark("•", paints.UPDATED, "updated too")
+TRACES = [Mark(sign, paint, "trace") for sign, paint in zip("··••", paints.TRACE, strict=True)]
 WAITING = Mark("r", paints.REWARD, "reward pending")
 BREAKPOINT = Mark("◆", paints.MISHAP, "breakpoint")
+PASSENGER = Mark("P", paints.REWARD, "passenger")
+DESTINATION = Mark("★", paints.GOAL, "destination")
 
 
 class Move(NamedTuple):
@@ -66,8 +91,9 @@ class Move(NamedTuple):
     action: int
     explored: bool
     next_state: int | None = None  # None until the world has answered
-    slip: str = ""
     mishaps: Sequence[str] = ()  # in a word each: slipped, blown, blocked, fell
+    slip: Way | None = None
+    fell_at: int | None = None  # the part of a cliff
 
     @property
     def paint(self) -> Paint:
@@ -76,7 +102,7 @@ class Move(NamedTuple):
 
 @dataclass(frozen=True)
 class Overlay:
-    """What is happening, drawn over what is known."""
+    """What is happening, as against what is known."""
 
     agent: int | None = None
     marks: Mapping[int, Mark] = field(default_factory=dict)

@@ -1,5 +1,6 @@
 """What a picture of the world marks for the step on show."""
 
+from bisect import bisect
 from contextlib import suppress
 
 import numpy as np
@@ -7,19 +8,20 @@ import numpy as np
 from qtui.engine.errors import InputError
 from qtui.engine.runs.snapshot import Snapshot
 from qtui.engine.speedup.events import Probe
-from qtui.engine.worlds.layout import HOLE
-from qtui.tui.drawing import faces
-from qtui.tui.drawing.faces import Mark, Move, Overlay
+from qtui.engine.worlds.layout import CLIFF, HOLE
+from qtui.engine.worlds.moves import MOVES
+from qtui.tui.drawing import contents
+from qtui.tui.drawing.contents import Mark, Move, Overlay
 from qtui.tui.explain.move import mishaps
 from qtui.tui.session.breakpoints import cell_condition
 from qtui.tui.session.view import RunView
 
 LONGEST_ROUTE = 1200  # steps; a longer one is not followed at each frame
+TRACE_STEPS = 0.05, 0.25, 0.6  # the strengths at which a trace takes the next shade
 
 
-def overlay_of(view: RunView, with_route: bool) -> Overlay:
+def overlay_of(view: RunView, route: list[int]) -> Overlay:
     shown = view.shown
-    route = greedy_route(view.snapshot) if with_route else []
     return Overlay(shown.agent, _marks(view), _move(view), route, shown.updated, shown.bootstrapped)
 
 
@@ -31,7 +33,7 @@ def greedy_route(snapshot: Snapshot) -> list[int]:
     state = int(starts[0])
     route = {state: None}  # an ordered set
     while not world.goals[state] and len(route) < LONGEST_ROUTE:
-        values = snapshot.q[state].tolist()
+        values = (snapshot.actions(state) if snapshot.plan else snapshot.q[state]).tolist()
         best = max(values)
         if not world.acting[state] or values.count(best) in (0, max(2, len(values))):
             return []
@@ -44,36 +46,47 @@ def greedy_route(snapshot: Snapshot) -> list[int]:
 
 
 def _move(view: RunView) -> Move | None:
-    step, event = view.shown.step, view.snapshot.event
+    step, event, grid = view.shown.step, view.snapshot.event, view.world.layout
     if step and not view.shown.shows("observe"):
         return Move(step.state, step.action, step.explored)
     if not (made := step or (event if isinstance(event, Probe) else None)):
         return None
+    move = Move(made.state, made.action, bool(step and step.explored), made.next_state)
+    if not grid:
+        return move
     words = [mishap.split()[0] for mishap in mishaps(made, view.world)]
-    grid = view.world.layout
-    words += ["fell"] if grid and not grid.exits and grid.symbol(made.next_state) == HOLE else []
-    explored = bool(step and step.explored)
-    return Move(made.state, made.action, explored, made.next_state, made.slip, words)
+    slip = MOVES.get(made.slip, (0, 0)) if made.slip else None
+    aimed = grid.neighbour(made.state, *(slip or view.world.moves[made.action] or (0, 0)))
+    fell_at = aimed if "fell" in words and grid.symbol(aimed) == CLIFF else None
+    words += ["fell"] * (not grid.exits and grid.symbol(made.next_state) == HOLE)
+    return move._replace(mishaps=words, slip=slip, fell_at=fell_at)
 
 
 def _marks(view: RunView) -> dict[int, Mark]:
     """Later ones win, and are drawn on top."""
     shown, picked = view.shown, view.options.picked
-    stops = _stops(view)
-    marked = [
-        (faces.WAITING, [state for state, _, _ in view.snapshot.waiting]),
-        (faces.FURTHER, [state for state, _ in shown.further_pairs]),
-        (faces.BREAKPOINT, stops),
-        (faces.BOOTSTRAPPED, [state for state, _ in shown.bootstrapped[:1]]),
-        (faces.UPDATED, [shown.updated[0]] if shown.updated and shown.step else []),
-        (faces.PICKED, [] if picked is None else [picked]),
-    ]
-    marks: dict[int, Mark] = {}
-    for mark, states in marked:
-        for state in states:
+    marks = {state: contents.WAITING for state, _, _ in view.snapshot.waiting} | _further(view)
+    marks |= dict.fromkeys(_stops(view), contents.BREAKPOINT)
+    framed = (
+        *((state, contents.BOOTSTRAPPED) for state in shown.read_states),
+        (shown.updated_state, contents.UPDATED),
+        (picked, contents.PICKED),
+    )
+    for state, mark in framed:
+        if state is not None:
             marks.pop(state, None)
             marks[state] = mark
     return marks
+
+
+def _further(view: RunView) -> dict[int, Mark]:
+    """The states that the step has also updated. A trace is shaded by its strength."""
+    step, written = view.shown.step, view.shown.further_pairs
+    updates = [update for update in step.updates[1:] if update.pair in written] if step else []
+    if all(update.trace == 1 for update in updates):
+        return {update.state: contents.FURTHER for update in updates}
+    strongest_last = sorted(updates, key=lambda update: update.trace)
+    return {u.state: contents.TRACES[bisect(TRACE_STEPS, u.trace)] for u in strongest_last}
 
 
 def _stops(view: RunView) -> list[int]:

@@ -1,0 +1,97 @@
+"""Each number is read back from the drawn cells, and must be the one in the run's own table."""
+
+import random
+import re
+from decimal import Decimal
+from itertools import product
+
+import numpy as np
+import pytest
+from pictures import Seen, session_at
+
+from qtui.engine.runs.jobs import finish
+from qtui.engine.worlds.load import BUILT_IN, load_world
+from qtui.tui.drawing.paints import TRUE_COLOUR
+from qtui.tui.panes.q_table import QTablePane
+
+pytestmark = pytest.mark.usefixtures("interpreted")
+
+GRIDS = [name for name in BUILT_IN if load_world(name).layout] + ["Taxi"]
+RULES = "q", "sarsa", "q-lambda", "dyna-q", "n-step-sarsa"
+NUMBER = re.compile(r"≈0|−?(?:\d+\.?\d*|\.\d+)(?:e−?\d+|k)?")
+ARROWS = dict(zip("▲▶▼◀", ("up", "right", "down", "left"), strict=True))
+ARROWS |= dict(zip("↗↘↙↖", ("up-right", "down-right", "down-left", "up-left"), strict=True))
+
+
+def assert_reads_as(text, value):
+    """It is the value, rounded at its last digit; and only 0 reads as 0."""
+    if text == "≈0":
+        assert 0 < abs(value) < 0.5
+        return
+    shown = Decimal(text.replace("−", "-").replace("k", "e3"))
+    assert abs(float(shown) - value) <= 0.50001 * 10.0 ** shown.as_tuple().exponent, (text, value)
+    assert (shown == 0) == (value == 0), (text, value)
+
+
+def check_tile(rows, layer, run, state):
+    """Returns how many numbers it read."""
+    world, q, visits = run.world, run.snapshot().q[state], run.snapshot().visits[state].sum()
+    offered, is_touched = world.offered(state), q[world.offered(state)].any()
+    greedy = {world.action_names[a] for a in offered if q[a] == q.max()}
+    drawn = {ARROWS[each] for each in "".join(rows) if each in ARROWS}
+    assert drawn <= greedy
+    found = [NUMBER.findall(row) for row in rows]
+    middle = found[(len(rows) - 1) // 2 if len(rows) > 2 and len(rows[0]) > 4 else len(rows) > 1]
+    if layer == "actions":
+        if not is_touched or len(offered) != 4:
+            return 0
+        top, bottom = (max(found[y], key=lambda text: text[0] != "+") for y in (0, -1))
+        for name, text in zip(("left", "right", "up", "down"), [*middle, top, bottom], strict=True):
+            assert_reads_as(text, world.convert(q[world.find_action(name)]))
+        return 4
+    if layer == "boundaries":
+        number = int(run.prelude.boundaries[state])
+        assert NUMBER.findall(" ".join(rows)) == ([str(number)] if number >= 0 else [])
+        return number >= 0
+    if layer == "overview" and len(rows) > 2 and len(rows[0]) > 4:
+        assert drawn == (greedy & {*ARROWS.values()} if len(greedy) < len(offered) else set())
+        assert not run.prelude or found[0] in ([], [str(run.prelude.boundaries[state])])
+    has_room = layer != "overview" or (len(rows) > 1 and len(rows[0]) > 3)
+    assert len(middle) == bool(has_room and (visits if layer == "visits" else is_touched))
+    for text in middle:
+        assert_reads_as(text, visits if layer == "visits" else world.convert(q.max()))
+    return len(middle)
+
+
+@pytest.mark.parametrize("world", GRIDS)
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(seed, marks=pytest.mark.exhaustive) for seed in range(1, 10))]
+)
+def test_every_number_on_a_tile_and_in_the_table_is_true(world, seed, record_property):
+    chance = random.Random(f"{world} {seed}")
+    session = session_at(f"{world} algo={chance.choice(RULES)} seed={seed}")
+    run, read = session.run, 0
+    layers = ["overview", "values", "actions", "visits"] + ["boundaries"] * bool(run.prelude)
+    for moment in sorted(chance.sample(range(1, 500), 3)):
+        finish(session.goto(moment))
+        for layer in layers:
+            size = chance.randint(30, 190), chance.randint(8, 48)
+            options = {"colours": chance.choice([0, 16, 256, TRUE_COLOUR]), "layer": layer}
+            picked = chance.choice([None, int(chance.choice(run.world.acting_states))])
+            seen = Seen(session, size=size, picked=picked, **options)
+            for cell in product(seen.tiling.rows, seen.tiling.columns):
+                x, top, width, tall = seen.box(*cell)
+                state = seen.pane.tiles.state_at(x, top)
+                if run.world.layout.symbol(state) in ".S" and run.world.acting[state]:
+                    rows = [row[x : x + width] for row in seen.rows[top : top + tall]]
+                    read += check_tile(rows, layer, run, state)
+        table = Seen(session, size=(chance.randint(40, 70), 20), pane=QTablePane)
+        for row in table.rows[1:] if table.rows[0].split()[-1] == "left" else ():
+            name, rest = re.search(r"(\(\d+,\d+\))(.*)", row).groups()
+            values = run.snapshot().q[run.world.find_state(name)]
+            values = run.world.convert(values[np.isfinite(values)])
+            for text, value in zip(NUMBER.findall(rest)[::-1], values[::-1], strict=False):
+                assert_reads_as(text, value)
+                read += 1
+    record_property("numbers", read)
+    assert read > 20

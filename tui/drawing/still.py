@@ -1,0 +1,77 @@
+"""A world with no run in it: for reports, and for the editor."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from qtui.engine.arrays import Bools, Floats, Ints
+from qtui.engine.worlds.definition import Tables
+from qtui.engine.worlds.layout import Layout
+from qtui.engine.worlds.world import World
+from qtui.tui.drawing import paints
+from qtui.tui.drawing.contents import PICKED, Contents, Face, Overlay, listed
+from qtui.tui.drawing.paints import Display
+from qtui.tui.drawing.scale import Scale
+from qtui.tui.drawing.tables import HEADINGS, TablesPicture
+from qtui.tui.drawing.tiles import TilePicture
+from qtui.tui.drawing.tiling import margin_of
+from qtui.tui.text import Line, charset
+
+NARROWEST, WIDEST = 4, 8  # columns for a state
+
+
+@dataclass
+class Given(Contents):
+    """A value for each state, or its chosen actions, or nothing."""
+
+    costs: bool = False
+    values: Floats | None = None  # in users' units; NaN for none
+    actions: Bools | None = None  # [state, action]
+    decimals: int | None = None
+    counts_moves: bool = False
+
+    def __post_init__(self) -> None:
+        self.has_values, self.has_arrows = self.values is not None, self.actions is not None
+
+    def grounds(self, states: Ints) -> Ints:
+        if self.values is None:
+            return super().grounds(states)
+        scale = Scale.over(self.values, inverted=self.costs or self.counts_moves)
+        return np.where(
+            np.isinf(self.values[states]), paints.STRANDED, scale.paints(self.values[states])
+        )
+
+    def faces(self, states: Ints) -> list[Face]:
+        actions = [[]] * len(states) if self.actions is None else listed(self.actions[states])
+        values = np.full(len(states), np.nan) if self.values is None else self.values[states]
+        return list(map(Face, actions, values.tolist()))
+
+
+def still(world: World, given: Given, width: int, widest: int = WIDEST) -> list[Line]:
+    """A line for each row of a grid or of tables. Nothing for other worlds, or if too wide."""
+    layout, display = world.layout, Display(is_ascii=charset.is_ascii, may_be_plain=True)
+    if isinstance(tables := world.picture, Tables):
+        drawn = given, Overlay(), (width, tables.shape[1] + HEADINGS + 1), display
+        panels = (TablesPicture(world, tables, *drawn, only) for only in range(tables.shape[0]))
+        has_room = width >= 5 * (tables.shape[2] + 1)
+        return [row for panel in panels for row in panel.lines()] if has_room else []
+    if not layout or len(layout.plane_names) > 1:
+        return []
+    (rows, columns), margin = layout.shape, margin_of(layout) + 1
+    if (each := min(widest, (width - margin) // columns)) < NARROWEST:
+        return []
+    given.least_tile, size = (each, 1), (margin + each * columns, rows + 1 + bool(layout.wind))
+    return TilePicture(layout, world.action_names, 0, given, Overlay(), size, display).lines()
+
+
+def bare_map(
+    layout: Layout,
+    size: tuple[int, int],
+    display: Display,
+    *,
+    costs: bool,
+    cursor: int,
+    previous: TilePicture | None,
+) -> TilePicture:
+    drawn = Given(costs), Overlay(marks={cursor: PICKED}), size, display
+    return TilePicture(layout, (), cursor, *drawn, previous.tiling if previous else None)
