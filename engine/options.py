@@ -88,7 +88,7 @@ class Name:
 
 
 @dataclass(frozen=True)
-class Cell:
+class RowCol:
     """A grid cell, or one of a few words."""
 
     words: tuple[str, ...] = ()

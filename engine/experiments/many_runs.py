@@ -20,10 +20,11 @@ from qtui.engine.experiments.seed_loop import (
     seed_loop,
     summing_log,
 )
-from qtui.engine.experiments.seeding import live_state, seeded_states
+from qtui.engine.experiments.seeding import seeded_states
 from qtui.engine.learning.environment import environment_of
 from qtui.engine.learning.learner import FOREVER, Learner, State
 from qtui.engine.learning.settings import Settings
+from qtui.engine.learning.uniform import live_state
 from qtui.engine.runs import pace
 from qtui.engine.runs.jobs import Job, Progress
 from qtui.engine.runs.start import start
@@ -142,12 +143,12 @@ class ManyRuns:
             step_work += learner.agent.visits.size // 16
         slice_work = SLICE_WORK if learner.machine_code else PLAIN_SLICE_WORK
         allowed = max(1, min(most_steps, slice_work // step_work))
-        pace.count(learner, self.settings, allowed - learner.run(*arguments, allowed))
+        pace.count(learner, allowed - learner.run(*arguments, allowed))
 
     def _is_big(self, learner: Learner) -> bool:
         """Where runs are counted in episodes, their steps show only as they go."""
         length = max(learner.steps, min(self.stops.steps[-1], self.stops.episodes[-1]))
-        in_all = pace.work_of(self.settings, float(length) * self.runs_in_all)
+        in_all = pace.work_of(learner, float(length) * self.runs_in_all)
         return pays_off(max(in_all, add_work(learner.loop_name, 0)), learner.is_cached)
 
     def _blank_notes(self, seeds: int) -> Notes:
@@ -163,7 +164,6 @@ class ManyRuns:
 
 def _restart_of(learner: Learner, seeds: range) -> Restart:
     """`learner` has taken no step yet. With no seeds, it is never started again."""
-    arrays = (array for name, array in learner.arrays().items() if "generator" not in name)
-    live = tuple(array.reshape(-1).view(np.uint8) for array in arrays)
+    live = tuple(array.reshape(-1).view(np.uint8) for array in learner.arrays().values())
     fresh = tuple(array.copy() for array in live) if seeds else live
     return Restart(live, fresh, live_state(learner.rng), seeded_states(seeds))

@@ -14,12 +14,12 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from qtui.engine.arrays import Bools, Floats, Ints, Records
-from qtui.engine.experiments.seeding import Words
 from qtui.engine.kernel import kernel
 from qtui.engine.learning.agent import Agent
 from qtui.engine.learning.environment import Environment, draw_start
 from qtui.engine.learning.episodes import RETURN, STEPS, EpisodeLog
 from qtui.engine.learning.step import Advance
+from qtui.engine.learning.uniform import Words
 
 # Beside RETURN and STEPS, what is read at a stop. An episode's row has the first three.
 ERROR, EPISODES, UNFINISHED = 2, 3, 4

@@ -5,28 +5,20 @@ NumPy seeds one generator in half the time of a short run, and holds the GIL mea
 """
 
 from collections.abc import Callable
-from ctypes import c_uint64
 from functools import lru_cache
 
 import numpy as np
-from numpy.random import Generator
 from numpy.typing import NDArray
 
-Words = NDArray[np.uint64]
+from qtui.engine.learning.uniform import WORDS, Words
+
 HalfWords = NDArray[np.uint32]
 
-WORDS = 5  # three of chaos, a counter, and the unused half of a draw
 BLOCK = 4096  # seeds: so many take little longer than one
 
 
-def live_state(rng: Generator) -> Words:
-    """The generator's own memory: writing a row of `seeded_states` there seeds it again."""
-    address = rng.bit_generator.ctypes.state_address
-    return np.ctypeslib.as_array((c_uint64 * WORDS).from_address(address))
-
-
 def seeded_states(seeds: range) -> Words:
-    """[seed, word], for consecutive seeds."""
+    """[seed, word], for consecutive seeds. Writing a row to `live_state` seeds a generator."""
     if not seeds:
         return np.zeros((0, WORDS), np.uint64)
     first, skipped = divmod(seeds.start, BLOCK)

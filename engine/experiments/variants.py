@@ -19,11 +19,11 @@ from qtui.engine.errors import InputError
 from qtui.engine.learning.settings import Settings, settings_for
 from qtui.engine.learning.starts import is_table
 from qtui.engine.options import (
-    Cell,
     Count,
     Number,
     Option,
     Pairs,
+    RowCol,
     Verbatim,
     find_option,
     options_of,
@@ -185,14 +185,14 @@ def _texts(option: Option, value: object) -> list[str]:
 
 def _is_one_value(option: Option, items: list[object]) -> bool:
     """A cell's row and column, or the names in an order of actions."""
-    if isinstance(option.kind, Cell):
+    if isinstance(option.kind, RowCol):
         return all(isinstance(item, Integral) for item in items)
     return isinstance(option.kind, Order) and all(isinstance(i, str) and i.isalpha() for i in items)
 
 
 def _split(option: Option, text: str) -> list[str]:
     """Commas part values, unless they belong to one: a cell, a pair, a file's name, 10,000."""
-    if isinstance(option.kind, Cell | Order | Pairs):
+    if isinstance(option.kind, RowCol | Order | Pairs):
         return [text]
     if option.name in ("init", "algo", "explore") and os.path.isfile(text):  # noqa: PTH113 (never raises)
         return [text]

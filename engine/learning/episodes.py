@@ -7,7 +7,7 @@ import numpy as np
 from qtui.engine.arrays import Floats, Ints
 from qtui.engine.kernel import kernel
 
-LATEST = 1024
+LATEST = 1024  # a power of two
 BUCKETS = 512
 RETURN, STEPS = 0, 1
 
@@ -30,9 +30,8 @@ class EpisodeLog(NamedTuple):
         return sizes, self.buckets[: len(sizes)] / sizes[:, None]
 
 
-def empty_log(room: int = LATEST) -> EpisodeLog:
-    """With room for so many episodes whole, which must be a power of two."""
-    return EpisodeLog(np.zeros((room, 2)), np.zeros((BUCKETS, 2)), np.zeros(1, np.int64))
+def empty_log() -> EpisodeLog:
+    return EpisodeLog(np.zeros((LATEST, 2)), np.zeros((BUCKETS, 2)), np.zeros(1, np.int64))
 
 
 @kernel

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, nullcontext
-from functools import cached_property, partial
+from functools import cached_property
 from time import perf_counter
 from typing import Any
 
@@ -19,10 +19,11 @@ from qtui.engine.learning.agent import NONE, Agent, Numbers
 from qtui.engine.learning.environment import Environment, draw_start, environment_of
 from qtui.engine.learning.episodes import BUCKETS, empty_log
 from qtui.engine.learning.greedy import UNAVAILABLE
-from qtui.engine.learning.own.running import Programs, repeatably
+from qtui.engine.learning.own.running import Programs, repeatably, require_unchanged
 from qtui.engine.learning.settings import Settings
 from qtui.engine.learning.step import CLOCK, Advance, build
 from qtui.engine.learning.tape import Tape, blank_tape
+from qtui.engine.learning.uniform import live_state
 from qtui.engine.worlds.world import World
 
 FOREVER = 2**62
@@ -40,10 +41,9 @@ class Learner:
         room = rule.further.most(world, settings) if rule.further else 1
         if not isinstance(rng.bit_generator, SFC64):  # the one kind that `uniform` knows
             rng = Generator(SFC64(rng.integers(FOREVER)))
-        self.rng, self._exploration = rng, settings.exploration
+        self.rng, self.settings, self._exploration = rng, settings, settings.exploration
         self.environment = environment_of(world)
-        self._fresh_memory = partial(rule.memory, world, settings)
-        self.memory = self._fresh_memory()
+        self.memory = rule.memory(world, settings)
         self.log = empty_log()
         self.clock = np.zeros(1, CLOCK)
         self.clock["state"], self.clock["action"] = draw_start(self.environment, rng), NONE
@@ -58,14 +58,12 @@ class Learner:
             tape=blank_tape(0, room, 0, 0, False),
         )
         self.plain_step = build(rule, settings.exploration)
-        methods = settings.algo, settings.explore
-        self._programs = Programs(*(getattr(method, "program", None) for method in methods))
-        names = (
-            own.key if own else name for own, name in zip(self._programs, methods, strict=True)
-        )
-        self._variant = f"{'_'.join(names)}_{actions}"
+        programs = Programs(settings.program("algo"), settings.program("explore"))
+        algo = programs.rule.key if programs.rule else settings.algo
+        explore = programs.exploration.key if programs.exploration else settings.explore
+        self._programs, self._variant = programs, f"{algo}_{explore}_{actions}"
         # Or else its results would depend on when the compiled step became ready.
-        self.needs_compiling = not all(program.rounds_alike for program in self._programs.given)
+        self.needs_compiling = not all(program.rounds_alike for program in programs.given)
         # Makes the loop that `run` calls. A comparison puts its loop over seeds round the step.
         self.loop_around: Callable[[Advance], Callable[..., Any]] = lambda step: step
         self.checking_seconds = 0.0  # of the latest `run`: spent in copying and comparing
@@ -88,11 +86,7 @@ class Learner:
 
     def use(self, settings: Settings) -> None:
         """Go on with other numbers. The rule and the exploration stay."""
-        self.agent = self.agent._replace(numbers=_numbers(settings))
-
-    def forget(self) -> None:
-        """Empty the rule's memory."""
-        self.memory = self._fresh_memory()
+        self.settings, self.agent = settings, self.agent._replace(numbers=_numbers(settings))
 
     def waiting(self) -> list[tuple[int, int, float]]:
         """The (state, action, reward) of each step that has not been learned from yet."""
@@ -170,12 +164,12 @@ class Learner:
     def compile(self, *example: Any) -> Future[Callable[..., Any] | str]:
         """Start compiling the loop for such arguments in the background, unless that has begun."""
         mine: Future[Callable[..., Any] | str] = Future()
+        loop, arguments = self.loop_around(self.plain_step), example or (*self.arguments(), 0, 0)
 
-        def work(arguments: tuple[Any, ...]) -> None:
+        def work() -> None:
             try:
-                mine.set_result(
-                    compiled(self.loop_around(self.plain_step), self._variant, arguments)
-                )
+                require_unchanged(self._programs.given)  # compiling freezes their constants
+                mine.set_result(compiled(loop, self._variant, arguments))
             except BaseException as error:
                 if self._programs.given:
                     mine.set_result(self._programs.why_not_compiled(error))
@@ -183,8 +177,7 @@ class Learner:
                     mine.set_exception(error)
 
         if _compilations.setdefault(self.loop_name, mine) is mine:
-            arguments = example or (*self.arguments(), 0, 0)
-            threading.Thread(target=work, args=(arguments,), daemon=True).start()
+            threading.Thread(target=work, daemon=True).start()
         return _compilations[self.loop_name]
 
     def locating_errors(self) -> AbstractContextManager[None]:
@@ -192,14 +185,12 @@ class Learner:
         return self._programs.running(self.agent.tape) if self._programs.given else nullcontext()
 
     def arrays(self) -> State:
-        """The live arrays, and the generator's state. `state` gives a copy to keep."""
-        agent, generator = self.agent, self.rng.bit_generator.state
+        """The live arrays. `state` gives a copy to keep."""
+        agent, words = self.agent, live_state(self.rng)
         own = {"q": agent.q, "visits": agent.visits, "update_counts": agent.update_counts}
         parts = dict(_named_arrays("log", self.log)) | dict(_named_arrays("memory", self.memory))
-        # A user's `rng.integers` takes half of a draw, and the generator keeps the other half.
-        half = np.array([generator["has_uint32"], generator["uinteger"]], np.uint32)
-        rng = {"generator": generator["state"]["state"], "generator_half": half}
-        return own | parts | {"clock": self.clock} | rng
+        generator = {"generator": words[:4], "generator_half": words[4:]}
+        return own | parts | {"clock": self.clock} | generator
 
     def state(self) -> State:
         return {name: array.copy() for name, array in self.arrays().items()}
@@ -220,13 +211,6 @@ class Learner:
     def restore(self, state: State) -> None:
         for name, array in self.arrays().items():
             array[...] = state[name]
-        has_half, half = state["generator_half"].tolist()
-        generator = {
-            "state": {"state": state["generator"]},
-            "has_uint32": has_half,
-            "uinteger": half,
-        }
-        self.rng.bit_generator.state = {"bit_generator": "SFC64", **generator}
 
 
 def _numbers(settings: Settings) -> Numbers:

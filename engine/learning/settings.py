@@ -8,6 +8,7 @@ from qtui.engine.errors import InputError, located
 from qtui.engine.learning.exploration import EXPLORATIONS, Exploration
 from qtui.engine.learning.own.code import FUNCTIONS, Method, OwnCode
 from qtui.engine.learning.own.exploration import exploration_of
+from qtui.engine.learning.own.program import Program
 from qtui.engine.learning.own.rule import rule_of
 from qtui.engine.learning.rules import RULES
 from qtui.engine.learning.rules.rule import Rule
@@ -98,6 +99,10 @@ class Settings:
         """The user's files and functions, by the setting that each is."""
         values = {name: getattr(self, name) for name in FUNCTIONS}
         return {name: value for name, value in values.items() if isinstance(value, OwnCode)}
+
+    def program(self, setting: str) -> Program | None:
+        """The user's code for a setting, if it has any and the user has named it."""
+        return getattr(getattr(self, setting), "program", None)
 
     @property
     def probes_first(self) -> bool:

@@ -1,15 +1,26 @@
-"""The generator's next uniform number.
+"""The generator's state, and its next uniform number.
 
 numba's own `rng.random()` calls NumPy through a pointer, and the call makes the step put away
 all that it holds in registers. So compiled code gets SFC64 spelled out, on the same state.
 """
 
+from ctypes import c_uint64
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from qtui.engine.kernel import before_compiling
+
+Words = NDArray[np.uint64]
+WORDS = 5  # three of chaos, a counter, and the half of a draw that `rng.integers` may leave
+
+
+def live_state(rng: Generator) -> Words:
+    """The generator's own memory, which is valid for as long as the generator lives."""
+    address = rng.bit_generator.ctypes.state_address
+    return np.asarray((c_uint64 * WORDS).from_address(address), np.uint64)
 
 
 def uniform(rng: Generator) -> float:

@@ -9,7 +9,7 @@ from qtui.engine.learning.greedy import UNAVAILABLE
 
 # In place of a target's next action: the best one, or an average over all of them.
 BEST, AVERAGE = -2, -3
-MANY = -2  # in place of its next state: an average over a model's outcomes
+ALL_OUTCOMES = -2  # in place of its next state: an average over a model's outcomes
 
 
 class Target(NamedTuple):

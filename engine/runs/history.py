@@ -112,14 +112,14 @@ class History:
         while learner.steps < step and learner.episodes < episode:
             counts = counts and not learner.is_compiled
             is_due = learner.needs_compiling and not learner.is_compiled
-            if is_due or (counts and pace.should_compile(learner, self.settings, step, episode)):
+            if is_due or (counts and pace.should_compile(learner, step, episode)):
                 if tape:
                     tape.used[:] = 0
                 yield from self.compiling()
             here = learner.steps
             self._advance(min(step, self._next_stop(pin)), episode, tape, pin)
             if counts:
-                pace.count(learner, self.settings, learner.steps - here)
+                pace.count(learner, learner.steps - here)
             by_steps = (learner.steps - first_step) / (step - first_step)
             by_episodes = (learner.episodes - first_episode) / (episode - first_episode)
             yield from self._pause(Progress("learning", max(by_steps, by_episodes)))
@@ -136,7 +136,7 @@ class History:
     def _is_stepping(self, step: int) -> bool:
         """Steps forwards and back never lead to a compile, however many there are."""
         steps = step - self.learner.steps
-        work = pace.work_of(self.settings, steps - 1)
+        work = pace.work_of(self.learner, steps - 1)
         is_short_replay = step <= self._reached and (steps <= CLOSEST or work < pace.NOTICED)
         return is_short_replay or work < pace.UNNOTICED
 

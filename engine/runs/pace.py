@@ -6,8 +6,8 @@ from time import perf_counter
 from qtui.engine.compiling import add_work, pays_off
 from qtui.engine.errors import InputError
 from qtui.engine.learning.episodes import STEPS
+from qtui.engine.learning.exploration import Choosing
 from qtui.engine.learning.learner import FOREVER, Learner
-from qtui.engine.learning.settings import Settings
 from qtui.engine.learning.tape import Tape
 from qtui.engine.runs.jobs import Job, Progress
 
@@ -17,7 +17,7 @@ SHORT_EPISODE = 10  # steps that an episode to come is counted as, at first
 LATEST_EPISODES = 4  # later it is counted as the shortest of these
 
 # Work, in the rough microseconds of plain Python that engine/compiling.py counts.
-STEP_WORK, UPDATE_WORK = 10, 5
+STEP_WORK, ACTION_WORK, UPDATE_WORK = 10, 0.4, 5
 OWN_CODE = 3  # times the work: it is recorded, and run twice
 UNNOTICED = 5_000
 NOTICED = 100_000
@@ -40,24 +40,27 @@ class Slices:
             self.steps *= 2
 
 
-def work_of(settings: Settings, steps: float) -> float:
-    further = settings.rule.further
-    each = STEP_WORK + UPDATE_WORK * (further.usual(settings) if further else 0)
+def work_of(learner: Learner, steps: float) -> float:
+    settings, rule = learner.settings, learner.settings.rule
+    scores_all = settings.exploration.choosing is not Choosing.BY_COIN
+    passes = 1 + (rule.averages or rule.tables > 1) + scores_all
+    each = STEP_WORK + ACTION_WORK * passes * len(learner.agent.actions)
+    each += UPDATE_WORK * rule.further.usual(settings) if rule.further else 0
     return steps * each * (OWN_CODE if settings.own_code.keys() - {"init"} else 1)
 
 
-def should_compile(learner: Learner, settings: Settings, step: int, episode: int) -> bool:
+def should_compile(learner: Learner, step: int, episode: int) -> bool:
     """Whether to, before learning up to a step or an episode's end."""
     done, length = add_work(learner.loop_name, 0), float(SHORT_EPISODE)
     if done > NOTICED and learner.episodes:  # the first episodes are no guide to the later ones
         length = learner.log.last(LATEST_EPISODES, learner.episodes)[:, STEPS].min()
     steps = min(step - learner.steps, length * (episode - learner.episodes))
-    return pays_off(done + work_of(settings, steps), learner.is_cached)
+    return pays_off(done + work_of(learner, steps), learner.is_cached)
 
 
-def count(learner: Learner, settings: Settings, steps: int) -> None:
+def count(learner: Learner, steps: int) -> None:
     """Note steps that were taken in plain Python."""
-    add_work(learner.loop_name, work_of(settings, steps))
+    add_work(learner.loop_name, work_of(learner, steps))
 
 
 def compiling(learner: Learner, *example: object) -> Job[None]:

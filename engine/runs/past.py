@@ -76,7 +76,7 @@ class RunPast(Past):
         longest = LONGEST_REPLAY * (COMPILED_GAIN if learner.is_compiled else 1)
         for step in steps:
             twin.approach(step)
-            if pace.work_of(settings, step - learner.steps) <= longest:
+            if pace.work_of(learner, step - learner.steps) <= longest:
                 with suppress(InputError):  # a user's rule that fails, or may not be run yet
                     deque(twin.travel(step), maxlen=0)
             if step - learner.steps < leeway:

@@ -66,9 +66,8 @@ class Run(Timeline, Playable):
         self.world = load_world(named(world))
         if settings and options:
             raise TypeError("give either settings or keywords for them, not both")
-        self.settings = settings or settings_for(
-            self.world, {k: named(v) for k, v in options.items()}
-        )
+        given = {name: named(value) for name, value in options.items()}
+        self.settings = settings or settings_for(self.world, given)
         self.note = ""  # what was assumed in opening it, to tell the user once
         if q is None:
             q, self.note = shared_values(self.world, self.settings)

@@ -7,7 +7,6 @@ import numpy as np
 from qtui.engine.arrays import Floats
 from qtui.engine.errors import located
 from qtui.engine.learning.learner import Learner
-from qtui.engine.learning.own.code import OwnCode
 from qtui.engine.learning.settings import Settings
 from qtui.engine.learning.starts import GivenTable, table_for
 from qtui.engine.speedup.choi import BoundaryStart
@@ -35,13 +34,13 @@ def start(
 def _prelude(
     world: World, settings: Settings, rng: np.random.Generator, *, runs_code: bool
 ) -> Prelude | None:
-    if isinstance(init := settings.init, OwnCode):
-        return own_start(init.program, world, settings, rng) if init.program and runs_code else None
-    if init == "probed":
+    if runs_code and (program := settings.program("init")):
+        return own_start(program, world, settings, rng)
+    if settings.init == "probed":
         from qtui.engine.speedup.probed import ProbedStart  # with the solver
 
         return ProbedStart(world, settings, rng)
-    return BoundaryStart(world, settings, rng) if init == "boundaries" else None
+    return BoundaryStart(world, settings, rng) if settings.init == "boundaries" else None
 
 
 def shared_values(world: World, settings: Settings) -> tuple[Floats | None, str]:

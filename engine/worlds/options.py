@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from typing import get_args
 
 from qtui.engine.errors import InputError
-from qtui.engine.options import Cell, Count, Name, Number, Pairs, option, options_of
+from qtui.engine.options import Count, Name, Number, Pairs, RowCol, option, options_of
 from qtui.engine.worlds.definition import SlipTo
 
 NOT_A_MAP = "only a map file has symbols to name"
 NO_CELL_TO_START_IN = "this world has no grid, so it takes a state's name or random"
 
 
-class Start(Cell):
+class Start(RowCol):
     """A cell, "random", or the name of a state."""
 
     @property
@@ -43,7 +43,7 @@ class WorldOptions:
     """None leaves the world as its definition has it."""
 
     start: tuple[int, int] | str | None = option(None, Start(("random",)), "where episodes start")
-    goal: tuple[int, int] | None = option(None, Cell(), "the goal cell, in place of the map's")
+    goal: tuple[int, int] | None = option(None, RowCol(), "the goal cell, in place of the map's")
     slip: float | None = option(None, Number(0, 1), "chance that a move fails")
     slip_to: SlipTo | None = option(  # noqa: RUF009 (a field, like the others)
         None, Name(get_args(SlipTo)), "where a failed move goes"

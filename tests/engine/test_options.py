@@ -1,7 +1,7 @@
 import pytest
 
 from qtui.engine.errors import InputError
-from qtui.engine.options import Cell, Count, Name, Number
+from qtui.engine.options import Count, Name, Number, RowCol
 
 
 @pytest.mark.parametrize(
@@ -13,8 +13,8 @@ from qtui.engine.options import Cell, Count, Name, Number
         (Count(), "1_000", 1000),
         (Count(), "12,000,000", 12 * 10**6),
         (Name(("sarsa",)), "SARSA", "sarsa"),
-        (Cell(), "(2, 5)", (2, 5)),
-        (Cell(("random",)), "Random", "random"),
+        (RowCol(), "(2, 5)", (2, 5)),
+        (RowCol(("random",)), "Random", "random"),
     ],
 )
 def test_values_as_people_type_them(kind, text, value):
@@ -32,7 +32,7 @@ def test_values_as_people_type_them(kind, text, value):
         (Count(), "1,5", "a whole number"),
         (Count(1, 9), "1e400", "from 1 to 9"),
         (Name(("sarsa", "q")), "sarza", "Did you mean 'sarsa'"),
-        (Cell(), "-1,2", "ROW,COL, counted from 0"),
+        (RowCol(), "-1,2", "ROW,COL, counted from 0"),
     ],
 )
 def test_a_refusal_states_what_is_allowed(kind, text, message):

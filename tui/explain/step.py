@@ -13,7 +13,7 @@ from operator import mul
 from qtui.engine.learning.agent import NONE
 from qtui.engine.learning.notes import About
 from qtui.engine.learning.settings import Settings
-from qtui.engine.learning.update import AVERAGE, BEST, MANY
+from qtui.engine.learning.update import ALL_OUTCOMES, AVERAGE, BEST
 from qtui.engine.runs.events import Step, Update, best_of
 from qtui.engine.speedup.prelude import Prelude
 from qtui.tui import palette
@@ -138,7 +138,7 @@ class StepStory:
             why = reason("the episode ends there, so no next value is added")
             return [working(rewards, " = ", equations.target_line()), *self._sum(update), why]
         formula = words.formula(rule.next_value).replace("Q", TABLES[update.next_table])
-        if update.next_state == MANY:
+        if update.next_state == ALL_OUTCOMES:
             rewards, formula = rewards._replace(text=f"mean {words.r}"), f"Σ p × {formula}"
         discount = "γ" if update.span == 1 else f"γ^{update.span}"
         symbols = line(rewards, f" + {discount} × ", Span(formula, palette.BOOTSTRAP), " = ")
@@ -169,7 +169,7 @@ class StepStory:
     def _next_value(self, update: Update) -> list[Remark]:
         """Where the target's next value came from."""
         step, words, picks = self.step, self.words, self.settings.rule.picks
-        if update.next_state == MANY:
+        if update.next_state == ALL_OUTCOMES:
             return [reason("p is how often the pair has led to each next state")]
         state, actions = words.world.state_name(update.next_state), assumed_actions(step, update)
         assumed = Span(words.actions(actions), palette.BOOTSTRAP)

@@ -129,7 +129,7 @@ class EditedMap:
         if q is not None:
             world = dataclasses.replace(world, initial_q=world.convert(self._carried_over(q)))
             return Run(world, dataclasses.replace(settings, init="world"))
-        if settings.init not in ("boundaries", "probed") and isinstance(settings.init, str):
+        if isinstance(settings.init, str) and not settings.probes_first:
             settings = dataclasses.replace(settings, init=0.0)  # values given for another map
         return Run(world, settings)
 

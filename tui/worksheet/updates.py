@@ -6,7 +6,7 @@ from qtui.engine.arrays import Floats
 from qtui.engine.errors import InputError
 from qtui.engine.learning.agent import NONE
 from qtui.engine.learning.settings import Settings
-from qtui.engine.learning.update import AVERAGE, BEST, MANY
+from qtui.engine.learning.update import ALL_OUTCOMES, AVERAGE, BEST
 from qtui.engine.runs.events import best_of
 from qtui.tui.explain.equations import Equations
 from qtui.tui.explain.stage import TABLES, Words
@@ -106,7 +106,7 @@ def _given(exercise: Exercise, first_row: int, words: Words) -> dict[str, str]:
     step, rule = story.step, story.settings.rule
     if rule.program and not rule.given:
         raise InputError(f"{rule.name} defines learn. A worksheet needs a file that defines target")
-    if update.next_state == MANY:
+    if update.next_state == ALL_OUTCOMES:
         raise InputError(
             f"in {world.name}, {rule.name} averages over a whole model, which is too much for "
             "a worksheet. Use a world with no slips, or another --algo"

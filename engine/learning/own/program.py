@@ -31,7 +31,8 @@ PARAMETERS = {
     "initial_values": (("world", "param"), 1),
 }
 
-_programs: dict[tuple[str, Path], tuple["Program", dict[Path, bytes]]] = {}
+_of_files: dict[tuple[str, Path], tuple["Program", dict[Path, bytes]]] = {}  # with its neighbours
+_of_functions: dict[tuple[str, str], "Program"] = {}
 
 
 def program_in_file(name: str) -> "Program":
@@ -45,13 +46,13 @@ def program_in_file(name: str) -> "Program":
             source = file.read()
     except (OSError, SyntaxError, ValueError) as error:
         raise InputError(getattr(error, "strerror", None) or str(error)) from None
-    program, neighbours = _programs.get((name, path), (None, {}))
+    program, neighbours = _of_files.get((name, path), (None, {}))
     if not (program and program.listing.source == source and neighbours == _read(neighbours)):
         program = Program(str(name), str(path), source)
         with program.locating_errors(), _importing_from(path.parent) as imported:
             exec(compile(source, str(path), "exec", dont_inherit=True), program.names)
         program.adopt({role: program.names.get(role) for role in PARAMETERS})
-        _programs[name, path] = program, _read(imported)
+        _of_files[name, path] = program, _read(imported)
     return program
 
 
@@ -71,6 +72,13 @@ def program_of_function(function: FunctionType, role: str) -> "Program":
     program.names |= {k: moved(v) for k, v in function.__globals__.items() if k != "__name__"}
     has_memory = role == "learn" and code.co_argcount > 2
     program.adopt({role: moved(function), "memory": has_memory and program.names.get("memory")})
+    for unused in program.names.keys() - program.reach.names - {"MOST_UPDATES"}:
+        if not unused.startswith("__"):
+            del program.names[unused]  # or it would keep a notebook's old data in memory
+    known = _of_functions.get((name, program.key))
+    if known and not known.reach.changed():
+        return known
+    _of_functions[name, program.key] = program
     return program
 
 

@@ -33,6 +33,10 @@ class Reach:
         self._places = list({(n, id(names)): (n, names) for n, names in self._places}.values())
         self.checksums = self._checksums_now()
 
+    @property
+    def names(self) -> set[str]:
+        return {name for name, _ in self._places}
+
     def changed(self) -> str | None:
         """The name of a value that is no longer what it was at first."""
         now = zip(self._places, self.checksums, self._checksums_now(), strict=True)
@@ -70,7 +74,7 @@ class _Checksum(pickle.Pickler):
         elif isinstance(value, ModuleType):
             parts = value.__name__, vars(value).get("__version__")
         elif _changes_by_itself(value):
-            parts = type(value).__name__
+            parts = id(value)
         else:
             return NotImplemented
         return object, (), parts

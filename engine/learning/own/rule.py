@@ -175,7 +175,7 @@ def _full_rule(program: Program) -> Rule:
                 kept = own_memory(*world.shape)
             return _fresh(kept, program)
 
-        return OwnMemory(repeatably([program], attempt), np.zeros(1, np.int64))
+        return OwnMemory(repeatably([program], attempt, twice=False), np.zeros(1, np.int64))
 
     reads = Reach({"learn": program.functions["learn"]}).reads
     uses = tuple(filter(reads, SETTINGS))

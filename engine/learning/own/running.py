@@ -27,9 +27,10 @@ from qtui.engine.learning.tape import Tape
 T = TypeVar("T")
 
 _ADVICE = "Keep what changes in memory(), and draw only from agent.rng or world.rng"
+_CLOCKS = {id(time), id(datetime), id(date)}
 
 _alone = RLock()  # so that what one thread's code does is never blamed on another's
-_repeated: set[Program] = set()
+_passed: set[object] = set()  # the uses of code that have given one result twice
 
 
 class Programs(NamedTuple):
@@ -66,7 +67,7 @@ def repeatably(programs: Sequence[Program], attempt: Callable[[], T], *, twice: 
     """The result of running some users' code, unless that depends on more than qtui gave it.
 
     Each call of `attempt` must start from the same state. Without `twice`, the second call is
-    made only for code that is new, or that may have drawn a random number.
+    made only the first time, or if a random number may have been drawn.
     """
     with _alone:
         for program in programs:
@@ -75,46 +76,48 @@ def repeatably(programs: Sequence[Program], attempt: Callable[[], T], *, twice: 
         before = _shared_generators()
         first = attempt()
         between = _shared_generators()
-        for program in programs:
-            if name := program.reach.changed():
-                problem = f"this changes a value outside the function, `{name}`"
-                _refuse([program], rf"\b{name}\b", f"{problem}, and qtui could not rewind it.")
-        if twice or before != between or not _repeated.issuperset(programs):
-            with redirect_stdout(io.StringIO()), _without_a_clock(programs):  # it has printed once
+        require_unchanged(programs)
+        is_new = (test := (attempt.__code__, *programs)) not in _passed
+        if twice or is_new or before != between:
+            # Watching for a clock is slow, so later it is kept for code that mentions time.
+            watched = [each for each in programs if is_new or "time" in each.listing.source]
+            with redirect_stdout(io.StringIO()), _without_a_clock(watched):  # it has printed once
                 second = attempt()
             if before != between != _shared_generators():  # once may be another thread's draw
                 _refuse_random_numbers(programs)
             if _contents(first) != _contents(second):
                 _refuse(programs, None, "it gave two different results from the same start.")
-            _repeated.update(programs)
+            _passed.add(test)
         return first
+
+
+def require_unchanged(programs: Sequence[Program]) -> None:
+    for program in programs:
+        if name := program.reach.changed():
+            problem = f"this changes a value outside the function, `{name}`"
+            _refuse([program], rf"\b{name}\b", f"{problem}, and qtui could not rewind it.")
 
 
 @contextmanager
 def _without_a_clock(programs: Sequence[Program]) -> Iterator[None]:
-    """Two calls may fall in the same second, so watch for the reading of a clock itself.
-
-    Watching is slow. It is left out once code that never speaks of time has been seen to repeat.
-    """
-    files, reads = {program.file: program for program in programs}, []
+    """Two calls may fall in the same second, so watch for the reading of a clock itself."""
+    files = {each.__code__.co_filename for program in programs for each in program.reach.functions}
+    reads = []
 
     def notice(frame: FrameType, event: str, called: Any) -> None:
-        if event == "c_call" and (program := files.get(frame.f_code.co_filename)):
-            is_of_clock = any(called.__self__ is clock for clock in (time, datetime, date))
-            if is_of_clock and called is not time.sleep:
-                reads.append((program, frame.f_lineno))
+        is_users_call = event == "c_call" and frame.f_code.co_filename in files
+        if is_users_call and called is not time.sleep and id(called.__self__) in _CLOCKS:
+            reads.append(called.__name__)
 
-    is_due = any(each not in _repeated or "time" in each.listing.source for each in programs)
-    if is_due and sys.getprofile() is None:
+    if programs and sys.getprofile() is None:
         sys.setprofile(notice)
     try:
         yield
     finally:
         if sys.getprofile() is notice:
             sys.setprofile(None)
-    for program, line in reads[:1]:
-        program.fault = program.refusal(line, f"the clock differs on each replay. {_ADVICE}")
-        raise program.fault
+    if reads:
+        _refuse(programs, rf"\b{reads[0]}\(", "the clock would differ on each replay.")
 
 
 def _contents(result: object) -> object:

@@ -10,7 +10,7 @@ from qtui.engine.learning.agent import NONE, Agent, Transition
 from qtui.engine.learning.greedy import best_value
 from qtui.engine.learning.rules.q_learning import q_learning_target
 from qtui.engine.learning.rules.rule import within
-from qtui.engine.learning.update import BEST, MANY, Target, bootstrap
+from qtui.engine.learning.update import ALL_OUTCOMES, BEST, Target, bootstrap
 from qtui.engine.worlds.world import World
 
 
@@ -96,4 +96,4 @@ def expected_target(agent: Agent, model: CountedModel, pair: int) -> Target:
     if tries == model.counts[first]:
         next_state = as_index(model.next_states[first])
         return q_learning_target(agent, model.rewards[first], next_state, model.terminated[first])
-    return bootstrap(agent, rewards / tries, MANY, BEST, values / tries)
+    return bootstrap(agent, rewards / tries, ALL_OUTCOMES, BEST, values / tries)

@@ -104,7 +104,7 @@ RULE = Rule(
         "sweep",
         "each update queues the pairs that lead into its state",
         most=lambda world, settings: settings.planning_steps,
-        usual=lambda settings: settings.planning_steps,
+        usual=lambda settings: 3 * settings.planning_steps,  # each also tests its ways in
         chained=True,
         from_model=True,
     ),

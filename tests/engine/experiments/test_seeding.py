@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from qtui.engine.experiments.seeding import live_state, seeded_states
+from qtui.engine.experiments.seeding import seeded_states
+from qtui.engine.learning.uniform import live_state
 
 
 @pytest.mark.parametrize("first", [0, 2**32 - 2, 10**15 - 4])

@@ -69,6 +69,18 @@ def test_a_later_cell_changes_no_open_run(monkeypatch):
     assert not first.learner.needs_compiling
 
 
+def test_a_constant_that_is_changed_under_an_open_run_stops_only_that_run():
+    bonus = np.ones(1)
+
+    def rule(reward, gamma, values):
+        return reward + bonus[0]
+
+    stale, bonus[0] = Run("seminar", algo=rule), 2
+    with pytest.raises(InputError, match="changes a value outside"):
+        stale.step()
+    assert Run("seminar", algo=rule).step().target == 3 + 2
+
+
 def test_a_function_with_no_source_runs_and_compiles():
     run = Run("seminar", algo=eval("lambda r, g, values: r + g * values[1]"))
     assert run.step().target == pytest.approx(3 + 0.9 * 1) and run.learner.machine_code

@@ -1,4 +1,4 @@
-"""Saved runs. The files in version-1/ stand for those that users hold: never write them again."""
+"""Saved runs. The files in version-*/ stand for those that users hold: never write them again."""
 
 import io
 import json
@@ -17,6 +17,15 @@ from qtui.engine.worlds.q_files import write_q
 
 VERSION_1 = Path(__file__).parent / "version-1"
 MAZE = VERSION_1 / "maze.qtui"
+VERSION_2 = VERSION_1.with_name("version-2")
+# The sum of Q at steps 300 and 1,200, in the release that wrote the files.
+REACHED = {
+    "edited": (-1014.3552916999906, -859.869529853306),
+    "blocking-maze": (1.2845455957445413, 71.88406788414147),
+    "sweeping": (10.55394791241997, 24.150772519718657),
+    "probed": (22.50181075294243, 21.85365593096088),
+    "own-rule": (0.7561450309360682, 2.1918774346201397),
+}
 NO_ACTION = {"type": "force", "step": 290, "action": 4}
 
 
@@ -166,6 +175,31 @@ def test_a_version_1_world_keeps_the_rewards_that_it_had_then(name, total):
     run.goto(0)
     assert len(list(run.events(steps=500))) == 500 and run.warnings() == ()
     assert np.nansum(run.q) == pytest.approx(total, rel=1e-12)
+
+
+@pytest.mark.parametrize("name", REACHED)
+def test_a_version_2_file_opens_whole_and_replays(name):
+    code = {"algo": VERSION_2 / "own_rule.py"} if name == "own-rule" else {}
+    run = load_run(VERSION_2 / f"{name}.qtui", **code)
+    stored, later = REACHED[name]
+    assert (run.position, np.nansum(run.q)) == (300, pytest.approx(stored, rel=1e-12))
+    run.goto(0)
+    assert len(list(run.events(steps=1200))) == 1200 and run.warnings() == ()
+    assert np.nansum(run.q) == pytest.approx(later, rel=1e-9)
+
+
+def test_a_version_2_file_keeps_its_marks_its_edits_and_what_undo_brings_back():
+    run = load_run(VERSION_2 / "edited.qtui")
+    assert (run.bookmarks, run.breakpoints) == ({"probing": -5}, {"reward < -1": False})
+    assert run.view == {"layer": "visits"} and run.world_at(300).layout.rows[1] == "......"
+    assert finish(run.undo()).step == 200
+    assert (run.furthest, run.bookmarks["later"]) == (400, 350)
+    assert run.interventions == [Force(40, 0), Change(250, "epsilon", 0.5)]
+
+
+def test_a_version_2_file_with_a_rule_opens_without_it():
+    run = load_run(VERSION_2 / "own-rule.qtui")
+    assert np.nansum(run.q) == pytest.approx(REACHED["own-rule"][0], rel=1e-12)
 
 
 def test_a_replay_that_misses_a_checkpoint_says_so_and_keeps_the_stored_values(tmp_path):
