@@ -1,8 +1,7 @@
-"""The list of lessons, beside the world that each begins in. It returns the one chosen."""
+"""The list of lessons, over the world that each begins in. It returns the one chosen."""
 
 from textual.app import ComposeResult
 
-from qtui.tui import palette
 from qtui.tui.lessons.script import Lesson
 from qtui.tui.panes.lines import Drawn
 from qtui.tui.screens.base import QtuiScreen
@@ -11,9 +10,7 @@ from qtui.tui.screens.menu import Menu
 from qtui.tui.screens.preview import Preview
 from qtui.tui.session.run_options import opened
 from qtui.tui.session.view import ViewOptions
-from qtui.tui.text import Line, Part, Span, line, paragraph
-
-ADVICE = "In a lesson, Enter goes to the next stop. Every other key still works."
+from qtui.tui.text import Line, Part, line, paragraph
 
 
 class Lessons(QtuiScreen[Lesson]):
@@ -24,8 +21,8 @@ class Lessons(QtuiScreen[Lesson]):
 
     def content(self) -> ComposeResult:
         yield self._menu
-        yield self._preview
         yield Drawn(self.options, "about", self._about, "About", self._length)
+        yield self._preview
 
     def keymap(self) -> list[Key]:
         return [
@@ -49,9 +46,7 @@ class Lessons(QtuiScreen[Lesson]):
         return [line(f"{n}  {lesson.title}") for n, lesson in enumerate(self._lessons, 1)]
 
     def _length(self) -> list[Part]:
-        return [self._chosen.title, f"{len(self._chosen.stops)} stops"]
+        return [f"{len(self._chosen.stops)} stops"]
 
     def _about(self, width: int, height: int) -> list[Line]:
-        return paragraph(width, self._chosen.summary) + paragraph(
-            width, Span(ADVICE, palette.FAINT)
-        )
+        return paragraph(width, self._chosen.summary)

@@ -85,7 +85,7 @@ def _lessons(workspace: Workspace, words: list[str]) -> Iterable[str]:
 
 COMMANDS = {
     "goto": Command(
-        moving.goto, "PLACE", "1234, +10, episode 40, until reward < 0, a bookmark, end", _places
+        moving.goto, "PLACE", "go to 1234, +10, episode 40, until reward < 0, a bookmark", _places
     ),
     "mark": Command(marking.mark, "[NAME]", "bookmark this step"),
     "unmark": Command(marking.unmark, "NAME", "remove a bookmark", _bookmarks),
@@ -93,21 +93,39 @@ COMMANDS = {
     "why": Command(viewing.why, "[STATE ACTION]", "the updates that made a value", _entries),
     "pick": Command(viewing.pick, "STATE [ACTION]", "pick a cell or entry", _entries, waits=False),
     "force": Command(changing.force, "ACTION", "make it the next action", _actions),
-    "set": Command(changing.set_value, "NAME VALUE", "alpha 0.2, or q (2,1) up -5", _settable),
+    "set": Command(
+        changing.set_value,
+        "NAME VALUE",
+        "change in mid-run: alpha 0.2, or q (2,1) up -5",
+        _settable,
+    ),
     "layer": Command(viewing.show_layer, "NAME", ", ".join(LAYERS), lambda *_: LAYERS, waits=False),
     "save": Command(saving.save, "[FILE]", "save the run, with its history and marks"),
     "export": Command(saving.export, "FILE", "write the Q-table as .npy or .csv"),
-    "snapshot": Command(saving.snapshot, "FILE [PANE]", "a picture: .svg, .png or .txt", _panes),
-    "open": Command(opening.open_run, "WORLD [OPTIONS]", "cliff algo=sarsa, or a save", _worlds),
-    "versus": Command(opening.versus, "OPTIONS", "side by side with algo=sarsa", _options),
-    "compare": Command(opening.compare, "OPTIONS", "many seeds: algo=q,sarsa seeds=100", _options),
+    "snapshot": Command(
+        saving.snapshot, "FILE [PANE]", "write a picture as .svg, .png or .txt", _panes
+    ),
+    "open": Command(
+        opening.open_run,
+        "WORLD [OPTIONS]",
+        "start another run: cliff algo=sarsa; or a saved one",
+        _worlds,
+    ),
+    "versus": Command(
+        opening.versus, "OPTIONS", "run other settings side by side: algo=sarsa", _options
+    ),
+    "compare": Command(
+        opening.compare, "OPTIONS", "compare over many seeds: algo=q,sarsa seeds=100", _options
+    ),
     "learn": Command(
         teaching.learn, "[LESSON]", "take a lesson, built in or from a file", _lessons
     ),
     "stop": Command(
         teaching.add_stop, "LESSON", "add this view to a lesson", lambda *_: files_here(".toml")
     ),
-    "theme": Command(viewing.choose_theme, "NAME", "the colours", lambda *_: THEMES, waits=False),
+    "theme": Command(
+        viewing.choose_theme, "NAME", "choose the colours", lambda *_: THEMES, waits=False
+    ),
     "help": Command(Debugger.show_help, "", "list the keys and commands"),
     "quit": Command(lambda debugger: debugger.app.action_quit(), "", "leave"),
 }
