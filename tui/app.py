@@ -12,8 +12,10 @@ from qtui.tui.screens.debugger.changing import edit
 from qtui.tui.screens.debugger.keys import Browsing
 from qtui.tui.screens.debugger.screen import Debugger
 from qtui.tui.screens.finder import Finder
+from qtui.tui.session.rescue import Rescue
 from qtui.tui.session.workspace import Workspace
 from qtui.tui.terminal.app import TerminalApp
+from qtui.tui.text import Span
 
 if TYPE_CHECKING:
     from qtui.tui.lessons.script import Lesson
@@ -34,8 +36,9 @@ class QtuiApp(TerminalApp):
         self.stylesheet.set_variables(self.get_css_variables())
         self.workspace, self.debugger = workspace, Debugger(workspace, Browsing)
         workspace.on_change = self.redraw
-        self.parting_words = ""
-        self._first_lesson, self._is_asking_to_quit = lesson, False
+        self.rescue = Rescue(workspace)
+        self._first_lesson = lesson
+        self._is_asking_to_quit = False
 
     @property
     def page(self) -> QtuiScreen[object]:
@@ -48,6 +51,8 @@ class QtuiApp(TerminalApp):
     def on_mount(self) -> None:
         self.workspace.show()
         self.workspace.look_as_saved()
+        if not self.is_headless:
+            self.rescue.begin()
         self.debugger.say(self.workspace.resumed and f"resumed {self.workspace.resumed}")
         if self.workspace.editing:
             self.debugger.attempt(partial(edit, self.debugger))
@@ -56,7 +61,14 @@ class QtuiApp(TerminalApp):
 
             self.debugger.attempt(partial(teach, self.debugger, self._first_lesson))
 
+    def redraw(self) -> None:
+        self.rescue.notice()
+        super().redraw()
+
     def draw(self) -> None:
+        if self.rescue.failure and self.workspace.has_unsaved_work and not self.page.message:
+            words = f"{self.rescue.failure}. Use :save, or a crash will lose your work"
+            self.page.say(Span(words, palette.ALERT))
         theme = self.current_theme
         self.options.dark = not self.has_light_background if theme.ansi else theme.dark
         if isinstance(self.screen, Finder):
@@ -76,7 +88,7 @@ class QtuiApp(TerminalApp):
         self.runner.stop()
         try:
             if self.workspace.has_unsaved_work and not self._is_asking_to_quit:
-                self.parting_words = self.workspace.rescue()
+                self.rescue.finish(keep=True)
         except InputError as error:
             question = f"Your unsaved work could not be kept: {error}. Quit and lose it?"
             self._is_asking_to_quit = True

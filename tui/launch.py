@@ -48,7 +48,7 @@ def launch(
 
     def last_words(is_cut_off: bool) -> str:
         try:
-            return app.parting_words or (workspace.rescue() if is_cut_off else "")
+            return app.rescue.finish(keep=is_cut_off)
         except InputError as error:
             return f"the run could not be saved: {error}"
 

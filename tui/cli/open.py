@@ -5,6 +5,7 @@ from argparse import Namespace
 from qtui.engine.errors import InputError, nearest, unknown
 from qtui.engine.learning.settings import Settings
 from qtui.engine.runs.conditions import parse_condition
+from qtui.engine.runs.run import Run
 from qtui.engine.runs.saved import load_runs
 from qtui.engine.trust import Named
 from qtui.engine.worlds.load import BUILT_IN
@@ -13,7 +14,8 @@ from qtui.tui.cli.opening import add_run_arguments, open_run
 from qtui.tui.cli.output import follow
 from qtui.tui.cli.parser import COMMANDS, Parser, given
 from qtui.tui.launch import launch
-from qtui.tui.session.rescue import CUT_OFF, claim_latest
+from qtui.tui.session.rescue import back_to_position
+from qtui.tui.session.rescue_files import claim_latest
 from qtui.tui.session.run_options import varied
 from qtui.tui.session.typed import split, typed_options
 
@@ -41,28 +43,28 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> int:
-    name, runs = "", []
+    if args.resume and args.world:
+        raise InputError("--resume reopens its own world. Leave one of the two out")
     if args.resume:
-        if args.world:
-            raise InputError("--resume reopens its own world. Leave one of the two out")
         paths = claim_latest()
-        name, runs = (
-            paths[0].name,
-            load_runs(paths, given(args, Settings) | given(args, WorldOptions)),
-        )
-    try:
-        runs = runs or [open_run(args)]
-    except InputError:
-        word = args.world or ""
-        if word.isalpha() and nearest(word.lower(), [*COMMANDS, *BUILT_IN]) in COMMANDS:
-            raise unknown("command", word, COMMANDS) from None
-        raise
+        runs = load_runs(paths, given(args, Settings) | given(args, WorldOptions))
+    else:
+        runs = [_opened(args)]
     for each in runs:
-        if args.resume and CUT_OFF in each.bookmarks:
-            follow(each.seek(each.bookmarks.pop(CUT_OFF)))
+        follow(back_to_position(each))
     if args.versus is not None:
         runs[1:] = [varied(runs[0], typed_options(split(args.versus)))]
         runs[1].goto(runs[0].steps)
     for each in runs:
         each.breakpoints |= {parse_condition(text, each.world).text: True for text in args.breaks}
-    return launch(*runs, resumed=name)
+    return launch(*runs, resumed=paths[0].name if args.resume else "")
+
+
+def _opened(args: Namespace) -> Run:
+    try:
+        return open_run(args)
+    except InputError:
+        word = args.world or ""
+        if word.isalpha() and nearest(word.lower(), [*COMMANDS, *BUILT_IN]) in COMMANDS:
+            raise unknown("command", word, COMMANDS) from None
+        raise

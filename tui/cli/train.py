@@ -8,7 +8,7 @@ from qtui.engine.errors import InputError
 from qtui.engine.learning.episodes import RETURN, STEPS
 from qtui.engine.outputs import Q_TABLE, SAVED_RUN
 from qtui.engine.runs.run import Run
-from qtui.engine.runs.saved import save_run
+from qtui.engine.runs.saved import prepared_save, save_run
 from qtui.engine.worlds.q_files import write_q
 from qtui.tui import palette
 from qtui.tui.cli.destinations import check_outputs
@@ -19,7 +19,7 @@ from qtui.tui.cli.signals import Signals
 from qtui.tui.console import complain
 from qtui.tui.explain.stage import Words, method_summary
 from qtui.tui.numbers import AVERAGED_EPISODES, counted, number, percent
-from qtui.tui.session.rescue import rescue
+from qtui.tui.session.rescue_files import RescueFile
 from qtui.tui.text import Part, Span
 
 
@@ -82,7 +82,7 @@ def _write(training: Run, args: Namespace, *, early: bool) -> None:
             write_q(args.export_q, training.world, training.q)
     except InputError as error:  # a full disk must not cost hours of training, if another has room
         try:
-            path = rescue([training], may_replay=True)
+            path = RescueFile().replace([prepared_save(training)])
         except InputError:
             raise error from None
         raise InputError(f"{error}. The run is saved in {path}") from None

@@ -1,100 +1,94 @@
-"""Saving runs when the link drops or the process is told to end, and finding them again."""
+"""Keeping the open runs on disk, so that `qtui --resume` finds them however the app ends."""
 
-import os
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from datetime import datetime
-from pathlib import Path
-from time import time
+import threading
+from time import monotonic, sleep
 
 from qtui.engine.errors import InputError
+from qtui.engine.runs.jobs import Job
 from qtui.engine.runs.run import Run
-from qtui.engine.runs.saved import SUFFIX, save_run
+from qtui.engine.runs.saved import prepared_save
+from qtui.engine.runs.timeline import Timeline
+from qtui.tui.session.rescue_files import RescueFile, Writer
+from qtui.tui.session.runner import ENGINE_LOCK
+from qtui.tui.session.workspace import Workspace
 
-KEPT, KEPT_SECONDS = 20, 7 * 24 * 3600  # a run is deleted only when it is beyond both
-REPLAY_SECONDS = 2.0
-CUT_OFF = "cut-off"  # a bookmark: where the user was, if that was too far to replay to
-SECOND = f".b{SUFFIX}"  # of two runs side by side
+GATHER_SECONDS = 1.0  # after a change, in case more follow
+REST_FACTOR = 3  # a write is followed by a rest so many times as long, which large worlds need
+SLICE_PATIENCE, REPLAY_SECONDS = 2.0, 2.0  # at the end: for the engine to rest, and for a replay
+POSITION = "resume_at"  # in a run's view: where the user was, if it is saved at step 0
 
 
-def rescue(runs: Sequence[Run], *, may_replay: bool) -> Path:
-    """Each process writes its own file, so that two copies never overwrite each other."""
-    too_far = {run: run.position for run in runs if not (may_replay and run.settle(REPLAY_SECONDS))}
-    for run, position in too_far.items():
-        run.bookmarks[CUT_OFF] = position
-        run.place(0)
-    name, refusals = f"{datetime.now():%Y-%m-%d-%H%M%S}-{os.getpid()}", []
-    for folder in _folders(create=True):
+class Rescue:
+    """While the app runs, a thread rewrites the file after each change, and otherwise sleeps."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.failure: InputError | None = None  # of the thread's last write
+        self._workspace, self._file = workspace, RescueFile()
+        self._seen: object = None
+        self._changed, self._writing = threading.Event(), threading.Lock()
+        self._last_words: str | None = None  # once the file is final
+
+    def begin(self) -> None:
+        self._seen = self._workspace.fingerprint()
+        threading.Thread(target=self._keep_up, daemon=True).start()
+
+    def notice(self) -> None:
+        """Something may have changed."""
+        if (now := self._workspace.fingerprint()) != self._seen:
+            self._seen = now
+            self._changed.set()
+
+    def finish(self, *, keep: bool) -> str:
+        """Write the file for the last time, or delete it. Returns what to tell the user."""
+        if self._last_words is None:
+            writers = self._final_writers() if keep else []
+            with self._writing:
+                path = self._file.replace(writers)
+                self._last_words = f"saved in {path}; qtui --resume reopens it" if path else ""
+        return self._last_words
+
+    def _keep_up(self) -> None:
+        while self._changed.wait():
+            sleep(GATHER_SECONDS)
+            self._changed.clear()
+            with ENGINE_LOCK:
+                writers = [_at_step_zero(run) for run in self._workspace.runs_to_rescue()]
+            began = monotonic()
+            with self._writing:
+                if self._last_words is not None:
+                    return
+                try:
+                    self._file.replace(writers)
+                    self.failure = None
+                except InputError as error:
+                    self.failure = error
+            sleep(REST_FACTOR * (monotonic() - began))
+
+    def _final_writers(self) -> list[Writer]:
+        """If there is time, each run is saved at its own step, like any other save."""
+        is_at_rest = ENGINE_LOCK.acquire(timeout=SLICE_PATIENCE)
         try:
-            for run, suffix in zip(runs, (SUFFIX, SECOND), strict=False):
-                save_run(run, folder / f"{name}{suffix}")
-        except InputError as refusal:
-            refusals.append(refusal)
-        else:
-            _delete_old()
-            return folder / f"{name}{SUFFIX}"
-    for run in too_far:  # the user may choose to go on
-        run.place(run.bookmarks.pop(CUT_OFF))
-    raise refusals[0]
+            return [
+                prepared_save(run)
+                if is_at_rest and run.settle(REPLAY_SECONDS)
+                else _at_step_zero(run)
+                for run in self._workspace.runs_to_rescue()
+            ]
+        finally:
+            if is_at_rest:
+                ENGINE_LOCK.release()
 
 
-def claim_latest() -> list[Path]:
-    """The latest run that no other copy has open, and the one beside it if there was one."""
-    paths = [path for path, _ in _rescued()]
-    if not paths:
-        raise InputError(
-            f"nothing to resume in {next(_folders())}. A run is kept there when its link "
-            "drops or its process is told to end; if it is still running, end it with kill"
-        )
-    path = next(filter(_claim, paths), paths[0])
-    return [path, *filter(Path.exists, [path.with_suffix(SECOND)])]
+def _at_step_zero(run: Run) -> Writer:
+    """A save that needs no replay, and so neither takes time nor moves the learner."""
+    run.view[POSITION] = run.position
+    writer = prepared_save(run, position=0)
+    del run.view[POSITION]
+    return writer
 
 
-def _folders(*, create: bool = False) -> Iterator[Path]:
-    """The user's state folder, then a private spare for when that is full or read-only."""
-    import tempfile
-
-    from platformdirs import user_state_path
-
-    own = user_state_path("qtui")
-    if create:
-        with suppress(OSError):  # saving reports it
-            own.mkdir(mode=0o700, parents=True, exist_ok=True)
-    yield own
-    if hasattr(os, "getuid"):
-        with suppress(OSError):
-            spare = Path(tempfile.gettempdir()) / f"qtui-{os.getuid()}"
-            if create:
-                spare.mkdir(mode=0o700, exist_ok=True)
-            if spare.lstat().st_uid == os.getuid():
-                yield spare
-
-
-def _rescued() -> list[tuple[Path, float]]:
-    """With the time of each, the latest first."""
-    found = []
-    for folder in _folders():
-        with suppress(OSError):
-            for path in folder.glob(f"????-??-??-??????-*[0-9]{SUFFIX}"):
-                with suppress(OSError):  # another copy has just deleted it
-                    found.append((path, path.stat().st_mtime))
-    return sorted(found, key=lambda entry: entry[1], reverse=True)
-
-
-def _delete_old() -> None:
-    for path, saved_at in _rescued()[KEPT:]:
-        if saved_at < time() - KEPT_SECONDS:
-            with suppress(OSError):
-                path.unlink()
-                path.with_suffix(SECOND).unlink()
-
-
-def _claim(path: Path) -> bool:
-    """Lock the file for as long as this process lives. False if another has done so."""
-    try:
-        import fcntl
-
-        fcntl.flock(os.open(path, os.O_RDWR), fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (ImportError, OSError) as error:
-        return not isinstance(error, BlockingIOError)
-    return True
+def back_to_position(run: Timeline) -> Job[None]:
+    """Take a run that was rescued at step 0 to where its user was."""
+    position = run.view.pop(POSITION, None) if isinstance(run, Run) else None
+    if isinstance(position, int) and position <= run.furthest:
+        yield from run.seek(position)

@@ -11,12 +11,9 @@ from qtui.engine.errors import InputError
 from qtui.engine.runs.run import Run
 from qtui.engine.runs.saved import save_run
 from qtui.tui.session.edited_map import EditedMap
-from qtui.tui.session.runner import ENGINE_LOCK
 from qtui.tui.session.session import Session
 from qtui.tui.session.shown import ShownStep
 from qtui.tui.session.view import RunView, ViewOptions, views_of
-
-SLICE_PATIENCE = 2.0  # seconds that a rescue waits for the engine to come to rest
 
 
 class _SavedView(msgspec.Struct):
@@ -81,22 +78,19 @@ class Workspace:
         session.mark_saved()
         self.has_unsaved_map = False
 
-    def rescue(self) -> str:
-        """Keep the runs and the editor's map for `resume`. Returns what to tell the user."""
-        from qtui.tui.session.rescue import rescue
+    def fingerprint(self) -> object:
+        """It differs whenever a rescue file would."""
+        edits = self.editing and self.editing.definition
+        return [view.shown for view in self.views], self._as_saved(), self.has_unsaved_map, edits
 
-        if not (
-            runs := [s.timeline for s in self.aside or self.sessions if isinstance(s.timeline, Run)]
-        ):
-            return ""
-        edits = self.editing.to_data() if self.editing and self.editing.is_changed else None
-        runs[0].view = self._as_saved() | {"unsaved_map": self.has_unsaved_map, "edits": edits}
-        at_rest = ENGINE_LOCK.acquire(timeout=SLICE_PATIENCE)
-        try:
-            return f"saved in {rescue(runs, may_replay=at_rest)}; qtui --resume reopens it"
-        finally:
-            if at_rest:
-                ENGINE_LOCK.release()
+    def runs_to_rescue(self) -> list[Run]:
+        """The first one's view holds all else that `resume` needs."""
+        runs = [s.timeline for s in self.aside or self.sessions if isinstance(s.timeline, Run)]
+        editing = self.editing
+        edits = editing.to_data() if editing and editing.is_changed else None
+        for run in runs[:1]:
+            run.view = self._as_saved() | {"unsaved_map": self.has_unsaved_map, "edits": edits}
+        return runs
 
     def resume(self, name: str) -> None:
         """These runs were rescued. Their file will be deleted, so their work is still unsaved."""

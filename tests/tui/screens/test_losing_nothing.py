@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from qtui.engine.runs.saved import load_run
-from qtui.tui.session.rescue import claim_latest
+from qtui.tui.session.rescue_files import claim_latest
 
 
 def jumping(app):

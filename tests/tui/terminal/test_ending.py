@@ -2,12 +2,13 @@
 
 import os
 import signal
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from qtui import Run, load_run
+from qtui import InputError, Run, load_run
 
 ENDLESS = (
     "import time\nfrom {0} import {1} as module\nmodule.{2} = lambda *_, **__: time.sleep(600)"
@@ -45,7 +46,7 @@ def test_no_way_out_waits_for_a_compile_or_a_solve(start, homes, way, status):
         assert "--resume" in app.text()
         assert the_run_in(homes[0]).steps > 100
     else:
-        assert not homes[0].exists()
+        assert not list(homes[0].glob("*"))
 
 
 def test_a_signal_that_lands_on_another_thread_still_ends_a_paused_app(start, homes):
@@ -91,6 +92,24 @@ def test_after_a_hang_up_in_mid_play_resume_reopens_that_very_run(start, homes):
     assert run.steps >= shown
     assert list(run.breakpoints) == ["reward > 5"]
     assert start("--resume").step == run.steps
+
+
+def test_after_kill_9_resume_reopens_both_sides_with_their_work(start, homes):
+    app = start("cliff", "--versus", "algo=sarsa")
+    app.press(":goto 300", "enter", ":mark here", "enter", ":goto 310", "enter")
+    app.wait_for("step 310")
+    app.wait_until(lambda: _kept_positions(homes[0]) == [310, 310])
+    os.kill(app.pid, signal.SIGKILL)
+    app.wait_exit()
+    again = start("--resume")
+    again.wait_for("(?s)step 310 .* SARSA .*step 310")
+    again.press(":goto here", "enter")
+    again.wait_for("(?s)step 300 .*step 300")
+
+
+def _kept_positions(folder):
+    with suppress(InputError):  # it has just been replaced
+        return [load_run(path).view["resume_at"] for path in folder.glob("*.qtui")]
 
 
 def test_two_copies_are_both_kept_and_both_come_back(start):

@@ -21,6 +21,7 @@ from qtui.tui.screens.help import key_tables
 from qtui.tui.screens.keys import Hint, Key, hints_of
 from qtui.tui.session import side_by_side
 from qtui.tui.session.player import USUAL_SPEED
+from qtui.tui.session.rescue import back_to_position
 from qtui.tui.session.runner import StoppedError, Work
 from qtui.tui.session.session import Move, Session
 from qtui.tui.session.view import RunView
@@ -151,7 +152,10 @@ class Debugger(QtuiScreen[None]):
 
         def making() -> Job[list[Session]]:
             yield Progress("opening")
-            return [Session(make()) for make in makers]
+            timelines = [make() for make in makers]
+            for timeline in timelines:
+                yield from back_to_position(timeline)
+            return [Session(timeline) for timeline in timelines]
 
         await self.confirm_leaving(same_map=same_map)
         await self.replace(making())
