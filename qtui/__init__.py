@@ -1,4 +1,4 @@
-"""qtui, the debugger for tabular reinforcement learning. docs/python.md describes these names."""
+"""qtui, the debugger for tabular reinforcement learning. Its names are in docs/python.md."""
 
 import os
 from importlib import import_module
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from qtui.engine.runs.run import Run
     from qtui.engine.runs.saved import load_run, save_run
     from qtui.engine.worlds.load import load_world
+    from qtui.tui.notebook.debugging import debug
     from qtui.tui.reports.notebook import compare
 
 # In a clone made without symbolic links, `engine` and `tui` here are text files.
@@ -24,6 +25,7 @@ __all__ = [
     "Run",
     "check",
     "compare",
+    "debug",
     "load_run",
     "load_world",
     "record",
@@ -36,13 +38,20 @@ _HOMES = {
     "Run": "engine.runs.run",
     "check": "engine.checking.check",
     "compare": "tui.reports.notebook",
+    "debug": "tui.notebook.debugging",
+    "load_ipython_extension": "tui.notebook.debugging",  # for %load_ext qtui
     "load_run": "engine.runs.saved",
     "load_world": "engine.worlds.load",
     "record": "engine.logs.recorder",
     "save_run": "engine.runs.saved",
     "solve": "engine.planning.solver",
 }
-_MAY_NAME_CODE = "check", "compare", "load_run", "load_world", "solve"  # `Run` marks its own
+# `Run` marks its own arguments.
+_MAY_NAME_CODE = "check", "compare", "debug", "load_run", "load_world", "solve"
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
 
 
 def __getattr__(name: str) -> Any:

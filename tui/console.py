@@ -34,3 +34,8 @@ def needs_ascii() -> bool:
     if os.name == "posix":
         encodings.append(locale.getencoding())
     return any(name.lower().replace("-", "") != "utf8" for name in encodings)
+
+
+def is_notebook_cell() -> bool:
+    """Jupyter gives `!qtui` a terminal that can only print. Its kernel sets these two."""
+    return os.environ.get("TERM") == "xterm-color" and os.environ.get("GIT_PAGER") == "cat"

@@ -15,12 +15,14 @@ from qtui.engine.checking.scripts.watched import Watched
 from qtui.engine.checking.verdict import Verdict
 from qtui.engine.learning.settings import Settings
 from qtui.engine.options import parse_options
+from qtui.engine.trust import Named
 from qtui.engine.watching.execution import Execution
 from qtui.engine.worlds.options import WorldOptions
 from qtui.tui.cli.check import add_output_arguments, present
 from qtui.tui.cli.marking import mark_class
 from qtui.tui.cli.opening import optional_world
 from qtui.tui.cli.parser import Parser, given
+from qtui.tui.console import is_notebook_cell
 from qtui.tui.reports.marks import MARKS
 
 
@@ -40,7 +42,9 @@ def add_arguments(parser: Parser) -> None:
 
 
 def add_judging_arguments(parser: Parser) -> None:
-    parser.add_argument("--world", metavar="WORLD", help="where it runs, to judge its policy")
+    parser.add_argument(
+        "--world", type=Named, metavar="WORLD", help="where it runs, to judge its policy"
+    )
     parser.add_options(Settings, "what the script meant (measured if left out)", only=OPTIONS)
     parser.add_options(WorldOptions, "the world")
 
@@ -65,14 +69,14 @@ def run(args: Namespace) -> int:
 @contextmanager
 def _status_line() -> Iterator[OnProgress]:
     """Progress on the terminal's last row, while the script prints in the rows above."""
-    shown = False
+    shown, has_rows = False, sys.stderr.isatty() and not is_notebook_cell()
 
     def write(text: str) -> None:
         print(f"\x1b7{text}\x1b8", end="", file=sys.stderr, flush=True)
 
     def show(running: ScriptProcess) -> None:
         nonlocal shown
-        if not sys.stderr.isatty() or not (running.execution.updates or running.ending):
+        if not (has_rows and (running.execution.updates or running.ending)):
             return
         columns, rows = shutil.get_terminal_size()
         if not shown:  # make room, in case the cursor is on the last row

@@ -3,6 +3,7 @@
 import asyncio
 import math
 from argparse import Namespace
+from functools import partial
 
 from qtui.engine.errors import InputError
 from qtui.engine.files import writing
@@ -31,10 +32,12 @@ def export(lesson: Lesson, args: Namespace) -> None:
         columns, rows = args.size
         size = columns, rows + 1  # the line of keys is left out, since they would do nothing
         async with headless_app(first.sessions, size, light=args.light) as app:
+            app.workspace.options.interactive = False
             player = LessonPlayer(app.debugger, lesson)
             return [await _filmed(app, player, index) for index in range(len(lesson.stops))]
 
-    write = as_cast if args.export.suffix.lower() == ".cast" else as_page
+    is_cast = args.export.suffix.lower() == ".cast"
+    write = as_cast if is_cast else partial(as_page, language=lesson.language)
     with charset.set_to(is_ascii=args.ascii):  # a file is not limited by this terminal
         text = write(lesson.title, asyncio.run(film()), LIGHT if args.light else DARK)
     with writing(args.export, LESSON) as file:

@@ -17,6 +17,7 @@ from qtui.tui.exports.recording import as_html, as_player
 from qtui.tui.exports.shapes import DARK, LIGHT, drawing_of
 from qtui.tui.exports.svg import as_svg
 from qtui.tui.numbers import counted, number
+from qtui.tui.panes.arrangement import rows_wanted
 from qtui.tui.panes.bars import Header
 from qtui.tui.panes.grid import GridPane
 from qtui.tui.panes.layers import LAYERS, layer_of
@@ -29,7 +30,8 @@ from qtui.tui.session.view import RunView, ViewOptions
 from qtui.tui.text import Line, Span, charset, joined, line, padded, plain, spelled, width_of
 
 WIDTH = 92  # columns, which about fill a notebook's page
-MOST_GRID_ROWS, STATS_ROWS, UPDATE_ROWS = 24, 6, 8
+STATS_ROWS, UPDATE_ROWS = 6, 8
+GRID_ROWS = 18, 40  # the usual most, and the most for a tall world that would otherwise be cut
 MOST_PLAYED = 500  # steps, each of which adds about 20 kB to the notebook
 
 
@@ -69,7 +71,8 @@ def show(subject: Run | World | Solution | Verdict, layer: str | None, light: bo
     else:
         states, actions = subject.shape
         title = f"{subject.name} · {counted(states, 'state')} · {counted(actions, 'action')}"
-        lines = [line(title), *_grid(_view(Run(subject, q=np.zeros(subject.shape)), layer, light))]
+        untrained = _view(Run(subject, q=np.zeros(subject.shape)), layer, light)
+        lines = [line(title), *_grid(untrained)[1:]]
     lines = [padded(each, WIDTH) for each in lines]
     return Output(lines, "image/svg+xml", as_svg(drawing_of(lines, colours), plain(lines[0])))
 
@@ -117,7 +120,9 @@ def _view(timeline: Timeline, layer: str | None, light: bool, needs_exact: bool 
 
 
 def _grid(view: RunView, title: str = "") -> list[Line]:
-    return _pane(GridPane(view), MOST_GRID_ROWS, title)
+    (usual, tallest), layout = GRID_ROWS, view.world.layout
+    most = min(max(usual, layout.shape[0] + 3), tallest) if layout else usual
+    return _pane(GridPane(view), rows_wanted(view.world, WIDTH, most), title)
 
 
 def _pane(pane: Pane, rows: int, title: str = "") -> list[Line]:
