@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from qtui.engine.errors import InputError
 from qtui.engine.runs.timeline import Timeline
-from qtui.tui.session.session import Annotate, Session
+from qtui.tui.session.session import Session
 from qtui.tui.session.view import ViewOptions
 from qtui.tui.session.workspace import Workspace
 from qtui.tui.text import charset
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 def launch(
     *timelines: Timeline,
-    annotate: Annotate | None = None,
     lesson: "Lesson | None" = None,
     resumed: str = "",
     status: int = 0,
@@ -39,7 +38,7 @@ def launch(
         charset.is_ascii = True
     charset.letters = "ascii"  # Textual writes in UTF-8, whatever the locale
     options = ViewOptions(colours=colour_depth())
-    workspace = Workspace([Session(timeline, annotate) for timeline in timelines], options)
+    workspace = Workspace([Session(timeline) for timeline in timelines], options)
     if resumed:
         workspace.resume(resumed)
     app = QtuiApp(workspace, lesson, themes.remembered(options.colours))

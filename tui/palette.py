@@ -51,6 +51,7 @@ STONE = _colour(242, "white")  # a wall
 SLATE, DARK_SLATE = _colour(60, "blue"), _colour(239, "blue")  # as expected
 DARK_GREYS = _colour(235, "default"), _colour(236, "default")  # nothing known yet
 LIGHT_GREYS = _colour(255, "default"), _colour(254, "default")
+BLAMED = _colour(52, "default"), _colour(224, "default")  # a wrong line, on dark and on light
 TRACE = _colour(19, "blue"), _colour(26, "blue"), BLUE, _colour(75, "bright_blue")  # weak first
 
 # From low to high. It grows lighter, so that colour-blind eyes can read it too.

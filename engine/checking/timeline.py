@@ -38,11 +38,13 @@ class LogTimeline(Timeline):
         self.run = on_a_grid(verdict.run) if draws_grid and verdict.script else verdict.run
         log, loop = self.run.log, self.run.loop
         self.world, self._log = self.run.shown_world, log
-        self.end, self.position = len(log), 1
-        if verdict.first_wrong is not None:
-            self.position = self.bookmarks[BOOKMARK] = int(log.updates.row[verdict.first_wrong]) + 1
+        self.end = len(log)
+        for number, mistake in enumerate(verdict.mistakes, 1):
+            name = f"{BOOKMARK}-{number}" if number > 1 else BOOKMARK
+            self.bookmarks[name] = int(log.updates.row[mistake.first]) + 1
+        self.position = self.bookmarks.get(BOOKMARK, 1)
         self.settings = Settings(
-            algo=loop.rule.name if loop.rule.name in RULES else "q",
+            algo=loop.rule.name if loop.rule.name in RULES or self.run.plans else "q",
             gamma=np.nan if loop.gamma is None else loop.gamma,
             n_step=loop.steps or Settings.n_step,
             lambda_=Settings.lambda_ if loop.lambda_ is None else loop.lambda_,
@@ -126,6 +128,9 @@ class LogTimeline(Timeline):
         """The index of a step's first wrong update, or else of its first, if it made any."""
         made = self._updates_of(range(step - 1, step))
         wrong = self.run.status[made] == WRONG
+        for mistake in self.verdict.mistakes:
+            if made.start <= mistake.first < made.stop:
+                return mistake.first
         return made.start + int(wrong.argmax()) if len(wrong) else None
 
     def _updates_of(self, rows: range) -> slice:

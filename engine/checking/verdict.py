@@ -10,12 +10,13 @@ from qtui.engine.checking.diagnosis.table import TABLE_FAULTS, table_fault
 from qtui.engine.checking.evidence import Check, Difference, Finding, Outcome, Result, Script
 from qtui.engine.checking.mistakes import BY_NAME, UNNAMED
 from qtui.engine.checking.run import JudgedRun
+from qtui.engine.display import Displayed
 
 PASSED, FAILED, CANNOT_TELL = range(3)  # exit statuses
 
 
 @dataclass(frozen=True, eq=False)
-class Verdict:
+class Verdict(Displayed):
     """On a log or a script. Where that holds several runs, on the one that most needs showing."""
 
     run: JudgedRun | None  # None if no table was seen to learn
@@ -73,8 +74,8 @@ class Verdict:
         for mistake in self.mistakes:
             if mistake.check is check:
                 return Outcome(Result.BROKEN, mistake.says)
-        outcome = self.outcomes.get(check, Outcome(Result.UNCHECKED))
-        return Outcome(Result.UNCHECKED) if self._fault else outcome
+        unchecked = Outcome(Result.UNCHECKED, "a mistake hides it" if self.mistakes else "")
+        return unchecked if self._fault else self.outcomes.get(check, unchecked)
 
     @cached_property
     def mistakes(self) -> list[Difference]:

@@ -1,6 +1,7 @@
 """From the columns that a file happens to have to whole logs: runs, episodes, ends and gaps."""
 
 import re
+import unicodedata
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -61,6 +62,7 @@ def assemble(columns: FileColumns, source: str, remarks: list[str]) -> list[Log]
         legal[offers["state"], offers["action"]] = offers["value"]
 
     (state_ranks, states), (action_ranks, actions) = _sorted(states), _sorted(actions)
+    remarks = [*remarks, *_look_alikes(states)[:1], *_look_alikes(actions)[:1]]
     logs = []
     for start, stop in pairwise(_run_bounds(arrays)):
         run = {name: column[start:stop] for name, column in arrays.items()}
@@ -193,6 +195,17 @@ def _tables(codes: Ints, names: tuple[str, ...], source: str) -> Ints:
         raise InputError(f"{source}: 'table' must name Double Q's two tables, such as 1 and 2")
     second = [name == max(names) if len(names) == 2 else name == "2" for name in names]
     return np.array([*(1 + is_second for is_second in second), bool(names)], np.int8)[codes]
+
+
+def _look_alikes(names: tuple[str, ...]) -> list[str]:
+    """Such as `left` and `Left`, which may be one name typed twice, or may be two."""
+    first: dict[str, str] = {}
+    return [
+        f"{other!r} and {name!r} look alike, and are read as different names."
+        for name in names
+        for plain in [unicodedata.normalize("NFKC", name).casefold().removesuffix(".")]
+        if (other := first.setdefault(plain, name)) != name
+    ]
 
 
 def _sorted(names: tuple[str, ...]) -> tuple[Ints, tuple[str, ...]]:

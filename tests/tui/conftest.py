@@ -1,5 +1,4 @@
 import json
-from functools import partial
 from pathlib import Path
 
 import pytest
@@ -38,7 +37,6 @@ def log(folder, command):
     """Opens 40 steps of a run as a user's log, with no world, and with a wrong value in row 2."""
     from qtui.engine.checking.check import check
     from qtui.engine.checking.timeline import LogTimeline
-    from qtui.tui.explain.verdict import explain_outcome
     from qtui.tui.session.session import Session
 
     def open_log(world):
@@ -47,7 +45,7 @@ def log(folder, command):
         rows[1]["q_after"] += 1
         Path("log.jsonl").write_text("\n".join(map(json.dumps, rows)))
         timeline = LogTimeline(check(Path("log.jsonl"), None))
-        return Session(timeline, partial(explain_outcome, timeline))
+        return Session(timeline)
 
     return open_log
 

@@ -1,7 +1,6 @@
 """qtui check: find the first wrong update in a user's own training log."""
 
 from argparse import Namespace
-from functools import partial
 from pathlib import Path
 
 from qtui.engine.checking.check import judge_file
@@ -9,18 +8,19 @@ from qtui.engine.checking.options import OPTIONS, parse_given
 from qtui.engine.checking.timeline import LogTimeline
 from qtui.engine.checking.verdict import Verdict
 from qtui.engine.learning.settings import Settings
+from qtui.engine.trust import Named
 from qtui.engine.worlds.options import WorldOptions
 from qtui.tui.cli.opening import optional_world
 from qtui.tui.cli.output import Printer, show_json
 from qtui.tui.cli.parser import Parser, given
-from qtui.tui.explain.verdict import explain_outcome
 from qtui.tui.reports.verdict import as_json, report
 
 
 def add_arguments(parser: Parser) -> None:
     parser.usage = "%(prog)s LOG [options]"
     parser.add_argument("log", type=Path, metavar="LOG", help="a CSV or JSON Lines training log")
-    parser.add_argument("--world", metavar="WORLD", help="where it ran, to judge its policy")
+    about = "where it ran, to judge its policy"
+    parser.add_argument("--world", metavar="WORLD", type=Named, help=about)
     add_output_arguments(parser)
     parser.add_options(Settings, "what the loop meant (inferred if left out)", only=OPTIONS)
     parser.add_options(WorldOptions, "the world")
@@ -47,6 +47,5 @@ def present(verdict: Verdict, args: Namespace) -> int:
     if args.open and verdict.run:
         from qtui.tui.launch import launch
 
-        timeline = LogTimeline(verdict)
-        launch(timeline, annotate=partial(explain_outcome, timeline), status=verdict.exit_status)
+        launch(LogTimeline(verdict), status=verdict.exit_status)
     return verdict.exit_status

@@ -6,15 +6,17 @@ from contextlib import suppress
 from itertools import groupby
 
 from qtui.engine.checking.evidence import Check, Pieces, Place, Result, Value
-from qtui.engine.checking.judge import EVALUATION, RIGHT, WRONG
+from qtui.engine.checking.run import JudgedRun
 from qtui.engine.checking.timeline import LogTimeline
 from qtui.engine.checking.verdict import Verdict
+from qtui.engine.learning.agent import NONE
+from qtui.engine.logs.log import Log
 from qtui.engine.runs.events import Step, Update
 from qtui.tui import palette
 from qtui.tui.explain.equations import Equations
-from qtui.tui.explain.stage import Stage, Words, aside, reason, working
+from qtui.tui.explain.stage import Words
 from qtui.tui.numbers import number, operand
-from qtui.tui.text import Line, Span, line
+from qtui.tui.text import Line, Span, joined, line
 
 CHECK_WIDTH = 14  # of a check's mark and name
 MARKS = {
@@ -69,40 +71,42 @@ def where(*places: Place) -> str:
     return "; ".join(parts)
 
 
-def styled(pieces: Pieces) -> Line:
+def styled(pieces: Pieces, decimals: int | None = None) -> Line:
     """A negative number that follows an operator gets brackets."""
     spans: Line = []
     for piece in filter(None, pieces):
         if isinstance(piece, Value):
             follows = spans and spans[-1].text.rstrip().endswith(("+", "−", "×", "/"))
-            spans.append(Span((operand if follows else number)(piece.number), STYLES[piece.kind]))
+            text = (operand if follows else number)(piece.number, decimals)
+            spans.append(Span(text, STYLES[piece.kind]))
         else:
             spans.append(Span({" - ": " − ", " * ": " × ", "-": "−"}.get(piece, piece)))
     return spans
 
 
-def explain_outcome(timeline: LogTimeline, step: Step) -> list[Stage]:
-    verdict, run, words = timeline.verdict, timeline.run, Words(timeline.world)
-    if run.relearned:
-        return [Stage("log", [reason("has no values; these are what a right loop would hold")])]
-    if verdict.cannot_tell:
-        return [Stage("log", [working(f"cannot tell: {verdict.cannot_tell}")])]
-    if (index := timeline.telling_update(step.step)) is None:
-        return [Stage("log", [working("nothing was written at this step")])]
-    status = run.status[index]
-    if status == RIGHT:
-        return [Stage("log", [working(Span("this update is right", palette.GOOD))])]
-    if status == EVALUATION:
-        return [Stage("log", [working("evaluation: nothing was written in this episode")])]
-    if status != WRONG:
-        found = words.value(run.log.updates.after[index])
-        return [Stage("log", [working(f"found {found}, unchecked: not every term is known")])]
-    stages = [Stage("wrong", [working(found_and_expected(timeline, step, index))])]
-    for mistake in verdict.mistakes[:1]:
-        label = "maybe" if mistake.is_ambiguous else "cause"
-        stages.append(Stage(label, [working(mistake.says), aside(words.formula(mistake.formula))]))
-        stages.append(Stage("fix", [reason(mistake.fix)]))
-    return stages
+def moved(log: Log, row: int, words: Words) -> Line:
+    """One row, such as `state (0,9), action right → (0,10), reward −1`."""
+    state = Span(f"state {words.state(log.state[row]).text}", palette.UPDATED)
+    by = " → " if log.state_values else f", action {words.action(log.action[row])} → "
+    reached = words.state(log.next_state[row], palette.BOOTSTRAP)
+    end = "terminated" if log.terminated[row] else "truncated" if log.truncated[row] else ""
+    return joined(", ", [line(state, by, reached), words.payoff(log.reward[row]), end])
+
+
+def target_formula(run: JudgedRun, update: Update) -> str:
+    rewards = "c" if run.log.costs else "r"
+    rewards = rewards if update.span == 1 else f"{update.span} discounted rewards"
+    if update.next_state == NONE:
+        return rewards
+    discount = "γ" if update.span == 1 else f"γ^{update.span}"
+    return f"{rewards} + {discount} × {run.loop.rule.bootstrap.value}"
+
+
+def decimals_apart(found: float, expected: float, least: int) -> int | None:
+    """The fewest at which the two differ, if any reasonable number will do."""
+    return next(
+        (d for d in range(least, least + 8) if number(found, d) != number(expected, d)), None
+    )
 
 
 def update_of(timeline: LogTimeline, step: Step, index: int) -> Update:
@@ -117,9 +121,7 @@ def found_and_expected(timeline: LogTimeline, step: Step, index: int) -> Line:
     equations = Equations(update_of(timeline, step, index), timeline.world)
 
     def beside(found: float, expected: float) -> Line:
-        places = range(equations.decimals, equations.decimals + 8)
-        apart = (p for p in places if number(found, p) != number(expected, p))
-        if (decimals := next(apart, None)) is None:
+        if (decimals := decimals_apart(found, expected, equations.decimals)) is None:
             return []
         shown = Span(number(found, decimals + 1), palette.ALERT)
         return line(shown, ", expected ", Span(number(expected, decimals), palette.GOOD))

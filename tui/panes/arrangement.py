@@ -17,6 +17,7 @@ BORDERS_FROM = 100, 32  # and in less than this, a pane has only a line above it
 SQUEEZES = (6, 4), (5, 3), (5, 1)  # rows inside the Update pane and inside Stats
 BEFORE_LEARNING = 5, 2  # when they have little to say
 AMPLE_UPDATE, AMPLE_STATS, AMPLE_PICTURE = 10, 12, 19  # rows
+SOURCE, CHECKS = 11, 7  # rows inside the panes of a verdict
 
 Row = tuple[int, list[str]]  # its height, and the pane in each column
 
@@ -78,6 +79,7 @@ def arranged(
     else:
         table = _table_width(view, width, edges)
         sizes = _one_run(view, width - table, room, edges, "stats" in panes)
+        sizes = _with_a_verdict(view, width - table, room, edges) if "source" in panes else sizes
         left = width - table - _unused_columns(view.world, width - table, sizes["grid"], edges)
 
     def row(name: str) -> list[str]:
@@ -124,6 +126,17 @@ def _one_run(view: RunView, width: int, room: int, edges: Edges, has_stats: bool
     more_stats = min(spare - more_update, AMPLE_STATS + edges.rows - stats) if stats else 0
     update, stats = update + more_update, stats + more_stats
     return {"grid": room - update - stats, "update": update, "stats": stats}
+
+
+def _with_a_verdict(view: RunView, width: int, room: int, edges: Edges) -> dict[str, int]:
+    """The user's line and its fix come first, then the grid, and then the checks in full."""
+    source = min(SOURCE + edges.rows, room * 3 // 5)
+    checks = edges.rows + (CHECKS if room - source - CHECKS > 11 else 1)
+    grid = max(_rows_used(view.world, width, room - source - checks, edges), room // 4)
+    spare = room - source - checks - grid
+    findings = len(view.shown.checked.verdict.findings) if view.shown.checked else 0
+    checks += max(0, min(spare // 2, 2 * findings))
+    return {"grid": grid, "source": room - grid - checks, "checks": checks}
 
 
 def _side_by_side(world: World, width: int, room: int, edges: Edges) -> dict[str, int]:

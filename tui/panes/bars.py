@@ -1,6 +1,7 @@
 """The one-line panes: the header and the timeline."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 from rich.cells import cell_len
@@ -29,8 +30,9 @@ class Header(Pane):
 
     def _wordings(self, width: int) -> Iterator[tuple[Line, Line]]:
         """What to say on the left and on the right, from the fullest to the briefest."""
-        snapshot = self.view.snapshot
-        longer, shorter = ("sweep", "backup") if snapshot.plan else ("episode", "step")
+        snapshot, checked = self.view.snapshot, self.view.shown.checked
+        plans = snapshot.plan or (checked and checked.run.plans)
+        longer, shorter = ("sweep", "backup") if plans else ("episode", "step")
         episode = snapshot.before.phase if snapshot.before else f"{longer} {snapshot.episode:,}"
         status = self.options.status if self.options.interactive else ""
         brief_episode = episode.replace("episode", "ep")
@@ -49,6 +51,9 @@ class Header(Pane):
         rule, *exploration, factors = method_summary(snapshot.settings, snapshot.level)
         if snapshot.settings.init == "boundaries":  # Choi's name for Q-learning from that start
             rule = f"Speedup {rule}" if snapshot.settings.algo == "q" else f"{rule} from boundaries"
+        if checked:
+            world = " · ".join(dict.fromkeys([Path(checked.verdict.source).name, world]))
+            rule = checked.run.loop.rule.label if checked.verdict.rule else "rule unknown"
         whole = " · ".join([world, rule, *exploration, factors])
         yield line(Span("qtui", palette.KEY), "  ", whole), clock
         yield line(whole), clock

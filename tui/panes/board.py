@@ -56,7 +56,13 @@ class Board(Widget):
         self.view = view
         self._arrangement: Arrangement | None = None
         sides = {"one each": view.sides, "shared": [view], "hidden": [view][len(view.sides) - 1 :]}
-        made = (kind(side) for kind in self._kinds for side in sides[kind.SIDE_BY_SIDE])
+        kinds = list(self._kinds)
+        if view.shown.checked:  # no other run waits for the checker to load
+            from qtui.tui.panes.verdict import ChecksPane, SourcePane
+
+            after = [kind.NAME for kind in kinds].index("update")
+            kinds[after:after] = SourcePane, ChecksPane
+        made = (kind(side) for kind in kinds for side in sides[kind.SIDE_BY_SIDE])
         self.panes = {pane.id or "": pane for pane in made}
 
     def _follow_arrangement(self) -> bool:
@@ -66,7 +72,7 @@ class Board(Widget):
             options.focus = self.stops[0]
         arrangement = self._arranged(*map(max, self.app.size, SMALLEST))
         spans = arrangement.spans()
-        options.crowded = "grid" in spans and bool(spans.keys() & {"update", "stats"})
+        options.crowded = "grid" in spans and bool(spans.keys() & {"update", "stats", "source"})
         if arrangement == self._arrangement:
             return False
         self._arrangement = arrangement

@@ -13,7 +13,6 @@ from qtui.engine.checking.rules import RULES
 from qtui.engine.checking.run import JudgedRun
 from qtui.engine.checking.timeline import LogTimeline
 from qtui.engine.checking.verdict import CANNOT_TELL, Verdict
-from qtui.engine.learning.agent import NONE
 from qtui.engine.runs.events import best_of
 from qtui.engine.watching.execution import CRASHED, INTERRUPTED, STOPPED, TIMED_OUT, Execution
 from qtui.tui import palette
@@ -24,13 +23,15 @@ from qtui.tui.explain.verdict import (
     check_line,
     check_name,
     found_and_expected,
+    moved,
     short_path,
     styled,
+    target_formula,
     update_of,
     where,
 )
 from qtui.tui.numbers import counted, number, percent
-from qtui.tui.text import Line, Part, Span, columns, joined, line, paragraph
+from qtui.tui.text import Line, Part, Span, columns, joined, paragraph
 
 WIDEST = 80  # but for source, which is hard to read when it is wrapped
 SHOWN_STATES, SHOWN_ACTIONS = 12, 6
@@ -159,28 +160,21 @@ def _textbook(timeline: LogTimeline, mistake: Difference) -> list[Stage]:
     others = (f"Q({words.pair(s, a)}) became {words.value(v)}" for _, s, a, v in written)
     wrote = [working(found_and_expected(timeline, step, index)), *map(working, others)]
     found = Stage("script" if script else "log", wrote)
-    state = Span(f"state {words.state(step.state).text}", palette.UPDATED)
     if run.plans:
+        state = Span(f"state {words.state(step.state).text}", palette.UPDATED)
         at = Stage("at", [working(f"{log.row_name(row)}, sweep {step.episode:,}, ", state)])
         right = styled(script.worked(index).textbook) if script else []
         return [at, *[Stage("textbook", [working(right)])] * bool(right), found]
-    end = "terminated" if step.terminated else "truncated" if step.truncated else ""
-    by = " → " if log.state_values else f", action {words.action(step.action)} → "
-    moved = line(state, by, words.state(step.next_state, palette.BOOTSTRAP))
-    happened = joined(", ", [moved, words.payoff(step.reward), end])
     place = f"{log.row_name(row)}, episode {step.episode:,}"
-    stages = [Stage("at", [working(place), working(happened)])]
+    stages = [Stage("at", [working(place), working(moved(log, row, words))])]
     if update.pair != (step.state, step.action):
         stages.append(Stage("writes", [working(f"Q({words.pair(*update.pair)})")]))
     values = enumerate(step.next_values[update.table].tolist())
     offered = [f"{words.action(a)}: {words.value(v)}" for a, v in values if v != -np.inf]
-    formula = words.r if update.span == 1 else f"{update.span} discounted rewards"
-    if update.next_state != NONE:
-        discount = "γ" if update.span == 1 else f"γ^{update.span}"
-        formula += f" + {discount} × {words.formula(run.loop.rule.bootstrap.value)}"
-        if 1 < len(offered) <= 12 and update.next_state == step.next_state:
-            taken = "" if step.next_action is None else f"; a′ is {words.action(step.next_action)}"
-            stages.append(Stage("Q(s′,·)", [working(", ".join(offered), taken)]))
+    if 1 < len(offered) <= 12 and update.next_state == step.next_state:
+        taken = "" if step.next_action is None else f"; a′ is {words.action(step.next_action)}"
+        stages.append(Stage("Q(s′,·)", [working(", ".join(offered), taken)]))
+    formula = words.formula(target_formula(run, update))
     table = "V" if log.state_values else "Q"
     general = f"{table} + α × {'δ × e' if equations.by_trace else f'(target − {table})'}"
     return [
@@ -254,7 +248,7 @@ def _counts(verdict: Verdict, run: JudgedRun) -> str:
     total = (
         f"{len(log):,} in {counted(int(log.episode[-1]) + 1, 'sweep' if run.plans else 'episode')}"
     )
-    if run.relearned or not verdict.rule:
+    if run.relearned or not verdict.rule or (verdict.mistakes and verdict.first_wrong is None):
         return total
     counts = (f"{run.count(s):,} {name}" for name, s in _COUNTS.items() if run.count(s))
     made = "" if len(log.updates) == len(log) else f", with {len(log.updates):,} updates"

@@ -1,6 +1,6 @@
 """A timeline as the user holds it, and the ways to move along it."""
 
-from collections.abc import Callable
+from typing import TYPE_CHECKING, cast
 
 from qtui.engine.errors import InputError, unknown
 from qtui.engine.options import Count
@@ -15,16 +15,17 @@ from qtui.tui.explain.stage import Stage, Words, is_known
 from qtui.tui.explain.step import StepStory
 from qtui.tui.session.shown import ShownStep
 
-Annotate = Callable[[Step], list[Stage]]
+if TYPE_CHECKING:
+    from qtui.engine.checking.timeline import LogTimeline
+
 Move = Job[str | None]  # its result is what to tell the user
 LONGEST_WAIT = 10_000_000  # steps
 
 
 class Session:
-    def __init__(self, timeline: Timeline, annotate: Annotate | None = None) -> None:
+    def __init__(self, timeline: Timeline) -> None:
         self.timeline = timeline
         self.words = Words(timeline.world)
-        self.annotate = annotate
         self.revealed: int | None = None  # stages of the last step; None for all
         self._remarks: tuple[object, list[Stage]] = None, []
         self._stages = 0  # how many that step has
@@ -64,7 +65,7 @@ class Session:
 
     def shown(self) -> ShownStep:
         timeline, snapshot = self.timeline, self.timeline.snapshot()
-        story, notes = None, []
+        story = None
         if isinstance(snapshot.event, Step):
             story = StepStory(
                 snapshot.recent,
@@ -78,15 +79,23 @@ class Session:
             if self.revealed is not None and self.revealed < self._stages:
                 snapshot = snapshot.before_updates(story.updates_made(self.revealed))
             else:
-                self.revealed, notes = None, self.annotate(story.step) if self.annotate else []
+                self.revealed = None
         else:
             self.revealed = None
         if self._remarks[0] != (timeline.position, self.revealed):
             self.remark([])
-        notes = notes + self._remarks[1]
+        notes = self._remarks[1]
         marks = dict(timeline.bookmarks), dict(timeline.breakpoints)
+        checked = cast("LogTimeline", timeline) if hasattr(timeline, "verdict") else None
         return ShownStep(
-            snapshot, story, self.revealed, notes, timeline.phase_starts, timeline.furthest, *marks
+            snapshot,
+            story,
+            self.revealed,
+            notes,
+            timeline.phase_starts,
+            timeline.furthest,
+            *marks,
+            checked,
         )
 
     def goto(self, position: int) -> Move:

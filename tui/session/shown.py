@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from qtui.engine.learning.update import AVERAGE
 from qtui.engine.runs.events import Step, Update
@@ -10,6 +11,9 @@ from qtui.engine.runs.snapshot import Snapshot
 from qtui.engine.speedup.events import Probe
 from qtui.tui.explain.stage import Stage
 from qtui.tui.explain.step import StepStory, assumed_actions
+
+if TYPE_CHECKING:
+    from qtui.engine.checking.timeline import LogTimeline
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +26,7 @@ class ShownStep:
     furthest: int = 0
     bookmarks: Mapping[str, int] = field(default_factory=dict)
     breakpoints: Mapping[str, bool] = field(default_factory=dict)
+    checked: "LogTimeline | None" = None  # if it is a user's log or script, with a verdict
 
     @property
     def step(self) -> Step | None:

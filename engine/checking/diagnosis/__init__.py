@@ -65,7 +65,8 @@ class Diagnosis:
                     self._add(policy.cannot_settle(model, q, alpha) if alpha else None)
             is_healthy = {each.name for each in self.findings} <= {"alpha-cannot-settle"}
             self._add(states.slipping(log, world) if is_healthy else None)
-        method = Method(alpha) if is_sound and not (log.gap or self.findings) else None
+        is_plain = is_sound and choices.offered.all() and not (log.gap or self.findings)
+        method = Method(alpha) if is_plain else None
         self.policy = policy.score_policy(world, log, q, gamma, method) if world else None
 
     def _of_choices(self, choices: Choices) -> None:

@@ -13,11 +13,11 @@ def outcomes(run: JudgedRun, fit: Fit) -> dict[Check, Outcome]:
     log, working, right = run.log, run.working, fit.status == RIGHT
     rule, last = run.loop.rule, fit.hypothesis.rewarded[1]
     changed = right & log.changed(run.loop.init)
-    bootstraps = right & (working.discount * np.nan_to_num(working.next_value) != 0)
+    bootstraps = right & (working.discount != 0) & np.isfinite(working.next_value)
     needs_none = rule.reach is Reach.EPISODE
     states_differ = needs_none or len(np.unique(working.next_value[bootstraps])) > 1
-    is_open = fit.hypothesis.loose and rule.bootstrap is not Bootstrap.BEST
-    rewritten = np.bincount(log.history.own[right], minlength=1).max() > 1
+    is_open = fit.hypothesis.loose and (rule.bootstrap is not Bootstrap.BEST or log.legal is None)
+    rewritten = np.bincount(log.history.own[changed], minlength=1).max() > 1
     doubts = {
         Check.SUM: (np.nan_to_num(log.updates.after[right]).any(), "every value stayed 0"),
         Check.CELL: (changed.any(), "no value was seen to change"),
@@ -25,15 +25,19 @@ def outcomes(run: JudgedRun, fit: Fit) -> dict[Check, Outcome]:
         Check.NEXT_STATE: (states_differ, "the next values never differed"),
         Check.NEXT_VALUE: (
             states_differ and not is_open,
-            "the log does not show the policy" if is_open else "the next values never differed",
+            "the log does not show which actions count"
+            if is_open
+            else "the next values never differed",
         ),
         Check.ENDS: (
             (right & log.terminated[last] & ~log.unsure_end[last]).any(),
             "no episode is known to have reached a terminal state",
         ),
         Check.STORAGE: (
-            changed.any() and rewritten and not len(log.history.strays.update),
-            "values change outside their own rows" if rewritten else "no cell was updated twice",
+            rewritten and not len(log.history.strays.update),
+            "values change outside their own rows"
+            if rewritten
+            else "no cell was seen to change twice",
         ),
     }
     return {

@@ -80,6 +80,12 @@ def test_a_bad_log_is_refused_with_its_place(saved, text, message):
         read_log(saved(text))
 
 
+@pytest.mark.parametrize("other", ["CAFÉ", "café.", "cafe\u0301"])
+def test_names_that_look_alike_are_remarked_on(saved, other):
+    (log,) = read_log(saved(f"s,a,r,sp\ncafé,go,0,{other}\n"))
+    assert len(log.states) == 2 and "look alike" in log.remarks[0]
+
+
 @pytest.mark.parametrize("runs", ["episode\n1\n2\n1\n2", "run\n7\n7\n8\n8"])
 def test_several_runs_are_read_apart(saved, runs):
     heading, *labels = runs.split()

@@ -5,17 +5,15 @@ from pathlib import Path
 import pytest
 from student_loops import train
 
-from qtui import check
 from qtui.engine.checking.mistakes import MISTAKES
-from qtui.engine.checking.timeline import LogTimeline
 from qtui.engine.learning.exploration import EXPLORATIONS
 from qtui.engine.worlds.load import BUILT_IN
-from qtui.tui.explain.verdict import explain_outcome
-from qtui.tui.text import plain
 
 pytestmark = pytest.mark.usefixtures("interpreted")
 
-PAGE = (Path(__file__).parents[3] / "docs" / "checking.md").read_text("utf-8")
+DOCS = Path(__file__).parents[3] / "docs"
+PAGE = (DOCS / "checking.md").read_text("utf-8")
+REFERENCE = (DOCS / "reference" / "checking.md").read_text("utf-8")
 ONE_STEP_RULES = "q", "sarsa", "expected-sarsa", "double-q"
 SEVERAL_UPDATES = "n-step-sarsa", "monte-carlo", "sarsa-lambda", "q-lambda", "dyna-q"
 EXTRAS = "", "--alpha-decay 0.7", "--max-steps 9", "--init 2 --gamma 0.77"
@@ -129,18 +127,32 @@ def test_the_docs_take_a_loop_that_does_not_learn_to_the_fix(command, tmp_path, 
 
 
 def test_the_docs_list_every_mistake():
-    assert all(f"| `{mistake.name}` | {mistake.says} |" in PAGE for mistake in MISTAKES)
+    assert all(f"| `{mistake.name}` | {mistake.says} |" in REFERENCE for mistake in MISTAKES)
 
 
-@pytest.mark.parametrize("columns", [None, "s a r sp done q_new"])
-def test_each_row_says_what_the_check_made_of_it(tmp_path, columns):
-    path, row = train(tmp_path / "run.csv", "gamma-dropped", steps=200, columns=columns)
-    timeline = LogTimeline(check(path, gamma=0.9))
-    right, wrong = (
-        " ".join(plain(r.spans) for stage in explain_outcome(timeline, step) for r in stage.remarks)
-        for step in timeline.steps(row - 2, row)
-    )
-    assert right == "this update is right" and "expected" in wrong and "γ is dropped" in wrong
+def test_the_docs_log_by_hand_is_right(command, tmp_path):
+    (path := tmp_path / "log.csv").write_text(re.search(r"```csv\n(.*?)```", PAGE, re.DOTALL)[1])
+    assert command("check --alpha 0.5 --gamma 0.9", path).status == 0
+
+
+def test_all_is_called_right_only_if_every_check_is_confirmed(command, tmp_path):
+    lake = {"world": "FrozenLake-v1", "is_slippery": False, "epsilon": 0.6}
+    result = json.loads(command("check --json", train(tmp_path / "a.csv", **lake).path).out)
+    assert result["message"] == "Every update is right." and result["mistakes"] == []
+    assert list(result["checks"].values()) == ["confirmed"] * 7
+
+    endless = train(tmp_path / "b.csv", steps=100, limit=10).path  # the goal is 13 steps away
+    status, out, _ = command("check", endless)
+    assert status == 0 and out.startswith("No mistake found") and "Not checked: ends." in out
+    assert "? ends        not checked: no episode" in out and out.count("✓") == 6
+
+
+def test_a_mistake_breaks_its_own_check_alone(command, tmp_path):
+    path, row = train(tmp_path / "run.csv", "argmax-for-max", steps=300)
+    result = json.loads(command("check --json", path).out)
+    (mistake,) = result["mistakes"]
+    assert (mistake["cause"], mistake["row"], mistake["line"]) == ("argmax-for-max", row, None)
+    assert [name for name, state in result["checks"].items() if state == "broken"] == ["next_value"]
 
 
 @pytest.mark.parametrize("limit", ["1e3", '"1,000"'])

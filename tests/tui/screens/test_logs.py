@@ -5,9 +5,22 @@ import pytest
 
 def test_a_log_opens_at_its_first_wrong_update(app, log):
     seminar = app(log("seminar"))
-    assert seminar.step == 2 and "found 5.35, expected 4.35" in seminar.text
+    assert seminar.step == 2 and "the first wrong update" in seminar.text
+    assert "wrote 5.35" in seminar.text and "4 + 0.5 × (2 + 0.9 × 3 − 4) = 4.35" in seminar.text
+    assert "✕ sum" in seminar.text and "fix " in seminar.text and "Stats" not in seminar.text
     assert "ε" not in seminar.header, "a log does not tell how it explored"
     assert seminar.press("end").command("goto wrong").step == 2
+
+
+def test_each_row_says_what_the_check_made_of_it(app, log):
+    seminar = app(log("seminar"), size=(120, 40)).press("space")
+    assert "this update is right" in seminar.text and "fix " not in seminar.text
+    assert "Update" in seminar.press("tab", "tab", "tab", "tab").text
+
+
+@pytest.mark.parametrize("size", [(40, 10), (64, 15), (80, 24), (100, 32), (200, 55)])
+def test_the_fix_is_in_sight_at_any_size(app, log, size):
+    assert "fix " in app(log("seminar"), size=size).press("tab", "tab").text
 
 
 def test_a_log_claims_no_behaviour(app, log):
