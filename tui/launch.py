@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from qtui.engine.errors import InputError
 from qtui.engine.runs.timeline import Timeline
+from qtui.tui.console import is_notebook_cell
 from qtui.tui.session.session import Session
 from qtui.tui.session.view import ViewOptions
 from qtui.tui.session.workspace import Workspace
@@ -55,6 +56,11 @@ def launch(
 
 
 def _claim_terminal() -> None:
+    if is_notebook_cell():
+        raise InputError(
+            "the app needs a terminal, and cannot run in a notebook's cell. "
+            'Here, use Python: import qtui; qtui.Run("cliff").play()'
+        )
     attached = all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
     if not attached or os.environ.get("TERM") in ("dumb", "unknown"):
         raise InputError(

@@ -8,6 +8,8 @@ import json
 import os
 import re
 import runpy
+import shlex
+import sys
 import tokenize
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,9 +17,9 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
-WRAPPERS = "time", "timeit", "capture", "prun", "qtui"  # cell magics whose body is Python
+WRAPPERS = "time", "timeit", "capture", "prun", "qtui"  # magics that only wrap Python code
 MAGIC = re.compile(  # with the indent and any assignment before it
-    r"(\s*(?:[\w.,\[\] ]+=\s*(?=[!%]))?)(?:%(\w+)\s*(.*)|[!?].*|pip3? install .*|[\w.*]+\?+\s*)"
+    r"(\s*(?:[\w.,\[\] ]+=\s*(?=[!%]))?)(?:%+(\w+)\s*(.*)|[!?].*|pip3? install .*|[\w.*]+\?+\s*)"
 )
 BARE_MAGIC = re.compile(
     r"(pip|conda|cd|ls|pwd|mkdir|cat)( +[\w./~\"'-][^=\n]*)?\s*"
@@ -47,7 +49,8 @@ def as_python(cell: str) -> str:
                 text, lines[last] = text[:-1] + lines[last], ""
             start, name, argument = MAGIC.fullmatch(text).groups("")  # type: ignore[union-attr]
             call = f"get_ipython().run_line_magic({name!r}, {argument.strip()!r})"
-            lines[index] = start + (argument if name == "time" else call)
+            is_python = name in WRAPPERS and argument and not argument.startswith("-")
+            lines[index] = start + (argument if is_python else call)
     return "\n".join(lines)
 
 
@@ -69,9 +72,10 @@ class Shell:
         namespace.update(get_ipython=lambda: self, display=lambda *values, **_: print(*values))
 
     def run_notebook(self, cells: dict[str, str]) -> None:
+        flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
         for name, text in cells.items():
-            flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
             code = self._compile_cell(as_python(text), name, self._namespace, flags)
+            flags |= code.co_flags & annotations.compiler_flag  # it holds for later cells too
             if awaited := eval(code, self._namespace):
                 self._loop = self._loop or importlib.import_module("asyncio").new_event_loop()
                 self._loop.run_until_complete(awaited)
@@ -83,10 +87,10 @@ class Shell:
                 os.chdir(path)
         elif name == "env" and (setting := re.fullmatch(r"(\w+)[= ](.*)", argument)):
             os.environ[setting[1]] = setting[2]
-        elif name == "run" and path.suffix == ".ipynb":
-            self.run_notebook(code_cells(path))
-        elif name == "run" and path.is_file():
-            self._namespace.update(runpy.run_path(str(path), run_name="__main__"))
+        elif name == "pylab":
+            exec("import numpy, matplotlib; from pylab import *", self._namespace)
+        elif name == "run":
+            self._run(*(word.strip("'\"") for word in shlex.split(argument, posix=False)))
         return str(Path.cwd()) if name == "pwd" else []
 
     def run_cell_magic(self, name: str, argument: str, body: str) -> None:
@@ -98,3 +102,13 @@ class Shell:
 
     def system(self, command: str) -> None:
         """A shell line."""
+
+    def _run(self, file: str, *arguments: str) -> None:
+        if file == "-i":  # the script sees the notebook's variables, as it always does here
+            self._run(*arguments)
+        elif file.endswith(".ipynb"):
+            self.run_notebook(code_cells(Path(file)))
+        elif Path(file := file.removesuffix(".py") + ".py").is_file():
+            before, sys.argv = sys.argv, [file, *arguments]
+            self._namespace.update(runpy.run_path(file, self._namespace, "__main__"))
+            sys.argv = before

@@ -63,6 +63,7 @@ class Runner:
             if is_notebook:
                 cells = code_cells(script)
                 os.chdir(script.resolve().parent)
+                sys.path.append("")  # the working folder, also after %cd
                 os.environ.setdefault("MPLBACKEND", "Agg")  # plots open no window
                 Shell(vars(module), self.compile).run_notebook(cells)
             else:
@@ -135,7 +136,7 @@ def _join_package(script: Path, module: ModuleType) -> None:
     depth = 0  # how many of the folders above it are packages
     with warnings.catch_warnings(record=True):  # compiling it has already shown them
         tree = ast.parse(script.read_bytes())
-    for node in ast.walk(tree):
+    for node in tree.body:  # an import inside `try` or `if` may have another way to go
         if isinstance(node, ast.ImportFrom) and node.level:
             depth = max(depth, node.level)
         elif isinstance(node, (ast.Import, ast.ImportFrom)):
@@ -146,7 +147,6 @@ def _join_package(script: Path, module: ModuleType) -> None:
         return
     while (script.parents[depth] / "__init__.py").is_file():
         depth += 1
-    # Its own folder stays on the path: a script may try a relative import, and then a plain one.
     sys.path.insert(0, str(script.parents[depth]))
     module.__package__ = package = ".".join(reversed(folders[:depth]))
     module.__spec__ = spec_from_file_location(f"{package}.{script.stem}", script)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
-ENDINGS = [getattr(signal, n) for n in ("SIGINT", "SIGHUP", "SIGTERM") if hasattr(signal, n)]
+from qtui.engine.signals import handling_endings
 
 
 class Signals:
@@ -20,19 +20,14 @@ class Signals:
         self._holding = False
 
     def __enter__(self) -> "Signals":
-        is_main = threading.current_thread() is threading.main_thread()
-        self._before = {
-            number: signal.signal(number, self._on_signal)
-            for number in ENDINGS
-            if is_main and signal.getsignal(number) != signal.SIG_IGN  # as under nohup
-        }
+        self._handling = handling_endings(self._on_signal)
+        self._handling.__enter__()
         self._unraisable_hook, sys.unraisablehook = sys.unraisablehook, self._on_unraisable
         Signals._entered = self
         return self
 
     def __exit__(self, *error: object) -> None:
-        for number, handler in self._before.items():
-            signal.signal(number, handler)
+        self._handling.__exit__(None, None, None)
         sys.unraisablehook, Signals._entered = self._unraisable_hook, None
 
     @classmethod

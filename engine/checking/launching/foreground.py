@@ -3,7 +3,6 @@
 import signal
 import subprocess
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,9 +15,9 @@ from qtui.engine.checking.launching.process import (
     ScriptProcess,
     check_script,
 )
+from qtui.engine.signals import handling_endings
 from qtui.engine.watching.execution import INTERRUPTED, Execution
 
-ENDINGS = [getattr(signal, n) for n in ("SIGINT", "SIGHUP", "SIGTERM") if hasattr(signal, n)]
 TOGETHER_SECONDS = 0.3  # signals this close count as one: `timeout` sends two at once
 
 OnProgress = Callable[[ScriptProcess], None]
@@ -32,7 +31,8 @@ def run_script(
 ) -> Execution:
     """What the script did until it ended, however it ended. `streams` are as for `Popen`."""
     check_script(script)
-    with _noting_signals() as received, _witness() as reached_group:
+    received: list[int] = []  # signals raise nothing here, so that the script is never left alone
+    with handling_endings(lambda number, _: received.append(number)), _witness() as reached_group:
         running = ScriptProcess(script, launch, {}, **streams)
         while not running.has_ended() or received:
             if received:
@@ -46,23 +46,6 @@ def run_script(
                     running.end_as(INTERRUPTED, kill_in=GRACE_SECONDS)
             on_progress(running)
         return running.finish()
-
-
-@contextmanager
-def _noting_signals() -> Iterator[list[int]]:
-    """They raise nothing meanwhile, so no number of them can leave the script unattended."""
-    received: list[int] = []
-    is_main = threading.current_thread() is threading.main_thread()
-    before = {
-        number: signal.signal(number, lambda number, frame: received.append(number))
-        for number in ENDINGS
-        if is_main and signal.getsignal(number) != signal.SIG_IGN  # as under nohup
-    }
-    try:
-        yield received
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 @contextmanager

@@ -25,7 +25,6 @@ from qtui.engine.watching import running
 from qtui.engine.watching.execution import CRASHED, FINISHED, TIMED_OUT, Execution
 from qtui.engine.watching.notebooks import code_cells
 
-POLL_SECONDS = 0.1
 GRACE_SECONDS = 5.0  # between telling a script to stop and killing it
 IS_NEW_ENOUGH = "import sys; sys.exit(sys.version_info < (3, 9))"
 
@@ -99,10 +98,10 @@ class ScriptProcess:
         self._reader = Thread(target=self._read, args=[reading], daemon=True)
         self._reader.start()
 
-    def has_ended(self) -> bool:
-        """Waits a moment for it, and keeps to the timeout."""
+    def has_ended(self, seconds: float = 0.1) -> bool:
+        """Waits so long for it, and keeps to the timeout."""
         with suppress(subprocess.TimeoutExpired):
-            self.process.wait(POLL_SECONDS)
+            self.process.wait(seconds)
         if monotonic() > self._timeout_at:
             self._timeout_at = math.inf
             self.end_as(TIMED_OUT, kill_in=GRACE_SECONDS)

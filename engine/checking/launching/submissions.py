@@ -27,7 +27,9 @@ from qtui.engine.runs.jobs import Job, Progress
 from qtui.engine.watching.execution import CRASHED, Execution
 
 CODE = ".py", ".ipynb"
+QUOTED_PATH = r"""["'](?:\./)?([^"'/\\\n]+)"""  # its first part
 MOST_TRIED = 4  # of a project's scripts
+WEIGHING_SECONDS = 0.5  # between looks at the memory that a submission holds
 UNATTENDED = {  # no windows, no sound, and one core each
     **dict.fromkeys(["DISPLAY", "WAYLAND_DISPLAY"], ""),
     **dict.fromkeys(["SDL_VIDEODRIVER", "SDL_AUDIODRIVER"], "dummy"),
@@ -121,7 +123,7 @@ class Marking:
             **dict.fromkeys(["stdin", "stdout", "stderr"], DEVNULL),
         )
         try:
-            while not running.has_ended():
+            while not running.has_ended(WEIGHING_SECONDS):
                 if self._cancelled.is_set() or _bytes_held(running) > self._most_bytes:
                     running.end_as(CRASHED, kill_in=0)
                     running.execution.error = f"MemoryError: over {self._most_bytes / 1e9:.1f} GB"
@@ -157,7 +159,7 @@ def _left_out(folder: str, names: list[str]) -> set[str]:
 def _words(path: Path) -> set[str]:
     """The names of the modules and the files that some code may use."""
     text = path.read_text("utf-8", "replace") if path.is_file() and path.suffix in CODE else ""
-    return {*re.findall(r"(?:import|from) +(\w+)", text), *re.findall(r"[\w-]+\.\w+", text)}
+    return {*re.findall(r"(?:import|from) +(\w+)", text), *re.findall(QUOTED_PATH, text)}
 
 
 def _hides_a_module(path: Path) -> bool:
@@ -188,7 +190,7 @@ def _scripts_below(folder: Path) -> Iterator[Path]:
 
 def _bytes_held(running: ScriptProcess) -> int:
     with suppress(psutil.Error):
-        return psutil.Process(running.process.pid).memory_info().rss
+        return sum(process.memory_info().rss for process in running.family())
     return 0
 
 

@@ -20,7 +20,10 @@ CELLS = [  # each asserts what IPython would give
     "%%writefile sizes.py\nN = 6",
     "%%writefile -a sizes.py\nM = 7",
     "import sizes\nassert (sizes.N, sizes.M) == (6, 7)",
-    "%run sizes.py\nassert M == 7",
+    "%%writefile more.py\nimport sys\nK = sys.argv[1:]",
+    "%run -i more --size 'a b'\nassert K == ['--size', 'a b']",
+    "from __future__ import annotations",
+    "def f(x: Undefined):\n    %time\n%timeit v = 4\nassert v == 4",
     "%%bash\ntouch made",
     "pip install nothing",
     "ls -l",
@@ -28,6 +31,8 @@ CELLS = [  # each asserts what IPython would give
     "%load_ext qtui",
     "%%qtui\n%%time\nos.mkdir('below')",
     "%cd nowhere\n%cd below\nassert os.getcwd().endswith('below')",
+    "%%writefile deeper.py\n",
+    "import deeper",
     "x = 1\n1 / 0",
 ]
 
