@@ -39,6 +39,9 @@ class Finder(ModalScreen[Findable], inherit_bindings=False):
     def draw(self) -> None:
         self._menu.redraw()
 
+    def on_resize(self) -> None:
+        self.draw()
+
     def on_input_changed(self, event: Input.Changed) -> None:
         words = event.value.lower().split()
         found = [
@@ -48,6 +51,7 @@ class Finder(ModalScreen[Findable], inherit_bindings=False):
         ]
         self._found = sorted(found, key=lambda thing: _rank(thing.name, words)) if words else found
         self._menu.cursor = 0
+        self.draw()
 
     def on_key(self, event: events.Key) -> None:
         keys = [
@@ -59,6 +63,7 @@ class Finder(ModalScreen[Findable], inherit_bindings=False):
             if key.matches(event):
                 event.stop()
                 key.action()
+                self.draw()
 
     def on_click(self, event: events.Click) -> None:
         if event.widget is self:  # beside the list

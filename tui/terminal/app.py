@@ -58,10 +58,6 @@ class TerminalApp(App[None], inherit_bindings=False):
     def before_input(self, is_deliberate: bool) -> None:
         """Input is about to be obeyed. Letting go of a mouse button is not deliberate."""
 
-    def after_input(self) -> None:
-        if not self.runner.holds_keys:  # work redraws when it ends
-            self.redraw()
-
     def interrupt(self) -> None:
         """The user will not wait for the work under way."""
         self.runner.stop()

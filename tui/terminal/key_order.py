@@ -36,7 +36,7 @@ class Receiver(Protocol):
     def focused(self) -> Widget | None: ...
     def post_message(self, message: Message) -> bool: ...
     def before_input(self, is_deliberate: bool) -> None: ...
-    def after_input(self) -> None: ...
+    def redraw(self) -> None: ...
     def interrupt(self) -> None: ...
 
 
@@ -63,9 +63,9 @@ class InputQueue:
     async def feed(self) -> None:
         while True:
             await self._app.settling.wait()
-            if self.released:
-                self.released = None
-                self._app.after_input()
+            if self.released and not _key(self.released):  # a key's action redraws when it ends
+                self._app.redraw()
+            self.released = None
             if not (self.waiting and self._may_pass(self.waiting[0])):
                 self.changed.clear()
                 await self.changed.wait()
