@@ -34,6 +34,8 @@ def main(argv: Sequence[str] | None = None) -> int:
                 raise
     except KeyboardInterrupt:
         return INTERRUPTED
+    finally:
+        gc.enable()
 
 
 def _run(words: list[str]) -> int:
@@ -42,6 +44,9 @@ def _run(words: list[str]) -> int:
     from qtui.tui.console import complain
 
     name = words.pop(0) if words and words[0] in COMMANDS else None
+    if name is None:  # the app's first frame waits for no garbage collection and no BLAS threads
+        gc.disable()
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         command = import_module(f"qtui.tui.cli.{name or 'open'}")
         parser = Parser(name)

@@ -26,7 +26,7 @@ def qtui(command, app, monkeypatch):
 
 
 def test_with_no_arguments_the_maze_opens(qtui):
-    assert "maze · Q-learning" in qtui("").header
+    assert "maze · Speedup Q-learning" in qtui("").header
 
 
 def test_options_and_breakpoints_reach_both_sides(qtui):

@@ -13,7 +13,7 @@ def labels(app):
 
 def test_the_app_opens_paused_on_the_numbered_maze_with_a_hint(app):
     maze = app()
-    assert "maze · Q-learning" in maze.header and maze.header.endswith("step 0  paused")
+    assert "maze · Speedup Q-learning" in maze.header and maze.header.endswith("step 0  paused")
     assert all(f"─ {title} " in maze.text for title in ("Grid", "Q-table", "Update", "Stats"))
     assert maze.row("table", "s ").startswith("s (3,0) ")
     assert maze.foot.startswith("space first step") and "q quit" in maze.foot
@@ -153,7 +153,7 @@ def test_an_impatient_enter_does_not_stop_the_work_that_enter_began(app):
 
 
 def test_the_header_keeps_the_step_size_and_the_discount_at_80_columns(app):
-    assert "eps-greedy 0.2 . alpha 0.5 gamma 1" in app(ascii_only=True).header
+    assert "eps 0.2 . alpha 0.5 gamma 1" in app(ascii_only=True).header
     assert "α 0.1 γ 0.95" in app("dyna-maze algo=dyna-q").command("goto 1000").header
 
 
