@@ -24,12 +24,23 @@ MOST_AT_ONCE = 2**18  # pairs and edges, in all the chains together
 @np.errstate(invalid="ignore")
 def greedy_returns(world: World, tables: Floats, gamma: float) -> Floats:
     """What each table's greedy policy earns from the start: infinite if it loops at γ = 1."""
+    tables, policy_of = _distinct_policies(tables)
     at_once = max(1, MOST_AT_ONCE // model_of(world).size)
     chances = world.starts[world.starts > 0]
     parts = (tables[first : first + at_once] for first in range(0, len(tables), at_once))
-    return np.concatenate(
-        [(_at_starts(world, part, gamma) * chances).sum(axis=1) for part in parts]
-    )
+    returns = [(_at_starts(world, part, gamma) * chances).sum(axis=1) for part in parts]
+    return np.concatenate(returns)[policy_of]
+
+
+def _distinct_policies(tables: Floats) -> tuple[Floats, Ints]:
+    """One table for each greedy policy, and which of those each table has. Seeds often share one:
+    before they have met a reward, and once they have converged."""
+    by_action = np.moveaxis(tables, 2, 0).copy()
+    best = np.fmax.reduce(by_action)
+    is_best = np.moveaxis((by_action == best) & (best > -math.inf), 1, 0)
+    keys = np.packbits(is_best.reshape(len(tables), -1), axis=1)
+    _, first, policy_of = np.unique(keys.view(f"V{keys.shape[1]}").ravel(), True, True)
+    return tables[first], policy_of
 
 
 def _at_starts(world: World, tables: Floats, gamma: float) -> Floats:
