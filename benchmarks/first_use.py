@@ -1,9 +1,11 @@
 """What a user waits for with an empty compile cache, and with a full one."""
 
 import os
+import resource
 import subprocess
+import sys
 import time
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
 from measuring import QTUI, duration, heading, row
 from terminal import Terminal
@@ -32,6 +34,29 @@ def cold_and_warm(folder):
         with TemporaryDirectory(dir=folder) as cache:
             cold, *warm = (whole_command(words, folder, cache) for _ in range(3))
         row(f"`qtui {words}`", duration(cold), duration(min(warm)), f"{cold / min(warm):.1f}")
+
+
+def whether_to_compile(folder):
+    """CPU time at sizes on both sides of each decision, against both ways when they are forced."""
+    heading("`train cliff`", "steps", "cache", "qtui", "plain", "compiled", "against the better")
+
+    def seconds(steps, cache, worth=None):
+        forced = f"compiling.WORTH_COMPILING = {worth}" * (worth is not None)
+        program = f"from qtui.engine import compiling\n{forced}\nimport qtui.__main__"
+        argv = [sys.executable, "-c", program, "train", "cliff", "--steps", str(steps)]
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        env = os.environ | {"NUMBA_CACHE_DIR": mkdtemp(dir=folder) if cache == "empty" else full}
+        subprocess.run(argv, env=env, stdout=subprocess.DEVNULL, check=True)
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+    full = mkdtemp(dir=folder)
+    seconds(1000, "full", 0)
+    for cache, sizes in {"empty": (100_000, 340_000, 350_000), "full": (40_000, 45_000)}.items():
+        compiled = seconds(sizes[0], cache, 0)  # its steps take no time beside its start
+        for steps in sizes:
+            chosen, plain = seconds(steps, cache), seconds(steps, cache, 1e99)
+            times = map(duration, (chosen, plain, compiled))
+            row(f"{steps:,}", cache, *times, f"{chosen / min(plain, compiled):.2f}")
 
 
 def whole_command(words, folder, cache):

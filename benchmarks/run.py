@@ -23,6 +23,7 @@ SECTIONS = {
     "running": screen.running,
     "pausing": screen.pausing,
     "first-use": first_use.cold_and_warm,
+    "compiling": first_use.whether_to_compile,
     "lessons": first_use.lessons,
     "peers": lambda folder: learning.against_peers(),
     "methods": lambda folder: learning.every_method(),
@@ -33,6 +34,7 @@ SECTIONS = {
     "watching": watching.slowdown,
     "cores": features.cores,
     "short-runs": studies.short_runs,
+    "own-start": studies.own_start,
     "reproductions": studies.reproductions,
 }
 

@@ -1,7 +1,9 @@
 """Many short runs, and the experiments of `qtui reproduce`. Run it on an idle machine."""
 
+import re
 import time
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from measuring import command, duration, heading, row, timed
@@ -44,6 +46,18 @@ def _only_learning(world):
     stops = stops_at(np.array([STEPS]), "step", variant.world)
     runs = ManyRuns(variant.world, variant.settings, stops, print, runs_in_all=RUNS)
     finish(runs.learning(range(RUNS)))
+
+
+def own_start(folder):
+    """The manual's file for Choi's method, over the paper's shortest and longest runs."""
+    heading("A start of one's own", "200 seeds of `paper-1`", "built in", "as a file", "ratio")
+    manual = (Path(__file__).parents[1] / "docs" / "own-rules.md").read_text(encoding="utf-8")
+    path = Path(folder, "choi.py")
+    path.write_text(re.search(r'title="choi.py"\n(.*?)```', manual, re.S)[1])
+    for steps in (10_000, 300_000):
+        words = "compare", "paper-1", "--seeds", 200, "--steps", steps, "--init"
+        built_in, own = (command(*words, init).cpu_seconds for init in ("boundaries", path))
+        row(f"{steps:,} steps", duration(built_in), duration(own), f"{own / built_in:.2f}")
 
 
 def reproductions(folder=None):

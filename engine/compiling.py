@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable
 
 WORTH_COMPILING: float = 500_000  # about what loading numba and cached code takes
-FIRST_COMPILE = 7  # times that, for a learning step that is not in the cache
+FIRST_COMPILE = 8  # times that, for a learning step that is not in the cache
 
 _work_so_far: dict[Hashable, float] = defaultdict(float)
 
