@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from qtui.engine.arrays import Floats
 from qtui.engine.planning.model import model_of
 from qtui.engine.planning.solver import GreedyScore, Solution, score_greedy, score_policy
 from qtui.engine.planning.sweeps import best_actions, state_values
@@ -23,33 +24,38 @@ class WorstValue(NamedTuple):
 
     @property
     def error(self) -> float:
-        return abs(self.found - self.true)
+        return float(abs(self.found - self.true))
+
+
+class Grade(NamedTuple):
+    greedy: GreedyScore
+    worst: WorstValue | None  # None for a policy, which has no values
 
 
 @np.errstate(all="ignore")
-def grade(table: LoadedTable, solution: Solution) -> tuple[GreedyScore, WorstValue | None]:
-    """A policy has no values to be wrong. The policy of V is the greedy one, a step ahead."""
-    world = solution.world
+def grade(table: LoadedTable, solution: Solution) -> Grade:
+    """The policy of V is the greedy one, a step ahead."""
+    world, model = solution.world, model_of(solution.world)
     if table.kind == "policy":
         silent = world.live & ~table.values.any(axis=1)
-        return score_policy(world, table.values, silent, solution), None
-    found = q = world.convert(table.values)
-    true, counts = solution.q, world.reachable_pairs
-    if table.kind == "v":
-        true, counts = solution.values, world.live
-        q = best_actions(world, model_of(world).backup(found, solution.gamma)).astype(float)
-    greedy, counts = score_greedy(world, q, solution), counts & np.isfinite(true) & ~np.isnan(found)
-    if not counts.any():
-        return greedy, None
+        return Grade(score_policy(world, table.values, silent, solution), None)
+    found, is_q = world.convert(table.values), table.kind == "q"
 
-    def misfit(gamma: float) -> float:
-        ahead = model_of(world).backup(state_values(world, q) if q is found else found, gamma)
-        return float(
-            np.abs((ahead if q is found else state_values(world, ahead)) - found)[counts].max()
-        )
+    def backed_up(gamma: float) -> Floats:
+        q = model.backup(state_values(world, found) if is_q else found, gamma)
+        return q if is_q else state_values(world, q)
 
+    true, counts = (solution.q, world.reachable_pairs) if is_q else (solution.values, world.live)
+    counts = counts & np.isfinite(true) & ~np.isnan(found)
     errors = np.where(counts, np.abs(found - true), -1.0)
     entry = tuple(map(int, np.unravel_index(errors.argmax(), errors.shape)))
-    is_close = errors[entry] <= CLOSE * np.abs(solution.values[np.isfinite(solution.values)]).max()
-    lacks_gamma = misfit(1.0) < misfit(solution.gamma) / 10
-    return greedy, WorstValue(entry, found[entry], true[entry], bool(is_close), lacks_gamma)
+    scale = np.abs(solution.values).max(initial=0.0, where=np.isfinite(solution.values))
+    own, undiscounted = (
+        np.abs(backed_up(gamma) - found).max(initial=0.0, where=counts)
+        for gamma in (solution.gamma, 1.0)
+    )
+    is_close = errors[entry] <= CLOSE * scale
+    value = found[entry] if counts.any() else np.nan
+    worst = WorstValue(entry, value, true[entry], is_close, bool(undiscounted < own / 10))
+    q = found if is_q else best_actions(world, model.backup(found, solution.gamma)).astype(float)
+    return Grade(score_greedy(world, q, solution), worst)

@@ -98,6 +98,11 @@ class Sweep:
         return best_actions(self.world, self.q)
 
     @cached_property
+    def tied_q(self) -> Floats:
+        """`q`, in which the best actions tie exactly, as a learner's would."""
+        return np.where(self.best, best_values(self.q)[:, None], self.q)
+
+    @cached_property
     def chosen(self) -> Bools:
         """Each state's actions after its backup: policy iteration's own, or else the best ones."""
         if self.policy is None or self.planner is not POLICY_ITERATION:

@@ -114,6 +114,11 @@ class Condition:
             return np.broadcast_to(self._term.of(column), size).copy()
 
 
+def names_for(plans: bool) -> dict[str, str]:
+    """The names that a condition may use, each with the column that it reads."""
+    return PLANNING_NAMES if plans else {name: name for name in NAMES}
+
+
 def parse_condition(text: str, world: World, plans: bool = False) -> Condition:
     text = re.sub(r"[\r\n]+", " ", text.strip()).translate(_TYPESET)
     if len(text) > LONGEST:
@@ -121,7 +126,7 @@ def parse_condition(text: str, world: World, plans: bool = False) -> Condition:
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(text, mode="eval").body
-        parser = _Parser(text, world, PLANNING_NAMES if plans else {name: name for name in NAMES})
+        parser = _Parser(text, world, names_for(plans))
         return Condition(text, parser.expect(tree, "truth"), parser.reads_updates)
     except SyntaxError as error:
         example = "abs(change) > 1 and sweep > 2" if plans else "reward <= -100 and not explored"

@@ -18,7 +18,8 @@ from qtui.engine.planning.sweeps import Sweep, best_actions
 class PlanStanding(NamedTuple):
     """How near planning is to the exact answer."""
 
-    error: float  # the largest distance from V*, or in policy evaluation from the policy's values
+    truth: Floats  # V*, or in policy evaluation the policy's exact values
+    error: float  # the largest distance from them
     is_optimal: bool  # whether `Plan.actions` are optimal from every state
 
 
@@ -49,8 +50,12 @@ class Plan:
     @cached_property
     def q(self) -> Floats:
         """What each state's latest backup worked out, and 0 before its first."""
-        old = self.earlier.q if self.earlier else np.where(self.sweep.world.available, 0.0, -np.inf)
-        return np.where(self._is_done[:, None], self.sweep.q, old)
+        old = (
+            self.earlier.tied_q
+            if self.earlier
+            else np.where(self.sweep.world.available, 0.0, -np.inf)
+        )
+        return np.where(self._is_done[:, None], self.sweep.tied_q, old)
 
     @cached_property
     @np.errstate(all="ignore")
@@ -78,7 +83,7 @@ class Plan:
             truth = evaluate(world, sweep.policy, sweep.gamma)
         errors = np.abs(self.values - truth)[world.acting & np.isfinite(truth)]
         is_optimal = score_greedy(world, self.actions.astype(float), solution).everywhere
-        return PlanStanding(float(errors.max()) if len(errors) else math.nan, is_optimal)
+        return PlanStanding(truth, float(errors.max()) if len(errors) else math.nan, is_optimal)
 
     @cached_property
     def _is_done(self) -> Bools:

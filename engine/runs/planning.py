@@ -21,6 +21,7 @@ from qtui.engine.runs.timeline import Stretch, Timeline
 from qtui.engine.worlds.world import World
 
 KEPT_BYTES, MOST_KEPT = 96 * 2**20, 256  # the sweeps between those kept are made again
+MOST_SWEEPS = 100_000  # to wait for values that may never settle
 VALUES, POLICY = 0, 1  # as an update's `table`: what a backup writes
 _SWEEPING = Progress("sweeping")
 
@@ -48,7 +49,7 @@ class Planning(Timeline):
         super().__init__()
         self.world, self.settings, self._recorded = world, settings, recorded
         self.position, self._furthest = 0, sum(len(each.states) for each in recorded)
-        self.end = self._furthest or self.end
+        self.end, self.can_vary = self._furthest or self.end, not recorded
         first = self._as_recorded(_first_sweep(world, settings, start))
         self._ends = [0]  # the position at which so many sweeps have finished
         self._changes: list[float] = []
@@ -75,10 +76,10 @@ class Planning(Timeline):
             yield from self._reach(self._ends[-1] + 1)
         return self._ends[min(episode, len(self._ends) - 1)]
 
-    def settling(self, most_sweeps: int) -> Job[int]:
+    def settling(self) -> Job[int]:
         """The next position at which the values have settled, or planning is done."""
         position = self.position
-        for _ in range(most_sweeps):
+        for _ in range(MOST_SWEEPS):
             yield from self._reach(position + 1)
             position = self._ends[self._sweep.number]
             if self._sweep.has_settled or position == self.end:
@@ -181,7 +182,8 @@ def _tape(sweep: Sweep, earlier: Sweep | None, start: int, stop: int) -> tuple[R
     updates["row"] = np.arange(len(states))
     steps["episode"], steps["episode_step"] = sweep.number, start + 1 + updates["row"]
     steps["state"] = updates["state"] = states
-    steps["action"] = updates["action"] = sweep.chosen[states].argmax(axis=1)
+    best = sweep.chosen if sweep.improves else sweep.best
+    steps["action"] = updates["action"] = best[states].argmax(axis=1)
     updates["table"] = POLICY if sweep.improves else VALUES
     updates["q_before"], updates["q_after"] = sweep.before[states], sweep.after[states]
     updates["td_error"] = updates["q_after"] - updates["q_before"]

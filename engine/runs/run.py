@@ -55,6 +55,8 @@ class Run(Timeline, Playable):
     The learner inside goes wherever a search takes it; `position` is where the user is.
     """
 
+    can_vary = True
+
     def __init__(
         self,
         world: WorldLike = "maze",

@@ -78,7 +78,7 @@ def writes(
 
     def found_in(stretch: Stretch) -> list[Write]:
         own = stretch.updates[stretch.updates["state"] == state]
-        own = own if timeline.plans else own[own["action"] == action]
+        own = own[own["table"] == 0] if timeline.plans else own[own["action"] == action]
         own = (own if table is None else own[own["table"] == table])[-count:]
         return list(map(Write, (own["row"].astype(int) + stretch.first).tolist(), updates_in(own)))
 

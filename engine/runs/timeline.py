@@ -29,6 +29,7 @@ class Timeline(ABC):
     settings: Settings
     position: int
     end = FOREVER
+    can_vary = False  # whether its world and settings make it, so that others can be made like it
     plans = False  # whether a step is a backup, and an episode a sweep
 
     def __init__(self) -> None:

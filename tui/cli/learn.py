@@ -3,7 +3,6 @@
 from argparse import Namespace
 
 from qtui.engine.errors import InputError
-from qtui.engine.runs.run import Run
 from qtui.tui import palette
 from qtui.tui.cli.output import Printer, follow
 from qtui.tui.cli.parser import Parser
@@ -44,7 +43,7 @@ def run(args: Namespace) -> int:
     from qtui.tui.launch import launch
     from qtui.tui.lessons.staging import staged
 
-    first: Run = follow(staged(lesson, 0)).sessions[0].run
+    first = follow(staged(lesson, 0)).sessions[0].timeline
     return launch(first, lesson=lesson)
 
 

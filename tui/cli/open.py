@@ -1,22 +1,24 @@
 """qtui: the app."""
 
 from argparse import Namespace
+from itertools import product
 
 from qtui.engine.errors import InputError, nearest, unknown
 from qtui.engine.learning.settings import Settings
 from qtui.engine.runs.conditions import parse_condition
 from qtui.engine.runs.run import Run
 from qtui.engine.runs.saved import load_runs
+from qtui.engine.runs.timeline import Timeline
 from qtui.engine.trust import Named
 from qtui.engine.worlds.load import BUILT_IN
 from qtui.engine.worlds.options import WorldOptions
-from qtui.tui.cli.opening import add_run_arguments, open_run
+from qtui.tui.cli.opening import add_run_arguments, open_timeline
 from qtui.tui.cli.output import follow
 from qtui.tui.cli.parser import COMMANDS, Parser, given
 from qtui.tui.launch import launch
 from qtui.tui.session.rescue import back_to_position
 from qtui.tui.session.rescue_files import claim_latest
-from qtui.tui.session.run_options import varied
+from qtui.tui.session.run_options import brought_beside, varied
 from qtui.tui.session.typed import split, typed_options
 
 
@@ -45,24 +47,26 @@ def add_arguments(parser: Parser) -> None:
 def run(args: Namespace) -> int:
     if args.resume and args.world:
         raise InputError("--resume reopens its own world. Leave one of the two out")
+    runs: list[Timeline]
     if args.resume:
         paths = claim_latest()
-        runs = load_runs(paths, given(args, Settings) | given(args, WorldOptions))
+        runs = [*load_runs(paths, given(args, Settings) | given(args, WorldOptions))]
     else:
         runs = [_opened(args)]
     for each in runs:
-        follow(back_to_position(each))
+        if isinstance(each, Run):
+            follow(back_to_position(each))
     if args.versus is not None:
-        runs[1:] = [varied(runs[0], typed_options(split(args.versus)))]
-        runs[1].goto(runs[0].steps)
-    for each in runs:
-        each.breakpoints |= {parse_condition(text, each.world).text: True for text in args.breaks}
+        rival = varied(runs[0], typed_options(split(args.versus)))
+        runs[1:] = [follow(brought_beside(runs[0], rival))]
+    for each, text in product(runs, args.breaks):
+        each.breakpoints[parse_condition(text, each.world, each.plans).text] = True
     return launch(*runs, resumed=paths[0].name if args.resume else "")
 
 
-def _opened(args: Namespace) -> Run:
+def _opened(args: Namespace) -> Timeline:
     try:
-        return open_run(args)
+        return open_timeline(args)
     except InputError:
         word = args.world or ""
         if word.isalpha() and nearest(word.lower(), [*COMMANDS, *BUILT_IN]) in COMMANDS:

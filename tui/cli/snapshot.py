@@ -5,14 +5,15 @@ from argparse import Namespace
 from functools import partial
 
 from qtui.engine.errors import InputError, located
+from qtui.engine.runs.run import Run
 from qtui.tui.cli.destinations import check_outputs
-from qtui.tui.cli.opening import add_run_arguments, open_run
+from qtui.tui.cli.opening import add_run_arguments, open_timeline
 from qtui.tui.cli.output import follow
 from qtui.tui.cli.parser import Parser
 from qtui.tui.cli.screen_options import add_screen_options
 from qtui.tui.console import complain
 from qtui.tui.exports.snapshot import SNAPSHOT, check_format, write_snapshot
-from qtui.tui.session.run_options import varied
+from qtui.tui.session.run_options import brought_beside, varied
 from qtui.tui.session.session import Session
 from qtui.tui.session.side_by_side import in_each
 from qtui.tui.session.typed import split, typed_options
@@ -40,15 +41,16 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Namespace) -> int:
     check_format(args.output)
-    sessions = [Session(first := open_run(args))]
-    if first.note:
+    sessions = [Session(first := open_timeline(args))]
+    if isinstance(first, Run) and first.note:
         complain(first.note)
+    if isinstance(first, Run) and args.goto:
+        first.view.pop("stages", None)  # a saved view's are those of another step
     check_outputs(args, args.world)
     if args.versus is not None:
-        sessions.append(Session(varied(first, typed_options(split(args.versus)))))
-        follow(sessions[1].goto(first.steps))
+        rival = varied(first, typed_options(split(args.versus)))
+        sessions.append(Session(follow(brought_beside(first, rival))))
     for place in args.goto:
-        first.view.pop("stages", None)  # a saved view's are those of another step
         with located("--goto"):
             if unreached := follow(in_each(sessions, partial(Session.goto_named, place=place))):
                 raise InputError(unreached)

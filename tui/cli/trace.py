@@ -24,8 +24,9 @@ from qtui.tui.cli.parser import Parser
 from qtui.tui.console import complain
 from qtui.tui.explain.backup import explain_plan
 from qtui.tui.explain.interventions import described
+from qtui.tui.explain.planning import progress
 from qtui.tui.explain.prelude import explain_start
-from qtui.tui.explain.stage import Words, laid_out, method_summary
+from qtui.tui.explain.stage import Stage, Words, laid_out, method_summary, working
 from qtui.tui.explain.step import StepStory
 from qtui.tui.reports.solution import plan_lines
 from qtui.tui.reports.start import phase_lines
@@ -127,7 +128,8 @@ def _explain_backups(
     words, width = Words(traced.world), printer.width
     printer.show(laid_out(explain_plan(traced.plan_at(0), words), width))
     for step in matching(traced, last, condition):
-        stages = explain_plan(traced.plan_at(step), words)
+        stages = explain_plan(plan := traced.plan_at(step), words)
+        stages += [Stage("sweep", [working(progress(plan)[0])])] if plan.ends_sweep else []
         printer.show(["", Span(f"step {step:,}", palette.FAINT), *laid_out(stages, width)])
     follow(traced.seek(last))
     printer.show(plan_lines(traced.plan_at(traced.position), width))

@@ -1,17 +1,24 @@
-"""Planning in words: how it starts, one state's backup worked out, and how a sweep ended."""
+"""Planning in words: how it starts, and one state's backup worked out."""
 
+from __future__ import annotations
+
+from collections.abc import Iterable
 from decimal import Decimal
+from operator import mul
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from qtui.engine.planning.planners import POLICY_EVALUATION, POLICY_ITERATION, VALUE_ITERATION
-from qtui.engine.planning.sweeps import Sweep, Term
-from qtui.engine.runs.plan import Plan
 from qtui.tui import palette
-from qtui.tui.explain.equations import weighted_sum
+from qtui.tui.explain.equations import plain_mean, precision_for, weighted_sum
 from qtui.tui.explain.stage import Stage, Words, aside, evidence, reason, working
-from qtui.tui.numbers import counted, decimals_for, number, operand, result_decimals
+from qtui.tui.numbers import counted, number, operand
 from qtui.tui.text import Line, Span, fitted, joined, line
+
+if TYPE_CHECKING:  # a run's first frame does not wait for the solver
+    from qtui.engine.planning.sweeps import Sweep, Term
+    from qtui.engine.runs.plan import Plan
 
 MOST_TERMS = 6
 MOST_ACTIONS = 8  # of more, only the best are worked out
@@ -32,8 +39,7 @@ def explain_plan(plan: Plan, words: Words, picked: int | None = None) -> list[St
     if not (sweep := plan.latest_sweep(state)):
         waits = working(words.state(state), " has not been backed up yet")
         return [Stage("backup", [waits])] if plan.made else _start(plan.sweep, words)
-    stages = explain_backup(sweep, state, words)
-    return [*stages, Stage("sweep", [working(outcome(plan.sweep))])] if plan.ends_sweep else stages
+    return explain_backup(sweep, state, words)
 
 
 def explain_backup(sweep: Sweep, state: int, words: Words) -> list[Stage]:
@@ -45,22 +51,10 @@ def explain_backup(sweep: Sweep, state: int, words: Words) -> list[Stage]:
     )
     result = _new_action if sweep.improves else _new_value
     return [
-        Stage("backup", [where, evidence(_formula(words))]),
+        Stage("backup", [where, reason(_formula(words))]),
         *_actions(sweep, state, words),
         result(sweep, state, words),
     ]
-
-
-def outcome(sweep: Sweep) -> str:
-    """What a finished sweep did, and what follows from that."""
-    if sweep.improves:
-        count = int(sweep.switched.sum())
-        changed = f"π changed in {counted(count, 'state')}, so it is evaluated again"
-        return changed if count else "π changed in no state, so planning is done"
-    if not sweep.has_settled or sweep.written is not None:
-        return f"its largest change was {number(sweep.change)}"
-    moved = f"no V moved by {sweep.threshold:.2g}" if sweep.change else "no V moved"
-    return f"{moved}, so {'V has settled' if sweep.is_last else 'π is improved next'}"
 
 
 def _formula(words: Words) -> Line:
@@ -85,7 +79,8 @@ def _actions(sweep: Sweep, state: int, words: Words) -> list[Stage]:
     stages = []
     for action in sorted(shown):
         terms = _sum(sweep.terms(state, action), float(q[action]), sweep.gamma, words)
-        stages.append(Stage(fitted(words.action(action), 8), [working(terms)]))
+        remark = working if action == sweep.best[state].argmax() else evidence
+        stages.append(Stage(fitted(words.action(action), 8), [remark(terms)]))
     if more := len(needed) - len(shown):
         others = reason(f"and {counted(more, 'other action')}, none of them better")
         stages.append(Stage("", [others]))
@@ -99,8 +94,13 @@ def _new_value(sweep: Sweep, state: int, words: Words) -> Stage:
         best = words.actions(np.flatnonzero(sweep.chosen[state]).tolist())
         sum_ = line(words.formula("max Q(s,·) = "), result, f" ({best})")
     elif 1 < len(taken) <= MOST_ACTIONS:
-        terms = sweep.policy[state, taken].tolist(), convert(sweep.q[state, taken]).tolist()
-        sum_ = line("Σ π × Q = ", weighted_sum(*terms, convert(value)))
+        shares, q = sweep.policy[state, taken].tolist(), convert(sweep.q[state, taken]).tolist()
+        mean = (
+            weighted_sum(shares, q, convert(value))
+            if len(set(shares)) > 1
+            else plain_mean(q, convert(value))
+        )
+        sum_ = line("Σ π × Q = ", mean)
     else:
         sum_ = line("Σ π × Q = ", result)
     remarks = [working(sum_, f"; it was {words.value(sweep.before[state])}")]
@@ -119,29 +119,39 @@ def _new_action(sweep: Sweep, state: int, words: Words) -> Stage:
 
 
 def _sum(terms: list[Term], total: float, gamma: float, words: Words) -> Line:
-    """Such as `0.8 × (−1 + 0.9 × 4) + 0.2 × (−1) = 1.88`, at a precision at which it adds up."""
+    """Such as `0.8 × (−1 + 0.9 × 4) + 0.2 × (5) = 3.08`, at a precision at which it adds up.
+
+    A reward that all outcomes share is taken out: `−1 + 0.9 × (0.8 × 4 + 0.2 × 1) = 2.06`.
+    """
     convert = words.world.convert
-    total = convert(total)
     if len(terms) > MOST_TERMS:
-        return line(f"a sum over {len(terms)} outcomes = ", Span(number(total), palette.STRONG))
+        return line(
+            f"a sum over {len(terms)} outcomes = ", Span(words.value(total), palette.STRONG)
+        )
     operands = [x for t in terms for x in (t.probability, convert(t.reward), convert(t.next_value))]
+    is_shared = len(terms) > 1 == len({term.reward for term in terms})
 
     def by_hand(gamma: Decimal, *xs: Decimal) -> Decimal | int:
-        return sum(p * (r + gamma * v) for p, r, v in zip(xs[::3], xs[1::3], xs[2::3], strict=True))
+        paid = xs[1] if is_shared else sum(map(mul, xs[::3], xs[1::3]))
+        return paid + gamma * sum(map(mul, xs[::3], xs[2::3]))
 
-    least = max(decimals_for([total]), len(f"{gamma:.6g}") - 2)
-    fits = (
-        (d, result_decimals(by_hand, [gamma, *operands], total, d)) for d in range(least, least + 3)
-    )
-    decimals, places = next((fit for fit in fits if fit[1] is not None), (least, None))
+    least = len(f"{gamma:.6g}") - 2
+    decimals, result = precision_for(by_hand, [gamma, *operands], convert(total), least)
 
-    def shown(term: Term) -> Line:
-        inner = line(Span(number(convert(term.reward), decimals), palette.REWARD))
-        if not term.terminated:
-            value = Span(operand(convert(term.next_value), decimals), palette.BOOTSTRAP)
-            inner += line(" + ", "" if gamma == 1 else f"{number(gamma, decimals)} × ", value)
-        chance = number(term.probability, decimals)
-        return line(f"{chance} × (", inner, ")") if len(terms) > 1 else inner
+    def value(term: Term) -> Line:
+        return [Span(operand(convert(term.next_value), decimals), palette.BOOTSTRAP)]
 
-    result = Span(number(total, least if places is None else places), palette.STRONG)
-    return line(joined(" + ", map(shown, terms)), " ≈ " if places is None else " = ", result)
+    def target(term: Term, ahead: Line) -> Line:
+        reward = Span(number(convert(term.reward), decimals), palette.REWARD)
+        discount = "" if gamma == 1 else f"{number(gamma, decimals)} × "
+        return line(reward, " + ", discount, ahead) if ahead else [reward]
+
+    def mean(parts: Iterable[Line]) -> Line:
+        chances = (f"{number(term.probability, decimals)} × " for term in terms)
+        return joined(" + ", map(line, chances, parts))
+
+    if is_shared:
+        ahead = mean(map(value, terms))
+        return target(terms[0], ahead if gamma == 1 else line("(", ahead, ")")) + result
+    targets = [target(term, [] if term.terminated else value(term)) for term in terms]
+    return (mean(line("(", each, ")") for each in targets) if terms[1:] else targets[0]) + result

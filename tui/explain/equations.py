@@ -1,7 +1,8 @@
 """An update's arithmetic, printed so that it adds up at the precision shown."""
 
 from collections.abc import Callable, Sequence
-from operator import sub
+from operator import mul, sub
+from typing import Any
 
 from qtui.engine.learning.agent import NONE
 from qtui.engine.runs.events import Update
@@ -92,23 +93,37 @@ class Equations:
         return result_decimals(formula, operands, self.after, self.decimals)
 
 
+def precision_for(
+    formula: Callable[..., Any], operands: Sequence[float], total: float, least: int
+) -> tuple[int, Line]:
+    """The decimals at which the printed operands give the total, and ` = total` or ` ≈ total`."""
+    least = max(least, decimals_for([total]))
+    for decimals in range(least, least + EXTRA_DECIMALS + 1):
+        if places := result_decimals(formula, operands, total, decimals):
+            return decimals, line(" = ", Span(number(total, places), palette.STRONG))
+    return least, line(" ≈ ", Span(number(total, least), palette.STRONG))
+
+
 def weighted_sum(weights: Sequence[float], values: Sequence[float], total: float) -> Line:
     """Such as `0.9 × 4 + 0.1 × (−1) = 3.5`."""
-    least, count = max(3, decimals_for([*values, total])), len(weights)
 
-    def dot(*both: float) -> float:
-        return sum(w * v for w, v in zip(both[:count], both[count:], strict=True))
+    def dot(*both: float) -> Any:
+        return sum(map(mul, both, both[len(weights) :]))
 
-    for decimals in range(least, least + EXTRA_DECIMALS + 1):
-        if places := result_decimals(dot, [*weights, *values], total, decimals):
-            break
-    else:
-        decimals = least
+    least = max(3, decimals_for([*values, total]))
+    decimals, result = precision_for(dot, [*weights, *values], total, least)
     terms = (
         f"{number(weight, decimals)} × {operand(value, decimals)}"
         for weight, value in zip(weights, values, strict=True)
     )
-    return line(joined(" + ", terms), " = " if places else " ≈ ", number(total, places or least))
+    return line(joined(" + ", terms), result)
+
+
+def plain_mean(values: Sequence[float], total: float) -> Line:
+    """Such as `(4 + (−1)) / 2 = 1.5`."""
+    decimals, result = precision_for(lambda *each: sum(each) / len(each), values, total, 0)
+    terms = number(values[0], decimals), *(operand(value, decimals) for value in values[1:])
+    return line(f"({' + '.join(terms)}) / {len(values)}", result)
 
 
 def _decimals_to_state(factor: float) -> int:

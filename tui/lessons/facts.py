@@ -132,6 +132,13 @@ FACTS: dict[str, Callable[[Facts], Fact]] = {
     "fallback": _value(lambda f: np.min(f.prelude.q[f.prelude.fallbacks], initial=0)),
 }
 ENTRY_FACTS = ("q", "exact", "taken", "percent")  # each followed by a state and an action
+PLANNING_FACTS: dict[str, Callable[[Facts], Fact]] = {
+    **{name: FACTS[name] for name in ("step", "states", "gamma", "optimum", "optimal_steps")},
+    "sweep": FACTS["episode"],
+    "sweeps": FACTS["episodes"],
+    "state": lambda f: f.world.state_name(f.now.state),
+    "change": lambda f: f.now.plan.changes[-1] if f.now.plan and f.now.plan.changes else 0,
+}
 
 
 def fact(text: str, sides: Sequence[Facts]) -> Fact:
@@ -141,13 +148,20 @@ def fact(text: str, sides: Sequence[Facts]) -> Fact:
     if text.startswith("b.") and len(sides) < 2:
         raise InputError(f"{text}: there is no second run. Give the stop a versus")
     facts = sides[text.startswith("b.")]
+    if name == "v" and entry:
+        state = typed_entry(facts.world, entry)[0]
+        return facts.world.convert(float(np.nan_to_num(facts.now.values(np.array([state]))[0])))
+    if facts.now.plan and not (name in ("q", "exact") and entry):
+        if name not in PLANNING_FACTS or entry:
+            raise unknown("fact", text, [*PLANNING_FACTS, "v STATE", "q STATE ACTION"])
+        return PLANNING_FACTS[name](facts)
     if name == "visits" and entry:
         return int(facts.now.visits[typed_entry(facts.world, entry)[0]].sum())
     if name in ENTRY_FACTS and entry:
         return facts.of_entry(name, entry)
     if name not in FACTS or entry:
         of_entries = (f"{name} STATE ACTION" for name in ENTRY_FACTS)
-        raise unknown("fact", text, [*FACTS, "visits STATE", *of_entries])
+        raise unknown("fact", text, [*FACTS, "v STATE", "visits STATE", *of_entries])
     return FACTS[name](facts)
 
 

@@ -8,7 +8,7 @@ from qtui.engine.runs.jobs import Job, Progress
 from qtui.tui.lessons.facts import Facts, filled, holds
 from qtui.tui.lessons.script import Lesson, Places, listed
 from qtui.tui.panes.layers import LAYERS
-from qtui.tui.session.run_options import opened, varied
+from qtui.tui.session.run_options import brought_beside, opened, varied
 from qtui.tui.session.session import Move, Session
 from qtui.tui.session.side_by_side import in_each
 from qtui.tui.session.typed import split, typed_entry, typed_options
@@ -52,14 +52,13 @@ def staged(lesson: Lesson, index: int, after: Staged | None = None) -> Job[Stage
             if stop.open is not None:
                 sessions = [Session(opened(stop.open))]
             if stop.versus is not None:
-                rival = varied(sessions[0].run, typed_options(split(stop.versus)))
-                sessions[1:] = [Session(rival)]
-                yield from rival.seek(sessions[0].run.steps)
+                rival = varied(sessions[0].timeline, typed_options(split(stop.versus)))
+                sessions[1:] = [Session((yield from brought_beside(sessions[0].timeline, rival)))]
             if listed(stop.second_goto) and len(sessions) < 2:
                 raise InputError("second_goto: there is no second run. Give the stop a versus")
             yield from _go(sessions, stop.goto)
             yield from _go(sessions[1:], stop.second_goto)
-            starts = [session.run.position for session in sessions]
+            starts = [session.timeline.position for session in sessions]
             yield from _go(sessions, stop.play)
 
     with located(f"{lesson.title}, stop {index + 1}"):
@@ -71,7 +70,9 @@ def staged(lesson: Lesson, index: int, after: Staged | None = None) -> Job[Stage
             raise unknown("layer", stop.layer, LAYERS)
         pick = typed_entry(sides[0].world, stop.pick) if stop.pick else (None, None)
         false_claims = [claim for claim in stop.claims if not holds(claim, sides)]
-        ways = [(start, each.run.position) for start, each in zip(starts, sessions, strict=True)]
+        ways = [
+            (start, each.timeline.position) for start, each in zip(starts, sessions, strict=True)
+        ]
         seconds = min(stop.seconds, SLOWEST * max(abs(last - first) for first, last in ways))
         caption, revealed = filled(stop.say, sides), [session.revealed for session in sessions]
         return Staged(sessions, pick, caption, false_claims, ways, revealed, seconds)

@@ -28,6 +28,8 @@ Drawer = Callable[[int, int], list[Line]]  # it takes a width and a height
 
 def curves_of(views: Sequence[RunView]) -> list[Drawer]:
     """The most telling first."""
+    if views[0].snapshot.plan:
+        return [_changes(views)]
     if not any(view.snapshot.step for view in views):
         return [_before_learning]
     by_episode = _by_episode(views)
@@ -45,6 +47,16 @@ def curves_of(views: Sequence[RunView]) -> list[Drawer]:
         *[partial(draw, ["best move known"], "step", known, y=PERCENT)] * has_choices,
         by_episode[1],
     ]
+
+
+def _changes(views: Sequence[RunView]) -> Drawer:
+    """The largest in each sweep of planning. On a log scale, γ makes it a straight line."""
+    changes = [np.array(view.snapshot.plan.changes) for view in views if view.snapshot.plan]
+    points = [(np.flatnonzero(y > 0).astype(float) + 1, y[y > 0]) for y in changes]
+    powers = np.log10(np.concatenate([y[np.isfinite(y)] for _, y in points] + [[1.0]]))
+    y = Axis(10 ** min(np.floor(powers.min()), -1), 10 ** np.ceil(powers.max()), log=True)
+    lasts = [each[-1] if len(each) else math.nan for each in changes]
+    return partial(_plotted, views, ["largest change"], "sweep", points, y=y, figures=lasts)
 
 
 def _before_learning(width: int, height: int) -> list[Line]:
@@ -67,7 +79,7 @@ def _plotted(
     """A heading with the latest figures, over a plot."""
     margin, values = " " * (LABEL_WIDTH + 1), np.concatenate([each for _, each in points])
     if not np.isfinite(values).any():
-        why = "none finished yet" if unit == "episode" else ""
+        why = "none finished yet" if unit != "step" else ""
         return [[Span(margin + text, palette.FAINT)] for text in (titles[-1], why)]
     lasts = [float(each[-1]) if len(each) else math.nan for _, each in points]
     styles = palette.SERIES if len(views) > 1 else [""]

@@ -8,6 +8,7 @@ from qtui.engine.convergence.standing import Standing, Verdict
 from qtui.engine.speedup.boundaries import STRANDED
 from qtui.tui import palette
 from qtui.tui.drawing.axis import round_above
+from qtui.tui.explain import planning
 from qtui.tui.numbers import counted, number
 from qtui.tui.session.view import RunView
 from qtui.tui.text import Line, Span, line
@@ -48,6 +49,8 @@ def standing_of(view: RunView) -> Standing | None:
 
 
 def headline(view: RunView) -> Span:
+    if plan := view.snapshot.plan:
+        return planning.headline(plan)
     if view.snapshot.before:
         return Span("Not learning yet", palette.STRONG)
     if standing := standing_of(view):
@@ -62,6 +65,8 @@ def headline(view: RunView) -> Span:
 
 def facts(view: RunView, width: int, rows: int, in_full: bool) -> list[Wordings]:
     """The bars and then the return, which the bars give way to if there are too few rows."""
+    if plan := view.snapshot.plan:
+        return planning.facts(plan, view.exact.plan) if view.exact.plan else []
     standing, pairs, bars = standing_of(view), view.world.reachable_pairs, []
     if standing and standing.choices:
         bars.append(_bar("best move known", standing.known, standing.choices, " states", width))
@@ -77,6 +82,8 @@ def facts(view: RunView, width: int, rows: int, in_full: bool) -> list[Wordings]
 def reasons(view: RunView) -> list[Wordings]:
     """Why it has not converged, or why qtui cannot tell."""
     standing, problem = standing_of(view), view.exact.problem
+    if view.snapshot.plan and not problem:
+        return [planning.progress(view.snapshot.plan)]
     if problem:
         return [[line(f"No optimum: {problem}."), line("No optimum: qtui solve says why.")]]
     if not view.can_be_solved:

@@ -22,6 +22,8 @@ class UpdatePane(Pane):
 
     def details(self) -> list[Part]:
         shown, before = self.view.shown, self.view.snapshot.before
+        if plan := shown.snapshot.plan:
+            return [f"backup {plan.made:,} of {len(plan.sweep.order):,} in this sweep"]
         if before:
             return [f"{before.phase}, {before.tick:,} of {before.ticks:,}"]
         if shown.story and shown.revealed:

@@ -7,8 +7,9 @@ import numpy as np
 
 from qtui.engine.arrays import Bools, Floats
 from qtui.engine.planning.evaluation import start_value
+from qtui.engine.planning.grading import Grade, WorstValue
 from qtui.engine.planning.planners import POLICY_ITERATION
-from qtui.engine.planning.solver import GreedyScore, Solution
+from qtui.engine.planning.solver import Solution
 from qtui.engine.runs.plan import Plan
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
@@ -21,14 +22,6 @@ MOST_GRID_ROWS, MOST_TABLE_ROWS, MOST_NAMED = 100, 100, 8
 DIGITS = 6
 
 
-class Page(NamedTuple):
-    width: int
-
-    def remarks(self, *remarks: Part) -> list[Line]:
-        said = (paragraph(self.width, each, indent=2) for each in remarks if each)
-        return [row for rows in said for row in rows]
-
-
 class Answer(NamedTuple):
     """A value and some actions for each state, and what to call them."""
 
@@ -36,79 +29,89 @@ class Answer(NamedTuple):
     values: Floats
     actions: Bools
     symbol: str
-    adjective: str
-    values_adjective: str = ""  # if it differs
-
-    def chosen(self, state: int) -> list[int]:
-        return list(np.flatnonzero(self.actions[state]).tolist())
-
-    @property
-    def values_title(self) -> Line:
-        whose = self.values_adjective or self.adjective
-        meaning = f", the {whose} {Words(self.world).return_} from each state"
-        return line(Span(self.symbol, palette.STRONG), meaning)
-
-    @property
-    def actions_title(self) -> Line:
-        return [Span(f"{self.adjective} actions", palette.STRONG)]
+    kind_of_values: str
+    kind_of_actions: str
 
 
-def heading_lines(world: World, gamma: float, page: Page, after: int = 0) -> list[Line]:
+def heading_lines(world: World, gamma: float, width: int, after: int = 0) -> list[Line]:
     """`after` is the step at which a world that changes becomes this one."""
     name = f"{world.name}, after step {after:,}" if after else world.name
     heading = f"{name} · {counted(world.state_count, 'state')} · γ {gamma:.10g}"
-    return page.remarks(Span(heading, palette.STRONG))
+    return _remarks(width, Span(heading, palette.STRONG))
 
 
-def solution_lines(world: World, solution: Solution, page: Page) -> list[Line]:
+def solution_lines(solution: Solution, width: int) -> list[Line]:
+    world, infinite = solution.world, np.isinf(solution.values)
     bound = f"every finite value is within {solution.error_bound:.1e} of the truth"
     if not math.isfinite(solution.error_bound):
         bound = "no error bound is known: rounding adds up over episodes this long"
-    endless, infinite = solution.endless & world.acting, np.isinf(solution.values)
-    remarks = page.remarks(
+    remarks = _remarks(
+        width,
         _from_start(world, "optimal", solution.start_value),
         Span(bound, palette.FAINT),
-        _alert("no end can be reached from", world, endless),
-        _alert("no policy is sure to end from", world, infinite & ~endless),
+        _alert("no end can be reached from", world, solution.endless),
+        _alert("no policy is sure to end from", world, infinite & ~solution.endless),
     )
     best = solution.optimal & ~infinite[:, None]  # where all are worth −∞, none is shown as better
-    return remarks + _pictured(Answer(world, solution.values, best, "V*", "optimal"), page)
+    answer = Answer(world, solution.values, best, "V*", "optimal", "optimal")
+    return remarks + _pictured(answer, width)
 
 
-def policy_lines(world: World, policy: Floats, values: Floats, page: Page) -> list[Line]:
-    remarks = page.remarks(
+def policy_lines(world: World, policy: Floats, values: Floats, width: int) -> list[Line]:
+    remarks = _remarks(
+        width,
         _from_start(world, "this policy's", start_value(world, values)),
         _alert("it may never end from", world, ~np.isfinite(values)),
     )
-    return remarks + _pictured(Answer(world, values, policy > 0, "V", "policy's"), page)
+    return remarks + _pictured(
+        Answer(world, values, policy > 0, "V", "policy's", "policy's"), width
+    )
 
 
 def plan_lines(plan: Plan, width: int) -> list[Line]:
     """Where planning has got to."""
     whose = "policy's" if plan.sweep.planner is POLICY_ITERATION else "greedy"
-    return _pictured(
-        Answer(plan.sweep.world, plan.values, plan.actions, "V", whose, "estimated"), Page(width)
-    )
+    answer = Answer(plan.sweep.world, plan.values, plan.actions, "V", "estimated", whose)
+    return _pictured(answer, width)
 
 
-def greedy_lines(world: World, greedy: GreedyScore, note: str, page: Page) -> list[Line]:
+def grade_lines(world: World, grade: Grade, note: str, width: int) -> list[Line]:
     """`note` says what had to be assumed to read the table."""
-    verdict = (
-        Span("optimal", palette.GOOD) if greedy.optimal else Span("not optimal", palette.ALERT)
-    )
+    greedy, policy = grade.greedy, "greedy policy" if grade.worst else "policy"
     score = line(
-        f"the greedy policy's exact {Words(world).return_}: {precise(world, greedy.value)}",
-        ", which is ",
-        verdict,
+        f"the {policy}'s exact {Words(world).return_}: {precise(world, greedy.value)}, which is ",
+        Span("optimal", palette.GOOD) if greedy.optimal else Span("not optimal", palette.ALERT),
         " from the start only" if greedy.optimal and not greedy.everywhere else "",
     )
-    return page.remarks(
+    lacks = "values that are not numbers" if grade.worst else "no action"
+    return _remarks(
+        width,
         note,
-        _alert("the table has values that are not numbers in", world, greedy.undefined),
-        "its greedy policy has no score" if math.isnan(greedy.value) else score,
+        _alert(f"the table has {lacks} in", world, greedy.undefined),
+        f"its {policy} has no score" if math.isnan(greedy.value) else score,
         f"it may act worse than it could in {named(world, greedy.wrong)}"
         * bool(greedy.wrong.any()),
+        *(_value_remarks(world, grade.worst) if grade.worst else []),
     )
+
+
+def _value_remarks(world: World, worst: WorstValue) -> list[Part]:
+    if math.isnan(worst.error):
+        return []
+    if worst.is_close:
+        return [f"its values are within {worst.error:.2g} of the exact ones"]
+    words = Words(world)
+    entry = " ".join([world.state_name(worst.entry[0]), *map(words.action, worst.entry[1:])])
+    wrong = Span(f"its values are wrong, by up to {number(worst.error)}", palette.ALERT)
+    example = (
+        f": {entry} has {words.value(worst.found)}, and the truth is {words.value(worst.true)}"
+    )
+    cause = "they fit Bellman's equation with γ = 1. Was γ left out of the update?"
+    return [line(wrong, example), cause * worst.lacks_gamma]
+
+
+def _remarks(width: int, *remarks: Part) -> list[Line]:
+    return [row for each in remarks if each for row in paragraph(width, each, indent=2)]
 
 
 def precise(world: World, value: float) -> str:
@@ -132,7 +135,7 @@ def _alert(text: str, world: World, states: Bools) -> Line:
     return [Span(f"{text} {named(world, states)}", palette.ALERT)] if states.any() else []
 
 
-def _pictured(answer: Answer, page: Page) -> list[Line]:
+def _pictured(answer: Answer, width: int) -> list[Line]:
     """As the Grid pane draws the world, if it is a grid or tables and fits; else as a list."""
     world, values = answer.world, answer.world.convert(answer.values)
     decimals = decimals_for(values.tolist()) + 1
@@ -140,30 +143,34 @@ def _pictured(answer: Answer, page: Page) -> list[Line]:
         decimals = 0
     shown = np.where(world.acting, values.round(decimals + 6), np.nan)  # less the solver's noise
     is_tall = world.layout and world.layout.shape[0] > MOST_GRID_ROWS
-    numbers = not is_tall and still(world, Given(world.costs, shown, decimals=decimals), page.width)
+    numbers = not is_tall and still(world, Given(world.costs, shown, decimals=decimals), width)
     if not numbers:
-        return _table(answer, page)
-    actions = still(world, Given(world.costs, actions=answer.actions), page.width)
-    return [[], answer.values_title, *numbers, [], answer.actions_title, *actions]
+        return _table(answer, width)
+    actions = still(world, Given(world.costs, actions=answer.actions), width)
+    meaning = f", the {answer.kind_of_values} {Words(world).return_} from each state"
+    values_title = line(Span(answer.symbol, palette.STRONG), meaning)
+    actions_title = [Span(f"{answer.kind_of_actions} actions", palette.STRONG)]
+    return [[], values_title, *numbers, [], actions_title, *actions]
 
 
-def _table(answer: Answer, page: Page) -> list[Line]:
+def _table(answer: Answer, width: int) -> list[Line]:
     """Where there are too many states to list, the starts come first."""
     world, states = answer.world, answer.world.acting_states
     if len(states) > MOST_TABLE_ROWS:
         states = states[
             np.argsort(world.starts[states] == 0, kind="stable")[: MOST_TABLE_ROWS // 2]
         ]
-    titles = "state", answer.symbol, f"{answer.adjective} actions"
+    titles = "state", answer.symbol, f"{answer.kind_of_actions} actions"
     rows: list[list[Part]] = [[Span(text, palette.FAINT) for text in titles]]
     for state in states.tolist():
-        chosen = ", ".join(world.action_names[action] for action in answer.chosen(state))
+        chosen = ", ".join(
+            world.action_names[action] for action in np.flatnonzero(answer.actions[state])
+        )
         value = precise(world, answer.values[state])
         rows.append([world.state_name(state), value, Span(chosen or "–", palette.STRONG)])
     lines = [
-        padded(each, page.width) if width_of(each) > page.width else each
-        for each in columns(rows, "<><")
+        padded(each, width) if width_of(each) > width else each for each in columns(rows, "<><")
     ]
     if more := len(world.acting_states) - len(states):
-        lines += page.remarks(Span(f"and {more:,} more: --json has them all", palette.FAINT))
+        lines += _remarks(width, Span(f"and {more:,} more: --json has them all", palette.FAINT))
     return [[], *lines]

@@ -21,6 +21,13 @@ EXAMPLES = {
     "episode == 50": "any step of that episode",
     "policy_changed": "an update that changes the greedy action",
 }
+PLANNING_EXAMPLES = {
+    "state == (2,5)": "each backup of one cell",
+    "abs(change) > 1": "a value that moves far",
+    "v_before == 0 and v_after != 0": "a state's first news of a reward",
+    "sweep == 50": "any backup of that sweep",
+    "policy_changed": "a backup that changes a state's action",
+}
 
 
 class Breakpoints(QtuiScreen[None]):
@@ -31,7 +38,8 @@ class Breakpoints(QtuiScreen[None]):
 
     def content(self) -> ComposeResult:
         yield self._menu
-        examples = columns([(c, Span(what, palette.FAINT)) for c, what in EXAMPLES.items()], "<<")
+        listed = PLANNING_EXAMPLES if self._view.snapshot.plan else EXAMPLES
+        examples = columns([(c, Span(what, palette.FAINT)) for c, what in listed.items()], "<<")
         yield Drawn(self.options, "examples", lambda *size: examples, "Examples")
 
     def keymap(self) -> list[Key]:
@@ -48,9 +56,9 @@ class Breakpoints(QtuiScreen[None]):
         return dict(self._view.shown.breakpoints)
 
     async def _add(self) -> None:
-        world = self._view.world
-        text = await self.prompt("stop when ", offers=lambda words: condition_words(world))
-        await self._keep(self._listed | {parse_condition(text, world).text: True})
+        world, plans = self._view.world, bool(self._view.snapshot.plan)
+        text = await self.prompt("stop when ", offers=lambda words: condition_words(world, plans))
+        await self._keep(self._listed | {parse_condition(text, world, plans).text: True})
 
     async def _switch(self) -> None:
         condition, is_on = list(self._listed.items())[self._menu.cursor]

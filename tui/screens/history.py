@@ -47,7 +47,7 @@ class History(QtuiScreen[search.Write]):
     def keymap(self) -> list[Key]:
         return [
             Key("enter", self._go, "go to this update"),
-            *self._menu.keymap("other updates and actions"),
+            *self._menu.keymap("other updates" + " and actions" * (not self._timeline.plans)),
             Key("right", partial(self._other_action, 1)),
             Key("left", partial(self._other_action, -1)),
             Key("q escape w", self.close, "close"),
@@ -101,15 +101,23 @@ class History(QtuiScreen[search.Write]):
     def _table(self, width: int) -> list[Line]:
         if self._complete and not self._writes:
             return [line("None: this is still its starting value.")]
-        paid = "cost" if self._view.world.costs else "reward"
-        names = "step", "before", paid, "next Q", "target", "after"
-        styles = "", "", palette.REWARD, palette.BOOTSTRAP, "", palette.UPDATED
-        heading = line(" ", [*map(Span, (f"{name:>8}" for name in names), styles)], "  read from")
+        paid, last = "cost" if self._view.world.costs else "reward", "  read from"
+        names = {"step": "", "before": "", paid: palette.REWARD, "next Q": palette.BOOTSTRAP}
+        names |= {"target": "", "after": palette.UPDATED}
+        if self._timeline.plans:
+            names, last = {"backup": "", "before": "", "after": palette.UPDATED}, "  best action"
+        heading = line(" ", [Span(f"{name:>8}", style) for name, style in names.items()], last)
         return [heading, *self._rows, *([] if self._complete else [line("older updates...")])]
 
     def _working(self, write: search.Write) -> tuple[str, ...]:
         """Updates that read the same are folded into one row."""
         update, value = write.update, self._written
+        if self._timeline.plans:
+            return (
+                value(update.q_before),
+                value(update.q_after),
+                self._view.words.action(update.action),
+            )
         ended = update.next_state < 0
         return (
             ("", "Q₁ ", "Q₂ ")[update.table] + value(update.q_before),
@@ -128,26 +136,38 @@ class History(QtuiScreen[search.Write]):
             cells, Span(f" {after:>7}", palette.STRONG), "  ", source, Span(times, palette.FAINT)
         )
 
+    def _entry(self) -> tuple[str, float, float | None]:
+        """Its name, its value, and its exact value if that is known. Planning has V, and not Q."""
+        view, exact, entry = self._view, self._view.exact, (self._state, self._action)
+        if plan := view.snapshot.plan:
+            truth = float(exact.plan.truth[self._state]) if exact.plan else None
+            return f"V of {view.world.state_name(self._state)}", plan.values[self._state], truth
+        truth = float(exact.solution.q[entry]) if exact.solution else None
+        return f"Q of {view.words.pair(*entry)}", float(view.snapshot.q[entry]), truth
+
     def _value(self) -> list[Part]:
-        view, entry = self._view, (self._state, self._action)
-        value, solution = view.words.value(float(view.snapshot.q[entry])), view.exact.solution
-        exact = (
-            f"the level grey line is Q*, {view.words.value(solution.q[entry])}" if solution else ""
-        )
-        return [Span(f"Q of {view.words.pair(*entry)} is {value}", palette.UPDATED), exact]
+        (name, value, truth), written = self._entry(), self._written
+        symbol = "the exact V" if self._timeline.plans else "Q*"
+        exact = "" if truth is None else f"the level grey line is {symbol}, {written(truth)}"
+        return [Span(f"{name} is {written(value)}", palette.UPDATED), exact]
 
     def _plot(self, width: int, height: int) -> list[Line]:
-        view, entry = self._view, (self._state, self._action)
-        world, now, solution = view.world, view.snapshot.step, view.exact.solution
-        value = float(view.snapshot.q[entry])
+        view, (_, value, truth) = self._view, self._entry()
+        world, now = view.world, view.snapshot.step
         points = {step: sample for step, sample in self._samples if step < now} | {now: value}
         if len(view.snapshot.tables) == 1:  # else a write is to one of the two, not their mean
             points |= {write.step - 1: write.update.q_before for write in self._writes}
             points |= {write.step: write.update.q_after for write in reversed(self._writes)}
         steps, values = np.array(sorted(points.items()), float).T
-        level = world.convert(float(solution.q[entry])) if solution else None
+        level = None if truth is None else world.convert(truth)
         curve = Series(steps, world.convert(values))
-        return plot([curve], width - 1, height, level=level, x_label="step")
+        return plot(
+            [curve],
+            width - 1,
+            height,
+            level=level,
+            x_label="backup" if view.snapshot.plan else "step",
+        )
 
 
 def _entry_in_question(view: RunView) -> tuple[int, int]:

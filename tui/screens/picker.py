@@ -6,7 +6,8 @@ from typing import NamedTuple
 from textual.app import ComposeResult
 
 from qtui.engine.errors import InputError
-from qtui.engine.runs.run import Run
+from qtui.engine.runs.starting import timeline_of
+from qtui.engine.runs.timeline import Timeline
 from qtui.engine.trust import Named
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
@@ -31,7 +32,7 @@ FILES = {
 
 
 class Picked(NamedTuple):
-    run: Run
+    run: Timeline
     is_beside: bool  # the present run, and not in its place
 
 
@@ -95,12 +96,13 @@ class Picker(QtuiScreen[Picked]):
             raise InputError("side by side needs one world. Change only the settings")
         self.close(Picked(await self.app.runner.call("opening", self._new_run), is_beside))
 
-    def _new_run(self) -> Run:
-        return Run(self._choices.world, self._choices.settings)
+    def _new_run(self) -> Timeline:
+        return timeline_of(self._choices.world, self._choices.settings)
 
     async def _follow_choices(self) -> None:
         self._form.scroll(0)  # the form may have fewer rows now
-        if (start := (self._choices.world, self._choices.text("init"))) != self._previewed:
+        plans = bool(self._choices.settings.planner)
+        if (start := (self._choices.world, self._choices.text("init"), plans)) != self._previewed:
             self._previewed = start
             await self._preview.show(self.app.runner, self._new_run)
 

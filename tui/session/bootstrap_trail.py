@@ -1,5 +1,7 @@
 """Following a value back to where it came from."""
 
+from typing import TYPE_CHECKING
+
 from qtui.engine.errors import InputError
 from qtui.engine.runs import search
 from qtui.engine.runs.interventions import SetValue
@@ -8,10 +10,15 @@ from qtui.engine.runs.search import Write
 from qtui.tui.session.session import Move, Session
 from qtui.tui.session.shown import ShownStep
 
+if TYPE_CHECKING:
+    from qtui.engine.runs.plan import Plan
+
 
 def follow_bootstrap(session: Session) -> Move:
     """Go to whatever last wrote the value which the update on show bootstrapped from."""
     shown, words = session.shown(), session.words
+    if (plan := shown.snapshot.plan) and plan.made:
+        return (yield from _follow_backup(session, plan))
     if not (shown.step and shown.shows("target")):
         raise InputError("f follows an update's target back. Press space to work one out")
     if not shown.bootstrapped:
@@ -28,6 +35,22 @@ def follow_bootstrap(session: Session) -> Move:
     yield from show_write(session, write)
     pair, value = words.pair(*write.update.pair), words.value(write.update.q_after)
     return f"step {write.step:,} wrote {value} to {pair}; f follows it further back"
+
+
+def _follow_backup(session: Session, plan: "Plan") -> Move:
+    """To the backup that wrote the value of the best action's most likely next state."""
+    sweep, timeline = plan.sweep, session.timeline
+    action = max(sweep.actions_read(plan.state), key=lambda action: sweep.q[plan.state, action])
+    term = max(sweep.terms(plan.state, action), key=lambda term: term.probability)
+    if term.terminated:
+        raise InputError("the best action here ends the episode, so the trail starts here")
+    name = timeline.world.state_name(term.next_state)
+    until = timeline.position - (1 if sweep.in_place else plan.made)
+    for write in (yield from search.writes(timeline, term.next_state, 0, until, 1)):
+        yield from session.goto(write.step)
+        value = session.words.value(write.update.q_after)
+        return f"backup {write.step:,} wrote {value} to {name}; f follows it further back"
+    return f"{name} still had its starting value"
 
 
 def show_write(session: Session, write: Write) -> Move:

@@ -3,13 +3,13 @@
 import re
 from keyword import iskeyword
 
-from qtui.engine.runs.conditions import NAMES
+from qtui.engine.runs.conditions import NAMES, PLANNING_NAMES, names_for
 from qtui.engine.worlds.world import World
 
 
-def condition_words(world: World) -> list[str]:
+def condition_words(world: World, plans: bool) -> list[str]:
     """What completion offers in a condition."""
-    return [*NAMES, *world.action_names, *world.state_names[:200]]
+    return [*names_for(plans), *world.action_names, *world.state_names[:200]]
 
 
 def cell_condition(world: World, state: int) -> str:
@@ -30,7 +30,7 @@ def _spelled(name: str, world: World) -> str:
         name.isidentifier()
         and name.isascii()
         and not iskeyword(name)
-        and name.lower() not in (*NAMES, "cost")
+        and name.lower() not in (*NAMES, *PLANNING_NAMES, "cost")
     )
     is_cell = world.layout and re.fullmatch(r"\([0-9]+,[0-9]+\)", name)
     return name if plain or is_cell or re.fullmatch(r"0|[1-9][0-9]*", name) else repr(name)

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from qtui.engine.errors import InputError
 from qtui.engine.learning.exploration import EXPLORATIONS
-from qtui.engine.learning.rules import RULES
-from qtui.engine.learning.settings import Settings, settings_for
+from qtui.engine.learning.settings import ALGORITHMS, Settings, settings_for
 from qtui.engine.options import Count, Option, options_of
 from qtui.engine.trust import part_of
 from qtui.engine.worlds.build import build_world
@@ -43,7 +42,7 @@ _LABELS = {
     "max_steps": "Step limit",
 }
 _WORDS = {
-    "algo": {name: rule.label for name, rule in RULES.items()},
+    "algo": {name: rule.label for name, rule in ALGORITHMS.items()},
     "explore": {name: exploration.label for name, exploration in EXPLORATIONS.items()},
     "max_steps": {"0": "none"},
     "alpha_decay": {"0": "none"},

@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from qtui.engine.errors import InputError
 from qtui.engine.learning.rules import q_learning
 from qtui.engine.learning.settings import Settings, settings_for
 from qtui.engine.options import options_of
-from qtui.engine.runs.run import Run
+from qtui.engine.runs.jobs import Job
 from qtui.engine.runs.saved import SUFFIX, load_run
+from qtui.engine.runs.starting import timeline_of
+from qtui.engine.runs.timeline import Timeline
 from qtui.engine.worlds.load import load_world
 from qtui.engine.worlds.options import WorldOptions
 from qtui.engine.worlds.world import World
@@ -15,7 +18,7 @@ from qtui.tui.numbers import number
 from qtui.tui.session.typed import Options, from_home, split, typed_options
 
 
-def opened(text: str) -> Run:
+def opened(text: str) -> Timeline:
     """The run that `qtui` followed by these words would open."""
     name, *words = map(from_home, split(text) or ["maze"])
     options = typed_options(words)
@@ -23,7 +26,7 @@ def opened(text: str) -> Run:
         return load_run(name, **options)
     of_world = {key: options.pop(key) for key in list(options) if key in options_of(WorldOptions)}
     world = load_world(name, **of_world)
-    return Run(world, settings_for(world, options))
+    return timeline_of(world, settings_for(world, options))
 
 
 def overrides(world: World, settings: Settings) -> Options:
@@ -37,11 +40,19 @@ def overrides(world: World, settings: Settings) -> Options:
     return found
 
 
-def varied(run: Run, changes: Options) -> Run:
+def varied(run: Timeline, changes: Options) -> Timeline:
     """A fresh run in the same world. Its old settings carry over where they still apply."""
     kept = overrides(run.world, run.settings)
     merged = settings_for(run.world, kept | changes, strict=False)
-    return Run(run.world, settings_for(run.world, still_used(kept, merged) | changes))
+    return timeline_of(run.world, settings_for(run.world, still_used(kept, merged) | changes))
+
+
+def brought_beside(first: Timeline, second: Timeline) -> Job[Timeline]:
+    """The second, at the step of the first."""
+    if first.plans != second.plans:
+        raise InputError("side by side needs two rules that learn, or two ways to plan")
+    yield from second.seek(max(0, first.position))
+    return second
 
 
 def still_used(options: Options, settings: Settings) -> Options:
@@ -55,6 +66,8 @@ def methods_in(options: Options) -> Options:
 
 def natural_rival(world: World, settings: Settings) -> str:
     """The comparison that this run invites: plain against boundaries, Q-learning against SARSA."""
+    if settings.planner:
+        return "sweep=two-arrays" if settings.sweep == "in-place" else "sweep=in-place"
     if settings.probes_first:
         return f"init={200 if world.costs else 0}"
     if settings.rule is q_learning.RULE:
@@ -67,7 +80,7 @@ def side_names(sides: Sequence[Settings]) -> list[str]:
 
     def word(settings: Settings, name: str) -> str:
         value = getattr(settings, name)
-        labels = {"algo": settings.rule.label, "explore": settings.exploration.label}
+        labels = {"algo": settings.algorithm.label, "explore": settings.exploration.label}
         text = number(value, 6) if isinstance(value, float) else str(value)
         label = "from" if name == "init" else options_of(Settings)[name].label
         return labels.get(name) or f"{label} {text}"

@@ -17,6 +17,7 @@ from qtui.tui.session.shown import ShownStep
 
 if TYPE_CHECKING:
     from qtui.engine.checking.timeline import LogTimeline
+    from qtui.engine.runs.planning import Planning
 
 Move = Job[str | None]  # its result is what to tell the user
 LONGEST_WAIT = 10_000_000  # steps
@@ -33,13 +34,23 @@ class Session:
 
     @property
     def is_log(self) -> bool:
-        return not isinstance(self.timeline, Run)
+        return not self.timeline.can_vary
+
+    @property
+    def variable(self) -> Timeline:
+        """The timeline, for making another like it."""
+        if self.is_log:
+            raise InputError("this is a log, which can be read but not changed or saved")
+        return self.timeline
 
     @property
     def run(self) -> Run:
-        if not isinstance(self.timeline, Run):
-            raise InputError("this is a log, which can be read but not changed or saved")
-        return self.timeline
+        if not isinstance(timeline := self.variable, Run):
+            raise InputError(
+                "that needs an agent that learns. Planning has no randomness: "
+                f"--algo {timeline.settings.algo} always gives these same sweeps"
+            )
+        return timeline
 
     @property
     def interventions(self) -> list[Intervention]:
@@ -101,7 +112,7 @@ class Session:
     def goto(self, position: int) -> Move:
         yield from self.timeline.seek(position)
         self.revealed = None
-        return "this is the end of the log" if position > self.timeline.end else None
+        return self._at_end if position > self.timeline.end else None
 
     def step(self) -> Move:
         """Finish the step being revealed, or take another."""
@@ -142,7 +153,7 @@ class Session:
         if timeline.position <= 0:
             starts = timeline.phase_starts
             return self.goto(max((p for p in starts if p < timeline.position), default=starts[0]))
-        return self.goto(timeline.position - timeline.snapshot().recent[-1].episode_step)
+        return self.goto(timeline.position - timeline.snapshot().episode_step)
 
     def advance(self, steps: int) -> Move:
         """Says something only if a breakpoint or the end of a log stopped it."""
@@ -151,7 +162,7 @@ class Session:
         self.revealed = None
         if hit:
             return f"stopped at step {hit.step:,}: {hit.condition}"
-        return "this is the end of the log" if wanted >= timeline.end else None
+        return self._at_end if wanted >= timeline.end else None
 
     def reverse_continue(self) -> Move:
         if not (conditions := search.active_breakpoints(self.timeline)):
@@ -169,15 +180,18 @@ class Session:
         if place in named:
             position = named[place]
         elif first == "until":
-            return (yield from self._until(parse_condition(rest, timeline.world)))
+            return (yield from self._until(parse_condition(rest, timeline.world, timeline.plans)))
         elif place[:1] in ("+", "-"):
             position = timeline.position + int(f"{place[0]}1") * _counted("distance", place[1:], 0)
         elif first == "episode":
             position = 1 + (yield from timeline.episode_end(_counted("episode", rest, 1) - 1))
+        elif first in ("sweep", "settled") and timeline.plans:
+            return (yield from self._goto_sweep(rest if first == "sweep" else None))
         elif first == "step" or first[:1].isdigit():
             position = _counted("step", rest if first == "step" else place, 0)
         else:
-            raise unknown("place", place, ["a step's number", "episode N", *named])
+            spans = ["sweep N", "settled"] if timeline.plans else ["episode N"]
+            raise unknown("place", place, ["a step's number", *spans, *named])
         return (yield from self.goto(position))
 
     def named_places(self) -> dict[str, int]:
@@ -187,6 +201,21 @@ class Session:
             names = (phase.split()[-1] for phase in timeline.prelude.phases)
             places = {"first": first} | dict(zip(names, [*ends[:-1], -1], strict=True))
         return places | {"start": 0, "end": timeline.furthest} | timeline.bookmarks
+
+    @property
+    def _at_end(self) -> str:
+        return "this is the end of the log" if self.is_log else "planning is done"
+
+    def _goto_sweep(self, number: str | None) -> Move:
+        """To the end of a sweep, or else to where the values next settle."""
+        planning = cast("Planning", self.timeline)
+        if number is None:
+            yield from self.goto((yield from planning.settling()))
+            sweep = planning.plan_at(planning.position).sweep
+            return None if sweep.has_settled or sweep.is_last else "the values have not settled"
+        wanted = _counted("sweep", number, 0)
+        yield from self.goto((yield from planning.episode_end(wanted)))
+        return self._at_end if planning.plan_at(planning.position).sweep.number < wanted else None
 
     def _until(self, condition: Condition) -> Move:
         hit = yield from search.advance(

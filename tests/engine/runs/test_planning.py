@@ -46,7 +46,7 @@ def test_any_step_in_any_order_shows_the_textbooks_values(arrays, monkeypatch):
 def test_it_ends_where_the_values_settle():
     timeline = planning()
     assert finish(timeline.episode_end(3)) == 42
-    assert finish(timeline.episode_end(500)) == finish(timeline.settling(500)) == 173 * 14
+    assert finish(timeline.episode_end(500)) == finish(timeline.settling()) == 173 * 14
     finish(timeline.seek(10**9))
     assert timeline.position == timeline.end == 173 * 14
 

@@ -130,3 +130,38 @@ def test_a_run_whose_values_are_not_numbers_gets_no_score(command, tmp_path):
     out = command("solve", path).out
     assert "values that are not numbers in" in out and "has no score" in out
     assert "exact return" not in out
+
+
+@pytest.mark.parametrize("field", ["q", "values"])
+def test_a_table_made_with_gamma_left_out_is_not_only_called_optimal(command, tmp_path, field):
+    """The lake's start is worth 14/17 at γ 1, and 0.542 at its own 0.99."""
+    table = json.loads(command("solve lake --gamma 1 --json").out)[field]
+    np.save(path := tmp_path / "table.npy", np.nan_to_num(np.array(table, float)))
+    said = " ".join(command("solve lake --evaluate", path).out.split())
+    assert "its values are wrong" in said and "Was γ left out" in said
+    greedy = json.loads(command("solve lake --json --evaluate", path).out)["greedy"]
+    assert 14 / 17 - 0.54202593 <= greedy["value_error"] < 0.4
+
+
+def test_a_table_of_state_values_is_scored_by_looking_one_step_ahead(command, tmp_path):
+    """Russell and Norvig's figure 17.3, with one value mistyped."""
+    rows = "0.8516,0.9078,0.9578,0\n0.8016,0,0.7003,0\n0.7453,0.6953,0.6514,{}\n"
+    (path := tmp_path / "v.csv").write_text(rows.format(0.4279))
+    out = command("solve four-by-three --evaluate", path).out
+    assert "which is optimal\n" in out and "its values are within" in out
+    path.write_text(rows.format(0.9279))
+    out = " ".join(command("solve four-by-three --evaluate", path).out.split())
+    assert "wrong, by up to 0.5: (2,3) has 0.928, and the truth is 0.428" in out
+    assert "from the start only" in out and "left out" not in out
+
+
+def test_a_policy_is_scored_with_its_own_chances(command, tmp_path):
+    """Exploring a tenth of the time along the cliff's edge is worth −50.80."""
+    best = json.loads(command("solve cliff --json").out)["optimal_actions"]
+    shares = [
+        [0.025 + 0.9 * (a in row) / len(row) for a in range(4)] if row else [0] * 4 for row in best
+    ]
+    np.save(path := tmp_path / "policy.npy", shares)
+    greedy = json.loads(command("solve cliff --json --evaluate", path).out)["greedy"]
+    assert greedy["start_value"] == pytest.approx(-50.80, abs=0.005)
+    assert not greedy["optimal"] and greedy["value_error"] is None

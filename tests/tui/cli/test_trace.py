@@ -110,7 +110,7 @@ def test_a_change_of_the_world_is_told_where_it_happens(command):
 def test_planning_is_traced_backup_by_backup(command):
     """Sutton and Barto, figure 4.1."""
     out = command("trace four-by-four --algo policy-evaluation --episodes 2 --when state==1").out
-    assert "0.25 × (−2) + 0.25 × (−1) = −1.75; it was −1" in out and out.count("\nstep ") == 2
+    assert "(−2) + (−1)) / 4 = −1.75; it was −1" in out and out.count("\nstep ") == 2
     assert "ε" not in out and "α" not in out
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints, best_values
+from qtui.engine.planning.planners import POLICY_ITERATION
 from qtui.engine.speedup.boundaries import STRANDED, UNNUMBERED
 from qtui.engine.speedup.events import ValuesSet
 from qtui.engine.worlds.definition import Tables
@@ -25,6 +26,7 @@ class StateValues(HeatLayer):
     def __init__(self, view: RunView) -> None:
         super().__init__(view)
         self.meaning, self.less_is_better = "V" if self.snapshot.plan else "best Q", self.costs
+        self._chooser = "policy" if self.snapshot.settings.planner is POLICY_ITERATION else "greedy"
         self._labels: dict[int, list[Label]] = {}
 
     def numbers(self, states: Ints) -> Floats:
@@ -107,14 +109,10 @@ class Overview(StateValues):
         self.shows_route = not self.snapshot.prelude or self.snapshot.episodes.count > 0
 
     def titles(self, shows_values: bool) -> list[str]:
-        value = self.meaning
+        value, move = self.meaning, f"{self._chooser} move"
         if shows_values:
-            return [
-                f"each tile: its {value}, and its greedy moves",
-                f"{value}, greedy moves",
-                value,
-            ]
-        return [f"colour: {value} · arrow: greedy move", "greedy move"]
+            return [f"each tile: its {value}, and its {move}s", f"{value}, {move}s", value]
+        return [f"colour: {value} · arrow: {move}", move]
 
     def grounds(self, states: Ints) -> Ints:
         """Until it is first visited, a stranded state has only the fallback for a value."""
@@ -136,6 +134,9 @@ class Overview(StateValues):
 class Policy(StateValues):
     name, title = "policy", "greedy policy"
     least_tile, has_values, has_arrows, shows_route = (2, 1), False, True, True
+
+    def titles(self, shows_values: bool) -> list[str]:
+        return [f"{self._chooser} moves" if self.snapshot.plan else self.title]
 
     def legend(self) -> list[Line]:
         if not isinstance(self.world.picture, Tables):

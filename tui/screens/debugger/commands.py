@@ -36,13 +36,15 @@ class Command(NamedTuple):
 
 
 def _names(workspace: Workspace, words: list[str]) -> Iterable[str]:
-    return condition_words(workspace.view.world)
+    return condition_words(workspace.view.world, workspace.sessions[0].timeline.plans)
 
 
 def _places(workspace: Workspace, words: list[str]) -> Iterable[str]:
     if words:
         return _names(workspace, words) if words[0] == "until" else ()
-    return ["episode", "until", *workspace.sessions[0].named_places()]
+    session = workspace.sessions[0]
+    spans = ["sweep", "settled"] if session.timeline.plans else ["episode"]
+    return [*spans, "until", *session.named_places()]
 
 
 def _entries(workspace: Workspace, words: list[str]) -> Iterable[str]:

@@ -3,15 +3,24 @@
 from collections.abc import Iterator
 from functools import partial
 
-from qtui.engine.learning.rules import RULES
-from qtui.engine.runs.conditions import NAMES
+from qtui.engine.learning.settings import ALGORITHMS
+from qtui.engine.runs.conditions import names_for
 from qtui.engine.worlds.load import BUILT_IN
 from qtui.engine.worlds.moves import DIRECTIONS
 from qtui.tui import palette, themes
 from qtui.tui.lessons import LESSONS
 from qtui.tui.panes import grid
 from qtui.tui.panes.layers import LAYERS
-from qtui.tui.screens.debugger import changing, marking, moving, opening, quiz, teaching, viewing
+from qtui.tui.screens.debugger import (
+    changing,
+    marking,
+    moving,
+    opening,
+    planning,
+    quiz,
+    teaching,
+    viewing,
+)
 from qtui.tui.screens.debugger.commands import COMMANDS, command_line, obey
 from qtui.tui.screens.debugger.moving import back, forward
 from qtui.tui.screens.debugger.screen import Debugger, Mode
@@ -82,7 +91,7 @@ GROUPS = {
         Key("s", side_by_side, "side by side"),
         Key("x", over_seeds, "compare over many seeds"),
         Key("e", changing.edit, "edit the world"),
-        Key("i", viewing.plan, "planning"),
+        Key("i", planning.plan, "planning"),
     ],
     "More": [
         Key("l", teaching.learn, "lessons"),
@@ -125,7 +134,7 @@ class Browsing(Mode):
             yield Findable(f"Layer: {name}", LAYERS[name].title, show)
         for name in BUILT_IN:
             yield Findable(f"World: {name}", "", partial(opening.open_run, debugger, name))
-        for name, rule in RULES.items():
+        for name, rule in ALGORITHMS.items():
             use = partial(opening.use_rule, debugger, name)
             yield Findable(f"Rule: {rule.label}", f"algo={name}", use)
         for name in LESSONS:
@@ -140,7 +149,8 @@ class Browsing(Mode):
         for name, command in COMMANDS.items():
             usage = line(Span(f" :{name} ", palette.KEY), f"{command.arguments:<{21 - len(name)}}")
             lines += paragraph(width, usage, command.does, indent=24)
-        names = f"and, or, not, abs(), in [a, b], and the names {', '.join(NAMES)}"
+        known = names_for(plans=bool(self.debugger.view.snapshot.plan))
+        names = f"and, or, not, abs(), in [a, b], and the names {', '.join(known)}"
         lines += [[], [Span("Conditions", palette.STRONG)], *paragraph(width, " ", names, indent=1)]
         signs = [line(" ", sign) for sign in grid.signs(self.debugger.options)]
         return [*lines, [], [Span("Signs", palette.STRONG)], *signs]
@@ -154,6 +164,11 @@ class Browsing(Mode):
         if before := shown.snapshot.before:
             onward = "next phase" if before.tick == before.ticks else f"finish the {before.phase}"
             return {"space": "step", "]": onward, "p": "play", "v": "layer"}
+        if shown.snapshot.plan:
+            likely = {"space": "backup", "]": "sweep", "backspace": "back", "p": "play"}
+            likely |= continuing or {"c": "to the end"}
+            likely |= _if(options.picked is not None, {"escape": "follow the sweep"})
+            return likely | {"w": "why", "v": "layer"} | new_run | {"q": "quit"}
         if options.picked is not None:
             about_it = {"w": "why this value", "b": "breakpoint"}
             return about_it | {"escape": "follow the agent", "space": "step"}

@@ -16,6 +16,10 @@ async def toggle_breakpoint(debugger: Debugger) -> None:
     """On the picked entry of the table, or else on the picked cell or the agent's."""
     view, action = debugger.view, debugger.options.picked_action
     world, state = view.world, view.centre
+    if view.snapshot.plan:
+        action = None  # a backup is of a whole state
+        if not world.acting[state]:
+            raise InputError(f"{world.state_name(state)} has no actions, so it has no backup")
     is_entered = world.goals[state] or (world.outcomes["next_state"] == state).any()
     if not (is_entered or world.available[state].any()):
         name = world.state_name(state)
@@ -34,7 +38,9 @@ async def add_breakpoint(debugger: Debugger, condition: str = "") -> None:
     from qtui.tui.screens.breakpoints import Breakpoints
 
     if condition:
-        text = parse_condition(condition, debugger.view.world).text
+        text = parse_condition(
+            condition, debugger.view.world, bool(debugger.view.snapshot.plan)
+        ).text
         await _set_breakpoints(debugger, {**debugger.view.shown.breakpoints, text: True})
         debugger.say(f"breakpoint: {text}; c continues to it")
     else:
@@ -44,7 +50,7 @@ async def add_breakpoint(debugger: Debugger, condition: str = "") -> None:
 async def mark(debugger: Debugger, name: str = "") -> None:
     marks = debugger.view.shown.bookmarks
     name = name or next(f"m{number}" for number in count(1) if f"m{number}" not in marks)
-    if not name[0].isalpha() or name.split()[0] in ("episode", "step", "until"):
+    if not name[0].isalpha() or name.split()[0] in ("episode", "sweep", "step", "until"):
         raise InputError(f":goto would misread {name!r}. Begin the name with another word")
     if name in debugger.workspace.sessions[0].named_places().keys() - marks.keys():
         raise InputError(f":goto {name} already has a meaning. Choose another name")

@@ -4,11 +4,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
+from qtui.engine.errors import InputError
 from qtui.engine.runs.jobs import Job, Progress
 from qtui.engine.runs.run import Run
+from qtui.engine.runs.timeline import Timeline
 from qtui.engine.trust import Named
 from qtui.tui.screens.debugger.screen import Debugger
-from qtui.tui.session.run_options import natural_rival, opened, overrides, varied
+from qtui.tui.session.run_options import brought_beside, natural_rival, opened, overrides, varied
 from qtui.tui.session.runner import StoppedError
 from qtui.tui.session.session import Session
 from qtui.tui.session.typed import split, typed_options
@@ -76,27 +78,28 @@ def offered_versus(debugger: Debugger) -> str:
 
 
 def offered_comparison(debugger: Debugger) -> str:
-    run = _first(debugger)
+    run = debugger.workspace.sessions[0].run
     run.settings.require_code()  # or else the offer would name it for the user
     name, _, rival = natural_rival(run.world, run.settings).partition("=")
     return f"compare {name}={getattr(run.settings, name)},{rival} seeds=30 episodes=500"
 
 
-def _first(debugger: Debugger) -> Run:
-    return debugger.workspace.sessions[0].run
+def _first(debugger: Debugger) -> Timeline:
+    return debugger.workspace.sessions[0].variable
 
 
-async def _put_beside(debugger: Debugger, make: Callable[[], Run]) -> None:
+async def _put_beside(debugger: Debugger, make: Callable[[], Timeline]) -> None:
     """A fresh run beside the first, and brought to the same step."""
     first = debugger.workspace.sessions[0]
+    if debugger.workspace.aside:
+        raise InputError("a run waits behind this. Press q, and choose a way to plan with o")
 
     def making() -> Job[list[Session]]:
         yield Progress("opening")
-        second = Session(make())
+        second = Session((yield from brought_beside(first.timeline, make())))
         second.timeline.breakpoints = dict(first.timeline.breakpoints)
         second.mark_saved()
-        for session in (second, first):
-            yield from session.goto(first.run.steps)
+        yield from first.goto(max(0, first.timeline.position))
         return [first, second]
 
     await debugger.replace(making())

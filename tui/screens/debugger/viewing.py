@@ -25,6 +25,7 @@ def show_layer(debugger: Debugger, name: str) -> None:
         raise unknown("layer", name, LAYERS)
     if name not in layer_names(debugger):
         needs = "the world's table" if LAYERS[name].needs_exact else "a run that starts by probing"
+        needs = "an agent, and planning has none" if debugger.view.snapshot.plan else needs
         raise InputError(f"the layer {name} needs {needs}")
     debugger.options.layer = name
     if LAYERS[name].needs_exact:
@@ -72,9 +73,3 @@ async def why(debugger: Debugger, entry: str = "") -> None:
     debugger.options.pick(None)
     await debugger.move_each(partial(show_write, write=write))
     debugger.say("f follows its bootstrap further back; End goes to the furthest step")
-
-
-async def plan(debugger: Debugger) -> None:
-    from qtui.tui.screens.planning import Planning
-
-    await debugger.open(Planning(debugger.view))
