@@ -1,4 +1,4 @@
-"""Guided lessons: data files that drive the real engine. docs/teaching.md has the format."""
+"""Guided lessons: data files that drive the real engine. See docs/reference/lessons.md."""
 
 from pathlib import Path
 

@@ -54,7 +54,7 @@ def load_lesson(name: str) -> Lesson:
     try:
         lesson = msgspec.toml.decode(read_text(path, MOST_BYTES), type=Lesson)
     except (msgspec.MsgspecError, RecursionError) as error:
-        raise InputError(f"{path}: {error}. docs/teaching.md has the format") from None
+        raise InputError(f"{path}: {error}. docs/reference/lessons.md has the format") from None
     if lesson.stops[0].open is None:
         raise InputError(f'{path}: the first [[stop]] must open a world, as in open = "cliff"')
     with located(str(path)):

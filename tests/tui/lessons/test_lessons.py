@@ -12,7 +12,10 @@ from qtui.tui.lessons.script import Stop, load_lesson
 
 OF_THE_PICTURE = {*ENTRY_FACTS, "visits", "boundaries", "fallback", "step"}
 OF_THE_PICTURE |= {"reward", "next_value", "target", "td_error", "q_before", "q_after"}
-MANUAL = (Path(__file__).parents[3] / "docs" / "teaching.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[3] / "docs"
+MANUAL = "".join(
+    (DOCS / page).read_text("utf-8") for page in ("teaching.md", "reference/lessons.md")
+)
 
 
 def numbers_in(text):
@@ -128,7 +131,7 @@ def test_a_false_claim_is_owned_up_to(app):
 
 
 def test_the_manuals_lesson_plays(app):
-    Path("mine.toml").write_text(MANUAL.split("```toml\n")[1].split("```")[0], encoding="utf-8")
+    Path("mine.toml").write_text(MANUAL.split('.toml"\n')[1].split("```")[0], encoding="utf-8")
     lesson = app().command("learn mine.toml")
     assert "The target is 6.6" in lesson.prose and "stage 3 of 4" in lesson.text
     assert "4.3 against 2.46" in lesson.press("enter").prose and "Not so" not in lesson.prose

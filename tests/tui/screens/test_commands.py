@@ -13,7 +13,8 @@ from qtui.tui.screens.debugger.commands import COMMANDS
 from qtui.tui.screens.debugger.keys import GROUPS
 
 KEYS = [(key.label, key.does) for group in GROUPS.values() for key in group if key.does]
-MANUAL = (Path(__file__).parents[3] / "docs" / "keys.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[3] / "docs"
+MANUAL = "".join((DOCS / page).read_text("utf-8") for page in ("keys.md", "reference/keys.md"))
 
 
 def test_a_saved_run_reopens_with_its_position_history_and_marks(app):
