@@ -177,10 +177,8 @@ class LogTimeline(Timeline):
     def _values(self, rows: Ints, states: Ints) -> Floats:
         """[row, table, action], before the rows' updates."""
         log = self._log
-        when, init = log.first_update(rows), np.broadcast_to(self.run.loop.init, log.shape)
-        tables = [np.full(len(rows), table) for table in range(log.tables)]
-        values = np.stack([log.history.rows(when, table, states) for table in tables], axis=1)
-        values = np.where(np.isnan(values), init[states, None], values)
+        when, init = log.first_update(rows), self.run.loop.init
+        values = np.stack([log.rows_before(when, t, states, init) for t in range(log.tables)], 1)
         if log.tables > 1:
             values[:, 0] = values[:, 1:].mean(axis=1)
         offered = self.world.available | ~self.world.acting[:, None]

@@ -51,7 +51,6 @@ class Updates(Columns):
     before: Floats = UNKNOWN
     after: Floats = UNKNOWN
     table: Ints = ZERO  # or 1 or 2 under Double Q
-    line: Ints = ZERO  # in a script, which of its source lines wrote it
     # The loop's own working, where it was logged.
     alpha: Floats = UNKNOWN
     trace: Floats = UNKNOWN
@@ -203,13 +202,22 @@ class Log(Columns):
 
     def changed(self, init: Floats | float) -> Bools:
         """The updates at which the table is seen to change, if its values start at `init`."""
-        made, before = self.updates, self.history.before
-        if np.isnan(before).any():
-            starting = np.broadcast_to(init, self.shape)[made.state, made.action]
-            before = np.where(np.isnan(before), starting, before)
-        changed = (made.after != before) & ~np.isnan(made.after)
+        changed = (self.updates.after != self.old_values(init)) & ~np.isnan(self.updates.after)
         changed[self.written["update"]] = True
         return np.asarray(changed)
+
+    def rows_before(
+        self, updates: Ints, table: Ints | int, states: Ints, init: Floats | float
+    ) -> Floats:
+        """[update, action]: what the states' rows held before these updates, or else `init`."""
+        values = self.history.rows(updates, np.broadcast_to(table, len(states)), states)
+        return np.where(np.isnan(values), np.broadcast_to(init, self.shape)[states], values)
+
+    def old_values(self, init: Floats | float, updates: Ints | slice = slice(None)) -> Floats:
+        """What each update's cell held, if values that the log has not shown start at `init`."""
+        made, shown = self.updates, self.history.before[updates]
+        starting = np.broadcast_to(init, self.shape)[made.state[updates], made.action[updates]]
+        return np.where(np.isnan(shown), starting, shown)
 
     def tables_after(self, steps: int, init: Floats | float) -> Floats:
         """[table, state, action]: NaN where not known."""

@@ -20,9 +20,7 @@ class Choices:
         self.log, self.init = log, init
         rows = rows[:: len(rows) * len(log.actions) // SAMPLE + 1]
         when, states = log.first_update(rows), log.state[rows]
-        tables = [np.full(len(rows), table) for table in range(log.tables)][-2:]
-        values = np.stack([log.history.rows(when, table, states) for table in tables])
-        values = np.where(np.isnan(values), np.broadcast_to(init, log.shape)[states], values)
+        values = np.stack([log.rows_before(when, t, states, init) for t in range(log.tables)[-2:]])
         counted = log.seems_legal
         values = np.where(
             counted[states] | (counted.any(axis=0).sum() == 1), values.mean(axis=0), -np.inf

@@ -65,7 +65,7 @@ class Hypothesis:
         last = self.rewarded[1][updates]
         # These rules take their target before the first of a step's updates.
         when = log.first_update(made.row) if reach in (Reach.TRACE, Reach.EPISODE) else updates
-        q = self._assumed(log.history.before[updates], made.state, made.action)
+        q = log.old_values(self.init, updates)
         next_row = self._rows(when, made.table, log.next_state[last])
         value, *options = self._next_values(updates, last, next_row)
 
@@ -102,7 +102,8 @@ class Hypothesis:
     def _next_values(self, updates: Ints, last: Ints, next_row: Floats) -> list[Floats]:
         """The likeliest next value, and then others that may be right. NaN stands for any."""
         log, top, bootstrap = self.log, best_values(next_row), self.rule.bootstrap
-        unknown = [np.where(np.isnan(next_row).any(axis=1), np.nan, top)] * self._has_unknowns
+        has_unknowns = bool(np.isnan(self.init).any())
+        unknown = [np.where(np.isnan(next_row).any(axis=1), np.nan, top)] * has_unknowns
         if self.loose and log.setup is None and (len(log) < SHORT or len(log.actions) == 1):
             unknown.append(np.broadcast_to(np.max(self.init), len(top)))  # an action never named
 
@@ -169,15 +170,8 @@ class Hypothesis:
 
     def _rows(self, updates: Ints, table: Ints, states: Ints) -> Floats:
         """[update, action]: NaN where not known, and −inf where not on offer."""
-        values = self._assumed(self.log.history.rows(updates, table, states), states)
+        values = self.log.rows_before(updates, table, states, self.init)
         return np.where(self.offered[states], values, -np.inf)
-
-    def _assumed(self, shown: Floats, *index: Ints) -> Floats:
-        return np.where(np.isnan(shown), np.broadcast_to(self.init, self.log.shape)[index], shown)
-
-    @property
-    def _has_unknowns(self) -> bool:
-        return bool(np.isnan(self.init).any())
 
     @cached_property
     def _beside(self) -> tuple[Ints, Ints]:
