@@ -5,47 +5,36 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from qtui.engine.checking.check import check
-    from qtui.engine.errors import InputError
-    from qtui.engine.logs.recorder import record
-    from qtui.engine.planning.solver import solve
-    from qtui.engine.runs.run import Run
-    from qtui.engine.runs.saved import load_run, save_run
-    from qtui.engine.worlds.load import load_world
-    from qtui.tui.notebook.debugging import debug
-    from qtui.tui.reports.notebook import compare
+    from qtui.engine.checking.check import check as check
+    from qtui.engine.errors import InputError as InputError
+    from qtui.engine.logs.recorder import record as record
+    from qtui.engine.planning.solver import solve as solve
+    from qtui.engine.runs.run import Run as Run
+    from qtui.engine.runs.saved import load_run as load_run
+    from qtui.engine.runs.saved import save_run as save_run
+    from qtui.engine.worlds.load import load_world as load_world
+    from qtui.tui.notebook.debugging import debug as debug
+    from qtui.tui.reports.notebook import compare as compare
 
 # In a clone made without symbolic links, `engine` and `tui` here are text files.
 if os.path.isfile(os.path.join(__path__[0], "engine")):  # noqa: PTH113, PTH118 (slow to import)
     __path__.append(os.path.dirname(__path__[0]))  # noqa: PTH120
 
 __version__ = "0.2.0"
-__all__ = [
-    "InputError",
-    "Run",
-    "check",
-    "compare",
-    "debug",
-    "load_run",
-    "load_world",
-    "record",
-    "save_run",
-    "solve",
-]
-
 _HOMES = {
     "InputError": "engine.errors",
     "Run": "engine.runs.run",
     "check": "engine.checking.check",
     "compare": "tui.reports.notebook",
     "debug": "tui.notebook.debugging",
-    "load_ipython_extension": "tui.notebook.debugging",  # for %load_ext qtui
     "load_run": "engine.runs.saved",
     "load_world": "engine.worlds.load",
     "record": "engine.logs.recorder",
     "save_run": "engine.runs.saved",
     "solve": "engine.planning.solver",
 }
+__all__ = list(_HOMES)
+_HOMES["load_ipython_extension"] = "tui.notebook.debugging"  # for %load_ext qtui
 # `Run` marks its own arguments.
 _MAY_NAME_CODE = "check", "compare", "debug", "load_run", "load_world", "solve"
 

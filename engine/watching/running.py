@@ -127,6 +127,7 @@ def main(preloaded: set[str]) -> None:
         for name in set(sys.modules) - preloaded:
             if "." not in name and PathFinder.find_spec(name, sys.path[:1]):
                 del sys.modules[name]  # the user has a file of that name, such as token.py
+    sys.path += filter(None, [job["beside"]])
     runner.run(script)
 
 

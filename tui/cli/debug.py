@@ -19,11 +19,10 @@ from qtui.engine.trust import Named
 from qtui.engine.watching.execution import Execution
 from qtui.engine.worlds.options import WorldOptions
 from qtui.tui.cli.check import add_output_arguments, present
-from qtui.tui.cli.marking import mark_class
+from qtui.tui.cli.marking import MARKS, mark_class
 from qtui.tui.cli.opening import optional_world
 from qtui.tui.cli.parser import Parser, given
 from qtui.tui.console import is_notebook_cell
-from qtui.tui.reports.marks import MARKS
 
 
 def add_arguments(parser: Parser) -> None:

@@ -10,7 +10,7 @@ from qtui.tui.text import printable
 FONTS = "'DejaVu Sans Mono', Menlo, Consolas, 'Liberation Mono', monospace"
 
 
-def as_svg(drawing: Drawing, title: str) -> str:
+def as_svg(drawing: Drawing, title: str, scale: float = 1) -> str:
     """Rich's own export draws blocks as letters, which leaves seams between our tiles."""
     width, height = drawing.width, drawing.height
     curves = (
@@ -18,7 +18,8 @@ def as_svg(drawing: Drawing, title: str) -> str:
     )
     dots = ((f"M{x:g} {y:g}h0", ink) for (x, y), ink in drawing.dots)
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" role="img" width="{width}" height="{height}" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" role="img" '
+        f'width="{width * scale:g}" height="{height * scale:g}" '
         f'viewBox="0 0 {width} {height}">',
         f"<title>{_text(title)}</title>",
         f'<rect width="{width}" height="{height}" fill="{drawing.paper}"/>',

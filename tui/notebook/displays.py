@@ -22,15 +22,14 @@ from qtui.tui.panes.bars import Header
 from qtui.tui.panes.grid import GridPane
 from qtui.tui.panes.layers import LAYERS, layer_of
 from qtui.tui.panes.pane import Pane
-from qtui.tui.panes.stats import StatsPane
 from qtui.tui.panes.update import UpdatePane
 from qtui.tui.reports.verdict import report
 from qtui.tui.session.session import Session
 from qtui.tui.session.view import RunView, ViewOptions
 from qtui.tui.text import Line, Span, charset, joined, line, padded, plain, spelled, width_of
 
-WIDTH = 92  # columns, which about fill a notebook's page
-STATS_ROWS, UPDATE_ROWS = 6, 8
+WIDTH, SCALE = 92, 0.85  # columns, and how far to shrink them to fit a notebook's page
+UPDATE_ROWS = 8
 GRID_ROWS = 18, 40  # the usual most, and the most for a tall world that would otherwise be cut
 MOST_PLAYED = 500  # steps, each of which adds about 20 kB to the notebook
 
@@ -55,11 +54,10 @@ def show(subject: Run | World | Solution | Verdict, layer: str | None, light: bo
     if isinstance(subject, Verdict):
         lines = report(subject, WIDTH)
         table = _own_table(subject, layer, light)
-        picture = as_svg(drawing_of(table, colours), "Your table") if table else ""
+        picture = as_svg(drawing_of(table, colours), "Your table", SCALE) if table else ""
         return Output(lines, "text/html", as_html(lines, picture, colours))
     if isinstance(subject, Run):
-        view = _view(subject, layer, light, needs_exact=True)
-        lines = [*Header(view).body(WIDTH, 1), *_grid(view), *_pane(StatsPane(view), STATS_ROWS)]
+        lines = _screen(subject, layer, light)
     elif isinstance(subject, Solution):
         world = subject.world
         exact = Run(
@@ -73,8 +71,9 @@ def show(subject: Run | World | Solution | Verdict, layer: str | None, light: bo
         title = f"{subject.name} · {counted(states, 'state')} · {counted(actions, 'action')}"
         untrained = _view(Run(subject, q=np.zeros(subject.shape)), layer, light)
         lines = [line(title), *_grid(untrained)[1:]]
-    lines = [padded(each, WIDTH) for each in lines]
-    return Output(lines, "image/svg+xml", as_svg(drawing_of(lines, colours), plain(lines[0])))
+    return Output(
+        lines, "image/svg+xml", as_svg(drawing_of(lines, colours), plain(lines[0]), SCALE)
+    )
 
 
 @charset.set_to(is_ascii=False)
@@ -86,16 +85,15 @@ def play(run: Run, steps: int, layer: str | None, light: bool) -> Output:
     try:
         for position in range(here, here + steps + 1):
             run.goto(position)
-            view = _view(run, layer, light)
-            lines = [
-                *Header(view).body(WIDTH, 1),
-                *_grid(view),
-                *_pane(UpdatePane(view), UPDATE_ROWS),
-            ]
-            screens.append([padded(each, WIDTH) for each in lines])
+            screens.append(_screen(run, layer, light))
     finally:
         run.place(here, furthest)
     return Output(screens[-1], "text/html", as_player(screens, LIGHT if light else DARK))
+
+
+def _screen(run: Run, layer: str | None, light: bool) -> list[Line]:
+    view = _view(run, layer, light)
+    return [*Header(view).body(WIDTH, 1), *_grid(view), *_pane(UpdatePane(view), UPDATE_ROWS)]
 
 
 def _own_table(verdict: Verdict, layer: str | None, light: bool) -> list[Line]:
@@ -104,17 +102,16 @@ def _own_table(verdict: Verdict, layer: str | None, light: bool) -> list[Line]:
         return []
     timeline = LogTimeline(verdict)
     finish(timeline.seek(timeline.end))
-    return [padded(each, WIDTH) for each in _grid(_view(timeline, layer, light), "Your table")]
+    return _grid(_view(timeline, layer, light), "Your table")
 
 
-def _view(timeline: Timeline, layer: str | None, light: bool, needs_exact: bool = False) -> RunView:
+def _view(timeline: Timeline, layer: str | None, light: bool) -> RunView:
     options = ViewOptions(layer=layer, colours=TRUE_COLOUR, dark=not light, interactive=False)
     view = RunView(Session(timeline).shown(), options)
     suitable = [name for name, each in LAYERS.items() if each.suits(view)]
     if layer is not None and layer not in suitable:
         raise unknown("layer", str(layer), suitable)
-    options.wants_exact = layer_of(view).needs_exact
-    if view.is_judged and (needs_exact or options.wants_exact):
+    if layer_of(view).needs_exact and view.can_be_solved:
         view.solve_now()
     return view
 
@@ -132,4 +129,8 @@ def _pane(pane: Pane, rows: int, title: str = "") -> list[Line]:
         Span(" · ", palette.FAINT), [Span(title or pane.TITLE, palette.STRONG), *details]
     )
     rule = Span("─" * max(0, WIDTH - width_of(heading) - 1), palette.FAINT)
-    return [line(heading, " ", rule), *body, *[line()] * (rows - len(body))]
+    return [
+        padded(line(heading, " ", rule), WIDTH),
+        *(padded(each, WIDTH) for each in body),
+        *[line()] * (rows - len(body)),
+    ]

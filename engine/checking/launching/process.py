@@ -47,6 +47,7 @@ class Launch(LaunchOptions):
     python: str = sys.executable
     arguments: Sequence[str] = ()
     root: str = ""  # what to leave off the front of its files' names
+    beside: str = ""  # a folder to import from, after all others
 
 
 def find_python(named: str | None) -> str:
@@ -79,7 +80,7 @@ class ScriptProcess:
     def __init__(
         self, script: Path, launch: Launch, variables: Mapping[str, str] = {}, **popen: Any
     ) -> None:
-        self.execution = Execution(script, launch.python)
+        self.execution = Execution(Path(str(script).removeprefix(launch.root)), launch.python)
         self.ending = ""  # if qtui is the cause
         self._kill_at = math.inf
         self._timeout_at = monotonic() + (launch.timeout or math.inf)
@@ -98,31 +99,25 @@ class ScriptProcess:
         self._reader = Thread(target=self._read, args=[reading], daemon=True)
         self._reader.start()
 
-    def has_ended(self, seconds: float = 0.1) -> bool:
-        """Waits so long for it, and keeps to the timeout."""
+    def has_ended(self) -> bool:
+        """Waits a moment for it, and keeps to the timeout."""
         with suppress(subprocess.TimeoutExpired):
-            self.process.wait(seconds)
+            self.process.wait(0.1)
         if monotonic() > self._timeout_at:
             self._timeout_at = math.inf
             self.end_as(TIMED_OUT, kill_in=GRACE_SECONDS)
             if sys.platform != "win32":
                 self.process.send_signal(signal.SIGUSR2)
-        if monotonic() > self._kill_at:
-            kill(self.family())
+        if monotonic() > self._kill_at and self.process.returncode is None:
+            with suppress(psutil.Error):
+                kill(psutil.Process(self.process.pid).children(recursive=True))
+            self.process.kill()
         return self.process.returncode is not None
 
     def end_as(self, ending: str, kill_in: float = math.inf) -> None:
         """Note why the script is about to end."""
         self.ending = self.ending or ending
         self._kill_at = min(self._kill_at, monotonic() + kill_in)
-
-    def family(self) -> list[psutil.Process]:
-        """The script's process and those that it has started, while it runs."""
-        with suppress(psutil.Error):
-            if self.process.returncode is None:
-                script = psutil.Process(self.process.pid)
-                return [script, *script.children(recursive=True)]
-        return []
 
     def finish(self) -> Execution:
         self._reader.join(GRACE_SECONDS)  # it ends at once, unless another process has the pipe

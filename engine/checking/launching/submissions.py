@@ -7,29 +7,24 @@ import os
 import re
 import shutil
 import signal
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from importlib.util import find_spec
 from pathlib import Path
 from subprocess import DEVNULL
 from tempfile import TemporaryDirectory
-from threading import Event, Lock
+from threading import Event
 
 import psutil
 
 from qtui.engine.checking.launching.process import Launch, ScriptProcess, check_script, kill
-from qtui.engine.checking.verdict import Verdict
 from qtui.engine.errors import InputError
 from qtui.engine.experiments.threads import cores
-from qtui.engine.runs.jobs import Job, Progress
-from qtui.engine.watching.execution import CRASHED, Execution
+from qtui.engine.watching.execution import INTERRUPTED, Execution
 
 CODE = ".py", ".ipynb"
-QUOTED_PATH = r"""["'](?:\./)?([^"'/\\\n]+)"""  # its first part
 MOST_TRIED = 4  # of a project's scripts
-WEIGHING_SECONDS = 0.5  # between looks at the memory that a submission holds
 UNATTENDED = {  # no windows, no sound, and one core each
     **dict.fromkeys(["DISPLAY", "WAYLAND_DISPLAY"], ""),
     **dict.fromkeys(["SDL_VIDEODRIVER", "SDL_AUDIODRIVER"], "dummy"),
@@ -40,167 +35,85 @@ UNATTENDED = {  # no windows, no sound, and one core each
 }
 
 
-def entries_of(folder: Path) -> list[Path]:
-    """Without hidden files, caches and virtual environments."""
-    return sorted(
-        path
-        for path in folder.iterdir()
-        if not path.name.startswith((".", "__pycache__", "__MACOSX"))
-        and not os.path.exists(path / "pyvenv.cfg")  # noqa: PTH110 (it never raises)
-    )
+def left_out(folder: str | Path, names: Iterable[str]) -> list[str]:
+    """Hidden files, caches and virtual environments."""
+    return [
+        name
+        for name in names
+        if name.startswith((".", "__pycache__", "__MACOSX"))
+        or os.path.exists(Path(folder, name, "pyvenv.cfg"))  # noqa: PTH110 (it never raises)
+    ]
 
 
-def is_submission(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() in CODE
+def run_all(
+    submissions: Iterable[Path], launch: Launch, driver: Path | None
+) -> Generator[Future[Execution]]:
+    """In their order. Closing this ends every script. A `driver` is run on each one's path."""
+    pool, cancelled = ThreadPoolExecutor(max(2, cores())), Event()
 
-
-class Marking:
-    """With a `driver`, that script is run for each submission, and is given its path."""
-
-    def __init__(
-        self, launch: Launch, driver: Path | None, judge: Callable[[Execution], Verdict]
-    ) -> None:
-        self._launch, self._driver, self._judge = launch, driver, judge
-        self._workers = max(2, cores())
-        self._most_bytes = psutil.virtual_memory().total // (self._workers + 1)
-        self._judging, self._cancelled = Lock(), Event()
-
-    def job(self, submissions: Sequence[Path], take: Callable[[Path, Verdict], None]) -> Job[None]:
-        """Hands each verdict to `take`, in any order. Closing the job ends every script."""
-
-        def hand_in(submission: Path, verdict: Verdict) -> None:
-            with self._judging:
-                if not self._cancelled.is_set():
-                    take(submission, verdict)
-
-        def mark(submission: Path) -> None:
-            try:
-                hand_in(submission, self._verdict(submission))
-            except Exception as error:  # one that cannot be read or judged must not stop the rest
-                why = error if isinstance(error, InputError) else f"qtui failed on it: {error!r}"
-                hand_in(submission, Verdict(None, cannot_tell=str(why)))
-
-        pool = ThreadPoolExecutor(self._workers)
-        try:
-            left = {pool.submit(mark, each) for each in submissions}
-            while left:
-                done = len(submissions) - len(left)
-                yield Progress(f"{done} of {len(submissions)} judged", done / len(submissions))
-                finished, left = wait(left, 0.1)
-                for each in finished:
-                    each.result()
-        finally:
-            self._cancelled.set()
-            pool.shutdown(cancel_futures=True)
-
-    def _verdict(self, submission: Path) -> Verdict:
-        """Of a project, on the first of its scripts in which a table learns."""
-        verdicts = []
-        if submission.is_file():
-            check_script(submission)
+    def run(submission: Path) -> Execution:
         with TemporaryDirectory(prefix="qtui-", ignore_cleanup_errors=True) as folder:
             copy = _copied(submission, scratch := Path(folder).resolve())
-            for script in [copy] if self._driver or copy.is_file() else _main_scripts(copy):
-                execution = self._run(script, scratch)
-                with self._judging:
-                    if self._cancelled.is_set():
-                        break
-                    verdicts.append(self._judge(execution))
-                if verdicts[-1].run:
-                    return verdicts[-1]
-        return next(iter(verdicts), Verdict(None, cannot_tell="it holds no script or notebook"))
+            how = replace(
+                launch, root=f"{scratch}{os.sep}", beside=str(submission.parent.resolve())
+            )
+            if driver:
+                how = replace(how, arguments=[str(copy), *how.arguments])
+                home = copy if copy.is_dir() else scratch
+                return _shut_away(driver.absolute(), how, home, cancelled)
+            tried = []
+            for script in _main_scripts(copy) if copy.is_dir() else [copy]:
+                tried.append(_shut_away(script, how, script.parent, cancelled))
+                if tried[-1].updates or cancelled.is_set():
+                    return tried[-1]
+            return tried[0]
 
-    def _run(self, script: Path, scratch: Path) -> Execution:
-        launch = replace(self._launch, root=f"{scratch}{os.sep}")
-        if self._driver:
-            launch = replace(launch, arguments=[str(script), *launch.arguments])
-        running = ScriptProcess(
-            self._driver.absolute() if self._driver else script,
-            launch,
-            UNATTENDED,
-            cwd=script if script.is_dir() else script.parent,
-            start_new_session=True,
-            **dict.fromkeys(["stdin", "stdout", "stderr"], DEVNULL),
-        )
-        try:
-            while not running.has_ended(WEIGHING_SECONDS):
-                if self._cancelled.is_set() or _bytes_held(running) > self._most_bytes:
-                    running.end_as(CRASHED, kill_in=0)
-                    running.execution.error = f"MemoryError: over {self._most_bytes / 1e9:.1f} GB"
-        finally:
-            _end_leftovers(running.process.pid, scratch)
-        running.execution.script = script.relative_to(scratch)
-        return running.finish()
+    try:
+        waiting = [pool.submit(run, each) for each in submissions]
+        while waiting:
+            yield waiting.pop(0)  # so that none is kept once it has been judged
+    finally:
+        cancelled.set()
+        pool.shutdown(cancel_futures=True)
+
+
+def _shut_away(script: Path, launch: Launch, home: Path, cancelled: Event) -> Execution:
+    streams = dict.fromkeys(["stdin", "stdout", "stderr"], DEVNULL)
+    running = ScriptProcess(script, launch, UNATTENDED, cwd=home, start_new_session=True, **streams)
+    while not running.has_ended():
+        if cancelled.is_set():
+            running.end_as(INTERRUPTED, kill_in=0)
+    if hasattr(os, "killpg"):
+        with suppress(OSError):
+            os.killpg(running.process.pid, signal.SIGKILL)
+    # A process that has left the script's group is still known by its working folder.
+    folders = ((each, Path(each.info["cwd"] or "")) for each in psutil.process_iter(["cwd"]))
+    kill(each for each, folder in folders if folder.is_relative_to(launch.root))
+    return running.finish()
 
 
 def _copied(submission: Path, scratch: Path) -> Path:
-    """A lone script takes with it the files beside it that it names, such as a map or a module."""
-    pending = [submission]
-    beside = entries_of(submission.parent) if submission.is_file() else []
-    for path in pending:
-        if path.is_dir():
-            shutil.copytree(path, scratch / path.resolve().name, symlinks=True, ignore=_left_out)
-        else:
+    """A lone script takes with it the files beside it that it names, such as a map."""
+    copy = scratch / submission.resolve().name
+    if submission.is_dir():
+        return shutil.copytree(submission, copy, symlinks=True, ignore=left_out)
+    check_script(submission)
+    text = submission.read_text("utf-8", "replace")
+    for path in submission.parent.iterdir():
+        if path.name in text and path.suffix not in CODE and path.is_file():
             shutil.copyfile(path, scratch / path.name)
-        words = _words(path)
-        pending += [
-            each
-            for each in beside
-            if each not in pending
-            and (each.name in words or (each.stem in words and not _hides_a_module(each)))
-        ]
-    return scratch / (submission.resolve() if submission.is_dir() else submission).name
-
-
-def _left_out(folder: str, names: list[str]) -> set[str]:
-    return set(names) - {path.name for path in entries_of(Path(folder))}
-
-
-def _words(path: Path) -> set[str]:
-    """The names of the modules and the files that some code may use."""
-    text = path.read_text("utf-8", "replace") if path.is_file() and path.suffix in CODE else ""
-    return {*re.findall(r"(?:import|from) +(\w+)", text), *re.findall(QUOTED_PATH, text)}
-
-
-def _hides_a_module(path: Path) -> bool:
-    """One student's random.py must not be imported by the others."""
-    spec = find_spec(path.stem) if path.stem.isidentifier() else None
-    return bool(spec and spec.origin and not Path(spec.origin).is_relative_to(path.resolve()))
+    return shutil.copyfile(submission, copy)
 
 
 def _main_scripts(project: Path) -> list[Path]:
     """Those that no other file imports, likeliest first."""
-    scripts = list(_scripts_below(project))
-    imported = set().union(*(_words(script) - {script.stem} for script in scripts))
+    scripts = sorted(path for path in project.rglob("*") if path.suffix in CODE and path.is_file())
+    if not scripts:
+        raise InputError("it holds no script or notebook")
+    text = "\n".join(script.read_text("utf-8", "replace") for script in scripts)
+    imported = {"setup", "__init__", *re.findall(r"(?:import|from) +(?:\w*\.)*(\w+)", text)}
 
-    def rank(script: Path) -> tuple[object, ...]:
-        is_packaging = script.stem in ("setup", "__init__")
-        return is_packaging, script.stem in imported, script.stem not in ("main", "train")
+    def rank(script: Path) -> tuple[bool, bool, int]:
+        return script.stem in imported, script.stem not in ("main", "train"), len(script.parts)
 
-    return sorted(scripts, key=lambda script: (*rank(script), len(script.parts)))[:MOST_TRIED]
-
-
-def _scripts_below(folder: Path) -> Iterator[Path]:
-    for path in entries_of(folder):
-        if path.is_dir() and not path.is_symlink():
-            yield from _scripts_below(path)
-        elif path.suffix.lower() in CODE:
-            yield path
-
-
-def _bytes_held(running: ScriptProcess) -> int:
-    with suppress(psutil.Error):
-        return sum(process.memory_info().rss for process in running.family())
-    return 0
-
-
-def _end_leftovers(group: int, scratch: Path) -> None:
-    """A process that has left the script's group is still known by its working folder."""
-    if hasattr(os, "killpg"):
-        with suppress(OSError):
-            os.killpg(group, signal.SIGKILL)
-    kill(
-        process
-        for process in psutil.process_iter(["cwd"])
-        if Path(process.info["cwd"] or "/").is_relative_to(scratch)
-    )
+    return sorted(scripts, key=rank)[:MOST_TRIED]

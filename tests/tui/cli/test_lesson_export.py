@@ -48,6 +48,21 @@ class Page(HTMLParser):
         self.text += data
 
 
+@pytest.mark.parametrize(
+    ("stated", "say", "language"),
+    [
+        ("", "It takes α.", "en"),
+        ("", "보상은 3이다.", "ko"),
+        ("", "Más allá.", ""),
+        ('language = "es"', "Mira.", "es"),
+    ],
+)
+def test_a_page_has_its_lessons_language_and_no_key_hints(exported, stated, say, language):
+    text = exported("l.html", f'title = "Q"\n{stated}\n[[stop]]\nopen = "cliff"\nsay = "{say}"')
+    assert f'<html lang="{language}">' in text
+    assert not re.search(r"paused|\b[Pp]ress\b|>space\b", text)
+
+
 def test_a_page_holds_every_stop_as_text_and_needs_no_network(exported):
     page = Page(text := exported("l.html"))
     assert [page.tags.count(tag) for tag in ("section", "svg", "script")] == [2, 1 + 5, 1]

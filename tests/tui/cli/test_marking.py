@@ -13,7 +13,6 @@ import psutil
 import pytest
 from script_loops import loop, write
 
-from qtui.engine.checking.launching import submissions
 from qtui.tui.cli import debug
 
 ARGMAX = "Q[s][a] += alpha * (r + gamma * Q[s2].index(max(Q[s2])) - Q[s][a])"
@@ -110,21 +109,15 @@ with open({str(tmp_path / "started")!r}, "w") as file:
     assert started and not any(map(is_running, started))
 
 
-def test_one_that_takes_all_the_memory_or_breaks_the_judge_spoils_no_other(
-    folder, mark, monkeypatch
-):
+def test_one_that_breaks_the_judge_spoils_no_other(folder, mark, monkeypatch):
     def judge_for(args, real=debug.judge_for):
         return lambda execution: 1 / 0 if execution.script.stem == "odd" else real(args)(execution)
 
     monkeypatch.setattr(debug, "judge_for", judge_for)
-    monkeypatch.setattr(submissions, "cores", lambda: 2)
-    monkeypatch.setattr(psutil, "virtual_memory", lambda: type("Small", (), {"total": 3e8}))
-    write(folder, "import time\nheld = b'x' * 200_000_000\ntime.sleep(60)", "greedy.py")
     write(folder, "", "odd.py")
     write(folder, loop(), "right.py")
     _, rows = mark()
     assert [(row["status"], row["cause"]) for row in rows.values()] == [
-        ("2", "crashed"),
         ("2", ""),
         ("0", ""),
     ]
