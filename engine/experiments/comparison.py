@@ -1,16 +1,17 @@
 """Compare variants over many seeds."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from qtui.engine.arrays import Floats
+from qtui.engine.arrays import Floats, Ints
 from qtui.engine.errors import InputError, located
-from qtui.engine.experiments.estimates import Curve, Estimate, difference, estimate
+from qtui.engine.experiments.estimates import Curve, Estimate, confidence_for, difference, estimate
 from qtui.engine.experiments.plan import MEASURES, Plan
 from qtui.engine.experiments.threads import cores, in_order, results_of
-from qtui.engine.experiments.trials import Batch, Exact, Trial, preparing, running
+from qtui.engine.experiments.trials import Batch, Exact, Trial, floors_of, preparing, running
 from qtui.engine.experiments.variants import Variant
 from qtui.engine.options import Count, Name
 from qtui.engine.planning.optimum import WIDEST_TIE
@@ -28,27 +29,37 @@ class VariantResult:
 
     variant: Variant
     curves: Mapping[str, Curve]
-    overall: Mapping[str, Floats]  # each seed's mean over all its episodes
+    overall: Mapping[str, Floats]  # each seed's mean over its whole run
     final: Mapping[str, Floats]  # and over the last fifth of its run; or its reading at the end
     optima: Floats  # the best greedy return, in the world as each seed left it
+    probes: Ints  # that each seed made before it began to learn
     diverged: list[int]  # the seeds whose values overflowed or grew out of all proportion
 
     def scores(self, measure: str, whole_run: bool = False) -> Floats:
         """Each seed's."""
-        return (self.overall if whole_run else self.final)[measure_named(measure)]
+        scores, measure = self.overall if whole_run else self.final, measure_named(measure)
+        if measure not in scores:
+            raise InputError(f"{measure} was not averaged over the whole run")
+        return scores[measure]
 
-    def estimate(self, measure: str = "return") -> Estimate:
-        """The mean of the final scores."""
-        return estimate(self.scores(measure))
+    def estimate(self, measure: str = "return", whole_run: bool = False) -> Estimate:
+        """The mean of the scores."""
+        return estimate(self.scores(measure, whole_run))
 
-    def against(self, other: "VariantResult", measure: str = "return") -> Estimate:
-        """By how much its final score is above another's."""
-        return difference(self.scores(measure), other.scores(measure))
+    def against(self, other: Self, measure: str = "return", whole_run: bool = False) -> Estimate:
+        """By how much its score is above another's."""
+        return difference(self.scores(measure, whole_run), other.scores(measure, whole_run))
 
     @property
     def optimum(self) -> float:
         """NaN if the world has no finite one, or if it changed for only some of the seeds."""
         return float(self.optima[0] if (self.optima == self.optima[0]).all() else np.nan)
+
+    @property
+    def floor(self) -> float | None:
+        """What the greedy curve counted in place of a worse policy, if it had to."""
+        floor, curve = floors_of(self.variant, self.optima)[0], self.curves["greedy"]
+        return float(floor) if floor in (*curve.lowest, *curve.highest) else None
 
     @property
     def optimal(self) -> int:
@@ -59,11 +70,59 @@ class VariantResult:
         return f"<VariantResult {self.variant.name!r}, with a final return of {self.estimate()}>"
 
 
+class Gap(NamedTuple):
+    """A variant's score less the first variant's."""
+
+    estimate: Estimate
+    verdict: str  # better or worse; fewer or more steps; empty if the seeds cannot tell
+
+
 @dataclass(frozen=True, eq=False)
 class Comparison:
     plan: Plan
     results: list[VariantResult]  # one for each variant
     notes: list[str]  # what was assumed of a file, or why a user's rule ran slowly
+
+    @property
+    def worlds(self) -> dict[str, Self]:
+        """Its part in each world. Only within one are variants tested or ranked."""
+        parts: dict[str, list[VariantResult]] = {}
+        for result in self.results:
+            parts.setdefault(result.variant.source, []).append(result)
+        return {
+            world: replace(
+                self, plan=replace(self.plan, variants=[r.variant for r in part]), results=part
+            )
+            for world, part in parts.items()
+        }
+
+    def spans(self, measure: str) -> tuple[bool, ...]:
+        """The values of `whole_run` to score by. What learns fastest need not end best."""
+        return (True, False) if measure in self.results[0].overall else (False,)
+
+    def confidence(self, measure: str) -> float:
+        """Of each gap's interval, so that a false verdict in any of them is as rare as in one."""
+        return confidence_for((len(self.results) - 1) * len(self.spans(measure)))
+
+    def gap(self, result: VariantResult, measure: str, whole_run: bool) -> Gap | None:
+        """None where the two cannot be compared."""
+        own, first = (each.scores(measure, whole_run) for each in (result, self.results[0]))
+        gap = difference(own, first, self.confidence(measure))
+        if result is self.results[0] or gap.left_out or not self.is_comparable(measure):
+            return None
+        if not (gap.low > 0 or gap.high < 0):
+            return Gap(gap, "")
+        if measure == "steps":  # fewer need not be better: a fall into a hole is quick
+            return Gap(gap, "more" if gap.mean > 0 else "fewer")
+        return Gap(gap, "better" if (gap.mean > 0) == self.more_is_better(measure) else "worse")
+
+    def is_comparable(self, measure: str) -> bool:
+        """Exact values are discounted, so each γ has its own scale for them."""
+        gammas = {variant.settings.gamma for variant in self.plan.variants}
+        return measure not in ("greedy", "error") or len(gammas) == 1
+
+    def more_is_better(self, measure: str) -> bool:
+        return measure not in ("steps", "error") and not self.plan.variants[0].world.costs
 
 
 def planned(
@@ -80,7 +139,7 @@ def planned(
     length = next(each for each in (steps, episodes, EPISODES) if each is not None)
     unit = "episode" if steps is None else "step"
     first, count = _whole("--seed", seed), _whole("--seeds", seeds)
-    listed = measure if isinstance(measure, str) else ",".join(measure or MEASURES[:1])
+    listed = measure if isinstance(measure, str) else ",".join(measure or ()) or MEASURES[0]
     measures = tuple(dict.fromkeys(map(measure_named, listed.split(","))))
     return Plan(variants, range(first, first + count), _whole(f"--{unit}s", length), unit, measures)
 
@@ -105,12 +164,13 @@ def comparing(
         threads = min(cores(), MOST_KEEPING)
     solved: dict[tuple[World, float], Exact] = {}
     prepared = yield from results_of([preparing(one, solved) for one in plan.variants], threads)
-    tallies = {variant: _Tally() for variant in plan.variants}
-    notes: dict[str, None] = {}
+    curves: dict[Variant, dict[str, Curve]] = {variant: {} for variant in plan.variants}
+    batches: dict[Variant, list[Batch]] = {variant: [] for variant in plan.variants}
 
     def take(batch: Batch) -> None:
-        notes.update(dict.fromkeys(batch.notes))
-        tallies[batch.variant].add(batch)
+        sums = curves[batch.variant]
+        sums |= {key: sums[key] + new if key in sums else new for key, new in batch.curves.items()}
+        batches[batch.variant].append(replace(batch, curves={}, trials=[]))
         for trial in batch.trials:
             assert each
             each(trial)
@@ -119,33 +179,17 @@ def comparing(
         running(plan, ready, seeds, keep=bool(each)) for ready in prepared for seeds in plan.batches
     )
     yield from in_order(jobs, len(prepared) * len(plan.batches), take, threads)
-    return Comparison(
-        plan, [tally.result(variant) for variant, tally in tallies.items()], list(notes)
+    results = [_result(curves[one], batches[one]) for one in plan.variants]
+    notes = (note for one in plan.variants for batch in batches[one] for note in batch.notes)
+    return Comparison(plan, results, list(dict.fromkeys(notes)))
+
+
+def _result(curves: dict[str, Curve], batches: list[Batch]) -> VariantResult:
+    overall, final = (
+        {measure: np.concatenate([part[measure] for part in parts]) for measure in parts[0]}
+        for parts in ([batch.overall for batch in batches], [batch.final for batch in batches])
     )
-
-
-class _Tally:
-    """A variant's batches so far."""
-
-    def __init__(self) -> None:
-        self.curves: dict[str, Curve] = {}
-        self.overall: list[dict[str, Floats]] = []
-        self.final: list[dict[str, Floats]] = []
-        self.optima: list[Floats] = []
-        self.diverged: list[int] = []
-
-    def add(self, batch: Batch) -> None:
-        for measure, curve in batch.curves.items():
-            self.curves[measure] = self.curves[measure] + curve if self.final else curve
-        self.overall.append(batch.overall)
-        self.final.append(batch.final)
-        self.optima.append(batch.optima)
-        self.diverged += batch.diverged
-
-    def result(self, variant: Variant) -> VariantResult:
-        overall, final = (
-            {measure: np.concatenate([part[measure] for part in parts]) for measure in parts[0]}
-            for parts in (self.overall, self.final)
-        )
-        optima = np.concatenate(self.optima)
-        return VariantResult(variant, self.curves, overall, final, optima, self.diverged)
+    optima = np.concatenate([batch.optima for batch in batches])
+    probes = np.concatenate([batch.probes for batch in batches])
+    diverged = [seed for batch in batches for seed in batch.diverged]
+    return VariantResult(batches[0].variant, curves, overall, final, optima, probes, diverged)

@@ -2,8 +2,8 @@
 
 Learning often goes well in most seeds and very badly in a few. A sample that happens to hold too
 few of those has both a wrong mean and a small spread, so Student's interval misses far more often
-than it says. Each end here is Student's, computed as if one more seed had given an extreme score
-on that side. Agresti and Coull (1998) mend the interval of a proportion in the same way.
+than it says. So this is a t-interval, widened on each side as if one more seed had given an
+extreme score there. Agresti and Coull (1998) widen the interval of a proportion likewise.
 """
 
 import math
@@ -154,9 +154,14 @@ def percentage(happened: Bools) -> Estimate:
 
 
 @np.errstate(all="ignore")
-def difference(samples: Floats, others: Floats) -> Estimate:
+def difference(samples: Floats, others: Floats, confidence: float = CONFIDENCE) -> Estimate:
     """Seed by seed, since two runs of one seed share random numbers and are not independent."""
-    return estimate(samples - others)
+    return point_of(samples - others).at(0, confidence)
+
+
+def confidence_for(tests: int) -> float:
+    """Of each of several intervals, so that they all hold with CONFIDENCE (Bonferroni)."""
+    return 1 - (1 - CONFIDENCE) / max(tests, 1)
 
 
 @cache

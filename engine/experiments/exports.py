@@ -8,7 +8,7 @@ from itertools import repeat
 import numpy as np
 
 from qtui.engine.experiments.comparison import Comparison, VariantResult
-from qtui.engine.experiments.estimates import Curve, estimate
+from qtui.engine.experiments.estimates import Curve
 from qtui.engine.experiments.plan import MEASURES, Plan
 from qtui.engine.experiments.sweeps import ranking
 from qtui.engine.experiments.trials import Trial
@@ -27,13 +27,21 @@ Row = dict[str, float | str | None]
 
 def csv_header(plan: Plan) -> bytes:
     asked = [column for measure, column in OPTIONAL_COLUMNS.items() if measure in plan.measures]
-    names = ["variant", "seed", "episode", "return", "steps", *asked, *plan.varied]
+    names = [
+        *_names(plan, plan.variants[0]),
+        "seed",
+        "episode",
+        "return",
+        "steps",
+        *asked,
+        *plan.varied,
+    ]
     return f"{_fields(names)}\n".encode()
 
 
 def csv_rows(plan: Plan, trial: Trial) -> Iterator[bytes]:
     """A line for each episode. `greedy_return` is empty where the policy was not scored."""
-    run = _fields([trial.variant.name, trial.seed])
+    run = _fields([*_names(plan, trial.variant).values(), trial.seed])
     options = [_fields(_options(plan, trial.variant).values())] if plan.varied else []
     greedy = dict(zip(trial.scored_after.tolist(), trial.greedy.tolist(), strict=True))
     numbers = {"error": trial.errors, "cumulative": trial.returns.cumsum()}
@@ -57,6 +65,11 @@ def _fields(values: Iterable[object]) -> str:
     return line.getvalue()
 
 
+def _names(plan: Plan, variant: Variant) -> Row:
+    world: Row = {"world": variant.source} if plan.has_several_worlds else {}
+    return world | {"variant": variant.name}
+
+
 def _options(plan: Plan, variant: Variant) -> Row:
     """Each option that varies; None where this variant does not use it."""
     return dict.fromkeys(plan.varied) | {choice.key: choice.value for choice in variant.own}
@@ -66,8 +79,9 @@ def seed_rows(comparison: Comparison) -> list[Row]:
     """For each variant and seed: its final score by each measure, and its means over the run."""
     plan, rows = comparison.plan, []
     for result in comparison.results:
-        named: Row = {"variant": result.variant.name} | _options(plan, result.variant)
+        named = _names(plan, result.variant) | _options(plan, result.variant)
         scores = {**result.final, **{f"{m}_overall": each for m, each in result.overall.items()}}
+        scores["probes"] = result.probes.astype(float)
         for seed, values in zip(plan.seeds, np.transpose([*scores.values()]).tolist(), strict=True):
             rows.append(named | {"seed": seed} | dict(zip(scores, values, strict=True)))
     return rows
@@ -78,7 +92,7 @@ def curve_rows(comparison: Comparison, measure: str) -> list[Row]:
     plan, rows = comparison.plan, []
     names = plan.unit, measure, "low", "high", "seeds"
     for result in comparison.results:
-        named: Row = {"variant": result.variant.name} | _options(plan, result.variant)
+        named = _names(plan, result.variant) | _options(plan, result.variant)
         curve = result.curves[measure]
         columns = (
             each.tolist() for each in (curve.x, curve.means, *curve.intervals(), curve.counts)
@@ -92,6 +106,8 @@ def curve_rows(comparison: Comparison, measure: str) -> list[Row]:
 def summary(comparison: Comparison) -> dict[str, object]:
     """What --json prints."""
     plan = comparison.plan
+    if plan.has_several_worlds:
+        return {"worlds": list(map(summary, comparison.worlds.values()))}
     ranked = {measure: ranking(comparison, measure) for measure in MEASURES}
     return {
         "world": plan.variants[0].world.name,
@@ -122,18 +138,24 @@ def _variant_summary(comparison: Comparison, result: VariantResult) -> dict[str,
             for name, option in options_of(Settings).items()
             if name != "seed" and not variant.settings.why_ignored(name)
         },
+        "probes": result.probes.mean(),
+        "greedy_floor": result.floor,
         "optimum": result.optimum,
         "optimal_seeds": result.optimal,
         "diverged_seeds": result.diverged,
     }
     for measure in MEASURES:
-        overall = result.overall.get(measure)
-        described[measure] = {
-            "overall": None if overall is None else estimate(overall).summary(),
-            "final": result.estimate(measure).summary(),
-            "against_first": None if result is first else result.against(first, measure).summary(),
-            "curve": curve_summary(result.curves[measure]),
-        }
+        scores: dict[str, object] = {"curve": curve_summary(result.curves[measure])}
+        for whole_run, name, ending in ((True, "overall", "_overall"), (False, "final", "")):
+            is_scored = whole_run in comparison.spans(measure)
+            gap = comparison.gap(result, measure, whole_run) if is_scored else None
+            against = (
+                is_scored and result is not first and result.against(first, measure, whole_run)
+            )
+            scores[name] = result.estimate(measure, whole_run).summary() if is_scored else None
+            scores[f"against_first{ending}"] = against.summary() if against else None
+            scores[f"verdict{ending}"] = (gap and gap.verdict) or None
+        described[measure] = scores
     return described
 
 

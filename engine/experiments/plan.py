@@ -45,6 +45,10 @@ class Plan:
         return len(self.variants) * len(self.seeds)
 
     @cached_property
+    def has_several_worlds(self) -> bool:
+        return len({variant.source for variant in self.variants}) > 1
+
+    @cached_property
     def varied(self) -> list[str]:
         """The keys of the options that set variants apart."""
         return list(

@@ -13,7 +13,7 @@ from qtui.engine.experiments.variants import OptionChoice, OptionChoices
 FEWEST_VALUES = 3  # of a lone option: two are better seen as two learning curves
 
 
-class Axis(NamedTuple):
+class Dimension(NamedTuple):
     label: str
     choices: list[OptionChoice]  # by ascending value
 
@@ -31,8 +31,8 @@ class Group(NamedTuple):
 
 @dataclass(frozen=True)
 class Sweep:
-    columns: Axis
-    rows: Axis | None
+    columns: Dimension
+    rows: Dimension | None
     groups: list[Group]
 
 
@@ -43,7 +43,7 @@ def sweep_of(comparison: Comparison) -> Sweep | None:
         for choice in variant.own:
             varied.setdefault(choice.key, {})[choice] = None
     numeric = [
-        Axis(next(iter(choices)).label, sorted(choices, key=lambda choice: choice.value))
+        Dimension(next(iter(choices)).label, sorted(choices, key=lambda choice: choice.value))
         for choices in varied.values()
         if not any(isinstance(choice.value, str) for choice in choices)
     ]
@@ -78,20 +78,10 @@ class Ranking(NamedTuple):
 
 def ranking(comparison: Comparison, measure: str, *, whole_run: bool = False) -> Ranking | None:
     """By the mean score. A mean that leaves seeds out cannot win, so there may be no winner."""
-    sign = 1 if more_is_better(comparison, measure) else -1
+    sign = 1 if comparison.more_is_better(measure) else -1
     scores = {result: sign * result.scores(measure, whole_run) for result in comparison.results}
     whole = [result for result, each in scores.items() if np.isfinite(each).all()]
-    if not (whole and is_comparable(comparison, measure)):
+    if not (whole and comparison.is_comparable(measure)):
         return None
     best, *others = sorted(whole, key=lambda result: -estimate(scores[result]).mean)
     return Ranking(best, [r for r in others if not difference(scores[best], scores[r]).low > 0])
-
-
-def is_comparable(comparison: Comparison, measure: str) -> bool:
-    """Exact values are discounted, so each γ has its own scale for them."""
-    gammas = {variant.settings.gamma for variant in comparison.plan.variants}
-    return measure not in ("greedy", "error") or len(gammas) == 1
-
-
-def more_is_better(comparison: Comparison, measure: str) -> bool:
-    return measure not in ("steps", "error") and not comparison.plan.variants[0].world.costs

@@ -42,7 +42,7 @@ class Batch:
 
     variant: Variant
     curves: dict[str, Curve]
-    overall: dict[str, Floats]  # each seed's mean over all its episodes
+    overall: dict[str, Floats]  # each seed's mean over its whole run
     final: dict[str, Floats]  # and over its last ones; or its reading at the end
     optima: Floats  # the best greedy return, in the world as each seed left it
     probes: Ints  # that each seed made before learning
@@ -107,7 +107,8 @@ def running(plan: Plan, prepared: Prepared, seeds: range, *, keep: bool) -> Job[
     learned = yield from runs.learning(seeds)
 
     greedy = np.concatenate(tables.greedy).reshape(len(seeds), -1)
-    curves, overall, final = _measured(plan, world, learned, greedy)
+    optima = np.array(tables.optima)
+    curves, overall, final = _measured(plan, world, learned, greedy, floors_of(variant, optima))
     trials = []
     if keep:
         ended = learned.readings[EPISODES].cumsum(axis=1)[:, runs.stops.copy_table].astype(int)
@@ -118,13 +119,22 @@ def running(plan: Plan, prepared: Prepared, seeds: range, *, keep: bool) -> Job[
             trials.append(Trial(variant, seed, returns, steps, errors, scored_after, scores, q))
     notes = [note for note in (prepared.note, learned.why_not_compiled) if note]
     diverged = [seeds[index] for index in tables.diverged]
-    optima = np.array(tables.optima)
     return Batch(variant, curves, overall, final, optima, learned.probes, diverged, notes, trials)
+
+
+def floors_of(variant: Variant, optima: Floats) -> Floats:
+    """The worst that a greedy policy counts as on a curve: five times the optimal cost.
+
+    At γ 1, one that loops is worth −∞, and one that nearly does would outweigh all other seeds.
+    A discounted return is bounded, and needs no floor.
+    """
+    reach: Floats = 4 * np.maximum(np.abs(optima), 1)
+    return optima - variant.world.convert(reach) if variant.settings.gamma == 1 else optima * np.nan
 
 
 @np.errstate(all="ignore")
 def _measured(
-    plan: Plan, world: World, learned: Learned, greedy: Floats
+    plan: Plan, world: World, learned: Learned, greedy: Floats, floors: Floats
 ) -> tuple[dict[str, Curve], dict[str, Floats], dict[str, Floats]]:
     """A batch's curves, and its seeds' overall and final scores."""
     readings, last = learned.readings, np.s_[:, -plan.last_bins :]
@@ -140,9 +150,12 @@ def _measured(
     cumulative = ended + world.convert(readings[UNFINISHED, :, -ended.shape[1] :])
     read = {"greedy": greedy, "error": readings[ERROR], "cumulative": cumulative}
     for measure, values in read.items():
-        moments = plan.moments(measure)
+        moments, final[measure] = plan.moments(measure), values[:, -1].copy()
+        if measure == "greedy":
+            values = (np.fmin if world.costs else np.fmax)(values, floors[:, None])
         curves[measure] = curve_of(moments.astype(float), values[:, -len(moments) :])
-        final[measure] = values[:, -1].copy()
+        if measure in plan.measures and measure != "cumulative":
+            overall[measure] = values.mean(axis=1)
     return curves, overall, final
 
 

@@ -4,7 +4,7 @@ import math
 import os
 import re
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -89,16 +89,19 @@ class Variant:
     settings: Settings
     choices: OptionChoices  # the given options that it uses
     own: OptionChoices  # those of them that set it apart
-    nickname: str = ""  # in place of the label that those make
+    nickname: str = ""
+    nicknamed: OptionChoices = ()  # the choices that the nickname stands for
 
     @cached_property
     def label(self) -> str:
         """For people: SARSA, α 0.5."""
-        return self.nickname or self.label_of(self.own)
+        return self.label_of(self.own)
 
     def label_of(self, choices: OptionChoices) -> str:
         methods = {"algo": self.settings.rule.label, "explore": self.settings.exploration.label}
-        words = (methods.get(c.option) or f"{_OPTIONS[c.option].label} {c.text}" for c in choices)
+        words = [self.nickname] if self.nickname and set(self.nicknamed) <= set(choices) else []
+        rest = [choice for choice in choices if not (words and choice in self.nicknamed)]
+        words += [methods.get(c.option) or f"{_OPTIONS[c.option].label} {c.text}" for c in rest]
         return ", ".join(words) or self.settings.rule.label
 
     @property
@@ -117,6 +120,35 @@ class Variant:
 
     def __repr__(self) -> str:
         return f"<Variant {self.name!r} in {self.world.name!r}>"
+
+
+def variants_in(
+    worlds: Sequence[WorldLike], options: Mapping[str, object], labels: Sequence[str] = ()
+) -> list[Variant]:
+    """The variants of each world in turn."""
+    found: dict[str, list[Variant]] = {}
+    for world in worlds:
+        variants = _labelled(variants_of(world, options), labels)
+        if (source := variants[0].source) in found:
+            if isinstance(world, str | PathLike):
+                raise InputError(f"{source} is given twice")
+            source = f"{source} {len(found) + 1}"
+        found[source] = [replace(variant, source=source) for variant in variants]
+    return [variant for variants in found.values() for variant in variants]
+
+
+def _labelled(variants: list[Variant], labels: Sequence[str]) -> list[Variant]:
+    """There is a label for each variant, or else for each line of a sweep."""
+    worded = {c.key for variant in variants for c in variant.own if isinstance(c.value, str)}
+    lines = [tuple(c for c in variant.own if c.key in worded) for variant in variants]
+    for named in ([variant.own for variant in variants], lines):
+        if len(set(named)) == len(labels):
+            label = dict(zip(dict.fromkeys(named), labels, strict=True))
+            pairs = zip(variants, named, strict=True)
+            return [replace(variant, nickname=label[own], nicknamed=own) for variant, own in pairs]
+    if labels:
+        raise InputError(f"--label: give one for each of the {len(variants)} variants, in order")
+    return variants
 
 
 def variants_of(world: WorldLike, options: Mapping[str, object]) -> list[Variant]:

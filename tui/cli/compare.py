@@ -3,16 +3,19 @@
 import re
 from argparse import ArgumentTypeError, Namespace
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
+from itertools import cycle
 
 from qtui.engine.errors import InputError
 from qtui.engine.experiments.comparison import EPISODES, SEEDS, Comparison, comparing, planned
 from qtui.engine.experiments.exports import EPISODES_FILE, csv_header, csv_rows, summary
 from qtui.engine.experiments.plan import MEASURES
 from qtui.engine.experiments.sweeps import ranking
-from qtui.engine.experiments.variants import variants_of
+from qtui.engine.experiments.variants import variants_in
 from qtui.engine.learning.settings import Settings
 from qtui.engine.options import options_of
+from qtui.engine.trust import Named
 from qtui.engine.worlds.options import WorldOptions
 from qtui.tui import palette
 from qtui.tui.cli.destinations import check_outputs, writing_in_parts
@@ -22,12 +25,18 @@ from qtui.tui.cli.output import Printer, follow, show_json
 from qtui.tui.cli.parser import Parser, count, given
 from qtui.tui.console import complain
 from qtui.tui.reports import comparison as report
+from qtui.tui.reports.charts import Chart
 from qtui.tui.reports.estimates import about_intervals
+from qtui.tui.reports.heat_maps import HeatMap
 from qtui.tui.text import Span, paragraph
+
+FIGURE_TEXTS = {"--title": "title", "--xlabel": "x_label", "--ylabel": "y_label"}
 
 
 def add_arguments(parser: Parser) -> None:
+    parser.usage = "%(prog)s WORLD [WORLD ...] [options]"
     parser.add_world()
+    parser.add_argument("others", nargs="*", type=Named, metavar="WORLD", help="more worlds")
     parser.epilog = (
         "Any learning or world option may list values: --algo q,sarsa --alpha 0.1,0.5\n"
         "A numeric option with several values is drawn as a sweep, and two as a heat map.\n"
@@ -46,6 +55,9 @@ def add_arguments(parser: Parser) -> None:
     add("--seed", type=_one_count, default=0, dest="first", metavar="N", help="the first seed (0)")
     add("--measure", action="append", metavar="NAME", help=f"what to draw: {', '.join(MEASURES)}")
     add_shared_arguments(parser)
+    add("--label", action="append", default=[], metavar="TEXT", help="a name for each variant")
+    for flag, text in FIGURE_TEXTS.items():
+        add(flag, action="append", dest=text, metavar="TEXT", help="for all panels, or for each")
     parser.add_output("--csv", EPISODES_FILE, "write every episode of every seed")
     learning = options_of(Settings).keys() - {"seed"}
     parser.add_options(Settings, "learning", learning, repeated=True)
@@ -53,12 +65,15 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> int:
-    if is_saved_run(args.world):
-        raise InputError(f"{args.world}: a saved run is one seed. Name a world to compare in")
-    variants = variants_of(args.world, given(args, Settings) | given(args, WorldOptions))
+    worlds = [args.world, *args.others]
+    for saved in filter(is_saved_run, worlds):
+        raise InputError(f"{saved}: a saved run is one seed. Name a world to compare in")
+    for flag in (flag for flag, text in FIGURE_TEXTS.items() if vars(args)[text] and not args.plot):
+        raise InputError(f"{flag} would be ignored: it needs --plot")
+    variants = variants_in(worlds, given(args, Settings) | given(args, WorldOptions), args.label)
     plan = planned(variants, args.seeds, args.first, args.episodes, args.steps, args.measure)
     check_plot(args.plot)
-    check_outputs(args, args.world, *{choice.text for each in variants for choice in each.choices})
+    check_outputs(args, *worlds, *{choice.text for each in variants for choice in each.choices})
 
     job = partial(comparing, plan, args.threads)
     with ExitStack() as files:
@@ -67,7 +82,7 @@ def run(args: Namespace) -> int:
             add([csv_header(plan)])
             job = partial(job, lambda trial: add(csv_rows(plan, trial)))
         comparison = follow(job())
-    write_plot(args.plot, lambda: report.pictures(comparison))  # first: the link may drop
+    write_plot(args.plot, lambda: _pictures(comparison, args))  # first: the link may drop
     if args.json:
         show_json(summary(comparison))
     else:
@@ -84,11 +99,19 @@ def _one_count(text: str) -> int:
     return count(text)
 
 
+def _pictures(comparison: Comparison, args: Namespace) -> list[Chart | HeatMap]:
+    pictures = report.pictures(comparison)
+    for text in filter(vars(args).get, FIGURE_TEXTS.values()):
+        pairs = zip(pictures, cycle(vars(args)[text]))
+        pictures = [replace(picture, **{text: wording}) for picture, wording in pairs]
+    return pictures
+
+
 def _show(comparison: Comparison, printer: Printer) -> None:
     width, plan = printer.width, comparison.plan
-    printer.show(report.lines(comparison, width))
-    about = Span(about_intervals(len(plan.seeds)), palette.FAINT)
-    printer.show(["", *paragraph(width, about)])
-    ranked = ranking(comparison, plan.measures[0])
+    for part in comparison.worlds.values():
+        ranked = ranking(part, plan.measures[0])
+        printer.show([*report.lines(part, width), ""])
+    printer.show(paragraph(width, Span(about_intervals(len(plan.seeds)), palette.FAINT)))
     command = (ranked.best.variant if ranked else plan.variants[-1]).command(plan.seeds[0])
     printer.show([[Span("To open one run: ", palette.FAINT), Span(command)]])

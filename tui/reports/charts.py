@@ -6,7 +6,6 @@ from string import ascii_uppercase
 
 import numpy as np
 
-from qtui.engine.arrays import Floats
 from qtui.engine.experiments.estimates import Curve
 from qtui.tui import palette
 from qtui.tui.drawing.axis import Axis
@@ -34,32 +33,22 @@ class Chart:
     y_label: str
     curves: list[tuple[str, Curve]]
     level: tuple[str, float] | None = None  # a yardstick, and what it is
-    x_range: tuple[float, float] | None = None
-    y_range: tuple[float, float] | None = None
+    x: Axis | None = None  # by default, from the first point to the last
+    y: Axis | None = None
     events: Mapping[float, str] = field(default_factory=dict)  # by their place on the x axis
     discrete: bool = False  # whether only the curves' points were measured; each gets a tick
-    log_x: bool = False
-    log_y: bool = False  # it needs a `y_range`
     best: tuple[float, float] | None = None  # a point to ring
 
     @property
-    def limits(self) -> tuple[float, float]:
-        """Of the y axis. The wild first episodes are let run off it."""
-        if self.y_range:
-            return self.y_range
+    def y_axis(self) -> Axis:
+        """By default, the wild first episodes may run off it."""
         means = np.concatenate([curve.means for _, curve in self.curves])
         ends = [curve.means[-1] for _, curve in self.curves]
-        return Axis.around(means, keep=[*ends, self.level[1] if self.level else None])[:2]
+        return self.y or Axis.around(means, keep=[*ends, self.level[1] if self.level else None])
 
     @property
     def has_bands(self) -> bool:
         return any((curve.margins > 0).any() for _, curve in self.curves)
-
-    def heights(self, curve: Curve) -> tuple[Floats, Floats, Floats]:
-        """The mean, and the two edges of its band. On a log axis, none is below the floor."""
-        floor = self.limits[0] if self.log_y else -np.inf
-        mean, low, high = np.maximum([curve.means, *curve.intervals()], floor)
-        return mean, low, high
 
 
 def chart_lines(chart: Chart, width: int, height: int) -> list[Line]:
@@ -80,18 +69,17 @@ def chart_lines(chart: Chart, width: int, height: int) -> list[Line]:
 def plot_lines(chart: Chart, width: int, height: int) -> list[Line]:
     series, banded = [], _shows_bands(chart)
     for index, (_, curve) in enumerate(chart.curves):
-        (letters, style), (mean, low, high) = mark_of(index), chart.heights(curve)
+        letters, style = mark_of(index)
         mark = letters if len(letters) == 1 and len(chart.curves) > chart.discrete else ""
-        band = (low, high) if banded else None
-        series.append(Series(curve.x, mean, style, mark, band, chart.discrete))
+        band = curve.intervals() if banded else None
+        series.append(Series(curve.x, curve.means, style, mark, band, chart.discrete))
     places = series[0].x.tolist()
-    left, right = chart.x_range or (places[0], places[-1])
     return plot(
         series,
         width,
         height,
-        x=Axis(left, right, log=chart.log_x),
-        y=Axis(*chart.limits, log=chart.log_y),
+        x=chart.x,
+        y=chart.y_axis,
         level=chart.level[1] if chart.level else None,
         x_label=spelled_text(chart.x_label),
         x_ticks={place: tick_of(place) for place in places} if chart.discrete else None,

@@ -2,13 +2,14 @@
 
 import math
 import re
+from dataclasses import replace
 
 import numpy as np
 
 from qtui.engine.experiments.comparison import Comparison, VariantResult
-from qtui.engine.experiments.estimates import Curve, Estimate, curve_of, estimate
-from qtui.engine.experiments.plan import MEASURES, OF_EPISODES
-from qtui.engine.experiments.sweeps import is_comparable, more_is_better, sweep_of
+from qtui.engine.experiments.estimates import curve_of
+from qtui.engine.experiments.plan import OF_EPISODES
+from qtui.engine.experiments.sweeps import sweep_of
 from qtui.engine.experiments.variants import Variant
 from qtui.tui import palette
 from qtui.tui.drawing.axis import Axis
@@ -18,13 +19,12 @@ from qtui.tui.reports.charts import Chart, chart_lines, key_lines, mark_of, plot
 from qtui.tui.reports.estimates import interval
 from qtui.tui.reports.heat_maps import HeatMap
 from qtui.tui.reports.measures import WHY_LEFT_OUT, title
-from qtui.tui.reports.sweeps import SweepView, views_of
+from qtui.tui.reports.sweeps import SweepView
 from qtui.tui.text import Line, Part, Span, columns, line, padded, paragraph, width_of
 
 MOST_CURVES = 6  # of a sweep
-ALWAYS_TABLED = (*OF_EPISODES, "greedy")
-HEIGHT, GREEDY_HEIGHT = 18, 22  # the greedy curve may have a second, of seeds left out
-LEFT_OUT_HEIGHT, SWEEP_HEIGHT = 5, 15
+HEIGHT, LEFT_OUT_HEIGHT, SWEEP_HEIGHT = 18, 5, 15
+VERDICTS = {"better": palette.GOOD, "worse": palette.ALERT}
 
 
 def heading(comparison: Comparison) -> str:
@@ -37,57 +37,63 @@ def heading(comparison: Comparison) -> str:
 
 
 def pictures(comparison: Comparison) -> list[Chart | HeatMap]:
-    """For each of the plan's measures."""
-    sweep, found = sweep_of(comparison), list[Chart | HeatMap]()
-    for measure in comparison.plan.measures:
-        found += learning_curves(comparison, measure) if _has_few_curves(comparison) else []
-        for view in views_of(comparison, sweep, measure) if sweep else []:
-            found += view.pictures()
+    """For each world, and each of the plan's measures."""
+    found: list[Chart | HeatMap] = []
+    for world, part in comparison.worlds.items():
+        for measure in part.plan.measures:
+            drawn: list[Chart | HeatMap] = [*_learning_curves(part, measure)] * _has_few_curves(
+                part
+            )
+            drawn += [each for view in _sweep_views(part, measure) for each in view.pictures()]
+            name = world * comparison.plan.has_several_worlds
+            found += [replace(p, title=", ".join(filter(None, (name, p.title)))) for p in drawn]
     return found
 
 
 def lines(comparison: Comparison, width: int) -> list[Line]:
-    """The whole report."""
-    plan, sweep, few = comparison.plan, sweep_of(comparison), _has_few_curves(comparison)
+    """The whole report on one world."""
+    plan, few = comparison.plan, _has_few_curves(comparison)
     shown = paragraph(width, Span(heading(comparison), palette.STRONG))
-    for measure in plan.measures if few else ():
-        height = (GREEDY_HEIGHT if measure == "greedy" else HEIGHT) + len(plan.variants) // 2
-        shown += [[], *curves(comparison, measure, width, height)]
-    for measure in MEASURES if few else ():
-        if measure in (*ALWAYS_TABLED, *plan.measures):
-            shown += [[], *table(comparison, measure, width)]
-    if not sweep:
-        return shown
     for measure in plan.measures:
-        for view in views_of(comparison, sweep, measure):
+        if few:
+            shown += [[], *curves(comparison, measure, width, HEIGHT + len(plan.variants) // 2)]
+            shown += [[], *table(comparison, measure, width)]
+        for view in _sweep_views(comparison, measure):
             shown += [[], *view.lines(width, SWEEP_HEIGHT)]
-            shown += [] if few or sweep.rows else [[], *view.figures(width)]
+            shown += [] if few else view.figures(width)
             shown += view.verdict(width)
+    spent = [f"{r.variant.label}: {_probes(r)}" for r in comparison.results if r.probes.any()]
+    if spent and not few:
+        shown += [[], *paragraph(width, Span("probes ", palette.STRONG), "; ".join(spent))]
     return shown
 
 
-def learning_curves(comparison: Comparison, measure: str) -> list[Chart]:
+def _learning_curves(comparison: Comparison, measure: str) -> list[Chart]:
     """A measure's means, followed by the share of seeds that they leave out, if any."""
     plan, best = comparison.plan, _optimum(comparison, measure)
-    unit, span = plan.unit, (0, plan.length)
     drawn = [(result.variant.label, result.curves[measure]) for result in comparison.results]
     changes = [step for step, _ in plan.variants[0].world.changes if step < plan.length]
+    heights = np.concatenate([curve.means for _, curve in drawn])
+    floor = _floor(comparison, measure)
+    is_smooth = measure in ("error", "cumulative")
     means = Chart(
         "",
-        unit,
-        title(comparison, measure),
+        plan.unit,
+        title(comparison, measure) + (floor and f", capped at {floor}"),
         drawn,
         level=None if best is None else ("the optimum", best),
-        x_range=span,
-        y_range=_from_zero(drawn) if measure in ("error", "cumulative") else None,
-        events=dict.fromkeys(changes if unit == "step" else [], "the world changes"),
+        x=Axis(0, plan.length),
+        y=Axis.over(heights, keep=[0 if is_smooth else best]) if is_smooth or floor else None,
+        events=dict.fromkeys(changes if plan.unit == "step" else [], "the world changes"),
     )
     if not any(curve.left_out.any() for _, curve in drawn):
         return [means]
     shares = [(name, curve_of(c.x, 100 * c.left_out[None] / c.seeds)) for name, c in drawn]
-    top = 10 * math.ceil(max(share.means.max() for _, share in shares) / 10)
-    why = f"left out, since {WHY_LEFT_OUT[measure]}"
-    return [means, Chart(why, unit, "% of seeds", shares, None, span, (0, top))]
+    why, y = WHY_LEFT_OUT[measure], Axis.over([share.means for _, share in shares], keep=[0])
+    return [
+        means,
+        Chart(f"left out, since {why}", plan.unit, "% of seeds", shares, None, means.x, y),
+    ]
 
 
 def curves(comparison: Comparison, measure: str, width: int, height: int) -> list[Line]:
@@ -95,12 +101,12 @@ def curves(comparison: Comparison, measure: str, width: int, height: int) -> lis
 
     A sweep with too many curves to tell apart is drawn along its options instead.
     """
-    if (sweep := sweep_of(comparison)) and not _has_few_curves(comparison):
-        view = SweepView(comparison, sweep, measure, whole_run=False)
+    if not _has_few_curves(comparison):
+        view = _sweep_views(comparison, measure)[-1]
         verdict = view.verdict(width)
         drawn = view.lines(width, height - len(verdict))
         return [*drawn[: max(0, height - len(verdict))], *verdict, *[[]] * height][:height]
-    means, *left_out = learning_curves(comparison, measure)
+    means, *left_out = _learning_curves(comparison, measure)
     foot = key_lines(means, width)[: height // 3]
     for chart in left_out:
         note = paragraph(width, Span(f"{chart.y_label} {chart.title}", palette.ALERT))
@@ -109,28 +115,36 @@ def curves(comparison: Comparison, measure: str, width: int, height: int) -> lis
 
 
 def table(comparison: Comparison, measure: str, width: int) -> list[Line]:
-    """A header, a line for each variant in order, and notes on whatever a mean leaves out."""
-    plan, results = comparison.plan, comparison.results
-    if measure == "greedy":
-        header = ["at the end", "optimum", "optimal"]
-    elif measure in OF_EPISODES:
-        header = ["whole run", f"last {plan.last_length:,}"]
-    else:
-        header = ["at the end"]
-    if len(results) > 1:
-        header.append("against A")
-    rows: list[list[Part]] = [
-        [Span(text, palette.FAINT) for text in header],
-        *(_cells(comparison, result, measure) for result in results),
+    """A header, a line for each variant in order, their gaps to the first, and any notes."""
+    results, spans = comparison.results, comparison.spans(measure)
+    last = f"last {comparison.plan.last_length:,}" if measure in OF_EPISODES else "at the end"
+    facts = [_facts(comparison, result, measure) for result in results]
+    header = [
+        *(text for whole in spans for text in ("whole run" if whole else last, "")),
+        *facts[0],
     ]
-    figures = columns(rows, ">" * len(rows[0]))
-    labels = [line(mark_of(i), " ", result.variant.label) for i, result in enumerate(results)]
-    named: list[Part] = [Span(title(comparison, measure), palette.STRONG), *labels]
-    names = columns([[name] for name in named], "<")
-    room = min(width_of(names[0]), max(8, width - width_of(figures[0]) - 2))
-    pairs = zip(names, figures, strict=True)
+    names: list[Part] = [Span(title(comparison, measure), palette.STRONG)]
+    rows: list[list[Part]] = [[Span(text, palette.FAINT) for text in header]]
+    gaps = [[comparison.gap(result, measure, whole) for whole in spans] for result in results]
+    for index, result in enumerate(results):
+        names.append(line(mark_of(index), " ", result.variant.label))
+        rows.append([])
+        for whole_run, gap in zip(spans, gaps[index], strict=True):
+            mean, verdict = result.estimate(measure, whole_run), gap.verdict if gap else ""
+            rows[-1].append(line(Span("*" * bool(mean.left_out), palette.ALERT), interval(mean)))
+            rows[-1].append(Span(verdict, VERDICTS.get(verdict, "")))
+        rows[-1] += facts[index].values()
+    for index in (index for index, each in enumerate(gaps) if any(each)):
+        names.append(line(mark_of(index), " − ", mark_of(0)))
+        shown = [interval(gap.estimate, signed=True) if gap else "–" for gap in gaps[index]]
+        rows.append([*(text for each in shown for text in (each, "")), *[""] * len(facts[0])])
+
+    figures = columns(rows, "><" * len(spans) + ">" * len(facts[0]))
+    named = columns([[name] for name in names], "<")
+    room = min(width_of(named[0]), max(8, width - width_of(figures[0]) - 2))
+    pairs = zip(named, figures, strict=True)
     lines = [padded(line(padded(name, room), "  ", row), width) for name, row in pairs]
-    for note in _left_out(comparison, measure):
+    for note in _notes(comparison, measure, is_tested=any(map(any, gaps))):
         lines += paragraph(width, note, indent=2)
     return lines
 
@@ -167,49 +181,41 @@ def _has_few_curves(comparison: Comparison) -> bool:
     return not sweep or (not sweep.rows and len(comparison.results) <= MOST_CURVES)
 
 
-def _from_zero(drawn: list[tuple[str, Curve]]) -> tuple[float, float]:
-    """For smooth curves: all of them, however wild."""
-    means = np.concatenate([np.zeros(1), *(curve.means for _, curve in drawn)])
-    return Axis.over(means)[:2]
+def _sweep_views(comparison: Comparison, measure: str) -> list[SweepView]:
+    sweep = sweep_of(comparison)
+    return [SweepView(comparison, sweep, measure, s) for s in comparison.spans(measure) if sweep]
 
 
-def _cells(comparison: Comparison, result: VariantResult, measure: str) -> list[Part]:
-    first, final = comparison.results[0], _starred(result.estimate(measure))
-    cells: list[Part]
-    if measure in OF_EPISODES:
-        cells = [_starred(estimate(result.overall[measure])), final]
-    elif measure != "greedy":
-        cells = [final]
-    elif math.isnan(result.optimum):
-        cells = [final, "–", "–"]
-    else:
-        cells = [
-            final,
-            number(result.optimum),
-            percent(result.optimal / len(result.final[measure])),
-        ]
-    if result is first:
-        return [*cells, " "] if len(comparison.results) > 1 else cells
-
-    gap = result.against(first, measure)
-    if gap.left_out or not is_comparable(comparison, measure):
-        return [*cells, "–"]
-    if not (gap.low > 0 or gap.high < 0):
-        verdict = Span("      ")
-    elif measure == "steps":  # fewer steps need not be better: a fall into a hole is quick
-        verdict = Span("  more" if gap.mean > 0 else " fewer")
-    else:
-        better = (gap.mean > 0) == more_is_better(comparison, measure)
-        verdict = Span("better", palette.GOOD) if better else Span(" worse", palette.ALERT)
-    return [*cells, line(interval(gap, signed=True), " ", verdict)]
+def _floor(comparison: Comparison, measure: str) -> str:
+    """What the curves count for a greedy policy that loops. Empty if there was none so bad."""
+    floors = sorted({r.floor for r in comparison.results if r.floor is not None})
+    return " to ".join(dict.fromkeys(map(number, floors[:1] + floors[-1:]))) * (measure == "greedy")
 
 
-def _starred(mean: Estimate) -> Line:
-    return line(Span("*" if mean.left_out else "", palette.ALERT), interval(mean))
+def _probes(result: VariantResult) -> str:
+    return f"{result.probes.mean():,.0f}"
 
 
-def _left_out(comparison: Comparison, measure: str) -> list[Line]:
-    notes, seeds = [], comparison.plan.seeds
+def _facts(comparison: Comparison, result: VariantResult, measure: str) -> dict[str, str]:
+    """A variant's other cells, by their heading."""
+    facts = {"probes": _probes(result)} if any(r.probes.any() for r in comparison.results) else {}
+    if measure == "greedy":
+        is_known = not math.isnan(result.optimum)
+        if _optimum(comparison, measure) is None:  # or else the chart has it
+            facts["optimum"] = number(result.optimum) if is_known else "–"
+        facts["optimal"] = percent(result.optimal / len(result.optima)) if is_known else "–"
+    return facts
+
+
+def _notes(comparison: Comparison, measure: str, is_tested: bool) -> list[Part]:
+    seeds, notes = comparison.plan.seeds, list[Part]()
+    if is_tested and len(seeds) > 1:
+        level = f"{100 * comparison.confidence(measure):.4g} %"
+        about = f"Verdicts are against A. Differences have {level} intervals"
+        notes.append(Span(about + ", or 95 % together" * (level != "95 %") + ".", palette.FAINT))
+    if floor := _floor(comparison, measure):
+        about = f"In the curve and the whole run, a looping or worse policy counts as {floor}."
+        notes.append(Span(about, palette.FAINT))
     for index, result in enumerate(comparison.results):
         scores = result.final[measure]
         if len(odd := np.flatnonzero(~np.isfinite(scores))):

@@ -4,23 +4,31 @@ import io
 import math
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
+from matplotlib.path import Path
+from matplotlib.textpath import TextPath
 from matplotlib.ticker import FuncFormatter, NullLocator
 
-from qtui.tui.reports.charts import Chart, tick_of
+from qtui.tui import palette
+from qtui.tui.reports.charts import Chart, mark_of, tick_of
 from qtui.tui.reports.heat_maps import HeatMap
 from qtui.tui.text import printable
 
-# Okabe and Ito's colours stay apart for colour-blind eyes, and the dashes do in grey print.
+# Okabe and Ito's colours stay apart for colour-blind eyes. In grey print, dashes and marks do.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00", "#000000")
 DASHES = ("-", "--", "-.", ":")
+SHAPES = "os^DvP*X"
+MARKS_ALONG = 6  # a learning curve
+HEAT = LinearSegmentedColormap.from_list("heat", [*palette.TRUE_HEAT.values()]).with_extremes(
+    bad="0.9"
+)
 PANEL_INCHES = 4.2, 3.0
 MOST_TICKS = 11
 MOST_NUMBERED = 10  # rows or columns of a heat map; more leave no room for numbers
@@ -99,17 +107,22 @@ def _draw_chart(axes: Axes, chart: Chart) -> None:
         colour, dashes = COLOURS[index % len(COLOURS)], DASHES[index % len(DASHES)]
         if chart.discrete and len(chart.curves) == 1:  # the colours are those of its settings
             colour = "0.2"
-        mean, low, high = chart.heights(curve)
-        marker = "o" if chart.discrete or len(curve.x) == 1 else ""
-        axes.plot(curve.x, mean, color=colour, ls=dashes, lw=1.4, marker=marker, markersize=3)
-        opacity = 0.25 / math.sqrt(len(chart.curves) + 1)  # many bands overlap, and add up
-        axes.fill_between(curve.x, low, high, color=colour, alpha=opacity, linewidth=0)
+        few_points = chart.discrete or len(curve.x) <= MARKS_ALONG
+        gap = 1 if few_points else len(curve.x) // MARKS_ALONG
+        first = gap * (2 * index + 1) // (2 * len(chart.curves))  # so that they do not pile up
+        marks = _marks(index, len(chart.curves)) if few_points or len(chart.curves) > 1 else {}
+        axes.plot(
+            curve.x, curve.means, c=colour, ls=dashes, lw=1.3, markevery=(first, gap), **marks
+        )
+        opacity = 0.45 / (len(chart.curves) + 1)  # many bands overlap, and add up
+        axes.fill_between(curve.x, *curve.intervals(), color=colour, alpha=opacity, linewidth=0)
     guide = {"color": "0.45", "linestyle": (0, (1, 2)), "linewidth": 0.9}
     note = {"color": "0.35", "fontsize": 8, "textcoords": "offset points"}
     if chart.level:
         name, value = chart.level
         axes.axhline(value, **guide)  # type: ignore[arg-type]
-        axes.annotate(name, (0, value), (3, 2), axes.get_yaxis_transform(), **note)  # type: ignore[arg-type]
+        rise = 2 if value > sum(chart.y_axis[:2]) / 2 else -9  # on the side away from the curves
+        axes.annotate(name, (0, value), (3, rise), axes.get_yaxis_transform(), **note)  # type: ignore[arg-type]
     for x, name in chart.events.items():
         axes.axvline(x, **guide)  # type: ignore[arg-type]
         axes.annotate(name, (x, 1), (3, -10), axes.get_xaxis_transform(), **note)  # type: ignore[arg-type]
@@ -120,9 +133,22 @@ def _draw_chart(axes: Axes, chart: Chart) -> None:
     _set_axes(axes, chart)
 
 
+def _marks(index: int, count: int) -> dict[str, Any]:
+    """A shape of its own for each curve. Where there are too many, its letter in the tables."""
+    if count <= len(SHAPES):
+        return {"marker": SHAPES[index], "markersize": 4.5, "markerfacecolor": "white"}
+    letters = TextPath((0, 0), mark_of(index).text)
+    box = letters.get_extents()
+    inside = Path(
+        (letters.vertices - box.get_points().mean(0)) / max(box.size) * 1.3, letters.codes
+    )
+    ringed = Path.make_compound_path(Path.unit_circle(), inside)
+    return {"marker": ringed, "markersize": 9, "markerfacecolor": "white", "markeredgewidth": 0.6}
+
+
 def _set_axes(axes: Axes, chart: Chart) -> None:
-    bottom, top = chart.limits
-    if chart.log_y:
+    bottom, top, is_log = chart.y_axis
+    if is_log:
         axes.set(yscale="log", ylim=(bottom / 1.3, top * 1.3))
         # The usual labels are mathtext, which is off.
         axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
@@ -130,25 +156,27 @@ def _set_axes(axes: Axes, chart: Chart) -> None:
     else:
         air = top / 25 - bottom / 25
         axes.set_ylim(bottom - air, top + air)
-    if chart.log_x:
+    if chart.x and chart.x.log:
         axes.set_xscale("log")
         axes.xaxis.set_minor_locator(NullLocator())
     if chart.discrete:
         ticks = chart.curves[0][1].x
         ticks = ticks[:: math.ceil(len(ticks) / MOST_TICKS)]
-        axes.set_xticks(ticks, list(map(tick_of, ticks)))
+        axes.set_xticks(ticks)
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: tick_of(value)))
     axes.set_title(printable(chart.title), loc="left" if chart.best else "center")
-    axes.set(xlabel=printable(chart.x_label), ylabel=chart.y_label)
+    axes.set(xlabel=printable(chart.x_label), ylabel=printable(chart.y_label))
     axes.grid(color="0.92", linewidth=0.6)
     axes.set_axisbelow(True)
 
 
 def _draw_heat_map(axes: Axes, heat_map: HeatMap) -> None:
-    shares, (worst, best) = heat_map.shares, heat_map.scale
-    colours = matplotlib.colormaps["viridis"].with_extremes(bad="0.9")
-    axes.imshow(shares, colours, vmin=0, vmax=1, aspect="auto", origin="lower")
+    shares, (low, high, _) = heat_map.shares, heat_map.scale
+    colours = HEAT if heat_map.more_is_better else HEAT.reversed()
+    values = np.where(heat_map.partial, np.nan, heat_map.values)
+    image = axes.imshow(values, colours, vmin=low, vmax=high, aspect="auto", origin="lower")
     for row, column in np.ndindex(shares.shape) if max(shares.shape) <= MOST_NUMBERED else ():
-        ink = "white" if shares[row, column] < 0.6 else "black"
+        ink = "white" if shares[row, column] < 0.65 else "black"
         size = min(8, 42 / shares.shape[1])
         axes.text(
             column, row, heat_map.text(row, column), ha="center", va="center", c=ink, size=size
@@ -167,10 +195,5 @@ def _draw_heat_map(axes: Axes, heat_map: HeatMap) -> None:
     axes.set(title=title, xlabel=printable(heat_map.x_label))
     axes.set_ylabel(printable(heat_map.y_label))
     axes.spines[:].set_visible(False)
-    scale = ScalarMappable(
-        Normalize(min(worst, best), max(worst, best)),
-        colours if best > worst else colours.reversed(),
-    )
-    is_cut = (np.sign(best - worst) * (heat_map.values - worst) < 0).any()
-    beyond = ("min" if best > worst else "max") if is_cut else "neither"
-    axes.figure.colorbar(scale, ax=axes, label=heat_map.score, extend=beyond)
+    beyond = ("neither", "min", "max", "both")[(values < low).any() + 2 * (values > high).any()]
+    axes.figure.colorbar(image, ax=axes, label=heat_map.score, extend=beyond)

@@ -6,6 +6,7 @@ import numpy as np
 
 from qtui.engine.arrays import Bools, Floats
 from qtui.tui import palette
+from qtui.tui.drawing.axis import Axis
 from qtui.tui.numbers import compact, decimals_for
 from qtui.tui.text import Line, Part, Span, columns, line, padded, paragraph, width_of
 
@@ -22,21 +23,21 @@ class HeatMap:
     y_ticks: list[str]
     values: Floats  # [row, column]
     partial: Bools  # where a mean leaves seeds out
-    scale: tuple[float, float]  # the scores of the darkest colour and of the lightest, the best
+    scale: Axis
+    more_is_better: bool  # the better end of the scale is the lighter
     best: tuple[int, int] | None  # row and column, if the best of all is in this map
 
     @property
     def shares(self) -> Floats:
         """How far each cell is along the scale; NaN where it has no fair place there."""
-        worst, best = self.scale
-        shares = (self.values - worst) / (best - worst) if best != worst else self.values * 0 + 1
-        return np.where(self.partial, np.nan, shares.clip(0, 1))
+        shares = self.scale.shares(self.values).clip(0, 1)
+        return np.where(self.partial, np.nan, shares if self.more_is_better else 1 - shares)
 
     def text(self, row: int, column: int) -> str:
         value = float(self.values[row, column])
         if np.isnan(value):
             return "–"
-        decimals = min(decimals_for(self.scale), decimals_for([value]) + 1)
+        decimals = min(decimals_for(self.scale[:2]), decimals_for([value]) + 1)
         return "*" * int(self.partial[row, column]) + compact(value, WIDEST_NUMBER, decimals)
 
     def turned(self) -> "HeatMap":

@@ -26,11 +26,11 @@ def title(comparison: Comparison, measure: str) -> str:
     }[measure]
 
 
-def stretch(comparison: Comparison, measure: str, whole_run: bool) -> str:
+def span(comparison: Comparison, measure: str, whole_run: bool) -> str:
     """The part of each run that a score is taken from."""
     plan = comparison.plan
-    if measure not in OF_EPISODES:
-        return f"after {counted(plan.length, plan.unit)}"
     if whole_run:
         return f"over all {counted(plan.length, plan.unit)}"
-    return f"over the last {counted(plan.last_length, plan.unit)}"
+    if measure in OF_EPISODES:
+        return f"over the last {counted(plan.last_length, plan.unit)}"
+    return f"after {counted(plan.length, plan.unit)}"

@@ -1,10 +1,10 @@
 """`qtui.compare`: a comparison that also prints, tabulates and draws itself."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
-from os import PathLike
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from warnings import warn
 
 from qtui.engine.errors import InputError, not_installed
@@ -17,9 +17,10 @@ from qtui.engine.experiments.comparison import (
     planned,
 )
 from qtui.engine.experiments.exports import Row, curve_rows, seed_rows
-from qtui.engine.experiments.sweeps import is_comparable, ranking
-from qtui.engine.experiments.variants import variants_of
+from qtui.engine.experiments.sweeps import ranking
+from qtui.engine.experiments.variants import variants_in
 from qtui.engine.runs.jobs import finish
+from qtui.engine.worlds.load import BUILT_IN, WorldLike
 from qtui.engine.worlds.world import World
 from qtui.tui.reports import comparison as report
 from qtui.tui.reports.measures import OWN_SCALES, WHY_LEFT_OUT
@@ -45,10 +46,12 @@ class Comparison(comparison.Comparison):
 
     def best(self, measure: str | None = None) -> VariantResult:
         """The variant with the best mean final score."""
+        if self.plan.has_several_worlds:
+            raise InputError("each world has its own best. Ask .worlds[NAME].best()")
         if ranked := ranking(self, measure := self._measure(measure)):
             return ranked.best
         left_out = f"in some seeds of each, {WHY_LEFT_OUT[measure]}"
-        why = left_out if is_comparable(self, measure) else OWN_SCALES
+        why = left_out if self.is_comparable(measure) else OWN_SCALES
         raise InputError(f"no variant is the best: {why}")
 
     def figure(self) -> "Figure":
@@ -60,6 +63,8 @@ class Comparison(comparison.Comparison):
         return figure_of(report.pictures(self))
 
     def __repr__(self) -> str:
+        if self.plan.has_several_worlds:
+            return "\n\n".join(map(repr, self.worlds.values()))
         table = report.table(self, self._measure(None), 100)[: 1 + len(self.results)]
         lines = [report.heading(self), *(plain(row).rstrip() for row in table[: 1 + MOST_PRINTED])]
         if (more := len(self.results) - MOST_PRINTED) > 0:
@@ -71,22 +76,30 @@ class Comparison(comparison.Comparison):
 
 
 def compare(
-    world: World | str | PathLike[str],
-    *,
+    world: WorldLike | Sequence[WorldLike],
+    *others: WorldLike,
     seeds: int = SEEDS,
     seed: int = 0,
     episodes: int | None = None,
     steps: int | None = None,
     measure: str | Iterable[str] | None = None,
-    greedy_curve: bool = False,
+    labels: Sequence[str] = (),
     threads: int | None = None,
     **options: object,
 ) -> Comparison:
     """Run every combination of the options' values: `compare("cliff", algo=["q", "sarsa"])`."""
-    measures = [measure] if isinstance(measure, str) else list(measure or [])
-    measures += ["greedy"] * greedy_curve
-    plan = planned(variants_of(world, options), seeds, seed, episodes, steps, measures)
+    is_listed = isinstance(world, list | tuple) and any(map(_is_whole_world, world))
+    worlds: list[Any] = [*(world if is_listed else [world]), *others]  # type: ignore[misc]
+    variants = variants_in(worlds, options, [labels] if isinstance(labels, str) else labels)
+    plan = planned(variants, seeds, seed, episodes, steps, measure)
     compared = finish(comparing(plan, threads))
     for warning in report.warnings(compared):
         warn(warning, stacklevel=3)
     return Comparison(**vars(compared))
+
+
+def _is_whole_world(item: object) -> bool:
+    """A list may hold worlds, or be one: a map's rows, or transitions."""
+    if isinstance(item, str):
+        return item in BUILT_IN or "-v" in item or os.path.isfile(item)  # noqa: PTH113 (never raises)
+    return isinstance(item, World | os.PathLike) or hasattr(item, "unwrapped")

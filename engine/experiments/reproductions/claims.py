@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from qtui.engine.experiments.comparison import Comparison
-from qtui.engine.experiments.estimates import CONFIDENCE, Curve, Estimate
+from qtui.engine.experiments.estimates import Curve, Estimate, confidence_for
 from qtui.engine.experiments.exports import summary
 
 BOOK, SEMINAR = "Sutton and Barto", "the seminar"
@@ -45,7 +45,7 @@ def claim_of_all(source: str, says: str, measure: str, cases: Mapping[str, Curve
     """That a quantity is above 0 in every case. Each case is a curve of one point."""
     # One case of many may fail by chance, so a failure must show in Bonferroni's wider interval.
     plain = {where: case.at(0) for where, case in cases.items()}
-    wide = {where: case.at(0, 1 - (1 - CONFIDENCE) / len(cases)) for where, case in cases.items()}
+    wide = {where: case.at(0, confidence_for(len(cases))) for where, case in cases.items()}
     where = min(wide, key=lambda each: wide[each].high)
     if not wide[where].high < 0:
         where = min(plain, key=lambda each: plain[each].low)

@@ -47,6 +47,6 @@ def reproducing(seeds: int = SEEDS, threads: int | None = None) -> Job[Reproduct
 def _variants(options: dict[str, str], name: str) -> list[Variant]:
     """Called as the book calls them, and set apart by rule as well as by α."""
     return [
-        replace(variant, own=variant.choices, nickname=f"{name}, {variant.label}")
-        for variant in variants_of("random-walk", options)
+        replace(each, own=each.choices, nickname=f"{name}, {each.label}", nicknamed=each.choices)
+        for each in variants_of("random-walk", options)
     ]

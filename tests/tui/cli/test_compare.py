@@ -29,6 +29,19 @@ def test_csv_has_every_episode_of_every_seed(command, tmp_path):
     ]
 
 
+def test_several_worlds_have_a_table_each_and_share_the_files(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    words = "compare cliff maze --algo q,sarsa --seeds 2 --episodes 3"
+    texts = "--label Off --label On --title Left --title Right --ylabel Score"
+    out = command(f"{words} --csv all.csv --plot f.svg {texts}").out
+    assert out.count("whole run") == out.count("\nB On") == 2
+    assert [row["world"] for row in rows_of(tmp_path / "all.csv")] == ["cliff"] * 12 + ["maze"] * 12
+    drawn = list(ElementTree.parse("f.svg").getroot().itertext())
+    assert [drawn.count(text) for text in ("Off", "Left", "Right", "Score")] == [1, 1, 1, 2]
+    summaries = json.loads(command(f"{words} --json").out)["worlds"]
+    assert [each["world"] for each in summaries] == ["cliff", "maze"]
+
+
 def test_the_printed_command_is_that_seeds_run(command, tmp_path):
     words = "compare maze --algo q,sarsa --slip 0.1 --seed 9 --seeds 1 --episodes 30 --csv"
     out = command(words, tmp_path / "all.csv").out
@@ -151,6 +164,8 @@ def test_a_failed_comparison_leaves_the_old_csv(command, tmp_path):
         ("--plot f.gif", ".png, .pdf or .svg"),
         ("--csv f.png --plot f.png", "a file each"),
         ("--episodes 100,200", "takes one number"),
+        ("--title Mine", "it needs --plot"),
+        ("cliff", "cliff is given twice"),
         ("--threads 0", "--threads"),
         ("--init missing.npy", "cannot read it"),
         ("--episodes 1e9 --csv all.csv", "at most 10,000,000"),

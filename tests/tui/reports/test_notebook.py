@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.markers import MarkerStyle
 
 from qtui import InputError, Run, compare, solve
 
@@ -51,6 +52,35 @@ def test_a_wrong_measure_is_named(sweep):
         sweep.best("eror")
 
 
-def test_greedy_curve_stands_for_that_measure():
-    (result,) = compare("cliff", seeds=1, episodes=5, greedy_curve=True).results
-    assert result.curves["greedy"].x.tolist() == [1, 2, 3, 4, 5]
+def test_several_worlds_are_each_compared_as_if_alone():
+    options = {"algo": "q,sarsa", "seeds": 3, "episodes": 20}
+    both, alone = compare(["cliff", "maze"], **options), compare("maze", **options)
+    assert both.worlds["maze"].rows() == alone.rows()
+    assert repr(both).endswith(repr(alone))
+    assert [row["world"] for row in both.rows()] == ["cliff"] * 6 + ["maze"] * 6
+    assert [axes.get_title() for axes in both.figure().axes] == ["cliff", "maze"]
+    with pytest.raises(InputError, match="each world has its own best"):
+        both.best()
+
+
+def test_a_list_of_rows_is_one_world():
+    assert list(compare(["S.", ".G"], ["SG"], seeds=1, episodes=1).worlds) == ["world", "world 2"]
+
+
+def test_labels_name_the_variants_or_the_lines_of_a_sweep():
+    def labels(given, **options):
+        compared = compare("cliff", algo="q,sarsa", seeds=1, episodes=1, labels=given, **options)
+        return [result.variant.label for result in compared.results]
+
+    assert labels(["off", "on"]) == ["off", "on"]
+    assert labels(["off", "on"], alpha="0.1,0.2,0.3")[2:4] == ["off, α 0.3", "on, α 0.1"]
+    with pytest.raises(InputError, match="one for each of the 2 variants"):
+        labels(["off"])
+
+
+@pytest.mark.parametrize("count", [2, 30])
+def test_no_two_lines_of_a_figure_look_alike_in_grey(count):
+    starts = [(row, column) for row in range(3) for column in range(10)][:count]
+    figure = compare("cliff", start=starts, seeds=1, episodes=8).figure()
+    marks = [MarkerStyle(line.get_marker()).get_path() for line in figure.axes[0].lines[:count]]
+    assert len({mark.vertices.tobytes() for mark in marks}) == count

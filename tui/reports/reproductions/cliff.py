@@ -9,18 +9,17 @@ from qtui.tui.drawing.still import Given, still
 from qtui.tui.numbers import percent
 from qtui.tui.reports import comparison
 from qtui.tui.reports.charts import Chart
+from qtui.tui.reports.heat_maps import HeatMap
 from qtui.tui.text import Line, Span, paragraph
 
 
-def pictures(result: CliffResult) -> list[Chart]:
-    return comparison.learning_curves(result.comparison, "return")
+def pictures(result: CliffResult) -> list[Chart | HeatMap]:
+    return comparison.pictures(result.comparison)
 
 
 def lines(result: CliffResult, width: int) -> list[Line]:
     compared = result.comparison
-    shown = paragraph(width, Span(comparison.heading(compared), palette.STRONG))
-    shown += [[], *comparison.curves(compared, "return", width, 16)]
-    shown += [[], *comparison.table(compared, "return", width)]
+    shown = comparison.lines(compared, width)
     for variant, route in zip(compared.plan.variants, result.routes, strict=True):
         name = Span(f"{variant.label}'s commonest greedy path", palette.STRONG)
         about = ""

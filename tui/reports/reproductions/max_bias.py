@@ -2,6 +2,7 @@
 
 from qtui.engine.experiments.reproductions.max_bias import EPISODES, MaxBiasResult
 from qtui.tui import palette
+from qtui.tui.drawing.axis import Axis
 from qtui.tui.explain.stage import method_summary
 from qtui.tui.numbers import counted
 from qtui.tui.reports.charts import Chart, chart_lines, key_lines
@@ -17,7 +18,7 @@ def pictures(result: MaxBiasResult) -> list[Chart]:
     values = [(variant.label, series.curve) for variant, _, series in result.learners]
     least = "ε's floor", 100 * settings.epsilon / 2
     return [
-        Chart("", "episode", "% of seeds that go left", left, least, y_range=(0, 100)),
+        Chart("", "episode", "% of seeds that go left", left, least, y=Axis(0, 100)),
         Chart("", "episode", "Q(A, left)", values, ("its true value", result.true_value)),
     ]
 

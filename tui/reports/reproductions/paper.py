@@ -13,6 +13,7 @@ from qtui.engine.experiments.reproductions.paper_cases import (
 from qtui.engine.speedup.boundaries import STRANDED
 from qtui.engine.speedup.prelude import Prelude
 from qtui.tui import palette
+from qtui.tui.drawing.axis import Axis
 from qtui.tui.drawing.still import Given, still
 from qtui.tui.numbers import counted, number
 from qtui.tui.reports.charts import Chart, key_lines, plot_lines
@@ -27,7 +28,8 @@ NAMES = {
 }
 READINGS = {"other": "a failed action moves another way", "stay": "a failed action stays put"}
 SETTINGS = {False: "common settings", True: "each at its best"}
-EXCESS_RANGE = 0.001, LONGEST_WALK
+LIFE_TIME_AXIS = Axis(LIFE_TIMES[0], LIFE_TIMES[-1], log=True)
+EXCESS_AXIS = Axis(0.001, LONGEST_WALK, log=True)
 HEIGHT = 15
 
 
@@ -64,9 +66,7 @@ def _chart(result: PaperResult, world: str, slip_to: str, tuned: bool) -> Chart:
     curves = [(NAMES[init], result.curve(world, slip_to, init, tuned)) for init in INITS]
     title = f"{world}, slip-to {slip_to}: {SETTINGS[tuned]}"
     labels = "life time", "steps above the optimum"
-    return Chart(
-        title, *labels, curves, y_range=EXCESS_RANGE, discrete=True, log_x=True, log_y=True
-    )
+    return Chart(title, *labels, curves, x=LIFE_TIME_AXIS, y=EXCESS_AXIS, discrete=True)
 
 
 def _experiment(result: PaperResult, world: str, slip_to: str, width: int) -> list[Line]:

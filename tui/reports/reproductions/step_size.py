@@ -22,7 +22,7 @@ def lines(result: Reproduction, width: int) -> list[Line]:
     for comparison in result.comparisons.values():
         view = _view(comparison)
         shown += [[], *paragraph(width, Span(heading(comparison), palette.STRONG))]
-        shown += [[], *view.lines(width, HEIGHT), [], *view.figures(width)]
+        shown += [[], *view.lines(width, HEIGHT), *view.figures(width)]
     return shown[1:]
 
 
