@@ -6,6 +6,7 @@ Speeds differ between machines and between runs, so compare figures only within 
 import sys
 import tempfile
 
+import classroom
 import features
 import first_use
 import learning
@@ -32,6 +33,8 @@ SECTIONS = {
     "solving": solving.hard_worlds,
     "scipy": solving.against_scipy,
     "watching": watching.slowdown,
+    "notebook": classroom.notebook,
+    "marking": classroom.marking,
     "cores": features.cores,
     "short-runs": studies.short_runs,
     "own-start": studies.own_start,
