@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from qtui.engine.errors import InputError, located
 from qtui.engine.files import as_text_file, reading
+from qtui.engine.formats import refuse_other_kinds
 from qtui.engine.headings import bare
 from qtui.engine.learning.agent import NONE
 from qtui.engine.logs.assembly import FileColumns, assemble
@@ -50,13 +51,15 @@ class Block(NamedTuple):
 def read_log(path: Path) -> list[Log]:
     """One log for each of the file's runs."""
     source, remarks = str(path), list[str]()
-    with reading(path, MOST_BYTES), path.open("rb") as opened, as_text_file(opened) as file:
+    with reading(path, MOST_BYTES), path.open("rb") as opened:
+        refuse_other_kinds(opened.peek()[:2048], path)
+        file = as_text_file(opened)
         head = file.read(2**16).splitlines(keepends=True)
         start = "".join(line for line in head if not line.startswith(_COMMENTS)).lstrip()
         file.seek(0)
         if re.match(r'\[\s*\{|\{\s*"[^"]*"\s*:\s*\{\s*"0"', start):
             with reading(path, MOST_WHOLE_BYTES):
-                blocks = _whole_json_blocks(file.read(), source)
+                blocks = iter([_whole_json_block(file.read(), source)])
         elif start.startswith("{"):
             blocks = _json_blocks(_bounded_lines(file, source), source, remarks)
         else:
@@ -154,34 +157,17 @@ def _record(line: str, number: int, source: str) -> dict[str, Any] | None:
     return record
 
 
-def _whole_json_blocks(text: str, source: str) -> Iterator[Block]:
+def _whole_json_block(text: str, source: str) -> Block:
     """A list of objects, or an object of columns, as pandas writes by default."""
-    done = 0
     try:
-        items = _items(text) if text.lstrip().startswith("[") else _rows_of_columns(text)
-        while records := msgspec.convert(list(islice(items, BLOCK)), list[dict[str, Any]]):
-            yield _transposed(range(-done - 1, -done - len(records) - 1, -1), records)
-            done += len(records)
+        whole = msgspec.convert(json.loads(text), list[dict[str, Any]] | dict[str, dict[str, Any]])
     except (ValueError, RecursionError, msgspec.MsgspecError) as error:
         raise InputError(f"{source}: not a JSON list of objects ({error})") from None
-
-
-def _items(text: str) -> Iterator[Any]:
-    """One at a time, so that a fault early in a long list is found at once."""
-    decoder, gap, end = json.JSONDecoder(), re.compile(r"\s*[\[,]\s*"), 0
-    while between := gap.match(text, end):
-        item, end = decoder.raw_decode(text, between.end())
-        yield item
-    if text[end:].strip() != "]":
-        raise ValueError(f"no comma at character {end + 1:,}")
-
-
-def _rows_of_columns(text: str) -> Iterator[Any]:
-    raw = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
-    known = columns_in(tuple(raw)).values()
-    columns = {name: msgspec.json.decode(raw[name], type=dict[str, Any]) for name in known}
-    for row in next(iter(columns.values()), {"0": 0}):
-        yield dict.fromkeys(raw) | {name: column.get(row) for name, column in columns.items()}
+    if isinstance(whole, list):
+        return _transposed(range(-1, -len(whole) - 1, -1), whole)
+    rows = next(iter(whole.values()))
+    columns = {heading: list(map(column.get, rows)) for heading, column in whole.items()}
+    return Block(range(-1, -len(rows) - 1, -1), dict(columns))
 
 
 def _transposed(lines: Sequence[int], records: list[dict[str, Any]]) -> Block:

@@ -62,6 +62,7 @@ def test_a_tuple_is_one_state(saved, text):
     ("text", "message"),
     [
         ("", "no rows"),
+        ("import numpy as np\nQ = np.zeros(4)\n", "Python code. Check it with qtui debug"),
         (HEADER, "no rows"),
         ("0,1,-1,2\n", "line 1: no column for state or action or reward or next_state"),
         ("s,a,r,r,sp\n0,0,0,0,0\n", "two columns are named 'r'"),
