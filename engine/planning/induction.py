@@ -1,4 +1,4 @@
-"""Backward induction: the best return when only so many steps are left."""
+"""Plain sweeps of Bellman's equation. From V = 0, n of them give the best return in n steps."""
 
 import math
 
@@ -14,6 +14,13 @@ def capped_values(model: Model, gamma: float, cap: int) -> tuple[Floats, bool]:
     values, spare = np.zeros((2, len(model.rewards)))
     settled = _induct(model.rows, gamma, int(cap), values, spare, operations=cap * model.size)
     return values, settled
+
+
+def swept_in_place(model: Model, gamma: float, values: Floats) -> Floats:
+    """After one sweep in which each state reads the new values of those before it."""
+    values = values.copy()
+    _induct(model.rows, gamma, 1, values, values, operations=model.size)
+    return values
 
 
 @Tiered

@@ -1,6 +1,5 @@
 """Dynamic programming as the textbook has it, one sweep at a time, to be shown."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -8,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints, best_values
-from qtui.engine.planning.model import PackedRows, model_of
+from qtui.engine.planning.induction import swept_in_place
+from qtui.engine.planning.model import model_of
 from qtui.engine.planning.planners import POLICY_ITERATION, Planner
-from qtui.engine.planning.tiered import Tiered
 from qtui.engine.worlds.world import World
 
 TIE = 1e-9  # as a share of the best value
@@ -80,18 +79,17 @@ class Sweep:
 
     @cached_property
     def after(self) -> Floats:
-        values = self.before.copy()
         if self.written is not None:
+            values = self.before.copy()
             values[self.order] = self.written
-        elif self.improves:
+            return values
+        if self.improves:
             return self.before
-        elif self.in_place:
-            model = model_of(self.world)
-            policy = np.zeros(0) if self.policy is None else self.policy.ravel()
-            _sweep_in_place(model.rows, self.gamma, policy, values, operations=model.size)
-        else:
+        if not self.in_place:
             return self.results
-        return values
+        model = model_of(self.world)
+        chain = model if self.policy is None else model.following(self.policy)
+        return swept_in_place(chain, self.gamma, self.before)
 
     @cached_property
     def best(self) -> Bools:
@@ -169,23 +167,6 @@ class Sweep:
             return np.asarray(self.before[onward])
         is_new = self.turns[onward] < self.turns[states]
         return np.where(is_new, self.after[onward], self.before[onward])
-
-
-@Tiered
-def _sweep_in_place(rows: PackedRows, gamma: float, policy: Floats, values: Floats) -> None:
-    """With an empty `policy`, each state takes its best action."""
-    first_edge, heads, chances, rewards = rows
-    actions = len(rewards) // len(values)
-    for state in range(len(values)):
-        best, mean = -math.inf, 0.0
-        for pair in range(state * actions, (state + 1) * actions):
-            ahead = 0.0
-            for edge in range(first_edge[pair], first_edge[pair + 1]):
-                ahead += chances[edge] * values[heads[edge]]
-            best = max(best, q := rewards[pair] + gamma * ahead)
-            if len(policy) and policy[pair] > 0:
-                mean += policy[pair] * q
-        values[state] = mean if len(policy) or best == -math.inf else best
 
 
 def state_values(world: World, q: Floats) -> Floats:

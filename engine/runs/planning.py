@@ -15,7 +15,7 @@ from qtui.engine.planning.planners import VALUE_ITERATION
 from qtui.engine.planning.policies import parse_policy
 from qtui.engine.planning.sweeps import Sweep
 from qtui.engine.runs.jobs import Job, Progress, finish
-from qtui.engine.runs.plan import Plan
+from qtui.engine.runs.plan_moment import PlanMoment
 from qtui.engine.runs.snapshot import Episodes, Snapshot
 from qtui.engine.runs.timeline import Stretch, Timeline
 from qtui.engine.worlds.world import World
@@ -101,11 +101,11 @@ class Planning(Timeline):
         values = (float(sweep.before[state]) for sweep in self._kept.values())
         return list(zip(self.landmarks, values, strict=True))
 
-    def plan_at(self, position: int) -> Plan:
+    def plan_at(self, position: int) -> PlanMoment:
         finish(self._reach(position))
         sweep, made = self._sweep, position - self._ends[self._sweep.number - 1]
         finished = sweep.number - (made < len(sweep.order))
-        return Plan(sweep, made, self._earlier, self._changes[:finished])
+        return PlanMoment(sweep, made, self._earlier, self._changes[:finished])
 
     def snapshot(self) -> Snapshot:
         plan, nothing = self.plan_at(self.position), np.zeros((0, 2))

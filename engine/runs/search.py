@@ -1,7 +1,7 @@
 """Finding steps on a timeline: the next or last that meets a condition, or that wrote a value."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -13,7 +13,7 @@ from qtui.engine.runs.jobs import Job, Progress
 from qtui.engine.runs.timeline import Stretch, Timeline
 
 T = TypeVar("T")
-FIRST_SCAN, LONGEST_SCAN = 256, 2**20  # steps
+FIRST_SCAN = 256  # steps
 
 
 class Hit(NamedTuple):
@@ -34,9 +34,10 @@ def active_breakpoints(timeline: Timeline) -> list[Condition]:
 def advance(timeline: Timeline, position: int, conditions: Sequence[Condition]) -> Job[Hit | None]:
     """Move forward to `position`, or to the first step before it that meets a condition."""
     hit = None
-    if conditions and position > 0:
-        start, stop = max(0, timeline.position), min(position, timeline.end)
-        for stretch in _ahead(timeline, start, stop, any(c.reads_updates for c in conditions)):
+    if conditions:
+        with_updates = any(condition.reads_updates for condition in conditions)
+        scans = (timeline.scan(*span, with_updates) for span in _spans_ahead(timeline, position))
+        for stretch in chain.from_iterable(scans):
             if hit := min(_hits(stretch, conditions, slice(1)), default=None):
                 break
             yield stretch.progress
@@ -46,13 +47,9 @@ def advance(timeline: Timeline, position: int, conditions: Sequence[Condition]) 
 
 def matching(timeline: Timeline, stop: int, condition: Condition | None) -> Iterator[int]:
     """Each step from here to `stop` that meets a condition. The caller may move meanwhile."""
-    start, window = max(0, timeline.position), FIRST_SCAN
-    while start < min(stop, timeline.end):
-        last = min(stop, start + window)
-        yield from [
-            n for each in timeline.scan(start, last) for n in met_in(each, condition).tolist()
-        ]
-        start, window = last, min(4 * window, LONGEST_SCAN)
+    for span in _spans_ahead(timeline, stop):
+        found = [met_in(stretch, condition) for stretch in timeline.scan(*span)]
+        yield from map(int, chain(*found))
 
 
 def met_in(stretch: Stretch, condition: Condition | None) -> Ints:
@@ -85,11 +82,11 @@ def writes(
     return _latest(timeline, until, count, found_in)
 
 
-def _ahead(timeline: Timeline, start: int, stop: int, with_updates: bool) -> Iterator[Stretch]:
-    """In scans that grow, so that a search which ends soon is never taken for a big job."""
-    steps = FIRST_SCAN
+def _spans_ahead(timeline: Timeline, stop: int) -> Iterator[tuple[int, int]]:
+    """They grow, so that a search which ends soon is never taken for a big job."""
+    start, steps = max(0, timeline.position), FIRST_SCAN
     while start < min(stop, timeline.end):  # planning finds its end on the way
-        yield from timeline.scan(start, min(stop, start + steps), with_updates)
+        yield start, min(stop, start + steps)
         start, steps = start + steps, 4 * steps
 
 

@@ -17,7 +17,7 @@ from qtui.engine.speedup.probes import UNPROBED
 from qtui.engine.worlds.world import World
 
 if TYPE_CHECKING:
-    from qtui.engine.runs.plan import Plan
+    from qtui.engine.runs.plan_moment import PlanMoment
 
 RECENT = 32  # steps kept as events
 HUGE = 1e12
@@ -52,7 +52,9 @@ class Snapshot:
     warnings: tuple[str, ...] = ()
     past: Past | None = None
     knows_world: bool = True  # false where the world is only pieced together from a log
-    plan: "Plan | None" = None  # set in planning, which has no agent, visits or rewards earned
+    plan: "PlanMoment | None" = (
+        None  # set in planning, which has no agent, visits or rewards earned
+    )
 
     @property
     def q(self) -> Floats:
@@ -67,7 +69,7 @@ class Snapshot:
         return np.where(best == -np.inf, np.nan, best)
 
     def actions(self, states: Ints | int) -> Bools:
-        """[state, action]: the greedy actions, or in planning those of `Plan.actions`."""
+        """[state, action]: the greedy actions, or in planning those of `PlanMoment.actions`."""
         if self.plan:
             return np.asarray(self.plan.actions[states])
         q = self.q[states]

@@ -3,19 +3,16 @@
 import csv
 import sys
 from argparse import Namespace
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import msgspec
 
 from qtui.engine.errors import InputError
 from qtui.engine.runs.conditions import Condition, parse_condition
-from qtui.engine.runs.events import Step
 from qtui.engine.runs.planning import Planning
 from qtui.engine.runs.records import Record, columns_of, records, start_records
 from qtui.engine.runs.run import Run
 from qtui.engine.runs.search import matching
-from qtui.engine.runs.snapshot import RECENT
 from qtui.engine.runs.timeline import Timeline
 from qtui.tui import palette
 from qtui.tui.cli.opening import add_run_arguments, open_timeline
@@ -146,8 +143,9 @@ def _explain_steps(
         if phase != "learning":
             printer.show(phase_lines(traced, phase, width))
     told = traced.steps
-    for recent in _matching(traced, last, condition) if condition else _every(traced, last):
-        step = recent[-1]
+    for number in matching(traced, last, condition):
+        traced.goto(number)
+        step = (recent := traced.recent)[-1]
         words = Words(traced.world_at(step.step - 1))
         for change in history.between(told, step.step - 1):
             said = Span(f"after step {change.step:,}: {described(change, words)}", palette.REWARD)
@@ -157,16 +155,3 @@ def _explain_steps(
         heading = Span(f"step {step.step:,} · episode {step.episode:,}", palette.FAINT)
         printer.show(["", heading, *laid_out(stages, width)])
         told = step.step
-
-
-def _every(traced: Run, last: int) -> Iterator[Sequence[Step]]:
-    recent = deque(traced.snapshot().recent, maxlen=RECENT)
-    for step in traced.events(steps=last - traced.steps):
-        recent.append(step)
-        yield list(recent)
-
-
-def _matching(traced: Run, last: int, condition: Condition) -> Iterator[Sequence[Step]]:
-    for step in matching(traced, last, condition):
-        traced.goto(step)
-        yield traced.recent

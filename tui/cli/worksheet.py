@@ -48,13 +48,13 @@ def run(args: Namespace) -> int:
         if source.note:
             complain(source.note)
         follow(source.training(steps=args.after))
-        pages = follow(
-            worksheet(source, args.steps, source.settings.seed if seed is None else seed)
-        )
+        job = worksheet(source, args.steps, source.settings.seed if seed is None else seed)
     else:
-        pages = follow(planning_worksheet(source, args.steps, args.after))
+        job = planning_worksheet(source, args.steps, args.after)
+    with charset.set_to(is_ascii=args.ascii):
+        pages = follow(job)
     for path, kind, page in ((args.output, SHEET, pages.sheet), (args.key, KEY, pages.key)):
         if path:
-            with writing(path, kind) as file, charset.set_to(is_ascii=args.ascii):
+            with writing(path, kind) as file:
                 file.write(FORMATS[path.suffix.lower()](page).encode())
     return 0

@@ -18,7 +18,7 @@ from qtui.tui.text import Line, Span, fitted, joined, line
 
 if TYPE_CHECKING:  # a run's first frame does not wait for the solver
     from qtui.engine.planning.sweeps import Sweep, Term
-    from qtui.engine.runs.plan import Plan
+    from qtui.engine.runs.plan_moment import PlanMoment
 
 MOST_TERMS = 6
 MOST_ACTIONS = 8  # of more, only the best are worked out
@@ -30,7 +30,7 @@ METHODS = {
 }
 
 
-def explain_plan(plan: Plan, words: Words, picked: int | None = None) -> list[Stage]:
+def explain_plan(plan: PlanMoment, words: Words, picked: int | None = None) -> list[Stage]:
     """The backup just made, or else the latest one of a picked state."""
     state = plan.state if picked is None else picked
     if not words.world.acting[state]:

@@ -11,10 +11,10 @@ from qtui.tui.numbers import counted, number
 from qtui.tui.text import Line, Span, line
 
 if TYPE_CHECKING:
-    from qtui.engine.runs.plan import Plan, PlanStanding
+    from qtui.engine.runs.plan_moment import PlanMoment, PlanStanding
 
 
-def headline(plan: Plan) -> Span:
+def headline(plan: PlanMoment) -> Span:
     sweep = plan.sweep
     if not plan.made:
         return Span("Ready to plan", palette.STRONG)
@@ -30,7 +30,7 @@ def headline(plan: Plan) -> Span:
     return Span("Still sweeping", palette.STRONG)
 
 
-def progress(plan: Plan) -> list[Line]:
+def progress(plan: PlanMoment) -> list[Line]:
     """What the last finished sweep did, and what follows from that."""
     if not (sweep := plan.sweep if plan.ends_sweep else plan.earlier):
         return [line(f"It sweeps until no value moves by {plan.sweep.theta:g}.")]
@@ -46,7 +46,7 @@ def progress(plan: Plan) -> list[Line]:
     return [line(f"Sweep {sweep.number:,} {did}{each}.") for each in (so, "")]
 
 
-def facts(plan: Plan, standing: PlanStanding) -> list[list[Line]]:
+def facts(plan: PlanMoment, standing: PlanStanding) -> list[list[Line]]:
     planner = plan.sweep.planner
     whose = "π" if planner is POLICY_ITERATION else "greedy policy"
     verdict = Span("optimal everywhere", palette.GOOD) if standing.is_optimal else "not optimal"

@@ -10,7 +10,7 @@ from qtui.engine.planning.evaluation import start_value
 from qtui.engine.planning.grading import Grade, WorstValue
 from qtui.engine.planning.planners import POLICY_ITERATION
 from qtui.engine.planning.solver import Solution
-from qtui.engine.runs.plan import Plan
+from qtui.engine.runs.plan_moment import PlanMoment
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
 from qtui.tui.drawing.still import Given, still
@@ -68,7 +68,7 @@ def policy_lines(world: World, policy: Floats, values: Floats, width: int) -> li
     )
 
 
-def plan_lines(plan: Plan, width: int) -> list[Line]:
+def plan_lines(plan: PlanMoment, width: int) -> list[Line]:
     """Where planning has got to."""
     whose = "policy's" if plan.sweep.planner is POLICY_ITERATION else "greedy"
     answer = Answer(plan.sweep.world, plan.values, plan.actions, "V", "estimated", whose)

@@ -11,7 +11,7 @@ from qtui.tui.session.session import Move, Session
 from qtui.tui.session.shown import ShownStep
 
 if TYPE_CHECKING:
-    from qtui.engine.runs.plan import Plan
+    from qtui.engine.runs.plan_moment import PlanMoment
 
 
 def follow_bootstrap(session: Session) -> Move:
@@ -37,7 +37,7 @@ def follow_bootstrap(session: Session) -> Move:
     return f"step {write.step:,} wrote {value} to {pair}; f follows it further back"
 
 
-def _follow_backup(session: Session, plan: "Plan") -> Move:
+def _follow_backup(session: Session, plan: "PlanMoment") -> Move:
     """To the backup that wrote the value of the best action's most likely next state."""
     sweep, timeline = plan.sweep, session.timeline
     action = max(sweep.actions_read(plan.state), key=lambda action: sweep.q[plan.state, action])

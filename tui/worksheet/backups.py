@@ -9,7 +9,7 @@ from qtui.engine.planning.sweeps import Sweep, Term
 from qtui.tui.explain.backup import explain_backup
 from qtui.tui.explain.stage import Words
 from qtui.tui.numbers import counted
-from qtui.tui.worksheet.document import Block, Heading, Paragraph, Table, working_of
+from qtui.tui.worksheet.document import BLANK, heading, paragraph, table, worked_out
 from qtui.tui.worksheet.exercises import END, NO_CHANGE, exact, rounded
 
 MOST_TERMS = 40  # in one backup
@@ -38,19 +38,19 @@ def backups(sweep: Sweep, wanted: int) -> list[Backup]:
         sweep = sweep.following()
 
 
-def the_sheet(asked: list[Backup], words: Words) -> list[Block]:
+def the_sheet(asked: list[Backup], words: Words) -> list[str]:
     moves, needed = _the_moves(asked, words)
     before, name = asked[0].sweep.before, words.world.state_name
     values = [[name(state), exact(words.world.convert(before[state]))] for state in sorted(needed)]
     return [
-        Heading("The rule"),
-        *map(Paragraph, _the_rule(asked[0].sweep, words)),
-        Heading("The moves"),
+        heading("The rule"),
+        *map(paragraph, _the_rule(asked[0].sweep, words)),
+        heading("The moves"),
         moves,
-        Heading("The values before"),
-        Table(["V of", "value"], values),
-        Heading("Backups"),
-        Paragraph(
+        heading("The values before"),
+        table(["V of", "value"], values),
+        heading("Backups"),
+        paragraph(
             "Work out each row, in order, and keep at least four digits. Backups that change "
             "nothing are left out, so a state keeps its value until a row gives it another."
         ),
@@ -58,10 +58,10 @@ def the_sheet(asked: list[Backup], words: Words) -> list[Block]:
     ]
 
 
-def the_key(asked: list[Backup], words: Words) -> list[Block]:
-    blocks: list[Block] = [Heading("Backups"), _the_rows(asked, words, answered=True)]
+def the_key(asked: list[Backup], words: Words) -> list[str]:
+    blocks: list[str] = [heading("Backups"), _the_rows(asked, words, answered=True)]
     for n, (sweep, state) in enumerate(asked, 1):
-        blocks += [Heading(f"Backup {n}", 3), working_of(explain_backup(sweep, state, words))]
+        blocks += [heading(f"Backup {n}", 3), worked_out(explain_backup(sweep, state, words))]
     return blocks
 
 
@@ -83,7 +83,7 @@ def _the_rule(sweep: Sweep, words: Words) -> list[str]:
     ]
 
 
-def _the_moves(asked: list[Backup], words: Words) -> tuple[Table, set[int]]:
+def _the_moves(asked: list[Backup], words: Words) -> tuple[str, set[int]]:
     """Each action that a backup needs, and the states whose values are read."""
     sweep, world = asked[0].sweep, words.world
     rows, needed = [], {state for _, state in asked}
@@ -100,7 +100,7 @@ def _the_moves(asked: list[Backup], words: Words) -> tuple[Table, set[int]]:
             share = [] if sweep.policy is None else [exact(sweep.policy[state, action])]
             rows.append([world.state_name(state), words.action(action), *share, listed])
     header = ["s", "a", *["π"] * (sweep.policy is not None), f"outcomes: p → s′, {words.r}"]
-    return Table(header, rows), needed
+    return table(header, rows), needed
 
 
 def _outcome(term: Term, words: Words) -> str:
@@ -109,11 +109,13 @@ def _outcome(term: Term, words: Words) -> str:
     return f"{exact(term.probability)} → {onward}, {words.r} = {reward}"
 
 
-def _the_rows(asked: list[Backup], words: Words, *, answered: bool) -> Table:
+def _the_rows(asked: list[Backup], words: Words, *, answered: bool) -> str:
     rows = []
     for n, (sweep, state) in enumerate(asked, 1):
         value, action = words.world.convert(sweep.after[state]), int(sweep.chosen[state].argmax())
         answer = words.action(action) if sweep.improves else exact(value)
-        rows.append([str(n), str(sweep.number), words.state(state).text, answer * answered])
+        rows.append(
+            [str(n), str(sweep.number), words.state(state).text, answer if answered else BLANK]
+        )
     result = "new action" if asked[0].sweep.improves else "new V(s)"
-    return Table(["no.", "sweep", "s", result], rows, answers=1)
+    return table(["no.", "sweep", "s", result], rows)

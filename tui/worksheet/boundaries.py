@@ -6,20 +6,19 @@ import numpy as np
 
 from qtui.engine.speedup.boundaries import STRANDED
 from qtui.engine.speedup.prelude import Prelude
-from qtui.tui.explain.stage import Words
+from qtui.tui.explain.stage import Stage, Words, working
 from qtui.tui.reports.start import boundary_name, model_rows
-from qtui.tui.text import line
-from qtui.tui.worksheet.document import Block, Paragraph, Table, Working
+from qtui.tui.worksheet.document import BLANK, paragraph, table, worked_out
 
 MOST_STATES = 30
 
 
-def the_model(prelude: Prelude, given: Collection[int], *, answered: bool) -> list[Block]:
+def the_model(prelude: Prelude, given: Collection[int], *, answered: bool) -> list[str]:
     """The numbers of the `given` states are filled in, since their starting values show them."""
     states = _states(prelude)
     header, *rows = model_rows(prelude, states)
     for row, state in zip(rows, states, strict=True):
-        row.append(boundary_name(prelude, state) if answered or state in given else "")
+        row.append(boundary_name(prelude, state) if answered or state in given else BLANK)
     task = (
         "Each action was tried once in each state. The table shows where it led, even if it "
         "slipped: this is the naive model. A state is in boundary 1 if one of its actions is "
@@ -31,11 +30,11 @@ def the_model(prelude: Prelude, given: Collection[int], *, answered: bool) -> li
         task += " Some are filled in for you."
     if len(states) < prelude.probes.world.live.sum():
         task += " Only some states are listed. The others are no nearer to a goal than these."
-    table = Table([*header, "boundary"], rows, answers=1)
-    return [table] if answered else [Paragraph(task), table]
+    model = table([*header, "boundary"], rows)
+    return [model] if answered else [paragraph(task), model]
 
 
-def the_working(prelude: Prelude, words: Words) -> Working:
+def the_working(prelude: Prelude, words: Words) -> str:
     """For each state, an action that puts it in its boundary."""
     numbers, probes, asked = prelude.boundaries, prelude.probes, set(_states(prelude))
     reasons: dict[int, dict[int, str]] = {}
@@ -45,12 +44,10 @@ def the_working(prelude: Prelude, words: Words) -> Working:
         if probes.reached_goal[index, 0] or (not probe.terminated and 0 < ahead == number - 1):
             move = f"{words.pair(probe.state, probe.action)} → {words.state(probe.next_state).text}"
             reasons.setdefault(number, {}).setdefault(probe.state, move)
-    lines = [(f"boundary {k}", line("; ".join(reasons[k].values()))) for k in sorted(reasons)]
+    lines = {f"boundary {k}": "; ".join(reasons[k].values()) for k in sorted(reasons)}
     if stranded := [words.state(s).text for s in sorted(asked) if numbers[s] == STRANDED]:
-        lines.append(
-            ("stranded", line("no chain of probes leads to a goal from ", ", ".join(stranded)))
-        )
-    return Working(lines)
+        lines["stranded"] = f"no chain of probes leads to a goal from {', '.join(stranded)}"
+    return worked_out(Stage(label, [working(text)]) for label, text in lines.items())
 
 
 def _states(prelude: Prelude) -> list[int]:

@@ -25,11 +25,11 @@ END = "(end)"
 
 class Exercise(NamedTuple):
     story: StepStory
-    turn: int  # which of the step's updates
+    nth: int  # which of the step's updates
 
     @property
     def update(self) -> Update:
-        return self.story.step.updates[self.turn]
+        return self.story.step.updates[self.nth]
 
 
 def on_paper(run: Run, seed: int) -> Run:
@@ -61,9 +61,9 @@ def exercises(run: Run, wanted: int) -> Job[list[Exercise]]:
         made = story.step.updates
         shared = any(update.trace != 1 for update in made)  # the first gives the others their δ
         found += [
-            Exercise(story, turn)
-            for turn, update in enumerate(made)
-            if (shared and not turn)
+            Exercise(story, nth)
+            for nth, update in enumerate(made)
+            if (shared and not nth)
             or not math.isclose(update.q_before, update.q_after, rel_tol=NO_CHANGE)
         ]
     return found[:wanted]

@@ -14,7 +14,7 @@ from qtui.engine.worlds.world import World
 from qtui.tui.explain.stage import Words
 from qtui.tui.numbers import counted, number
 from qtui.tui.worksheet import backups, boundaries, updates
-from qtui.tui.worksheet.document import Block, Heading, Map, Paragraph, Table
+from qtui.tui.worksheet.document import grid_map, heading, paragraph, table
 from qtui.tui.worksheet.exercises import exercises, on_paper
 
 LARGEST_MAP = 24  # rows or columns
@@ -29,8 +29,8 @@ TASK = (
 
 
 class Pages(NamedTuple):
-    sheet: list[Block]
-    key: list[Block]
+    sheet: list[str]
+    key: list[str]
 
 
 def worksheet(run: Run, count: int, seed: int) -> Job[Pages]:
@@ -43,19 +43,19 @@ def worksheet(run: Run, count: int, seed: int) -> Job[Pages]:
     if not world.layout and (world.outcomes["probability"] > 0).sum() <= MOST_OUTCOMES:
         sheet.append(_the_outcomes(world))
     if run.prelude and settings.init == "boundaries":
-        sheet += [Heading("Boundaries"), *boundaries.the_model(run.prelude, states, answered=False)]
-        key += [Heading("Boundaries"), *boundaries.the_model(run.prelude, states, answered=True)]
+        sheet += [heading("Boundaries"), *boundaries.the_model(run.prelude, states, answered=False)]
+        key += [heading("Boundaries"), *boundaries.the_model(run.prelude, states, answered=True)]
         key.append(boundaries.the_working(run.prelude, words))
     elif len(world.acting_states) <= WHOLE_TABLE:
         states = world.acting_states.tolist()
     if asked:
-        sheet += [Heading("The rule"), *updates.the_rule(asked, settings, words)]
-        sheet += [Heading("The table before"), *updates.the_table(states, tables, words)]
-        sheet += [Heading("Updates"), Paragraph(TASK)]
+        sheet += [heading("The rule"), *updates.the_rule(asked, settings, words)]
+        sheet += [heading("The table before"), *updates.the_table(states, tables, words)]
+        sheet += [heading("Updates"), paragraph(TASK)]
         sheet.append(updates.the_updates(asked, words, answered=False))
-        key += [Heading("Updates"), updates.the_updates(asked, words, answered=True)]
-        key += [Paragraph("The working shows fewer digits."), *updates.the_working(asked, words)]
-    version = Paragraph(f"This is version {seed} of the sheet. Each version has its own key.")
+        key += [heading("Updates"), updates.the_updates(asked, words, answered=True)]
+        key += [paragraph("The working shows fewer digits."), *updates.the_working(asked, words)]
+    version = paragraph(f"This is version {seed} of the sheet. Each version has its own key.")
     return Pages([*sheet, version], [*key, version])
 
 
@@ -72,16 +72,16 @@ def planning_worksheet(planning: Planning, count: int, after: int) -> Job[Pages]
 
 def _begun(world: World, settings: Settings) -> Pages:
     title = f"{settings.algorithm.label} in {world.name}"
-    sheet = [Heading(title, 1), Paragraph("Name:"), *_the_world(world)]
-    return Pages(sheet, [Heading(f"Key: {title}", 1)])
+    sheet = [heading(title, 1), paragraph("Name:"), *_the_world(world)]
+    return Pages(sheet, [heading(f"Key: {title}", 1)])
 
 
-def _the_world(world: World) -> list[Block]:
-    blocks: list[Block] = [Heading("The world")]
+def _the_world(world: World) -> list[str]:
+    blocks: list[str] = [heading("The world")]
     if world.summary:
-        blocks.append(Paragraph(f"{world.summary.rstrip('.')}."))
+        blocks.append(paragraph(f"{world.summary.rstrip('.')}."))
     if world.costs:
-        blocks.append(Paragraph("Its numbers are costs, so lower is better."))
+        blocks.append(paragraph("Its numbers are costs, so lower is better."))
     layout = world.layout
     if layout and len(layout.plane_names) == 1:
         rows, columns = layout.shape
@@ -89,16 +89,16 @@ def _the_world(world: World) -> list[Block]:
         if max(rows, columns) <= LARGEST_MAP:
             symbols = [each for each in KIND_OF if each != FLOOR and each in "".join(layout.rows)]
             about += f" Cells: {', '.join(f'{each} {KIND_OF[each]}' for each in symbols)}."
-            blocks.append(Map(layout.rows))
+            blocks.append(grid_map(layout.rows))
         if layout.wind:
             about += f" The upward wind in each column is {' '.join(map(str, layout.wind))}."
-        blocks.append(Paragraph(about))
+        blocks.append(paragraph(about))
     else:
-        blocks.append(Paragraph(f"It has {world.state_count:,} states."))
+        blocks.append(paragraph(f"It has {world.state_count:,} states."))
     return blocks
 
 
-def _the_outcomes(world: World) -> Table:
+def _the_outcomes(world: World) -> str:
     words, rows = Words(world), []
     for state, action, index in np.argwhere(world.outcomes["probability"] > 0).tolist():
         outcome = world.outcomes[state, action, index]
@@ -114,4 +114,4 @@ def _the_outcomes(world: World) -> Table:
             ]
         )
     payoff = "cost" if world.costs else "reward"
-    return Table(["state", "action", "leads to", "chance", payoff], rows)
+    return table(["state", "action", "leads to", "chance", payoff], rows)

@@ -11,7 +11,7 @@ from qtui.engine.runs.events import best_of
 from qtui.tui.explain.equations import Equations
 from qtui.tui.explain.stage import TABLES, Words
 from qtui.tui.reports.start import value_rows
-from qtui.tui.worksheet.document import Block, Code, Heading, Paragraph, Table, working_of
+from qtui.tui.worksheet.document import BLANK, code, heading, paragraph, table, worked_out
 from qtui.tui.worksheet.exercises import END, Exercise, exact
 
 MOST_COLUMNS = 12
@@ -19,7 +19,7 @@ MOST_REWARDS = 8  # a longer sum is given, not asked for
 SAME = "same"
 
 
-def the_rule(asked: Sequence[Exercise], settings: Settings, words: Words) -> list[Block]:
+def the_rule(asked: Sequence[Exercise], settings: Settings, words: Words) -> list[str]:
     rule, r, updates = settings.rule, words.r, [each.update for each in asked]
     next_value = words.formula(rule.next_value)
     alpha = "Each row gives its α" if settings.alpha_decay else f"α = {settings.alpha:.10g}"
@@ -52,8 +52,8 @@ def the_rule(asked: Sequence[Exercise], settings: Settings, words: Words) -> lis
             "A row with a trace e has new Q(s,a) = Q(s,a) + α × δ × e. The TD error δ is "
             f"target − Q(s,a) in the row of the move. A {SAME!r} row shares its target and δ."
         )
-    source = [Code(rule.program.source)] if rule.program else []
-    return [*map(Paragraph, lines), Paragraph(" ".join(notes)), *source]
+    source = [code(rule.program.source)] if rule.program else []
+    return [*map(paragraph, lines), paragraph(" ".join(notes)), *source]
 
 
 def states_needed(asked: Sequence[Exercise]) -> list[int]:
@@ -61,20 +61,20 @@ def states_needed(asked: Sequence[Exercise]) -> list[int]:
     return sorted(state for state in needed if state >= 0)
 
 
-def the_table(states: Sequence[int], tables: Floats, words: Words) -> list[Block]:
-    world, blocks = words.world, list[Block]()
+def the_table(states: Sequence[int], tables: Floats, words: Words) -> list[str]:
+    world, blocks = words.world, list[str]()
     if len(states) < len(world.acting_states):
-        blocks.append(Paragraph("Only the rows that you need are shown."))
+        blocks.append(paragraph("Only the rows that you need are shown."))
     for index in range(len(tables))[-2:]:
         header, *rows = value_rows(world, tables[index], states, exact)
         for first in range(1, len(header), MOST_COLUMNS):
             part = slice(first, first + MOST_COLUMNS)
             cells = [[row[0], *row[part]] for row in rows]
-            blocks.append(Table([TABLES[index], *header[part]], cells))
+            blocks.append(table([TABLES[index], *header[part]], cells))
     return blocks
 
 
-def the_updates(asked: Sequence[Exercise], words: Words, *, answered: bool) -> Table:
+def the_updates(asked: Sequence[Exercise], words: Words, *, answered: bool) -> str:
     steps = [each.story.step.step for each in asked]
     rows = [
         {"no.": str(n)} | _given(each, 1 + steps.index(each.story.step.step), words)
@@ -87,22 +87,22 @@ def the_updates(asked: Sequence[Exercise], words: Words, *, answered: bool) -> T
         update = each.update
         target, after = (exact(words.world.convert(x)) for x in (update.target, update.q_after))
         is_stated = update.span > MOST_REWARDS and update.target == update.rewards  # as its sum
-        row += [target * (answered or is_stated), after * answered]
-    return Table([*header, "target", "new Q(s,a)"], cells, answers=2)
+        row += [target if answered or is_stated else BLANK, after if answered else BLANK]
+    return table([*header, "target", "new Q(s,a)"], cells)
 
 
-def the_working(asked: Sequence[Exercise], words: Words) -> list[Block]:
-    blocks: list[Block] = []
-    for n, (story, turn) in enumerate(asked, 1):
-        stages = [story.further(turn)] if turn else story.stages[-2:]
-        pair = words.pair(*story.step.updates[turn].pair)
-        blocks += [Heading(f"Update {n}: {pair}", 3), working_of(stages)]
+def the_working(asked: Sequence[Exercise], words: Words) -> list[str]:
+    blocks: list[str] = []
+    for n, (story, nth) in enumerate(asked, 1):
+        stages = [story.further(nth)] if nth else story.stages[-2:]
+        pair = words.pair(*story.step.updates[nth].pair)
+        blocks += [heading(f"Update {n}: {pair}", 3), worked_out(stages)]
     return blocks
 
 
 def _given(exercise: Exercise, first_row: int, words: Words) -> dict[str, str]:
     """All that a student is told about one update, by column. `first_row` is that of its step."""
-    (story, turn), update, world = exercise, exercise.update, words.world
+    (story, nth), update, world = exercise, exercise.update, words.world
     step, rule = story.step, story.settings.rule
     if rule.program and not rule.given:
         raise InputError(f"{rule.name} defines learn. A worksheet needs a file that defines target")
@@ -115,10 +115,10 @@ def _given(exercise: Exercise, first_row: int, words: Words) -> dict[str, str]:
     given = [f"α = {exact(update.alpha)}"] if story.settings.alpha_decay else []
     if _by_trace(exercise):
         given.append(f"e = {exact(update.trace)}")
-        if turn:
+        if nth:
             return row | {words.r: SAME, "s′": SAME, "given": "; ".join(given)}
 
-    is_planned = rule.further and rule.further.from_model and (turn or not rule.one_step)
+    is_planned = rule.further and rule.further.from_model and (nth or not rule.one_step)
     if is_planned:
         given.append(
             "from the model" + f", with the bonus in {words.r}" * rule.has_bonus(story.settings)
@@ -136,7 +136,7 @@ def _given(exercise: Exercise, first_row: int, words: Words) -> dict[str, str]:
         row["s′"] = END if is_planned else as_end(world.state_name(step.next_state))
 
     is_stale = rule.further and not rule.further.chained
-    if is_stale and any(made.state == update.next_state for made in step.updates[:turn]):
+    if is_stale and any(made.state == update.next_state for made in step.updates[:nth]):
         given.append(f"read s′ as it was before row {first_row}")
     if update.table:
         given.append(f"{TABLES[update.table]} learns")

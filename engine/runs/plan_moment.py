@@ -20,11 +20,11 @@ class PlanStanding(NamedTuple):
 
     truth: Floats  # V*, or in policy evaluation the policy's exact values
     error: float  # the largest distance from them
-    is_optimal: bool  # whether `Plan.actions` are optimal from every state
+    is_optimal: bool  # whether `PlanMoment.actions` are optimal from every state
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class PlanMoment:
     sweep: Sweep
     made: int  # how many of its backups; 0 only before the first sweep
     earlier: Sweep | None  # the sweep before
