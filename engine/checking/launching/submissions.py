@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import signal
+import sys
 from collections.abc import Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
@@ -83,7 +84,7 @@ def _shut_away(script: Path, launch: Launch, home: Path, cancelled: Event) -> Ex
     while not running.has_ended():
         if cancelled.is_set():
             running.end_as(INTERRUPTED, kill_in=0)
-    if hasattr(os, "killpg"):
+    if sys.platform != "win32":
         with suppress(OSError):
             os.killpg(running.process.pid, signal.SIGKILL)
     # A process that has left the script's group is still known by its working folder.
