@@ -66,7 +66,7 @@ class QtuiApp(TerminalApp):
         super().redraw()
 
     def draw(self) -> None:
-        if self.rescue.failure and self.workspace.has_unsaved_work and not self.page.message:
+        if self.rescue.failure and self.workspace.loss() and not self.page.message:
             words = f"{self.rescue.failure}. Use :save, or a crash will lose your work"
             self.page.say(Span(words, palette.ALERT))
         theme = self.current_theme
@@ -87,7 +87,7 @@ class QtuiApp(TerminalApp):
         """Work done by hand is kept first. If it cannot be, ask; a second Ctrl+C says yes."""
         self.runner.stop()
         try:
-            if self.workspace.has_unsaved_work and not self._is_asking_to_quit:
+            if self.workspace.loss() and not self._is_asking_to_quit:
                 self.rescue.finish(keep=True)
         except InputError as error:
             question = f"Your unsaved work could not be kept: {error}. Quit and lose it?"

@@ -49,10 +49,10 @@ def open_timeline(args: Namespace) -> "Run | Planning":
 
 
 def open_run(args: Namespace) -> Run:
-    if not is_saved_run(args.world):
-        world = open_world(args)
-        return Run(world, settings_for(world, given(args, Settings)))
-    return load_run(args.world, **given(args, Settings), **given(args, WorldOptions))
+    if is_saved_run(args.world):
+        return load_run(args.world, **given(args, Settings), **given(args, WorldOptions))
+    world = open_world(args)
+    return Run(world, settings_for(world, given(args, Settings)))
 
 
 def is_saved_run(name: object) -> bool:

@@ -16,11 +16,10 @@ from qtui.engine.outputs import Output, may_replace
 from qtui.tui import palette
 from qtui.tui.panes.board import SMALLEST, Board
 from qtui.tui.panes.lines import Lines
-from qtui.tui.screens.dialogs import Confirm, Offers, Prompt
-from qtui.tui.screens.finder import Findable, Finder
+from qtui.tui.screens.dialogs import CompletingInput, Confirm, Offers, Prompt
+from qtui.tui.screens.finder import Finder
 from qtui.tui.screens.foot import Foot
-from qtui.tui.screens.help import key_tables
-from qtui.tui.screens.keys import Action, Hint, Key, hints_of, run_action
+from qtui.tui.screens.keys import Action, Controls, Findable, Hint, Key, hints_of, run_action
 from qtui.tui.screens.menu import Page
 from qtui.tui.session.runner import StoppedError
 from qtui.tui.session.view import ViewOptions
@@ -32,7 +31,7 @@ Result = TypeVar("Result")
 FRAMED_FROM = 64, 18  # on a smaller terminal, a pane has only a line above it
 
 
-class QtuiScreen(Screen[Result], inherit_bindings=False):
+class QtuiScreen(Screen[Result], Controls, inherit_bindings=False):
     """It is given values, and returns a result with `close`."""
 
     AUTO_FOCUS = ""
@@ -47,23 +46,12 @@ class QtuiScreen(Screen[Result], inherit_bindings=False):
         """The widgets above the foot line."""
         raise NotImplementedError
 
-    def keymap(self) -> list[Key]:
-        """Those that work now, besides Ctrl+P and `?`. The first match is taken."""
-        raise NotImplementedError
-
     def hints(self) -> list[Hint]:
         return [*hints_of(self.keymap()), ("?", "help")]
 
     def warning(self) -> str:
         """What takes the hints' place for as long as it holds."""
         return ""
-
-    def findable(self) -> Iterable[Findable]:
-        """What Ctrl+P offers."""
-        return [Findable(key.does, key.label, key.action) for key in self.keymap() if key.does]
-
-    def help_page(self, width: int) -> list[Line]:
-        return key_tables({"Keys of this screen": self.keymap()}, width)
 
     def compose(self) -> ComposeResult:
         yield Vertical(*self.content(), id="content")
@@ -127,7 +115,8 @@ class QtuiScreen(Screen[Result], inherit_bindings=False):
 
     async def open(self, screen: Screen[T]) -> T:
         """Show another screen, and return its result. If it has none, the action stops here."""
-        if not screen.is_modal:
+        if isinstance(screen, QtuiScreen):  # it may be opening again, to mend what was refused
+            screen.message, self.message = self.message, []
             self.app.runner.stop()
         results: asyncio.Queue[T | None] = asyncio.Queue()
         self.app.push_screen(screen, results.put_nowait)
@@ -149,7 +138,7 @@ class QtuiScreen(Screen[Result], inherit_bindings=False):
         history: list[str] | None = None,
         advice: str = "",
     ) -> str:
-        return await self.open(Prompt(label, text, offers, history or [], advice))
+        return await self.open(Prompt(label, CompletingInput(text, offers, history or [], advice)))
 
     async def confirm(self, question: str, style: str = palette.KEY) -> None:
         """The action goes on only if the user says yes."""

@@ -65,12 +65,9 @@ class CompletingInput(Input):
 class Prompt(ModalScreen[str]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,ctrl+g", "dismiss", "cancel")]
 
-    def __init__(
-        self, label: str, text: str, offers: Offers, history: list[str], advice: str
-    ) -> None:
+    def __init__(self, label: str, field: CompletingInput) -> None:
         super().__init__()
-        self._label = Label(as_text(spelled([Span(label, palette.KEY)])))
-        self._field = CompletingInput(text, offers, history, advice)
+        self._label, self._field = Label(as_text(spelled([Span(label, palette.KEY)]))), field
 
     def compose(self) -> ComposeResult:
         yield Horizontal(self._label, self._field)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from textual import events
 from textual.app import ComposeResult
@@ -11,18 +10,12 @@ from textual.screen import ModalScreen
 from textual.widgets import Input
 
 from qtui.tui import palette
-from qtui.tui.screens.keys import Action, Key
+from qtui.tui.screens.keys import Findable, Key
 from qtui.tui.screens.menu import Menu
 from qtui.tui.session.view import ViewOptions
 from qtui.tui.text import Line, Span, fitted, line
 
 NAME_WIDTH = 42
-
-
-class Findable(NamedTuple):
-    name: str
-    about: str  # its key, or a few words
-    action: Action
 
 
 class Finder(ModalScreen[Findable], inherit_bindings=False):

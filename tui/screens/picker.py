@@ -1,20 +1,17 @@
-"""A form for a new run, beside a preview of its world. It returns the run."""
+"""A form for a new run, beside a preview of its world.
+
+It edits the choices that it is given, and returns whether the run goes beside the present one.
+"""
 
 from functools import partial
-from typing import NamedTuple
 
 from textual.app import ComposeResult
 
-from qtui.engine.errors import InputError
-from qtui.engine.runs.starting import timeline_of
-from qtui.engine.runs.timeline import Timeline
 from qtui.engine.trust import Named
-from qtui.engine.worlds.world import World
 from qtui.tui import palette
 from qtui.tui.panes.lines import Drawn
 from qtui.tui.screens.base import QtuiScreen
-from qtui.tui.screens.finder import Findable
-from qtui.tui.screens.keys import Key
+from qtui.tui.screens.keys import Findable, Key
 from qtui.tui.screens.menu import Menu
 from qtui.tui.screens.preview import Preview
 from qtui.tui.session.choices import Choices
@@ -31,15 +28,10 @@ FILES = {
 }
 
 
-class Picked(NamedTuple):
-    run: Timeline
-    is_beside: bool  # the present run, and not in its place
-
-
-class Picker(QtuiScreen[Picked]):
-    def __init__(self, options: ViewOptions, choices: Choices, present_world: World) -> None:
+class Picker(QtuiScreen[bool]):
+    def __init__(self, options: ViewOptions, choices: Choices) -> None:
         super().__init__(options)
-        self._choices, self._present_world = choices, present_world
+        self._choices = choices
         self._form = Menu(options, "New run", self._rows, second_click="space")
         self._preview = Preview(options)
         self._previewed: object = None
@@ -51,11 +43,11 @@ class Picker(QtuiScreen[Picked]):
 
     def keymap(self) -> list[Key]:
         return [
-            Key("enter", partial(self._start, is_beside=False), "start this run"),
+            Key("enter", partial(self.close, False), "start this run"),
             *self._form.keymap("choose and change"),
             Key("right", partial(self._turn, 1)),
             Key("left", partial(self._turn, -1)),
-            Key("s", partial(self._start, is_beside=True), "side by side"),
+            Key("s", partial(self.close, True), "side by side"),
             Key("space", self._list, "list"),
             Key("=", self._type, "type a value"),
             *(Key(digit, partial(self._type, digit)) for digit in "0123456789.-"),
@@ -91,20 +83,12 @@ class Picker(QtuiScreen[Picked]):
         choices.set(name, Named(text))
         await self._follow_choices()
 
-    async def _start(self, is_beside: bool) -> None:
-        if is_beside and self._choices.world is not self._present_world:
-            raise InputError("side by side needs one world. Change only the settings")
-        self.close(Picked(await self.app.runner.call("opening", self._new_run), is_beside))
-
-    def _new_run(self) -> Timeline:
-        return timeline_of(self._choices.world, self._choices.settings)
-
     async def _follow_choices(self) -> None:
         self._form.scroll(0)  # the form may have fewer rows now
         plans = bool(self._choices.settings.planner)
         if (start := (self._choices.world, self._choices.text("init"), plans)) != self._previewed:
             self._previewed = start
-            await self._preview.show(self.app.runner, self._new_run)
+            await self._preview.show(self.app.runner, self._choices.timeline)
 
     def _rows(self, width: int) -> list[Line]:
         choices = self._choices

@@ -6,6 +6,8 @@ from qtui.engine.errors import InputError
 from qtui.engine.learning.exploration import EXPLORATIONS
 from qtui.engine.learning.settings import ALGORITHMS, Settings, settings_for
 from qtui.engine.options import Count, Option, options_of
+from qtui.engine.runs.starting import timeline_of
+from qtui.engine.runs.timeline import Timeline
 from qtui.engine.trust import part_of
 from qtui.engine.worlds.build import build_world
 from qtui.engine.worlds.changes import apply_options
@@ -58,6 +60,9 @@ class Choices:
     @property
     def settings(self) -> Settings:
         return settings_for(self.world, self._given, strict=False)
+
+    def timeline(self) -> Timeline:
+        return timeline_of(self.world, self.settings)
 
     @property
     def fields(self) -> list[str]:

@@ -1,6 +1,7 @@
 """Keeping the open runs on disk, so that `qtui --resume` finds them however the app ends."""
 
 import threading
+from collections.abc import Iterable
 from time import monotonic, sleep
 
 from qtui.engine.errors import InputError
@@ -87,8 +88,9 @@ def _at_step_zero(run: Run) -> Writer:
     return writer
 
 
-def back_to_position(run: Timeline) -> Job[None]:
-    """Take a run that was rescued at step 0 to where its user was."""
-    position = run.view.pop(POSITION, None) if isinstance(run, Run) else None
-    if isinstance(position, int) and position <= run.furthest:
-        yield from run.seek(position)
+def back_to_positions(runs: Iterable[Timeline]) -> Job[None]:
+    """Take each run that was rescued at step 0 to where its user was."""
+    for run in runs:
+        position = run.view.pop(POSITION, None) if isinstance(run, Run) else None
+        if isinstance(position, int) and position <= run.furthest:
+            yield from run.seek(position)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -14,7 +14,7 @@ from qtui.engine.runs.saved import SUFFIX
 KEPT, KEPT_SECONDS = 20, 7 * 24 * 3600  # a run is deleted only when it is beyond both
 SECOND = f".b{SUFFIX}"  # of two runs side by side
 Writer = Callable[[Path], None]
-_versions = count(1)
+_versions, _until_exit = count(1), ExitStack()
 
 
 class RescueFile:
@@ -22,19 +22,17 @@ class RescueFile:
 
     def __init__(self) -> None:
         self._path: Path | None = None
-        self._lock: int | None = None
+        self._locks = ExitStack()
 
     def replace(self, writers: Sequence[Writer]) -> Path | None:
         """With no runs to write, it is only deleted. If writing fails, the old one stays."""
-        path = _written(writers) if writers else None
-        if self._lock is not None:
-            os.close(self._lock)
+        old, self._path = self._path, _written(writers) if writers else None
+        self._locks.close()
+        if old:
+            _delete(old)
         if self._path:
-            _delete(self._path)
-        self._path, self._lock = path, None
-        with suppress(BlockingIOError):
-            self._lock = _lock(path) if path else None
-        return path
+            _claim(self._path, self._locks)
+        return self._path
 
 
 def claim_latest() -> list[Path]:
@@ -115,23 +113,12 @@ def _delete(path: Path) -> None:
             each.unlink()
 
 
-def _claim(path: Path) -> bool:
-    """False if another process has it."""
-    with suppress(BlockingIOError):
-        _lock(path)
-        return True
-    return False
-
-
-def _lock(path: Path) -> int | None:
-    """The lock lasts until the descriptor that is returned is closed, or the process ends."""
+def _claim(path: Path, locks: ExitStack = _until_exit) -> bool:
+    """Lock a file until `locks` is closed. False if another process has done so."""
     try:
         import fcntl
 
-        descriptor = os.open(path, os.O_RDWR)
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        raise
-    except (ImportError, OSError):  # this system or disk has no locks
-        return None
-    return descriptor
+        fcntl.flock(locks.enter_context(path.open("r+b")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (ImportError, OSError) as error:  # some systems and disks have no locks
+        return not isinstance(error, BlockingIOError)
+    return True

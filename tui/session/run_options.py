@@ -33,7 +33,8 @@ def overrides(world: World, settings: Settings) -> Options:
     """The fewest options that give these settings in this world."""
     found: Options = {}
     values = asdict(settings)
-    for name in dict.fromkeys(("explore", "algo", "init", "probes", "alpha_decay", *values)):
+    # These five change the defaults of others, and of each other, so they come first and again.
+    for name in ("explore", "algo", "init", "probes", "alpha_decay", *values):
         default = getattr(settings_for(world, found, strict=False), name)
         if values[name] != default and not settings.why_ignored(name):
             found[name] = values[name]
@@ -64,8 +65,9 @@ def methods_in(options: Options) -> Options:
     return {name: value for name, value in options.items() if name in ("algo", "explore", "init")}
 
 
-def natural_rival(world: World, settings: Settings) -> str:
+def natural_rival(run: Timeline) -> str:
     """The comparison that this run invites: plain against boundaries, Q-learning against SARSA."""
+    world, settings = run.world, run.settings
     if settings.planner:
         return "sweep=two-arrays" if settings.sweep == "in-place" else "sweep=in-place"
     if settings.probes_first:

@@ -103,12 +103,3 @@ class ShownStep:
             return set()
         made = None if self.revealed is None else self.story.updates_made(self.revealed)
         return {update.pair for update in self.story.step.updates[1:made]}
-
-    @cached_property
-    def trail(self) -> list[int]:
-        """The states that this episode has lately passed through."""
-        return [
-            step.state
-            for step in self.snapshot.recent[-12:]
-            if step.episode == self.snapshot.episode
-        ]

@@ -53,10 +53,6 @@ class Workspace:
             return "Leave this run? Its changes, bookmarks and breakpoints are not saved."
         return ""
 
-    @property
-    def has_unsaved_work(self) -> bool:
-        return bool(self.loss())
-
     def replace(self, sessions: list[Session], steps: Sequence[ShownStep]) -> None:
         if sessions[0].timeline.world is not self.sessions[0].timeline.world:
             self.options.pick(None)
@@ -103,23 +99,18 @@ class Workspace:
 
     def look_as_saved(self) -> None:
         """Show a saved run as it was shown then. A view that does not fit it is passed over."""
-        timeline, options = self.sessions[0].timeline, self.options
-        if isinstance(timeline, Run) and timeline.view:
-            with suppress(msgspec.ValidationError):
-                saved = msgspec.convert(timeline.view, _SavedView)
-                options.layer, options.focus, options.zoomed = (
-                    saved.layer,
-                    saved.focus,
-                    saved.zoomed,
-                )
-                options.wants_exact |= saved.wants_exact
-                state, action = saved.picked, saved.picked_action
-                if state is not None and 0 <= state < timeline.world.shape[0]:
-                    options.pick(
-                        state, action if action in self.view.world.offered(state) else None
-                    )
-                self.sessions[0].revealed = saved.stages
-                self.view.show(self.sessions[0].shown())
+        session, options, world = self.sessions[0], self.options, self.view.world
+        if not (isinstance(session.timeline, Run) and session.timeline.view):
+            return
+        with suppress(msgspec.ValidationError):
+            saved = msgspec.convert(session.timeline.view, _SavedView)
+            options.layer, options.focus, options.zoomed = saved.layer, saved.focus, saved.zoomed
+            options.wants_exact |= saved.wants_exact
+            state, action = saved.picked, saved.picked_action
+            if state is not None and 0 <= state < world.shape[0]:
+                options.pick(state, action if action in world.offered(state) else None)
+            session.revealed = saved.stages
+            self.view.show(session.shown())
 
     def _as_saved(self) -> dict[str, object]:
         names = set(_SavedView.__struct_fields__) - {"stages"}

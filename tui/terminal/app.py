@@ -148,7 +148,8 @@ class TerminalApp(App[None], inherit_bindings=False):
         self.call_next(self._check_resize)
 
     def on_unmount(self) -> None:
-        self._cancel_tasks()
+        for task in self._tasks:
+            task.cancel()
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         return ()  # the frame suits each style to the terminal
@@ -201,12 +202,8 @@ class TerminalApp(App[None], inherit_bindings=False):
         """Textual fails in many ways if it is shut down while a screen is half built."""
         await self._asked_to_leave.wait()
         await self.settling.wait()
-        self._cancel_tasks()
+        self.on_unmount()  # so that no action goes on, and opens another
         self.exit(return_code=self.return_code or 0)
-
-    def _cancel_tasks(self) -> None:
-        for task in self._tasks:
-            task.cancel()
 
     def _on_work(self) -> None:
         self.input.changed.set()

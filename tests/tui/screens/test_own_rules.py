@@ -32,6 +32,12 @@ def test_the_picker_takes_a_file(app):
     assert picker.run.q[0, 1] == pytest.approx(FIRST_UPDATE)
 
 
+def test_the_next_seed_keeps_an_exploration_that_overrides_the_files_own(app):
+    Path("both.py").write_text(f"{MEAN}\ndef epsilon(episode):\n    return 0.5\n")
+    own = app().command("open seminar algo=both.py explore=epsilon").press("n")
+    assert (own.run.settings.explore, own.foot[:5]) == ("epsilon", "seed ")
+
+
 def test_a_save_goes_on_once_its_file_is_named(app, saved, command):
     assert command(f"trace {saved} --algo mean.py --steps 1").status == 0
     own = app(saved).press("space")

@@ -42,9 +42,7 @@ def test_slip_and_rewards_change_the_world_and_its_preview(app):
 
 def test_choices_outlive_a_refusal(app):
     picker = choose(app().press("o"), "Starting values").press("=").enter("gone.csv").press("enter")
-    assert (
-        "gone.csv: cannot read it" in picker.prose and picker.chosen == "Starting values gone.csv"
-    )
+    assert "gone.csv: cannot read it" in picker.prose and "Starting values gone.csv" in picker.menu
 
 
 def test_choices_outlive_declining_to_leave_the_run(app):

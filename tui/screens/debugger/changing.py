@@ -105,10 +105,8 @@ async def edit(debugger: Debugger) -> None:
     edited = workspace.editing = workspace.editing or EditedMap(view.world, view.centre)
     is_started = False
     while workspace.editing:  # if the edits cannot be run, the editor opens again and says why
-        editor = Editor(debugger.options, edited)
-        editor.message, debugger.message = debugger.message, []
         try:
-            world, how = await debugger.open(editor)
+            world, how = await debugger.open(Editor(debugger.options, edited))
         except StoppedError:
             break
         with debugger.refusals_shown():

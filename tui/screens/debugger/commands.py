@@ -1,6 +1,6 @@
 """What can be typed after the colon."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple
 
@@ -11,14 +11,12 @@ from qtui.engine.runs.saved import SUFFIX
 from qtui.engine.worlds.load import BUILT_IN
 from qtui.engine.worlds.options import WorldOptions
 from qtui.tui.lessons import LESSONS
-from qtui.tui.panes.catalogue import PANES
 from qtui.tui.panes.layers import LAYERS
 from qtui.tui.screens.debugger import changing, marking, moving, opening, saving, teaching, viewing
 from qtui.tui.screens.debugger.screen import Debugger
 from qtui.tui.screens.keys import Action, run_action
 from qtui.tui.session.breakpoints import condition_words
 from qtui.tui.session.typed import files_here, option_words
-from qtui.tui.session.workspace import Workspace
 from qtui.tui.themes import THEMES
 
 
@@ -26,8 +24,6 @@ class Command(NamedTuple):
     action: Action  # it is given the debugger, and the typed arguments if it takes any
     arguments: str  # in brackets if they may be left out
     does: str
-    # Given the words typed after the command's name, what the next might be.
-    offers: Callable[[Workspace, list[str]], Iterable[str]] = lambda workspace, words: ()
     waits: bool = True  # for long work to end
 
     @property
@@ -35,99 +31,25 @@ class Command(NamedTuple):
         return self.arguments[:1] not in ("", "[")
 
 
-def _names(workspace: Workspace, words: list[str]) -> Iterable[str]:
-    return condition_words(workspace.view.world, workspace.sessions[0].timeline.plans)
-
-
-def _places(workspace: Workspace, words: list[str]) -> Iterable[str]:
-    if words:
-        return _names(workspace, words) if words[0] == "until" else ()
-    session = workspace.sessions[0]
-    spans = ["sweep", "settled"] if session.timeline.plans else ["episode"]
-    return [*spans, "until", *session.named_places()]
-
-
-def _entries(workspace: Workspace, words: list[str]) -> Iterable[str]:
-    world = workspace.view.world
-    return world.action_names if words else world.state_names[:200]
-
-
-def _settable(workspace: Workspace, words: list[str]) -> Iterable[str]:
-    if words:
-        return _entries(workspace, words[1:]) if words[0] == "q" and len(words) < 3 else ()
-    settings = workspace.view.snapshot.settings
-    return ["q", *(name for name in CHANGEABLE if not settings.why_ignored(name))]
-
-
-def _options(workspace: Workspace, words: list[str]) -> Iterable[str]:
-    return option_words(Settings)
-
-
-def _worlds(workspace: Workspace, words: list[str]) -> Iterable[str]:
-    if words:
-        return [*option_words(Settings), *option_words(WorldOptions)]
-    return [*BUILT_IN, *files_here(SUFFIX, ".toml", ".txt")]
-
-
-def _actions(workspace: Workspace, words: list[str]) -> Iterable[str]:
-    return workspace.view.world.action_names
-
-
-def _bookmarks(workspace: Workspace, words: list[str]) -> Iterable[str]:
-    return workspace.view.shown.bookmarks
-
-
-def _panes(workspace: Workspace, words: list[str]) -> Iterable[str]:
-    return [pane.NAME for pane in PANES if words and pane.TITLE and pane.TAKES_FOCUS]
-
-
-def _lessons(workspace: Workspace, words: list[str]) -> Iterable[str]:
-    return [*LESSONS, *files_here(".toml")]
-
-
 COMMANDS = {
-    "goto": Command(
-        moving.goto, "PLACE", "go to 1234, +10, episode 40, until reward < 0, a bookmark", _places
-    ),
+    "goto": Command(moving.goto, "PLACE", "go to 1234, +10, episode 40, until reward < 0, a mark"),
     "mark": Command(marking.mark, "[NAME]", "bookmark this step"),
-    "unmark": Command(marking.unmark, "NAME", "remove a bookmark", _bookmarks),
-    "break": Command(marking.add_breakpoint, "[CONDITION]", "stop when it holds", _names),
-    "why": Command(viewing.why, "[STATE ACTION]", "the updates that made a value", _entries),
-    "pick": Command(viewing.pick, "STATE [ACTION]", "pick a cell or entry", _entries, waits=False),
-    "force": Command(changing.force, "ACTION", "make it the next action", _actions),
-    "set": Command(
-        changing.set_value,
-        "NAME VALUE",
-        "change in mid-run: alpha 0.2, or q (2,1) up -5",
-        _settable,
-    ),
-    "layer": Command(viewing.show_layer, "NAME", ", ".join(LAYERS), lambda *_: LAYERS, waits=False),
+    "unmark": Command(marking.unmark, "NAME", "remove a bookmark"),
+    "break": Command(marking.add_breakpoint, "[CONDITION]", "stop when it holds: reward <= -100"),
+    "why": Command(viewing.why, "[STATE ACTION]", "list the updates that made a value"),
+    "pick": Command(viewing.pick, "STATE [ACTION]", "pick a cell or an entry", waits=False),
+    "force": Command(changing.force, "ACTION", "make it the next action"),
+    "set": Command(changing.set_value, "NAME VALUE", "change in mid-run: alpha 0.2, q (2,1) up -5"),
+    "layer": Command(viewing.show_layer, "NAME", ", ".join(LAYERS), waits=False),
     "save": Command(saving.save, "[FILE]", "save the run, with its history and marks"),
     "export": Command(saving.export, "FILE", "write the Q-table as .npy or .csv"),
-    "snapshot": Command(
-        saving.snapshot, "FILE [PANE]", "write a picture as .svg, .png or .txt", _panes
-    ),
-    "open": Command(
-        opening.open_run,
-        "WORLD [OPTIONS]",
-        "start another run: cliff algo=sarsa; or a saved one",
-        _worlds,
-    ),
-    "versus": Command(
-        opening.versus, "OPTIONS", "run other settings side by side: algo=sarsa", _options
-    ),
-    "compare": Command(
-        opening.compare, "OPTIONS", "compare over many seeds: algo=q,sarsa seeds=100", _options
-    ),
-    "learn": Command(
-        teaching.learn, "[LESSON]", "take a lesson, built in or from a file", _lessons
-    ),
-    "stop": Command(
-        teaching.add_stop, "LESSON", "add this view to a lesson", lambda *_: files_here(".toml")
-    ),
-    "theme": Command(
-        viewing.choose_theme, "NAME", "choose the colours", lambda *_: THEMES, waits=False
-    ),
+    "snapshot": Command(saving.snapshot, "FILE [PANE]", "write a picture as .svg, .png or .txt"),
+    "open": Command(opening.open_run, "WORLD [OPTIONS]", "open a save, or a new run: cliff seed=3"),
+    "versus": Command(opening.versus, "OPTIONS", "run other settings side by side: algo=sarsa"),
+    "compare": Command(opening.compare, "OPTIONS", "run many seeds: algo=q,sarsa seeds=100"),
+    "learn": Command(teaching.learn, "[LESSON]", "take a lesson, built in or from a file"),
+    "stop": Command(teaching.add_stop, "LESSON", "add this view to a lesson's file, as a stop"),
+    "theme": Command(viewing.choose_theme, "NAME", "choose the colours", waits=False),
     "help": Command(Debugger.show_help, "", "list the keys and commands"),
     "quit": Command(lambda debugger: debugger.app.action_quit(), "", "leave"),
 }
@@ -138,7 +60,7 @@ async def command_line(debugger: Debugger, begun: str = "") -> None:
     text = await debugger.prompt(
         ":",
         begun,
-        offers=partial(_offers, debugger.workspace),
+        offers=partial(_offers, debugger),
         history=history,
         advice="enter runs it" if begun and not begun.endswith(" ") else "",
     )
@@ -163,11 +85,39 @@ async def obey(debugger: Debugger, text: str) -> None:
     await run_action(command.action, debugger, *([rest] if command.arguments else []))
 
 
-def _offers(workspace: Workspace, words: list[str]) -> Iterable[str]:
+def _offers(debugger: Debugger, words: list[str]) -> Iterable[str]:
+    """What the word after these might be."""
     if not words:
         return COMMANDS
-    names = _meanings(words[0])
-    return COMMANDS[names[0]].offers(workspace, words[1:]) if len(names) == 1 else ()
+    view, session = debugger.view, debugger.workspace.sessions[0]
+    plans, settings = session.timeline.plans, view.snapshot.settings
+    match [" or ".join(_meanings(words[0])), *words[1:]]:
+        case ["goto"]:
+            spans = ["sweep", "settled"] if plans else ["episode"]
+            return [*spans, "until", *session.named_places()]
+        case ["goto", "until", *_] | ["break", *_]:
+            return condition_words(view.world, plans)
+        case ["why" | "pick"] | ["set", "q"]:
+            return view.world.state_names[:200]
+        case ["why" | "pick", _] | ["set", "q", _] | ["force"]:
+            return view.world.action_names
+        case ["set"]:
+            return ["q", *(name for name in CHANGEABLE if not settings.why_ignored(name))]
+        case ["open"]:
+            return [*BUILT_IN, *files_here(SUFFIX, ".toml", ".txt")]
+        case ["open", *_]:
+            return [*option_words(Settings), *option_words(WorldOptions)]
+        case ["versus" | "compare", *_]:
+            return option_words(Settings)
+        case ["snapshot", _]:
+            return debugger.board.stops
+        case ["learn" | "stop" as name]:
+            return [*(LESSONS if name == "learn" else ()), *files_here(".toml")]
+        case ["unmark"]:
+            return view.shown.bookmarks
+        case ["layer" | "theme" as name]:
+            return LAYERS if name == "layer" else THEMES
+    return ()
 
 
 def _meanings(typed: str) -> list[str]:

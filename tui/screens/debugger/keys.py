@@ -24,9 +24,8 @@ from qtui.tui.screens.debugger import (
 from qtui.tui.screens.debugger.commands import COMMANDS, command_line, obey
 from qtui.tui.screens.debugger.moving import back, forward
 from qtui.tui.screens.debugger.screen import Debugger, Mode
-from qtui.tui.screens.finder import Findable
-from qtui.tui.screens.help import key_tables
-from qtui.tui.screens.keys import Hint, Key
+from qtui.tui.screens.keys import Findable, Hint, Key, key_tables
+from qtui.tui.session.run_options import natural_rival
 from qtui.tui.session.session import Session
 from qtui.tui.text import Line, Span, line, paragraph
 
@@ -34,14 +33,20 @@ ARROWS = DIRECTIONS | {"pageup": (-10, 0), "pagedown": (10, 0)}
 
 
 async def side_by_side(debugger: Debugger) -> None:
-    if len(debugger.workspace.sessions) > 1:
-        await opening.first_alone(debugger)
+    """Offer a second run, as a command to run or to change; or else close the second run."""
+    first, *second = debugger.workspace.sessions
+    if second:
+        await debugger.replace([first])
     else:
-        await command_line(debugger, opening.offered_versus(debugger))
+        await command_line(debugger, f"versus {natural_rival(first.variable)}")
 
 
 async def over_seeds(debugger: Debugger) -> None:
-    await command_line(debugger, opening.offered_comparison(debugger))
+    run = debugger.workspace.sessions[0].run
+    run.settings.require_code()  # or else the offer would name it for the user
+    name, _, rival = natural_rival(run).partition("=")
+    both = f"{name}={getattr(run.settings, name)},{rival}"
+    await command_line(debugger, f"compare {both} seeds=30 episodes=500")
 
 
 def _arrow(name: str, down: int, right: int) -> Key:

@@ -3,7 +3,6 @@
 from itertools import cycle
 from time import monotonic
 
-from qtui.engine.runs.jobs import Job
 from qtui.tui import palette
 from qtui.tui.lessons import LESSONS
 from qtui.tui.lessons.prefetch import Prefetcher
@@ -14,7 +13,6 @@ from qtui.tui.screens.debugger.viewing import show_layer
 from qtui.tui.screens.keys import Hint, Key
 from qtui.tui.screens.lessons import Lessons
 from qtui.tui.session.player import FRAME_SECONDS
-from qtui.tui.session.session import Session
 from qtui.tui.session.view import Caption
 from qtui.tui.text import Span
 
@@ -48,13 +46,9 @@ class LessonPlayer(Mode):
         debugger = self.debugger
         await debugger.confirm_leaving()
         stop = await debugger.app.runner.run(self._stops.take(index))
-
-        def at_its_start() -> Job[list[Session]]:
-            if stop.seconds and not still:
-                yield from stop.shown_at(0)
-            return stop.sessions
-
-        await debugger.replace(at_its_start())
+        if stop.seconds and not still:
+            await debugger.app.runner.run(stop.shown_at(0))
+        await debugger.replace(stop.sessions)
         if debugger.lesson and debugger.lesson is not self:
             debugger.lesson.end()
         debugger.lesson, self._index = self, index

@@ -1,17 +1,14 @@
 """Going on with other runs: in place of these, or beside them."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 
 from qtui.engine.errors import InputError
-from qtui.engine.runs.jobs import Job, Progress
 from qtui.engine.runs.run import Run
 from qtui.engine.runs.timeline import Timeline
 from qtui.engine.trust import Named
 from qtui.tui.screens.debugger.screen import Debugger
-from qtui.tui.session.run_options import brought_beside, natural_rival, opened, overrides, varied
-from qtui.tui.session.runner import StoppedError
+from qtui.tui.session.run_options import brought_beside, opened, overrides, varied
 from qtui.tui.session.session import Session
 from qtui.tui.session.typed import split, typed_options
 
@@ -31,14 +28,14 @@ async def new_run(debugger: Debugger) -> None:
     present = _first(debugger)
     choices = Choices(present.world, present.settings)
     while True:  # if the user would rather not leave the run, the form opens again as it was
-        run, is_beside = await debugger.open(Picker(debugger.options, choices, present.world))
-        with suppress(StoppedError):
+        is_beside = await debugger.open(Picker(debugger.options, choices))
+        with debugger.refusals_shown():
+            if is_beside and choices.world is not present.world:
+                raise InputError("side by side needs one world. Change only the settings")
             if is_beside:
-                await _put_beside(debugger, lambda: run)  # noqa: B023 (it is called at once)
-            else:
-                same_map = run.world.name == present.world.name
-                await debugger.start(lambda: run, same_map=same_map)  # noqa: B023
-            return
+                return await _put_beside(debugger, choices.timeline)
+            same_map = choices.world.name == present.world.name
+            return await debugger.start(choices.timeline, same_map=same_map)
 
 
 async def next_seed(debugger: Debugger) -> None:
@@ -53,14 +50,6 @@ async def versus(debugger: Debugger, text: str) -> None:
     await _put_beside(debugger, partial(varied, _first(debugger), options))
 
 
-async def first_alone(debugger: Debugger) -> None:
-    def sessions() -> Job[list[Session]]:
-        yield Progress("opening")
-        return debugger.workspace.sessions[:1]
-
-    await debugger.replace(sessions())
-
-
 async def compare(debugger: Debugger, text: str) -> None:
     from qtui.tui.screens.comparison import ComparisonScreen, typed_plan
 
@@ -69,19 +58,6 @@ async def compare(debugger: Debugger, text: str) -> None:
     variant, seed = await debugger.open(ComparisonScreen(debugger.options, plan))
     await debugger.start(partial(Run, variant.world, variant.settings_of(seed)), same_map=True)
     debugger.say(f"{variant.label}, seed {seed}: the very run that was measured")
-
-
-def offered_versus(debugger: Debugger) -> str:
-    """A command for the user to run or to change."""
-    run = _first(debugger)
-    return f"versus {natural_rival(run.world, run.settings)}"
-
-
-def offered_comparison(debugger: Debugger) -> str:
-    run = debugger.workspace.sessions[0].run
-    run.settings.require_code()  # or else the offer would name it for the user
-    name, _, rival = natural_rival(run.world, run.settings).partition("=")
-    return f"compare {name}={getattr(run.settings, name)},{rival} seeds=30 episodes=500"
 
 
 def _first(debugger: Debugger) -> Timeline:
@@ -93,13 +69,8 @@ async def _put_beside(debugger: Debugger, make: Callable[[], Timeline]) -> None:
     first = debugger.workspace.sessions[0]
     if debugger.workspace.aside:
         raise InputError("a run waits behind this. Press q, and choose a way to plan with o")
-
-    def making() -> Job[list[Session]]:
-        yield Progress("opening")
-        second = Session((yield from brought_beside(first.timeline, make())))
-        second.timeline.breakpoints = dict(first.timeline.breakpoints)
-        second.mark_saved()
-        yield from first.goto(max(0, first.timeline.position))
-        return [first, second]
-
-    await debugger.replace(making())
+    rival = await debugger.app.runner.call("opening", make)
+    rival.breakpoints = dict(first.timeline.breakpoints)
+    await debugger.app.runner.run(brought_beside(first.timeline, rival))
+    await debugger.app.runner.run(first.goto(max(0, first.timeline.position)))
+    await debugger.replace([first, Session(rival)])

@@ -8,7 +8,6 @@ from functools import partial
 from qtui.engine.errors import InputError
 from qtui.engine.learning.settings import Settings
 from qtui.engine.planning.planners import PLANNERS, POLICY_ITERATION, VALUE_ITERATION
-from qtui.engine.runs.jobs import Job, Progress
 from qtui.engine.runs.starting import timeline_of
 from qtui.tui.screens.debugger.screen import Debugger, Mode
 from qtui.tui.screens.keys import Hint, Key, hints_of
@@ -44,12 +43,8 @@ class Sweeping(Mode):
 
     async def begin(self, settings: Settings) -> None:
         debugger, world = self.debugger, self.debugger.view.world
-
-        def planning() -> Job[list[Session]]:
-            yield Progress("opening")
-            return [Session(timeline_of(world, settings))]
-
-        await debugger.replace(planning())
+        planning = await debugger.app.runner.call("opening", lambda: timeline_of(world, settings))
+        await debugger.replace([Session(planning)])
         debugger.workspace.aside, debugger.mode = self._aside, self
 
     async def _one_backup(self, move: Callable[[Session], Move]) -> None:
@@ -57,11 +52,7 @@ class Sweeping(Mode):
         await self.debugger.move_each(move)
 
     async def _leave(self) -> None:
-        def runs() -> Job[list[Session]]:
-            yield Progress("opening")
-            return self._aside
-
-        await self.debugger.replace(runs())
+        await self.debugger.replace(self._aside)
         options, looked = self.debugger.options, self._looked
         options.layer, options.caption = looked.layer, looked.caption
         options.pick(looked.picked, looked.picked_action)

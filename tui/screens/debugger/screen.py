@@ -10,18 +10,15 @@ from textual import events
 from textual.app import ComposeResult
 
 from qtui.engine.errors import InputError
-from qtui.engine.runs.jobs import Job, Progress
 from qtui.engine.runs.timeline import Timeline
 from qtui.tui import palette
 from qtui.tui.panes.board import Board
 from qtui.tui.panes.catalogue import PANES
 from qtui.tui.screens.base import QtuiScreen
-from qtui.tui.screens.finder import Findable
-from qtui.tui.screens.help import key_tables
-from qtui.tui.screens.keys import Hint, Key, hints_of
+from qtui.tui.screens.keys import Controls, Findable, Hint, Key, hints_of
 from qtui.tui.session import side_by_side
 from qtui.tui.session.player import USUAL_SPEED
-from qtui.tui.session.rescue import back_to_position
+from qtui.tui.session.rescue import back_to_positions
 from qtui.tui.session.runner import StoppedError, Work
 from qtui.tui.session.session import Move, Session
 from qtui.tui.session.view import RunView
@@ -29,14 +26,11 @@ from qtui.tui.session.workspace import Workspace
 from qtui.tui.text import Line, Span
 
 
-class Mode:
+class Mode(Controls):
     """A set of keys that lies over the others for a while: a lesson's, or the quiz's."""
 
     def __init__(self, debugger: "Debugger") -> None:
         self.debugger = debugger
-
-    def keymap(self) -> list[Key]:
-        raise NotImplementedError
 
     def hints(self, beneath: list[Hint]) -> list[Hint]:
         """`beneath` has the hints of the modes that this one lies over."""
@@ -45,12 +39,6 @@ class Mode:
     def status(self) -> str:
         """What the header says in place of "paused"."""
         return ""
-
-    def findable(self) -> Iterable[Findable]:
-        return [Findable(key.does, key.label, key.action) for key in self.keymap() if key.does]
-
-    def help_page(self, width: int) -> list[Line]:
-        return key_tables({"Just now": self.keymap()}, width)
 
     def end(self) -> None:
         self.debugger.mode = None
@@ -149,16 +137,10 @@ class Debugger(QtuiScreen[None]):
 
     async def start(self, *makers: Callable[[], Timeline], same_map: bool = False) -> None:
         """Go on with new runs, unless that loses work which the user would rather keep."""
-
-        def making() -> Job[list[Session]]:
-            yield Progress("opening")
-            timelines = [make() for make in makers]
-            for timeline in timelines:
-                yield from back_to_position(timeline)
-            return [Session(timeline) for timeline in timelines]
-
         await self.confirm_leaving(same_map=same_map)
-        await self.replace(making())
+        timelines = await self.app.runner.call("opening", lambda: [make() for make in makers])
+        await self.app.runner.run(back_to_positions(timelines))
+        await self.replace([Session(timeline) for timeline in timelines])
         if self.lesson:
             self.lesson.end()
         self.options.layer = None
@@ -169,11 +151,9 @@ class Debugger(QtuiScreen[None]):
         if question := self.workspace.loss(same_map=same_map):
             await self.confirm(question)
 
-    async def replace(self, job: Job[list[Session]]) -> None:
-        """Show the sessions that a job makes, with no question asked."""
-        async with self.app.runner.working() as work:
-            sessions = await work.run(job)
-            steps = await work.call(lambda: [session.shown() for session in sessions])
+    async def replace(self, sessions: list[Session]) -> None:
+        """Show other sessions, with no question asked."""
+        steps = await self.app.runner.call("opening", lambda: [each.shown() for each in sessions])
         if self.mode:
             self.mode.end()
         self.workspace.replace(sessions, steps)
