@@ -11,7 +11,7 @@ from textual import events
 
 from qtui.engine.errors import InputError
 from qtui.engine.learning.exploration import EXPLORATIONS
-from qtui.engine.learning.rules import RULES
+from qtui.engine.learning.settings import ALGORITHMS
 from qtui.engine.runs.pace import should_compile
 from qtui.engine.worlds.load import BUILT_IN
 from qtui.tui.panes.layers import LAYERS
@@ -40,7 +40,7 @@ class Monkey:
         self.log = []
 
     def setup(self, world=None):
-        method = f"algo={self.pick(list(RULES))} explore={self.pick(list(EXPLORATIONS))}"
+        method = f"algo={self.pick(list(ALGORITHMS))} explore={self.pick(list(EXPLORATIONS))}"
         start = self.pick(["", "", "", "init=0", "init=boundaries", "init=probed"])
         method = self.pick([method, method.split()[0], ""])
         return f"{world or self.pick(self.worlds)} {method} {start}"
@@ -83,7 +83,7 @@ class Monkey:
             "save": files,
             "export": files,
             "open": [self.setup(), self.setup(), "a.qtui", f"maze {self.option()}"],
-            "versus": [self.option(), f"algo={self.pick(list(RULES))}"],
+            "versus": [self.option(), f"algo={self.pick(list(ALGORITHMS))}"],
             "compare": [f"{self.option()} seeds={self.pick('0123')} episodes=5"] * IS_LONG,
             "theme": ["nord", "terminal"],
             "learn": ["example", "bias", "a.qtui"],
