@@ -6,7 +6,8 @@ from qtui.engine.arrays import Bools, Floats, best_values
 from qtui.engine.planning.best_first import best_first
 from qtui.engine.planning.elimination import chain_values
 from qtui.engine.planning.induction import capped_values
-from qtui.engine.planning.iteration import STOP, improve
+from qtui.engine.planning.iteration import improve
+from qtui.engine.planning.merging import merge_free_loops
 from qtui.engine.planning.model import Model, model_of
 from qtui.engine.worlds.graph import UNREACHED, distances
 from qtui.engine.worlds.world import World
@@ -76,8 +77,10 @@ def _scoring_goals(world: World) -> Model:
 
 
 def _best_chance(world: World, model: Model, limit: int | None) -> float:
-    if limit is None:
-        order = best_first(model, 1.0).order
-        values, _ = improve(model, 1.0, np.full(len(order), STOP), order)
-        return min(start_value(world, values), 1.0)
-    return min(_capped(world, model, limit), 1.0)
+    if limit is not None:
+        return min(_capped(world, model, limit), 1.0)
+    merged = merge_free_loops(model)
+    model = merged.model if merged else model
+    order, policy = best_first(model, 1.0)
+    values, _ = improve(model, 1.0, policy, order)
+    return min(start_value(world, values[merged.roots] if merged else values), 1.0)
