@@ -33,7 +33,7 @@ def test_the_picker_takes_a_file(app):
 
 
 def test_the_next_seed_keeps_an_exploration_that_overrides_the_files_own(app):
-    Path("both.py").write_text(f"{MEAN}\ndef epsilon(episode):\n    return 0.5\n")
+    Path("both.py").write_text(f"{MEAN}\ndef epsilon(step, episode):\n    return 0.5\n")
     own = app().command("open seminar algo=both.py explore=epsilon").press("n")
     assert (own.run.settings.explore, own.foot[:5]) == ("epsilon", "seed ")
 
