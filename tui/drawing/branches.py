@@ -1,9 +1,6 @@
 """A world too tangled for a row of states: each state with its actions branching below it."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from rich.cells import cell_len
@@ -14,96 +11,98 @@ from qtui.tui import palette
 from qtui.tui.drawing import paints
 from qtui.tui.drawing.contents import Contents, Overlay
 from qtui.tui.drawing.diagram_text import label_chip, paint_of, reward_text
-from qtui.tui.drawing.paints import Display
-from qtui.tui.drawing.sheet import chip
-from qtui.tui.drawing.viewport import following
+from qtui.tui.drawing.sheet import Sheet, chip
+from qtui.tui.drawing.tiling import following
 from qtui.tui.numbers import percent, table_number
-from qtui.tui.text import Line, Span, fitted, joined, line, padded, width_of
+from qtui.tui.text import Line, Span, fitted, joined, line, padded, spelled, width_of
 
 LONGEST_NAME = 16
 MOST_OUTCOMES = 12  # of one action; more would never fit on its line
 
-# A line in pieces, each with the state that a click on it picks.
-Row = list[tuple[int, Line]]
 
-
-@dataclass(frozen=True)
 class BranchPicture:
-    world: World
-    centre: int
-    contents: Contents
-    overlay: Overlay
-    size: tuple[int, int]
-    display: Display
-    known: Bools | None = None  # the pairs whose outcomes are, if not all
+    """`known` has the pairs whose outcomes are known, if not all are."""
 
-    def lines(self) -> list[Line]:
-        return [line(*(spans for _, spans in row)) for row in self._rows]
+    def __init__(
+        self,
+        sheet: Sheet,
+        world: World,
+        centre: int,
+        contents: Contents,
+        overlay: Overlay,
+        known: Bools | None,
+    ) -> None:
+        self._sheet, self._world, self._contents, self._overlay = sheet, world, contents, overlay
+        self._states = np.full((sheet.height, sheet.width), -1)  # that a click on each cell picks
+        row = 0
+        for state in _states_around(world, centre, sheet.height):
+            offered = [a for a in world.offered(state) if known is None or known[state, a]]
+            row = self._branches(row, state, offered)
 
     def state_at(self, x: int, row: int) -> int | None:
-        for state, spans in self._rows[row] if 0 <= row < len(self._rows) else ():
-            if (x := x - width_of(spans)) < 0:
-                return state
-        return None
+        return next((int(s) for s in self._states[row : row + 1, x : x + 1].flat if s >= 0), None)
 
-    @cached_property
-    def _rows(self) -> list[Row]:
-        states = _states_around(self.world, self.centre, self.size[1])
-        return [row for state in states for row in self._branches(state)]
-
-    def _branches(self, state: int) -> Iterator[Row]:
-        world, face, (width, height) = self.world, self.contents.face(state), self.size
-        offered, mark = world.offered(state), self.overlay.marks.get(state)
+    def _branches(self, row: int, state: int, offered: list[int]) -> int:
+        """Returns the row after them."""
+        sheet, world, overlay, face = (
+            self._sheet,
+            self._world,
+            self._overlay,
+            self._contents.face(state),
+        )
         value = "" if math.isnan(face.value) else table_number(face.value, 7)
         about = joined("  ", [value, face.corner and f"boundary {face.corner}"])
-        about = about if offered else [Span("an end", palette.FAINT)]
-        sign = chip(mark.sign, mark.paint, self.display) if mark else ""
-        yield [(state, joined(" ", [self._node(state), about, sign]))]
+        about = about if world.acting[state] else [Span("an end", palette.FAINT)]
+        sign = (
+            chip(mark.sign, mark.paint, sheet.display) if (mark := overlay.marks.get(state)) else ""
+        )
+        self._put(0, row, state, joined(" ", [self._node(state), about, sign]))
 
-        offered = [action for action in offered if self.known is None or self.known[state, action]]
-        lit = next((i for i, a in enumerate(offered) if (state, a) == self.overlay.updated), 0)
-        first = following(0, max(1, height - 1), len(offered), lit)
-        shown = offered[first : first + max(1, height - 1)]
-        names = min(width // 4, max((cell_len(world.action_names[a]) for a in shown), default=0))
-        chips = {
-            a: label_chip(world, self.contents, self.overlay, (state, a), 10, self.display)
-            for a in shown
-        }
-        widest = max(map(width_of, chips.values()), default=0)
-        for action, label in chips.items():
+        lit = next((i for i, a in enumerate(offered) if (state, a) == overlay.updated), 0)
+        room = max(1, sheet.height - 1)
+        shown = offered[following(0, room, len(offered), lit) :][:room]
+        names = min(
+            sheet.width // 4, max((cell_len(world.action_names[a]) for a in shown), default=0)
+        )
+        chips = [
+            label_chip(world, self._contents, overlay, (state, a), 10, sheet.display) for a in shown
+        ]
+        for below, (action, label) in enumerate(zip(shown, chips, strict=True), row + 1):
             style = palette.STRONG if action in face.actions else palette.FAINT
             branch = Span(" ╰─ " if action == offered[-1] else " ├─ ", palette.FAINT)
             name = Span(fitted(world.action_names[action], names) + " ", style)
-            start = line(branch, name, padded(label, widest), Span(" ─▶", style))
-            yield [(state, start), *self._outcomes(state, action)]
+            start = line(branch, name, padded(label, max(map(width_of, chips))), Span(" ─▶", style))
+            self._outcomes(self._put(0, below, state, start), below, state, action)
+        return row + 1 + len(shown)
 
-    def _outcomes(self, state: int, action: int) -> Iterator[tuple[int, Line]]:
-        outcomes = self.world.outcomes[state, action]
-        chances = list(chances_of(self.world, state, action).items())[:MOST_OUTCOMES]
-        for target, chance in chances:
-            own = outcomes[(outcomes["next_state"] == target) & (outcomes["probability"] > 0)]
-            mean = own[0].copy()
-            mean["reward"] = own["probability"] @ own["reward"] / chance
-            odds = Span(percent(chance), palette.FAINT) if len(chances) > 1 else ""
-            reward = reward_text(self.world, mean, 12) if mean["reward"] or mean["noise"] else ""
-            yield target, line(" ", joined(" ", [self._node(target), odds, reward]), " ")
+    def _outcomes(self, x: int, row: int, state: int, action: int) -> None:
+        """Where an action leads, the likeliest first, with the mean reward of going there."""
+        outcomes = self._world.outcomes[state, action]
+        outcomes = outcomes[outcomes["probability"] > 0]
+        targets, firsts, which = np.unique(outcomes["next_state"], True, True)
+        chances = np.bincount(which, outcomes["probability"])
+        means = outcomes[firsts]
+        means["reward"] = np.bincount(which, outcomes["probability"] * outcomes["reward"]) / chances
+        for index in np.argsort(-chances, kind="stable")[:MOST_OUTCOMES]:
+            target, mean = int(targets[index]), means[index]
+            odds = Span(percent(chances[index]), palette.FAINT) if len(chances) > 1 else ""
+            reward = reward_text(self._world, mean, 12) if mean["reward"] or mean["noise"] else ""
+            x = self._put(x + 1, row, target, joined(" ", [self._node(target), odds, reward])) + 1
+
+    def _put(self, x: int, row: int, state: int, spans: Line) -> int:
+        """Half of a number would be another number, so what does not fit is left out."""
+        fits = x + width_of(spelled(spans)) <= self._sheet.width or not x
+        end = self._sheet.put(x, row, spans if fits else [Span("…".ljust(self._sheet.width))])
+        self._states[row : row + 1, x:end] = state
+        return end
 
     def _node(self, state: int) -> Span:
-        name = self.world.state_name(state)
+        name, display = self._world.state_name(state), self._sheet.display
         name = fitted(name, min(cell_len(name), LONGEST_NAME))
-        if state == self.overlay.agent:
-            return chip(f"●{name} ", paints.AGENT, self.display)
-        paint = paint_of(self.world, self.contents, state)
-        return Span(f" {name} ", paints.ground(paint, self.display) or palette.STRONG)
-
-
-def chances_of(world: World, state: int, action: int) -> dict[int, float]:
-    """Where an action leads, the likeliest first."""
-    outcomes = world.outcomes[state, action]
-    targets, which = np.unique(outcomes["next_state"], return_inverse=True)
-    chances = np.bincount(which, outcomes["probability"])
-    order = np.argsort(-chances, kind="stable")
-    return {int(targets[i]): float(chances[i]) for i in order if chances[i] > 0}
+        if state == self._overlay.agent:
+            return chip(f"●{name} ", paints.AGENT, display)
+        paint = paint_of(self._world, self._contents, state)
+        return Span(f" {name} ", paints.ground(paint, display) or palette.STRONG)
 
 
 def _states_around(world: World, centre: int, height: int) -> list[int]:

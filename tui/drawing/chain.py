@@ -14,9 +14,7 @@ from qtui.tui import palette
 from qtui.tui.drawing import paints
 from qtui.tui.drawing.contents import AGENT, Contents, Overlay
 from qtui.tui.drawing.diagram_text import label_chip, paint_of, reward_text
-from qtui.tui.drawing.paints import Display
-from qtui.tui.drawing.sheet import Sheet
-from qtui.tui.drawing.tiling import Box
+from qtui.tui.drawing.sheet import Box, Sheet
 from qtui.tui.numbers import percent, table_number
 from qtui.tui.text import Line, Span, fitted, joined, line, spelled, width_of
 
@@ -48,15 +46,15 @@ def row_of(world: World, width: int) -> list[int] | None:
 class ChainPicture:
     def __init__(
         self,
+        sheet: Sheet,
         world: World,
         states: Sequence[int],
         contents: Contents,
         overlay: Overlay,
-        size: tuple[int, int],
-        display: Display,
     ) -> None:
         self._world, self._states, self._contents, self._overlay = world, states, contents, overlay
-        self._sheet, (width, height) = Sheet(*size, display), size
+        self._sheet, width, height = sheet, sheet.width, sheet.height
+        self._faces = dict(zip(states, contents.faces(np.array(states)), strict=True))
         self._bundles: dict[int, list[Arrow]] = defaultdict(list)  # by the place on their left
         self._lanes: list[list[Arrow]] = []  # above and below the row by turns
         for arrow in sorted(self._arrows(), key=lambda arrow: abs(arrow.head - arrow.tail)):
@@ -68,14 +66,8 @@ class ChainPicture:
                 self._lanes.append([arrow])
 
         count, has_choices = len(states), world.available.sum(axis=1).max() > 1
-        node = min(
-            max(
-                3 if has_choices and width < 10 * count else 5,
-                width // (count * 5 // 2 if has_choices else count * 3 // 2),
-            )
-            | 1,
-            23,
-        )
+        least = 3 if has_choices and width < 10 * count else 5
+        node = min(max(least, width // (count * (5 if has_choices else 3) // 2)) | 1, 23)
         node = min(node, (width + 1) // count - 1)
         pitch = (width - node) // max(1, count - 1)
         self._lane_rows = 2 if height > 8 + 4 * len(self._lanes) else 1
@@ -86,11 +78,13 @@ class ChainPicture:
         top = above + (height - above - below - rows) // 2
         left = (width - node - pitch * (count - 1)) // 2
         self._boxes = [Box(left + place * pitch, top, node, rows) for place in range(count)]
+        if self.fits:
+            self._draw_all()
 
     def state_at(self, x: int, row: int) -> int | None:
         return self._states[int(np.argmin([abs(box.middle - x) for box in self._boxes]))]
 
-    def lines(self) -> list[Line]:
+    def _draw_all(self) -> None:
         for index, lane in reversed(list(enumerate(self._lanes))):
             for arrow in lane:
                 self._arch(arrow, index)
@@ -98,7 +92,6 @@ class ChainPicture:
             self._bundle(arrows, self._boxes[place], self._boxes[place + 1])
         for place in range(len(self._states)):
             self._node(place)
-        return self._sheet.lines()
 
     def _arrows(self) -> list[Arrow]:
         """Each goes to the nearest place of its next state."""
@@ -125,27 +118,22 @@ class ChainPicture:
         sheet, world, overlay = self._sheet, self._world, self._overlay
         state, box = self._states[place], self._boxes[place]
         paint = paint_of(world, self._contents, state)
-        sheet.fill(box.x, 2 * box.row, box.width, 2 * box.rows, paint)
+        sheet.fill(box, paint)
         if not paints.ground(paint, sheet.display) and box.rows > 3:
-            sheet.outline(box.x, box.row, box.width, box.rows)
-        face, name = self._contents.face(state), world.state_name(state)
+            sheet.outline(box, paints.PAPER)
+        face, name = self._faces[state], world.state_name(state)
         name = fitted(name, min(cell_len(name), box.width))
         row = box.row + max(0, (box.rows - 2) // 2)
         if state == overlay.agent and self._is_where_it_went(place):
-            sheet.fill(
-                box.x + (box.width > 6), 2 * row, box.width - 2 * (box.width > 6), 2, paints.AGENT
-            )
-            name = (
-                AGENT.sign + name
-                if cell_len(name) + 2 < box.width or not sheet.display.colours
-                else name
-            )
+            inset = int(box.width > 6)
+            sheet.fill(Box(box.x + inset, row, box.width - 2 * inset, 1), paints.AGENT)
+            name = name if sheet.display.colours else AGENT.sign + name
         sheet.centre(box.middle, row, name, palette.STRONG)
         if not math.isnan(face.value):
             value = table_number(face.value, min(6, box.width - (box.width > 4)))
             named = f"{self._contents.symbol} {value}"
             sheet.centre(box.middle, row + 1, named if len(named) < box.width else value)
-        sheet.write(box.x, box.row + box.rows - 1 if box.rows > 3 else box.row, face.corner)
+        sheet.write(box.x, box.bottom - 1 if box.rows > 3 else box.row, face.corner)
         if (mark := overlay.marks.get(state)) and box.rows > 2:
             sheet.write(box.right - len(mark.sign), box.row, mark.sign, on=mark.paint)
 
@@ -167,12 +155,8 @@ class ChainPicture:
             row, rows = row + 1, rows - 1
         if len(arrows) > rows:
             kept = sorted(arrows, key=self._interest, reverse=True)[: rows - 1]
-            sheet.centre(
-                middle,
-                row + rows - 1,
-                f"+{len(arrows) - len(kept)}{' more' * (room > 7)}",
-                palette.FAINT,
-            )
+            more = f"+{len(arrows) - len(kept)}{' more' * (room > 7)}"
+            sheet.centre(middle, row + rows - 1, more, palette.FAINT)
             arrows, rows = sorted(kept), rows - 1
         each = min(rows // len(arrows), 4)
         row += (rows - each * len(arrows)) // 2 + each // 2
@@ -181,9 +165,9 @@ class ChainPicture:
             tip = (right.x - 1, "▶") if arrow.head > arrow.tail else (x, "◀")
             self._draw(arrow, tip[0], row, tip[1])
             if is_packed:
-                self._caption(arrow, middle, row, room - 2, with_reward=not shared)
+                self._caption(arrow, middle, row, room - 2, paid=not shared)
             else:
-                self._caption(arrow, middle, row - 1, room, with_chip=False)
+                self._caption(arrow, middle, row - 1, room, valued=False)
                 self._put(middle, row, self._chip(arrow, room - 3))
             row += each
 
@@ -191,7 +175,7 @@ class ChainPicture:
         """An arrow that leaves the row, passes other states, and comes back."""
         tail, head = self._boxes[arrow.tail], self._boxes[arrow.head]
         way, outward = 1 if head.x > tail.x else -1, 1 if lane % 2 else -1
-        edge = tail.row + tail.rows if outward > 0 else tail.row - 1
+        edge = tail.bottom if outward > 0 else tail.row - 1
         row = edge + outward * (lane // 2 + 1) * self._lane_rows
         ends = tail.middle + way * (tail.width // 4), head.middle - way * (head.width // 4)
         left, right = sorted(ends)
@@ -214,20 +198,13 @@ class ChainPicture:
             self._sheet.write(x, row, glyphs, "" if self._is_greedy(arrow) else palette.FAINT)
 
     def _is_greedy(self, arrow: Arrow) -> bool:
-        return arrow.action in self._contents.face(arrow.state).actions
+        return arrow.action in self._faces[arrow.state].actions
 
     def _interest(self, arrow: Arrow) -> tuple[bool, bool, bool]:
         return self._is_taken(arrow), arrow[:2] in self._overlay.read, self._is_greedy(arrow)
 
     def _caption(
-        self,
-        arrow: Arrow,
-        middle: int,
-        row: int,
-        room: int,
-        *,
-        with_reward: bool = True,
-        with_chip: bool = True,
+        self, arrow: Arrow, middle: int, row: int, room: int, paid: bool = True, valued: bool = True
     ) -> None:
         """The action, its chance, its reward and its label, in the fullest words that fit."""
         world = self._world
@@ -235,12 +212,12 @@ class ChainPicture:
         name = world.action_names[arrow.action] if len(world.offered(arrow.state)) > 1 else ""
         odds = Span(percent(chance), palette.FAINT) if chance < 1 else ""
         for words, named in (40, name), (8, name), (4, name), (4, ""):
-            reward = self._reward(arrow, words) if with_reward else Span("")
+            reward = self._reward(arrow, words) if paid else Span("")
             reward = Span("") if chance < 1 and not world.outcomes[arrow[:3]]["reward"] else reward
-            chip = self._chip(arrow, words + 2) if with_chip else []
+            chip = self._chip(arrow, words + 2) if valued else []
             spans = joined(" ", [named, odds if words > 5 else "", reward.text and reward, chip])
             if width_of(spans) <= room - (chance < 1):
-                has_gaps = with_chip and width_of(spans) + 4 <= room
+                has_gaps = valued and width_of(spans) + 4 <= room
                 self._put(middle, row, line(" ", spans, " ") if has_gaps else spans)
                 return
 
@@ -254,10 +231,7 @@ class ChainPicture:
         return label_chip(self._world, self._contents, self._overlay, pair, room, display)
 
     def _put(self, middle: int, row: int, spans: Line) -> None:
-        spans = spelled(spans)
-        x = middle - width_of(spans) // 2
-        for text, style in spans:
-            x = self._sheet.write(x, row, text, style)
+        self._sheet.put(middle - width_of(spelled(spans)) // 2, row, spans)
 
 
 def _apart(one: Arrow, other: Arrow) -> bool:

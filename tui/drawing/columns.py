@@ -9,11 +9,10 @@ from qtui.engine.worlds.definition import NumberLine
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
 from qtui.tui.drawing import paints
-from qtui.tui.drawing.contents import Contents, Overlay
-from qtui.tui.drawing.paints import Display
+from qtui.tui.drawing.axis import Axis
+from qtui.tui.drawing.contents import AGENT, Contents, Overlay
 from qtui.tui.drawing.sheet import Sheet
-from qtui.tui.numbers import compact
-from qtui.tui.text import Line
+from qtui.tui.numbers import table_number
 
 MARGIN = 5  # for the numbers up the side
 LEAST_ROWS = 7
@@ -23,61 +22,44 @@ class ColumnsPicture:
     """Each state's value above, and its smallest greedy action below."""
 
     def __init__(
-        self,
-        world: World,
-        axes: NumberLine,
-        contents: Contents,
-        overlay: Overlay,
-        size: tuple[int, int],
-        display: Display,
+        self, sheet: Sheet, world: World, axes: NumberLine, contents: Contents, overlay: Overlay
     ) -> None:
-        self._world, self._axes, self._contents, self._overlay = world, axes, contents, overlay
-        self._sheet, count = Sheet(*size, display), world.shape[0]
-        self._width = max(1, size[0] - MARGIN)
+        states, width = np.arange(world.shape[0]), max(1, sheet.width - MARGIN)
         # The first state of each column. Where several share one, it shows the highest.
-        self._firsts = np.arange(self._width) * count // self._width
-
-    def state_at(self, x: int, row: int) -> int | None:
-        return int(self._firsts[x - MARGIN]) if 0 <= x - MARGIN < self._width else None
-
-    def lines(self) -> list[Line]:
-        sheet, world, states = self._sheet, self._world, np.arange(self._world.shape[0])
-        faces = self._contents.faces(states)
+        self._sheet, self._firsts = sheet, np.arange(width) * len(states) // width
+        faces, places = (
+            contents.faces(states),
+            MARGIN + (2 * states + 1) * width // (2 * len(states)),
+        )
         values = np.array([face.value for face in faces])
         actions = np.array([min(face.actions, default=math.nan) for face in faces])
-        charts = [(f"value by {self._axes.states}", values, self._contents.grounds(states))] * (
-            not np.isnan(values).all()
-        )
-        if self._contents.has_arrows:
-            name = f"smallest greedy {self._axes.actions}"
-            charts.append((name, actions, np.full(len(states), paints.UPDATED)))
-        each = (sheet.height - 2) // max(1, len(charts))
-        for index, (name, numbers, colours) in enumerate(charts):
-            self._chart(index * each, each, name, numbers, colours)
+        charts = [
+            *[(f"value by {axes.states}", values, contents.grounds(states))] * contents.has_values,
+            *[(f"smallest greedy {axes.actions}", actions, 0 * states + paints.WALL)]
+            * contents.has_arrows,
+        ]
+        rows = (sheet.height - 2) // max(1, len(charts))
+        for index, chart in enumerate(charts):
+            self._chart(index * rows, rows, *chart)
 
-        foot = each * max(1, len(charts))
+        foot = rows * max(1, len(charts))
+        sheet.write(MARGIN, foot, "─" * width, palette.FAINT)
         for state in np.linspace(0, states[-1], 5).round().astype(int).tolist():
             name = world.state_name(state)
-            x = min(self._x(state) - len(name) // 2, sheet.width - len(name))
-            sheet.write(x, foot + 1, name, palette.FAINT)
-        sheet.write(MARGIN, foot, "─" * self._width, palette.FAINT)
-        for state, mark in self._overlay.marks.items():
-            sheet.write(self._x(state), foot, mark.sign[0], on=mark.paint)
-        if (agent := self._overlay.agent) is not None:
-            sheet.write(self._x(agent), foot, "●", on=paints.AGENT)
-        return sheet.lines()
+            sheet.centre(min(places[state], sheet.width - len(name)), foot + 1, name, palette.FAINT)
+        for marked, mark in (*overlay.marks.items(), (overlay.agent, AGENT)):
+            if marked is not None:
+                sheet.write(places[marked], foot, mark.sign[0], on=mark.paint)
 
-    def _x(self, state: int) -> int:
-        return MARGIN + (2 * state + 1) * self._width // (2 * self._world.shape[0])
+    def state_at(self, x: int, row: int) -> int | None:
+        return int(self._firsts[x - MARGIN]) if 0 <= x - MARGIN < len(self._firsts) else None
 
     def _chart(self, row: int, rows: int, name: str, numbers: Floats, colours: Ints) -> None:
-        sheet, known = self._sheet, np.where(np.isfinite(numbers), numbers, np.nan)
-        low, high = np.fmin.reduce(known, initial=0.0), np.fmax.reduce(known, initial=0.0)
-        tall, highest = 2 * (rows - 1), np.fmax.reduceat(known, self._firsts)
-        heights = np.ceil(np.nan_to_num((highest - low) / (high - low or 1.0)) * tall)
+        sheet, axis, tall = self._sheet, Axis.over(numbers, keep=[0]), 2 * (rows - 1)
+        heights = np.ceil(axis.shares(np.fmax.reduceat(numbers, self._firsts)) * tall)
+        ground = colours[self._firsts] if sheet.display.colours else paints.WALL
         bars = np.arange(tall)[::-1, None] < heights
-        ground = colours[self._firsts] if sheet.display.colours else paints.WHITE
         sheet.paste(MARGIN, 2 * row + 2, np.where(bars, ground, paints.PAPER))
         sheet.write(MARGIN, row, name, palette.STRONG)
-        for limit, at in (high, row + 1), (low, row + rows - 1):
-            sheet.write(0, at, compact(float(limit), MARGIN - 1).rjust(MARGIN - 1), palette.FAINT)
+        for limit, at in (axis.high, row + 1), (axis.low, row + rows - 1):
+            sheet.write(0, at, table_number(limit, MARGIN - 1).rjust(MARGIN - 1), palette.FAINT)

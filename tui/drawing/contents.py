@@ -11,7 +11,6 @@ import numpy as np
 from qtui.engine.arrays import Bools, Ints
 from qtui.tui.drawing import paints
 from qtui.tui.drawing.paints import Paint
-from qtui.tui.text import Line
 
 Way = tuple[int, int]  # rows down and columns right
 
@@ -56,8 +55,9 @@ class Contents:
     def face(self, state: int) -> Face:
         return self.faces(np.array([state]))[0]
 
-    def label(self, state: int, action: int) -> Label | None:
-        return None
+    def labels(self, state: int) -> dict[int, Label]:
+        """By action."""
+        return {}
 
 
 def listed(actions: Bools) -> list[list[int]]:
@@ -71,13 +71,12 @@ class Mark(NamedTuple):
     sign: str
     paint: Paint
     meaning: str
-    framed: bool = False
 
 
 AGENT = Mark("●", paints.AGENT, "agent")
-UPDATED = Mark("s", paints.UPDATED, "the state updated", framed=True)
-BOOTSTRAPPED = Mark("s′", paints.BOOTSTRAP, "the state bootstrapped from", framed=True)
-PICKED = Mark("■", paints.PICKED, "your pick", framed=True)
+UPDATED = Mark("s", paints.UPDATED, "the state updated")
+BOOTSTRAPPED = Mark("s′", paints.BOOTSTRAP, "the state bootstrapped from")
+PICKED = Mark("■", paints.PICKED, "your pick")
 FURTHER = Mark("•", paints.UPDATED, "updated too")
 TRACES = [Mark(sign, paint, "trace") for sign, paint in zip("··••", paints.TRACE, strict=True)]
 WAITING = Mark("r", paints.REWARD, "reward pending")
@@ -105,13 +104,19 @@ class Overlay:
     """What is happening, as against what is known."""
 
     agent: int | None = None
-    marks: Mapping[int, Mark] = field(default_factory=dict)
+    frames: Mapping[int, Mark] = field(default_factory=dict)  # later ones are drawn on top
+    signs: Mapping[int, Mark] = field(default_factory=dict)  # for a corner
     move: Move | None = None
     route: Sequence[int] = ()  # the states that the greedy policy passes, from start to end
     updated: tuple[int, int] | None = None  # a state and an action
     read: Sequence[tuple[int, int]] = ()
 
+    @property
+    def marks(self) -> dict[int, Mark]:
+        return {**self.signs, **self.frames}
+
 
 class Picture(Protocol):
-    def lines(self) -> list[Line]: ...
+    """Making one draws it on a sheet."""
+
     def state_at(self, x: int, row: int) -> int | None: ...

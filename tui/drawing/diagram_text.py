@@ -36,7 +36,7 @@ def label_chip(
     display: Display,
 ) -> Line:
     """An action's label, in the colours of the Q-table while the update reads or writes it."""
-    if (label := contents.label(*pair)) is None or room < 2:
+    if (label := contents.labels(pair[0]).get(pair[1])) is None or room < 2:
         return []
     if label.led_to is not None:
         text = f"to {world.state_name(label.led_to)}"

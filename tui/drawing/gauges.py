@@ -10,7 +10,7 @@ from rich.cells import cell_len
 from qtui.tui import palette
 from qtui.tui.drawing import paints
 from qtui.tui.drawing.paints import Paint
-from qtui.tui.drawing.sheet import Sheet
+from qtui.tui.drawing.sheet import Box, Sheet
 from qtui.tui.text import fitted, spelled_text
 
 
@@ -43,7 +43,7 @@ def chance_bar(sheet: Sheet, row: int, shares: Sequence[Share], at: float, note:
     spans = list(zip(shares, pairwise(edges), strict=True))
     for share, (left, right) in [*spans, spans[own]]:
         left += 0 < left < right - 1  # a gap parts it from the one before
-        sheet.fill(left, 2 * row, right - left, 2, share.paint)
+        sheet.fill(Box(left, row, right - left, 1), share.paint)
         fitting = (name for name in share.names if _width(sheet, name) <= right - left)
         sheet.write(left, row, (" " if sheet.display.colours else "·") * (right - left))
         sheet.centre((left + right) // 2, row, next(fitting, ""))

@@ -1,7 +1,6 @@
 """A grid too large for tiles, whole: a pixel or a few to a cell, or several cells to a pixel."""
 
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
@@ -9,67 +8,51 @@ from qtui.engine.arrays import Ints
 from qtui.engine.worlds.layout import GOAL, WALL, Layout
 from qtui.tui.drawing import paints
 from qtui.tui.drawing.contents import Contents, Overlay
-from qtui.tui.drawing.paints import Display
 from qtui.tui.drawing.sheet import Sheet
 from qtui.tui.drawing.terrain import grounds_of, symbols_of
 
+RING_FROM = 1000  # pixels; among so many, the agent's one is easy to miss
 
-@dataclass(frozen=True)
+
 class Minimap:
-    layout: Layout
-    plane: int
-    cells: tuple[int, int]  # the rows and columns that one block stands for
-    pixels: tuple[int, int]  # the height and width of a block
+    """It is drawn at the sheet's left edge, in `width` columns at most."""
 
-    @classmethod
-    def within(
-        cls, layout: Layout, plane: int, width: int, height: int, display: Display
-    ) -> "Minimap":
-        rows, columns = layout.shape
-        if display.has_half_blocks:
-            size = max(1, min(width // columns, 2 * height // rows))
-            cells = max(-(-columns // width), -(-rows // (2 * height)))
-            return cls(layout, plane, (cells, cells), (size, size))
-        return cls(layout, plane, (-(-rows // height), -(-columns // width)), (2, 1))
+    def __init__(
+        self,
+        sheet: Sheet,
+        layout: Layout,
+        plane: int,
+        width: int,
+        contents: Contents,
+        overlay: Overlay,
+    ) -> None:
+        (rows, columns), height = layout.shape, max(1, sheet.height)
+        # A block stands for `cells` (rows and columns), and is `tall` by `wide` pixels.
+        cells, tall, wide = (-(-rows // height), -(-columns // width)), 2, 1
+        if sheet.display.has_half_blocks:
+            tall = wide = max(1, min(width // columns, 2 * height // rows))
+            cells = (each := max(cells[1], -(-rows // (2 * height)))), each
+        samples = _samples(layout, cells)
+        states = samples * len(layout.plane_names) + plane
+        blocks = grounds_of(symbols_of(layout).ravel()[samples], states, contents)
 
-    @property
-    def width(self) -> int:
-        return int(self._states.shape[1]) * self.pixels[1]
-
-    @property
-    def height(self) -> int:
-        return (int(self._states.shape[0]) * self.pixels[0] + 1) // 2
+        marked = dict.fromkeys(overlay.route[:-1], paints.WHITE)
+        marked |= {state: mark.paint for state, mark in overlay.marks.items()}
+        for state, paint in marked.items():
+            blocks[*np.floor_divide(layout.place(state)[:2], cells)] = paint
+        if overlay.agent is not None:
+            top, left = np.floor_divide(layout.place(overlay.agent)[:2], cells)
+            blocks[top, left] = paints.AGENT
+            if tall == 1 and blocks.size > RING_FROM:
+                down, right = np.indices(blocks.shape)
+                blocks[np.hypot(down - top, right - left).round() == 2] = paints.AGENT
+        self._states = states.repeat(tall, axis=0).repeat(wide, axis=1)
+        self.width, self._row = self._states.shape[1], (height - (len(self._states) + 1) // 2) // 2
+        sheet.paste(0, 2 * self._row, blocks.repeat(tall, axis=0).repeat(wide, axis=1))
 
     def state_at(self, x: int, row: int) -> int | None:
-        inside = 0 <= x < self.width and 0 <= 2 * row < len(self._states) * self.pixels[0]
-        return int(self._states[2 * row // self.pixels[0], x // self.pixels[1]]) if inside else None
-
-    def draw(self, sheet: Sheet, x: int, row: int, contents: Contents, overlay: Overlay) -> None:
-        states, planes = self._states, len(self.layout.plane_names)
-        symbols = symbols_of(self.layout).ravel()[states // planes]
-        blocks = grounds_of(symbols, states, contents)
-        for state in overlay.route[:-1]:
-            blocks[self._block(state)] = paints.ROUTE
-        for state, mark in overlay.marks.items():
-            blocks[self._block(state)] = mark.paint
-        pixels = blocks.repeat(self.pixels[0], axis=0).repeat(self.pixels[1], axis=1)
-        if overlay.agent is not None:  # with a ring, since one pixel is easy to miss
-            (top, left), (tall, wide) = self._block(overlay.agent), self.pixels
-            ring = np.pad(pixels, 2)
-            near = ring[top * tall : (top + 1) * tall + 4, left * wide : (left + 1) * wide + 4]
-            if sheet.display.has_half_blocks and tall == 1 and pixels.size > 1000:
-                near[[0, -1], 1:-1] = near[1:-1, [0, -1]] = paints.AGENT
-            near[2:-2, 2:-2] = paints.AGENT
-            pixels = ring[2:-2, 2:-2]
-        sheet.paste(x, 2 * row, pixels)
-
-    @cached_property
-    def _states(self) -> Ints:
-        return _samples(self.layout, self.cells) * len(self.layout.plane_names) + self.plane
-
-    def _block(self, state: int) -> tuple[int, int]:
-        row, column, _ = self.layout.place(state)
-        return row // self.cells[0], column // self.cells[1]
+        y = 2 * (row - self._row)
+        return int(self._states[y, x]) if 0 <= y < len(self._states) else None
 
 
 @lru_cache(maxsize=4)

@@ -1,6 +1,5 @@
 """From numbers to heat."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,14 +7,14 @@ import numpy as np
 from qtui.engine.arrays import Floats, Ints
 from qtui.tui import palette
 from qtui.tui.drawing import paints
-from qtui.tui.drawing.axis import Axis, round_above
+from qtui.tui.drawing.axis import HUGE, Axis, round_above
 from qtui.tui.drawing.paints import Display
 from qtui.tui.drawing.sheet import chip
 from qtui.tui.numbers import table_number
 from qtui.tui.text import Line, Span, line
 
 LOG_DECADES = 3, 6, 12  # the lengths that a log scale may have; few, so that it seldom changes
-LOG_FROM = 50  # the ratio of the largest value to the smallest
+LOG_FROM = 50  # the ratio of the largest value to the lower quartile
 LEGEND_CELLS = 8
 
 
@@ -27,17 +26,17 @@ class Scale(NamedTuple):
     def over(cls, values: Floats, *, inverted: bool = False) -> "Scale":
         """A few very bad values, such as falls from a cliff, do not stretch it.
 
-        It is logarithmic while a rare reward spreads: no value is negative, and some are tiny.
+        It is logarithmic while a rare reward spreads: no value is negative, and many are tiny.
         """
         finite = values[np.isfinite(values)]
         if not len(finite):
             return cls(Axis.over([]), inverted)
         axis = Axis.around(finite, keep=[finite.min() if inverted else finite.max()])
-        least = finite.min(where=finite > 0, initial=math.inf)
-        if not inverted and finite.min() >= 0 and least < finite.max() / LOG_FROM > 1e-200:
+        gains = np.sort(finite[finite > 1 / HUGE]) if finite.min() >= 0 and not inverted else []
+        if len(gains) and gains[len(gains) // 4] < gains[-1] / LOG_FROM:
             high = round_above(axis.high, steps=(1, 10))
             lows = [high / 10**decades for decades in LOG_DECADES]
-            axis = Axis(next((low for low in lows if low <= least), lows[-1]), high, log=True)
+            axis = Axis(next((low for low in lows if low <= gains[0]), lows[-1]), high, log=True)
         return cls(axis, inverted)
 
     def paints(self, values: Floats) -> Ints:

@@ -6,12 +6,13 @@ counts rows of pixels (`y`); writing counts rows of text (`row`).
 
 import unicodedata
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, product
+from typing import NamedTuple
 
 import numpy as np
 from rich.cells import cell_len
 
-from qtui.engine.arrays import Bools, Ints
+from qtui.engine.arrays import Ints
 from qtui.tui import palette
 from qtui.tui.drawing import paints
 from qtui.tui.drawing.paints import PAPER, Display, Paint
@@ -20,7 +21,28 @@ from qtui.tui.text import Line, Span, spelled_text
 SECOND_HALF = "\x01"  # holds the place of a wide character's other cell
 LIGHT = "not bold"  # the style of lesser text on paint
 
-Area = tuple[slice, slice]
+
+class Box(NamedTuple):
+    x: int
+    row: int
+    width: int
+    rows: int
+
+    @property
+    def middle(self) -> int:
+        return self.x + (self.width - 1) // 2
+
+    @property
+    def middle_row(self) -> int:
+        return self.row + (self.rows - 1) // 2
+
+    @property
+    def right(self) -> int:
+        return self.x + self.width
+
+    @property
+    def bottom(self) -> int:
+        return self.row + self.rows
 
 
 class Sheet:
@@ -32,28 +54,27 @@ class Sheet:
         self._ink_numbers: dict[str | Paint, int] = {"": 0}
         self._has_wide_letters = False
 
-    def fill(self, x: int, y: int, width: int, height: int, paint: Paint) -> None:
-        self.pixels[_cut(y, height), _cut(x, width)] = paint
+    def fill(self, box: Box, paint: Paint) -> None:
+        self.pixels[_cut(2 * box.row, 2 * box.rows), _cut(box.x, box.width)] = paint
 
     def paste(self, x: int, y: int, pixels: Ints) -> None:
-        area, part = self._overlap(x, y, pixels.shape)
-        self.pixels[area] = pixels[part]
-
-    def stamp(self, x: int, y: int, shape: Bools, paint: Paint) -> None:
-        """Paint the pixels of a shape, whose corner is at (x, y). It rubs out any text there."""
-        _, part = self._overlap(x, y, shape.shape)
-        ys, xs = shape[part].nonzero()
-        ys, xs = ys + max(0, y), xs + max(0, x)
-        self.pixels[ys, xs], self._letters[ys // 2, xs] = paint, 0
+        area = self.pixels[_cut(y, len(pixels)), _cut(x, pixels.shape[1])]
+        area[:] = pixels[_cut(max(0, -y), len(area)), _cut(max(0, -x), area.shape[1])]
 
     def write(self, x: int, row: int, text: str, style: str = "", on: Paint | None = None) -> int:
         """Returns the column after the text. On paint, its colour is the one that reads best."""
         text = _one_to_a_cell(spelled_text(text))
         self._has_wide_letters |= SECOND_HALF in text
-        self._put(x, row, text, style)
+        self._set(x, row, text, style)
         if on is not None:
-            self.fill(x, 2 * row, len(text), 2, on)
+            self.fill(Box(x, row, len(text), 1), on)
         return x + len(text)
+
+    def put(self, x: int, row: int, spans: Line) -> int:
+        """Write a styled line. Returns the column after it."""
+        for text, style in spans:
+            x = self.write(x, row, text, style)
+        return x
 
     def centre(self, x: int, row: int, text: str, style: str = "", on: Paint | None = None) -> None:
         """Write with the middle of the text at column `x`."""
@@ -62,13 +83,13 @@ class Sheet:
 
     def stroke(self, x: int, row: int, glyphs: str, paint: Paint) -> None:
         """Draw with characters, in a paint's colour."""
-        self._put(x, row, spelled_text(glyphs), paint)
+        self._set(x, row, spelled_text(glyphs), paint)
 
-    def outline(self, x: int, row: int, width: int, rows: int) -> None:
-        """A box, for when there is no colour to fill it with."""
-        for each in range(rows):
-            edge = "╭─╮" if each == 0 else "╰─╯" if each == rows - 1 else "│ │"
-            self.write(x, row + each, edge[0] + edge[1] * (width - 2) + edge[2])
+    def outline(self, box: Box, paint: Paint) -> None:
+        for row, ends in (box.row, "╭╮"), (box.bottom - 1, "╰╯"):
+            self.stroke(box.x, row, ends[0] + "─" * (box.width - 2) + ends[1], paint)
+        for row, x in product(range(box.row + 1, box.bottom - 1), (box.x, box.right - 1)):
+            self.stroke(x, row, "│", paint)
 
     def lines(self) -> list[Line]:
         lower = self.pixels[1::2]
@@ -98,13 +119,7 @@ class Sheet:
             lines.append(spans)
         return lines
 
-    def _overlap(self, x: int, y: int, shape: tuple[int, ...]) -> tuple[Area, Area]:
-        """The pixels that a block covers, and the part of it that lies on the sheet."""
-        area = _cut(y, shape[0]), _cut(x, shape[1])
-        rows, columns = self.pixels[area].shape
-        return area, (_cut(max(0, -y), rows), _cut(max(0, -x), columns))
-
-    def _put(self, x: int, row: int, text: str, ink: str | Paint) -> None:
+    def _set(self, x: int, row: int, text: str, ink: str | Paint) -> None:
         text = text[max(0, -x) : max(0, self.width - x)]
         if text and 0 <= row < self.height:
             place = row, slice(max(0, x), max(0, x) + len(text))

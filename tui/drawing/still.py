@@ -1,4 +1,4 @@
-"""A world with no run in it: for reports, and for the editor."""
+"""A world with no run in it, drawn for a report."""
 
 from dataclasses import dataclass
 
@@ -6,12 +6,11 @@ import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints
 from qtui.engine.worlds.definition import Tables
-from qtui.engine.worlds.layout import Layout
 from qtui.engine.worlds.world import World
-from qtui.tui.drawing import paints
-from qtui.tui.drawing.contents import PICKED, Contents, Face, Overlay, listed
+from qtui.tui.drawing.contents import Contents, Face, Overlay, listed
 from qtui.tui.drawing.paints import Display
 from qtui.tui.drawing.scale import Scale
+from qtui.tui.drawing.sheet import Sheet
 from qtui.tui.drawing.tables import HEADINGS, TablesPicture
 from qtui.tui.drawing.tiles import TilePicture
 from qtui.tui.drawing.tiling import margin_of
@@ -37,9 +36,7 @@ class Given(Contents):
         if self.values is None:
             return super().grounds(states)
         scale = Scale.over(self.values, inverted=self.costs or self.counts_moves)
-        return np.where(
-            np.isinf(self.values[states]), paints.STRANDED, scale.paints(self.values[states])
-        )
+        return scale.paints(self.values[states])
 
     def faces(self, states: Ints) -> list[Face]:
         actions = [[]] * len(states) if self.actions is None else listed(self.actions[states])
@@ -50,28 +47,19 @@ class Given(Contents):
 def still(world: World, given: Given, width: int, widest: int = WIDEST) -> list[Line]:
     """A line for each row of a grid or of tables. Nothing for other worlds, or if too wide."""
     layout, display = world.layout, Display(is_ascii=charset.is_ascii, may_be_plain=True)
-    if isinstance(tables := world.picture, Tables):
-        drawn = given, Overlay(), (width, tables.shape[1] + HEADINGS + 1), display
-        panels = (TablesPicture(world, tables, *drawn, only) for only in range(tables.shape[0]))
-        has_room = width >= 5 * (tables.shape[2] + 1)
-        return [row for panel in panels for row in panel.lines()] if has_room else []
+    if isinstance(tables := world.picture, Tables) and width >= NARROWEST * (tables.shape[2] + 1):
+        sheets = [
+            Sheet(width, tables.shape[1] + HEADINGS + 1, display) for _ in tables.panels.labels
+        ]
+        for panel, sheet in enumerate(sheets):
+            TablesPicture(sheet, world, tables, given, Overlay(), only=panel)
+        return [row for sheet in sheets for row in sheet.lines()]
     if not layout or len(layout.plane_names) > 1:
         return []
     (rows, columns), margin = layout.shape, margin_of(layout) + 1
     if (each := min(widest, (width - margin) // columns)) < NARROWEST:
         return []
-    given.least_tile, size = (each, 1), (margin + each * columns, rows + 1 + bool(layout.wind))
-    return TilePicture(layout, world.action_names, 0, given, Overlay(), size, display).lines()
-
-
-def bare_map(
-    layout: Layout,
-    size: tuple[int, int],
-    display: Display,
-    *,
-    costs: bool,
-    cursor: int,
-    previous: TilePicture | None,
-) -> TilePicture:
-    drawn = Given(costs), Overlay(marks={cursor: PICKED}), size, display
-    return TilePicture(layout, (), cursor, *drawn, previous.tiling if previous else None)
+    given.least_tile = each, 1
+    sheet = Sheet(margin + each * columns, rows + 1 + bool(layout.wind), display)
+    TilePicture(sheet, layout, world.action_names, 0, given, Overlay())
+    return sheet.lines()

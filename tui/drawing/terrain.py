@@ -11,8 +11,8 @@ from qtui.engine.worlds.layout import CLIFF, GOAL, HOLE, WALL, Layout
 from qtui.tui import palette
 from qtui.tui.drawing import paints
 from qtui.tui.drawing.contents import Contents
-from qtui.tui.drawing.sheet import Sheet
-from qtui.tui.drawing.tiling import Box, Tiling, margin_of
+from qtui.tui.drawing.sheet import Box, Sheet
+from qtui.tui.drawing.tiling import Tiling, margin_of
 from qtui.tui.numbers import compact
 
 PAINTS = {WALL: paints.WALL, GOAL: paints.GOAL, HOLE: paints.HOLE, CLIFF: paints.CLIFF}
@@ -46,7 +46,8 @@ def payment(layout: Layout, state: int, costs: bool) -> str:
     return "+" * (is_gain and not costs) + compact(paid, 6)
 
 
-def paint_tiles(sheet: Sheet, tiling: Tiling, grounds: Ints) -> None:
+def paint_tiles(sheet: Sheet, tiling: Tiling, grounds: Ints, *, taller: bool) -> None:
+    """`taller` tiles take half of the gap above them, to surround large digits."""
     if not tiling.is_parted:  # nothing else would tell plain tiles apart
         rows, columns = np.ix_(tiling.rows, tiling.columns)
         for paint, twin in (paints.BLANK, paints.BLANK_TOO), (paints.CALM, paints.CALM_TOO):
@@ -54,13 +55,13 @@ def paint_tiles(sheet: Sheet, tiling: Tiling, grounds: Ints) -> None:
     pixels = grounds.repeat(2 * tiling.height, axis=0).repeat(tiling.width, axis=1)
     if tiling.is_parted:
         _open_gaps(pixels, tiling.width, 1)
-        _open_gaps(pixels.T, 2 * tiling.height, 1 + tiling.has_gaps)
+        _open_gaps(pixels.T, 2 * tiling.height, 1 + (tiling.has_gaps and not taller))
     sheet.paste(tiling.x, 2 * tiling.row, pixels)
     for row, column in tiling.layout.fences:
         if row in tiling.rows and column in tiling.columns:
             box = tiling.box((row, column))
-            x, y = box.right - (not tiling.is_parted), 2 * box.row - tiling.has_gaps
-            sheet.fill(x, y, 1, 2 * tiling.height, paints.WALL)
+            x = box.right - (not tiling.is_parted)
+            sheet.fill(Box(x, box.row - tiling.has_gaps, 1, tiling.height), paints.WALL)
 
 
 def _open_gaps(pixels: Ints, pitch: int, thickness: int) -> None:
@@ -82,7 +83,7 @@ def label_cliffs(sheet: Sheet, tiling: Tiling, costs: bool, fell_at: int | None)
                 wordings = ("FELL", "✕") if fell else (f" CLIFF {paid} ", f"CLIFF {paid}", paid, "")
                 text = next(each for each in wordings if len(each) <= room)
                 if fell:
-                    sheet.fill(first.x, 2 * first.row, room, 2 * first.rows, paints.MISHAP)
+                    sheet.fill(first, paints.MISHAP)
                 sheet.write(first.x + (room - len(text)) // 2, first.middle_row, text)
 
 
@@ -101,9 +102,10 @@ def show_wind(sheet: Sheet, tiling: Tiling) -> None:
 def number_edges(sheet: Sheet, tiling: Tiling, room: Box) -> None:
     """Row and column numbers, where there is room for them, since states are named by these."""
     margin, (top, left) = margin_of(tiling.layout), (tiling.rows.start, tiling.columns.start)
-    for row in tiling.rows if tiling.x - room.x >= margin else ():
+    for row in tiling.rows if tiling.x - room.x >= margin - 1 else ():
         text = str(row).rjust(margin - 1)
-        sheet.write(tiling.x - margin, tiling.box((row, left)).middle_row, text, palette.FAINT)
+        x = max(room.x, tiling.x - margin)
+        sheet.write(x, tiling.box((row, left)).middle_row, text, palette.FAINT)
     every = 1 if len(str(tiling.columns[-1])) < tiling.width else 5
     for column in tiling.columns if tiling.tile.row > room.row else ():
         if column % every == 0:

@@ -2,39 +2,17 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 from qtui.engine.arrays import Ints
 from qtui.engine.worlds.layout import Cell, Layout
 from qtui.tui.drawing.contents import Contents
-from qtui.tui.drawing.viewport import following
+from qtui.tui.drawing.sheet import Box
 
 Size = tuple[int, int]  # columns and rows
 
 GAPS_FROM = 6, 4  # the size of a tile with its gaps
 CLOSE_UPS = (5, 1), (6, 2), (8, 3), (10, 4)  # the largest is taken of which FEWEST fit each way
 FEWEST = 5
-
-
-class Box(NamedTuple):
-    """A tile's place on the sheet, less its gaps."""
-
-    x: int
-    row: int
-    width: int
-    rows: int
-
-    @property
-    def middle(self) -> int:
-        return self.x + (self.width - 1) // 2
-
-    @property
-    def middle_row(self) -> int:
-        return self.row + (self.rows - 1) // 2
-
-    @property
-    def right(self) -> int:
-        return self.x + self.width
 
 
 @dataclass(frozen=True)
@@ -96,6 +74,17 @@ class Tiling:
         return int(self.states[down, right]) if inside else None
 
 
+def following(first: int, shown: int, total: int, wanted: int) -> int:
+    """The first of `shown` places, moved only when `wanted` nears an edge, and then to centre it.
+
+    Scrolling a line at a time would resend the whole pane at every step.
+    """
+    edge = min(1, (shown - 1) // 4)
+    if not first + edge <= wanted < first + shown - edge:
+        first = wanted - shown // 2
+    return max(0, min(first, total - shown))
+
+
 def margin_of(layout: Layout) -> int:
     """The width that row numbers take."""
     return len(str(layout.shape[0] - 1)) + 1
@@ -146,6 +135,6 @@ def tiling_of(
     shown = layout, plane, range(top, top + tall), range(left, left + wide), width, height
     spare_x = room.width - wide * width - Tiling(*shown).has_gaps
     spare_rows = room.rows - bool(layout.wind) - Tiling(*shown).bottom
-    margin = margin_of(layout) if spare_x >= margin_of(layout) else 0
+    margin = min(spare_x, margin_of(layout)) if spare_x >= margin_of(layout) - 1 else 0
     x, above = max(margin, spare_x // 2), max(spare_rows > 0, (spare_rows + 1) // 2)
     return Tiling(*shown, room.x + x, room.row + above)

@@ -4,7 +4,7 @@ from qtui.engine.worlds.definition import Tables
 from qtui.tui import palette
 from qtui.tui.drawing import contents, paints
 from qtui.tui.drawing.contents import Mark, Overlay, Picture
-from qtui.tui.drawing.sheet import chip, keyed
+from qtui.tui.drawing.sheet import Sheet, chip, keyed
 from qtui.tui.drawing.tables import suits_tables
 from qtui.tui.drawing.tile_text import arrows
 from qtui.tui.drawing.tiles import TilePicture
@@ -33,11 +33,10 @@ class GridPane(Pane):
         )
         is_tight = self._fit(layer, width, height) > self._fit(layer, width, height - 1)
         rows = height if is_tight or height < 5 else height - 1  # the legend may have to go
-        self._picture = self._picture_of(layer, overlay, (width, rows))
-        lines = self._picture.lines()[:rows]
+        sheet = Sheet(width, rows, layer.display)
+        self._picture = self._draw(sheet, layer, overlay)
         self._about = self._details(layer, overlay, width, has_legend=rows < height)
-        legend = [self._legend(layer, overlay, width)] if rows < height else []
-        return [*lines, *[line()] * (rows - len(lines)), *legend]
+        return sheet.lines() + ([self._legend(layer, overlay, width)] if rows < height else [])
 
     def details(self) -> list[Part]:
         return list(self._about)
@@ -68,14 +67,14 @@ class GridPane(Pane):
             return min(4, rows), rows * grid.shape[0] + bool(grid.wind) < height
         return isinstance(hint, Tables) and suits_tables(hint, width, height), False
 
-    def _picture_of(self, layer: Layer, overlay: Overlay, size: tuple[int, int]) -> Picture:
-        world, previous = self.view.world, self.tiles.tiling if self.tiles else None
+    def _draw(self, sheet: Sheet, layer: Layer, overlay: Overlay) -> Picture:
+        world, centre = self.view.world, self.view.centre
         if not world.layout:
-            from qtui.tui.panes.diagrams import diagram_of  # the first frame seldom needs these
+            from qtui.tui.panes.diagrams import draw_diagram  # the first frame seldom needs these
 
-            return diagram_of(layer, overlay, size)
-        drawn = layer, overlay, size, layer.display, previous
-        self.tiles = TilePicture(world.layout, world.action_names, self.view.centre, *drawn)
+            return draw_diagram(sheet, layer, overlay)
+        drawn = world.layout, world.action_names, centre, layer, overlay
+        self.tiles = TilePicture(sheet, *drawn, previous=self.tiles)
         return self.tiles
 
     def _details(
@@ -115,7 +114,7 @@ class GridPane(Pane):
         return joined(" ", words)
 
     def _mark_keys(self, overlay: Overlay) -> list[Line]:
-        rare = {mark for mark in overlay.marks.values() if not mark.framed}
+        rare = set(overlay.signs.values())
         traces = [_trace_key(self.options)] * (not rare.isdisjoint(contents.TRACES))
         return traces + [_key(self.options, mark) for mark in sorted(rare - {*contents.TRACES})]
 
@@ -123,18 +122,16 @@ class GridPane(Pane):
         """The move on the right, and on the left as many keys to the picture as fit."""
         grid, keys = self.view.world.layout, layer.legend()
         keys[1:1] = self._mark_keys(overlay)
-        marks = [contents.AGENT] * (overlay.agent is not None)
-        marks += [contents.PASSENGER, contents.DESTINATION] if grid and grid.stops else []
-        keys += [_key(self.options, mark) for mark in marks]
+        keys += [_key(self.options, contents.AGENT)] * (overlay.agent is not None)
         if writer := self.tiles and self.tiles.writer:
             guess = "?" if writer.shows_values else "dim:"
-            keys += [_said(guess, "a first guess")] * writer.shows_guesses
+            keys += [_said(guess, "first guess")] * writer.shows_guesses
             keys += [_said("━", "greedy route")] * bool(overlay.route)
-            keys += [_said("corner:", "boundary")] * writer.shows_boundaries
+            keys += [_said("corner:", "moves to the goal")] * writer.shows_boundaries
             keys += [keyed(layer.display, "↑", paints.WIND, "wind")] * bool(grid and grid.wind)
         move = spelled(self._move_in_words(overlay))
         room = width - ((move and width_of(move) + 1) or 0)
-        first = [*flowed(map(spelled, keys), room, "   "), []][0]
+        first = [*flowed(map(spelled, keys), room), []][0]
         return line(padded(first if width_of(first) <= room else [], width - width_of(move)), move)
 
 

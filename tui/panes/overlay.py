@@ -22,7 +22,19 @@ TRACE_STEPS = 0.05, 0.25, 0.6  # the strengths at which a trace takes the next s
 
 def overlay_of(view: RunView, route: list[int]) -> Overlay:
     shown = view.shown
-    return Overlay(shown.agent, _marks(view), _move(view), route, shown.updated, shown.bootstrapped)
+    frames = dict.fromkeys(shown.read_states, contents.BOOTSTRAPPED)
+    for state, mark in (
+        (shown.updated_state, contents.UPDATED),
+        (view.options.picked, contents.PICKED),
+    ):
+        if state is not None:
+            frames.pop(state, None)
+            frames[state] = mark
+    signs = {state: contents.WAITING for state, _, _ in view.snapshot.waiting} | _further(view)
+    signs |= dict.fromkeys(_stops(view), contents.BREAKPOINT) | _trip(view)
+    return Overlay(
+        shown.agent, frames, signs, _move(view), route, shown.updated, shown.bootstrapped
+    )
 
 
 def greedy_route(snapshot: Snapshot) -> list[int]:
@@ -62,21 +74,14 @@ def _move(view: RunView) -> Move | None:
     return move._replace(mishaps=words, slip=slip, fell_at=fell_at)
 
 
-def _marks(view: RunView) -> dict[int, Mark]:
-    """Later ones win, and are drawn on top."""
-    shown, picked = view.shown, view.options.picked
-    marks = {state: contents.WAITING for state, _, _ in view.snapshot.waiting} | _further(view)
-    marks |= dict.fromkeys(_stops(view), contents.BREAKPOINT)
-    framed = (
-        *((state, contents.BOOTSTRAPPED) for state in shown.read_states),
-        (shown.updated_state, contents.UPDATED),
-        (picked, contents.PICKED),
-    )
-    for state, mark in framed:
-        if state is not None:
-            marks.pop(state, None)
-            marks[state] = mark
-    return marks
+def _trip(view: RunView) -> dict[int, Mark]:
+    """Taxi's destination, and its passenger, who may be aboard."""
+    grid = view.world.layout
+    if not grid or not (trip := grid.trip((here := grid.place(view.centre))[2])):
+        return {}
+    cells = trip.destination, trip.passenger or here[:2]
+    destination, passenger = (int(grid.states[*cell, here[2]]) for cell in cells)
+    return {destination: contents.DESTINATION, passenger: contents.PASSENGER}
 
 
 def _further(view: RunView) -> dict[int, Mark]:

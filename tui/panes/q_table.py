@@ -2,7 +2,7 @@
 
 from qtui.engine.speedup.boundaries import STRANDED, UNNUMBERED
 from qtui.tui import palette
-from qtui.tui.drawing.viewport import following
+from qtui.tui.drawing.tiling import following
 from qtui.tui.numbers import compact
 from qtui.tui.panes.pane import Pane
 from qtui.tui.panes.table_cells import TableCells, shows_model

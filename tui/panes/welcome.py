@@ -31,7 +31,7 @@ def welcome(view: RunView) -> list[Stage]:
         Stage("", [reason(tile)] * bool(world.layout)),
     ]
     if snapshot.settings.init == "boundaries" and snapshot.prelude and not snapshot.prelude.trouble:
-        guess = working(f"Every Q is only a guess so far, made from one try of each {move}.")
+        guess = working("Every Q is only a first guess, from a rough map made before learning.")
         stages.append(Stage("start", [guess]))
     else:
         stages += explain_start(snapshot.prelude, view.words, snapshot.settings)[-1:]

@@ -17,7 +17,9 @@ from qtui.engine.worlds.toml_files import to_toml
 from qtui.engine.worlds.validate import StateError
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
-from qtui.tui.drawing.still import bare_map
+from qtui.tui.drawing.contents import PICKED, Overlay
+from qtui.tui.drawing.sheet import Sheet
+from qtui.tui.drawing.still import Given
 from qtui.tui.drawing.tiles import TilePicture
 from qtui.tui.numbers import number
 from qtui.tui.panes.lines import Lines
@@ -78,15 +80,10 @@ class MapPane(Lines):
         )
         tools = flowed([*brushes, *(hint_line([tool]) for tool in TOOLS)], width)[: height // 3]
         edited, size = self.edited, (width, height - len(tools))
-        self._picture = bare_map(
-            edited.layout,
-            size,
-            self.options.display,
-            costs=edited.definition.costs,
-            cursor=edited.cursor,
-            previous=self._picture,
-        )
-        return [*(self._picture.lines() + [[]] * height)[: size[1]], *tools]
+        sheet, cursor = Sheet(*size, self.options.display), edited.cursor
+        drawn = Given(edited.definition.costs), Overlay(frames={cursor: PICKED})
+        self._picture = TilePicture(sheet, edited.layout, (), cursor, *drawn, self._picture)
+        return [*sheet.lines(), *tools]
 
 
 class Editor(QtuiScreen[tuple[World, How]]):

@@ -4,14 +4,14 @@ from hypothesis import strategies as st
 
 from qtui.tui.drawing import paints
 from qtui.tui.drawing.paints import Display
-from qtui.tui.drawing.sheet import Sheet
+from qtui.tui.drawing.sheet import Box, Sheet
 from qtui.tui.text import Span, plain, width_of
 
 
 def test_two_pixels_share_a_cell():
     sheet = Sheet(4, 1, Display())
-    sheet.fill(1, 0, 2, 1, paints.GOAL)
-    sheet.fill(2, 1, 2, 1, paints.HOLE)
+    sheet.paste(1, 0, np.full((1, 2), paints.GOAL))
+    sheet.paste(2, 1, np.full((1, 2), paints.HOLE))
     assert sheet.lines() == [
         [
             Span(" "),
@@ -25,7 +25,7 @@ def test_two_pixels_share_a_cell():
 def test_with_no_colour_a_wall_has_a_texture(charset):
     charset.is_ascii = True
     sheet = Sheet(3, 1, Display(0, is_ascii=True))
-    sheet.fill(0, 0, 2, 2, paints.WALL)
+    sheet.fill(Box(0, 0, 2, 1), paints.WALL)
     assert plain(sheet.lines()[0]) == "## "
 
 
@@ -40,5 +40,5 @@ def test_whatever_is_written_anywhere_each_line_keeps_its_width(writes):
     sheet = Sheet(10, 2, Display())
     for x, row, text in writes:
         sheet.write(x, row, text)
-        sheet.stamp(x + 3, row, np.ones((2, 1), bool), paints.GOAL)
+        sheet.paste(x + 3, row, np.full((2, 1), paints.GOAL))
     assert [width_of(each) for each in sheet.lines()] == [10, 10]

@@ -116,7 +116,7 @@ def test_marks_of_further_updates_hide_no_value_and_no_heat():
 
 def test_pending_rewards_are_marked():
     cliff = Seen(driven("cliff algo=n-step-sarsa", "up", "up", "up"), size=WIDE)
-    assert cliff.cells_with(colour(paints.REWARD)) == [(2, 0), (3, 0)]
+    assert cliff.cells_with(colour(paints.REWARD)) == [(1, 0), (2, 0), (3, 0)]
     assert "reward pending" in cliff.legend
 
 
@@ -222,7 +222,7 @@ def test_the_gamblers_values_and_stakes_are_plotted():
     set_value(session, "50", "50", 0.4)
     gambler = Seen(session, size=(106, 20))
     for heading in "value by capital", "smallest greedy stake":
-        y = gambler.where(heading)[1] + 1
+        y = gambler.where(heading)[1] + 3
         assert [x for x in range(5, 106) if gambler.colour_at(x, y)] == [55]
 
 

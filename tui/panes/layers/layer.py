@@ -4,9 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from qtui.engine.arrays import Floats, Ints
+from qtui.engine.arrays import Bools, Floats, Ints
 from qtui.tui import palette
-from qtui.tui.drawing.contents import Contents, Face, listed
+from qtui.tui.drawing.contents import Contents, Face, Label, listed
 from qtui.tui.drawing.scale import Scale
 from qtui.tui.drawing.terrain import is_floor, symbols_of
 from qtui.tui.session.view import RunView
@@ -67,6 +67,14 @@ class HeatLayer(Layer):
     def heat(self, numbers: Floats) -> Ints:
         self._painted = np.append(self._painted, numbers)
         return self.scale.paints(numbers)
+
+    def labelled(
+        self, state: int, numbers: Floats, is_hot: Bools | bool, symbol: str
+    ) -> dict[int, Label]:
+        """A number for each action that a state offers."""
+        offered, (greedy,) = self.world.offered(state), self.greedy(np.array([state]))
+        heat = self.heat(np.where(is_hot & self.world.available[state], numbers, np.nan)).tolist()
+        return {a: Label(heat[a], float(numbers[a]), symbol, strong=a in greedy) for a in offered}
 
     def legend(self) -> list[Line]:
         if np.isnan(self._painted).all():

@@ -23,9 +23,9 @@ class Visits(HeatLayer):
         counts = self.snapshot.visits[states].sum(axis=1)
         return np.where(counts > 0, counts, np.nan)
 
-    def label(self, state: int, action: int) -> Label | None:
-        count = float(self.snapshot.visits[state, action])
-        return Label(int(self.heat(np.array(count or np.nan))), count, self.symbol)
+    def labels(self, state: int) -> dict[int, Label]:
+        counts = self.snapshot.visits[state].astype(float)
+        return self.labelled(state, counts, counts > 0, self.symbol)
 
 
 class Error(HeatLayer):
@@ -36,9 +36,8 @@ class Error(HeatLayer):
         largest = best_values(self._errors(states))
         return np.where(largest > -np.inf, largest, np.nan)
 
-    def label(self, state: int, action: int) -> Label | None:
-        error = self._errors(np.array([state]))[0, action]
-        return Label(int(self.heat(error)), float(error), self.symbol)
+    def labels(self, state: int) -> dict[int, Label]:
+        return self.labelled(state, self._errors(np.array([state]))[0], True, self.symbol)
 
     def _errors(self, states: Ints) -> Floats:
         """NaN for an action that is not offered."""

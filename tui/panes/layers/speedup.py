@@ -75,11 +75,17 @@ class NaiveModel(Layer):
         is_probed = (self.snapshot.naive_model[states] != UNPROBED).any(axis=-1)
         return np.where(is_probed, paints.CALM, paints.BLANK)
 
-    def label(self, state: int, action: int) -> Label | None:
-        if (outcome := self.snapshot.probed(state, action)) is None:
-            return None
-        paint = paints.MISHAP if outcome["slip"] else paints.CALM
-        return Label(paint, led_to=int(outcome["next_state"]), strong=True)
+    def labels(self, state: int) -> dict[int, Label]:
+        outcomes = {a: self.snapshot.probed(state, a) for a in self.world.offered(state)}
+        return {
+            a: Label(
+                paints.MISHAP if met["slip"] else paints.CALM,
+                led_to=int(met["next_state"]),
+                strong=True,
+            )
+            for a, met in outcomes.items()
+            if met is not None
+        }
 
     def legend(self) -> list[Line]:
         about = line(Span("where each probe led", palette.FAINT))

@@ -11,11 +11,10 @@ from qtui.tui import palette
 from qtui.tui.drawing import paints
 from qtui.tui.drawing.contents import Face, Label
 from qtui.tui.drawing.sheet import keyed
-from qtui.tui.drawing.tables import action_paint
 from qtui.tui.panes.layers.layer import HeatLayer
 from qtui.tui.panes.layers.speedup import stranded_key
 from qtui.tui.session.view import RunView
-from qtui.tui.text import Line, Span, joined, line
+from qtui.tui.text import Line, Span, line
 
 FEW_STATES = 30  # in a diagram of so many, every Q shows
 
@@ -27,7 +26,6 @@ class StateValues(HeatLayer):
         super().__init__(view)
         self.meaning, self.less_is_better = "V" if self.snapshot.plan else "best Q", self.costs
         self._chooser = "policy" if self.snapshot.settings.planner is POLICY_ITERATION else "greedy"
-        self._labels: dict[int, list[Label]] = {}
 
     def numbers(self, states: Ints) -> Floats:
         """States that learning has not touched stay empty, so that it is seen to spread."""
@@ -49,20 +47,14 @@ class StateValues(HeatLayer):
             )
         )
 
-    def label(self, state: int, action: int) -> Label | None:
-        if state not in self._labels:
-            states, values = np.array([state]), self.world.convert(self.snapshot.q[state])
-            is_empty = bool(self._untouched(states)[0])
-            hidden = ~self.world.available[state] | is_empty
-            heat, (greedy,) = self.heat(np.where(hidden, np.nan, values)), self.greedy(states)
-            values = np.where(hidden, np.nan, values) if self.world.layout else values
-            self._labels[state] = [
-                Label(paint, value, "Q", strong=action in greedy)
-                for action, (paint, value) in enumerate(
-                    zip(heat.tolist(), values.tolist(), strict=True)
-                )
-            ]
-        return self._labels[state][action]
+    def labels(self, state: int) -> dict[int, Label]:
+        is_touched = not self._untouched(np.array([state]))[0]
+        values = self.world.convert(self.snapshot.q[state])
+        return (
+            self.labelled(state, values, is_touched, "Q")
+            if is_touched or not self.world.layout
+            else {}
+        )
 
     def sample(self) -> Floats:
         """Starting values count too, with room to fall, so that the scale stays still."""
@@ -138,14 +130,25 @@ class Policy(StateValues):
     def titles(self, shows_values: bool) -> list[str]:
         return [f"{self._chooser} moves" if self.snapshot.plan else self.title]
 
+    def grounds(self, states: Ints) -> Ints:
+        """In tables, where actions have no arrows, each has a colour."""
+        if not isinstance(self.world.picture, Tables):
+            return super().grounds(states)
+        return self._colours(
+            np.array([a[0] if len(a) == 1 else np.nan for a in self.greedy(states)])
+        )
+
     def legend(self) -> list[Line]:
         if not isinstance(self.world.picture, Tables):
             return super().legend()
-        keys = (
-            keyed(self.display, name[:1].upper(), action_paint(self.world, [action]), name)
-            for action, name in enumerate(self.world.action_names)
+        names = self.world.action_names
+        colours = zip(
+            names, self._colours(np.arange(len(names), dtype=float)).tolist(), strict=True
         )
-        return [joined("   ", keys)]
+        return [keyed(self.display, name[:1].upper(), paint, name) for name, paint in colours]
+
+    def _colours(self, actions: Floats) -> Ints:
+        return paints.heat(0.15 + 0.8 * actions / max(1, self.world.shape[1] - 1))
 
 
 class ActionValues(StateValues):

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qtui.tui.drawing.viewport import following
+from qtui.tui.drawing.tiling import following
 
 
 @given(st.data(), st.integers(1, 50), st.integers(1, 20))
