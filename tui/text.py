@@ -121,6 +121,10 @@ def _letter(letter: str) -> str:
     return letter if letter.encode(charset.letters, "ignore") else "?" * cell_len(letter)
 
 
+def spelled_width(text: str) -> int:
+    return cell_len(spelled_text(text))
+
+
 def spelled(spans: Line) -> Line:
     return [Span(spelled_text(text), style) for text, style in spans]
 

@@ -16,7 +16,7 @@ from qtui.engine.arrays import Ints
 from qtui.tui import palette
 from qtui.tui.drawing import paints
 from qtui.tui.drawing.paints import PAPER, Display, Paint
-from qtui.tui.text import Line, Span, spelled_text
+from qtui.tui.text import Line, Span, spelled_text, spelled_width
 
 SECOND_HALF = "\x01"  # holds the place of a wide character's other cell
 LIGHT = "not bold"  # the style of lesser text on paint
@@ -78,8 +78,7 @@ class Sheet:
 
     def centre(self, x: int, row: int, text: str, style: str = "", on: Paint | None = None) -> None:
         """Write with the middle of the text at column `x`."""
-        width = cell_len(spelled_text(text))
-        self.write(x - width // 2, row, text, style, on)
+        self.write(x - spelled_width(text) // 2, row, text, style, on)
 
     def stroke(self, x: int, row: int, glyphs: str, paint: Paint) -> None:
         """Draw with characters, in a paint's colour."""

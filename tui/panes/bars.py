@@ -1,18 +1,26 @@
 """The one-line panes: the header and the timeline."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 from rich.cells import cell_len
 
 from qtui.tui import palette
+from qtui.tui.drawing.sheet import Sheet
 from qtui.tui.explain.stage import method_summary
 from qtui.tui.panes.pane import Pane
-from qtui.tui.session.side_by_side import LETTERS
-from qtui.tui.text import Line, Span, joined, line, padded, printable, spelled, width_of
+from qtui.tui.session.view import RunView
+from qtui.tui.text import Line, Span, joined, line, padded, spelled, width_of
 
 PHASE_WIDTH = 13  # columns of the timeline for each phase before learning, if there is room
+
+
+def run_name(view: RunView) -> Span:
+    """For one of two runs, in the colour of its curves."""
+    name = f"run {view.letter}  " * bool(view.letter)
+    return Span(name, f"bold {palette.SERIES[view.sides.index(view)]}")
 
 
 class Header(Pane):
@@ -39,13 +47,10 @@ class Header(Pane):
         step = Span(f"{shorter} {snapshot.step:,}", palette.STRONG)
         clock = joined("  ", [episode, step, status])
         if self.view.letter:
-            letter = Span(
-                f"run {self.view.letter}", f"bold {palette.SERIES[LETTERS.index(self.view.letter)]}"
-            )
             clock = clock if width > 56 else joined("  ", [brief_episode, step])
             about = [*self.view.label.split(", "), snapshot.world.name]
             for kept in range(len(about), 0, -1):
-                yield line(letter, "  ", " · ".join(about[:kept])), clock
+                yield line(run_name(self.view), " · ".join(about[:kept])), clock
             return
         world = snapshot.world.name
         rule, *exploration, factors = method_summary(snapshot.settings, snapshot.level)
@@ -72,32 +77,28 @@ class TimelineBar(Pane):
 
     def body(self, width: int, height: int) -> list[Line]:
         shown, position = self.view.shown, self.view.snapshot.position
-        if shown.furthest > max(0, position):
-            end = f" {shown.furthest:,}"
-        else:
-            end = " now" if position >= 0 else ""
+        sheet, prelude = Sheet(width, 1, self.options.display), self.view.snapshot.prelude
         self._width = width = max(8, width - 12)
-        here = self._column(position)
-        cells = [
-            Span("━", palette.BLUE) if x < here else Span("─", palette.FAINT) for x in range(width)
-        ]
-        prelude = self.view.snapshot.prelude
+        here, firsts = self._column(position), [*map(self._column, shown.phase_starts), width]
+        end = (
+            f"{shown.furthest:,}" if shown.furthest > max(0, position) else "now" * (position >= 0)
+        )
+        sheet.put(
+            0,
+            0,
+            [Span("━" * here, palette.KEY), Span(f"{'─' * (width - here)} {end}", palette.FAINT)],
+        )
         phases = [*prelude.phases, "learning"] if prelude else [""]
-        firsts = [self._column(start) for start in shown.phase_starts]
-        for name, first, last in zip(phases, firsts, [*firsts[1:], width], strict=False):
+        for name, (first, last) in zip(phases, pairwise(firsts), strict=False):
             word = name.rpartition(" ")[2]
-            label = "├" + (word if len(word) < last - first else "")
-            cells[first : first + len(label)] = [Span(letter, palette.FAINT) for letter in label]
-        marks = sorted((self._column(at), name) for name, at in shown.bookmarks.items())
-        for column, name in marks:
-            label = "".join(c if cell_len(c) == 1 else "?" for c in printable(name)[:12])
-            first = column + 1 if column + len(label) < width else column - len(label)
-            for x, character in enumerate(label, max(0, first)):
-                cells[min(x, width - 1)] = Span(character)
-        for column, _ in marks:
-            cells[column] = Span("◆", palette.STRONG)
-        cells[here] = Span("•", f"reverse {palette.UPDATED}")
-        return [[*cells, Span(end, palette.FAINT)]]
+            sheet.write(first, 0, "├" + word * (len(word) < last - first), palette.FAINT)
+        marks = sorted((self._column(at), name[:12]) for name, at in shown.bookmarks.items())
+        for x, name in marks:
+            sheet.write(x + 1 if x + cell_len(name) < width else x - cell_len(name), 0, name)
+        for x, _ in marks:
+            sheet.write(x, 0, "◆", palette.STRONG)
+        sheet.write(here, 0, "•", f"reverse {palette.KEY}")
+        return sheet.lines()
 
     def click(self, x: int, y: int) -> None:
         shown, (positions, columns) = self.view.shown, self._scale()

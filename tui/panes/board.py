@@ -40,12 +40,9 @@ class Board(Widget):
         has_moved = self._follow_arrangement()
         if has_moved:
             self.sort_children(key=self._place_of)
-        focused = self.screen.focused
-        if (
-            focused not in self.panes.values()
-            or getattr(focused, "NAME", "") != self.view.options.focus
-        ):
-            self.screen.set_focus(self.panes[self.view.options.focus], scroll_visible=False)
+        focus = self.view.options.focus
+        if self.screen.focused not in (self.panes[focus], self.panes.get(f"{focus}-b", self)):
+            self.screen.set_focus(self.panes[focus], scroll_visible=False)
         for pane in self.panes.values():
             if has_moved:
                 pane.redraw_later()

@@ -1,16 +1,18 @@
 """The Q-table pane. It follows the agent, and draws only the rows in sight."""
 
-from qtui.engine.speedup.boundaries import STRANDED, UNNUMBERED
+import numpy as np
+
+from qtui.engine.speedup.boundaries import STRANDED
 from qtui.tui import palette
 from qtui.tui.drawing.tiling import following
-from qtui.tui.numbers import compact
+from qtui.tui.numbers import decimals_for, table_number
 from qtui.tui.panes.pane import Pane
-from qtui.tui.panes.table_cells import TableCells, shows_model
-from qtui.tui.panes.table_rows import BOUNDARY_WIDTH, EXACT, ROLE_WIDTH, TABLE_NAMES, Row, TableRows
+from qtui.tui.panes.table_rows import EXACT, ROLE_WIDTH, TABLE_NAMES, Row, TableRows
+from qtui.tui.session.breakpoints import entry_condition
 from qtui.tui.session.view import RunView
-from qtui.tui.text import Line, Part, Span, fitted, line
+from qtui.tui.text import Line, Part, Span, fitted, line, padded, width_of
 
-WIDEST_VALUE = 10
+WIDEST_VALUE, BOUNDARY_WIDTH = 10, 3
 
 
 class QTablePane(Pane):
@@ -19,55 +21,68 @@ class QTablePane(Pane):
 
     def __init__(self, view: RunView) -> None:
         super().__init__(view)
-        self.table = TableRows(view.world, len(view.snapshot.tables))
-        self._numbered = False  # whether there are boundaries, and room for their column
+        self._table = TableRows(view.world, len(view.snapshot.tables))
         self._first = 0  # the entry at the top
         self._scrolled_from: object = None  # what was being followed when the user scrolled away
         self._rows: list[Row] = []
-        self._column = 1
-
-    @property
-    def least_width(self) -> int:
-        return self.table.least_width(self._numbered)
+        self._k_width, self._column, self._decimals = 0, 1, 1
 
     def details(self) -> list[Part]:
-        if shows_model(self.view):
+        if self._shows_model:
             return ["no values yet: Next(s,a)"]
-        notes = "costs" * self.view.world.costs, "* greedy", "k boundary" * self._numbered
+        notes = "costs" * self.view.world.costs, "* greedy", "k boundary" * bool(self._k_width)
         return [Span(note, palette.FAINT) for note in notes if note]
 
     def body(self, width: int, height: int) -> list[Line]:
-        has_boundaries = bool((prelude := self.view.snapshot.prelude) and prelude.has_boundaries)
-        self._numbered = has_boundaries and width >= self.table.least_width(numbered=True)
+        snapshot, table = self.view.snapshot, self._table
         self._rows = rows = self._visible_rows(height - 1)
         if not rows:
             return []
-        room = (width - self.table.margin(self._numbered)) // len(rows[0].cells)
+        # At step 0 the screen has yet to say what a boundary is.
+        has_k = snapshot.prelude and snapshot.prelude.has_boundaries and snapshot.position
+        self._k_width = (
+            BOUNDARY_WIDTH if has_k and width >= table.least_width + BOUNDARY_WIDTH else 0
+        )
+        room = (width - table.margin - self._k_width) // len(rows[0].cells)
         self._column = max(4, min(WIDEST_VALUE, room))
-        cells = TableCells(self.view, [row.state for row in rows], self._column, self.table.listed)
-        lines = [self._heading(rows[0])]
+        values = self.view.world.convert(snapshot.q[[row.state for row in rows]])
+        largest = float(np.abs(values).max(initial=0.0, where=np.isfinite(values)))
+        before_point = len(f"{largest:.0f}") + bool((values[np.isfinite(values)] < 0).any())
+        self._decimals = max(1, min(decimals_for([largest]), self._column - 3 - before_point))
+
+        names = (
+            TABLE_NAMES[t] if table.listed else snapshot.world.action_names[a]
+            for t, a in rows[0].cells
+        )
+        headings = "".join(
+            fitted(name.rjust(self._column - 1), self._column - 1) + " " for name in names
+        )
+        labels = self._labels("state", "k", "action" * table.listed)
+        lines = [[Span(" " * ROLE_WIDTH + labels + headings, palette.FAINT)]]
         for above, row in zip([None, *rows], rows, strict=False):
             margin = self._margin(row, repeats=above is not None and above.state == row.state)
-            lines.append(line(margin, *(cells.cell(row.state, *cell) for cell in row.cells)))
+            cells = (self._cell(row.state, *cell) for cell in row.cells)
+            aligned = (
+                padded(line(" " * (self._column - width_of(c)), c), self._column) for c in cells
+            )
+            lines.append(line(margin, *aligned))
         return lines
 
     def click(self, x: int, y: int) -> None:
         if 0 <= y - 1 < len(self._rows):
-            row = self._rows[y - 1]
-            index = (
-                0 if self.table.listed else (x - self.table.margin(self._numbered)) // self._column
-            )
+            row, x = self._rows[y - 1], x - self._table.margin - self._k_width
+            index = 0 if self._table.listed else x // self._column
             action = row.cells[index][1] if 0 <= index < len(row.cells) else None
-            offered = action is not None and self.view.world.available[row.state, action]
-            self.options.pick(row.state, action if offered else None)
+            self.options.pick(
+                row.state, action if action in self.view.world.offered(row.state) else None
+            )
 
     def move(self, down: int, right: int) -> None:
         """The first arrow picks the entry that is being followed."""
-        table, (state, action) = self.table, self._followed()
+        table, (state, action) = self._table, self._followed()
         if self.options.picked_action is None:
             down = right = 0
-        onward = down + right if table.listed else down
-        state, listed_action = table.pair(table.index(state, action) + onward)
+        state, listed_action = table.pair(table.index(state, action) + down + right * table.listed)
         offered = self.view.world.offered(state)
         across = offered.index(action) + right if action in offered else 0
         self.options.pick(state, listed_action if table.listed else offered[across % len(offered)])
@@ -76,6 +91,11 @@ class QTablePane(Pane):
         self._first += lines
         self._scrolled_from = self.view.snapshot.position, self._followed()
 
+    @property
+    def _shows_model(self) -> bool:
+        before = self.view.snapshot.before
+        return before is not None and before.phase in ("probes", "boundaries")
+
     def _followed(self) -> tuple[int, int]:
         if self.options.picked is not None:
             return self.options.picked, self.options.picked_action or 0
@@ -83,7 +103,7 @@ class QTablePane(Pane):
 
     def _visible_rows(self, height: int) -> list[Row]:
         """A window that follows the update. What it bootstraps from is pinned at an edge."""
-        view, table, picked = self.view, self.table, self.options.picked
+        view, table, picked = self.view, self._table, self.options.picked
         extra_row = picked is not None and view.is_judged and not table.listed
         shown = max(1, (height - extra_row) // table.lines_each)
         own = table.index(*self._followed())
@@ -97,42 +117,63 @@ class QTablePane(Pane):
             edge = 0 if read[0] < own else -1
             del indices[edge if indices[edge] != own else -1 - edge]
             indices = sorted(indices + read)
-        with_exact = (
-            view.is_judged and (table.listed or table.pair(i)[0] == picked) for i in indices
-        )
-        return [row for rows in map(table.rows, indices, with_exact) for row in rows][:height]
-
-    def _heading(self, row: Row) -> Line:
-        world, listed, room = self.view.world, self.table.listed, self._column - 1
-        names = (TABLE_NAMES[table] if listed else world.action_names[a] for table, a in row.cells)
-        headings = "".join(fitted(name.rjust(room), room) + " " for name in names)
-        labels = self._labels("state", "k", "action" if listed else "")
-        return [Span(" " * ROLE_WIDTH + labels + headings, palette.FAINT)]
+        exact = (view.is_judged and (table.listed or table.pair(i)[0] == picked) for i in indices)
+        return [row for rows in map(table.rows, indices, exact) for row in rows][:height]
 
     def _margin(self, row: Row, repeats: bool) -> Line:
+        """A state's role in the update, its name and its boundary, on its first line only."""
+        shown, state, boundaries = self.view.shown, row.state, self.view.snapshot.boundaries
         if repeats:
             name, style = ("Q*", palette.GOOD) if row.cells[0][0] == EXACT else ("", "")
             return line(" " * ROLE_WIDTH, Span(self._labels(name, "", row.label), style))
-        boundaries = self.view.snapshot.boundaries
-        k = UNNUMBERED if boundaries is None else int(boundaries[row.state])
-        number = "!" if k == STRANDED else compact(k, BOUNDARY_WIDTH) if k >= 0 else ""
-        labels = self._labels(self.view.world.state_name(row.state), number, row.label)
-        return [
-            self._role(row.state),
-            Span(labels, palette.PICKED if row.state == self.options.picked else ""),
-        ]
-
-    def _labels(self, name: str, boundary: str, label: str) -> str:
-        numbered = boundary.rjust(BOUNDARY_WIDTH) if self._numbered else ""
-        return (
-            fitted(name, self.table.name_width)
-            + numbered
-            + fitted(f" {label}", self.table.label_width)
+        role = Span("s′" * (state in shown.read_states or state == shown.agent), palette.BOOTSTRAP)
+        if state in (shown.updated_state, shown.updated[0] if shown.updated else shown.agent):
+            role = Span("s", palette.UPDATED)
+        k = None if boundaries is None else int(boundaries[state])
+        number = "!" if k == STRANDED else table_number(k, BOUNDARY_WIDTH) if k and k > 0 else ""
+        labels = self._labels(self.view.world.state_name(state), number, row.label)
+        return line(
+            padded([role], ROLE_WIDTH),
+            Span(labels, palette.PICKED * (state == self.options.picked)),
         )
 
-    def _role(self, state: int) -> Span:
-        shown = self.view.shown
-        if state in (shown.updated_state, shown.updated[0] if shown.updated else shown.agent):
-            return Span("s".ljust(ROLE_WIDTH), palette.UPDATED)
-        is_next = state in shown.read_states if shown.read_states else state == shown.agent
-        return Span(("s′" * is_next).ljust(ROLE_WIDTH), palette.BOOTSTRAP)
+    def _labels(self, name: str, boundary: str, label: str) -> str:
+        k = boundary.rjust(self._k_width)[: self._k_width]
+        return (
+            fitted(name, self._table.name_width) + k + fitted(f" {label}", self._table.label_width)
+        )
+
+    def _cell(self, state: int, table: int, action: int) -> Line:
+        """One entry, with the marks that tie it to the update."""
+        view, world, pair = self.view, self.view.world, (state, action)
+        solution, style = view.exact.solution, self._style(table, pair)
+        if not world.available[pair] or (table == EXACT and not solution):
+            return []
+        if table == EXACT and solution:
+            value, is_best = solution.q[pair], solution.optimal[pair]
+        elif self._shows_model:
+            if (met := view.snapshot.probed(*pair)) is None:
+                return [Span("· ", palette.FAINT)]
+            name = world.state_name(int(met["next_state"])).strip("()" * bool(world.layout))
+            return [Span(name, style or f"underline {palette.RED}" * bool(met["slip"]))]
+        else:  # under Double Q it is the mean that is greedy, and where all tie none is marked
+            value, q = view.snapshot.tables[table, *pair], view.snapshot.q[state].tolist()
+            all_tie = 1 < q.count(q[action]) == len(q) - q.count(-np.inf)
+            is_best = q[action] == max(q) and not all_tie and not (self._table.listed and table)
+        text = table_number(world.convert(float(value)), self._column - 2, self._decimals)
+        breakpoints = view.shown.breakpoints if table != EXACT else {}
+        stops = breakpoints and breakpoints.get(entry_condition(world, *pair))
+        number = Span(text, style or palette.FAINT * (not value))
+        return line(Span("◆" * bool(stops), palette.ALERT), number, "*" if is_best else " ")
+
+    def _style(self, table: int, pair: tuple[int, int]) -> str:
+        shown, update = self.view.shown, self.view.shown.update
+        if table == EXACT:
+            return palette.GREEN
+        if pair == (self.options.picked, self.options.picked_action):
+            return f"reverse {palette.STRONG}"
+        if table == (update.table if update else 0) and pair == shown.updated:
+            return f"reverse {palette.UPDATED}"
+        if table == (update.next_table if update else 0) and pair in shown.bootstrapped:
+            return f"reverse underline {palette.BOOTSTRAP}"
+        return f"underline {palette.BLUE}" if pair in shown.further_pairs else ""

@@ -12,7 +12,7 @@ from qtui.tui.explain.stage import TABLES
 EXACT = -1  # in place of a table's number: Q*
 TABLE_NAMES = dict(enumerate(TABLES)) | {EXACT: "Q*"}
 NARROWEST_VALUE = 7  # with the signs on either side
-ROLE_WIDTH = BOUNDARY_WIDTH = 3
+ROLE_WIDTH = 3
 
 
 class Row(NamedTuple):
@@ -41,16 +41,11 @@ class TableRows:
         table_label = 3 if tables > 1 else 0
         self.label_width = 1 + longest_action if self.listed else table_label
         self.lines_each = 1 if self.listed else len(self._tables)
+        self.margin = ROLE_WIDTH + self.name_width + self.label_width  # before the first value
+        self.least_width = self.margin + NARROWEST_VALUE * len(self.rows(0, self.listed)[0].cells)
 
     def __len__(self) -> int:
         return len(self._pairs)
-
-    def margin(self, numbered: bool) -> int:
-        """The width before the first value."""
-        return ROLE_WIDTH + self.name_width + self.label_width + (BOUNDARY_WIDTH if numbered else 0)
-
-    def least_width(self, numbered: bool) -> int:
-        return self.margin(numbered) + NARROWEST_VALUE * len(self.rows(0, self.listed)[0].cells)
 
     def index(self, state: int, action: int) -> int:
         """A pair's entry, or the nearest after it."""

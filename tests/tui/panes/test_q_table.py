@@ -30,7 +30,7 @@ def test_exact_values_follow_a_change_of_gamma(app):
 def test_arrows_and_clicks_pick_entries(app):
     maze = app().press("tab", "down", "down", "right", "w")
     assert "Q of (3,1) right is −9" in maze.text
-    maze.press("q").click(*maze.find("−10.0*", "table")).press("w")
+    maze.press("q").click(*maze.find("−10.00*", "table")).press("w")
     assert "Q of (3,0) up is −10" in maze.text
 
 
