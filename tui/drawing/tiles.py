@@ -80,11 +80,14 @@ def _draw_gaps(
     sheet: Sheet, tiling: Tiling, actions: Sequence[str], overlay: Overlay, links: dict[int, Way]
 ) -> None:
     """Frames with their tags, then the route, then the move just made."""
-    for state, mark in overlay.frames.items():
-        if box := tiling.box_of(state):
-            sheet.outline(Box(box.x - 1, box.row - 1, box.width + 2, box.rows + 2), mark.paint)
-            tag = "" if mark == PICKED else f" {mark.sign:2}" if box.width > 8 else mark.sign
-            sheet.write(box.x - (box.width < 7), box.bottom, tag, on=mark.paint)
+    framed = [
+        (box, mark) for state, mark in overlay.frames.items() if (box := tiling.box_of(state))
+    ]
+    for box, mark in framed:
+        sheet.outline(Box(box.x - 1, box.row - 1, box.width + 2, box.rows + 2), mark.paint)
+    for box, mark in framed:
+        tag = "" if mark == PICKED else f" {mark.sign:2}" if box.width > 8 else mark.sign
+        sheet.write(box.x - (box.width < 7), box.bottom, tag, on=mark.paint)
     for state, way in links.items():
         if box := tiling.box_of(state):
             sheet.stroke(*_gap(box, way), "┃" if way[0] else "━", paints.ROUTE)

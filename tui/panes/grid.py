@@ -10,13 +10,14 @@ from qtui.tui.drawing.tile_text import arrows
 from qtui.tui.drawing.tiles import TilePicture
 from qtui.tui.drawing.tiling import fits, tile_size
 from qtui.tui.numbers import counted
-from qtui.tui.panes.layers import Layer, layer_of
-from qtui.tui.panes.overlay import greedy_route, overlay_of
-from qtui.tui.panes.pane import Pane
+from qtui.tui.panes.layers import LAYERS, Layer, layer_of
+from qtui.tui.panes.overlay import overlay_of
+from qtui.tui.panes.pane import MORE, Pane
 from qtui.tui.session.view import ViewOptions
 from qtui.tui.text import Line, Part, Span, flowed, joined, line, padded, spelled, width_of
 
-MISHAP_PAINTS = {"blown": paints.WIND, "blocked": paints.WALL}  # the others are red
+MISHAPS = {"blown": paints.WIND, "blocked": paints.WALL}  # the others are red
+WIND = Mark("↑", paints.WIND, "wind")
 TITLE_MARGIN = 10  # columns that the pane's name and border take
 
 
@@ -27,10 +28,17 @@ class GridPane(Pane):
     _about: tuple[Part, ...] = ()
 
     def body(self, width: int, height: int) -> list[Line]:
-        layer = layer_of(self.view)(self.view)
-        overlay = overlay_of(
-            self.view, greedy_route(self.view.snapshot) if layer.shows_route else []
-        )
+        view, grid = self.view, self.view.world.layout
+        kind = layer_of(view)
+        if (
+            view.snapshot.plan
+            and not self.options.layer
+            and grid
+            and not fits(grid, width, height, (4, 2))
+        ):
+            kind = LAYERS["values"]  # planning is about numbers, so it is the arrows that go
+        layer = kind(view)
+        overlay = overlay_of(view, layer.shows_route)
         is_tight = self._fit(layer, width, height) > self._fit(layer, width, height - 1)
         rows = height if is_tight or height < 5 else height - 1  # the legend may have to go
         sheet = Sheet(width, rows, layer.display)
@@ -90,11 +98,10 @@ class GridPane(Pane):
             return f"greedy route {steps}" if overlay.route else "", titles[-1]
         part = "" if tiling.is_whole else "part of {}×{}".format(*tiling.layout.shape)
         can_grow = part and self.options.crowded and self.has_focus and self.options.interactive
-        more = line(Span("z", palette.KEY), " shows more") if can_grow else ""
         keys = self._move_in_words(overlay), *self._mark_keys(overlay)
         move = [] if has_legend else [*flowed(filter(None, keys), width - TITLE_MARGIN), []][0]
         plane = tiling.layout.plane_names[tiling.plane]
-        rest = move, more, plane, Span(part, palette.FAINT)
+        rest = move, MORE if can_grow else "", plane, Span(part, palette.FAINT)
         room = width - TITLE_MARGIN - width_of(joined("   ", [" ", *rest[:3]])) + 1
         title = next((each for each in titles if len(each) <= room), "" if move else titles[-1])
         return Span(title, palette.FAINT), *rest
@@ -104,9 +111,7 @@ class GridPane(Pane):
         move, display = overlay.move, self.options.display
         if not (move and self.tiles):
             return []
-        words = [
-            chip(word, MISHAP_PAINTS.get(word, paints.MISHAP), display) for word in move.mishaps
-        ]
+        words = [chip(word, MISHAPS.get(word, paints.MISHAP), display) for word in move.mishaps]
         if move.explored or not self.tiles.tiling.has_gaps:
             chosen = arrows([self.view.words.action(move.action)], 12)
             text = f"{'explored' if move.explored else 'chose'} {chosen} "
@@ -120,17 +125,18 @@ class GridPane(Pane):
 
     def _legend(self, layer: Layer, overlay: Overlay, width: int) -> Line:
         """The move on the right, and on the left as many keys to the picture as fit."""
-        grid, keys = self.view.world.layout, layer.legend()
+        keys = layer.legend()
         keys[1:1] = self._mark_keys(overlay)
         keys += [_key(self.options, contents.AGENT)] * (overlay.agent is not None)
-        if writer := self.tiles and self.tiles.writer:
+        if self.tiles:
+            writer = self.tiles.writer
             guess = "?" if writer.shows_values else "dim:"
             keys += [_said(guess, "first guess")] * writer.shows_guesses
             keys += [_said("━", "greedy route")] * bool(overlay.route)
             keys += [_said("corner:", "moves to the goal")] * writer.shows_boundaries
-            keys += [keyed(layer.display, "↑", paints.WIND, "wind")] * bool(grid and grid.wind)
+            keys += [_key(self.options, WIND)] * bool(self.tiles.tiling.layout.wind)
         move = spelled(self._move_in_words(overlay))
-        room = width - ((move and width_of(move) + 1) or 0)
+        room = width - width_of(move) - bool(move)
         first = [*flowed(map(spelled, keys), room), []][0]
         return line(padded(first if width_of(first) <= room else [], width - width_of(move)), move)
 
@@ -143,7 +149,7 @@ def signs(options: ViewOptions) -> list[Line]:
         Mark("▶", paints.EXPLORED, "a move that explored"),
         Mark("▶", paints.MISHAP, "where it slipped"),
         *(contents.UPDATED, contents.BOOTSTRAPPED, contents.FURTHER, contents.WAITING),
-        *(contents.BREAKPOINT, contents.PICKED, Mark("↑", paints.WIND, "wind")),
+        *(contents.BREAKPOINT, contents.PICKED, WIND),
         Mark("!", paints.STRANDED, "stranded: no probes lead to the goal"),
     )
     return [

@@ -20,8 +20,8 @@ LONGEST_ROUTE = 1200  # steps; a longer one is not followed at each frame
 TRACE_STEPS = 0.05, 0.25, 0.6  # the strengths at which a trace takes the next shade
 
 
-def overlay_of(view: RunView, route: list[int]) -> Overlay:
-    shown = view.shown
+def overlay_of(view: RunView, with_route: bool) -> Overlay:
+    shown, route = view.shown, _greedy_route(view.snapshot) if with_route else []
     frames = dict.fromkeys(shown.read_states, contents.BOOTSTRAPPED)
     for state, mark in (
         (shown.updated_state, contents.UPDATED),
@@ -37,7 +37,7 @@ def overlay_of(view: RunView, route: list[int]) -> Overlay:
     )
 
 
-def greedy_route(snapshot: Snapshot) -> list[int]:
+def _greedy_route(snapshot: Snapshot) -> list[int]:
     """From the start to a goal, if every move goes as it is meant to. Empty if there is none."""
     world, starts = snapshot.world, np.flatnonzero(snapshot.world.starts)
     if not world.layout or len(starts) != 1:

@@ -4,8 +4,12 @@ from typing import ClassVar, Literal
 
 from textual import events
 
+from qtui.tui import palette
 from qtui.tui.panes.lines import Lines
 from qtui.tui.session.view import RunView
+from qtui.tui.text import Span, line
+
+MORE = line(Span("z", palette.KEY), " shows more")  # for a title
 
 
 class Pane(Lines):

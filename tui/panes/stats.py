@@ -1,14 +1,13 @@
 """The Stats pane answers "has it converged?": a verdict, the reason, and a curve over the run."""
 
-from functools import reduce
 from time import monotonic
 
-from qtui.tui import palette
-from qtui.tui.panes.pane import Pane
+from qtui.tui.panes.bars import run_name
+from qtui.tui.panes.pane import MORE, Pane
 from qtui.tui.panes.stats_curves import curves_of
-from qtui.tui.panes.stats_words import Wordings, facts, headline, reasons, standing_of
+from qtui.tui.panes.stats_words import Wordings, facts, standing_of, verdict_of
 from qtui.tui.session.view import RunView
-from qtui.tui.text import Line, Part, Span, beside, line, spelled, wrapped
+from qtui.tui.text import Line, Part, beside, line, spelled, wrapped
 
 WORDS_WIDTH, PLOT_WIDTH = 57, 38  # the second is the least for each of several plots
 LOW = 4  # rows, up to which the verdict moves into the title
@@ -42,10 +41,8 @@ class StatsPane(Pane):
         else:
             left_width, is_low = min(width, WORDS_WIDTH), height <= LOW
             words = _words(self.view, left_width - 1, height + is_low)
-            self._details = [words.pop(0)] if is_low else []
-            self._details += [line(Span("z", palette.KEY), " shows more")] * (
-                self.has_focus and self.options.crowded
-            )
+            hint = self.has_focus and self.options.crowded and self.options.interactive
+            self._details = [words.pop(0) if is_low else "", MORE if hint else ""]
             return beside(words, self._cached_curves(width - left_width, height, 1), left_width)
         words += [[]] * (rows - len(words))
         most = 4 if height >= TALL else 2
@@ -66,19 +63,17 @@ class StatsPane(Pane):
         down = 2 if len(curves) > across and height >= 10 else 1
         wide, tall, lines = width // across, (height + 1) // down - 1, []
         for row in range(down):
-            blocks = [
-                draw(wide - 2 * (across > 1), tall) for draw in curves[row * across :][:across]
-            ]
-            block = reduce(lambda right, left: beside(left, right, wide), reversed(blocks))
+            blocks = [draw(wide - across, tall) for draw in curves[row * across :][:across]]
+            block = beside(blocks[0], blocks[1], wide) if blocks[1:] else blocks[0]
             lines += block + [[]] * (tall + 1 - len(block))
         return lines[:height]
 
 
 def _words(view: RunView, width: int, height: int, in_full: bool = False) -> list[Line]:
     """The verdict, the first reason or else all, and as many facts as fit."""
-    name = Span(f"run {view.letter}  ", f"bold {palette.SERIES[view.sides.index(view)]}")
-    lines = [line(name if view.letter else "", headline(view))]
-    for wordings in reasons(view)[: None if in_full else 1]:
+    headline, reasons = verdict_of(view)
+    lines = [line(run_name(view), headline)]
+    for wordings in reasons[: None if in_full else 1]:
         lines += _wrapped(wordings, width, height - len(lines) - (1 if view.letter else 2))
     known = facts(view, width, height - len(lines), in_full)
     stated = [(_wrapped(each, width, 1) or each[-1:])[0] for each in known]

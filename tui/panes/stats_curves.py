@@ -31,7 +31,7 @@ def curves_of(views: Sequence[RunView]) -> list[Drawer]:
     if views[0].snapshot.plan:
         return [_changes(views)]
     if not any(view.snapshot.step for view in views):
-        return [_before_learning]
+        return [lambda width, _: paragraph(width, Span("A curve will grow here.", palette.FAINT))]
     by_episode = _by_episode(views)
     if not any(view.is_judged and not view.exact.problem for view in views):
         return by_episode
@@ -59,11 +59,6 @@ def _changes(views: Sequence[RunView]) -> Drawer:
     return partial(_plotted, views, ["largest change"], "sweep", points, y=y, figures=lasts)
 
 
-def _before_learning(width: int, height: int) -> list[Line]:
-    lines = paragraph(width, Span("A curve here will show how the learning goes.", palette.FAINT))
-    return [line(" " * ((width - width_of(lines[0])) // 2), lines[0])] * (len(lines) == 1)
-
-
 def _plotted(
     views: Sequence[RunView],
     titles: Sequence[str],  # longest first
@@ -83,14 +78,12 @@ def _plotted(
         return [[Span(margin + text, palette.FAINT)] for text in (titles[-1], why)]
     lasts = [float(each[-1]) if len(each) else math.nan for _, each in points]
     styles = palette.SERIES if len(views) > 1 else [""]
-    latest = (
-        Span(
-            percent(last / 100) if y is PERCENT else table_number(last, 6), f"bold {style}".strip()
-        )
-        for last, style in zip(figures or lasts, styles, strict=False)
-        if not math.isnan(last)
+    shown = (lambda last: percent(last / 100)) if y is PERCENT else partial(table_number, width=6)
+    latest = zip(figures or lasts, styles, strict=False)
+    now = joined(
+        " and ", (Span(shown(v), f"bold {s}".strip()) for v, s in latest if not math.isnan(v))
     )
-    now, end = joined(" and ", latest), round_above(max(10, *(x.max(initial=0) for x, _ in points)))
+    end = round_above(max(10, *(x.max(initial=0) for x, _ in points)))
     notes = [f"{unit}s 0–{axis_number(end)}"] * (height < X_AXIS_FROM)
     notes += ["⠄⠄ optimum"] * (level is not None and math.isfinite(level))
     headings = [
@@ -99,19 +92,16 @@ def _plotted(
         for indent in (margin, "")
         for title in titles
     ]
+    runs = zip(points, palette.SERIES, views, strict=False)
+    changes = [each.changed_at for each in map(standing_of, views) if each and each.changed_at]
     lines = plot(
-        [
-            Series(*own, style, view.letter)
-            for own, style, view in zip(points, palette.SERIES, views, strict=False)
-        ],
+        [Series(*own, style, view.letter) for own, style, view in runs],
         width,
         height - 1,
         x=Axis(0, end),
         y=y or Axis.around(values, keep=[*lasts, level]),
         level=level,
-        events=[
-            s.changed_at for s in map(standing_of, views) if s and s.changed_at and unit == "step"
-        ],
+        events=changes if unit == "step" else (),
         x_label=unit if height >= X_AXIS_FROM else None,
     )
     return [next((each for each in headings if width_of(each) <= width), headings[-1]), *lines]

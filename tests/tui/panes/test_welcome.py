@@ -7,7 +7,7 @@ def said(app):
 
 @pytest.mark.parametrize("size", [(80, 24), (120, 40)])
 def test_the_opening_screen_says_what_is_what_before_any_jargon(app, size):
-    maze = app(size=size).until("learned nothing yet")
+    maze = app(size=size).until("no Q is tested yet")
     assert "Speedup Q-learning" in maze.lines[0] and "lessons" in maze.lines[-1]
     for words in "wants to reach the goal", "Q is the total reward", "best Q", "space for one step":
         assert words in said(maze)

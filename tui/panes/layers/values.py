@@ -1,5 +1,7 @@
 """The layers that show what has been learned."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints, best_values
@@ -41,20 +43,13 @@ class StateValues(HeatLayer):
     def faces(self, states: Ints) -> list[Face]:
         greedy = self.greedy(states) if self.has_arrows else [[]] * len(states)
         values = self.numbers(states) if self.has_values else np.full(len(states), np.nan)
-        return list(
-            map(
-                Face, greedy, values.tolist(), self._corners(states), self._guessed(states).tolist()
-            )
-        )
+        corners, guessed = self._corners(states), self._guessed(states).tolist()
+        return list(map(Face, greedy, values.tolist(), corners, guessed))
 
     def labels(self, state: int) -> dict[int, Label]:
         is_touched = not self._untouched(np.array([state]))[0]
-        values = self.world.convert(self.snapshot.q[state])
-        return (
-            self.labelled(state, values, is_touched, "Q")
-            if is_touched or not self.world.layout
-            else {}
-        )
+        labels = self.labelled(state, self.world.convert(self.snapshot.q[state]), is_touched, "Q")
+        return labels if is_touched or not self.world.layout else {}
 
     def sample(self) -> Floats:
         """Starting values count too, with room to fall, so that the scale stays still."""
@@ -63,11 +58,10 @@ class StateValues(HeatLayer):
             values = self.snapshot.q[states]
             return world.convert(values[values > -np.inf])
         if not prelude:  # while all are 0, the first rewards tell which way they will go
-            values, paid = (
-                self.snapshot.values(states),
-                world.outcomes[self.snapshot.state]["reward"],
+            values, paid = self.snapshot.values(states), world.outcomes[self.snapshot.state]
+            return world.convert(
+                values if values.any() else np.append(values, paid["reward"].max())
             )
-            return world.convert(values if values.any() else np.append(values, paid.max()))
         guided = states[prelude.boundaries[states] != STRANDED]  # the others begin at the fallback
         start, states = prelude.q[guided], guided if 2 * len(guided) > len(states) else states
         lower = best_values(np.minimum(start, 1.25 * start))
@@ -104,7 +98,7 @@ class Overview(StateValues):
         value, move = self.meaning, f"{self._chooser} move"
         if shows_values:
             return [f"each tile: its {value}, and its {move}s", f"{value}, {move}s", value]
-        return [f"colour: {value} · arrow: {move}", move]
+        return [f"colour: {value} · arrow: a {move}", move]
 
     def grounds(self, states: Ints) -> Ints:
         """Until it is first visited, a stranded state has only the fallback for a value."""
@@ -135,20 +129,18 @@ class Policy(StateValues):
         if not isinstance(self.world.picture, Tables):
             return super().grounds(states)
         return self._colours(
-            np.array([a[0] if len(a) == 1 else np.nan for a in self.greedy(states)])
+            [each[0] if len(each) == 1 else np.nan for each in self.greedy(states)]
         )
 
     def legend(self) -> list[Line]:
         if not isinstance(self.world.picture, Tables):
             return super().legend()
         names = self.world.action_names
-        colours = zip(
-            names, self._colours(np.arange(len(names), dtype=float)).tolist(), strict=True
-        )
+        colours = zip(names, self._colours(range(len(names))).tolist(), strict=True)
         return [keyed(self.display, name[:1].upper(), paint, name) for name, paint in colours]
 
-    def _colours(self, actions: Floats) -> Ints:
-        return paints.heat(0.15 + 0.8 * actions / max(1, self.world.shape[1] - 1))
+    def _colours(self, actions: Sequence[float]) -> Ints:
+        return paints.heat(0.15 + 0.8 * np.array(actions) / max(1, self.world.shape[1] - 1))
 
 
 class ActionValues(StateValues):
