@@ -56,22 +56,28 @@ def run(args: Namespace) -> int:
                 raise InputError(unreached)
     with charset.set_to(is_ascii=args.ascii):  # a file is not limited by this terminal
         lines = asyncio.run(_shown(sessions, args))
-    write_snapshot(args.output, lines, first.world.name, dark=not args.light)
+    if warning := write_snapshot(args.output, lines, first.world.name, dark=not args.light):
+        complain(warning)
     return 0
 
 
 async def _shown(sessions: list[Session], args: Namespace) -> list[Line]:
-    from qtui.tui.exports.panes import bring_into_view, pane_of
+    from qtui.tui.exports.panes import bring_into_view, drawn_for, region_of
     from qtui.tui.headless import headless_app, obey, screen_of
 
-    async with headless_app(sessions, args.size, light=args.light) as app:
+    size, pane = (
+        (args.size[0], args.size[1] + 1),
+        (args.pane or "").lower(),
+    )  # the hints are cut off
+    async with headless_app(sessions, size, light=args.light) as app:
         debugger, options = app.debugger, app.workspace.options
         if args.layer:
             await obey(app, f"layer {args.layer.lower()}")
         if args.pick:
             await obey(app, f"pick {args.pick}")
-        if args.pane:
-            bring_into_view(debugger.board, args.pane.lower(), focus=args.zoom)
+        if pane:
+            bring_into_view(debugger.board, pane, focus=args.zoom)
         options.zoomed |= args.zoom
-        screen = await screen_of(app)
-        return pane_of(screen, debugger.board, args.pane.lower()) if args.pane else screen
+        with drawn_for(args.output, debugger.board):
+            await screen_of(app)
+            return app.frame.lines(region_of(debugger.board, pane))

@@ -32,8 +32,8 @@ class Scale(NamedTuple):
         if not len(finite):
             return cls(Axis.over([]), inverted)
         axis = Axis.around(finite, keep=[finite.min() if inverted else finite.max()])
-        gains = np.sort(finite[finite > 1 / HUGE]) if finite.min() >= 0 and not inverted else []
-        if len(gains) and gains[len(gains) // 4] < gains[-1] / LOG_FROM:
+        gains, is_sparse = np.sort(finite[finite > 1 / HUGE]), finite.min() >= 0 and not inverted
+        if is_sparse and len(gains) and gains[len(gains) // 4] < gains[-1] / LOG_FROM:
             high = round_above(axis.high, steps=(1, 10))
             lows = [high / 10**decades for decades in LOG_DECADES]
             axis = Axis(next((low for low in lows if low <= gains[0]), lows[-1]), high, log=True)

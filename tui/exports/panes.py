@@ -1,13 +1,13 @@
-"""What a picture needs of the panes: that they are up to date, and where one of them is."""
+"""What a picture needs of the panes: that they are up to date, and where they are."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
-from rich.cells import cell_len, set_cell_size, split_text
 from textual.geometry import Region
 
 from qtui.engine.errors import unknown
 from qtui.tui.panes.board import Board
-from qtui.tui.text import Line, Span
 
 
 def is_waiting(board: Board) -> bool:
@@ -23,19 +23,19 @@ def bring_into_view(board: Board, pane: str, *, focus: bool = False) -> None:
         board.view.options.focus = pane
 
 
-def pane_of(screen: Sequence[Line], board: Board, pane: str) -> list[Line]:
-    """With its border; side by side, that of both runs."""
-    shown = [each.region for each in board.panes.values() if each.display and pane == each.NAME]
-    region = Region.from_union(shown)
-    return [_between(spans, region.x, region.right) for spans in screen[region.y : region.bottom]]
+@contextmanager
+def drawn_for(path: Path, board: Board) -> Iterator[None]:
+    """Keys do nothing in a file, and a text file is drawn as for a terminal with no colours."""
+    options = board.view.options
+    before = options.interactive, options.colours
+    options.interactive, options.colours = False, options.colours * (path.suffix.lower() != ".txt")
+    try:
+        yield
+    finally:
+        options.interactive, options.colours = before
 
 
-def _between(spans: Line, left: int, right: int) -> Line:
-    kept = []
-    for text, style in spans:
-        width = cell_len(text)
-        if left < width and right > 0:
-            text = set_cell_size(text, min(right, width))
-            kept.append(Span(split_text(text, left)[1] if left > 0 else text, style))
-        left, right = left - width, right - width
-    return kept
+def region_of(board: Board, pane: str = "") -> Region:
+    """That of all the panes, or of one with its border; side by side, of both runs' panes."""
+    shown = [each for each in board.panes.values() if each.display and pane in ("", each.NAME)]
+    return Region.from_union([each.region for each in shown])

@@ -1,6 +1,6 @@
-"""A screen's cells as shapes, so that SVG and PNG show the same picture.
+"""A screen's cells as rectangles and words, so that SVG and PNG show the same picture.
 
-Fonts leave gaps between cells, so blocks, lines and braille are shapes here, as in a good terminal.
+Fonts leave gaps between cells, so blocks, lines and braille are rectangles, as in a good terminal.
 """
 
 import math
@@ -22,7 +22,6 @@ FONT_SIZE, BASELINE = 16.6, 15.5  # most fixed-width fonts are 0.6 of their size
 MARGIN = 10
 
 Rectangle = tuple[float, float, float, float]  # left, top, right, bottom
-Point = tuple[float, float]
 
 
 class Colours(NamedTuple):
@@ -42,7 +41,6 @@ class Word(NamedTuple):
     width: int
     colour: str
     bold: bool
-    italic: bool
 
 
 @dataclass
@@ -54,8 +52,6 @@ class Drawing:
     paper: str
     backgrounds: list[tuple[Rectangle, str]] = field(default_factory=list)
     blocks: list[tuple[Rectangle, str]] = field(default_factory=list)
-    curves: list[tuple[list[Point], str]] = field(default_factory=list)
-    dots: list[tuple[Point, str]] = field(default_factory=list)
     words: list[Word] = field(default_factory=list)
 
 
@@ -80,7 +76,7 @@ def look_of(name: str, colours: Colours) -> tuple[Style, Colours]:
     )
     if style.reverse:
         ink, paper = paper, ink
-    return style, Colours((blend_rgb(ink, paper, 0.4) if style.dim else ink).hex, paper.hex)
+    return style, Colours((blend_rgb(ink, paper, 0.35) if style.dim else ink).hex, paper.hex)
 
 
 def _add(drawing: Drawing, text: str, x: int, y: int, style: Style, colours: Colours) -> None:
@@ -90,19 +86,12 @@ def _add(drawing: Drawing, text: str, x: int, y: int, style: Style, colours: Col
     if style.underline:
         _join(drawing.blocks, (x, y + HEIGHT - 2, right, y + HEIGHT - 1), ink)
     for piece in _pieces(text):
-        width, code = cell_len(piece) * WIDTH, ord(piece[0])
+        width = cell_len(piece) * WIDTH
         if rectangles := _rectangles(piece):
             for left, top, end, bottom in rectangles:
                 _join(drawing.blocks, (x + left, y + top, x + end, y + bottom), ink)
-        elif piece in _CORNERS:
-            drawing.curves.append(([(x + a, y + b) for a, b in _corner(*_CORNERS[piece])], ink))
-        elif 0x2800 <= code <= 0x28FF:
-            raised = (place for bit, place in enumerate(_BRAILLE) if code >> bit & 1)
-            drawing.dots += [((x + a, y + b), ink) for a, b in raised]
         elif not piece.isspace():
-            drawing.words.append(
-                Word(piece, x, y, width, ink, bool(style.bold), bool(style.italic))
-            )
+            drawing.words.append(Word(piece, x, y, width, ink, bool(style.bold)))
         x += width
 
 
@@ -125,28 +114,21 @@ def _join(shapes: list[tuple[Rectangle, str]], new: Rectangle, colour: str) -> N
     shapes.append((new, colour))
 
 
-_BRAILLE = [
-    (2.5 + 5 * column, 2.5 + 5 * row)
-    for column, row in ((0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3))
-]
+_BRAILLE = (1, 1), (1, 6), (1, 11), (6, 1), (6, 6), (6, 11), (1, 16), (6, 16)  # by their bits
 _CORNERS = {"╭": (1, 1), "╮": (-1, 1), "╰": (1, -1), "╯": (-1, -1)}  # which way their arms go
-_BLOCKS: dict[str, Rectangle] = {  # in eighths of a cell
-    **{block: (0, 7 - n, 8, 8) for n, block in enumerate("▁▂▃▄▅▆▇█")},
-    **{block: (0, 0, 1 + n, 8) for n, block in enumerate("▏▎▍▌▋▊▉")},
-    "▀": (0, 0, 8, 4),
-    "▔": (0, 0, 8, 1),
-    "▐": (4, 0, 8, 8),
-    "▕": (7, 0, 8, 8),
-}
+_BLOCKS = {"▀": (0, 0, WIDTH, HEIGHT / 2), "▄": (0, HEIGHT / 2, WIDTH, HEIGHT)}
 _ARM = "(?:UP|DOWN|LEFT|RIGHT|VERTICAL|HORIZONTAL)"
 
 
 @cache
 def _rectangles(sign: str) -> list[Rectangle]:
-    """Those of a block or a straight line. Unicode's name for a line lists its arms."""
+    """Those of a block, of braille or of a line. Unicode's name for a line lists its arms."""
     if sign in _BLOCKS:
-        left, top, right, bottom = _BLOCKS[sign]
-        return [(left * WIDTH / 8, top * HEIGHT / 8, right * WIDTH / 8, bottom * HEIGHT / 8)]
+        return [_BLOCKS[sign]]
+    if sign in _CORNERS:
+        return _corner(*_CORNERS[sign])
+    if "⠀" <= sign <= "⣿":
+        return [(x, y, x + 3, y + 3) for n, (x, y) in enumerate(_BRAILLE) if ord(sign[0]) >> n & 1]
     name = unicodedata.name(sign, "") if len(sign) == 1 else ""
     if not re.fullmatch(rf"BOX DRAWINGS (LIGHT|HEAVY) {_ARM}( AND {_ARM})?", name):
         return []
@@ -159,12 +141,10 @@ def _rectangles(sign: str) -> list[Rectangle]:
     return [each for each in (upright, across) if each != (left, top, right, bottom)]
 
 
-def _corner(across: int, down: int) -> list[Point]:
-    """A quarter of a circle between the ends of two light arms."""
-    x, y, radius = WIDTH / 2 - 0.5, HEIGHT / 2 - 0.5, 4
-    turns = (n * math.pi / 8 for n in range(5))
-    bend = [
-        (x + across * radius * (1 - math.sin(turn)), y + down * radius * (1 - math.cos(turn)))
-        for turn in turns
-    ]
-    return [(WIDTH * (across > 0), y), *bend, (x, HEIGHT * (down > 0))]
+def _corner(across: int, down: int) -> list[Rectangle]:
+    """Small squares along a quarter of a circle, and the upright arm."""
+    x, y, radius = WIDTH // 2 - 1, HEIGHT // 2 - 1, 5 if across > 0 else 4
+    turns = [(1 - math.sin(n * math.pi / 16), 1 - math.cos(n * math.pi / 16)) for n in range(9)]
+    bend = [(round(x + across * radius * a, 1), round(y + down * radius * b, 1)) for a, b in turns]
+    top, bottom = (y + radius, HEIGHT) if down > 0 else (0, y - radius)
+    return [*((left, up, left + 1, up + 1) for left, up in bend), (x, top, x + 1, bottom)]

@@ -20,15 +20,19 @@ def check_format(path: Path) -> None:
         raise not_installed("a .png file", "matplotlib")
 
 
-def write_snapshot(path: Path, lines: Sequence[Line], title: str, dark: bool) -> None:
+def write_snapshot(path: Path, lines: Sequence[Line], title: str, dark: bool) -> str:
+    """Returns a warning, if some of the text could not be drawn."""
     check_format(path)
-    suffix, drawing = path.suffix.lower(), drawing_of(lines, DARK if dark else LIGHT)
+    suffix, drawing, missing = path.suffix.lower(), drawing_of(lines, DARK if dark else LIGHT), ""
     with writing(path, SNAPSHOT) as file:
         if suffix == ".png":
-            from qtui.tui.exports.png import as_image
+            from qtui.tui.exports.png import as_image, missing_signs
 
             as_image(drawing).save(file, "png")
+            missing = missing_signs(drawing)[:12]
         elif suffix == ".svg":
             file.write(as_svg(drawing, title).encode())
         else:
             file.write("".join(plain(spans).rstrip() + "\n" for spans in lines).encode())
+    advice = "Install one, such as Noto Sans CJK, or write .svg"
+    return missing and f"{path} has empty boxes, as no font here has {missing}. {advice}"

@@ -78,10 +78,10 @@ def _plotted(
         return [[Span(margin + text, palette.FAINT)] for text in (titles[-1], why)]
     lasts = [float(each[-1]) if len(each) else math.nan for _, each in points]
     styles = palette.SERIES if len(views) > 1 else [""]
-    shown = (lambda last: percent(last / 100)) if y is PERCENT else partial(table_number, width=6)
-    latest = zip(figures or lasts, styles, strict=False)
+    texts = [percent(v / 100) if y is PERCENT else table_number(v, 6) for v in figures or lasts]
+    latest = zip(texts, styles, np.isnan(figures or lasts), strict=False)
     now = joined(
-        " and ", (Span(shown(v), f"bold {s}".strip()) for v, s in latest if not math.isnan(v))
+        " and ", (Span(text, f"bold {style}") for text, style, lacks in latest if not lacks)
     )
     end = round_above(max(10, *(x.max(initial=0) for x, _ in points)))
     notes = [f"{unit}s 0–{axis_number(end)}"] * (height < X_AXIS_FROM)

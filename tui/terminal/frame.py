@@ -6,6 +6,7 @@ from operator import itemgetter
 
 from rich.cells import cell_len, split_graphemes
 from textual._compositor import ChopsUpdate, LayoutUpdate
+from textual.geometry import Region
 from textual.strip import Strip
 
 from qtui.tui.terminal.colours import PLAIN, Pen, pen_for, switch
@@ -63,9 +64,12 @@ class Frame:
         self._sent = [row.copy() for row in self._wanted]
         return "".join(parts) + ("" if pen == PLAIN else switch(pen, PLAIN))
 
-    def lines(self) -> list[Line]:
-        """The screen as the terminal would show it, also where there is no terminal."""
-        return [merged([Span(text, pen.style) for text, pen in row]) for row in self._wanted]
+    def lines(self, region: Region | None = None) -> list[Line]:
+        """The screen, or a part, as the terminal would show it, also where there is no terminal."""
+        rows = self._wanted
+        if region:
+            rows = [row[region.x : region.right] for row in rows[region.y : region.bottom]]
+        return [merged([Span(text, pen.style) for text, pen in row]) for row in rows]
 
 
 def _differences(old: list[Cell], new: list[Cell]) -> Iterator[tuple[int, int]]:

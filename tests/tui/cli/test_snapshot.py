@@ -24,6 +24,26 @@ def test_the_screen_at_a_place_with_its_exact_figures(shot):
     assert re.search(r"(optimum|best) −13", "\n".join(lines))
 
 
+@pytest.mark.parametrize(
+    "words", ["maze", "paper-1 --size 80x24", "dyna-maze --algo dyna-q --goto 50"]
+)
+def test_a_slide_has_no_key_hints(shot, words):
+    assert not re.search(r"paused|space|help|lessons|shows more|the keys", shot(words))
+
+
+def test_as_text_the_boundaries_are_digits_and_the_walls_show(shot):
+    rows = shot("maze --slip 0 --layer boundaries --pane grid").splitlines()
+    assert rows[4].split() == [*"│0", *"54321★0│"] and "░" in rows[8]
+
+
+def test_a_png_says_so_if_no_font_has_some_of_its_signs(command, folder, monkeypatch):
+    monkeypatch.setattr("matplotlib.font_manager.fontManager.ttflist", [])
+    (folder / "뷁.txt").write_text("S.G")
+    status, _, err = command("snapshot 뷁.txt --size 60x16 --output s.png")
+    assert status == 0 and "s.png has empty boxes, as no font here has 뷁. Install one" in err
+    assert command("snapshot maze --size 60x16 --output s.png").err == ""
+
+
 def test_one_pane_alone(shot):
     text = shot("seminar --goto 1 --size 80x24 --pane update")
     assert "Update" in text.splitlines()[0] and "3 + 0.9 × 4 = 6.6" in text

@@ -40,7 +40,8 @@ def test_the_lines_of_a_box_meet():
 
 def test_braille_dots_stand_where_unicode_has_them():
     drawing = drawing_of([[Span("⠁⢀")]], DARK)
-    assert [(x - MARGIN, y - MARGIN) for (x, y), _ in drawing.dots] == [(2.5, 2.5), (17.5, 17.5)]
+    middles = [((a + c) / 2 - MARGIN, (b + d) / 2 - MARGIN) for (a, b, c, d), _ in drawing.blocks]
+    assert middles == [(2.5, 2.5), (17.5, 17.5)]
 
 
 def test_a_wide_sign_takes_two_cells_and_an_accent_none():

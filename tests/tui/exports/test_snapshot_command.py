@@ -4,7 +4,7 @@ def test_a_snapshot_is_of_the_screen_before_the_next_key(app, command, folder):
     ui.press(*":snapshot my shot.txt", "enter", "space")
     assert ui.step == 2
     ui.close()  # it holds standard output
-    command("snapshot seminar --goto 1 --size 80x24 --output same.txt")
+    command("snapshot seminar --goto 1 --size 80x23 --output same.txt")
     assert (folder / "my shot.txt").read_text("utf-8") == (folder / "same.txt").read_text("utf-8")
 
 

@@ -30,7 +30,7 @@ async def export(debugger: Debugger, name: str) -> None:
 
 
 async def snapshot(debugger: Debugger, text: str) -> None:
-    from qtui.tui.exports.panes import bring_into_view, is_waiting, pane_of
+    from qtui.tui.exports.panes import bring_into_view, drawn_for, is_waiting, region_of
     from qtui.tui.exports.snapshot import SNAPSHOT, check_format, write_snapshot
 
     app, board = debugger.app, debugger.board
@@ -45,9 +45,10 @@ async def snapshot(debugger: Debugger, text: str) -> None:
         while is_waiting(board):
             await work.rest(0.01)
         await app.settling.wait()  # until the prompt has gone
-        app.draw()
-        await app.settling.wait()
-    lines = pane_of(app.frame.lines(), board, pane) if pane else app.frame.lines()
+        with drawn_for(path, board):
+            app.draw()
+            await app.settling.wait()
+            lines = app.frame.lines(region_of(board, pane))
     title, dark = debugger.view.world.name, debugger.options.dark
-    await debugger.app.runner.call("saving", lambda: write_snapshot(path, lines, title, dark))
-    debugger.say(f"wrote {path}")
+    warning = await app.runner.call("saving", lambda: write_snapshot(path, lines, title, dark))
+    debugger.say(warning or f"wrote {path}")
