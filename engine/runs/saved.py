@@ -1,4 +1,4 @@
-"""A run in one file. docs/saved-runs.md has the format, which every later release must read."""
+"""A run in one file. Every later release must read docs/reference/saved-runs.md's format."""
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
