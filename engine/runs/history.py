@@ -20,10 +20,10 @@ from qtui.engine.runs.interventions import (
     Intervention,
     apply,
     changed,
+    enter,
     with_planned,
 )
 from qtui.engine.runs.jobs import Progress
-from qtui.engine.runs.world_changes import enter
 from qtui.engine.worlds.world import World
 
 _step_of = attrgetter("step")

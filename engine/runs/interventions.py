@@ -6,11 +6,11 @@ from operator import attrgetter
 from msgspec import Struct
 
 from qtui.engine.errors import InputError, unknown
+from qtui.engine.learning.environment import environment_of
 from qtui.engine.learning.learner import FOREVER, Learner
 from qtui.engine.learning.settings import Settings
 from qtui.engine.learning.step import force
 from qtui.engine.options import Number, options_of
-from qtui.engine.runs.world_changes import require_successor
 from qtui.engine.worlds.world import World
 
 CHANGEABLE = ("alpha", "gamma", "epsilon", "tau", "sigma", "ucb_c")
@@ -96,3 +96,20 @@ def apply(intervention: Intervention, learner: Learner) -> None:
         force(learner.agent, learner.clock, intervention.action)
     elif isinstance(intervention, SetValue):
         learner.agent.q[:, intervention.state, intervention.action] = intervention.value
+
+
+def enter(learner: Learner, before: World, world: World, settings: Settings) -> None:
+    """Move into another world. A pair that has just opened starts at `--init`, or else at 0."""
+    learner.environment = environment_of(world)
+    start = 0.0 if isinstance(settings.init, str) else world.convert(float(settings.init))
+    learner.agent.q[:, world.available & ~before.available] = start
+
+
+def require_successor(before: World, world: World) -> None:
+    """A rule's memory, and the agent itself, may be in any state that it could ever act in."""
+    if world.shape != before.shape or world.action_names != before.action_names:
+        raise InputError("in mid-run, a world must keep its size and its actions")
+    if world.costs != before.costs:
+        raise InputError("in mid-run, a world cannot switch between costs and rewards")
+    if (before.available & ~world.available).any():
+        raise InputError("in mid-run, a world cannot take an action away from a state")

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from qtui.engine.runs.archive import Archive, Arrays, require
-from qtui.engine.runs.world_changes import require_successor
+from qtui.engine.runs.interventions import require_successor
 from qtui.engine.worlds.definition import Definition
 from qtui.engine.worlds.grid import layout_of
 from qtui.engine.worlds.layout import SYMBOLS, Layout

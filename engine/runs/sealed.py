@@ -1,14 +1,12 @@
 """A saved run whose rule or exploration is code that the user has not named."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NoReturn
 
 from qtui.engine.errors import InputError
 from qtui.engine.learning.own.code import FUNCTIONS, names_code, own_code
-from qtui.engine.runs.interventions import Intervention
 from qtui.engine.runs.jobs import Job
 from qtui.engine.runs.run import Run
-from qtui.engine.runs.timeline import Stretch
 from qtui.engine.trust import part_of
 
 Stored = Mapping[str, object]  # a saved run's settings
@@ -31,25 +29,15 @@ class SealedRun(Run):
             self._refuse()
         yield from self._reach(self.steps)
 
-    def intervene(self, intervention: Intervention) -> None:
-        self._refuse()
-
-    def undo(self) -> Job[Intervention]:
-        self._refuse()
-
-    def episode_end(self, episode: int) -> Job[int]:
-        self._refuse()
-
-    def scan(self, start: int, stop: int, with_updates: bool = True) -> Iterator[Stretch]:
-        self._refuse()
-
     def _reach(self, step: int, pin: int = 0, in_bulk: bool = False) -> Job[None]:
         if step != self.steps:
             self._refuse()
         return super()._reach(step)
 
-    def _refuse(self) -> NoReturn:
+    def _refuse(self, *_: object, **__: object) -> NoReturn:
         raise InputError(self.advice)
+
+    intervene = undo = episode_end = scan = _refuse
 
 
 def with_code(stored: Sequence[Stored], given: Stored) -> list[dict[str, object]]:

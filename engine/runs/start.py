@@ -46,12 +46,9 @@ def _prelude(
 def shared_values(world: World, settings: Settings) -> tuple[Floats | None, str]:
     """The values that every seed starts from, if they share any, and a note on reading them."""
     settings.require_code()
-    return (None, "") if settings.probes_first else given_values(world, settings.init)
-
-
-def given_values(world: World, init: float | str) -> tuple[Floats, str]:
-    """The values of an `--init` that makes no probes, and what was assumed in reading them."""
-    if not isinstance(init, str):
+    if settings.probes_first:
+        return None, ""
+    if not isinstance(init := settings.init, str):
         return np.full(world.shape, float(init)), ""
     if isinstance(init, GivenTable):
         with located("init"):

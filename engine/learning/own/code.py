@@ -1,7 +1,6 @@
 """A Python file or a function as the value of `--algo`, `--explore` or `--init`."""
 
 import os
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import FunctionType
@@ -92,7 +91,6 @@ def label_of(name: str) -> str:
 class Method(Name):
     """The name of a built-in method, or the user's own."""
 
-    names: Collection[str]
     placeholder: str = "NAME|FILE.py"
     setting: str = field(kw_only=True)
     takes_objects = True

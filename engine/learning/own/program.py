@@ -11,6 +11,8 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any
 
+import numpy as np
+
 from qtui.engine.errors import InputError
 from qtui.engine.learning.own.compiling import checked
 from qtui.engine.learning.own.definitions import definition_of, rounds_alike, source_of
@@ -116,16 +118,20 @@ class Program:
         """A copy that takes the tape and then all its role's arguments, and records its lines."""
         self.parameters(role)
         function = self.functions[role]
-        used = [f for f in Reach({role: function}).functions if f.__globals__ is self.names]
+        reach = Reach({role: function})
+        used = [each for each in reach.functions if each.__globals__ is self.names]
         for each in used:
-            # Compiled code would drop a write to a default argument, where Python would keep it.
-            if all(isinstance(value, int | float | None) for value in each.__defaults__ or ()):
-                checked(each)
             is_here = each.__code__.co_filename == self.file
             found = definition_of(each, self.listing.source if is_here else source_of(each))
             self.rounds_alike &= bool(found and rounds_alike(found, {f.__name__ for f in used}))
         definition = definition_of(function, self.listing.source)
-        return checked(recorded(function, definition, len(PARAMETERS[role][0]), slot, self.listing))
+        copy = recorded(function, definition, len(PARAMETERS[role][0]), slot, self.listing)
+        # numba refuses to write to a constant, but misses `.flat` and default arguments.
+        defaults = (value for each in used for value in each.__defaults__ or ())
+        if not (reach.reads("flat") or any(isinstance(value, np.ndarray) for value in defaults)):
+            for each in (copy, *used):
+                checked(each)
+        return copy
 
     def refusal(self, line: int | None, problem: str) -> InputError:
         return InputError(f"{self.name}{f', line {line}' if line else ''}: {problem}")

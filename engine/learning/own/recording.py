@@ -136,12 +136,9 @@ class _Recorder:
             case ast.If():
                 node.test = self._seen(node, node.test)
         if isinstance(node, ast.If | ast.For | ast.While):
-            turn = (
-                [ast.Expr(self._seen(node, _read(node.target)))]
-                if isinstance(node, ast.For)
-                else []
-            )
-            node.body, node.orelse = [*turn, *self.block(node.body)], self.block(node.orelse)
+            turn = [self._seen(node, _read(node.target))] if isinstance(node, ast.For) else []
+            node.body = [*map(ast.Expr, turn), *self.block(node.body)]
+            node.orelse = self.block(node.orelse)
         return [node]
 
     def _seen(self, node: ast.stmt, value: ast.expr) -> ast.expr:

@@ -37,18 +37,12 @@ SETTINGS = {"n_step": "n", "lambda_": "λ", "planning_steps": "×", "param": "pa
 
 
 def rule_of(code: OwnCode) -> Rule:
-    return _rule(code.program) if code.program else _unread(str(code))
-
-
-@cache
-def _rule(program: Program) -> Rule:
-    if "learn" in program.functions:
-        return _full_rule(program)
-    if "target" in program.functions:
-        return _target_rule(program)
-    raise program.refusal(
-        None, "it has no rule. Define target(reward, gamma, next_values), or learn(agent, step)"
-    )
+    if not (program := code.program):
+        return _unread(str(code))
+    if not (roles := code.serves("algo")):
+        wanted = "target(reward, gamma, next_values), or learn(agent, step)"
+        raise program.refusal(None, f"it has no rule. Define {wanted}")
+    return _full_rule(program) if "learn" in roles else _target_rule(program)
 
 
 @cache
@@ -75,6 +69,7 @@ def _own(program: Program, learn: Callable[..., None], uses: tuple[str, ...], **
     )
 
 
+@cache
 def _target_rule(program: Program) -> Rule:
     own_target = program.function("target", RULE)
 
@@ -143,6 +138,7 @@ class OwnMemory(NamedTuple):
     updates_made: Ints  # in this step
 
 
+@cache
 def _full_rule(program: Program) -> Rule:
     own_learn = program.function("learn", RULE)
     own_memory = program.functions.get("memory", lambda states, actions: np.zeros(0))

@@ -9,6 +9,7 @@ from qtui import InputError, Run, compare
 HIDDEN = {
     "alias": "N = {}\ndef count():\n    n = N.setdefault(0, [0])\n    n[0] += 1\n    return n[0]",
     "row": "N = np.zeros((2, 2))\ndef count():\n    r = N[0]\n    r[0] += 1\n    return r[0]",
+    "flat": "N = np.zeros(2)\ndef count():\n    N.flat[0] += 1\n    return N[0]",
     "default": "def count(n=np.zeros(1)):\n    n[0] += 1\n    return n[0]",
     "attribute": "def count():\n    count.n += 1\n    return count.n\ncount.n = 0",
     "class": "class C:\n    n = 0\ndef count():\n    C.n += 1\n    return C.n",
@@ -60,7 +61,10 @@ def test_it_is_refused_in_this_run_and_the_next(file, kind, setting):
             Run("cliff", **{setting: name}).train(steps=300)
 
 
-@pytest.mark.parametrize("kind", ["row", "NumPy's generator"])
+SLOW = [pytest.param(kind, marks=pytest.mark.exhaustive) for kind in ("default", "row")]
+
+
+@pytest.mark.parametrize("kind", ["flat", "NumPy's generator", *SLOW])
 def test_compiling_hides_nothing(file, kind):
     name = file(f"import numpy as np\n{HIDDEN[kind]}\n{USES['algo']}")
     run = Run("cliff", algo=name)

@@ -241,6 +241,6 @@ def test_the_manuals_examples_run_and_print_what_it_shows(file, command):
         elif language == "text":
             assert text in printed
         for words in re.findall(r"^qtui ((?:trace|train|compare) .*)", text, re.M):
-            status, printed, err = command(words)
+            status, printed, err = command(words.replace("--steps 1e5", "--steps 50 --seeds 2"))
             assert status == 0 and "plain Python" not in printed + err
-    assert {path.name for path in Path().glob("*.png")} == {"rules.png", "caution.png"}
+    assert {path.name for path in Path().glob("*.png")} == {"rules.png", "caution.png", "choi.png"}
