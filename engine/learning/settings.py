@@ -1,5 +1,6 @@
 """How a world is learned: every setting, its range and its meaning, declared once."""
 
+from collections import ChainMap
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -30,7 +31,7 @@ class PolicyRules:
 
 
 SHARE, POSITIVE = Number(0, 1), Number(1e-100, 1e100)
-ALGORITHMS: dict[str, Rule | Planner] = {**RULES, **PLANNERS}
+ALGORITHMS: Mapping[str, Rule | Planner] = ChainMap[str, Any](PLANNERS, RULES)
 
 
 @dataclass(frozen=True)
