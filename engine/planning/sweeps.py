@@ -27,7 +27,7 @@ class Term(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """One backup of each state in `order`. An improvement of the policy is a sweep too."""
+    """One backup of each state, in order. An improvement of the policy is a sweep too."""
 
     world: World
     planner: Planner
@@ -35,13 +35,11 @@ class Sweep:
     theta: float
     in_place: bool  # whether a backup reads the values that this sweep has already written
     keeps_ties: bool  # whether an action gives way only to a better one, or also to an earlier one
-    order: Ints
     before: Floats  # V
     policy: Floats | None  # None in value iteration
     number: int = 1
     improves: bool = False  # whether it changes the policy, and not V
     improvements: int = 0  # before this sweep
-    written: Floats | None = None  # what a user's script stored for `order`, right or wrong
 
     def following(self) -> "Sweep":
         return replace(
@@ -54,13 +52,6 @@ class Sweep:
         )
 
     @cached_property
-    def turns(self) -> Ints:
-        """Each state's place in the order. A state that is left out comes after them all."""
-        turns = np.full(len(self.before), len(self.order))
-        turns[self.order] = np.arange(len(self.order))
-        return turns
-
-    @cached_property
     @np.errstate(all="ignore")
     def q(self) -> Floats:
         """What each backup worked out for each action; −inf where one is not available."""
@@ -71,25 +62,17 @@ class Sweep:
 
     @cached_property
     @np.errstate(all="ignore")
-    def results(self) -> Floats:
-        """The value that each state's backup gives: that of its best action, or the policy's."""
+    def after(self) -> Floats:
+        """V: for each state, the value of its best action or the mean over the policy's."""
+        if self.improves:
+            return self.before
+        if self.in_place:
+            model = model_of(self.world)
+            chain = model if self.policy is None else model.following(self.policy)
+            return swept_in_place(chain, self.gamma, self.before)
         if self.policy is None:
             return state_values(self.world, self.q)
         return np.asarray((self.policy * np.where(self.policy > 0, self.q, 0.0)).sum(axis=1))
-
-    @cached_property
-    def after(self) -> Floats:
-        if self.written is not None:
-            values = self.before.copy()
-            values[self.order] = self.written
-            return values
-        if self.improves:
-            return self.before
-        if not self.in_place:
-            return self.results
-        model = model_of(self.world)
-        chain = model if self.policy is None else model.following(self.policy)
-        return swept_in_place(chain, self.gamma, self.before)
 
     @cached_property
     def best(self) -> Bools:
@@ -163,10 +146,7 @@ class Sweep:
 
     def _read(self, states: Ints | int, onward: Ints | int) -> Floats:
         """The value that each state's backup finds in its next state."""
-        if not self.in_place:
-            return np.asarray(self.before[onward])
-        is_new = self.turns[onward] < self.turns[states]
-        return np.where(is_new, self.after[onward], self.before[onward])
+        return np.where((onward < states) & self.in_place, self.after[onward], self.before[onward])
 
 
 def state_values(world: World, q: Floats) -> Floats:

@@ -33,15 +33,15 @@ class PlanMoment:
     @property
     def state(self) -> int:
         """The state that was just backed up, or else the first that will be."""
-        return int(self.sweep.order[max(0, self.made - 1)])
+        return int(self.sweep.world.acting_states[max(0, self.made - 1)])
 
     @property
     def ends_sweep(self) -> bool:
-        return self.made == len(self.sweep.order)
+        return self.made == len(self.sweep.world.acting_states)
 
     def latest_sweep(self, state: int) -> Sweep | None:
         """The one that last backed a state up."""
-        return self.sweep if self.sweep.turns[state] < self.made else self.earlier
+        return self.sweep if self._is_done[state] else self.earlier
 
     @cached_property
     def values(self) -> Floats:
@@ -87,4 +87,4 @@ class PlanMoment:
 
     @cached_property
     def _is_done(self) -> Bools:
-        return self.sweep.turns < self.made
+        return np.arange(len(self.sweep.before)) < (self.state + 1 if self.made else 0)

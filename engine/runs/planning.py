@@ -1,17 +1,14 @@
 """Planning as a timeline: a step is one backup, and an episode is one sweep."""
 
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
-from qtui.engine.arrays import Floats, Ints, Records
+from qtui.engine.arrays import Records
 from qtui.engine.errors import located
 from qtui.engine.learning.settings import Settings
 from qtui.engine.learning.tape import STEP, UPDATE
-from qtui.engine.planning.planners import VALUE_ITERATION
 from qtui.engine.planning.policies import parse_policy
 from qtui.engine.planning.sweeps import Sweep
 from qtui.engine.runs.jobs import Job, Progress, finish
@@ -20,43 +17,27 @@ from qtui.engine.runs.snapshot import Episodes, Snapshot
 from qtui.engine.runs.timeline import Stretch, Timeline
 from qtui.engine.worlds.world import World
 
-KEPT_BYTES, MOST_KEPT = 96 * 2**20, 256  # the sweeps between those kept are made again
+KEPT_BYTES, MOST_KEPT = 96 * 2**20, 128  # the sweeps between those kept are made again
 MOST_SWEEPS = 100_000  # to wait for values that may never settle
-VALUES, POLICY = 0, 1  # as an update's `table`: what a backup writes
 _SWEEPING = Progress("sweeping")
 
 
-class Recorded(NamedTuple):
-    """One sweep of a user's script."""
-
-    states: Ints  # in the order of their backups, each at most once
-    values: Floats  # what each backup stored
-    policy: Floats | None = None  # the one that it evaluates; None if it takes the best action
-
-
 class Planning(Timeline):
-    """The textbook's sweeps from V = 0 until they settle, or a script's `recorded` ones."""
+    """The textbook's sweeps from V = 0. Its `end` is found once they have settled."""
 
-    plans = True
+    plans = can_vary = True
 
-    def __init__(
-        self,
-        world: World,
-        settings: Settings,
-        recorded: Sequence[Recorded] = (),
-        start: Floats | float = 0.0,
-    ) -> None:
+    def __init__(self, world: World, settings: Settings) -> None:
         super().__init__()
-        self.world, self.settings, self._recorded = world, settings, recorded
-        self.position, self._furthest = 0, sum(len(each.states) for each in recorded)
-        self.end, self.can_vary = self._furthest or self.end, not recorded
-        first = self._as_recorded(_first_sweep(world, settings, start))
-        self._ends = [0]  # the position at which so many sweeps have finished
-        self._changes: list[float] = []
-        self._kept, self._stride = {1: first}, 1
+        self.world, self.settings = world, settings
+        self.position = self._furthest = 0
+        self._length = len(world.acting_states)  # of a sweep
+        self._changes: list[float] = []  # the largest in each sweep made so far
+        self._kept: dict[int, Sweep] = {}  # by number: the first, and then one in `_stride`
+        self._stride = 1
         self._earlier: Sweep | None = None  # these two are the ones last used
-        self._sweep = first
-        self._note(first)
+        self._sweep = _first_sweep(world, settings)
+        self._note(self._sweep)
 
     @property
     def furthest(self) -> int:
@@ -64,7 +45,7 @@ class Planning(Timeline):
 
     @property
     def landmarks(self) -> list[int]:
-        return [self._ends[number - 1] for number in self._kept]
+        return [(number - 1) * self._length for number in self._kept]
 
     def seek(self, position: int) -> Job[None]:
         yield from self._reach(position)
@@ -72,29 +53,26 @@ class Planning(Timeline):
         self._furthest = max(self._furthest, self.position)
 
     def episode_end(self, episode: int) -> Job[int]:
-        while episode >= len(self._ends) and self._ends[-1] < self.end:
-            yield from self._reach(self._ends[-1] + 1)
-        return self._ends[min(episode, len(self._ends) - 1)]
+        yield from self._reach(episode * self._length)
+        return min(episode * self._length, self.end)
 
     def settling(self) -> Job[int]:
         """The next position at which the values have settled, or planning is done."""
-        position = self.position
-        for _ in range(MOST_SWEEPS):
-            yield from self._reach(position + 1)
-            position = self._ends[self._sweep.number]
+        first = self.position // self._length + 1
+        for number in range(first, first + MOST_SWEEPS):
+            position = yield from self.episode_end(number)
             if self._sweep.has_settled or position == self.end:
                 break
         return position
 
     def scan(self, start: int, stop: int, with_updates: bool = True) -> Iterator[Stretch]:
-        position = start
-        while position < min(stop, self.end):
-            for _ in self._reach(position + 1):
-                yield Stretch(position + 1, np.zeros(0, STEP), np.zeros(0, UPDATE), _SWEEPING)
-            began, ends = self._ends[self._sweep.number - 1 : self._sweep.number + 1]
-            steps, updates = _tape(self._sweep, self._earlier, position - began, stop - began)
-            yield Stretch(position + 1, steps, updates, _SWEEPING)
-            position = ends
+        while start < min(stop, self.end):
+            for _ in self._reach(start + 1):
+                yield Stretch(start + 1, np.zeros(0, STEP), np.zeros(0, UPDATE), _SWEEPING)
+            began = (self._sweep.number - 1) * self._length
+            steps, updates = _tape(self._sweep, self._earlier, start - began, stop - began)
+            yield Stretch(start + 1, steps, updates, _SWEEPING)
+            start = began + self._length
 
     def samples(self, state: int, action: int) -> list[tuple[int, float]]:
         """A state has one value, whatever the action."""
@@ -103,9 +81,9 @@ class Planning(Timeline):
 
     def plan_at(self, position: int) -> PlanMoment:
         finish(self._reach(position))
-        sweep, made = self._sweep, position - self._ends[self._sweep.number - 1]
-        finished = sweep.number - (made < len(sweep.order))
-        return PlanMoment(sweep, made, self._earlier, self._changes[:finished])
+        made = position - (self._sweep.number - 1) * self._length
+        changes = self._changes[: position // self._length]
+        return PlanMoment(self._sweep, made, self._earlier, changes)
 
     def snapshot(self) -> Snapshot:
         plan, nothing = self.plan_at(self.position), np.zeros((0, 2))
@@ -122,32 +100,25 @@ class Planning(Timeline):
 
     def _reach(self, position: int) -> Job[None]:
         """Make `_sweep` the one that holds this step, or else the last."""
-        while self._sweep.number != (wanted := self._sweep_of(position)):
-            nearest = max(1, wanted - 1 - (wanted - 2) % self._stride)  # kept, and before it
+        while self._sweep.number != (wanted := self._sweep_holding(position)):
+            nearest = max(number for number in self._kept if number < wanted or number == 1)
             if not nearest <= self._sweep.number < wanted:
                 self._earlier, self._sweep = None, replace(self._kept[nearest])
             if self._sweep.number < wanted:
-                self._earlier, self._sweep = self._sweep, self._as_recorded(self._sweep.following())
+                self._earlier, self._sweep = self._sweep, self._sweep.following()
                 self._note(self._sweep)
             yield _SWEEPING
 
-    def _sweep_of(self, position: int) -> int:
-        return max(1, bisect_left(self._ends, min(position, self.end)))
-
-    def _as_recorded(self, sweep: Sweep) -> Sweep:
-        if not self._recorded:
-            return sweep
-        states, values, policy = self._recorded[sweep.number - 1]
-        return replace(sweep, order=states, written=values, policy=policy, improves=False)
+    def _sweep_holding(self, position: int) -> int:
+        return max(0, min(position, self.end) - 1) // self._length + 1
 
     def _note(self, sweep: Sweep) -> None:
         """Take in a sweep, if this is the first time that it is made."""
-        if sweep.number < len(self._ends):
+        if sweep.number <= len(self._changes):
             return
-        self._ends.append(self._ends[-1] + len(sweep.order))
         self._changes.append(sweep.change)
-        if sweep.is_last and not self._recorded:
-            self.end = self._ends[-1]
+        if sweep.is_last:
+            self.end = sweep.number * self._length
         if (sweep.number - 1) % self._stride == 0:
             self._kept[sweep.number] = replace(sweep)  # a copy, without what it has worked out
         size = sweep.before.nbytes + (0 if sweep.policy is None else sweep.policy.nbytes)
@@ -155,12 +126,10 @@ class Planning(Timeline):
             self._kept, self._stride = dict(list(self._kept.items())[::2]), 2 * self._stride
 
 
-def _first_sweep(world: World, settings: Settings, start: Floats | float) -> Sweep:
+def _first_sweep(world: World, settings: Settings) -> Sweep:
     assert settings.planner
     with located("--policy"):
-        policy = (
-            None if settings.planner is VALUE_ITERATION else parse_policy(settings.policy, world)
-        )
+        policy = parse_policy(settings.policy, world) if "policy" in settings.planner.uses else None
     return Sweep(
         world,
         settings.planner,
@@ -168,8 +137,7 @@ def _first_sweep(world: World, settings: Settings, start: Floats | float) -> Swe
         settings.theta,
         in_place=settings.sweep == "in-place",
         keeps_ties=settings.ties == "keep",
-        order=world.acting_states,
-        before=np.zeros(world.shape[0]) + start,
+        before=np.zeros(world.shape[0]),
         policy=policy,
     )
 
@@ -177,14 +145,14 @@ def _first_sweep(world: World, settings: Settings, start: Floats | float) -> Swe
 @np.errstate(all="ignore")
 def _tape(sweep: Sweep, earlier: Sweep | None, start: int, stop: int) -> tuple[Records, Records]:
     """Some of a sweep's backups as rows of a tape, with V in the place of Q."""
-    states = sweep.order[start:stop]
+    states = sweep.world.acting_states[start:stop]
     steps, updates = np.zeros(len(states), STEP), np.zeros(len(states), UPDATE)
     updates["row"] = np.arange(len(states))
     steps["episode"], steps["episode_step"] = sweep.number, start + 1 + updates["row"]
     steps["state"] = updates["state"] = states
     best = sweep.chosen if sweep.improves else sweep.best
     steps["action"] = updates["action"] = best[states].argmax(axis=1)
-    updates["table"] = POLICY if sweep.improves else VALUES
+    updates["table"] = sweep.improves  # 0 is V, and 1 the policy
     updates["q_before"], updates["q_after"] = sweep.before[states], sweep.after[states]
     updates["td_error"] = updates["q_after"] - updates["q_before"]
     if sweep.policy is not None:

@@ -63,13 +63,15 @@ def _formula(words: Words) -> Line:
 
 
 def _start(sweep: Sweep, words: Words) -> list[Stage]:
-    start = "V is the script's own" if sweep.before.any() else "every V is 0"
+    states = counted(len(words.world.acting_states), "state")
     why = aside("planning reads the world's probabilities p, which a learner never sees")
     return [
-        Stage("start", [working(f"{start}. V(s) is the {words.return_} expected from s"), why]),
+        Stage(
+            "start", [working(f"every V is 0. V(s) is the {words.return_} expected from s"), why]
+        ),
         Stage("method", [working(METHODS[sweep.planner])]),
         Stage("backup", [working(_formula(words))]),
-        Stage("sweep", [working(f"one backup of each of {counted(len(sweep.order), 'state')}")]),
+        Stage("sweep", [working(f"one backup of each of {states}")]),
     ]
 
 
@@ -88,7 +90,7 @@ def _actions(sweep: Sweep, state: int, words: Words) -> list[Stage]:
 
 
 def _new_value(sweep: Sweep, state: int, words: Words) -> Stage:
-    value, convert = float(sweep.results[state]), words.world.convert
+    value, convert = float(sweep.after[state]), words.world.convert
     result, taken = Span(words.value(value), palette.UPDATED), sweep.actions_read(state)
     if sweep.policy is None:
         best = words.actions(np.flatnonzero(sweep.chosen[state]).tolist())
@@ -103,10 +105,7 @@ def _new_value(sweep: Sweep, state: int, words: Words) -> Stage:
         sum_ = line("Σ π × Q = ", mean)
     else:
         sum_ = line("Σ π × Q = ", result)
-    remarks = [working(sum_, f"; it was {words.value(sweep.before[state])}")]
-    if (stored := words.value(sweep.after[state])) != result.text and sweep.written is not None:
-        remarks.append(working(Span(f"the script stored {stored}", palette.ALERT)))
-    return Stage("V(s)", remarks)
+    return Stage("V(s)", [working(sum_, f"; it was {words.value(sweep.before[state])}")])
 
 
 def _new_action(sweep: Sweep, state: int, words: Words) -> Stage:

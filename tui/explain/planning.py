@@ -38,7 +38,7 @@ def progress(plan: PlanMoment) -> list[Line]:
         count = int(sweep.switched.sum())
         did = f"changed π in {counted(count, 'state') if count else 'no state'}"
         so = ", so π is evaluated again" if count else ", so planning is done"
-    elif sweep.has_settled and sweep.written is None:
+    elif sweep.has_settled:
         did = f"moved no value by {sweep.threshold:.2g}" if sweep.change else "moved no value"
         so = "" if sweep.is_last else ", so π is improved"
     else:

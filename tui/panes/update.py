@@ -23,7 +23,8 @@ class UpdatePane(Pane):
     def details(self) -> list[Part]:
         shown, before = self.view.shown, self.view.snapshot.before
         if plan := shown.snapshot.plan:
-            return [f"{plan.made:,} of this sweep's {len(plan.sweep.order):,} backups made"]
+            states = len(self.view.world.acting_states)
+            return [f"{plan.made:,} of this sweep's {states:,} backups made"]
         if before:
             return [f"{before.phase}, {before.tick:,} of {before.ticks:,}"]
         if shown.story and shown.revealed:

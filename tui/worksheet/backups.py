@@ -24,7 +24,7 @@ def backups(sweep: Sweep, wanted: int) -> list[Backup]:
     """The next ones that change something, from V as it will be printed. They share one policy."""
     sweep, found = replace(sweep, before=rounded(sweep.before)), list[Backup]()
     while True:
-        for state in sweep.order.tolist():
+        for state in sweep.world.acting_states.tolist():
             is_same = math.isclose(sweep.before[state], sweep.after[state], rel_tol=NO_CHANGE)
             if sweep.switched[state] or not is_same:
                 found.append(Backup(sweep, state))

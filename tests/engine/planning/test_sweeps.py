@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from generated import grid_world, worlds
@@ -15,7 +17,8 @@ VI, EVALUATION, PI = PLANNERS
 
 
 def first_sweep(world, algo=VI, start=0.0, **options):
-    return Planning(world, Settings(algo=algo, **options), start=start).plan_at(0).sweep
+    sweep = Planning(world, Settings(algo=algo, **options)).plan_at(0).sweep
+    return replace(sweep, before=sweep.before + start)
 
 
 def until(condition, sweep):

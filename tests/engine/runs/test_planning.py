@@ -10,13 +10,13 @@ from qtui.engine.learning.settings import settings_for
 from qtui.engine.runs import search
 from qtui.engine.runs.conditions import parse_condition
 from qtui.engine.runs.jobs import finish
-from qtui.engine.runs.planning import Planning, Recorded
+from qtui.engine.runs.planning import Planning
 
 GRID = load_world("four-by-four")
 
 
-def planning(algo="policy-evaluation", recorded=(), **options):
-    return Planning(GRID, settings_for(GRID, {"algo": algo, **options}), recorded)
+def planning(algo="policy-evaluation", **options):
+    return Planning(GRID, settings_for(GRID, {"algo": algo, **options}))
 
 
 def textbook(in_place):
@@ -67,15 +67,6 @@ def test_a_condition_on_what_planning_has_not_is_refused():
 def test_a_values_history_is_its_backups():
     writes = finish(search.writes(planning(), 1, 0, until=42, count=9))
     assert [(w.step, w.update.q_after) for w in writes] == [(1, -1), (15, -1.75), (29, -2.4375)]
-
-
-def test_a_scripts_own_values_are_shown_and_read_by_its_later_backups():
-    sweeps = [Recorded(np.array([2, 1]), np.array([7.0, 6.0]))]
-    timeline = planning("value-iteration", sweeps * 2, sweep="in-place")
-    assert timeline.end == timeline.furthest == 4
-    plan = timeline.plan_at(2)
-    assert plan.values[:3].tolist() == [0, 6, 7]
-    assert plan.sweep.results[1:3].tolist() == [-1 + 7, -1]
 
 
 def test_a_run_that_must_learn_says_where_planning_is_shown():

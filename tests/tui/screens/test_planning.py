@@ -18,7 +18,7 @@ def test_sweeps_work_out_the_picked_states_backup(app):
 
 
 def test_it_settles_on_the_cliffs_thirteen_steps(app):
-    planning = app("cliff", **ROOMY).press("i", "]").until("greedy policy is optimal")
+    planning = app("cliff").press("i", "]").until("greedy policy is optimal")
     assert "Settled" in planning.text and "−13" in "".join(planning.pane("grid"))
     assert "backup 0" in planning.press("r").header
 
