@@ -39,6 +39,6 @@ def located(where: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        if not str(error).startswith((f"{where}: ", f"{where}, line ")):
+        if not str(error).startswith((f"{where}: ", f"{where}, ")):
             error.args = (f"{where}: {error}",)
         raise

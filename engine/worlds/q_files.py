@@ -1,7 +1,9 @@
 """Read and write Q-tables, in the units that users see. Values and policies are read too."""
 
 import math
-from collections.abc import Mapping
+import re
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -11,92 +13,46 @@ from qtui.engine.arrays import Floats
 from qtui.engine.errors import InputError, located
 from qtui.engine.files import writing
 from qtui.engine.formats import contents, is_text
+from qtui.engine.headings import name_of
 from qtui.engine.outputs import Q_TABLE
-from qtui.engine.worlds.q_data import q_in, under_key
-from qtui.engine.worlds.q_text import q_in_text
-from qtui.engine.worlds.state_tables import entries_in, entries_in_text, values_or_policy
+from qtui.engine.worlds.q_data import table_in_data
+from qtui.engine.worlds.q_labels import Found, WrongShape, actions_in
+from qtui.engine.worlds.q_text import table_in_text
 from qtui.engine.worlds.world import ROUNDING, World
 
 MOST_BYTES = 400_000_000
-_ROWS_AT_ONCE = 10_000
-
-
-class LoadedQ(NamedTuple):
-    values: Floats  # states × actions, with 0 where unavailable
-    note: str  # for the user: what was assumed, such as the order of the actions
 
 
 class LoadedTable(NamedTuple):
-    values: Floats  # a value for each state, or else states × actions: values or probabilities
-    note: str
-    kind: Literal["q", "v", "policy"]
+    values: Floats  # for each state, or else states × actions: values or probabilities
+    note: str  # for the user: what was assumed, such as the order of the actions
+    kind: Literal["q", "v", "policy"] = "q"
 
 
 def read_q(path: Path, world: World) -> Floats:
-    return load_q(path, world).values
+    return load_q(path, world)[0]
 
 
-def load_q(path: Path, world: World) -> LoadedQ:
-    with contents(path, MOST_BYTES) as found:
-        return q_from(found, world, str(path))
-
-
-def q_from(found: Any, world: World, source: str = "init") -> LoadedQ:
-    """The Q-table in an open text, or in arrays, lists and dicts."""
-    with located(source):
-        _, data = under_key(found, world)
-        if isinstance(data, Mapping) and entries_in(data, world):
-            raise InputError("it has one entry for each state, and no value for each action")
-        table = q_in_text(found, source, world) if is_text(found) else q_in(data, world)
-    for state, action in np.argwhere(world.available & ~np.isfinite(table.values))[:1].tolist():
-        line = 0 if table.lines is None else table.lines[state, action]
-        pair = f"state {world.state_name(state)!r}, action {world.action_names[action]!r}"
-        fault = "missing or not a number" if math.isnan(table.values[state, action]) else "infinite"
-        where = f"{source}, line {line}" if line else source
-        raise InputError(f"{where}: the value of {pair} is {fault}. Give a finite number")
-    order = "" if table.is_named else _order(Path(source).name, world)
-    note = " ".join([order, *table.notes]).strip()
-    return LoadedQ(np.where(world.available, table.values, 0.0), note)
+def load_q(path: Path, world: World) -> tuple[Floats, str]:
+    """The values, with 0 where unavailable, and what was assumed."""
+    with contents(path, MOST_BYTES) as held, located(str(path)):
+        return _values(_found(held, path, world), path, world)
 
 
 def load_table(path: Path, world: World) -> LoadedTable:
     """Action values, state values or a policy: whichever the file holds."""
-    with contents(path, MOST_BYTES) as found:
+    with contents(path, MOST_BYTES) as held, located(str(path)):
         try:
-            q, note = q_from(found, world, str(path))
-        except InputError:
-            with located(str(path)):
-                if table := _state_table(found, path, world):
-                    return table
+            q, note = _values(_found(held, path, world), path, world)
+        except WrongShape:
+            with suppress(WrongShape):
+                return _one_for_each_state(held, path, world)
             raise
     sums = q.sum(axis=1)[world.live]
     if world.shape[1] > 1 and q.min() >= 0 and np.allclose(sums, 1, rtol=0, atol=ROUNDING):
-        q = np.where(q.any(axis=1, keepdims=True), q, world.available)
-        policy = q / np.maximum(q.sum(axis=1, keepdims=True), 1e-300)
-        told = f"Each row of {path.name} sums to 1, so it was read as a policy."
-        return LoadedTable(policy, f"{told} {note}".strip(), "policy")
-    return LoadedTable(q, note, "q")
-
-
-def _state_table(found: Any, path: Path, world: World) -> LoadedTable | None:
-    if is_text(found):
-        title, entries = entries_in_text(found, str(path), world)
-    else:
-        title, data = under_key(found, world)
-        entries = entries_in(data, world)
-    if not entries:
-        return None
-    kind, values, is_numbered = values_or_policy(entries, title or path.stem, world)
-    told = f"{path.name} was read as a policy. {_order(path.name, world)}" * is_numbered
-    return LoadedTable(values, told.strip(), kind)
-
-
-def _order(name: str, world: World) -> str:
-    names = world.action_names
-    if len(names) == 1 or names == tuple(map(str, range(len(names)))):
-        return ""
-    advice = " If yours differs, give it with --actions." if world.definition else ""
-    return f"{name} names no actions, so their order was taken as {', '.join(names)}.{advice}"
+        told = f"Each row of {path.name} sums to 1, so it was read as a policy. {note}"
+        return LoadedTable(_policy(q, world), told.strip(), "policy")
+    return LoadedTable(q, note)
 
 
 def write_q(path: Path, world: World, q: Floats) -> None:
@@ -105,7 +61,78 @@ def write_q(path: Path, world: World, q: Floats) -> None:
     with writing(path, Q_TABLE) as file:
         if path.suffix.lower() == ".npy":
             np.save(file, table, allow_pickle=False)
-            return
-        for first in range(0, len(table), _ROWS_AT_ONCE):
-            rows = table[first : first + _ROWS_AT_ONCE].tolist()
-            file.write("".join(",".join(map(repr, row)) + "\n" for row in rows).encode())
+        else:
+            np.savetxt(file, table, "%s", ",")
+
+
+def _found(held: Any, path: Path, world: World) -> Found:
+    return table_in_text(held, str(path), world) if is_text(held) else table_in_data(held, world)
+
+
+def _one_for_each_state(held: Any, path: Path, world: World) -> LoadedTable:
+    """It is laid out as the Q-table of a world with one action.
+
+    Numbers that could all be actions are taken for actions, unless the title says otherwise.
+    """
+    merged = world.outcomes.reshape(world.shape[0], 1, -1)
+    column = replace(world, outcomes=merged, action_names=("value",))
+    found, states = _found(held, path, column), np.flatnonzero(world.live)
+    cells = found.cells[states, 0]
+    labels = [cell if math.isnan(_number(cell)) else name_of(cell) for cell in cells]
+    words = set(re.findall("[a-z]+", (found.title or path.stem).lower()))
+    says_values = words & {"v", "value", "values"} and "policy" not in words
+    are_actions = set(labels) <= {*map(str, range(world.shape[1])), *world.action_names}
+    are_words = all(isinstance(cell, str) and math.isnan(_number(cell)) for cell in cells)
+    if not are_words and (says_values or not are_actions):
+        values, note = _values(found, path, column)
+        return LoadedTable(values[:, 0], note, "v")
+    if "S" in labels and not {"N", "E", "W"} & set(labels):
+        raise InputError("S may mean south, or mark the start. Write the start's action")
+    actions, is_named = actions_in(labels, world)
+    chosen = np.zeros(world.shape)
+    for state, action in zip(states.tolist(), actions.tolist(), strict=True):
+        world.require_offered(state, action)
+        chosen[state, action] = 1
+    told = "" if is_named else f"{path.name} was read as a policy. {_order(path.name, world)}"
+    return LoadedTable(_policy(chosen, world), told.strip(), "policy")
+
+
+def _policy(weights: Floats, world: World) -> Floats:
+    """Where there are none, all actions are equally likely."""
+    weights = np.where(weights.any(axis=1, keepdims=True), weights, world.available)
+    return np.asarray(weights / np.maximum(weights.sum(axis=1, keepdims=True), ROUNDING))
+
+
+def _values(found: Found, path: Path, world: World) -> tuple[Floats, str]:
+    """A dict holds only what was visited. The rest is 0, as in a defaultdict."""
+    left_out = np.equal(found.cells, None)  # type: ignore[call-overload]
+    cells = np.where(left_out | ~world.available, 0, found.cells)
+    try:
+        values = cells.astype(float)
+    except (ValueError, TypeError, OverflowError):
+        values = np.vectorize(_number)(cells)
+    for state, action in np.argwhere(~np.isfinite(values))[:1].tolist():
+        line = 0 if found.lines is None else found.lines[state, action]
+        pair = f"state {world.state_name(state)!r}, action {world.action_names[action]!r}"
+        fault = "missing or not a number" if math.isnan(values[state, action]) else "infinite"
+        where = f"{path}, line {line}" if line else path
+        raise InputError(f"{where}: the value of {pair} is {fault}. Give a finite number")
+    notes = ["" if found.is_named else _order(path.name, world), found.note]
+    if count := np.count_nonzero(left_out & world.reachable_pairs):
+        total = np.count_nonzero(world.reachable_pairs)
+        notes.append(f"The table leaves out {count:,} of {total:,} values, taken as 0.")
+    return values, " ".join(filter(None, notes))
+
+
+def _number(cell: Any) -> float:
+    with suppress(ValueError, TypeError, OverflowError):
+        return float(cell)
+    return math.nan
+
+
+def _order(name: str, world: World) -> str:
+    names = world.action_names
+    if len(names) == 1 or names == tuple(map(str, range(len(names)))):
+        return ""
+    advice = " If yours differs, give it with --actions." if world.definition else ""
+    return f"{name} names no actions, so their order was taken as {', '.join(names)}.{advice}"

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from qtui.engine.arrays import Floats, Ints
+from qtui.engine.arrays import Ints
 from qtui.engine.errors import InputError
 from qtui.engine.headings import name_of
 from qtui.engine.separated import as_text
@@ -15,25 +16,28 @@ from qtui.engine.worlds.world import World
 
 Q_COLUMNS = {
     "state": "s cell index unnamed0",
-    "action": "a",
-    "value": "q qvalue qsa val",
+    "action": "a policy pi",
+    "value": "q qvalue qsa val v",
     "row": "",
     "column": "col",
 }
+_AROUND_ACTION = re.compile(r"^(q\W(s,)?|(q|action)_|action\W)\s*|\(\d+\)$")
 
 
-class FoundQ(NamedTuple):
-    values: Floats  # NaN where missing or no number
+class Found(NamedTuple):
+    cells: NDArray[Any]  # states × actions: numbers, or else words; None if a dict left one out
     is_named: bool  # whether the file names its actions
-    lines: Ints | None = None  # of each value in a text, or 0
-    notes: Sequence[str] = ()  # what else was assumed
+    title: str = ""  # its key, or its last heading
+    lines: Ints | None = None  # of each cell in a text, or 0
+    note: str = ""  # what else was assumed
 
 
-def wrong_shape(shape: tuple[int, ...], world: World) -> InputError:
-    found = " × ".join(f"{size:,}" for size in shape) or "one number"
-    needed = "{:,} × {} (states × actions)".format(*world.shape)
-    advice = "Transpose it" if shape == world.shape[::-1] else "Is it for another world?"
-    return InputError(f"the table is {found}, but {world.name} needs {needed}. {advice}")
+class WrongShape(InputError):
+    def __init__(self, shape: tuple[int, ...], world: World) -> None:
+        found = " × ".join(f"{size:,}" for size in shape) or "one number"
+        needed = "{:,} × {} (states × actions)".format(*world.shape)
+        advice = "Transpose it" if shape == world.shape[::-1] else "Is it for another world?"
+        super().__init__(f"the table is {found}, but {world.name} needs {needed}. {advice}")
 
 
 def label_of(key: object) -> str:
@@ -51,7 +55,7 @@ def states_in(labels: Sequence[str], world: World) -> Ints:
     if not names.keys() >= set(labels) and (states := numbers_in(labels, "state")):
         from_one = set(states) == set(range(1, world.shape[0] + 1))  # as R and MATLAB count
         if max(states) - from_one >= world.shape[0]:
-            raise wrong_shape((max(states) + 1, world.shape[1]), world)
+            raise WrongShape((max(states) + 1, world.shape[1]), world)
         return np.array([state - from_one for state in states])
     for label in dict.fromkeys(labels):
         if label not in names:
@@ -61,9 +65,7 @@ def states_in(labels: Sequence[str], world: World) -> Ints:
 
 def action_named(heading: str, world: World) -> int | None:
     """The action in a heading such as Up, north, Q(s,up) or "Left (0)"."""
-    bare = re.sub(r"^(q\W(s,)?|(q|action)_|action\W)\s*|\(\d+\)$", "", heading.lower()).strip(
-        " :)]"
-    )
+    bare = _AROUND_ACTION.sub("", heading.lower()).strip(" :)]")
     for names in (world.action_names, list(map(as_text, world.action_names))):
         if heading in names:
             return names.index(heading)

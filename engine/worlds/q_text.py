@@ -2,65 +2,82 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import dropwhile
 from typing import TextIO
 
 import numpy as np
 
-from qtui.engine.arrays import Floats, Ints
+from qtui.engine.arrays import Ints
 from qtui.engine.errors import InputError
 from qtui.engine.headings import find_columns
 from qtui.engine.separated import Row, Separated
 from qtui.engine.worlds.moves import move_named
 from qtui.engine.worlds.q_labels import (
     Q_COLUMNS,
-    FoundQ,
+    Found,
+    WrongShape,
     action_columns,
     actions_in,
     header_in_comment,
     numbers_in,
     states_in,
-    wrong_shape,
 )
 from qtui.engine.worlds.world import World
 
 _SPARE_FIELDS = 400_000  # beyond these, a wrong table is not read just to count it
 
 
-def q_in_text(file: TextIO, source: str, world: World) -> FoundQ:
-    table, size = Separated(file, source, bare_rows=True), math.prod(world.shape)
-    if table.line_count * table.width > 10 * size + _SPARE_FIELDS:
-        raise wrong_shape((table.line_count, table.width), world)
+def table_in_text(file: TextIO, source: str, world: World) -> Found:
+    table = Separated(file, source, bare_rows=True)
+    if table.line_count * table.width > 10 * math.prod(world.shape) + _SPARE_FIELDS:
+        raise WrongShape((table.line_count, table.width), world)
     header, rows = _header_and_rows(table, world)
+    rows, states, actions, is_named = _laid_out(header, rows, world)
+    cells, lines = np.full(world.shape, math.nan, object), np.zeros(world.shape, int)
+    numbers = np.array([line for line, _ in rows], int)
+    for column, action in actions.items():
+        cells[states, action] = np.array(_numbers(table, [r[column] for _, r in rows]), object)
+        lines[states, action] = numbers
+        for first in np.flatnonzero(lines[states, action] != numbers)[:1]:
+            state = world.state_name(states[first])
+            problem = f"a second row for state {state!r}, after line {numbers[first]}"
+            raise table.error(lines[states, action][first], problem)
+    return Found(cells, is_named, "".join(header[c] for c in actions if header), lines)
+
+
+def _laid_out(
+    header: list[str], rows: list[Row], world: World
+) -> tuple[list[Row], Ints, Mapping[int, Ints | int], bool]:
+    """The rows with values, their states, the actions in each column, and if those are named."""
     filled, width = [row for row in rows if any(row[1])], len(rows[0][1]) if rows else 0
-    columns, is_named = action_columns(header, world)
-    known = _known(header)
-    action, value = known.get("action"), known.get("value")
+    (columns, is_named), known = action_columns(header, world), _known(header)
+    action, value, size = known.get("action"), known.get("value"), math.prod(world.shape)
     if width == 3 and len(filled) > world.shape[0] >= len({row[0] for _, row in filled}):
         action, value = 1 if action is None else action, value or 2
     if action is not None and value is not None and not (is_named and len(columns) > 1):
         actions, is_named = actions_in([fields[action] for _, fields in filled], world)
-        return _placed(
-            table, filled, _states(filled, known, world), {value: actions}, is_named, world
-        )
-    if 1 in (width, len(filled)) and width * len(filled) == size > world.shape[0]:  # flattened
+        return filled, _states(filled, known, world), {value: actions}, is_named
+    is_grid = world.layout and world.layout.shape == (len(filled), width)
+    is_flat = 1 in (width, len(filled)) and not (columns and len(filled) == world.shape[0])
+    if width * len(filled) == size and (is_grid or is_flat):
         filled = [(line, [field]) for line, fields in filled for field in fields]
         flat_states, flat_actions = np.divmod(np.arange(size), world.shape[1])
-        return _placed(table, filled, flat_states, {0: flat_actions}, False, world)
+        return filled, flat_states, {0: flat_actions}, False
 
     known = _known(["" if n in columns else title for n, title in enumerate(header)])
     untitled = 0 not in columns if columns else _has_index(filled, world)
     indexed = untitled or "state" in known or header[:1] == [""]
-    columns = columns or {column: column - indexed for column in range(indexed, width)}
+    others = [n for n in range(width) if not (indexed and n == known.get("state", 0))]
+    columns = columns or {column: action for action, column in enumerate(others)}
     if not indexed and len(filled) < world.shape[0] <= len(rows):  # pandas' states with no actions
         filled = [row for n, row in enumerate(rows) if n < world.shape[0] or any(row[1])]
     enough = len(filled) >= len(world.acting_states) if indexed else len(filled) == world.shape[0]
     if not (enough and (is_named or len(columns) == world.shape[1])):
-        raise wrong_shape((len(filled), len(columns)), world)
+        raise WrongShape((len(filled), len(columns)), world)
     states = _states(filled, known, world) if indexed else np.arange(len(filled))
-    return _placed(table, filled, states, columns, is_named, world)
+    return filled, states, columns, is_named
 
 
 def _known(header: list[str]) -> dict[str, int]:
@@ -103,11 +120,8 @@ def _counts_up(rows: list[Row]) -> bool:
 def _is_header(table: Separated, rows: list[Row], world: World) -> bool:
     """Whether the first row is mostly words, or the numbers that pandas gives to columns."""
     first = rows[0][1][:1000]
-    rest = list(filter(None, first[1:] or first))  # a first field may name a state
-    words = [f for f in rest if any(map(str.isalpha, f)) or move_named(f)]
-    words = [word for word in words if _number(table, word) is None]
-    if 2 * len(words) > len(rest):
-        return True
+    if _is_wordy(table, first):  # but so are all the rows of a policy
+        return bool(_known(first)) or not any(_is_wordy(table, row) for _, row in rows[1:2])
     numbers = list(dropwhile(lambda field: not field or "state" in _known([field]), first))
     if len(numbers) > 2 and not numbers[-1]:  # a separator at the end of the line
         numbers.pop()
@@ -118,6 +132,12 @@ def _is_header(table: Separated, rows: list[Row], world: World) -> bool:
     whole = all(not f.strip("-0123456789") for _, fields in rows[:100] for f in fields)
     count = sum(any(fields) for _, fields in rows)
     return not (whole and first[0].isdigit() and count in (world.shape[0], math.prod(world.shape)))
+
+
+def _is_wordy(table: Separated, fields: list[str]) -> bool:
+    rest = list(filter(None, fields[1:] or fields))  # a first field may name a state
+    words = [field for field in rest if any(map(str.isalpha, field)) or move_named(field)]
+    return 2 * sum(isinstance(_number(table, word), str) for word in words) > len(rest)
 
 
 def _has_index(rows: list[Row], world: World) -> bool:
@@ -136,37 +156,18 @@ def _states(rows: list[Row], known: dict[str, int], world: World) -> Ints:
     return states_in([",".join(fields[n] for n in index) for _, fields in rows], world)
 
 
-def _placed(
-    table: Separated,
-    rows: list[Row],
-    states: Ints,
-    actions: Mapping[int, Ints | int],  # of each column that holds values
-    is_named: bool,
-    world: World,
-) -> FoundQ:
-    q, lines = np.full(world.shape, np.nan), np.zeros(world.shape, int)
-    numbers = np.array([line for line, _ in rows], int)
-    for column, action in actions.items():
-        q[states, action] = _numbers(table, [fields[column] for _, fields in rows])
-        lines[states, action] = numbers
-        for first in np.flatnonzero(lines[states, action] != numbers)[:1]:
-            state = world.state_name(states[first])
-            problem = f"a second row for state {state!r}, after line {numbers[first]}"
-            raise table.error(lines[states, action][first], problem)
-    return FoundQ(q, is_named, lines)
-
-
-def _numbers(table: Separated, fields: list[str]) -> Floats:
+def _numbers(table: Separated, fields: list[str]) -> Sequence[float | str]:
     if not table.decimal_comma:
         with suppress(ValueError):
-            return np.array([float(field or "nan") for field in fields])
-    return np.array([_number(table, field) for field in fields], float)
+            return [float(field or "nan") for field in fields]
+    return [_number(table, field) for field in fields]
 
 
-def _number(table: Separated, field: str) -> float | None:
+def _number(table: Separated, field: str) -> float | str:
+    """A word stays as it is."""
     try:
         return table.number(field)
     except InputError:
         raise
     except ValueError:
-        return None
+        return field

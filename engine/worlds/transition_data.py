@@ -1,7 +1,6 @@
 """Find a world in lists, dicts and arrays: a map's rows, records, a `P` dict, or P and R."""
 
 from collections.abc import Iterator, Mapping
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,15 +10,7 @@ from qtui.engine.formats import described, entries, is_list, numbers
 from qtui.engine.headings import bare, find_columns, name_of
 from qtui.engine.worlds.definition import Definition
 from qtui.engine.worlds.layout import check_size
-from qtui.engine.worlds.transitions import (
-    COLUMNS,
-    MOST_ROWS,
-    Facts,
-    check_count,
-    check_header,
-    columns_of,
-    definition_of,
-)
+from qtui.engine.worlds.transitions import COLUMNS, MOST_ROWS, Facts, Row, definition_of
 
 _KEYS = {
     "P": "transitions t transition transitionprobabilities transitionmatrix",
@@ -32,8 +23,6 @@ _KEYS = {
     "first_axis": "",
 }
 _FORMS = "a name, a file, an environment, a map's rows, transitions, a P dict, or arrays P and R"
-
-Rows = Iterator[tuple[str, dict[str, str]]]
 
 
 def map_in(data: Any) -> str:
@@ -60,14 +49,10 @@ def transitions_in(data: Any, source: str) -> Definition:
         if "R" in parts:
             rows = _rows_of_arrays(parts, facts)
         elif is_list(table) and len(table) and all(isinstance(row, Mapping) for row in table):
-            rows, facts = _rows_of_records(table, facts)
-        elif isinstance(table, np.ndarray) and table.ndim == 3:
-            raise InputError("it has an array of probabilities, but has no R for the rewards")
+            rows = _rows_of_records(table)
         else:
             rows = _rows_of_p(table)
-        listed = list(islice(rows, MOST_ROWS + 1))
-    check_count(len(listed), source)
-    return definition_of(listed, source, facts)
+        return definition_of(rows, source, facts)
 
 
 def _parts(data: Any) -> dict[str, Any]:
@@ -90,32 +75,27 @@ def _facts(parts: dict[str, Any]) -> Facts:
     return Facts(start, frozenset(ends), discount, names("states"), names("actions"))
 
 
-def _rows_of_records(records: list[Any], facts: Facts) -> tuple[Rows, Facts]:
-    header = list(dict.fromkeys(key for record in records for key in record))
-    columns = columns_of(list(map(str, header)))
-    costs = check_header(list(map(str, header)), columns)
-    keys = {column: header[number] for column, number in columns.items()}
-    rows = (
-        (f"item {number}", {c: _text(record[key]) for c, key in keys.items() if key in record})
-        for number, record in enumerate(records, 1)
-    )
-    return rows, facts._replace(costs=costs)
+def _rows_of_records(records: list[Any]) -> Iterator[Row]:
+    header = list(dict.fromkeys(key for record in records for key in record))[:100]
+    yield "its keys", list(map(str, header))
+    for number, record in enumerate(records, 1):
+        yield f"item {number}", [_text(record.get(key)) for key in header]
 
 
-def _rows_of_p(table: Any) -> Rows:
+def _rows_of_p(table: Any) -> Iterator[Row]:
     """As Gymnasium has it: P[state][action] lists (probability, next state, reward, ends)."""
+    yield "P", (*COLUMNS, "done")
     try:
         for state, offered in entries(table):
             for action, listed in entries(offered):
-                place = f"P[{state}][{action}]"
                 for chance, to, reward, *ends in listed:
-                    fields = map(_text, (state, action, to, chance, reward, *ends))
-                    yield place, dict(zip((*COLUMNS, "done"), fields, strict=False))
+                    fields = state, action, to, chance, reward, ends[0] if ends else False
+                    yield f"P[{state}][{action}]", list(map(_text, fields))
     except (TypeError, ValueError):
         raise InputError(f"this is {described(table)}, and a world is {_FORMS}") from None
 
 
-def _rows_of_arrays(parts: dict[str, Any], facts: Facts) -> Rows:
+def _rows_of_arrays(parts: dict[str, Any], facts: Facts) -> Iterator[Row]:
     chances, rewards = numbers(parts["P"]), numbers(parts["R"])
     axis = _action_axis(chances.shape, bare(_text(parts.get("first_axis"))))
     p = np.moveaxis(chances, axis, 1)
@@ -134,9 +114,10 @@ def _rows_of_arrays(parts: dict[str, Any], facts: Facts) -> Rows:
     if (len(set(state_names)), len(set(action_names))) != (states, actions):
         raise InputError(f"P has {states} states and {actions} actions. Name each of them once")
     r = np.broadcast_to(r, p.shape)
+    yield "P and R", COLUMNS
     for s, a, to in np.argwhere(p).tolist():
         fields = state_names[s], action_names[a], state_names[to], p[s, a, to], r[s, a, to]
-        yield "P and R", dict(zip(COLUMNS, map(str, fields), strict=True))
+        yield "P and R", list(map(str, fields))
 
 
 def _action_axis(shape: tuple[int, ...], first_axis: str) -> int:

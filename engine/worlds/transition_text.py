@@ -2,21 +2,13 @@
 
 import io
 import re
-from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 
-from qtui.engine.errors import InputError, located
+from qtui.engine.errors import InputError
 from qtui.engine.separated import Separated, error_at
 from qtui.engine.worlds.definition import Definition
-from qtui.engine.worlds.transitions import (
-    COLUMNS,
-    FORM,
-    Facts,
-    check_count,
-    check_header,
-    columns_of,
-    definition_of,
-)
+from qtui.engine.worlds.transitions import COLUMNS, FORM, Facts, Row, columns_of, definition_of
 
 _REWARD_FIRST = (*COLUMNS[:3], "reward", "probability")
 
@@ -28,14 +20,11 @@ def read_transitions(text: str, source: str) -> Definition | None:
     if not re.search(r"(?i)\b(a|act)\b|action", text[:10_000]):
         return None
     table = Separated(io.StringIO(text), source)
-    line, header = next(iter(table), (0, []))
-    columns = columns_of(header)
+    columns = columns_of(header := next(iter(table), (0, []))[1])
     is_clear = len(columns) > 2 or "action" in map(str.lower, header)
     if not ({"state", "action"} <= columns.keys() and is_clear):
         return None
-    with located(f"{source}, line {line}"):
-        facts = Facts(costs=check_header(header, columns))
-    return definition_of(_rows(table, columns, below=line), source, facts, table.number)
+    return definition_of(table, source, read_number=table.number)
 
 
 def read_untitled_transitions(text: str, source: str) -> Definition | None:
@@ -46,31 +35,21 @@ def read_untitled_transitions(text: str, source: str) -> Definition | None:
     readings = []
     for header in (COLUMNS, _REWARD_FIRST):
         with suppress(InputError):
-            rows = _rows(table, columns_of(header), below=0)
-            readings.append(definition_of(rows, source, Facts(), table.number))
+            readings.append(
+                definition_of(chain([(0, header)], table), source, Facts(), table.number)
+            )
     if len(readings) > 1 and readings[0] != readings[1]:
         raise InputError(f"{source}: which column is the reward? Add a header. {FORM}")
     return readings[0] if readings else None
 
 
-def _rows(
-    table: Separated, columns: dict[str, int], below: int
-) -> Iterator[tuple[int, dict[str, str]]]:
-    check_count(table.line_count, table.source)
-    for line, fields in table:
-        if line > below:
-            if len(fields) <= max(columns.values()) or any(fields[table.width :]):
-                raise table.error(line, f"{len(fields)} fields, but most rows have {table.width}")
-            yield line, {column: fields[number] for column, number in columns.items()}
-
-
 def _read_keyword_lines(text: str, source: str) -> Definition:
     """Lines such as `transition 0 1 2 REWARD PROBABILITY`, `end 3`, `start 0`, `discount 0.9`."""
-    rows, said = [], dict[str, list[str]]()
+    rows, said = list[Row]([(0, _REWARD_FIRST)]), dict[str, list[str]]()
     for line, row in enumerate(text.lower().split("\n"), 1):
         match row.split():
             case ["transition", *fields] if len(fields) == len(COLUMNS):
-                rows.append((line, dict(zip(_REWARD_FIRST, fields, strict=True))))
+                rows.append((line, fields))
             case ["transition", *_]:
                 form = "write: transition STATE ACTION NEXT REWARD PROBABILITY"
                 raise error_at(source, line, form)

@@ -5,13 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 from unicodedata import normalize
 
 from qtui.engine.decimals import DecimalMark
 from qtui.engine.errors import InputError, located, unknown
-from qtui.engine.headings import STEP_COLUMNS, bare, find_columns, require_once, truth
+from qtui.engine.headings import STEP_COLUMNS, find_columns, require_once, truth
 from qtui.engine.separated import error_at
 from qtui.engine.worlds.definition import Definition, NamedOutcome, States
 from qtui.engine.worlds.world import check_chances
@@ -19,15 +19,18 @@ from qtui.engine.worlds.world import check_chances
 COLUMNS = ("state", "action", "next_state", "probability", "reward")
 FORM = f"A list of transitions has {','.join(COLUMNS)}"
 MOST_ROWS = 500_000
-_NAMES = STEP_COLUMNS | {
+_NAMES = {
     "state": STEP_COLUMNS["state"] + " startstate source src",
+    "action": STEP_COLUMNS["action"],
     "next_state": STEP_COLUMNS["next_state"] + " endstate target dest new",
     "reward": STEP_COLUMNS["reward"] + " c",
     "probability": "prob p pr chance t tp transitionprob transitionprobability",
+    "done": f"terminated {STEP_COLUMNS['terminated']} {STEP_COLUMNS['done']}",
 }
 _POINTED = DecimalMark(" ").number
 
 Place = int | str  # a line, or words for a place in data
+Row = tuple[Place, Sequence[str]]
 Listed = dict[tuple[str, str], list[tuple[Place, NamedOutcome]]]
 
 
@@ -39,48 +42,36 @@ class Facts(NamedTuple):
     discount: str | None = None
     states: Sequence[str] = ()  # in their numbering
     actions: Sequence[str] = ()
-    costs: bool = False
 
 
 def columns_of(header: Sequence[str]) -> dict[str, int]:
     """Where each known column is. A heading may be T(s,a,s′), or idaction."""
     titles = [re.sub(r"(?i)^id|\(.*\)|id$", "", title) for title in header[:100]]
-    found = {column: titles.index(title) for column, title in find_columns(titles, _NAMES).items()}
-    if "terminated" in found:
-        found["done"] = found["terminated"]
-    return {column: found[column] for column in (*COLUMNS, "done") if column in found}
-
-
-def check_header(header: Sequence[str], columns: dict[str, int]) -> bool:
-    """Refuse a header that lacks something. Otherwise tell whether the rewards are costs."""
-    for column in COLUMNS[:3]:
-        if column not in columns:
-            raise InputError(f"no column for the {column.replace('_', ' ')}. {FORM}")
-    require_once(header, [header[number] for number in columns.values()])
-    # Other columns are ignored, unless one may be a misspelt probability or reward.
-    others = [title for n, title in enumerate(header) if title and n not in columns.values()]
-    if others and not {"probability", "reward"} <= columns.keys():
-        raise InputError(f"unknown column {others[0][:30]!r}. {FORM}")
-    return "reward" in columns and bare(header[columns["reward"]].split("(")[0]) in ("cost", "c")
-
-
-def check_count(rows: int, source: str) -> None:
-    if rows > MOST_ROWS:
-        raise InputError(f"{source}: more than the limit of {MOST_ROWS:,} transitions")
+    return {column: titles.index(title) for column, title in find_columns(titles, _NAMES).items()}
 
 
 def definition_of(
-    rows: Iterable[tuple[Place, dict[str, str]]],
+    rows: Iterable[Row],
     source: str,
-    facts: Facts,
+    facts: Facts = Facts(),  # noqa: B008 (it cannot change)
     read_number: Callable[[str], float] = _POINTED,
 ) -> Definition:
-    """Each row has its fields by the name of their column."""
+    """The first row is the header."""
+    (place, header), *body = islice(rows, MOST_ROWS + 2)
+    if len(body) > MOST_ROWS:
+        raise InputError(f"{source}: more than the limit of {MOST_ROWS:,} transitions")
+    columns = columns_of(header)
+    if problem := _lacking(header, columns):
+        raise error_at(source, place, f"{problem}. {FORM}")
+    costs = "reward" in columns and bool(re.match(r"(?i)c(ost)?\b", header[columns["reward"]]))
     listed: Listed = defaultdict(list)
     number = cache(partial(_number, read_number))  # few numbers, many times over
-    ends, paid = cache(_ends), "cost" if facts.costs else "reward"
-    for place, row in rows:
+    ends, paid = cache(_ends), "cost" if costs else "reward"
+    for place, fields in body:
         try:
+            if len(fields) <= max(columns.values()) or any(fields[len(header) :]):
+                raise InputError(f"{len(fields)} fields, but the header has {len(header)}")
+            row = {column: fields[at] for column, at in columns.items()}
             state, action, to = (_name(row, column) for column in COLUMNS[:3])
             chance = number("probability", row.get("probability", "1"))
             reward = number(paid, row.get("reward") or "0")
@@ -98,7 +89,7 @@ def definition_of(
         with located(source):
             settings["gamma"] = number("discount", facts.discount)
     return Definition(
-        costs=facts.costs,
+        costs=costs,
         start=facts.start or first,
         states=states,
         actions=_in_order([*facts.actions, *(action for _, action in listed)]),
@@ -106,9 +97,20 @@ def definition_of(
     )
 
 
+def _lacking(header: Sequence[str], columns: dict[str, int]) -> str | None:
+    """Other columns are ignored, unless one may be a misspelt probability or reward."""
+    require_once(header, [header[number] for number in columns.values()])
+    for column in COLUMNS[:3]:
+        if column not in columns:
+            return f"no column for the {column.replace('_', ' ')}"
+    others = [title for n, title in enumerate(header) if title and n not in columns.values()]
+    is_whole = {"probability", "reward"} <= columns.keys()
+    return f"unknown column {others[0][:30]!r}" if others and not is_whole else None
+
+
 def _name(row: dict[str, str], column: str) -> str:
     """A spreadsheet's 3.0 is state 3."""
-    if not (name := normalize("NFC", row.get(column, "").strip())):
+    if not (name := normalize("NFC", row[column].strip())):
         raise InputError(f"the {column.replace('_', ' ')} is empty")
     return name.removesuffix(".0") if name[:-2].isdigit() else name
 

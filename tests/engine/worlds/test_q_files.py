@@ -194,11 +194,11 @@ def test_cells_may_be_two_columns_or_an_unquoted_tuple(read):
 
 def test_the_assumed_order_of_actions_is_told_and_can_be_changed(tmp_path):
     (path := tmp_path / "q.csv").write_text(pd.DataFrame(np.eye(48, 4)).to_csv(index=False))
-    assert "taken as up, right, down, left" in load_q(path, load_world("cliff")).note
+    assert "taken as up, right, down, left" in load_q(path, load_world("cliff"))[1]
     world = load_world("cliff", actions="E,north,Left,d")
-    assert "taken as right, up, left, down" in load_q(path, world).note
+    assert "taken as right, up, left, down" in load_q(path, world)[1]
     path.write_text(with_names(LAKE).to_csv())
-    assert load_q(path, LAKE).note == ""
+    assert load_q(path, LAKE)[1] == ""
 
 
 def test_a_short_first_row_is_no_header(read):
@@ -253,7 +253,7 @@ ACTIONS = np.arange(16) % 3
         pd.Series(VALUES).to_csv(sep=";", decimal=","),
         json.dumps({"V": {str(divmod(s, 4)): v for s, v in enumerate(VALUES)}}),
         str(VALUES),
-        pd.DataFrame({"V": VALUES, "note": "", "state": range(16)})[::-1].to_csv(index=False),
+        pd.DataFrame({"V": VALUES, "state": range(16)})[::-1].to_csv(index=False),
     ],
     ids=["npy", "grid", "series", "json", "printed", "columns"],
 )
@@ -269,7 +269,7 @@ def test_state_values(tmp_path, content):
         npy(ACTIONS),
         savetxt(ACTIONS),
         npy(np.eye(4)[ACTIONS]),
-        "←↓→←\n↓H←H\n→←↓H\nH↓→G\n",
+        "← ↓ → ←\n↓ H ← H\n→ ← ↓ H\nH ↓ → G\n",
         "state,action\n" + "".join(f"{s},{LAKE.action_names[a]}\n" for s, a in enumerate(ACTIONS)),
         pickle.dumps(dict(enumerate(ACTIONS))),
     ],
@@ -283,7 +283,7 @@ def test_policies(tmp_path, content):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("(1.5)\n" + "0.5\n" * 15, "no finite number"), ("S↓→←\n" * 4, "may mean south")],
+    [("(1.5)\n" + "0.5\n" * 15, "missing or not a number"), ("S ↓ → ←\n" * 4, "may mean south")],
 )
 def test_a_doubtful_entry_is_refused(tmp_path, text, message):
     (tmp_path / "t").write_bytes(text.encode())
@@ -330,13 +330,13 @@ HUGE = npy(np.zeros((16, 4))).replace(b"(16, 4), }" + b" " * 10, b"(9999999, 999
             frame(LAKE, index=[0] * 16).to_csv(),
             "line 17: a second row for state '(0,0)', after line 2",
         ),
-        (npy(np.array({0: 1})), "a dict with the keys '0', and not a value for each action"),
+        (npy(np.array({0: 1})), "the table is 1 × 1"),
         (pickle.dumps(frame(LAKE)), "a pickle of 'pandas"),
         (json.dumps({"weights": [1], "bias": [2]}), "the table is 2 × 1"),
         (json.dumps({"home": [0] * 4, "work": [0] * 4}), "unknown state 'home'"),
         (json.dumps({"99": [0] * 4}), "the table is 100 × 4"),
         (json.dumps({"0": [0, 0, None, 0]}), "action 'right' is missing"),
-        (json.dumps({str(divmod(s, 4)): 0.5 for s in range(16)}), "one entry for each state"),
+        (json.dumps({str(divmod(s, 4)): 0.5 for s in range(16)}), "the table is 16 × 1"),
         (json.dumps(some_q(LAKE).tolist())[:-30], "line 1: this [ closes nothing, or is not"),
         (npy(np.full((16, 4), "a")), "'a' is no number"),
         (npy(np.zeros((16, 4), complex)), "not real numbers"),

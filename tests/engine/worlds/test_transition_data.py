@@ -89,7 +89,7 @@ def test_python_may_give_a_world_in_any_form(load_text):
         ({"P": P[0], "R": R}, "P is 3 × 3"),
         ({"P": P, "R": R, "states": ["a", "b", "c"], "end": 2}, "unknown terminal state '2'"),
         (pd.DataFrame(RECORDS), "a value of type DataFrame"),
-        ({"P": P}, "has no R"),
+        ({"P": P}, "an array of 2 × 3 × 3, and a world is"),
         ("Blackjack-v1", "Use qtui's own world, blackjack"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
