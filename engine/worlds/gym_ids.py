@@ -7,13 +7,14 @@ import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from qtui.engine.errors import InputError, not_installed
 from qtui.engine.trust import require_named
-from qtui.engine.worlds.gym_tables import starting_at, world_from_env
-from qtui.engine.worlds.options import GRID_OPTIONS, NOT_A_MAP, WorldOptions
+from qtui.engine.worlds.gym_tables import with_options, world_from_env
+from qtui.engine.worlds.options import WorldOptions
 from qtui.engine.worlds.world import World
 
 # Gymnasium's own environments with a table. They may be typed in any case, or with no version.
@@ -39,11 +40,9 @@ def gym_id(name: str) -> str | None:
 
 
 def gym_world(env_id: str, options: WorldOptions) -> World:
-    options.refuse(NOT_A_MAP, "legend")
-    options.refuse("a Gymnasium world is changed with --env-arg", "actions", *GRID_OPTIONS)
     with _running_code(env_id), closing(_make(env_id, env_arguments(options.env_arg))) as env:
         world = world_from_env(env)
-    return starting_at(world, options.start) if options.start else world
+    return with_options(world, replace(options, env_arg=()))
 
 
 def env_arguments(pairs: Iterable[str]) -> dict[str, Any]:
@@ -96,9 +95,8 @@ def _make(env_id: str, arguments: dict[str, Any]) -> Any:
         if isinstance(error, gymnasium.error.Error | ImportError):
             raise InputError(f"{env_id}: {said}") from error
         advice = f". Check --env-arg {', '.join(arguments)}" if arguments else ""
-        raise InputError(
-            f"{env_id}: cannot make it ({type(error).__name__}: {said}){advice}"
-        ) from error
+        problem = f"cannot make it ({type(error).__name__}: {said})"
+        raise InputError(f"{env_id}: {problem}{advice}") from error
     for key, parameter in inspect.signature(type(env.unwrapped)).parameters.items():
         # Any word counts as true, so a misspelt False would pass unseen.
         if isinstance(parameter.default, bool) and not isinstance(arguments.get(key, 0), int):

@@ -15,7 +15,13 @@ from qtui.engine.worlds.changes import cleared, marked
 from qtui.engine.worlds.gym_grids import with_grid
 from qtui.engine.worlds.gym_sampling import compare_with_table, sampled_starts
 from qtui.engine.worlds.layout import START
-from qtui.engine.worlds.options import GRID_OPTIONS, NO_CELL_TO_START_IN, UnusedOption, WorldOptions
+from qtui.engine.worlds.options import (
+    GRID_OPTIONS,
+    NO_CELL_TO_START_IN,
+    NOT_A_MAP,
+    UnusedOption,
+    WorldOptions,
+)
 from qtui.engine.worlds.validate import check_goals
 from qtui.engine.worlds.world import (
     Outcome,
@@ -66,12 +72,11 @@ def world_from_env(env: Any) -> World:
 
 def with_options(world: World, options: WorldOptions) -> World:
     """A world that is only a table can take a start, and nothing else."""
-    options.refuse("give this world by its name", "legend", "env_arg", "actions", *GRID_OPTIONS)
-    return starting_at(world, options.start) if options.start else world
-
-
-def starting_at(world: World, start: tuple[int, int] | str) -> World:
-    """A world with no definition, as `--start` changes it."""
+    options.refuse(NOT_A_MAP, "legend")
+    options.refuse("only a Gymnasium id takes arguments", "env_arg")
+    options.refuse("a Gymnasium world is changed with --env-arg", "actions", *GRID_OPTIONS)
+    if (start := options.start) is None:
+        return world
     if start == "random":
         return replace(world, starts=world.live / world.live.sum())
     if isinstance(start, str):

@@ -1,11 +1,11 @@
-"""What the symbols of a map stand for."""
+"""What the symbols of a map stand for. A number may be an exit, as in Berkeley's CS188."""
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from qtui.engine.errors import InputError, located, unknown
-from qtui.engine.worlds.exits import is_number, value_of
+from qtui.engine.worlds.definition import CellReward
 from qtui.engine.worlds.layout import FLOOR, GOAL, HOLE, KIND_OF, KINDS, START, SYMBOLS, WALL
 
 Legend = Mapping[str, str]  # from a symbol in a file to one of SYMBOLS, or to NUMBERED_EXIT
@@ -23,6 +23,16 @@ BORROWED: Legend = {
 }
 # G is ground and S is swamp; trees, water and what is out of bounds all block.
 MOVING_AI: Legend = dict.fromkeys(".gs", FLOOR) | dict.fromkeys("@otw", WALL)
+
+_NUMBER = re.compile(r"[-+−]?(\d{1,30}([.,]\d*)?|\.\d+)(e[-+]?\d{1,2})?", re.IGNORECASE | re.ASCII)
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def value_of(cell: str) -> float:
+    return float(cell.replace("−", "-").replace(",", "."))
 
 
 def parse_legend(entries: Iterable[str]) -> Legend:
@@ -95,6 +105,25 @@ def _exits(numbers: Counter[str], others: Legend, cells: int) -> dict[str, str]:
         for symbol, number in plain.items()
         if number != doubtful
     }
+
+
+def with_exits(
+    rows: Sequence[Sequence[str]], costs: bool = False
+) -> tuple[tuple[str, ...], tuple[CellReward, ...]]:
+    """A number becomes a goal if it is a gain or the best there is, and otherwise a hole."""
+    paid = {cell: value_of(cell) for row in rows for cell in set(row) if is_number(cell)}
+    gains = {cell: -value if costs else value for cell, value in paid.items()}
+    best = max(gains.values())
+    kinds = {cell: GOAL if gain > 0 or gain == best else HOLE for cell, gain in gains.items()}
+    symbols = [[kinds.get(cell, cell) for cell in row] for row in rows]
+    exits = []
+    for number, row in enumerate(rows):
+        columns = 0
+        for cell, symbol in zip(row, symbols[number], strict=True):
+            if cell in paid:
+                exits.append(CellReward((number, columns), paid[cell]))
+            columns += len(symbol)  # cells beside a number may be packed: "#S.. 10"
+    return tuple(map("".join, symbols)), tuple(exits)
 
 
 def advice(symbol: str, count: int, kinds: Collection[str]) -> str:

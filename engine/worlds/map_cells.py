@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from qtui.engine.errors import InputError, located
 from qtui.engine.separated import FENCE, Separated, error_at
-from qtui.engine.worlds.exits import is_number
 from qtui.engine.worlds.layout import FLOOR, MOST_CELLS, MOST_ROWS, WALL, check_size
-from qtui.engine.worlds.legend import BORROWED, OWN, Legend, meanings, named
+from qtui.engine.worlds.legend import BORROWED, OWN, Legend, is_number, meanings, named
 
 MOST_SYMBOLS = 10_000
 # Rows and columns, on one line or on two, perhaps below a title.

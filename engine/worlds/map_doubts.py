@@ -4,9 +4,8 @@ from collections import Counter
 from itertools import groupby
 
 from qtui.engine.separated import error_at
-from qtui.engine.worlds.exits import is_number, value_of
 from qtui.engine.worlds.layout import FLOOR, GOAL, START
-from qtui.engine.worlds.legend import Legend
+from qtui.engine.worlds.legend import Legend, is_number, value_of
 from qtui.engine.worlds.map_cells import Line
 
 

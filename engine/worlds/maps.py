@@ -10,7 +10,6 @@ from qtui.engine.separated import error_at
 from qtui.engine.worlds.build import build_world
 from qtui.engine.worlds.changes import changed
 from qtui.engine.worlds.definition import Definition, Grid
-from qtui.engine.worlds.exits import with_exits
 from qtui.engine.worlds.layout import FLOOR, GOAL, START, check_size
 from qtui.engine.worlds.legend import (
     BORROWED,
@@ -21,6 +20,7 @@ from qtui.engine.worlds.legend import (
     meanings,
     named,
     parse_legend,
+    with_exits,
 )
 from qtui.engine.worlds.map_cells import MOST_SYMBOLS, Line, map_lines, moving_ai_lines
 from qtui.engine.worlds.map_doubts import check_one_reading, other_kind
@@ -56,7 +56,8 @@ def map_world(text: str, source: str, options: WorldOptions, is_exact: bool = Fa
     try:
         with located(source):
             definition = changed(_definition(lines, kinds), replace(options, legend=()))
-            _require_start_and_goal(definition)
+            assert definition.grid
+            _require_start_and_goal(definition.grid)
             return build_world(Path(source).name, definition)
     except StateError as error:
         row, column = divmod(error.state, len(lines[0].cells))
@@ -101,23 +102,12 @@ def _check_shape(lines: list[Line], source: str) -> None:
             raise error_at(source, line.number, problem, column)
 
 
-def _require_start_and_goal(definition: Definition) -> None:
+def _require_start_and_goal(grid: Grid) -> None:
     """A map has no rewards of its own, so without a goal there is nothing to learn."""
-    grid = definition.grid
-    assert grid
     cells, columns = "".join(grid.rows), len(grid.rows[0])
-    examples = {}
-    if START not in cells and not grid.random_start:
-        examples["start"] = cells.find(FLOOR)
-    if GOAL not in cells:
-        examples["goal"] = cells.rfind(FLOOR)
-    if examples:
-        marks = " and ".join(kind[0].upper() for kind in examples)
-        flags = " ".join(
-            "--{} {},{}".format(kind, *divmod(max(cell, 0), columns))
-            for kind, cell in examples.items()
-        )
-        raise InputError(
-            f"there is no {' and no '.join(examples)}. "
-            f"Give ROW,COL, such as {flags}, or mark {marks} in a plain map"
-        )
+    lacking = {} if START in cells or grid.random_start else {"start": cells.find(FLOOR)}
+    lacking |= {} if GOAL in cells else {"goal": cells.rfind(FLOOR)}
+    if lacking:
+        flags = ("--{} {},{}".format(k, *divmod(max(at, 0), columns)) for k, at in lacking.items())
+        advice = f"Give ROW,COL, such as {' '.join(flags)}, or use S and G in a plain map"
+        raise InputError(f"there is no {' and no '.join(lacking)}. {advice}")

@@ -41,8 +41,11 @@ def table_in_data(data: Any, world: World) -> Found:
         return _from_dict(data, world)._replace(title=title)
     if not is_list(data):
         raise InputError(f"this is {described(data)}, not a table")
-    is_column = world.shape[1] == 1 and len(data) <= world.shape[0]  # so it may name actions
-    array = np.array(data, object) if is_column else numbers(data)
+    is_column, first = world.shape[1] == 1, data
+    while is_list(first) and len(first):
+        first = first[0]
+    is_words = is_column and isinstance(first, str)
+    array = np.array(data, object) if is_words else numbers(data)  # a policy may name actions
     shape = (*array.shape, 1) if is_column else array.shape
     is_grid = world.layout and shape[:2] == world.layout.shape and shape[-1] == world.shape[1]
     if not (shape[:2] == world.shape or is_grid) or array.size != math.prod(world.shape):

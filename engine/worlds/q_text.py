@@ -120,8 +120,9 @@ def _counts_up(rows: list[Row]) -> bool:
 def _is_header(table: Separated, rows: list[Row], world: World) -> bool:
     """Whether the first row is mostly words, or the numbers that pandas gives to columns."""
     first = rows[0][1][:1000]
+    is_titled = bool(_known([field for field in first if field != "S"]))
     if _is_wordy(table, first):  # but so are all the rows of a policy
-        return bool(_known(first)) or not any(_is_wordy(table, row) for _, row in rows[1:2])
+        return is_titled or not any(_is_wordy(table, row) for _, row in rows[1:2])
     numbers = list(dropwhile(lambda field: not field or "state" in _known([field]), first))
     if len(numbers) > 2 and not numbers[-1]:  # a separator at the end of the line
         numbers.pop()

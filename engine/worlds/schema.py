@@ -1,6 +1,5 @@
 """Check plain data against the types of `Definition`, and name the key at fault."""
 
-import json
 import re
 from collections.abc import Mapping
 from functools import reduce
@@ -64,13 +63,7 @@ def typed_definition(data: Mapping[str, Any]) -> Definition:
 
 def key_path(*keys: str) -> str:
     """A dotted key as TOML spells it."""
-    return ".".join(key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else quoted(key) for key in keys)
-
-
-def quoted(text: str) -> str:
-    """A TOML string, with nothing in it that a terminal would act on."""
-    escaped = json.dumps(text, ensure_ascii=False)
-    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in escaped)
+    return ".".join(key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else repr(key) for key in keys)
 
 
 def _with_names(path: str, data: Mapping[str, Any]) -> str:

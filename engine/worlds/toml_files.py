@@ -2,7 +2,6 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
 from typing import Any
 
 import msgspec
@@ -10,19 +9,14 @@ import msgspec
 from qtui.engine.errors import InputError, located
 from qtui.engine.separated import error_at, without_fences
 from qtui.engine.worlds.definition import Definition, Grid
-from qtui.engine.worlds.exits import is_number, with_exits
 from qtui.engine.worlds.layout import MOST_CELLS, MOST_ROWS
+from qtui.engine.worlds.legend import is_number, with_exits
 from qtui.engine.worlds.moves import moves_named
-from qtui.engine.worlds.schema import key_path, quoted, typed_definition
+from qtui.engine.worlds.schema import typed_definition
 
 _ROWS = re.compile(r"""\brows *= *(\[[^]]*|"{3}[^"]*|'{3}[^']*|".*|'.*)""")
-_SECTIONS = ("grid", "gambler", "blackjack", "states", "values", "picture", "settings")
-# Their defaults are penalties, so in a cost world they have the other sign.
-_PENALTIES = {
-    field.name: field.default
-    for field in msgspec.structs.fields(Grid)
-    if field.name in ("step_reward", "cliff_reward")
-}
+# These defaults are penalties, so in a cost world they have the other sign.
+_PENALTIES = {key: getattr(Grid(()), key) for key in ("step_reward", "cliff_reward")}
 
 
 def from_toml(text: str, source: str) -> Definition:
@@ -45,29 +39,18 @@ def from_toml(text: str, source: str) -> Definition:
         for table in (data.get("grid"), *(changes if isinstance(changes, list) else ())):
             if isinstance(table, dict):
                 _read_as_meant(table, data)
-        definition = typed_definition(data)
-    if definition.costs and definition.grid:
-        unstated = {key: -value for key, value in _PENALTIES.items() if key not in data["grid"]}
-        costed = msgspec.structs.replace(definition.grid, **unstated)
-        return msgspec.structs.replace(definition, grid=costed)
-    return definition
+        if isinstance(data.get("grid"), dict) and str(data.get("costs")).lower() in ("true", "1"):
+            data["grid"] = {key: -value for key, value in _PENALTIES.items()} | data["grid"]
+        return typed_definition(data)
 
 
 def to_toml(definition: Definition) -> str:
-    """A file that loads back to the same definition."""
+    """A file that loads back to the same definition, with nothing that a terminal acts on."""
     data = msgspec.to_builtins(definition)
     if definition.costs and definition.grid:
         data["grid"] |= {key: getattr(definition.grid, key) for key in _PENALTIES}
-    sections = {key: data.pop(key, None) for key in _SECTIONS}
-    changes = data.pop("changes", ())
-    parts = [_lines(data)]
-    for name, section in sections.items():
-        if name == "states":
-            parts += [f"[{key_path(name, s)}]\n{_lines(a)}" for s, a in (section or {}).items()]
-        elif section is not None:
-            parts.append(f"[{name}]\n{_lines(section)}")
-    parts += [f"[[changes]]\n{_lines(change)}" for change in changes]
-    return "\n".join(filter(None, parts))
+    text = msgspec.toml.encode(data).decode()
+    return "".join(c if c.isprintable() or c == "\n" else f"\\U{ord(c):08x}" for c in text)
 
 
 def _read_as_meant(table: dict[str, Any], data: dict[str, Any]) -> None:
@@ -99,28 +82,3 @@ def _read_as_meant(table: dict[str, Any], data: dict[str, Any]) -> None:
 
 def _is_texts(value: object) -> bool:
     return isinstance(value, list) and all(isinstance(each, str) for each in value)
-
-
-def _lines(table: Mapping[str, Any]) -> str:
-    lines = []
-    for key, value in table.items():
-        listed = isinstance(value, list | tuple) and len(value) > 1
-        if listed and (key == "rows" or isinstance(value[0], dict)):
-            text = "[\n" + "".join(f"    {_inline(each)},\n" for each in value) + "]"
-        else:
-            text = _inline(value)
-        lines.append(f"{key_path(key)} = {text}\n")
-    return "".join(lines)
-
-
-def _inline(value: object) -> str:
-    match value:
-        case str():
-            return quoted(value)
-        case dict():
-            pairs = ", ".join(f"{key_path(key)} = {_inline(each)}" for key, each in value.items())
-            return f"{{ {pairs} }}" if pairs else "{}"
-        case list() | tuple():
-            return f"[{', '.join(map(_inline, value))}]"
-        case _:
-            return str(value).lower().removesuffix(".0")

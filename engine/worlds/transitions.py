@@ -73,7 +73,7 @@ def definition_of(
                 raise InputError(f"{len(fields)} fields, but the header has {len(header)}")
             row = {column: fields[at] for column, at in columns.items()}
             state, action, to = (_name(row, column) for column in COLUMNS[:3])
-            chance = number("probability", row.get("probability", "1"))
+            chance = number("probability", row.get("probability") or "1")
             reward = number(paid, row.get("reward") or "0")
             outcome = NamedOutcome(to, reward, chance, ends=ends(row.get("done", "")))
         except InputError as error:

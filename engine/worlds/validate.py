@@ -70,14 +70,9 @@ def check_goals(world: World) -> None:
         raise StateError(
             goal, f"the goal {name} cannot be reached from the start. Open a way to it"
         )
-    if (
-        world.layout
-        and world.goals.any()
-        and sum(row.count(START) for row in world.layout.rows) > 1
-    ):
+    if world.layout and world.goals.any() and "".join(world.layout.rows).count(START) > 1:
         stuck = (world.starts > 0) & ~leads_to(world.outcomes, world.goals)
-        if stuck.any():
-            start = int(stuck.argmax())
+        for start in np.flatnonzero(stuck).tolist():
             problem = f"no goal can be reached from the start {world.state_name(start)}"
             raise StateError(start, f"{problem}. Open a way from it")
 

@@ -33,7 +33,6 @@ from qtui.tui.reports.reproductions import cliff as cliff_report
 from qtui.tui.reports.reproductions import curves
 from qtui.tui.reports.reproductions import max_bias as max_bias_report
 from qtui.tui.reports.reproductions import paper as paper_report
-from qtui.tui.reports.reproductions import step_size as step_size_report
 from qtui.tui.reports.reproductions.claims import claim_lines
 
 
@@ -57,7 +56,7 @@ EXPERIMENTS = {
         "TD against Monte Carlo (Sutton and Barto, example 6.2)", random_walk.reproducing, curves
     ),
     "step-size": Experiment(
-        "three rules on the cliff, by α (figure 6.3)", step_size.reproducing, step_size_report
+        "three rules on the cliff, by α (figure 6.3)", step_size.reproducing, curves
     ),
     "blocking-maze": Experiment(
         "Dyna-Q and Dyna-Q+ when the way is blocked (example 8.2)", changing_mazes.blocking, curves

@@ -52,7 +52,7 @@ class Chart:
 
 
 def chart_lines(chart: Chart, width: int, height: int) -> list[Line]:
-    """What the y axis shows, and the curves under it, in `height` lines."""
+    """What the y axis shows, the curves under it, and their key, in `height` lines."""
     about = f", {chart.title}" if chart.title else ""
     if _shows_bands(chart):
         about += ", with 95 % bands"
@@ -63,7 +63,8 @@ def chart_lines(chart: Chart, width: int, height: int) -> list[Line]:
     if not any(curve.counts.any() for _, curve in chart.curves):
         about = ": no seed has a value to draw"
     head = paragraph(width, Span(chart.y_label, palette.STRONG), about)
-    return [*head, *plot_lines(chart, width, height - len(head))]
+    key = key_lines(chart, width)[: height // 3] if len(chart.curves) > chart.discrete else []
+    return [*head, *plot_lines(chart, width, height - len(head) - len(key)), *key][:height]
 
 
 def plot_lines(chart: Chart, width: int, height: int) -> list[Line]:

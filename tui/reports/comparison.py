@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 
 from qtui.engine.experiments.comparison import Comparison, VariantResult
-from qtui.engine.experiments.estimates import curve_of
 from qtui.engine.experiments.plan import OF_EPISODES
 from qtui.engine.experiments.sweeps import sweep_of
 from qtui.engine.experiments.variants import Variant
@@ -15,7 +14,7 @@ from qtui.tui import palette
 from qtui.tui.drawing.axis import Axis
 from qtui.tui.explain.stage import method_summary
 from qtui.tui.numbers import counted, number, percent
-from qtui.tui.reports.charts import Chart, chart_lines, key_lines, mark_of, plot_lines
+from qtui.tui.reports.charts import Chart, chart_lines, mark_of
 from qtui.tui.reports.estimates import interval
 from qtui.tui.reports.heat_maps import HeatMap
 from qtui.tui.reports.measures import WHY_LEFT_OUT, title
@@ -23,7 +22,7 @@ from qtui.tui.reports.sweeps import SweepView
 from qtui.tui.text import Line, Part, Span, columns, line, padded, paragraph, width_of
 
 MOST_CURVES = 6  # of a sweep
-HEIGHT, LEFT_OUT_HEIGHT, SWEEP_HEIGHT = 18, 5, 15
+HEIGHT, SWEEP_HEIGHT = 18, 15
 VERDICTS = {"better": palette.GOOD, "worse": palette.ALERT}
 
 
@@ -37,16 +36,15 @@ def heading(comparison: Comparison) -> str:
 
 
 def pictures(comparison: Comparison) -> list[Chart | HeatMap]:
-    """For each world, and each of the plan's measures."""
+    """For each of the plan's measures, in each world."""
     found: list[Chart | HeatMap] = []
-    for world, part in comparison.worlds.items():
-        for measure in part.plan.measures:
-            drawn: list[Chart | HeatMap] = [*_learning_curves(part, measure)] * _has_few_curves(
-                part
-            )
-            drawn += [each for view in _sweep_views(part, measure) for each in view.pictures()]
-            name = world * comparison.plan.has_several_worlds
-            found += [replace(p, title=", ".join(filter(None, (name, p.title)))) for p in drawn]
+    if comparison.plan.has_several_worlds:
+        for world, part in comparison.worlds.items():
+            found += [replace(p, title=f"{world}, {p.title}".strip(", ")) for p in pictures(part)]
+        return found
+    for measure in comparison.plan.measures:
+        found += [_learning_curves(comparison, measure)] if _has_few_curves(comparison) else []
+        found += [each for view in _sweep_views(comparison, measure) for each in view.pictures()]
     return found
 
 
@@ -62,38 +60,29 @@ def lines(comparison: Comparison, width: int) -> list[Line]:
             shown += [[], *view.lines(width, SWEEP_HEIGHT)]
             shown += [] if few else view.figures(width)
             shown += view.verdict(width)
-    spent = [f"{r.variant.label}: {_probes(r)}" for r in comparison.results if r.probes.any()]
-    if spent and not few:
+    if not few and (probing := [each for each in comparison.results if each.probes.any()]):
+        spent = (f"{each.variant.label}: {each.probes.mean():,.0f}" for each in probing)
         shown += [[], *paragraph(width, Span("probes ", palette.STRONG), "; ".join(spent))]
     return shown
 
 
-def _learning_curves(comparison: Comparison, measure: str) -> list[Chart]:
-    """A measure's means, followed by the share of seeds that they leave out, if any."""
+def _learning_curves(comparison: Comparison, measure: str) -> Chart:
     plan, best = comparison.plan, _optimum(comparison, measure)
     drawn = [(result.variant.label, result.curves[measure]) for result in comparison.results]
     changes = [step for step, _ in plan.variants[0].world.changes if step < plan.length]
-    heights = np.concatenate([curve.means for _, curve in drawn])
-    floor = _floor(comparison, measure)
-    is_smooth = measure in ("error", "cumulative")
-    means = Chart(
-        "",
+    floor, means = _floor(comparison, measure), [curve.means for _, curve in drawn]
+    is_smooth = measure in ("error", "cumulative")  # or else outliers may run off the axis
+    missed = max(curve.left_out.max() for _, curve in drawn)
+    return Chart(
+        f"without up to {counted(missed, 'seed')}, where {WHY_LEFT_OUT[measure]}" if missed else "",
         plan.unit,
         title(comparison, measure) + (floor and f", capped at {floor}"),
         drawn,
         level=None if best is None else ("the optimum", best),
         x=Axis(0, plan.length),
-        y=Axis.over(heights, keep=[0 if is_smooth else best]) if is_smooth or floor else None,
+        y=Axis.over(means, keep=[0 if is_smooth else best]) if is_smooth or floor else None,
         events=dict.fromkeys(changes if plan.unit == "step" else [], "the world changes"),
     )
-    if not any(curve.left_out.any() for _, curve in drawn):
-        return [means]
-    shares = [(name, curve_of(c.x, 100 * c.left_out[None] / c.seeds)) for name, c in drawn]
-    why, y = WHY_LEFT_OUT[measure], Axis.over([share.means for _, share in shares], keep=[0])
-    return [
-        means,
-        Chart(f"left out, since {why}", plan.unit, "% of seeds", shares, None, means.x, y),
-    ]
 
 
 def curves(comparison: Comparison, measure: str, width: int, height: int) -> list[Line]:
@@ -106,45 +95,27 @@ def curves(comparison: Comparison, measure: str, width: int, height: int) -> lis
         verdict = view.verdict(width)
         drawn = view.lines(width, height - len(verdict))
         return [*drawn[: max(0, height - len(verdict))], *verdict, *[[]] * height][:height]
-    means, *left_out = _learning_curves(comparison, measure)
-    foot = key_lines(means, width)[: height // 3]
-    for chart in left_out:
-        note = paragraph(width, Span(f"{chart.y_label} {chart.title}", palette.ALERT))
-        foot = [*note, *plot_lines(chart, width, LEFT_OUT_HEIGHT)[:-1], *foot]
-    return [*chart_lines(means, width, height - len(foot)), *foot][:height]
+    return chart_lines(_learning_curves(comparison, measure), width, height)
 
 
 def table(comparison: Comparison, measure: str, width: int) -> list[Line]:
     """A header, a line for each variant in order, their gaps to the first, and any notes."""
-    results, spans = comparison.results, comparison.spans(measure)
-    last = f"last {comparison.plan.last_length:,}" if measure in OF_EPISODES else "at the end"
-    facts = [_facts(comparison, result, measure) for result in results]
-    header = [
-        *(text for whole in spans for text in ("whole run" if whole else last, "")),
-        *facts[0],
-    ]
-    names: list[Part] = [Span(title(comparison, measure), palette.STRONG)]
-    rows: list[list[Part]] = [[Span(text, palette.FAINT) for text in header]]
-    gaps = [[comparison.gap(result, measure, whole) for whole in spans] for result in results]
-    for index, result in enumerate(results):
-        names.append(line(mark_of(index), " ", result.variant.label))
-        rows.append([])
-        for whole_run, gap in zip(spans, gaps[index], strict=True):
-            mean, verdict = result.estimate(measure, whole_run), gap.verdict if gap else ""
-            rows[-1].append(line(Span("*" * bool(mean.left_out), palette.ALERT), interval(mean)))
-            rows[-1].append(Span(verdict, VERDICTS.get(verdict, "")))
-        rows[-1] += facts[index].values()
-    for index in (index for index, each in enumerate(gaps) if any(each)):
-        names.append(line(mark_of(index), " − ", mark_of(0)))
-        shown = [interval(gap.estimate, signed=True) if gap else "–" for gap in gaps[index]]
-        rows.append([*(text for each in shown for text in (each, "")), *[""] * len(facts[0])])
-
-    figures = columns(rows, "><" * len(spans) + ">" * len(facts[0]))
-    named = columns([[name] for name in names], "<")
-    room = min(width_of(named[0]), max(8, width - width_of(figures[0]) - 2))
-    pairs = zip(named, figures, strict=True)
+    scores, gaps = list[list[Part]](), list[list[Part]]()  # rows of a name and its cells
+    for index, result in enumerate(comparison.results):
+        cells, differences = _cells(comparison, result, measure)
+        scores.append([line(mark_of(index), " ", result.variant.label), *cells.values()])
+        if any(differences.values()):
+            name = line(mark_of(index), " − ", mark_of(0))
+            gaps.append([name, *(differences.get(heading, "") for heading in cells)])
+    header = [Span(heading.strip(), palette.FAINT) for heading in cells]
+    rows: list[list[Part]] = [[Span(title(comparison, measure), palette.STRONG), *header]]
+    rows += scores + gaps
+    names = columns([row[:1] for row in rows], "<")
+    figures = columns([row[1:] for row in rows], ">" * len(header))
+    room = min(width_of(names[0]), max(8, width - width_of(figures[0]) - 2))
+    pairs = zip(names, figures, strict=True)
     lines = [padded(line(padded(name, room), "  ", row), width) for name, row in pairs]
-    for note in _notes(comparison, measure, is_tested=any(map(any, gaps))):
+    for note in _notes(comparison, measure, is_tested=bool(gaps)):
         lines += paragraph(width, note, indent=2)
     return lines
 
@@ -192,19 +163,26 @@ def _floor(comparison: Comparison, measure: str) -> str:
     return " to ".join(dict.fromkeys(map(number, floors[:1] + floors[-1:]))) * (measure == "greedy")
 
 
-def _probes(result: VariantResult) -> str:
-    return f"{result.probes.mean():,.0f}"
-
-
-def _facts(comparison: Comparison, result: VariantResult, measure: str) -> dict[str, str]:
-    """A variant's other cells, by their heading."""
-    facts = {"probes": _probes(result)} if any(r.probes.any() for r in comparison.results) else {}
+def _cells(
+    comparison: Comparison, result: VariantResult, measure: str
+) -> tuple[dict[str, Part], dict[str, str]]:
+    """A variant's row of the table, and its row of differences, by their headings."""
+    cells, differences = dict[str, Part](), dict[str, str]()
+    last = f"last {comparison.plan.last_length:,}" if measure in OF_EPISODES else "at the end"
+    for whole_run in comparison.spans(measure):
+        heading, mean = "whole run" if whole_run else last, result.estimate(measure, whole_run)
+        gap, verdict = comparison.gap(result, measure, whole_run) or (None, "")
+        cells[heading] = line(Span("*" * bool(mean.left_out), palette.ALERT), interval(mean))
+        cells[" " * len(cells)] = Span(verdict, VERDICTS.get(verdict, ""))  # with no heading
+        differences[heading] = interval(gap, signed=True) if gap else ""
+    if any(each.probes.any() for each in comparison.results):
+        cells["probes"] = f"{result.probes.mean():,.0f}"
     if measure == "greedy":
         is_known = not math.isnan(result.optimum)
         if _optimum(comparison, measure) is None:  # or else the chart has it
-            facts["optimum"] = number(result.optimum) if is_known else "–"
-        facts["optimal"] = percent(result.optimal / len(result.optima)) if is_known else "–"
-    return facts
+            cells["optimum"] = number(result.optimum) if is_known else "–"
+        cells["optimal"] = percent(result.optimal / len(result.optima)) if is_known else "–"
+    return cells, differences
 
 
 def _notes(comparison: Comparison, measure: str, is_tested: bool) -> list[Part]:

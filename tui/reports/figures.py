@@ -69,7 +69,8 @@ def figure_of(pictures: Sequence[Chart | HeatMap]) -> Figure:
                     keys.setdefault(tuple(printable(name) for name, _ in picture.curves), axes)
         for index, (names, axes) in enumerate(keys.items()):
             if index == 0:
-                _add_key(figure, axes, names, any(map(_has_bands, pictures)))
+                banded = any(each.has_bands for each in pictures if isinstance(each, Chart))
+                _add_key(figure, axes, names, banded)
             else:
                 axes.legend(axes.lines[: len(names)], names, frameon=False)
     return figure
@@ -82,10 +83,6 @@ def file_of(figure: Figure, kind: str, dpi: int = 300) -> bytes:
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(file, format=kind, dpi=dpi, metadata=UNDATED.get(kind), bbox_inches="tight")
     return file.getvalue()
-
-
-def _has_bands(picture: Chart | HeatMap) -> bool:
-    return isinstance(picture, Chart) and picture.has_bands
 
 
 def _add_key(figure: Figure, axes: Axes, names: tuple[str, ...], banded: bool) -> None:

@@ -8,7 +8,7 @@ from qtui.engine.arrays import Bools, Floats
 from qtui.tui import palette
 from qtui.tui.drawing.axis import Axis
 from qtui.tui.numbers import compact, decimals_for
-from qtui.tui.text import Line, Part, Span, columns, line, padded, paragraph, width_of
+from qtui.tui.text import Line, Part, Span, columns, line, padded, width_of
 
 WIDEST_NUMBER = 7
 
@@ -51,11 +51,6 @@ class HeatMap:
             partial=self.partial.T,
             best=self.best[::-1] if self.best else None,
         )
-
-
-def heat_map_lines(heat_map: HeatMap, width: int) -> list[Line]:
-    head = paragraph(width, Span(heat_map.score, palette.STRONG), f", {heat_map.title}")
-    return head + grid_lines(heat_map, width)
 
 
 def grid_lines(heat_map: HeatMap, width: int) -> list[Line]:

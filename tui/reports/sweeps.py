@@ -9,9 +9,9 @@ from qtui.engine.experiments.sweeps import Sweep, ranking
 from qtui.tui import palette
 from qtui.tui.drawing.axis import Axis
 from qtui.tui.numbers import counted
-from qtui.tui.reports.charts import Chart, chart_lines, key_lines, tick_of
+from qtui.tui.reports.charts import Chart, chart_lines, tick_of
 from qtui.tui.reports.estimates import interval
-from qtui.tui.reports.heat_maps import HeatMap, grid_lines, heat_map_lines
+from qtui.tui.reports.heat_maps import HeatMap, grid_lines
 from qtui.tui.reports.measures import OWN_SCALES, WHY_LEFT_OUT, span, title
 from qtui.tui.text import Line, Span, paragraph
 
@@ -45,12 +45,11 @@ class SweepView:
         """`height` is that of a chart with its key. A heat map takes what it needs."""
         lines: list[Line] = []
         for picture in self.pictures():
-            if isinstance(picture, HeatMap):
-                lines += [*([[]] if lines else []), *heat_map_lines(picture, width)]
-            else:
-                key = key_lines(picture, width) if len(picture.curves) > 1 else []
-                lines += [*chart_lines(picture, width, height - len(key)), *key]
-        return lines
+            if isinstance(picture, Chart):
+                return chart_lines(picture, width, height)
+            head = paragraph(width, Span(picture.score, palette.STRONG), f", {picture.title}")
+            lines += [[], *head, *grid_lines(picture, width)]
+        return lines[1:]
 
     def figures(self, width: int) -> list[Line]:
         """The numbers behind a chart. A heat map shows its own."""

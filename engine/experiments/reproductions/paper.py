@@ -8,7 +8,7 @@ from itertools import zip_longest
 import numpy as np
 
 from qtui.engine.arrays import Floats
-from qtui.engine.experiments.estimates import Curve, Estimate, curve_of, point_of
+from qtui.engine.experiments.estimates import Curve, curve_of, point_of
 from qtui.engine.experiments.reproductions.claims import Claim, claim_of_all
 from qtui.engine.experiments.reproductions.paper_cases import (
     CASES,
@@ -60,26 +60,15 @@ class PaperResult:
     def claims(self) -> list[Claim]:
         faster = [self._faster(world, slip_to) for world in WORLDS for slip_to in SLIP_READINGS]
         never = "Speedup Q-learning is never worse than Q-learning"
-        beyond = "With all starts tuned, probed"
+        level = "With all starts tuned, probed is no worse than boundaries on paper-1."
+        half = "With all starts tuned, probed has at most half the excess steps of boundaries"
+        choi, ours = ("boundaries", "200"), ("probed", "boundaries")
         return [
             *faster,
-            self._always(SOURCE, f"{never}.", WORLDS, "boundaries", "200", tuned=False),
-            self._always(SOURCE, f"{never}, with both tuned.", WORLDS, "boundaries", "200"),
-            self._always(
-                "qtui",
-                f"{beyond} is no worse than boundaries on paper-1.",
-                WORLDS[:1],
-                "probed",
-                "boundaries",
-            ),
-            self._always(
-                "qtui",
-                f"{beyond} has at most half the excess steps of boundaries on paper-2.",
-                WORLDS[1:],
-                "probed",
-                "boundaries",
-                halved=True,
-            ),
+            self._always(SOURCE, f"{never}.", WORLDS, *choi, tuned=False),
+            self._always(SOURCE, f"{never}, with both tuned.", WORLDS, *choi),
+            self._always("qtui", level, WORLDS[:1], *ours),
+            self._always("qtui", f"{half} on paper-2.", WORLDS[1:], *ours, halved=True),
         ]
 
     def summary(self) -> dict[str, object]:
@@ -87,7 +76,7 @@ class PaperResult:
         for (case, tuned), scores in self.scores.items():
             settings = case.settings(self.tunings[case] if tuned else None)
             optimal = optimal_steps(case.world, case.slip_to)
-            excess = excess_estimate(scores - optimal)
+            excess = excess_curve(np.zeros(1), scores[:, None] - optimal).at(0)
             rows.append(
                 case._asdict()
                 | {"tuned": tuned, "steps": optimal + excess.mean, "margin": excess.margin}
@@ -159,10 +148,6 @@ def seeds_of(case: Case) -> int:
 def excess_curve(x: Floats, excess: Floats) -> Curve:
     """`excess` is [seed, point]."""
     return curve_of(x, excess).within((0.0, _worst(excess)))
-
-
-def excess_estimate(excess: Floats) -> Estimate:
-    return excess_curve(np.zeros(1), excess[:, None]).at(0)
 
 
 def _saving(rival: Floats, own: Floats) -> Curve:

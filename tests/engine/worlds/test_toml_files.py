@@ -187,7 +187,7 @@ CHANGE = "[[changes]]\nafter = 3\n"
         ('goals = ["z"]\n' + FROM_A + "[states.z]", "the goal 'z' cannot be reached"),
         (FROM_A + 'x = { to = "ned" }', "states.a.x: unknown state 'ned'"),
         (FROM_A + 'x = { to = "a", prob = 1 }', "states.a.x: unknown key 'prob'"),
-        (FROM_A + '"x y" = [{ to = "a", noise = -1 }]', 'states.a."x y"[0].noise: expected'),
+        (FROM_A + '"x y" = [{ to = "a", noise = -1 }]', "states.a.'x y'[0].noise: expected"),
         (FROM_A + "x = { reward = 1 }", "states.a.x: needs the key to"),
         (
             FROM_A + 'x = [{ to = "a", probability = 0.9 }]',

@@ -68,6 +68,11 @@ def test_the_greedy_curve_counts_a_loop_as_five_times_the_optimal_cost(cliff):
     assert np.isinf(final).any()
 
 
+def test_a_curve_that_leaves_seeds_out_says_so():
+    shown = plain(curves(compare("cliff", seeds=4, steps=300), "return", 120, 20)[0])
+    assert "without up to 4 seeds, where no episode ended" in shown
+
+
 def test_a_discounted_greedy_curve_has_no_floor():
     (result,) = compare("cliff", gamma=0.99, seeds=2, episodes=1, measure="greedy").results
     assert result.floor is None

@@ -1,4 +1,4 @@
-"""An experiment that is one comparison: its curves and its table."""
+"""An experiment that is only comparisons, which are shown as `qtui compare` shows them."""
 
 from qtui.engine.experiments.reproductions.claims import Reproduction
 from qtui.tui.reports import comparison as report
@@ -8,8 +8,9 @@ from qtui.tui.text import Line
 
 
 def pictures(result: Reproduction) -> list[Chart | HeatMap]:
-    return report.pictures(result.comparisons["comparison"])
+    return [picture for each in result.comparisons.values() for picture in report.pictures(each)]
 
 
 def lines(result: Reproduction, width: int) -> list[Line]:
-    return report.lines(result.comparisons["comparison"], width)
+    reports = (report.lines(each, width) for each in result.comparisons.values())
+    return [row for rows in reports for row in [[], *rows]][1:]

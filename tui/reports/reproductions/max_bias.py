@@ -5,7 +5,7 @@ from qtui.tui import palette
 from qtui.tui.drawing.axis import Axis
 from qtui.tui.explain.stage import method_summary
 from qtui.tui.numbers import counted
-from qtui.tui.reports.charts import Chart, chart_lines, key_lines
+from qtui.tui.reports.charts import Chart, chart_lines
 from qtui.tui.reports.estimates import curve_table
 from qtui.tui.text import Line, Span, paragraph
 
@@ -30,7 +30,6 @@ def lines(result: MaxBiasResult, width: int) -> list[Line]:
     shown = paragraph(width, Span(heading, palette.STRONG))
     points = {str(episode): episode - 1 for episode in TABLED}
     for chart in pictures(result):
-        shown += [[], *chart_lines(chart, width, 13)]
-        shown += [*key_lines(chart, width), []]
+        shown += [[], *chart_lines(chart, width, 14), []]
         shown += curve_table("episode", chart.curves, points)
     return shown

@@ -8,7 +8,7 @@ from qtui import Run
 from qtui.engine.experiments.reproductions import tuning
 from qtui.engine.experiments.reproductions.paper import (
     PaperResult,
-    excess_estimate,
+    excess_curve,
     optimal_steps,
     reproducing,
 )
@@ -97,7 +97,8 @@ def test_an_interval_allows_for_a_loop_that_its_seeds_missed():
     excess = np.where(rng.random((400, 50)) < 0.01, 100.0, rng.gamma(4, 0.25, (400, 50)))
     truth = 0.01 * 100 + 0.99 * 1
     student = stats.ttest_1samp(excess, truth, axis=1).pvalue > 0.05
-    ours = [each.low <= truth <= each.high for each in map(excess_estimate, excess)]
+    lows, highs = excess_curve(np.zeros(len(excess)), excess.T).intervals()
+    ours = (lows <= truth) & (truth <= highs)
     assert student.mean() < 0.5 and np.mean(ours) >= 0.95
 
 
