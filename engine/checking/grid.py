@@ -19,6 +19,7 @@ NAMED_MOVES = {offset: name for name, offset in MOVES.items()}
 
 def on_a_grid(run: JudgedRun) -> JudgedRun:
     """The same run, if its states are not cells or it has a world of its own."""
+    run = run.in_world(None) if run.plans and not run.world else run
     log = run.log
     cells = None if run.world else _cells(log)
     if cells is None or np.prod(shape := cells.max(axis=0) + 1) > LARGEST_GRID:
@@ -40,9 +41,8 @@ def on_a_grid(run: JudgedRun) -> JudgedRun:
         names[number] = name
     states = tuple(name or f"(unseen {number})" for number, name in enumerate(names))
     placed = log.renumbered(numbers, np.arange(len(actions)), (states, actions))
-    world = sketched_world(placed)
-    sketch = replace(world, layout=_terrain(placed, world, int(shape[1])))
-    return replace(replace(run, log=log).renumbered(placed), sketch=sketch)
+    layout = _terrain(placed, sketched_world(placed), int(shape[1]))
+    return replace(replace(run, log=log).renumbered(placed), layout=layout)
 
 
 def _cells(log: Log) -> Ints | None:
@@ -68,11 +68,9 @@ def _cells(log: Log) -> Ints | None:
         cells -= np.minimum(cells.min(axis=0), 0)
         cells //= np.maximum(np.gcd.reduce(cells - cells.min(axis=0)), 1)  # they may be pixels
     distances = np.abs(cells[log.next_state] - cells[log.state])[moved].max(axis=1, initial=0)
-    return (
-        cells
-        if moved.any() and np.mean(distances <= 3) > 0.8 and np.mean(distances == 1) > 0.3
-        else None
-    )
+    if not distances.any():  # as in planning, where nothing moves
+        return cells
+    return cells if np.mean(distances <= 3) > 0.8 and np.mean(distances == 1) > 0.3 else None
 
 
 def _usual_moves(log: Log, cells: Ints) -> list[tuple[int, int]]:

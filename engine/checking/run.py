@@ -12,6 +12,7 @@ from qtui.engine.checking.options import Given
 from qtui.engine.checking.rules import Reach
 from qtui.engine.logs.log import Log
 from qtui.engine.logs.world import sketched_world, with_world
+from qtui.engine.worlds.layout import Layout
 from qtui.engine.worlds.world import World
 
 NOTHING_GIVEN = Given()
@@ -26,7 +27,7 @@ class JudgedRun:
     given: Given = NOTHING_GIVEN
     world: World | None = None  # the real one, if it is known
     knows_steps: bool = True  # whether the moves and rewards are sure enough to draw findings from
-    sketch: World | None = None  # a better picture of it than the moves alone give
+    layout: Layout | None = None  # a guess at its map, if its states are cells
     relearned: bool = False  # whether the log had no values, and qtui's own rule made them
 
     def count(self, status: int) -> int:
@@ -49,8 +50,12 @@ class JudgedRun:
 
     @cached_property
     def shown_world(self) -> World:
-        known = None if self.log.state_values else self.world
-        return known or self.sketch or sketched_world(self.log)
+        """A table of state values shows no actions, so it takes only a known world's map."""
+        if self.world and not self.log.state_values:
+            return self.world
+        return replace(
+            sketched_world(self.log), layout=self.world.layout if self.world else self.layout
+        )
 
     def tables(self, row: int) -> Floats:
         """[table, state, action] after so many steps, in rewards, NaN where not known."""

@@ -49,7 +49,8 @@ class LogTimeline(Timeline):
             n_step=loop.steps or Settings.n_step,
             lambda_=Settings.lambda_ if loop.lambda_ is None else loop.lambda_,
         )
-        self._ends = np.flatnonzero(log.last_of_episode & (log.terminated | log.truncated)) + 1
+        ended = log.terminated | log.truncated | self.run.plans
+        self._ends = np.flatnonzero(log.last_of_episode & ended) + 1
         self._measures: Floats = np.column_stack(
             [np.bincount(log.episode, log.reward), np.bincount(log.episode)]
         ).astype(float)

@@ -31,7 +31,8 @@ def with_world(log: Log, world: World | None) -> tuple[Log, World | None]:
         options = WorldOptions(env_arg=tuple(f"{k}={v!r}" for k, v in arguments.items()))
         with suppress(InputError):  # without Gymnasium, or where a wrapper changed the moves
             world = gym_world(log.setup.world, options)
-            if (_outcomes_met(placed := _placed_in(log, world), world) >= 0).all():
+            placed = _placed_in(log, world)
+            if log.state_values or (_outcomes_met(placed, world) >= 0).all():
                 return placed, world
     return log, None
 

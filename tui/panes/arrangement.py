@@ -81,10 +81,11 @@ def arranged(
 
     def row(name: str) -> list[str]:
         beside = "table" if name == "grid" and not (is_alone or is_stacked) else name
+        name = name if name in panes else beside  # a script's backups may have no grid
         return [name, f"{name}-b" if f"{name}-b" in panes and not is_stacked else beside]
 
     sizes = {"header": 1} | sizes | {"timeline": sizes.get("timeline", 1), "caption": caption}
-    rows = [(tall, row(name)) for name, tall in sizes.items() if tall > 0 and name in panes]
+    rows = [(tall, row(name)) for name, tall in sizes.items() if tall > 0 and row(name)[0] in panes]
     return Arrangement([left, width - left], rows, roomy)
 
 

@@ -39,8 +39,7 @@ class Header(Pane):
     def _wordings(self, width: int) -> Iterator[tuple[Line, Line]]:
         """What to say on the left and on the right, from the fullest to the briefest."""
         snapshot, checked = self.view.snapshot, self.view.shown.checked
-        plans = snapshot.plan or (checked and checked.run.plans)
-        longer, shorter = ("sweep", "backup") if plans else ("episode", "step")
+        longer, shorter = ("sweep", "backup") if self.view.shown.plans else ("episode", "step")
         episode = snapshot.before.phase if snapshot.before else f"{longer} {snapshot.episode:,}"
         status = self.options.status if self.options.interactive else ""
         brief_episode = episode.replace("episode", "ep")

@@ -59,6 +59,8 @@ class Board(Widget):
 
             after = [kind.NAME for kind in kinds].index("update")
             kinds[after:after] = SourcePane, ChecksPane
+            of_steps = ["update", "stats", *["grid"] * (not view.world.layout)]
+            kinds = [kind for kind in kinds if not (view.shown.plans and kind.NAME in of_steps)]
         made = (kind(side) for kind in kinds for side in sides[kind.SIDE_BY_SIDE])
         self.panes = {pane.id or "": pane for pane in made}
 

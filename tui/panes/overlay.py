@@ -32,9 +32,8 @@ def overlay_of(view: RunView, with_route: bool) -> Overlay:
             frames[state] = mark
     signs = {state: contents.WAITING for state, _, _ in view.snapshot.waiting} | _further(view)
     signs |= dict.fromkeys(_stops(view), contents.BREAKPOINT) | _trip(view)
-    return Overlay(
-        shown.agent, frames, signs, _move(view), route, shown.updated, shown.bootstrapped
-    )
+    move = None if shown.plans else _move(view)
+    return Overlay(shown.agent, frames, signs, move, route, shown.updated, shown.bootstrapped)
 
 
 def _greedy_route(snapshot: Snapshot) -> list[int]:

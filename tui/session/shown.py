@@ -29,6 +29,11 @@ class ShownStep:
     checked: "LogTimeline | None" = None  # if it is a user's log or script, with a verdict
 
     @property
+    def plans(self) -> bool:
+        """Whether the steps are backups, ours or a script's, which have no agent."""
+        return bool(self.snapshot.plan or (self.checked and self.checked.run.plans))
+
+    @property
     def step(self) -> Step | None:
         return self.story.step if self.story else None
 
@@ -43,11 +48,13 @@ class ShownStep:
     @property
     def agent(self) -> int | None:
         """Where the agent is drawn: at a step's end, even if a new episode starts next."""
+        if self.plans:
+            return None
         if self.step:
             return self.step.next_state if self.shows("observe") else self.step.state
         if isinstance(event := self.snapshot.event, Probe):
             return event.next_state
-        return None if self.snapshot.before or self.snapshot.plan else self.snapshot.state
+        return None if self.snapshot.before else self.snapshot.state
 
     @property
     def updated_state(self) -> int | None:

@@ -40,7 +40,7 @@ def test_why_lists_what_the_log_holds(app, log):
 
 def test_breakpoints_work_and_the_log_ends(app, log):
     seminar = app(log("seminar")).command("break step == 9")
-    assert seminar.press("c").until("paused").step == 9
+    assert seminar.press("c").until("stopped at step 9").step == 9
     assert seminar.press("c").until("this is the end of the log").step == 40
 
 

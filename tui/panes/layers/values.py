@@ -26,7 +26,8 @@ class StateValues(HeatLayer):
 
     def __init__(self, view: RunView) -> None:
         super().__init__(view)
-        self.meaning, self.less_is_better = "V" if self.snapshot.plan else "best Q", self.costs
+        is_v = view.shown.plans or self.world.shape[1] == 1
+        self.meaning, self.less_is_better = "V" if is_v else "best Q", self.costs
         self._chooser = "policy" if self.snapshot.settings.planner is POLICY_ITERATION else "greedy"
 
     def numbers(self, states: Ints) -> Floats:

@@ -169,7 +169,7 @@ class Browsing(Mode):
         if before := shown.snapshot.before:
             onward = "next phase" if before.tick == before.ticks else f"finish the {before.phase}"
             return {"space": "step", "]": onward, "p": "play", "v": "layer"}
-        if shown.snapshot.plan:
+        if shown.plans:
             likely = {"space": "backup", "]": "sweep", "backspace": "back", "p": "play"}
             likely |= continuing or {"c": "to the end"}
             likely |= _if(options.picked is not None, {"escape": "follow the sweep"})
