@@ -76,21 +76,23 @@ def _one_for_each_state(held: Any, path: Path, world: World) -> LoadedTable:
     """
     merged = world.outcomes.reshape(world.shape[0], 1, -1)
     column = replace(world, outcomes=merged, action_names=("value",))
-    found, states = _found(held, path, column), np.flatnonzero(world.live)
+    found, states = _found(held, path, column), np.flatnonzero(world.live).tolist()
     cells = found.cells[states, 0]
-    labels = [cell if math.isnan(_number(cell)) else name_of(cell) for cell in cells]
+    labels = [str(cell) if math.isnan(_number(cell)) else name_of(cell) for cell in cells]
     words = set(re.findall("[a-z]+", (found.title or path.stem).lower()))
     says_values = words & {"v", "value", "values"} and "policy" not in words
-    are_actions = set(labels) <= {*map(str, range(world.shape[1])), *world.action_names}
-    are_words = all(isinstance(cell, str) and math.isnan(_number(cell)) for cell in cells)
+    are_actions = set(labels) <= {"None", *map(str, range(world.shape[1])), *world.action_names}
+    are_words = all(math.isnan(_number(cell)) for cell in cells)
     if not are_words and (says_values or not are_actions):
         values, note = _values(found, path, column)
         return LoadedTable(values[:, 0], note, "v")
+    for state in (state for state, cell in zip(states, cells, strict=True) if cell is None):
+        raise InputError(f"the policy has no action for state {world.state_name(state)!r}")
     if "S" in labels and not {"N", "E", "W"} & set(labels):
         raise InputError("S may mean south, or mark the start. Write the start's action")
     actions, is_named = actions_in(labels, world)
     chosen = np.zeros(world.shape)
-    for state, action in zip(states.tolist(), actions.tolist(), strict=True):
+    for state, action in zip(states, actions.tolist(), strict=True):
         world.require_offered(state, action)
         chosen[state, action] = 1
     told = "" if is_named else f"{path.name} was read as a policy. {_order(path.name, world)}"
@@ -113,7 +115,8 @@ def _values(found: Found, path: Path, world: World) -> tuple[Floats, str]:
         values = np.vectorize(_number)(cells)
     for state, action in np.argwhere(~np.isfinite(values))[:1].tolist():
         line = 0 if found.lines is None else found.lines[state, action]
-        pair = f"state {world.state_name(state)!r}, action {world.action_names[action]!r}"
+        pair = f"state {world.state_name(state)!r}"
+        pair += f", action {world.action_names[action]!r}" if world.shape[1] > 1 else ""
         fault = "missing or not a number" if math.isnan(values[state, action]) else "infinite"
         where = f"{path}, line {line}" if line else path
         raise InputError(f"{where}: the value of {pair} is {fault}. Give a finite number")

@@ -67,6 +67,8 @@ def _laid_out(
         return filled, flat_states, {0: flat_actions}, False
 
     known = _known(["" if n in columns else title for n, title in enumerate(header)])
+    if world.shape[1] == 1 and (own := known.get("value", known.get("action"))):
+        columns = {own: 0}
     untitled = 0 not in columns if columns else _has_index(filled, world)
     indexed = untitled or "state" in known or header[:1] == [""]
     others = [n for n in range(width) if not (indexed and n == known.get("state", 0))]

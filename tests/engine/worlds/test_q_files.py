@@ -272,8 +272,9 @@ def test_state_values(tmp_path, content):
         "← ↓ → ←\n↓ H ← H\n→ ← ↓ H\nH ↓ → G\n",
         "state,action\n" + "".join(f"{s},{LAKE.action_names[a]}\n" for s, a in enumerate(ACTIONS)),
         pickle.dumps(dict(enumerate(ACTIONS))),
+        pd.DataFrame({"state": range(16), "action": ACTIONS, "note": "ok"}).to_csv(index=False),
     ],
-    ids=["npy", "savetxt", "chances", "arrows", "names", "pickle"],
+    ids=["npy", "savetxt", "chances", "arrows", "names", "pickle", "columns"],
 )
 def test_policies(tmp_path, content):
     (tmp_path / "t").write_bytes(content.encode() if isinstance(content, str) else content)
@@ -283,7 +284,11 @@ def test_policies(tmp_path, content):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("(1.5)\n" + "0.5\n" * 15, "missing or not a number"), ("S ↓ → ←\n" * 4, "may mean south")],
+    [
+        ("(1.5)\n" + "0.5\n" * 15, "missing or not a number"),
+        ("S ↓ → ←\n" * 4, "may mean south"),
+        ('{"0,0": "up"}', "no action for state '.0,1.'"),
+    ],
 )
 def test_a_doubtful_entry_is_refused(tmp_path, text, message):
     (tmp_path / "t").write_bytes(text.encode())
