@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from qtui.engine.runs.saved import load_run as load_run
     from qtui.engine.runs.saved import save_run as save_run
     from qtui.engine.worlds.load import load_world as load_world
+    from qtui.tui.notebook.comparison import compare as compare
     from qtui.tui.notebook.debugging import debug as debug
-    from qtui.tui.reports.notebook import compare as compare
 
 # In a clone made without symbolic links, `engine` and `tui` here are text files.
 if os.path.isfile(os.path.join(__path__[0], "engine")):  # noqa: PTH113, PTH118 (slow to import)
@@ -25,7 +25,7 @@ _HOMES = {
     "InputError": "engine.errors",
     "Run": "engine.runs.run",
     "check": "engine.checking.check",
-    "compare": "tui.reports.notebook",
+    "compare": "tui.notebook.comparison",
     "debug": "tui.notebook.debugging",
     "load_run": "engine.runs.saved",
     "load_world": "engine.worlds.load",

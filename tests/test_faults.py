@@ -196,10 +196,10 @@ def test_ctrl_c_stops_long_work_quietly(tmp_path, words, doing):
 def test_only_the_posix_driver_needs_posix_to_be_imported():
     script = """
 import importlib, pkgutil, sys
-import asyncio, subprocess, textual.app, qtui  # these choose by the platform
+import asyncio, psutil, subprocess, textual.app, qtui  # these choose by the platform
 sys.modules |= dict.fromkeys(["fcntl", "termios", "tty", "pty", "pwd", "grp", "resource"])
 for module in pkgutil.walk_packages(qtui.__path__, "qtui."):
-    if not module.name.endswith((".__main__", ".terminal.posix")):
+    if not module.name.endswith((".__main__", ".terminal.posix", ".terminal.windows")):
         importlib.import_module(module.name)
 assert "qtui.tui.app" in sys.modules
 """

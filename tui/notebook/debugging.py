@@ -1,6 +1,7 @@
 """`qtui debug` from Python: for a file, and for a cell."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -74,6 +75,7 @@ def load_ipython_extension(shell: Any) -> None:
             judge = judge_for(parser.read(split(line)))
         except InputError as error:
             raise UsageError(str(error)) from None
+        cell = re.sub(r"\A%%time\b.*", "", cell)  # it would run the rest unwatched
         blank = cell[: len(cell) - len(cell.lstrip())].count("\n")  # which IPython would drop
         source = "\n" * (1 + blank) + shell.transform_cell(cell)
         number = len(shell.history_manager.input_hist_raw) - 1

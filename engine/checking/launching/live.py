@@ -26,6 +26,7 @@ def run_cell(
     plain: dict[int, tuple[CodeType, CodeType]] = {}  # each watched code and its twin, by its id
 
     def compiled(file: str, namespace: Namespace) -> CodeType:
+        linecache.checkcache(file)
         name = name_of(file) if name_of(file) not in execution.sources else file
         watched = runner.compile(source := "".join(linecache.getlines(file)), name, namespace)
         twins = {_key(code): code for code in _inside(compile(source, file, "exec"))}

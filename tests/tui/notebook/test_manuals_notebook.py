@@ -22,7 +22,7 @@ def outputs(tmp_path_factory):
     further = [
         "print(_.mistakes[0].file, _.mistakes[0].line, Q[0, 2][1] != 0)",
         functions.replace("else max(Q[state])", "else max(Q[next_state])"),
-        training.replace("%%qtui", "%%qtui --algo q"),
+        training.replace("%%qtui", "%%qtui --algo q\n%%time"),
         "%%qtui --gamma 7\nprint('ran')",
         f"{training}\nundefined".replace("%%qtui", "%%qtui --alpha 0.5"),
         "qtui.debug('train.py')",

@@ -76,6 +76,15 @@ def test_the_users_own_module_is_watched(notebook, tmp_path, is_imported_before)
     assert notebook(*cells)[0].updates == 40
 
 
+def test_a_module_that_is_mended_and_reloaded_runs_as_it_now_is(notebook, tmp_path):
+    (module := tmp_path / "own_agent.py").write_text(AGENT.replace("+=", "-="))
+    start = "import importlib, own_agent; agent = importlib.reload(own_agent).Agent()"
+    notebook(start + TRAINING)
+    module.write_text(AGENT + "# mended")
+    notebook(start + TRAINING)
+    assert notebook.namespace["agent"].table[1][1] < 0
+
+
 def test_a_file_that_was_edited_since_its_import_still_runs_as_it_was(notebook, tmp_path):
     (module := tmp_path / "own_agent.py").write_text(AGENT)
     edit = f"open({str(module)!r}, 'w').write({AGENT.replace('+=', '-=')!r})"
