@@ -16,7 +16,7 @@ from qtui.tui.drawing.contents import AGENT, Contents, Overlay
 from qtui.tui.drawing.diagram_text import label_chip, paint_of, reward_text
 from qtui.tui.drawing.sheet import Box, Sheet
 from qtui.tui.numbers import percent, table_number
-from qtui.tui.text import Line, Span, fitted, joined, line, spelled, width_of
+from qtui.tui.text import Line, Span, fitted, joined, line, plain, spelled, width_of
 
 CLOSEST = 11  # columns from one state to the next, unless the world asks for a row
 LONGEST_NAME = 6
@@ -161,7 +161,7 @@ class ChainPicture:
         each = min(rows // len(arrows), 4)
         row += (rows - each * len(arrows)) // 2 + each // 2
         for arrow in arrows:
-            self._shaft(arrow, x, row, room)
+            self._shaft(arrow, x + 1, row, room - 2)  # touching a number, it would read as a minus
             tip = (right.x - 1, "▶") if arrow.head > arrow.tail else (x, "◀")
             self._draw(arrow, tip[0], row, tip[1])
             if is_packed:
@@ -231,7 +231,11 @@ class ChainPicture:
         return label_chip(self._world, self._contents, self._overlay, pair, room, display)
 
     def _put(self, middle: int, row: int, spans: Line) -> None:
-        self._sheet.put(middle - width_of(spelled(spans)) // 2, row, spans)
+        x, is_number = (
+            middle - width_of(spelled(spans)) // 2,
+            plain(spans)[:1] in set(".0123456789"),
+        )
+        self._sheet.put(x - is_number, row, line(" " * is_number, spans))
 
 
 def _apart(one: Arrow, other: Arrow) -> bool:

@@ -36,7 +36,8 @@ class Scale(NamedTuple):
         if is_sparse and len(gains) and gains[len(gains) // 4] < gains[-1] / LOG_FROM:
             high = round_above(axis.high, steps=(1, 10))
             lows = [high / 10**decades for decades in LOG_DECADES]
-            axis = Axis(next((low for low in lows if low <= gains[0]), lows[-1]), high, log=True)
+            low = next((low for low in lows if low <= gains[0]), lows[-1])
+            axis = Axis(max(low, float(gains[0] >= 1)), high, log=True)  # counts start at 1
         return cls(axis, inverted)
 
     def paints(self, values: Floats) -> Ints:

@@ -5,7 +5,7 @@ counts rows of pixels (`y`); writing counts rows of text (`row`).
 """
 
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise, product
 from typing import NamedTuple
 
@@ -63,6 +63,8 @@ class Sheet:
 
     def write(self, x: int, row: int, text: str, style: str = "", on: Paint | None = None) -> int:
         """Returns the column after the text. On paint, its colour is the one that reads best."""
+        if not text:
+            return x
         text = _one_to_a_cell(spelled_text(text))
         self._has_wide_letters |= SECOND_HALF in text
         self._set(x, row, text, style)
@@ -140,9 +142,8 @@ def _cut(start: int, length: int) -> slice:
     return slice(max(0, start), max(0, start + length))
 
 
+@lru_cache(1 << 12)
 def _one_to_a_cell(text: str) -> str:
-    if text.isascii() or (max(text) < "\u2e80" and cell_len(text) == len(text)):
-        return text
     composed = unicodedata.normalize("NFC", text)
     return "".join((letter + SECOND_HALF)[: cell_len(letter)] for letter in composed)
 

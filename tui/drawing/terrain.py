@@ -48,19 +48,19 @@ def payment(layout: Layout, state: int, costs: bool) -> str:
 
 def paint_tiles(sheet: Sheet, tiling: Tiling, grounds: Ints, *, taller: bool) -> None:
     """`taller` tiles take half of the gap above them, to surround large digits."""
-    if not tiling.is_parted:  # nothing else would tell plain tiles apart
+    if not tiling.has_gaps:  # nothing else would tell plain tiles apart
         rows, columns = np.ix_(tiling.rows, tiling.columns)
         for paint, twin in (paints.BLANK, paints.BLANK_TOO), (paints.CALM, paints.CALM_TOO):
             grounds = np.where((grounds == paint) & ((rows + columns) % 2 == 1), twin, grounds)
     pixels = grounds.repeat(2 * tiling.height, axis=0).repeat(tiling.width, axis=1)
-    if tiling.is_parted:
+    if tiling.has_gaps:
         _open_gaps(pixels, tiling.width, 1)
-        _open_gaps(pixels.T, 2 * tiling.height, 1 + (tiling.has_gaps and not taller))
+        _open_gaps(pixels.T, 2 * tiling.height, 2 - (taller and tiling.height > 3))
     sheet.paste(tiling.x, 2 * tiling.row, pixels)
     for row, column in tiling.layout.fences:
         if row in tiling.rows and column in tiling.columns:
             box = tiling.box((row, column))
-            x = box.right - (not tiling.is_parted)
+            x = box.right - (not tiling.has_gaps)
             sheet.fill(Box(x, box.row - tiling.has_gaps, 1, tiling.height), paints.WALL)
 
 

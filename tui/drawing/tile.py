@@ -18,7 +18,7 @@ from qtui.tui.drawing import paints
 from qtui.tui.drawing.contents import Way
 from qtui.tui.drawing.paints import Paint
 from qtui.tui.drawing.sheet import Box, Sheet
-from qtui.tui.text import spelled_text
+from qtui.tui.text import spelled_width
 
 EDGES_FROM = 5, 3  # columns and rows
 WIDEST_NUMBER = 7
@@ -52,11 +52,18 @@ def places_on(width: int, rows: int, edge: int, ways: set[Way], *, by_action: bo
         corners = left, right, left._replace(row=rows - 1), right._replace(row=rows - 1)
         return Places(Place((width - value) // 2, down[1], value), None, edges, corners)
     if rows > 1:
-        room, value = max(min(3, width - 1), width - 2), min(WIDEST_NUMBER, width - 1)
-        left = Place(0, 0, 1)
-        right = Place(width - 1, 0, 1) if room < width - 1 else left
-        middle = Place((width - value + 1) // 2, 1, value)
-        return Places(middle, Place(1, 0, room), {}, (left, right, left, right))
+        arrows, value = max(min(3, width - 1), min(5, width - 2)), min(WIDEST_NUMBER, width - 1)
+        x, beside = (width - arrows + 1) // 2, (width - value) // 2
+        left = Place(0, 0, x, -1)
+        right = Place(x + arrows, 0, width - x - arrows, 1) if x + arrows < width else left
+        lower = (
+            (Place(0, 1, beside, -1), Place(width - beside, 1, beside, 1))
+            if beside
+            else (left, right)
+        )
+        return Places(
+            Place(width - value - beside, 1, value), Place(x, 0, arrows), {}, (left, right, *lower)
+        )
     middle, corner = Place(0, 0, width - 1), Place(width - 1, 0, 1)
     edges = {way: Place(x, 0, 1) for x, way in enumerate([(0, -1), (-1, 0), (1, 0), (0, 1)])}
     return Places(middle, middle, edges, (corner, corner, corner, corner))
@@ -70,8 +77,8 @@ class Tile(NamedTuple):
         self, at: Place, texts: Iterable[str], style: str = "", on: Paint | None = None
     ) -> None:
         """Write the first text that fits. In a corner, it keeps a space from the edge."""
-        for text in map(spelled_text, texts):
-            if (spare := at.width - len(text)) >= 0:
+        for text in texts:
+            if (spare := at.width - spelled_width(text)) >= 0:
                 inset = spare > 0 and self.box.width > 8 and on is None
                 centred = (spare + (self.box.rows == 1)) // 2  # a corner is on its right
                 x = self.box.x + at.x + (inset, centred, spare - inset)[at.side + 1]

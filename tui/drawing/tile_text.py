@@ -48,6 +48,7 @@ class TileWriter:
     ) -> None:
         self._sheet, self._tiling, self._layout = sheet, tiling, tiling.layout
         self._actions, self._contents, self._overlay = actions, contents, overlay
+        self._lit = set(overlay.route)  # the tiles that must show the route themselves
         is_solid = np.isin(terrain.symbols_of(tiling.layout)[tiling.area], (WALL, CLIFF))
         states = tiling.states[~is_solid | np.isin(tiling.states, list(overlay.marks))]
         self._faces = dict(zip(states.tolist(), contents.faces(states), strict=True))
@@ -65,7 +66,10 @@ class TileWriter:
         self.shows_values = contents.has_values and has_room and not contents.by_action
         self.shows_guesses = any(face.is_guess for face in self._faces.values())
         digits = [len(face.corner) for face in self._faces.values() if face.corner.isdigit()]
-        self.shows_boundaries = rows > 2 and 0 < max(digits, default=0) <= places.corners[0].width
+        has_corners = rows > 2 or width > 8
+        self.shows_boundaries = (
+            has_corners and 0 < max(digits, default=0) <= places.corners[0].width
+        )
 
         values = [label.value for own in self._labels.values() for label in own.values()]
         values = values or [face.value for face in self._faces.values()]
@@ -74,8 +78,7 @@ class TileWriter:
         self._decimals = _decimals_for(values, self._room) if own is None else own
         self._most_digits = len(f"{np.fmax.reduce(values, initial=0):.0f}")
 
-    def write(self, state: int, box: Box, ground: Paint, is_lit: bool) -> None:
-        """`is_lit` says that the route passes through, and cannot be drawn in the gaps."""
+    def write(self, state: int, box: Box, ground: Paint) -> None:
         if not (face := self._faces.get(state)):
             return
         tile, overlay, display = Tile(self._sheet, box), self._overlay, self._sheet.display
@@ -89,15 +92,20 @@ class TileWriter:
         elif self._contents.by_action:
             self._write_labels(tile, state)
         else:
-            self._write_arrows(tile, face, paints.WHITE if is_lit else None)
-            if text or not face.actions:
-                tile.put(self._places.middle, [text or self._filler(state)], LIGHT * face.is_guess)
+            self._write_arrows(tile, face, is_lit=state in self._lit)
+            if not text and not (face.actions and box.rows == 1):
+                text = self._filler(state, face)
+            tile.put(self._places.middle, [text], LIGHT * face.is_guess)
 
         # The middle takes the agent's colour, or that of a frame for which there are no gaps.
         mark = None if self._tiling.has_gaps else overlay.frames.get(state)
         mark = AGENT if state == overlay.agent and mark != PICKED else mark
         if mark:
-            self._paint(box, self._places.middle, mark.paint)
+            middle = self._places.middle
+            area = Box(box.x + middle.x, box.row + middle.row, middle.width, 1)
+            if self._places.arrows:  # on a small tile, right across; with no number, all over
+                area = area._replace(x=box.x, width=box.width) if self.shows_values else box
+            self._sheet.fill(area, mark.paint)
         corners = self._corners(state, face)
         if sign := (None if display.colours else mark) or overlay.signs.get(state):
             corners[self._places.corners[1]] = [f" {sign.sign} ", sign.sign[0]], "", sign.paint
@@ -111,24 +119,27 @@ class TileWriter:
         decimals = 0 if not value or (doubt and value.is_integer()) else self._decimals
         return table_number(value, self._room - len(doubt), decimals) + doubt
 
-    def _filler(self, state: int) -> str:
-        """For a tile that has nothing else to show."""
+    def _filler(self, state: int, face: Face) -> str:
+        """For a tile with nothing else in its middle."""
         if state == self._overlay.agent and self._sheet.display.colours:
             return AGENT.sign
         is_start = self._tiling.height == 1 and self._layout.symbol(state) == START
-        return "S" if is_start else "·" * self._sheet.display.needs_texture
+        return "S" if is_start else "·" * (self._sheet.display.needs_texture and not face.actions)
 
-    def _write_arrows(self, tile: Tile, face: Face, on: Paint | None) -> None:
-        places, names = self._places, [self._actions[action] for action in face.actions]
+    def _write_arrows(self, tile: Tile, face: Face, is_lit: bool) -> None:
+        """Where the gaps cannot show the route, its arrows are joined, and the others are dim."""
+        places, names = self._places, tuple(self._actions[action] for action in face.actions)
+        is_dim = self._lit and not is_lit
+        style = palette.FAINT if is_dim else LIGHT * face.is_guess
         if places.arrows:
             is_brief = tile.box.rows == 1 and self._contents.has_values  # ties would be a thicket
-            text = arrows(names[:1] if is_brief else names, places.arrows.width)
-            tile.put(places.arrows, [text], LIGHT * face.is_guess)
-            if on:
-                self._paint(tile.box, places.arrows, on)
+            text = arrows(names[:1] if is_brief or is_lit else names, places.arrows.width)
+            if is_lit and names and not MOVES.get(names[0], (1, 0))[0]:
+                tile.put(Place(0, 0, tile.box.width), ["━" * tile.box.width])
+            tile.put(places.arrows, [text], style)
         else:
             for way in filter(any, (MOVES.get(name, (0, 0)) for name in names)):
-                tile.put(places.edges[way], [ARROWS[way]], LIGHT * face.is_guess, on)
+                tile.put(places.edges[way], [ARROWS[way]], style)
 
     def _write_end(self, tile: Tile, state: int, boundary: str) -> None:
         """A goal or a hole says what it is, and what it pays."""
@@ -188,13 +199,6 @@ class TileWriter:
             if cell == layout.place(state)[:2]:
                 corners[upper_left] = [letter], "", None
         return corners
-
-    def _paint(self, box: Box, place: Place, paint: Paint) -> None:
-        """A small tile takes the colour right across, and all over if it has no number."""
-        area = Box(box.x + place.x, box.row + place.row, place.width, 1)
-        if self._places.arrows:
-            area = area._replace(x=box.x, width=box.width) if self.shows_values else box
-        self._sheet.fill(area, paint)
 
 
 def _decimals_for(values: Sequence[float], room: int) -> int:

@@ -1,9 +1,8 @@
 """A grid world as tiles that fill their room, with a small map of it if they cannot all show."""
 
 from collections.abc import Sequence
-from itertools import pairwise
-
-import numpy as np
+from dataclasses import replace
+from itertools import pairwise, product
 
 from qtui.engine.worlds.layout import Layout
 from qtui.engine.worlds.moves import DIRECTIONS, MOVES
@@ -58,13 +57,16 @@ def draw_tiles(
     terrain.show_wind(sheet, tiling)
     terrain.label_cliffs(sheet, tiling, contents.costs, overlay.move and overlay.move.fell_at)
     links = _links(tiling.layout, overlay.route) if tiling.has_gaps else {}
-    writer, lit = (
-        TileWriter(sheet, tiling, actions, contents, overlay),
-        set(overlay.route) - {*links},
+    writer = TileWriter(
+        sheet, tiling, actions, contents, replace(overlay, route=()) if links else overlay
     )
-    for (down, right), state in np.ndenumerate(tiling.states):
-        box = tiling.box((tiling.rows[down], tiling.columns[right]))
-        writer.write(int(state), box, int(grounds[down, right]), is_lit=state in lit)
+    cells = (
+        product(tiling.rows, tiling.columns),
+        tiling.states.ravel().tolist(),
+        grounds.ravel().tolist(),
+    )
+    for cell, state, ground in zip(*cells, strict=True):
+        writer.write(state, tiling.box(cell), ground)
     if tiling.has_gaps:
         _draw_gaps(sheet, tiling, actions, overlay, links)
     return writer

@@ -10,7 +10,7 @@ from qtui.tui.drawing.sheet import Box
 
 Size = tuple[int, int]  # columns and rows
 
-GAPS_FROM = 6, 4  # the size of a tile with its gaps
+GAPS_FROM = 6, 3  # the size of a tile with its gaps
 CLOSE_UPS = (5, 1), (6, 2), (8, 3), (10, 4)  # the largest is taken of which FEWEST fit each way
 FEWEST = 5
 
@@ -29,12 +29,7 @@ class Tiling:
     @property
     def has_gaps(self) -> bool:
         """Whether a column and a row are left empty all round each tile."""
-        return self.is_parted and self.height >= GAPS_FROM[1]
-
-    @property
-    def is_parted(self) -> bool:
-        """Whether tiles are kept apart, if only by a column and half a row."""
-        return self.width >= GAPS_FROM[0] and self.height >= GAPS_FROM[1] - 1
+        return self.width >= GAPS_FROM[0] and self.height >= GAPS_FROM[1]
 
     @property
     def is_whole(self) -> bool:
@@ -55,8 +50,8 @@ class Tiling:
     @cached_property
     def tile(self) -> Box:
         """The first."""
-        left, top = self.is_parted, self.has_gaps
-        return Box(self.x + left, self.row + top, self.width - left, self.height - top)
+        gap = self.has_gaps
+        return Box(self.x + gap, self.row + gap, self.width - gap, self.height - gap)
 
     def box(self, cell: Cell) -> Box:
         x, row, width, rows = self.tile

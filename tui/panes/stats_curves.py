@@ -45,7 +45,7 @@ def curves_of(views: Sequence[RunView]) -> list[Drawer]:
         partial(draw, ["distance from Q*"], "step", distance, y=from_zero),
         by_episode[0],
         *[partial(draw, ["best move known"], "step", known, y=PERCENT)] * has_choices,
-        by_episode[1],
+        *by_episode[1:],
     ]
 
 
@@ -124,7 +124,7 @@ def _by_episode(views: Sequence[RunView]) -> list[Drawer]:
     if any(each.snapshot.settings.gamma < 1 for each in views):
         earned = "total cost" if view.world.costs else "total reward"
 
-    found = []
+    found, is_long = [], all(each.snapshot.episodes.count >= AVERAGED_EPISODES for each in views)
     for measure, name, level in (RETURN, earned, optimum), (STEPS, "steps", None):
         sign = view.world.convert(1.0) if measure == RETURN else 1.0
         points, means = [], []
@@ -134,11 +134,13 @@ def _by_episode(views: Sequence[RunView]) -> list[Drawer]:
             values = _smoothed(sign * episodes.curve[:, measure], sizes.astype(float), reach)
             points.append((sizes.cumsum() - (sizes - 1) / 2, values))
             means.append(sign * float(latest.mean()) if len(latest) else math.nan)
-        titles = f"{name}, mean of last {min(AVERAGED_EPISODES, count)}", f"mean {name}"
+        titles = [f"{name}, mean of last {AVERAGED_EPISODES}"] * is_long + [f"mean {name}"]
         draw = partial(_plotted, views, titles, "episode", points, figures=means)
         is_flat = all(len(y) and np.ptp(y) < 1e-9 for _, y in points)
         found.append((is_flat, partial(draw, level=level and sign * level)))
-    return [draw for _, draw in sorted(found, key=lambda each: each[0])]
+    curves = [each.snapshot.episodes.curve for each in views]
+    are_alike = count and all((abs(each[:, RETURN]) == each[:, STEPS]).all() for each in curves)
+    return [draw for _, draw in sorted(found, key=lambda each: each[0])][: 1 if are_alike else 2]
 
 
 def _first_mistakes(views: Sequence[RunView], standings: Sequence[Standing | None]) -> list[Drawer]:

@@ -74,7 +74,9 @@ def verdict_of(view: RunView) -> tuple[Span, list[Wordings]]:
         headline = _strong("Levelled off")
     meaning = meaning.format(number(round_above(standing.target.tolerance)))
     meaning = INEXACT if meaning == NOT_YET and not standing.choices else meaning
-    reasons = [[line(each.message), line(each.title)] for each in standing.reasons]
+    is_optimal = standing.verdict == Verdict.OPTIMAL_EVERYWHERE  # "keep training" would puzzle
+    kept = [each for each in standing.reasons if each.is_lasting or not is_optimal]
+    reasons = [[line(each.message), line(each.title)] for each in kept]
     return headline, reasons or [[line(meaning)]]
 
 
