@@ -130,7 +130,7 @@ class ChainPicture:
             name = name if sheet.display.colours else AGENT.sign + name
         sheet.centre(box.middle, row, name, palette.STRONG)
         if not math.isnan(face.value):
-            value = table_number(face.value, min(6, box.width - (box.width > 4)))
+            value = table_number(face.value, min(6, box.width))
             named = f"{self._contents.symbol} {value}"
             sheet.centre(box.middle, row + 1, named if len(named) < box.width else value)
         sheet.write(box.x, box.bottom - 1 if box.rows > 3 else box.row, face.corner)

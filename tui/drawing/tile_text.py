@@ -94,7 +94,9 @@ class TileWriter:
         else:
             self._write_arrows(tile, face, is_lit=state in self._lit)
             if not text and not (face.actions and box.rows == 1):
-                text = self._filler(state, face)
+                if box.rows == 1 and not face.corner.isdigit():  # its sign can have the middle
+                    text, face = face.corner, face._replace(corner="")
+                text = text or self._filler(state, face)
             tile.put(self._places.middle, [text], LIGHT * face.is_guess)
 
         # The middle takes the agent's colour, or that of a frame for which there are no gaps.

@@ -80,7 +80,7 @@ class HeatLayer(Layer):
         if np.isnan(self._painted).all():
             return []
         ramp = self.scale.legend(self.display, self._painted)
-        return [line(Span(f"{self.meaning} ", palette.FAINT), ramp)]
+        return [line(Span(f"{self.meaning}: ", palette.FAINT), ramp)]
 
     @cached_property
     def scale(self) -> Scale:
