@@ -13,28 +13,36 @@ from qtui.tui.headless import headless_app, obey, screen_of
 from qtui.tui.session.session import Session
 
 DOCS, SIZE = Path(__file__).parent, (120, 40)
+SLIP = "until slipped and explored and episode > 30 and next_state != state"
+STILLS = {
+    "opening": (Run("maze"), "goto start"),
+    "fall": (Run("cliff"), "goto until reward <= -100 and episode > 20"),
+    "screenshot": (Run("maze"), f"goto {SLIP}"),
+    "spreading": (Run("dyna-maze", algo="dyna-q"), "goto episode 3"),
+}
 
 
-async def frames(sessions, places, scale=1):
-    """A picture at each place, with how many milliseconds it stays."""
+async def frames(sessions, scenes, scale=1, zoomed=False):
+    """A picture after each command, with how many milliseconds it stays."""
     shown = []
     async with headless_app(sessions, SIZE) as app:
-        for place, milliseconds in places:
-            await obey(app, f"goto {place}")
+        app.workspace.options.zoomed = zoomed
+        for command, milliseconds in scenes:
+            await obey(app, command)
             image = as_image(drawing_of(await screen_of(app), DARK), scale)
             shown.append((image.convert("RGB"), milliseconds))
     return shown
 
 
 async def animation():
-    """Probes, rings and the first steps in the maze; then two rules part ways on the cliff."""
-    probes = [("first", 500), *[("+12", 160)] * 6, ("probes", 700)]
-    rings = [*[("+1", 160)] * 10, ("boundaries", 900), ("start", 700)]
-    steps = [("+1", 800)] * 8
-    episodes = [(f"episode {number}", 380) for number in (2, 4, 7, 12, 20, 35, 60, 100, 200)]
-    cliff = [Session(Run("cliff", algo=rule)) for rule in ("q", "sarsa")]
-    maze = await frames([Session(Run("maze"))], probes + rings + steps)
-    return maze + await frames(cliff, [*episodes, ("episode 501", 3000)])
+    """Two rules' routes past the cliff, and how they found them; then the maze, step by step."""
+    episodes = [(f"goto episode {n}", 380) for n in (2, 4, 7, 12, 20, 35, 60, 100, 200)]
+    rules = [Session(Run("cliff", algo=rule)) for rule in ("q", "sarsa")]
+    *learning, (routes, _) = await frames(rules, [*episodes, ("goto episode 501", 0)], zoomed=True)
+    probes = [("goto first", 500), *[("goto +12", 160)] * 6, ("goto probes", 700)]
+    rings = [*[("goto +1", 160)] * 10, ("goto boundaries", 900), ("goto start", 1500)]
+    maze = await frames([Session(Run("maze"))], probes + rings + [("goto +1", 800)] * 8)
+    return [(routes, 3500), *learning, (routes, 1500), *maze]
 
 
 def in_one_palette(images):
@@ -52,9 +60,9 @@ async def main():
     first, *rest = in_one_palette(images)
     first.save(DOCS / "demo.gif", save_all=True, append_images=rest, duration=durations, loop=0)
 
-    slip = "until slipped and explored and episode > 30 and next_state != state"
-    ((still, _),) = await frames([Session(Run("maze"))], [(slip, 0)], scale=2)
-    still.save(DOCS / "screenshot.png", optimize=True)
+    for name, (run, command) in STILLS.items():
+        ((still, _),) = await frames([Session(run)], [(command, 0)], scale=2)
+        in_one_palette([still])[0].save(DOCS / f"{name}.png", optimize=True)
 
 
 if __name__ == "__main__":
