@@ -5,11 +5,13 @@ from collections import Counter
 from pathlib import Path
 
 from PIL import Image
+from rich.color import Color
 
 from qtui import Run
 from qtui.tui.exports.png import as_image
 from qtui.tui.exports.shapes import DARK, drawing_of
 from qtui.tui.headless import headless_app, obey, screen_of
+from qtui.tui.palette import SERIES
 from qtui.tui.session.session import Session
 
 DOCS, SIZE = Path(__file__).parent, (120, 40)
@@ -47,7 +49,7 @@ async def animation():
 
 def in_one_palette(images):
     """The most common colours, exactly. With one palette, a frame stores only what has changed."""
-    counts = Counter()
+    counts = Counter({Color.parse(rare).get_truecolor(): 1 << 40 for rare in SERIES[:2]})
     for image in images:
         counts.update({colour: count for count, colour in image.getcolors(1 << 24)})
     palette = Image.new("P", (1, 1))

@@ -20,7 +20,7 @@ from qtui.tui.drawing.paints import Paint
 from qtui.tui.drawing.sheet import Box, Sheet
 from qtui.tui.text import spelled_width
 
-EDGES_FROM = 5, 3  # columns and rows
+EDGES_FROM = 7, 3  # columns and rows
 WIDEST_NUMBER = 7
 # From 0 to 9. Each is three pixels by five, a row to an octal digit.
 DIGITS = "75557", "26227", "71747", "71717", "55711", "74717", "74757", "71111", "75757", "75717"
@@ -45,12 +45,13 @@ def places_on(width: int, rows: int, edge: int, ways: set[Way], *, by_action: bo
     if (width >= EDGES_FROM[0] and rows >= EDGES_FROM[1]) or (by_action and rows > 1):
         across, down = (0, (width - edge) // 2, width - edge), (0, (rows - 1) // 2, rows - 1)
         edges = {(y, x): Place(across[x + 1], down[y + 1], edge) for y, x in ways}
-        value = min(WIDEST_NUMBER, width - 2 * edge)
+        # A number keeps clear of the left arrow, which would take its minus sign for a shaft.
+        value = min(WIDEST_NUMBER, width - 2 * edge - (not by_action))
         inset = edge * any(map(all, ways))  # diagonal moves have the very corners
         room, top = across[1] - inset, int(rows == 2)  # of two rows, the upper is for the edges
         left, right = Place(inset, top, room, -1), Place(width - inset - room, top, room, 1)
         corners = left, right, left._replace(row=rows - 1), right._replace(row=rows - 1)
-        return Places(Place((width - value) // 2, down[1], value), None, edges, corners)
+        return Places(Place((width - value + 1) // 2, down[1], value), None, edges, corners)
     if rows > 1:
         arrows, value = max(min(3, width - 1), min(5, width - 2)), min(WIDEST_NUMBER, width - 1)
         x, beside = (width - arrows + 1) // 2, (width - value) // 2

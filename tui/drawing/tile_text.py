@@ -137,7 +137,8 @@ class TileWriter:
             is_brief = tile.box.rows == 1 and self._contents.has_values  # ties would be a thicket
             text = arrows(names[:1] if is_brief or is_lit else names, places.arrows.width)
             if is_lit and names and not MOVES.get(names[0], (1, 0))[0]:
-                tile.put(Place(0, 0, tile.box.width), ["━" * tile.box.width])
+                across = places.arrows if self.shows_boundaries else Place(0, 0, tile.box.width)
+                tile.put(across, ["━" * across.width])
             tile.put(places.arrows, [text], style)
         else:
             for way in filter(any, (MOVES.get(name, (0, 0)) for name in names)):

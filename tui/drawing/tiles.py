@@ -57,9 +57,9 @@ def draw_tiles(
     terrain.show_wind(sheet, tiling)
     terrain.label_cliffs(sheet, tiling, contents.costs, overlay.move and overlay.move.fell_at)
     links = _links(tiling.layout, overlay.route) if tiling.has_gaps else {}
-    writer = TileWriter(
-        sheet, tiling, actions, contents, replace(overlay, route=()) if links else overlay
-    )
+    is_plain_to_see = links and tiling.tile.rows > 2  # the arrows on the edges meet the links
+    unlinked = replace(overlay, route=()) if is_plain_to_see else overlay
+    writer = TileWriter(sheet, tiling, actions, contents, unlinked)
     cells = (
         product(tiling.rows, tiling.columns),
         tiling.states.ravel().tolist(),

@@ -93,7 +93,7 @@ def tile_size(layout: Layout, width: int, height: int, least_width: int = 0) -> 
     (rows, columns), height = layout.shape, height - bool(layout.wind)
     across = max((width - margin_of(layout) - 1) // columns, min(width // columns, 5))
     down = max((height - 1) // rows, min(height // rows, 2))
-    down = min(down, across * 2 // 3, across // 2 + 1)
+    down = min(down, across * 2 // 3, across // 2 + 1 if across > 7 else 3)
     down -= down % 2 * (down > 4)  # less its gap, a large tile has a middle row
     across = min(across, max(3 * down + 4, least_width))
     return across - across % 2 * (down > 2 and across > 8), down  # and a middle column

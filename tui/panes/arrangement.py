@@ -103,6 +103,7 @@ def _wishes_of_one(view: RunView, width: int, room: int) -> list[Wish]:
     """A whole world comes before a roomy Update pane, and that before larger tiles."""
     whole, grids = _least_rows(view.world), _grid_wishes(view.world, width, room)
     scores = view.snapshot.settings.exploration.choosing is not Choosing.BY_COIN  # they take a line
+    fine = whole + 1, whole + 2, 2 * whole + 2, 3 * whole + 2, 4 * whole + 1  # rows for the grid
     stats = 0 if room < 19 else 2 if view.snapshot.before else 12  # the most that it can use
     return [
         *(("grid", 4), ("update", 5), ("stats", min(stats, 1))),
@@ -113,8 +114,9 @@ def _wishes_of_one(view: RunView, width: int, room: int) -> list[Wish]:
             ("grid", 2 * whole + 1),
             ("stats", min(stats, 4, room // 6)),
         ),
-        *(wish for wish in grids if wish[1] in (whole + 2, 2 * whole + 2, 3 * whole + 2)),
-        *(("update", 7 + scores), ("update", min(10, room // 5)), ("stats", min(stats, room // 7))),
+        *(wish for wish in grids if wish[1] in fine),
+        ("update", max(min(7 + scores, room // 4), min(10, room // 5))),
+        ("stats", min(stats, room // 7)),
         *grids,
         *(each for n in range(13) for each in (("update", min(10, n)), ("stats", min(stats, n)))),
         ("grid", 0),
@@ -150,8 +152,8 @@ def rows_wanted(world: World, width: int, most: int) -> int:
     """The rows inside the Grid pane that a world can use."""
     if not (layout := world.layout):
         return min(most, max(AMPLE_DIAGRAM, most * 3 // 4))
-    tall = tile_size(layout, width, most)[1]
-    extras = 2 + (tall >= 4) + bool(layout.wind)  # the legend, column numbers and a last gap
+    tall = max(min(4, tile_size(layout, width, most)[1]), tile_size(layout, width, most - 2)[1])
+    extras = 2 + (tall >= 3) + bool(layout.wind)  # the legend, column numbers and a last gap
     return min(most, tall * layout.shape[0] + extras) if tall else most
 
 

@@ -33,7 +33,8 @@ def overlay_of(view: RunView, with_route: bool) -> Overlay:
     signs = {state: contents.WAITING for state, _, _ in view.snapshot.waiting} | _further(view)
     signs |= dict.fromkeys(_stops(view), contents.BREAKPOINT) | _trip(view)
     move = None if shown.plans else _move(view)
-    return Overlay(shown.agent, frames, signs, move, route, shown.updated, shown.bootstrapped)
+    read = shown.bootstrapped if len(view.snapshot.tables) == 1 else ()  # pictures show the mean
+    return Overlay(shown.agent, frames, signs, move, route, shown.updated, read)
 
 
 def _greedy_route(snapshot: Snapshot) -> list[int]:

@@ -40,8 +40,9 @@ def check_tile(rows, layer, run, state):
     greedy = {world.action_names[a] for a in offered if q[a] == q.max()}
     drawn = {ARROWS[each] for each in "".join(rows) if each in ARROWS}
     assert drawn <= greedy
+    assert not re.search(r"[◀━─]−|[━─][\d.]", "\n".join(rows)), "a line would change the sign"
     found = [NUMBER.findall(row) for row in rows]
-    middle = found[(len(rows) - 1) // 2 if len(rows) > 2 and len(rows[0]) > 4 else len(rows) > 1]
+    middle = found[(len(rows) - 1) // 2 if len(rows) > 2 and len(rows[0]) > 6 else len(rows) > 1]
     if layer == "actions":
         if not is_touched or len(offered) != 4:
             return 0
@@ -53,7 +54,7 @@ def check_tile(rows, layer, run, state):
         number = int(run.prelude.boundaries[state])
         assert NUMBER.findall(" ".join(rows)) == ([str(number)] if number >= 0 else [])
         return number >= 0
-    if layer == "overview" and len(rows) > 2 and len(rows[0]) > 4:
+    if layer == "overview" and len(rows) > 2 and len(rows[0]) > 6:
         assert drawn == (greedy & {*ARROWS.values()} if len(greedy) < len(offered) else set())
         assert not run.prelude or found[0] in ([], [str(run.prelude.boundaries[state])])
     has_room = layer != "overview" or (len(rows) > 1 and len(rows[0]) > 3)

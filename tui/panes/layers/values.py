@@ -152,7 +152,7 @@ class ActionValues(StateValues):
         super().__init__(view)
         has_many = sum(move is not None for move in self.world.moves) > 4
         self.meaning = "Q"
-        self.least_tile, self.close_tile = ((14, 3), (16, 4)) if has_many else ((10, 3), (12, 4))
+        self.least_tile, self.close_tile = ((14, 4), (16, 4)) if has_many else ((12, 4), (12, 4))
 
     def legend(self) -> list[Line]:
         about = line(Span("each edge: the Q of that move", palette.FAINT))
