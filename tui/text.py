@@ -137,6 +137,10 @@ def fitted(text: str, width: int) -> str:
     return set_cell_size(text, max(0, width))
 
 
+def shortened(text: str, width: int) -> str:
+    return fitted(text, min(width, cell_len(text)))
+
+
 def padded(spans: Line, width: int) -> Line:
     """Padded or cut to a width."""
     kept: Line = []

@@ -4,13 +4,14 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import compress, count
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from qtui.engine.arrays import Bools, Ints
 from qtui.tui.drawing import paints
 from qtui.tui.drawing.paints import Paint
+from qtui.tui.drawing.sheet import Sheet
 
 Way = tuple[int, int]  # rows down and columns right
 
@@ -39,6 +40,7 @@ class Contents:
 
     least_tile = 2, 1  # the columns and rows in which a state can still be read
     close_tile = 4, 1  # and those to use when only a part of a grid can show
+    action_names: Sequence[str] = ()
     symbol = ""  # of a face's value, such as V
     costs = has_arrows = has_values = False
     by_action = False  # whether a tile shows its actions' labels
@@ -116,7 +118,9 @@ class Overlay:
         return {**self.signs, **self.frames}
 
 
-class Picture(Protocol):
-    """Making one draws it on a sheet."""
+class Scene(NamedTuple):
+    """Where a picture is drawn, and what it shows."""
 
-    def state_at(self, x: int, row: int) -> int | None: ...
+    sheet: Sheet
+    contents: Contents
+    overlay: Overlay = Overlay()

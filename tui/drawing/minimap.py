@@ -7,52 +7,41 @@ import numpy as np
 from qtui.engine.arrays import Ints
 from qtui.engine.worlds.layout import GOAL, WALL, Layout
 from qtui.tui.drawing import paints
-from qtui.tui.drawing.contents import Contents, Overlay
-from qtui.tui.drawing.sheet import Sheet
+from qtui.tui.drawing.contents import Scene
+from qtui.tui.drawing.sheet import Box
 from qtui.tui.drawing.terrain import grounds_of, symbols_of
 
 RING_FROM = 1000  # pixels; among so many, the agent's one is easy to miss
 
 
-class Minimap:
-    """It is drawn at the sheet's left edge, in `width` columns at most."""
+def draw_minimap(scene: Scene, layout: Layout, plane: int, width: int) -> int:
+    """At the sheet's left edge, in `width` columns at most. Returns how many it took."""
+    sheet, contents, overlay = scene
+    (rows, columns), height = layout.shape, max(1, sheet.height)
+    # A block stands for `cells` (rows and columns), and is `tall` by `wide` pixels.
+    cells, tall, wide = (-(-rows // height), -(-columns // width)), 2, 1
+    if sheet.display.has_half_blocks:
+        tall = wide = max(1, min(width // columns, 2 * height // rows))
+        cells = (each := max(cells[1], -(-rows // (2 * height)))), each
+    samples = _samples(layout, cells)
+    states = samples * len(layout.plane_names) + plane
+    blocks = grounds_of(symbols_of(layout).ravel()[samples], states, contents)
 
-    def __init__(
-        self,
-        sheet: Sheet,
-        layout: Layout,
-        plane: int,
-        width: int,
-        contents: Contents,
-        overlay: Overlay,
-    ) -> None:
-        (rows, columns), height = layout.shape, max(1, sheet.height)
-        # A block stands for `cells` (rows and columns), and is `tall` by `wide` pixels.
-        cells, tall, wide = (-(-rows // height), -(-columns // width)), 2, 1
-        if sheet.display.has_half_blocks:
-            tall = wide = max(1, min(width // columns, 2 * height // rows))
-            cells = (each := max(cells[1], -(-rows // (2 * height)))), each
-        samples = _samples(layout, cells)
-        states = samples * len(layout.plane_names) + plane
-        blocks = grounds_of(symbols_of(layout).ravel()[samples], states, contents)
-
-        marked = dict.fromkeys(overlay.route[:-1], paints.WHITE)
-        marked |= {state: mark.paint for state, mark in overlay.marks.items()}
-        for state, paint in marked.items():
-            blocks[*np.floor_divide(layout.place(state)[:2], cells)] = paint
-        if overlay.agent is not None:
-            top, left = np.floor_divide(layout.place(overlay.agent)[:2], cells)
-            blocks[top, left] = paints.AGENT
-            if tall == 1 and blocks.size > RING_FROM:
-                down, right = np.indices(blocks.shape)
-                blocks[np.hypot(down - top, right - left).round() == 2] = paints.AGENT
-        self._states = states.repeat(tall, axis=0).repeat(wide, axis=1)
-        self.width, self._row = self._states.shape[1], (height - (len(self._states) + 1) // 2) // 2
-        sheet.paste(0, 2 * self._row, blocks.repeat(tall, axis=0).repeat(wide, axis=1))
-
-    def state_at(self, x: int, row: int) -> int | None:
-        y = 2 * (row - self._row)
-        return int(self._states[y, x]) if 0 <= y < len(self._states) else None
+    marked = dict.fromkeys(overlay.route[:-1], paints.WHITE)
+    marked |= {state: mark.paint for state, mark in overlay.marks.items()}
+    for state, paint in marked.items():
+        blocks[*np.floor_divide(layout.place(state)[:2], cells)] = paint
+    if overlay.agent is not None:
+        top, left = np.floor_divide(layout.place(overlay.agent)[:2], cells)
+        blocks[top, left] = paints.AGENT
+        if tall == 1 and blocks.size > RING_FROM:
+            down, right = np.indices(blocks.shape)
+            blocks[np.hypot(down - top, right - left).round() == 2] = paints.AGENT
+    pixels, states = (each.repeat(tall, axis=0).repeat(wide, axis=1) for each in (blocks, states))
+    row = (height - (len(pixels) + 1) // 2) // 2
+    sheet.paste(0, 2 * row, pixels)
+    sheet.link(Box(0, row, *states[::2].shape[::-1]), states[::2])
+    return int(pixels.shape[1])
 
 
 @lru_cache(maxsize=4)

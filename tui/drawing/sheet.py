@@ -10,15 +10,14 @@ from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 
 from qtui.engine.arrays import Ints
 from qtui.tui import palette
 from qtui.tui.drawing import paints
-from qtui.tui.drawing.paints import PAPER, Display, Paint
+from qtui.tui.drawing.paints import Display, Paint
 from qtui.tui.text import Line, Span, spelled_text, spelled_width
 
-SECOND_HALF = "\x01"  # holds the place of a wide character's other cell
 LIGHT = "not bold"  # the style of lesser text on paint
 
 
@@ -49,10 +48,18 @@ class Sheet:
     def __init__(self, width: int, height: int, display: Display) -> None:
         self.width, self.height, self.display = max(0, width), max(0, height), display
         self.pixels = np.zeros((2 * self.height, self.width), np.int64)
-        self._letters = np.zeros((self.height, self.width), "<u4")
-        self._inks = np.zeros((self.height, self.width), np.int64)
-        self._ink_numbers: dict[str | Paint, int] = {"": 0}
-        self._has_wide_letters = False
+        self._letters = [[" "] * self.width for _ in range(self.height)]
+        self._inks = np.zeros((self.height, self.width), np.int64)  # 0 where there is no letter
+        self._ink_numbers: dict[str | Paint | None, int] = {None: 0}
+        self._states = np.full((self.height, self.width), -1)
+
+    def link(self, box: Box, states: int | Ints) -> None:
+        """Say which state a click on each cell of a box picks."""
+        area = self._states[_cut(box.row, box.rows), _cut(box.x, box.width)]
+        area[:] = np.atleast_2d(states)[: len(area), : area.shape[1]]
+
+    def state_at(self, x: int, row: int) -> int | None:
+        return next((int(s) for s in self._states[_cut(row, 1), _cut(x, 1)].flat if s >= 0), None)
 
     def fill(self, box: Box, paint: Paint) -> None:
         self.pixels[_cut(2 * box.row, 2 * box.rows), _cut(box.x, box.width)] = paint
@@ -63,14 +70,10 @@ class Sheet:
 
     def write(self, x: int, row: int, text: str, style: str = "", on: Paint | None = None) -> int:
         """Returns the column after the text. On paint, its colour is the one that reads best."""
-        if not text:
-            return x
-        text = _one_to_a_cell(spelled_text(text))
-        self._has_wide_letters |= SECOND_HALF in text
-        self._set(x, row, text, style)
+        length = self._set(x, row, text, style)
         if on is not None:
-            self.fill(Box(x, row, len(text), 1), on)
-        return x + len(text)
+            self.fill(Box(x, row, length, 1), on)
+        return x + length
 
     def put(self, x: int, row: int, spans: Line) -> int:
         """Write a styled line. Returns the column after it."""
@@ -84,7 +87,7 @@ class Sheet:
 
     def stroke(self, x: int, row: int, glyphs: str, paint: Paint) -> None:
         """Draw with characters, in a paint's colour."""
-        self._set(x, row, spelled_text(glyphs), paint)
+        self._set(x, row, glyphs, paint)
 
     def outline(self, box: Box, paint: Paint) -> None:
         for row, ends in (box.row, "╭╮"), (box.bottom - 1, "╰╯"):
@@ -93,39 +96,31 @@ class Sheet:
             self.stroke(x, row, "│", paint)
 
     def lines(self) -> list[Line]:
-        lower = self.pixels[1::2]
-        has_letter = self._letters > 0
         # A letter stands on the lower pixel's paint; so does all, where there are no half-blocks.
-        upper = self.pixels[::2] if self.display.has_half_blocks else lower
-        upper, inks = np.where(has_letter, lower, upper), np.where(has_letter, self._inks, 0)
-        looks = (inks * paints.COUNT + upper) * paints.COUNT + lower
-        fillers = _fillers(self.display)[upper, lower]
-        letters = np.where(has_letter, self._letters, fillers).astype("<u4")
-        named = list(self._ink_numbers)
-        styles = {}
-        for look in set(looks.ravel().tolist()):  # np.unique would import numpy.ma
-            ink, pair = divmod(look, paints.COUNT**2)
-            styles[look] = _style(named[ink], *divmod(pair, paints.COUNT), self.display)
-
-        lines = []
-        for row, row_looks in zip(letters, looks, strict=True):
-            text, each = row.tobytes().decode("utf-32-le"), row_looks.tolist()
-            text = _without_halves(text) if self._has_wide_letters else text
-            starts = [0, *(np.flatnonzero(np.diff(row_looks)) + 1).tolist(), self.width]
-            spans = [
-                Span(text[first:last].replace(SECOND_HALF, ""), styles[each[first]])
-                for first, last in pairwise(starts)
-                if last > first
-            ]
+        lower, named, lines = self.pixels[1::2], list(self._ink_numbers), []
+        upper = np.where((self._inks == 0) & self.display.has_half_blocks, self.pixels[::2], lower)
+        for letters, looks in zip(
+            self._letters, np.dstack([self._inks, upper, lower]), strict=True
+        ):
+            starts = np.flatnonzero(np.diff(looks, axis=0, prepend=-1).any(axis=1))
+            runs, spans = pairwise([*starts.tolist(), self.width]), []
+            for (first, last), (ink, above, below) in zip(
+                runs, looks[starts].tolist(), strict=True
+            ):
+                filler, style = _look(named[ink], above, below, self.display)
+                text = "".join(letters[first:last]) if ink else filler * (last - first)
+                spans.append(Span(set_cell_size(text, last - first), style))
             lines.append(spans)
         return lines
 
-    def _set(self, x: int, row: int, text: str, ink: str | Paint) -> None:
-        text = text[max(0, -x) : max(0, self.width - x)]
-        if text and 0 <= row < self.height:
-            place = row, slice(max(0, x), max(0, x) + len(text))
-            self._letters[place] = np.frombuffer(text.encode("utf-32-le"), "<u4")
-            self._inks[place] = self._ink_numbers.setdefault(ink, len(self._ink_numbers))
+    def _set(self, x: int, row: int, text: str, ink: str | Paint) -> int:
+        """Returns how many cells the text takes."""
+        cells = _cells(spelled_text(text))
+        kept, x = cells[max(0, -x) : max(0, self.width - x)], max(0, x)
+        if kept and 0 <= row < self.height:
+            number = self._ink_numbers.setdefault(ink, len(self._ink_numbers))
+            self._letters[row][x : x + len(kept)], self._inks[row, x : x + len(kept)] = kept, number
+        return len(cells)
 
 
 def chip(text: str, paint: Paint, display: Display) -> Span:
@@ -143,45 +138,20 @@ def _cut(start: int, length: int) -> slice:
 
 
 @lru_cache(1 << 12)
-def _one_to_a_cell(text: str) -> str:
+def _cells(text: str) -> list[str]:
+    """A wide character is followed by an empty cell."""
     composed = unicodedata.normalize("NFC", text)
-    return "".join((letter + SECOND_HALF)[: cell_len(letter)] for letter in composed)
-
-
-def _without_halves(text: str) -> str:
-    """A wide character goes if one of its cells was cut off or written over."""
-    wide = [cell_len(letter) == 2 for letter in text]
-    whole = [
-        *(w and after == SECOND_HALF for w, after in zip(wide, text[1:] + " ", strict=True)),
-        False,
-    ]
-    return "".join(
-        " "
-        if (wide[x] and not whole[x]) or (letter == SECOND_HALF and not whole[x - 1])
-        else letter
-        for x, letter in enumerate(text)
-    )
+    return [cell for letter in composed for cell in (letter, "")[: cell_len(letter)]]
 
 
 @cache
-def _fillers(display: Display) -> Ints:
-    """The character of a cell with no text, by its upper and lower paint."""
-    every = range(paints.COUNT)
-    colours = np.array([paints.colour(paint, display) for paint in every])
-    plain = [ord(spelled_text(paints.texture(paint, display))) for paint in every]
-    half = np.where(colours == "", ord("▄"), ord("▀"))[:, None]
-    return np.where(colours[:, None] == colours, plain, half)
-
-
-@cache
-def _style(ink: str | Paint, upper: Paint, lower: Paint, display: Display) -> str:
+def _look(ink: str | Paint | None, upper: Paint, lower: Paint, display: Display) -> tuple[str, str]:
+    """The character for a cell that has no letter, and the cell's style."""
     above, below = paints.colour(upper, display), paints.colour(lower, display)
     if above != below:
-        return f"{above} on {below}" if above and below else above or below
-    if not isinstance(ink, str):
-        stroke = paints.colour(ink, display) or "bold"
-        return f"{stroke} on {below}" if below else stroke
+        return "▀" if above else "▄", " on ".join(filter(None, (above, below)))
+    if isinstance(ink, Paint):
+        return "", " on ".join(filter(None, (paints.colour(ink, display) or "bold", below)))
     ground = paints.ground(lower, display, strong=ink not in (LIGHT, palette.FAINT))
-    if lower == PAPER or not ground:
-        return "" if ink == LIGHT else ink
-    return f"dim {ground}" if ink == palette.FAINT else ground
+    style = "dim " * (ink == palette.FAINT) + ground if ground else (ink or "").replace(LIGHT, "")
+    return spelled_text(paints.texture(lower, display)), style

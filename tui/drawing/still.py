@@ -7,12 +7,12 @@ import numpy as np
 from qtui.engine.arrays import Bools, Floats, Ints
 from qtui.engine.worlds.definition import Tables
 from qtui.engine.worlds.world import World
-from qtui.tui.drawing.contents import Contents, Face, Overlay, listed
+from qtui.tui.drawing.contents import Contents, Face, Scene, listed
 from qtui.tui.drawing.paints import Display
 from qtui.tui.drawing.scale import Scale
 from qtui.tui.drawing.sheet import Sheet
-from qtui.tui.drawing.tables import HEADINGS, TablesPicture
-from qtui.tui.drawing.tiles import TilePicture
+from qtui.tui.drawing.tables import HEADINGS, draw_tables
+from qtui.tui.drawing.tiles import draw_grid
 from qtui.tui.drawing.tiling import margin_of
 from qtui.tui.text import Line, charset
 
@@ -47,13 +47,14 @@ class Given(Contents):
 def still(world: World, given: Given, width: int, widest: int = WIDEST) -> list[Line]:
     """A line for each row of a grid or of tables. Nothing for other worlds, or if too wide."""
     layout, display = world.layout, Display(is_ascii=charset.is_ascii, may_be_plain=True)
+    given.action_names = world.action_names
     if isinstance(tables := world.picture, Tables) and width >= NARROWEST * (tables.shape[2] + 1):
-        sheets = [
-            Sheet(width, tables.shape[1] + HEADINGS + 1, display) for _ in tables.panels.labels
-        ]
-        for panel, sheet in enumerate(sheets):
-            TablesPicture(sheet, world, tables, given, Overlay(), only=panel)
-        return [row for sheet in sheets for row in sheet.lines()]
+        lines = []
+        for panel in range(tables.shape[0]):
+            sheet = Sheet(width, tables.shape[1] + HEADINGS + 1, display)
+            draw_tables(Scene(sheet, given), tables, only=panel)
+            lines += sheet.lines()
+        return lines
     if not layout or len(layout.plane_names) > 1:
         return []
     (rows, columns), margin = layout.shape, margin_of(layout) + 1
@@ -61,5 +62,5 @@ def still(world: World, given: Given, width: int, widest: int = WIDEST) -> list[
         return []
     given.least_tile = each, 1
     sheet = Sheet(margin + each * columns, rows + 1 + bool(layout.wind), display)
-    TilePicture(sheet, layout, world.action_names, 0, given, Overlay())
+    draw_grid(Scene(sheet, given), layout, 0)
     return sheet.lines()

@@ -57,6 +57,8 @@ def paint_tiles(sheet: Sheet, tiling: Tiling, grounds: Ints, *, taller: bool) ->
         _open_gaps(pixels, tiling.width, 1)
         _open_gaps(pixels.T, 2 * tiling.height, 2 - (taller and tiling.height > 3))
     sheet.paste(tiling.x, 2 * tiling.row, pixels)
+    states = tiling.states.repeat(tiling.height, axis=0).repeat(tiling.width, axis=1)
+    sheet.link(Box(tiling.x, tiling.row, *states.shape[::-1]), states)
     for row, column in tiling.layout.fences:
         if row in tiling.rows and column in tiling.columns:
             box = tiling.box((row, column))

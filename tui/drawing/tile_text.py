@@ -9,9 +9,9 @@ from qtui.engine.worlds.layout import CLIFF, START, WALL
 from qtui.engine.worlds.moves import MOVES
 from qtui.tui import palette
 from qtui.tui.drawing import paints, terrain
-from qtui.tui.drawing.contents import AGENT, PICKED, Contents, Face, Overlay, Way
+from qtui.tui.drawing.contents import AGENT, PICKED, Face, Scene, Way
 from qtui.tui.drawing.paints import Paint
-from qtui.tui.drawing.sheet import LIGHT, Box, Sheet
+from qtui.tui.drawing.sheet import LIGHT, Box
 from qtui.tui.drawing.tile import WIDEST_NUMBER, Place, Tile, places_on
 from qtui.tui.drawing.tiling import Tiling
 from qtui.tui.numbers import decimals_for, table_number
@@ -38,25 +38,23 @@ def arrows(names: Sequence[str], room: int) -> str:
 class TileWriter:
     """It decides once, for all the tiles in sight, which things have a place."""
 
-    def __init__(
-        self,
-        sheet: Sheet,
-        tiling: Tiling,
-        actions: Sequence[str],
-        contents: Contents,
-        overlay: Overlay,
-    ) -> None:
-        self._sheet, self._tiling, self._layout = sheet, tiling, tiling.layout
-        self._actions, self._contents, self._overlay = actions, contents, overlay
+    def __init__(self, scene: Scene, tiling: Tiling) -> None:
+        self._sheet, self._contents, self._overlay = _, contents, overlay = scene
+        self.tiling, self._layout, self._actions = tiling, tiling.layout, contents.action_names
         self._lit = set(overlay.route)  # the tiles that must show the route themselves
-        is_solid = np.isin(terrain.symbols_of(tiling.layout)[tiling.area], (WALL, CLIFF))
-        states = tiling.states[~is_solid | np.isin(tiling.states, list(overlay.marks))]
-        self._faces = dict(zip(states.tolist(), contents.faces(states), strict=True))
+        symbols = terrain.symbols_of(tiling.layout)[tiling.area]
+        is_written = ~np.isin(symbols, (WALL, CLIFF)) | np.isin(tiling.states, list(overlay.marks))
+        states = tiling.states[is_written]
+        self._symbols = dict(zip(states.tolist(), symbols[is_written].tolist(), strict=True))
+        self._faces = dict(zip(self._symbols, contents.faces(states), strict=True))
         self._labels = {
             state: contents.labels(state) for state in self._faces if contents.by_action
         }
 
-        (_, _, width, rows), ways = tiling.tile, {MOVES[name] for name in actions if name in MOVES}
+        (_, _, width, rows), ways = (
+            tiling.tile,
+            {MOVES[name] for name in self._actions if name in MOVES},
+        )
         edge = len(spelled_text("↗")) if any(map(all, ways)) else 1
         if contents.by_action and contents.has_values:
             edge = min(6, max(4, (width - 3) // 2) if len(ways) <= 4 else (width - 2) // 3)
@@ -83,11 +81,11 @@ class TileWriter:
             return
         tile, overlay, display = Tile(self._sheet, box), self._overlay, self._sheet.display
         text = self._number(face.value, face.is_guess) if self.shows_values else ""
-        is_free = self._tiling.has_gaps and state != overlay.agent and state not in overlay.signs
+        is_free = self.tiling.has_gaps and state != overlay.agent and state not in overlay.signs
         may_be_large = self._contents.counts_moves and is_free and display.has_half_blocks
         if may_be_large and text and tile.put_large(text, self._most_digits, ground):
             return
-        if self._layout.symbol(state) in terrain.NAMES:
+        if self._symbols[state] in terrain.NAMES:
             self._write_end(tile, state, text)
         elif self._contents.by_action:
             self._write_labels(tile, state)
@@ -100,7 +98,7 @@ class TileWriter:
             tile.put(self._places.middle, [text], LIGHT * face.is_guess)
 
         # The middle takes the agent's colour, or that of a frame for which there are no gaps.
-        mark = None if self._tiling.has_gaps else overlay.frames.get(state)
+        mark = None if self.tiling.has_gaps else overlay.frames.get(state)
         mark = AGENT if state == overlay.agent and mark != PICKED else mark
         if mark:
             middle = self._places.middle
@@ -125,7 +123,7 @@ class TileWriter:
         """For a tile with nothing else in its middle."""
         if state == self._overlay.agent and self._sheet.display.colours:
             return AGENT.sign
-        is_start = self._tiling.height == 1 and self._layout.symbol(state) == START
+        is_start = self.tiling.height == 1 and self._symbols[state] == START
         return "S" if is_start else "·" * (self._sheet.display.needs_texture and not face.actions)
 
     def _write_arrows(self, tile: Tile, face: Face, is_lit: bool) -> None:
@@ -147,7 +145,7 @@ class TileWriter:
     def _write_end(self, tile: Tile, state: int, boundary: str) -> None:
         """A goal or a hole says what it is, and what it pays."""
         layout, middle, (_, _, width, rows) = self._layout, self._places.middle, tile.box
-        sign, name = terrain.NAMES[layout.symbol(state)]
+        sign, name = terrain.NAMES[self._symbols[state]]
         name, paid = (
             "EXIT" if layout.exits else name,
             terrain.payment(layout, state, self._contents.costs),
@@ -189,9 +187,9 @@ class TileWriter:
         corners: dict[Place, tuple[list[str], str, Paint | None]] = {}
         if face.corner and (self.shows_boundaries or not face.corner.isdigit()):
             corners[upper_left] = [face.corner], palette.FAINT * face.corner.isdigit(), None
-        if layout.symbol(state) in terrain.PAINTS:
+        if self._symbols[state] in terrain.PAINTS:
             return corners
-        if layout.symbol(state) == START and self._tiling.height > 1:
+        if self._symbols[state] == START and self.tiling.height > 1:
             corners[lower_left] = ["start", "S"], LIGHT, None
         if layout.cell_rewards and (paid := terrain.payment(layout, state, self._contents.costs)):
             corners[lower_right] = [paid, "r"], "", paints.REWARD

@@ -63,11 +63,6 @@ class Tiling:
         row, column, _ = self.layout.place(state)
         return self.box((row, column)) if row in self.rows and column in self.columns else None
 
-    def state_at(self, x: int, row: int) -> int | None:
-        down, right = (row - self.row) // self.height, (x - self.x) // self.width
-        inside = 0 <= down < len(self.rows) and 0 <= right < len(self.columns)
-        return int(self.states[down, right]) if inside else None
-
 
 def following(first: int, shown: int, total: int, wanted: int) -> int:
     """The first of `shown` places, moved only when `wanted` nears an edge, and then to centre it.

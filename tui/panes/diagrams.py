@@ -1,30 +1,24 @@
 """Choosing the picture of a world that has no grid."""
 
 from qtui.engine.worlds.definition import NumberLine, Tables
-from qtui.tui.drawing.branches import BranchPicture
-from qtui.tui.drawing.chain import ChainPicture, row_of
-from qtui.tui.drawing.columns import LEAST_ROWS, ColumnsPicture
-from qtui.tui.drawing.contents import Overlay, Picture
-from qtui.tui.drawing.sheet import Sheet
-from qtui.tui.drawing.tables import TablesPicture, suits_tables
-from qtui.tui.panes.layers import Layer
+from qtui.tui.drawing.branches import Branches
+from qtui.tui.drawing.chain import Chain, row_of
+from qtui.tui.drawing.columns import LEAST_ROWS, draw_columns
+from qtui.tui.drawing.contents import Scene
+from qtui.tui.drawing.tables import draw_tables, suits_tables
+from qtui.tui.session.view import RunView
 
 
-def draw_diagram(sheet: Sheet, layer: Layer, overlay: Overlay) -> Picture:
+def draw_diagram(scene: Scene, view: RunView) -> None:
     """The kind that suits the world and fits. Branches suit any."""
-    view, world, hint = layer.view, layer.world, layer.world.picture
-    if (
-        isinstance(hint, Tables)
-        and suits_tables(hint, sheet.width, sheet.height)
-        and not layer.by_action
-    ):
-        return TablesPicture(sheet, world, hint, layer, overlay)
-    if isinstance(hint, NumberLine) and sheet.height >= LEAST_ROWS and not layer.by_action:
-        return ColumnsPicture(sheet, world, hint, layer, overlay)
-    known = None if view.snapshot.knows_world else view.snapshot.visits > 0
-    states = row_of(world, sheet.width) if known is None else None
-    if states and (chain := ChainPicture(sheet, world, states, layer, overlay)).fits:
-        return chain
-    follows_update = overlay.updated and view.options.picked is None
-    centre = overlay.updated[0] if overlay.updated and follows_update else view.centre
-    return BranchPicture(sheet, world, centre, layer, overlay, known)
+    (sheet, contents, overlay), world, snapshot = scene, view.world, view.snapshot
+    hint = None if contents.by_action else world.picture
+    states = row_of(world, sheet.width) if snapshot.knows_world else None
+    if isinstance(hint, Tables) and suits_tables(hint, sheet.width, sheet.height):
+        draw_tables(scene, hint)
+    elif isinstance(hint, NumberLine) and sheet.height >= LEAST_ROWS:
+        draw_columns(scene, world, hint)
+    elif not (states and Chain(scene, world).draw(states)):
+        centre = overlay.updated[0] if overlay.updated and view.options.picked is None else None
+        known = world.available if snapshot.knows_world else snapshot.visits > 0
+        Branches(scene, world).draw(view.centre if centre is None else centre, known)

@@ -3,11 +3,12 @@
 from qtui.engine.worlds.definition import Tables
 from qtui.tui import palette
 from qtui.tui.drawing import contents, paints
-from qtui.tui.drawing.contents import Mark, Overlay, Picture
+from qtui.tui.drawing.contents import Mark, Overlay, Scene
+from qtui.tui.drawing.paints import Display
 from qtui.tui.drawing.sheet import Sheet, chip, keyed
 from qtui.tui.drawing.tables import suits_tables
-from qtui.tui.drawing.tile_text import arrows
-from qtui.tui.drawing.tiles import TilePicture
+from qtui.tui.drawing.tile_text import TileWriter, arrows
+from qtui.tui.drawing.tiles import draw_grid
 from qtui.tui.drawing.tiling import fits, tile_size
 from qtui.tui.numbers import counted
 from qtui.tui.panes.layers import LAYERS, Layer, layer_of
@@ -23,8 +24,8 @@ TITLE_MARGIN = 10  # columns that the pane's name and border take
 
 class GridPane(Pane):
     NAME, TITLE = "grid", "Grid"
-    tiles: TilePicture | None = None  # the picture, if the world is a grid
-    _picture: Picture | None = None
+    sheet = Sheet(0, 0, Display())
+    tiles: TileWriter | None = None  # if the world is a grid
     _about: tuple[Part, ...] = ()
 
     def body(self, width: int, height: int) -> list[Line]:
@@ -41,8 +42,14 @@ class GridPane(Pane):
         overlay = overlay_of(view, layer.shows_route)
         is_tight = self._fit(layer, width, height) > self._fit(layer, width, height - 1)
         rows = height if is_tight or height < 5 else height - 1  # the legend may have to go
-        sheet = Sheet(width, rows, layer.display)
-        self._picture = self._draw(sheet, layer, overlay)
+        self.sheet = sheet = Sheet(width, rows, layer.display)
+        scene, before = Scene(sheet, layer, overlay), self.tiles.tiling if self.tiles else None
+        if grid:
+            self.tiles = draw_grid(scene, grid, view.centre, before)
+        else:
+            from qtui.tui.panes.diagrams import draw_diagram  # the first frame seldom needs these
+
+            draw_diagram(scene, view)
         self._about = self._details(layer, overlay, width, has_legend=rows < height)
         return sheet.lines() + ([self._legend(layer, overlay, width)] if rows < height else [])
 
@@ -50,8 +57,7 @@ class GridPane(Pane):
         return list(self._about)
 
     def click(self, x: int, y: int) -> None:
-        if self._picture:
-            self.options.pick(self._picture.state_at(x, y))
+        self.options.pick(self.sheet.state_at(x, y))
 
     def move(self, down: int, right: int) -> None:
         """The first arrow picks the agent's own cell."""
@@ -75,16 +81,6 @@ class GridPane(Pane):
             return min(4, rows), rows * grid.shape[0] + bool(grid.wind) < height
         return isinstance(hint, Tables) and suits_tables(hint, width, height), False
 
-    def _draw(self, sheet: Sheet, layer: Layer, overlay: Overlay) -> Picture:
-        world, centre = self.view.world, self.view.centre
-        if not world.layout:
-            from qtui.tui.panes.diagrams import draw_diagram  # the first frame seldom needs these
-
-            return draw_diagram(sheet, layer, overlay)
-        drawn = world.layout, world.action_names, centre, layer, overlay
-        self.tiles = TilePicture(sheet, *drawn, previous=self.tiles)
-        return self.tiles
-
     def _details(
         self, layer: Layer, overlay: Overlay, width: int, has_legend: bool
     ) -> tuple[Part, ...]:
@@ -92,7 +88,7 @@ class GridPane(Pane):
             return "no optimum" if self.view.exact.problem else "solving...", layer.title
         if not self.tiles:
             return (layer.title,)
-        tiling, titles = self.tiles.tiling, layer.titles(self.tiles.writer.shows_values)
+        tiling, titles = self.tiles.tiling, layer.titles(self.tiles.shows_values)
         if self.view.letter:
             steps = counted(len(overlay.route) - 1, "step")
             return f"greedy route {steps}" if overlay.route else "", titles[-1]
@@ -128,13 +124,12 @@ class GridPane(Pane):
         keys = layer.legend()
         keys[1:1] = self._mark_keys(overlay)
         keys += [_key(self.options, contents.AGENT)] * (overlay.agent is not None)
-        if self.tiles:
-            writer = self.tiles.writer
+        if writer := self.tiles:
             guess = "?" if writer.shows_values else "dim:"
             keys += [_said(guess, "first guess")] * writer.shows_guesses
             keys += [_said("━", "greedy route")] * bool(overlay.route)
             keys += [_said("corner:", "moves to the goal")] * writer.shows_boundaries
-            keys += [_key(self.options, WIND)] * bool(self.tiles.tiling.layout.wind)
+            keys += [_key(self.options, WIND)] * bool(writer.tiling.layout.wind)
         move = spelled(self._move_in_words(overlay))
         room = width - width_of(move) - bool(move)
         first = [*flowed(map(spelled, keys), room), []][0]

@@ -78,10 +78,9 @@ class Lines(Widget):
         return Strip(segments, width)
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
-        if event.button == 1 and (place := event.get_content_offset(self)) is not None:
-            self.click(*place)
+        self.on_mouse_move(event)
 
-    def on_mouse_move(self, event: events.MouseMove) -> None:
+    def on_mouse_move(self, event: events.MouseEvent) -> None:
         if event.button == 1 and (place := event.get_content_offset(self)) is not None:
             self.click(*place)
 

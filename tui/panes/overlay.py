@@ -23,10 +23,8 @@ TRACE_STEPS = 0.05, 0.25, 0.6  # the strengths at which a trace takes the next s
 def overlay_of(view: RunView, with_route: bool) -> Overlay:
     shown, route = view.shown, _greedy_route(view.snapshot) if with_route else []
     frames = dict.fromkeys(shown.read_states, contents.BOOTSTRAPPED)
-    for state, mark in (
-        (shown.updated_state, contents.UPDATED),
-        (view.options.picked, contents.PICKED),
-    ):
+    singled = (shown.updated_state, contents.UPDATED), (view.options.picked, contents.PICKED)
+    for state, mark in singled:
         if state is not None:
             frames.pop(state, None)
             frames[state] = mark

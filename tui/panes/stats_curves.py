@@ -75,7 +75,7 @@ def _plotted(
     margin, values = " " * (LABEL_WIDTH + 1), np.concatenate([each for _, each in points])
     if not np.isfinite(values).any():
         why = "none finished yet" if unit != "step" else ""
-        return [[Span(margin + text, palette.FAINT)] for text in (titles[-1], why)]
+        return [[Span(margin * (width > 30) + text, palette.FAINT)] for text in (titles[-1], why)]
     lasts = [float(each[-1]) if len(each) else math.nan for _, each in points]
     styles = palette.SERIES if len(views) > 1 else [""]
     texts = [percent(v / 100) if y is PERCENT else table_number(v, 6) for v in figures or lasts]
@@ -124,7 +124,8 @@ def _by_episode(views: Sequence[RunView]) -> list[Drawer]:
     if any(each.snapshot.settings.gamma < 1 for each in views):
         earned = "total cost" if view.world.costs else "total reward"
 
-    found, is_long = [], all(each.snapshot.episodes.count >= AVERAGED_EPISODES for each in views)
+    found: list[tuple[bool, Drawer]] = []
+    is_long = all(each.snapshot.episodes.count >= AVERAGED_EPISODES for each in views)
     for measure, name, level in (RETURN, earned, optimum), (STEPS, "steps", None):
         sign = view.world.convert(1.0) if measure == RETURN else 1.0
         points, means = [], []

@@ -17,10 +17,11 @@ from qtui.engine.worlds.toml_files import to_toml
 from qtui.engine.worlds.validate import StateError
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
-from qtui.tui.drawing.contents import PICKED, Overlay
+from qtui.tui.drawing.contents import PICKED, Overlay, Scene
 from qtui.tui.drawing.sheet import Sheet
 from qtui.tui.drawing.still import Given
-from qtui.tui.drawing.tiles import TilePicture
+from qtui.tui.drawing.tiles import draw_grid
+from qtui.tui.drawing.tiling import Tiling
 from qtui.tui.numbers import number
 from qtui.tui.panes.lines import Lines
 from qtui.tui.screens.base import QtuiScreen
@@ -56,10 +57,11 @@ class MapPane(Lines):
     def __init__(self, options: ViewOptions, edited: EditedMap) -> None:
         super().__init__(options, "map")
         self.edited, self.brush = edited, layout.WALL
-        self._picture: TilePicture | None = None
+        self._sheet = Sheet(0, 0, options.display)
+        self._tiling: Tiling | None = None
 
     def click(self, x: int, y: int) -> None:
-        if self._picture and (state := self._picture.state_at(x, y)) is not None:
+        if (state := self._sheet.state_at(x, y)) is not None:
             self.edited.point_at(state)
             self.edited.put(self.brush)
 
@@ -80,10 +82,10 @@ class MapPane(Lines):
         )
         tools = flowed([*brushes, *(hint_line([tool]) for tool in TOOLS)], width)[: height // 3]
         edited, size = self.edited, (width, height - len(tools))
-        sheet, cursor = Sheet(*size, self.options.display), edited.cursor
-        drawn = Given(edited.definition.costs), Overlay(frames={cursor: PICKED})
-        self._picture = TilePicture(sheet, edited.layout, (), cursor, *drawn, self._picture)
-        return [*sheet.lines(), *tools]
+        self._sheet, cursor = Sheet(*size, self.options.display), edited.cursor
+        scene = Scene(self._sheet, Given(edited.definition.costs), Overlay(frames={cursor: PICKED}))
+        self._tiling = draw_grid(scene, edited.layout, cursor, self._tiling).tiling
+        return [*self._sheet.lines(), *tools]
 
 
 class Editor(QtuiScreen[tuple[World, How]]):

@@ -203,6 +203,23 @@ def test_the_seminars_rewards_and_values_are_told_apart():
     assert seminar.colour_at(*seminar.where("Q 4.3")) == colour(paints.UPDATED)
 
 
+@pytest.mark.parametrize(
+    ("world", "layer", "text", "state"),
+    [
+        ("seminar", "overview", " s3 ", "s3"),
+        ("blackjack", "policy", "21 ", "hard 21 vs A"),
+        ("gambler", "overview", "50", "50"),
+        ("gambler", "actions", " 51 ", "51"),
+    ],
+)
+def test_a_click_on_a_diagram_picks_the_state_there(world, layer, text, state):
+    session = session_at(world)
+    seen = Seen(session, layer=layer, size=(106, 20), picked=50 * (layer == "actions") or None)
+    x, y = seen.where(text)
+    seen.pane.click(x + (3 if world == "blackjack" else 1), y)
+    assert session.run.world.state_name(seen.view.options.picked) == state
+
+
 def test_left_is_to_the_left():
     bias = Seen(session_at("max-bias"), size=(80, 20))
     assert bias.where(" B ")[0] < bias.where("left")[0] < bias.where("right")[0]

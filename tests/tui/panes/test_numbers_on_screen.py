@@ -82,7 +82,7 @@ def test_every_number_on_a_tile_and_in_the_table_is_true(world, seed, record_pro
             seen = Seen(session, size=size, picked=picked, **options)
             for cell in product(seen.tiling.rows, seen.tiling.columns):
                 x, top, width, tall = seen.box(*cell)
-                state = seen.pane.tiles.state_at(x, top)
+                state = seen.pane.sheet.state_at(x, top)
                 if run.world.layout.symbol(state) in ".S" and run.world.acting[state]:
                     rows = [row[x : x + width] for row in seen.rows[top : top + tall]]
                     read += check_tile(rows, layer, run, state)

@@ -24,6 +24,7 @@ class Layer(Contents):
     def __init__(self, view: RunView) -> None:
         self.view, self.world, self.snapshot = view, view.world, view.snapshot
         self.display, self.costs = view.options.display, view.world.costs
+        self.action_names = view.world.action_names
 
     @classmethod
     def suits(cls, view: RunView) -> bool:
