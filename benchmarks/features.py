@@ -76,11 +76,19 @@ def growth(folder):
     report(
         "compare 100 seeds", lambda n: timed(lambda: qtui.compare("windy", seeds=n)), (100, 1000)
     )
+    report("`qtui learn --check` 10 stops", partial(lesson_check, folder), (10, 100))
     logs = [trace_log(folder, rows) for rows in (10**5, 10**6)]
     report(
         "`qtui trace` 10⁵ rows of CSV", lambda n: command(*trace_words(n)).seconds, (10**5, 10**6)
     )
     report("`qtui check` them", lambda log: command("check", log).seconds, logs)
+
+
+def lesson_check(folder, stops):
+    path = Path(folder, "lesson.toml")
+    later = '[[stop]]\ngoto = "+500"\nsay = "{step}: {greedy_return}"\n' * (stops - 1)
+    path.write_text(f'title = "Long"\n[[stop]]\nopen = "cliff"\nsay = "Start."\n{later}')
+    return command("learn", path, "--check").seconds
 
 
 def slowest_jump(run):

@@ -76,6 +76,7 @@ class QtuiApp(TerminalApp):
         self.page.draw()
 
     def before_input(self, is_deliberate: bool) -> None:
+        super().before_input(is_deliberate)
         if is_deliberate and self.screen is self.page:
             self.page.say("")
 

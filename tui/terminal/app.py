@@ -49,7 +49,7 @@ class TerminalApp(App[None], inherit_bindings=False):
         self.has_light_background = self.is_leaving = False
         self._frame_due, self._receipt = asyncio.Event(), asyncio.Event()
         self._asked_to_leave = asyncio.Event()
-        self._draw_due = self._is_painting = False
+        self._draw_due = self._is_painting = self._owes_an_answer = False
         self._tasks: set[asyncio.Task[None]] = set()
 
     def draw(self) -> None:
@@ -57,6 +57,8 @@ class TerminalApp(App[None], inherit_bindings=False):
 
     def before_input(self, is_deliberate: bool) -> None:
         """Input is about to be obeyed. Letting go of a mouse button is not deliberate."""
+        self._owes_an_answer = True
+        self._receipt.set()
 
     def interrupt(self) -> None:
         """The user will not wait for the work under way."""
@@ -176,6 +178,7 @@ class TerminalApp(App[None], inherit_bindings=False):
                     await asyncio.wait_for(self._receipt.wait(), delay)
             self._is_painting = True
             await self.settling.wait()
+            is_answer, self._owes_an_answer = self._owes_an_answer, False
             if self._draw_due:
                 self._draw_due = False
                 self.draw()
@@ -184,11 +187,12 @@ class TerminalApp(App[None], inherit_bindings=False):
                 self._frame_due.clear()
             self._send()
             self._is_painting = False
-            await asyncio.sleep(BURST_SECONDS if self.input.waiting else 0)
+            await asyncio.sleep(BURST_SECONDS if is_answer and self.input.waiting else 0)
 
     def _delay(self) -> float:
         jammed = self._batch_count or (self._terminal and self._terminal.is_jammed())
-        return self.link.delay(self.runner.is_playing) or (JAMMED_SECONDS if jammed else 0.0)
+        can_wait = self.runner.is_playing and not self._owes_an_answer
+        return self.link.delay(can_wait) or (JAMMED_SECONDS if jammed else 0.0)
 
     def _send(self) -> None:
         if self._driver and not self.is_leaving and (text := self.frame.changes()):
