@@ -1,6 +1,5 @@
 """What is on the screen, written as one more stop at the end of a lesson's file."""
 
-import json
 import shlex
 from dataclasses import asdict
 from itertools import count
@@ -8,6 +7,7 @@ from os.path import lexists
 from pathlib import Path
 
 import numpy as np
+import tomli_w
 
 from qtui.engine.errors import InputError
 from qtui.engine.files import read_text, writing
@@ -26,7 +26,7 @@ from qtui.tui.session.view import ViewOptions
 def append_stop(path: Path, sessions: list[Session], options: ViewOptions, caption: str) -> int:
     """Returns the stop's number. A file that is not a lesson is refused, and stays as it is."""
     earlier = len(load_lesson(str(path)).stops) if path.exists() else 0
-    text = read_text(path, MOST_BYTES) if earlier else f"title = {_toml(path.stem)}"
+    text = read_text(path, MOST_BYTES) if earlier else tomli_w.dumps({"title": path.stem})
     first, *second = (session.variable for session in sessions)
     filled(caption, [Facts(run.snapshot()) for run in (first, *second)])  # refuses a wrong fact
     if second and (first.settings.own_code or second[0].settings.own_code):
@@ -47,9 +47,9 @@ def append_stop(path: Path, sessions: list[Session], options: ViewOptions, capti
         "zoom": options.focus if options.zoomed else None,
         "say": caption,
     }
-    lines = [f"{name} = {_toml(value)}" for name, value in fields.items() if value is not None]
+    stop = tomli_w.dumps({name: value for name, value in fields.items() if value is not None})
     with writing(path) as file:
-        file.write("\n".join([text.rstrip(), "", "[[stop]]", *lines, ""]).encode(errors="replace"))
+        file.write(f"{text.rstrip()}\n\n[[stop]]\n{stop}".encode(errors="replace"))
     return earlier + 1
 
 
@@ -90,8 +90,3 @@ def _place(position: int) -> int | list[str]:
 
 def _words(options: Options) -> str:
     return shlex.join(f"{name.rstrip('_').replace('_', '-')}={v}" for name, v in options.items())
-
-
-def _toml(value: object) -> str:
-    """JSON's strings, numbers and lists are TOML's too, but for one character."""
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "")

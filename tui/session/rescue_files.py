@@ -118,7 +118,8 @@ def _claim(path: Path, locks: ExitStack = _until_exit) -> bool:
     try:
         import fcntl
 
-        fcntl.flock(locks.enter_context(path.open("r+b")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+        locks.callback(os.close, descriptor := os.open(path, os.O_RDWR))
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except (ImportError, OSError) as error:  # some systems and disks have no locks
         return not isinstance(error, BlockingIOError)
     return True

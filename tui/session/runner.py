@@ -46,6 +46,8 @@ class JobRunner:
         self.stop()
         work = Work(self._report)
         self._work, self.is_playing = work, playing
+        if playing:
+            self._on_change()
         async with self._one_at_a_time:
             slow = asyncio.get_running_loop().call_later(STUCK_SECONDS, self._report_slow_slice)
             try:

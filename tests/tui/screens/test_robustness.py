@@ -31,7 +31,7 @@ def test_ascii_screens_are_seven_bit(app, world, width):
 
 def test_spelling_symbols_out_does_not_push_the_clock_off_the_screen(app):
     planning = app(ascii_only=True).press("i", "space")
-    assert "gamma 1" in planning.header and planning.header.endswith("sweep 1")
+    assert "gamma 1" in planning.header and planning.header.endswith("sweep 1  backup 21  paused")
 
 
 def test_hostile_names_stay_text(app, hostile):

@@ -48,7 +48,7 @@ def test_a_terminal_is_sent_only_what_it_can_show(start, words, env, allowed, is
 )
 def test_a_locale_that_is_not_utf_8_means_ascii(start, env):
     app = start(env=env | {"TERM": "tmux-256color"})
-    app.wait_for(r"eps-greedy(?s:.*)help")
+    app.wait_for(r"alpha 0.5(?s:.*)help")
     assert app.raw.isascii()
     assert b"38;5;" in app.raw
 
@@ -57,7 +57,7 @@ def test_a_terminal_that_draws_symbols_two_cells_wide_gets_ascii(start):
     app = start(answers=False)
     app.wait_for("α 0.5")
     app.send(b"\x1b[1;3R")  # where its cursor stood after one α
-    app.wait_for(r"\A[ -~\n]*eps-greedy[ -~\n]*\Z")
+    app.wait_for(r"\A[ -~\n]*alpha 0.5[ -~\n]*\Z")
 
 
 def test_the_terms_of_an_update_stay_apart_in_16_colours():
@@ -98,7 +98,7 @@ def test_inside_tmux_it_is_that_of_the_terminal_behind(monkeypatch, tmp_path, fe
 
 
 def test_vte_is_no_vt100_and_a_light_background_is_noticed(start):
-    app = start(env={"TERM": "vte-256color"})
+    app = start("cliff", env={"TERM": "vte-256color"})
     app.wait_for("α 0.5")
     app.settle()
     assert b"38;5;" in app.raw and b"\x1b]11;?" in app.raw
