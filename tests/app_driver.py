@@ -180,7 +180,7 @@ class AppDriver:
         pane = self.app.page.query_one("#grid, #map")
         state, area = self.run.world.find_state(name), pane.content_region
         places = [(x, y) for y in range(area.height) for x in range(area.width)]
-        found = [place for place in places if pane._picture.state_at(*place) == state]
+        found = [place for place in places if pane.sheet.state_at(*place) == state]
         return tuple(area.offset + found[len(found) // 2])
 
     def row(self, name, start):

@@ -57,11 +57,11 @@ class MapPane(Lines):
     def __init__(self, options: ViewOptions, edited: EditedMap) -> None:
         super().__init__(options, "map")
         self.edited, self.brush = edited, layout.WALL
-        self._sheet = Sheet(0, 0, options.display)
+        self.sheet = Sheet(0, 0, options.display)
         self._tiling: Tiling | None = None
 
     def click(self, x: int, y: int) -> None:
-        if (state := self._sheet.state_at(x, y)) is not None:
+        if (state := self.sheet.state_at(x, y)) is not None:
             self.edited.point_at(state)
             self.edited.put(self.brush)
 
@@ -82,10 +82,10 @@ class MapPane(Lines):
         )
         tools = flowed([*brushes, *(hint_line([tool]) for tool in TOOLS)], width)[: height // 3]
         edited, size = self.edited, (width, height - len(tools))
-        self._sheet, cursor = Sheet(*size, self.options.display), edited.cursor
-        scene = Scene(self._sheet, Given(edited.definition.costs), Overlay(frames={cursor: PICKED}))
+        self.sheet, cursor = Sheet(*size, self.options.display), edited.cursor
+        scene = Scene(self.sheet, Given(edited.definition.costs), Overlay(frames={cursor: PICKED}))
         self._tiling = draw_grid(scene, edited.layout, cursor, self._tiling).tiling
-        return [*self._sheet.lines(), *tools]
+        return [*self.sheet.lines(), *tools]
 
 
 class Editor(QtuiScreen[tuple[World, How]]):
