@@ -1,6 +1,6 @@
 """A checked log, to step through. Updates hold the right working; tables hold the log's values."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -19,7 +19,7 @@ from qtui.engine.learning.settings import Settings
 from qtui.engine.learning.tape import UPDATE
 from qtui.engine.runs.events import Step, facts_in, updates_in
 from qtui.engine.runs.jobs import Job, Progress
-from qtui.engine.runs.past import RecordedPast, Sample
+from qtui.engine.runs.past import Past, Sample
 from qtui.engine.runs.snapshot import RECENT, Episodes, Snapshot
 from qtui.engine.runs.timeline import Stretch, Timeline
 
@@ -38,7 +38,7 @@ class LogTimeline(Timeline):
         self.run = on_a_grid(verdict.run) if draws_grid and verdict.script else verdict.run
         log, loop = self.run.log, self.run.loop
         self.world, self._log = self.run.shown_world, log
-        self.end = len(log)
+        self.end = self.furthest = len(log)
         for number, mistake in enumerate(verdict.mistakes, 1):
             name = f"{BOOKMARK}-{number}" if number > 1 else BOOKMARK
             self.bookmarks[name] = int(log.updates.row[mistake.first]) + 1
@@ -54,10 +54,6 @@ class LogTimeline(Timeline):
         self._measures: Floats = np.column_stack(
             [np.bincount(log.episode, log.reward), np.bincount(log.episode)]
         ).astype(float)
-
-    @property
-    def furthest(self) -> int:
-        return self.end
 
     @property
     def landmarks(self) -> list[int]:
@@ -106,14 +102,15 @@ class LogTimeline(Timeline):
         )
 
     @cached_property
-    def _past(self) -> RecordedPast:
-        def look_up(step: int) -> Sample:
-            episodes = int(self._ends.searchsorted(step, "right"))
-            q, visits = self.run.tables(step)[0], self._log.visits_before(step)
-            return Sample(step, episodes, self.world, self.settings.gamma, q, visits)
+    def _past(self) -> Past:
+        def samples(steps: Iterable[int], leeway: int) -> Iterator[tuple[int, Sample]]:
+            for step in steps:
+                episodes = int(self._ends.searchsorted(step, "right"))
+                q, visits = self.run.tables(step)[0], self._log.visits_before(step)
+                yield step, Sample(step, episodes, self.world, self.settings.gamma, q, visits)
 
         alpha = self.run.working.alpha
-        return RecordedPast(look_up, alpha_varies=not np.allclose(alpha, alpha[:1], rtol=0.01))
+        return Past(self, samples, alpha_varies=not np.allclose(alpha, alpha[:1], rtol=0.01))
 
     def steps(self, start: int, stop: int) -> Iterator[Step]:
         rows, updates = self._tape(range(start, stop))

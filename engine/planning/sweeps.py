@@ -41,6 +41,11 @@ class Sweep:
     improves: bool = False  # whether it changes the policy, and not V
     improvements: int = 0  # before this sweep
 
+    @property
+    def began(self) -> int:
+        """How many backups came before it."""
+        return (self.number - 1) * len(self.world.acting_states)
+
     def following(self) -> "Sweep":
         return replace(
             self,

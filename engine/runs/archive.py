@@ -14,7 +14,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from qtui.engine.errors import InputError
+from qtui.engine.errors import InputError, located
 from qtui.engine.files import reading, writing
 
 Arrays = dict[str, NDArray[Any]]
@@ -39,26 +39,39 @@ _DAMAGE = (
 
 
 def write_archive(path: Path, text: bytes, arrays: Arrays) -> None:
-    with (
-        writing(path) as file,
-        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-    ):
-        archive.writestr(TEXT, text)
+    with _begun(path, text) as archive:
         for whole in arrays.items():
             for name, array in _fields(*whole):
                 with archive.open(f"{name}.npy", "w") as member:
-                    np.lib.format.write_array(
-                        member, np.ascontiguousarray(array), version=(1, 0), allow_pickle=False
-                    )
+                    np.save(member, np.ascontiguousarray(array), allow_pickle=False)
 
 
 class Archive:
-    def __init__(self, packed: zipfile.ZipFile) -> None:
-        self._zip = packed
-        unpacked = sum(member.file_size for member in packed.infolist())
-        if unpacked > MOST_BYTES or packed.getinfo(TEXT).file_size > MOST_TEXT_BYTES:
-            raise InputError(f"it unpacks to {unpacked / 1e6:,.0f} MB, which is past the limit")
-        self.text = self._read(TEXT, MOST_TEXT_BYTES)
+    """It is held in memory, so its file may be replaced. Read it only while `checking`."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with reading(path, MOST_BYTES), path.open("rb") as file:
+            packed = file.read(path.stat().st_size)  # no more, since a device may have no end
+        with self.checking():
+            self._zip = zipfile.ZipFile(io.BytesIO(packed))
+            unpacked = sum(member.file_size for member in self._zip.infolist())
+            if unpacked > MOST_BYTES or self._zip.getinfo(TEXT).file_size > MOST_TEXT_BYTES:
+                raise InputError(f"it unpacks to {unpacked / 1e6:,.0f} MB, which is past the limit")
+            self.text = self._read(TEXT, MOST_TEXT_BYTES)
+
+    @contextmanager
+    def checking(self) -> Iterator[None]:
+        """Whatever is found wrong becomes one line that names the file."""
+        with located(str(self._path)):
+            try:
+                yield
+            except InputError:
+                raise
+            except _DAMAGE as error:
+                cause = " ".join(str(error).split())[:100].strip('"')
+                problem = f"damaged, or not a saved run ({cause}). Get a fresh copy"
+                raise InputError(problem) from None
 
     def __contains__(self, name: str) -> bool:
         return f"{name}.npy" in self._zip.NameToInfo
@@ -75,6 +88,14 @@ class Archive:
             require(np.array_equal(field, stored, equal_nan=True), part)
         return array
 
+    def copy(self, path: Path, text: bytes) -> None:
+        """Write the same arrays with another text."""
+        with self.checking():
+            members = {n: self._read(n, MOST_BYTES) for n in self._zip.namelist() if n != TEXT}
+        with _begun(path, text) as archive:
+            for name, member in members.items():
+                archive.writestr(name, member)
+
     def _read(self, name: str, most_bytes: int) -> bytes:
         size = self._zip.getinfo(name).file_size
         require(size <= most_bytes, name)
@@ -82,33 +103,14 @@ class Archive:
             return member.read(size)
 
 
-def rewrite_archive(path: Path, original: bytes, text: bytes) -> None:
-    """Write a copy that has another text."""
-    with (
-        zipfile.ZipFile(io.BytesIO(original)) as old,
-        writing(path) as file,
-        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as new,
-    ):
-        for name in dict.fromkeys(old.namelist()):
-            new.writestr(name, text if name == TEXT else old.read(name))
-
-
-def read_packed(path: Path) -> bytes:
-    with reading(path, MOST_BYTES), path.open("rb") as file:
-        return file.read(path.stat().st_size)  # no more, since a device may have no end
-
-
 @contextmanager
-def opened(packed: bytes) -> Iterator[Archive]:
-    """Whatever is found wrong with it while it is open becomes one line."""
-    try:
-        with zipfile.ZipFile(io.BytesIO(packed)) as members:
-            yield Archive(members)
-    except InputError:
-        raise
-    except _DAMAGE as error:
-        cause = " ".join(str(error).split())[:100].strip('"')
-        raise InputError(f"damaged, or not a saved run ({cause}). Get a fresh copy") from None
+def _begun(path: Path, text: bytes) -> Iterator[zipfile.ZipFile]:
+    with (
+        writing(path) as file,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        archive.writestr(TEXT, text)
+        yield archive
 
 
 def require(holds: object, part: str) -> None:

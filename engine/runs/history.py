@@ -1,8 +1,6 @@
 """Time travel is replay: restore the nearest checkpoint, and learn forward from it."""
 
 from bisect import bisect_left, bisect_right
-from collections import deque
-from collections.abc import Iterator
 from functools import reduce
 from operator import attrgetter
 
@@ -11,19 +9,19 @@ import numpy as np
 from qtui.engine.learning.environment import environment_of
 from qtui.engine.learning.learner import FOREVER, Learner, State
 from qtui.engine.learning.settings import Settings
+from qtui.engine.learning.step import force
 from qtui.engine.learning.tape import Tape
 from qtui.engine.runs import pace
-from qtui.engine.runs.checkpoints import CLOSEST, Checkpoints
+from qtui.engine.runs.checkpoints import CLOSEST, Checkpoints, size_of
 from qtui.engine.runs.interventions import (
-    Change,
     ChangeWorld,
+    Force,
     Intervention,
-    apply,
+    SetValue,
     changed,
-    enter,
     with_planned,
 )
-from qtui.engine.runs.jobs import Progress
+from qtui.engine.runs.jobs import Job, Progress, finish
 from qtui.engine.worlds.world import World
 
 _step_of = attrgetter("step")
@@ -32,14 +30,14 @@ _step_of = attrgetter("step")
 class History:
     """All that happened in a run, and a learner that can be taken to any step of it.
 
-    `world` and `settings` are those in force where the learner is.
+    `world` is the one in force where the learner is.
     """
 
-    def __init__(self, learner: Learner, world: World, settings: Settings) -> None:
+    def __init__(self, learner: Learner, world: World) -> None:
         self.learner = learner
         self.first_world = self.world = world
-        self.first_settings = self.settings = settings
-        self.checkpoints = Checkpoints(learner.arrays())
+        self.first_settings = learner.settings
+        self.checkpoints = Checkpoints(learner.state(), size_of(learner.arrays()), CLOSEST)
         self.drifted_at: int | None = None  # where a replay missed a saved checkpoint
         self._slices = pace.Slices()
         self._reached = 0
@@ -53,8 +51,7 @@ class History:
 
     def restore(self, step: int) -> None:
         self.learner.restore(self.checkpoints.states[step])
-        self.settings = self.settings_at(step - 1)
-        self.learner.use(self.settings)
+        self.learner.use(self.settings_at(step - 1))
         if (world := self.world_at(step - 1)) is not self.world:
             self.world, self.learner.environment = world, environment_of(world)
         self._intervene()
@@ -71,8 +68,17 @@ class History:
         """A checkpoint at exactly this step."""
         if step not in self.checkpoints.states:
             self.approach(step - 1)
-            deque(self.travel(step, pin=step), maxlen=0)
+            finish(self.travel(step, pin=step))
         return self.checkpoints.states[step]
+
+    def finish_episode(self, episode: int) -> Job[int]:
+        """Go to the step at which so many episodes have finished, and return it."""
+        learner, steps = self.learner, self.checkpoints.steps
+        nearest = steps[max(0, bisect_left(steps, episode, key=self._episodes_at) - 1)]
+        if not (nearest <= learner.steps and learner.episodes < episode):
+            self.restore(nearest)
+        yield from self.travel(FOREVER, episode)
+        return learner.steps
 
     def rewrite(self, step: int, interventions: list[Intervention]) -> None:
         """Go on from `step` with other interventions."""
@@ -101,7 +107,7 @@ class History:
         tape: Tape | None = None,
         pin: int = 0,
         in_bulk: bool = False,
-    ) -> Iterator[Progress]:
+    ) -> Job[None]:
         """Learn up to a step or an episode's end, in slices, each of which fills `tape`.
 
         A checkpoint is pinned on passing step `pin`. Between slices, others may move the learner.
@@ -115,7 +121,8 @@ class History:
             if is_due or (counts and pace.should_compile(learner, step, episode)):
                 if tape:
                     tape.used[:] = 0
-                yield from self.compiling()
+                for progress in pace.compiling(learner):
+                    yield from self._pause(progress)
             here = learner.steps
             self._advance(min(step, self._next_stop(pin)), episode, tape, pin)
             if counts:
@@ -124,14 +131,13 @@ class History:
             by_episodes = (learner.episodes - first_episode) / (episode - first_episode)
             yield from self._pause(Progress("learning", max(by_steps, by_episodes)))
 
-    def compiling(self) -> Iterator[Progress]:
-        for progress in pace.compiling(self.learner):
-            yield from self._pause(progress)
-
     def _set(self, interventions: list[Intervention]) -> None:
         self.interventions = interventions  # the user's own
         self._schedule = with_planned(self.first_world, interventions)
         self._world_changes = [each for each in self._schedule if isinstance(each, ChangeWorld)]
+
+    def _episodes_at(self, checkpoint: int) -> int:
+        return int(self.checkpoints.states[checkpoint]["clock"][0]["episodes"])
 
     def _is_stepping(self, step: int) -> bool:
         """Steps forwards and back never lead to a compile, however many there are."""
@@ -140,13 +146,13 @@ class History:
         is_short_replay = step <= self._reached and (steps <= CLOSEST or work < pace.NOTICED)
         return is_short_replay or work < pace.UNNOTICED
 
-    def _pause(self, progress: Progress) -> Iterator[Progress]:
+    def _pause(self, progress: Progress) -> Job[None]:
         """Report, and come back if the learner was moved meanwhile, as a snapshot moves it."""
         here = self.learner.steps
         yield progress
         if self.learner.steps != here:
             self.approach(here)
-            deque(self.travel(here), maxlen=0)
+            finish(self.travel(here))
 
     def _next_stop(self, pin: int) -> int:
         here, made = self.learner.steps, self._schedule
@@ -168,13 +174,13 @@ class History:
             raise
 
     def _arrive(self, pin: int) -> None:
-        step, state = self.learner.steps, self.learner.arrays()
+        step = self.learner.steps
         self._reached = max(step, self._reached)
         if step in self.checkpoints.unverified:
             self._verify(step)
-        self.checkpoints.offer(step, state)
+        self.checkpoints.offer(step, self.learner.state)
         if step == pin:
-            self.checkpoints.pin(step, state)
+            self.checkpoints.pin(step, self.learner.state)
         self._intervene()
 
     def _verify(self, step: int) -> None:
@@ -191,11 +197,15 @@ class History:
             self._apply(intervention)
 
     def _apply(self, intervention: Intervention) -> None:
-        if isinstance(intervention, Change):
-            self.settings = changed(self.settings, intervention)
-            self.learner.use(self.settings)
-        elif isinstance(intervention, ChangeWorld):
-            enter(self.learner, self.world, intervention.world, self.settings)
-            self.world = intervention.world
-        else:
-            apply(intervention, self.learner)
+        learner, init = self.learner, self.first_settings.init
+        match intervention:
+            case Force(action=action):
+                force(learner.agent, learner.clock, action)
+            case SetValue(state=state, action=action, value=value):
+                learner.agent.q[:, state, action] = value
+            case ChangeWorld(world=world):  # a pair that has just opened starts at --init, or at 0
+                start = 0.0 if isinstance(init, str) else world.convert(float(init))
+                learner.agent.q[:, world.available & ~self.world.available] = start
+                self.world, learner.environment = world, environment_of(world)
+            case _:
+                learner.use(changed(learner.settings, intervention))

@@ -6,10 +6,8 @@ from operator import attrgetter
 from msgspec import Struct
 
 from qtui.engine.errors import InputError, unknown
-from qtui.engine.learning.environment import environment_of
-from qtui.engine.learning.learner import FOREVER, Learner
+from qtui.engine.learning.learner import FOREVER
 from qtui.engine.learning.settings import Settings
-from qtui.engine.learning.step import force
 from qtui.engine.options import Number, options_of
 from qtui.engine.worlds.world import World
 
@@ -51,14 +49,13 @@ Intervention = Force | SetValue | Change | ChangeWorld
 
 def with_planned(world: World, interventions: list[Intervention]) -> list[Intervention]:
     """The interventions, and among them the changes that the worlds themselves list."""
-    edits = [each for each in interventions if isinstance(each, ChangeWorld)]
+    edits = [ChangeWorld(0, world), *(i for i in interventions if isinstance(i, ChangeWorld))]
+    ends = [*(edit.step for edit in edits[1:]), FOREVER]
     planned: list[Intervention] = [
         ChangeWorld(step, later, planned=True)
-        for edit, until in zip(
-            [ChangeWorld(0, world), *edits], [*(each.step for each in edits), FOREVER], strict=True
-        )
+        for edit, end in zip(edits, ends, strict=True)
         for step, later in edit.world.changes
-        if edit.step < step <= until
+        if edit.step < step <= end
     ]
     return sorted(planned + interventions, key=attrgetter("step"))
 
@@ -85,24 +82,17 @@ def check(intervention: Intervention, world: World, state: int | None) -> None:
         world.require_offered(state, action)
 
 
+def check_all(world: World, interventions: list[Intervention]) -> None:
+    for intervention in with_planned(world, interventions):
+        check(intervention, world, None)
+        if isinstance(intervention, ChangeWorld):
+            world = intervention.world
+
+
 def changed(settings: Settings, intervention: Intervention) -> Settings:
     if isinstance(intervention, Change):
         return replace(settings, **{intervention.name: intervention.value})  # type: ignore[arg-type]
     return settings
-
-
-def apply(intervention: Intervention, learner: Learner) -> None:
-    if isinstance(intervention, Force):
-        force(learner.agent, learner.clock, intervention.action)
-    elif isinstance(intervention, SetValue):
-        learner.agent.q[:, intervention.state, intervention.action] = intervention.value
-
-
-def enter(learner: Learner, before: World, world: World, settings: Settings) -> None:
-    """Move into another world. A pair that has just opened starts at `--init`, or else at 0."""
-    learner.environment = environment_of(world)
-    start = 0.0 if isinstance(settings.init, str) else world.convert(float(settings.init))
-    learner.agent.q[:, world.available & ~before.available] = start
 
 
 def require_successor(before: World, world: World) -> None:

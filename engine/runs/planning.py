@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -11,13 +12,13 @@ from qtui.engine.learning.settings import Settings
 from qtui.engine.learning.tape import STEP, UPDATE
 from qtui.engine.planning.policies import parse_policy
 from qtui.engine.planning.sweeps import Sweep
+from qtui.engine.runs.checkpoints import Checkpoints
 from qtui.engine.runs.jobs import Job, Progress, finish
 from qtui.engine.runs.plan_moment import PlanMoment
 from qtui.engine.runs.snapshot import Episodes, Snapshot
 from qtui.engine.runs.timeline import Stretch, Timeline
 from qtui.engine.worlds.world import World
 
-KEPT_BYTES, MOST_KEPT = 96 * 2**20, 128  # the sweeps between those kept are made again
 MOST_SWEEPS = 100_000  # to wait for values that may never settle
 _SWEEPING = Progress("sweeping")
 
@@ -30,27 +31,23 @@ class Planning(Timeline):
     def __init__(self, world: World, settings: Settings) -> None:
         super().__init__()
         self.world, self.settings = world, settings
-        self.position = self._furthest = 0
         self._length = len(world.acting_states)  # of a sweep
-        self._changes: list[float] = []  # the largest in each sweep made so far
-        self._kept: dict[int, Sweep] = {}  # by number: the first, and then one in `_stride`
-        self._stride = 1
         self._earlier: Sweep | None = None  # these two are the ones last used
-        self._sweep = _first_sweep(world, settings)
-        self._note(self._sweep)
-
-    @property
-    def furthest(self) -> int:
-        return self._furthest
+        self._sweep = sweep = _first_sweep(world, settings)
+        size = sweep.before.nbytes + (0 if sweep.policy is None else sweep.policy.nbytes)
+        # `replace` copies a sweep without what it has worked out.
+        self._kept = Checkpoints(replace(sweep), size, spacing=self._length)
+        self._changes: list[float] = []  # the largest in each sweep made so far
+        self._note(sweep)
 
     @property
     def landmarks(self) -> list[int]:
-        return [(number - 1) * self._length for number in self._kept]
+        return self._kept.steps
 
     def seek(self, position: int) -> Job[None]:
         yield from self._reach(position)
         self.position = min(max(0, position), self.end)
-        self._furthest = max(self._furthest, self.position)
+        self.furthest = max(self.furthest, self.position)
 
     def episode_end(self, episode: int) -> Job[int]:
         yield from self._reach(episode * self._length)
@@ -69,21 +66,19 @@ class Planning(Timeline):
         while start < min(stop, self.end):
             for _ in self._reach(start + 1):
                 yield Stretch(start + 1, np.zeros(0, STEP), np.zeros(0, UPDATE), _SWEEPING)
-            began = (self._sweep.number - 1) * self._length
+            began = self._sweep.began
             steps, updates = _tape(self._sweep, self._earlier, start - began, stop - began)
             yield Stretch(start + 1, steps, updates, _SWEEPING)
             start = began + self._length
 
     def samples(self, state: int, action: int) -> list[tuple[int, float]]:
         """A state has one value, whatever the action."""
-        values = (float(sweep.before[state]) for sweep in self._kept.values())
-        return list(zip(self.landmarks, values, strict=True))
+        return [(step, float(self._kept.states[step].before[state])) for step in self.landmarks]
 
     def plan_at(self, position: int) -> PlanMoment:
         finish(self._reach(position))
-        made = position - (self._sweep.number - 1) * self._length
         changes = self._changes[: position // self._length]
-        return PlanMoment(self._sweep, made, self._earlier, changes)
+        return PlanMoment(self._sweep, position - self._sweep.began, self._earlier, changes)
 
     def snapshot(self) -> Snapshot:
         plan, nothing = self.plan_at(self.position), np.zeros((0, 2))
@@ -100,30 +95,24 @@ class Planning(Timeline):
 
     def _reach(self, position: int) -> Job[None]:
         """Make `_sweep` the one that holds this step, or else the last."""
-        while self._sweep.number != (wanted := self._sweep_holding(position)):
-            nearest = max(number for number in self._kept if number < wanted or number == 1)
-            if not nearest <= self._sweep.number < wanted:
-                self._earlier, self._sweep = None, replace(self._kept[nearest])
-            if self._sweep.number < wanted:
+        while self._sweep.began != (wanted := self._start_of_sweep(position)):
+            nearest = self._kept.at_or_before(max(0, wanted - 1))  # so that `_earlier` is made too
+            if not nearest <= self._sweep.began < wanted:
+                self._earlier, self._sweep = None, replace(self._kept.states[nearest])
+            if self._sweep.began < wanted:
                 self._earlier, self._sweep = self._sweep, self._sweep.following()
                 self._note(self._sweep)
             yield _SWEEPING
 
-    def _sweep_holding(self, position: int) -> int:
-        return max(0, min(position, self.end) - 1) // self._length + 1
+    def _start_of_sweep(self, position: int) -> int:
+        return max(0, min(position, self.end) - 1) // self._length * self._length
 
     def _note(self, sweep: Sweep) -> None:
-        """Take in a sweep, if this is the first time that it is made."""
-        if sweep.number <= len(self._changes):
-            return
-        self._changes.append(sweep.change)
+        if sweep.number > len(self._changes):
+            self._changes.append(sweep.change)
         if sweep.is_last:
-            self.end = sweep.number * self._length
-        if (sweep.number - 1) % self._stride == 0:
-            self._kept[sweep.number] = replace(sweep)  # a copy, without what it has worked out
-        size = sweep.before.nbytes + (0 if sweep.policy is None else sweep.policy.nbytes)
-        if len(self._kept) > min(MOST_KEPT, max(2, KEPT_BYTES // size)):
-            self._kept, self._stride = dict(list(self._kept.items())[::2]), 2 * self._stride
+            self.end = sweep.began + self._length
+        self._kept.offer(sweep.began, partial(replace, sweep))
 
 
 def _first_sweep(world: World, settings: Settings) -> Sweep:

@@ -1,19 +1,19 @@
 """A run: one world, one set of settings, one seed, and whatever the user changed on the way."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate
 from time import monotonic
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeVar
 
 import numpy as np
+from msgspec import Meta, Struct
 
 from qtui.engine.arrays import Floats
 from qtui.engine.display import Playable
 from qtui.engine.errors import InputError, located
-from qtui.engine.learning.agent import NONE
 from qtui.engine.learning.episodes import LATEST
 from qtui.engine.learning.learner import FOREVER, Learner
 from qtui.engine.learning.settings import Settings, settings_for
@@ -23,7 +23,7 @@ from qtui.engine.runs.events import Step, steps_on
 from qtui.engine.runs.history import History
 from qtui.engine.runs.interventions import Change, Force, Intervention, check
 from qtui.engine.runs.jobs import Job, finish
-from qtui.engine.runs.past import RunPast
+from qtui.engine.runs.past import past_of
 from qtui.engine.runs.snapshot import RECENT, Episodes, Snapshot, divergence
 from qtui.engine.runs.start import shared_values, start
 from qtui.engine.runs.timeline import Stretch, Timeline
@@ -31,16 +31,34 @@ from qtui.engine.trust import named
 from qtui.engine.worlds.load import WorldLike, load_world
 from qtui.engine.worlds.world import World
 
+if TYPE_CHECKING:
+    from qtui.engine.runs.planning import Planning
+
 SCAN_ROWS = 49_152  # fewer spend their time in Python; more outgrow the processor's cache
 EVENT_ROWS = 256
 
+Position = Annotated[int, Meta(gt=-FOREVER, lt=FOREVER)]
+T = TypeVar("T")
+U = TypeVar("U")
 
-class Dropped(NamedTuple):
+
+class Dropped(Struct, Generic[T]):
     """The future that an intervention took the place of."""
 
-    furthest: int
-    interventions: list[Intervention]
-    bookmarks: dict[str, int]
+    furthest: Position
+    interventions: list[T]
+    bookmarks: dict[str, Position]
+
+    def converted(self, convert: Callable[[T], U]) -> "Dropped[U]":
+        return Dropped(self.furthest, list(map(convert, self.interventions)), self.bookmarks)
+
+
+def timeline_of(world: World, settings: Settings) -> "Run | Planning":
+    if not settings.planner:
+        return Run(world, settings)
+    from qtui.engine.runs.planning import Planning  # a run's first frame does not wait for it
+
+    return Planning(world, settings)
 
 
 def _count(name: str, number: float) -> int:
@@ -74,10 +92,9 @@ class Run(Timeline, Playable):
         if q is None:
             q, self.note = shared_values(self.world, self.settings)
         learner, self.prelude = start(self.world, self.settings, q)
-        self.history = History(learner, self.world, self.settings)
-        self.position = self._furthest = 0
+        self.history = History(learner, self.world)
         self._recent: deque[Step] = deque(maxlen=RECENT)
-        self.dropped: list[Dropped] = []  # by each intervention that `undo` can take back
+        self.dropped: list[Dropped[Intervention]] = []  # for `undo` to bring back
         self.cautions: list[str] = []  # for `warnings`, from opening it
         self.view: dict[str, Any] = {}  # what the app was showing, which a save keeps for it
 
@@ -121,10 +138,10 @@ class Run(Timeline, Playable):
     def goto(self, position: int) -> None:
         finish(self.seek(position))
 
-    def place(self, position: int, furthest: int | None = None) -> None:
+    def place(self, position: int) -> None:
         """Stand at a position. The learner follows when something is asked of it."""
         self.position = max(position, self.phase_starts[0])
-        self._furthest = max(position, self._furthest) if furthest is None else furthest
+        self.furthest = max(position, self.furthest)
 
     def stop_here(self) -> None:
         """Keep what a `training` that was stopped early has learned."""
@@ -189,11 +206,11 @@ class Run(Timeline, Playable):
         history, here = self.history, self.position
         check(intervention, history.world, int(self.learner.clock[0]["state"]))
         if isinstance(intervention, Change):
-            history.settings.refuse_if_ignored(intervention.name)
+            self.learner.settings.refuse_if_ignored(intervention.name)
         later = {name: at for name, at in self.bookmarks.items() if at > here}
         self.dropped.append(Dropped(self.furthest, history.extend(intervention), later))
         self.bookmarks = {name: at for name, at in self.bookmarks.items() if at <= here}
-        self._furthest = here
+        self.furthest = here
 
     @property
     def can_undo(self) -> bool:
@@ -205,7 +222,7 @@ class Run(Timeline, Playable):
             raise InputError("there is no change to undo")
         future, (*earlier, undone) = self.dropped.pop(), self.history.interventions
         self.history.rewrite(undone.step, earlier + future.interventions)
-        self.place(undone.step, future.furthest)
+        self.position, self.furthest = undone.step, future.furthest
         kept = {name: at for name, at in self.bookmarks.items() if at <= undone.step}
         self.bookmarks = future.bookmarks | kept
         self._recent.clear()
@@ -225,12 +242,8 @@ class Run(Timeline, Playable):
         return [*list(ends)[:-1], 0]
 
     @property
-    def furthest(self) -> int:
-        return self._furthest
-
-    @property
     def landmarks(self) -> list[int]:
-        return list(self.history.checkpoints.steps)
+        return self.history.checkpoints.steps
 
     def seek(self, position: int) -> Job[None]:
         step, recent = max(0, position), self._recent
@@ -242,12 +255,7 @@ class Run(Timeline, Playable):
         self.place(position)
 
     def episode_end(self, episode: int) -> Job[int]:
-        history = self.history
-        nearest = history.checkpoints.before_episode_ends(episode)
-        if not (nearest <= history.learner.steps and history.learner.episodes < episode):
-            history.restore(nearest)
-        yield from history.travel(FOREVER, episode)
-        return history.learner.steps
+        return self.history.finish_episode(episode)
 
     def scan(self, start: int, stop: int, with_updates: bool = True) -> Iterator[Stretch]:
         history, learner = self.history, self.learner
@@ -266,30 +274,28 @@ class Run(Timeline, Playable):
 
     def snapshot(self) -> Snapshot:
         recent = self.recent
-        learner, settings = self.learner, self.history.settings
-        now, agent, finished = learner.clock[0], learner.agent, learner.episodes
+        learner, agent, finished = self.learner, self.learner.agent, self.learner.episodes
         snapshot = Snapshot(
             self.world_at(self.position),
-            settings,
+            learner.settings,
             self.position,
             agent.q.copy(),
             agent.visits.copy(),
             Episodes(finished, *learner.log.curve(finished), learner.log.last(LATEST, finished)),
-            state=int(now["state"]),
+            state=int(learner.clock[0]["state"]),
             recent=recent,
-            committed=None if now["action"] == NONE else int(now["action"]),
             level=learner.level,
             waiting=tuple(learner.waiting()),
             interventions=tuple(self.history.between(self.position, self.position)),
             prelude=self.prelude,
             warnings=self.warnings(),
-            past=RunPast(self.history, self.steps),
+            past=past_of(self.history, self.steps),
         )
         if self.prelude and self.position < 0:
             before = self.prelude.after(self.position - self.phase_starts[0])
             values = np.where(self.world.available, before.q, -np.inf)
             tables = np.broadcast_to(values, agent.q.shape)
-            return replace(snapshot, before=before, tables=tables, committed=None)
+            return replace(snapshot, before=before, tables=tables)
         return snapshot
 
     def warnings(self) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from copy import deepcopy
 from functools import partial
+from itertools import count
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,7 +14,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from qtui.engine.errors import InputError, located
+from qtui.engine.errors import InputError
 from qtui.engine.learning.learner import State
 from qtui.engine.learning.own.code import OwnCode
 from qtui.engine.learning.rules.rule import within
@@ -21,26 +22,19 @@ from qtui.engine.learning.settings import Settings, settings_for
 from qtui.engine.learning.starts import GivenTable, given_table
 from qtui.engine.options import options_of
 from qtui.engine.outputs import SAVED_RUN
-from qtui.engine.runs.archive import (
-    Archive,
-    opened,
-    read_packed,
-    require,
-    rewrite_archive,
-    write_archive,
-)
+from qtui.engine.runs.archive import Archive, Arrays, require, write_archive
 from qtui.engine.runs.checkpoints import size_of, thinned
 from qtui.engine.runs.conditions import parse_condition
-from qtui.engine.runs.run import Run
-from qtui.engine.runs.saved_changes import (
-    Position,
-    Stored,
-    StoredUndo,
-    change_parts,
-    check_changes,
-    read_changes,
+from qtui.engine.runs.interventions import (
+    Change,
+    ChangeWorld,
+    Force,
+    Intervention,
+    SetValue,
+    check_all,
 )
-from qtui.engine.runs.saved_world import WorldFacts, add_what_cells_pay, read_world, world_parts
+from qtui.engine.runs.run import Dropped, Position, Run
+from qtui.engine.runs.saved_world import WorldFacts, add_what_cells_pay, read_world, store_world
 from qtui.engine.runs.sealed import SealedRun, how_to_go_on, with_code
 from qtui.engine.speedup.own import OwnStart
 from qtui.engine.speedup.probes import MOST_PROBES, Probes
@@ -49,7 +43,17 @@ VERSION = 2
 (SUFFIX,) = SAVED_RUN.suffixes
 LEAD_IN = 256  # a checkpoint lies this far before the position, to explain the last steps from
 SPREAD_BYTES, MOST_SPREAD = 32_000_000, 128
-_OF_PROBES = "states", "actions", "picks", "rewards"
+
+
+class _Edit(msgspec.Struct, tag="world"):
+    """A `ChangeWorld`, as it is stored."""
+
+    step: int
+    world: WorldFacts
+    arrays: str  # their folder
+
+
+_Stored = Force | SetValue | Change | _Edit
 
 
 class _Version(msgspec.Struct):
@@ -62,10 +66,10 @@ class _Contents(_Version):
     position: Position
     furthest: Position
     checkpoints: Annotated[list[Position], msgspec.Meta(max_length=MOST_SPREAD + 2)]
-    interventions: list[Stored]
+    interventions: list[_Stored]
     bookmarks: dict[str, Position]
     breakpoints: dict[str, bool]
-    undo: list[StoredUndo] | None = None
+    undo: list[Dropped[_Stored]] = []
     view: dict[str, Any] = {}
     files: dict[str, str] = {}  # the checksum of each Python file in `settings`
     probes: Annotated[int, msgspec.Meta(ge=0, le=MOST_PROBES)] = 0  # made by a user's start
@@ -82,22 +86,27 @@ def prepared_save(run: Run, position: int | None = None) -> Callable[[Path], Non
     """
     marks = deepcopy({name: getattr(run, name) for name in ("bookmarks", "breakpoints", "view")})
     if isinstance(run, SealedRun):  # as it was saved, but for the little that can change
-        with opened(run.saved) as archive:
-            contents = replace(msgspec.json.decode(archive.text, type=_Contents), **marks)
-        return partial(rewrite_archive, original=run.saved, text=_text(contents))
+        return partial(run.saved.copy, text=_text(replace(_contents(run.saved), **marks)))
     position = run.position if position is None else position
-    (facts, arrays), checkpoints = world_parts(run.world, "world"), _checkpoints(run, position)
-    interventions, undo, edits = change_parts(run)
+    checkpoints, arrays = _checkpoints(run, position), Arrays()
+    folders = (f"edits/{number}" for number in count())
+
+    def stored(made: Intervention) -> _Stored:
+        if not isinstance(made, ChangeWorld):
+            return made
+        folder = next(folders)
+        return _Edit(made.step, store_world(arrays, made.world, folder), folder)
+
     contents = _Contents(
         VERSION,
-        facts,
+        store_world(arrays, run.world, "world"),
         {each.key: getattr(run.settings, name) for name, each in options_of(Settings).items()},
         position,
         run.furthest,
         list(checkpoints),
-        interventions,
-        undo=undo,
-        files={k: code.program.digest for k, code in run.settings.own_code.items() if code.program},
+        list(map(stored, run.interventions)),
+        undo=[future.converted(stored) for future in run.dropped],
+        files=_digests(run),
         **marks,
     )
     if isinstance(run.settings.init, GivenTable):
@@ -106,16 +115,19 @@ def prepared_save(run: Run, position: int | None = None) -> Callable[[Path], Non
         arrays["probed_q"] = run.prelude.q
     if isinstance(run.prelude, OwnStart):
         contents.probes = run.prelude.probes.count
-        arrays |= {f"probes/{name}": getattr(run.prelude.probes, name) for name in _OF_PROBES}
+        for name in ("states", "actions", "picks", "rewards"):
+            arrays[f"probes/{name}"] = getattr(run.prelude.probes, name)
 
     def write(path: Path) -> None:
-        states = checkpoints.values()
-        stacks = {
-            f"checkpoints/{n}": np.stack([each[n] for each in states]) for n in checkpoints[0]
-        }
-        write_archive(path, _text(contents), arrays | edits | stacks)
+        for name in checkpoints[0]:
+            arrays[f"checkpoints/{name}"] = np.stack([each[name] for each in checkpoints.values()])
+        write_archive(path, _text(contents), arrays)
 
     return write
+
+
+def _digests(run: Run) -> dict[str, str]:
+    return {key: code.program.digest for key, code in run.settings.own_code.items() if code.program}
 
 
 def _text(contents: _Contents) -> bytes:
@@ -150,29 +162,29 @@ def load_run(path: str | PathLike[str], **code: object) -> Run:
 
 def load_runs(paths: Sequence[str | PathLike[str]], code: Mapping[str, object]) -> list[Run]:
     """Runs that were side by side. If they have different files, `code` lists them: a.py,b.py."""
-    saves = []
-    for path in paths:
-        packed = read_packed(Path(path))
-        with located(str(path)), opened(packed) as archive:
-            saves.append((packed, _contents(archive)))
-    stored = [contents.settings for _, contents in saves]
-    with located(str(paths[0])):
+    archives = [Archive(Path(path)) for path in paths]
+    saves = list(map(_contents, archives))
+    stored, runs = [contents.settings for contents in saves], []
+    with archives[0].checking():
         given = with_code(stored, {key: each for key, each in code.items() if each is not None})
-    runs = []
-    for path, (packed, contents), settings in zip(paths, saves, given, strict=True):
-        with located(str(path)), opened(packed) as archive:
+    for archive, contents, settings in zip(archives, saves, given, strict=True):
+        with archive.checking():
             runs.append(run := _read(archive, contents, settings))
         if isinstance(run, SealedRun):
-            run.saved, run.advice = packed, how_to_go_on(stored)
+            run.saved, run.advice = archive, how_to_go_on(stored)
     return runs
 
 
 def _contents(archive: Archive) -> _Contents:
-    if (version := msgspec.json.decode(archive.text, type=_Version).version) > VERSION:
-        raise InputError(f"saved in format {version}, and this qtui reads {VERSION}. Upgrade qtui")
-    contents = msgspec.json.decode(archive.text, type=_Contents)
-    if version == 1:
-        add_what_cells_pay(contents.world)
+    with archive.checking():
+        if (version := msgspec.json.decode(archive.text, type=_Version).version) > VERSION:
+            problem = f"saved in format {version}, and this qtui reads {VERSION}. Upgrade qtui"
+            raise InputError(problem)
+        contents = msgspec.json.decode(archive.text, type=_Contents)
+        if version == 1:
+            add_what_cells_pay(contents.world)
+    # Version 1 has no `undo`. Its interventions can be undone, but bring no future back.
+    contents.undo = contents.undo or [Dropped(each.step, [], {}) for each in contents.interventions]
     return contents
 
 
@@ -188,12 +200,8 @@ def _read(archive: Archive, contents: _Contents, given: dict[str, object]) -> Ru
     own = settings.own_code
     is_sealed = any(not code.program for key, code in own.items() if key != "init")
     run = (SealedRun if is_sealed else Run)(world, settings, q=np.zeros(world.shape))
-    digests = {key: code.program.digest for key, code in own.items() if code.program}
-    edited = {own[key] for key, now in digests.items() if now != contents.files.get(key, now)}
+    edited = {own[key] for key, now in _digests(run).items() if now != contents.files.get(key, now)}
     run.cautions = [f"{name} has changed since this run was saved" for name in sorted(edited)]
-    made, run.dropped = read_changes(archive, contents.interventions, contents.undo)
-    with _blaming_the_file():
-        check_changes(run, made, contents.furthest)
     try:
         _read_checkpoints(archive, contents, run)
     except (KeyError, ValueError):
@@ -201,10 +209,10 @@ def _read(archive: Archive, contents: _Contents, given: dict[str, object]) -> Ru
             raise InputError(f"{run.cautions[0]}, and its memory no longer fits") from None
         raise
     _read_prelude(archive, contents.probes, run)
-    run.history.rewrite(contents.furthest, made)
+    _read_interventions(archive, contents, run)
     run.bookmarks, run.breakpoints = contents.bookmarks, contents.breakpoints
-    run.view = contents.view
-    run.place(contents.position, contents.furthest)
+    run.view, run.furthest = contents.view, contents.furthest
+    run.place(contents.position)
     return run
 
 
@@ -217,7 +225,7 @@ def _blaming_the_file() -> Iterator[None]:
 
 
 def _read_checkpoints(archive: Archive, contents: _Contents, run: Run) -> None:
-    history, learner, steps = run.history, run.learner, contents.checkpoints
+    learner, steps = run.learner, contents.checkpoints
     require(steps == sorted({0, *steps}) and steps[0] == 0, "checkpoints")
     require({*_near(contents.position)} <= {*steps} and steps[-1] <= contents.furthest, "position")
     stacks = {n: np.zeros((len(steps), *a.shape), a.dtype) for n, a in learner.arrays().items()}
@@ -225,10 +233,9 @@ def _read_checkpoints(archive: Archive, contents: _Contents, run: Run) -> None:
         if name != "generator_half" or f"checkpoints/{name}" in archive:  # 0.2 did not keep it
             archive.fill(f"checkpoints/{name}", stack)
     for index, step in enumerate(steps):
-        state = {name: stack[index].copy() for name, stack in stacks.items()}
-        learner.restore(state)
+        learner.restore({name: stack[index] for name, stack in stacks.items()})
         require(learner.is_sound() and learner.steps == step, "checkpoints")
-        history.checkpoints.adopt(step, state)
+        run.history.checkpoints.adopt(step, learner.state())
 
 
 def _read_prelude(archive: Archive, probes: int, run: Run) -> None:
@@ -237,12 +244,41 @@ def _read_prelude(archive: Archive, probes: int, run: Run) -> None:
         return
     world, q = run.world, archive.fill("probed_q", np.empty(run.world.shape))
     if probes:
-        states, actions = np.empty((2, probes), np.int32)
-        picks = np.empty((probes, 1), np.int32)
-        parts: tuple[Any, Any, Any, Any] = states, actions, picks, np.empty((probes, 1))
-        for name, array in zip(_OF_PROBES, parts, strict=True):
-            archive.fill(f"probes/{name}", array)
+        states = archive.fill("probes/states", np.empty(probes, np.int32))
+        actions = archive.fill("probes/actions", np.empty(probes, np.int32))
+        picks = archive.fill("probes/picks", np.empty((probes, 1), np.int32))
+        rewards = archive.fill("probes/rewards", np.empty((probes, 1)))
         require(all(map(within, (states, actions, picks), world.outcomes.shape)), "probes")
-        run.prelude = OwnStart(Probes(world, *parts, None), q)
+        run.prelude = OwnStart(Probes(world, states, actions, picks, rewards, None), q)
     elif run.prelude and not np.allclose(q, run.prelude.q, equal_nan=True):
         run.history.drifted_at = 0
+
+
+def _read_interventions(archive: Archive, contents: _Contents, run: Run) -> None:
+    """Check the present history, and each one that undoing leads back to."""
+    folders: set[str] = set()
+
+    def read(stored: _Stored) -> Intervention:
+        if not isinstance(stored, _Edit):
+            return stored
+        require(stored.arrays not in folders, "changes")  # or a small file could fill the memory
+        folders.add(stored.arrays)
+        return ChangeWorld(stored.step, read_world(archive, stored.world, stored.arrays))
+
+    made = list(map(read, contents.interventions))
+    run.dropped = [future.converted(read) for future in contents.undo]
+    history = list(made)
+    _check(run, history, contents.furthest)
+    for future in reversed(run.dropped):
+        require(history and history.pop().step <= future.furthest, "undo list")
+        if future.interventions:
+            history += future.interventions
+            _check(run, history, future.furthest)
+    run.history.rewrite(contents.furthest, made)
+
+
+def _check(run: Run, made: list[Intervention], furthest: int) -> None:
+    steps = [0, *(each.step for each in made), furthest]
+    require(steps == sorted(steps), "changes")
+    with _blaming_the_file():
+        check_all(run.world, made)

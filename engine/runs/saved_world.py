@@ -40,18 +40,17 @@ class _Later(msgspec.Struct):
 _SHARED = [name for name in WorldFacts.__struct_fields__ if name not in ("shape", "changes")]
 
 
-def world_parts(world: World, folder: str) -> tuple[WorldFacts, Arrays]:
-    own = {"outcomes": world.outcomes, "starts": world.starts, "goals": world.goals}
-    if world.initial_q is not None:
-        own["initial_q"] = world.initial_q
-    arrays = {f"{folder}/{name}": array for name, array in own.items()}
+def store_world(arrays: Arrays, world: World, folder: str) -> WorldFacts:
+    """Add its arrays to `arrays`, and return the rest."""
+    for name in ("outcomes", "starts", "goals", "initial_q"):
+        if (array := getattr(world, name)) is not None:
+            arrays[f"{folder}/{name}"] = array
+    changes = [
+        _Later(step, store_world(arrays, later, f"{folder}/changes/{index}"))
+        for index, (step, later) in enumerate(world.changes)
+    ]
     shape = *world.shape, world.outcomes.shape[2]
-    facts = WorldFacts(**{name: getattr(world, name) for name in _SHARED}, shape=shape)
-    for index, (step, later) in enumerate(world.changes):
-        later_facts, later_arrays = world_parts(later, f"{folder}/changes/{index}")
-        facts.changes.append(_Later(step, later_facts))
-        arrays |= later_arrays
-    return facts, arrays
+    return WorldFacts(**{n: getattr(world, n) for n in _SHARED}, shape=shape, changes=changes)
 
 
 def read_world(archive: Archive, facts: WorldFacts, folder: str) -> World:

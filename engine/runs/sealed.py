@@ -5,6 +5,7 @@ from typing import NoReturn
 
 from qtui.engine.errors import InputError
 from qtui.engine.learning.own.code import FUNCTIONS, names_code, own_code
+from qtui.engine.runs.archive import Archive
 from qtui.engine.runs.jobs import Job
 from qtui.engine.runs.run import Run
 from qtui.engine.trust import part_of
@@ -15,7 +16,7 @@ Stored = Mapping[str, object]  # a saved run's settings
 class SealedRun(Run):
     """It shows its stored moment, and goes nowhere else."""
 
-    saved: bytes  # the whole file, which holds arrays that only the rule knows the shapes of
+    saved: Archive  # it holds arrays that only the rule knows the shapes of
     advice: str  # how to go on
 
     def warnings(self) -> tuple[str, ...]:

@@ -43,7 +43,6 @@ class Snapshot:
     episodes: Episodes
     state: int  # where the next step starts
     recent: tuple[Step, ...] = ()  # ending with the step that led here
-    committed: int | None = None  # the next action, if it is settled
     level: float | None = None  # ε, τ, σ or c for the next choice
     waiting: tuple[tuple[int, int, float], ...] = ()  # (state, action, reward) not yet learned
     interventions: tuple[Intervention, ...] = ()  # made at this position
@@ -52,9 +51,7 @@ class Snapshot:
     warnings: tuple[str, ...] = ()
     past: Past | None = None
     knows_world: bool = True  # false where the world is only pieced together from a log
-    plan: "PlanMoment | None" = (
-        None  # set in planning, which has no agent, visits or rewards earned
-    )
+    plan: "PlanMoment | None" = None  # set in planning, which has no agent and no visits
 
     @property
     def q(self) -> Floats:

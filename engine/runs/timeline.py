@@ -27,7 +27,8 @@ class Timeline(ABC):
 
     world: World
     settings: Settings
-    position: int
+    position = 0
+    furthest = 0  # the last position that the user has been at
     end = FOREVER
     can_vary = False  # whether its world and settings make it, so that others can be made like it
     plans = False  # whether a step is a backup, and an episode a sweep
@@ -40,11 +41,6 @@ class Timeline(ABC):
     def phase_starts(self) -> list[int]:
         """The position at which each phase begins, ending with learning's 0."""
         return [0]
-
-    @property
-    @abstractmethod
-    def furthest(self) -> int:
-        """The last position that the user has been at."""
 
     @property
     @abstractmethod

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 from qtui.engine.errors import InputError
 from qtui.engine.learning.settings import Settings, settings_for
 from qtui.engine.options import options_of
-from qtui.engine.runs.run import Run
+from qtui.engine.runs.run import Run, timeline_of
 from qtui.engine.runs.saved import SUFFIX, load_run
-from qtui.engine.runs.starting import timeline_of
 from qtui.engine.trust import Named
 from qtui.engine.worlds.load import load_world
 from qtui.engine.worlds.options import WorldOptions

@@ -87,7 +87,7 @@ def play(run: Run, steps: int, layer: str | None, light: bool) -> Output:
             run.goto(position)
             screens.append(_screen(run, layer, light))
     finally:
-        run.place(here, furthest)
+        run.position, run.furthest = here, furthest
     return Output(screens[-1], "text/html", as_player(screens, LIGHT if light else DARK))
 
 

@@ -6,7 +6,7 @@ from qtui.engine.errors import InputError
 from qtui.engine.learning.exploration import EXPLORATIONS
 from qtui.engine.learning.settings import ALGORITHMS, Settings, settings_for
 from qtui.engine.options import Count, Option, options_of
-from qtui.engine.runs.starting import timeline_of
+from qtui.engine.runs.run import timeline_of
 from qtui.engine.runs.timeline import Timeline
 from qtui.engine.trust import part_of
 from qtui.engine.worlds.build import build_world

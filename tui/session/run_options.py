@@ -8,8 +8,8 @@ from qtui.engine.learning.rules import q_learning
 from qtui.engine.learning.settings import Settings, settings_for
 from qtui.engine.options import options_of
 from qtui.engine.runs.jobs import Job
+from qtui.engine.runs.run import timeline_of
 from qtui.engine.runs.saved import SUFFIX, load_run
-from qtui.engine.runs.starting import timeline_of
 from qtui.engine.runs.timeline import Timeline
 from qtui.engine.worlds.load import load_world
 from qtui.engine.worlds.options import WorldOptions

@@ -13,7 +13,7 @@ def _always_interpreted(interpreted):
 @pytest.fixture
 def few_checkpoints(monkeypatch):
     """Make short runs pin and thin their checkpoints as long ones do."""
-    for module in ("checkpoints", "run"):
+    for module in ("history", "run"):
         monkeypatch.setattr(f"qtui.engine.runs.{module}.CLOSEST", 8)
     monkeypatch.setattr("qtui.engine.runs.checkpoints.MOST", 4)
     monkeypatch.setattr("qtui.engine.runs.run.RECENT", 4)

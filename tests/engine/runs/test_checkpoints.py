@@ -1,16 +1,17 @@
 import numpy as np
 import pytest
 
+from qtui import Run
 from qtui.engine.runs import checkpoints
 from qtui.engine.runs.checkpoints import CLOSEST, MOST, Checkpoints, size_of
 
 
 def filled(state, steps, pin_every=7):
-    kept = Checkpoints(state)
+    kept = Checkpoints(state, size_of(state), CLOSEST)
     for index, step in enumerate(steps):
-        kept.offer(step, state)
+        kept.offer(step, state.copy)
         if index % pin_every == 0:
-            kept.pin(step + 1, state)
+            kept.pin(step + 1, state.copy)
         assert sum(map(size_of, [state] * len(kept.states))) <= checkpoints.BUDGET_BYTES
     return kept
 
@@ -29,7 +30,6 @@ def test_small_tables_keep_a_bounded_number_too():
 
 
 def test_a_checkpoint_is_a_copy():
-    state = {"q": np.zeros(1)}
-    kept = filled(state, [CLOSEST])
-    state["q"] += 1
-    assert [each["q"][0] for each in kept.states.values()] == [0, 0, 0]
+    (run := Run("cliff")).train(steps=2 * CLOSEST)
+    states = run.history.checkpoints.states
+    assert [each["visits"].sum() for each in states.values()] == list(states) != [0]

@@ -32,7 +32,7 @@ def textbook(in_place):
 
 @pytest.mark.parametrize("arrays", ["two-arrays", "in-place"])
 def test_any_step_in_any_order_shows_the_textbooks_values(arrays, monkeypatch):
-    monkeypatch.setattr("qtui.engine.runs.planning.MOST_KEPT", 3)
+    monkeypatch.setattr("qtui.engine.runs.checkpoints.MOST", 3)
     timeline, steps = planning(sweep=arrays), range(1, 400)
     expected = dict(zip(steps, textbook(arrays == "in-place"), strict=False))
     for step in random.Random(0).sample(steps, 120):

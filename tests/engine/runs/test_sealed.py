@@ -62,6 +62,17 @@ def test_it_goes_on_once_the_file_is_named_even_after_another_save(saved):
     assert (run.bookmarks, run.warnings()) == ({"here": 300}, ())
 
 
+def test_damage_that_only_a_new_save_meets_is_told_in_one_line(saved, tmp_path):
+    with zipfile.ZipFile("run.qtui") as archive:
+        memory = next(each for each in archive.infolist() if "memory" in each.filename)
+    data = bytearray((tmp_path / "run.qtui").read_bytes())
+    data[memory.header_offset + 30 + len(memory.filename) + memory.compress_size // 2] ^= 255
+    (tmp_path / "run.qtui").write_bytes(data)
+    with pytest.raises(InputError, match=r"run\.qtui: damaged"):
+        save_run(load_run("run.qtui"), "again.qtui")
+    assert not (tmp_path / "again.qtui").exists()
+
+
 def test_an_edit_is_reported_and_takes_effect(saved, tmp_path):
     (tmp_path / "mine.py").write_text(RULE.replace("step.reward * memory[step.state]", "7.0"))
     run = load_run("run.qtui", algo="mine.py")

@@ -19,9 +19,10 @@ from msgspec.structs import replace
 from qtui import Run, load_run, load_world, save_run
 from qtui.engine.learning.environment import environment_of
 from qtui.engine.learning.rules import RULES
+from qtui.engine.learning.step import force
 from qtui.engine.runs import search
 from qtui.engine.runs.conditions import parse_condition
-from qtui.engine.runs.interventions import Change, ChangeWorld, Force, SetValue, apply, changed
+from qtui.engine.runs.interventions import Change, ChangeWorld, Force, SetValue, changed
 from qtui.engine.runs.jobs import finish
 from qtui.engine.runs.start import start
 from qtui.engine.worlds.build import build_successor
@@ -40,14 +41,17 @@ def straight(world, method, interventions, steps):
             last = tape and tape.steps[["state", "action", "reward"]][0].tolist()
         if step in planned:
             learner.environment = environment_of(planned[step])
-        for intervention in interventions:
-            if intervention.step == step and isinstance(intervention, ChangeWorld):
-                opened = intervention.world.available & np.isinf(learner.agent.q)
+        for made in (each for each in interventions if each.step == step):
+            if isinstance(made, ChangeWorld):
+                opened = made.world.available & np.isinf(learner.agent.q)
                 learner.agent.q[opened], planned = method.init, {}
-                learner.environment = environment_of(intervention.world)
-            elif intervention.step == step:
-                apply(intervention, learner)
-                learner.use(method := changed(method, intervention))
+                learner.environment = environment_of(made.world)
+            elif isinstance(made, Force):
+                force(learner.agent, learner.clock, made.action)
+            elif isinstance(made, SetValue):
+                learner.agent.q[:, made.state, made.action] = made.value
+            else:
+                learner.use(method := changed(method, made))
     return learner, method, last
 
 

@@ -8,7 +8,7 @@ from functools import partial
 from qtui.engine.errors import InputError
 from qtui.engine.learning.settings import Settings
 from qtui.engine.planning.planners import PLANNERS, POLICY_ITERATION, VALUE_ITERATION
-from qtui.engine.runs.starting import timeline_of
+from qtui.engine.runs.run import timeline_of
 from qtui.tui.screens.debugger.screen import Debugger, Mode
 from qtui.tui.screens.keys import Hint, Key, hints_of
 from qtui.tui.session.session import Move, Session
