@@ -46,7 +46,7 @@ def places_on(width: int, rows: int, edge: int, ways: set[Way], *, by_action: bo
         across, down = (0, (width - edge) // 2, width - edge), (0, (rows - 1) // 2, rows - 1)
         edges = {(y, x): Place(across[x + 1], down[y + 1], edge) for y, x in ways}
         # A number keeps clear of the left arrow, which would take its minus sign for a shaft.
-        value = min(WIDEST_NUMBER, width - 2 * edge - (not by_action))
+        value = min(WIDEST_NUMBER, width - 2 * edge - (not by_action) * (1 + (width > 8)))
         inset = edge * any(map(all, ways))  # diagonal moves have the very corners
         room, top = across[1] - inset, int(rows == 2)  # of two rows, the upper is for the edges
         left, right = Place(inset, top, room, -1), Place(width - inset - room, top, room, 1)
