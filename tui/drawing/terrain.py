@@ -111,5 +111,5 @@ def number_edges(sheet: Sheet, tiling: Tiling, room: Box) -> None:
     every = 1 if len(str(tiling.columns[-1])) < tiling.width else 5
     for column in tiling.columns if tiling.tile.row > room.row else ():
         if column % every == 0:
-            x = tiling.box((top, column)).middle
+            x = tiling.box((top, column)).x + (tiling.tile.width - (tiling.height == 1)) // 2
             sheet.centre(x, max(room.row, tiling.row - 1), str(column), palette.FAINT)

@@ -19,6 +19,7 @@ from qtui.tui.text import spelled_text
 
 _WAYS = (0, -1), (-1, -1), (1, -1), (-1, 0), (0, 0), (1, 0), (-1, 1), (1, 1), (0, 1)
 ARROWS: dict[Way, str] = dict(zip(_WAYS, "◀↖↙▲○▼↗↘▶", strict=True))
+MOST_NUMBERS = 150  # an overview of more tiles is only heat, and one arrow each
 WEDGES_FROM = 15, 5  # columns and rows; smaller ones are ragged
 
 
@@ -60,7 +61,8 @@ class TileWriter:
             edge = min(6, max(4, (width - 3) // 2) if len(ways) <= 4 else (width - 2) // 3)
         self._places = places = places_on(width, rows, edge, ways, by_action=contents.by_action)
 
-        has_room = not contents.has_arrows or (rows > 1 and places.middle.width >= 3)
+        self._is_dense = contents.has_values and (rows == 1 or len(states) > MOST_NUMBERS)
+        has_room = not contents.has_arrows or (not self._is_dense and places.middle.width >= 3)
         self.shows_values = contents.has_values and has_room and not contents.by_action
         self.shows_guesses = any(face.is_guess for face in self._faces.values())
         digits = [len(face.corner) for face in self._faces.values() if face.corner.isdigit()]
@@ -132,8 +134,7 @@ class TileWriter:
         is_dim = self._lit and not is_lit
         style = palette.FAINT if is_dim else LIGHT * face.is_guess
         if places.arrows:
-            is_brief = tile.box.rows == 1 and self._contents.has_values  # ties would be a thicket
-            text = arrows(names[:1] if is_brief or is_lit else names, places.arrows.width)
+            text = arrows(names[:1] if self._is_dense or is_lit else names, places.arrows.width)
             if is_lit and names and not MOVES.get(names[0], (1, 0))[0]:
                 across = places.arrows if self.shows_boundaries else Place(0, 0, tile.box.width)
                 tile.put(across, ["━" * across.width])

@@ -101,23 +101,19 @@ def _granted(wishes: list[Wish], room: int, border: int, panes: Collection[str])
 
 def _wishes_of_one(view: RunView, width: int, room: int) -> list[Wish]:
     """A whole world comes before a roomy Update pane, and that before larger tiles."""
-    whole, grids = _least_rows(view.world), _grid_wishes(view.world, width, room)
+    whole, double, triple, edged = (_least_rows(view.world, tall) for tall in (1, 2, 3, 4))
+    fine = whole + 1, whole + 2, double + 2, triple + 2, edged + 1  # with their numbers and legend
+    grids = _grid_wishes(view.world, width, room)
     scores = view.snapshot.settings.exploration.choosing is not Choosing.BY_COIN  # they take a line
-    fine = whole + 1, whole + 2, 2 * whole + 2, 3 * whole + 2, 4 * whole + 1  # rows for the grid
     stats = 0 if room < 19 else 2 if view.snapshot.before else 12  # the most that it can use
     return [
         *(("grid", 4), ("update", 5), ("stats", min(stats, 1))),
         *(("grid", (whole + 3) // 2), ("grid", whole), ("stats", min(stats, 3))),
-        *(
-            ("grid", 2 * whole),
-            ("update", 6 + scores),
-            ("grid", 2 * whole + 1),
-            ("stats", min(stats, 4, room // 6)),
-        ),
+        *(("grid", double), ("update", 6 + (scores and room < 30)), ("grid", double + 1)),
+        ("stats", min(stats, 4, room // 6)),
         *(wish for wish in grids if wish[1] in fine),
         ("update", max(min(7 + scores, room // 4), min(10, room // 5))),
-        ("stats", min(stats, room // 7)),
-        *grids,
+        *(("stats", min(stats, room // 7)), *grids),
         *(each for n in range(13) for each in (("update", min(10, n)), ("stats", min(stats, n)))),
         ("grid", 0),
     ]
@@ -157,10 +153,11 @@ def rows_wanted(world: World, width: int, most: int) -> int:
     return min(most, tall * layout.shape[0] + extras) if tall else most
 
 
-def _least_rows(world: World) -> int:
+def _least_rows(world: World, tall: int = 1) -> int:
+    """Those in which the whole world shows, with `tall` rows for each state."""
     if world.layout:
-        return world.layout.shape[0] + bool(world.layout.wind)
-    return world.picture.shape[1] + HEADINGS if isinstance(world.picture, Tables) else 8
+        return tall * world.layout.shape[0] + bool(world.layout.wind)
+    return tall * (world.picture.shape[1] + HEADINGS if isinstance(world.picture, Tables) else 8)
 
 
 def _unused_columns(world: World, width: int, rows: int) -> int:

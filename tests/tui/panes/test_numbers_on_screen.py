@@ -33,7 +33,7 @@ def assert_reads_as(text, value):
     assert (shown == 0) == (value == 0), (text, value)
 
 
-def check_tile(rows, layer, run, state):
+def check_tile(rows, layer, run, state, is_dense):
     """Returns how many numbers it read."""
     world, q, visits = run.world, run.snapshot().q[state], run.snapshot().visits[state].sum()
     offered, is_touched = world.offered(state), q[world.offered(state)].any()
@@ -57,7 +57,7 @@ def check_tile(rows, layer, run, state):
     if layer == "overview" and len(rows) > 2 and len(rows[0]) > 6:
         assert drawn == (greedy & {*ARROWS.values()} if len(greedy) < len(offered) else set())
         assert not run.prelude or found[0] in ([], [str(run.prelude.boundaries[state])])
-    has_room = layer != "overview" or (len(rows) > 1 and len(rows[0]) > 3)
+    has_room = layer != "overview" or (len(rows) > 1 and len(rows[0]) > 3 and not is_dense)
     assert len(middle) == bool(has_room and (visits if layer == "visits" else is_touched))
     for text in middle:
         assert_reads_as(text, visits if layer == "visits" else world.convert(q.max()))
@@ -75,17 +75,20 @@ def test_every_number_on_a_tile_and_in_the_table_is_true(world, seed, record_pro
     layers = ["overview", "values", "actions", "visits"] + ["boundaries"] * bool(run.prelude)
     for moment in sorted(chance.sample(range(1, 500), 3)):
         finish(session.goto(moment))
+        visited = np.flatnonzero(run.snapshot().visits.any(axis=1))
         for layer in layers:
             size = chance.randint(30, 190), chance.randint(8, 48)
             options = {"colours": chance.choice([0, 16, 256, TRUE_COLOUR]), "layer": layer}
-            picked = chance.choice([None, int(chance.choice(run.world.acting_states))])
+            picked = chance.choice([None, int(chance.choice(visited))])
             seen = Seen(session, size=size, picked=picked, **options)
+            cells = np.array([list(row) for row in run.world.layout.rows])[seen.tiling.area]
+            floor = np.isin(cells, list(".SGH")).sum()
             for cell in product(seen.tiling.rows, seen.tiling.columns):
                 x, top, width, tall = seen.box(*cell)
                 state = seen.pane.sheet.state_at(x, top)
                 if run.world.layout.symbol(state) in ".S" and run.world.acting[state]:
                     rows = [row[x : x + width] for row in seen.rows[top : top + tall]]
-                    read += check_tile(rows, layer, run, state)
+                    read += check_tile(rows, layer, run, state, floor > 150)
         table = Seen(session, size=(chance.randint(40, 70), 20), pane=QTablePane)
         for row in table.rows[1:] if table.rows[0].split()[-1] == "left" else ():
             name, rest = re.search(r"(\(\d+,\d+\))(.*)", row).groups()
