@@ -1,6 +1,7 @@
 """The one error that users are meant to see."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
@@ -27,10 +28,22 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     return InputError(f"unknown {what} {name!r}. {advice}")
 
 
+def require_known(what: str, names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise unknown(what, name, known)
+
+
 def not_installed(what: str, package: str) -> InputError:
     """pipx and uv leave no pip beside qtui, so their users need the second way."""
     ways = f'Run pip install {package} beside qtui, or reinstall from its clone as ".[gym,plot]"'
     return InputError(f"{what} needs {package}. {ways}")
+
+
+def error_at(line: int | str, message: str, column: int | None = None) -> InputError:
+    """A fault in a file that `located` will name. Data gives its place in words: "item 3"."""
+    place = line if isinstance(line, str) else f"line {line}"
+    return InputError(f"{place}, column {column}: {message}" if column else f"{place}: {message}")
 
 
 @contextmanager
@@ -40,5 +53,6 @@ def located(where: str) -> Iterator[None]:
         yield
     except InputError as error:
         if not str(error).startswith((f"{where}: ", f"{where}, ")):
-            error.args = (f"{where}: {error}",)
+            joint = "," if re.match(r"(line|item) \d+[:,]", str(error)) else ":"
+            error.args = (f"{where}{joint} {error}",)
         raise

@@ -15,10 +15,10 @@ from typing import Any, BinaryIO, TextIO
 import numpy as np
 from numpy.lib import format as npy
 
-from qtui.engine.errors import InputError, located
+from qtui.engine.errors import InputError, error_at, located
 from qtui.engine.files import as_text_file, reading
 from qtui.engine.pickles import MOST_BYTES, SAVE_AGAIN, Allowance, array_of, unpickle
-from qtui.engine.separated import error_at, without_fences
+from qtui.engine.separated import without_fences
 
 MOST_BRACKETED = 8_000_000  # characters of JSON or of printed lists, which are held whole
 DEEPEST = 30
@@ -56,30 +56,34 @@ _TOKEN = re.compile(
 
 @contextmanager
 def contents(path: Path, most_bytes: int) -> Iterator[Any]:
-    """The file's data, or else the file open as text. `most_bytes` is the limit for text."""
-    with reading(path, max(most_bytes, MOST_BYTES)), path.open("rb") as opened:
+    """The file's data, or else the file open as text. `most_bytes` is the limit for text.
+
+    An error that is raised while the file is open gets its name.
+    """
+    with located(str(path)), reading(path, max(most_bytes, MOST_BYTES)), path.open("rb") as opened:
         file = opened if opened.seekable() else io.BytesIO(opened.read(most_bytes + 1))
         head, size = file.read(2048), file.seek(0, io.SEEK_END)
         file.seek(0)
         if head.startswith(npy.MAGIC_PREFIX) or _PICKLE.match(head) or _is_npz(head):
-            yield _unpacked(file, size, str(path))
+            yield _unpacked(file, size)
             return
         refuse_other_kinds(head, path)
         if size > most_bytes:
-            raise InputError(f"{path}: larger than the limit of {most_bytes / 1e6:,.0f} MB")
-        yield _parsed(as_text_file(file), str(path))
+            raise InputError(f"larger than the limit of {most_bytes / 1e6:,.0f} MB")
+        text = as_text_file(file)
+        yield text if path.suffix.lower() == ".toml" else _parsed(text)
 
 
 def refuse_other_kinds(head: bytes, path: Path) -> None:
     """Say what a file looks like, if its first bytes are not those of a plain text."""
     for start, kind in _OTHERS.items():
         if re.match(start, head):
-            raise InputError(f"{path}: this looks like {kind}")
+            raise InputError(f"this looks like {kind}")
     if head.startswith(b"PK\3\4"):
         kind = "a saved run" if path.suffix == ".qtui" else "a zip archive. Unpack it first"
-        raise InputError(f"{path}: this is {kind}")
+        raise InputError(f"this is {kind}")
     if b"\0" in head and json.detect_encoding(head).startswith("utf-8"):
-        raise InputError(f"{path}: this is binary data of a kind that qtui does not know")
+        raise InputError("this is binary data of a kind that qtui does not know")
 
 
 def is_text(found: object) -> bool:
@@ -122,10 +126,10 @@ def _is_npz(head: bytes) -> bool:
     return bool(re.match(rb"(?s)PK\x03\x04.{26}[^\0/]+\.npy", head))
 
 
-def _unpacked(file: BinaryIO, size: int, source: str) -> Any:
+def _unpacked(file: BinaryIO, size: int) -> Any:
     allowance = Allowance()
     try:
-        with located(source), warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"):
             Allowance().spend(size)
             if not _is_npz(raw := file.read()):
                 return _array_or_pickle(raw, allowance)
@@ -141,7 +145,7 @@ def _unpacked(file: BinaryIO, size: int, source: str) -> Any:
     except InputError:
         raise
     except _DAMAGE:
-        raise InputError(f"{source}: cut short or damaged. {SAVE_AGAIN}") from None
+        raise InputError(f"cut short or damaged. {SAVE_AGAIN}") from None
 
 
 def _array_or_pickle(raw: bytes, allowance: Allowance) -> Any:
@@ -157,11 +161,11 @@ def _array_or_pickle(raw: bytes, allowance: Allowance) -> Any:
     return unpickle(file, allowance)
 
 
-def _parsed(file: TextIO, source: str) -> Any:
+def _parsed(file: TextIO) -> Any:
     """The data of JSON, or of lists and dicts as Python and NumPy print them. Or else the file."""
     start = _BRACKETED.match(without_fences(file.read(2048)))
     file.seek(0)
-    if not start or source.lower().endswith(".toml"):
+    if not start:
         return file
     text = without_fences(file.read(MOST_BRACKETED + 1))
     file.seek(0)
@@ -169,21 +173,21 @@ def _parsed(file: TextIO, source: str) -> Any:
         return file
     if len(text) > MOST_BRACKETED:
         limit = f"{MOST_BRACKETED // 10**6} MB for JSON and printed lists"
-        raise InputError(f"{source}: larger than the limit of {limit}. Use .npy, .npz or CSV")
+        raise InputError(f"larger than the limit of {limit}. Use .npy, .npz or CSV")
     with suppress(ValueError, RecursionError):
         return json.loads(text[start.start(1) :])
-    values = _printed(text, start.start(1), source)
+    values = _printed(text, start.start(1))
     if not all(isinstance(value, list | dict) for value in values):
         return file  # its rows only begin with a cell, such as [0, 1]
     return values if len(values) > 1 else values[0]  # several are the rows, as in JSON Lines
 
 
-def _printed(text: str, start: int, source: str) -> list[Any]:
+def _printed(text: str, start: int) -> list[Any]:
     """Only brackets and quotes count, so commas may be missing. Numbers are left as text."""
 
     def unmatched(bracket: re.Match[str]) -> InputError:
         problem = f"this {bracket[0][-1]} closes nothing, or is not closed. Is a part missing?"
-        return error_at(source, text.count("\n", 0, bracket.start()) + 1, problem)
+        return error_at(text.count("\n", 0, bracket.start()) + 1, problem)
 
     openings: list[re.Match[str]] = []
     groups: list[list[Any]] = [[]]

@@ -50,6 +50,11 @@ def require_once(headings: Sequence[str], used: Iterable[str]) -> None:
             raise InputError(f"two columns are named {heading!r}. Rename one")
 
 
+def counts_up(labels: Sequence[str], least: int = 3) -> bool:
+    """Whether they are the 0, 1, 2 and so on that pandas gives to rows and columns."""
+    return len(labels) >= least and all(label == str(n) for n, label in enumerate(labels))
+
+
 def name_of(label: Any) -> str:
     """One spelling for a state or an action, however it was printed: 3, 3.0 or np.int64(3)."""
     text = "" if label is None else str(label).strip()

@@ -8,7 +8,7 @@ from itertools import groupby, islice, repeat
 from typing import Any, TextIO
 
 from qtui.engine.decimals import DecimalMark
-from qtui.engine.errors import InputError
+from qtui.engine.errors import InputError, error_at
 
 Row = tuple[int, list[str]]  # the line's number, from 1, and its fields without their padding
 
@@ -29,14 +29,8 @@ class Separated:
     separators is kept. A printed tuple is one field, commas and all.
     """
 
-    def __init__(
-        self,
-        file: TextIO,
-        source: str,
-        comments: bool = True,
-        bare_rows: bool = False,
-    ) -> None:
-        self.source, self._file, self._bare_rows = source, file, bare_rows
+    def __init__(self, file: TextIO, comments: bool = True, bare_rows: bool = False) -> None:
+        self._file, self._bare_rows = file, bare_rows
         self._comment = _COMMENT if comments else re.compile(FENCE)
         head = next(self._chunks(), "").split("\n", 10 * SAMPLE_LINES)[:-1]
         declared = re.match(r'"?sep=([\t;,| ])"?[,;\s]*$', "".join(head[:1]), re.IGNORECASE)
@@ -83,16 +77,13 @@ class Separated:
         except csv.Error:  # iterating names the fault, with its line
             return [line]
 
-    def error(self, line: int, message: str) -> InputError:
-        return error_at(self.source, line, message)
-
     def _chunks(self) -> Iterator[str]:
         """The whole text, in pieces that end with a line."""
         self._file.seek(0)
         while chunk := self._file.read(LONGEST_LINE // 8) + self._file.readline(LONGEST_LINE):
             if len(chunk) - chunk.rfind("\n", 0, -1) > LONGEST_LINE:
                 problem = f"a line is longer than the limit of {LONGEST_LINE:,} characters"
-                raise InputError(f"{self.source}: {problem}. Write one row a line")
+                raise InputError(f"{problem}. Write one row a line")
             yield chunk.removesuffix("\n") + "\n"
 
     def _lines(self) -> Iterator[str]:
@@ -115,7 +106,7 @@ class Separated:
                     yield top + reader.line_num, fields
         except csv.Error as error:
             problem = f"{error}. Is a quotation mark left open?"
-            raise self.error(top + reader.line_num, problem) from None
+            raise error_at(top + reader.line_num, problem) from None
 
     def _is_tidy(self, text: str, lines: list[str]) -> bool:
         """Whether the lines are all full rows, with no quotes, padding or comments."""
@@ -142,12 +133,6 @@ class Separated:
         worded = re.search(r"(?!nan|inf)\b[^\W\d]{2}", line, re.IGNORECASE)
         alone = self.width > 1 and not any(fields[1:])
         return not (worded and (alone or abs(len(fields) - self.width) > 1))
-
-
-def error_at(source: str, line: int | str, message: str, column: int | None = None) -> InputError:
-    """Data that has no lines gives its place in words, such as "item 3"."""
-    place = line if isinstance(line, str) else f"line {line}"
-    return InputError(f"{source}, {place}{f', column {column}' if column else ''}: {message}")
 
 
 def without_fences(text: str) -> str:

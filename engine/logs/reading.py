@@ -14,7 +14,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from qtui.engine.errors import InputError, located
+from qtui.engine.errors import InputError, error_at, located
 from qtui.engine.files import as_text_file, reading
 from qtui.engine.formats import refuse_other_kinds
 from qtui.engine.headings import bare
@@ -29,7 +29,7 @@ from qtui.engine.logs.columns import (
     columns_in,
 )
 from qtui.engine.logs.log import CELL, Log, Setup
-from qtui.engine.separated import FENCE, LONGEST_LINE, Separated, error_at
+from qtui.engine.separated import FENCE, LONGEST_LINE, Separated
 
 MOST_BYTES = 2_000_000_000
 MOST_ROWS = 10_000_000
@@ -51,7 +51,7 @@ class Block(NamedTuple):
 def read_log(path: Path) -> list[Log]:
     """One log for each of the file's runs."""
     source, remarks = str(path), list[str]()
-    with reading(path, MOST_BYTES), path.open("rb") as opened:
+    with located(source), reading(path, MOST_BYTES), path.open("rb") as opened:
         refuse_other_kinds(opened.peek()[:2048], path)
         file = as_text_file(opened)
         head = file.read(2**16).splitlines(keepends=True)
@@ -59,44 +59,44 @@ def read_log(path: Path) -> list[Log]:
         file.seek(0)
         if re.match(r'\[\s*\{|\{\s*"[^"]*"\s*:\s*\{\s*"0"', start):
             with reading(path, MOST_WHOLE_BYTES):
-                blocks = iter([_whole_json_block(file.read(), source)])
+                blocks = iter([_whole_json_block(file.read())])
         elif start.startswith("{"):
-            blocks = _json_blocks(_bounded_lines(file, source), source, remarks)
+            blocks = _json_blocks(_bounded_lines(file), remarks)
         else:
-            blocks = _csv_blocks(Separated(file, source), remarks)
-        columns = _collect(blocks, source)
+            blocks = _csv_blocks(Separated(file), remarks)
+        columns = _collect(blocks)
     return assemble(columns, source, remarks)
 
 
-def _bounded_lines(file: TextIO, source: str) -> Iterator[str]:
+def _bounded_lines(file: TextIO) -> Iterator[str]:
     for number, line in enumerate(iter(partial(file.readline, LONGEST_LINE), ""), 1):
         if len(line) == LONGEST_LINE:
             problem = f"longer than the limit of {LONGEST_LINE:,} characters"
-            raise error_at(source, number, f"{problem}. Write one object a line")
+            raise error_at(number, f"{problem}. Write one object a line")
         yield line
 
 
 def _csv_blocks(table: Separated, remarks: list[str]) -> Iterator[Block]:
     if table.line_count > 2 * MOST_ROWS:  # with room for an empty line after each
-        raise InputError(f"{table.source}: {TOO_MANY_ROWS}")
+        raise InputError(TOO_MANY_ROWS)
     headings: tuple[str, ...] = ()
     short: InputError | None = None  # for a row with too few fields, which only the last may be
     for lines, columns in table.blocks(BLOCK):
         if not headings:
             headings = _header(table, tuple(column[0] for column in columns))
-            with located(f"{table.source}, line {lines[0]}"):
+            with located(_place(lines[0])):
                 _require_columns(headings)
             needed = 1 + max(map(headings.index, columns_in(headings).values()))
         if short:
             raise short
         ragged = f"{len(columns)} fields, where the header has {len(headings)}"
         if len(columns) < needed:
-            short = table.error(lines[0], ragged)
+            short = error_at(lines[0], ragged)
             if len(lines) > 1:
                 raise short
             continue
         for column in filter(any, columns[len(headings) :]):
-            raise table.error(next(compress(lines, column)), ragged)
+            raise error_at(next(compress(lines, column)), ragged)
         if headings[needed - 1] in columns[needed - 1]:  # a script that appends writes it again
             data = [row[:needed] != headings[:needed] for row in zip(*columns, strict=True)]
             lines, columns = list(compress(lines, data)), [list(compress(c, data)) for c in columns]
@@ -124,14 +124,14 @@ def _require_columns(headings: tuple[str, ...]) -> None:
         )
 
 
-def _json_blocks(lines: Iterator[str], source: str, remarks: list[str]) -> Iterator[Block]:
+def _json_blocks(lines: Iterator[str], remarks: list[str]) -> Iterator[Block]:
     decoder, top = msgspec.json.Decoder(dict[str, Any]), 1
     while batch := list(islice(lines, BLOCK)):
         numbers: Sequence[int] = range(top, top + len(batch))
         try:
             records = list(map(decoder.decode, batch))
         except (msgspec.DecodeError, RecursionError):  # blank lines, NaN, or a real fault
-            parsed = {n: _record(line, n, source) for n, line in zip(numbers, batch, strict=True)}
+            parsed = {n: _record(line, n) for n, line in zip(numbers, batch, strict=True)}
             if parsed[numbers[-1]] is None:
                 remarks.append(CUT_SHORT)
             numbers = [n for n, record in parsed.items() if record]
@@ -141,7 +141,7 @@ def _json_blocks(lines: Iterator[str], source: str, remarks: list[str]) -> Itera
             yield _transposed(numbers, records)
 
 
-def _record(line: str, number: int, source: str) -> dict[str, Any] | None:
+def _record(line: str, number: int) -> dict[str, Any] | None:
     """Empty for a line with nothing to read, and None for an unfinished last line."""
     if not line.strip() or line.startswith(_COMMENTS):
         return {}
@@ -151,18 +151,18 @@ def _record(line: str, number: int, source: str) -> dict[str, Any] | None:
         if number > 1 and not line.endswith("\n"):
             return None
         advice = "Write one object a line, as json.dumps does"
-        raise error_at(source, number, f"not JSON. {advice}", getattr(error, "colno", 1)) from None
+        raise error_at(number, f"not JSON. {advice}", getattr(error, "colno", 1)) from None
     if not isinstance(record, dict):
-        raise error_at(source, number, 'not an object such as {"state": 0, "action": 1, ...}')
+        raise error_at(number, 'not an object such as {"state": 0, "action": 1, ...}')
     return record
 
 
-def _whole_json_block(text: str, source: str) -> Block:
+def _whole_json_block(text: str) -> Block:
     """A list of objects, or an object of columns, as pandas writes by default."""
     try:
         whole = msgspec.convert(json.loads(text), list[dict[str, Any]] | dict[str, dict[str, Any]])
     except (ValueError, RecursionError, msgspec.MsgspecError) as error:
-        raise InputError(f"{source}: not a JSON list of objects ({error})") from None
+        raise InputError(f"not a JSON list of objects ({error})") from None
     if isinstance(whole, list):
         return _transposed(range(-1, -len(whole) - 1, -1), whole)
     rows = next(iter(whole.values()))
@@ -177,34 +177,31 @@ def _transposed(lines: Sequence[int], records: list[dict[str, Any]]) -> Block:
     return Block(lines, dict(fields))
 
 
-def _collect(blocks: Iterator[Block], source: str) -> FileColumns:
+def _collect(blocks: Iterator[Block]) -> FileColumns:
     fields, count, costs = Fields(), 0, False
     parts: dict[str, list[tuple[int, NDArray[Any]]]] = defaultdict(list)
     notes = {name: [np.zeros(0, CELL)] for name in ("seen", "written", "legal")}
     notes["updates"], setups = [np.zeros(0, LISTED_UPDATE)], dict[int, Setup]()
     for block in blocks:
-        with located(_place(source, block.lines[0])):
+        with located(_place(block.lines[0])):
             _require_columns(tuple(block.fields))
         headings = columns_in(tuple(block.fields))
         costs = bare(headings["reward"]) == "cost"
         for column, heading in headings.items():
             given = block.fields[heading]
             if column not in NOTES:
-                parts[column].append((count, _read(fields, column, heading, block, source)))
+                parts[column].append((count, _read(fields, column, heading, block)))
             elif column == "setup":
                 noted = compress(enumerate(given, count), given)
                 setups |= {row: setup for row, note in noted if (setup := _setup(note))}
             elif isinstance(given[0], list) if column == "updates" else "setup" in headings:
-                notes[column].append(_notes(fields, column, heading, block, count, source))
+                notes[column].append(_notes(fields, column, heading, block, count))
         count += len(block.lines)
         if count > MOST_ROWS:
-            raise InputError(f"{source}: {TOO_MANY_ROWS}")
+            raise InputError(TOO_MANY_ROWS)
     if not count:
-        raise InputError(f"{source}: no rows to check. Did the loop take a step?")
-    with located(source):
-        fields.actions.read(
-            range(min(setups[0].actions, fields.actions.most) if 0 in setups else 0)
-        )
+        raise InputError("no rows to check. Did the loop take a step?")
+    fields.actions.read(range(min(setups[0].actions, fields.actions.most) if 0 in setups else 0))
     arrays = {name: _joined(parts.pop(name), count) for name in list(parts)}
     names = {column: tuple(labels.names) for column, labels in fields.labels.items()}
     joined = {name: np.concatenate(records) for name, records in notes.items()}
@@ -219,13 +216,12 @@ def _setup(note: Any) -> Setup | None:
         return None
 
 
-def _read(fields: Fields, column: str, heading: str, block: Block, source: str) -> NDArray[Any]:
+def _read(fields: Fields, column: str, heading: str, block: Block) -> NDArray[Any]:
     """A block of one column. Only a fault makes it look at the rows one by one."""
 
     def read(given: Sequence[Any]) -> NDArray[Any] | None:
         try:
-            with located(source):
-                values = fields.read(column, given, block.number, block.plain)
+            values = fields.read(column, given, block.number, block.plain)
         except InputError:
             raise
         except (ValueError, TypeError, OverflowError):
@@ -242,12 +238,10 @@ def _read(fields: Fields, column: str, heading: str, block: Block, source: str) 
     )
     kind = "true or false" if column in TRUTHS else "a finite number"
     problem = "is empty" if field in (None, "") else f"must be {kind}, not {str(field)[:40]!r}"
-    raise InputError(f"{_place(source, line)}: {heading[:40]!r} {problem}")
+    raise error_at(_place(line), f"{heading[:40]!r} {problem}")
 
 
-def _notes(
-    fields: Fields, column: str, heading: str, block: Block, first: int, source: str
-) -> NDArray[Any]:
+def _notes(fields: Fields, column: str, heading: str, block: Block, first: int) -> NDArray[Any]:
     read, dtype, form = fields.cells, CELL, 'values by state, such as {"36": [0.5, null]}'
     if column == "updates":
         read, dtype, form = fields.updates, LISTED_UPDATE, "objects with a state and an action"
@@ -256,8 +250,7 @@ def _notes(
         try:
             records += read(first + index, notes[index])
         except (ValueError, TypeError, AttributeError, KeyError, OverflowError, RecursionError):
-            place = _place(source, block.lines[index])
-            raise InputError(f"{place}: {heading!r} must hold {form}") from None
+            raise error_at(_place(block.lines[index]), f"{heading!r} must hold {form}") from None
     return np.array(records, dtype)
 
 
@@ -270,6 +263,6 @@ def _joined(parts: list[tuple[int, NDArray[Any]]], count: int) -> NDArray[Any]:
     return column
 
 
-def _place(source: str, line: int) -> str:
+def _place(line: int) -> str:
     """Below 0, a line stands for an item of a JSON array."""
-    return f"{source}, line {line}" if line > 0 else f"{source}, item {-line}"
+    return f"line {line}" if line > 0 else f"item {-line}"

@@ -1,37 +1,40 @@
-"""Build a world from its definition."""
+"""Build a world from its definition, with the worlds that its changes lead to."""
 
 import dataclasses
+import math
+import re
 
+import msgspec
 import numpy as np
 from msgspec.structs import replace
 
 from qtui.engine.arrays import Bools
-from qtui.engine.errors import InputError, located
+from qtui.engine.errors import InputError, located, require_known
 from qtui.engine.options import field_name
-from qtui.engine.worlds.definition import Definition, Grid
+from qtui.engine.worlds.definition import Change, Definition, Grid
 from qtui.engine.worlds.games import spelled_out
 from qtui.engine.worlds.grid import floor_of, grid_table, layout_of
 from qtui.engine.worlds.holes import hole_reward
-from qtui.engine.worlds.validate import check_goals, validated
-from qtui.engine.worlds.world import (
-    Outcome,
-    World,
-    WorldChange,
-    best_paid_ends,
-    check_table_size,
-    tabulate,
-)
+from qtui.engine.worlds.named import named_world
+from qtui.engine.worlds.schema import key_path, typed_definition
+from qtui.engine.worlds.validate import check_goals, check_grid
+from qtui.engine.worlds.world import World, WorldChange, best_paid_ends, check_table_size
+
+_KINDS = ("grid", "states", "gambler", "blackjack")
 
 
 def build_world(name: str, definition: Definition) -> World:
     """The world that a definition describes. An InputError names the key or cell at fault."""
-    definition = validated(definition)
-    stages = definition.stages()
+    definition = _checked(definition)
+    stages = {0: definition}  # by the last step before each
+    for change in definition.changes:
+        if change.after <= (last := max(stages)):
+            raise InputError("changes: each must come after a later step than the one above it")
+        with located(f"the change after step {change.after}"):
+            stages[change.after] = _after(change, stages[last])
     # A cell that is floor at any time has its moves at all times, so one Q-table fits throughout.
-    standing = np.any(
-        [floor_of(each.grid) for each in (definition, *stages.values()) if each.grid], axis=0
-    )
-    world = _one_world(name, definition, standing)
+    standing = np.any([floor_of(stage.grid) for stage in stages.values() if stage.grid], axis=0)
+    world = _one_world(name, stages.pop(0), standing)
     with located("changes"):
         states, actions, width = world.outcomes.shape
         check_table_size(states * (1 + len(stages)), actions, width)
@@ -44,9 +47,9 @@ def build_world(name: str, definition: Definition) -> World:
 
 def build_successor(before: World, definition: Definition) -> World:
     """An edited grid, for a run to go on in. An agent caught in a new wall can step out."""
-    definition = validated(replace(definition, changes=()))
+    definition = _checked(replace(definition, changes=()))
     grid = definition.grid
-    if not (grid and before.layout and layout_of(grid).shape == before.layout.shape):
+    if not (grid and before.layout and grid.shape == before.layout.shape):
         raise InputError("a run can go on only in a grid of the same size")
     if grid.action_names != before.action_names:
         raise InputError("a run can go on only with the same actions")
@@ -54,13 +57,68 @@ def build_successor(before: World, definition: Definition) -> World:
     return _one_world(before.name, definition, floor_of(grid) | could_move)
 
 
+def _checked(definition: Definition) -> Definition:
+    definition = typed_definition(msgspec.to_builtins(definition))  # Python may have made it
+    kinds = [f"[{kind}]" for kind in _KINDS if getattr(definition, kind)]
+    if len(kinds) != 1:
+        found = f"both {' and '.join(kinds[:2])}" if kinds else "neither"
+        raise InputError(f"a world needs either [grid] or [states], and this has {found}")
+    for key, value in definition.settings.items():
+        is_finite = isinstance(value, float) and math.isfinite(value)
+        if not (is_finite or isinstance(value, str | int)):
+            raise InputError(f"{key_path('settings', key)}: expected a finite number or a name")
+    if definition.grid:
+        if definition.actions:
+            raise InputError("actions: only for [states]. Put it under [grid]")
+        for key in ("start", "goals", "values", "picture"):
+            if getattr(definition, key) not in (None, {}, ()):
+                raise InputError(f"{key}: only for [states]. A grid marks its cells with S and G")
+        check_grid(definition.grid)
+    return definition
+
+
+def _after(change: Change, before: Definition) -> Definition:
+    """The whole world after a change. One Q-table must fit it and the world before."""
+    if not (change.of_grid or change.states):
+        raise InputError("it changes nothing. Give new rows, rewards or states")
+    if not (old := before.grid):
+        if change.of_grid:
+            raise InputError(f"{next(iter(change.of_grid))}: only for a world of [grid]")
+        require_known("state", change.states, before.states)
+        states = dict(before.states)
+        for state, offered in change.states.items():
+            require_known("action", offered, states[state])
+            states[state] = states[state] | offered
+        return replace(before, states=states, changes=())
+    if change.states:
+        raise InputError("states: only for a world of [states]")
+    new = replace(old, **change.of_grid)
+    if new.rows and new.shape != old.shape:
+        size = "{} rows and {} columns".format(*old.shape)
+        raise InputError(f"rows: the grid must keep its size of {size}")
+    check_grid(new)
+    if (old.exits or old.act_in_goal) and _exits(old) != _exits(new):
+        raise InputError("rows: exits must stay in their cells. Change what they pay instead")
+    return replace(before, grid=new, changes=())
+
+
+def _exits(grid: Grid) -> list[int]:
+    return [end.start() for end in re.finditer("[GH]" if grid.exits else "G", "".join(grid.rows))]
+
+
 def _one_world(name: str, definition: Definition, standing: Bools) -> World:
     if definition.grid:
-        world = _grid_world(name, definition, definition.grid, standing)
+        world = _grid_world(name, definition.grid, standing, definition.costs)
     else:
-        world = dataclasses.replace(
-            _named_world(name, spelled_out(definition)), definition=definition
-        )
+        world = named_world(name, spelled_out(definition))
+    settings = {field_name(key): value for key, value in definition.settings.items()}
+    world = dataclasses.replace(
+        world,
+        costs=definition.costs,
+        summary=definition.summary,
+        defaults={**world.defaults, **settings},
+        definition=definition,
+    )
     if world.costs:
         world.outcomes["reward"] = world.convert(world.outcomes["reward"])
     if definition.grid or definition.goals is not None:
@@ -70,61 +128,10 @@ def _one_world(name: str, definition: Definition, standing: Bools) -> World:
     return world
 
 
-def _grid_world(name: str, definition: Definition, grid: Grid, standing: Bools) -> World:
+def _grid_world(name: str, grid: Grid, standing: Bools, costs: bool) -> World:
     if grid.hole_reward == "auto":
-        grid = replace(grid, hole_reward=hole_reward(grid, standing, definition.costs))
+        grid = replace(grid, hole_reward=hole_reward(grid, standing, costs))
     # Without discounting, only the cost of a move makes a short way better than a long one.
-    moves_cost = sum(grid.step_rewards) > 0 if definition.costs else sum(grid.step_rewards) < 0
-    return World(
-        name,
-        *grid_table(grid, standing),
-        action_names=grid.action_names,
-        layout=layout_of(grid),
-        costs=definition.costs,
-        summary=definition.summary,
-        defaults={"gamma": 1 if moves_cost else 0.99} | _settings(definition),
-        definition=definition,
-    )
-
-
-def _named_world(name: str, definition: Definition) -> World:
-    states = {state: number for number, state in enumerate(definition.states)}
-    actions = {action: number for number, action in enumerate(definition.action_names)}
-    lists = {
-        (states[state], actions[action]): [
-            Outcome(
-                r.probability,
-                states[r.to],
-                r.reward,
-                r.ends or not definition.states[r.to],
-                r.noise,
-            )
-            for r in results
-        ]
-        for state, action, results in definition.results()
-    }
-    outcomes = tabulate(lists, len(states), len(actions))
-    starts, goals = np.zeros(len(states)), np.zeros(len(states), bool)
-    for state, chance in definition.start_chances.items():
-        starts[states[state]] = chance
-    goals[[states[goal] for goal in definition.goals or ()]] = True
-    q = np.zeros((len(states), len(actions)))
-    for state, values in definition.values.items():
-        q[states[state], [actions[action] for action in values]] = list(values.values())
-    own_values = {"init": "world"} if definition.values else {}
-    return World(
-        name,
-        outcomes,
-        starts / starts.sum(),
-        goals,
-        tuple(actions),
-        tuple(states),
-        costs=definition.costs,
-        summary=definition.summary,
-        defaults={"gamma": 1} | own_values | _settings(definition),
-        initial_q=q if definition.values else None,
-    )
-
-
-def _settings(definition: Definition) -> dict[str, object]:
-    return {field_name(key): value for key, value in definition.settings.items()}
+    moves_cost = sum(grid.step_rewards) > 0 if costs else sum(grid.step_rewards) < 0
+    table, defaults = grid_table(grid, standing), {"gamma": 1 if moves_cost else 0.99}
+    return World(name, *table, grid.action_names, layout=layout_of(grid), defaults=defaults)

@@ -1,25 +1,23 @@
-"""Apply a user's options to a definition."""
+"""Apply a user's options to a definition, or to a world that has none."""
 
-import re
+import dataclasses
 from collections.abc import Collection, Sequence
 
+import numpy as np
 from msgspec.structs import replace
 
-from qtui.engine.errors import InputError, located, unknown
+from qtui.engine.errors import InputError, located, require_known
+from qtui.engine.headings import name_of
 from qtui.engine.options import parse_options
 from qtui.engine.worlds.definition import Definition, Grid
 from qtui.engine.worlds.games import spelled_out
-from qtui.engine.worlds.layout import CLIFF, FLOOR, GOAL, HOLE, KIND_OF, START
+from qtui.engine.worlds.layout import CLIFF, FLOOR, GOAL, HOLE, KIND_OF, START, Cell
 from qtui.engine.worlds.moves import moves_named
-from qtui.engine.worlds.options import (
-    GRID_OPTIONS,
-    NO_CELL_TO_START_IN,
-    NOT_A_MAP,
-    UnusedOption,
-    WorldOptions,
-    not_a_cell,
-)
-from qtui.engine.worlds.validate import check_rows
+from qtui.engine.worlds.options import GRID_OPTIONS, UnusedOption, WorldOptions
+from qtui.engine.worlds.validate import check_goals, check_rows
+from qtui.engine.worlds.world import World
+
+_NO_GRID = "this world has no grid, so it takes a state's name or random"
 
 
 def apply_options(definition: Definition, **options: object) -> Definition:
@@ -28,8 +26,7 @@ def apply_options(definition: Definition, **options: object) -> Definition:
 
 
 def changed(definition: Definition, options: WorldOptions) -> Definition:
-    options.refuse(NOT_A_MAP, "legend")
-    options.refuse("only a Gymnasium id takes arguments", "env_arg")
+    _refuse_reading_options(options)
     if definition.grid:
         changes = tuple(
             replace(change, rows=_moved(change.rows, options)) if change.rows else change
@@ -38,60 +35,85 @@ def changed(definition: Definition, options: WorldOptions) -> Definition:
         return replace(definition, grid=_changed_grid(definition.grid, options), changes=changes)
     options.refuse("this world has no grid", *GRID_OPTIONS)
     if options.actions:
-        known = spelled_out(definition).action_names
-        for action in set(options.actions) - set(known):
-            raise InputError(f"--actions: {unknown('action', action, known)}")
+        with located("--actions"):
+            require_known("action", options.actions, spelled_out(definition).action_names)
         definition = replace(definition, actions=options.actions)
-    if options.start == "random":
-        acting = [state for state, actions in spelled_out(definition).states.items() if actions]
-        return replace(definition, start={state: 1 / len(acting) for state in acting})
     if options.start is None:
         return definition
-    return replace(definition, start=_state_named(options.start, spelled_out(definition).states))
+    states = spelled_out(definition).states
+    if options.start == "random":
+        acting = [state for state, actions in states.items() if actions]
+        return replace(definition, start={state: 1 / len(acting) for state in acting})
+    return replace(definition, start=_state_named(options.start, states))
 
 
-def _state_named(start: tuple[int, int] | str, states: Collection[str]) -> str:
-    """A state may be named like a cell, in any spelling."""
+def with_options(world: World, options: WorldOptions) -> World:
+    """A world that is only a table can take a start, and nothing else."""
+    _refuse_reading_options(options)
+    options.refuse("a Gymnasium world is changed with --env-arg", "actions", *GRID_OPTIONS)
+    if (start := options.start) is None:
+        return world
+    if start == "random":
+        return dataclasses.replace(world, starts=world.live / world.live.sum())
+    layout, starts = world.layout, np.zeros(world.shape[0])
+    rows = cleared(layout.rows, START) if layout else ()
     if isinstance(start, str):
-        if start not in states:
-            raise InputError(f"--start: {unknown('state', start, states)}")
-        return start
-    for state in states:
-        if re.fullmatch(r"[(\[]?{}[, ]+{}[)\]]?".format(*start), state):
-            return state
-    raise UnusedOption("start", NO_CELL_TO_START_IN)
-
-
-def marked(rows: Sequence[str], symbol: str, cell: tuple[int, int], flag: str) -> tuple[str, ...]:
-    """The rows with a symbol put on a cell, which must be floor."""
-    row, column = cell
-    if row >= len(rows) or column >= len(rows[0]):
-        size = f"{len(rows)} rows and {len(rows[0])} columns, counted from 0"
-        raise InputError(f"{flag} {row},{column} is outside the grid of {size}")
-    if rows[row][column] != FLOOR:
-        kind = KIND_OF[rows[row][column]]
-        raise InputError(f"{flag} {row},{column} is a {kind}. Choose a floor cell")
-    return *rows[:row], rows[row][:column] + symbol + rows[row][column + 1 :], *rows[row + 1 :]
+        with located("--start"):
+            starts[world.find_state(start)] = 1
+    elif layout:
+        rows, cell = _marked(rows, START, start), layout.states[start]
+        starts[cell] = world.starts.reshape(-1, len(cell)).sum(axis=0)  # each plane keeps its share
+    else:
+        raise UnusedOption("start", _NO_GRID)
+    for state in np.flatnonzero(starts * ~world.acting).tolist():
+        raise InputError(f"--start: {world.state_name(state)} offers no action. Start elsewhere")
+    layout = layout and dataclasses.replace(layout, rows=rows)
+    world = dataclasses.replace(world, starts=starts, layout=layout)
+    if isinstance(start, tuple):
+        check_goals(world)
+    return world
 
 
 def cleared(rows: Sequence[str], symbol: str) -> tuple[str, ...]:
     return tuple(row.replace(symbol, FLOOR) for row in rows)
 
 
+def painted(rows: Sequence[str], symbol: str, cell: Cell) -> tuple[str, ...]:
+    row, column = cell
+    return *rows[:row], rows[row][:column] + symbol + rows[row][column + 1 :], *rows[row + 1 :]
+
+
+def _refuse_reading_options(options: WorldOptions) -> None:
+    """The reader that takes one of these clears it."""
+    options.refuse("only a map file has symbols to name", "legend")
+    options.refuse("only a Gymnasium id takes arguments", "env_arg")
+
+
+def _state_named(start: Cell | str, states: Collection[str]) -> str:
+    """A state may be named like a cell, in any spelling."""
+    if isinstance(start, str):
+        with located("--start"):
+            require_known("state", [start], states)
+        return start
+    for state in states:
+        if name_of(f"({state.strip('()[]')})") == name_of(start):
+            return state
+    raise UnusedOption("start", _NO_GRID)
+
+
 def _changed_grid(grid: Grid, options: WorldOptions) -> Grid:
     values = {name: getattr(options, name) for name in GRID_OPTIONS if name != "goal"}
     with located("--actions"):
         values["actions"] = options.actions and moves_named(options.actions)
-    if not any(grid.wind):
-        options.refuse("this world has no wind", "gusts")
     grid = replace(
         grid,
         rows=_moved(grid.rows, options),
         random_start=options.start == "random" if options.start else grid.random_start,
         **{name: value for name, value in values.items() if value is not None},
     )
-    own = {special.cell for special in grid.cell_rewards}
-    special = ["".join(grid.rows[row : row + 1])[column : column + 1] for row, column in own]
+    if not any(grid.wind):
+        options.refuse("this world has no wind", "gusts")
+    special = [_symbol(grid.rows, cell) for cell in {each.cell for each in grid.cell_rewards}]
     for name, symbol in (("goal", GOAL), ("hole", HOLE), ("cliff", CLIFF)):
         if not grid.count(symbol):
             options.refuse(f"this world has no {name}", f"{name}_reward")
@@ -111,15 +133,30 @@ def _changed_grid(grid: Grid, options: WorldOptions) -> Grid:
 def _moved(rows: tuple[str, ...], options: WorldOptions) -> tuple[str, ...]:
     """Both old cells are cleared first, so that start and goal can change places."""
     check_rows(rows)
-    if isinstance(options.start, str) and options.start != "random":
-        raise not_a_cell(options.start)
-    if options.goal:
+    start, goal = options.start, options.goal
+    if goal:
         rows = cleared(rows, GOAL)
-    if isinstance(options.start, tuple):
-        rows = marked(cleared(rows, START), START, options.start, "--start")
-    if options.goal:
-        row, column = options.goal
-        if options.start == "random" and "".join(rows[row : row + 1])[column : column + 1] == START:
-            rows = cleared(rows, START)
-        rows = marked(rows, GOAL, options.goal, "--goal")
-    return rows
+    if isinstance(start, tuple):
+        rows = _marked(cleared(rows, START), START, start)
+    elif start not in (None, "random"):
+        raise InputError(f"--start: must be ROW,COL|random, counted from 0, not {start!r}")
+    elif start and goal and _symbol(rows, goal) == START:
+        rows = cleared(rows, START)
+    return _marked(rows, GOAL, goal) if goal else rows
+
+
+def _marked(rows: Sequence[str], symbol: str, cell: Cell) -> tuple[str, ...]:
+    """The rows with a start or a goal put on a cell, which must be floor."""
+    option = "--{} {},{}".format(KIND_OF[symbol], *cell)
+    if not (there := _symbol(rows, cell)):
+        size = f"{len(rows)} rows and {len(rows[0])} columns, counted from 0"
+        raise InputError(f"{option} is outside the grid of {size}")
+    if there != FLOOR:
+        raise InputError(f"{option} is a {KIND_OF[there]}. Choose a floor cell")
+    return painted(rows, symbol, cell)
+
+
+def _symbol(rows: Sequence[str], cell: Cell) -> str:
+    """Empty if the cell is outside the grid."""
+    row, column = cell
+    return rows[row][column : column + 1] if 0 <= row < len(rows) else ""

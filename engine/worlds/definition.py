@@ -1,10 +1,9 @@
 """The TOML format of a world. Rewards here are as users type them: costs, if `costs`."""
 
-from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from qtui.engine.worlds.moves import EXIT
 
@@ -55,6 +54,10 @@ class Grid(Section, frozen=True):
     act_in_goal: bool = False
     # If set, goals and holes offer one action, "exit", which pays and ends the episode.
     exits: bool = False
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.rows), len(self.rows[0])
 
     @property
     def action_names(self) -> tuple[str, ...]:
@@ -175,27 +178,7 @@ class Definition(Section, frozen=True):
     picture: Picture | None = None
     changes: Annotated[tuple[Change, ...], Meta(max_length=100)] = ()
 
-    def stages(self) -> dict[int, "Definition"]:
-        """The whole world after each change, by the last step before it."""
-        stages, stage = {}, replace(self, changes=())
-        for change in self.changes:
-            states = {s: offered | change.states.get(s, {}) for s, offered in stage.states.items()}
-            grid = stage.grid and replace(stage.grid, **change.of_grid)
-            stages[change.after] = stage = replace(stage, grid=grid, states=states)
-        return stages
-
     @property
     def action_names(self) -> tuple[str, ...]:
         """Of a world of named states."""
         return self.actions or tuple({a: None for each in self.states.values() for a in each})
-
-    def results(self) -> Iterator[tuple[str, str, tuple[NamedOutcome, ...]]]:
-        """Each state and action, with its outcomes."""
-        for state, offered in self.states.items():
-            for action, results in offered.items():
-                yield state, action, (results,) if isinstance(results, NamedOutcome) else results
-
-    @property
-    def start_chances(self) -> dict[str, float]:
-        start = next(iter(self.states)) if self.start is None else self.start
-        return {start: 1.0} if isinstance(start, str) else start

@@ -115,7 +115,7 @@ def _success_rates(grid: Grid, floor: Bools) -> Floats:
 
 def _landings(grid: Grid, cells: Cells, way: str, gust: int) -> Ints:
     """The cell that a move enters, from each cell. Walls and edges stop move and wind."""
-    rows, columns = len(grid.rows), len(grid.rows[0])
+    rows, columns = grid.shape
 
     def shifted(origin: Ints, down: Ints, right: int) -> Ints:
         row = np.clip(origin // columns + down, 0, rows - 1)

@@ -13,7 +13,8 @@ from typing import Any
 
 from qtui.engine.errors import InputError, not_installed
 from qtui.engine.trust import require_named
-from qtui.engine.worlds.gym_tables import with_options, world_from_env
+from qtui.engine.worlds.changes import with_options
+from qtui.engine.worlds.gym_tables import world_from_env
 from qtui.engine.worlds.options import WorldOptions
 from qtui.engine.worlds.world import World
 

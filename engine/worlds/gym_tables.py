@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from operator import index
 from typing import Any
 
@@ -11,17 +10,8 @@ import numpy as np
 from qtui.engine.arrays import Floats, Records
 from qtui.engine.errors import InputError, located
 from qtui.engine.formats import entries
-from qtui.engine.worlds.changes import cleared, marked
 from qtui.engine.worlds.gym_grids import with_grid
 from qtui.engine.worlds.gym_sampling import compare_with_table, sampled_starts
-from qtui.engine.worlds.layout import START
-from qtui.engine.worlds.options import (
-    GRID_OPTIONS,
-    NO_CELL_TO_START_IN,
-    NOT_A_MAP,
-    UnusedOption,
-    WorldOptions,
-)
 from qtui.engine.worlds.validate import check_goals
 from qtui.engine.worlds.world import (
     Outcome,
@@ -68,33 +58,6 @@ def world_from_env(env: Any) -> World:
         if world.layout and hasattr(env.unwrapped, "desc"):
             check_goals(world)
         return world
-
-
-def with_options(world: World, options: WorldOptions) -> World:
-    """A world that is only a table can take a start, and nothing else."""
-    options.refuse(NOT_A_MAP, "legend")
-    options.refuse("only a Gymnasium id takes arguments", "env_arg")
-    options.refuse("a Gymnasium world is changed with --env-arg", "actions", *GRID_OPTIONS)
-    if (start := options.start) is None:
-        return world
-    if start == "random":
-        return replace(world, starts=world.live / world.live.sum())
-    if isinstance(start, str):
-        with located("--start"):
-            if not world.acting[state := world.find_state(start)]:
-                raise InputError(f"{start} offers no action. Choose another state")
-        layout = world.layout and replace(world.layout, rows=cleared(world.layout.rows, START))
-        return replace(world, starts=1.0 * (np.arange(world.shape[0]) == state), layout=layout)
-    if not world.layout:
-        raise UnusedOption("start", NO_CELL_TO_START_IN)
-    rows = marked(cleared(world.layout.rows, START), START, start, "--start")
-    cell, starts = world.layout.states[start], np.zeros(world.shape[0])
-    starts[cell] = world.starts.reshape(-1, len(cell)).sum(axis=0)  # each plane keeps its share
-    if not world.acting[starts > 0].all():
-        raise InputError("--start {},{} offers no action. Choose another cell".format(*start))
-    world = replace(world, starts=starts, layout=replace(world.layout, rows=rows))
-    check_goals(world)
-    return world
 
 
 def _layers(env: Any) -> Iterator[Any]:

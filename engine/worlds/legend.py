@@ -35,22 +35,20 @@ def value_of(cell: str) -> float:
     return float(cell.replace("−", "-").replace(",", "."))
 
 
+@located("--legend")
 def parse_legend(entries: Iterable[str]) -> Legend:
     """Each entry is SYMBOL=KIND, or several with commas between them."""
     legend = {}
-    with located("--legend"):
-        for entry in entries:
-            for pair in re.split(r"(?<=\w)[,;] ?(?=.[^=]*=)", entry):
-                symbol, _, kind = pair.rpartition("=")
-                if not symbol:
-                    raise InputError(f"must look like SYMBOL=KIND, not {pair!r}")
-                if (kind := kind.strip().lower()) not in _NAMEABLE:
-                    raise unknown("kind of cell", kind, _NAMEABLE)
-                if kind == "exit" and not is_number(symbol.strip()):
-                    raise InputError(
-                        f"an exit is written as its reward, and {symbol!r} is no number"
-                    )
-                legend[symbol.strip() or " "] = _NAMEABLE[kind]
+    for entry in entries:
+        for pair in re.split(r"(?<=\w)[,;] ?(?=.[^=]*=)", entry):
+            symbol, _, kind = pair.rpartition("=")
+            if not symbol:
+                raise InputError(f"must look like SYMBOL=KIND, not {pair!r}")
+            if (kind := kind.strip().lower()) not in _NAMEABLE:
+                raise unknown("kind of cell", kind, _NAMEABLE)
+            if kind == "exit" and not is_number(symbol.strip()):
+                raise InputError(f"an exit is written as its reward, and {symbol!r} is no number")
+            legend[symbol.strip() or " "] = _NAMEABLE[kind]
     return legend
 
 
@@ -66,37 +64,29 @@ def meanings(counts: Counter[str], legend: Legend, numbers: bool = False) -> dic
     With `numbers`, a number may be an exit.
     """
     given = named(counts, legend)
-    rest = [symbol for symbol in counts if symbol not in given]
+    rest = Counter({symbol: count for symbol, count in counts.items() if symbol not in given})
     own, borrowed = named(rest, OWN), named(rest, BORROWED)
-    effs = [symbol for symbol in borrowed if symbol.lower() == "f"]
-    if sum(counts[f] for f in effs) == 1 and GOAL not in (own | given).values():
-        borrowed[effs[0]] = GOAL  # the finish, where FrozenLake's F is frozen floor
-    if numbers and GOAL not in (given | own | borrowed).values():
-        others = {
-            s: kind
-            for s, kind in (given | own | borrowed).items()
-            if s in given or not is_number(s)
-        }
-        if exits := _exits(
-            Counter({s: counts[s] for s in rest if is_number(s)}), others, counts.total()
-        ):
-            own |= exits
-            borrowed = {s: kind for s, kind in borrowed.items() if not is_number(s)}
+    lacks_goal = GOAL not in (given | own).values()
+    if lacks_goal and rest["f"] + rest["F"] == 1:  # the finish, where FrozenLake's F is floor
+        borrowed["f" if rest["f"] else "F"] = GOAL
+    elif lacks_goal and numbers:
+        words = {symbol: kind for symbol, kind in borrowed.items() if not is_number(symbol)}
+        if exits := _exits(rest, given | own | words, counts.total()):
+            own, borrowed = own | exits, words
     rivals = Counter({_plain(symbol): kind for symbol, kind in (own | borrowed).items()}.values())
     return given | own | {symbol: kind for symbol, kind in borrowed.items() if rivals[kind] == 1}
 
 
-def _exits(numbers: Counter[str], others: Legend, cells: int) -> dict[str, str]:
+def _exits(counts: Counter[str], others: Legend, cells: int) -> dict[str, str]:
     """The kinds of a map's numbers if they are rewards, and nothing if they may be codes."""
     kinds = {kind for symbol, kind in others.items() if symbol}
-    plain = {symbol: _plain(symbol) for symbol in numbers}
+    plain = {symbol: _plain(symbol) for symbol in counts if is_number(symbol)}
     zero_is_floor = FLOOR not in kinds and "0" in plain.values()
     if zero_is_floor:  # 0 1 2 3 are as likely floor, wall, start and goal
         are_rewards = any(len(number) > 1 for number in plain.values())
     else:  # 1 alone is a wall, and a number that fills the map is a floor with a cost
-        are_rewards = bool(set(plain.values()) - {"0", "1"} or WALL in kinds) and (
-            FLOOR in others.values() or 2 * max(numbers.values(), default=0) <= cells
-        )
+        is_filled = FLOOR not in others.values() and any(2 * counts[s] > cells for s in plain)
+        are_rewards = not is_filled and (WALL in kinds or not set(plain.values()) <= {"0", "1"})
     if not are_rewards:
         return {}
     doubtful = "1" if zero_is_floor and WALL not in kinds else None
@@ -115,15 +105,13 @@ def with_exits(
     gains = {cell: -value if costs else value for cell, value in paid.items()}
     best = max(gains.values())
     kinds = {cell: GOAL if gain > 0 or gain == best else HOLE for cell, gain in gains.items()}
-    symbols = [[kinds.get(cell, cell) for cell in row] for row in rows]
-    exits = []
-    for number, row in enumerate(rows):
-        columns = 0
-        for cell, symbol in zip(row, symbols[number], strict=True):
-            if cell in paid:
-                exits.append(CellReward((number, columns), paid[cell]))
-            columns += len(symbol)  # cells beside a number may be packed: "#S.. 10"
-    return tuple(map("".join, symbols)), tuple(exits)
+    exits = tuple(
+        CellReward((row, column), paid[cell])
+        for row, cells in enumerate(rows)
+        for column, cell in enumerate(cells)
+        if cell in paid
+    )
+    return tuple("".join(kinds.get(cell, cell) for cell in row) for row in rows), exits
 
 
 def advice(symbol: str, count: int, kinds: Collection[str]) -> str:

@@ -1,19 +1,28 @@
 """Find the world that a user means."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
-from qtui.engine.errors import located
+from qtui.engine.errors import InputError, located, nearest, unknown
+from qtui.engine.formats import contents, is_text
 from qtui.engine.options import parse_options
 from qtui.engine.worlds.build import build_world
-from qtui.engine.worlds.changes import changed
+from qtui.engine.worlds.changes import changed, with_options
+from qtui.engine.worlds.gym_ids import TOY_TEXT, gym_id, gym_world
+from qtui.engine.worlds.gym_tables import world_from_env
+from qtui.engine.worlds.maps import map_world
 from qtui.engine.worlds.options import WorldOptions
 from qtui.engine.worlds.toml_files import from_toml
+from qtui.engine.worlds.transition_data import map_in, transitions_in
+from qtui.engine.worlds.transitions import read_transitions, read_untitled_transitions
 from qtui.engine.worlds.world import World
 
 BUILT_IN = {path.stem: path for path in sorted((Path(__file__).parent / "builtin").glob("*.toml"))}
+MOST_BYTES = 8_000_000
+_TOML_TABLE = re.compile(r"(?m)^\[(states|(grid|gambler|blackjack)\])")
 
 
 class Environment(Protocol):
@@ -30,14 +39,67 @@ def load_world(name: WorldLike = "maze", **options: object) -> World:
     `options` are `WorldOptions`. With none, a `World` is returned as it is.
     """
     chosen = WorldOptions(**parse_options(WorldOptions, options))
-    if isinstance(name, World) and chosen == WorldOptions():
-        return name
-    if isinstance(name, str) and name.lower() in BUILT_IN:
-        key = name.lower()
-        if name == key or not os.path.isfile(name):  # noqa: PTH113 (it never raises)
-            with located(key):
-                definition = from_toml(BUILT_IN[key].read_text("utf-8"), key)
-                return build_world(key, changed(definition, chosen))
-    from qtui.engine.worlds.outside import outside_world  # its readers take a while to load
+    if isinstance(name, str | os.PathLike):
+        return _world_named(name, chosen)
+    if hasattr(name, "unwrapped"):
+        return with_options(world_from_env(name), chosen)
+    if not isinstance(name, World):
+        with located("world"):
+            return _data_world("world", name, chosen)
+    if not name.definition or chosen == WorldOptions():
+        return with_options(name, chosen)
+    with located(name.name):
+        return build_world(name.name, changed(name.definition, chosen))
 
-    return outside_world(name, chosen, BUILT_IN)
+
+def _world_named(given: str | os.PathLike[str], options: WorldOptions) -> World:
+    name = os.fspath(given)
+    is_file = os.path.exists(name) and not os.path.isdir(name)  # noqa: PTH110, PTH112 (no raising)
+    key = given.lower() if isinstance(given, str) else ""
+    if key in BUILT_IN and (name == key or not is_file):
+        with located(key):
+            return _text_world(key, BUILT_IN[key].read_text("utf-8"), options)
+    if is_file:
+        with contents(path := Path(name), MOST_BYTES) as found:
+            if is_text(found):
+                return _text_world(path.name, found.read(), options)
+            return _data_world(path.name, found, options)
+    if re.fullmatch(r"(?i)blackjack-v\d", name):
+        raise InputError(f"{name} has no transition table. Use qtui's own world, blackjack")
+    if env_id := gym_id(name):
+        return gym_world(env_id, options)
+    raise _not_found(name)
+
+
+def _text_world(name: str, text: str, options: WorldOptions) -> World:
+    is_toml = name.lower().endswith(".toml") or _TOML_TABLE.search(text)
+    if not (definition := from_toml(text) if is_toml else read_transitions(text)):
+        try:
+            return map_world(name, text, options)
+        except InputError:
+            meant_as_map = options.legend or options.goal
+            if meant_as_map or not (definition := read_untitled_transitions(text)):
+                raise
+    return build_world(name, changed(definition, options))
+
+
+def _data_world(name: str, data: Any, options: WorldOptions) -> World:
+    if len(text := map_in(data)) > MOST_BYTES:
+        raise InputError(f"a map larger than the limit of {MOST_BYTES // 10**6} MB")
+    if text:
+        return map_world(name, text, options, is_exact=True)
+    return build_world(name, changed(transitions_in(data), options))
+
+
+def _not_found(name: str) -> InputError:
+    path = Path(name)
+    if not path.suffix and len(path.parts) < 2 and "/" not in name:
+        return unknown("world", name, [*BUILT_IN, *TOY_TEXT])
+    try:
+        if path.is_dir():
+            return InputError(f"{name}: a folder, not a map or a TOML file")
+        meant = nearest(path.name, (each.name for each in path.parent.iterdir()))
+    except (OSError, ValueError):
+        meant = None
+    advice = f". Did you mean {str(path.parent / meant)!r}?" if meant else ""
+    return InputError(f"{name}: no such file{advice}")

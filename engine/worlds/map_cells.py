@@ -3,18 +3,26 @@
 import io
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain, dropwhile
 from typing import NamedTuple
 
-from qtui.engine.errors import InputError, located
-from qtui.engine.separated import FENCE, Separated, error_at
+from qtui.engine.errors import InputError, error_at
+from qtui.engine.headings import counts_up
+from qtui.engine.separated import FENCE, Separated
 from qtui.engine.worlds.layout import FLOOR, MOST_CELLS, MOST_ROWS, WALL, check_size
 from qtui.engine.worlds.legend import BORROWED, OWN, Legend, is_number, meanings, named
 
 MOST_SYMBOLS = 10_000
-# Rows and columns, on one line or on two, perhaps below a title.
-_SIZE = re.compile(r"(?m)^[ \t]*(\d{1,7})(?:(?: ?[,;x×] ?|[ \t]+|[ \t]*\n)(\d{1,7}))?[,; \t]*$")
+MOVING_AI_HEADER = re.compile(r"(?i)\s*((type|height|width)[ \t]+\w+\s+){2,3}map[ \t]*\n")
+# Rows and columns, on one line or on two. Above them may be blank lines, and lines with a word.
+_SIZE = re.compile(
+    r"(?:(?:[ \t]*|(?=.*(?:[a-z]{3}|```)).*)\n)*"
+    r"[ \t]*(\d{1,7})(?:(?: ?[,;x×] ?|[ \t]+|[ \t]*\n)(\d{1,7}))?[,; \t]*\n"
+)
+_QUOTED = re.compile(r"([\"'])(.+)\1")
+
+Texts = dict[int, str]  # lines, by their numbers
 
 
 class Line(NamedTuple):
@@ -23,85 +31,65 @@ class Line(NamedTuple):
     first_column: int = 1  # of its first cell: a character if packed, else a field
 
 
-def map_lines(text: str, source: str, legend: Legend) -> list[Line]:
-    """The rows of a plain map, without a line above them that gives their size."""
-    size = _SIZE.search(text[:300].rpartition("\n")[0])
-    if not size or not all(map(_has_word, text[: size.start()].split("\n")[:-1])):
-        return _plain_lines(text, source, legend)
-    below = _plain_lines(
-        "\n" * text.count("\n", 0, size.end()) + text[size.end() :], source, legend
-    )
-    found = len(below), len(below[0].cells) if below else 0
-    if sorted(found) == sorted((int(size[1]), int(size[2] or size[1]))):
-        return below
-    lines = _plain_lines(text, source, legend)
-    is_row = isinstance(lines[0].cells, list) and len(lines[0].cells) == found[1]
-    if size[2] and below and not is_row and not re.fullmatch(r"[01\s,;]*", size[0]):
-        problem = "the size is given as {} × {}, but the map is {} × {}".format(
-            *size.groups(), *found
-        )
-        raise error_at(source, text.count("\n", 0, size.start()) + 1, problem)
-    return lines
+def cells_in(lines: Iterable[Line]) -> Counter[str]:
+    return Counter(chain.from_iterable(line.cells for line in lines))
 
 
-def moving_ai_lines(text: str, source: str) -> list[Line] | None:
-    """The rows below a MovingAI header, or None if there is no such header."""
-    header = re.match(r"\s*((?:(?:type|height|width)[ \t]+\w+\s+){2,3})map[ \t]*\n", text, re.I)
-    if not header:
-        return None
-    size = dict(re.findall(r"(height|width)\s+(\d{1,9})\b", header[1].lower()))
-    if len(size) < 2:
-        raise InputError(f"{source}: a MovingAI header needs a height and a width, as numbers")
-    height, width = int(size["height"]), int(size["width"])
-    with located(source):
+def map_lines(text: str, legend: Legend) -> list[Line]:
+    """The rows of a map, without a header that gives their size."""
+    if header := MOVING_AI_HEADER.match(text):
+        size = dict(re.findall(r"(height|width)\s+(\d{1,9})\b", header[0].lower()))
+        if len(size) < 2:
+            raise InputError("a MovingAI header needs a height and a width, as numbers")
+        height, width = int(size["height"]), int(size["width"])
         check_size(height, width)
-    body = _numbered(text[header.end() :], source, header[0].count("\n") + 1)
-    lines = [Line(number, str(row).strip()) for number, row, _ in body if str(row).strip()]
-    if len(lines) != height:
-        raise InputError(f"{source}: the header says {height} rows, but {len(lines)} follow")
-    for line in lines:
-        if len(line.cells) != width:
-            problem = f"{len(line.cells)} cells, but the header says {width}"
-            raise error_at(source, line.number, problem, min(len(line.cells), width) + 1)
-    return lines
+    elif header := _SIZE.match(text[:300]):
+        height, width = int(header[1]), int(header[2] or header[1])
+    else:
+        return _rows(text, legend)
+    below = _rows("\n" * header[0].count("\n") + text[header.end() :], legend)
+    found = len(below), len(below[0].cells) if below else 0
+    if found in ((height, width), (width, height)):
+        return below
+    if header.re is _SIZE:  # its numbers may be cells after all
+        lines = _rows(text, legend)
+        is_row = isinstance(lines[0].cells, list) and len(lines[0].cells) == found[1]
+        if is_row or not (header[2] and below) or set(header[1] + header[2]) <= set("01"):
+            return lines
+    problem = "the size is given as {} × {}, but the map is {} × {}".format(height, width, *found)
+    raise error_at(text.count("\n", 0, header.start(1)) + 1, problem)
 
 
-def _numbered(text: str, source: str, first: int = 1) -> list[Line]:
+def _rows(text: str, legend: Legend) -> list[Line]:
     if text.count("\n") > MOST_ROWS:
-        raise InputError(f"{source}: more than the limit of {MOST_ROWS:,} lines. Use a smaller map")
-    return [Line(number, line) for number, line in enumerate(text.split("\n"), first)]
-
-
-def _plain_lines(text: str, source: str, legend: Legend) -> list[Line]:
+        raise InputError(f"more than the limit of {MOST_ROWS:,} lines. Use a smaller map")
+    # A row may be packed, and then it is one field with many cells.
+    fields = set(re.findall(r"[^\s,;|]+", text))
+    if max(len(fields) - text.count("\n") - 1, len(set(text))) > MOST_SYMBOLS:
+        raise InputError(f"more than {MOST_SYMBOLS:,} different cells. Is it a map?")
     known = {**OWN, **BORROWED, **legend}
-    lines = _numbered(text, source)
-    if len(set(re.findall(r"[^\s,;|]+", text))) > MOST_SYMBOLS + len(lines):
-        raise InputError(f"{source}: more than {MOST_SYMBOLS:,} different cells. Is it a map?")
-    table = Separated(io.StringIO(text), source, comments=False, bare_rows=True)
+    table = Separated(io.StringIO(text), comments=False, bare_rows=True)
     if table.width > 1 and table.separator != " ":
         if text.count(table.separator) > 2 * MOST_CELLS:
-            with located(source):
-                check_size(table.line_count, table.width)
+            check_size(table.line_count, table.width)
         rows = [Line(*row) for row in table]
-        if table.separator != "|" or _single_cells(rows, known):  # | also draws walls
+        if table.separator != "|" or _are_single(cells_in(rows), known):  # | also draws walls
             return _separated(rows, legend)
-    packed = _without_notes(lines, known)
-    spaced = [Line(line.number, str(line.cells).split()) for line in packed]
-    symbols = Counter(chain.from_iterable(line.cells for line in packed))
+    texts = dict(enumerate(text.split("\n"), 1))
+    if not (packed := _without_notes(texts, known)):
+        return []
+    spaced = [Line(number, row.split()) for number, row in packed.items()]
+    words, counts = cells_in(spaced), {len(line.cells) for line in spaced}
+    symbols = Counter("".join(packed.values()))
     spaces_are_floor = legend.get(" ") == FLOOR or not _has_floor(symbols, legend)
-    has_words = any(len(cell) > 1 or is_number(cell) for line in spaced for cell in line.cells)
-    counts, lengths = ({len(line.cells) for line in each} for each in (spaced, packed))
-    lined_up = len(lengths) == 1 and (len(counts) > 1 or (spaces_are_floor and not has_words))
-    if counts - {1} and not lined_up and _single_cells(spaced, known):
+    has_words = any(len(word) > 1 or is_number(word) for word in words)
+    is_even = len(set(map(len, packed.values()))) == 1
+    lined_up = is_even and (len(counts) > 1 or (spaces_are_floor and not has_words))
+    if counts != {1} and not lined_up and _are_single(words, known):
         return _separated(spaced, legend)
-    if spaces_are_floor and packed:
-        return _with_spaces_as_floor(packed, lines, source, legend)
-    return _trimmed(packed)
-
-
-def _has_word(text: str) -> bool:
-    """Or is blank. A row of cells has few kinds of letter, or capitals only."""
-    return not text.strip() or bool(re.search(r"[a-z]{3}|```", text))
+    if spaces_are_floor and not _has_margin(packed, texts, legend):
+        return _with_blank_rows(packed, texts)
+    return [_trimmed(*each) for each in packed.items()]
 
 
 def _has_floor(symbols: Counter[str], legend: Legend) -> bool:
@@ -110,74 +98,64 @@ def _has_floor(symbols: Counter[str], legend: Legend) -> bool:
     return FLOOR in meanings(marks, legend).values()
 
 
-def _without_notes(lines: list[Line], known: Legend) -> list[Line]:
-    """Drop blank lines, and prose above or below the map: a title, a comment, a key."""
-    lines = [line for line in lines if (text := str(line.cells).strip()) and text[:3] != FENCE]
-    lengths = Counter(len(str(line.cells).strip()) for line in lines)
-
-    def is_prose(line: Line) -> bool:
-        text = str(line.cells).strip()
-        words = set(re.findall(r"[^\W\d_]{3,}", text[:200]))
-        letters = set("".join(words))
-        strange = letters - named(letters, known).keys()
-        all_cells = _single_cells([Line(0, text[:200].split())], known)
-        return len(strange) > 1 and not all_cells and lengths[len(text)] < max(lengths.values())
-
-    below_title = list(dropwhile(is_prose, lines))
-    return list(dropwhile(is_prose, reversed(below_title)))[::-1]
-
-
-def _single_cells(lines: list[Line], known: Legend) -> bool:
+def _are_single(fields: Iterable[str], known: Legend) -> bool:
     """Whether each field is one cell, and not a run of them."""
-    longer = {field for line in lines for field in line.cells if len(field) > 1}
+    longer = {field for field in fields if len(field) > 1}
     return all(map(is_number, longer - named(longer, known).keys()))
 
 
-def _trimmed(lines: list[Line]) -> list[Line]:
+def _without_notes(texts: Texts, known: Legend) -> Texts:
+    """Drop blank lines, and prose above or below the map: a title, a comment, a key."""
+    filled = {n: row for n, text in texts.items() if (row := text.strip()) and row[:3] != FENCE}
+    lengths = Counter(map(len, filled.values()))
+
+    def is_prose(number: int) -> bool:
+        start = filled[number][:200]
+        letters = set("".join(re.findall(r"[^\W\d_]{3,}", start)))
+        strange = letters - named(letters, known).keys()
+        is_odd = lengths[len(filled[number])] < max(lengths.values())
+        return len(strange) > 1 and is_odd and not _are_single(start.split(), known)
+
+    below_title = list(dropwhile(is_prose, filled))
+    return {number: texts[number] for number in sorted(dropwhile(is_prose, below_title[::-1]))}
+
+
+def _trimmed(number: int, text: str) -> Line:
     """Without margins and quotation marks."""
-    trimmed = []
-    for number, cells, _ in lines:
-        row = str(cells).strip()
-        quoted = re.fullmatch(r"([\"'])(.+)\1", row)
-        trimmed.append(Line(number, quoted[2] if quoted else row, str(cells).index(row) + 1))
-    return trimmed
+    quoted = _QUOTED.fullmatch(row := text.strip())
+    return Line(number, quoted[2] if quoted else row, text.index(row) + 1)
 
 
-def _with_spaces_as_floor(
-    marked: list[Line], lines: list[Line], source: str, legend: Legend
-) -> list[Line]:
-    """A row or a column of spaces is floor too. Only a margin outside walls is dropped."""
-    trimmed = _trimmed(marked)
-    first, last, blank = marked[0].number - 1, marked[-1].number - 1, " " * len(marked[0].cells)
-    rows = [str(line.cells) for line in trimmed]
+def _has_margin(packed: Texts, texts: Texts, legend: Legend) -> bool:
+    """Where spaces are floor, only those outside quotation marks or a ring of walls are not."""
+    rows, blank = [row.strip() for row in packed.values()], " " * len(packed[min(packed)])
     rim = Counter(rows[0] + rows[-1] + "".join(row[0] + row[-1] for row in rows))
     kinds = meanings(rim, legend)
     doors = sum(count for cell, count in rim.items() if kinds.get(cell) != WALL)
-    walled = len(rows) > 2 >= doors and len(set(map(len, rows))) == 1
-    walled &= all(line.cells != blank for line in lines[first:last])
-    if walled or all(re.fullmatch(r"\s*([\"']).+\1\s*", str(line.cells)) for line in marked):
-        return trimmed
-    while first > 0 and lines[first - 1].cells == blank:
+    is_open = blank in map(texts.get, range(min(packed), max(packed)))
+    is_walled = len(rows) > 2 >= doors and len(set(map(len, rows))) == 1 and not is_open
+    return is_walled or all(map(_QUOTED.fullmatch, rows))
+
+
+def _with_blank_rows(packed: Texts, texts: Texts) -> list[Line]:
+    """A row of spaces is floor too."""
+    first, last, blank = min(packed), max(packed), " " * len(packed[min(packed)])
+    while texts.get(first - 1) == blank:
         first -= 1
-    while last + 1 < len(lines) and lines[last + 1].cells == blank:
+    while texts.get(last + 1) == blank:
         last += 1
-    for line in lines[first : last + 1]:
-        if not line.cells:
-            problem = "an empty line, in a map whose floor is spaces. Fill it, or delete it"
-            raise error_at(source, line.number, problem)
-    return lines[first : last + 1]
+    lines = [Line(number, texts[number]) for number in range(first, last + 1)]
+    if empty := next((line.number for line in lines if not line.cells), None):
+        raise error_at(empty, "an empty line, in a map whose floor is spaces. Fill or delete it")
+    return lines
 
 
 def _separated(lines: list[Line], legend: Legend) -> list[Line]:
     """Empty fields are floor if nothing else is. Otherwise they are a spreadsheet's padding."""
-    filled = [line for line in lines if any(line.cells)]
-    only_first = filled and not any(any(line.cells[1:]) for line in filled)
-    if only_first and any(
-        len(line.cells[0]) > 1 and not is_number(line.cells[0]) for line in filled
-    ):
-        return [Line(line.number, line.cells[0].strip("'")) for line in filled]  # packed rows
-    lines = _without_index(lines)
-    counts = Counter(chain.from_iterable(line.cells for line in lines))
+    has_runs = any(len(line.cells[0]) > 1 and not is_number(line.cells[0]) for line in lines)
+    if has_runs and not any(any(line.cells[1:]) for line in lines):  # packed rows, in one column
+        return [Line(number, cells[0].strip("'")) for number, cells, _ in lines if cells[0]]
+    counts = cells_in(lines := _without_index(lines))
     if "" in counts and not _has_floor(counts, legend):
         return lines
     filled = [line for line in lines if any(line.cells)]
@@ -190,10 +168,6 @@ def _separated(lines: list[Line], legend: Legend) -> list[Line]:
 
 def _without_index(lines: list[Line]) -> list[Line]:
     """Drop the column and row numbers that pandas writes. 0,1 alone is floor and wall."""
-
-    def counts_up(fields: Sequence[str], least: int = 3) -> bool:
-        return len(fields) >= least and all(field == str(n) for n, field in enumerate(fields))
-
     if lines and counts_up(lines[0].cells):
         lines = lines[1:]
     corner = len(lines) > 1 and lines[0].cells[0] == "" and counts_up(lines[0].cells[1:], 2)

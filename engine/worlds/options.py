@@ -9,9 +9,6 @@ from qtui.engine.errors import InputError
 from qtui.engine.options import Count, Name, Number, Pairs, RowCol, option, options_of
 from qtui.engine.worlds.definition import SlipTo
 
-NOT_A_MAP = "only a map file has symbols to name"
-NO_CELL_TO_START_IN = "this world has no grid, so it takes a state's name or random"
-
 
 class Start(RowCol):
     """A cell, "random", or the name of a state."""
@@ -64,10 +61,6 @@ class WorldOptions:
         for name in names:
             if getattr(self, name) not in (None, ()):
                 raise UnusedOption(name, reason)
-
-
-def not_a_cell(start: str) -> InputError:
-    return InputError(f"--start: must be ROW,COL|random, counted from 0, not {start!r}")
 
 
 class UnusedOption(InputError):

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from qtui.engine.arrays import Floats
-from qtui.engine.errors import InputError, located
+from qtui.engine.errors import InputError, error_at
 from qtui.engine.files import writing
 from qtui.engine.formats import contents, is_text
 from qtui.engine.headings import name_of
@@ -35,15 +35,15 @@ def read_q(path: Path, world: World) -> Floats:
 
 def load_q(path: Path, world: World) -> tuple[Floats, str]:
     """The values, with 0 where unavailable, and what was assumed."""
-    with contents(path, MOST_BYTES) as held, located(str(path)):
-        return _values(_found(held, path, world), path, world)
+    with contents(path, MOST_BYTES) as held:
+        return _values(_found(held, world), path, world)
 
 
 def load_table(path: Path, world: World) -> LoadedTable:
     """Action values, state values or a policy: whichever the file holds."""
-    with contents(path, MOST_BYTES) as held, located(str(path)):
+    with contents(path, MOST_BYTES) as held:
         try:
-            q, note = _values(_found(held, path, world), path, world)
+            q, note = _values(_found(held, world), path, world)
         except WrongShape:
             with suppress(WrongShape):
                 return _one_for_each_state(held, path, world)
@@ -65,8 +65,8 @@ def write_q(path: Path, world: World, q: Floats) -> None:
             np.savetxt(file, table, "%s", ",")
 
 
-def _found(held: Any, path: Path, world: World) -> Found:
-    return table_in_text(held, str(path), world) if is_text(held) else table_in_data(held, world)
+def _found(held: Any, world: World) -> Found:
+    return table_in_text(held, world) if is_text(held) else table_in_data(held, world)
 
 
 def _one_for_each_state(held: Any, path: Path, world: World) -> LoadedTable:
@@ -76,7 +76,7 @@ def _one_for_each_state(held: Any, path: Path, world: World) -> LoadedTable:
     """
     merged = world.outcomes.reshape(world.shape[0], 1, -1)
     column = replace(world, outcomes=merged, action_names=("value",))
-    found, states = _found(held, path, column), np.flatnonzero(world.live).tolist()
+    found, states = _found(held, column), np.flatnonzero(world.live).tolist()
     cells = found.cells[states, 0]
     labels = [str(cell) if math.isnan(_number(cell)) else name_of(cell) for cell in cells]
     words = set(re.findall("[a-z]+", (found.title or path.stem).lower()))
@@ -118,8 +118,8 @@ def _values(found: Found, path: Path, world: World) -> tuple[Floats, str]:
         pair = f"state {world.state_name(state)!r}"
         pair += f", action {world.action_names[action]!r}" if world.shape[1] > 1 else ""
         fault = "missing or not a number" if math.isnan(values[state, action]) else "infinite"
-        where = f"{path}, line {line}" if line else path
-        raise InputError(f"{where}: the value of {pair} is {fault}. Give a finite number")
+        problem = f"the value of {pair} is {fault}. Give a finite number"
+        raise error_at(int(line), problem) if line else InputError(problem)
     notes = ["" if found.is_named else _order(path.name, world), found.note]
     if count := np.count_nonzero(left_out & world.reachable_pairs):
         total = np.count_nonzero(world.reachable_pairs)

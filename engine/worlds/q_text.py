@@ -10,8 +10,8 @@ from typing import TextIO
 import numpy as np
 
 from qtui.engine.arrays import Ints
-from qtui.engine.errors import InputError
-from qtui.engine.headings import find_columns
+from qtui.engine.errors import InputError, error_at
+from qtui.engine.headings import counts_up, find_columns
 from qtui.engine.separated import Row, Separated
 from qtui.engine.worlds.moves import move_named
 from qtui.engine.worlds.q_labels import (
@@ -29,8 +29,8 @@ from qtui.engine.worlds.world import World
 _SPARE_FIELDS = 400_000  # beyond these, a wrong table is not read just to count it
 
 
-def table_in_text(file: TextIO, source: str, world: World) -> Found:
-    table = Separated(file, source, bare_rows=True)
+def table_in_text(file: TextIO, world: World) -> Found:
+    table = Separated(file, bare_rows=True)
     if table.line_count * table.width > 10 * math.prod(world.shape) + _SPARE_FIELDS:
         raise WrongShape((table.line_count, table.width), world)
     header, rows = _header_and_rows(table, world)
@@ -43,7 +43,7 @@ def table_in_text(file: TextIO, source: str, world: World) -> Found:
         for first in np.flatnonzero(lines[states, action] != numbers)[:1]:
             state = world.state_name(states[first])
             problem = f"a second row for state {state!r}, after line {numbers[first]}"
-            raise table.error(lines[states, action][first], problem)
+            raise error_at(lines[states, action][first], problem)
     return Found(cells, is_named, "".join(header[c] for c in actions if header), lines)
 
 
@@ -94,7 +94,7 @@ def _header_and_rows(table: Separated, world: World) -> tuple[list[str], list[Ro
             continue  # a line that gives the size
         short = len(fields) < table.width - (not rows) and any(fields)
         if short or any(fields[table.width :]):
-            raise table.error(line, f"{len(fields)} fields, but most rows have {table.width}")
+            raise error_at(line, f"{len(fields)} fields, but most rows have {table.width}")
         rows.append((line, fields))
     top = next((n for n, (_, fields) in enumerate(rows) if any(fields)), 0)
     header: list[str] = []
@@ -109,14 +109,11 @@ def _header_and_rows(table: Separated, world: World) -> tuple[list[str], list[Ro
     for comment in table.preamble:
         header = header or header_in_comment(comment, width, world)
     # pandas numbers the rows even where they are values, and not states.
-    counted = len(rows) > world.shape[0] and header[:1] in ([], [""]) and _counts_up(rows)
+    is_untitled = len(rows) > world.shape[0] and header[:1] in ([], [""])
+    counted = is_untitled and counts_up([fields[0] for _, fields in rows])
     for _, fields in rows:
         fields[:] = (fields + [""] * (width - len(fields)))[counted:width]
     return header[counted:], rows
-
-
-def _counts_up(rows: list[Row]) -> bool:
-    return len(rows) > 2 and all(fields[0] == str(n) for n, (_, fields) in enumerate(rows))
 
 
 def _is_header(table: Separated, rows: list[Row], world: World) -> bool:
@@ -146,7 +143,7 @@ def _is_wordy(table: Separated, fields: list[str]) -> bool:
 def _has_index(rows: list[Row], world: World) -> bool:
     """Whether an untitled first column lists states, and is not the first action's values."""
     labels = [fields[0] for _, fields in rows]
-    if _counts_up(rows):
+    if counts_up(labels):
         return True
     if not rows or len(rows[0][1]) != world.shape[1] + 1 or len(set(labels)) < len(labels):
         return False

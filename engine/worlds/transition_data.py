@@ -5,19 +5,27 @@ from typing import Any
 
 import numpy as np
 
-from qtui.engine.errors import InputError, located
+from qtui.engine.arrays import Floats
+from qtui.engine.errors import InputError
 from qtui.engine.formats import described, entries, is_list, numbers
-from qtui.engine.headings import bare, find_columns, name_of
+from qtui.engine.headings import STEP_COLUMNS, bare, find_columns, name_of
 from qtui.engine.worlds.definition import Definition
 from qtui.engine.worlds.layout import check_size
-from qtui.engine.worlds.transitions import COLUMNS, MOST_ROWS, Facts, Row, definition_of
+from qtui.engine.worlds.transitions import (
+    COLUMNS,
+    MOST_ROWS,
+    TOO_MANY_ROWS,
+    Facts,
+    Row,
+    definition_of,
+)
 
 _KEYS = {
     "P": "transitions t transition transitionprobabilities transitionmatrix",
     "R": "rewards reward",
     "discount": "gamma discountfactor γ",
     "start": "startstate initialstate initial",
-    "ends": "end terminal terminals terminalstates endstates",
+    "end": "ends terminal terminals terminalstates endstates",
     "states": "statenames",
     "actions": "actionnames",
     "first_axis": "",
@@ -42,17 +50,15 @@ def map_in(data: Any) -> str:
     return "\n".join(",".join(map(_text, row)) for row in data)
 
 
-def transitions_in(data: Any, source: str) -> Definition:
-    with located(source):
-        parts = _parts(data)
-        table, facts = parts["P"], _facts(parts)
-        if "R" in parts:
-            rows = _rows_of_arrays(parts, facts)
-        elif is_list(table) and len(table) and all(isinstance(row, Mapping) for row in table):
-            rows = _rows_of_records(table)
-        else:
-            rows = _rows_of_p(table)
-        return definition_of(rows, source, facts)
+def transitions_in(data: Any) -> Definition:
+    parts = _parts(data)
+    table, rewards = parts.pop("P"), parts.pop("R", None)
+    facts = {key: _facts(key, value) for key, value in parts.items()}
+    if rewards is not None:
+        return definition_of(_rows_of_arrays(numbers(table), numbers(rewards), facts), facts)
+    are_dicts = is_list(table) and len(table) and all(isinstance(row, Mapping) for row in table)
+    are_records = are_dicts and find_columns(list(map(str, table[0]))[:100], STEP_COLUMNS)
+    return definition_of(_rows_of_records(table) if are_records else _rows_of_p(table), facts)
 
 
 def _parts(data: Any) -> dict[str, Any]:
@@ -63,16 +69,14 @@ def _parts(data: Any) -> dict[str, Any]:
     for key, value in data.items():  # a title or a count may be passed over, but no table
         if key not in found.values() and (is_list(value) or isinstance(value, Mapping)):
             raise InputError(f"unknown key {str(key)[:30]!r}. Use {', '.join(_KEYS)}")
-    return {part: data[key] for part, key in found.items() if data[key] is not None}
+    return {part: data[key] for part, key in found.items()}
 
 
-def _facts(parts: dict[str, Any]) -> Facts:
-    def names(key: str) -> list[str]:
-        return list(map(_text, parts[key])) if is_list(parts.get(key)) else []
-
-    start, discount, end = (_text(parts.get(key)) for key in ("start", "discount", "ends"))
-    ends = names("ends") if is_list(parts.get("ends")) else [end]
-    return Facts(start, frozenset(ends), discount, names("states"), names("actions"))
+def _facts(key: str, value: Any) -> list[str]:
+    """A count of the states or of the actions tells nothing new. A start may be a cell."""
+    if is_list(value) and key != "start":
+        return list(map(_text, value))
+    return [] if value is None or key in ("states", "actions") else [_text(value)]
 
 
 def _rows_of_records(records: list[Any]) -> Iterator[Row]:
@@ -95,9 +99,8 @@ def _rows_of_p(table: Any) -> Iterator[Row]:
         raise InputError(f"this is {described(table)}, and a world is {_FORMS}") from None
 
 
-def _rows_of_arrays(parts: dict[str, Any], facts: Facts) -> Iterator[Row]:
-    chances, rewards = numbers(parts["P"]), numbers(parts["R"])
-    axis = _action_axis(chances.shape, bare(_text(parts.get("first_axis"))))
+def _rows_of_arrays(chances: Floats, rewards: Floats, facts: Facts) -> Iterator[Row]:
+    axis = _action_axis(chances.shape, bare("".join(facts.get("first_axis", ()))))
     p = np.moveaxis(chances, axis, 1)
     states, actions, _ = p.shape
     if rewards.shape == chances.shape:
@@ -109,8 +112,9 @@ def _rows_of_arrays(parts: dict[str, Any], facts: Facts) -> Iterator[Row]:
     else:
         raise InputError(f"R is {described(rewards)}. Make it {states} × {actions}, or like P")
     if np.count_nonzero(p) > MOST_ROWS:
-        raise InputError(f"more than the limit of {MOST_ROWS:,} transitions")
-    state_names, action_names = facts.states or range(states), facts.actions or range(actions)
+        raise InputError(TOO_MANY_ROWS)
+    state_names = facts.get("states") or range(states)
+    action_names = facts.get("actions") or range(actions)
     if (len(set(state_names)), len(set(action_names))) != (states, actions):
         raise InputError(f"P has {states} states and {actions} actions. Name each of them once")
     r = np.broadcast_to(r, p.shape)

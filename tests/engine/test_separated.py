@@ -8,7 +8,7 @@ from qtui.engine.separated import Separated, as_text
 
 
 def table(text, **options):
-    return Separated(io.StringIO(text), "t.csv", **options)
+    return Separated(io.StringIO(text), **options)
 
 
 @pytest.mark.parametrize(
@@ -106,7 +106,7 @@ def test_blocks_hold_the_same_rows():
 def test_an_endless_line_is_refused_without_reading_it_all():
     file = io.StringIO("0," * 5_000_000)
     with pytest.raises(InputError, match="Write one row a line"):
-        Separated(file, "t.csv")
+        Separated(file)
     assert file.tell() < 2_000_000
 
 

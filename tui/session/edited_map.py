@@ -9,14 +9,12 @@ from msgspec.structs import replace
 from qtui.engine.arrays import Floats
 from qtui.engine.errors import InputError
 from qtui.engine.learning.settings import Settings
-from qtui.engine.options import parse_options
 from qtui.engine.runs.run import Run
 from qtui.engine.worlds.build import build_successor, build_world
-from qtui.engine.worlds.changes import apply_options, cleared
+from qtui.engine.worlds.changes import apply_options, cleared, painted
 from qtui.engine.worlds.definition import CellReward, Definition, Grid
 from qtui.engine.worlds.grid import layout_of
 from qtui.engine.worlds.layout import FLOOR, START, Layout, check_size
-from qtui.engine.worlds.options import WorldOptions
 from qtui.engine.worlds.world import World
 from qtui.tui.session.typed import Options
 
@@ -81,17 +79,15 @@ class EditedMap:
 
     def put(self, symbol: str) -> None:
         """A start moves; anything else may stand in many cells."""
-        row, column, _ = self.layout.place(self.cursor)
-        rows = list(cleared(self.grid.rows, START) if symbol == START else self.grid.rows)
-        rows[row] = rows[row][:column] + symbol + rows[row][column + 1 :]
-        self._change(rows=tuple(rows), random_start=self.grid.random_start and symbol != START)
+        cell = self.layout.place(self.cursor)[:2]
+        rows = cleared(self.grid.rows, START) if symbol == START else self.grid.rows
+        random_start = self.grid.random_start and symbol != START
+        self._change(rows=painted(rows, symbol, cell), random_start=random_start)
 
     def set_cell_reward(self, reward: float | None) -> None:
-        cell = divmod(self.cursor, len(self.grid.rows[0]))
-        others = [special for special in self.grid.cell_rewards if special.cell != cell]
-        self._change(
-            cell_rewards=(*others, *([] if reward is None else [CellReward(cell, reward)]))
-        )
+        cell = self.layout.place(self.cursor)[:2]
+        others = tuple(special for special in self.grid.cell_rewards if special.cell != cell)
+        self._change(cell_rewards=others if reward is None else (*others, CellReward(cell, reward)))
 
     def resize(self, more_rows: int, more_columns: int) -> None:
         """At the bottom and on the right."""
@@ -108,9 +104,7 @@ class EditedMap:
         )
 
     def apply(self, options: Options) -> None:
-        changed = apply_options(self.definition, **parse_options(WorldOptions, options))
-        if changed != self.definition:
-            self._versions.append(changed)
+        self._add(apply_options(self.definition, **options))
 
     def undo(self) -> None:
         if len(self._versions) == 1:
@@ -144,5 +138,8 @@ class EditedMap:
         return new.reshape(-1, q.shape[1])
 
     def _change(self, **changes: object) -> None:
-        if (grid := replace(self.grid, **changes)) != self.grid:
-            self._versions.append(replace(self.definition, grid=grid))
+        self._add(replace(self.definition, grid=replace(self.grid, **changes)))
+
+    def _add(self, version: Definition) -> None:
+        if version != self.definition:
+            self._versions.append(version)

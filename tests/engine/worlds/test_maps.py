@@ -202,7 +202,7 @@ def test_a_legend_names_symbols_and_overrules_the_usual_ones(load_text):
         pytest.param(".\n" * 3_900_000, "limit of 100,000 lines", id="one column"),
         ("..G", "there is no start"),
         ("\n \n", "there is no map"),
-        (MOVING_AI.replace("height 3", "height 4"), "says 4 rows, but 3 follow"),
+        (MOVING_AI.replace("height 3", "height 4"), "as 4 × 4, but the map is 3 × 4"),
         (MOVING_AI.replace("ST..", "ST."), "line 6, column 4: 3 cells"),
         ("type octile\nheight 9000\nwidth 9000\nmap\n", "limit of 1,048,576 cells"),
         pytest.param(("." * 1100 + "\n") * 1100, "limit of 1,048,576 cells", id="huge"),

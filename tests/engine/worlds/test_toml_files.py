@@ -44,7 +44,7 @@ def test_any_name_and_number_survive_writing(name, reward):
     )
     text = to_toml(definition)
     assert text.replace("\n", "").isprintable()
-    assert from_toml(text, "w.toml") == definition
+    assert from_toml(text) == definition
     assert build_world("w", definition).state_names == (name, name + "!")
 
 
@@ -130,7 +130,7 @@ def test_named_states_can_change_too(load_text):
     change = '[[changes]]\nafter = 2\nstates.a.go = { to = "end", reward = 7 }'
     world = load_text(FROM_A + change, "w.toml")
     assert (start_value(world), start_value(world.at(2))) == (0, 7)
-    assert from_toml(to_toml(world.definition), "w.toml") == world.definition
+    assert from_toml(to_toml(world.definition)) == world.definition
 
 
 def test_an_edited_grid_keeps_the_moves_of_every_cell_that_had_them():
