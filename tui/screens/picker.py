@@ -17,9 +17,8 @@ from qtui.tui.screens.preview import Preview
 from qtui.tui.session.choices import Choices
 from qtui.tui.session.typed import files_here
 from qtui.tui.session.view import ViewOptions
-from qtui.tui.text import Line, Part, Span, line, padded, paragraph, spelled
+from qtui.tui.text import Line, Part, Span, columns, paragraph
 
-LABEL_WIDTH = 17
 FILES = {
     "world": (".toml", ".txt", ".csv"),
     "init": (".npy", ".csv"),
@@ -92,13 +91,8 @@ class Picker(QtuiScreen[bool]):
 
     def _rows(self, width: int) -> list[Line]:
         choices = self._choices
-        return [
-            line(
-                padded(spelled([Span(choices.label(name), palette.FAINT)]), LABEL_WIDTH),
-                choices.in_words(name, choices.text(name)),
-            )
-            for name in choices.fields
-        ]
+        rows = ((choices.label(n), choices.in_words(n, choices.text(n))) for n in choices.fields)
+        return columns(((label, Span(value, palette.STRONG)) for label, value in rows), "<<")
 
     def _flag(self) -> list[Part]:
         """How the command line makes the same choice."""

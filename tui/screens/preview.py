@@ -22,7 +22,7 @@ class Preview(Lines):
 
     async def show(self, runner: JobRunner, make: Callable[[], Timeline]) -> None:
         options = replace(self.options, layer=None, picked=None, crowded=False)
-        shown = await runner.call("opening", lambda: Session(make()).shown())
+        shown = await runner.call(lambda: Session(make()).shown())
         self._grid = GridPane(RunView(shown, options))
 
     def body(self, width: int, height: int) -> list[Line]:

@@ -1,11 +1,11 @@
 """The choices for a new run, as a form holds them: which apply, and what each may become."""
 
-from collections.abc import Sequence
+from contextlib import suppress
 
 from qtui.engine.errors import InputError
 from qtui.engine.learning.exploration import EXPLORATIONS
 from qtui.engine.learning.settings import ALGORITHMS, Settings, settings_for
-from qtui.engine.options import Count, Option, options_of
+from qtui.engine.options import Option, options_of
 from qtui.engine.runs.run import timeline_of
 from qtui.engine.runs.timeline import Timeline
 from qtui.engine.trust import part_of
@@ -20,7 +20,8 @@ from qtui.tui.session.typed import Options
 
 # What left and right step through.
 _SHARES = (0, 0.001, 0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999, 1)
-_SIZES = (0, *(float(f"{digit}e{power}") for power in range(-3, 8) for digit in (1, 2, 5)))
+_SIZES = (*_SHARES, *(digit * 10**power for power in range(8) for digit in (2, 5, 10)))
+_LADDER = sorted({sign * size for sign in (1, -1) for size in _SIZES})
 _REWARDS = {"goal_reward": GOAL, "hole_reward": HOLE, "cliff_reward": CLIFF}
 _OPTIONS = {**options_of(WorldOptions), **options_of(Settings)}
 _LABELS = {
@@ -122,8 +123,8 @@ class Choices:
             self.set(name, max(0, self.settings.seed + by))
         else:
             number = value if isinstance(value, int | float) else 0
-            onward = [rung for rung in _ladder(_OPTIONS[name])[::by] if (rung - number) * by > 0]
-            self.set(name, onward[0] if onward else number)
+            onward = (rung for rung in _LADDER[::by] if (rung - number) * by > 0)
+            self.set(name, next((rung for rung in onward if _takes(_OPTIONS[name], rung)), number))
 
     def choose(self, name: str, text: str) -> None:
         """From the list. A file that a saved run names stays unread until it is typed."""
@@ -156,14 +157,7 @@ def _written(value: object) -> str:
     return f"{value:.6g}" if isinstance(value, float) else "" if value is None else str(value)
 
 
-def _ladder(option: Option) -> Sequence[float]:
-    if option.name.endswith("reward"):
-        return sorted({sign * size for sign in (1, -1) for size in _SIZES if not 0 < size < 0.01})
-    rungs = []
-    for rung in _SHARES if getattr(option.kind, "high", None) == 1 else _SIZES:
-        try:
-            option.parse(rung)
-        except InputError:
-            continue
-        rungs.append(int(rung) if isinstance(option.kind, Count) else rung)
-    return rungs
+def _takes(option: Option, number: float) -> bool:
+    with suppress(InputError):
+        return option.parse(number) is not None
+    return False

@@ -3,7 +3,7 @@
 import asyncio
 import threading
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from time import monotonic
 from typing import TypeVar
 
@@ -25,63 +25,81 @@ class JobRunner:
     def __init__(self, on_change: Callable[[], None]) -> None:
         self.progress: Progress | None = None  # of work that has proved long
         self.is_playing = False  # whether the work has no end, and goes on while keys are pressed
-        self._on_change = on_change
-        self._work: Work | None = None
-        self._one_at_a_time = asyncio.Lock()
+        self._on_change, self._one_at_a_time = on_change, asyncio.Lock()
+        self._worker: object = None  # the task that has the engine
+        self._stopping = asyncio.Event()  # that task's
+        self._latest: asyncio.Event | None = None  # that of the last task to ask, until it ends
 
     @property
     def holds_keys(self) -> bool:
         """Whether there is work that the next key must wait for."""
-        return self._work is not None and not self.is_playing
+        return self._latest is not None and not self.is_playing
 
     @property
     def is_long(self) -> bool:
         """Whether such work shows its progress, and is still wanted."""
-        is_wanted = self._work is not None and not self._work.stopping.is_set()
-        return is_wanted and not self.is_playing and self.progress is not None
+        return self.holds_keys and self.progress is not None and not self._stopping.is_set()
 
     @asynccontextmanager
-    async def working(self, *, playing: bool = False) -> AsyncIterator["Work"]:
-        """Stop any work under way, and have the engine until the block ends."""
+    async def working(self, *, playing: bool = False) -> AsyncIterator[None]:
+        """Stop any other task's work, and have the engine until the block ends."""
+        if asyncio.current_task() is self._worker:
+            yield
+            return
         self.stop()
-        work = Work(self._report)
-        self._work, self.is_playing = work, playing
+        self._latest = stopping = asyncio.Event()
+        self.is_playing = playing
         if playing:
             self._on_change()
         async with self._one_at_a_time:
+            self._worker, self._stopping = asyncio.current_task(), stopping
             slow = asyncio.get_running_loop().call_later(STUCK_SECONDS, self._report_slow_slice)
             try:
-                yield work
+                yield
             finally:
                 slow.cancel()
-                if work is self._work:
-                    self._work, self.is_playing = None, False
-                self.progress = None
+                if stopping is self._latest:
+                    self._latest, self.is_playing = None, False
+                self._worker = self.progress = None
                 self._on_change()
 
     async def run(self, job: Job[T]) -> T:
-        async with self.working() as work:
-            return await work.run(job)
+        began = monotonic()
+        async with self.working():
+            while True:
+                progress, result = await asyncio.to_thread(_slices, job, self._stopping)
+                if result:
+                    self._report(None)
+                    return result[0]
+                if monotonic() > began + BRIEF_SECONDS:
+                    self._report(progress)
 
-    async def call(self, doing: str, function: Callable[[], T]) -> T:
-        """Work that is one slice, such as opening or saving a file."""
+    async def call(self, function: Callable[[], T]) -> T:
+        """Work that is one slice. It is done even if the work is being stopped."""
 
-        def job() -> Job[T]:
-            yield Progress(doing)
-            return function()
+        def locked() -> T:
+            with ENGINE_LOCK:
+                return function()
 
-        return await self.run(job())
+        async with self.working():
+            return await asyncio.to_thread(locked)
+
+    async def rest(self, seconds: float) -> None:
+        """Sleep within `working`, unless stopped."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._stopping.wait(), seconds)
+            raise StoppedError
 
     async def finished(self) -> None:
         """Wait for the work that holds the keys. If that is stopped, so is the caller."""
-        while self.holds_keys and (work := self._work):
+        while self.holds_keys and (stopping := self._latest):
             async with self._one_at_a_time:
-                if work.stopping.is_set():
+                if stopping.is_set():
                     raise StoppedError
 
     def stop(self) -> None:
-        if self._work:
-            self._work.stopping.set()
+        if self._latest:
+            self._latest.set()
         self.is_playing = False
 
     def _report_slow_slice(self) -> None:
@@ -93,41 +111,6 @@ class JobRunner:
         if progress != self.progress:
             self.progress = progress
             self._on_change()
-
-
-class Work:
-    """The use of the engine, until the user stops it."""
-
-    def __init__(self, report: Callable[[Progress | None], None]) -> None:
-        self.stopping = asyncio.Event()
-        self._report = report
-
-    async def run(self, job: Job[T]) -> T:
-        began = monotonic()
-        while True:
-            progress, result = await asyncio.to_thread(_slices, job, self.stopping)
-            if result:
-                self._report(None)
-                return result[0]
-            if monotonic() > began + BRIEF_SECONDS:
-                self._report(progress)
-
-    async def call(self, function: Callable[[], T]) -> T:
-        """Something short, which is done even if the work is being stopped."""
-
-        def locked() -> T:
-            with ENGINE_LOCK:
-                return function()
-
-        return await asyncio.to_thread(locked)
-
-    async def rest(self, seconds: float) -> None:
-        """Sleep, unless stopped."""
-        try:
-            await asyncio.wait_for(self.stopping.wait(), seconds)
-        except TimeoutError:
-            return
-        raise StoppedError
 
 
 def _slices(job: Job[T], stopping: asyncio.Event) -> tuple[Progress | None, list[T]]:

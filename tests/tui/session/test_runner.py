@@ -29,7 +29,7 @@ def test_new_work_waits_until_the_old_has_been_stopped_and_closed():
     async def main():
         runner, first = await at_long_work(happened)
         assert runner.progress == Progress("learning")
-        await runner.call("second", lambda: happened.append("second"))
+        await runner.call(lambda: happened.append("second"))
         assert isinstance(first.exception(), StoppedError)
         assert runner.progress is None and not runner.holds_keys
 
@@ -51,7 +51,7 @@ def test_whoever_waits_for_work_is_stopped_with_it():
 def test_a_fault_in_the_work_reaches_whoever_asked_for_it():
     runner = JobRunner(lambda: None)
     with pytest.raises(ZeroDivisionError):
-        asyncio.run(runner.call("dividing", lambda: 1 / 0))
+        asyncio.run(runner.call(lambda: 1 / 0))
     assert not runner.holds_keys
 
 
@@ -59,4 +59,4 @@ def test_a_slice_that_does_not_end_still_shows_that_work_is_going_on(monkeypatch
     monkeypatch.setattr("qtui.tui.session.runner.STUCK_SECONDS", 0.0)
     shown = threading.Event()
     runner = JobRunner(lambda: runner.progress and shown.set())
-    assert asyncio.run(runner.call("waiting", lambda: shown.wait(5)))
+    assert asyncio.run(runner.call(lambda: shown.wait(5)))

@@ -8,11 +8,11 @@ from qtui.tui.lessons import LESSONS
 from qtui.tui.lessons.prefetch import Prefetcher
 from qtui.tui.lessons.script import Lesson, load_lesson
 from qtui.tui.lessons.staging import Staged
+from qtui.tui.screens.debugger.moving import FRAME_SECONDS
 from qtui.tui.screens.debugger.screen import Debugger, Mode, Playback
 from qtui.tui.screens.debugger.viewing import show_layer
 from qtui.tui.screens.keys import Hint, Key
 from qtui.tui.screens.lessons import Lessons
-from qtui.tui.session.player import FRAME_SECONDS
 from qtui.tui.session.view import Caption
 from qtui.tui.text import Span
 
@@ -90,11 +90,11 @@ class LessonPlayer(Mode):
         debugger, options = self.debugger, self.debugger.options
         began, share, layer = monotonic(), 0.0, options.layer
         debugger.playback = Playback("playing")
-        async with debugger.app.runner.working(playing=True) as work:
+        async with debugger.app.runner.working(playing=True):
             while share < 1:
-                await work.rest(FRAME_SECONDS)
+                await debugger.app.runner.rest(FRAME_SECONDS)
                 share = min(1.0, (monotonic() - began) / stop.seconds)
-                await debugger.move(stop.shown_at(share), work)
+                await debugger.move(stop.shown_at(share))
                 options.layer = options.layer or layer  # a new phase clears it
 
 

@@ -1,13 +1,18 @@
 """Moving along the runs: stepping, jumping and playing."""
 
 from collections.abc import Callable
-from functools import partial
+from time import monotonic
 
+from qtui.tui.numbers import counted
 from qtui.tui.screens.debugger.screen import Debugger, Playback
 from qtui.tui.screens.keys import Action
-from qtui.tui.session import bootstrap_trail, player, side_by_side
-from qtui.tui.session.player import FULL_SPEED, SPEEDS
+from qtui.tui.session import bootstrap_trail, side_by_side
 from qtui.tui.session.session import Move, Session
+
+FULL_SPEED = 0
+SPEEDS = (1, 2, 5, 10, 30, 100, 300, 1000, 10_000, 100_000, 1_000_000, FULL_SPEED)  # steps a second
+FRAME_SECONDS = 1 / 30
+BULK_SECONDS = 0.1  # of learning between frames, at full speed
 
 
 def forward(move: Callable[[Session], Move]) -> Action:
@@ -48,12 +53,27 @@ async def change_speed(debugger: Debugger, by: int) -> None:
     if debugger.app.runner.is_playing:
         await _play(debugger, debugger.speed)
     else:
-        debugger.say(f"p plays {player.speed_in_words(debugger.speed)}")
+        pace = f"{counted(debugger.speed, 'step')} a second" if debugger.speed else "at full speed"
+        debugger.say(f"p plays {pace}")
 
 
 async def _play(debugger: Debugger, speed: int, stops_at_any_key: bool = False) -> None:
+    """The engine keeps to the clock, and the screen shows as many frames as it can."""
     status = f"playing {speed:,}/s" if speed else "full speed"
     debugger.playback = Playback(status, stops_at_any_key)
-    async with debugger.app.runner.working(playing=True) as work:
-        show = partial(debugger.move, work=work)
-        await player.play(debugger.workspace.sessions, speed, work, show)
+    runner, sessions = debugger.app.runner, debugger.workspace.sessions
+    owed, most, clock = 1.0, 16, monotonic()
+    async with runner.working(playing=True):
+        while True:
+            steps, began = min(most, int(owed)) if speed else most, monotonic()
+            if await debugger.move(side_by_side.advance(sessions, steps)):
+                return  # at a breakpoint, or at the end
+            took = monotonic() - began
+            if steps == most:
+                most = max(1, int(most * min(4.0, BULK_SECONDS / took)))
+            elif took > 2 * BULK_SECONDS:
+                most = max(1, steps // 2)
+            if speed:
+                await runner.rest(max(FRAME_SECONDS, (1 - owed + steps) / speed) - took)
+                earned, clock = (monotonic() - clock) * speed, monotonic()
+                owed = min(max(1.0, owed - steps + earned), speed)

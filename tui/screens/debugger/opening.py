@@ -69,7 +69,7 @@ async def _put_beside(debugger: Debugger, make: Callable[[], Timeline]) -> None:
     first = debugger.workspace.sessions[0]
     if debugger.workspace.aside:
         raise InputError("a run waits behind this. Press q, and choose a way to plan with o")
-    rival = await debugger.app.runner.call("opening", make)
+    rival = await debugger.app.runner.call(make)
     rival.breakpoints = dict(first.timeline.breakpoints)
     await debugger.app.runner.run(brought_beside(first.timeline, rival))
     await debugger.app.runner.run(first.goto(max(0, first.timeline.position)))

@@ -43,7 +43,7 @@ class Sweeping(Mode):
 
     async def begin(self, settings: Settings) -> None:
         debugger, world = self.debugger, self.debugger.view.world
-        planning = await debugger.app.runner.call("opening", lambda: timeline_of(world, settings))
+        planning = await debugger.app.runner.call(lambda: timeline_of(world, settings))
         await debugger.replace([Session(planning)])
         debugger.workspace.aside, debugger.mode = self._aside, self
 

@@ -14,7 +14,7 @@ async def save(debugger: Debugger, name: str = "") -> None:
     world = debugger.workspace.alone().run.world
     path = typed_path(name or re.sub(r"\W+", "-", Path(world.name).stem), SUFFIX)
     await debugger.confirm_overwrite(path, SAVED_RUN)
-    await debugger.app.runner.call("saving", lambda: debugger.workspace.save(path))
+    await debugger.app.runner.call(lambda: debugger.workspace.save(path))
     debugger.say(f"saved; reopen it with qtui {quoted(path)}")
 
 
@@ -25,7 +25,7 @@ async def export(debugger: Debugger, name: str) -> None:
     if path.suffix.lower() not in Q_TABLE.suffixes:
         raise InputError("name a file that ends in .npy or .csv")
     await debugger.confirm_overwrite(path, Q_TABLE)
-    await debugger.app.runner.call("saving", lambda: write_q(path, run.world_at(run.steps), run.q))
+    await debugger.app.runner.call(lambda: write_q(path, run.world_at(run.steps), run.q))
     debugger.say(f"wrote the Q-table to {path}")
 
 
@@ -41,14 +41,14 @@ async def snapshot(debugger: Debugger, text: str) -> None:
     if pane:
         bring_into_view(board, pane)
     await debugger.confirm_overwrite(path, SNAPSHOT)
-    async with app.runner.working() as work:
+    async with app.runner.working():
         while is_waiting(board):
-            await work.rest(0.01)
+            await app.runner.rest(0.01)
         await app.settling.wait()  # until the prompt has gone
         with drawn_for(path, board):
             app.draw()
             await app.settling.wait()
             lines = app.frame.lines(region_of(board, pane))
     title, dark = debugger.view.world.name, debugger.options.dark
-    warning = await app.runner.call("saving", lambda: write_snapshot(path, lines, title, dark))
+    warning = await app.runner.call(lambda: write_snapshot(path, lines, title, dark))
     debugger.say(warning or f"wrote {path}")

@@ -17,10 +17,10 @@ from qtui.tui.panes.catalogue import PANES
 from qtui.tui.screens.base import QtuiScreen
 from qtui.tui.screens.keys import Controls, Findable, Hint, Key, hints_of
 from qtui.tui.session import side_by_side
-from qtui.tui.session.player import USUAL_SPEED
 from qtui.tui.session.rescue import back_to_positions
-from qtui.tui.session.runner import StoppedError, Work
+from qtui.tui.session.runner import StoppedError
 from qtui.tui.session.session import Move, Session
+from qtui.tui.session.shown import ShownStep
 from qtui.tui.session.view import RunView
 from qtui.tui.session.workspace import Workspace
 from qtui.tui.text import Line, Span
@@ -55,7 +55,7 @@ class Debugger(QtuiScreen[None]):
     def __init__(self, workspace: Workspace, usual_mode: Callable[["Debugger"], Mode]) -> None:
         super().__init__(workspace.options)
         self.workspace, self.board = workspace, Board(PANES, workspace.view)
-        self.speed = USUAL_SPEED  # at which p plays
+        self.speed = 5  # steps a second, at which p plays
         self.playback = Playback("playing")  # it counts only while the runner is playing
         self.typed_commands: list[str] = []
         self.mode: Mode | None = None  # the quiz, or driving by hand
@@ -117,17 +117,15 @@ class Debugger(QtuiScreen[None]):
         if self.lesson:
             self.lesson.end()
 
-    async def move(self, move: Move, work: Work | None = None) -> str:
+    async def move(self, move: Move) -> str:
         """Make a move in the background, and show where it leads. Returns what it had to say."""
-        if work is None:
-            async with self.app.runner.working() as work:
-                return await self.move(move, work)
-        try:
-            said = await work.run(move)
-        except (StoppedError, InputError):  # it may have gone part of the way
-            await self._show_sessions(work)
-            raise
-        await self._show_sessions(work)
+        async with self.app.runner.working():
+            try:
+                said = await self.app.runner.run(move)
+            except (StoppedError, InputError):  # it may have gone part of the way
+                await self._show_sessions()
+                raise
+            await self._show_sessions()
         if said:
             self.say(said)
         return said or ""
@@ -138,9 +136,10 @@ class Debugger(QtuiScreen[None]):
     async def start(self, *makers: Callable[[], Timeline], same_map: bool = False) -> None:
         """Go on with new runs, unless that loses work which the user would rather keep."""
         await self.confirm_leaving(same_map=same_map)
-        timelines = await self.app.runner.call("opening", lambda: [make() for make in makers])
-        await self.app.runner.run(back_to_positions(timelines))
-        await self.replace([Session(timeline) for timeline in timelines])
+        async with self.app.runner.working():
+            timelines = await self.app.runner.call(lambda: [make() for make in makers])
+            await self.app.runner.run(back_to_positions(timelines))
+            await self.replace([Session(timeline) for timeline in timelines])
         if self.lesson:
             self.lesson.end()
         self.options.layer = None
@@ -153,7 +152,7 @@ class Debugger(QtuiScreen[None]):
 
     async def replace(self, sessions: list[Session]) -> None:
         """Show other sessions, with no question asked."""
-        steps = await self.app.runner.call("opening", lambda: [each.shown() for each in sessions])
+        steps = await self._steps_of(sessions)
         if self.mode:
             self.mode.end()
         self.workspace.replace(sessions, steps)
@@ -168,7 +167,9 @@ class Debugger(QtuiScreen[None]):
     def _is_continuing(self) -> bool:
         return self.app.runner.is_playing and self.playback.stops_at_any_key
 
-    async def _show_sessions(self, work: Work) -> None:
-        sessions = self.workspace.sessions
-        self.workspace.show(await work.call(lambda: [session.shown() for session in sessions]))
+    async def _show_sessions(self) -> None:
+        self.workspace.show(await self._steps_of(self.workspace.sessions))
         self.app.redraw()
+
+    async def _steps_of(self, sessions: list[Session]) -> list[ShownStep]:
+        return await self.app.runner.call(lambda: [session.shown() for session in sessions])

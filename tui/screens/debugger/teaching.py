@@ -21,6 +21,6 @@ async def add_stop(debugger: Debugger, name: str) -> None:
     path, workspace = typed_path(name, ".toml"), debugger.workspace
     caption = await debugger.prompt("its caption: ", advice="a fact in braces is filled in: {step}")
     number = await debugger.app.runner.call(
-        "saving", lambda: append_stop(path, workspace.sessions, workspace.options, caption)
+        lambda: append_stop(path, workspace.sessions, workspace.options, caption)
     )
     debugger.say(f"stop {number} of {path} is written; qtui learn {quoted(path)}")
