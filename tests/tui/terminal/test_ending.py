@@ -60,6 +60,14 @@ def test_a_signal_that_lands_on_another_thread_still_ends_a_paused_app(start, ho
     assert the_run_in(homes[0]).steps == 1
 
 
+def test_a_signal_while_a_screen_opens_prints_no_traceback(start):
+    app = start()
+    app.wait_for("step 0")
+    app.press("o")
+    os.kill(app.pid, signal.SIGTERM)
+    assert app.leaves_cleanly() == 143 and b"Traceback" not in app.raw
+
+
 def test_quitting_keeps_a_run_that_has_unsaved_work(start, homes):
     app = start("cliff")
     app.press("space", ":mark here", "enter", "q")
