@@ -136,8 +136,10 @@ class TileWriter:
         if places.arrows:
             text = arrows(names[:1] if self._is_dense or is_lit else names, places.arrows.width)
             if is_lit and names and not MOVES.get(names[0], (1, 0))[0]:
-                across = places.arrows if self.shows_boundaries else Place(0, 0, tile.box.width)
-                tile.put(across, ["━" * across.width])
+                x, _, width, _ = (
+                    places.arrows if self.shows_boundaries else Place(0, 0, tile.box.width)
+                )
+                self._sheet.stroke(tile.box.x + x, tile.box.row, "━" * width, paints.WHITE)
             tile.put(places.arrows, [text], style)
         else:
             for way in filter(any, (MOVES.get(name, (0, 0)) for name in names)):

@@ -128,7 +128,7 @@ class GridPane(Pane):
             guess = "?" if writer.shows_values else "dim:"
             keys += [_said(guess, "first guess")] * writer.shows_guesses
             keys += [_said("━", "greedy route")] * bool(overlay.route)
-            keys += [_said("corner:", "moves to the goal")] * writer.shows_boundaries
+            keys += [_said("corner:", "guessed distance")] * writer.shows_boundaries
             keys += [_key(self.options, WIND)] * bool(writer.tiling.layout.wind)
         move = spelled(self._move_in_words(overlay))
         room = width - width_of(move) - bool(move)

@@ -38,19 +38,15 @@ class UpdatePane(Pane):
         ]
         picked = self.options.picked
         notes += misled(view, picked) if picked is not None else []
-        if snapshot.plan:
-            return self._fitted(
-                explain_plan(snapshot.plan, view.words, picked) + notes, width, height
-            )
         if shown.story:
             room = height - USUAL_LINES if height >= HISTORY_FROM else 0
             earlier = [summary(step, view.words) for step in snapshot.recent[:-1][-room:] if room]
             lines = self._illustrated(shown.story, notes, width, height - len(earlier))
             return [[Span(text, palette.FAINT)] for text in earlier] + lines
-        if snapshot.before and snapshot.prelude:
-            stages = explain_prelude(
-                snapshot.before.event, snapshot.prelude, view.words, snapshot.settings
-            )
+        if snapshot.plan:
+            stages = explain_plan(snapshot.plan, view.words, picked)
+        elif (before := snapshot.before) and snapshot.prelude:
+            stages = explain_prelude(before.event, snapshot.prelude, view.words, snapshot.settings)
         elif snapshot.step:  # a stored moment, whose steps cannot be replayed
             stages = []
         elif notes or self.options.caption or view.letter:

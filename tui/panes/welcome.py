@@ -18,18 +18,12 @@ def welcome(view: RunView) -> list[Stage]:
         (each,), pays = grid.step_rewards, "costs" if world.costs else "pays"
         soon = f"wants to reach the goal soon. Each move {pays} {number(each)}."
         aim = soon if world.convert(each) < 0 else aim
-    move, tile = (
-        "move" if world.layout else "action",
-        "A tile shows its best Q, and its best (greedy) moves as arrows.",
-    )
-    stages = [
-        Stage("world", [aside(world.summary)]),
-        Stage("aim", [working(f"The agent (yellow) {aim}")]),
-        Stage(
-            "Q", [working(f"is the total {paid} that it expects, if it takes a certain {move}.")]
-        ),
-        Stage("", [reason(tile)] * bool(world.layout)),
-    ]
+    move = "move" if world.layout else "action"
+    meaning = [working(f"is the total {paid} that it expects, if it takes a certain {move}.")]
+    if world.layout:
+        meaning.append(reason("A tile shows its best Q, and its best (greedy) moves as arrows."))
+    stages = [Stage("world", [aside(world.summary)])]
+    stages += Stage("aim", [working(f"The agent (yellow) {aim}")]), Stage("Q", meaning)
     if snapshot.settings.init == "boundaries" and snapshot.prelude and not snapshot.prelude.trouble:
         guess = working("Every Q is only a first guess, from a rough map made before learning.")
         stages.append(Stage("start", [guess]))
@@ -54,19 +48,14 @@ def misled(view: RunView, state: int) -> list[Stage]:
         for action, outcome in probed
         if outcome is not None and outcome["slip"]
     )
-    why = f"Its one try of {slips}, and the model took that for the sure result." * bool(slips)
+    why = f"Its one try of {slips}, and the model took that for the sure result."
     first = prelude.q[state] == prelude.q[state].max()
-    if (
-        snapshot.before
-        or not solution
-        or first.all()
-        or (optimal := solution.optimal[state])[first].all()
-    ):
+    can_tell = not snapshot.before and view.world is prelude.probes.world and not first.all()
+    optimal = solution.optimal[state] if solution and can_tell else first
+    if optimal[first].all():
         return [Stage("probes", [working(words.state(state), f": {why}")])] * bool(slips)
-    wrong, right = (
-        words.actions(each.nonzero()[0].tolist()) for each in (first & ~optimal, optimal)
-    )
-    said = f" began with {wrong} as a best move, but the best is {right}."
-    why = why or "The model knows each move from one try, so it misses the risk of a slip."
+    wrong, right = (words.actions(a.nonzero()[0].tolist()) for a in (first & ~optimal, optimal))
     blame = Span("The naive model misled this tile: ", palette.ALERT)
-    return [Stage("misled", [working(blame, words.state(state), said), reason(why)])]
+    said = f" began with {wrong} as a best move, but the best is {right}."
+    why = why if slips else "The model only counts the moves to the goal, from one try of each."
+    return [Stage("misled", [working(blame, words.state(state), said), working(why)])]
