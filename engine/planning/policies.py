@@ -1,17 +1,34 @@
 """A fixed policy, as users type it: `random`, or rules such as `*20*=stick; *21*=stick; hit`."""
 
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats
-from qtui.engine.errors import InputError
-from qtui.engine.planning.evaluation import random_policy
+from qtui.engine.errors import InputError, located
+from qtui.engine.planning.evaluation import evaluate, random_policy
+from qtui.engine.planning.model import model_of
 from qtui.engine.worlds.world import World
 
 ANY = "random"
 
 
+class PolicyValues(NamedTuple):
+    world: World
+    gamma: float
+    policy: Floats
+    values: Floats
+    q: Floats
+
+
+@np.errstate(invalid="ignore")
+def policy_values(text: str, world: World, gamma: float) -> PolicyValues:
+    values = evaluate(world, policy := parse_policy(text, world), gamma)
+    return PolicyValues(world, gamma, policy, values, model_of(world).backup(values, gamma))
+
+
+@located("--policy")
 def parse_policy(text: str, world: World) -> Floats:
     """A state follows the first rule that matches its name and that it can follow."""
     anything = random_policy(world)

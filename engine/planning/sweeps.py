@@ -1,8 +1,9 @@
 """Dynamic programming as the textbook has it, one sweep at a time, to be shown."""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -10,19 +11,9 @@ from qtui.engine.arrays import Bools, Floats, Ints, best_values
 from qtui.engine.planning.induction import swept_in_place
 from qtui.engine.planning.model import model_of
 from qtui.engine.planning.planners import POLICY_ITERATION, Planner
-from qtui.engine.worlds.world import World
+from qtui.engine.worlds.world import Outcome, World
 
 TIE = 1e-9  # as a share of the best value
-
-
-class Term(NamedTuple):
-    """One outcome's part in a backup: probability × (reward + γ × next_value)."""
-
-    probability: float
-    reward: float
-    next_state: int
-    next_value: float  # 0 if terminated
-    terminated: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,26 +123,27 @@ class Sweep:
 
     def states_read(self, state: int) -> list[int]:
         """The next states whose values a backup reads."""
-        terms = (term for action in self.actions_read(state) for term in self.terms(state, action))
-        return sorted({term.next_state for term in terms if not term.terminated})
+        ways = (way for action in self.actions_read(state) for way in self.terms(state, action))
+        return sorted({way.next_state for way in ways if not way.terminated})
 
-    def terms(self, state: int, action: int) -> list[Term]:
-        """What a backup adds up for one action. Outcomes that are alike make one term."""
-        chances: dict[tuple[float, int, bool], float] = {}
-        fields = ["probability", "reward", "next_state", "terminated"]
-        outcomes = self.world.outcomes[state, action]
-        for probability, reward, onward, ended in outcomes[fields].tolist():
-            if probability > 0:
-                key = reward, onward, ended
-                chances[key] = chances.get(key, 0.0) + probability
-        return [
-            Term(chance, reward, onward, 0.0 if ended else float(self._read(state, onward)), ended)
-            for (reward, onward, ended), chance in chances.items()
-        ]
+    def terms(self, state: int, action: int) -> list[Outcome]:
+        return distinct_outcomes(self.world, state, action)
+
+    def next_value(self, state: int, outcome: Outcome) -> float:
+        return 0.0 if outcome.terminated else float(self._read(state, outcome.next_state))
 
     def _read(self, states: Ints | int, onward: Ints | int) -> Floats:
         """The value that each state's backup finds in its next state."""
         return np.where((onward < states) & self.in_place, self.after[onward], self.before[onward])
+
+
+def distinct_outcomes(world: World, state: int, action: int) -> list[Outcome]:
+    """Those that differ only in how the move slipped count as one."""
+    chances: dict[tuple[Any, ...], float] = defaultdict(float)
+    fields = ["probability", "next_state", "reward", "terminated", "noise"]
+    for probability, *result in world.outcomes[state, action][fields].tolist():
+        chances[*result] += probability
+    return [Outcome(chance, *result) for result, chance in chances.items() if chance > 0]
 
 
 def state_values(world: World, q: Floats) -> Floats:

@@ -72,6 +72,7 @@ _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
     ast.And: np.logical_and,
     ast.Or: np.logical_or,
 }
+_SIGNS: dict[type, Callable[[Any], Any]] = {ast.USub: np.negative, ast.UAdd: np.positive}
 
 Columns = Callable[[str], Any]
 
@@ -89,16 +90,15 @@ class Condition:
 
     def hits(self, stretch: Stretch) -> Ints:
         """The numbers of the steps that meet it. One of a step's updates is enough."""
-        steps, rows = stretch.steps, stretch.updates["row"]
-        if stretch.paired or not self.reads_updates:
-            met = self._mask(stretch, len(steps), slice(None), with_updates=True)
-        else:
-            met = self._mask(stretch, len(steps), slice(None), with_updates=False)
+        is_paired = stretch.paired or not self.reads_updates
+        met = self._mask(stretch, slice(None), len(stretch.steps), with_updates=is_paired)
+        if not is_paired:
+            rows = stretch.updates["row"]
             met[rows] = False
-            met[rows[self._mask(stretch, len(rows), rows, with_updates=True)]] = True
+            met[rows[self._mask(stretch, rows, len(rows), with_updates=True)]] = True
         return np.flatnonzero(met) + stretch.first
 
-    def _mask(self, stretch: Stretch, size: int, rows: Ints | slice, with_updates: bool) -> Bools:
+    def _mask(self, stretch: Stretch, rows: Ints | slice, size: int, with_updates: bool) -> Bools:
         def column(name: str) -> Any:
             if name == "step":
                 return np.arange(stretch.first, stretch.first + len(stretch.steps))[rows]
@@ -168,34 +168,31 @@ class _Parser:
                 return self._column(node)
             case ast.UnaryOp(ast.Not(), operand):
                 return self._applied(np.logical_not, operand, "truth")
-            case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
-                signed = np.negative if isinstance(sign, ast.USub) else np.positive
-                return self._applied(signed, operand, "number")
+            case ast.UnaryOp(sign, operand) if type(sign) in _SIGNS:
+                return self._applied(_SIGNS[type(sign)], operand, "number")
             case ast.Call(ast.Name("abs"), [operand], []):
                 return self._applied(np.abs, operand, "number")
             case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
-                return _joined(
-                    op, [self.expect(side, "number") for side in (left, right)], "number"
-                )
+                return _joined(op, [self.expect(each, "number") for each in (left, right)])
             case ast.BoolOp(op, parts):
-                return _joined(op, [self.expect(part, "truth") for part in parts], "truth")
+                return _joined(op, [self.expect(part, "truth") for part in parts])
             case ast.Compare(left, ops, rights):
                 for inner in ast.walk(node):
                     if isinstance(inner, ast.Compare) and inner is not node:
                         raise self._refuse(inner, "join comparisons with and, or, not")
                 links = map(self._comparison, [left, *rights], ops, rights)
-                return _joined(ast.And(), list(links), "truth")
+                return _joined(ast.And(), list(links))
         raise self._refuse(node, "use names, numbers, + - * / %, abs(), comparisons, and, or, not")
 
     def _comparison(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> _Term:
         listed = right.elts if isinstance(right, ast.List | ast.Set) else []
         if listed and isinstance(op, ast.In | ast.NotIn):
             each, join = (ast.Eq, ast.Or) if isinstance(op, ast.In) else (ast.NotEq, ast.And)
-            return _joined(join(), [self._comparison(left, each(), o) for o in listed], "truth")
+            return _joined(join(), [self._comparison(left, each(), o) for o in listed])
         if type(op) not in _OPERATORS:
             raise self._refuse(right, "compare with == != < <= > >=, or with in [a, b]")
         kind = self._term(right if self._is_name(right) and not self._is_name(left) else left).kind
-        return _joined(op, [self.expect(left, kind), self.expect(right, kind)], "truth")
+        return _joined(op, [self.expect(left, kind), self.expect(right, kind)])
 
     def _applied(self, function: Callable[[Any], Any], operand: ast.expr, kind: str) -> _Term:
         term = self.expect(operand, kind)
@@ -232,6 +229,6 @@ class _Parser:
         return _pointed(self.text, column, problem)
 
 
-def _joined(op: ast.AST, terms: list[_Term], kind: str) -> _Term:
-    function = _OPERATORS[type(op)]
+def _joined(op: ast.AST, terms: list[_Term]) -> _Term:
+    function, kind = _OPERATORS[type(op)], "number" if isinstance(op, ast.operator) else "truth"
     return _Term(kind, lambda columns: reduce(function, (term.of(columns) for term in terms)))

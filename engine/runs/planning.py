@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from qtui.engine.arrays import Records
-from qtui.engine.errors import located
 from qtui.engine.learning.settings import Settings
 from qtui.engine.learning.tape import STEP, UPDATE
 from qtui.engine.planning.policies import parse_policy
@@ -117,8 +116,6 @@ class Planning(Timeline):
 
 def _first_sweep(world: World, settings: Settings) -> Sweep:
     assert settings.planner
-    with located("--policy"):
-        policy = parse_policy(settings.policy, world) if "policy" in settings.planner.uses else None
     return Sweep(
         world,
         settings.planner,
@@ -127,7 +124,7 @@ def _first_sweep(world: World, settings: Settings) -> Sweep:
         in_place=settings.sweep == "in-place",
         keeps_ties=settings.ties == "keep",
         before=np.zeros(world.shape[0]),
-        policy=policy,
+        policy=parse_policy(settings.policy, world) if "policy" in settings.planner.uses else None,
     )
 
 

@@ -1,17 +1,17 @@
 """A run's steps as plain records, in the units that users see: what `qtui trace` exports."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from qtui.engine.arrays import Ints, Records
-from qtui.engine.learning.rules.rule import Rule
+from qtui.engine.arrays import Records
 from qtui.engine.learning.settings import Settings
 from qtui.engine.runs.conditions import PLANNING_NAMES, Condition
 from qtui.engine.runs.run import Run
 from qtui.engine.runs.search import met_in
-from qtui.engine.runs.timeline import Stretch, Timeline
+from qtui.engine.runs.timeline import Timeline
 from qtui.engine.speedup.boundaries import STRANDED, UNNUMBERED
 from qtui.engine.worlds.world import World
 
@@ -19,56 +19,34 @@ Record = dict[str, Any]
 Table = dict[str, list[Any]]  # by column
 
 _STEP = "episode", "state", "action", "explored", "reward", "next_state", "next_action"
-_STEP_END = "terminated", "truncated"
-_OWN_UPDATE = "target", "q_before", "q_after"
 _UPDATE = "state", "action", "target", "td_error", "alpha", "trace", "q_before", "q_after"
-_BACKUP = "sweep", "state", "action"
-_BACKUP_RESULT = "v_before", "v_after", "change", "policy_changed"
-_VALUES = {"reward", "target", "td_error", "q_before", "q_after"}
+_VALUES = {"reward", "next_value", "target", "td_error", "q_before", "q_after"}
+_ON_TAPE = PLANNING_NAMES | {"bootstrap_action": "next_action", "expected_value": "next_value"}
 
 
 def columns_of(settings: Settings) -> list[str]:
-    if settings.planner:
-        return ["step", *_BACKUP, *_BACKUP_RESULT]
-    double = ["table", "bootstrap_action"] if settings.rule.tables > 1 else []
-    further = ["update_count"] if settings.rule.further else []
-    mean = ["expected_value"] if settings.rule.averages else []
-    return ["step", *_STEP, *_STEP_END, *_OWN_UPDATE, *double, *further, *mean]
+    further = not settings.planner and settings.rule.further
+    return ["step", *chain(*_names(settings)), *(["update_count"] if further else [])]
 
 
 def records(run: Timeline, last: int, condition: Condition | None) -> Iterator[list[Record]]:
     """Batches of the steps from the run's position to `last` that meet the condition."""
+    of_step, of_update = _names(run.settings)
     for stretch in run.scan(run.position, last):
         rows = met_in(stretch, condition) - stretch.first
         table: Table = {"step": (rows + stretch.first).tolist()}
-        if run.plans:
-            table |= _backups(stretch, rows, run.world)
-        else:
-            table |= _steps(stretch, rows, run.settings.rule, run.world)
-        yield _transposed(table)
-
-
-def _backups(stretch: Stretch, rows: Ints, world: World) -> Table:
-    table: Table = {}
-    for tape, names in (stretch.steps, _BACKUP), (stretch.updates, _BACKUP_RESULT):
-        columns = _lists(tape[rows], [PLANNING_NAMES[name] for name in names], world)
-        table |= zip(names, columns.values(), strict=True)
-    return table
-
-
-def _steps(stretch: Stretch, rows: Ints, rule: Rule, world: World) -> Table:
-    table = _lists(stretch.steps[rows], (*_STEP, *_STEP_END), world)
-    if rule.further:
-        table |= _many_updates(stretch, rows.tolist(), table, world)
-        table["update_count"] = list(map(len, table["updates"]))
-    else:
-        table |= _lists(stretch.updates[rows], _OWN_UPDATE, world)
-    if rule.averages:
-        table["expected_value"] = world.convert(stretch.updates["next_value"][rows]).tolist()
-    if rule.tables > 1:
-        picks = _lists(stretch.updates[rows], ("table", "next_action"), world)
-        table |= {"table": picks["table"], "bootstrap_action": picks["next_action"]}
-    return table
+        table |= _lists(stretch.steps[rows], of_step, run.world)
+        if stretch.paired:
+            yield _transposed(table | _lists(stretch.updates[rows], of_update, run.world))
+            continue
+        bounds = np.searchsorted(stretch.updates["row"], [rows, rows + 1]).T.tolist()
+        for record, (start, stop) in zip(batch := _transposed(table), bounds, strict=True):
+            made = _transposed(_lists(stretch.updates[start:stop], _UPDATE, run.world))
+            pair = record["state"], record["action"]
+            own = next((each for each in made if (each["state"], each["action"]) == pair), {})
+            record.update({name: own.get(name) for name in of_update})
+            record.update(updates=made, update_count=len(made))
+        yield batch
 
 
 def start_records(run: Run, phase: str) -> list[Record]:
@@ -99,24 +77,22 @@ def start_records(run: Run, phase: str) -> list[Record]:
     return _transposed({name: column.tolist() for name, column in table.items()})
 
 
-def _many_updates(stretch: Stretch, rows: list[int], steps: Table, world: World) -> Table:
-    """Every update of each step, beside that of the step's own pair if it made one."""
-    bounds = np.searchsorted(stretch.updates["row"], np.arange(len(stretch.steps) + 1))
-    made = [
-        _transposed(_lists(stretch.updates[bounds[r] : bounds[r + 1]], _UPDATE, world))
-        for r in rows
-    ]
-    own = [
-        next((u for u in updates if (u["state"], u["action"]) == (state, action)), {})
-        for updates, state, action in zip(made, steps["state"], steps["action"], strict=True)
-    ]
-    return {name: [update.get(name) for update in own] for name in _OWN_UPDATE} | {"updates": made}
+def _names(settings: Settings) -> tuple[list[str], list[str]]:
+    """The columns that come from a step, and those from its update."""
+    if settings.planner:
+        return ["sweep", "state", "action"], ["v_before", "v_after", "change", "policy_changed"]
+    double = ["table", "bootstrap_action"] if settings.rule.tables > 1 else []
+    mean = ["expected_value"] if settings.rule.averages else []
+    return [*_STEP, "terminated", "truncated"], ["target", "q_before", "q_after", *double, *mean]
 
 
 def _lists(rows: Records, names: Sequence[str], world: World) -> Table:
-    table = {n: (world.convert(rows[n]) if n in _VALUES else rows[n]).tolist() for n in names}
-    if "next_action" in table:
-        table["next_action"] = [None if action < 0 else action for action in table["next_action"]]
+    table = {}
+    for name in names:
+        column = rows[field := _ON_TAPE.get(name, name)]
+        table[name] = (world.convert(column) if field in _VALUES else column).tolist()
+        if field == "next_action":
+            table[name] = [None if action < 0 else action for action in table[name]]
     return table
 
 

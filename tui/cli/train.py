@@ -7,6 +7,7 @@ from pathlib import Path
 from qtui.engine.errors import InputError
 from qtui.engine.learning.episodes import RETURN, STEPS
 from qtui.engine.outputs import Q_TABLE, SAVED_RUN
+from qtui.engine.runs.jobs import Job
 from qtui.engine.runs.run import Run
 from qtui.engine.runs.saved import prepared_save, save_run
 from qtui.engine.worlds.q_files import write_q
@@ -39,23 +40,21 @@ def run(args: Namespace) -> int:
         raise InputError("say how long to train: --steps N or --episodes N")
     resumed = args.world if is_saved_run(args.world) else None
     check_outputs(args, args.world, extends=resumed)
+    job = training.training(steps=args.steps or 0, episodes=args.episodes or 0)
     if args.save or args.export_q:
-        _train_and_write(training, args)
+        _train_and_write(training, job, args)
     else:
-        follow(training.training(steps=args.steps or 0, episodes=args.episodes or 0))
+        follow(job)
     _report(training, args)
     return 0
 
 
-def _train_and_write(training: Run, args: Namespace) -> None:
+def _train_and_write(training: Run, job: Job[None], args: Namespace) -> None:
     """Ctrl+C, a dropped link or a kill ends the training early, and its files are still written.
 
     If it has learned nothing by then, earlier files stay as they are.
     """
-    job, first = (
-        training.training(steps=args.steps or 0, episodes=args.episodes or 0),
-        training.steps,
-    )
+    first = training.steps
     with Signals.held() as signals:
         try:
             with closing(job), progress_bar() as report:
@@ -98,9 +97,8 @@ def _report(training: Run, args: Namespace) -> None:
     stranded = prelude.stranded if prelude else 0
     warnings = list(snapshot.warnings)
     if prelude and prelude.trouble:
-        warnings.append(
-            f"{prelude.trouble}, so Q started from the fallback; another --seed probes again"
-        )
+        advice = "so Q started from the fallback; another --seed probes again"
+        warnings.append(f"{prelude.trouble}, {advice}")
     for warning in warnings:
         complain(warning)
     if args.json:

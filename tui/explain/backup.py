@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from decimal import Decimal
-from operator import mul
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from qtui.engine.planning.planners import POLICY_EVALUATION, POLICY_ITERATION, VALUE_ITERATION
 from qtui.tui import palette
-from qtui.tui.explain.equations import plain_mean, precision_for, weighted_sum
+from qtui.tui.explain.equations import mean_of, precision_for
 from qtui.tui.explain.stage import Stage, Words, aside, evidence, reason, working
 from qtui.tui.numbers import counted, number, operand
 from qtui.tui.text import Line, Span, fitted, joined, line
 
 if TYPE_CHECKING:  # a run's first frame does not wait for the solver
-    from qtui.engine.planning.sweeps import Sweep, Term
+    from qtui.engine.planning.sweeps import Sweep
     from qtui.engine.runs.plan_moment import PlanMoment
 
 MOST_TERMS = 6
@@ -43,12 +40,9 @@ def explain_plan(plan: PlanMoment, words: Words, picked: int | None = None) -> l
 
 
 def explain_backup(sweep: Sweep, state: int, words: Words) -> list[Stage]:
-    read = (
-        "settled V" if sweep.improves else "newest V" if sweep.in_place else "V of the last sweep"
-    )
-    where = working(
-        words.state(state, palette.UPDATED), f" in sweep {sweep.number:,}, from the {read}"
-    )
+    read = "newest V" if sweep.in_place else "V of the last sweep"
+    when = f" in sweep {sweep.number:,}, from the {'settled V' if sweep.improves else read}"
+    where = working(words.state(state, palette.UPDATED), when)
     result = _new_action if sweep.improves else _new_value
     return [
         Stage("backup", [where, reason(_formula(words))]),
@@ -64,11 +58,10 @@ def _formula(words: Words) -> Line:
 
 def _start(sweep: Sweep, words: Words) -> list[Stage]:
     states = counted(len(words.world.acting_states), "state")
+    zero = working(f"every V is 0. V(s) is the {words.return_} expected from s")
     why = aside("planning reads the world's probabilities p, which a learner never sees")
     return [
-        Stage(
-            "start", [working(f"every V is 0. V(s) is the {words.return_} expected from s"), why]
-        ),
+        Stage("start", [zero, why]),
         Stage("method", [working(METHODS[sweep.planner])]),
         Stage("backup", [working(_formula(words))]),
         Stage("sweep", [working(f"one backup of each of {states}")]),
@@ -80,7 +73,7 @@ def _actions(sweep: Sweep, state: int, words: Words) -> list[Stage]:
     shown = needed if len(needed) <= MOST_ACTIONS else sorted(needed, key=lambda a: -q[a])[:3]
     stages = []
     for action in sorted(shown):
-        terms = _sum(sweep.terms(state, action), float(q[action]), sweep.gamma, words)
+        terms = _sum(sweep, state, action, words)
         remark = working if action == sweep.best[state].argmax() else evidence
         stages.append(Stage(fitted(words.action(action), 8), [remark(terms)]))
     if more := len(needed) - len(shown):
@@ -97,12 +90,7 @@ def _new_value(sweep: Sweep, state: int, words: Words) -> Stage:
         sum_ = line(words.formula("max Q(s,·) = "), result, f" ({best})")
     elif 1 < len(taken) <= MOST_ACTIONS:
         shares, q = sweep.policy[state, taken].tolist(), convert(sweep.q[state, taken]).tolist()
-        mean = (
-            weighted_sum(shares, q, convert(value))
-            if len(set(shares)) > 1
-            else plain_mean(q, convert(value))
-        )
-        sum_ = line("Σ π × Q = ", mean)
+        sum_ = line("Σ π × Q = ", mean_of(shares, q, convert(value)))
     else:
         sum_ = line("Σ π × Q = ", result)
     return Stage("V(s)", [working(sum_, f"; it was {words.value(sweep.before[state])}")])
@@ -117,40 +105,32 @@ def _new_action(sweep: Sweep, state: int, words: Words) -> Stage:
     return Stage("π(s)", [working(words.formula("argmax Q(s,·): it "), f"{verb} ", chosen, tie)])
 
 
-def _sum(terms: list[Term], total: float, gamma: float, words: Words) -> Line:
+def _sum(sweep: Sweep, state: int, action: int, words: Words) -> Line:
     """Such as `0.8 × (−1 + 0.9 × 4) + 0.2 × (5) = 3.08`, at a precision at which it adds up.
 
     A reward that all outcomes share is taken out: `−1 + 0.9 × (0.8 × 4 + 0.2 × 1) = 2.06`.
     """
-    convert = words.world.convert
+    terms, convert, gamma = sweep.terms(state, action), words.world.convert, sweep.gamma
+    total = convert(float(sweep.q[state, action]))
     if len(terms) > MOST_TERMS:
-        return line(
-            f"a sum over {len(terms)} outcomes = ", Span(words.value(total), palette.STRONG)
-        )
-    operands = [x for t in terms for x in (t.probability, convert(t.reward), convert(t.next_value))]
-    is_shared = len(terms) > 1 == len({term.reward for term in terms})
+        return line(f"a sum over {len(terms)} outcomes = ", Span(number(total), palette.STRONG))
+    chances, paid = [t.probability for t in terms], [convert(t.reward) for t in terms]
+    ahead = [convert(sweep.next_value(state, term)) for term in terms]
+    is_shared = len(terms) > 1 == len(set(paid))
+    now = [paid[:1]] if is_shared else [list(each) for each in zip(chances, paid, strict=True)]
+    later = [[gamma, chance, value] for chance, value in zip(chances, ahead, strict=True)]
+    decimals, result = precision_for(now + later, total, least=len(f"{gamma:.6g}") - 2)
 
-    def by_hand(gamma: Decimal, *xs: Decimal) -> Decimal | int:
-        paid = xs[1] if is_shared else sum(map(mul, xs[::3], xs[1::3]))
-        return paid + gamma * sum(map(mul, xs[::3], xs[2::3]))
-
-    least = len(f"{gamma:.6g}") - 2
-    decimals, result = precision_for(by_hand, [gamma, *operands], convert(total), least)
-
-    def value(term: Term) -> Line:
-        return [Span(operand(convert(term.next_value), decimals), palette.BOOTSTRAP)]
-
-    def target(term: Term, ahead: Line) -> Line:
-        reward = Span(number(convert(term.reward), decimals), palette.REWARD)
-        discount = "" if gamma == 1 else f"{number(gamma, decimals)} × "
-        return line(reward, " + ", discount, ahead) if ahead else [reward]
-
-    def mean(parts: Iterable[Line]) -> Line:
-        chances = (f"{number(term.probability, decimals)} × " for term in terms)
-        return joined(" + ", map(line, chances, parts))
-
+    weights = [f"{number(chance, decimals)} × " for chance in chances]
+    rewards = [Span(number(reward, decimals), palette.REWARD) for reward in paid]
+    values = [Span(operand(value, decimals), palette.BOOTSTRAP) for value in ahead]
+    plus = " + " if gamma == 1 else f" + {number(gamma, decimals)} × "
     if is_shared:
-        ahead = mean(map(value, terms))
-        return target(terms[0], ahead if gamma == 1 else line("(", ahead, ")")) + result
-    targets = [target(term, [] if term.terminated else value(term)) for term in terms]
-    return (mean(line("(", each, ")") for each in targets) if terms[1:] else targets[0]) + result
+        mean = joined(" + ", map(line, weights, values))
+        return line(rewards[0], plus, mean if gamma == 1 else line("(", mean, ")"), result)
+    targets = [
+        line(reward) if term.terminated else line(reward, plus, value)
+        for term, reward, value in zip(terms, rewards, values, strict=True)
+    ]
+    weighted = (line(weight, "(", each, ")") for weight, each in zip(weights, targets, strict=True))
+    return (joined(" + ", weighted) if terms[1:] else targets[0]) + result

@@ -74,13 +74,8 @@ def _scores(decision: Decision, are_probabilities: bool, words: Words) -> Line:
             return percent(score)
         return "untried" if score == math.inf else words.value(score)
 
-    return joined(
-        ", ",
-        (
-            Span(
-                f"{words.action(a)} {shown(score)}", palette.STRONG if a == decision.action else ""
-            )
-            for a, score in enumerate(decision.scores.tolist())
-            if words.world.available[decision.state, a]
-        ),
-    )
+    items = []
+    for action in words.world.offered(decision.state):
+        text = f"{words.action(action)} {shown(float(decision.scores[action]))}"
+        items.append(Span(text, palette.STRONG if action == decision.action else ""))
+    return joined(", ", items)

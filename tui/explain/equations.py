@@ -1,8 +1,9 @@
 """An update's arithmetic, printed so that it adds up at the precision shown."""
 
-from collections.abc import Callable, Sequence
-from operator import mul, sub
-from typing import Any
+from collections.abc import Sequence
+from decimal import Decimal
+from itertools import chain, islice
+from math import prod
 
 from qtui.engine.learning.agent import NONE
 from qtui.engine.runs.events import Update
@@ -12,6 +13,8 @@ from qtui.tui.numbers import decimals_for, number, operand, result_decimals
 from qtui.tui.text import Line, Span, joined, line
 
 EXTRA_DECIMALS = 5  # the most to add in search of a precision that works
+
+Products = Sequence[Sequence[float]]  # a sum, as the factors of each of its terms
 
 
 class Equations:
@@ -75,53 +78,54 @@ class Equations:
         """The printed target less the printed old value, or else marked as not quite that."""
         if self.is_settled:
             return "≈ 0" if self.td_error else "0"
-        places = result_decimals(sub, (self.target, self.before), self.td_error, self.decimals)
+        places = _adds_up([[self.target], [-self.before]], self.td_error, self.decimals)
         text = number(self.td_error, places or self.decimals)
         return text if places else f"≈ {text}"
 
     def _target_decimals(self) -> int | None:
-        operands = self.rewards, self.update.discount, self.next_value
-        return result_decimals(lambda r, g, v: r + g * v, operands, self.target, self.decimals)
+        products = [self.rewards], [self.update.discount, self.next_value]
+        return _adds_up(products, self.target, self.decimals)
 
     def _after_decimals(self) -> int | None:
-        update = self.update
-        formula: Callable[..., float] = lambda q, a, t: q + a * (t - q)  # noqa: E731
-        operands = [self.before, update.alpha, self.target]
+        alpha = self.update.alpha
+        change = [[alpha, self.target], [alpha, -self.before]]
         if self.by_trace:
-            formula = lambda q, a, d, e: q + a * d * e  # noqa: E731
-            operands = [self.before, update.alpha, self.td_error, update.trace]
-        return result_decimals(formula, operands, self.after, self.decimals)
+            change = [[alpha, self.td_error, self.update.trace]]
+        return _adds_up([[self.before], *change], self.after, self.decimals)
 
 
-def precision_for(
-    formula: Callable[..., Any], operands: Sequence[float], total: float, least: int
-) -> tuple[int, Line]:
-    """The decimals at which the printed operands give the total, and ` = total` or ` ≈ total`."""
+def _adds_up(products: Products, total: float, decimals: int, over: int = 1) -> int | None:
+    """The decimals at which the total is what the printed factors give, if any."""
+
+    def by_hand(*printed: Decimal) -> Decimal:
+        factors = iter(printed)
+        return Decimal(sum(prod(islice(factors, len(each))) for each in products)) / over
+
+    return result_decimals(by_hand, list(chain(*products)), total, decimals)
+
+
+def precision_for(products: Products, total: float, least: int, over: int = 1) -> tuple[int, Line]:
+    """The decimals at which the printed factors give the total, and ` = total` or ` ≈ total`."""
     least = max(least, decimals_for([total]))
     for decimals in range(least, least + EXTRA_DECIMALS + 1):
-        if places := result_decimals(formula, operands, total, decimals):
+        if places := _adds_up(products, total, decimals, over):
             return decimals, line(" = ", Span(number(total, places), palette.STRONG))
     return least, line(" ≈ ", Span(number(total, least), palette.STRONG))
 
 
 def weighted_sum(weights: Sequence[float], values: Sequence[float], total: float) -> Line:
     """Such as `0.9 × 4 + 0.1 × (−1) = 3.5`."""
-
-    def dot(*both: float) -> Any:
-        return sum(map(mul, both, both[len(weights) :]))
-
-    least = max(3, decimals_for([*values, total]))
-    decimals, result = precision_for(dot, [*weights, *values], total, least)
-    terms = (
-        f"{number(weight, decimals)} × {operand(value, decimals)}"
-        for weight, value in zip(weights, values, strict=True)
-    )
+    products = list(zip(weights, values, strict=True))
+    decimals, result = precision_for(products, total, max(3, decimals_for([*values, total])))
+    terms = (f"{number(w, decimals)} × {operand(value, decimals)}" for w, value in products)
     return line(joined(" + ", terms), result)
 
 
-def plain_mean(values: Sequence[float], total: float) -> Line:
-    """Such as `(4 + (−1)) / 2 = 1.5`."""
-    decimals, result = precision_for(lambda *each: sum(each) / len(each), values, total, 0)
+def mean_of(weights: Sequence[float], values: Sequence[float], total: float) -> Line:
+    """Such as `(4 + (−1)) / 2 = 1.5`, if the weights are equal."""
+    if len(set(weights)) > 1:
+        return weighted_sum(weights, values, total)
+    decimals, result = precision_for([[value] for value in values], total, 0, over=len(values))
     terms = number(values[0], decimals), *(operand(value, decimals) for value in values[1:])
     return line(f"({' + '.join(terms)}) / {len(values)}", result)
 

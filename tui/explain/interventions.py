@@ -22,11 +22,8 @@ def explain_intervention(intervention: Intervention, snapshot: Snapshot, words: 
     remarks = [working(Span(described(intervention, words), palette.REWARD))]
     last = snapshot.recent[-1] if snapshot.recent else None
     committed = last.next_action if last and not last.truncated else None
-    if (
-        isinstance(intervention, Force)
-        and committed is not None
-        and committed != intervention.action
-    ):
+    is_forced = isinstance(intervention, Force) and intervention.action != committed
+    if is_forced and committed is not None:
         replaced = f"it replaces a′ = {words.action(committed)}; the update that used a′ stands"
         remarks.append(working(replaced))
     is_planned = isinstance(intervention, ChangeWorld) and intervention.planned

@@ -22,11 +22,8 @@ def moved(move: Step | Probe, words: Words) -> Line:
 def mishaps(move: Step | Probe, world: World) -> list[str]:
     """Why a move on a grid did not end in the cell that it aimed at. First words stand alone."""
     slipped = [f"slipped {move.slip}"] if move.slip else []
-    layout, way = (
-        world.layout,
-        MOVES.get(move.slip, (0, 0)) if move.slip else world.moves[move.action],
-    )
-    if not layout or way is None:
+    way = MOVES.get(move.slip, (0, 0)) if move.slip else world.moves[move.action]
+    if not (layout := world.layout) or way is None:
         return slipped
     aimed, column = layout.neighbour(move.state, *way), layout.place(move.state)[1]
     if any(winds[column] for winds in (layout.wind, layout.gusts) if winds):

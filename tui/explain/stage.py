@@ -123,12 +123,12 @@ def method_summary(settings: Settings, level: float | None = None) -> list[str]:
     if level is None and exploration.uses:
         level = getattr(settings, exploration.uses[0])
     label = exploration.label
-    label = (
-        label if exploration.symbol in label or level is None else f"{label} {exploration.symbol}"
-    )
+    if level is not None:
+        symbol = "" if exploration.symbol in label else f" {exploration.symbol}"
+        label += f"{symbol} {number(level)}"
     alpha = f"1/n^{settings.alpha_decay:g}" if settings.alpha_decay else f"{settings.alpha:.4g}"
     return [
         rule.heading.format(**vars(settings)) or rule.label,
-        *([label if level is None else f"{label} {number(level)}"] if is_known(level) else []),
+        *([label] if is_known(level) else []),
         f"α {alpha} γ {settings.gamma:g}".replace("nan", "?"),  # a log may not show them
     ]

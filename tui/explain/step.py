@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 from operator import mul
+from typing import Literal
 
 from qtui.engine.learning.agent import NONE
 from qtui.engine.learning.notes import About
@@ -193,21 +194,19 @@ class StepStory:
         own = Span(f"{TABLES[update.table]}(s,a)", palette.UPDATED)
         change = line("TD error × trace") if equations.by_trace else line("(target − ", own, ")")
         facts = [f"TD error {equations.td_error_text()}{self._why_zero(equations)}"]
-        if self._was_fallback(update):
+        if self._start_of(update) == "fallback":
             facts.append("the old value was only the fallback")
         elif update.policy_changed:
             facts.append("the greedy choice here changes")
-        return [
+        remarks = [
             equation(line(own, " ← ", own, " + α × ", change), []),
             equation(line(" " * len(own.text), " = "), equations.update_line()),
             reason("; ".join(facts)),
             *self._afterwards(1),
-            *(
-                [reason(self.words.formula(further.says))]
-                if further and len(self.step.updates) > 1
-                else []
-            ),
         ]
+        if further and len(self.step.updates) > 1:
+            remarks.append(reason(self.words.formula(further.says)))
+        return remarks
 
     def _why_zero(self, equations: Equations) -> str:
         update = equations.update
@@ -217,17 +216,15 @@ class StepStory:
             nothing = f": no {'cost' if self.words.world.costs else 'reward'} "
             ended = update.next_state == NONE
             return nothing + ("here, and none can follow" if ended else "has spread this far yet")
-        if self._is_untouched(update) and not self._was_fallback(update):
+        if self._start_of(update) == "probed":
             return ": the starting value was already correct"
         return ": the old value already equals the target"
 
-    def _is_untouched(self, update: Update) -> bool:
-        return bool(self.prelude and update.q_before == self.prelude.q[update.pair])
-
-    def _was_fallback(self, update: Update) -> bool:
-        return bool(
-            self.prelude and self.prelude.fallbacks[update.pair] and self._is_untouched(update)
-        )
+    def _start_of(self, update: Update) -> Literal["probed", "fallback"] | None:
+        """Where the old value came from, if it is still the one that the prelude gave."""
+        if not self.prelude or update.q_before != self.prelude.q[update.pair]:
+            return None
+        return "fallback" if self.prelude.fallbacks[update.pair] else "probed"
 
 
 def summary(step: Step, words: Words) -> str:

@@ -4,15 +4,32 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
+from qtui.engine.arrays import Floats
 from qtui.engine.errors import InputError
-from qtui.engine.planning.sweeps import Sweep, Term
+from qtui.engine.planning.sweeps import Sweep, distinct_outcomes
+from qtui.engine.worlds.world import Outcome
 from qtui.tui.explain.backup import explain_backup
 from qtui.tui.explain.stage import Words
 from qtui.tui.numbers import counted
-from qtui.tui.worksheet.document import BLANK, heading, paragraph, table, worked_out
-from qtui.tui.worksheet.exercises import END, NO_CHANGE, exact, rounded
+from qtui.tui.worksheet.document import (
+    END,
+    NO_CHANGE,
+    Answer,
+    Pages,
+    ended,
+    exact,
+    heading,
+    paragraph,
+    rounded,
+    table,
+    worked_out,
+)
 
 MOST_TERMS = 40  # in one backup
+TASK = (
+    "Work out each row, in order, and keep at least four digits. Backups that change "
+    "nothing are left out, so a state keeps its value until a row gives it another."
+)
 
 
 class Backup(NamedTuple):
@@ -38,31 +55,32 @@ def backups(sweep: Sweep, wanted: int) -> list[Backup]:
         sweep = sweep.following()
 
 
-def the_sheet(asked: list[Backup], words: Words) -> list[str]:
-    moves, needed = _the_moves(asked, words)
-    before, name = asked[0].sweep.before, words.world.state_name
-    values = [[name(state), exact(words.world.convert(before[state]))] for state in sorted(needed)]
-    return [
-        heading("The rule"),
-        *map(paragraph, _the_rule(asked[0].sweep, words)),
-        heading("The moves"),
-        moves,
-        heading("The values before"),
-        table(["V of", "value"], values),
-        heading("Backups"),
-        paragraph(
-            "Work out each row, in order, and keep at least four digits. Backups that change "
-            "nothing are left out, so a state keeps its value until a row gives it another."
-        ),
-        _the_rows(asked, words, answered=False),
-    ]
+def ask_backups(pages: Pages, asked: list[Backup], words: Words) -> None:
+    first, world = asked[0].sweep, words.world
+    states = sorted({state for _, state in asked})
+    pairs = [[state, action] for state in states for action in first.actions_read(state)]
+    for state in states:
+        count = sum(len(first.terms(state, action)) for action in first.actions_read(state))
+        if count > MOST_TERMS:
+            raise InputError(
+                f"the backup of {world.state_name(state)} adds up {count} outcomes, which is too "
+                "much for a worksheet. Use a world with fewer actions or outcomes"
+            )
+    needed = sorted({*states, *(read for state in states for read in first.states_read(state))})
+    values = [[world.state_name(s), exact(world.convert(first.before[s]))] for s in needed]
+    pages.give("The rule", *map(paragraph, _the_rule(first, words)))
+    pages.give("The moves", the_moves(pairs, words, first.policy))
+    pages.give("The values before", table(["V of", "value"], values))
 
-
-def the_key(asked: list[Backup], words: Words) -> list[str]:
-    blocks: list[str] = [heading("Backups"), _the_rows(asked, words, answered=True)]
+    rows, working = [], []
     for n, (sweep, state) in enumerate(asked, 1):
-        blocks += [heading(f"Backup {n}", 3), worked_out(explain_backup(sweep, state, words))]
-    return blocks
+        value, action = world.convert(sweep.after[state]), int(sweep.chosen[state].argmax())
+        answer = Answer(words.action(action) if sweep.improves else exact(value))
+        rows.append([str(n), str(sweep.number), world.state_name(state), answer])
+        working += [heading(f"Backup {n}", 3), worked_out(explain_backup(sweep, state, words))]
+    result = "new action" if first.improves else "new V(s)"
+    pages.ask("Backups", TASK, ["no.", "sweep", "s", result], rows)
+    pages.key.extend(working)
 
 
 def _the_rule(sweep: Sweep, words: Words) -> list[str]:
@@ -83,39 +101,19 @@ def _the_rule(sweep: Sweep, words: Words) -> list[str]:
     ]
 
 
-def _the_moves(asked: list[Backup], words: Words) -> tuple[str, set[int]]:
-    """Each action that a backup needs, and the states whose values are read."""
-    sweep, world = asked[0].sweep, words.world
-    rows, needed = [], {state for _, state in asked}
-    for state in sorted(needed):
-        terms = {action: sweep.terms(state, action) for action in sweep.actions_read(state)}
-        if (count := sum(map(len, terms.values()))) > MOST_TERMS:
-            raise InputError(
-                f"the backup of {world.state_name(state)} adds up {count} outcomes, which is too "
-                "much for a worksheet. Use a world with fewer actions or outcomes"
-            )
-        needed.update(sweep.states_read(state))
-        for action, outcomes in terms.items():
-            listed = "; ".join(_outcome(each, words) for each in outcomes)
-            share = [] if sweep.policy is None else [exact(sweep.policy[state, action])]
-            rows.append([world.state_name(state), words.action(action), *share, listed])
-    header = ["s", "a", *["π"] * (sweep.policy is not None), f"outcomes: p → s′, {words.r}"]
-    return table(header, rows), needed
-
-
-def _outcome(term: Term, words: Words) -> str:
-    onward = END if term.terminated else words.world.state_name(term.next_state)
-    reward = exact(words.world.convert(term.reward))
-    return f"{exact(term.probability)} → {onward}, {words.r} = {reward}"
-
-
-def _the_rows(asked: list[Backup], words: Words, *, answered: bool) -> str:
+def the_moves(pairs: list[list[int]], words: Words, policy: Floats | None = None) -> str:
+    """The outcomes of some states and actions."""
     rows = []
-    for n, (sweep, state) in enumerate(asked, 1):
-        value, action = words.world.convert(sweep.after[state]), int(sweep.chosen[state].argmax())
-        answer = words.action(action) if sweep.improves else exact(value)
-        rows.append(
-            [str(n), str(sweep.number), words.state(state).text, answer if answered else BLANK]
-        )
-    result = "new action" if asked[0].sweep.improves else "new V(s)"
-    return table(["no.", "sweep", "s", result], rows)
+    for state, action in pairs:
+        outcomes = (_outcome(each, words) for each in distinct_outcomes(words.world, state, action))
+        share = [] if policy is None else [exact(policy[state, action])]
+        rows.append([words.state(state).text, words.action(action), *share, "; ".join(outcomes)])
+    return table(["s", "a", *["π"] * (policy is not None), "outcomes: probability → s′"], rows)
+
+
+def _outcome(outcome: Outcome, words: Words) -> str:
+    name = words.world.state_name(outcome.next_state)
+    onward = ended(name) if outcome.terminated else name
+    reward = exact(words.world.convert(outcome.reward))
+    noise = f" ± {exact(outcome.noise)}" if outcome.noise else ""
+    return f"p = {exact(outcome.probability)} → {onward}, {words.r} = {reward}{noise}"

@@ -8,17 +8,18 @@ from qtui.engine.speedup.boundaries import STRANDED
 from qtui.engine.speedup.prelude import Prelude
 from qtui.tui.explain.stage import Stage, Words, working
 from qtui.tui.reports.start import boundary_name, model_rows
-from qtui.tui.worksheet.document import BLANK, paragraph, table, worked_out
+from qtui.tui.worksheet.document import Answer, Pages, worked_out
 
 MOST_STATES = 30
 
 
-def the_model(prelude: Prelude, given: Collection[int], *, answered: bool) -> list[str]:
+def ask_boundaries(pages: Pages, prelude: Prelude, given: Collection[int], words: Words) -> None:
     """The numbers of the `given` states are filled in, since their starting values show them."""
     states = _states(prelude)
     header, *rows = model_rows(prelude, states)
     for row, state in zip(rows, states, strict=True):
-        row.append(boundary_name(prelude, state) if answered or state in given else BLANK)
+        name = boundary_name(prelude, state)
+        row.append(name if state in given else Answer(name))
     task = (
         "Each action was tried once in each state. The table shows where it led, even if it "
         "slipped: this is the naive model. A state is in boundary 1 if one of its actions is "
@@ -30,22 +31,22 @@ def the_model(prelude: Prelude, given: Collection[int], *, answered: bool) -> li
         task += " Some are filled in for you."
     if len(states) < prelude.probes.world.live.sum():
         task += " Only some states are listed. The others are no nearer to a goal than these."
-    model = table([*header, "boundary"], rows)
-    return [model] if answered else [paragraph(task), model]
+    pages.ask("Boundaries", task, [*header, "boundary"], rows)
+    pages.key.append(_the_working(prelude, states, words))
 
 
-def the_working(prelude: Prelude, words: Words) -> str:
+def _the_working(prelude: Prelude, states: list[int], words: Words) -> str:
     """For each state, an action that puts it in its boundary."""
-    numbers, probes, asked = prelude.boundaries, prelude.probes, set(_states(prelude))
+    numbers, probes = prelude.boundaries, prelude.probes
     reasons: dict[int, dict[int, str]] = {}
-    for index in np.flatnonzero(np.isin(probes.states, list(asked))).tolist():
+    for index in np.flatnonzero(np.isin(probes.states, states)).tolist():
         probe = prelude.describe(index)
         number, ahead = int(numbers[probe.state]), int(numbers[probe.next_state])
         if probes.reached_goal[index, 0] or (not probe.terminated and 0 < ahead == number - 1):
             move = f"{words.pair(probe.state, probe.action)} → {words.state(probe.next_state).text}"
             reasons.setdefault(number, {}).setdefault(probe.state, move)
     lines = {f"boundary {k}": "; ".join(reasons[k].values()) for k in sorted(reasons)}
-    if stranded := [words.state(s).text for s in sorted(asked) if numbers[s] == STRANDED]:
+    if stranded := [words.state(s).text for s in states if numbers[s] == STRANDED]:
         lines["stranded"] = f"no chain of probes leads to a goal from {', '.join(stranded)}"
     return worked_out(Stage(label, [working(text)]) for label, text in lines.items())
 

@@ -3,12 +3,19 @@
 import html
 import re
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
+import numpy as np
+
+from qtui.engine.arrays import Floats
 from qtui.engine.worlds.layout import FLOOR, KIND_OF
 from qtui.tui.explain.stage import REASON, Stage
+from qtui.tui.numbers import decimals_for, number
 from qtui.tui.text import plain, spelled_text
 
 BLANK = "______"
+END = "(end)"
+NO_CHANGE = 1e-9  # of a value's size
 STYLE = """
 body { font: 11pt/1.45 system-ui, sans-serif; color: #111; background: #fff;
        max-width: 48rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
@@ -33,6 +40,39 @@ class _Map(str):
     """A table of cells, which HTML colours."""
 
 
+class Answer(str):
+    """A cell that the key shows, and that the sheet leaves blank."""
+
+
+class Pages(NamedTuple):
+    sheet: list[str]
+    key: list[str]
+
+    def give(self, title: str, *blocks: str) -> None:
+        self.sheet.extend([heading(title), *blocks])
+
+    def ask(self, title: str, task: str, header: list[str], rows: list[list[str]]) -> None:
+        blanked = ([BLANK if isinstance(cell, Answer) else cell for cell in row] for row in rows)
+        self.give(title, paragraph(task), table(header, blanked))
+        self.key.extend([heading(title), table(header, rows)])
+
+
+def ended(state: str) -> str:
+    return END if state == "end" else f"{state} {END}"
+
+
+def exact(value: float) -> str:
+    """With digits to spare, beyond those that an answer is marked to."""
+    return number(float(value), decimals_for([value]) + 2)
+
+
+def rounded(tables: Floats) -> Floats:
+    """To three or four digits. A short number, such as one that was typed, stays as it is."""
+    values, places = np.unique(tables, return_inverse=True)
+    short = [v if round(v, 3) == v else round(v, decimals_for([v])) for v in values.tolist()]
+    return np.array(short)[places].reshape(tables.shape)
+
+
 def paragraph(text: str) -> str:
     safe = html.escape(spelled_text(text).strip(), quote=False)
     return _MARKUP.sub(lambda found: f"{found[0][:-1]}\\{found[0][-1]}", safe)
@@ -43,8 +83,6 @@ def heading(text: str, level: int = 2) -> str:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """A cell that is `BLANK` is for the student to fill in."""
-
     def written(cells: Sequence[str]) -> str:
         return f"| {' | '.join(cell if cell == BLANK else paragraph(cell) for cell in cells)} |"
 

@@ -1,7 +1,5 @@
 """A worksheet that can be solved with no computer, and its key."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from qtui.engine.errors import InputError
@@ -12,25 +10,15 @@ from qtui.engine.runs.run import Run
 from qtui.engine.worlds.layout import FLOOR, KIND_OF
 from qtui.engine.worlds.world import World
 from qtui.tui.explain.stage import Words
-from qtui.tui.numbers import counted, number
-from qtui.tui.worksheet import backups, boundaries, updates
-from qtui.tui.worksheet.document import grid_map, heading, paragraph, table
-from qtui.tui.worksheet.exercises import exercises, on_paper
+from qtui.tui.numbers import counted
+from qtui.tui.worksheet.backups import ask_backups, backups, the_moves
+from qtui.tui.worksheet.boundaries import ask_boundaries
+from qtui.tui.worksheet.document import Pages, grid_map, heading, paragraph
+from qtui.tui.worksheet.updates import ask_updates, exercises, on_paper, the_table
 
 LARGEST_MAP = 24  # rows or columns
 MOST_OUTCOMES = 20
 WHOLE_TABLE = 12  # states; of a larger table, only the rows that are needed are printed
-
-TASK = (
-    "Work out the target and the new value in each row, in order. Each new value replaces the old "
-    "one, so later rows must use it. Keep at least four digits. Updates that change nothing are "
-    "left out, so a row may not start where the row before it ended."
-)
-
-
-class Pages(NamedTuple):
-    sheet: list[str]
-    key: list[str]
 
 
 def worksheet(run: Run, count: int, seed: int) -> Job[Pages]:
@@ -38,25 +26,21 @@ def worksheet(run: Run, count: int, seed: int) -> Job[Pages]:
     paper = on_paper(run, seed)
     world, settings, tables = paper.world, paper.settings, paper.snapshot().tables
     asked, words = (yield from exercises(paper, count)), Words(world)
-    sheet, key = _begun(world, settings)
-    states = updates.states_needed(asked)
+    pages = _begun(world, settings)
+    needed = {state for each in asked for state in (each.update.state, each.update.next_state)}
+    states = sorted(state for state in needed if state >= 0)
     if not world.layout and (world.outcomes["probability"] > 0).sum() <= MOST_OUTCOMES:
-        sheet.append(_the_outcomes(world))
+        pages.sheet.append(the_moves(np.argwhere(world.available).tolist(), words))
     if run.prelude and settings.init == "boundaries":
-        sheet += [heading("Boundaries"), *boundaries.the_model(run.prelude, states, answered=False)]
-        key += [heading("Boundaries"), *boundaries.the_model(run.prelude, states, answered=True)]
-        key.append(boundaries.the_working(run.prelude, words))
+        ask_boundaries(pages, run.prelude, states, words)
     elif len(world.acting_states) <= WHOLE_TABLE:
         states = world.acting_states.tolist()
     if asked:
-        sheet += [heading("The rule"), *updates.the_rule(asked, settings, words)]
-        sheet += [heading("The table before"), *updates.the_table(states, tables, words)]
-        sheet += [heading("Updates"), paragraph(TASK)]
-        sheet.append(updates.the_updates(asked, words, answered=False))
-        key += [heading("Updates"), updates.the_updates(asked, words, answered=True)]
-        key += [paragraph("The working shows fewer digits."), *updates.the_working(asked, words)]
+        ask_updates(pages, asked, the_table(states, tables, words), words)
     version = paragraph(f"This is version {seed} of the sheet. Each version has its own key.")
-    return Pages([*sheet, version], [*key, version])
+    for page in pages:
+        page.append(version)
+    return pages
 
 
 def planning_worksheet(planning: Planning, count: int, after: int) -> Job[Pages]:
@@ -65,9 +49,9 @@ def planning_worksheet(planning: Planning, count: int, after: int) -> Job[Pages]
     if first > planning.end:
         sweeps = counted(planning.plan_at(planning.end).sweep.number, "sweep")
         raise InputError(f"--after {after}: planning is done after {sweeps}. Give fewer")
-    asked, words = backups.backups(planning.plan_at(first).sweep, count), Words(planning.world)
-    sheet, key = _begun(planning.world, planning.settings)
-    return Pages(sheet + backups.the_sheet(asked, words), key + backups.the_key(asked, words))
+    pages = _begun(planning.world, planning.settings)
+    ask_backups(pages, backups(planning.plan_at(first).sweep, count), Words(planning.world))
+    return pages
 
 
 def _begun(world: World, settings: Settings) -> Pages:
@@ -96,22 +80,3 @@ def _the_world(world: World) -> list[str]:
     else:
         blocks.append(paragraph(f"It has {world.state_count:,} states."))
     return blocks
-
-
-def _the_outcomes(world: World) -> str:
-    words, rows = Words(world), []
-    for state, action, index in np.argwhere(world.outcomes["probability"] > 0).tolist():
-        outcome = world.outcomes[state, action, index]
-        ahead = world.state_name(outcome["next_state"])
-        noise = f" ± {number(outcome['noise'])}" if outcome["noise"] else ""
-        rows.append(
-            [
-                world.state_name(state),
-                words.action(action),
-                updates.as_end(ahead) if outcome["terminated"] else ahead,
-                number(outcome["probability"]),
-                words.value(outcome["reward"]) + noise,
-            ]
-        )
-    payoff = "cost" if world.costs else "reward"
-    return table(["state", "action", "leads to", "chance", payoff], rows)

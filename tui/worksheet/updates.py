@@ -1,25 +1,123 @@
 """The exercises on updates: the rule, the table before, and a row for each update."""
 
-from collections.abc import Sequence
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
 
 from qtui.engine.arrays import Floats
 from qtui.engine.errors import InputError
 from qtui.engine.learning.agent import NONE
 from qtui.engine.learning.settings import Settings
 from qtui.engine.learning.update import ALL_OUTCOMES, AVERAGE, BEST
-from qtui.engine.runs.events import best_of
+from qtui.engine.runs import search
+from qtui.engine.runs.conditions import parse_condition
+from qtui.engine.runs.events import Update, best_of
+from qtui.engine.runs.jobs import Job
+from qtui.engine.runs.run import Run
+from qtui.engine.runs.snapshot import divergence
 from qtui.tui.explain.equations import Equations
 from qtui.tui.explain.stage import TABLES, Words
+from qtui.tui.explain.step import StepStory
+from qtui.tui.numbers import counted
 from qtui.tui.reports.start import value_rows
-from qtui.tui.worksheet.document import BLANK, code, heading, paragraph, table, worked_out
-from qtui.tui.worksheet.exercises import END, Exercise, exact
+from qtui.tui.worksheet.document import (
+    END,
+    NO_CHANGE,
+    Answer,
+    Pages,
+    code,
+    ended,
+    exact,
+    heading,
+    paragraph,
+    rounded,
+    table,
+    worked_out,
+)
 
+MOST_SEARCHED = 2_000_000  # steps, for each exercise
 MOST_COLUMNS = 12
 MOST_REWARDS = 8  # a longer sum is given, not asked for
 SAME = "same"
+TASK = (
+    "Work out the target and the new value in each row, in order. Each new value replaces the old "
+    "one, so later rows must use it. Keep at least four digits. Updates that change nothing are "
+    "left out, so a row may not start where the row before it ended."
+)
 
 
-def the_rule(asked: Sequence[Exercise], settings: Settings, words: Words) -> list[str]:
+class Exercise(NamedTuple):
+    story: StepStory
+    nth: int  # which of the step's updates
+
+    @property
+    def update(self) -> Update:
+        return self.story.step.updates[self.nth]
+
+    @property
+    def by_trace(self) -> bool:
+        return Equations(self.update, self.story.words.world).by_trace
+
+
+def on_paper(run: Run, seed: int) -> Run:
+    """A new episode from the run's values as they will be printed, so that the key fits those."""
+    snapshot, reached = run.snapshot(), run.learner.arrays()
+    if trouble := divergence(snapshot.world, snapshot.q):
+        raise InputError(trouble)
+    fresh = Run(snapshot.world, replace(snapshot.settings, seed=seed), np.zeros(run.world.shape))
+    tables = rounded(reached["q"])
+    if len(tables) > 1:
+        tables[0] = (tables[1] + tables[2]) / 2
+    counts = {name: reached[name].copy() for name in ("visits", "update_counts")}
+    fresh.history.checkpoints.adopt(0, fresh.history.state_at(0) | counts | {"q": tables})
+    fresh.history.restore(0)
+    return fresh
+
+
+def exercises(run: Run, wanted: int) -> Job[list[Exercise]]:
+    """The next updates that change a value. Leaving out the others leaves the table the same."""
+    changes = parse_condition(f"abs(q_after - q_before) > {NO_CHANGE} * abs(q_before)", run.world)
+    found: list[Exercise] = []
+    while len(found) < wanted:
+        if not (yield from search.advance(run, run.steps + MOST_SEARCHED, [changes])):
+            raise InputError(
+                f"after {counted(len(found), 'update')}, {MOST_SEARCHED:,} steps changed no value. "
+                "Ask for fewer --steps, explore more, or give another --init"
+            )
+        story = StepStory(run.recent, Words(run.world_at(run.steps - 1)), run.settings)
+        made = story.step.updates
+        shared = any(update.trace != 1 for update in made)  # the first gives the others their δ
+        found += [
+            Exercise(story, nth)
+            for nth, update in enumerate(made)
+            if (shared and not nth)
+            or not math.isclose(update.q_before, update.q_after, rel_tol=NO_CHANGE)
+        ]
+    return found[:wanted]
+
+
+def ask_updates(pages: Pages, asked: list[Exercise], before: list[str], words: Words) -> None:
+    """`before` is the table that they start from."""
+    pages.give("The rule", *_the_rule(asked, asked[0].story.settings, words))
+    pages.give("The table before", *before)
+    steps = [each.story.step.step for each in asked]
+    rows = [
+        {"no.": str(n)} | _row(each, 1 + steps.index(each.story.step.step), words)
+        for n, each in enumerate(asked, 1)
+    ]
+    order = "no.", "s", "a", words.r, "s′", "a′", "given", "target", "new Q(s,a)"
+    header = [name for name in order if any(row.get(name) for row in rows)]
+    pages.ask("Updates", TASK, header, [[row.get(name, "") for name in header] for row in rows])
+    pages.key.append(paragraph("The working shows fewer digits."))
+    for n, (story, nth) in enumerate(asked, 1):
+        stages = [story.further(nth)] if nth else story.stages[-2:]
+        pair = words.pair(*story.step.updates[nth].pair)
+        pages.key.extend([heading(f"Update {n}: {pair}", 3), worked_out(stages)])
+
+
+def _the_rule(asked: list[Exercise], settings: Settings, words: Words) -> list[str]:
     rule, r, updates = settings.rule, words.r, [each.update for each in asked]
     next_value = words.formula(rule.next_value)
     alpha = "Each row gives its α" if settings.alpha_decay else f"α = {settings.alpha:.10g}"
@@ -47,7 +145,7 @@ def the_rule(asked: Sequence[Exercise], settings: Settings, words: Words) -> lis
             "Each row names the table that learns. a* is that table's best action in s′, "
             "and Q(s′,a*) is read from the other table."
         )
-    if any(_by_trace(each) for each in asked):
+    if any(each.by_trace for each in asked):
         notes.append(
             "A row with a trace e has new Q(s,a) = Q(s,a) + α × δ × e. The TD error δ is "
             f"target − Q(s,a) in the row of the move. A {SAME!r} row shares its target and δ."
@@ -56,12 +154,7 @@ def the_rule(asked: Sequence[Exercise], settings: Settings, words: Words) -> lis
     return [*map(paragraph, lines), paragraph(" ".join(notes)), *source]
 
 
-def states_needed(asked: Sequence[Exercise]) -> list[int]:
-    needed = {state for each in asked for state in (each.update.state, each.update.next_state)}
-    return sorted(state for state in needed if state >= 0)
-
-
-def the_table(states: Sequence[int], tables: Floats, words: Words) -> list[str]:
+def the_table(states: list[int], tables: Floats, words: Words) -> list[str]:
     world, blocks = words.world, list[str]()
     if len(states) < len(world.acting_states):
         blocks.append(paragraph("Only the rows that you need are shown."))
@@ -74,34 +167,8 @@ def the_table(states: Sequence[int], tables: Floats, words: Words) -> list[str]:
     return blocks
 
 
-def the_updates(asked: Sequence[Exercise], words: Words, *, answered: bool) -> str:
-    steps = [each.story.step.step for each in asked]
-    rows = [
-        {"no.": str(n)} | _given(each, 1 + steps.index(each.story.step.step), words)
-        for n, each in enumerate(asked, 1)
-    ]
-    order = "no.", "s", "a", words.r, "s′", "a′", "given"
-    header = [name for name in order if any(row.get(name) for row in rows)]
-    cells = [[row.get(name, "") for name in header] for row in rows]
-    for row, each in zip(cells, asked, strict=True):
-        update = each.update
-        target, after = (exact(words.world.convert(x)) for x in (update.target, update.q_after))
-        is_stated = update.span > MOST_REWARDS and update.target == update.rewards  # as its sum
-        row += [target if answered or is_stated else BLANK, after if answered else BLANK]
-    return table([*header, "target", "new Q(s,a)"], cells)
-
-
-def the_working(asked: Sequence[Exercise], words: Words) -> list[str]:
-    blocks: list[str] = []
-    for n, (story, nth) in enumerate(asked, 1):
-        stages = [story.further(nth)] if nth else story.stages[-2:]
-        pair = words.pair(*story.step.updates[nth].pair)
-        blocks += [heading(f"Update {n}: {pair}", 3), worked_out(stages)]
-    return blocks
-
-
-def _given(exercise: Exercise, first_row: int, words: Words) -> dict[str, str]:
-    """All that a student is told about one update, by column. `first_row` is that of its step."""
+def _row(exercise: Exercise, first_row: int, words: Words) -> dict[str, str]:
+    """What a student is told and asked about one update. `first_row` is that of its step."""
     (story, nth), update, world = exercise, exercise.update, words.world
     step, rule = story.step, story.settings.rule
     if rule.program and not rule.given:
@@ -112,8 +179,11 @@ def _given(exercise: Exercise, first_row: int, words: Words) -> dict[str, str]:
             "a worksheet. Use a world with no slips, or another --algo"
         )
     row = {"s": world.state_name(update.state), "a": words.action(update.action)}
+    target, after = (exact(world.convert(value)) for value in (update.target, update.q_after))
+    is_stated = update.span > MOST_REWARDS and update.target == update.rewards  # as its sum
+    row |= {"target": target if is_stated else Answer(target), "new Q(s,a)": Answer(after)}
     given = [f"α = {exact(update.alpha)}"] if story.settings.alpha_decay else []
-    if _by_trace(exercise):
+    if exercise.by_trace:
         given.append(f"e = {exact(update.trace)}")
         if nth:
             return row | {words.r: SAME, "s′": SAME, "given": "; ".join(given)}
@@ -133,7 +203,7 @@ def _given(exercise: Exercise, first_row: int, words: Words) -> dict[str, str]:
     if update.next_state != NONE:
         row["s′"] = world.state_name(update.next_state)
     else:
-        row["s′"] = END if is_planned else as_end(world.state_name(step.next_state))
+        row["s′"] = END if is_planned else ended(world.state_name(step.next_state))
 
     is_stale = rule.further and not rule.further.chained
     if is_stale and any(made.state == update.next_state for made in step.updates[:nth]):
@@ -151,11 +221,3 @@ def _given(exercise: Exercise, first_row: int, words: Words) -> dict[str, str]:
         )
         given.append(f"π: {', '.join(chances)}")
     return row | {"given": "; ".join(given)}
-
-
-def as_end(name: str) -> str:
-    return END if name == "end" else f"{name} {END}"
-
-
-def _by_trace(exercise: Exercise) -> bool:
-    return Equations(exercise.update, exercise.story.words.world).by_trace

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from qtui.engine.learning.settings import Settings
 from qtui.engine.planning.planners import PLANNERS
 from qtui.engine.planning.solver import solve
-from qtui.engine.planning.sweeps import Term
 from qtui.engine.runs.planning import Planning
 from qtui.engine.worlds.load import load_world
+from qtui.engine.worlds.world import Outcome
 
 VI, EVALUATION, PI = PLANNERS
 
@@ -36,8 +36,10 @@ def test_news_of_the_goal_travels_one_cell_a_sweep():
 
 def test_terms_merge_like_outcomes_and_take_nothing_from_an_end():
     world = grid_world(["SG"], slip=0.2, goal_reward=5)
-    terms = first_sweep(world, start=np.array([3.0, 99.0])).terms(0, world.find_action("right"))
-    assert terms == [Term(0.8, 5, 1, 0, True), Term(pytest.approx(0.2), -1, 0, 3, False)]
+    sweep = first_sweep(world, start=np.array([3.0, 99.0]))
+    terms = sweep.terms(0, world.find_action("right"))
+    assert terms == [Outcome(0.8, 1, 5, True), Outcome(pytest.approx(0.2), 0, -1, False)]
+    assert [sweep.next_value(0, term) for term in terms] == [0, 3]
 
 
 def test_an_action_that_is_not_offered_has_no_terms_and_no_value():
@@ -53,7 +55,7 @@ def test_the_terms_add_up_to_the_sweep(world, algo, arrays):
     sweep = first_sweep(world, algo, values, gamma=0.9, sweep=arrays)
     for pair in zip(*np.nonzero(world.available), strict=True):
         terms = sweep.terms(*pair)
-        total = sum(term.probability * (term.reward + 0.9 * term.next_value) for term in terms)
+        total = sum(t.probability * (t.reward + 0.9 * sweep.next_value(pair[0], t)) for t in terms)
         assert sweep.q[pair] == pytest.approx(total)
     for state in world.acting_states:
         q = sweep.q[state][world.available[state]]

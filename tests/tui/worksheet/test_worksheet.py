@@ -196,7 +196,7 @@ def test_names_stay_text(pages, tmp_path, suffix):
 
 
 def test_a_table_that_never_changes_is_refused(command, tmp_path, monkeypatch):
-    monkeypatch.setattr("qtui.tui.worksheet.exercises.MOST_SEARCHED", 100)
+    monkeypatch.setattr("qtui.tui.worksheet.updates.MOST_SEARCHED", 100)
     words = "worksheet cliff --init boundaries --epsilon 0 --output"
     status, _, err = command(words, tmp_path / "sheet.md")
     assert status == 2 and "changed no value" in err and not list(tmp_path.iterdir())
@@ -220,7 +220,7 @@ def solve_backups(sheet):
         moves, q = [move for move in sheet.tables["s"] if move["s"] == row["s"]], {}
         for move in moves:
             outcomes = re.findall(f"{NUMBER} → (.*?), . = {NUMBER}", list(move.values())[-1])
-            ahead = ((value(p), value(r), 0 if s == "(end)" else read[s]) for p, s, r in outcomes)
+            ahead = ((value(p), value(r), 0 if "(end)" in s else read[s]) for p, s, r in outcomes)
             q[move["a"]] = sum(p * (r + gamma * v) for p, r, v in ahead)
         if "new action" in row:
             yield best(q, key=q.get)
