@@ -154,10 +154,10 @@ def rows_wanted(world: World, width: int, most: int) -> int:
 
 
 def _least_rows(world: World, tall: int = 1) -> int:
-    """Those in which the whole world shows, with `tall` rows for each state."""
+    """Those in which the whole world shows, with `tall` rows for each tile of a grid."""
     if world.layout:
         return tall * world.layout.shape[0] + bool(world.layout.wind)
-    return tall * (world.picture.shape[1] + HEADINGS if isinstance(world.picture, Tables) else 8)
+    return world.picture.shape[1] + HEADINGS if isinstance(world.picture, Tables) else 8
 
 
 def _unused_columns(world: World, width: int, rows: int) -> int:
