@@ -71,6 +71,7 @@ class Difference(Located):
     fix: str = ""  # sharper advice than the catalogue's
     alternatives: tuple["Difference", ...] = ()  # other labels that fit a log's numbers as well
     is_ambiguous: bool = False  # whether one of those is as likely
+    updates: Sequence[int] = ()  # all of them, where some have the right value by luck
 
     @property
     def cause(self) -> str | None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from qtui.engine.arrays import Floats, Ints
+from qtui.engine.arrays import Bools, Floats, Ints
 from qtui.engine.checking.judge import WRONG, Loop, Working
 from qtui.engine.checking.options import Given
 from qtui.engine.checking.rules import Reach
@@ -36,6 +36,12 @@ class JudgedRun:
     @property
     def plans(self) -> bool:
         return self.loop.rule.reach is Reach.SWEEP
+
+    @cached_property
+    def differs(self) -> Bools:
+        """The updates whose value is known not to be the textbook's."""
+        found, expected = self.log.updates.after, self.working.expected
+        return np.asarray(np.abs(found - expected) > self.log.precision.error(found))
 
     @cached_property
     def changes(self) -> int:

@@ -156,7 +156,7 @@ class LogTimeline(Timeline):
             "state": made.state,
             "action": made.action,
             "span": working.span,
-            "next_state": working.next_state,
+            "next_state": np.where(working.discount == 0, NONE, working.next_state),
             "next_action": working.next_action,
             "q_before": working.before,
             "q_after": working.expected,

@@ -4,15 +4,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import numpy as np
+
 from qtui.engine.checking.diagnosis import Diagnosis
 from qtui.engine.checking.diagnosis.policy import PolicyScore
-from qtui.engine.checking.diagnosis.table import TABLE_FAULTS, table_fault
+from qtui.engine.checking.diagnosis.table import table_fault
 from qtui.engine.checking.evidence import Check, Difference, Finding, Outcome, Result, Script
 from qtui.engine.checking.mistakes import BY_NAME, UNNAMED
 from qtui.engine.checking.run import JudgedRun
 from qtui.engine.display import Displayed
 
 PASSED, FAILED, CANNOT_TELL = range(3)  # exit statuses
+# The mistakes that are findings too, and their names as such.
+_AS_FINDINGS = {name: name for name in ("values-forgotten", "rows-are-one-object", "row-shuffled")}
+_AS_FINDINGS["policy-from-worst"] = "worst-action-chosen"
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +57,7 @@ class Verdict(Displayed):
     def exit_status(self) -> int:
         if Result.BROKEN in self.checks.values():
             return FAILED
-        if self.run is None or self.cannot_tell:
+        if self.run is None or self.cannot_tell or self._diagnosis_failure:
             return CANNOT_TELL
         crashed = self.script is not None and self.script.crashed
         if crashed or self.learned_nothing or any(each.failure for each in self.findings):
@@ -64,7 +69,7 @@ class Verdict(Displayed):
         """Why qtui cannot tell."""
         unseen = "" if self.run else "no table was seen to learn"
         sum_says = self.outcome(Check.SUM).says or "none of them could be checked"
-        return self.cannot_tell or unseen or sum_says
+        return self.cannot_tell or unseen or self._diagnosis_failure or sum_says
 
     @cached_property
     def checks(self) -> dict[Check, Result]:
@@ -80,7 +85,7 @@ class Verdict(Displayed):
     @cached_property
     def mistakes(self) -> list[Difference]:
         """The earliest first, each in its own words or else in the catalogue's."""
-        found = [self._fault] if self._fault else self.differences
+        found = [self._fault] if self._fault else map(self._at_its_clearest, self.differences)
         return sorted(map(_worded, found), key=lambda mistake: mistake.first)
 
     @property
@@ -118,9 +123,9 @@ class Verdict(Displayed):
         """Those that fail the loop come first."""
         found = [*self.known, *(self._diagnosis.findings if self._diagnosis else ())]
         for fault in self.mistakes:
-            if fault.name in TABLE_FAULTS:  # these are documented as findings too
+            if name := _AS_FINDINGS.get(fault.name or ""):
                 message, row = f"{fault.says.capitalize()}. {fault.fix}", self.row_of(fault)
-                found.append(Finding(fault.name, message, row, fault.says, place=fault.place))
+                found.append(Finding(name, message, row, fault.says, place=fault.place))
         once = {each.name: each for each in reversed(found)}
         return sorted(map(self._placed, reversed(once.values())), key=lambda each: not each.failure)
 
@@ -146,6 +151,16 @@ class Verdict(Displayed):
             return None
         is_sound = not (self.mistakes and self.run.changes)
         return Diagnosis(self.run, self.script, is_sound, is_judged=not self.cannot_tell)
+
+    @property
+    def _diagnosis_failure(self) -> str:
+        return self._diagnosis.failure if self._diagnosis else ""
+
+    def _at_its_clearest(self, found: Difference) -> Difference:
+        """While the values are all 0, a wrong formula gives the right ones."""
+        wrong = np.sort(np.array(found.updates, int))
+        clear = wrong[self.run.differs[wrong]] if self.run else []
+        return replace(found, first=int(clear[0])) if len(clear) else found
 
     def _placed(self, finding: Finding) -> Finding:
         if finding.place or not (self.script and self.run):

@@ -31,8 +31,12 @@ class Columns:
 
     def __post_init__(self) -> None:
         for column in fields(self):
-            if not column.kw_only and np.ndim(value := getattr(self, column.name)) == 0:
-                object.__setattr__(self, column.name, np.broadcast_to(value, len(self)))
+            if not column.kw_only:
+                values = np.asarray(getattr(self, column.name))
+                if column.type is Floats and values.dtype.kind != "f":  # a script's may be whole
+                    values = values.astype(float)
+                values = values if values.ndim else np.broadcast_to(values, len(self))
+                object.__setattr__(self, column.name, values)
 
     def __len__(self) -> int:
         return len(getattr(self, fields(self)[0].name))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import takewhile
+from math import isnan
 from pathlib import Path
 from typing import NamedTuple
 
@@ -137,19 +138,19 @@ class JudgedStep:
         equations = Equations(update_of(self.timeline, self.step, self.index), self.words.world)
         found = self.words.world.convert(float(self.run.log.updates.after[self.index]))
         decimals = equations.decimals
-        if self.status == WRONG:
+        if is_off := self.status == WRONG and bool(self.run.differs[self.index]):
             decimals = decimals_apart(found, equations.after, decimals) or decimals
         pieces, equals, symbols = self._textbook(equations, decimals)
         theirs, right = _aligned(styled(self._worked.sum, decimals), styled(pieces, decimals))
         if not theirs and self.mistake and self.mistake.formula:
             theirs = line(self.words.formula(self.mistake.formula))
         wrote = Span(
-            number(found, decimals + (self.status == WRONG)),
-            palette.ALERT if self.status == WRONG else "",
+            number(found, decimals + is_off),
+            palette.ALERT if is_off else "",
         )
         link = equals if self._worked.sum else ", and wrote " if theirs else "wrote "
         own = Stage("yours", [working(theirs, link, wrote)])
-        if self.verdict.cannot_tell and not self.run.relearned:
+        if (self.verdict.cannot_tell and not self.run.relearned) or isnan(equations.after):
             return [own]
         result = Span(number(equations.after, decimals), palette.GOOD)
         right = line(right, equals, result) if right else line(result)

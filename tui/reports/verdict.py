@@ -55,8 +55,10 @@ def report(verdict: Verdict, width: int) -> list[Line]:
         blocks.append(laid_out(_source(script, mistake), width) if script else [])
         blocks.append(laid_out(_textbook(timeline, mistake), narrow) if timeline else [])
         blocks.append(laid_out(_cause(verdict, mistake), narrow))
-    named = {mistake.name for mistake in verdict.mistakes}
-    blocks.append(laid_out([_finding(f) for f in verdict.findings if f.name not in named], narrow))
+    said = {mistake.says for mistake in verdict.mistakes}
+    blocks.append(
+        laid_out([_finding(f) for f in verdict.findings if f.failure not in said], narrow)
+    )
     if run and run.relearned:
         blocks.append(laid_out(_relearned(run), narrow))
     elif run:
@@ -95,7 +97,8 @@ def _all_clear(verdict: Verdict, run: JudgedRun) -> str:
         left = [counted(run.count(UNCHECKED), "update")]
     said, script = "No mistake found" if left else "Every update is right", verdict.script
     if script and not script.watched_all:
-        said += f"{' in' if left else ', of'} the {script.updates:,} updates that were watched"
+        some = f" in the {script.updates:,} updates" if left else f", of the {script.updates:,}"
+        said += f"{some} that were watched"
     said += ", but see below." if verdict.findings else "."
     said += f" Not checked: {', '.join(left)}." * bool(left)
     return said + " None changed the table: each already equalled its target." * (not run.changes)
@@ -138,7 +141,7 @@ def _source(script: Script, mistake: Difference) -> list[Stage]:
     )
     blamed = list(gave)
     for place, pieces in script.worked(mistake.first).lines:
-        result = working(Span("→ ", palette.FAINT), styled(pieces))
+        result = working(Span("# ", palette.FAINT), styled(pieces))
         gave.setdefault(script.statement(place)[0], []).extend([result] * bool(pieces))
     stages = []
     for place in sorted(gave, key=lambda place: (place.file, place.cell or 0, place.line)):
@@ -159,12 +162,18 @@ def _textbook(timeline: LogTimeline, mistake: Difference) -> list[Stage]:
     written = log.written[log.written["update"] == index][: 0 if script else 4].tolist()
     others = (f"Q({words.pair(s, a)}) became {words.value(v)}" for _, s, a, v in written)
     wrote = [working(found_and_expected(timeline, step, index)), *map(working, others)]
-    found = Stage("script" if script else "log", wrote)
+    found = [Stage("script" if script else "log", wrote)]
+    if script:
+        yours = styled(script.worked(index).sum, equations.decimals)
+        result = number(words.world.convert(log.updates.after[index]), equations.decimals + 1)
+        found = [Stage("yours", [working(yours, f" = {result}")])] * bool(yours) + found
+        if not run.differs[index]:  # the mistake shows in no one value
+            return []
     if run.plans:
         state = Span(f"state {words.state(step.state).text}", palette.UPDATED)
         at = Stage("at", [working(f"{log.row_name(row)}, sweep {step.episode:,}, ", state)])
         right = styled(script.worked(index).textbook) if script else []
-        return [at, *[Stage("textbook", [working(right)])] * bool(right), found]
+        return [at, *[Stage("textbook", [working(right)])] * bool(right), *found]
     place = f"{log.row_name(row)}, episode {step.episode:,}"
     stages = [Stage("at", [working(place), working(moved(log, row, words))])]
     if update.pair != (step.state, step.action):
@@ -181,7 +190,7 @@ def _textbook(timeline: LogTimeline, mistake: Difference) -> list[Stage]:
         *stages,
         Stage("target", [working(formula, " = ", equations.target_line())]),
         Stage("textbook", [working(f"{general} = ", equations.update_line())]),
-        found,
+        *found,
     ]
 
 
@@ -230,7 +239,9 @@ def _final_values(run: JudgedRun) -> Floats:
 def _basis(verdict: Verdict) -> list[Stage]:
     """The policy, the counts and the settings."""
     run, script = verdict.run, verdict.script
-    said = [("note", UNSEEN)] if script and not run and not script.crashed else []
+    said = (
+        [("note", UNSEEN)] if script and not (run or script.crashed or verdict.cannot_tell) else []
+    )
     if run:
         said += [("policy", _policy(verdict.policy, run))] if verdict.policy else []
         said.append((f"{run.log.unit}s", _counts(verdict, run)))

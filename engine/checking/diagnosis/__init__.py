@@ -26,13 +26,18 @@ class Diagnosis:
         self.findings: list[Finding] = []
         self.notes: list[str] = []  # what may surprise, and is no fault
         self.policy: PolicyScore | None = None
+        self.failure = ""
         self._run, self._script = run, script
         self._table_is_own = not run.relearned and (is_judged or run.log.setup is not None)
         with np.errstate(all="ignore"), catch_warnings(action="ignore"):
-            if is_sound and is_judged and not run.relearned:
-                self._add(values.without_bound(run), values.next_states_never_learn(run))
-            if run.knows_steps:
-                self._of_steps(is_sound)
+            try:
+                if is_sound and is_judged and not run.relearned:
+                    self._add(values.without_bound(run), values.next_states_never_learn(run))
+                if run.knows_steps:
+                    self._of_steps(is_sound)
+            except Exception as error:  # a fault of ours must not end in status 1, which accuses
+                self.failure = f"qtui failed to look for findings ({error!r})"
+                self.notes.append(f"{self.failure}.")
 
     def _add(self, *found: Finding | str | None) -> None:
         self.findings += [each for each in found if isinstance(each, Finding)]
@@ -74,7 +79,9 @@ class Diagnosis:
         phases = [phase for phase in script.phases if phase.first <= last] if script else []
         coin = next((phase.coin for phase in reversed(phases) if phase.coin), None)
         is_whole = not script or script.execution.ending == FINISHED
-        self._add(*exploration.of_choices(choices, self._run.given.epsilon, coin, is_whole))
+        self._add(
+            *exploration.of_choices(choices, self._run.given.epsilon, coin, bool(script), is_whole)
+        )
 
     def _world_met(self) -> World | None:
         """The run's world with the rewards that it was paid, if its moves are that world's."""

@@ -20,7 +20,8 @@ def overrun(log: Log) -> Finding | None:
         return None
     index = int(log.overran.argmax())
     end = "terminated" if log.terminated[index] else "was truncated"
-    for_good = log.episode[index] == log.episode[-1] and index < len(log) / 2
+    later = log.episode_starts[log.episode_starts > index]
+    for_good = log.terminated[later].all() and index < len(log) / 2  # a gap is no reset
     return Finding(
         "episode-goes-on",
         f"An episode {end} at {log.row_name(index)}, and went on without a reset. "

@@ -14,12 +14,13 @@ INVERTED = "Explore when random() < ε, and take the best action otherwise."
 
 
 def of_choices(
-    choices: Choices, epsilon: float | None, coin: Coin | None, is_whole: bool
+    choices: Choices, epsilon: float | None, coin: Coin | None, is_script: bool, is_whole: bool
 ) -> list[Finding | None]:
     """`epsilon` is the one that the user meant. A run that is not whole may yet turn greedy."""
     log, found = choices.log, [_ties(choices)]
     deliberate = log.explored[choices.rows] != 1
-    if choices.preference < 0 and (deliberate & ~choices.greedy).mean() > 0.2:
+    # In a script, the pick of the lowest value is seen for what it is.
+    if not is_script and choices.preference < 0 and (deliberate & ~choices.greedy).mean() > 0.2:
         wrong = "highest cost" if log.costs else "lowest value"
         message = (
             f"The agent prefers the action with the {wrong}: only {percent(choices.greedy.mean())} "
@@ -30,7 +31,7 @@ def of_choices(
     # Under ε-greedy, and under no other exploration, some exploring choices are greedy by luck.
     explored = log.explored[choices.rows] == 1
     if choices.greedy[explored].sum() >= (1 - choices.chance[explored]).sum() / 2:
-        random = _by_the_coin(choices, coin) if coin else _too_random(choices, epsilon)
+        random = _by_the_coin(coin) if coin else _too_random(choices, epsilon)
         is_early = not is_whole and random and random.name == "choices-stay-random"
         found += [_gone_before_reward(choices), None if is_early else random]
     return found
@@ -95,7 +96,7 @@ def _gone_before_reward(choices: Choices) -> Finding | None:
     )
 
 
-def _by_the_coin(choices: Choices, coin: Coin) -> Finding | None:
+def _by_the_coin(coin: Coin) -> Finding | None:
     """The script's own comparison tells a large ε from an inverted test."""
     first, last = (min(max(each, 0), 1) for each in coin[:2])
     if not coin.explores_below:
@@ -112,12 +113,6 @@ def _by_the_coin(choices: Choices, coin: Coin) -> Finding | None:
             "choices are random, and what is learned is hardly used. Lower ε, or let it fall."
         )
         return Finding("choices-stay-random", message, None, IGNORED * (last == 1), Role.EPSILON)
-    if (late := choices.randomness(choices.thirds[-1])) > max(first, last, MOSTLY) + CLEARLY / 2:
-        message = (
-            f"The choices ignore the table: ε is {last:.3g}, but about {percent(late)} of the late "
-            "ones are as good as random. Is the best action looked up for the present state?"
-        )
-        return Finding("choices-ignore-the-table", message, None, IGNORED, Role.GREEDY)
     return None
 
 

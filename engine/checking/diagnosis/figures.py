@@ -2,7 +2,7 @@
 
 
 def figure(value: float) -> str:
-    return f"{value:.3g}".replace("-", "−")
+    return f"{float(f'{value:.3g}'):,g}".replace("-", "−")
 
 
 def percent(share: float) -> str:

@@ -7,7 +7,6 @@ from qtui.engine.checking.run import JudgedRun
 
 FEWEST = 10  # changes that no update accounts for
 SAMPLE = 2000
-TABLE_FAULTS = "values-forgotten", "rows-are-one-object", "row-shuffled"
 
 
 def table_fault(run: JudgedRun) -> Difference | None:
