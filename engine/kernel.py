@@ -16,27 +16,44 @@ from qtui.engine.compile_cache import keep_on_disk
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_unregistered: list[Callable[[], None]] = []
+# Reference counting on array arguments would cost nine tenths of the speed.
+INLINED = {"_nrt": False, "forceinline": True, "error_model": "numpy"}
+
+_unregistered: list[Callable[[], object]] = []
 _lock = threading.Lock()
 
 
-def kernel(function: F) -> F:
+def kernel(function: F, **options: bool) -> F:
     """Mark a small function as callable from compiled code. It stays plain Python."""
-
-    @before_compiling
-    def register() -> None:
-        from numba.extending import register_jitable
-
-        # Reference counting on array arguments would cost nine tenths of the speed.
-        register_jitable(_nrt=False, forceinline=True, error_model="numpy")(function)
-
+    before_compiling(lambda: overload(function, lambda *types, **named: function, **options))
     return function
 
 
-def before_compiling(register: Callable[[], None]) -> Callable[[], None]:
+def checked(function: F) -> F:
+    """Like `kernel`, for code that may allocate, and whose indices cannot be trusted."""
+    return kernel(function, _nrt=True, boundscheck=True)
+
+
+def before_compiling(register: Callable[[], object]) -> None:
     """Put off what needs numba until something is compiled."""
     _unregistered.append(register)
-    return register
+
+
+def overload(function: Any, choose: Callable[..., Any], **options: bool) -> None:
+    """Compile, in place of `function`, the one that `choose` returns for its arguments' types."""
+    from numba import extending
+
+    extending.overload(function, strict=False, jit_options=INLINED | options)(choose)
+
+
+def lower(function: Any, result_type: Callable[[Any], Any], build: Callable[..., Any]) -> None:
+    """Compile a function of one argument as the LLVM of `build(context, builder, type, value)`."""
+    from numba.extending import lower_builtin, type_callable, types
+
+    type_callable(function)(lambda context: result_type)
+    lower_builtin(function, types.Any)(
+        lambda context, builder, signature, given: build(context, builder, *signature.args, *given)
+    )
 
 
 @kernel
@@ -51,20 +68,15 @@ def rarely(condition: bool) -> bool:
 
 
 @before_compiling
-def _register_rarely() -> None:
-    from numba import types
-    from numba.core.cgutils import false_bit, ir
-    from numba.extending import lower_builtin, type_callable
+def _lower_rarely() -> None:
+    from numba.core.cgutils import false_bit, ir, types
 
-    def expect_false(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        bit = false_bit.type
-        expect = builder.module.declare_intrinsic(
-            "llvm.expect", [bit], ir.FunctionType(bit, [bit, bit])
-        )
-        return builder.call(expect, [given[0], false_bit])
+    def expect_false(context: Any, builder: Any, kind: Any, condition: Any) -> Any:
+        signature = ir.FunctionType(false_bit.type, [false_bit.type] * 2)
+        expect = builder.module.declare_intrinsic("llvm.expect", [false_bit.type], signature)
+        return builder.call(expect, [condition, false_bit])
 
-    type_callable(rarely)(lambda context: lambda condition: types.boolean)
-    lower_builtin(rarely, types.boolean)(expect_false)
+    lower(rarely, lambda condition: types.boolean, expect_false)
 
 
 def name_of(driver: Callable[..., Any], variant: str) -> str:

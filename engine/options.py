@@ -106,10 +106,17 @@ class RowCol:
 
 
 @dataclass(frozen=True)
-class Pairs:
-    """key=value pairs, kept as typed. The option may be repeated."""
+class Text:
+    """Kept as typed, since only the world can read it."""
 
     placeholder: str
+
+    def parse(self, text: str) -> str:
+        return text
+
+
+class Pairs(Text):
+    """key=value pairs. The option may be repeated."""
 
     def parse(self, text: str) -> str:
         if "=" not in text[1:]:
@@ -156,7 +163,9 @@ def option(default: Any, kind: Kind, help: str, symbol: str = "") -> Any:
 
 @cache
 def options_of(holder: type) -> Mapping[str, Option]:
-    return {f.name: Option(f.name, f.default, **f.metadata) for f in fields(holder)}
+    """Its own, and then those that it inherits."""
+    declared = sorted(fields(holder), key=lambda each: each.name not in holder.__annotations__)
+    return {each.name: Option(each.name, each.default, **each.metadata) for each in declared}
 
 
 def field_name(spelling: str) -> str:

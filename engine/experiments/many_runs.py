@@ -11,20 +11,16 @@ from qtui.engine.compiling import add_work, pays_off
 from qtui.engine.errors import located
 from qtui.engine.experiments.seed_loop import (
     EPISODES,
-    ERROR,
-    PLACE,
-    READINGS,
     Notes,
     Restart,
     Stops,
+    blank_notes,
     seed_loop,
-    summing_log,
 )
-from qtui.engine.experiments.seeding import seeded_states
 from qtui.engine.learning.environment import environment_of
+from qtui.engine.learning.episodes import summing_log
 from qtui.engine.learning.learner import FOREVER, Learner, State
 from qtui.engine.learning.settings import Settings
-from qtui.engine.learning.uniform import live_state
 from qtui.engine.runs import pace
 from qtui.engine.runs.jobs import Job, Progress
 from qtui.engine.runs.start import start
@@ -32,8 +28,6 @@ from qtui.engine.worlds.world import World
 
 SLICE_WORK = 2**22  # steps × actions × updates: a tenth of a second at most
 PLAIN_SLICE_WORK = 2**12  # the same in plain Python
-NOTED_VALUES = 2**17  # of tables, between two returns to Python
-NOTED_EPISODES = 2**14
 
 
 def stops_at(
@@ -79,12 +73,14 @@ class ManyRuns:
 
     def learning(self, seeds: range, doing: str = "learning") -> Job[Learned]:
         """Each seed's run is `Run(world, settings)` with that seed, bit for bit."""
-        notes, probes = self._blank_notes(len(seeds)), np.zeros(len(seeds), np.int64)
+        notes = blank_notes(self.stops, len(seeds), self.world.shape[1], self.keep_episodes)
+        probes = np.zeros(len(seeds), np.int64)
         place, episodes = notes.place[0], [notes.episodes[:0]]
         while place["seed"] < len(seeds):
             learner, probes[place["seed"]] = self._start(seeds[place["seed"]])
             end = len(seeds) if self._can_restart(learner) else place["seed"] + 1
-            restart = _restart_of(learner, seeds if end > place["seed"] + 1 else seeds[:0])
+            live = tuple(array.reshape(-1).view(np.uint8) for array in learner.arrays().values())
+            restart = Restart(live, tuple(map(np.copy, live)), seeds.start)
             while place["seed"] < end:
                 world, change_step = self._enter_world(learner)
                 with located(f"{self.label}, seed {seeds[place['seed']]}"):
@@ -150,20 +146,3 @@ class ManyRuns:
         length = max(learner.steps, min(self.stops.steps[-1], self.stops.episodes[-1]))
         in_all = pace.work_of(learner, float(length) * self.runs_in_all)
         return pays_off(max(in_all, add_work(learner.loop_name, 0)), learner.is_cached)
-
-    def _blank_notes(self, seeds: int) -> Notes:
-        table = len(self.stops.copied_states), self.world.shape[1]
-        tables = min(NOTED_VALUES // (table[0] * table[1]), seeds * self.stops.copy_table.sum())
-        return Notes(
-            np.zeros(1, PLACE),
-            np.zeros((READINGS, seeds, len(self.stops.steps))),
-            np.empty((max(1, tables), *table)),
-            np.empty((NOTED_EPISODES * self.keep_episodes, ERROR + 1)),
-        )
-
-
-def _restart_of(learner: Learner, seeds: range) -> Restart:
-    """`learner` has taken no step yet. With no seeds, it is never started again."""
-    live = tuple(array.reshape(-1).view(np.uint8) for array in learner.arrays().values())
-    fresh = tuple(array.copy() for array in live) if seeds else live
-    return Restart(live, fresh, live_state(learner.rng), seeded_states(seeds))

@@ -19,11 +19,12 @@ from qtui.engine.learning.agent import Agent
 from qtui.engine.learning.environment import Environment, draw_start
 from qtui.engine.learning.episodes import RETURN, STEPS, EpisodeLog
 from qtui.engine.learning.step import Advance
-from qtui.engine.learning.uniform import Words
+from qtui.engine.learning.uniform import reseed
 
 # Beside RETURN and STEPS, what is read at a stop. An episode's row has the first three.
 ERROR, EPISODES, UNFINISHED = 2, 3, 4
 READINGS = 5
+NOTED_VALUES, NOTED_EPISODES = 2**17, 2**14  # at most, between two returns to Python
 
 # The seed and the stop that come next, and how many rows of the notes are filled.
 PLACE = np.dtype([("seed", "i8"), ("stop", "i8"), ("tables", "i8"), ("episodes", "i8")])
@@ -53,13 +54,18 @@ class Restart(NamedTuple):
 
     live: tuple[NDArray[np.uint8], ...]  # the bytes of each of its arrays
     fresh: tuple[NDArray[np.uint8], ...]  # as they were before its first step
-    generator: Words
-    seeded: Words  # [seed, word]
+    first_seed: int
 
 
-def summing_log() -> EpisodeLog:
-    """It holds the latest episode, and the sum of all in one bucket."""
-    return EpisodeLog(np.zeros((1, 2)), np.zeros((1, 2)), np.array([62]))
+def blank_notes(stops: Stops, seeds: int, actions: int, with_episodes: bool) -> Notes:
+    states = len(stops.copied_states)
+    tables = min(NOTED_VALUES // (states * actions), seeds * stops.copy_table.sum())
+    return Notes(
+        np.zeros(1, PLACE),
+        np.zeros((READINGS, seeds, len(stops.steps))),
+        np.empty((max(1, tables), states, actions)),
+        np.empty((NOTED_EPISODES * with_episodes, ERROR + 1)),
+    )
 
 
 def seed_loop(advance: Advance) -> Callable[..., int]:
@@ -96,9 +102,9 @@ def seed_loop(advance: Advance) -> Callable[..., int]:
                 if stop + 1 == len(stops.steps):
                     place["seed"], place["stop"] = place["seed"] + 1, 0
                     if place["seed"] < end_seed:
-                        start_again(restart, place["seed"])
+                        start_again(restart, place["seed"], rng)
                         now["state"] = draw_start(environment, rng)
-            if are_full(notes):
+            if place["tables"] == len(notes.tables) or 0 < len(notes.episodes) == place["episodes"]:
                 break
         return allowed
 
@@ -134,14 +140,6 @@ def note_episode(notes: Notes, log: EpisodeLog, error_now: float) -> None:
 
 
 @kernel
-def are_full(notes: Notes) -> bool:
-    place = notes.place[0]
-    return bool(
-        place["tables"] == len(notes.tables) or 0 < len(notes.episodes) == place["episodes"]
-    )
-
-
-@kernel
 def error(agent: Agent, exact: Floats) -> float:
     """The root mean square distance of Q from the finite entries of `exact`."""
     squares, count = 0.0, 0
@@ -154,10 +152,9 @@ def error(agent: Agent, exact: Floats) -> float:
 
 
 @kernel
-def start_again(restart: Restart, seed: int) -> None:
+def start_again(restart: Restart, seed: int, rng: Generator) -> None:
     for array in range(len(restart.live)):
         live, fresh = restart.live[array], restart.fresh[array]
         for index in range(len(live)):
             live[index] = fresh[index]
-    for word in range(len(restart.generator)):
-        restart.generator[word] = restart.seeded[seed, word]
+    reseed(rng, restart.first_seed + seed)

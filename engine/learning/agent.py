@@ -3,32 +3,10 @@
 from typing import NamedTuple
 
 from qtui.engine.arrays import Floats, Ints
+from qtui.engine.learning.parameters import Parameters
 from qtui.engine.learning.tape import Tape
 
 NONE = -1  # in place of an action or a state
-
-
-class Numbers(NamedTuple):
-    """The numeric settings, under the names that `Settings` documents."""
-
-    alpha: float
-    alpha_decay: float
-    gamma: float
-    epsilon: float
-    epsilon_decay: float
-    epsilon_floor: float
-    tau: float
-    tau_end: float
-    anneal_steps: int
-    sigma: float
-    ucb_c: float
-    max_steps: int
-    n_step: int
-    lambda_: float
-    planning_steps: int
-    kappa: float
-    theta: float
-    param: float
 
 
 class Agent(NamedTuple):
@@ -40,7 +18,7 @@ class Agent(NamedTuple):
     actions: tuple[int, ...]  # a tuple, so that compiled loops know their length
     scores: Floats  # per action: the probabilities or scores of the latest choice
     favourites: Ints  # [state]: the last greedy action. Only a guess, on which no result depends
-    numbers: Numbers
+    numbers: Parameters  # only the numeric ones
     tape: Tape
 
 

@@ -34,6 +34,11 @@ def empty_log() -> EpisodeLog:
     return EpisodeLog(np.zeros((LATEST, 2)), np.zeros((BUCKETS, 2)), np.zeros(1, np.int64))
 
 
+def summing_log() -> EpisodeLog:
+    """It holds the latest episode, and the sum of all in one bucket."""
+    return EpisodeLog(np.zeros((1, 2)), np.zeros((1, 2)), np.array([62]))
+
+
 @kernel
 def log_episode(log: EpisodeLog, index: int, total: float, steps: int) -> None:
     row = index & (len(log.latest) - 1)

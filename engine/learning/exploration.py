@@ -17,9 +17,13 @@ from qtui.engine.learning.greedy import (
     count_from,
     greedy_action,
 )
+from qtui.engine.learning.parameters import Numbers
 from qtui.engine.learning.uniform import uniform
 
 UNDERFLOW = -746.0  # below this, exp and pow give 0, and are slow about it
+
+Choose = Callable[[Agent, int, float, Generator], Choice]  # in a state, at a level
+Weigh = Callable[[Agent, int, float], None]  # puts π(·|state) in `agent.scores`
 
 
 class Choosing(Enum):
@@ -38,17 +42,17 @@ class Exploration:
     uses: tuple[str, ...]  # the settings that it reads
     # How much to explore (ε, τ, σ or c) after this many steps and finished episodes.
     level: Callable[[Agent, int, int], float]
-    choose: Callable[[Agent, int, float, Generator], Choice]
-    # Puts π(·|state) in `agent.scores`. None where π has no closed form.
-    weigh: Callable[[Agent, int, float], None] | None
+    choose: Choose
+    weigh: Weigh | None  # None where π has no closed form
     choosing: Choosing
     formulas: tuple[str, str] = ("", "")  # of its scores: in rewards, and in costs
     changes_every_step: bool = False  # or else its level is worked out once an episode
 
 
-@kernel
-def constant_epsilon(agent: Agent, steps: int, episodes: int) -> float:
-    return agent.numbers.epsilon
+def constant(setting: str) -> Callable[[Agent, int, int], float]:
+    """A level that is always the value of a setting."""
+    index = Numbers._fields.index(setting)
+    return kernel(lambda agent, steps, episodes: agent.numbers[index])
 
 
 @kernel
@@ -82,11 +86,6 @@ def weigh_epsilon_greedy(agent: Agent, state: int, epsilon: float) -> None:
 
 
 @kernel
-def constant_tau(agent: Agent, steps: int, episodes: int) -> float:
-    return agent.numbers.tau
-
-
-@kernel
 def annealed_tau(agent: Agent, steps: int, episodes: int) -> float:
     """Falls geometrically from τ₀ to τ₁, then stays."""
     numbers = agent.numbers
@@ -108,26 +107,20 @@ def weigh_boltzmann(agent: Agent, state: int, tau: float) -> None:
         agent.scores[action] /= total
 
 
-@kernel
-def choose_boltzmann(agent: Agent, state: int, tau: float, rng: Generator) -> Choice:
-    weigh_boltzmann(agent, state, tau)
-    return draw_by_scores(agent, state, rng)
+def drawn_by(weigh: Weigh) -> Choose:
+    """Choose by the probabilities that `weigh` gives."""
 
+    @kernel
+    def choose(agent: Agent, state: int, level: float, rng: Generator) -> Choice:
+        weigh(agent, state, level)
+        draw, below, chosen = uniform(rng), 0.0, 0
+        for action in range(len(agent.actions)):
+            if draw >= below and agent.scores[action] > 0:
+                chosen = action
+            below += agent.scores[action]
+        return judged(agent, state, chosen, draw)
 
-@kernel
-def draw_by_scores(agent: Agent, state: int, rng: Generator) -> Choice:
-    """An action, by the probabilities in `agent.scores`."""
-    draw, below, chosen = uniform(rng), 0.0, 0
-    for action in range(len(agent.actions)):
-        if draw >= below and agent.scores[action] > 0:
-            chosen = action
-        below += agent.scores[action]
-    return judged(agent, state, chosen, draw)
-
-
-@kernel
-def constant_sigma(agent: Agent, steps: int, episodes: int) -> float:
-    return agent.numbers.sigma
+    return choose
 
 
 @kernel
@@ -136,11 +129,6 @@ def choose_noisy(agent: Agent, state: int, sigma: float, rng: Generator) -> Choi
     for action in range(len(agent.actions)):
         agent.scores[action] = agent.q[0, state, action] + sigma * rng.standard_normal()
     return judged(agent, state, best_action(agent, agent.scores, rng), 0.0)
-
-
-@kernel
-def constant_c(agent: Agent, steps: int, episodes: int) -> float:
-    return agent.numbers.ucb_c
 
 
 @kernel
@@ -189,7 +177,7 @@ EPSILON_GREEDY = Exploration(
     "ε-greedy",
     "ε",
     ("epsilon",),
-    constant_epsilon,
+    constant("epsilon"),
     choose_epsilon_greedy,
     weigh_epsilon_greedy,
     Choosing.BY_COIN,
@@ -206,8 +194,8 @@ BOLTZMANN = Exploration(
     "Boltzmann",
     "τ",
     ("tau",),
-    constant_tau,
-    choose_boltzmann,
+    constant("tau"),
+    drawn_by(weigh_boltzmann),
     weigh_boltzmann,
     Choosing.BY_PROBABILITY,
     ("softmax(Q/τ)", "softmax(−Q/τ)"),
@@ -225,7 +213,7 @@ NOISE = Exploration(
     "noisy greedy",
     "σ",
     ("sigma",),
-    constant_sigma,
+    constant("sigma"),
     choose_noisy,
     None,
     Choosing.BY_SCORE,
@@ -236,7 +224,7 @@ UCB = Exploration(
     "UCB",
     "c",
     ("ucb_c",),
-    constant_c,
+    constant("ucb_c"),
     choose_ucb,
     weigh_ucb,
     Choosing.BY_SCORE,

@@ -15,11 +15,12 @@ from numpy.typing import NDArray
 from qtui.engine.arrays import Floats
 from qtui.engine.compile_cache import is_on_disk
 from qtui.engine.kernel import compiled, name_of
-from qtui.engine.learning.agent import NONE, Agent, Numbers
+from qtui.engine.learning.agent import NONE, Agent
 from qtui.engine.learning.environment import Environment, draw_start, environment_of
 from qtui.engine.learning.episodes import BUCKETS, empty_log
 from qtui.engine.learning.greedy import UNAVAILABLE
 from qtui.engine.learning.own.running import Programs, repeatably, require_unchanged
+from qtui.engine.learning.rules.pending import Pending
 from qtui.engine.learning.settings import Settings
 from qtui.engine.learning.step import CLOCK, Advance, build
 from qtui.engine.learning.tape import Tape, blank_tape
@@ -54,7 +55,7 @@ class Learner:
             actions=tuple(range(actions)),
             scores=np.zeros(actions),
             favourites=np.zeros(world.shape[0], np.uint8),
-            numbers=_numbers(settings),
+            numbers=settings.numbers(),
             tape=blank_tape(0, room, 0, 0, False),
         )
         self.plain_step = build(rule, settings.exploration)
@@ -86,11 +87,12 @@ class Learner:
 
     def use(self, settings: Settings) -> None:
         """Go on with other numbers. The rule and the exploration stay."""
-        self.settings, self.agent = settings, self.agent._replace(numbers=_numbers(settings))
+        self.settings, self.agent = settings, self.agent._replace(numbers=settings.numbers())
 
     def waiting(self) -> list[tuple[int, int, float]]:
         """The (state, action, reward) of each step that has not been learned from yet."""
-        return list(self.memory.waiting()) if hasattr(self.memory, "waiting") else []
+        parts = (part for _, part in _parts("memory", self.memory))
+        return next((part.waiting() for part in parts if isinstance(part, Pending)), [])
 
     def tape(self, rows: int, *, detailed: bool = False) -> Tape:
         tables, _, actions = self.agent.q.shape
@@ -188,7 +190,8 @@ class Learner:
         """The live arrays. `state` gives a copy to keep."""
         agent, words = self.agent, live_state(self.rng)
         own = {"q": agent.q, "visits": agent.visits, "update_counts": agent.update_counts}
-        parts = dict(_named_arrays("log", self.log)) | dict(_named_arrays("memory", self.memory))
+        kept = *_parts("log", self.log), *_parts("memory", self.memory)
+        parts = {name: part for name, part in kept if isinstance(part, np.ndarray)}
         generator = {"generator": words[:4], "generator_half": words[4:]}
         return own | parts | {"clock": self.clock} | generator
 
@@ -199,13 +202,14 @@ class Learner:
         """Whether every index fits. Compiled code does not check, so a loader must."""
         now, (states, actions) = self.clock[0], self.agent.visits.shape
         counts = now["steps"], now["episodes"], now["episode_steps"]
+        with_indices = (part for _, part in _parts("", self.memory) if hasattr(part, "is_sound"))
         return bool(
             all(0 <= count < FOREVER for count in counts)
             and 0 <= now["state"] < states
             and NONE <= now["action"] < actions
             and 0 <= self.log.merges[0] < 62
             and now["episodes"] <= BUCKETS << int(self.log.merges[0])
-            and (not hasattr(self.memory, "is_sound") or self.memory.is_sound((states, actions)))
+            and all(part.is_sound((states, actions)) for part in with_indices)
         )
 
     def restore(self, state: State) -> None:
@@ -213,15 +217,9 @@ class Learner:
             array[...] = state[name]
 
 
-def _numbers(settings: Settings) -> Numbers:
-    return Numbers(
-        *(kind(getattr(settings, name)) for name, kind in Numbers.__annotations__.items())
-    )
-
-
-def _named_arrays(name: str, value: Any) -> Iterator[tuple[str, NDArray[Any]]]:
-    if isinstance(value, np.ndarray):
-        yield name, value
-    elif isinstance(value, tuple):
+def _parts(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """A value and all that its tuples hold, each with its dotted name."""
+    yield name, value
+    if isinstance(value, tuple):
         for field, part in zip(getattr(value, "_fields", range(len(value))), value, strict=True):
-            yield from _named_arrays(f"{name}.{field}", part)
+            yield from _parts(f"{name}.{field}", part)

@@ -1,8 +1,9 @@
-"""How a world is learned: every setting, its range and its meaning, declared once."""
+"""How a world is learned: the three methods, and how they fit with the other settings."""
 
 from collections import ChainMap
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from types import FunctionType
 from typing import Any
 
 from qtui.engine.errors import InputError, located
@@ -11,66 +12,25 @@ from qtui.engine.learning.own.code import FUNCTIONS, Method, OwnCode
 from qtui.engine.learning.own.exploration import exploration_of
 from qtui.engine.learning.own.program import Program
 from qtui.engine.learning.own.rule import rule_of
+from qtui.engine.learning.parameters import Parameters
 from qtui.engine.learning.rules import RULES
 from qtui.engine.learning.rules.rule import Rule
 from qtui.engine.learning.starts import PROBING_STARTS, StartingValues
-from qtui.engine.options import Count, Name, Number, option, options_of, parse_options
+from qtui.engine.options import option, options_of, parse_options
 from qtui.engine.planning.planners import PLANNERS, Planner
 from qtui.engine.trust import require_named
 from qtui.engine.worlds.world import World
 
-
-@dataclass(frozen=True)
-class PolicyRules:
-    """Text for `parse_policy`, which needs the world to read it."""
-
-    placeholder: str = "RULES"
-
-    def parse(self, text: str) -> str:
-        return text
-
-
-SHARE, POSITIVE = Number(0, 1), Number(1e-100, 1e100)
 ALGORITHMS: Mapping[str, Rule | Planner] = ChainMap[str, Any](PLANNERS, RULES)
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(Parameters):
     algo: str = option("q", Method(ALGORITHMS, setting="algo"), "the update rule, or a way to plan")
     explore: str = option(
         "epsilon", Method(EXPLORATIONS, setting="explore"), "how actions are chosen"
     )
     init: float | str = option(0.0, StartingValues(), "the starting values")
-    alpha: float = option(0.1, Number(0, 1, above_low=True), "α, the step size", "α")
-    alpha_decay: float = option(0.0, SHARE, "ω: make α 1/n^ω for a value's nth update", "ω")
-    gamma: float = option(1.0, SHARE, "γ, the discount", "γ")
-    epsilon: float = option(0.1, SHARE, "ε, the chance of a random action", "ε")
-    epsilon_decay: float = option(0.99, SHARE, "the factor on ε after each episode")
-    epsilon_floor: float = option(0.01, SHARE, "the least that ε decays to")
-    tau: float = option(1.0, POSITIVE, "τ, the Boltzmann temperature", "τ")
-    tau_end: float = option(0.1, POSITIVE, "the temperature that annealing ends at")
-    anneal_steps: int = option(100_000, Count(1), "the learning steps that annealing takes")
-    sigma: float = option(1.0, Number(0, 1e100), "σ, the noise added to each value", "σ")
-    ucb_c: float = option(2.0, Number(0, 1e100), "c, the weight of UCB's bonus", "c")
-    n_step: int = option(4, Count(1, 1000), "n, the rewards in an n-step target", "n")
-    lambda_: float = option(0.9, SHARE, "λ, how slowly eligibility traces fade", "λ")
-    traces: str = option(
-        "replacing", Name(("replacing", "accumulating")), "what a second visit does to a trace"
-    )
-    visits: str = option("first", Name(("first", "every")), "the visits that Monte Carlo counts")
-    planning_steps: int = option(5, Count(0, 10_000), "planned updates after each real step")
-    kappa: float = option(0.001, Number(0, 1e100), "κ, the weight of Dyna-Q+'s bonus", "κ")
-    theta: float = option(0.0001, Number(0, 1e100), "θ, the least change that counts", "θ")
-    sweep: str = option(
-        "two-arrays", Name(("two-arrays", "in-place")), "whether a sweep reads its own new values"
-    )
-    policy: str = option("random", PolicyRules(), "the policy to evaluate first: 'A=left; random'")
-    ties: str = option("keep", Name(("keep", "first")), "the action that an improved tie takes")
-    param: float = option(1.0, Number(), "a number for your own rule, exploration or start")
-    probes: int = option(8, Count(1, 10_000), "probes of each state and action")
-    fallback_steps: int = option(200, Count(1, 10**9), "L, the steps that a fallback stands for")
-    max_steps: int = option(0, Count(0), "steps before an episode is cut off; 0 for no limit")
-    seed: int = option(0, Count(0), "the seed of the run's random numbers")
 
     @property
     def planner(self) -> Planner | None:
@@ -105,6 +65,15 @@ class Settings:
         """The user's code for a setting, if it has any and the user has named it."""
         return getattr(getattr(self, setting), "program", None)
 
+    def param_takers(self) -> list[FunctionType]:
+        """The user's functions that take `--param`."""
+        return [
+            code.program.functions[role]
+            for setting, code in self.own_code.items()
+            for role in code.serves(setting)
+            if code.program and code.program.takes_param(role)
+        ]
+
     @property
     def probes_first(self) -> bool:
         """Whether each seed works out its own starting values."""
@@ -130,8 +99,8 @@ class Settings:
         if name in (*self.rule.uses, *self.exploration.uses):
             return None
         if name == "param":
-            is_taken = any(code.param_defaults(key) for key, code in self.own_code.items())
-            return None if is_taken else "it needs a FILE.py whose function takes a parameter"
+            lack = "it needs a FILE.py whose function takes a parameter"
+            return None if self.param_takers() else lack
         for flag, chosen, methods in (
             ("--algo", self.algo, ALGORITHMS),
             ("--explore", self.explore, EXPLORATIONS),
@@ -154,42 +123,38 @@ def settings_for(world: World, given: Mapping[str, object], *, strict: bool = Tr
     with located(f"{world.name}, [settings]"):
         defaults = parse_options(Settings, world.defaults)
     chosen = parse_options(Settings, given)
-    algo = (defaults | chosen).get("algo", Settings.algo)
-    if algo in PLANNERS:
-        return _checked(Settings(**defaults | chosen), chosen if strict else ())
-    rule = Settings(algo=algo).rule
-    merged: dict[str, Any] = {**parse_options(Settings, rule.defaults), **defaults, **chosen}
-    if isinstance(algo, OwnCode):  # a rule's file brings its exploration and its start
-        merged |= {name: algo for name in FUNCTIONS if algo.serves(name) and name not in chosen}
-    settings = Settings(**merged)
-    if "param" not in merged:
-        settings = _with_own_param(settings)
-
-    if settings.init == "probed" and "alpha" not in chosen:
-        # Each value already stands for that many samples; an ordinary α would undo them.
-        settings = replace(settings, alpha=settings.alpha / settings.probes)
-    if settings.init == "world" and world.initial_q is None:
-        raise InputError(f"--init world: {world.name} lists no values. Give a number")
-    if settings.exploration.weigh is None and rule.averages:
-        raise InputError(
-            f"--algo {rule.name} needs each action's probability, which --explore "
-            f"{settings.explore} does not give. Choose another exploration"
-        )
-    return _checked(settings, chosen if strict else ())
+    settings = Settings(**defaults | chosen)
+    if not settings.planner:
+        if isinstance(algo := settings.algo, OwnCode):  # its file brings an exploration and a start
+            defaults |= dict.fromkeys(filter(algo.serves, FUNCTIONS), algo)
+        merged = parse_options(Settings, settings.rule.defaults) | defaults | chosen
+        settings = Settings(**merged)
+        if "param" not in merged:
+            settings = replace(settings, param=_own_param(settings))
+        if settings.init == "probed" and "alpha" not in chosen:
+            # Each value already stands for that many samples; an ordinary α would undo them.
+            settings = replace(settings, alpha=settings.alpha / settings.probes)
+        _require_fit(world, settings)
+    for name in chosen if strict else ():
+        settings.refuse_if_ignored(name)
+    return settings
 
 
-def _with_own_param(settings: Settings) -> Settings:
-    """The default that the user's functions give to their parameter, if they give one."""
-    own = settings.own_code.items()
-    defaults = [each for name, code in own for each in code.param_defaults(name) if each]
-    values = {options_of(Settings)["param"].parse(each[-1]) for each in defaults}
+def _own_param(settings: Settings) -> float:
+    """The default that the user's functions give to their parameter, or else the usual one."""
+    defaults = [each.__defaults__[-1] for each in settings.param_takers() if each.__defaults__]
+    values = set(map(options_of(Settings)["param"].parse, defaults))
     if len(values) > 1:
         listed = " and ".join(f"{value:g}" for value in sorted(values))
         raise InputError(f"your functions share one --param, but their defaults are {listed}")
-    return replace(settings, param=values.pop()) if values else settings
+    return values.pop() if values else Settings.param
 
 
-def _checked(settings: Settings, given: Iterable[str]) -> Settings:
-    for name in given:
-        settings.refuse_if_ignored(name)
-    return settings
+def _require_fit(world: World, settings: Settings) -> None:
+    if settings.init == "world" and world.initial_q is None:
+        raise InputError(f"--init world: {world.name} lists no values. Give a number")
+    if settings.exploration.weigh is None and settings.rule.averages:
+        raise InputError(
+            f"--algo {settings.algo} needs each action's probability, which --explore "
+            f"{settings.explore} does not give. Choose another exploration"
+        )

@@ -37,8 +37,8 @@ Advance = Callable[[Environment, Agent, Any, EpisodeLog, Records, Generator, int
 @cache
 def build(rule: Rule, exploration: Exploration) -> Advance:
     """Join a rule and an exploration. Closing over them leaves no switch in the loop."""
-    learn, commits, averages = rule.learn, rule.commits, rule.averages
-    level_at, choose, weigh = exploration.level, exploration.choose, exploration.weigh or no_weights
+    learn, commits, weigh = rule.learn, rule.commits, exploration.weigh if rule.averages else None
+    level_at, choose = exploration.level, exploration.choose
     every_step = exploration.changes_every_step
 
     @kernel
@@ -79,7 +79,7 @@ def build(rule: Rule, exploration: Exploration) -> Advance:
             if commits and not terminated:
                 committed = choose(agent, next_state, level, rng)
                 note_choice(agent, NEXT, next_state, committed, level)
-            if averages and not terminated:
+            if weigh is not None and not terminated:
                 weigh(agent, next_state, level)
             step = Transition(
                 state,
@@ -116,11 +116,6 @@ def force(agent: Agent, clock: Records, action: int) -> None:
     """Make `action` the next one taken, in place of any that is committed."""
     clock["action"], clock["explored"] = action, False
     clock["greedy"] = is_greedy(agent, clock[0]["state"], action)
-
-
-@kernel
-def no_weights(agent: Agent, state: int, level: float) -> None:
-    """Never called: settings refuse a rule that averages over a policy with no closed form."""
 
 
 @kernel

@@ -43,13 +43,7 @@ def one_step_earlier(agent: Agent, reward: float, later: Target) -> Target:
     """The target of the step before: reward + γ × the later target."""
     gamma = agent.numbers.gamma
     return Target(
-        reward + gamma * later.rewards,
-        later.span + 1,
-        gamma * later.discount,
-        later.next_state,
-        later.next_action,
-        later.next_value,
-        later.next_table,
+        reward + gamma * later.rewards, later.span + 1, gamma * later.discount, *later[3:]
     )
 
 
@@ -63,17 +57,8 @@ def update(agent: Agent, state: int, action: int, target: Target, table: int = 0
     """Move a value towards its target."""
     count_update(agent, table, state, action)
     td_error = total(target) - agent.q[table, state, action]
-    nudge(agent, table, state, action, target, td_error, 1.0)
-
-
-@kernel
-def nudge(
-    agent: Agent, table: int, state: int, action: int, target: Target, td_error: float, trace: float
-) -> None:
-    """Move a value by a TD error that may be another pair's."""
-    write(
-        agent, table, state, action, target, td_error, step_size(agent, table, state, action), trace
-    )
+    alpha = step_size(agent, table, state, action)
+    write(agent, table, state, action, target, td_error, alpha, 1.0)
 
 
 @kernel

@@ -30,13 +30,6 @@ class OwnCode(Verbatim):
         defined = self.program.functions if self.program else {}
         return [name for name in FUNCTIONS[setting] if name in defined]
 
-    def param_defaults(self, setting: str) -> list[tuple[object, ...]]:
-        """The default arguments of each of those functions that takes `--param`."""
-        if not (program := self.program):
-            return []
-        takers = filter(program.takes_param, self.serves(setting))
-        return [program.functions[name].__defaults__ or () for name in takers]
-
     def __eq__(self, other: object) -> bool:
         """Two functions may have the same name."""
         theirs = getattr(other, "program", None)
@@ -56,15 +49,13 @@ def names_code(value: object) -> bool:
 
 def own_code(value: object, setting: str) -> OwnCode:
     """A file is read again each time, so that each new run has the latest edit."""
-    if isinstance(value, OwnCode) and not (value.program and value.program.is_file):
-        return value
-    program = None
+    program = getattr(value, "program", None)
     if isinstance(value, FunctionType):
         program = program_of_function(value, _role(value, setting))
     elif callable(value):
         raise InputError(f"give a function made by def or lambda, not a {type(value).__name__}")
-    elif isinstance(value, Named | OwnCode):
-        program = program_in_file(Named(value.strip()))
+    elif isinstance(value, Named) or (program and program.is_file):
+        program = program_in_file(Named(str(value).strip()))
     code = OwnCode(program.name if program else value)
     code.program = program
     return code

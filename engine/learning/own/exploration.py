@@ -6,15 +6,13 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from numpy.random import Generator
-
 from qtui.engine.errors import InputError
-from qtui.engine.kernel import kernel
-from qtui.engine.learning.agent import Agent, Choice
-from qtui.engine.learning.exploration import EPSILON_GREEDY, Choosing, Exploration, draw_by_scores
+from qtui.engine.kernel import checked, kernel
+from qtui.engine.learning.agent import Agent
+from qtui.engine.learning.exploration import EPSILON_GREEDY, Choosing, Exploration, Weigh, drawn_by
 from qtui.engine.learning.greedy import UNAVAILABLE
 from qtui.engine.learning.own.code import OwnCode, label_of
-from qtui.engine.learning.own.compiling import checked, lent
+from qtui.engine.learning.own.compiling import lent
 from qtui.engine.learning.own.program import Program
 from qtui.engine.learning.own.recording import EXPLORATION
 from qtui.engine.trust import require_named
@@ -34,14 +32,8 @@ def _exploration(name: str, program: Program | None) -> Exploration:
         return replace(own, symbol="", uses=(), choose=lambda *_: require_named(name))  # type: ignore[arg-type]
     if "probabilities" in program.functions:
         weigh = _weighing(program.function("probabilities", EXPLORATION))
-
-        @kernel
-        def choose(agent: Agent, state: int, epsilon: float, rng: Generator) -> Choice:
-            weigh(agent, state, epsilon)
-            return draw_by_scores(agent, state, rng)
-
         formula = f"probabilities() in {own.label}"
-        own = replace(own, choose=choose, weigh=weigh, formulas=(formula, formula))
+        own = replace(own, choose=drawn_by(weigh), weigh=weigh, formulas=(formula, formula))
         own = replace(own, choosing=Choosing.BY_PROBABILITY)
         if len(program.parameters("probabilities")) < 3:
             own = replace(own, symbol="", uses=())
@@ -66,7 +58,7 @@ def checked_epsilon(epsilon: Any) -> float:
     return float(epsilon)
 
 
-def _weighing(probabilities: Callable[..., Any]) -> Callable[[Agent, int, float], None]:
+def _weighing(probabilities: Callable[..., Any]) -> Weigh:
     @kernel
     def weigh(agent: Agent, state: int, epsilon: float) -> None:
         fill_scores(lent(agent), state, epsilon)

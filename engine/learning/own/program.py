@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from qtui.engine.errors import InputError
-from qtui.engine.learning.own.compiling import checked
+from qtui.engine.kernel import checked
 from qtui.engine.learning.own.definitions import definition_of, rounds_alike, source_of
 from qtui.engine.learning.own.reach import MODULE, Reach
 from qtui.engine.learning.own.recording import RECORDERS, recorded
@@ -124,8 +124,7 @@ class Program:
             is_here = each.__code__.co_filename == self.file
             found = definition_of(each, self.listing.source if is_here else source_of(each))
             self.rounds_alike &= bool(found and rounds_alike(found, {f.__name__ for f in used}))
-        definition = definition_of(function, self.listing.source)
-        copy = recorded(function, definition, len(PARAMETERS[role][0]), slot, self.listing)
+        copy = recorded(function, len(PARAMETERS[role][0]), slot, self.listing)
         # numba refuses to write to a constant, but misses `.flat` and default arguments.
         defaults = (value for each in used for value in each.__defaults__ or ())
         if not (reach.reads("flat") or any(isinstance(value, np.ndarray) for value in defaults)):

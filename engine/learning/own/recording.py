@@ -4,16 +4,14 @@ So its explanation shows what it really computed, and compiled code can say wher
 """
 
 import ast
-import copy
 from types import CellType, FunctionType
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numpy as np
 
-from qtui.engine.kernel import kernel
+from qtui.engine.kernel import before_compiling, checked, kernel, overload
 from qtui.engine.learning.notes import About, note, sentence
-from qtui.engine.learning.own.compiling import by_type, checked
-from qtui.engine.learning.own.definitions import Definition
+from qtui.engine.learning.own.definitions import definition_of
 from qtui.engine.learning.own.reach import nested
 from qtui.engine.learning.rules.rule import Listing, Statement
 from qtui.engine.learning.tape import NOTED_NUMBERS, Tape
@@ -36,36 +34,6 @@ def reached(tape: Tape) -> tuple[int, int]:
     return divmod(int(tape.running[0]), 2)
 
 
-@kernel
-def note_run(tape: Tape, statement: int, value: Any) -> None:
-    note(tape, RAN, statement, 0, (0.0,))
-
-
-@kernel
-def note_number(tape: Tape, statement: int, value: Any) -> None:
-    note(tape, NUMBER, statement, 0, (float(value),))
-
-
-@kernel
-def note_truth(tape: Tape, statement: int, value: Any) -> None:
-    note(tape, TRUTH, statement, 0, (1.0 if value else 0.0,))
-
-
-@kernel
-def note_row(tape: Tape, statement: int, value: Any) -> None:
-    before = tape.used[2]
-    note(tape, ROW, statement, len(value), (0.0,))
-    for index in range(min(len(value), NOTED_NUMBERS) * (tape.used[2] - before)):
-        tape.noted[before, index] = value[index]
-
-
-@by_type
-def note_value(dtype: np.dtype[Any] | None, dimensions: int) -> Any:
-    if dtype is None or dtype.kind not in "biuf" or dimensions > 1:
-        return note_run
-    return note_row if dimensions else note_truth if dtype.kind == "b" else note_number
-
-
 @checked  # it may return an array, which a kernel must not
 def seen(tape: Tape, statement: int, value: T) -> T:
     if tape.detailed:
@@ -73,21 +41,54 @@ def seen(tape: Tape, statement: int, value: T) -> T:
     return value
 
 
+def note_value(tape: Tape, statement: int, value: Any) -> None:
+    array = np.asarray(value if np.isscalar(value) or isinstance(value, np.ndarray) else None)
+    _noting(array.dtype.kind, array.ndim)(tape, statement, value)
+
+
+@before_compiling
+def _register() -> None:
+    from numba import types
+    from numba.np.numpy_support import as_dtype
+
+    def typed(tape: Any, statement: Any, value: Any) -> Any:
+        element = types.unliteral(value.dtype if isinstance(value, types.Array) else value)
+        is_numeric = isinstance(element, types.Number | types.Boolean)
+        return _noting(as_dtype(element).kind if is_numeric else "O", getattr(value, "ndim", 0))
+
+    overload(note_value, typed)
+
+
+def _noting(kind: str, dimensions: int) -> Any:
+    """The function that notes a value, by the kind of its dtype."""
+    scalar = TRUTH if kind == "b" else NUMBER
+    if kind not in "biuf" or dimensions > 1:
+        return lambda tape, statement, value: note(tape, RAN, statement, 0, (0.0,))
+    if dimensions == 0:
+        return lambda tape, statement, value: note(tape, scalar, statement, 0, (1.0 * value,))
+    return _note_row
+
+
+def _note_row(tape: Tape, statement: int, value: Any) -> None:
+    before = tape.used[2]
+    note(tape, ROW, statement, len(value), (0.0,))
+    for index in range(min(len(value), NOTED_NUMBERS) * (tape.used[2] - before)):
+        tape.noted[before, index] = value[index]
+
+
 RECORDERS = {"__reach": reach, "__seen": seen}
 
 
-def recorded(
-    function: FunctionType, definition: Definition | None, arity: int, slot: int, listing: Listing
-) -> FunctionType:
+def recorded(function: FunctionType, arity: int, slot: int, listing: Listing) -> FunctionType:
     """A copy whose parameters are the tape and `arity` more. It adds to `listing.statements`."""
     code, source = function.__code__, listing.source
     own = list(code.co_varnames[: code.co_argcount])
     cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
-    if definition is None:  # with no source to copy, the copy calls the function
-        source = "\n" * (code.co_firstlineno - 1) + f"def _(): return function({', '.join(own)})"
-        definition = cast(ast.FunctionDef, ast.parse(source).body[0])
-        cells = {"function": CellType(function)}
-    body = definition.body
+    if definition := definition_of(function, source):
+        body = definition.body
+    else:  # with no source to copy, the copy calls the function
+        source = "\n" * (code.co_firstlineno - 1) + f"return function({', '.join(own)})"
+        body, cells = ast.parse(source).body, {"function": CellType(function)}
     if not isinstance(body, list):
         body = [ast.copy_location(ast.Return(body), body)]
 
@@ -95,20 +96,14 @@ def recorded(
     names = ["__tape", *own, *(f"__unused_{index}" for index in range(len(own), arity))]
     tree: Any = ast.parse(f"def outer({', '.join(cells)}):\n def __copy({', '.join(names)}): pass")
     tree.body[0].body[0].body = _Recorder(source, slot, listing.statements).block(body)
-    tree = ast.fix_missing_locations(_Lists().visit(tree))
+    for node in ast.walk(tree):
+        match node:  # sum(x for …) becomes sum([x for …]), which means the same and can be compiled
+            case ast.Call(ast.Name("sum" | "max" | "min"), [ast.GeneratorExp(item, loops) as each]):
+                node.args = [ast.copy_location(ast.ListComp(item, loops), each)]
+    ast.fix_missing_locations(tree)
     _, _, inner, *_ = nested(compile(tree, code.co_filename, "exec", dont_inherit=True))
     closure = tuple(cells[name] for name in inner.co_freevars)
     return FunctionType(inner, function.__globals__, closure=closure)
-
-
-class _Lists(ast.NodeTransformer):
-    """sum(x for …) becomes sum([x for …]), which means the same and can be compiled."""
-
-    def visit_Call(self, node: ast.Call) -> ast.AST:
-        match node:
-            case ast.Call(ast.Name("sum" | "max" | "min"), [ast.GeneratorExp(item, loops) as each]):
-                node.args = [ast.copy_location(ast.ListComp(item, loops), each)]
-        return self.generic_visit(node)
 
 
 class _Recorder:
@@ -160,11 +155,7 @@ class _Recorder:
 
 def _read(target: ast.expr) -> ast.expr:
     """The expression that reads what a statement has assigned to."""
-    reading = copy.deepcopy(target)
-    for part in ast.walk(reading):
-        if hasattr(part, "ctx"):
-            part.ctx = ast.Load()
-    return reading
+    return ast.increment_lineno(ast.parse(ast.unparse(target), mode="eval").body, target.lineno - 1)
 
 
 def _call(name: str, *arguments: ast.expr) -> ast.expr:

@@ -10,11 +10,11 @@ from numpy.random import Generator
 
 from qtui.engine.arrays import Floats, Ints
 from qtui.engine.errors import InputError
-from qtui.engine.kernel import as_index, kernel
+from qtui.engine.kernel import INLINED, as_index, before_compiling, kernel
 from qtui.engine.learning.agent import NONE, Agent, Transition
 from qtui.engine.learning.greedy import UNAVAILABLE
 from qtui.engine.learning.own.code import OwnCode, label_of
-from qtui.engine.learning.own.compiling import lent, read_only, with_update_method
+from qtui.engine.learning.own.compiling import lent, read_only
 from qtui.engine.learning.own.program import Program
 from qtui.engine.learning.own.reach import Reach
 from qtui.engine.learning.own.recording import RULE
@@ -99,7 +99,6 @@ def whole(value: Any, gamma: float, next_state: int, next_action: int) -> Target
     return Target(float(value), 0, gamma, next_state, next_action, 0.0, 0)
 
 
-@with_update_method
 class OwnAgent(NamedTuple):
     """What `learn` is given."""
 
@@ -131,6 +130,16 @@ class OwnAgent(NamedTuple):
         if not math.isfinite(size):
             raise InputError("alpha is not a finite number")
         write(agent, 0, s, a, given, given.rewards - self.q[s, a], size, 1.0)
+
+
+@before_compiling
+def _register_update() -> None:
+    from numba.extending import overload_method, types
+
+    def typed(self: Any, state: Any, action: Any, target: Any, alpha: Any = None) -> Any:
+        return OwnAgent.update if self.instance_class is OwnAgent else None
+
+    overload_method(types.NamedTuple, "update", strict=False, jit_options=INLINED)(typed)
 
 
 class OwnMemory(NamedTuple):

@@ -13,9 +13,10 @@ from qtui.engine.errors import InputError
 from qtui.engine.kernel import kernel
 from qtui.engine.learning.agent import Agent, Transition
 from qtui.engine.learning.notes import About, note, sentence
+from qtui.engine.learning.parameters import Parameters
 from qtui.engine.learning.rules.pending import Pending, hold, room_for
 from qtui.engine.learning.rules.q_learning import q_learning_target
-from qtui.engine.learning.rules.rule import Further, Rule, Settings
+from qtui.engine.learning.rules.rule import Further, Rule
 from qtui.engine.learning.update import one_step_earlier, update
 from qtui.engine.worlds.world import World
 
@@ -30,14 +31,8 @@ class Episode(NamedTuple):
     visits: Ints  # [state, action], within the episode
     every_visit: bool
 
-    def is_sound(self, shape: tuple[int, int]) -> bool:
-        return self.pending.is_sound(shape)
 
-    def waiting(self) -> list[tuple[int, int, float]]:
-        return self.pending.waiting()
-
-
-def empty_episode(world: World, settings: Settings) -> Episode:
+def empty_episode(world: World, settings: Parameters) -> Episode:
     if not 0 < settings.max_steps <= LONGEST_EPISODE:
         raise InputError(
             f"--max-steps: monte-carlo keeps whole episodes, so give 1 to {LONGEST_EPISODE:,}"

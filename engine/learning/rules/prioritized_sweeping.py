@@ -11,6 +11,7 @@ from qtui.engine.errors import InputError
 from qtui.engine.kernel import kernel
 from qtui.engine.learning.agent import NONE, Agent, Transition
 from qtui.engine.learning.notes import About, note, sentence
+from qtui.engine.learning.parameters import Parameters
 from qtui.engine.learning.rules.counted_model import (
     CountedModel,
     empty_model,
@@ -18,7 +19,7 @@ from qtui.engine.learning.rules.counted_model import (
     remember,
 )
 from qtui.engine.learning.rules.priority_queue import Queue, behind, empty_queue, pop, push
-from qtui.engine.learning.rules.rule import Further, Rule, Settings
+from qtui.engine.learning.rules.rule import Further, Rule
 from qtui.engine.learning.update import total, update
 from qtui.engine.worlds.world import World
 
@@ -37,11 +38,8 @@ class Sweep(NamedTuple):
     model: CountedModel
     queue: Queue
 
-    def is_sound(self, shape: tuple[int, int]) -> bool:
-        return self.model.is_sound(shape) and self.queue.is_sound()
 
-
-def empty_sweep(world: World, settings: Settings) -> Sweep:
+def empty_sweep(world: World, settings: Parameters) -> Sweep:
     if not settings.planning_steps:
         raise InputError("--planning-steps: prioritized sweeping only plans, so give at least 1")
     return Sweep(empty_model(world), empty_queue(world.shape[0] * world.shape[1]))

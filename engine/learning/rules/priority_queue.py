@@ -19,7 +19,7 @@ class Queue(NamedTuple):
     priorities: Floats  # [pair]
     length: Ints
 
-    def is_sound(self) -> bool:
+    def is_sound(self, shape: tuple[int, int]) -> bool:
         pairs, queued = len(self.heap), self.heap[: self.length[0]]
         return (
             within(self.length, pairs + 1)

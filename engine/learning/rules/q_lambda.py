@@ -5,9 +5,9 @@ from numpy.random import Generator
 from qtui.engine.kernel import kernel
 from qtui.engine.learning.agent import Agent, Transition
 from qtui.engine.learning.notes import About, note, sentence
+from qtui.engine.learning.rules import q_learning
 from qtui.engine.learning.rules.q_learning import q_learning_target
-from qtui.engine.learning.rules.rule import Rule
-from qtui.engine.learning.rules.traces import BY_TRACE, Traces, learn_with_traces, no_traces
+from qtui.engine.learning.rules.traces import Traces, learn_with_traces, with_traces
 
 CUT = sentence(About.CHOICE, "it is not greedy, so the traces are cut")
 
@@ -22,16 +22,4 @@ def learn(agent: Agent, traces: Traces, step: Transition, rng: Generator) -> Non
     learn_with_traces(agent, traces, step, target)
 
 
-RULE = Rule(
-    "q-lambda",
-    "Q(λ)",
-    learn,
-    "max Q(s′,·)",
-    on_policy=False,
-    commits=True,
-    one_step=False,
-    further=BY_TRACE,
-    heading="Q(λ) λ {lambda_:g}",
-    uses=("lambda_", "traces"),
-    memory=no_traces,
-)
+RULE = with_traces(q_learning.RULE, "q-lambda", "Q(λ)", learn)

@@ -8,10 +8,10 @@ from numpy.random import Generator
 
 from qtui.engine.arrays import Ints
 from qtui.engine.learning.agent import Agent, Transition
+from qtui.engine.learning.parameters import Parameters
 from qtui.engine.worlds.world import World
 
-# The run's `Settings`, whose own module has to import the rules.
-Settings = Any
+Learn = Callable[[Agent, Any, Transition, Generator], None]  # its second argument is the memory
 
 
 class Statement(NamedTuple):
@@ -29,9 +29,8 @@ class Listing(NamedTuple):
 class NoMemory(NamedTuple):
     """What a rule keeps between steps is a NamedTuple of arrays.
 
-    If it holds indices, it has `is_sound(shape)`, which tells whether they fit the table: a
-    saved file's may not, and compiled code does not check. If it holds steps that are not yet
-    learned from, it has `waiting()`, which lists the (state, action, reward) of each.
+    Any part that holds indices has `is_sound(shape)`, which tells whether they fit the table: a
+    saved file's may not, and compiled code does not check.
     """
 
 
@@ -45,8 +44,8 @@ class Further:
 
     label: str  # beside each of them; at most 8 letters
     says: str  # what they are, since each gets only its numbers
-    most: Callable[[World, Settings], int]  # updates in one step, the first included
-    usual: Callable[[Settings], int] = lambda settings: 0  # further ones a step, roughly
+    most: Callable[[World, Parameters], int]  # updates in one step, the first included
+    usual: Callable[[Parameters], int] = lambda settings: 0  # further ones a step, roughly
     chained: bool = False  # whether each reads Q afresh, and so may read the one before
     from_model: bool = False  # whether they learn from a model, and not from real steps
 
@@ -60,13 +59,13 @@ class Rule:
 
     name: str
     label: str
-    learn: Callable[[Agent, Any, Transition, Generator], None]
+    learn: Learn
     next_value: str  # what its target bootstraps from, as a formula
     on_policy: bool
     commits: bool = False  # whether it needs the next action chosen before it learns
     averages: bool = False  # whether it needs π(·|s′) in `agent.scores`
     sampled: bool = True  # whether a target rests on one outcome, not on the mean of all those met
-    has_bonus: Callable[[Settings], bool] = lambda settings: False  # in its planned rewards
+    has_bonus: Callable[[Parameters], bool] = lambda settings: False  # in its planned rewards
     tables: int = 1
     one_step: bool = True  # whether a step's first update is its own, with a one-step target
     further: Further | None = None  # None if every step makes exactly one update
@@ -74,6 +73,6 @@ class Rule:
     heading: str = ""  # its label with its settings, such as "n {n_step}", if it has any
     uses: tuple[str, ...] = ()  # the settings that only it reads
     defaults: Mapping[str, object] = field(default_factory=dict)
-    memory: Callable[[World, Settings], Any] = lambda world, settings: NoMemory()
+    memory: Callable[[World, Parameters], Any] = lambda world, settings: NoMemory()
     program: Listing | None = None  # a user's code, whose lines explain the rule
     given: tuple[str, ...] = ()  # the names of its `target`'s parameters, if it has one

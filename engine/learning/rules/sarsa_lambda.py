@@ -4,9 +4,9 @@ from numpy.random import Generator
 
 from qtui.engine.kernel import kernel
 from qtui.engine.learning.agent import Agent, Transition
-from qtui.engine.learning.rules.rule import Rule
+from qtui.engine.learning.rules import sarsa
 from qtui.engine.learning.rules.sarsa import sarsa_target
-from qtui.engine.learning.rules.traces import BY_TRACE, Traces, learn_with_traces, no_traces
+from qtui.engine.learning.rules.traces import Traces, learn_with_traces, with_traces
 
 
 @kernel
@@ -14,16 +14,4 @@ def learn(agent: Agent, traces: Traces, step: Transition, rng: Generator) -> Non
     learn_with_traces(agent, traces, step, sarsa_target(agent, step))
 
 
-RULE = Rule(
-    "sarsa-lambda",
-    "SARSA(λ)",
-    learn,
-    "Q(s′,a′)",
-    on_policy=True,
-    commits=True,
-    one_step=False,
-    further=BY_TRACE,
-    heading="SARSA(λ) λ {lambda_:g}",
-    uses=("lambda_", "traces"),
-    memory=no_traces,
-)
+RULE = with_traces(sarsa.RULE, "sarsa-lambda", "SARSA(λ)", learn)

@@ -1,6 +1,7 @@
 """Eligibility traces, kept as a list so that their cost follows the entries held."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +9,9 @@ import numpy as np
 from qtui.engine.arrays import Floats, Ints
 from qtui.engine.kernel import kernel
 from qtui.engine.learning.agent import Agent, Transition
-from qtui.engine.learning.rules.rule import Further, Settings, within
-from qtui.engine.learning.update import Target, count_update, nudge, total
+from qtui.engine.learning.parameters import Parameters
+from qtui.engine.learning.rules.rule import Further, Learn, Rule, within
+from qtui.engine.learning.update import Target, count_update, step_size, total, write
 from qtui.engine.worlds.world import World
 
 FAINTEST = 1e-12  # a trace that fades below this is dropped
@@ -29,7 +31,7 @@ class Traces(NamedTuple):
         return fits and within(self.states, shape[0]) and within(self.actions, shape[1])
 
 
-def most_traces(world: World, settings: Settings) -> int:
+def most_traces(world: World, settings: Parameters) -> int:
     """Every pair, or as many steps as the strongest possible trace takes to fade."""
     fading, pairs = settings.lambda_, math.prod(world.shape)
     if fading == 1:
@@ -37,18 +39,27 @@ def most_traces(world: World, settings: Settings) -> int:
     return min(pairs, 2 + int(math.log(FAINTEST * (1 - fading), max(fading, FAINTEST))))
 
 
-BY_TRACE = Further(
-    "trace",
-    "each earlier pair moves by α × TD error × its trace",
-    most=most_traces,
-    usual=lambda settings: 5,
-)
-
-
-def no_traces(world: World, settings: Settings) -> Traces:
+def no_traces(world: World, settings: Parameters) -> Traces:
     states, actions = np.zeros((2, most_traces(world, settings)), np.int64)
     accumulating = settings.traces == "accumulating"
     return Traces(states, actions, np.zeros(len(states)), np.zeros(1, np.int64), accumulating)
+
+
+def with_traces(rule: Rule, name: str, label: str, learn: Learn) -> Rule:
+    """The form of a one-step rule that shares each TD error along the path."""
+    says = "each earlier pair moves by α × TD error × its trace"
+    return replace(
+        rule,
+        name=name,
+        label=label,
+        learn=learn,
+        commits=True,
+        one_step=False,
+        further=Further("trace", says, most=most_traces, usual=lambda settings: 5),
+        heading=label + " λ {lambda_:g}",
+        uses=("lambda_", "traces"),
+        memory=no_traces,
+    )
 
 
 @kernel
@@ -59,7 +70,8 @@ def learn_with_traces(agent: Agent, traces: Traces, step: Transition, target: Ta
     td_error = total(target) - agent.q[0, step.state, step.action]
     for index in range(traces.length[0] - 1, -1, -1):
         state, action = traces.states[index], traces.actions[index]
-        nudge(agent, 0, state, action, target, td_error, traces.strengths[index])
+        alpha = step_size(agent, 0, state, action)
+        write(agent, 0, state, action, target, td_error, alpha, traces.strengths[index])
     if step.terminated or step.truncated:
         traces.length[0] = 0
 

@@ -26,7 +26,7 @@ def test_the_queue_gives_the_highest_priority_and_then_the_lowest_pair(moves):
         elif plain:
             assert pop(queue) == in_order[0]
             del plain[in_order[0]]
-        assert queue.is_sound()
+        assert queue.is_sound(shape=None)
 
 
 def test_in_a_changed_world_a_new_outcome_replaces_the_old_one():
