@@ -22,6 +22,7 @@ def test_a_screen_is_as_it_was_last_approved(name, app, request, interpreted):
     for command in commands:
         screen.command(command)
     screen.until(lambda: not is_waiting(screen.app.debugger.board))
+    screen.until(lambda: "Working it out" not in screen.text)
     approved = Path(__file__).parent / "snapshots" / f"{name}.txt"
     if request.config.getoption("--update-snapshots"):
         approved.write_text(screen.text + "\n", encoding="utf-8")

@@ -153,5 +153,6 @@ def _look(ink: str | Paint | None, upper: Paint, lower: Paint, display: Display)
     if isinstance(ink, Paint):
         return "", " on ".join(filter(None, (paints.colour(ink, display) or "bold", below)))
     ground = paints.ground(lower, display, strong=ink not in (LIGHT, palette.FAINT))
-    style = "dim " * (ink == palette.FAINT) + ground if ground else (ink or "").replace(LIGHT, "")
+    dim = "dim " * (ink == palette.FAINT and display.colours > 16)
+    style = dim + ground if ground else (ink or "").replace(LIGHT, "")
     return spelled_text(paints.texture(lower, display)), style

@@ -1,6 +1,7 @@
 """How the panes share the screen, for a world's shape and a terminal's size."""
 
 from collections.abc import Collection
+from itertools import chain
 from typing import NamedTuple
 
 from qtui.engine.learning.exploration import Choosing
@@ -16,7 +17,7 @@ BORDERS_FROM = 100, 32  # and in less than this, a pane has only a line above it
 AMPLE_DIAGRAM = 19  # rows
 
 Row = tuple[int, list[str]]  # its height, and the pane in each column
-Wish = tuple[str, int]  # a pane, and the rows that it would like inside its border
+Wish = dict[str, int]  # the rows that some panes would like inside their borders
 
 
 class Arrangement(NamedTuple):
@@ -60,12 +61,8 @@ def arranged(
     if is_stacked:
         stats = 0 if is_alone or room < 19 else max(room // 4, 4 + border)
         grid = (room - 1 - stats) // 2
-        sizes = {
-            "grid": grid,
-            "header-b": 1,
-            "grid-b": grid,
-            "stats": stats and room - 1 - 2 * grid,
-        }
+        sizes = {"grid": grid, "header-b": 1, "grid-b": grid}
+        sizes["stats"] = stats and room - 1 - 2 * grid
     elif is_alone:
         sizes = {options.focus: room}
         if layout and layout.shape[0] + border == room + 1 and "timeline" in panes:
@@ -90,12 +87,12 @@ def arranged(
 
 
 def _granted(wishes: list[Wish], room: int, border: int, panes: Collection[str]) -> dict[str, int]:
-    """Each wish in turn is granted if the rows are left. The last wish's pane has any others."""
+    """Each wish in turn is granted if its rows are left. The main pane has any that remain."""
     sizes = dict.fromkeys(("grid", "update", "source", "stats", "checks"), 0)
-    for name, rows in wishes:
+    for name, rows in chain.from_iterable(wish.items() for wish in wishes):
         if rows and name in panes and sizes[name] < rows + border <= sizes[name] + room:
             sizes[name], room = rows + border, room + sizes[name] - rows - border
-    sizes[wishes[-1][0]] += room
+    sizes["source" if sizes["source"] else "grid"] += room
     return sizes
 
 
@@ -105,43 +102,39 @@ def _wishes_of_one(view: RunView, width: int, room: int) -> list[Wish]:
     fine = whole + 1, whole + 2, double + 2, triple + 2, edged + 1  # with their numbers and legend
     grids = _grid_wishes(view.world, width, room)
     scores = view.snapshot.settings.exploration.choosing is not Choosing.BY_COIN  # they take a line
-    stats = 0 if room < 19 else 2 if view.snapshot.before else 12  # the most that it can use
-    return [
-        *(("grid", 4), ("update", 5), ("stats", min(stats, 1))),
-        *(("grid", (whole + 3) // 2), ("grid", whole), ("stats", min(stats, 3))),
-        *(("grid", double), ("update", 6 + (scores and room < 30)), ("grid", double + 1)),
-        ("stats", min(stats, 4, room // 6)),
-        *(wish for wish in grids if wish[1] in fine),
-        ("update", max(min(7 + scores, room // 4), min(10, room // 5))),
-        *(("stats", min(stats, room // 7)), *grids),
-        *(each for n in range(13) for each in (("update", min(10, n)), ("stats", min(stats, n)))),
-        ("grid", 0),
+    wishes = [
+        {"grid": 4, "update": 5, "stats": 1},
+        {"grid": (whole + 3) // 2},  # a small map of it
+        {"grid": whole, "stats": 3},
+        {"grid": double, "update": 6 + (scores and room < 30)},
+        {"grid": double + 1, "stats": min(4, room // 6)},
+        *(wish for wish in grids if wish["grid"] in fine),
+        {"update": max(min(7 + scores, room // 4), min(10, room // 5)), "stats": room // 7},
+        *grids,
+        *({"update": min(10, rows), "stats": rows} for rows in range(13)),
     ]
+    most = 0 if room < 19 else 2 if view.snapshot.before else 12  # that Stats can use
+    return [wish | {"stats": min(most, wish.get("stats", 0))} for wish in wishes]
 
 
 def _wishes_of_two(view: RunView, width: int, room: int) -> list[Wish]:
     """What differs between two runs shows in their grids and curves, so the updates come last."""
-    whole, grids = _least_rows(view.world), _grid_wishes(view.world, width, room)
-    first = (
-        ("grid", 4),
-        ("stats", 6),
-        ("stats", room // 5),
-        ("grid", room // 4),
-        ("grid", whole + 2),
-    )
-    return [*first, ("update", 8), *grids, *(("stats", n) for n in range(14)), ("grid", 0)]
+    first = [{"grid": 4, "stats": 6}, {"stats": room // 5, "grid": room // 4}]
+    first.append({"grid": _least_rows(view.world) + 2, "update": 8})
+    return first + _grid_wishes(view.world, width, room) + [{"stats": n} for n in range(14)]
 
 
 def _wishes_of_verdict(view: RunView, width: int, room: int) -> list[Wish]:
     """The user's line and its fix come first, then the grid, and then the checks in full."""
     grids = _grid_wishes(view.world, width, room)
     findings = len(view.shown.checked.verdict.findings) if view.shown.checked else 0
-    checks = [("checks", 7), *grids, *(("checks", 7 + n) for n in range(2 * findings + 1))]
-    return [("source", min(11, room * 5 // 9)), ("checks", 1), *grids[:10], *checks, ("source", 0)]
+    first = {"source": min(11, room * 5 // 9), "checks": 1}
+    last = [{"checks": 7 + rows} for rows in range(2 * findings + 1)]
+    return [first, *grids[:10], {"checks": 7}, *grids, *last]
 
 
 def _grid_wishes(world: World, width: int, room: int) -> list[Wish]:
-    return [("grid", rows_wanted(world, width, most)) for most in range(1, room)]
+    return [{"grid": rows_wanted(world, width, most)} for most in range(1, room)]
 
 
 def rows_wanted(world: World, width: int, most: int) -> int:

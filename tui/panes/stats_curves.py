@@ -80,9 +80,7 @@ def _plotted(
     styles = palette.SERIES if len(views) > 1 else [""]
     texts = [percent(v / 100) if y is PERCENT else table_number(v, 6) for v in figures or lasts]
     latest = zip(texts, styles, np.isnan(figures or lasts), strict=False)
-    now = joined(
-        " and ", (Span(text, f"bold {style}") for text, style, lacks in latest if not lacks)
-    )
+    now = joined(" and ", (Span(text, f"bold {ink}") for text, ink, lacks in latest if not lacks))
     end = round_above(max(10, *(x.max(initial=0) for x, _ in points)))
     notes = [f"{unit}s 0–{axis_number(end)}"] * (height < X_AXIS_FROM)
     notes += ["⠄⠄ optimum"] * (level is not None and math.isfinite(level))

@@ -31,7 +31,7 @@ class Boundaries(HeatLayer):
     def __init__(self, view: RunView) -> None:
         super().__init__(view)
         prelude, numbers = self.snapshot.prelude, self.snapshot.boundaries
-        self._numbers = numbers if numbers is not None else np.zeros(0, int)
+        self._numbers = np.zeros(0, int) if numbers is None else numbers
         self._last = int(prelude.boundaries.max()) if prelude else 0
         self.least_tile = max(3, len(str(self._last)) + 1), 1
 
@@ -76,16 +76,12 @@ class NaiveModel(Layer):
         return np.where(is_probed, paints.CALM, paints.BLANK)
 
     def labels(self, state: int) -> dict[int, Label]:
-        outcomes = {a: self.snapshot.probed(state, a) for a in self.world.offered(state)}
-        return {
-            a: Label(
-                paints.MISHAP if met["slip"] else paints.CALM,
-                led_to=int(met["next_state"]),
-                strong=True,
-            )
-            for a, met in outcomes.items()
-            if met is not None
-        }
+        labels = {}
+        for action in self.world.offered(state):
+            if (met := self.snapshot.probed(state, action)) is not None:
+                paint = paints.MISHAP if met["slip"] else paints.CALM
+                labels[action] = Label(paint, led_to=int(met["next_state"]), strong=True)
+        return labels
 
     def legend(self) -> list[Line]:
         about = line(Span("where each probe led", palette.FAINT))
