@@ -81,6 +81,7 @@ class TileWriter:
     def write(self, state: int, box: Box, ground: Paint) -> None:
         if not (face := self._faces.get(state)):
             return
+        face = Face() if self._symbols[state] in (WALL, CLIFF) else face  # it has only a mark
         tile, overlay, display = Tile(self._sheet, box), self._overlay, self._sheet.display
         text = self._number(face.value, face.is_guess) if self.shows_values else ""
         is_free = self.tiling.has_gaps and state != overlay.agent and state not in overlay.signs
@@ -125,6 +126,8 @@ class TileWriter:
         """For a tile with nothing else in its middle."""
         if state == self._overlay.agent and self._sheet.display.colours:
             return AGENT.sign
+        if (mark := self._overlay.frames.get(state)) and not self.tiling.has_gaps:
+            return mark.sign * bool(self._sheet.display.colours)
         is_start = self.tiling.height == 1 and self._symbols[state] == START
         return "S" if is_start else "·" * (self._sheet.display.needs_texture and not face.actions)
 
@@ -175,7 +178,8 @@ class TileWriter:
             tile.paint_wedges({way: label.paint for way, label in labels.items()})
         if (0, 0) not in labels:
             greedy = [names[action] for action in self._faces[state].actions]
-            tile.put(places.middle, [arrows(greedy, places.middle.width)])
+            filler = AGENT.sign * (state == self._overlay.agent and box.rows > 2)
+            tile.put(places.middle, [arrows(greedy, places.middle.width) or filler])
         for way in labels.keys() & places.edges.keys():
             label, text = labels[way], self._number(labels[way].value)
             if label.led_to is not None:
@@ -193,7 +197,7 @@ class TileWriter:
         if self._symbols[state] in terrain.PAINTS:
             return corners
         if self._symbols[state] == START and self.tiling.height > 1:
-            corners[lower_left] = ["start", "S"], LIGHT, None
+            corners[lower_left] = ["start", "S"][self._contents.by_action :], LIGHT, None
         if layout.cell_rewards and (paid := terrain.payment(layout, state, self._contents.costs)):
             corners[lower_right] = [paid, "r"], "", paints.REWARD
         names = (self._actions[action] for action in face.actions if not self._places.arrows)

@@ -113,7 +113,7 @@ def _wishes_of_one(view: RunView, width: int, room: int) -> list[Wish]:
         *grids,
         *({"update": min(10, rows), "stats": rows} for rows in range(13)),
     ]
-    most = 0 if room < 19 else 2 if view.snapshot.before else 12  # that Stats can use
+    most = 0 if room < 19 else 2 if view.snapshot.before and room < 30 else 12  # that Stats can use
     return [wish | {"stats": min(most, wish.get("stats", 0))} for wish in wishes]
 
 
