@@ -9,31 +9,39 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
-from qtui.engine.errors import InputError
+from qtui.engine.errors import InputError, located
 from qtui.engine.outputs import Output, remember
 
 
 @contextmanager
-def reading(path: Path, most_bytes: int) -> Iterator[None]:
-    """Refuse an oversized file at once, and name the file in whatever goes wrong."""
-    try:
-        if path.stat().st_size > most_bytes:
-            raise InputError(f"{path}: larger than the limit of {most_bytes / 1e6:,.0f} MB")
-        yield
-    except OSError as error:
-        raise InputError(f"{path}: cannot read it ({error.strerror or error})") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8") from error
+def reading(path: Path, most_bytes: int) -> Iterator[BinaryIO]:
+    """The file, open and seekable. Whatever goes wrong while it is open gets the file's name."""
+    with located(str(path)):
+        try:
+            with path.open("rb") as opened:
+                file = opened if opened.seekable() else io.BytesIO(opened.read(most_bytes + 1))
+                check_bytes(file, most_bytes)
+                yield file
+        except OSError as error:
+            raise InputError(f"cannot read it ({error.strerror or error})") from error
+        except UnicodeDecodeError as error:
+            raise InputError("not UTF-8 text. Save it as UTF-8") from error
+
+
+def check_bytes(file: BinaryIO, most: int) -> None:
+    """Refuse an oversized file, and go back to the start of any other."""
+    if file.seek(0, io.SEEK_END) > most:
+        raise InputError(f"larger than the limit of {most / 1e6:,.0f} MB")
+    file.seek(0)
 
 
 def read_text(path: Path, most_bytes: int) -> str:
-    with reading(path, most_bytes), as_text_file(path.open("rb")) as file:
-        return file.read()
+    with reading(path, most_bytes) as file:
+        return as_text_file(file).read()
 
 
 def as_text_file(file: BinaryIO) -> TextIO:
-    """Seekable text from UTF-8, or from the UTF-16 that Windows PowerShell's `>` writes."""
-    file = file if file.seekable() else io.BytesIO(file.read())
+    """Text from UTF-8, or from the UTF-16 that Windows PowerShell's `>` writes."""
     encoding = json.detect_encoding(file.read(4))
     file.seek(0)
     return io.TextIOWrapper(file, encoding)

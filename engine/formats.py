@@ -15,8 +15,8 @@ from typing import Any, BinaryIO, TextIO
 import numpy as np
 from numpy.lib import format as npy
 
-from qtui.engine.errors import InputError, error_at, located
-from qtui.engine.files import as_text_file, reading
+from qtui.engine.errors import InputError, error_at
+from qtui.engine.files import as_text_file, check_bytes, reading
 from qtui.engine.pickles import MOST_BYTES, SAVE_AGAIN, Allowance, array_of, unpickle
 from qtui.engine.separated import without_fences
 
@@ -40,7 +40,11 @@ _OTHERS = {
         "Python code. Check it with qtui debug"
     ),
 }
-_PICKLE = re.compile(rb"\x80[\2-\5]|\(*(\([dl]p\d+\n|[]}]q[\0\1]|c[\w.]+\n[\w.]+\n[pq(])")
+# How .npy, .npz and pickles begin.
+_PACKED = re.compile(
+    rb"(?s)\x93NUMPY|PK\x03\x04.{26}[^\0/]+\.npy"
+    rb"|\x80[\2-\5]|\(*(\([dl]p\d+\n|[]}]q[\0\1]|c[\w.]+\n[\w.]+\n[pq(])"
+)
 _DAMAGE = (
     *(ValueError, TypeError, LookupError, AttributeError, OverflowError, RuntimeError, EOFError),
     *(SyntaxError, TokenError, zipfile.BadZipFile, zlib.error),
@@ -56,26 +60,21 @@ _TOKEN = re.compile(
 
 @contextmanager
 def contents(path: Path, most_bytes: int) -> Iterator[Any]:
-    """The file's data, or else the file open as text. `most_bytes` is the limit for text.
-
-    An error that is raised while the file is open gets its name.
-    """
-    with located(str(path)), reading(path, max(most_bytes, MOST_BYTES)), path.open("rb") as opened:
-        file = opened if opened.seekable() else io.BytesIO(opened.read(most_bytes + 1))
-        head, size = file.read(2048), file.seek(0, io.SEEK_END)
-        file.seek(0)
-        if head.startswith(npy.MAGIC_PREFIX) or _PICKLE.match(head) or _is_npz(head):
-            yield _unpacked(file, size)
-            return
-        refuse_other_kinds(head, path)
-        if size > most_bytes:
-            raise InputError(f"larger than the limit of {most_bytes / 1e6:,.0f} MB")
-        text = as_text_file(file)
-        yield text if path.suffix.lower() == ".toml" else _parsed(text)
+    """The file's data, or else the file open as text. `most_bytes` is the limit for text."""
+    with reading(path, max(most_bytes, MOST_BYTES)) as file:
+        if _PACKED.match(_head(file)):
+            check_bytes(file, MOST_BYTES)
+            yield _unpacked(file.read())
+        else:
+            refuse_other_kinds(file, path)
+            check_bytes(file, most_bytes)
+            text = as_text_file(file)
+            yield text if path.suffix.lower() == ".toml" else _parsed(text)
 
 
-def refuse_other_kinds(head: bytes, path: Path) -> None:
+def refuse_other_kinds(file: BinaryIO, path: Path) -> None:
     """Say what a file looks like, if its first bytes are not those of a plain text."""
+    head = _head(file)
     for start, kind in _OTHERS.items():
         if re.match(start, head):
             raise InputError(f"this looks like {kind}")
@@ -94,6 +93,10 @@ def is_list(data: object) -> bool:
     return isinstance(data, list | tuple) or (isinstance(data, np.ndarray) and data.ndim > 0)
 
 
+def is_nested(data: object) -> bool:
+    return is_list(data) or isinstance(data, Mapping)
+
+
 def entries(table: Any) -> Any:
     """The keys and values of a dict, or the same of a list."""
     return table.items() if isinstance(table, Mapping) else enumerate(table)
@@ -108,8 +111,7 @@ def described(data: Any) -> str:
         return f"an array of {' × '.join(map(str, data.shape)) or 'one number'}"
     if is_list(data) and data:
         return f"a list of {len(data):,} that begins with {type(data[0]).__name__}"
-    is_empty = is_list(data) or isinstance(data, Mapping)
-    return f"{'an empty' if is_empty else 'a value of type'} {type(data).__name__}"
+    return f"{'an empty' if is_nested(data) else 'a value of type'} {type(data).__name__}"
 
 
 def numbers(data: Any) -> np.ndarray[Any, np.dtype[np.float64]]:
@@ -122,16 +124,17 @@ def numbers(data: Any) -> np.ndarray[Any, np.dtype[np.float64]]:
         raise InputError(problem) from None
 
 
-def _is_npz(head: bytes) -> bool:
-    return bool(re.match(rb"(?s)PK\x03\x04.{26}[^\0/]+\.npy", head))
+def _head(file: BinaryIO) -> bytes:
+    head = file.read(2048)
+    file.seek(0)
+    return head
 
 
-def _unpacked(file: BinaryIO, size: int) -> Any:
+def _unpacked(raw: bytes) -> Any:
     allowance = Allowance()
     try:
         with warnings.catch_warnings(action="ignore"):
-            Allowance().spend(size)
-            if not _is_npz(raw := file.read()):
+            if not raw.startswith(b"PK"):
                 return _array_or_pickle(raw, allowance)
             with zipfile.ZipFile(io.BytesIO(raw)) as archive:
                 members = [m for m in archive.infolist() if m.compress_type <= zipfile.ZIP_DEFLATED]

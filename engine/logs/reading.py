@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtui.engine.errors import InputError, error_at, located
-from qtui.engine.files import as_text_file, reading
+from qtui.engine.files import as_text_file, check_bytes, reading
 from qtui.engine.formats import refuse_other_kinds
 from qtui.engine.headings import bare
 from qtui.engine.learning.agent import NONE
@@ -51,15 +51,15 @@ class Block(NamedTuple):
 def read_log(path: Path) -> list[Log]:
     """One log for each of the file's runs."""
     source, remarks = str(path), list[str]()
-    with located(source), reading(path, MOST_BYTES), path.open("rb") as opened:
-        refuse_other_kinds(opened.peek()[:2048], path)
+    with reading(path, MOST_BYTES) as opened:
+        refuse_other_kinds(opened, path)
         file = as_text_file(opened)
         head = file.read(2**16).splitlines(keepends=True)
         start = "".join(line for line in head if not line.startswith(_COMMENTS)).lstrip()
         file.seek(0)
         if re.match(r'\[\s*\{|\{\s*"[^"]*"\s*:\s*\{\s*"0"', start):
-            with reading(path, MOST_WHOLE_BYTES):
-                blocks = iter([_whole_json_block(file.read())])
+            check_bytes(opened, MOST_WHOLE_BYTES)
+            blocks = iter([_whole_json_block(file.read())])
         elif start.startswith("{"):
             blocks = _json_blocks(_bounded_lines(file), remarks)
         else:

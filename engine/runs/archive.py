@@ -51,7 +51,7 @@ class Archive:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        with reading(path, MOST_BYTES), path.open("rb") as file:
+        with reading(path, MOST_BYTES) as file:
             packed = file.read(path.stat().st_size)  # no more, since a device may have no end
         with self.checking():
             self._zip = zipfile.ZipFile(io.BytesIO(packed))

@@ -84,10 +84,10 @@ def _text_world(name: str, text: str, options: WorldOptions) -> World:
 
 
 def _data_world(name: str, data: Any, options: WorldOptions) -> World:
-    if len(text := map_in(data)) > MOST_BYTES:
+    if len(rows := map_in(data)) > MOST_BYTES:
         raise InputError(f"a map larger than the limit of {MOST_BYTES // 10**6} MB")
-    if text:
-        return map_world(name, text, options, is_exact=True)
+    if rows:
+        return map_world(name, rows, options, is_exact=True)
     return build_world(name, changed(transitions_in(data), options))
 
 

@@ -22,6 +22,7 @@ _SIZE = re.compile(
 )
 _QUOTED = re.compile(r"([\"'])(.+)\1")
 
+Cells = list[list[str]]  # by row
 Texts = dict[int, str]  # lines, by their numbers
 
 
@@ -35,8 +36,11 @@ def cells_in(lines: Iterable[Line]) -> Counter[str]:
     return Counter(chain.from_iterable(line.cells for line in lines))
 
 
-def map_lines(text: str, legend: Legend) -> list[Line]:
+def map_lines(text: str | Cells, legend: Legend) -> list[Line]:
     """The rows of a map, without a header that gives their size."""
+    if not isinstance(text, str):
+        _check_variety(len(set(chain.from_iterable(text))))
+        return [Line(*row) for row in enumerate(text, 1)]
     if header := MOVING_AI_HEADER.match(text):
         size = dict(re.findall(r"(height|width)\s+(\d{1,9})\b", header[0].lower()))
         if len(size) < 2:
@@ -63,10 +67,8 @@ def map_lines(text: str, legend: Legend) -> list[Line]:
 def _rows(text: str, legend: Legend) -> list[Line]:
     if text.count("\n") > MOST_ROWS:
         raise InputError(f"more than the limit of {MOST_ROWS:,} lines. Use a smaller map")
-    # A row may be packed, and then it is one field with many cells.
-    fields = set(re.findall(r"[^\s,;|]+", text))
-    if max(len(fields) - text.count("\n") - 1, len(set(text))) > MOST_SYMBOLS:
-        raise InputError(f"more than {MOST_SYMBOLS:,} different cells. Is it a map?")
+    fields = set(re.findall(r"[^\s,;|]+", text))  # each packed row may be a field of its own
+    _check_variety(max(len(fields) - text.count("\n") - 1, len(set(text))))
     known = {**OWN, **BORROWED, **legend}
     table = Separated(io.StringIO(text), comments=False, bare_rows=True)
     if table.width > 1 and table.separator != " ":
@@ -90,6 +92,11 @@ def _rows(text: str, legend: Legend) -> list[Line]:
     if spaces_are_floor and not _has_margin(packed, texts, legend):
         return _with_blank_rows(packed, texts)
     return [_trimmed(*each) for each in packed.items()]
+
+
+def _check_variety(symbols: int) -> None:
+    if symbols > MOST_SYMBOLS:
+        raise InputError(f"more than {MOST_SYMBOLS:,} different cells. Is it a map?")
 
 
 def _has_floor(symbols: Counter[str], legend: Legend) -> bool:

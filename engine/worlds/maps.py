@@ -22,7 +22,7 @@ from qtui.engine.worlds.legend import (
     value_of,
     with_exits,
 )
-from qtui.engine.worlds.map_cells import MOVING_AI_HEADER, Line, cells_in, map_lines
+from qtui.engine.worlds.map_cells import MOVING_AI_HEADER, Cells, Line, cells_in, map_lines
 from qtui.engine.worlds.options import UnusedOption, WorldOptions
 from qtui.engine.worlds.validate import StateError
 from qtui.engine.worlds.world import World
@@ -30,12 +30,12 @@ from qtui.engine.worlds.world import World
 SETTINGS = {"alpha": 0.5, "epsilon": 0.1}  # as Sutton and Barto's grid worlds have them
 
 
-def map_world(name: str, text: str, options: WorldOptions, is_exact: bool = False) -> World:
-    """`is_exact` says that the text was a list of rows, and so is one map with no padding."""
+def map_world(name: str, rows: str | Cells, options: WorldOptions, is_exact: bool = False) -> World:
+    """`is_exact` says that it was a list of rows, and so is one map with no padding."""
     legend = given = parse_legend(options.legend)
-    if MOVING_AI_HEADER.match(text):
+    if isinstance(rows, str) and MOVING_AI_HEADER.match(rows):
         legend, is_exact = {**MOVING_AI, **given}, True
-    counts = cells_in(lines := map_lines(text, legend))
+    counts = cells_in(lines := map_lines(rows, legend))
     kinds = meanings(counts, legend, numbers=any(isinstance(line.cells, list) for line in lines))
     if not legend:
         _refuse_other_tables(lines, counts, kinds)

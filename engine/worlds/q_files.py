@@ -16,7 +16,7 @@ from qtui.engine.formats import contents, is_text
 from qtui.engine.headings import name_of
 from qtui.engine.outputs import Q_TABLE
 from qtui.engine.worlds.q_data import table_in_data
-from qtui.engine.worlds.q_labels import Found, WrongShape, actions_in
+from qtui.engine.worlds.q_labels import Found, WrongShape, actions_in, pair_name
 from qtui.engine.worlds.q_text import table_in_text
 from qtui.engine.worlds.world import ROUNDING, World
 
@@ -114,12 +114,10 @@ def _values(found: Found, path: Path, world: World) -> tuple[Floats, str]:
     except (ValueError, TypeError, OverflowError):
         values = np.vectorize(_number)(cells)
     for state, action in np.argwhere(~np.isfinite(values))[:1].tolist():
-        line = 0 if found.lines is None else found.lines[state, action]
-        pair = f"state {world.state_name(state)!r}"
-        pair += f", action {world.action_names[action]!r}" if world.shape[1] > 1 else ""
+        line = 0 if found.lines is None else int(found.lines[state, action])
         fault = "missing or not a number" if math.isnan(values[state, action]) else "infinite"
-        problem = f"the value of {pair} is {fault}. Give a finite number"
-        raise error_at(int(line), problem) if line else InputError(problem)
+        problem = f"the value of {pair_name(state, action, world)} is {fault}. Give a finite number"
+        raise error_at(line, problem) if line else InputError(problem)
     notes = ["" if found.is_named else _order(path.name, world), found.note]
     if count := np.count_nonzero(left_out & world.reachable_pairs):
         total = np.count_nonzero(world.reachable_pairs)

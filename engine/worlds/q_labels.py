@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtui.engine.arrays import Ints
-from qtui.engine.errors import InputError
-from qtui.engine.headings import name_of
+from qtui.engine.errors import InputError, unknown
+from qtui.engine.headings import find_columns, name_of
 from qtui.engine.separated import as_text
 from qtui.engine.worlds.moves import move_named
 from qtui.engine.worlds.world import World
 
-Q_COLUMNS = {
+_COLUMNS = {
     "state": "s cell index unnamed0",
     "action": "a policy pi",
     "value": "q qvalue qsa val v",
@@ -38,6 +38,16 @@ class WrongShape(InputError):
         needed = "{:,} × {} (states × actions)".format(*world.shape)
         advice = "Transpose it" if shape == world.shape[::-1] else "Is it for another world?"
         super().__init__(f"the table is {found}, but {world.name} needs {needed}. {advice}")
+
+
+def columns_in(header: Sequence[str]) -> dict[str, int]:
+    """Where the columns of states, actions and values are."""
+    return {name: header.index(title) for name, title in find_columns(header, _COLUMNS).items()}
+
+
+def pair_name(state: int, action: int, world: World) -> str:
+    of_action = f", action {world.action_names[action]!r}" if world.shape[1] > 1 else ""
+    return f"state {world.state_name(state)!r}{of_action}"
 
 
 def label_of(key: object) -> str:
@@ -95,7 +105,9 @@ def actions_in(labels: Sequence[str], world: World) -> tuple[Ints, bool]:
     named = {label: action_named(label, world) for label in dict.fromkeys(labels)}
     if None in named.values() and (numbers := numbers_in(labels, "action")):
         from_one = set(numbers) == set(range(1, world.shape[1] + 1))
-        return np.array([world.find_action(str(n - from_one)) for n in numbers]), False
+        if max(numbers) - from_one >= world.shape[1]:
+            raise unknown("action", str(max(numbers)), world.action_names)
+        return np.array(numbers) - from_one, False
     found = {label: world.find_action(label) if a is None else a for label, a in named.items()}
     return np.array([found[label] for label in labels], int), True
 

@@ -11,15 +11,15 @@ import numpy as np
 
 from qtui.engine.arrays import Ints
 from qtui.engine.errors import InputError, error_at
-from qtui.engine.headings import counts_up, find_columns
+from qtui.engine.headings import counts_up
 from qtui.engine.separated import Row, Separated
 from qtui.engine.worlds.moves import move_named
 from qtui.engine.worlds.q_labels import (
-    Q_COLUMNS,
     Found,
     WrongShape,
     action_columns,
     actions_in,
+    columns_in,
     header_in_comment,
     numbers_in,
     states_in,
@@ -52,7 +52,7 @@ def _laid_out(
 ) -> tuple[list[Row], Ints, Mapping[int, Ints | int], bool]:
     """The rows with values, their states, the actions in each column, and if those are named."""
     filled, width = [row for row in rows if any(row[1])], len(rows[0][1]) if rows else 0
-    (columns, is_named), known = action_columns(header, world), _known(header)
+    (columns, is_named), known = action_columns(header, world), columns_in(header)
     action, value, size = known.get("action"), known.get("value"), math.prod(world.shape)
     if width == 3 and len(filled) > world.shape[0] >= len({row[0] for _, row in filled}):
         action, value = 1 if action is None else action, value or 2
@@ -66,7 +66,7 @@ def _laid_out(
         flat_states, flat_actions = np.divmod(np.arange(size), world.shape[1])
         return filled, flat_states, {0: flat_actions}, False
 
-    known = _known(["" if n in columns else title for n, title in enumerate(header)])
+    known = columns_in(["" if n in columns else title for n, title in enumerate(header)])
     if world.shape[1] == 1 and (own := known.get("value", known.get("action"))):
         columns = {own: 0}
     untitled = 0 not in columns if columns else _has_index(filled, world)
@@ -80,10 +80,6 @@ def _laid_out(
         raise WrongShape((len(filled), len(columns)), world)
     states = _states(filled, known, world) if indexed else np.arange(len(filled))
     return filled, states, columns, is_named
-
-
-def _known(header: list[str]) -> dict[str, int]:
-    return {name: header.index(title) for name, title in find_columns(header, Q_COLUMNS).items()}
 
 
 def _header_and_rows(table: Separated, world: World) -> tuple[list[str], list[Row]]:
@@ -119,10 +115,10 @@ def _header_and_rows(table: Separated, world: World) -> tuple[list[str], list[Ro
 def _is_header(table: Separated, rows: list[Row], world: World) -> bool:
     """Whether the first row is mostly words, or the numbers that pandas gives to columns."""
     first = rows[0][1][:1000]
-    is_titled = bool(_known([field for field in first if field != "S"]))
+    is_titled = bool(columns_in([field for field in first if field != "S"]))
     if _is_wordy(table, first):  # but so are all the rows of a policy
         return is_titled or not any(_is_wordy(table, row) for _, row in rows[1:2])
-    numbers = list(dropwhile(lambda field: not field or "state" in _known([field]), first))
+    numbers = list(dropwhile(lambda field: not field or "state" in columns_in([field]), first))
     if len(numbers) > 2 and not numbers[-1]:  # a separator at the end of the line
         numbers.pop()
     low = int("0" not in numbers and not first[0].isdigit() and len(numbers) > 2)

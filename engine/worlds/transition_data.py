@@ -7,7 +7,7 @@ import numpy as np
 
 from qtui.engine.arrays import Floats
 from qtui.engine.errors import InputError
-from qtui.engine.formats import described, entries, is_list, numbers
+from qtui.engine.formats import described, entries, is_list, is_nested, numbers
 from qtui.engine.headings import STEP_COLUMNS, bare, find_columns, name_of
 from qtui.engine.worlds.definition import Definition
 from qtui.engine.worlds.layout import check_size
@@ -33,8 +33,8 @@ _KEYS = {
 _FORMS = "a name, a file, an environment, a map's rows, transitions, a P dict, or arrays P and R"
 
 
-def map_in(data: Any) -> str:
-    """A list of rows, perhaps under one key, as the text of a map. Empty for anything else."""
+def map_in(data: Any) -> str | list[list[str]]:
+    """A map's rows, perhaps under one key: as a text, or as cells. Empty for anything else."""
     if isinstance(data, Mapping) and len(data) == 1 and isinstance(key := next(iter(data)), str):
         data = None if find_columns([key], _KEYS) else data[key]
     if not (is_list(data) and len(data)):
@@ -45,20 +45,23 @@ def map_in(data: Any) -> str:
     if not all(map(is_list, data)):
         return ""
     check_size(len(data), max(map(len, data)))
-    if any(is_list(cell) or isinstance(cell, Mapping) for row in data for cell in row):
-        return ""
-    return "\n".join(",".join(map(_text, row)) for row in data)
+    is_flat = not any(is_nested(cell) for row in data for cell in row)
+    return [[_text(cell).strip() for cell in row] for row in data] if is_flat else ""
 
 
 def transitions_in(data: Any) -> Definition:
     parts = _parts(data)
     table, rewards = parts.pop("P"), parts.pop("R", None)
     facts = {key: _facts(key, value) for key, value in parts.items()}
+    if len(ends := facts.get("end", [])) > len(set(ends)):
+        raise InputError("list each terminal state once, and not a 0 or 1 for every state")
     if rewards is not None:
-        return definition_of(_rows_of_arrays(numbers(table), numbers(rewards), facts), facts)
+        return _from_arrays(numbers(table), numbers(rewards), facts)
     are_dicts = is_list(table) and len(table) and all(isinstance(row, Mapping) for row in table)
-    are_records = are_dicts and find_columns(list(map(str, table[0]))[:100], STEP_COLUMNS)
-    return definition_of(_rows_of_records(table) if are_records else _rows_of_p(table), facts)
+    if are_dicts and find_columns(list(map(str, table[0]))[:100], STEP_COLUMNS):
+        return definition_of(_rows_of_records(table), facts)
+    keys = [_text(state) for state, _ in entries(table)] if is_nested(table) else []
+    return definition_of(_rows_of_p(table), {**facts, "states": facts.get("states") or keys})
 
 
 def _parts(data: Any) -> dict[str, Any]:
@@ -67,7 +70,7 @@ def _parts(data: Any) -> dict[str, Any]:
     if "P" not in found:
         return {"P": data}
     for key, value in data.items():  # a title or a count may be passed over, but no table
-        if key not in found.values() and (is_list(value) or isinstance(value, Mapping)):
+        if key not in found.values() and is_nested(value):
             raise InputError(f"unknown key {str(key)[:30]!r}. Use {', '.join(_KEYS)}")
     return {part: data[key] for part, key in found.items()}
 
@@ -99,7 +102,7 @@ def _rows_of_p(table: Any) -> Iterator[Row]:
         raise InputError(f"this is {described(table)}, and a world is {_FORMS}") from None
 
 
-def _rows_of_arrays(chances: Floats, rewards: Floats, facts: Facts) -> Iterator[Row]:
+def _from_arrays(chances: Floats, rewards: Floats, facts: Facts) -> Definition:
     axis = _action_axis(chances.shape, bare("".join(facts.get("first_axis", ()))))
     p = np.moveaxis(chances, axis, 1)
     states, actions, _ = p.shape
@@ -113,15 +116,16 @@ def _rows_of_arrays(chances: Floats, rewards: Floats, facts: Facts) -> Iterator[
         raise InputError(f"R is {described(rewards)}. Make it {states} × {actions}, or like P")
     if np.count_nonzero(p) > MOST_ROWS:
         raise InputError(TOO_MANY_ROWS)
-    state_names = facts.get("states") or range(states)
-    action_names = facts.get("actions") or range(actions)
+    state_names = facts.get("states") or list(map(str, range(states)))
+    action_names = facts.get("actions") or list(map(str, range(actions)))
     if (len(set(state_names)), len(set(action_names))) != (states, actions):
         raise InputError(f"P has {states} states and {actions} actions. Name each of them once")
     r = np.broadcast_to(r, p.shape)
-    yield "P and R", COLUMNS
+    rows: list[Row] = [("P and R", COLUMNS)]
     for s, a, to in np.argwhere(p).tolist():
         fields = state_names[s], action_names[a], state_names[to], p[s, a, to], r[s, a, to]
-        yield "P and R", list(map(str, fields))
+        rows.append(("P and R", list(map(str, fields))))
+    return definition_of(rows, {**facts, "states": state_names, "actions": action_names})
 
 
 def _action_axis(shape: tuple[int, ...], first_axis: str) -> int:

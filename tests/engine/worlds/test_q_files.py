@@ -141,7 +141,7 @@ WRITERS = {
     "one line": lambda w: savetxt(some_q(w).reshape(1, -1), delimiter=","),
     "json rows": lambda w: json.dumps(by_state(w, list)),
     "json names": lambda w: json.dumps({"episodes": 9, "q_table": by_name(w), "returns": [1]}),
-    "json, one key": lambda w: json.dumps({"learnt": some_q(w).tolist()}),
+    "json, one key": lambda w: json.dumps({"my Q-table": some_q(w).tolist()}),
     "json pairs": lambda w: json.dumps({str(pair): value for pair, value in by_pair(w).items()}),
     "json records": lambda w: json.dumps(long_form(with_names(w)).to_dict("records")),
     "json columns": lambda w: json.dumps(with_names(w).to_dict()) if w is LAKE else npy(some_q(w)),
@@ -233,6 +233,11 @@ def test_what_a_dict_leaves_out_is_zero_and_is_told(tmp_path):
     q, note = load_q(path, LAKE)
     assert q[13, 2] == q.sum() == 0.5
     assert "as (row,column)" in note and "leaves out 43 of 44 values, taken as 0" in note
+
+
+def test_actions_counted_from_0_are_not_taken_for_those_named_from_1(read):
+    world = load_world([{"state": 0, "action": a, "next": 1} for a in (1, 2, 3)])
+    assert read('{"0": {"0": 10, "1": 20, "2": 30}}', world)[0].tolist() == [10, 20, 30]
 
 
 def test_blackjack_takes_gymnasiums_states(read):
@@ -339,6 +344,8 @@ HUGE = npy(np.zeros((16, 4))).replace(b"(16, 4), }" + b" " * 10, b"(9999999, 999
         (pickle.dumps(frame(LAKE)), "a pickle of 'pandas"),
         (json.dumps({"weights": [1], "bias": [2]}), "the table is 2 × 1"),
         (json.dumps({"home": [0] * 4, "work": [0] * 4}), "unknown state 'home'"),
+        (json.dumps({"0": [0] * 4, "0,0": [1] * 4}), "two values for state '(0,0)', action 'left'"),
+        (json.dumps([{"state": 0, "action": "up", "q": q} for q in (1, 2)]), "two values for"),
         (json.dumps({"99": [0] * 4}), "the table is 100 × 4"),
         (json.dumps({"0": [0, 0, None, 0]}), "action 'right' is missing"),
         (json.dumps({str(divmod(s, 4)): 0.5 for s in range(16)}), "the table is 16 × 1"),

@@ -61,6 +61,19 @@ def test_as_many_actions_as_states_need_the_first_axis_named():
     assert load_world(arrays | {"first_axis": "state"}).acting.tolist() == [False, True]
 
 
+def test_a_state_or_an_action_with_no_transitions_keeps_its_number():
+    arrays = {"P": [[[0, 0, 1], [0, 0, 0], [0, 0, 0]], [[0] * 3] * 3], "R": [1, 1, 1]}
+    assert load_world(arrays).shape == (3, 2)
+    table = [{0: [(1.0, 2, 1, True)]}, {0: []}, {}]
+    assert load_world(table).state_names == ("0", "1", "2")
+
+
+def test_a_list_of_cells_has_no_header_and_no_index():
+    legend = "2=start,3=goal"
+    assert load_world([[0, 1, 2], [3, 0, 0]], legend=legend).layout.rows == (".#S", "G..")
+    assert load_world([[0, 3], [1, 0], [2, 0]], legend=legend).layout.rows == (".G", "#.", "S.")
+
+
 def test_python_may_give_a_world_in_any_form(load_text):
     lake, env = load_world("lake"), gymnasium.make("FrozenLake-v1")
     assert load_world(lake) is lake
@@ -88,6 +101,7 @@ def test_python_may_give_a_world_in_any_form(load_text):
         ({"P": P, "R": np.zeros(5)}, "R is an array of 5"),
         ({"P": P[0], "R": R}, "P is 3 × 3"),
         ({"P": P, "R": R, "states": ["a", "b", "c"], "end": 2}, "unknown terminal state '2'"),
+        ({"P": P, "R": R, "terminal": [0, 0, 1]}, "not a 0 or 1 for every state"),
         (pd.DataFrame(RECORDS), "a value of type DataFrame"),
         ({"P": P}, "an array of 2 × 3 × 3, and a world is"),
         ("Blackjack-v1", "Use qtui's own world, blackjack"),
