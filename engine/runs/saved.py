@@ -36,7 +36,7 @@ from qtui.engine.runs.interventions import (
 from qtui.engine.runs.run import Dropped, Position, Run
 from qtui.engine.runs.saved_world import WorldFacts, add_what_cells_pay, read_world, store_world
 from qtui.engine.runs.sealed import SealedRun, how_to_go_on, with_code
-from qtui.engine.speedup.own import OwnStart
+from qtui.engine.speedup.prelude import Prelude
 from qtui.engine.speedup.probes import MOST_PROBES, Probes
 
 VERSION = 2
@@ -113,7 +113,7 @@ def prepared_save(run: Run, position: int | None = None) -> Callable[[Path], Non
         arrays["given_q"] = run.settings.init.values
     if run.prelude:
         arrays["probed_q"] = run.prelude.q
-    if isinstance(run.prelude, OwnStart):
+    if run.prelude and not run.prelude.has_boundaries:
         contents.probes = run.prelude.probes.count
         for name in ("states", "actions", "picks", "rewards"):
             arrays[f"probes/{name}"] = getattr(run.prelude.probes, name)
@@ -213,6 +213,11 @@ def _read(archive: Archive, contents: _Contents, given: dict[str, object]) -> Ru
     run.bookmarks, run.breakpoints = contents.bookmarks, contents.breakpoints
     run.view, run.furthest = contents.view, contents.furthest
     run.place(contents.position)
+    if (code := {own[key] for key in own if key != "init"}) and not (is_sealed or edited):
+        run.snapshot()  # which replays the last steps: the same source may make other constants
+        if run.history.drifted_at:
+            names = " and ".join(sorted(code))
+            run.cautions.append(f"did a constant change? Seed any at the top level of {names}")
     return run
 
 
@@ -249,7 +254,7 @@ def _read_prelude(archive: Archive, probes: int, run: Run) -> None:
         picks = archive.fill("probes/picks", np.empty((probes, 1), np.int32))
         rewards = archive.fill("probes/rewards", np.empty((probes, 1)))
         require(all(map(within, (states, actions, picks), world.outcomes.shape)), "probes")
-        run.prelude = OwnStart(Probes(world, states, actions, picks, rewards, None), q)
+        run.prelude = Prelude(Probes(world, states, actions, picks, rewards, None), q)
     elif run.prelude and not np.allclose(q, run.prelude.q, equal_nan=True):
         run.history.drifted_at = 0
 

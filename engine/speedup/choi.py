@@ -16,7 +16,7 @@ from qtui.engine.worlds.world import World
 
 class BoundaryStart(Prelude):
     def __init__(self, world: World, settings: Settings, rng: Generator) -> None:
-        super().__init__(probe(world, 1, rng))
+        super().__init__(probe(world, 1, rng), np.empty(world.shape))
         probes = self.probes
         self._deepest = max(0, int(self.boundaries.max()))
         self._levels = self.boundaries[probes.states]  # of each pair's own state
@@ -26,7 +26,7 @@ class BoundaryStart(Prelude):
 
         steps, median, value = self.fallback(settings)
         self._fallback = FallbackSet(int((~self._inward).sum()), steps, median, value)
-        self.q, self.fallbacks = np.full(world.shape, value), np.ones(world.shape, bool)
+        self.q[:], self.fallbacks[:] = value, True
         inward_pairs = probes.states[self._inward], probes.actions[self._inward]
         self.fallbacks[inward_pairs] = False
         self.q[inward_pairs], self._best = self._inward_values(settings.gamma)

@@ -7,14 +7,14 @@ from qtui.engine.arrays import Ints
 
 @dataclass(frozen=True)
 class Probe:
-    number: int  # from 1
     state: int
     action: int
     reward: float
     next_state: int
     terminated: bool
     slip: str
-    continued: bool  # whether it starts where the probe before it ended
+    number: int = 0  # in the walk, from 1
+    continued: bool = False  # whether it starts where the probe before it ended
 
 
 @dataclass(frozen=True, eq=False)

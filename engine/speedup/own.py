@@ -9,32 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.random import SFC64, Generator
 
-from qtui.engine.arrays import Floats, Ints
+from qtui.engine.arrays import Floats
 from qtui.engine.errors import InputError, located
 from qtui.engine.learning.own.program import Program
 from qtui.engine.learning.own.running import repeatably
 from qtui.engine.learning.settings import Settings
 from qtui.engine.learning.starts import table_for
-from qtui.engine.speedup.boundaries import UNNUMBERED
-from qtui.engine.speedup.events import PreludeEvent, ValuesReturned
 from qtui.engine.speedup.prelude import Prelude
 from qtui.engine.speedup.probes import MOST_PROBES, Probes
 from qtui.engine.worlds.world import World
-
-
-class OwnStart(Prelude):
-    """Its probes and the values that came of them, which are all that a save needs."""
-
-    has_boundaries = False
-
-    def __init__(self, probes: Probes, q: Floats) -> None:
-        self.probes, self.q, self.fallbacks = probes, q, np.zeros(q.shape, bool)
-        self.boundaries = np.full(len(q), UNNUMBERED)
-        self.phases = {"probes": probes.count, "initial values": 1}
-
-    def _after(self, phase: str, tick: int) -> tuple[PreludeEvent, Ints, Floats]:
-        values = self.q[self.probes.world.reachable_pairs]
-        return ValuesReturned(values.min(), values.max()), self.boundaries, self.q
 
 
 class UnknownWorld:
@@ -71,7 +54,7 @@ def _outcomes(world: World, state: int, action: int) -> tuple[list[float], list[
     return world.outcome_bounds[state, action].tolist(), outcomes.tolist()
 
 
-def own_start(program: Program, world: World, settings: Settings, rng: Generator) -> OwnStart:
+def own_start(program: Program, world: World, settings: Settings, rng: Generator) -> Prelude:
     if "initial_values" not in program.functions:
         raise program.refusal(None, "it has no start. Define initial_values(world)")
     more = [settings.param] * program.takes_param("initial_values")
@@ -90,4 +73,4 @@ def own_start(program: Program, world: World, settings: Settings, rng: Generator
     q, made = repeatably([program], attempt, twice=False)
     rng.random()  # as the built-in probes draw for their walk, so that learning goes on alike
     states, actions, picks = made[:, :3].T.astype(np.int32)
-    return OwnStart(Probes(world, states, actions, picks[:, None], made[:, 3:], None), q)
+    return Prelude(Probes(world, states, actions, picks[:, None], made[:, 3:], None), q)

@@ -1,15 +1,13 @@
 """The phases before learning. They are worked out at once, and shown a tick at a time."""
 
-from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from qtui.engine.arrays import Bools, Floats, Ints
-from qtui.engine.errors import InputError
+from qtui.engine.arrays import Floats, Ints
 from qtui.engine.learning.settings import Settings
 from qtui.engine.speedup.boundaries import STRANDED, UNNUMBERED, find_boundaries
-from qtui.engine.speedup.events import PreludeEvent, Probe
+from qtui.engine.speedup.events import PreludeEvent, Probe, ValuesReturned
 from qtui.engine.speedup.probes import Probes
 from qtui.engine.worlds.world import SLIPS
 
@@ -21,26 +19,24 @@ class PreludeView:
     phase: str
     tick: int  # within the phase
     ticks: int
-    event: PreludeEvent | None
     probes: int
+    event: PreludeEvent | None
     boundaries: Ints
     q: Floats  # NaN where there is no value yet
 
 
-class Prelude(ABC):
-    q: Floats  # the values that learning starts from
-    fallbacks: Bools  # the pairs whose value stands in for knowing nothing
-    phases: dict[str, int]  # the ticks that each takes, starting with "probes"
-    has_boundaries = True
+class Prelude:
+    """Probes, and the values that came of them. That is all of a user's start.
 
-    def __init__(self, probes: Probes) -> None:
-        if not probes.world.goals.any():
-            raise InputError(
-                f"{probes.world.name} has no goal for the probes to lead to. "
-                "Start from a number instead, such as --init 0"
-            )
-        self.probes = probes
-        self.boundaries = find_boundaries(probes)
+    qtui's own starts also number the boundaries, and show how they worked out the values.
+    """
+
+    def __init__(self, probes: Probes, q: Floats) -> None:
+        self.probes, self.q = probes, q  # learning starts from `q`
+        self.fallbacks = np.zeros(q.shape, bool)  # the values that stand in for knowing nothing
+        self.phases = {"probes": probes.count, "initial values": 1}  # the ticks that each takes
+        self.has_boundaries = probes.walk_seed is not None
+        self.boundaries = find_boundaries(probes) if self.has_boundaries else self.no_boundaries()
 
     @property
     def ticks(self) -> int:
@@ -74,39 +70,35 @@ class Prelude(ABC):
             if ticks <= length:
                 break
             ticks -= length
-        event: PreludeEvent | None
         if phase == "probes":
-            event = self._walked(ticks) if ticks else None
-            boundaries, q = np.full_like(self.boundaries, UNNUMBERED), self.no_values()
-        else:
-            event, boundaries, q = self._after(phase, ticks)
-        return PreludeView(phase, ticks, length, event, made, boundaries, q)
+            shown = self.walked(ticks) if ticks else None, self.no_boundaries(), self.no_values()
+            return PreludeView(phase, ticks, length, made, *shown)
+        return PreludeView(phase, ticks, length, made, *self._after(phase, ticks))
 
-    @abstractmethod
     def _after(self, phase: str, tick: int) -> tuple[PreludeEvent, Ints, Floats]:
-        """The event, boundaries and values at a tick, from 1, of a phase after the probes."""
+        """At a tick, from 1, of a phase after the probes."""
+        values = self.q[self.probes.world.reachable_pairs]
+        return ValuesReturned(values.min(), values.max()), self.boundaries, self.q
+
+    def no_boundaries(self) -> Ints:
+        return np.full(len(self.q), UNNUMBERED)
 
     def no_values(self) -> Floats:
         return np.full(self.q.shape, np.nan)
 
-    def _walked(self, number: int) -> Probe:
+    def walked(self, number: int) -> Probe:
+        """The probe that was made in this place, from 1."""
         order = self.probes.order
-        before = self.describe(order[number - 2]) if number > 1 else None
-        return self.describe(order[number - 1], number, before)
+        probe, before = self.describe(order[number - 1]), self.describe(order[number - 2])
+        continued = number > 1 and not before.terminated and before.next_state == probe.state
+        return replace(probe, number=number, continued=continued)
 
-    def describe(self, index: int, number: int = 0, before: Probe | None = None) -> Probe:
+    def describe(self, index: int) -> Probe:
         """The probe at a flat index."""
         probes = self.probes
-        pair, repeat = divmod(int(index), probes.picks.shape[1])
+        pair = int(index) // probes.picks.shape[1]
         state, action = int(probes.states[pair]), int(probes.actions[pair])
-        outcome = probes.world.outcomes[state, action, probes.picks[pair, repeat]]
-        return Probe(
-            number,
-            state,
-            action,
-            float(probes.rewards[pair, repeat]),
-            int(outcome["next_state"]),
-            bool(outcome["terminated"]),
-            SLIPS[outcome["slip"]],
-            continued=before is not None and not before.terminated and before.next_state == state,
-        )
+        outcome = probes.world.outcomes[state, action, probes.picks.item(index)]
+        next_state, terminated = int(outcome["next_state"]), bool(outcome["terminated"])
+        reward, slip = probes.rewards.item(index), SLIPS[outcome["slip"]]
+        return Probe(state, action, reward, next_state, terminated, slip)

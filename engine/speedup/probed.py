@@ -23,7 +23,7 @@ MARGIN_STEPS = 3
 
 class ProbedStart(Prelude):
     def __init__(self, world: World, settings: Settings, rng: Generator) -> None:
-        super().__init__(probe(world, settings.probes, rng))
+        super().__init__(probe(world, settings.probes, rng), np.empty(world.shape))
         probes, gamma = self.probes, settings.gamma
         rewards = denoised(probes)
         model = sampled_model(probes, rewards)

@@ -49,9 +49,7 @@ def phase_lines(run: Run, phase: str, width: int) -> Iterator[Line]:
 
 def _events(prelude: Prelude, phase: str) -> Iterator[PreludeEvent | None]:
     if phase == "probes":
-        probe = None
-        for made, index in enumerate(prelude.probes.order.tolist(), 1):
-            yield (probe := prelude.describe(index, made, probe))
+        yield from map(prelude.walked, range(1, prelude.probes.count + 1))
         return
     for tick in range(prelude.probes.count + 1, prelude.ticks + 1):
         view = prelude.after(tick)

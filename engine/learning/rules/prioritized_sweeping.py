@@ -8,7 +8,7 @@ from typing import NamedTuple
 from numpy.random import Generator
 
 from qtui.engine.errors import InputError
-from qtui.engine.kernel import kernel
+from qtui.engine.kernel import as_index, kernel
 from qtui.engine.learning.agent import NONE, Agent, Transition
 from qtui.engine.learning.notes import About, note, sentence
 from qtui.engine.learning.parameters import Parameters
@@ -18,12 +18,10 @@ from qtui.engine.learning.rules.counted_model import (
     expected_target,
     remember,
 )
-from qtui.engine.learning.rules.priority_queue import Queue, behind, empty_queue, pop, push
+from qtui.engine.learning.rules.priority_queue import Queue, empty_queue, leading_child, pop, push
 from qtui.engine.learning.rules.rule import Further, Rule
 from qtui.engine.learning.update import total, update
 from qtui.engine.worlds.world import World
-
-LISTED = 2  # of the pairs in the queue
 
 QUEUED = sentence(About.STEP, "{pair} is {0} off its target, over θ: queue it", label="queue")
 CLOSE = sentence(About.STEP, "{pair} is {0} off its target, within θ: leave it", label="queue")
@@ -81,13 +79,14 @@ def queue_if_off(agent: Agent, sweep: Sweep, pair: int) -> float:
 
 @kernel
 def note_queue(agent: Agent, queue: Queue) -> None:
-    pair, length = NONE, queue.length[0]
-    for _ in range(min(length, LISTED)):
-        pair = behind(queue, pair)
+    """List its first two pairs."""
+    length = queue.length[0]
+    for rank in range(min(length, 2)):
+        pair = as_index(queue.heap[leading_child(queue, 0) if rank else 0])
         state, action = divmod(pair, len(agent.actions))
         note(agent.tape, WAITING, state, action, (queue.priorities[pair],))
-    if length == 0 or length > LISTED:
-        note(agent.tape, MORE if length else EMPTIED, 0, 0, (float(length - LISTED),))
+    if length == 0 or length > 2:
+        note(agent.tape, MORE if length else EMPTIED, 0, 0, (float(length - 2),))
 
 
 RULE = Rule(

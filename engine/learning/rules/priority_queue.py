@@ -58,10 +58,8 @@ def pop(queue: Queue) -> int:
     length, first = queue.length[0], as_index(queue.heap[0])
     last, place = as_index(queue.heap[length]), 0
     while 2 * place + 1 < length:
-        child = 2 * place + 1
+        child = leading_child(queue, place)
         pair = as_index(queue.heap[child])
-        if child + 1 < length and leads(queue, as_index(queue.heap[child + 1]), pair):
-            child, pair = child + 1, as_index(queue.heap[child + 1])
         if leads(queue, last, pair):
             break
         put(queue, pair, place)
@@ -72,15 +70,11 @@ def pop(queue: Queue) -> int:
 
 
 @kernel
-def behind(queue: Queue, ahead: int) -> int:
-    """The pair next in line after one of the first three, or the very first after NONE."""
-    found = NONE
-    for place in range(min(queue.length[0], 15)):  # the first four lie in the top four levels
-        pair = as_index(queue.heap[place])
-        is_later = ahead == NONE or leads(queue, ahead, pair)
-        if is_later and (found == NONE or leads(queue, pair, found)):
-            found = pair
-    return found
+def leading_child(queue: Queue, place: int) -> int:
+    """The place of the first in line below this one."""
+    heap, left, right = queue.heap, 2 * place + 1, 2 * place + 2
+    is_right = right < queue.length[0] and leads(queue, heap[right], heap[left])
+    return right if is_right else left
 
 
 @kernel

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from qtui import InputError, Run, compare
+from qtui import InputError, Run, compare, load_run, save_run
 
 # Each defines `count()`, whose result depends on more than qtui gives it.
 HIDDEN = {
@@ -132,3 +132,21 @@ def test_half_of_a_draw_is_rewound_too(file):
         run.goto(detour)
         run.goto(601)
         np.testing.assert_array_equal(run.q, values)
+
+
+@pytest.mark.usefixtures("_never_compiled")
+@pytest.mark.parametrize("seed", ["", "0"])
+def test_a_constant_that_differs_from_the_saved_runs_is_reported_on_opening(file, seed):
+    source = f"""
+        import numpy as np
+        BONUS = np.random.default_rng({seed}).random()
+        def target(reward, gamma, values):
+            return reward + BONUS
+    """
+    run = Run("cliff", algo=file(source))
+    run.train(steps=300)
+    save_run(run, "run.qtui")
+    loaded = load_run("run.qtui", algo=file(source, "again.py"))  # as in a new process
+    said = " ".join(loaded.warnings())
+    assert ("replay differs" in said) == ("top level of again.py" in said) == (not seed)
+    np.testing.assert_array_equal(loaded.q, run.q)

@@ -10,7 +10,7 @@ from qtui import InputError, Run, load_world
 from qtui.engine.learning.agent import NONE, Transition
 from qtui.engine.learning.learner import FOREVER, Learner
 from qtui.engine.learning.rules.counted_model import empty_model, remember
-from qtui.engine.learning.rules.priority_queue import behind, empty_queue, pop, push
+from qtui.engine.learning.rules.priority_queue import empty_queue, leading_child, pop, push
 from qtui.engine.learning.settings import settings_for
 
 
@@ -19,7 +19,7 @@ def test_the_queue_gives_the_highest_priority_and_then_the_lowest_pair(moves):
     queue, plain = empty_queue(40), {}
     for move in moves:
         in_order = sorted(plain, key=lambda pair: (-plain[pair], pair))
-        assert [behind(queue, ahead) for ahead in [NONE, *in_order[:3]]] == [*in_order, NONE][:4]
+        assert queue.heap[[0, leading_child(queue, 0)]][: len(plain)].tolist() == in_order[:2]
         if move:
             push(queue, *move)
             plain[move[0]] = max(move[1], plain.get(move[0], 0))
