@@ -31,9 +31,8 @@ def best_first(model: Model, gamma: float) -> Guess:
     edges = model.pairs.view(np.uint32), model.heads.view(np.uint32), model.chances
     sums = model.rewards.flatten(), model.leak(gamma).ravel()
     index = np.zeros(states + 2, np.uint32), np.empty(len(model.heads), np.uint32)
-    _search(
-        edges, model.ending.ravel(), gamma, sums, index, *guess, values, operations=6 * model.size
-    )
+    ending, work = model.ending.ravel(), 6 * model.size
+    _search(edges, ending, gamma, sums, index, *guess, values, operations=work)
     return guess
 
 

@@ -28,11 +28,7 @@ def error_bound(model: Model, gamma: float, values: Floats, q: Floats) -> float:
 
 def rounding(model: Model, values: Floats) -> float:
     """The most that floating point can put into one backup of these values."""
-    reward = max(map(abs, model.reward_range)) + model.cancelled.max(
-        initial=0.0, where=model.available
-    )
-    largest = reward + np.abs(values).max(initial=0.0)
-    return float(model.precision * largest)
+    return float(model.precision * (model.gross.max() + np.abs(values).max(initial=0.0)))
 
 
 def ceiling(model: Model) -> float:

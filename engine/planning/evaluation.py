@@ -38,9 +38,8 @@ def visited_by(world: World, policy: Floats) -> Bools:
     """The states that an episode can come to under a policy."""
     model = model_of(world)
     edges = model.edges_of(policy > 0)
-    return np.asarray(
-        distances(world.starts > 0, model.tails[edges], model.heads[edges]) != UNREACHED
-    )
+    steps = distances(world.starts > 0, model.tails[edges], model.heads[edges])
+    return np.asarray(steps != UNREACHED)
 
 
 def start_value(world: World, values: Floats) -> float:

@@ -56,12 +56,6 @@ class Model:
         return self.rewards > -np.inf
 
     @cached_property
-    def reward_range(self) -> tuple[float, float]:
-        """The lowest and the highest mean reward, with 0 counted among them."""
-        lowest = self.rewards.min(initial=0.0, where=self.available)
-        return float(lowest), float(self.rewards.max(initial=0.0))
-
-    @cached_property
     def acting(self) -> Bools:
         """The states that offer an action."""
         return np.asarray(self.available.any(axis=1))

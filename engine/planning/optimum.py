@@ -68,22 +68,17 @@ def _proved_quickly(model: Model, gamma: float, values: Floats) -> Optimum | Non
     """Nothing, unless one bound for the whole world is fine enough for each part of it."""
     q = model.backup(values, gamma)
     bound = error_bound(model, gamma, values, q)
-    paid = model.available & (model.rewards != 0)
-    least_reward = np.abs(model.rewards).min(initial=np.inf, where=paid)
+    paid = model.rewards[model.available & (model.rewards != 0)]
+    least_reward = np.abs(paid).min(initial=np.inf)
     if not bound <= min(OF_REWARD * least_reward, OF_VALUE * np.abs(values).max()):
         return None
     best = best_values(q)[:, None]
     close = model.available & (q >= best - 2 * bound)
     tied = close & (q >= best - WIDEST_TIE * np.abs(best))
     # Unless rewards and costs can cancel, a value has all its digits however tiny γ makes it.
-    if (tied != close).any() and _can_cancel(model):
+    if (tied != close).any() and (model.cancelled.any() or paid.min() < 0 < paid.max()):
         return None
     return Optimum(q, tied, bound)
-
-
-def _can_cancel(model: Model) -> bool:
-    lowest, highest = model.reward_range
-    return lowest < 0 < highest or bool(model.cancelled.any())
 
 
 def _refined(model: Model, gamma: float, values: Floats, policy: Ints, order: Ints) -> Optimum:

@@ -141,9 +141,8 @@ def _optimum(world: World, states: Ints, model: Model, gamma: float, guess: Gues
         if gamma < 1 or not inside.any():
             problem = "the values are too large to compute. Use smaller rewards"
             raise InputError(f"{world.name}: {problem}") from None
-        raise _gaining(
-            world, np.sort(states[labels == labels[inside.any(axis=1).argmax()]])
-        ) from None
+        cycle = labels == labels[inside.any(axis=1).argmax()]
+        raise _gaining(world, np.sort(states[cycle])) from None
 
 
 def _gaining(world: World, cycle: Ints) -> InputError:

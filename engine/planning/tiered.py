@@ -14,8 +14,9 @@ MICROSECONDS = 0.1  # of plain Python, for one operation
 
 
 class Tiered(Generic[T]):
-    """A loop that is compiled for its first big job, or once small ones have added up.
+    """A loop that is compiled once the jobs of all such loops have added up to a big one.
 
+    They share one count, because most of the wait is for numba itself, which loads once.
     Both modes give the same bits, so no result depends on when that happens.
     """
 
@@ -25,7 +26,7 @@ class Tiered(Generic[T]):
 
     def __call__(self, *arguments: Any, operations: float) -> T:
         """`operations` is a rough count of the innermost steps that this call will take."""
-        if not self._compiled and worth_compiling(self, operations * MICROSECONDS):
+        if not self._compiled and worth_compiling(Tiered, operations * MICROSECONDS):
             self._compiled = compiled(self._loop, example=arguments)
         if self._compiled:
             return self._compiled(*arguments)

@@ -50,11 +50,8 @@ class PlanMoment:
     @cached_property
     def q(self) -> Floats:
         """What each state's latest backup worked out, and 0 before its first."""
-        old = (
-            self.earlier.tied_q
-            if self.earlier
-            else np.where(self.sweep.world.available, 0.0, -np.inf)
-        )
+        start = np.where(self.sweep.world.available, 0.0, -np.inf)
+        old = self.earlier.tied_q if self.earlier else start
         return np.where(self._is_done[:, None], self.sweep.tied_q, old)
 
     @cached_property

@@ -125,6 +125,8 @@ def _sum(sweep: Sweep, state: int, action: int, words: Words) -> Line:
     rewards = [Span(number(reward, decimals), palette.REWARD) for reward in paid]
     values = [Span(operand(value, decimals), palette.BOOTSTRAP) for value in ahead]
     plus = " + " if gamma == 1 else f" + {number(gamma, decimals)} × "
+    if len(terms) == 1 and terms[0].terminated:
+        return line(rewards[0], ", and the episode ends")
     if is_shared:
         mean = joined(" + ", map(line, weights, values))
         return line(rewards[0], plus, mean if gamma == 1 else line("(", mean, ")"), result)

@@ -95,7 +95,8 @@ def _value_remarks(world: World, worst: WorstValue) -> list[Part]:
     if math.isnan(worst.error):
         return []
     if worst.is_close:
-        return [f"its values are within {worst.error:.2g} of the exact ones"]
+        how = f"are within {worst.error:.2g} of" if worst.error else "equal"
+        return [f"its values {how} the exact ones"]
     words, (state, *action) = Words(world), worst.entry
     entry = words.pair(state, *action) if action else world.state_name(state)
     wrong = Span(f"its values are wrong, by up to {number(worst.error)}", palette.ALERT)

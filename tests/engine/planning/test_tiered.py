@@ -1,9 +1,18 @@
 import math
 import subprocess
 import sys
+from collections import defaultdict
 
 from qtui.engine import compiling
-from qtui.engine.planning import best_first, elimination, induction, iteration, ordering, structure
+from qtui.engine.planning import (
+    best_first,
+    elimination,
+    induction,
+    iteration,
+    ordering,
+    structure,
+    tiered,
+)
 from qtui.engine.planning.evaluation import expected_steps, greedy_policy
 from qtui.engine.planning.solver import solve
 from qtui.engine.worlds.load import load_world
@@ -35,6 +44,14 @@ def test_compiled_and_plain_give_the_same_bits(monkeypatch):
     for loop in LOOPS:
         monkeypatch.setattr(loop, "_compiled", None)
     assert list(answers()) == from_compiled
+
+
+def test_a_loop_does_not_wait_again_once_another_has_loaded_numba(monkeypatch):
+    monkeypatch.setattr(compiling, "_work_so_far", defaultdict(float))
+    monkeypatch.setattr(tiered, "compiled", lambda loop, example: lambda: "compiled")
+    big, small = (tiered.Tiered(lambda: "plain") for _ in range(2))
+    assert small(operations=1) == "plain"
+    assert big(operations=1e9) == small(operations=1) == "compiled"
 
 
 def test_no_built_in_world_needs_numba():

@@ -25,3 +25,10 @@ def test_each_printed_sum_adds_up(name, algo):
                 assert abs(by_hand - Fraction(found[2])) <= Fraction(1, 2 * 10**places), text
                 checked += 1
     assert checked > 40
+
+
+def test_an_action_that_surely_ends_the_episode_is_worth_its_reward():
+    world = load_world("four-by-four")
+    planning = Planning(world, settings_for(world, {"algo": "value-iteration"}))
+    stages = {name.strip(): rest for name, rest in explain_plan(planning.plan_at(1), Words(world))}
+    assert plain(stages["left"][0].spans) == "−1, and the episode ends"
