@@ -20,7 +20,7 @@ from qtui.engine.worlds.world import World
 _NO_GRID = "this world has no grid, so it takes a state's name or random"
 
 
-def apply_options(definition: Definition, **options: object) -> Definition:
+def apply_options(definition: Definition, /, **options: object) -> Definition:
     """The definition as changed by `WorldOptions`, ready for `build_world`."""
     return changed(definition, WorldOptions(**parse_options(WorldOptions, options)))
 
