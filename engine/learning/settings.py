@@ -143,7 +143,8 @@ def settings_for(world: World, given: Mapping[str, object], *, strict: bool = Tr
 def _own_param(settings: Settings) -> float:
     """The default that the user's functions give to their parameter, or else the usual one."""
     defaults = [each.__defaults__[-1] for each in settings.param_takers() if each.__defaults__]
-    values = set(map(options_of(Settings)["param"].parse, defaults))
+    with located("the default of your function's last parameter"):
+        values = set(map(options_of(Settings)["param"].parse, defaults))
     if len(values) > 1:
         listed = " and ".join(f"{value:g}" for value in sorted(values))
         raise InputError(f"your functions share one --param, but their defaults are {listed}")

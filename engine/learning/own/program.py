@@ -7,6 +7,7 @@ import tokenize
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR, CO_VARARGS, CO_VARKEYWORDS
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -106,7 +107,10 @@ class Program:
         code = function.__code__
         if role == "learn":
             given = given[: (least := 2 + ("memory" in self.functions))]
-        if code.co_kwonlyargcount or not least <= code.co_argcount <= len(given):
+        if code.co_flags & (CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR):
+            raise self.refusal(code.co_firstlineno, f"define {role} with no yield and no async")
+        has_more = code.co_kwonlyargcount or code.co_flags & (CO_VARARGS | CO_VARKEYWORDS)
+        if has_more or not least <= code.co_argcount <= len(given):
             usual = f"write it as def {role}({', '.join(given[:least])}):"
             raise self.refusal(code.co_firstlineno, usual)
         return code.co_varnames[: code.co_argcount]

@@ -95,7 +95,9 @@ def recorded(function: FunctionType, arity: int, slot: int, listing: Listing) ->
     # The outer function is never called. It makes the names in `cells` free variables.
     names = ["__tape", *own, *(f"__unused_{index}" for index in range(len(own), arity))]
     tree: Any = ast.parse(f"def outer({', '.join(cells)}):\n def __copy({', '.join(names)}): pass")
-    tree.body[0].body[0].body = _Recorder(source, slot, listing.statements).block(body)
+    copy = tree.body[0].body[0]
+    copy.body = body
+    _Recorder(source, slot, listing.statements).generic_visit(copy)
     for node in ast.walk(tree):
         match node:  # sum(x for …) becomes sum([x for …]), which means the same and can be compiled
             case ast.Call(ast.Name("sum" | "max" | "min"), [ast.GeneratorExp(item, loops) as each]):
@@ -106,35 +108,36 @@ def recorded(function: FunctionType, arity: int, slot: int, listing: Listing) ->
     return FunctionType(inner, function.__globals__, closure=closure)
 
 
-class _Recorder:
+class _Recorder(ast.NodeTransformer):
     def __init__(self, source: str, slot: int, statements: list[Statement]) -> None:
         self._source, self._slot, self._statements = source, slot, statements
 
-    def block(self, body: list[ast.stmt]) -> list[ast.stmt]:
-        return [
-            ast.copy_location(each, node)
-            for node in body
-            for each in (self._reach(node), *self._statement(node))
-        ]
+    def visit(self, node: ast.AST) -> ast.AST | list[ast.stmt]:
+        if not isinstance(node, ast.stmt):
+            return self.generic_visit(node)
+        reach = ast.Expr(_call("__reach", ast.Constant(self._slot), ast.Constant(node.lineno)))
+        return [ast.copy_location(each, node) for each in (reach, *self._recorded(node))]
 
-    def _reach(self, node: ast.stmt) -> ast.stmt:
-        return ast.Expr(_call("__reach", ast.Constant(self._slot), ast.Constant(node.lineno)))
-
-    def _statement(self, node: ast.stmt) -> list[ast.stmt]:
+    def _recorded(self, node: ast.stmt) -> list[ast.stmt]:
+        made = [node]
         match node:
+            case ast.FunctionDef() | ast.ClassDef():
+                return made
             case ast.Assign() | ast.AnnAssign() | ast.Return() if node.value:
                 node.value = self._seen(node, node.value)
             case ast.AugAssign(target):
-                return [node, ast.Expr(self._seen(node, _read(target)))]
+                made.append(ast.Expr(self._seen(node, _read(target))))
             case ast.Expr(ast.Call()):
-                return [ast.Expr(self._seen(node, ast.Constant(None))), node]
+                made.insert(0, ast.Expr(self._seen(node, ast.Constant(None))))
             case ast.If():
                 node.test = self._seen(node, node.test)
-        if isinstance(node, ast.If | ast.For | ast.While):
-            turn = [self._seen(node, _read(node.target))] if isinstance(node, ast.For) else []
-            node.body = [*map(ast.Expr, turn), *self.block(node.body)]
-            node.orelse = self.block(node.orelse)
-        return [node]
+            case ast.For(target):
+                turn = ast.Expr(self._seen(node, _read(target)))
+                self.generic_visit(node)
+                node.body.insert(0, turn)
+                return made
+        self.generic_visit(node)
+        return made
 
     def _seen(self, node: ast.stmt, value: ast.expr) -> ast.expr:
         if self._slot != RULE:  # a choice is explained by its probabilities
@@ -154,7 +157,9 @@ class _Recorder:
 
 
 def _read(target: ast.expr) -> ast.expr:
-    """The expression that reads what a statement has assigned to."""
+    """What a statement has assigned to. None if reading it would repeat a call, such as a draw."""
+    if any(isinstance(part, ast.Call | ast.NamedExpr) for part in ast.walk(target)):
+        return ast.Constant(None)
     return ast.increment_lineno(ast.parse(ast.unparse(target), mode="eval").body, target.lineno - 1)
 
 

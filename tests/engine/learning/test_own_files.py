@@ -101,6 +101,31 @@ def test_plain_and_compiled_agree_and_step_back(file, rough, source, more):
     np.testing.assert_array_equal(fast.q, values)
 
 
+def test_explaining_a_line_does_not_run_any_of_it_again(file, interpreted):
+    def drawing(line):
+        head = "import numpy as np\ndef memory(s, a): return np.zeros(2)\n"
+        return file(f"{head}def learn(agent, step, n):\n    {line}\n    agent.update(0, 0, n[0])")
+
+    at_once = table("cliff", algo=drawing("n[int(2 * agent.rng.random())] += 1"))
+    apart = table("cliff", algo=drawing("side = int(2 * agent.rng.random()); n[side] += 1"))
+    np.testing.assert_array_equal(at_once, apart)
+
+
+def test_lines_are_explained_in_any_kind_of_block(file, command, interpreted):
+    source = """
+        def target(reward, gamma, values):
+            try:
+                best = max(values)
+            finally:
+                match int(reward):
+                    case 3:
+                        bonus = 0.5
+            return bonus + best
+    """
+    said = command(f"trace seminar --steps 1 --algo {file(source)}").out
+    assert "3 │ best = max(values) → 4" in said and "7 │ bonus = 0.5 → 0.5" in said
+
+
 def test_what_numpy_would_round_otherwise_is_always_compiled(file):
     run = Run("seminar", algo=file(MELLOWMAX), param=2)
     assert run.step().target == pytest.approx(3 + 0.9 * np.log((np.e**8 + np.e**2) / 2) / 2)
@@ -157,6 +182,9 @@ TARGET, LEARN = "def target(reward, gamma, values):\n    ", "def learn(agent, st
         ("x = 1\nraise SystemExit(3)", "line 2: SystemExit"),
         ("x = 1", "it has no rule. Define target"),
         ("def target(reward): pass", r"line 1: write it as def target\(reward, gamma, next_values"),
+        ("def target(r, g, v, *more): pass", r"line 1: write it as def target\(reward"),
+        ("async def target(r, g, v): pass", "line 1: define target with no yield and no async"),
+        (TARGET + "yield reward", "line 1: define target with no yield"),
         ("target = max", "define target with def"),
         (TARGET + "return rewad", "line 2: NameError: name 'rewad'"),
         (TARGET + "return f()\ndef f():\n    return 1 / 0", "line 4: ZeroDivisionError"),
