@@ -5,11 +5,9 @@ import json
 import re
 import warnings
 import zipfile
-import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tokenize import TokenError
 from typing import Any, BinaryIO, TextIO
 
 import numpy as np
@@ -44,10 +42,6 @@ _OTHERS = {
 _PACKED = re.compile(
     rb"(?s)\x93NUMPY|PK\x03\x04.{26}[^\0/]+\.npy"
     rb"|\x80[\2-\5]|\(*(\([dl]p\d+\n|[]}]q[\0\1]|c[\w.]+\n[\w.]+\n[pq(])"
-)
-_DAMAGE = (
-    *(ValueError, TypeError, LookupError, AttributeError, OverflowError, RuntimeError, EOFError),
-    *(SyntaxError, TokenError, zipfile.BadZipFile, zlib.error),
 )
 _COMMENTS = r"(?:\s*(?:# |//)[^\n]*\n)*"
 _BRACKETED = re.compile(_COMMENTS + r"\s*(?:\w+ *= *)?((?:[\w.]+\((?:<[^\n]*?>, )?)?[\[{])")
@@ -147,7 +141,7 @@ def _unpacked(raw: bytes) -> Any:
                 }
     except InputError:
         raise
-    except _DAMAGE:
+    except Exception:  # damage can make these readers raise nearly anything
         raise InputError(f"cut short or damaged. {SAVE_AGAIN}") from None
 
 

@@ -5,7 +5,6 @@ still make it hash or allocate without end. So this reads the instructions into 
 and then builds lists, dicts and arrays from the few kinds of record that it knows.
 """
 
-import math
 import pickletools
 import re
 from collections.abc import Sequence
@@ -129,7 +128,8 @@ def _built(part: Any, allowance: Allowance) -> Any:
         case "collections.Counter", [counts], None:
             return _built(counts, allowance)
         case "numpy._reconstruct", _, (_, shape, _, _, _Call("list") as objects):
-            return _nested(built(objects.items), built(shape))
+            array = np.fromiter(built(objects.items), object).reshape(built(shape))
+            return array.tolist() if array.size else []
         case "numpy._reconstruct", _, (_, shape, dtype, by_column, data):
             order = "F" if by_column else "C"
         case "numpy._frombuffer", (data, dtype, shape, "C" | "F" as order), None:
@@ -143,15 +143,6 @@ def _built(part: Any, allowance: Allowance) -> Any:
             problem = f"a pickle of {function[:60]!r}, and only arrays, lists and dicts are read"
             raise InputError(f"{problem}, since others can run code. {SAVE_AGAIN}")
     return array_of(_bytes(data, allowance), _dtype(dtype), tuple(built(shape)), order, allowance)
-
-
-def _nested(items: list[Any], shape: list[int]) -> Any:
-    """The items of an object array, as lists in lists."""
-    if len(items) != math.prod(shape):
-        raise ValueError
-    for size in reversed(shape if items else ()):
-        items = [items[first : first + size] for first in range(0, len(items), size)]
-    return items[0] if items else []
 
 
 def _bytes(data: Any, allowance: Allowance) -> Any:

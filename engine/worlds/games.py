@@ -14,6 +14,7 @@ CARDS = {card: (4 if card == TEN else 1) / 13 for card in range(ACE, TEN + 1)}
 PAID = {"win": 1.0, "draw": 0.0, "lose": -1.0}
 
 Hand = tuple[int, bool]  # its sum, and whether an ace in it counts 11
+Tally = defaultdict[str, float]  # chances, by state
 
 
 def spelled_out(definition: Definition) -> Definition:
@@ -64,7 +65,7 @@ def _gambler(game: Gambler) -> tuple[States, dict[str, float]]:
 def _blackjack(game: Blackjack) -> tuple[States, dict[str, float]]:
     states: States = {}
     for soft, total, shown in product((False, True), range(FIRST_CHOICE, BEST + 1), CARDS):
-        results, hands = _tally(), _tally()
+        results, hands = Tally(float), Tally(float)
         for dealers, chance in _drawn_to(_plus((0, False), shown), DEALER_STICKS).items():
             won = dealers[0] > BEST or dealers[0] < total
             results["win" if won else "draw" if dealers[0] == total else "lose"] += chance
@@ -75,7 +76,7 @@ def _blackjack(game: Blackjack) -> tuple[States, dict[str, float]]:
             "hit": _outcomes(hands),
         }
 
-    start = _tally()
+    start = Tally(float)
     for first, second, shown in product(CARDS, repeat=3):
         dealt = _plus(_plus((0, False), first), second)
         # A natural looks like any usable 21, so it needs a state of its own.
@@ -112,10 +113,6 @@ def _state(hand: Hand, shown: int) -> str:
     if total > BEST:
         return "lose"
     return f"{'soft' if soft else 'hard'} {total} vs {'A' if shown == ACE else shown}"
-
-
-def _tally() -> dict[str, float]:
-    return defaultdict(float)
 
 
 def _outcomes(chances: dict[str, float]) -> tuple[NamedOutcome, ...]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from qtui.engine.arrays import Ints
+from qtui.engine.arrays import Bools, Ints
 from qtui.engine.worlds.layout import CLIFF, FLOOR, GOAL, HOLE, START, STOPS, WALL, Layout
 from qtui.engine.worlds.moves import DIRECTIONS
 from qtui.engine.worlds.world import SLIPS, World, ends_entered
@@ -41,8 +41,9 @@ def with_grid(world: World, env: Any) -> World:
         names, void = (), WALL
     world = replace(world, layout=_layout(world, shape, void))
     world = replace(world, action_names=names if len(names) == world.shape[1] else _moves(world))
-    if type(env) in (FrozenLakeEnv, CliffWalkingEnv):
-        _mark_slips_by_order(world)
+    slippery = (world.outcomes["probability"] > 0).sum(axis=2) == 3
+    if type(env) in (FrozenLakeEnv, CliffWalkingEnv) and slippery.any():
+        _mark_slips_by_order(world, slippery)
     else:
         _mark_slips_by_landing(world)
     return world
@@ -120,12 +121,8 @@ def _moves(world: World) -> tuple[str, ...]:
     return names if len(set(names)) == len(names) else world.action_names
 
 
-def _mark_slips_by_order(world: World) -> None:
+def _mark_slips_by_order(world: World, slippery: Bools) -> None:
     """The lake and the cliff list a slippery move between its two neighbouring actions."""
-    slippery = (world.outcomes["probability"] > 0).sum(axis=2) == 3
-    if not slippery.any():
-        _mark_slips_by_landing(world)
-        return
     ways = np.array([SLIPS.index(name) for name in world.action_names])
     marks = np.stack([np.roll(ways, 1), 0 * ways, np.roll(ways, -1)], axis=1)
     world.outcomes["slip"] = marks * slippery[:, :, None]

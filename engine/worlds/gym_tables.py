@@ -18,7 +18,7 @@ from qtui.engine.worlds.world import (
     World,
     best_paid_ends,
     check_chances,
-    empty_table,
+    check_table_size,
     ends_entered,
     leads_to,
     reached_from,
@@ -98,7 +98,7 @@ def _shape(env: Any) -> tuple[int, int]:
     if getattr(inner, "fickle_passenger", False):
         raise InputError("its table leaves out the fickle passenger. Drop fickle_passenger")
     states, actions = (int(space.n) for space in both)
-    empty_table(states, actions, 1)  # past the limits, refuse before reading anything
+    check_table_size(states, actions, 1)  # before reading anything
     return states, actions
 
 
