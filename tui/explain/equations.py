@@ -33,11 +33,12 @@ class Equations:
         )
         if update.trace != 1:
             least = max(least, min(6, decimals_for([update.trace]) - 1))  # two digits of it
-        for self.decimals in range(least, least + EXTRA_DECIMALS + 1):
-            if self._target_decimals() == self.decimals and self._after_decimals() is not None:
+        # The first precision at which both equations add up, or else the least.
+        for self.decimals in (*range(least, least + EXTRA_DECIMALS + 1), least):
+            self._target_is_exact = self._target_decimals() == self.decimals
+            self._after_places = self._after_decimals()
+            if self._target_is_exact and self._after_places is not None:
                 break
-        else:
-            self.decimals = least
 
     def target_line(self) -> Line:
         """Such as `−1 + 0.9 × (−7) = −7.3`."""
@@ -48,7 +49,7 @@ class Equations:
             return [rewards]
         discount = number(self.update.discount, self.decimals)
         next_value = Span(operand(self.next_value, self.decimals), palette.BOOTSTRAP)
-        equals = " = " if self._target_decimals() == self.decimals else " ≈ "
+        equals = " = " if self._target_is_exact else " ≈ "
         target = Span(number(self.target, self.decimals), palette.STRONG)
         return line(rewards, f" + {discount} × ", next_value, equals, target)
 
@@ -60,13 +61,12 @@ class Equations:
             change = line(f"{operand(self.td_error, decimals)} × {trace}")
         else:
             change = line(f"({number(self.target, decimals)} − ", old, ")")
-        places = self._after_decimals()
         return line(
             Span(number(self.before, decimals), palette.UPDATED),
             f" + {number(self.update.alpha, decimals)} × ",
             change,
-            " ≈ " if places is None else " = ",
-            Span(number(self.after, places or decimals), palette.UPDATED),
+            " ≈ " if self._after_places is None else " = ",
+            Span(number(self.after, self._after_places or decimals), palette.UPDATED),
         )
 
     @property

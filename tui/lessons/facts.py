@@ -16,8 +16,8 @@ from qtui.engine.planning.solver import Solution, solve
 from qtui.engine.runs.events import Decision, Step, Update, best_of
 from qtui.engine.runs.snapshot import Snapshot
 from qtui.engine.speedup.prelude import Prelude
+from qtui.tui.explain.policies import assumed_actions
 from qtui.tui.explain.stage import Words
-from qtui.tui.explain.step import assumed_actions
 from qtui.tui.numbers import AVERAGED_EPISODES, number
 from qtui.tui.session.typed import typed_entry
 

@@ -9,8 +9,9 @@ from qtui.engine.learning.update import AVERAGE
 from qtui.engine.runs.events import Step, Update
 from qtui.engine.runs.snapshot import Snapshot
 from qtui.engine.speedup.events import Probe
+from qtui.tui.explain.policies import assumed_actions
 from qtui.tui.explain.stage import Stage
-from qtui.tui.explain.step import StepStory, assumed_actions
+from qtui.tui.explain.step import StepStory
 
 if TYPE_CHECKING:
     from qtui.engine.checking.timeline import LogTimeline
