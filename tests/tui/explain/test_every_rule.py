@@ -63,7 +63,7 @@ def test_a_rule_is_explained_truthfully(rough, algo):
             assert max(re.split(r"{.*?}", note.sentence.text), key=len) in text
         for other in RULES.values():
             if other.further:
-                is_due = other.further is rule.further and len(step.updates) > 1
+                is_due = len(step.updates) > 1 and other.further.says == rule.further.says
                 assert (story.words.formula(other.further.says) in text) == is_due
         assert not re.search(r"reward|\bmax\b|[{}]|nan|None", text), text
         assert "?" not in text_of(stages, ascii_only=True)
