@@ -1,17 +1,17 @@
 """Compare variants over many seeds."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from qtui.engine.arrays import Floats, Ints
+from qtui.engine.arrays import Floats
 from qtui.engine.errors import InputError, located
 from qtui.engine.experiments.estimates import Curve, Estimate, confidence_for, difference, estimate
 from qtui.engine.experiments.plan import MEASURES, Plan
 from qtui.engine.experiments.threads import cores, in_order, results_of
-from qtui.engine.experiments.trials import Batch, Exact, Trial, floors_of, preparing, running
+from qtui.engine.experiments.trials import Batch, Exact, Measured, Trial, preparing, running
 from qtui.engine.experiments.variants import Variant
 from qtui.engine.options import Count, Name
 from qtui.engine.planning.optimum import WIDEST_TIE
@@ -23,17 +23,8 @@ MOST_KEPT = 10_000_000  # episodes in one trial
 MOST_KEEPING = 4  # threads: more would only fill memory with trials that wait to be written
 
 
-@dataclass(frozen=True, eq=False)
-class VariantResult:
-    """What one variant's seeds came to. Mappings go by measure, in the units that users see."""
-
-    variant: Variant
-    curves: Mapping[str, Curve]
-    overall: Mapping[str, Floats]  # each seed's mean over its whole run
-    final: Mapping[str, Floats]  # and over the last fifth of its run; or its reading at the end
-    optima: Floats  # the best greedy return, in the world as each seed left it
-    probes: Ints  # that each seed made before it began to learn
-    diverged: list[int]  # the seeds whose values overflowed or grew out of all proportion
+class VariantResult(Measured):
+    """What one variant's seeds came to."""
 
     def scores(self, measure: str, whole_run: bool = False) -> Floats:
         """Each seed's."""
@@ -54,12 +45,6 @@ class VariantResult:
     def optimum(self) -> float:
         """NaN if the world has no finite one, or if it changed for only some of the seeds."""
         return float(self.optima[0] if (self.optima == self.optima[0]).all() else np.nan)
-
-    @property
-    def floor(self) -> float | None:
-        """What the greedy curve counted in place of a worse policy, if it had to."""
-        floor, curve = floors_of(self.variant, self.optima)[0], self.curves["greedy"]
-        return float(floor) if floor in (*curve.lowest, *curve.highest) else None
 
     @property
     def optimal(self) -> int:

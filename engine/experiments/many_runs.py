@@ -9,14 +9,7 @@ import numpy as np
 from qtui.engine.arrays import Floats, Ints
 from qtui.engine.compiling import add_work, pays_off
 from qtui.engine.errors import located
-from qtui.engine.experiments.seed_loop import (
-    EPISODES,
-    Notes,
-    Restart,
-    Stops,
-    blank_notes,
-    seed_loop,
-)
+from qtui.engine.experiments.seed_loop import EPISODES, Notes, Restart, Stops, seed_loop
 from qtui.engine.learning.environment import environment_of
 from qtui.engine.learning.episodes import summing_log
 from qtui.engine.learning.learner import FOREVER, Learner, State
@@ -73,7 +66,7 @@ class ManyRuns:
 
     def learning(self, seeds: range, doing: str = "learning") -> Job[Learned]:
         """Each seed's run is `Run(world, settings)` with that seed, bit for bit."""
-        notes = blank_notes(self.stops, len(seeds), self.world.shape[1], self.keep_episodes)
+        notes = Notes.blank(self.stops, len(seeds), self.world.shape[1], self.keep_episodes)
         probes = np.zeros(len(seeds), np.int64)
         place, episodes = notes.place[0], [notes.episodes[:0]]
         while place["seed"] < len(seeds):

@@ -7,7 +7,7 @@ when its slice of work is spent or its notes are full.
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -48,6 +48,17 @@ class Notes(NamedTuple):
     tables: Floats  # [row, state, action]
     episodes: Floats  # [row, reading]; with no rows, episodes are not noted
 
+    @classmethod
+    def blank(cls, stops: Stops, seeds: int, actions: int, with_episodes: bool) -> Self:
+        states = len(stops.copied_states)
+        tables = min(NOTED_VALUES // (states * actions), seeds * stops.copy_table.sum())
+        return cls(
+            np.zeros(1, PLACE),
+            np.zeros((READINGS, seeds, len(stops.steps))),
+            np.empty((max(1, tables), states, actions)),
+            np.empty((NOTED_EPISODES * with_episodes, ERROR + 1)),
+        )
+
 
 class Restart(NamedTuple):
     """What turns a used learner into the next seed's."""
@@ -55,17 +66,6 @@ class Restart(NamedTuple):
     live: tuple[NDArray[np.uint8], ...]  # the bytes of each of its arrays
     fresh: tuple[NDArray[np.uint8], ...]  # as they were before its first step
     first_seed: int
-
-
-def blank_notes(stops: Stops, seeds: int, actions: int, with_episodes: bool) -> Notes:
-    states = len(stops.copied_states)
-    tables = min(NOTED_VALUES // (states * actions), seeds * stops.copy_table.sum())
-    return Notes(
-        np.zeros(1, PLACE),
-        np.zeros((READINGS, seeds, len(stops.steps))),
-        np.empty((max(1, tables), states, actions)),
-        np.empty((NOTED_EPISODES * with_episodes, ERROR + 1)),
-    )
 
 
 def seed_loop(advance: Advance) -> Callable[..., int]:

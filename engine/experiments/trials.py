@@ -1,6 +1,7 @@
 """A trial is one seed of one variant. Trials run in batches, which keep only what they measured."""
 
 import math
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -37,16 +38,26 @@ class Trial(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Batch:
-    """By measure, in the units that users see."""
+class Measured:
+    """Some seeds of a variant. Mappings go by measure, in the units that users see."""
 
     variant: Variant
-    curves: dict[str, Curve]
-    overall: dict[str, Floats]  # each seed's mean over its whole run
-    final: dict[str, Floats]  # and over its last ones; or its reading at the end
+    curves: Mapping[str, Curve]
+    overall: Mapping[str, Floats]  # each seed's mean over its whole run
+    final: Mapping[str, Floats]  # and over the last fifth of its run; or its reading at the end
     optima: Floats  # the best greedy return, in the world as each seed left it
-    probes: Ints  # that each seed made before learning
-    diverged: list[int]  # seeds
+    probes: Ints  # that each seed made before it began to learn
+    diverged: list[int]  # the seeds whose values overflowed or grew out of all proportion
+
+    @property
+    def floor(self) -> float | None:
+        """What the greedy curve counted in place of a worse policy, if it had to."""
+        floor, curve = _floors(self.variant, self.optima)[0], self.curves["greedy"]
+        return float(floor) if floor in (*curve.lowest, *curve.highest) else None
+
+
+@dataclass(frozen=True, eq=False)
+class Batch(Measured):
     notes: list[str]  # what the user should know of how it was run
     trials: list[Trial]
 
@@ -108,7 +119,7 @@ def running(plan: Plan, prepared: Prepared, seeds: range, *, keep: bool) -> Job[
 
     greedy = np.concatenate(tables.greedy).reshape(len(seeds), -1)
     optima = np.array(tables.optima)
-    curves, overall, final = _measured(plan, world, learned, greedy, floors_of(variant, optima))
+    curves, overall, final = _measured(plan, world, learned, greedy, _floors(variant, optima))
     trials = []
     if keep:
         ended = learned.readings[EPISODES].cumsum(axis=1)[:, runs.stops.copy_table].astype(int)
@@ -122,7 +133,7 @@ def running(plan: Plan, prepared: Prepared, seeds: range, *, keep: bool) -> Job[
     return Batch(variant, curves, overall, final, optima, learned.probes, diverged, notes, trials)
 
 
-def floors_of(variant: Variant, optima: Floats) -> Floats:
+def _floors(variant: Variant, optima: Floats) -> Floats:
     """The worst that a greedy policy counts as on a curve: five times the optimal cost.
 
     At γ 1, one that loops is worth −∞, and one that nearly does would outweigh all other seeds.

@@ -27,29 +27,37 @@ STEP = np.dtype(
     align=True,
 )
 
-UPDATE = np.dtype(
-    [
-        ("rewards", "f8"),
-        ("discount", "f8"),
-        ("next_value", "f8"),
-        ("target", "f8"),
-        ("td_error", "f8"),
-        ("alpha", "f8"),
-        ("trace", "f8"),
-        ("q_before", "f8"),
-        ("q_after", "f8"),
-        ("row", "i4"),  # of the step that made it
-        ("state", "i4"),
-        ("next_state", "i4"),
-        ("span", "i4"),
-        ("action", "i2"),
-        ("next_action", "i2"),
-        ("table", "u1"),  # the one written
-        ("next_table", "u1"),  # the one that the target read
-        ("policy_changed", "?"),
-    ],
-    align=True,
-)
+
+class Update(NamedTuple):
+    """q_after = q_before + alpha × td_error × trace; target = rewards + discount × next_value."""
+
+    table: int  # the one written: 0, or 1 or 2 for a rule with two tables
+    state: int
+    action: int
+    rewards: float  # the discounted sum of the next `span` rewards
+    span: int  # 0 where a user's rule gave the target whole, as `rewards`
+    discount: float
+    next_state: int  # NONE where the episode terminated, or ALL_OUTCOMES
+    next_action: int  # or NONE, BEST or AVERAGE
+    next_table: int  # the one read
+    next_value: float
+    target: float
+    td_error: float
+    alpha: float
+    trace: float
+    q_before: float
+    q_after: float
+    policy_changed: bool
+
+    @property
+    def pair(self) -> tuple[int, int]:
+        return self.state, self.action
+
+
+# An `Update`, with the row of the step that made it.
+_STORED_AS = {int: "i4", float: "f8", bool: "?"}
+_FIELDS = [(name, _STORED_AS[kind]) for name, kind in Update.__annotations__.items()]
+UPDATE = np.dtype([("row", "i4"), *_FIELDS], align=True)
 
 # A step has room for two choices: its own action, and the next one if the rule commits.
 TAKEN, NEXT = 0, 1

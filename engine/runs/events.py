@@ -10,33 +10,8 @@ from qtui.engine.arrays import Floats, Records
 from qtui.engine.learning.agent import NONE
 from qtui.engine.learning.notes import SENTENCES, Sentence
 from qtui.engine.learning.tape import NEXT, TAKEN, Tape
+from qtui.engine.learning.tape import Update as Update
 from qtui.engine.worlds.world import SLIPS
-
-
-class Update(NamedTuple):
-    """q_after = q_before + alpha × td_error × trace; target = rewards + discount × next_value."""
-
-    table: int  # the one written: 0, or 1 or 2 for a rule with two tables
-    state: int
-    action: int
-    rewards: float  # the discounted sum of the next `span` rewards
-    span: int  # 0 where a user's rule gave the target whole, as `rewards`
-    discount: float
-    next_state: int  # NONE where the episode terminated, or MANY
-    next_action: int  # or NONE, BEST or AVERAGE
-    next_table: int  # the one read
-    next_value: float
-    target: float
-    td_error: float
-    alpha: float
-    trace: float
-    q_before: float
-    q_after: float
-    policy_changed: bool
-
-    @property
-    def pair(self) -> tuple[int, int]:
-        return self.state, self.action
 
 
 class Note(NamedTuple):
