@@ -162,7 +162,7 @@ def _separated(lines: list[Line], legend: Legend) -> list[Line]:
     has_runs = any(len(line.cells[0]) > 1 and not is_number(line.cells[0]) for line in lines)
     if has_runs and not any(any(line.cells[1:]) for line in lines):  # packed rows, in one column
         return [Line(number, cells[0].strip("'")) for number, cells, _ in lines if cells[0]]
-    counts = cells_in(lines := _without_index(lines))
+    counts = cells_in(lines := _without_index(lines, legend))
     if "" in counts and not _has_floor(counts, legend):
         return lines
     filled = [line for line in lines if any(line.cells)]
@@ -173,12 +173,23 @@ def _separated(lines: list[Line], legend: Legend) -> list[Line]:
     ]
 
 
-def _without_index(lines: list[Line]) -> list[Line]:
+def _without_index(lines: list[Line], legend: Legend) -> list[Line]:
     """Drop the column and row numbers that pandas writes. 0,1 alone is floor and wall."""
     if lines and counts_up(lines[0].cells):
+        _refuse_if_cells(lines[0], lines[1:], legend, "row")
         lines = lines[1:]
     corner = len(lines) > 1 and lines[0].cells[0] == "" and counts_up(lines[0].cells[1:], 2)
     below = lines[1:] if corner else lines
-    if counts_up([line.cells[0] for line in below], 1 if corner else 3):
-        return [Line(line.number, line.cells[1:], 2) for line in below]
-    return lines
+    if not counts_up(index := [line.cells[0] for line in below], 1 if corner else 3):
+        return lines
+    rest = [Line(line.number, line.cells[1:], 2) for line in below]
+    if not corner:
+        _refuse_if_cells(Line(lines[0].number, index), rest, legend, "column")
+    return rest
+
+
+def _refuse_if_cells(index: Line, rest: list[Line], legend: Legend, what: str) -> None:
+    """The numbers may be cells if the map uses them elsewhere. One may be its only goal."""
+    if len(set(index.cells) - cells_in(rest).keys() - legend.keys()) <= 1:
+        doubt = f"the first {what} counts 0, 1, 2, so it may be cells or an index"
+        raise error_at(index.number, f"{doubt}. Delete an index, or write . and # for 0 and 1")

@@ -26,11 +26,11 @@ from qtui.engine.worlds.world import World
 
 # The keys that a table goes under, the likeliest first.
 _TITLES = {
-    "q": "qtable qvalues qtab qmatrix qs qsa qfunction actionvalues table",
+    "q": "qtable qvalues qtab qmatrix qs qsa qfunction actionvalues table data",
     "v": "values value statevalues valuefunction vtable",
     "policy": "pi greedypolicy",
 }
-_AXES = {"actions": "actionnames", "states": "statenames keys"}  # may be listed beside it
+_AXES = {"actions": "actionnames columns", "states": "statenames keys index"}  # listed beside it
 _PAIR = re.compile(r"[(\[]?'?(.{1,200}?)'?[,|_:;] ?'?([^],|:;'()]{1,200})'?[)\]]?")
 
 Keyed = list[tuple[str, Any]]  # a state with its row, or a state and an action with their value
@@ -81,9 +81,12 @@ def _array(data: Any, world: World) -> Any:
 
 
 def _keyed_records(records: list[Any]) -> Keyed:
-    """Records of a state, an action and a value; or else a dict of values for each state."""
+    """Records of a state, an action and a value; or else a record of values for each state."""
     header = list(records[0])
     columns = {name: header[at] for name, at in columns_in(header).items()}
+    if "state" in columns and "action" not in columns:
+        rows = [dict(record) for record in records]
+        return [(label_of(row.pop(columns["state"], None)), row) for row in rows]
     if not {"state", "action", "value"} <= columns.keys():
         return [(str(state), record) for state, record in enumerate(records)]
     state, action, value = columns["state"], columns["action"], columns["value"]

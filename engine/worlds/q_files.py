@@ -82,7 +82,7 @@ def _one_for_each_state(held: Any, path: Path, world: World) -> LoadedTable:
     words = set(re.findall("[a-z]+", (found.title or path.stem).lower()))
     says_values = words & {"v", "value", "values"} and "policy" not in words
     are_actions = set(labels) <= {"None", *map(str, range(world.shape[1])), *world.action_names}
-    are_words = all(math.isnan(_number(cell)) for cell in cells)
+    are_words = all(math.isnan(_number(cell)) for cell in cells) and set(labels) != {"nan"}
     if not are_words and (says_values or not are_actions):
         values, note = _values(found, path, column)
         return LoadedTable(values[:, 0], note, "v")

@@ -260,3 +260,11 @@ PIECES = [*"SGH.#01Fax ,;\t|\"'[]\n\n\n\0", "sep=", "type x\nheight 1\nwidth 2\n
 def test_any_text_is_loaded_or_refused(load_text, text):
     with contextlib.suppress(InputError):
         assert fewest_steps(load_text(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "what"), [("0,1,2\n0,0,0\n3,1,0", "row"), ("0,0,3\n1,0,1\n2,0,0", "column")]
+)
+def test_numbers_that_may_be_cells_or_an_index_are_not_dropped(load_text, text, what):
+    with pytest.raises(InputError, match=f"line 1: the first {what} counts 0, 1, 2"):
+        load_text(text, "map.csv", legend=["2=start", "3=goal"])

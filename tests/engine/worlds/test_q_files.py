@@ -386,3 +386,18 @@ def test_any_file_is_read_or_refused(read, content):
         q = read(content, SEMINAR)
         assert q.shape == SEMINAR.shape
         assert np.isfinite(q).all()
+
+
+@pytest.mark.parametrize("orient", ["records", "split"])
+def test_json_from_pandas(tmp_path, orient):
+    table = with_names(LAKE)
+    table = table.rename_axis("state").reset_index() if orient == "records" else table
+    table[::-1].to_json(tmp_path / "q.json", orient=orient, double_precision=15)
+    live = LAKE.available
+    assert read_q(tmp_path / "q.json", LAKE)[live] == pytest.approx(some_q(LAKE)[live])
+
+
+def test_values_that_are_all_nan_are_not_taken_for_a_policy(tmp_path):
+    np.save(tmp_path / "table.npy", np.full(16, np.nan))
+    with pytest.raises(InputError, match="is missing or not a number"):
+        load_table(tmp_path / "table.npy", LAKE)
