@@ -31,7 +31,7 @@ def of_choices(
     # Under ε-greedy, and under no other exploration, some exploring choices are greedy by luck.
     explored = log.explored[choices.rows] == 1
     if choices.greedy[explored].sum() >= (1 - choices.chance[explored]).sum() / 2:
-        random = _by_the_coin(coin) if coin else _too_random(choices, epsilon)
+        random = _by_the_coin(coin) if coin else _too_random(choices, epsilon, is_script)
         is_early = not is_whole and random and random.name == "choices-stay-random"
         found += [_gone_before_reward(choices), None if is_early else random]
     return found
@@ -116,7 +116,7 @@ def _by_the_coin(coin: Coin) -> Finding | None:
     return None
 
 
-def _too_random(choices: Choices, epsilon: float | None) -> Finding | None:
+def _too_random(choices: Choices, epsilon: float | None, is_script: bool) -> Finding | None:
     """From the actions alone, which cannot tell a constant ε of 0.9 from 0.1 inverted."""
     early, middle, late = map(choices.randomness, thirds := choices.thirds)
     if np.isnan(late):
@@ -130,8 +130,8 @@ def _too_random(choices: Choices, epsilon: float | None) -> Finding | None:
     inverted = rises or (MOSTLY <= overall < 0.98 - noise and late > early - noise)
     if not np.isnan(meant):
         inverted &= abs(late - (1 - meant)) < CLEARLY / 2 and is_unmeant
-    if inverted and choices.strays_blindly:
-        is_sure = rises or is_unmeant
+    is_sure = rises or is_unmeant  # a script's inverted test would have shown as its coin
+    if inverted and choices.strays_blindly and (is_sure or not is_script):
         doubt = "The ε test may be" if is_sure else "Either ε is that large, or its test is"
         message = f"About {shares}. {doubt} inverted. {INVERTED}"
         return Finding("epsilon-inverted", message, None, IGNORED * is_sure, Role.CHOICE)
