@@ -1,8 +1,6 @@
 """The records from which a verdict is made, for a log and for a watched script alike."""
 
-import ast
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from typing import Literal, NamedTuple
@@ -130,7 +128,6 @@ class Worked(NamedTuple):
 
     lines: Sequence[tuple[Place, Pieces]] = ()  # each line that went into it, and what it gave
     sum: Pieces = ()  # all of it, with numbers for names, and without the result
-    textbook: Pieces = ()  # the same as it should be, where the working does not say it all
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,17 +152,6 @@ class Script:
         """Of the whole file or cell."""
         name = f"{place.file}, cell {place.cell}" if place.cell else place.file
         return self.execution.sources.get(name, "")
-
-    def statement(self, place: Place) -> tuple[Place, str]:
-        """The first line and the text of the statement that a line is part of."""
-        source, first, last = self.source(place), place.line, place.line
-        with suppress(SyntaxError, ValueError):  # it may be for a later Python than ours
-            for node in ast.walk(ast.parse(source)):
-                is_simple = isinstance(node, ast.stmt) and not hasattr(node, "body")
-                if is_simple and node.lineno <= place.line <= node.end_lineno:  # type: ignore[attr-defined]
-                    first, last = node.lineno, node.end_lineno  # type: ignore[attr-defined]
-        lines = source.expandtabs(4).split("\n")[first - 1 : last]
-        return place._replace(line=first), "\n".join(lines)
 
     def phase_at(self, row: int) -> Phase:
         begun = [phase for phase in self.phases if phase.first <= row]

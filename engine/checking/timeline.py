@@ -8,7 +8,6 @@ import numpy as np
 
 from qtui.engine.arrays import Floats, Ints, Records, best_values
 from qtui.engine.checking.grid import on_a_grid
-from qtui.engine.checking.judge import WRONG
 from qtui.engine.checking.relearning import steps_of
 from qtui.engine.checking.rules import Bootstrap
 from qtui.engine.checking.verdict import Verdict
@@ -121,15 +120,6 @@ class LogTimeline(Timeline):
         for index, facts in enumerate(facts_in(rows)):
             own = tuple(made[bounds[index] : bounds[index + 1]])
             yield Step(start + index + 1, **facts, updates=own, next_values=ahead[index])
-
-    def telling_update(self, step: int) -> int | None:
-        """The index of a step's first wrong update, or else of its first, if it made any."""
-        made = self._updates_of(range(step - 1, step))
-        wrong = self.run.status[made] == WRONG
-        for mistake in self.verdict.mistakes:
-            if made.start <= mistake.first < made.stop:
-                return mistake.first
-        return made.start + int(wrong.argmax()) if len(wrong) else None
 
     def _updates_of(self, rows: range) -> slice:
         return slice(*self._log.first_update(np.array([rows.start, rows.stop])).tolist())

@@ -1,9 +1,9 @@
 """One judged update in the user's own terms: their source or log, their sum, and the fix."""
 
+import ast
 from collections.abc import Iterator
-from functools import cached_property
-from itertools import takewhile
-from math import isnan
+from functools import cached_property, lru_cache
+from math import inf, isnan
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,15 +11,16 @@ from qtui.engine.checking.evidence import Difference, Finding, Pieces, Place, Ro
 from qtui.engine.checking.judge import EVALUATION, RIGHT, WRONG
 from qtui.engine.checking.timeline import LogTimeline
 from qtui.engine.learning.agent import NONE
-from qtui.engine.runs.events import Step
+from qtui.engine.runs.events import Step, Update
 from qtui.tui import palette
 from qtui.tui.explain.equations import Equations
-from qtui.tui.explain.stage import Stage, Words, aside, reason, working
-from qtui.tui.explain.verdict import decimals_apart, moved, styled, target_formula, update_of
+from qtui.tui.explain.stage import Remark, Stage, Words, aside, reason, working
+from qtui.tui.explain.verdict import moved, styled
 from qtui.tui.numbers import number, result_decimals
-from qtui.tui.text import Line, Span, line, width_of
+from qtui.tui.text import Line, Part, Span, joined, line, width_of
 
 CONTEXT = 40  # the most lines to show on each side of one that matters
+MOST_ACTIONS = 12  # whose values are listed
 
 
 class Listed(NamedTuple):
@@ -32,28 +33,23 @@ class Listed(NamedTuple):
 
 
 class JudgedStep:
-    """The step's first wrong update, or else its first."""
+    """The update of a step at which a mistake first shows, or else its first wrong one, or first."""
 
-    def __init__(self, timeline: LogTimeline, step: Step) -> None:
-        self.timeline, self.step, self.words = timeline, step, Words(timeline.world)
-        self.verdict, self.run, self.script = (
-            timeline.verdict,
-            timeline.run,
-            timeline.verdict.script,
-        )
-        self.index = timeline.telling_update(step.step)
-        self.status = None if self.index is None else int(self.run.status[self.index])
-        self._worked = Worked()
-        if self.script and self.index is not None:
-            self._worked = self.script.worked(self.index)
-
-    @cached_property
-    def mistake(self) -> Difference | None:
-        """The one that first shows here, or else the earliest of all."""
-        mistakes = self.verdict.mistakes
-        here = [each for each in mistakes if each.first == self.index]
-        is_spoilt = self.verdict.first_wrong is None  # then no one update is the wrong one
-        return next(iter(here + mistakes * (self.status == WRONG or is_spoilt)), None)
+    def __init__(
+        self, timeline: LogTimeline, step: Step, mistake: Difference | None = None
+    ) -> None:
+        self.step, self.words, self.verdict = step, Words(timeline.world), timeline.verdict
+        self.run, self.script, mistakes = timeline.run, self.verdict.script, self.verdict.mistakes
+        first = int(self.run.log.first_update(step.step - 1))
+        made = range(first, first + len(step.updates))
+        self.mistake = mistake or next((each for each in mistakes if each.first in made), None)
+        wrong = (index for index in made if self.run.status[index] == WRONG)
+        self.index = self.mistake.first if self.mistake else next(wrong, first)
+        self.update = step.updates[self.index - first] if made else None
+        self.status = int(self.run.status[self.index]) if made else EVALUATION
+        if mistakes and (self.status == WRONG or self.verdict.first_wrong is None):
+            self.mistake = self.mistake or mistakes[0]
+        self._worked = self.script.worked(self.index) if self.script and made else Worked()
 
     @cached_property
     def finding(self) -> Finding | None:
@@ -83,7 +79,7 @@ class JudgedStep:
             return Span(f"{'the first' if is_first else 'a'} wrong {unit}", palette.ALERT)
         if self.status == RIGHT and not self.verdict.cannot_tell and not self.mistake:
             return Span(f"this {unit} is right", palette.GOOD)
-        if self.status in (None, EVALUATION):
+        if self.status == EVALUATION:
             return Span("nothing was written at this step")
         return Span(f"this {unit} was not checked")
 
@@ -94,7 +90,7 @@ class JudgedStep:
         log, value, here = self.run.log, self.words.value, self.step.step - 1
         for row in range(max(0, here - CONTEXT), min(len(log), here + CONTEXT)):
             first, stop = int(log.first_update(row)), int(log.first_update(row + 1))
-            made = self.index if row == here else first if first < stop else None
+            made = self.index if row == here and self.update else first if first < stop else None
             note = ""
             if made is not None:
                 note = f"{value(self.run.working.before[made])} → {value(log.updates.after[made])}"
@@ -106,8 +102,9 @@ class JudgedStep:
         assert self.script
         notes = self._notes()
         for within in dict.fromkeys(place._replace(line=0) for place in notes):
-            texts = self.script.source(within).expandtabs(4).split("\n")
-            noted = [place.line for place in notes if place._replace(line=0) == within]
+            texts = (source := self.script.source(within)).expandtabs(4).split("\n")
+            own = [place.line for place in notes if place._replace(line=0) == within]
+            noted = own + [n for lines in _statements(source) if {*own} & {*lines} for n in lines]
             near = {n + step for n in noted for step in range(-CONTEXT, CONTEXT)}
             for n in sorted(n for n in near if 0 < n <= len(texts) and texts[n - 1].strip()):
                 place = within._replace(line=n)
@@ -125,7 +122,7 @@ class JudgedStep:
             left = words.state(step.state, palette.UPDATED)
             reached = words.state(step.next_state, palette.BOOTSTRAP)
             notes[places[Role.STEP]] = line(left, " → ", reached, ", ", words.payoff(step.reward))
-        if Role.UPDATE in places and self.index is not None and not notes.get(places[Role.UPDATE]):
+        if Role.UPDATE in places and self.update and not notes.get(places[Role.UPDATE]):
             old = Span(words.value(self.run.working.before[self.index]), palette.UPDATED)
             new = words.value(self.run.log.updates.after[self.index])
             notes[places[Role.UPDATE]] = line(old, " → ", new)
@@ -133,50 +130,93 @@ class JudgedStep:
 
     def sums(self, width: int) -> list[Stage]:
         """The user's over the textbook's."""
-        if self.index is None or self.status == EVALUATION:
+        if self.update is None or self.status == EVALUATION:
             return []
-        equations = Equations(update_of(self.timeline, self.step, self.index), self.words.world)
-        found = self.words.world.convert(float(self.run.log.updates.after[self.index]))
-        decimals = equations.decimals
-        if is_off := self.status == WRONG and bool(self.run.differs[self.index]):
-            decimals = decimals_apart(found, equations.after, decimals) or decimals
+        equations, decimals = self._printed(self.update)
         pieces, equals, symbols = self._textbook(equations, decimals)
         theirs, right = _aligned(styled(self._worked.sum, decimals), styled(pieces, decimals))
-        if not theirs and self.mistake and self.mistake.formula:
-            theirs = line(self.words.formula(self.mistake.formula))
-        wrote = Span(
-            number(found, decimals + is_off),
-            palette.ALERT if is_off else "",
-        )
-        link = equals if self._worked.sum else ", and wrote " if theirs else "wrote "
-        own = Stage("yours", [working(theirs, link, wrote)])
+        own = Stage("yours", [working(theirs, equals, self._found) if theirs else self._logged()])
         if (self.verdict.cannot_tell and not self.run.relearned) or isnan(equations.after):
             return [own]
         result = Span(number(equations.after, decimals), palette.GOOD)
-        right = line(right, equals, result) if right else line(result)
-        if width_of(right) + len(symbols) + 12 < width:
-            right = line(right, Span(f"   {symbols}", palette.FAINT))
-        return [own] * (not self.run.relearned) + [Stage("textbook", [working(right)])]
+        remarks = [working(right, equals * bool(right), result), aside(symbols)]
+        if width_of(remarks[0].spans) + len(symbols) + 12 < width:
+            remarks = [working(remarks[0].spans, "   ", remarks[1].spans)]
+        return [own] * (not self.run.relearned) + [Stage("textbook", remarks)]
+
+    def in_full(self, width: int) -> list[Stage]:
+        """For a report, which has no other panes to show the step and the next values."""
+        step, update, words, log = self.step, self.update, self.words, self.run.log
+        assert update
+        within = f"{'sweep' if self.run.plans else 'episode'} {step.episode:,}"
+        what = f"state {words.state(step.state).text}" if self.run.plans else ""
+        at = [f"{log.row_name(step.step - 1)}, {within}", what or moved(log, step.step - 1, words)]
+        stages = [Stage("at", [working(each) for each in at])]
+        if update.pair != (step.state, step.action):
+            stages.append(Stage("writes", [working(f"Q({words.pair(*update.pair)})")]))
+        values = enumerate(step.next_values[update.table].tolist())
+        offered = [f"{words.action(a)}: {words.value(v)}" for a, v in values if v != -inf]
+        if 1 < len(offered) <= MOST_ACTIONS and update.next_state == step.next_state:
+            taken = "" if step.next_action is None else f"; a′ is {words.action(step.next_action)}"
+            stages.append(Stage("Q(s′,·)", [working(", ".join(offered), taken)]))
+        equations, decimals = self._printed(update)
+        found = working("found ", self._found, f", expected {number(equations.after, decimals)}")
+        return [*stages, *self.sums(width), Stage("value", [found])]
+
+    def _printed(self, update: Update) -> tuple[Equations, int]:
+        """With enough decimals to tell a wrong value from the right one."""
+        equations = Equations(update, self.words.world)
+        found = self.words.world.convert(self.run.log.updates.after[self.index])
+        enough = range(equations.decimals, equations.decimals + 8 * (self.status == WRONG))
+        apart = (each for each in enough if number(found, each) != number(equations.after, each))
+        return equations, next(apart, equations.decimals) if self._is_off else equations.decimals
+
+    @property
+    def _is_off(self) -> bool:
+        return self.status == WRONG and bool(self.run.differs[self.index])
+
+    @property
+    def _found(self) -> Span:
+        assert self.update
+        found = self.words.world.convert(self.run.log.updates.after[self.index])
+        text = number(found, self._printed(self.update)[1] + self._is_off)
+        return Span(text, palette.ALERT if self._is_off else "")
+
+    def _logged(self) -> Remark:
+        """What is known of an update without its source."""
+        log, words = self.run.log, self.words
+        target = log.updates.target[self.index]
+        written = log.written[log.written["update"] == self.index][: 0 if self.script else 4]
+        parts: list[Part] = [
+            words.formula(self.mistake.formula) if self.mistake else "",
+            "" if isnan(target) else f"target {words.value(target)}",
+            line("wrote ", self._found),
+            *(f"Q({words.pair(s, a)}) became {words.value(v)}" for _, s, a, v in written.tolist()),
+        ]
+        return working(joined("; ", parts))
 
     def _textbook(self, equations: Equations, decimals: int) -> tuple[Pieces, str, str]:
         """The right sum, whether it adds up exactly as it is printed, and the same in symbols."""
         if self.run.plans:
-            return list(takewhile(lambda piece: piece != " = ", self._worked.textbook)), " = ", ""
+            return [], " = ", ""
         update, old = equations.update, Value(equations.before, "old")
-        table, formula = "V" if self.run.log.state_values else "Q", target_formula(self.run, update)
+        table = "V" if self.run.log.state_values else "Q"
         pieces: list[str | Value] = [old, " + ", Value(update.alpha), " * "]
         if equations.by_trace:
             pieces += [Value(equations.td_error), " * ", Value(update.trace)]
             return pieces, " ≈ ", f"{table} + α × δ × e"
         pieces += ["(", Value(equations.rewards, "reward")]
+        target = self.words.r if update.span == 1 else f"{update.span} discounted rewards"
         if update.next_state != NONE:
             pieces += [" + ", Value(update.discount), " * ", Value(equations.next_value, "next")]
+            power = f"^{update.span}" * (update.span > 1)
+            target += f" + γ{power} × {self.words.formula(self.run.loop.rule.bootstrap.value)}"
         numbers = old.number, update.alpha, equations.rewards, update.discount, equations.next_value
         exact = result_decimals(
             lambda q, a, r, g, v: q + a * (r + g * v - q), numbers, equations.after, decimals
         )
-        symbols = f"{table} + α × ({self.words.formula(formula)} − {table})"
-        return [*pieces, " - ", old, ")"], " = " if exact == decimals else " ≈ ", symbols
+        equals = " = " if exact == decimals else " ≈ "
+        return [*pieces, " - ", old, ")"], equals, f"{table} + α × ({target} − {table})"
 
     def advice(self) -> list[Stage]:
         if mistake := self.mistake:
@@ -187,6 +227,17 @@ class JudgedStep:
         if self.verdict.cannot_tell:
             return [Stage("unclear", [working(self.verdict.cannot_tell)])]
         return [Stage("finding", [working(self.finding.message)])] if self.finding else []
+
+
+@lru_cache(8)
+def _statements(source: str) -> list[range]:
+    """The lines of each simple statement that has several."""
+    try:
+        nodes = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.stmt)]
+    except (SyntaxError, ValueError):  # it may be for a later Python than ours
+        return []
+    spans = (range(n.lineno, (n.end_lineno or 0) + 1) for n in nodes if not hasattr(n, "body"))
+    return [lines for lines in spans if len(lines) > 1]
 
 
 def _aligned(theirs: Line, right: Line) -> tuple[Line, Line]:

@@ -1,19 +1,13 @@
 """A verdict's checks in words, and one judged update beside the textbook's."""
 
-import math
 import os
 from contextlib import suppress
 from itertools import groupby
 
 from qtui.engine.checking.evidence import Check, Pieces, Place, Result, Value
-from qtui.engine.checking.run import JudgedRun
-from qtui.engine.checking.timeline import LogTimeline
 from qtui.engine.checking.verdict import Verdict
-from qtui.engine.learning.agent import NONE
 from qtui.engine.logs.log import Log
-from qtui.engine.runs.events import Step, Update
 from qtui.tui import palette
-from qtui.tui.explain.equations import Equations
 from qtui.tui.explain.stage import Words
 from qtui.tui.numbers import number, operand
 from qtui.tui.text import Line, Span, joined, line
@@ -91,45 +85,3 @@ def moved(log: Log, row: int, words: Words) -> Line:
     reached = words.state(log.next_state[row], palette.BOOTSTRAP)
     end = "terminated" if log.terminated[row] else "truncated" if log.truncated[row] else ""
     return joined(", ", [line(state, by, reached), words.payoff(log.reward[row]), end])
-
-
-def target_formula(run: JudgedRun, update: Update) -> str:
-    rewards = "c" if run.log.costs else "r"
-    rewards = rewards if update.span == 1 else f"{update.span} discounted rewards"
-    if update.next_state == NONE:
-        return rewards
-    discount = "γ" if update.span == 1 else f"γ^{update.span}"
-    return f"{rewards} + {discount} × {run.loop.rule.bootstrap.value}"
-
-
-def decimals_apart(found: float, expected: float, least: int) -> int | None:
-    """The fewest at which the two differ, if any reasonable number will do."""
-    return next(
-        (d for d in range(least, least + 8) if number(found, d) != number(expected, d)), None
-    )
-
-
-def update_of(timeline: LogTimeline, step: Step, index: int) -> Update:
-    """One of the log's updates, among those of its step."""
-    return step.updates[index - int(timeline.run.log.first_update(step.step - 1))]
-
-
-def found_and_expected(timeline: LogTimeline, step: Step, index: int) -> Line:
-    """With enough decimals to tell the two apart."""
-    made, convert = timeline.run.log.updates, timeline.world.convert
-    after, logged = float(made.after[index]), float(made.target[index])
-    equations = Equations(update_of(timeline, step, index), timeline.world)
-
-    def beside(found: float, expected: float) -> Line:
-        if (decimals := decimals_apart(found, expected, equations.decimals)) is None:
-            return []
-        shown = Span(number(found, decimals + 1), palette.ALERT)
-        return line(shown, ", expected ", Span(number(expected, decimals), palette.GOOD))
-
-    value = beside(convert(after), equations.after)
-    target = [] if math.isnan(logged) else beside(convert(logged), equations.target)
-    if math.isnan(after):
-        return line("found no value, expected ", number(equations.after, equations.decimals))
-    if not value:
-        return line("found the target ", target) if target else line("the value itself is right")
-    return line("found ", value, *(("; target ", target) if target else ()))

@@ -43,7 +43,7 @@ class SourcePane(Pane):
             return [line("Nothing has happened yet. Press space for the first step.")]
         judged = JudgedStep(timeline, step)
         self.TITLE, self._details = judged.title, [judged.outcome]
-        sums, advice = laid_out(judged.sums(width), width), judged.advice()
+        sums, advice = laid_out(judged.sums(width), width, WORKING), judged.advice()
         said = laid_out(advice, width)
         for rank in (REASON, WORKING):
             if len(sums) + len(said) + FEWEST_LINES > height:

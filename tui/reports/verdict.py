@@ -1,7 +1,5 @@
 """A verdict on a log or a script, in words and as JSON. The headline comes first."""
 
-import textwrap
-
 import numpy as np
 
 from qtui.engine.arrays import Floats
@@ -16,22 +14,17 @@ from qtui.engine.checking.verdict import CANNOT_TELL, Verdict
 from qtui.engine.runs.events import best_of
 from qtui.engine.watching.execution import CRASHED, INTERRUPTED, STOPPED, TIMED_OUT, Execution
 from qtui.tui import palette
-from qtui.tui.explain.equations import Equations
+from qtui.tui.explain.script import JudgedStep
 from qtui.tui.explain.stage import Remark, Stage, Words, aside, laid_out, working
 from qtui.tui.explain.verdict import (
     CHECK_WIDTH,
     check_line,
     check_name,
-    found_and_expected,
-    moved,
     short_path,
-    styled,
-    target_formula,
-    update_of,
     where,
 )
 from qtui.tui.numbers import counted, number, percent
-from qtui.tui.text import Line, Part, Span, columns, joined, paragraph
+from qtui.tui.text import Line, Part, Span, columns, joined, paragraph, plain
 
 WIDEST = 80  # but for source, which is hard to read when it is wrapped
 SHOWN_STATES, SHOWN_ACTIONS = 12, 6
@@ -45,15 +38,14 @@ _COUNTS = {"right": RIGHT, "wrong": WRONG, "unchecked": UNCHECKED, "evaluation":
 
 
 def report(verdict: Verdict, width: int) -> list[Line]:
-    run, script, narrow = verdict.run, verdict.script, min(width, WIDEST)
+    run, narrow = verdict.run, min(width, WIDEST)
     title = Span(headline(verdict), palette.GOOD if verdict.ok else palette.ALERT)
     blocks = [paragraph(narrow, title), laid_out(_found(verdict), narrow)]
     timeline = LogTimeline(verdict, draws_grid=False) if verdict.first_wrong is not None else None
     for mistake in verdict.mistakes:
         if mistake is not verdict.mistakes[0]:
             blocks.append(paragraph(narrow, Span(_accusation(verdict, mistake), palette.ALERT)))
-        blocks.append(laid_out(_source(script, mistake), width) if script else [])
-        blocks.append(laid_out(_textbook(timeline, mistake), narrow) if timeline else [])
+        blocks += _first_wrong(timeline, mistake, width) if timeline else []
         blocks.append(laid_out(_cause(verdict, mistake), narrow))
     said = {mistake.says for mistake in verdict.mistakes}
     blocks.append(
@@ -134,64 +126,20 @@ def _found(verdict: Verdict) -> list[Stage]:
     return [Stage("found", [found, *others])]
 
 
-def _source(script: Script, mistake: Difference) -> list[Stage]:
-    """Each statement that went into the first wrong update, and under it what it gave."""
-    gave: dict[Place, list[Remark]] = (
-        {script.statement(mistake.place)[0]: []} if mistake.place else {}
-    )
-    blamed = list(gave)
-    for place, pieces in script.worked(mistake.first).lines:
-        result = working(Span("# ", palette.FAINT), styled(pieces))
-        gave.setdefault(script.statement(place)[0], []).extend([result] * bool(pieces))
-    stages = []
-    for place in sorted(gave, key=lambda place: (place.file, place.cell or 0, place.line)):
-        first, *rest = textwrap.dedent(script.statement(place)[1]).splitlines() or [""]
-        here = Span("  ← here" * (place in blamed and len(gave) > 1), palette.ALERT)
-        text = [working(first, here), *map(working, rest)]
-        stages.append(Stage(f"line {place.line}", text + gave[place]))
-    return stages
-
-
-def _textbook(timeline: LogTimeline, mistake: Difference) -> list[Stage]:
-    """The first update that a mistake made wrong, worked out as it should be."""
-    run, script, index = timeline.run, timeline.verdict.script, mistake.first
-    log, words, row = run.log, Words(timeline.world), int(run.log.updates.row[mistake.first])
-    step = next(timeline.steps(row, row + 1))
-    update = update_of(timeline, step, index)
-    equations = Equations(update, words.world)
-    written = log.written[log.written["update"] == index][: 0 if script else 4].tolist()
-    others = (f"Q({words.pair(s, a)}) became {words.value(v)}" for _, s, a, v in written)
-    wrote = [working(found_and_expected(timeline, step, index)), *map(working, others)]
-    found = [Stage("script" if script else "log", wrote)]
-    if script:
-        yours = styled(script.worked(index).sum, equations.decimals)
-        result = number(words.world.convert(log.updates.after[index]), equations.decimals + 1)
-        found = [Stage("yours", [working(yours, f" = {result}")])] * bool(yours) + found
-        if not run.differs[index]:  # the mistake shows in no one value
-            return []
-    if run.plans:
-        state = Span(f"state {words.state(step.state).text}", palette.UPDATED)
-        at = Stage("at", [working(f"{log.row_name(row)}, sweep {step.episode:,}, ", state)])
-        right = styled(script.worked(index).textbook) if script else []
-        return [at, *[Stage("textbook", [working(right)])] * bool(right), *found]
-    place = f"{log.row_name(row)}, episode {step.episode:,}"
-    stages = [Stage("at", [working(place), working(moved(log, row, words))])]
-    if update.pair != (step.state, step.action):
-        stages.append(Stage("writes", [working(f"Q({words.pair(*update.pair)})")]))
-    values = enumerate(step.next_values[update.table].tolist())
-    offered = [f"{words.action(a)}: {words.value(v)}" for a, v in values if v != -np.inf]
-    if 1 < len(offered) <= 12 and update.next_state == step.next_state:
-        taken = "" if step.next_action is None else f"; a′ is {words.action(step.next_action)}"
-        stages.append(Stage("Q(s′,·)", [working(", ".join(offered), taken)]))
-    formula = words.formula(target_formula(run, update))
-    table = "V" if log.state_values else "Q"
-    general = f"{table} + α × {'δ × e' if equations.by_trace else f'(target − {table})'}"
-    return [
-        *stages,
-        Stage("target", [working(formula, " = ", equations.target_line())]),
-        Stage("textbook", [working(f"{general} = ", equations.update_line())]),
-        *found,
-    ]
+def _first_wrong(timeline: LogTimeline, mistake: Difference, width: int) -> list[list[Line]]:
+    """The lines that went into the first update that a mistake made wrong, and then its sums."""
+    run, row = timeline.run, int(timeline.run.log.updates.row[mistake.first])
+    judged = JudgedStep(timeline, next(timeline.steps(row, row + 1)), mistake)
+    source = []
+    for place, text, note, distance in judged.listing() if judged.script else ():
+        here = Span("  ← here" * (distance < 0), palette.ALERT)
+        gave = [working(Span("# ", palette.FAINT), note)] * bool(note)
+        if distance <= 0:
+            source.append(Stage(f"line {place.line}", [working(plain(text).strip(), here), *gave]))
+    if judged.script and not run.differs[mistake.first]:  # it shows in no one value
+        return [laid_out(source, width)]
+    narrow = min(width, WIDEST)
+    return [laid_out(source, width), laid_out(judged.in_full(narrow), narrow)]
 
 
 def _cause(verdict: Verdict, mistake: Difference) -> list[Stage]:
@@ -199,7 +147,7 @@ def _cause(verdict: Verdict, mistake: Difference) -> list[Stage]:
     stages, words = [], Words(verdict.run.shown_world)
     for each in (mistake, *mistake.alternatives):
         name = Span(each.name, palette.STRONG) if each.name else "no known mistake fits"
-        what = working(joined(": ", [name, words.formula(each.formula)]))
+        what = working(joined(": ", [name, words.formula(each.formula) * (each is not mistake)]))
         stages.append(Stage("cause" if each is mistake else "or", [what]))
         if each is mistake:
             stages[0].remarks.append(aside(f"It shows in {counted(mistake.count, 'update')}."))

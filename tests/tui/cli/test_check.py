@@ -74,7 +74,8 @@ def test_a_cost_world_is_checked_in_costs(command, traced):
     path = traced("paper-1 --init 200 --steps 300 --format csv")
     settings = json.loads(command("check --json", path).out)["settings"]
     assert settings == {"algo": "q", "alpha": 0.2, "gamma": 1, "init": 200, "costs": True}
-    assert "c + γ × min Q(s′,·) = 1 + 0.5 × 200 = 101" in command("check --gamma .5", path).out
+    out = command("check --gamma .5", path).out
+    assert "200 + 0.2 × (1 + 0.5 × 200 − 200) = 180.2" in out and "c + γ × min Q(s′,·)" in out
 
 
 def test_a_wrong_update_is_worked_out(command, traced):
@@ -82,7 +83,8 @@ def test_a_wrong_update_is_worked_out(command, traced):
     path.write_text(path.read_text().replace("6.6,2.0,4.3", "7.0,2.0,4.5"))
     status, out, _ = command("check --world seminar --alpha 0.5 --gamma 0.9 --init world", path)
     assert status == 1 and out.startswith("The first wrong update is at row 1")
-    assert "2 + 0.5 × (6.6 − 2) = 4.3\n" in out and "found 4.5, expected 4.3" in out
+    assert "2 + 0.5 × (3 + 0.9 × 4 − 2) = 4.3" in out and "target 7; wrote 4.5" in out
+    assert "found 4.5, expected 4.3" in out
     assert max(map(len, out.splitlines())) <= 80
 
 
