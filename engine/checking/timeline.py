@@ -43,7 +43,7 @@ class LogTimeline(Timeline):
             self.bookmarks[name] = int(log.updates.row[mistake.first]) + 1
         self.position = self.bookmarks.get(BOOKMARK, 1)
         self.settings = Settings(
-            algo=loop.rule.name if loop.rule.name in RULES or self.run.plans else "q",
+            algo=loop.rule.name if loop.rule.name in RULES else "q",
             gamma=np.nan if loop.gamma is None else loop.gamma,
             n_step=loop.steps or Settings.n_step,
             lambda_=Settings.lambda_ if loop.lambda_ is None else loop.lambda_,

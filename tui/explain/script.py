@@ -33,7 +33,7 @@ class Listed(NamedTuple):
 
 
 class JudgedStep:
-    """The update of a step at which a mistake first shows, or else its first wrong one, or first."""
+    """Of a step's updates, the one where a mistake first shows, or else the first wrong one."""
 
     def __init__(
         self, timeline: LogTimeline, step: Step, mistake: Difference | None = None

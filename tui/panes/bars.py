@@ -58,6 +58,7 @@ class Header(Pane):
         if checked:
             world = " · ".join(dict.fromkeys([Path(checked.verdict.source).name, world]))
             rule = checked.run.loop.rule.label if checked.verdict.rule else "rule unknown"
+            factors = f"γ {snapshot.settings.gamma:g}" if checked.run.plans else factors
         whole = " · ".join([world, rule, *exploration, factors])
         yield line(Span("qtui", palette.KEY), "  ", whole), clock
         yield line(whole), clock
