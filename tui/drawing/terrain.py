@@ -11,7 +11,7 @@ from qtui.engine.worlds.layout import CLIFF, GOAL, HOLE, WALL, Layout
 from qtui.tui import palette
 from qtui.tui.drawing import paints
 from qtui.tui.drawing.contents import Contents
-from qtui.tui.drawing.sheet import Box, Sheet
+from qtui.tui.drawing.sheet import LIGHT, Box, Sheet
 from qtui.tui.drawing.tiling import Tiling, margin_of
 from qtui.tui.numbers import compact
 
@@ -87,6 +87,16 @@ def label_cliffs(sheet: Sheet, tiling: Tiling, costs: bool, fell_at: int | None)
                 if fell:
                     sheet.fill(first, paints.MISHAP)
                 sheet.write(first.x + (room - len(text)) // 2, first.middle_row, text)
+
+
+def label_walls(sheet: Sheet, tiling: Tiling) -> None:
+    """Each that stands alone, since it could be taken for an empty tile."""
+    walls = np.pad(symbols_of(tiling.layout)[tiling.area] == WALL, 1)
+    beside = walls[:-2, 1:-1] | walls[2:, 1:-1] | walls[1:-1, :-2] | walls[1:-1, 2:]
+    has_room = tiling.width > 5 and tiling.height > 1
+    for down, right in np.argwhere(walls[1:-1, 1:-1] & ~beside) if has_room else ():
+        box = tiling.box((tiling.rows[down], tiling.columns[right]))
+        sheet.centre(box.x + box.width // 2, box.middle_row, "wall", LIGHT)
 
 
 def show_wind(sheet: Sheet, tiling: Tiling) -> None:

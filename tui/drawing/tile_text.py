@@ -84,7 +84,7 @@ class TileWriter:
         face = Face() if self._symbols[state] in (WALL, CLIFF) else face  # it has only a mark
         tile, overlay, display = Tile(self._sheet, box), self._overlay, self._sheet.display
         text = self._number(face.value, face.is_guess) if self.shows_values else ""
-        is_free = self.tiling.has_gaps and state != overlay.agent and state not in overlay.signs
+        is_free = self.tiling.has_gaps and state != overlay.agent and state not in overlay.marks
         may_be_large = self._contents.counts_moves and is_free and display.has_half_blocks
         if may_be_large and text and tile.put_large(text, self._most_digits, ground):
             return
@@ -110,8 +110,13 @@ class TileWriter:
                 area = area._replace(x=box.x, width=box.width) if self.shows_values else box
             self._sheet.fill(area, mark.paint)
         corners = self._corners(state, face)
-        if sign := (None if display.colours else mark) or overlay.signs.get(state):
-            corners[self._places.corners[1]] = [f" {sign.sign} ", sign.sign[0]], "", sign.paint
+        tag = overlay.frames.get(state) if self.tiling.has_gaps else None
+        if sign := (None if display.colours else mark) or overlay.signs.get(state) or tag:
+            corners[self._places.corners[1]] = (
+                [f" {sign.sign:2}", sign.sign, sign.sign[-1]],
+                "",
+                sign.paint,
+            )
         for place, written in corners.items():
             tile.put(place, *written)
 

@@ -7,7 +7,7 @@ from itertools import pairwise, product
 from qtui.engine.worlds.layout import Layout
 from qtui.engine.worlds.moves import DIRECTIONS, MOVES
 from qtui.tui.drawing import paints, terrain
-from qtui.tui.drawing.contents import PICKED, Scene, Way
+from qtui.tui.drawing.contents import Scene, Way
 from qtui.tui.drawing.minimap import draw_minimap
 from qtui.tui.drawing.sheet import Box
 from qtui.tui.drawing.tile_text import ARROWS, TileWriter
@@ -38,6 +38,7 @@ def draw_tiles(scene: Scene, tiling: Tiling) -> TileWriter:
     symbols = terrain.symbols_of(tiling.layout)[tiling.area]
     grounds = terrain.grounds_of(symbols, tiling.states, contents)
     terrain.paint_tiles(sheet, tiling, grounds, taller=contents.counts_moves)
+    terrain.label_walls(sheet, tiling)
     terrain.show_wind(sheet, tiling)
     terrain.label_cliffs(sheet, tiling, contents.costs, overlay.move and overlay.move.fell_at)
     links = _links(tiling.layout, overlay.route) if tiling.has_gaps else {}
@@ -58,14 +59,11 @@ def _links(layout: Layout, route: Sequence[int]) -> dict[int, Way]:
 
 
 def _draw_gaps(scene: Scene, tiling: Tiling, links: dict[int, Way]) -> None:
-    """Frames with their tags, then the route, then the move just made."""
+    """Frames, then the route, then the move just made."""
     sheet, contents, overlay = scene
-    framed = [(box, mark) for at, mark in overlay.frames.items() if (box := tiling.box_of(at))]
-    for box, mark in framed:
-        sheet.outline(Box(box.x - 1, box.row - 1, box.width + 2, box.rows + 2), mark.paint)
-    for box, mark in framed:
-        tag = "" if mark == PICKED else f" {mark.sign:2}" if box.width > 8 else mark.sign
-        sheet.write(box.x - (box.width < 7), box.bottom, tag, on=mark.paint)
+    for state, mark in overlay.frames.items():
+        if box := tiling.box_of(state):
+            sheet.outline(Box(box.x - 1, box.row - 1, box.width + 2, box.rows + 2), mark.paint)
     for state, way in links.items():
         if box := tiling.box_of(state):
             sheet.stroke(*_gap(box, way), "┃" if way[0] else "━", paints.ROUTE)

@@ -20,7 +20,7 @@ def explain_choice(decision: Decision, exploration: Exploration, words: Words) -
     formula = exploration.formulas[words.world.costs]
     level = f", {exploration.symbol} {number(decision.level)}" if exploration.symbol else ""
     if by_probability:
-        how, tie = f"drew {_drawn(decision.draw, 2)} from these chances", []
+        how, tie = f"random number {_drawn(decision.draw, 2)} picks by these chances", []
     else:
         is_untried = decision.scores[decision.action] == math.inf
         best = f"take the {'lowest' if words.world.costs else 'highest'} score"
@@ -39,13 +39,15 @@ def _coin(decision: Decision, chosen: Span, words: Words) -> list[Remark]:
     while places < 12 and round(decision.draw, places) == round(decision.level, places):
         places += 1
     close = abs(decision.draw - decision.level) < 0.02
-    drew = _drawn(decision.draw, min(places, 12) if close else 2)
+    draw = _drawn(decision.draw, min(places, 12) if close else 2)
     epsilon = number(decision.level, places)
     if not decision.explored:
-        greedy = working(f"drew {drew} ≥ ε {epsilon}, so take the greedy action: ", chosen)
+        greedy = working(f"random number {draw} ≥ ε {epsilon}, so be greedy: ", chosen)
         return [greedy, *_tie(decision.greedy_actions)]
     exploring = Span("explore", palette.EXPLORED)
-    explored = working(f"drew {drew} < ε {epsilon}, so ", exploring, " at random: ", chosen)
+    explored = working(
+        f"random number {draw} < ε {epsilon}, so ", exploring, " at random: ", chosen
+    )
     if decision.action in decision.greedy_actions:
         return [explored, reason("by chance, that is a greedy action too")]
     return [explored, _passed_over(decision, words)]

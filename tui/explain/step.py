@@ -196,7 +196,7 @@ class StepStory:
         if self._start_of(update) == "fallback":
             facts.append("the old value was only the fallback")
         elif update.policy_changed:
-            facts.append("the greedy choice here changes")
+            facts.append("the set of greedy actions changes")
         remarks = [
             equation(line(own, " ← ", own, " + α × ", change), []),
             equation(line(" " * len(own.text), " = "), equations.update_line()),

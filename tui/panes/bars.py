@@ -80,17 +80,15 @@ class TimelineBar(Pane):
         sheet, prelude = Sheet(width, 1, self.options.display), self.view.snapshot.prelude
         self._width = width = max(8, width - 12)
         here, firsts = self._column(position), [*map(self._column, shown.phase_starts), width]
-        end = (
-            f"{shown.furthest:,}" if shown.furthest > max(0, position) else "now" * (position >= 0)
-        )
-        sheet.put(
-            0,
-            0,
-            [Span("━" * here, palette.KEY), Span(f"{'─' * (width - here)} {end}", palette.FAINT)],
-        )
         phases = [*prelude.phases, "learning"] if prelude else [""]
+        if prelude and position >= 0:  # their own names mean nothing to one who has not seen them
+            phases, firsts = ["first guesses", "learning"], [0, *firsts[-2:]]
+        end = f"{shown.furthest:,}" if shown.furthest > max(0, position) else "history"
+        start = firsts[-2] if position >= 0 else 0
+        sheet.write(0, 0, f"{'─' * width} {end}", palette.FAINT)
+        sheet.write(start, 0, "━" * (here - start), palette.KEY)
         for name, (first, last) in zip(phases, pairwise(firsts), strict=False):
-            word = name.rpartition(" ")[2]
+            word = name if len(name) < last - first else name.rpartition(" ")[2]
             sheet.write(first, 0, "├" + word * (len(word) < last - first), palette.FAINT)
         marks = sorted((self._column(at), name[:12]) for name, at in shown.bookmarks.items())
         for x, name in marks:

@@ -38,8 +38,8 @@ class QTablePane(Pane):
         self._rows = rows = self._visible_rows(height - 1)
         if not rows:
             return []
-        # At step 0 the screen has yet to say what a boundary is.
-        has_k = snapshot.prelude and snapshot.prelude.has_boundaries and snapshot.position
+        is_topic = snapshot.before or self.options.layer == "boundaries" or self.options.zoomed
+        has_k = snapshot.prelude and snapshot.prelude.has_boundaries and is_topic
         self._k_width = (
             BOUNDARY_WIDTH if has_k and width >= table.least_width + BOUNDARY_WIDTH else 0
         )
@@ -124,8 +124,9 @@ class QTablePane(Pane):
         """A state's role in the update, its name and its boundary, on its first line only."""
         shown, state, boundaries = self.view.shown, row.state, self.view.snapshot.boundaries
         if repeats:
-            name, style = ("Q*", palette.GOOD) if row.cells[0][0] == EXACT else ("", "")
-            return line(" " * ROLE_WIDTH, Span(self._labels(name, "", row.label), style))
+            labels = " " * ROLE_WIDTH + self._labels("", "", row.label)
+            is_exact = row.cells[0][0] == EXACT
+            return [Span(" true Q".ljust(len(labels)), palette.GOOD) if is_exact else Span(labels)]
         role = Span("s′" * (state in shown.read_states or state == shown.agent), palette.BOOTSTRAP)
         if state in (shown.updated_state, shown.updated[0] if shown.updated else shown.agent):
             role = Span("s", palette.UPDATED)

@@ -31,7 +31,7 @@ def curves_of(views: Sequence[RunView]) -> list[Drawer]:
     if views[0].snapshot.plan:
         return [_changes(views)]
     if not any(view.snapshot.step for view in views):
-        return [lambda width, _: paragraph(width, Span("A curve will grow here.", palette.FAINT))]
+        return [lambda width, _: paragraph(width, Span("A curve will be here.", palette.FAINT))]
     by_episode = _by_episode(views)
     if not any(view.is_judged and not view.exact.problem for view in views):
         return by_episode
@@ -42,9 +42,9 @@ def curves_of(views: Sequence[RunView]) -> list[Drawer]:
     has_choices = any(standing and standing.choices for standing in standings)
     return [
         *_first_mistakes(views, standings),
-        partial(draw, ["distance from Q*"], "step", distance, y=from_zero),
+        partial(draw, ["distance from true Q", "error in Q"], "step", distance, y=from_zero),
         by_episode[0],
-        *[partial(draw, ["best move known"], "step", known, y=PERCENT)] * has_choices,
+        *[partial(draw, ["best move correct"], "step", known, y=PERCENT)] * has_choices,
         *by_episode[1:],
     ]
 

@@ -23,10 +23,7 @@ LOST = 100  # a return this many times the optimum would look like an overflow
 # Each verdict's headline, and what it means, for when no reason stands out.
 NOT_YET, INEXACT = "Some of its greedy moves are still wrong.", "Its values are not exact yet."
 VERDICTS = {
-    Verdict.NOT_STARTED: (
-        _strong("Ready to learn"),
-        "It has taken no step, so no Q is tested yet.",
-    ),
+    Verdict.NOT_STARTED: (_strong("Ready to learn"), "No step yet. Some of its guesses are wrong."),
     Verdict.LEARNING: (_strong("Still learning"), NOT_YET),
     Verdict.SLOW: (_strong("Learning slowly"), NOT_YET),
     Verdict.STALLED: (_strong("Stalled"), NOT_YET),
@@ -87,7 +84,7 @@ def facts(view: RunView, width: int, rows: int, in_full: bool) -> list[Wordings]
     standing, pairs, bars = standing_of(view), view.world.reachable_pairs, []
     if standing and standing.choices:
         noun = " states" if standing.choices > 1 else " state"
-        bars.append(_bar("best move known", standing.known, standing.choices, noun, width))
+        bars.append(_bar("best move correct", standing.known, standing.choices, noun, width))
     if not view.snapshot.before:
         tried = int(np.count_nonzero(np.logical_and(view.snapshot.visits, pairs)))
         bars.append(_bar("moves tried", tried, int(np.count_nonzero(pairs)), "", width))
@@ -102,10 +99,10 @@ def facts(view: RunView, width: int, rows: int, in_full: bool) -> list[Wordings]
 
 def _bar(label: str, count: int, total: int, noun: str, width: int) -> Wordings:
     """The bars of a pane line up."""
-    length = max(0, min(20, width - 37))
+    length = max(0, min(20, width - 38))
     full = length * count // max(1, total)
     bar = line(Span("━" * full, palette.GREEN), Span("─" * (length - full), palette.FAINT))
-    start = line(Span(label.ljust(17), palette.FAINT), line(bar, " ") if length > 4 else "")
+    start = line(Span(label.ljust(18), palette.FAINT), line(bar, " ") if length > 4 else "")
     return [line(start, f"{count:,} of {total:,}{each}") for each in (noun, "")]
 
 
@@ -114,10 +111,8 @@ def _earned(view: RunView, standing: Standing | None) -> Wordings:
     if not (solution := standing.target.solution if standing else view.exact.solution):
         return []
     words, value = view.words, standing.greedy.value if standing else math.nan
-    own = [
-        line(start, _strong(words.value(value)), ", ")
-        for start in (f"greedy {words.return_} ", "greedy ")
-    ]
+    starts = f"greedy moves {'cost' if view.world.costs else 'earn'} ", "greedy "
+    own = [line(start, _strong(words.value(value)), ", ") for start in starts]
     if not standing or math.isnan(value):
         own = [[]]
     elif math.isinf(value):

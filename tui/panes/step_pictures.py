@@ -61,13 +61,14 @@ def _draw_choice(sheet: Sheet, view: RunView, step: Step) -> None:
         return
     if choosing is Choosing.BY_COIN:
         epsilon, greedy = decision.level, words.actions(decision.greedy_actions)
-        shares.append((epsilon, paints.EXPLORED, (f"explore: ε {number(epsilon)}", "explore", "ε")))
-        shares.append((1 - epsilon, paints.CALM, (f"greedy: {greedy}", "greedy")))
+        lit = (paints.EXPLORED, paints.CALM) if decision.explored else (paints.CALM, paints.UPDATED)
+        shares.append((epsilon, lit[0], (f"explore: ε {number(epsilon)}", "explore", "ε")))
+        shares.append((1 - epsilon, lit[1], (f"greedy: {greedy}", "greedy")))
     for action in offered if choosing is Choosing.BY_PROBABILITY else ():
         chance, word = float(decision.scores[action]), words.action(action)
         names = f"{word} {percent(chance)}", word, word[:1]
         shares.append((chance, paint if action == decision.action else paints.CALM, names))
-    drawn = f"drew {math.floor(decision.draw * 100) / 100:.2f}"
+    drawn = f"random {math.floor(decision.draw * 100) / 100:.2f}"
     _draw_bar(sheet, shares, decision.draw, f"{drawn}: {name} = {words.action(decision.action)}")
 
 
@@ -97,7 +98,7 @@ def _draw_outcome(sheet: Sheet, view: RunView, step: Step) -> None:
     met = int(np.argmin(np.where(alike, abs(outcomes["reward"] - step.reward), np.inf)))
     shares: list[Share] = []
     for index, (chance, reward, _, state, _, slip) in enumerate(outcomes.tolist()):
-        word = "as meant" if outcomes["slip"].any() else f"to {view.world.state_name(state)}"
+        word = "no slip" if outcomes["slip"].any() else f"to {view.world.state_name(state)}"
         word = f"slip {ARROWS[MOVES.get(SLIPS[slip], (0, 0))]}" if slip else word
         word = view.words.payoff(reward).text if all(alike) else word  # only the rewards differ
         paint = paints.CALM if not slip else paints.MISHAP if index == met else paints.CLIFF

@@ -10,7 +10,7 @@ from qtui.engine.worlds.world import World
 from qtui.tui.explain.stage import TABLES
 
 EXACT = -1  # in place of a table's number: Q*
-TABLE_NAMES = dict(enumerate(TABLES)) | {EXACT: "Q*"}
+TABLE_NAMES = dict(enumerate(TABLES)) | {EXACT: "true Q"}
 NARROWEST_VALUE = 7  # with the signs on either side
 ROLE_WIDTH = 3
 

@@ -3,7 +3,7 @@
 from qtui.engine.worlds.world import SLIPS
 from qtui.tui import palette
 from qtui.tui.explain.prelude import explain_start
-from qtui.tui.explain.stage import Stage, aside, reason, working
+from qtui.tui.explain.stage import Stage, aside, evidence, reason, working
 from qtui.tui.numbers import number
 from qtui.tui.session.view import RunView
 from qtui.tui.text import Span
@@ -13,26 +13,30 @@ def welcome(view: RunView) -> list[Stage]:
     """It is for someone who does not yet know what Q is."""
     world, snapshot = view.world, view.snapshot
     paid, best = ("cost", "lowest") if world.costs else ("reward", "highest")
-    aim, grid = f"wants the {best} total {paid}.", world.definition and world.definition.grid
-    if grid and world.goals.any() and len(grid.step_rewards) == 1:
-        (each,), pays = grid.step_rewards, "costs" if world.costs else "pays"
-        soon = f"wants to reach the goal soon. Each move {pays} {number(each)}."
-        aim = soon if world.convert(each) < 0 else aim
-    move = "move" if world.layout else "action"
-    meaning = [working(f"is the total {paid} that it expects, if it takes a certain {move}.")]
+    aim, facts = f"wants the {best} total {paid}", []
+    grid = world.definition and world.definition.grid
+    if grid and len(grid.step_rewards) == 1 and world.convert(each := grid.step_rewards[0]) < 0:
+        aim = "wants to reach the goal" if world.goals.any() else aim
+        facts.append(f"{'cost' if world.costs else 'give'} {number(each)}")
+    facts += ["can slip"] * bool(world.outcomes[snapshot.state]["slip"].any())
+    moves = f" Moves {', and '.join(facts)}." * bool(facts)
+    start = "a move" if world.layout else "an action"
+    meaning = [working(f"is the total {paid} that it expects, from {start} to the end.")]
     if world.layout:
-        meaning.append(reason("A tile shows its best Q, and its best (greedy) moves as arrows."))
+        meaning.append(evidence("A tile shows its best Q. An arrow is that move: the greedy one."))
     stages = [Stage("world", [aside(world.summary)])]
-    stages += Stage("aim", [working(f"The agent (yellow) {aim}")]), Stage("Q", meaning)
+    stages += Stage("aim", [working(f"The yellow agent {aim}.{moves}")]), Stage("Q", meaning)
     if snapshot.settings.init == "boundaries" and snapshot.prelude and not snapshot.prelude.trouble:
-        guess = working("Every Q is only a first guess, from a rough map made before learning.")
-        stages.append(Stage("start", [guess]))
+        poor = view.words.value(snapshot.prelude.fallback(snapshot.settings)[2])
+        guess = f"Each Q and arrow is a first guess. {poor} marks a move that looked bad."
+        stages.append(Stage("start", [working(guess)]))
     else:
         stages += explain_start(snapshot.prelude, view.words, snapshot.settings)[-1:]
     if view.options.interactive:
         step = Span("space", palette.KEY), " for one step: the agent moves, and corrects one Q."
         lessons = Span("l", palette.KEY), " for the lessons, if Q-learning is new to you."
-        stages.append(Stage("press", [working(*step), working(*lessons)]))
+        pick = Span("an arrow key", palette.KEY), " to pick a state, and see its true Q."
+        stages.append(Stage("press", [working(*step), working(*lessons), reason(*pick)]))
     return stages
 
 

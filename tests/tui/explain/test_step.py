@@ -55,7 +55,7 @@ def test_each_remark_appears_exactly_when_it_is_true(told):
 )
 def test_the_printed_draw_stands_to_epsilon_as_printed(told, options):
     for step, story in told(Run("seminar", **options), 600):
-        drew, sign, epsilon = re.search(r"drew (\S+) (.) ε (\S+),", story).groups()
+        drew, sign, epsilon = re.search(r"random number (\S+) (.) ε (\S+),", story).groups()
         assert (float(drew) < float(epsilon.replace("−", "-"))) == (sign == "<") == step.explored
         assert float(drew) == pytest.approx(step.decision.draw, abs=0.01)
 

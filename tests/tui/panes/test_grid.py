@@ -24,7 +24,7 @@ def test_a_tile_has_its_boundary_its_greedy_move_and_its_value():
     assert [maze.tile(0, column) for column in range(6)] == [
         *("5 −5? ▶", "4 −4? ▶", "3 −3? ▶", "2 −2? ▶", "1 −1? ▶", "0 ★ GOAL")
     ]
-    assert maze.tile(1, 1) == "" and maze.ground(1, 1) == colour(paints.WALL)
+    assert maze.tile(1, 1) == "wall" and maze.ground(1, 1) == colour(paints.WALL)
     heat = [colour(paint) for paint in paints.GUESSED_HEAT]
     rings = [heat.index(maze.ground(0, column)) for column in range(5)]
     assert rings == sorted(set(rings)), "each ring has a colour, and nearer is hotter"
@@ -56,7 +56,7 @@ def test_the_agent_is_a_token_and_its_move_is_drawn():
     assert cliff.cells_with(colour(paints.AGENT)) == [(2, 1)]
     box = cliff.box(2, 0)
     assert cliff.rows[box.middle_row][box.right] == "▶"
-    assert cliff.rows[box.row + box.rows][box.x : box.x + 3] == " s "
+    assert "s" in cliff.tile(2, 0).split() and "s′" in cliff.tile(2, 1).split()
 
 
 def test_untouched_states_are_blank_and_touched_ones_are_not():
@@ -109,7 +109,7 @@ def test_marks_of_further_updates_hide_no_value_and_no_heat():
     marked = {divmod(state, 9) for state, _ in dyna.view.shown.further_pairs}
     assert marked and "updated too" in dyna.legend
     for row, column in marked:
-        shown = float(re.sub("[▲▶▼◀•● ]|start", "", dyna.tile(row, column)).replace("−", "-") or 0)
+        shown = float(re.sub("start|[▲▶▼◀•● ]", "", dyna.tile(row, column)).replace("−", "-") or 0)
         assert shown == pytest.approx(session.run.q[9 * row + column].max(), abs=0.006)
         assert dyna.ground(row, column) != colour(paints.UPDATED)
 
@@ -125,7 +125,8 @@ def test_a_trace_is_shaded_by_its_strength():
         driven("cliff algo=sarsa-lambda lambda=0.4", "up", "up", "up", *["right"] * 3), size=WIDE
     )
     shades = [cliff.cells_with(colour(paint)) for paint in paints.TRACE]
-    assert shades[:3] == [[(2, 0), (3, 0)], [(0, 0), (1, 0)], [(0, 1)]]  # 0.4 to the 5th, up to 0.4
+    assert shades[:2] == [[(2, 0), (3, 0)], [(0, 0), (1, 0)]]  # 0.4 to the powers 4, 5; and 2, 3
+    assert shades[2] == [(0, 1), (0, 2)]  # 0.4; and s, whose tag is the same blue
     assert "trace, weak to strong" in cliff.legend
 
 

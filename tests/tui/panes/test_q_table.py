@@ -8,7 +8,7 @@ def test_the_updated_the_bootstrapped_and_the_greedy_are_marked(app):
 
 def test_double_q_shows_both_tables_and_updates_one(app):
     seminar = app("seminar algo=double-q").press("space")
-    assert seminar.pane("table")[1] == "state action Q₁ Q₂ Q Q*"
+    assert seminar.pane("table")[1] == "state action Q₁ Q₂ Q true Q"
     assert seminar.row("table", "a2").startswith("a2 4.30 2.00 3.15*")
     cliff = app("cliff algo=double-q")
     assert cliff.row("table", "s (3,0)").startswith("s (3,0) Q₁") and cliff.row("table", "Q₂")
@@ -17,7 +17,7 @@ def test_double_q_shows_both_tables_and_updates_one(app):
 def test_exact_values_show_beside_the_pick(app):
     cliff = app("cliff").press("up").until("−13.0*")
     # Up starts the 13 steps; right falls first; down and left waste a step.
-    assert cliff.row("table", "Q*") == "Q* −13.0* −113 −14.0 −14.0"
+    assert cliff.row("table", "true Q") == "true Q −13.0* −113 −14.0 −14.0"
 
 
 def test_exact_values_follow_a_change_of_gamma(app):

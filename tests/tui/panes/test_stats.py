@@ -19,9 +19,9 @@ def all_stats(app):
 
 def test_the_greedy_return_stands_beside_the_optimum_and_both_are_called_discounted(app):
     seminar = app("seminar", size=(200, 55)).press("m", "1", "2").command("set q s1 a1 9")
-    seminar.until("greedy return 4.6, optimum 8.04 (discounted)")  # a1 then a5: 1 + 0.9 × 4
+    seminar.until("greedy moves earn 4.6, optimum 8.04 (discounted)")  # a1 then a5: 1 + 0.9 × 4
     seminar.command("set q s1 a1 0").until("Optimal everywhere")
-    assert re.search("known ━+ 3 of 3 states .*tried ━+─+ 2 of 6", stats(seminar))
+    assert re.search("correct ━+ 3 of 3 states .*tried ━+─+ 2 of 6", stats(seminar))
     assert "total reward" in all_stats(seminar)  # an episode's plain sum is no discounted return
 
 
@@ -40,7 +40,7 @@ def test_a_policy_that_is_wrong_off_its_route_is_optimal_from_the_start_only(app
 def test_the_default_maze_is_said_not_to_settle_at_any_size(app, size, ascii_only):
     maze = app(size=size, ascii_only=ascii_only).command("goto 1000")
     maze.until(lambda: re.search("follows each step's luck|Cannot settle", maze.text))
-    assert "distance from Q*" in stats(maze) and "best move known" in stats(maze)
+    assert re.search("distance from true Q|error in Q", stats(maze)) and "best move" in stats(maze)
     assert not {"…", "?"} & set(stats(maze))
 
 
@@ -53,7 +53,7 @@ def test_two_runs_each_get_a_verdict_and_share_the_plots(app):
     seminar = app("seminar", size=WIDE).command("versus gamma=1")
     seminar.until("optimum 9").until("optimum 8.04")  # 3 + 2 + 4
     assert stats(seminar).count("Optimal everywhere") == 2
-    assert stats(seminar.press("space").until("distance")).count("distance from Q*") == 1
+    assert stats(seminar.press("space").until("distance")).count("distance from true Q") == 1
 
 
 def test_the_bias_world_plots_how_often_an_episode_begins_with_left(app):

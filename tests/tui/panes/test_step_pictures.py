@@ -54,7 +54,7 @@ def test_the_pictures_give_away_no_stage_that_is_still_hidden():
     session = session_at("maze", 1)
     session.revealed = 1
     text = "".join(pictures(session))
-    assert "drew" in text and "this time" not in text and "target" not in text
+    assert "random" in text and "this time" not in text and "target" not in text
 
 
 def test_a_narrow_low_pane_has_the_working_alone():

@@ -29,7 +29,7 @@ class Visits(HeatLayer):
 
 
 class Error(HeatLayer):
-    name, title, meaning, symbol = "error", "distance from Q*", "largest |Q − Q*|", "off"
+    name, title, meaning, symbol = "error", "distance from true Q", "largest error", "off"
     needs_exact = less_is_better = True
 
     def numbers(self, states: Ints) -> Floats:

@@ -181,7 +181,7 @@ class Browsing(Mode):
             prelude = shown.snapshot.prelude
             likely = {"space": "first step"} | continuing
             likely |= _if(prelude and prelude.trouble, {"n": "probe again"})
-            likely |= {"p": "play"} | _if(prelude, {"r": "watch the probes"})
+            likely |= {"p": "play"} | _if(prelude, {"r": "see how it guessed"})
             return likely | {"q": "quit"} | new_run | {"ctrl+p": "find"}
         likely = {"space": "step", ".": "stage", "]": "episode", "backspace": "back", "p": "play"}
         likely |= continuing | {"v": "layer", "w": "why"} | new_run
