@@ -9,7 +9,6 @@ from qtui.engine.options import Count
 from qtui.engine.planning.solver import Solution
 from qtui.engine.runs.jobs import finish
 from qtui.engine.runs.run import Run
-from qtui.engine.runs.timeline import Timeline
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
 from qtui.tui.drawing.paints import TRUE_COLOUR
@@ -25,6 +24,7 @@ from qtui.tui.panes.pane import Pane
 from qtui.tui.panes.update import UpdatePane
 from qtui.tui.reports.verdict import report
 from qtui.tui.session.session import Session
+from qtui.tui.session.shown import ShownStep
 from qtui.tui.session.view import RunView, ViewOptions
 from qtui.tui.text import Line, Span, charset, joined, line, padded, plain, spelled, width_of
 
@@ -59,21 +59,18 @@ def show(subject: Run | World | Solution | Verdict, layer: str | None, light: bo
     if isinstance(subject, Run):
         lines = _screen(subject, layer, light)
     elif isinstance(subject, Solution):
-        world = subject.world
-        exact = Run(
-            world, q=world.convert(np.where(world.available, subject.q, 0)), gamma=subject.gamma
-        )
+        world, gamma = subject.world, subject.gamma
+        exact = Run(world, q=world.convert(np.where(world.available, subject.q, 0)), gamma=gamma)
         start = number(world.convert(subject.start_value))
-        title = f"{world.name} · exact values at γ {subject.gamma:g} · {start} from the start"
-        lines = [line(title), *_grid(_view(exact, layer, light))]
+        title = f"{world.name} · exact values at γ {gamma:g} · {start} from the start"
+        lines = [line(title), *_grid(_view(Session(exact).shown(), layer, light))]
     else:
         states, actions = subject.shape
         title = f"{subject.name} · {counted(states, 'state')} · {counted(actions, 'action')}"
-        untrained = _view(Run(subject, q=np.zeros(subject.shape)), layer, light)
-        lines = [line(title), *_grid(untrained)[1:]]
-    return Output(
-        lines, "image/svg+xml", as_svg(drawing_of(lines, colours), plain(lines[0]), SCALE)
-    )
+        untrained = Run(subject, q=np.zeros(subject.shape))
+        lines = [line(title), *_grid(_view(Session(untrained).shown(), layer, light))[1:]]
+    picture = as_svg(drawing_of(lines, colours), plain(lines[0]), SCALE)
+    return Output(lines, "image/svg+xml", picture)
 
 
 @charset.set_to(is_ascii=False)
@@ -92,22 +89,23 @@ def play(run: Run, steps: int, layer: str | None, light: bool) -> Output:
 
 
 def _screen(run: Run, layer: str | None, light: bool) -> list[Line]:
-    view = _view(run, layer, light)
+    view = _view(Session(run).shown(), layer, light)
     return [*Header(view).body(WIDTH, 1), *_grid(view), *_pane(UpdatePane(view), UPDATE_ROWS)]
 
 
 def _own_table(verdict: Verdict, layer: str | None, light: bool) -> list[Line]:
-    """As it was after the last update that was judged."""
+    """As the training left it, with no move drawn."""
     if not verdict.run:
         return []
     timeline = LogTimeline(verdict)
     finish(timeline.seek(timeline.end))
-    return _grid(_view(timeline, layer, light), "Your table")
+    shown = ShownStep(timeline.snapshot(), story=None, revealed=None, checked=timeline)
+    return _grid(_view(shown, layer, light), "Your table")
 
 
-def _view(timeline: Timeline, layer: str | None, light: bool) -> RunView:
+def _view(shown: ShownStep, layer: str | None, light: bool) -> RunView:
     options = ViewOptions(layer=layer, colours=TRUE_COLOUR, dark=not light, interactive=False)
-    view = RunView(Session(timeline).shown(), options)
+    view = RunView(shown, options)
     suitable = [name for name, each in LAYERS.items() if each.suits(view)]
     if layer is not None and layer not in suitable:
         raise unknown("layer", str(layer), suitable)
@@ -123,14 +121,8 @@ def _grid(view: RunView, title: str = "") -> list[Line]:
 
 
 def _pane(pane: Pane, rows: int, title: str = "") -> list[Line]:
-    body = pane.body(WIDTH, rows)[:rows]
-    details = [each for each in pane.details() if width_of(line(each))]
-    heading = joined(
-        Span(" · ", palette.FAINT), [Span(title or pane.TITLE, palette.STRONG), *details]
-    )
-    rule = Span("─" * max(0, WIDTH - width_of(heading) - 1), palette.FAINT)
-    return [
-        padded(line(heading, " ", rule), WIDTH),
-        *(padded(each, WIDTH) for each in body),
-        *[line()] * (rows - len(body)),
-    ]
+    body = pane.body(WIDTH, rows) + [[]] * rows
+    names = [Span(title or pane.TITLE, palette.STRONG), *pane.details()]
+    heading = joined(Span(" · ", palette.FAINT), [each for each in names if width_of(line(each))])
+    rule = Span("─" * (WIDTH - width_of(heading) - 1), palette.FAINT)
+    return [padded(each, WIDTH) for each in (line(heading, " ", rule), *body[:rows])]

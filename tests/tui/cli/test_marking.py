@@ -125,15 +125,24 @@ def test_one_that_breaks_the_judge_spoils_no_other(folder, mark, monkeypatch):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a signal")
 def test_ctrl_c_keeps_the_rows_so_far_and_ends_the_scripts(folder, tmp_path):
-    started = tmp_path / "started"
+    (started := tmp_path / "started").touch()
     hang = f"import os, time\nprint(os.getpid(), file=open({str(started)!r}, 'a'))\ntime.sleep(60)"
     write(folder, loop(), "a.py")
     for name in ("b.py", "c.py"):
         write(folder, hang, name)
     two_cores = "from qtui.engine.experiments import threads; threads.cores = lambda: 2"
-    words = "debug", "class", "--csv", "marks.csv", "--python", sys.executable
+    words = (
+        "debug",
+        "class",
+        "--csv",
+        "marks.csv",
+        "--feedback",
+        "notes",
+        "--python",
+        sys.executable,
+    )
     qtui = subprocess.Popen([sys.executable, "-c", f"{two_cores}; import qtui.__main__", *words])
-    while qtui.poll() is None and not (started.exists() and started.read_text().count("\n") == 2):
+    while qtui.poll() is None and not (started.read_text() and Path("notes/a.py.txt").exists()):
         time.sleep(0.05)
     qtui.send_signal(signal.SIGINT)
     assert qtui.wait(60) == 130 and not any(map(is_running, started.read_text().split()))

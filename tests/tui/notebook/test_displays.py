@@ -2,6 +2,7 @@
 
 import html
 import re
+from base64 import b64decode
 from xml.etree import ElementTree
 
 import gymnasium as gym
@@ -92,6 +93,21 @@ def test_a_player_works_out_each_step_and_leaves_the_run_alone():
     assert (run.steps, run.furthest, run.step().q_after) == (0, 0, pytest.approx(4.3))
     with pytest.raises(qtui.InputError, match="at most 500"):
         run.play(10**6)
+
+
+def test_a_verdict_shows_the_table_that_the_loop_left(tmp_path):
+    env, q = gym.make("FrozenLake-v1", is_slippery=False), np.zeros((16, 4))
+    env = qtui.record(env, q, tmp_path / "log.csv")
+    for _ in range(2):
+        state, _ = env.reset()
+        for action in (1, 1, 2, 2, 1, 2):  # a shortest way to the goal
+            after, reward, *_ = env.step(action)
+            q[state, action] += 0.5 * (reward + 0.9 * q[after].max() - q[state, action])
+            state = after
+    env.close()
+    shown = qtui.check(tmp_path / "log.csv", algo="q", alpha=0.5, gamma=0.9).show().bundle
+    table = b64decode(re.search('base64,([^"]*)', shown["text/html"])[1])
+    assert {0.75, 0.225} <= {*map(float, re.findall(r"\d\.\d+", words_in(table)))}
 
 
 def test_a_users_text_stays_text(tmp_path):
