@@ -27,15 +27,8 @@ Row = dict[str, float | str | None]
 
 def csv_header(plan: Plan) -> bytes:
     asked = [column for measure, column in OPTIONAL_COLUMNS.items() if measure in plan.measures]
-    names = [
-        *_names(plan, plan.variants[0]),
-        "seed",
-        "episode",
-        "return",
-        "steps",
-        *asked,
-        *plan.varied,
-    ]
+    run = [*_names(plan, plan.variants[0]), "seed"]
+    names = [*run, "episode", "return", "steps", *asked, *plan.varied]
     return f"{_fields(names)}\n".encode()
 
 

@@ -4,6 +4,7 @@ import math
 import os
 import re
 import shlex
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -91,11 +92,12 @@ class Variant:
     own: OptionChoices  # those of them that set it apart
     nickname: str = ""
     nicknamed: OptionChoices = ()  # the choices that the nickname stands for
+    suffix: str = ""  # tells apart variants whose functions have one name
 
     @cached_property
     def label(self) -> str:
         """For people: SARSA, α 0.5."""
-        return self.label_of(self.own)
+        return self.label_of(self.own) + self.suffix
 
     def label_of(self, choices: OptionChoices) -> str:
         methods = {"algo": self.settings.rule.label, "explore": self.settings.exploration.label}
@@ -107,7 +109,8 @@ class Variant:
     @property
     def name(self) -> str:
         """For programs: algo=sarsa alpha=0.5."""
-        return " ".join(f"{c.flag[2:]}={c.text}" for c in self.own) or f"algo={self.settings.algo}"
+        own = " ".join(f"{choice.flag[2:]}={choice.text}" for choice in self.own)
+        return own + self.suffix or f"algo={self.settings.algo}"
 
     def settings_of(self, seed: int) -> Settings:
         """`Run(variant.world, variant.settings_of(seed))` is that seed's run, bit for bit."""
@@ -176,10 +179,14 @@ def variants_of(world: WorldLike, options: Mapping[str, object]) -> list[Variant
     is_named = isinstance(world, str | PathLike)
     source = str(world) if is_named else next(iter(found.values()))[0].name
     varied = {choice for axis in axes if len(axis) > 1 for choice in axis}
-    return [
-        Variant(source, *found[choices], choices, tuple(c for c in choices if c in varied))
-        for choices in found
-    ]
+    variants, seen = [], Counter[str]()
+    for choices, (built, settings) in found.items():
+        variant = Variant(
+            source, built, settings, choices, tuple(c for c in choices if c in varied)
+        )
+        seen[name := variant.name] += 1
+        variants.append(replace(variant, suffix=f" #{seen[name]}") if seen[name] > 1 else variant)
+    return variants
 
 
 def _axes(spelling: str, value: object) -> list[list[OptionChoice]]:

@@ -115,6 +115,13 @@ class Settings(Parameters):
             raise InputError(f"{options_of(Settings)[name].flag} would be ignored: {reason}")
 
 
+def learning_options() -> list[str]:
+    """All but those that only a planner reads."""
+    of_planners = {name for planner in PLANNERS.values() for name in planner.uses}
+    of_rules = {name for rule in RULES.values() for name in rule.uses}
+    return [name for name in options_of(Settings) if name not in of_planners - of_rules]
+
+
 def settings_for(world: World, given: Mapping[str, object], *, strict: bool = True) -> Settings:
     """The given settings over the world's defaults.
 

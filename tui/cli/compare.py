@@ -13,8 +13,7 @@ from qtui.engine.experiments.exports import EPISODES_FILE, csv_header, csv_rows,
 from qtui.engine.experiments.plan import MEASURES
 from qtui.engine.experiments.sweeps import ranking
 from qtui.engine.experiments.variants import variants_in
-from qtui.engine.learning.settings import Settings
-from qtui.engine.options import options_of
+from qtui.engine.learning.settings import Settings, learning_options
 from qtui.engine.trust import Named
 from qtui.engine.worlds.options import WorldOptions
 from qtui.tui import palette
@@ -59,8 +58,7 @@ def add_arguments(parser: Parser) -> None:
     for flag, text in FIGURE_TEXTS.items():
         add(flag, action="append", dest=text, metavar="TEXT", help="for all panels, or for each")
     parser.add_output("--csv", EPISODES_FILE, "write every episode of every seed")
-    learning = options_of(Settings).keys() - {"seed"}
-    parser.add_options(Settings, "learning", learning, repeated=True)
+    parser.add_options(Settings, "learning", {*learning_options()} - {"seed"}, repeated=True)
     parser.add_options(WorldOptions, "the world", repeated=True)
 
 

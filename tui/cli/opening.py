@@ -4,7 +4,7 @@ from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from qtui.engine.errors import InputError
-from qtui.engine.learning.settings import Settings, settings_for
+from qtui.engine.learning.settings import Settings, learning_options, settings_for
 from qtui.engine.options import options_of
 from qtui.engine.runs.run import Run, timeline_of
 from qtui.engine.runs.saved import SUFFIX, load_run
@@ -18,9 +18,10 @@ if TYPE_CHECKING:
     from qtui.engine.runs.planning import Planning
 
 
-def add_run_arguments(parser: Parser, *, optional: bool = False) -> None:
+def add_run_arguments(parser: Parser, *, optional: bool = False, plans: bool = True) -> None:
     parser.add_world(optional=optional, also="; or a saved run")
-    parser.add_options(Settings, "learning (each world has its own defaults)")
+    only = None if plans else learning_options()
+    parser.add_options(Settings, "learning (each world has its own defaults)", only)
     parser.add_options(WorldOptions, "the world")
 
 

@@ -3,18 +3,11 @@
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
-from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
 from qtui.engine.errors import InputError, unknown
-from qtui.engine.experiments.reproductions import (
-    changing_mazes,
-    cliff,
-    max_bias,
-    paper,
-    random_walk,
-    step_size,
-)
+from qtui.engine.experiments.reproductions import cliff, max_bias, paper, random_walk, step_size
+from qtui.engine.experiments.reproductions.changing_mazes import blocking, shortcut
 from qtui.engine.experiments.reproductions.paper_cases import CASES, Case, Tuning
 from qtui.engine.experiments.reproductions.tuning import (
     TUNINGS_FILE,
@@ -29,48 +22,31 @@ from qtui.tui.cli.many_seeds import add_shared_arguments, check_plot, write_plot
 from qtui.tui.cli.output import Printer, follow, show_json
 from qtui.tui.cli.parser import Parser, count
 from qtui.tui.console import complain
-from qtui.tui.reports.reproductions import cliff as cliff_report
-from qtui.tui.reports.reproductions import curves
+from qtui.tui.reports.reproductions import comparisons
 from qtui.tui.reports.reproductions import max_bias as max_bias_report
 from qtui.tui.reports.reproductions import paper as paper_report
 from qtui.tui.reports.reproductions.claims import claim_lines
 
-
-class Experiment(NamedTuple):
-    about: str
-    reproducing: Callable[..., Job[Any]]  # its result has `claims` and a `summary`
-    report: ModuleType  # with the `lines` and the `pictures` of that result
-
-
-EXPERIMENTS = {
-    "cliff": Experiment(
-        "SARSA's safe path against Q-learning's short one", cliff.reproducing, cliff_report
+# Each experiment's job, whose result has `claims` and a `summary`, and what it is about.
+EXPERIMENTS: dict[str, tuple[Callable[..., Job[Any]], str]] = {
+    "cliff": (cliff.reproducing, "SARSA's safe path against Q-learning's short one"),
+    "max-bias": (max_bias.reproducing, "Q-learning and SARSA against Double Q"),
+    "paper": (paper.reproducing, "Choi's Speedup Q-learning against plain Q-learning"),
+    "random-walk": (
+        random_walk.reproducing,
+        "TD against Monte Carlo (Sutton and Barto, example 6.2)",
     ),
-    "max-bias": Experiment(
-        "Q-learning and SARSA against Double Q", max_bias.reproducing, max_bias_report
-    ),
-    "paper": Experiment(
-        "Choi's Speedup Q-learning against plain Q-learning", paper.reproducing, paper_report
-    ),
-    "random-walk": Experiment(
-        "TD against Monte Carlo (Sutton and Barto, example 6.2)", random_walk.reproducing, curves
-    ),
-    "step-size": Experiment(
-        "three rules on the cliff, by α (figure 6.3)", step_size.reproducing, curves
-    ),
-    "blocking-maze": Experiment(
-        "Dyna-Q and Dyna-Q+ when the way is blocked (example 8.2)", changing_mazes.blocking, curves
-    ),
-    "shortcut-maze": Experiment(
-        "and when a shorter way opens (example 8.3)", changing_mazes.shortcut, curves
-    ),
+    "step-size": (step_size.reproducing, "three rules on the cliff, by α (figure 6.3)"),
+    "blocking-maze": (blocking, "Dyna-Q and Dyna-Q+ when the way is blocked (example 8.2)"),
+    "shortcut-maze": (shortcut, "and when a shorter way opens (example 8.3)"),
 }
+OWN_REPORTS = {"max-bias": max_bias_report, "paper": paper_report}  # the rest are comparisons
 MOST_SEEDS = 100_000
 
 
 def add_arguments(parser: Parser) -> None:
     parser.usage = "%(prog)s EXPERIMENT [options]"
-    listing = (f"\n  {name:15}{each.about}" for name, each in EXPERIMENTS.items())
+    listing = (f"\n  {name:15}{about}" for name, (_, about) in EXPERIMENTS.items())
     parser.epilog = "experiments:" + "".join(listing)
     add = parser.add_argument
     add("experiment", metavar="EXPERIMENT", help="one of those below")
@@ -83,7 +59,7 @@ def add_arguments(parser: Parser) -> None:
 def run(args: Namespace) -> int:
     name, threads = args.experiment.lower(), args.threads
     _check(name, args)
-    _, reproducing, report = EXPERIMENTS[name]
+    (reproducing, _), report = EXPERIMENTS[name], OWN_REPORTS.get(name, comparisons)
     options: dict[str, object] = {"seeds": args.seeds} if args.seeds else {}
     if args.tune:
         options["tunings"] = _tune(args.save_tuned, threads)

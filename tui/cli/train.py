@@ -29,7 +29,7 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     parser.add_output("--save", SAVED_RUN, "save the run, to open later")
     parser.add_output("--export-q", Q_TABLE, "write the Q-table")
-    add_run_arguments(parser)
+    add_run_arguments(parser, plans=False)
 
 
 def run(args: Namespace) -> int:

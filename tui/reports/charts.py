@@ -11,17 +11,7 @@ from qtui.tui import palette
 from qtui.tui.drawing.axis import Axis
 from qtui.tui.drawing.plot import Series, axis_number, plot
 from qtui.tui.numbers import number
-from qtui.tui.text import (
-    Line,
-    Span,
-    charset,
-    line,
-    paragraph,
-    spelled,
-    spelled_text,
-    width_of,
-    wrapped,
-)
+from qtui.tui.text import Line, Span, charset, flowed, paragraph, spelled, spelled_text, wrapped
 
 MOST_BANDS = 4  # in a terminal, more would only blot each other out
 
@@ -108,12 +98,6 @@ def mark_of(index: int) -> Span:
 
 def key_lines(chart: Chart, width: int) -> list[Line]:
     """Each curve's letter and name, on as many lines as they need."""
-    lines: list[Line] = []
-    for index, (name, _) in enumerate(chart.curves):
-        letters, style = mark_of(index)
-        entry = spelled(line(Span(f"─{letters}─ ", style), name))
-        if lines and width_of(lines[-1]) + 3 + width_of(entry) <= width:
-            lines[-1] += line("   ", entry)
-        else:
-            lines += wrapped(entry, width, 4)
-    return lines
+    marked = ((mark_of(index), name) for index, (name, _) in enumerate(chart.curves))
+    keys = (spelled([Span(f"─{text}─ ", style), Span(name)]) for (text, style), name in marked)
+    return [row for each in flowed(keys, width, "   ") for row in wrapped(each, width, 4)]

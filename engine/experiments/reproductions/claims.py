@@ -1,6 +1,6 @@
 """What a source claims, beside what was measured."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from qtui.engine.experiments.comparison import Comparison
@@ -8,6 +8,8 @@ from qtui.engine.experiments.estimates import Curve, Estimate, confidence_for
 from qtui.engine.experiments.exports import summary
 
 BOOK, SEMINAR = "Sutton and Barto", "the seminar"
+
+Moves = tuple[tuple[int, int], ...]  # (state, action), from the start to the goal
 
 
 class Claim(NamedTuple):
@@ -29,16 +31,28 @@ class Claim(NamedTuple):
         return self._asdict() | {"measured": self.measured.summary()} | judged
 
 
+class Route(NamedTuple):
+    """A variant's commonest greedy path at the end."""
+
+    moves: Moves  # empty if no seed's path reaches the goal
+    share: float  # of the seeds that take it
+    looping: float  # the share whose path never arrives
+
+
 class Reproduction(NamedTuple):
-    """An experiment that needs nothing but comparisons."""
+    """An experiment that is made of comparisons."""
 
     comparisons: dict[str, Comparison]
     claims: list[Claim]
+    routes: Sequence[Route] = ()  # of each variant, if the claims are about paths
 
     def summary(self) -> dict[str, object]:
         """One comparison stands alone, and several go by name."""
-        summaries = {name: summary(each) for name, each in self.comparisons.items()}
-        return next(iter(summaries.values())) if len(summaries) == 1 else dict(summaries)
+        parts = {name: summary(each) for name, each in self.comparisons.items()}
+        whole: dict[str, object] = dict(parts) if len(parts) > 1 else parts["comparison"]
+        if self.routes:
+            whole["routes"] = [route._asdict() for route in self.routes]
+        return whole
 
 
 def claim_of_all(source: str, says: str, measure: str, cases: Mapping[str, Curve]) -> Claim:

@@ -2,17 +2,14 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from qtui.engine.arrays import Floats
-from qtui.engine.experiments.comparison import Comparison, comparing
+from qtui.engine.experiments.comparison import comparing
 from qtui.engine.experiments.estimates import difference, percentage
-from qtui.engine.experiments.exports import summary
 from qtui.engine.experiments.plan import Plan
-from qtui.engine.experiments.reproductions.claims import SEMINAR, Claim
+from qtui.engine.experiments.reproductions.claims import SEMINAR, Claim, Moves, Reproduction, Route
 from qtui.engine.experiments.trials import Trial
 from qtui.engine.experiments.variants import Variant, variants_of
 from qtui.engine.runs.jobs import Job
@@ -20,28 +17,8 @@ from qtui.engine.worlds.world import World
 
 SEEDS, EPISODES = 1000, 500
 
-Moves = tuple[tuple[int, int], ...]  # (state, action), from the start to the goal
 
-
-class Route(NamedTuple):
-    """A variant's commonest greedy path at the end."""
-
-    moves: Moves  # empty if no seed's path reaches the goal
-    share: float  # of the seeds that take it
-    looping: float  # the share whose path never arrives
-
-
-@dataclass(frozen=True, eq=False)
-class CliffResult:
-    comparison: Comparison
-    routes: list[Route]
-    claims: list[Claim]
-
-    def summary(self) -> dict[str, object]:
-        return summary(self.comparison) | {"routes": [route._asdict() for route in self.routes]}
-
-
-def reproducing(seeds: int = SEEDS, threads: int | None = None) -> Job[CliffResult]:
+def reproducing(seeds: int = SEEDS, threads: int | None = None) -> Job[Reproduction]:
     variants = variants_of("cliff", {"algo": "q,sarsa"})
     world = variants[0].world
     paths: dict[Variant, list[Moves]] = {variant: [] for variant in variants}
@@ -74,7 +51,7 @@ def reproducing(seeds: int = SEEDS, threads: int | None = None) -> Job[CliffResu
             difference(far, near),
         ),
     ]
-    return CliffResult(comparison, [_commonest(each) for each in paths.values()], claims)
+    return Reproduction({"comparison": comparison}, claims, list(map(_commonest, paths.values())))
 
 
 def greedy_path(world: World, q: Floats) -> Moves:

@@ -103,6 +103,12 @@ def test_compare_tells_functions_and_arrays_apart():
     assert scores(init=np.full((48, 4), -9)) == scores(init=-9)
 
 
+def test_functions_of_one_name_give_variants_of_different_names():
+    variants = compare("cliff", algo=[weighted(1), weighted(0.5)], seeds=1, steps=1).plan.variants
+    assert [each.name for each in variants] == ["algo=lambda()", "algo=lambda() #2"]
+    assert [each.label for each in variants] == ["lambda()", "lambda() #2"]
+
+
 def test_a_save_goes_on_with_the_function_and_keeps_an_array(tmp_path):
     run = Run("paper-1", algo=greedy, init=np.full(Run("paper-1").q.shape, 7))
     assert np.nanmin(run.q) == np.nanmax(run.q) == 7  # costs, like `run.q`

@@ -57,6 +57,14 @@ def test_version(command):
     assert command("--version") == (0, f"qtui {__version__}\n", "")
 
 
+def test_a_planners_options_are_offered_only_where_planning_is(command):
+    for name, plans in {"trace": True, "train": False, "compare": False}.items():
+        out = command(f"{name} --help").out
+        assert "--theta" in out and {f"--{o} " in out for o in ("sweep", "policy", "ties")} == {
+            plans
+        }
+
+
 def test_help_and_refusals_obey_ascii(command):
     status, out, _ = command("train --ascii --help")
     assert status == 0 and out.isascii() and "alpha, the step size" in out
