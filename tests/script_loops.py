@@ -9,7 +9,6 @@ from qtui.engine.checking.launching.foreground import run_script
 from qtui.engine.checking.launching.process import Launch
 from qtui.engine.checking.options import parse_given
 from qtui.engine.checking.scripts.debugging import judge_script
-from qtui.engine.checking.scripts.watched import Watched
 from qtui.tui.reports.verdict import as_json
 
 MAZE = '''
@@ -417,7 +416,7 @@ RIGHT = {
 
 
 def watch(script, arguments=(), python=sys.executable, steps=None, output=None):
-    return Watched(run_script(script, Launch(python, arguments, steps=steps), stdout=output))
+    return run_script(script, Launch(python, arguments, steps=steps), stdout=output)
 
 
 def write(folder: Path, source: str, name: str = "train.py") -> Path:

@@ -1,260 +1,264 @@
-"""Rewrite an expression so that it reports each read, sum and call, and does nothing else new.
+"""The hooks of expressions. The user's own operators do the work, and a hook only looks on.
 
-    r + gamma * max(Q[s2])
+    r + gamma * Q[s]    becomes    add(r′ + multiply(gamma′ * read(Q′[s′])))
 
-becomes, in effect,
-
-    computed(site, r + gamma * (t1 := called(site, max(t0 := read(site, Q[s2], Q, (s2,))), (t0,))),
-             (r, gamma, t1))
-
-The user's own operators still do the work, in their order and on their line.
+where x′ is `variable(x)`. Each hook takes its operands' entries off a stack, puts its own there,
+and returns the very value that it was given.
 """
 
 from __future__ import annotations
 
-import ast
-import copy
-from itertools import count
-from typing import Any, NamedTuple
+from typing import Any
 
-from . import sites, spellings
-from .sites import Site, Sites
+from . import tape
+from .arrays import Operand
+from .bursts import Switch
+from .containers import WIDEST, positions
+from .recording import Recording, Slot
+from .tape import KIND, LEARNED, MARKS, NUMBER, PARTS, SITE, Node, Trail, core, made
+from .values import ARRAY, DICT, FRAGILE, FRAME, KINDS, LIST, OTHER, SCALAR, TUPLE, number_of, peek
 
-# No source can spell these names, so they never clash with the user's.
-PREFIX = "_@"
-OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
-INDEXERS = {"loc": "loc", "at": "loc", "iloc": "iloc", "iat": "iloc"}
-_temporaries = count()
-
-
-class Chain(NamedTuple):
-    """A run of subscripts, such as `Q[s][a]`, rewritten to keep its container and its keys."""
-
-    value: ast.expr
-    root: ast.expr
-    keys: list[ast.expr]
-    name: str
-    indexer: str = ""  # pandas' loc or iloc
+Entry = tuple["Site", Any, Node]
+LONGEST_SUM = 64  # terms that a loop adds to one node, so that a long sum is not a deep one
 
 
-def hook(name: str, *arguments: ast.expr) -> ast.expr:
-    return ast.Call(ast.Name(PREFIX + name, ast.Load()), list(arguments), [])
+class Site:
+    """A place in the source. This kind does not look into its expression."""
+
+    parent: Site | None = None
+    leads: Site | None = None  # its parent, if it is the first operand
+    keyword: str | None = None  # if it is such an argument
+
+    def __init__(self, recording: Recording, switch: Switch, loop: int) -> None:
+        self.recording, self.switch, self.loop = recording, switch, loop
+        self.thread, self.containers = recording.thread, recording.containers
+        self.number = len(recording.sites)
+        recording.sites.append(self)
+        switch.size, switch.loop = switch.size + 1, loop
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return object, ()  # as a `Switch` is pickled off, no hook is called
+
+    def hook(self, value: Any) -> Any:
+        try:
+            node = self.node(value)
+        except Exception:  # the script must go on, whatever its values are
+            node = tape.made(tape.FUNCTION, self.number, number_of(value), ())
+        self.thread.stack.append((self, None if KINDS[type(value)] == FRAGILE else value, node))
+        return value
+
+    def node(self, value: Any) -> Node:
+        return tape.plain(self.number, number_of(value))
+
+    def operands(self) -> list[Entry]:
+        """Others lie among them if a call caught an exception in the middle of an expression."""
+        stack = self.thread.stack
+        start, is_clean = len(stack) - 1, True
+        while stack[start][0].leads is not self:
+            is_clean &= stack[start][0].parent is self
+            start -= 1
+        entries = stack[start:]
+        del stack[start:]
+        return entries if is_clean else [each for each in entries if each[0].parent is self]
+
+    def result(self, value: Any) -> Node | None:
+        """The node of a value that one of the user's functions has just returned."""
+        returned, self.thread.returned = self.thread.returned, None
+        is_same = returned and returned[0] == id(value)
+        return tape.passed(returned[1], self.number) if returned and is_same else None
+
+    def trails(self, key: Any, node: Node) -> tuple[Trail, ...]:
+        box = self.containers.boxes.get(id(key)) if type(key) is tuple else None
+        if box and box.noted and node[KIND] != tape.PASSED:
+            return tuple(map(tape.trail_of, box.noted.values()))
+        return (tape.trail_of(node),)
+
+    def array(self, entry: Entry) -> Operand:
+        return self.recording.arrays.operand(self.number, entry[1], entry[2])
+
+    def copied(self, original: Any, copy: Any) -> Node:
+        """A copy of a row stands for the row's cells. A copy of a table is a table."""
+        containers, source = self.containers, self.containers.box(original)
+        if source.worked_out:
+            return self.recording.arrays.same(self.number, copy, self.array((self, original, ())))
+        box, is_row = containers.new(copy), source.path or source.noted or source.within
+        if not is_row and KINDS[type(copy)] in (KINDS[type(original)], ARRAY):
+            self.recording.tell(tape.COPY, self, box.root, source.root)
+            containers.learned.update([box.root] if source.root in containers.learned else [])
+            return tape.plain(self.number)
+        nodes = containers.items(self.number, original)
+        marks = made(tape.PLAIN, 0, 0, tuple(nodes))[MARKS]
+        if marks & LEARNED or source.noted:
+            box.noted = {key: node for (key, _), node in zip(containers.contents(copy), nodes)}
+        return tape.PLAIN, self.number, tape.NAN, (), None, marks, 0
+
+    def arithmetic(self, kind: str, value: Any, operands: list[Entry]) -> Node:
+        if KINDS[type(value)] == ARRAY and value.ndim:
+            given = list(map(self.array, operands))
+            return self.recording.arrays.combined(kind, self.number, value, given)
+        parts = tuple([node for _, _, node in operands])
+        if kind == tape.ADD:
+            total = core(parts[0])
+            if total[: SITE + 1] == (kind, self.number) and len(total[PARTS]) < LONGEST_SUM:
+                parts = total[PARTS] + parts[1:]
+        number = number_of(value)
+        return made(kind, self.number, number, parts if KINDS[type(value)] <= ARRAY else ())
 
 
-def packed(items: list[ast.expr]) -> ast.expr:
-    return ast.Tuple(items, ast.Load())
+class Variable(Site):
+    slot: Slot
+
+    def node(self, value: Any) -> Node:
+        bound = self.thread.variables.get(self.slot)
+        if bound and bound[0] == id(value):
+            stored, cell = self.thread.stored
+            return cell if bound[1][PARTS] and bound[1][PARTS][0] is stored else bound[1]
+        node = tape.passed(tape.plain(self.number, number_of(value)), self.number)
+        self.thread.variables[self.slot] = binding(value, node)
+        return node
 
 
-def temporary() -> tuple[ast.Name, ast.Name]:
-    """A new variable, to store to and to load."""
-    name = f"{PREFIX}{next(_temporaries)}"
-    return ast.Name(name, ast.Store()), ast.Name(name, ast.Load())
+def binding(value: Any, node: Node) -> tuple[int, Node, Any]:
+    return id(value), node, value if KINDS[type(value)] == SCALAR else None
 
 
-def kept(value: ast.expr) -> tuple[ast.expr, ast.expr]:
-    """An expression that works the value out, and one that gets it again."""
-    if isinstance(value, (ast.Name, ast.Constant)):
-        return value, value
-    store, load = temporary()
-    return ast.NamedExpr(store, value), load
+class Attribute(Variable):
+    """It is a cell of its object if results have been stored in an attribute of this name."""
+
+    def node(self, value: Any) -> Node:
+        ((_, owner, _),) = self.operands()
+        name = self.slot[1]
+        if name == "T" and KINDS[type(owner)] == ARRAY:
+            box = self.containers.box(owner)
+            self.containers.rearranged(box, value, positions(owner.shape).T)
+            return tape.plain(self.number)
+        if name == "values" and KINDS[type(value)] == ARRAY and KINDS[type(owner)] < OTHER:
+            return self.copied(owner, value)
+        if self.thread.returned and isinstance(getattr(type(owner), name, None), property):
+            return self.result(value) or super().node(value)
+        if KINDS[type(value)] == SCALAR and self.slot in self.recording.valued:
+            box = self.containers.box(owner)
+            return self.containers.cell(self.number, box, (name,), float(value))
+        return super().node(value)
 
 
-def kept_key(key: ast.expr) -> tuple[ast.expr, ast.expr]:
-    """As `kept`. A bare colon is reported as `...`, which can be hashed."""
-    if isinstance(key, ast.Tuple) and not any(isinstance(e, ast.Starred) for e in key.elts):
-        pairs = [kept_key(each) for each in key.elts]
-        return packed([first for first, _ in pairs]), packed([again for _, again in pairs])
-    if isinstance(key, ast.Slice):
-        ends = key.lower, key.upper, key.step
-        if not any(ends):
-            return key, ast.Constant(...)
-        return kept(hook("slice", *(end or ast.Constant(None) for end in ends)))
-    return kept(key)
+class Arithmetic(Site):
+    kind: str
+
+    def node(self, value: Any) -> Node:
+        operands = self.operands()
+        if self.kind == "@":
+            left, right = map(self.array, operands)
+            return self.recording.arrays.dot(self.number, value, left, right, stacks=True)
+        return self.arithmetic(self.kind, value, operands)
 
 
-def is_arithmetic(node: ast.AST) -> bool:
-    if isinstance(node, ast.UnaryOp):
-        return isinstance(node.op, ast.USub) and not isinstance(node.operand, ast.Constant)
-    if not isinstance(node, ast.BinOp) or type(node.op) not in OPERATORS:
-        return False
-    return not any(
-        isinstance(side, (ast.List, ast.ListComp, ast.Tuple, ast.JoinedStr))
-        or isinstance(getattr(side, "value", None), str)
-        for side in (node.left, node.right)
-    )
+class Either(Site):
+    """`a or b`."""
+
+    def node(self, value: Any) -> Node:
+        return self.operands()[-1][2]
 
 
-def is_lookup(node: ast.AST) -> bool:
-    if isinstance(node, ast.Call):
-        named = isinstance(node.func, ast.Attribute) and node.func.attr in ("get", "setdefault")
-        return named and len(node.args) in (1, 2) and _is_plain(node)
-    return isinstance(node, ast.Subscript)
+class Read(Site):
+    indexer = ""  # "label" or "position", for pandas' loc and iloc
+
+    def node(self, value: Any) -> Node:
+        (_, container, outer), (_, key, key_node) = self.operands()
+        if KINDS[type(container)] > TUPLE:
+            return self.result(value) or super().node(value)
+        if type(key) is slice and key == slice(None) and KINDS[type(container)] == LIST:
+            return self.copied(container, value)
+        trails = self.trails(key, key_node)
+        node = self.containers.item(self.number, container, key, value, trails, self.indexer)
+        if KINDS[type(container)] == TUPLE:
+            return tape.passed(node, *tape.trail_of(outer)[1:])
+        return node
 
 
-def _is_plain(call: ast.Call) -> bool:
-    return not any(isinstance(argument, ast.Starred) for argument in call.args)
+class Gathered(Site):
+    """A tuple, list or dict that is written out, or made by a comprehension."""
+
+    def node(self, value: Any) -> Node:
+        items = [entry for entry in self.operands() if not isinstance(entry[0], Each)]
+        marks = 0
+        if len(items) == len(value) and all(KINDS[type(item)] != FRAGILE for item in _all(value)):
+            keys = (key for key, _ in self.containers.contents(value))
+            self.containers.new(value).noted = {key: item[2] for key, item in zip(keys, items)}
+            for _, _, node in items:
+                marks |= node[MARKS]
+        self.recording.bursts.spend(len(items))
+        return tape.PLAIN, self.number, tape.NAN, (), None, marks, 0
 
 
-class Expressions:
-    def __init__(self, registry: Sites, file: str, value_attributes: set[str]) -> None:
-        self._sites, self._file, self._value_attributes = registry, file, value_attributes
-
-    def site(self, kind: str, node: ast.AST, detail: object = None, name: str = "") -> Site:
-        site = self._sites.add(kind, self._file, node)
-        site.detail, site.name = detail, name
-        return site
-
-    def watched(self, node: ast.expr) -> ast.expr:
-        """A rewritten copy. Tests and indices are left as they are: no value comes out of them."""
-        if is_arithmetic(node):
-            site, again = self.site(sites.ARITHMETIC, node), list[ast.expr]()
-            value, site.detail = self.terms(node, site, again)
-            new = hook("computed", ast.Constant(site.number), value, packed(again))
-        elif is_lookup(node) or self.is_value_attribute(node):
-            chain = self.chain(node)
-            new = self.read(node, chain.value, chain)
-        elif isinstance(node, ast.Call):
-            new = self._call(node)
-        elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.MatMult):
-            (left, a), (right, b) = kept(self.watched(node.left)), kept(self.watched(node.right))
-            number = ast.Constant(self.site(sites.CALL, node, spellings.DOT).number)
-            new = hook("called", number, ast.BinOp(left, node.op, right), packed([a, b]))
-        else:
-            new = self._within(node)
-        return ast.copy_location(new, node)
-
-    def is_value_attribute(self, node: ast.AST) -> bool:
-        return isinstance(node, ast.Attribute) and node.attr in self._value_attributes
-
-    def terms(self, node: ast.expr, site: Site, again: list[ast.expr]) -> tuple[ast.expr, Any]:
-        """Arithmetic with its operands kept, and its tree."""
-        if not is_arithmetic(node):
-            first, later = kept(self.watched(node))
-            site.parts.append(node)
-            again.append(later)
-            return first, len(again) - 1
-        new: Any = copy.copy(node)
-        if isinstance(node, ast.UnaryOp):
-            new.operand, tree = self.terms(node.operand, site, again)
-            return new, ("neg", tree)
-        new.left, left = self.terms(new.left, site, again)
-        new.right, right = self.terms(new.right, site, again)
-        return new, (OPERATORS[type(new.op)], left, right)
-
-    def chain(self, node: ast.expr) -> Chain:
-        new: Any = copy.copy(node)
-        if self.is_value_attribute(node):
-            new.value, root = kept(new.value)
-            return Chain(new, root, [ast.Constant(new.attr)], new.attr, "attribute")
-        if isinstance(node, ast.Subscript):
-            inner = self.container(node.value)
-            new.value, (new.slice, key) = inner.value, kept_key(node.slice)
-        else:
-            new.func = copy.copy(new.func)
-            inner = self.container(new.func.value)
-            first, key = kept(new.args[0])
-            new.func.value, new.args = inner.value, [first, *new.args[1:]]
-        return inner._replace(value=new, keys=[*inner.keys, key])
-
-    def container(self, node: ast.expr) -> Chain:
-        if is_lookup(node):
-            return self.chain(node)
-        if isinstance(node, ast.Attribute) and node.attr in INDEXERS:
-            value, root = kept(node.value)
-            indexer = ast.copy_location(ast.Attribute(value, node.attr, ast.Load()), node)
-            return Chain(indexer, root, [], ast.unparse(node.value), INDEXERS[node.attr])
-        return Chain(*kept(self.watched(node)), [], ast.unparse(node))
-
-    def read(self, node: ast.expr, value: ast.expr, chain: Chain) -> ast.expr:
-        number = ast.Constant(self.site(sites.READ, node, chain.indexer, chain.name).number)
-        return hook("read", number, value, chain.root, packed(chain.keys))
-
-    def looped_over(self, node: ast.expr) -> ast.expr:
-        """What a loop goes through, if it may be a row. Python allows no `:=` here."""
-        new: Any = copy.copy(node)
-        row: Any = node
-        name, view, keys = spellings.last_name(node), "", list[ast.expr]()
-        if isinstance(node, ast.Call) and name in ("enumerate", "zip"):
-            new.args = [self.looped_over(argument) for argument in node.args]
-            return new  # type: ignore[no-any-return]
-        if isinstance(node, ast.Call) and name in ("values", "items") and not node.args:
-            view, row = name, getattr(node.func, "value", node)
-        while isinstance(row, ast.Subscript) and not spellings.has(row.slice, ast.Slice):
-            row, keys = row.value, [row.slice, *keys]
-        if not isinstance(row, (ast.Name, ast.Attribute)):
-            return node
-        number = ast.Constant(self.site(sites.READ, node, "", ast.unparse(row)).number)
-        return ast.copy_location(hook("each", number, ast.Constant(view), row, *keys), node)
-
-    def step(self, node: ast.Call, results: list[str]) -> ast.expr:
-        new, again = self._kept_call(node, with_receiver=True)
-        if not isinstance(node.func, ast.Attribute):
-            again.insert(0, ast.Constant(None))
-        site = self.site(sites.STEP, node, (spellings.last_name(node) == "step", tuple(results)))
-        return ast.copy_location(hook("stepped", ast.Constant(site.number), new, *again), node)
-
-    def _call(self, node: ast.Call) -> ast.expr:
-        name, receiver = spellings.last_name(node), getattr(node.func, "value", None)
-        if name == "step":
-            return self.step(node, [])
-        if name == "reset" and receiver:
-            new, again = self._kept_call(node, with_receiver=True)
-            self.site(sites.STEP, node)
-            return hook("reset", new, again[0])
-        if name not in spellings.FOLLOWED or any(k.arg == "key" for k in node.keywords):
-            return self._within(node)
-        if len(node.args) == 1 and isinstance(each := node.args[0], ast.GeneratorExp):
-            node = copy.copy(node)  # a list can be looked at afterwards
-            node.args = [ast.copy_location(ast.ListComp(each.elt, each.generators), each)]
-        is_method = receiver is not None and spellings.last_name(receiver) not in spellings.MODULES
-        site = self.site(sites.CALL, node, spellings.FOLLOWED[name])
-        new, again = self._kept_call(node, with_receiver=is_method)
-        return hook("called", ast.Constant(site.number), new, packed(again))
-
-    def _kept_call(self, node: ast.Call, with_receiver: bool) -> tuple[ast.expr, list[ast.expr]]:
-        new: Any = copy.copy(node)
-        again, new.args = [], []
-        if with_receiver and isinstance(node.func, ast.Attribute):
-            new.func = copy.copy(node.func)
-            new.func.value, receiver = kept(self.watched(node.func.value))
-            again.append(receiver)
-        for argument in node.args:
-            inner = argument.value if isinstance(argument, ast.Starred) else argument
-            first, later = kept(self.watched(inner))
-            new.args.append(first if inner is argument else ast.Starred(first, ast.Load()))
-            again.append(later)
-        return new, again
-
-    def _within(self, node: Any) -> ast.expr:
-        """A copy of any other expression, with the parts that values pass through rewritten."""
-        new: Any = copy.copy(node)
-        if type(node) in _PASSING and hasattr(node, "generators"):
-            new.generators = [copy.copy(loop) for loop in node.generators]
-            for loop in new.generators:
-                loop.iter = loop.iter if loop.is_async else self.looped_over(loop.iter)
-        for name in _PASSING.get(type(node), ()):
-            part = getattr(node, name)
-            if isinstance(part, list):
-                setattr(new, name, [self.watched(each) for each in part])
-            elif part is not None:
-                setattr(new, name, self.watched(part))
-        return new  # type: ignore[no-any-return]
+def _all(container: Any) -> Any:
+    return container.values() if KINDS[type(container)] == DICT else container
 
 
-_PASSING: dict[type, tuple[str, ...]] = {
-    ast.Attribute: ("value",),
-    ast.BinOp: ("left", "right"),
-    ast.BoolOp: ("values",),
-    ast.Call: ("args", "keywords"),
-    ast.Dict: ("values",),
-    ast.DictComp: ("value",),
-    ast.GeneratorExp: ("elt",),
-    ast.IfExp: ("body", "orelse"),
-    ast.Lambda: ("body",),
-    ast.List: ("elts",),
-    ast.ListComp: ("elt",),
-    ast.NamedExpr: ("value",),
-    ast.Starred: ("value",),
-    ast.Tuple: ("elts",),
-    ast.keyword: ("value",),
-}
+class Equal(Site):
+    def node(self, value: Any) -> Node:
+        self.operands()
+        return super().node(value)
+
+
+class Compared(Site):
+    """`a < b` and the like: a coin, a test for the end of a loop, or a max that is made by hand."""
+
+    best: tuple[int, Slot, str] | None = None  # which side keeps the best so far, where, and how
+    leaves_loop = False
+
+    def node(self, value: Any) -> Node:
+        sides = self.operands()
+        (_, _, left), (_, _, right) = sides
+        recording, is_learned = self.recording, (left[MARKS] | right[MARKS]) & LEARNED
+        if tape.DRAW in (core(left)[KIND], core(right)[KIND]) or (self.leaves_loop and is_learned):
+            recording.tell(tape.TEST, self, left, right)
+        if self.best and KINDS[type(value)] == SCALAR:
+            side, slot, kind = self.best
+            (_, held, best), (_, _, rival) = sides[side], sides[1 - side]
+            goes_on = core(best)[SITE] == self.number and len(core(best)[PARTS]) < WIDEST
+            earlier = core(best)[PARTS] if goes_on else (best,)
+            node = made(kind, self.number, (rival if value else best)[NUMBER], (*earlier, rival))
+            self.thread.variables[slot] = id(held), node, held
+            if is_learned:
+                recording.tell(tape.PICK, self, node)
+        return super().node(value)
+
+
+class Each(Site):
+    """What a loop goes through. The items of a row come with their nodes."""
+
+    target: Any  # as `statements` has them
+    sources: list[tuple[Any, bool]]  # for each container gone through: its target, and if backwards
+    is_statement = is_in_search = False
+
+    def hook(self, iterable: Any) -> Any:
+        try:
+            rows = [row for _, row, _ in self.operands()] if self.sources else []
+            self.target.forget(self)
+            keys = [list(row) if KINDS[type(row)] == DICT else None for row in rows]
+        except Exception:
+            rows = []
+        if self.is_statement:
+            self.switch.ran()
+        elif self.parent:
+            self.thread.stack.append((self, None, ()))
+        is_followed = rows and all(KINDS[type(row)] <= TUPLE for row in rows)
+        return self._noting(iter(iterable), rows, keys) if is_followed else iterable
+
+    def _noting(self, items: Any, rows: list[Any], keys: list[Any]) -> Any:
+        for index, item in enumerate(items):
+            if self.switch.on is True:
+                try:
+                    self._note(index, rows, keys)
+                except Exception:
+                    self.target.forget(self)
+            yield item
+
+    def _note(self, index: int, rows: list[Any], keys: list[Any]) -> None:
+        for (target, backwards), row, own in zip(self.sources, rows, keys):
+            place = len(row) - 1 - index if backwards else index
+            key = own[place] if own else place
+            value = row.iloc[key] if KINDS[type(row)] == FRAME else peek(row, key)
+            node = self.containers.item(self.number, row, key, value, indexer="position")
+            target.assign(self, value, node, iter(()))

@@ -97,7 +97,7 @@ class Runner:
         self._send(ending_by(error, self._files))
 
     def finish(self) -> None:
-        self.watcher.flush()
+        self.watcher.finish()
 
     def _on_timeout(self, *_: object) -> None:
         self.watcher.flush()  # a script that ignores the interruption is about to be killed

@@ -5,32 +5,33 @@ from __future__ import annotations
 import dataclasses
 import enum
 import numbers
+from collections import deque
 from typing import Any
 
-NAN = float("nan")
-FLOAT, INTEGER, ARRAY, FRAME, LIST, DICT, OTHER = range(7)
+from .tape import NAN
 
-
-class NotedInt(int):
-    """A whole number read from a table. Small ints are shared, so a note needs its own object."""
-
-    __slots__ = ()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return int, (int(self),)
+# An object of the kind FRAGILE, such as a file, acts when its last reference goes.
+SCALAR, ARRAY, FRAME, LIST, DICT, TUPLE, OTHER, FRAGILE = range(8)
+LONGEST_STATE = 64  # items of an argument or a result that may be a state: a chessboard
+AS_THEY_ARE = {int, float, str, bool, bytes, type(None)}
 
 
 class Kinds(dict[type, int]):
     def __missing__(self, of: type) -> int:
         names = {base.__name__ for base in of.__mro__}
-        if issubclass(of, numbers.Real) and not issubclass(of, (bool, enum.Enum)):
-            kind = INTEGER if issubclass(of, numbers.Integral) else FLOAT
+        if hasattr(of, "__del__"):
+            kind = FRAGILE
+        elif issubclass(of, numbers.Real) or of.__name__ in ("bool", "bool_"):
+            kind = SCALAR
         elif names & {"ndarray", "Tensor"}:
             kind = ARRAY
         elif names & {"DataFrame", "Series"}:
             kind = FRAME
+        elif of.__name__ in ("dict_values", "odict_values"):
+            kind = LIST
         else:
-            kind = DICT if issubclass(of, dict) else LIST if issubclass(of, list) else OTHER
+            bases = ((list, deque), LIST), (dict, DICT), (tuple, TUPLE), (object, OTHER)
+            kind = next(kind for base, kind in bases if issubclass(of, base))
         self[of] = kind
         return kind
 
@@ -39,64 +40,64 @@ KINDS = Kinds()
 
 
 def as_array(value: Any) -> Any:
-    """The NumPy array behind an array, a tensor or a frame."""
-    if KINDS[type(value)] == FRAME:
-        return value.to_numpy()
-    return value.detach().cpu().numpy() if hasattr(value, "detach") else value
+    """The NumPy array behind an array, a matrix, a tensor or a frame."""
+    return (value.detach().cpu() if hasattr(type(value), "detach") else value).__array__()
 
 
 def number_of(value: Any) -> float:
-    """A number, or the first in an array, or else NaN."""
+    """A number, or the only one in an array, or else NaN."""
     kind = KINDS[type(value)]
     try:
-        if kind in (ARRAY, FRAME):
-            return float(as_array(value).flat[0])
-        return float(value) if kind <= INTEGER or "bool" in type(value).__name__ else NAN
-    except (ArithmeticError, IndexError, TypeError, ValueError):
+        if kind == SCALAR:
+            return float(value)
+        return float(value.item()) if kind == ARRAY and max(value.shape, default=1) == 1 else NAN
+    except Exception:
         return NAN
 
 
-def is_one_number(value: Any) -> bool:
-    kind = KINDS[type(value)]
-    return kind <= INTEGER or (kind == ARRAY and all(size == 1 for size in value.shape))
+def peek(container: Any, key: Any) -> Any:
+    """Looking runs none of the user's code, and a defaultdict gains no key."""
+    if isinstance(container, dict):
+        return dict.get(container, key)
+    return list.__getitem__(container, key) if isinstance(container, list) else container[key]
 
 
-def fresh(number: Any) -> Any:
-    """An equal number that is an object of its own."""
-    if isinstance(number, int):
-        return NotedInt(number)
-    return -(-number) if number == number else number  # noqa: B002
+def field_of(owner: Any, name: str) -> Any:
+    """An attribute, unless it is a property, whose code must not run again."""
+    is_property = isinstance(getattr(type(owner), name, None), property)
+    return None if is_property else object.__getattribute__(owner, name)
 
 
-def bare(value: Any) -> Any:
-    return int(value) if type(value) is NotedInt else value
-
-
-class Names:
-    """States and actions as plain values, which any Python can unpickle."""
+class Labels:
+    """States and actions as plain values. An object stands for all those that hash as it does."""
 
     def __init__(self) -> None:
-        self._objects: dict[Any, str] = {}
+        self._objects: dict[tuple[type, int], str] = {}
 
-    def plain(self, value: Any) -> Any:
+    def of(self, value: Any, depth: int = 4) -> Any:
+        """None for what is too large or too deep to be a state."""
+        if type(value) in AS_THEY_ARE:
+            return value
         kind = KINDS[type(value)]
-        if kind <= INTEGER:
-            return int(value) if kind == INTEGER or float(value).is_integer() else float(value)
         if isinstance(value, enum.Enum):
             return int(value) if isinstance(value, int) else value.name
+        if kind == SCALAR:
+            return value.item() if hasattr(value, "item") else float(value)
+        if kind == ARRAY:
+            array = as_array(value)
+            return self.of(array.tolist(), depth) if array.size <= LONGEST_STATE else None
+        if kind == TUPLE or (kind == LIST and len(value) <= LONGEST_STATE):
+            return tuple([self.of(item, depth - 1) for item in value]) if depth else None
+        if kind == DICT:  # the old Gym says in `info` that it cut an episode short
+            return "truncated" if dict.get(value, "TimeLimit.truncated") else None
         if isinstance(value, str):
-            return str(value)
-        if value is None or value is ... or isinstance(value, (bool, bytes)):
-            return value
-        if isinstance(value, (tuple, list, range)):
-            return tuple(map(self.plain, value))
-        if isinstance(value, slice):
-            return "slice", *map(self.plain, (value.start, value.stop, value.step))
-        if hasattr(value, "tolist"):
-            return self.plain(value.tolist())
+            return str.__str__(value[:])
         if isinstance(value, frozenset):
-            return tuple(sorted(map(self.plain, value), key=repr))
-        if dataclasses.is_dataclass(value):
-            compared = (field.name for field in dataclasses.fields(value) if field.compare)
-            return tuple(self.plain(getattr(value, name)) for name in compared)
-        return self._objects.setdefault(value, f"{type(value).__name__} {len(self._objects) + 1}")
+            return tuple(sorted(map(self.of, value), key=repr))
+        if type(value).__hash__ is None or kind != OTHER:
+            return None
+        if dataclasses.is_dataclass(type(value)) and vars(type(value)).get("__hash__"):
+            compared = [field.name for field in dataclasses.fields(value) if field.compare]
+            return self.of(tuple(getattr(value, name) for name in compared), depth)
+        label = f"{type(value).__name__} {len(self._objects) + 1}"
+        return self._objects.setdefault((type(value), hash(value)), label)

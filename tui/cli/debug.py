@@ -11,7 +11,6 @@ from qtui.engine.checking.launching.foreground import OnProgress, run_script
 from qtui.engine.checking.launching.process import Launch, LaunchOptions, ScriptProcess, find_python
 from qtui.engine.checking.options import OPTIONS, parse_given
 from qtui.engine.checking.scripts.debugging import judge_script
-from qtui.engine.checking.scripts.watched import Watched
 from qtui.engine.checking.verdict import Verdict
 from qtui.engine.learning.settings import Settings
 from qtui.engine.options import parse_options
@@ -51,7 +50,7 @@ def add_judging_arguments(parser: Parser) -> None:
 def judge_for(args: Namespace) -> Callable[[Execution], Verdict]:
     meant = parse_given({name: getattr(args, name) for name in OPTIONS})
     world = optional_world(args)
-    return lambda execution: judge_script(Watched(execution), meant, world)
+    return lambda execution: judge_script(execution, meant, world)
 
 
 def run(args: Namespace) -> int:

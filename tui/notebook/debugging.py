@@ -15,7 +15,6 @@ from qtui.engine.checking.launching.live import run_cell
 from qtui.engine.checking.launching.process import Launch, LaunchOptions, find_python
 from qtui.engine.checking.options import parse_given
 from qtui.engine.checking.scripts.debugging import judge_script
-from qtui.engine.checking.scripts.watched import Watched
 from qtui.engine.checking.verdict import Verdict
 from qtui.engine.errors import InputError
 from qtui.engine.options import options_of, parse_options
@@ -42,7 +41,7 @@ def debug(
     meant, world = parse_given(options), None if world is None else load_world(world)
     with _printed_here() as output:
         execution = run_script(Path(path), launch, stdout=output, stderr=output)
-    return judge_script(Watched(execution), meant, world)
+    return judge_script(execution, meant, world)
 
 
 @contextmanager

@@ -1,265 +1,216 @@
-"""Assess sums of rewards: Monte Carlo's whole returns, and the n rewards of an n-step target."""
+"""Rules whose target sums several rewards: Monte Carlo and n-step. The kth weighs γᵏ."""
 
-import re
+from bisect import bisect
+from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from itertools import accumulate, islice
+from math import isnan
+from typing import NamedTuple
 
-import numpy as np
+from qtui.engine.checking.evidence import Check
+from qtui.engine.checking.scripts import blame, steps
+from qtui.engine.checking.scripts.runs import Run
+from qtui.engine.checking.scripts.shares import ALL, FEW, MOST, OFTEN, close, grouped, sample, share
+from qtui.engine.checking.scripts.updates import Step, Update
+from qtui.engine.checking.scripts.watched import nodes_in
+from qtui.engine.watching import tape
+from qtui.engine.watching.bursts import PATIENCE
+from qtui.engine.watching.tape import KIND, NUMBER, PARTS, SITE
 
-from qtui.engine.arrays import Bools, Floats, Ints
-from qtui.engine.checking.judge import Loop, Working
-from qtui.engine.checking.mistakes import Mistake
-from qtui.engine.checking.options import Given
-from qtui.engine.checking.rules import RULES, Bootstrap, discounted
-from qtui.engine.checking.scripts.alignment import share
-from qtui.engine.checking.scripts.experience import Experience
-from qtui.engine.checking.scripts.formulas import Kind
-from qtui.engine.checking.scripts.roles import close
-from qtui.engine.checking.scripts.suspicions import (
-    Assessment,
-    Blame,
-    Suspicion,
-    known,
-    measured_alpha,
-    usual,
-)
-from qtui.engine.checking.scripts.weighing import weigh
-from qtui.engine.logs.log import Log
-
-SUM_BACKWARDS = "Go through the episode backwards, from G = 0, with G = reward + gamma * G."
-NO_REWARDS = "no step of an environment was seen, so its returns cannot be compared with rewards"
-OTHER_RETURNS = "its targets are not the discounted sums of the rewards that the environment paid"
+TRIED = 4  # functions that are tried as the step, and numbers in the targets that are tried as γ
 
 
-class Episodes:
-    """The rewards that the environment paid."""
+class Episode:
+    def __init__(self, steps: list[Step], gamma: float) -> None:
+        self.gamma, self.rewards = gamma, [step.reward for step in steps]
+        self.forwards = list(accumulate(self.rewards, self._added))
+        self._onward = [*accumulate(reversed(self.rewards), self._added, initial=0.0)][::-1]
+        self.scale = max(map(abs, self._onward))
 
-    def __init__(self, experience: Experience) -> None:
-        steps = experience.alignment.steps
-        assert steps
-        self.episode, self.reward = steps.episode, steps.reward * experience.sign
-        if np.isnan(steps.terminated).all() and experience.alignment.in_bursts:
-            bursts = np.isin(np.arange(len(steps)) - 1, experience.alignment.latest)
-            self.episode = (bursts | (np.diff(self.episode, prepend=self.episode[0]) != 0)).cumsum()
-        self.each = np.arange(len(steps))
-        self.first = self.episode.searchsorted(self.episode)
-        self.left = self.episode.searchsorted(self.episode, "right") - self.each
+    def _added(self, total: float, reward: float) -> float:
+        return reward + self.gamma * total
 
-    def sums(self, first: Ints, span: Ints, gamma: float, backwards: bool = False) -> Floats:
-        reward = self.reward[::-1] if backwards else self.reward
-        paid: Log = _Paid(reward)  # type: ignore[assignment]
-        return discounted(paid, len(reward) - 1 - first if backwards else first, span, gamma)
+    def sum(self, first: int, stop: int) -> float:
+        return float(self._onward[first] - self.gamma ** (stop - first) * self._onward[stop])
 
-    def returns(self, gamma: float) -> Floats:
-        return self.sums(self.each, self.left, gamma)
 
-    def mistaken(self, gamma: float) -> Iterator[tuple[Mistake, Floats]]:
-        returns, so_far = self.returns(gamma), self.each - self.first + 1
-        for name, says, values in (
-            (
-                "reward-for-return",
-                "is one step's reward, not the sum of all that follow",
-                self.reward,
-            ),
-            (
-                "return-from-the-start",
-                "is the whole episode's, for every step",
-                returns[self.first],
-            ),
-            (
-                "return-summed-forwards",
-                "sums the rewards before the step, not those after it",
-                self.sums(self.each, so_far, gamma, True),
-            ),
-            (
-                "return-skips-reward",
-                "leaves out the step's own reward",
-                np.where(self.left > 1, np.roll(returns, -1), 0.0),
-            ),
-            ("return-discounts-reward", "discounts the step's own reward too", gamma * returns),
+# The sum of the rewards from step `t` to `stop`: the textbook's, and then the known mistakes.
+Formula = tuple[str, Callable[[Episode, int, int], float]]
+FORMULAS: list[Formula] = [
+    ("", Episode.sum),
+    ("reward-for-return", lambda e, t, stop: e.rewards[t]),
+    ("return-from-the-start", lambda e, t, stop: e.sum(0, stop)),
+    ("return-from-the-start", lambda e, t, stop: e.gamma**t * e.sum(t, stop)),
+    ("return-summed-forwards", lambda e, t, stop: e.forwards[t]),
+    ("return-skips-reward", lambda e, t, stop: e.sum(t + 1, stop)),
+    ("return-skips-reward", lambda e, t, stop: e.gamma * e.sum(t + 1, stop)),
+    ("return-skips-reward", lambda e, t, stop: e.sum(t, stop - 1)),
+    ("return-discounts-reward", lambda e, t, stop: e.gamma * e.sum(t, stop)),
+]
+
+
+class Credit(NamedTuple):
+    """An update, with the steps of its episode that it may be for."""
+
+    update: Update
+    steps: list[Step]
+    visits: list[int]
+    stop: int  # how many of the steps had been taken
+
+    def visit(self, episode: Episode, formula: Formula, span: int | None) -> int | None:
+        """The step for which this formula gives the update's rewards."""
+        for t in self.visits:
+            is_due = span in (None, self.stop - t) or len(self.steps) == self.stop < t + (span or 0)
+            if is_due and close(
+                formula[1](episode, t, self.stop), self.update.reward, episode.scale
+            ):
+                return t
+        return None
+
+
+def check_returns(run: Run) -> bool:
+    """Whether the targets are such sums at all, right or wrong."""
+    for found in islice(steps.candidates(run), TRIED):
+        credits = list(_credits(run, steps.link(found)))
+        later = [credit for credit in credits if credit.steps is not credits[0].steps]
+        if later and len(credits[0].steps) >= PATIENCE:  # its last steps may not have been watched
+            credits = later
+        if share(c.update.ahead or c.stop == len(c.steps) for c in credits) <= MOST:
+            continue  # a whole return is known only once its episode is over
+        spans = Counter(c.stop - t for c in credits if c.update.discount for t in c.visits)
+        span = min(spans, key=lambda n: (-spans[n], n), default=None)
+        is_paid = not isnan(found[0].reward)
+        for credit in (
+            () if is_paid else credits
+        ):  # only the last step may pay, by the script's word
+            for step in credit.steps if isnan(credit.steps[0].reward) else ():
+                step.reward = 0.0
+            if credit.stop - 1 in credit.visits:
+                credit.steps[-1].reward = credit.update.reward
+        is_placed = share(step.went is not None for step in found) > MOST
+        fit = _fit(run, sample(credits), span, FORMULAS if is_paid and is_placed else FORMULAS[:1])
+        if (
+            fit
+            and (is_placed or run.picks)
+            and span != 1
+            and len(credits) > MOST * len(run.updates)
         ):
-            yield Mistake(name, f"the return {says}", SUM_BACKWARDS), values
+            learned = {credit.steps[0].episode for credit in credits}
+            run.steps = [step for step in found if step.episode in learned]
+            run.span, run.sees_arrivals = span, True
+            _judge(run, credits, *fit)
+            if not is_paid:
+                run.doubt(Check.REWARD, "no call returned it, so it is the script's own word")
+            return True
+    return False
 
 
-class _Paid:
-    """As much of a log as `discounted` needs."""
-
-    def __init__(self, reward: Floats) -> None:
-        self.reward = reward
-
-    def __len__(self) -> int:
-        return len(self.reward)
-
-
-def assess(experience: Experience, given: Given) -> Assessment:
-    """Monte Carlo: by steps towards each return, or by the mean of all of them."""
-    reading, updates, steps = experience.reading, experience.log.updates, experience.alignment.steps
-    averages = not any(roles.old for roles in experience.roles.values())
-    if averages:
-        alpha, suspicions = 1 / experience.run.visits, []
-        before = np.where(alpha == 1, 0.0, experience.before)
-        target = before + (experience.after - before) / alpha
-    else:
-        weights = weigh(experience, replace(given, gamma=None))
-        alpha, suspicions = weights.alpha, weights.suspicions
-        target = weights.rewards + reading.weight * reading.next_value / alpha
-        target = np.where(reading.readable, target, np.nan)
-
-    if steps is None or np.isnan(steps.reward).any():
-        gamma, reason = usual(reading.named_gamma), NO_REWARDS
-        returns = np.where(_sums_backwards(experience), target, np.nan)
-    else:
-        gamma, returns, found = _compared(experience, target, given.gamma)
-        reason, suspicions = OTHER_RETURNS, suspicions + found
-    for suspicion in suspicions:  # a sum that is off as a whole is wrong, whatever the return is
-        returns = np.where(np.isnan(returns) & suspicion.where, target, returns)
-
-    rule = RULES["monte-carlo"]
-    if experience.layout.state_values:
-        rule = replace(rule, bootstrap=Bootstrap.STATE, label="Monte Carlo for state values")
-    loop = Loop(rule, "1/n" if averages else measured_alpha(alpha), gamma, init=experience.init)
-    working = Working(np.nan_to_num(experience.before), returns, alpha=alpha)
-    origin = np.arange(len(updates))
-    return Assessment(loop, working, updates, origin, suspicions, cannot_tell=reason)
+def _credits(run: Run, found: list[Step]) -> Iterator[Credit]:
+    episodes = grouped((step.episode, step) for step in found)
+    index = {step: t for own in episodes.values() for t, step in enumerate(own)}
+    visits = grouped(((step.episode, step.state), index[step]) for step in found)
+    for update in run.updates:
+        if taken := bisect(found, update.store.clock, key=lambda step: step.clock):
+            turn, stop = found[taken - 1].episode, index[found[taken - 1]] + 1
+            own = episodes[turn]
+            # No step says where an episode began, so the first may be for any state.
+            same = visits.get((turn, update.state), []) + [0] * (own[0].state is None)
+            earlier = [t for t in same if t < stop and own[t].action in (None, update.action)]
+            yield Credit(update, own, earlier[-(FEW**2) :] if update.ahead else earlier, stop)
 
 
-def _compared(
-    experience: Experience, target: Floats, meant: float | None
-) -> tuple[float | None, Floats, list[Suspicion]]:
-    """γ, the return that each update should have used, and why it used another."""
-    episodes, known_targets = Episodes(experience), np.isfinite(target)
-    nearest = _matcher(experience, episodes, target)
-    unused = _unused_discount(experience)
-    gammas = [1.0] if unused else _discounts(experience, episodes, target)
-    gamma = max(gammas, key=lambda g: share(_same(nearest(episodes.returns(g)), target)))
-    found = []
-    if share(_same(nearest(episodes.returns(gamma)), target), known_targets) < 0.9:
-        if not (mistaken := _mistaken(episodes, gammas, nearest, target)):
-            return None, np.full(len(target), np.nan), []
-        gamma, found = mistaken[0], [mistaken[1]]
-    if (meant := meant or unused or gamma) != gamma:
-        says = f"the returns use γ {gamma:g}, and not {meant:g}"
-        mistake = known("gamma-dropped" if gamma == 1 else "other-alpha-or-gamma", says)
-        found.append(Suspicion(mistake, known_targets, Blame.RETURN, evident=True))
-    return meant, nearest(episodes.returns(meant)), found
-
-
-def _unused_discount(experience: Experience) -> float | None:
-    """A discount that the script sets, while it sums its rewards without it."""
-    run, roles = experience.run, experience.roles.values()
-    terms = [term for each in roles for term in each.root.walk()]
-    sums = [t.site for t in terms if t.site.detail == ("+", 0, 1) and t.text in t.site.parts]
-    is_plain = any(not re.search(r"[*(]", site.text) for site in sums)
-    source = run.watched.source(run.formulas[run.stores.formula[-1]].store.file)
-    for name, value in run.discounts_in_scope.items():
-        is_idle = len(re.findall(rf"\b{name}\b", source)) == 1
-        if 0 < value < 1 and (is_plain or is_idle) and not any(each.gamma for each in roles):
-            return value
-    return None
-
-
-def with_reward_sums(experience: Experience, assessment: Assessment) -> Assessment:
-    """For n-step targets: compare what each took for its rewards with those that were paid."""
-    steps, span, gamma = (
-        experience.alignment.steps,
-        experience.alignment.span,
-        assessment.loop.gamma,
+def _fit(
+    run: Run, credits: list[Credit], span: int | None, formulas: list[Formula]
+) -> tuple[float, Formula] | None:
+    """The γ and the first formula that give nearly all the targets."""
+    terms = [term for credit in credits for term in credit.update.rest + credit.update.ahead]
+    nodes = (
+        n for term in terms for top in (term.node, *term.factors) for n in nodes_in(top, 3 * FEW)
     )
-    if (
-        steps is None
-        or np.isnan(steps.reward).any()
-        or np.isnan(steps.terminated).all()
-        or not gamma
-    ):
-        assessment.remarks.append("Each sum of n rewards was taken on trust.")
-        return assessment
-    episodes, working = Episodes(experience), assessment.working
-    nearest, used = _matcher(experience, episodes, working.rewards), working.rewards
-
-    def sums(discount: float) -> Floats:
-        return nearest(episodes.sums(episodes.each, np.minimum(span, episodes.left), discount))
-
-    gammas = _discounts(experience, episodes, used[:0], gamma, gamma**span)
-    fitting = max(gammas, key=lambda each: share(_same(sums(each), used)))
-    paid = sums(fitting)
-    if share(_same(paid, used), np.isfinite(used)) < 0.8:
-        paid, fitting = np.full(len(paid), np.nan), gamma
-        assessment.cannot_tell = OTHER_RETURNS
-    elif not close(fitting, gamma, 1e-5):
-        if fitting == 1:
-            says, fix = "the n rewards are summed with no discount", "Weigh the ith by gamma ** i."
-            fitting, paid = gamma, sums(gamma)
-        else:
-            says = f"the next value is discounted by {gamma**span:.4g}, not by γ^{span}"
-            fix = "It lies n steps on: multiply it by gamma ** n."
-        mistake = Mistake("n-step-discount", says, fix)
-        assessment.suspicions.append(Suspicion(mistake, np.isfinite(paid), Blame.SUM))
-    discount = np.where(working.discount == 0, 0.0, fitting**span)
-    assessment.working = replace(working, rewards=paid, discount=discount)
-    assessment.loop = replace(assessment.loop, gamma=fitting)
-    return assessment
-
-
-def _same(a: Floats, b: Floats) -> Bools:
-    return np.isclose(a, b, 1e-4, 1e-6)
-
-
-def _matcher(
-    experience: Experience, episodes: Episodes, target: Floats
-) -> Callable[[Floats], Floats]:
-    """For each update, the nearest of some values among the steps that it may learn from."""
-    journey, reading = experience.journey, experience.reading
-    step_key, key = episodes.episode * 1.0, episodes.episode[experience.alignment.latest] * 1.0
-    if experience.knows_steps:
-        size = len(experience.layout.states) + 1
-        step_key, key = step_key * size + journey.state, key * size + reading.state
-
-    def nearest(values: Floats) -> Floats:
-        held = np.sort(step_key + 1j * values)
-        above = np.minimum(held.searchsorted(key + 1j * np.nan_to_num(target)), len(held) - 1)
-        sides = held[[np.maximum(above - 1, 0), above]]
-        gaps = np.where(sides.real == key, np.abs(sides.imag - np.nan_to_num(target)), np.inf)
-        found = np.where(gaps[0] < gaps[1], sides[0].imag, sides[1].imag)
-        return np.where(np.isfinite(gaps.min(axis=0)), found, np.nan)
-
-    return nearest
-
-
-def _discounts(
-    experience: Experience, episodes: Episodes, target: Floats, *first: float
-) -> list[float]:
-    """The values that γ may have: those that the script names, and those that fit a return."""
-    in_scope = experience.run.discounts_in_scope.values()
-    found = [*first, usual(experience.reading.named_gamma), *in_scope, 1.0]
-    latest = experience.alignment.latest
-    short = np.flatnonzero(np.isfinite(target) & (target != 0))
-    short = short[np.isin(latest[short] - episodes.first[latest[short]], range(1, 40))][:4]
-    for update in short.tolist():
-        for start in range(episodes.first[latest[update]], latest[update])[-6:]:
-            rewards = episodes.reward[start : start + episodes.left[start]][::-1].copy()
-            rewards[-1] -= target[update]
-            found += [round(root.real, 6) for root in np.roots(rewards) if abs(root.imag) < 1e-9]
-    return list(dict.fromkeys(g for g in found if g is not None and 0 < g <= 1))[:12]
-
-
-def _mistaken(
-    episodes: Episodes, gammas: list[float], nearest: Callable[[Floats], Floats], target: Floats
-) -> tuple[float, Suspicion] | None:
-    for gamma in gammas[:3]:
-        for mistake, values in episodes.mistaken(gamma):
-            fits, telling = _same(nearest(values), target), np.isfinite(target) & (target != 0)
-            if share(fits, np.isfinite(target)) > 0.99 and share(fits, telling) > 0.99:
-                blame = Blame.LOOP if "forwards" in mistake.name else Blame.RETURN
-                return gamma, Suspicion(mistake, fits, blame)
+    numbers = Counter(node[NUMBER] for node in nodes if not node[PARTS] and 0 < node[NUMBER] < 1)
+    gammas = [*(number for number, _ in numbers.most_common(TRIED)), 1.0]
+    telling = [c for c in credits if c.update.reward or c.steps[-1].reward] or credits
+    episodes = {id(credit.steps): credit.steps for credit in telling}
+    sums = {gamma: {key: Episode(own, gamma) for key, own in episodes.items()} for gamma in gammas}
+    for formula in formulas:
+        fits = {
+            gamma: share(
+                c.visit(sums[gamma][id(c.steps)], formula, span) is not None for c in telling
+            )
+            for gamma in reversed(gammas)
+        }
+        if max(fits.values()) >= (1 - OFTEN if formula[0] else ALL):
+            return max(fits, key=fits.__getitem__), formula
     return None
 
 
-def _sums_backwards(experience: Experience) -> Bools:
-    """Where the formula shows its target to be `reward + γ × the return after`."""
-    shown = [
-        number
-        for number, roles in experience.roles.items()
-        if roles.gamma
-        and any(t.kind == Kind.ARITHMETIC and roles.gamma in t.parts for t in roles.root.walk())
+def _judge(run: Run, credits: list[Credit], gamma: float, formula: Formula) -> None:
+    run.gamma, name, site = gamma, formula[0], credits[0].steps[0].site or 0
+    # A script's own list may pair each state with the reward that led to it.
+    is_late = (
+        formula is FORMULAS[5] and run.watched.sites[site].kind == "Call" and _is_kept(run, site)
+    )
+    episodes = {
+        id(own): Episode(own, gamma) for own in {id(c.steps): c.steps for c in credits}.values()
+    }
+    wrong = []
+    for credit in credits:
+        update, episode = credit.update, episodes[id(credit.steps)]
+        right = credit.visit(episode, formula if is_late else FORMULAS[0], run.span)
+        t = credit.visit(episode, formula, run.span) if right is None else right
+        update.step = credit.steps[credit.stop - 1]
+        wrong += [update] if right is None else []
+        if t is not None:
+            update.rewards, update.span = episode.sum(t + is_late, credit.stop), credit.stop - t
+            credit.steps[t].state, credit.steps[t].action = update.state, update.action
+    longer = [update for update in run.updates if update.span > 1 and update.reward]
+    if name and not is_late:
+        run.blame(name, wrong, _site(run, wrong[0], name))
+    elif len(wrong) > (1 - ALL) * len(credits):
+        run.doubt(Check.SUM, "some targets are not the sum of the rewards that followed")
+    elif gamma == 1 and longer:
+        run.blame_spare_discount(longer, _site(run, longer[0], ""))
+    ahead = [update for update in run.updates if update.discount and update.span > 1]
+    others = [update for update in ahead if not close(update.discount, gamma**update.span)]
+    if len(others) > MOST * len(ahead) and not run.faults:
+        run.blame("n-step-discount", others, others[0].ahead[0].use[0])
+    run.confirm(Check.REWARD)
+    _check_visits(run, credits, is_late)
+
+
+def _is_kept(run: Run, site: int) -> bool:
+    return any(e.site == site and isinstance(e.details[0], int) for e in run.within(tape.CALL))
+
+
+def _check_visits(run: Run, credits: list[Credit], is_late: bool) -> None:
+    """Each state that an episode visits is credited, at its first visit at least."""
+    episodes = list(grouped((id(credit.steps), credit) for credit in credits).values())[:-1]
+    missed = [
+        own
+        for own in episodes
+        if {s.state for s in own[0].steps[: -1 if is_late else None]}
+        - {None, *(c.update.state for c in own)}
     ]
-    return np.isin(experience.run.stores.formula, shown)
+    if not any(step.went for step in run.steps):
+        run.doubt(Check.CELL, "no call showed which states an episode visited")
+    elif len(missed) <= max(run.watched.gaps, (1 - ALL) * len(episodes)):
+        run.confirm(Check.CELL)
+    elif any(len(own) > 1 for own in episodes):
+        run.doubt(Check.CELL, "some states that an episode visited get no update")
+    else:
+        first = missed[0][0].update.store
+        run.blame("visits-not-credited", [own[0].update for own in missed], max(first.turn[1], 0))
+
+
+def _site(run: Run, update: Update, name: str) -> int:
+    term = update.rest[0]
+    sums = [node for node in nodes_in(term.node, TRIED) if node[KIND] in (tape.ADD, tape.MULTIPLY)]
+    if name == "reward-for-return" or not sums:
+        hops = blame.assignments(run.watched, tape.trail_of(term.node))
+        return (
+            hops[-1]
+            if hops and run.watched.sites[hops[-1]].loop == update.store.turn[1]
+            else term.use[0]
+        )
+    loop = run.watched.sites[sums[0][SITE]].loop
+    return loop if name == "return-summed-forwards" and loop >= 0 else int(sums[0][SITE])

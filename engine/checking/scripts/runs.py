@@ -1,270 +1,225 @@
-"""Sort a script's updates into runs. A run learns one table, or Double Q's two."""
+"""One table from its first value to its last, with its states and actions told apart."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
-from itertools import pairwise
+from bisect import bisect
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import groupby, pairwise
+from statistics import median
 
-import numpy as np
+from qtui.engine.checking.options import Given
+from qtui.engine.checking.scripts.shares import FEW, MOST, OFTEN, close, grouped, sample, share
+from qtui.engine.checking.scripts.tables import Groups
+from qtui.engine.checking.scripts.tally import Tally
+from qtui.engine.checking.scripts.updates import Key, Step, Update
+from qtui.engine.checking.scripts.watched import Event, Path, Watched
+from qtui.engine.watching import tape
+from qtui.engine.watching.tape import DETAIL, KIND, PARTS, Node, core
 
-from qtui.engine.arrays import Bools, Floats, Ints
-from qtui.engine.checking.scripts.formulas import (
-    CELL,
-    CLOCK,
-    NUMBERS,
-    TABLE,
-    Formula,
-    Kind,
-    Term,
-    formulas_of,
-)
-from qtui.engine.checking.scripts.watched import Watched
-from qtui.engine.logs.log import Columns
-from qtui.engine.watching import messages
-
-MANY = 10
+FIRST, LAST = (0,), (-1,)  # where in a path the action is
 
 
-@dataclass(frozen=True, eq=False)
-class Stores(Columns):
-    """Updates as the watcher saw them, in order."""
+@dataclass(eq=False)
+class Run(Tally):
+    updates: list[Update]
+    begun: int = 0  # the clock at the end of the run before
+    forgotten: list[Update] = field(default_factory=list)  # that found the table as it began
+    copies: set[int] = field(default_factory=set)  # other roots from which actions are chosen
+    steps: list[Step] = field(default_factory=list)
+    missing: list[Update] = field(default_factory=list)  # that steps should have had
+    rule: str = "q"
+    span: int | None = None  # n
+    fading: float | None = None  # γλ
+    costs: bool = False
+    sees_arrivals: bool = False  # whether a call said where each step went
+    is_walk: bool = False  # whether each update is of the state that the one before led to
 
-    clock: Ints
-    table: Ints
-    cell: Ints  # or −1, where the whole table was moved
-    before: Floats
-    after: Floats
-    last_row: Ints  # the group of the last row that was read, or −1
-    formula: Ints
-    row: Ints  # among its formula's rows
+    def __post_init__(self) -> None:
+        self.roots = list(dict.fromkeys(update.store.root for update in self.updates))
+        turns = sum(a.store.root != b.store.root for a, b in pairwise(self.updates))
+        self._in_turn = len(self.roots) if turns > 2 * len(self.roots) else 1  # copies are not
+        firsts = {(u.store.path[0], c.path[0]) for u in sample(self.updates) for c in u.cells}
+        is_halved = len(firsts) == 2 and all(a != b and (b, a) in firsts for a, b in firsts)
+        self._half = firsts.pop()[0] if is_halved and len(self.updates[0].store.path) > 2 else None
+        self.tables = 2 if self._in_turn == 2 or self._half is not None else 1
+        self.lay_out(self._varying_axes())
 
+    def lay_out(self, action_axes: tuple[int, ...]) -> None:
+        self.action_axes, self._cells = (
+            action_axes,
+            dict[tuple[int, Path], tuple[int, Path, Path]](),
+        )
+        self.tried: defaultdict[Key, Counter[Key]] = defaultdict(Counter)  # actions, by state
+        for update in self.updates:
+            for each in update.spread or [update]:
+                each.table, each.state, each.action = self.cell(each.store.root, each.store.path)
+            self.tried[update.state][update.action] += 1
+            read = [cell.source for cell in update.cells]
+            read = read or [cell for term in update.ahead for cell in self.cells_of(term.source)]
+            places = [self.cell(*cell[DETAIL][:2]) for cell in read]
+            update.next_state = places[0][1] if len({place[1] for place in places}) == 1 else None
+            is_single = len(update.ahead) == 1 and update.ahead[0].root
+            update.next_action = places[0][2] if is_single else None
 
-@dataclass(frozen=True, eq=False)
-class Run:
-    watched: Watched
-    formulas: list[Formula]  # the whole script's
-    stores: Stores
-    all_clocks: Ints  # of the updates of every table that learns
-    tables: dict[int, int] = field(default_factory=dict)  # the script's, and which of ours each is
+    def cell(self, root: int, path: Path) -> tuple[int, Path, Path]:
+        """Its table, state and action."""
+        if (root, path) not in self._cells:
+            table, rest = int(self._in_turn == 2 and root != self.roots[0]), path
+            if self._half is not None:  # Double Q in one array
+                table, rest = int(path[0] != self._half), path[1:]
+            elif self._in_turn > 2:  # each state is an object, which keeps its own values
+                rest = f"object {root}", *path
+            cut = len(rest) - len(self.action_axes)
+            split = (rest[1:], rest[:1]) if self.action_axes == FIRST else (rest[:cut], rest[cut:])
+            self._cells[root, path] = table, *split
+        return self._cells[root, path]
+
+    def cells_of(self, pick: Node) -> list[Node]:
+        """The table's cells among what a max or the like compared."""
+        cells = [part for part in map(core, pick[PARTS]) if part[KIND] == tape.CELL]
+        return [cell for cell in cells if cell[DETAIL][0] in self._own]
 
     @cached_property
-    def used(self) -> dict[int, Ints]:
-        """The updates that each formula made."""
-        order = self.stores.formula.argsort(kind="stable")
-        numbers, starts = np.unique(self.stores.formula[order], return_index=True)
-        return dict(zip(numbers.tolist(), np.split(order, starts[1:]), strict=True))
-
-    def rows(self, formula: int) -> Floats:
-        return self.formulas[formula].rows[self.stores.row[self.used[formula]]]
+    def _own(self) -> set[int]:
+        return {*self.roots, *self.copies}
 
     @cached_property
-    def also(self) -> Floats:
-        """[clock, cell, before, after, together] of the further cells that its updates wrote."""
-        also, clock = self.watched.rows(messages.ALSO, 5), self.stores.clock
-        return also[np.isin(also[:, 0], clock)] if len(also) else also
-
-    @property
-    def visits(self) -> Floats:
-        """By update: how often its cell has been updated, this time included."""
-        cells = self.stores.cell
-        order, visits = cells.argsort(kind="stable"), np.empty(len(cells))
-        visits[order] = np.arange(len(cells)) - cells[order].searchsorted(cells[order]) + 1
-        return visits
+    def picks(self) -> list[tuple[Event, list[Node]]]:
+        """Each max or the like over this table that is not in a target, and its cells."""
+        used = {id(term.source[PARTS]) for update in self.updates for term in update.ahead}
+        others = (e for e in self.within(tape.PICK) if id(e.details[0][PARTS]) not in used)
+        reading = (e for e in others if self._own & self.watched.roots_read(e.details[0]).keys())
+        return [(event, self.cells_of(event.details[0])) for event in reading]
 
     @cached_property
-    def written(self) -> Bools:
-        """By cell: whether any run wrote it."""
-        return _written(self.watched)
+    def pick_kinds(self) -> set[str]:
+        kinds = Counter(event.details[0][KIND] for event, cells in self.picks if len(cells) > 1)
+        return {kind for kind, count in kinds.items() if count >= FEW}
 
     @property
-    def is_keyed_by_pairs(self) -> bool:
-        """Then it has no rows, and a cell that was never looked at may still be allowed."""
-        return len(self.watched.cells[int(self.stores.cell[0])].path) == 1
+    def direct(self) -> list[Update]:
+        """Those that are made straight after their steps."""
+        return [step.update for step in self.steps if step.update]
 
     @property
-    def discounts_in_scope(self) -> dict[str, float]:
-        """The variables named like γ, when its line first updated a table."""
-        store = self.formulas[self.stores.formula[-1]].store_number
-        return dict(self.watched.fact(messages.NAMED, store, {}))
+    def pairs(self) -> list[tuple[Update, Update]]:
+        """Of those, each with the next in its episode."""
+        pairs = ((step.update, step.following.update) for step in self.steps if step.following)
+        return [(update, later) for update, later in pairs if update and later]
 
-    @property
-    def name(self) -> str:
-        """The table, as the script calls it."""
-        return self.formulas[max(self.used, key=lambda each: len(self.used[each]))].store.name
+    def within(self, kind: str) -> list[Event]:
+        events, first, last = self.watched.events[kind], self.updates[0], self.updates[-1]
+        ends = (self.begun, last.store.clock)
+        start, stop = (bisect(events, clock, key=lambda event: event.clock) for clock in ends)
+        return [event for event in events[start:stop] if event.burst >= first.store.burst]
 
-    @property
-    def dtype(self) -> str:
-        return str(self.watched.fact(messages.TABLE, int(self.stores.table[0]), ("", ""))[1])
-
-
-def runs_of(watched: Watched) -> list[Run]:
-    """In the order in which they began."""
-    formulas = formulas_of(watched)
-    if not formulas:
-        return []
-    stores = _in_order(formulas)
-    order = stores.table.argsort(kind="stable")
-    tables, starts = np.unique(stores.table[order], return_index=True)
-    updates = dict(zip(tables.tolist(), np.split(order, starts[1:]), strict=True))
-    runs = []
-    for linked in _linked_tables(watched, formulas, stores):
-        chosen = np.sort(np.concatenate([updates[each] for each in linked if each in updates]))
-        parts = {table: index + (len(linked) > 1) for index, table in enumerate(linked)}
-        runs.append(Run(watched, formulas, stores.only(chosen), stores.clock, parts))
-    runs.sort(key=lambda run: run.stores.clock[0])
-    runs = [part for run in _joined(runs) for part in _split_at_resets(run)]
-    return sorted(runs, key=lambda run: run.stores.clock[0])
-
-
-@cache
-def _written(watched: Watched) -> Bools:
-    written = np.zeros(len(watched.cells) + 1, bool)
-    for (kind, *_), rows in watched.streams.items():
-        if kind in (messages.UPDATES, messages.ALSO):
-            written[rows[:, CELL if kind == messages.UPDATES else 1].astype(int)] = True
-    return written
+    def _varying_axes(self) -> tuple[int, ...]:
+        """The action is the part of a path that differs among the cells of a max."""
+        in_targets = [[cell.source for cell in update.cells] for update in sample(self.updates)]
+        for pools in ([cells for _, cells in sample(self.picks)], in_targets):
+            found: Counter[tuple[int, ...]] = Counter()
+            for paths in ({cell[DETAIL][1] for cell in pool} for pool in pools):
+                if len(paths) > 1 and len(set(map(len, paths))) == 1:
+                    differs = [len(set(axis)) > 1 for axis in zip(*paths, strict=True)]
+                    is_first = differs[0] and differs[1:] and not any(differs[1:])
+                    found[
+                        FIRST if is_first else (*range(differs.index(True) - len(differs), 0),)
+                    ] += 1
+            if found.total() >= FEW:
+                axes = max(
+                    (a for a in found if found[a] > OFTEN * found.total()), key=len, default=()
+                )
+                has_state = len(axes) < len(self.updates[-1].store.path) or self._in_turn > 2
+                if has_state or not any(in_targets):
+                    return axes
+        has_max = any(term.options for update in self.updates for term in update.ahead)
+        return (
+            LAST if has_max and len(self.updates[-1].store.path) + (self._in_turn > 2) > 1 else ()
+        )
 
 
-def _in_order(formulas: list[Formula]) -> Stores:
-    heads = np.concatenate([formula.rows[:, CLOCK:NUMBERS] for formula in formulas])
-    sizes = [len(formula.rows) for formula in formulas]
-    clock, table, cell, last_row = (heads[:, column].astype(int) for column in (0, 1, 2, 5))
-    which, row = np.repeat(range(len(sizes)), sizes), np.concatenate(list(map(np.arange, sizes)))
-    stores = Stores(clock, table, cell, heads[:, 3], heads[:, 4], last_row, which, row)
-    return stores.only(clock.argsort())
+def chains(updates: Iterable[Update], lag: int = 1) -> float:
+    """How often the next value is read in the state of the update that comes `lag` later."""
+    turns = grouped((u.step.episode if u.step.clock else u.store.turn, u) for u in updates)
+    lists = (each if lag > 0 else each[::-1] for each in turns.values())
+    pairs = (pair for each in lists for pair in zip(each, each[abs(lag) :], strict=False))
+    return share(u.next_state == v.state for u, v in pairs if u.next_state is not None)
 
 
-def _linked_tables(watched: Watched, formulas: list[Formula], stores: Stores) -> list[list[int]]:
-    """Two that are linked are Double Q's. More are the rows of one table, kept by objects."""
-    sets = {table: {table} for table in np.unique(stores.table).tolist()}
-    for one, other in [
-        *_read_together(watched, formulas, set(sets)),
-        *_tossed_for(watched, stores),
-    ]:
-        if sets[one] is not sets.setdefault(other, {other}):
-            joined = sets[one] | sets[other]
-            sets.update(dict.fromkeys(joined, joined))
-    return [sorted(each) for each in {id(each): each for each in sets.values()}.values()]
-
-
-def _read_together(
-    watched: Watched, formulas: list[Formula], learning: set[int]
-) -> Iterator[tuple[int, int]]:
-    """An actor also reads its critic, but it neither takes its own value off nor is read back."""
-    one_way = set()
-    for formula in formulas:
-        reads = [term for term in formula.terms if term.kind in (Kind.CELL, Kind.GROUP)]
-        own, read = formula.rows[:, TABLE], [_owners(watched, formula, term) for term in reads]
-        takes_own_off = sum((other == own).all() for other in read) > 1
-        for term, other in zip(reads, read, strict=True):
-            pairs = np.unique((own + 1j * other)[own != other])
-            same_name = f".{formula.store.name.rpartition('.')[2]}" in term.site.text
-            for a, b in ((int(pair.real), int(pair.imag)) for pair in pairs.tolist()):
-                one_way.add((a, b))
-                alike = b in learning and (takes_own_off or (b, a) in one_way)
-                if (same_name and len(pairs) > 2) or (alike and _alike(watched, formula, b)):
-                    yield a, b
-
-
-def _owners(watched: Watched, formula: Formula, term: Term) -> Ints:
-    owners = watched.table_of_cell if term.kind == Kind.CELL else watched.table_of_group
-    return owners.take(formula.rows[:, term.column + 1].astype(int))
-
-
-def _tossed_for(watched: Watched, stores: Stores) -> Iterator[tuple[int, int]]:
-    """Two tables between which a coin decides, step by step within an episode."""
-    episode = watched.rows(messages.RESETS, 3)[:, 0].searchsorted(stores.clock)
-    within = (np.diff(episode) == 0) & (episode[-1] > 2)
-    pairs = np.sort([stores.table[:-1][within], stores.table[1:][within]], axis=0)
-    distinct, counts = np.unique(pairs[0] + 1j * pairs[1], return_counts=True)
-    times = dict(zip(distinct.tolist(), counts.tolist(), strict=True))
-    for pair, switches in times.items():
-        stays = [times.get(complex(table, table), 0) for table in (pair.real, pair.imag)]
-        if (
-            pair.real != pair.imag
-            and switches > 50
-            and all(0.7 < 2 * n / switches < 1.4 for n in stays)
+def runs_of(watched: Watched, given: Given, updates: list[Update]) -> Iterator[Run]:
+    """`updates` are those of all tables, in order."""
+    lives: list[list[Update]] = []
+    for learner in _learners(updates):
+        site, clock = learner[0].store.site, learner[0].store.clock
+        ended = (life for life in lives if life[-1].store.clock < clock)
+        if life := next(
+            (each for each in ended if site in {u.store.site for u in each[-FEW:]}), None
         ):
-            yield int(pair.real), int(pair.imag)
-
-
-def _alike(watched: Watched, formula: Formula, other: int) -> bool:
-    """Whether another table is laid out as this formula's own."""
-    own = watched.cells[int(formula.rows[0, 2])]
-    theirs = watched.cells[int((watched.table_of_cell == other).argmax())]
-    return len(own.path) == len(theirs.path)
-
-
-def _joined(runs: list[Run]) -> Iterator[Run]:
-    """One run may pass through many containers: a copy that has grown, or one for each episode."""
-    by_line: defaultdict[int, list[Run]] = defaultdict(list)
-    for run in runs:
-        if len(run.tables) > 1:
-            yield run
+            life += learner
         else:
-            by_line[min(run.formulas[each].store_number for each in run.used)].append(run)
-    for same in by_line.values():
-        chains, values = [[same[0]]], _last_values(same[0])
-        each_episode = _one_episode_each(same)
-        for earlier, run in pairwise(same):
-            follows = earlier.stores.clock[-1] < run.stores.clock[0]
-            if not (each_episode or (follows and _goes_on_from(values, run))):
-                chains.append([])
-                values = {}
-            chains[-1].append(run)
-            values |= _last_values(run)
-        yield from map(_as_one, chains)
+            lives.append(learner)
+    spoilt = {e.details[0] for kind in (tape.ALIAS, tape.SHUFFLE) for e in watched.events[kind]}
+    for life in lives:
+        parts = [life] if life[0].store.root in spoilt else _restarted(life)
+        if _forgets(parts):
+            yield Run(watched, given, life, forgotten=[part[0] for part in parts[1:]])
+            continue
+        for part, earlier in zip(parts, [None, *parts], strict=False):
+            yield Run(watched, given, part, earlier[-1].store.clock if earlier else 0)
 
 
-def _last_values(run: Run) -> dict[object, float]:
-    paths = (run.watched.cells[cell].path for cell in run.stores.cell[-1000:].tolist())
-    return dict(zip(paths, run.stores.after[-1000:].tolist(), strict=True))
+def _learners(updates: list[Update]) -> Iterable[list[Update]]:
+    """Containers learn as one if they read each other, or take turns along one walk."""
+    groups, states = Groups(), grouped((u.store.root, u.store.path[:-1]) for u in updates)
+    for pair in {(u.store.root, term.root) for u in updates for term in u.cells + u.old[1:]}:
+        groups.join(*pair) if pair[1] in states and len(states[pair[1]]) else None
+    turns = (
+        (u, v) for u, v in pairwise(updates) if u.store.turn == v.store.turn and u.cells and v.cells
+    )
+    links = grouped(
+        ((u.store.root, v.store.root), u.cells[0].path[:-1] == v.store.path[:-1]) for u, v in turns
+    )
+    for (one, other), follows in links.items():
+        if share(follows) > 1 - OFTEN and len({*states[one]} & {*states[other]}) > 1:
+            groups.join(one, other)
+    return grouped((groups.of(update.store.root), update) for update in updates).values()
 
 
-def _goes_on_from(values: dict[object, float], run: Run) -> bool:
-    """Whether a table begins where another left off. Only frames are copied to add a row."""
-    store = run.formulas[run.stores.formula[0]].store
-    cells, first = np.unique(run.stores.cell, return_index=True)
-    paths = (run.watched.cells[cell].path for cell in cells.tolist())
-    starts = zip(paths, run.stores.before[first].tolist(), strict=True)
-    shared = [(values[path], value) for path, value in starts if path in values]
-    is_frame = store.detail in ("loc", "iloc") or cells[0] < 0
-    learned = len({old for old, _ in shared}) > 2
-    return cells[0] < 0 or (all(old == new for old, new in shared) and (is_frame or learned))
+def _restarted(life: list[Update]) -> list[list[Update]]:
+    """A run begins with a container that carries no values over, or with values put back."""
+    parts: list[list[Update]] = []
+    first: dict[Path, float] = {}
+    latest: dict[tuple[int, Path], float] = {}
+    roots: set[int] = set()
+    for _, same in groupby(life, lambda update: update.store.turn):
+        turn = list(same)
+        fresh = {update.store.path: update for update in reversed(turn)}.values()
+        held = [(u, latest.get((u.store.burst, u.store.path), u.before)) for u in fresh]
+        is_carried = any(u.before == was != first.get(u.store.path, was) for u, was in held)
+        is_reset = any(
+            u.before == first.get(u.store.path) and not close(u.before, was) for u, was in held
+        )
+        is_one = len({update.store.root for update in turn} | roots) == 1
+        is_new = roots.isdisjoint(update.store.root for update in turn)
+        if not is_carried and (is_new or (is_reset and is_one)):
+            parts.append([])
+            latest, roots = {}, set()
+        for update in turn:
+            first.setdefault(update.store.path, update.before)
+            latest[update.store.burst, update.store.path] = update.store.after
+            roots.add(update.store.root)
+        parts[-1] += turn
+    return parts
 
 
-def _one_episode_each(runs: list[Run]) -> bool:
-    resets = runs[0].watched.rows(messages.RESETS, 3)[:, 0]
-    first, last = (resets.searchsorted([run.stores.clock[end] for run in runs]) for end in (0, -1))
-    return len(runs) >= MANY and bool((first == last).all() and (np.diff(first) == 1).all())
-
-
-def _as_one(runs: list[Run]) -> Run:
-    if len(runs) == 1:
-        return runs[0]
-    columns = zip(*(vars(run.stores).values() for run in runs), strict=True)
-    tables = {table: 0 for run in runs for table in run.tables}
-    return replace(runs[0], stores=Stores(*map(np.concatenate, columns)), tables=tables)
-
-
-def _split_at_resets(run: Run) -> Iterator[Run]:
-    """A table that is filled afresh, in place, starts a new run; unless that is every episode."""
-    stores = run.stores
-    order = stores.cell.argsort(kind="stable")
-    is_first = np.diff(stores.cell[order], prepend=-2) != 0
-    before, earlier = stores.before[order], np.roll(order, 1)
-    initial = before[is_first][is_first.cumsum() - 1]
-    moved = ~is_first & (before != stores.after[earlier]) & ~np.isnan(before)
-    cuts = [0]
-    if moved.any() and (before == initial)[moved].all() and not len(run.also):
-        resets = run.watched.rows(messages.RESETS, 3)[:, 0]
-        for update, last_written in sorted(zip(order[moved], earlier[moved], strict=True)):
-            if last_written >= cuts[-1]:
-                began = resets[: resets.searchsorted(stores.clock[update])][-1:]
-                start = stores.clock.searchsorted(began[0]) if len(began) else update
-                cuts.append(max(start, last_written + 1))
-        episodes = np.ptp(resets.searchsorted(stores.clock[[0, -1]])) or len(stores) / 100
-        cuts = cuts if len(cuts) * 3 < episodes else [0]
-    for start, stop in pairwise([*cuts, len(stores)]):
-        yield replace(run, stores=stores.only(slice(start, stop))) if len(cuts) > 1 else run
+def _forgets(parts: list[list[Update]]) -> bool:
+    """Whether it begins again after each episode, which a bandit's run is not."""
+    if len(parts) < FEW or median(len({u.store.turn for u in part}) for part in parts) > 2:
+        return False
+    states = {update.store.path[:-1] for part in parts for update in part}
+    ends = (
+        p[-1].cells[0].path[:-1] not in states if p[-1].discount and p[-1].cells else True
+        for p in parts
+    )
+    return share(ends) > MOST and any(update.ahead for part in parts for update in part)

@@ -1,169 +1,259 @@
-"""The steps that an environment took for a run, among all the calls that looked like steps."""
+"""Find the steps among a script's calls, by what was passed and returned.
 
-import re
-from dataclasses import KW_ONLY, dataclass, replace
-from functools import cache
-from typing import Any
+The step is the call whose results are the updates' rewards or next states. Its end flag is the
+result that is true only where an episode stops. With no such call, the updates stand for the steps.
+"""
 
-import numpy as np
+from bisect import bisect
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+from math import inf, nan
+from typing import NamedTuple
 
-from qtui.engine.arrays import Bools, Floats, Ints
-from qtui.engine.checking.scripts.runs import Run
-from qtui.engine.checking.scripts.watched import Site, Watched
-from qtui.engine.logs.log import ZERO, Columns
-from qtui.engine.watching import messages, spellings
+from qtui.engine.checking.scripts.runs import LAST, Run, chains
+from qtui.engine.checking.scripts.shares import FEW, MOST, OFTEN, SAMPLE, grouped, sample, share
+from qtui.engine.checking.scripts.updates import Step, Update
+from qtui.engine.checking.scripts.watched import Event, Path, Turn, flat, nodes_in
+from qtui.engine.watching import tape
 
-ENDED = re.compile(r"(?i).*(done|term|end|over|finish|dead|stop).*|d")
-CUT_OFF = re.compile(r"(?i).*(trunc|timeout|cut).*")
-
-
-@dataclass(frozen=True, eq=False)
-class Steps(Columns):
-    """As the environment saw them. States and actions are codes; NaN is not known."""
-
-    clock: Ints
-    site: Ints
-    environment: Ints
-    observed: Floats  # before the step
-    action: Floats
-    reward: Floats
-    next_observed: Floats
-    terminated: Floats  # 1 or 0
-    truncated: Bools
-    trusted: Bools  # whether its flags tell a terminal state from a step limit
-    tells_why: Bools  # whether they are two flags, so that a script can hardly miss it
-    episode: Ints = ZERO  # equal for steps that surely follow one another
+ARGUMENTS, RESULTS = 1, 2  # among a call's details
+WIDEST = 4  # separate arguments or results that make up one state, as `row, column` do
+Calls = list[Event]  # of one function
 
 
-@dataclass(frozen=True, eq=False)
-class _Results:
-    """Which of a step's results is which."""
+class Column(NamedTuple):
+    """Some of a function's arguments or results."""
 
-    _: KW_ONLY
-    rank: int  # lower is more surely a step
-    reward: int | None = None
-    observation: int | None = None
-    terminated: int | None = None
-    truncated: int | None = None
+    calls: Calls
+    side: int
+    part: slice
 
+    def of(self, call: Event) -> Path:
+        return flat(_items(call, self.side)[self.part])
 
-def steps_of(run: Run) -> Steps | None:
-    clocks = run.stores.clock
-    for steps in _candidates(run.watched):
-        earlier = run.all_clocks[: run.all_clocks.searchsorted(clocks[0])][-1:].tolist() or [0]
-        later = run.all_clocks[run.all_clocks.searchsorted(clocks[-1], "right") :][:1].tolist()
-        span = steps.clock.searchsorted([earlier[0], *later, np.inf][:2])
-        if found := _belonging(run, steps.only(slice(*span))):
-            return found
-    return None
+    def latest(self, clock: float) -> Event:
+        return self.calls[max(bisect(self.calls, clock, key=lambda call: call.clock) - 1, 0)]
+
+    def likeness(self, values: set[Path]) -> float:
+        own = set(map(self.of, self.calls[:SAMPLE]))
+        return len(own & values) / len(own | values)
 
 
-def _belonging(run: Run, steps: Steps) -> Steps | None:
-    """Those from the lines, and in the episodes, that the run's updates follow."""
-    clocks = run.stores.clock
-    followed = np.unique(steps.clock.searchsorted(clocks)) - 1
-    followed = followed[followed >= 0]
-    if len(followed) < min(2, len(clocks)):
-        return None
-    sites, counts = np.unique(steps.site[followed], return_counts=True)
-    steps = steps.only(np.flatnonzero(np.isin(steps.site, sites[counts >= 0.02 * counts.max()])))
-    edges = np.append(steps.clock, np.iinfo(int).max)
-    ours, anyones = (np.diff(each.searchsorted(edges)) > 0 for each in (clocks, run.all_clocks))
-    others = anyones & ~ours
-    steps = _in_episodes(run.watched, steps, np.roll(others, 1) | others)
-    learned_from = np.bincount(steps.episode, ours) > 0
-    kept = learned_from[steps.episode] & ~others
-    if np.isnan(steps.terminated).all():  # with no flags, it may be evaluating from here on
-        kept[np.flatnonzero(ours).max(initial=-1) + 1 :] = False
-    return steps.only(np.flatnonzero(kept)) if kept.any() else None
+def _is_list(calls: Calls) -> bool:
+    """Whether they append to a list, in which a script keeps its own record of the steps."""
+    return isinstance(calls[0].details[0], int)
 
 
-def _in_episodes(watched: Watched, steps: Steps, broken: Bools) -> Steps:
-    """Number the episodes, and carry each observation on to the next step."""
-    resets = watched.rows(messages.RESETS, 3)
-    same = np.isin(resets[:, 1], steps.environment)
-    resets = resets[same] if same.any() else resets[:0]
-    latest = resets[:, 0].searchsorted(steps.clock)
-    was_reset = np.diff(latest, prepend=0) > 0
-    ended = np.roll((steps.terminated == 1) | steps.truncated, 1)
-    moved = np.diff(steps.environment, prepend=-1) != 0
-    resets_regularly = was_reset.sum() > 1
-    begins = was_reset | moved | broken | (ended & (not resets_regularly))
-    start = np.where(was_reset, np.append(np.nan, resets[:, 2])[latest], np.nan)
-    observed = np.where(begins, start, np.roll(steps.next_observed, 1))
-    observed = np.where(np.isnan(steps.observed), observed, steps.observed)
-    return replace(steps, observed=observed, episode=begins.cumsum() - 1)
+def _items(call: Event, side: int) -> Path:
+    items = call.details[side]
+    items = items[0] if side == ARGUMENTS and _is_list([call]) and len(items) == 1 else items
+    return items if type(items) is tuple else (items,)
 
 
-@cache
-def _candidates(watched: Watched) -> list[Steps]:
-    """The surest first."""
-    ranked: dict[int, list[Steps]] = {}
-    for (kind, *stream), rows in watched.streams.items():
-        if kind == messages.STEPS:
-            number, given, _ = stream
-            flags = watched.fact(messages.FLAGS, number)
-            registered = bool(watched.fact(messages.WORLD, int(rows[0, 1])))
-            results = _results(watched.sites[number], rows[:, 2 + given :], flags, registered)
-            if results:
-                steps = _steps(number, rows, given, results, registered)
-                ranked.setdefault(results.rank, []).append(steps)
-    return [_merged(ranked[rank]) for rank in sorted(ranked)]
+def _columns(calls: Calls, widest: int = WIDEST, side: int | None = None) -> list[Column]:
+    side = side or (ARGUMENTS if _is_list(calls) else RESULTS)
+    count = min(len(_items(calls[0], side)), 2 * WIDEST)
+    parts = [slice(i, i + n) for n in range(1, widest + 1) for i in range(count - n + 1)]
+    return [Column(calls, side, part) for part in parts + [slice(None)] * (count > widest > 1)]
 
 
-def _results(site: Site, values: Floats, flags: list[bool], registered: bool) -> _Results | None:
-    is_step, names = site.detail
-    count = values.shape[1]
-    if registered and count in (4, 5):
-        # The old Gym's `info` is coded as whether it was cut off.
-        return _Results(rank=0, observation=0, reward=1, terminated=2, truncated=3)
-    names = names if len(names) == count else ("",) * count
-    rewards = [i for i, name in enumerate(names) if spellings.REWARD.fullmatch(name)]
-    if not rewards and is_step and count > 2 - (not names[0]):
-        rewards = [1]
-    if rewards and not (np.abs(values[:, rewards[0]]) < messages.LABEL).all():
-        return None
-    if not rewards:
-        return _Results(rank=3, observation=0) if is_step and count == 1 else None
-    binary = [i for i in range(count) if i != rewards[0] and np.isin(values[:, i], (0, 1)).all()]
-    ends = [i for i in binary if flags[i : i + 1] == [True] or ENDED.fullmatch(names[i])]
-    cut = [i for i in binary if CUT_OFF.fullmatch(names[i])] or (ends[1:] if count == 5 else [])
-    ends = [i for i in ends if i not in cut]
-    ends = [i for i in ends if ENDED.fullmatch(names[i])] or ends
-    others = [i for i in range(count) if i not in (rewards[0], *ends, *cut)]
-    return _Results(
-        rank=2 if count == 1 else 0 if is_step else 1,
-        reward=rewards[0],
-        observation=others[0] if others else None,
-        terminated=ends[0] if ends else None,
-        truncated=cut[0] if cut else None,
-    )
+def _is_gyms(calls: Calls) -> bool:
+    """Whether it returns what `Env.step` does, in Gymnasium or in the old Gym."""
+    results = _items(calls[0], RESULTS)
+    has_flags = all(type(flag) is bool for flag in results[2:-1])
+    has_info = results[-1] in (None, "truncated") if len(results) in (4, 5) else False
+    return has_flags and has_info and type(results[1]) in (int, float)
 
 
-def _steps(site: int, rows: Floats, given: int, results: _Results, registered: bool) -> Steps:
-    def column(index: int | None) -> Any:
-        return np.nan if index is None else rows[:, 2 + given + index]
+def candidates(run: Run) -> Iterator[list[Step]]:
+    """The steps that each function which may be the step took, the likeliest first."""
+    functions = list(grouped((call.details[0], call) for call in run.within(tape.CALL)).values())
+    functions = [calls for calls in functions if len(calls) > 1]
+    states = _states(run, functions)
+    if not (states or run.action_axes) and len(run.updates[-1].store.path) > 1:
+        run.lay_out(LAST)
+        if not (states := _states(run, functions)):
+            run.lay_out(())
+    nodes = [
+        n for u in sample(run.updates) for term in u.rest for n in nodes_in(term.node, 2 * FEW)
+    ]
+    flows = grouped((site, node) for node in nodes for site in tape.trail_of(node)[1:])
+    found = []
+    for calls in functions:
+        through = [n for site in {call.site for call in calls} for n in flows.get(site, ())]
+        own = next((each for each in states if each.calls is calls), None)
+        if (pay := _pay(calls, through, own)) or own:
+            merit = _is_gyms(calls), not _is_list(calls), bool(pay), bool(own), calls[0].clock
+            found.append((merit, calls, pay, own or next(iter(states), None)))
+    for _, calls, pay, state in sorted(found, key=lambda each: each[0], reverse=True):
+        yield _steps(run, calls, pay, state)
 
-    terminated, truncated = column(results.terminated), column(results.truncated) == 1
-    is_old_gym = registered and rows.shape[1] - given == 6
-    if is_old_gym:  # its `done` is either end
-        terminated = terminated * ~truncated
-    return Steps(
-        rows[:, 0].astype(int),
-        np.full(len(rows), site),
-        rows[:, 1].astype(int),
-        rows[:, 2] if given == 2 else column(None),
-        rows[:, 1 + given] if given else column(None),
-        column(results.reward),
-        column(results.observation),
-        terminated,
-        truncated,
-        np.full(len(rows), registered or results.truncated is not None),
-        np.full(len(rows), results.truncated is not None and not is_old_gym),
-    )
+
+def _states(run: Run, functions: list[Calls]) -> list[Column]:
+    """The columns that hold the table's states, the likeliest first."""
+    pairs = sample([(u, v) for u, v in pairwise(run.updates) if u.next_state is not None])
+    known = {flat(s) for u in run.updates for s in (u.state, u.next_state) if s is not None}
+    is_later, scored = not pairs or chains(run.updates[:SAMPLE]) < MOST, []
+    for calls in functions if len(known) > 1 else ():
+        for column in [Column(calls, RESULTS, slice(1))] if _is_gyms(calls) else _columns(calls):
+            values = set(map(column.of, calls[:SAMPLE]))
+            if len(values & known) > max(1, MOST * len(values)) and bool not in map(
+                type, column.of(calls[0])
+            ):
+                latest = ((column.of(column.latest(u.store.clock)), u, v) for u, v in pairs)
+                met = share(s in (flat(u.next_state), flat(v.state)) for s, u, v in latest)
+                merit = met > 1 - OFTEN and column.side == RESULTS, _is_gyms(calls)
+                if merit[0] or (is_later and len(values) > OFTEN * min(len(known), SAMPLE)):
+                    scored.append(((*merit, len(values & known), column.side), column))
+    return [column for _, column in sorted(scored, key=lambda each: each[0], reverse=True)]
 
 
-def _merged(several: list[Steps]) -> Steps:
-    columns = zip(*(vars(each).values() for each in several), strict=True)
-    steps = Steps(*map(np.concatenate, columns))
-    return steps.only(steps.clock.argsort())
+def _pay(calls: Calls, through: list[tape.Node], states: Column | None) -> Column | None:
+    """`through` are the numbers in the targets that came through these calls."""
+    if _is_gyms(calls):
+        return Column(calls, RESULTS, slice(1, 2))
+    if _is_list(calls):  # a list of returns is not one of rewards
+        through = [node for node in through if not tape.core(node)[tape.PARTS]]
+    numbers = [
+        column
+        for column in _columns(calls, 1)
+        if all(list(map(type, column.of(call))) in ([int], [float]) for call in sample(calls))
+        and not (states and column.part.start in range(WIDEST**2)[states.part])
+    ]
+    if through:
+        values: set[Path] = {(node[tape.NUMBER],) for node in through}
+        return max(numbers, key=lambda column: column.likeness(values), default=None)
+    return numbers[0] if states and len(numbers) == 1 and not _is_list(calls) else None
+
+
+def _steps(run: Run, calls: Calls, pay: Column | None, states: Column | None) -> list[Step]:
+    named = {flat(s): s for u in run.updates for s in (u.state, u.next_state) if s is not None}
+    actions = {flat(update.action): update.action for update in run.updates}
+    given = [c for c in _columns(calls, len(run.action_axes), ARGUMENTS) if c not in (pay, states)]
+    taken = max(given, key=lambda column: column.likeness(set(actions)), default=None)
+    taken = taken if taken and taken.likeness(set(actions)) > MOST else None
+    clocks = [*(update.store.clock for update in run.updates), inf]
+    kept = grouped((call.turn, call) for call in states.calls) if states else {}
+    steps, counts = [], Counter[Turn]()
+    for call, later in zip(calls, [*calls[1:], None], strict=True):
+        step = Step(call.clock, call.turn, call.site, reward=pay.of(call)[0] if pay else nan)
+        step.action = actions.get(taken.of(call), taken.of(call)) if taken else None
+        step.action = step.action if run.action_axes else ()
+        if states and states.side == RESULTS:
+            until = min(later.clock if later else inf, clocks[bisect(clocks, call.clock)])
+            went = states.of(call if states.calls is calls else states.latest(until - 1))
+            step.went = named.get(went, went)
+        elif states:  # a list of the states left
+            left = [states.of(c) for c in kept.get(call.turn, [])[counts[call.turn] :][:2]]
+            step.state, step.went, *_ = *(named.get(each, each) for each in left), None, None
+        counts[call.turn] += 1
+        steps.append(step)
+    _flag_ends(steps, calls, pay)
+    return steps
+
+
+def _flag_ends(steps: list[Step], calls: Calls, pay: Column | None) -> None:
+    last = {step.episode: step for step in steps}
+    flags = [Column(calls, RESULTS, slice(2, 3))] if _is_gyms(calls) else []
+    for column in () if flags or _is_list(calls) else _columns(calls, 1):
+        values = list(map(column.of, calls))
+        raised = [step for step, value in zip(steps, values, strict=True) if value == (1,)]
+        is_rare = len(last) < FEW and len(raised) < MOST * len(steps) and values[0][0] is False
+        ends = is_rare or share(last[step.episode] is step for step in raised) > 1 - OFTEN
+        flags += (
+            [column] if column != pay and set(values) <= {(0,), (1,)} and raised and ends else []
+        )
+    lengths, length = [], Counter[Turn]()
+    for step, call in zip(steps, calls, strict=True):
+        results = _items(call, RESULTS) if _is_gyms(calls) else (None,) * 4
+        ended, step.is_flagged = any(each.of(call) == (1,) for each in flags), bool(flags)
+        step.truncated = (results[3] is True and not ended) or results[-1] == "truncated"
+        step.terminated = ended and not step.truncated
+        lengths.append(length[step.episode] + 1)
+        length[step.episode] = 0 if ended else lengths[-1]
+    # With a single flag, an episode that is as long as any may only have been cut off.
+    longest = max(lengths) if len(_items(calls[0], RESULTS)) < 5 else inf
+    for step, so_far in zip(steps, lengths, strict=True):
+        if step.terminated and so_far == longest > FEW:
+            step.terminated = step.is_flagged = False
+
+
+def link(steps: list[Step]) -> list[Step]:
+    latest: dict[Turn, Step] = {}
+    for step in steps:
+        before = latest.get(step.episode)
+        if before and not (before.terminated or before.truncated):
+            before.following, step.state = step, step.state or before.went
+        latest[step.episode] = step
+    return steps
+
+
+def find_steps(run: Run) -> None:
+    """For a rule that looks one step ahead. An update is its step's if none lies between them."""
+    steps = next(candidates(run), [])
+    threads = grouped((step.episode[::3], step) for step in steps)
+    for update in run.updates:
+        own = threads.get(update.store.turn[::3], [])  # of its thread and burst
+        index = bisect(own, update.store.clock, key=lambda step: step.clock)
+        if index and not own[index - 1].update:
+            update.step, own[index - 1].update = own[index - 1], update
+    run.steps, run.sees_arrivals = steps, any(step.went is not None for step in steps)
+    direct = run.direct
+    loops = Counter(update.store.turn[1] for update in run.updates)
+    is_prompt = len(direct) > MOST * min((loops[u.store.turn[1]] for u in direct), default=0)
+    is_met = share(u.step.went in (u.next_state, u.state) for u in direct if u.ahead) > MOST
+    if is_prompt and (is_met or chains(direct) > MOST or not run.sees_arrivals or _lags(run)):
+        _keep_learned_steps(run)
+    else:
+        for update in direct:
+            update.step.update, update.step = None, Step()
+        if not run.sees_arrivals or any(step.action is None for step in steps):
+            run.steps, run.sees_arrivals = _stand_ins(run), False
+    link(run.steps)
+    _infer_ends(run)
+
+
+def _lags(run: Run) -> bool:
+    pairs = pairwise(run.steps)
+    return share(b.update.state == a.went for a, b in pairs if b.update) > MOST
+
+
+def _keep_learned_steps(run: Run) -> None:
+    """Other calls between two updates may only look ahead, or play the opponent."""
+    learning = {step.episode for step in run.steps if step.update}
+    last = {step.episode: step for step in run.steps if step.episode in learning}
+    inner = [step for step in run.steps if last.get(step.episode, step) is not step]
+    is_each = share(step.update for step in inner) > 1 - OFTEN
+    run.steps = [s for s in run.steps if s.update or (is_each and last.get(s.episode) is s)]
+
+
+def _stand_ins(run: Run) -> list[Step]:
+    """Of several loops, those that walk take the steps, and the others replay them."""
+    loops = grouped((update.store.turn[1], update) for update in run.updates)
+    walks = {loop for loop, own in loops.items() if chains(own) > MOST} or set(loops)
+    choices, steps = run.within(tape.TEST) or run.within(tape.PICK), list[Step]()
+    is_backwards = chains(run.updates, -1) > max(MOST, chains(run.updates))
+    is_inner = len({update.store.turn for update in run.updates}) == len(run.updates)
+    for turn, own in grouped((u.store.turn if is_backwards else u, u) for u in run.updates).items():
+        for update in reversed(own) if own[0].store.turn[1] in walks else ():
+            turn, clock = update.store.turn, own[0].store.clock
+            if update.spread and is_inner and choices:  # the loop over the traces is no episode
+                turn = choices[bisect(choices, clock, key=lambda event: event.clock) - 1].turn
+            update.step = Step(clock, turn, update=update)
+            steps.append(update.step)
+    return steps
+
+
+def _infer_ends(run: Run) -> None:
+    """A state in which no action is ever taken is terminal, whatever the loop around it does."""
+    is_one_loop = len({step.episode for step in run.steps}) <= run.watched.gaps + 1
+    is_walk, start = chains(run.direct) > MOST, run.updates[0].state
+    for step in (step for step in run.steps if not step.is_flagged):
+        update: Update | None = step.update
+        went = step.went or (update and update.next_state)
+        ends = (bool(went) and went not in run.tried) or bool(update and not update.discount)
+        later = step.following and step.following.update
+        if later and is_one_loop and is_walk and (ends or later.state == start != went):
+            step.following = later.step.state = None
+        step.terminated = ends and not step.following

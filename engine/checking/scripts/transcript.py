@@ -1,126 +1,196 @@
-"""Write a run of a script out as the log that the judge takes."""
+"""Write a run of a script out as a log, with the textbook's working beside each update."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from math import isfinite, isnan, nan
+from typing import Any
 
 import numpy as np
 
-from qtui.engine.arrays import Bools, Records
-from qtui.engine.checking.scripts.layout import name_of
-from qtui.engine.checking.scripts.reading import How
+from qtui.engine.arrays import best_values
+from qtui.engine.checking.evidence import Check
+from qtui.engine.checking.judge import Loop, Working
+from qtui.engine.checking.rules import RULES, Bootstrap
+from qtui.engine.checking.scripts.runs import Run
+from qtui.engine.checking.scripts.shares import ALL, close, share
+from qtui.engine.checking.scripts.updates import Key, Step, Update
+from qtui.engine.checking.scripts.watched import Path, Watched
 from qtui.engine.learning.agent import NONE
-from qtui.engine.logs.log import CELL, Log, Setup, Updates
-from qtui.engine.watching import messages
-
-if TYPE_CHECKING:
-    from qtui.engine.checking.scripts.experience import Experience
-
-END = "(end)"  # the state after a step whose script never looks at where it led
+from qtui.engine.learning.update import AVERAGE, BEST
+from qtui.engine.logs.log import CELL, END, Log, Setup, Updates
+from qtui.engine.watching import tape
+from qtui.engine.watching.tape import DETAIL, NUMBER
 
 
-def as_log(experience: "Experience") -> Log:
-    reading, layout = experience.reading, experience.layout
-    steps = (
-        _steps(experience)
-        if experience.knows_steps or experience.placed.all()
-        else _stand_ins(experience)
-    )
-    row = steps.pop("row")
-    state, action = np.maximum(reading.state, 0), np.maximum(reading.action, 0)
-    updates = Updates(
-        row, state, action, experience.before, experience.after, np.maximum(reading.table, 0)
-    )
-    states = tuple(map(name_of, layout.states))
-    if (steps["next_state"] < 0).any():
-        steps["next_state"] = np.where(steps["next_state"] < 0, len(states), steps["next_state"])
-        states += (END,)
-    return Log(
-        **steps,
-        source=str(experience.run.watched.script),
-        states=states,
-        actions=tuple(map(name_of, layout.actions)),
-        updates=updates,
-        seen=_sights(experience),
-        legal=_legal(experience, len(states)),
-        setup=_setup(experience),
-        costs=experience.sign < 0,
-        state_values=layout.state_values,
+def name_of(key: Any) -> str:
+    """A state or action, as reports show it."""
+    if not isinstance(key, tuple):
+        return " ".join(str(int(key) if isinstance(key, float) and key % 1 == 0 else key).split())
+    return (
+        name_of(key[0]) if len(key) == 1 else f"({','.join(map(name_of, key))})" if key else "value"
     )
 
 
-def _steps(experience: "Experience") -> dict[str, Any]:
-    journey, kept = experience.journey, np.flatnonzero(experience.placed)
-    goes_on = journey.goes_on & np.roll(experience.placed, -1)
-    reward = np.array(journey.reward, float) * experience.sign
-    if experience.alignment.span == 1 and (experience.reading.how != How.NOTHING).any():
-        # What counts is the reward that was learned from, which a script may have shaped.
-        reading, mine = experience.reading, journey.update
-        as_named = np.isfinite(reading.reward) & ~(reading.reward_weight == reading.step)
-        used = np.where(as_named, reading.reward, experience.rewards_used)[mine]
-        shaped = (mine >= 0) & np.isfinite(used) & ~np.isclose(used, reward, 1e-5, 1e-9)
-        reward = np.where(shaped & reading.readable[mine], used.round(12), reward)
-    return {
-        "row": np.maximum(experience.rows[experience.alignment.latest], 0),
-        "episode": np.append(0, (~goes_on[kept][:-1]).cumsum()),
-        "state": journey.state[kept],
-        "action": journey.action[kept],
-        "reward": np.nan_to_num(reward[kept]),
-        "next_state": journey.next_state[kept],
-        "terminated": journey.terminated[kept],
-        "truncated": (~goes_on & ~journey.terminated)[kept],
-        "unsure_end": (journey.unsure_end & journey.terminated)[kept],
-        "overran": (journey.terminated & journey.goes_on)[kept],
-    }
+def numbered(keys: Iterable[Key]) -> dict[Key, int]:
+    found = [key for key in dict.fromkeys(keys) if key is not None]
+    try:
+        found.sort()
+    except TypeError:  # they are of several types
+        found.sort(key=repr)
+    return {key: number for number, key in enumerate(found)}
 
 
-def _stand_ins(experience: "Experience") -> dict[str, Any]:
-    reading, each = experience.reading, np.arange(len(experience.reading))
-    return {
-        "row": each,
-        "episode": each,
-        "state": np.maximum(reading.state, 0),
-        "action": np.maximum(reading.action, 0),
-        "reward": np.nan_to_num(experience.rewards_used),
-        "next_state": np.maximum(reading.next_state, NONE),
-        "terminated": reading.next_state < 0,
-        "truncated": reading.next_state >= 0,
-    }
+def setup_of(watched: Watched, actions: int, clock: int) -> Setup:
+    worlds = [event.details for event in watched.events[tape.WORLD] if event.clock <= clock]
+    return Setup(actions, "", *(worlds[-1] if worlds else ()))
 
 
-def _sights(experience: "Experience") -> Records:
-    """The cells that no update wrote. The others show their first value when one does."""
-    watched, cells = experience.run.watched, experience.layout.cells
-    _, cell, value = watched.rows(messages.SIGHTS, 3).T
-    cell = cell.astype(int)
-    chosen = (cells.action[cell] >= 0) & (cells.table[cell] == 0) & ~experience.run.written[cell]
-    sights = np.zeros(chosen.sum(), CELL)
-    sights["state"], sights["action"] = cells.state[cell[chosen]], cells.action[cell[chosen]]
-    sights["value"] = experience.sign * value[chosen]
-    return sights
+class Transcript:
+    def __init__(self, run: Run) -> None:
+        self.run, self.sign = run, -1 if run.costs else 1
+        self.steps = [s for s in run.steps if s.state is not None and s.action is not None]
+        self.knows_steps = len(self.steps) >= ALL * len(run.steps) > 0
+        self.knows_steps &= run.is_walk or run.sees_arrivals
+        self.steps = self.steps or [
+            Step(u.store.clock, state=u.state, action=u.action, reward=u.reward, went=u.next_state)
+            for u in run.updates
+        ]
+        leads = sorted(run.updates + run.missing, key=lambda update: update.store.clock)
+        # Each write, with the update whose TD error it has. That one comes first.
+        self.writes = [
+            (w, u) for u in leads for w in dict.fromkeys([u, *u.spread]) if w is u or w.trace
+        ]
+        self._reads = list(self._first_reads()) if run.tables == 1 else []
+        cells: list[tuple[Key, Key]] = [(w.state, w.action) for w, _ in self.writes]
+        cells += [read[1:3] for read in self._reads]
+        cells += [(step.state, step.action) for step in self.steps]
+        reached = [step.went for step in self.steps] + [u.next_state for u in run.updates]
+        self._states = numbered([state for state, _ in cells] + reached)
+        self._actions = numbered(action for _, action in cells)
+        self._held = {(self._states[state], self._actions[action]) for state, action in cells}
 
+    def loop(self) -> Loop:
+        run = self.run
+        alphas = [u.step_size for u in run.updates if u.old and u.is_readable] or [1.0]
+        alpha: float | str = float(f"{alphas[-1]:.6g}")
+        if share(close(each, alphas[-1]) for each in alphas) < ALL:
+            alpha = f"varying, from {max(alphas):.3g} to {min(alphas):.3g}"
+        firsts = {u.store.path: u.before for u in reversed(run.updates) if not u.store.burst}
+        starts = set(filter(isfinite, firsts.values())) or {0.0}
+        init = self.sign * starts.pop() if len(starts) == 1 else nan
+        decay = float(f"{run.fading / run.gamma:.4g}") if run.fading and run.gamma else None
+        return Loop(RULES[run.rule], alpha, run.gamma, None, init, run.span, decay)
 
-def _legal(experience: "Experience", states: int) -> Bools | None:
-    """A state allows what was taken there, and what a max over its values took in."""
-    reading, cells, groups = (
-        experience.reading,
-        experience.layout.cells,
-        experience.run.watched.groups,
-    )
-    legal = np.zeros((states, len(experience.layout.actions)), bool)
-    for number in np.unique(reading.group[reading.next_state >= 0]).tolist():
-        if number >= 0 and groups[number].trait == messages.PLAIN:
-            members = list(groups[number].cells)
-            legal[cells.state[members], cells.action[members]] = True
-    held = np.flatnonzero(cells.action >= 0)
-    in_table = np.zeros_like(legal)
-    in_table[cells.state[held], cells.action[held]] = True
-    if experience.run.is_keyed_by_pairs:
-        in_table[:] = True
-    in_table[~in_table.any(axis=1)] = True
-    legal = np.where(legal.any(axis=1, keepdims=True), legal, in_table)
-    legal[reading.state, reading.action] = True
-    return None if legal.all() else legal
+    def _first_reads(self) -> Iterator[tuple[int, Path, Path, float]]:
+        """The clock, state, action and value of each cell's first sight in each burst."""
+        run, seen = self.run, set()
+        reads: list[Any] = [(u.store, [cell.source for cell in u.cells]) for u in run.updates]
+        for at, cells in sorted(reads + run.picks, key=lambda read: read[0].clock):
+            for cell in cells:
+                if (key := (at.burst, cell[DETAIL][:2])) not in seen and isfinite(cell[NUMBER]):
+                    seen.add(key)
+                    yield at.clock, *run.cell(*key[1])[1:], cell[NUMBER]
 
+    def log(self) -> Log:
+        run, steps, state, action = self.run, self.steps, self._states, self._actions
+        clocks = np.array([lead.store.clock for _, lead in self.writes])
+        rows = (np.searchsorted([step.clock for step in steps], clocks, "right") - 1).clip(0)
+        writes = [
+            (state[w.state], action[w.action], w.before, w.store.after, w.table + run.tables - 1)
+            for w, _ in self.writes
+        ]
+        moves = [
+            (state[s.state], action[s.action], self._reward(s), state.get(s.went, len(state)))
+            for s in steps
+        ]
+        is_last = np.array([a.following is not b for a, b in pairwise(steps)] + [True])
+        ended = np.array([step.terminated for step in steps])
+        goes_on = [
+            a.episode == b.episode and a.went == b.state != steps[0].state
+            for a, b in pairwise(steps)
+        ]
+        chosen = [s.update.next_action if s.update and run.rule == "sarsa" else None for s in steps]
+        tables = (
+            e.details[1] for e in run.watched.events[tape.FINAL] if [e.details[0]] == run.roots
+        )
+        final = [
+            (clocks[-1], *run.cell(run.roots[0], p)[1:], v) for t in tables for p, v in t.items()
+        ]
+        held = {read[1:3]: read[3] for read in self._reads}
+        held |= {(w.state, w.action): w.store.after for w, _ in self.writes}
+        final = [cell for cell in final if cell[3] != held.get(cell[1:3], 0)]
+        names = (*map(name_of, state), *[END] * any(move[3] == len(state) for move in moves))
+        seen, written = (
+            [
+                (clocks.searchsorted(at), state[s], action[a], v)
+                for at, s, a, v in cells
+                if s in state and a in action
+            ]
+            for cells in (self._reads, final)
+        )
+        legal = np.zeros((len(names), len(action)), bool)  # what was taken, or compared
+        legal[tuple(zip(*self._held, strict=True))] = True
+        legal[~legal.any(axis=1)] = True
+        log = Log(
+            np.append(0, is_last[:-1].cumsum()),
+            *map(np.array, zip(*moves, strict=True)),
+            terminated=ended,  # type: ignore[misc]
+            truncated=is_last & ~ended,
+            unsure_end=ended & ~np.array([step.is_flagged for step in steps]),
+            overran=ended & np.array([*goes_on, False]),
+            next_action=np.array([action.get(each, NONE) for each in chosen]),
+            source=str(run.watched.execution.script),
+            states=names,
+            actions=tuple(map(name_of, action)),
+            updates=Updates(rows, *map(np.array, zip(*writes, strict=True))),
+            seen=np.array(seen, CELL),
+            written=np.array(written, CELL),
+            legal=None if legal.all() or not self._reads else legal,
+            setup=setup_of(run.watched, len(action), int(clocks[-1])),
+            state_values=not run.action_axes,
+            gap="it was watched in bursts" if run.watched.gaps else "",
+            unit="step",
+        )
+        return log.as_costs() if run.costs else log
 
-def _setup(experience: "Experience") -> Setup:
-    _, name, arguments, max_steps = experience.world or ("", "", {}, 0)
-    return Setup(len(experience.layout.actions), experience.run.dtype, name, arguments, max_steps)
+    def _reward(self, step: Step) -> float:
+        """What counts is the reward that is learned from, which a script may have shaped."""
+        update, paid = step.update, step.reward
+        is_paid = not update or close(update.reward, paid) or (self.run.faults and not isnan(paid))
+        reward = paid if is_paid or not update else round(update.reward, 12)
+        return float(reward) if isfinite(reward) else 0.0
+
+    def working(self, log: Log, loop: Loop) -> Working:
+        checks = Check.NEXT_STATE, Check.NEXT_VALUE, Check.ENDS
+        misread = {id(u) for fault in self.run.faults if fault.check in checks for u in fault.wrong}
+        terms = [self._terms(w, u, loop, id(u) in misread) for w, u in self.writes]
+        rewards, discount, value, *more, went, action = map(np.array, zip(*terms, strict=True))
+        again = np.flatnonzero(np.isnan(value) & (went >= 0))
+        rows = log.history.rows(again, log.updates.table[again], went[again])
+        rows = np.where(np.isnan(rows), loop.init, rows)
+        taken = rows[np.arange(len(again)), action[again].clip(0)]
+        value[again] = np.where(action[again] >= 0, taken, best_values(rows))
+        before = np.where(np.isnan(log.history.before), loop.init, log.history.before)
+        return Working(before, rewards, discount, value, *more, went, action)  # type: ignore[call-arg]
+
+    def _terms(self, write: Update, lead: Update, loop: Loop, is_misread: bool) -> tuple[Any, ...]:
+        """In the order of `Working`. A next value that was misread is left to be looked up."""
+        step, given, bootstrap = lead.step, self.run.given, loop.rule.bootstrap
+        gamma = next(each for each in (given.gamma, loop.gamma, 1.0) if each is not None)
+        went, taken, goes_on = lead.next_state or step.went, lead.next_action, bool(lead.discount)
+        if is_misread:
+            went, goes_on = step.went or went, not step.terminated
+            taken = step.following.action if step.following else taken
+        usual = {Bootstrap.MEAN: AVERAGE, Bootstrap.STATE: 0}.get(bootstrap, BEST)
+        is_taken = bootstrap in (Bootstrap.TAKEN, Bootstrap.OTHER_TABLE)
+        return (
+            self.sign * (lead.rewards if isfinite(lead.rewards) else lead.reward),
+            gamma**lead.span * goes_on,
+            nan if is_misread else self.sign * lead.future / (lead.discount or 1),
+            given.alpha or lead.step_size,
+            write.alpha / lead.step_size if lead.spread else 1.0,
+            nan if write is lead else self.sign * lead.before,
+            lead.span,
+            self._states.get(went, NONE),
+            self._actions.get(taken, usual) if is_taken else usual,
+        )

@@ -1,100 +1,108 @@
-"""What the watcher told of a script, read back."""
+"""What the watcher told of a script, read back. `watching.tape` says what each event holds."""
 
+import pickle
 from collections import defaultdict
-from functools import cached_property
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from qtui.engine.arrays import Floats, Ints
-from qtui.engine.watching import messages
+from qtui.engine.checking.evidence import Place
+from qtui.engine.checking.scripts.shares import close
+from qtui.engine.watching import tape
 from qtui.engine.watching.execution import Execution
+from qtui.engine.watching.tape import DETAIL, KIND, MARKS, NUMBER, PARTS, READ, Node, Trail
+
+Path = tuple[Any, ...]
+Turn = tuple[int, int, int, int]  # thread, loop, which run of that loop, and burst
 
 
 class Site(NamedTuple):
-    """A place in the source. `watching.sites` says what the detail of each kind is."""
-
-    kind: str
     file: str
     line: int
-    text: str
-    name: str
-    detail: Any
-    parts: tuple[str, ...]
+    kind: str  # the class of its hook
+    loop: int  # the site of the innermost loop around it, in its own function
+    guard: int  # the line of the innermost `if` around it, within that loop; or 0
 
 
-class Cell(NamedTuple):
-    table: int
-    path: tuple[Any, ...]
+class Event(NamedTuple):
+    clock: int
+    burst: int
+    site: int
+    turn: Turn
+    details: tuple[Any, ...]
 
 
-class Group(NamedTuple):
-    """The cells that a max or the like was taken over."""
-
-    table: int
-    cells: tuple[int, ...]
-    trait: str
+@dataclass(slots=True, eq=False)
+class Store:
+    clock: int
+    burst: int
+    site: int
+    turn: Turn
+    root: int
+    path: Path
+    trails: tuple[Trail, ...]
+    after: float
+    node: Node
 
 
 class Watched:
     def __init__(self, execution: Execution) -> None:
-        self.script, self.python = execution.script, execution.python
-        self.sites: dict[int, Site] = {}
-        self.cells: list[Cell] = []
-        self.groups: list[Group] = []
-        self.labels: list[Any] = []
-        self.streams: dict[tuple[Any, ...], Floats] = {}
-        self.facts: defaultdict[str, defaultdict[Any, list[Any]]]
-        self.facts = defaultdict(lambda: defaultdict(list))
-        self.ending, self.error = execution.ending, execution.error
-        self.sources, self.execution = execution.sources, execution
-        pieces: defaultdict[tuple[Any, ...], list[Floats]] = defaultdict(list)
+        self.execution, self.sites, self.stores = execution, list[Site](), list[Store]()
+        self.events: defaultdict[str, list[Event]] = defaultdict(list)  # of all other kinds
+        self.writer: dict[int, Store] = {}  # by a cell node's id: the store whose value it read
+        self.unused: list[tuple[str, float]] = []  # variables that hold a fraction
+        self.counts: dict[int, int] = {}  # of each site's updates, watched or not
+        self.gaps = clock = 0
+        self._latest: dict[tuple[int, Path], Store] = {}
+        self._roots: dict[int, dict[int, int]] = {}
         for batch in execution.batches:
-            for kind, *told in batch:
-                if kind == messages.ROWS:
-                    pieces[told[0]].append(np.frombuffer(told[2]).reshape(-1, told[1]))
+            self.sites += map(Site._make, batch["sites"])
+            self.unused, self.counts = batch["unused"], batch["counts"]
+            for kind, site, turn, *details in pickle.loads(batch["events"]):
+                clock, turn = clock + 1, (*turn, self.gaps)
+                self.gaps += kind == tape.GAP
+                if kind in (tape.STORE, tape.PICK):
+                    self.roots_read(details[-1])
+                if kind == tape.STORE:
+                    self.stores.append(store := Store(clock, self.gaps, site, turn, *details))
+                    self._latest[store.root, store.path] = store
                 else:
-                    self._take(kind, *told)
-        for stream in list(pieces):
-            self.streams[stream] = np.concatenate(pieces.pop(stream))
+                    self.events[kind].append(Event(clock, self.gaps, site, turn, tuple(details)))
 
-    def _take(self, kind: str, *told: Any) -> None:
-        if kind == messages.SITE:
-            self.sites[told[0]] = Site(*told[1])
-        elif kind == messages.FACT:
-            self.facts[told[0]][told[1]].append(told[2])
-        elif kind == messages.CELLS:
-            self.cells += map(Cell._make, told[0])
-        elif kind == messages.GROUPS:
-            self.groups += map(Group._make, told[0])
-        else:
-            self.labels += told[0]
+    def place(self, site: int) -> Place:
+        return Place.at(*self.sites[site][:2])
 
-    def rows(self, kind: str, width: int) -> Floats:
-        """A stream that there is only one of."""
-        return self.streams.get((kind,), np.zeros((0, width)))
+    def guard(self, site: int) -> Place:
+        """The test that a site runs under, or else the site itself."""
+        file, line, _, _, guard = self.sites[site]
+        return Place.at(file, guard or line)
 
-    def fact(self, name: str, subject: object, otherwise: Any = None) -> Any:
-        return next(iter(self.facts[name].get(subject, ())), otherwise)
+    def roots_read(self, node: Node) -> dict[int, int]:
+        """The containers that went into a number, each with when its value was written."""
+        if id(node) not in self._roots:
+            found = {}
+            if node[KIND] in (tape.CELL, tape.MANY):
+                store = self._latest.get(node[DETAIL][:2])
+                if store and store.burst == self.gaps and close(store.after, node[NUMBER]):
+                    self.writer[id(node)] = store
+                found[node[DETAIL][0]] = store.clock if store else 0
+            for part in node[PARTS]:
+                if part[MARKS] & READ:
+                    found = self.roots_read(part) | found if found else self.roots_read(part)
+            self._roots[id(node)] = found
+        return self._roots[id(node)]
 
-    @property
-    def saw_all(self) -> bool:
-        """Whether the script was watched to its own end."""
-        return self.ending == messages.FINISHED and not self.facts[messages.FULL]
 
-    @cached_property
-    def table_of_cell(self) -> Ints:
-        return np.array([cell.table for cell in self.cells] + [-1])
+def nodes_in(node: Node, most: int = 200) -> Iterator[Node]:
+    """The nearest first."""
+    waiting = [node]
+    for each in waiting:
+        yield each
+        waiting += each[PARTS] if len(waiting) < most else ()
 
-    @cached_property
-    def table_of_group(self) -> Ints:
-        return np.array([group.table for group in self.groups] + [-1])
 
-    def value(self, code: float) -> Any:
-        """What a number in a step's row stands for."""
-        if code >= messages.LABEL:
-            return self.labels[int(code - messages.LABEL)]
-        return int(code) if code.is_integer() else code
-
-    def source(self, file: str) -> str:
-        return self.sources.get(file, "")
+def flat(value: Any) -> Path:
+    """So that the state `(2, 3)` is the same in `[2, 3]`, in `Q[2][3]` and in `row, column`."""
+    if type(value) is not tuple:
+        return (value,)
+    return sum(map(flat, value), ()) if tuple in map(type, value) else value

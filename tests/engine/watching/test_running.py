@@ -11,7 +11,9 @@ import pytest
 from script_loops import AGENT, DYNA, HEAD, LISTS, PLAIN, RIGHT, TRACES, loop, watch, write
 
 from qtui.engine import watching
-from qtui.engine.watching import messages, watcher
+from qtui.engine.checking.options import Given
+from qtui.engine.checking.scripts.debugging import judge_script
+from qtui.engine.watching.watcher import Watcher
 
 SHOW_ALL = "\nprint(random.random(), globals().get('Q'), vars(globals().get('agent', env)))\n"
 ODD_PYTHON = f'''"""Its docstring stays."""
@@ -70,7 +72,7 @@ def test_it_prints_what_it_prints_alone(tmp_path, capfd, source):
     alone, under_watch, watched = both_ways(tmp_path, source + SHOW_ALL, capfd)
     assert alone.out and not alone.err
     assert under_watch == alone
-    assert watched.saw_all and watched.facts[messages.TABLE]
+    assert updates_seen(watched) > 300
 
 
 def test_a_traceback_has_only_the_scripts_own_lines(tmp_path, capfd):
@@ -85,7 +87,7 @@ def test_it_leaves_no_rewritten_bytecode_behind(tmp_path):
 
 
 def updates_seen(watched):
-    return sum(len(rows) for kind, rows in watched.streams.items() if kind[0] == messages.UPDATES)
+    return judge_script(watched, Given()).script.updates
 
 
 def test_steps_stops_even_a_script_that_catches_everything(tmp_path):
@@ -100,7 +102,7 @@ while True:
         pass
 """
     watched = watch(write(tmp_path, source), python=sys.executable, steps=50)
-    assert (watched.ending, updates_seen(watched)) == (messages.STOPPED, 50)
+    assert (watched.ending, updates_seen(watched)) == ("stopped", 50)
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
@@ -111,12 +113,64 @@ def test_a_forked_copy_adds_nothing(tmp_path):
     assert updates_seen(watch(write(tmp_path, forks), python=sys.executable)) == once
 
 
-def test_past_its_limit_the_script_runs_on_unwatched(tmp_path, capfd):
-    name = watcher.__name__.replace("qtui.engine.watching", "_qtui_watching")
-    limit = f"import sys\nvars(sys.modules['{name}']).update(MOST_UPDATES=99, FLUSH_SECONDS=0)\n"
-    watched = watch(write(tmp_path, f"{limit}{loop()}print('the end')"), python=sys.executable)
-    assert (updates_seen(watched), watched.saw_all) == (100, False)
-    assert capfd.readouterr().out == "the end\n"
+HAZARDS = {
+    "a key that its own right-hand side changes": """
+state, V = 0, [0.0] * 7
+def move():
+    global state
+    state = (state + 1) % 7
+    return float(state)
+for i in range(20):
+    V[state] += 0.1 * move()
+print(V)
+""",
+    "a generator as an argument": """
+def mean(items):
+    return (next(items) + sum(items)) / 12
+print(mean(max(row) for row in Q))
+""",
+    "the names in scope": """
+def show(alpha=0.5):
+    n = max(len(Q) * 2, Q[0][0] + 1)
+    return locals()
+print(show(), [name for name in globals() if not name.isidentifier()])
+""",
+    "a file that is closed by its last reference": """
+def save():
+    file = open("saved", "w")
+    pair = file, max(Q[0])
+    pair[0].write(str(Q[0][0] * 2))
+import os; os.chdir(os.path.dirname(__file__))
+save(); print(open("saved").read())
+""",
+    "an exception in the middle of a sum": """
+def value(row):
+    try:
+        return 2 * Q[row][0] + Q[99][0]
+    except IndexError:
+        return 0
+print(1 + value(0) * max(value(row) for row in range(3)))
+""",
+    "arrays": """
+import numpy as np
+table = np.array(Q); table[0, 1] += 0.5 * table[1].max()
+table.resize((14, 4))
+print(table.shape, (np.ones(2, np.float32) * Q[3][0]).dtype)
+""",
+}
+
+
+def test_the_rewriting_changes_nothing_that_a_script_can_see(tmp_path, capfd):
+    source = loop(table="Q = [[0] * 4 for _ in range(12)]") + "".join(HAZARDS.values())
+    alone, under_watch, _ = both_ways(tmp_path, source, capfd)
+    assert (under_watch, alone.err) == (alone, "")
+
+
+def test_a_function_that_numba_is_given_has_no_hooks(tmp_path):
+    source = "import numba\ndef best(Q):\n    return max(Q[0]) * 0.9\nif False: numba.njit(best)"
+    plain, watched = compile(source, "f", "exec"), Watcher(print, None).compile(source, "f", {})
+    best = [next(c for c in code.co_consts if hasattr(c, "co_code")) for code in (plain, watched)]
+    assert best[0].co_code == best[1].co_code
 
 
 def test_the_watcher_needs_only_the_standard_library_of_python_39():

@@ -1,0 +1,72 @@
+"""The check `ends`: nothing is bootstrapped past a terminal state, and a time limit is none."""
+
+from collections import Counter
+
+from qtui.engine.checking.evidence import Check, Place
+from qtui.engine.checking.scripts import blame
+from qtui.engine.checking.scripts.runs import Run
+from qtui.engine.checking.scripts.shares import ALL, FEW, MOST, close, share
+from qtui.engine.checking.scripts.updates import Key, Update
+from qtui.engine.checking.scripts.watched import nodes_in
+from qtui.engine.watching import tape
+from qtui.engine.watching.tape import NUMBER, PARTS, SITE
+
+WORTHLESS = 0.01  # of the largest reward: the small random values that some tables start with
+
+
+def check_ends(run: Run) -> None:
+    updates = [update for update in run.updates if update.step.clock and update.is_readable]
+    going_on = [update for update in updates if update.step.following]
+    last = [update for update in updates if not update.step.following]
+    learned: dict[Key, int] = {
+        u.state: u.store.clock for u in reversed(run.updates) if u.store.after
+    }
+    losing = [
+        u
+        for u in updates
+        if not u.discount and learned.get(u.step.went, u.store.clock) < u.store.clock
+    ]
+    cut = [update for update in going_on if not update.discount]
+    if len(cut) > max(FEW, MOST * len(going_on)) and share(u.discount for u in last) > MOST:
+        return run.blame("terminal-test-inverted", cut, _test(run, cut[0]))
+    if sum(bool(update.step.following) for update in losing) > (1 - ALL) * len(going_on):
+        run.doubt(Check.ENDS, "some updates take no next value, although their episodes go on")
+    if stopped := [update for update in losing if update.step.truncated]:
+        run.blame("no-bootstrap-on-truncation", stopped, _test(run, stopped[0]))
+    least = WORTHLESS * max((abs(update.reward) for update in updates), default=0)
+    past = [u for u in last if abs(u.future) > least * (u.next_state not in run.tried)]
+    if flagged := [update for update in past if update.step.is_flagged and update.step.terminated]:
+        _check_past(run, flagged)
+    lengths = Counter(step.episode for step in run.steps)
+    longest = max(lengths.values(), default=0)
+    unsure = [u for u in past if not u.step.is_flagged and lengths[u.step.episode] < longest]
+    if len(unsure) > run.watched.gaps + 1 or not (run.is_walk or run.sees_arrivals):
+        run.doubt(Check.ENDS, "no call said where an episode ended, or was only cut off")
+    return run.confirm(Check.ENDS)
+
+
+def _check_past(run: Run, wrong: list[Update]) -> None:
+    if not run.is_sound or run.cannot_tell or run.is_broken(Check.NEXT_VALUE):
+        return run.doubt(Check.ENDS, "the next value is not the right one to begin with")
+    if not any(update.reward for update in run.updates):
+        return run.doubt(Check.ENDS, "the terminal states hold values, in place of rewards")
+    is_twice = all(close(update.ahead[0].number, update.step.reward) for update in wrong)
+    term, place = wrong[0].ahead[0], run.watched.place
+    site, hops = term.use[0], blame.assignments(run.watched, tape.trail_of(term.node))
+    if hops and place(site) == place(wrong[0].store.site):  # the target has no line of its own
+        site = hops[-1]
+    return run.blame(
+        "terminal-reward-twice" if is_twice else "bootstrap-past-terminal", wrong, site
+    )
+
+
+def _test(run: Run, update: Update) -> Place:
+    """The line that takes the next value out of an update: by a factor, by a 0, or by a branch."""
+    if update.ahead or not update.rest:
+        return run.watched.place(update.ahead[0].use[0] if update.ahead else update.store.site)
+    term = update.rest[-1]
+    zeros = [node for node in nodes_in(term.source, FEW) if not node[NUMBER] and not node[PARTS]]
+    hops = blame.assignments(run.watched, tape.trail_of(term.node))
+    branches = [site for site in hops[-1:] if run.watched.sites[site].guard]
+    sites = [zeros[-1][SITE]] if zeros and term.source[tape.KIND] == tape.ADD else branches
+    return run.watched.guard(next(iter(sites), term.use[0]))

@@ -1,0 +1,171 @@
+"""The check `sum`: the old value weighs 1 − α, the reward α, and the next value αγ."""
+
+from collections.abc import Callable
+from itertools import pairwise
+
+from qtui.engine.checking.evidence import Check
+from qtui.engine.checking.scripts import blame
+from qtui.engine.checking.scripts.forms import Form, factors_of
+from qtui.engine.checking.scripts.runs import Run
+from qtui.engine.checking.scripts.shares import ALL, FEW, MOST, close, commonest, grouped, share
+from qtui.engine.checking.scripts.tally import LEAST_DISCOUNT
+from qtui.engine.checking.scripts.updates import Update, reward_weights
+from qtui.engine.checking.scripts.watched import nodes_in
+from qtui.engine.watching import tape
+from qtui.engine.watching.tape import KIND, NUMBER, PARTS, SITE, Node, core
+
+NO_RULE = "its updates have a form that no tabular rule has, or that could not be followed"
+SWAPPED = 0.8, 0.3  # an α above the first with a γ below the second: each is usual for the other
+Labels = list[tuple[str, Callable[[Update], object]]]
+
+# Where the old value and the reward do not weigh 1 together. The first that fits is the name.
+UNBALANCED: Labels = [
+    ("old-value-dropped", lambda u: not u.old),
+    ("old-value-not-subtracted", lambda u: close(u.kept, 1)),
+    ("td-error-reversed", lambda u: close(u.kept, 1 + u.alpha) and u.rest and u.rest[0].weight < 0),
+    ("old-value-added", lambda u: close(u.kept, 1 + u.alpha)),
+    ("old-value-overwritten", lambda u: close(u.kept, -u.alpha)),
+    ("gamma-on-old-value", lambda u: len(u.old) == 2 and len(u.old[1].factors) > 1),
+    ("alpha-on-part-of-error", lambda u: len(u.old) == 2 and not u.old[1].factors),
+    ("alpha-on-part-of-error", lambda u: u.rest[0].weight == 1),
+    ("other-formula", lambda u: True),
+]
+# Where they do.
+BALANCED: Labels = [
+    ("alpha-on-part-of-error", lambda u: _scales_reward_alone(u)),
+    ("alpha-on-old-value", lambda u: _weighs_old_by_alpha(u)),
+    ("step-size-above-1", lambda u: u.step_size > 1 + 1e-9),
+    ("gamma-subtracted", lambda u: u.discount < 0),
+    ("discount-above-1", lambda u: len(u.ahead) == 1 and u.discount > 1 + 1e-6),
+]
+
+
+def check_sums(run: Run, looks_one_step: bool = True) -> None:
+    """A formula is wrong as a whole, so a name must fit most of the updates made by it."""
+    readable = [update for update in run.updates if update.is_readable]
+    shapes = grouped(((u.store.site, *(t.use for t in u.old + u.ahead[:1])), u) for u in readable)
+    is_game = any(update.discount < 0 for update in readable) and _takes_turns(run)
+    for updates in () if run.is_broken(Check.SUM) else shapes.values():
+        names = {u: name for u in updates if (name := _mistake(u))}
+        names = {u: name for u, name in names.items() if not is_game or name != "gamma-subtracted"}
+        if len(names) > max(MOST * len(updates), len(readable) > FEW):
+            name = commonest(names.values()) or ""
+            wrong = sorted(names, key=lambda update: close(update.store.after, update.before))
+            run.blame(name, wrong, _site(run, wrong[0], name))
+        elif len(names) > 1:
+            run.doubt(Check.SUM, "the weights are not the textbook's in some updates")
+    if len(readable) < ALL * len(run.updates):
+        run.doubt(Check.SUM, NO_RULE)
+    if looks_one_step:
+        _check_discount(run, [[u for u in own if u.discount] for own in shapes.values()])
+    _check_given(run, readable)
+    run.confirm(Check.SUM, says="the next value is the opponent's, and is subtracted" * is_game)
+
+
+def _mistake(update: Update) -> str | None:
+    moved = 1 - update.kept
+    is_balanced = moved > 0 and any(close(abs(w), moved) for w in reward_weights(update) or [moved])
+    if moved == 0 and update.rest and not update.rest[0].weight:  # α has reached 0
+        return None
+    return next(
+        (name for name, fits in (BALANCED if is_balanced else UNBALANCED) if fits(update)), None
+    )
+
+
+def _scales_reward_alone(update: Update) -> bool:
+    """`α * r + γ * next`, which could pass for other rewards and another α or γ."""
+    node = update.rest[0].node if update.rest else ()
+    if not node or node[KIND] != tape.MULTIPLY or update.rest[0].weight != 1 or not update.discount:
+        return False
+    if len(update.old) == 2 and not update.kept:
+        return bool(0 < node[PARTS][0][NUMBER] < 1)
+    return update.alpha < 1 and not update.ahead[0].has_factor(update.alpha)
+
+
+def _weighs_old_by_alpha(update: Update) -> bool:
+    """`α * Q + (1 − α) * target`, where α is too small to be the share that is meant to stay."""
+    if len(update.old) != 1 or not update.rest or not 0 < update.kept < LEAST_DISCOUNT:
+        return False
+    rests = (
+        f for f in factors_of(*update.rest[0].factors) if f[KIND] == tape.SUBTRACT and f[PARTS]
+    )
+    return any(
+        core(f[PARTS][1]) is own for f in rests for own in factors_of(*update.old[0].factors)
+    )
+
+
+def _takes_turns(run: Run) -> bool:
+    """In a game no position comes twice, and nothing is paid before the end."""
+    going_on = [update for update, _ in run.pairs]
+    visits = {(update.step.episode, update.state) for update in going_on}
+    return len(visits) == len(going_on) and share(not u.reward for u in going_on) >= ALL
+
+
+def _check_discount(run: Run, shapes: list[list[Update]]) -> None:
+    shapes = [own for own in shapes if len(own) >= min(FEW, max(map(len, shapes))) and own]
+    usual = [commonest(float(f"{abs(u.discount):.6g}") for u in own) or 0.0 for own in shapes]
+    run.gamma = run.gamma or min(usual, default=None)
+    for own in shapes if not run.is_broken(Check.SUM) else ():
+        first, site = own[0], own[0].ahead[0].use[0]
+        shared = len(first.rest[0].factors) if first.rest else 1
+        factors = factors_of(*first.ahead[0].factors[shared:])  # a flag for the end is no discount
+        is_bare = close(first.discount, 1) and not any(
+            f[KIND] in (tape.PLAIN, tape.CELL) for f in factors
+        )
+        added = {_last_addend(update.rest) for update in own}
+        changes = sum(
+            not close(u.discount, v.discount, 1)
+            for u, v in pairwise(own)
+            if u.store.turn == v.store.turn
+        )
+        if is_bare and len(first.ahead) == 1 and (run.gamma or 1) < 1:
+            run.blame("gamma-dropped", own, site)
+        elif is_bare and len(added) == 1 and LEAST_DISCOUNT < min(added) < 1:
+            run.gamma = min(added)
+            run.blame("other-formula", own, site, "γ is added, where it should multiply")
+        elif is_bare:
+            run.blame_spare_discount(own, site)
+        elif changes > 1:
+            run.doubt(Check.SUM, "the next value's weight changes from one update to the next")
+
+
+def _last_addend(rest: Form) -> float:
+    node: Node = rest[0].node if rest else ()
+    return float(node[PARTS][-1][NUMBER]) if node and node[KIND] == tape.ADD else 0.0
+
+
+def _check_given(run: Run, updates: list[Update]) -> None:
+    given, alpha, gamma = run.given, commonest(u.step_size for u in updates) or 0.0, run.gamma
+    other_alpha = given.alpha is not None and not close(alpha, given.alpha)
+    other_gamma = given.gamma is not None and gamma is not None and not close(gamma, given.gamma)
+    if (other_alpha or other_gamma) and not run.is_broken(Check.SUM):
+        is_swapped = close(alpha, given.gamma or 0) or close(gamma or 0, given.alpha or 0)
+        name = "alpha-and-gamma-swapped" if is_swapped else "other-alpha-or-gamma"
+        name = "gamma-dropped" if other_gamma and gamma == 1 else name
+        run.blame(name, updates, run.updates[0].store.site)
+    elif given.gamma is None and gamma and alpha >= SWAPPED[0] and gamma <= SWAPPED[1]:
+        says = f"α {alpha:g} and γ {gamma:g} may have changed places. If not, give --gamma"
+        run.doubt(Check.SUM, says)
+
+
+def _site(run: Run, update: Update, name: str) -> int:
+    """Each part of a right update is the target, the TD error or the like, times some number."""
+    if name == "discount-above-1":
+        return update.ahead[0].use[0]
+    forms, old = update.forms, {id(term.source) for term in update.old}
+    nodes = [node for node in nodes_in(update.store.node) if forms.depends(node)]
+    sums = [node for node in nodes if node[KIND] in (tape.ADD, tape.SUBTRACT, tape.MULTIPLY)]
+    for node in reversed(sums[1:]):
+        form = forms.of(node)
+        reward = next((term.weight for term in form if not term.depends), 0.0)
+        kept = sum(term.weight for term in form if id(term.source) in old)
+        ahead = sum(term.weight for term in form if term.depends) - kept
+        is_odd = kept and reward and not (close(kept, -reward) or close(kept, 1 - reward))
+        is_scaled = name == "other-formula" and reward not in (0, 1, 1 - update.kept) and not kept
+        if reward < 0 or ahead < -1e-9 or is_odd or is_scaled:
+            return int(node[SITE])
+    for node in nodes if name == "old-value-not-subtracted" else ():  # as in `error = target`
+        hops = blame.assignments(run.watched, tape.trail_of(node))
+        if len(hops) > 1 and core(node)[KIND] == tape.ADD:
+            return hops[-1]
+    return int(sums[0][SITE]) if sums else update.store.site
