@@ -21,6 +21,7 @@ from qtui.tui.panes.bars import Header
 from qtui.tui.panes.grid import GridPane
 from qtui.tui.panes.layers import LAYERS, layer_of
 from qtui.tui.panes.pane import Pane
+from qtui.tui.panes.q_table import QTablePane
 from qtui.tui.panes.update import UpdatePane
 from qtui.tui.reports.verdict import report
 from qtui.tui.session.session import Session
@@ -100,7 +101,10 @@ def _own_table(verdict: Verdict, layer: str | None, light: bool) -> list[Line]:
     timeline = LogTimeline(verdict)
     finish(timeline.seek(timeline.end))
     shown = ShownStep(timeline.snapshot(), story=None, revealed=None, checked=timeline)
-    return _grid(_view(shown, layer, light), "Your table")
+    view = _view(shown, layer, light)
+    if view.world.layout or layer:
+        return _grid(view, "Your table")
+    return _pane(QTablePane(view), min(view.world.shape[0] + 1, GRID_ROWS[1]), "Your table")
 
 
 def _view(shown: ShownStep, layer: str | None, light: bool) -> RunView:

@@ -67,7 +67,8 @@ def _functions() -> list[FunctionType]:
 def _users_functions(namespace: Namespace) -> dict[str, list[FunctionType]]:
     by_file = defaultdict(list)
     for function in _functions():
-        by_file[function.__code__.co_filename].append(function)
+        if function.__name__ != "<module>":  # the cell that called us is one too
+            by_file[function.__code__.co_filename].append(function)
     return {
         file: functions
         for file, functions in by_file.items()

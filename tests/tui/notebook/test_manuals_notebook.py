@@ -58,7 +58,10 @@ def test_a_bad_option_runs_nothing_and_a_crash_still_gets_a_verdict(outputs):
     (refusal,) = of(outputs, "%%qtui --gamma")
     assert refusal.text.startswith("UsageError: --gamma: must be")
     verdict, error = of(outputs, "%%qtui --alpha")
-    assert "line 14" in verdict.data["text/plain"] and error.ename == "NameError"
+    assert (
+        "In[14], line 14" in " ".join(verdict.data["text/plain"].split())
+        and error.ename == "NameError"
+    )
 
 
 def test_a_file_prints_into_the_cell_and_is_judged(outputs):
