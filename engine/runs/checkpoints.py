@@ -17,7 +17,7 @@ PINS = 2
 class Checkpoints(Generic[T]):
     """Each holds the state on arriving at its step, before any intervention there.
 
-    `states` and `steps` are replaced and never changed, so a shallow copy stays as it is.
+    Its lists and `states` are replaced and never changed, so a shallow copy stays as it is.
     """
 
     def __init__(self, origin: T, size: int, spacing: int) -> None:
@@ -47,7 +47,7 @@ class Checkpoints(Generic[T]):
         if step not in self.states:
             if len(self._pinned) == PINS:
                 self._keep(set(self.steps) - {self._pinned[0]})
-            self._pinned.append(step)
+            self._pinned = [*self._pinned, step]
             self._add(step, copy())
 
     def adopt(self, step: int, state: T) -> None:

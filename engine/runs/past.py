@@ -43,10 +43,15 @@ class Past(NamedTuple):
 
 def past_of(history: History, step: int) -> Past:
     """Cheap to make. It replays on a learner of its own."""
-    frozen = copy(history)
-    frozen.checkpoints = copy(history.checkpoints)
-    frozen.checkpoints.unverified = set()
-    return Past(history.learner, partial(_samples, frozen), history.between(0, step))
+    return Past(history.learner, partial(_samples, frozen(history)), history.between(0, step))
+
+
+def frozen(history: History) -> History:
+    """A cheap copy that later moves and changes leave alone, for a `Replica` to replay."""
+    copied = copy(history)
+    copied.checkpoints = copy(history.checkpoints)
+    copied.checkpoints.unverified = set()
+    return copied
 
 
 def _samples(original: History, steps: Iterable[int], leeway: int) -> Iterator[tuple[int, Sample]]:
@@ -63,16 +68,20 @@ def _samples(original: History, steps: Iterable[int], leeway: int) -> Iterator[t
             yield step, Sample(*now, twin.world, learner.settings.gamma, agent.q[0], agent.visits)
 
 
-class _Twin(History):
-    """It only reads the original's checkpoints, and never causes a compile."""
+class Replica(History):
+    """A frozen history with a learner of its own, so that another thread can replay it."""
 
     def __init__(self, original: History) -> None:
         world, settings = original.first_world, original.first_settings
         rng = np.random.Generator(np.random.SFC64())  # a checkpoint replaces all of this state
         super().__init__(Learner(world, settings, np.zeros(world.shape), rng), world)
-        self.checkpoints = original.checkpoints
+        self.checkpoints, self._reached = original.checkpoints, original._reached
         self._set(original.interventions)
         self.restore(0)
+
+
+class _Twin(Replica):
+    """It only reads the original's checkpoints, and never causes a compile."""
 
     def _is_stepping(self, step: int) -> bool:
         return True

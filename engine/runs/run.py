@@ -2,10 +2,8 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate
-from time import monotonic
 from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeVar
 
 import numpy as np
@@ -155,15 +153,6 @@ class Run(Timeline, Playable):
     def recover(self) -> None:
         """Keep what a `training` that raised an error had learned by its last checkpoint."""
         self.place(max(self.steps, self.learner.steps))
-
-    def settle(self, seconds: float) -> bool:
-        """Whether a save's replay to the position could be done in time, and with no error."""
-        history, deadline = self.history, monotonic() + seconds
-        lead_in = max(0, self.position - CLOSEST)
-        with suppress(Exception):  # what crashed the app may well be met again here
-            history.restore(history.checkpoints.at_or_before(lead_in))
-            return all(monotonic() < deadline for _ in history.travel(self.steps, pin=lead_in))
-        return False
 
     @property
     def recent(self) -> tuple[Step, ...]:

@@ -25,6 +25,7 @@ from qtui.engine.outputs import SAVED_RUN
 from qtui.engine.runs.archive import Archive, Arrays, require, write_archive
 from qtui.engine.runs.checkpoints import size_of, thinned
 from qtui.engine.runs.conditions import parse_condition
+from qtui.engine.runs.history import History
 from qtui.engine.runs.interventions import (
     Change,
     ChangeWorld,
@@ -33,6 +34,7 @@ from qtui.engine.runs.interventions import (
     SetValue,
     check_all,
 )
+from qtui.engine.runs.past import Replica, frozen
 from qtui.engine.runs.run import Dropped, Position, Run
 from qtui.engine.runs.saved_world import WorldFacts, add_what_cells_pay, read_world, store_world
 from qtui.engine.runs.sealed import SealedRun, how_to_go_on, with_code
@@ -76,20 +78,19 @@ class _Contents(_Version):
 
 
 def save_run(run: Run, path: str | PathLike[str]) -> None:
-    prepared_save(run)(Path(path))
+    _writer(run, lambda: run.history)(Path(path))
 
 
-def prepared_save(run: Run, position: int | None = None) -> Callable[[Path], None]:
-    """Read the run now. What it returns does the slow writing, and never touches the run.
+def prepared_save(run: Run) -> Callable[[Path], None]:
+    """Read the run now. What it returns does the replay and the writing, and never touches it."""
+    return _writer(run, partial(Replica, frozen(run.history)))
 
-    The save opens at `position`, by default the run's own. At 0, nothing has to be replayed.
-    """
+
+def _writer(run: Run, history: Callable[[], History]) -> Callable[[Path], None]:
     marks = deepcopy({name: getattr(run, name) for name in ("bookmarks", "breakpoints", "view")})
     if isinstance(run, SealedRun):  # as it was saved, but for the little that can change
         return partial(run.saved.copy, text=_text(replace(_contents(run.saved), **marks)))
-    position = run.position if position is None else position
-    checkpoints, arrays = _checkpoints(run, position), Arrays()
-    folders = (f"edits/{number}" for number in count())
+    arrays, folders = Arrays(), (f"edits/{number}" for number in count())
 
     def stored(made: Intervention) -> _Stored:
         if not isinstance(made, ChangeWorld):
@@ -101,9 +102,9 @@ def prepared_save(run: Run, position: int | None = None) -> Callable[[Path], Non
         VERSION,
         store_world(arrays, run.world, "world"),
         {each.key: getattr(run.settings, name) for name, each in options_of(Settings).items()},
-        position,
+        run.position,
         run.furthest,
-        list(checkpoints),
+        [],  # the checkpoints need a replay, which is left to `write`
         list(map(stored, run.interventions)),
         undo=[future.converted(stored) for future in run.dropped],
         files=_digests(run),
@@ -119,6 +120,8 @@ def prepared_save(run: Run, position: int | None = None) -> Callable[[Path], Non
             arrays[f"probes/{name}"] = getattr(run.prelude.probes, name)
 
     def write(path: Path) -> None:
+        checkpoints = _checkpoints(history(), contents.position, contents.furthest)
+        contents.checkpoints = list(checkpoints)
         for name in checkpoints[0]:
             arrays[f"checkpoints/{name}"] = np.stack([each[name] for each in checkpoints.values()])
         write_archive(path, _text(contents), arrays)
@@ -141,13 +144,13 @@ def _as_built_in(value: Any) -> object:
     return str.__str__(value) if isinstance(value, str) else value.item()
 
 
-def _checkpoints(run: Run, position: int) -> dict[int, State]:
+def _checkpoints(history: History, position: int, furthest: int) -> dict[int, State]:
     """An even spread, one at the position, and one that leads into it."""
-    states = run.history.checkpoints.states
+    states = history.checkpoints.states
     most = max(1, min(MOST_SPREAD, SPREAD_BYTES // size_of(states[0])))
-    visited = [step for step in run.landmarks if step <= run.furthest]
-    spread = {step: states[step] for step in thinned(visited, run.furthest // most + 1)}
-    near = {step: run.history.state_at(step) for step in _near(position)}
+    visited = [step for step in history.checkpoints.steps if step <= furthest]
+    spread = {step: states[step] for step in thinned(visited, furthest // most + 1)}
+    near = {step: history.state_at(step) for step in _near(position)}
     return dict(sorted((spread | near).items()))
 
 

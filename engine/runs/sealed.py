@@ -22,9 +22,6 @@ class SealedRun(Run):
     def warnings(self) -> tuple[str, ...]:
         return self.advice, *super().warnings()
 
-    def settle(self, seconds: float) -> bool:
-        return True
-
     def seek(self, position: int) -> Job[None]:
         if position != self.position:
             self._refuse()

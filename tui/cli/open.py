@@ -15,7 +15,6 @@ from qtui.tui.cli.opening import add_run_arguments, open_timeline
 from qtui.tui.cli.output import follow
 from qtui.tui.cli.parser import COMMANDS, Parser, given
 from qtui.tui.launch import launch
-from qtui.tui.session.rescue import back_to_positions
 from qtui.tui.session.rescue_files import claim_latest
 from qtui.tui.session.run_options import brought_beside, varied
 from qtui.tui.session.typed import split, typed_options
@@ -52,7 +51,6 @@ def run(args: Namespace) -> int:
         runs = [*load_runs(paths, given(args, Settings) | given(args, WorldOptions))]
     else:
         runs = [_opened(args)]
-    follow(back_to_positions(runs))
     if args.versus is not None:
         rival = varied(runs[0], typed_options(split(args.versus)))
         runs[1:] = [follow(brought_beside(runs[0], rival))]

@@ -64,7 +64,6 @@ def test_no_key_replaces_unsaved_work_unasked(app, keys):
 def test_quitting_with_nowhere_to_keep_the_work_asks_first(app, folder, monkeypatch, key):
     monkeypatch.setenv("XDG_STATE_HOME", str(folder / "full"))
     monkeypatch.setattr("tempfile.tempdir", str(folder))
-    monkeypatch.setattr("qtui.tui.session.rescue.REPLAY_SECONDS", 0)
     for name in ("full", f"qtui-{os.getuid()}"):
         Path(name).write_text("in the way")
     cliff = app("cliff").command("goto 700").command("mark").press(key)

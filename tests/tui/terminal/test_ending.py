@@ -117,7 +117,7 @@ def test_after_kill_9_resume_reopens_both_sides_with_their_work(start, homes):
 
 def _kept_positions(folder):
     with suppress(InputError):  # it has just been replaced
-        return [load_run(path).view["resume_at"] for path in folder.glob("*.qtui")]
+        return [load_run(path).position for path in folder.glob("*.qtui")]
 
 
 def test_two_copies_are_both_kept_and_both_come_back(start):

@@ -33,24 +33,20 @@ def run():
     return run
 
 
-def test_a_run_too_slow_to_replay_is_kept_at_once_and_resumes_where_it_was(
+def test_a_run_is_kept_without_moving_its_learner_and_resumes_where_it_was(
     run, homes, command, monkeypatch
 ):
     q, opened = run.q, []
-    monkeypatch.setattr(module, "REPLAY_SECONDS", 0)
-    assert load_run(rescue(run)).steps == 0
+    monkeypatch.setattr(run.history, "restore", None)
+    assert load_run(rescue(run)).steps == 700
     monkeypatch.setattr("qtui.tui.cli.open.launch", lambda run, **_: opened.append(run))
     command("--resume")
     assert (opened[0].steps, opened[0].bookmarks) == (700, {})
     np.testing.assert_array_equal(opened[0].q, q)
 
 
-@pytest.mark.parametrize("replay_seconds", [0, 60])
-def test_a_bookmark_named_cut_off_is_a_bookmark_like_any_other(
-    run, homes, command, monkeypatch, replay_seconds
-):
+def test_a_bookmark_named_cut_off_is_a_bookmark_like_any_other(run, homes, command, monkeypatch):
     run.bookmarks["cut-off"], opened = 5, []
-    monkeypatch.setattr(module, "REPLAY_SECONDS", replay_seconds)
     rescue(run)
     monkeypatch.setattr("qtui.tui.cli.open.launch", lambda run, **_: opened.append(run))
     command("--resume")
@@ -74,7 +70,9 @@ def test_it_is_written_after_a_change_and_only_then_and_never_moves_the_learner(
         assert written.acquire(timeout=30)
     with keeper._writing:
         (path,) = homes[0].iterdir()
-    assert load_run(path).view["layer"] == "values"
+    kept = load_run(path)  # as after kill -9
+    assert (kept.steps, kept.view["layer"]) == (700, "values")
+    np.testing.assert_array_equal(kept.q, run.q)
     assert keeper.finish(keep=False) == "" and not any(homes[0].iterdir())
 
 

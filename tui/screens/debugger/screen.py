@@ -17,7 +17,6 @@ from qtui.tui.panes.catalogue import PANES
 from qtui.tui.screens.base import QtuiScreen
 from qtui.tui.screens.keys import Controls, Findable, Hint, Key, hints_of
 from qtui.tui.session import side_by_side
-from qtui.tui.session.rescue import back_to_positions
 from qtui.tui.session.runner import StoppedError
 from qtui.tui.session.session import Move, Session
 from qtui.tui.session.shown import ShownStep
@@ -138,7 +137,6 @@ class Debugger(QtuiScreen[None]):
         await self.confirm_leaving(same_map=same_map)
         async with self.app.runner.working():
             timelines = await self.app.runner.call(lambda: [make() for make in makers])
-            await self.app.runner.run(back_to_positions(timelines))
             await self.replace([Session(timeline) for timeline in timelines])
         if self.lesson:
             self.lesson.end()
