@@ -10,8 +10,9 @@ from rich.color import Color
 from qtui import Run
 from qtui.tui.exports.png import as_image
 from qtui.tui.exports.shapes import DARK, drawing_of
-from qtui.tui.headless import headless_app, obey, screen_of
+from qtui.tui.headless import headless_app, screen_of
 from qtui.tui.palette import SERIES
+from qtui.tui.screens.debugger.commands import obey
 from qtui.tui.session.session import Session
 
 DOCS, SIZE = Path(__file__).parent, (120, 40)
@@ -30,7 +31,7 @@ async def frames(sessions, scenes, scale=1, zoomed=False):
     async with headless_app(sessions, SIZE) as app:
         app.workspace.options.zoomed = zoomed
         for command, milliseconds in scenes:
-            await obey(app, command)
+            await obey(app.debugger, command)
             image = as_image(drawing_of(await screen_of(app), DARK), scale)
             shown.append((image.convert("RGB"), milliseconds))
     return shown

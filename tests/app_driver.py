@@ -41,9 +41,7 @@ class AppDriver:
 
         async def start():
             workspace = Workspace(sessions, ViewOptions(**options))
-            if resumed:
-                workspace.resume(resumed)
-            self.app = QtuiApp(workspace, lesson)
+            self.app = QtuiApp(workspace, lesson, resumed=resumed)
             asyncio.get_running_loop().set_exception_handler(
                 lambda loop, report: self.app.crash(report["exception"])
             )
@@ -148,11 +146,11 @@ class AppDriver:
 
     @property
     def header(self):
-        return self.lines[0]
+        return self.lines[0].lstrip()
 
     @property
     def foot(self):
-        return self.lines[-1]
+        return self.lines[-1].lstrip()
 
     @property
     def step(self):

@@ -29,6 +29,7 @@ class QtuiApp(TerminalApp):
         workspace: Workspace,
         lesson: "Lesson | None" = None,
         theme: str = themes.TERMINAL.name,
+        resumed: str = "",  # the name of the rescue file that the runs came from
     ) -> None:
         super().__init__(workspace.options)
         self.register_theme(themes.TERMINAL)
@@ -36,6 +37,9 @@ class QtuiApp(TerminalApp):
         self.stylesheet.set_variables(self.get_css_variables())
         self.workspace, self.debugger = workspace, Debugger(workspace, Browsing)
         workspace.on_change = self.redraw
+        if resumed:
+            workspace.resume()
+        self.debugger.say(f"resumed {resumed}" if resumed else workspace.notes)
         self.rescue = Rescue(workspace)
         self._first_lesson = lesson
         self._is_asking_to_quit = False
@@ -49,11 +53,10 @@ class QtuiApp(TerminalApp):
         return self.debugger
 
     def on_mount(self) -> None:
-        self.workspace.show()
+        self.workspace.solve_soon()
         self.workspace.look_as_saved()
         if not self.is_headless:
             self.rescue.begin()
-        self.debugger.say(self.workspace.resumed and f"resumed {self.workspace.resumed}")
         if self.workspace.editing:
             self.debugger.attempt(partial(edit, self.debugger))
         elif self._first_lesson:

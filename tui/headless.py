@@ -7,7 +7,6 @@ from contextlib import asynccontextmanager
 from qtui.tui.app import QtuiApp
 from qtui.tui.drawing.paints import TRUE_COLOUR
 from qtui.tui.exports.panes import is_waiting
-from qtui.tui.screens.debugger import commands
 from qtui.tui.session.session import Session
 from qtui.tui.session.view import ViewOptions
 from qtui.tui.session.workspace import Workspace
@@ -23,13 +22,9 @@ async def headless_app(
     app = QtuiApp(Workspace(sessions, ViewOptions(colours=TRUE_COLOUR)))
     app.has_light_background = light
     async with app.run_test(size=size):
+        app.debugger.say()  # a message would cover the panes
         await app.at_rest()
         yield app
-
-
-async def obey(app: QtuiApp, command: str) -> None:
-    """Do as after the colon: `goto 500`. Bad input raises InputError."""
-    await commands.obey(app.debugger, command)
 
 
 async def screen_of(app: QtuiApp) -> list[Line]:

@@ -19,10 +19,7 @@ if TYPE_CHECKING:
 
 
 def launch(
-    *timelines: Timeline,
-    lesson: "Lesson | None" = None,
-    resumed: str = "",
-    status: int = 0,
+    *timelines: Timeline, lesson: "Lesson | None" = None, resumed: str = "", status: int = 0
 ) -> NoReturn:
     """Show one timeline, or two side by side. Quitting ends the process with `status`.
 
@@ -40,9 +37,7 @@ def launch(
     charset.letters = "ascii"  # Textual writes in UTF-8, whatever the locale
     options = ViewOptions(colours=colour_depth())
     workspace = Workspace([Session(timeline) for timeline in timelines], options)
-    if resumed:
-        workspace.resume(resumed)
-    app = QtuiApp(workspace, lesson, themes.remembered(options.colours))
+    app = QtuiApp(workspace, lesson, themes.remembered(options.colours), resumed)
     gc.freeze()
     gc.enable()
 

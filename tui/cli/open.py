@@ -16,8 +16,7 @@ from qtui.tui.cli.output import follow
 from qtui.tui.cli.parser import COMMANDS, Parser, given
 from qtui.tui.launch import launch
 from qtui.tui.session.rescue_files import claim_latest
-from qtui.tui.session.run_options import brought_beside, varied
-from qtui.tui.session.typed import split, typed_options
+from qtui.tui.session.run_options import rival_of
 
 
 def add_arguments(parser: Parser) -> None:
@@ -52,8 +51,7 @@ def run(args: Namespace) -> int:
     else:
         runs = [_opened(args)]
     if args.versus is not None:
-        rival = varied(runs[0], typed_options(split(args.versus)))
-        runs[1:] = [follow(brought_beside(runs[0], rival))]
+        runs[1:] = [follow(rival_of(runs[0], args.versus))]
     for each, text in product(runs, args.breaks):
         each.breakpoints[parse_condition(text, each.world, each.plans).text] = True
     return launch(*runs, resumed=paths[0].name if args.resume else "")

@@ -2,9 +2,8 @@
 
 import asyncio
 from argparse import Namespace
-from functools import partial
 
-from qtui.engine.errors import InputError, located
+from qtui.engine.errors import located
 from qtui.engine.runs.run import Run
 from qtui.tui.cli.destinations import check_outputs
 from qtui.tui.cli.opening import add_run_arguments, open_timeline
@@ -13,10 +12,9 @@ from qtui.tui.cli.parser import Parser
 from qtui.tui.cli.screen_options import add_screen_options
 from qtui.tui.console import complain
 from qtui.tui.exports.snapshot import SNAPSHOT, check_format, write_snapshot
-from qtui.tui.session.run_options import brought_beside, varied
+from qtui.tui.session.run_options import rival_of
 from qtui.tui.session.session import Session
-from qtui.tui.session.side_by_side import in_each
-from qtui.tui.session.typed import split, typed_options
+from qtui.tui.session.side_by_side import go_through
 from qtui.tui.text import Line, charset
 
 
@@ -48,12 +46,9 @@ def run(args: Namespace) -> int:
         first.view.pop("stages", None)  # a saved view's are those of another step
     check_outputs(args, args.world)
     if args.versus is not None:
-        rival = varied(first, typed_options(split(args.versus)))
-        sessions.append(Session(follow(brought_beside(first, rival))))
-    for place in args.goto:
-        with located("--goto"):
-            if unreached := follow(in_each(sessions, partial(Session.goto_named, place=place))):
-                raise InputError(unreached)
+        sessions.append(Session(follow(rival_of(first, args.versus))))
+    with located("--goto"):
+        follow(go_through(sessions, args.goto))
     with charset.set_to(is_ascii=args.ascii):  # a file is not limited by this terminal
         lines = asyncio.run(_shown(sessions, args))
     if warning := write_snapshot(args.output, lines, first.world.name, dark=not args.light):
@@ -63,18 +58,17 @@ def run(args: Namespace) -> int:
 
 async def _shown(sessions: list[Session], args: Namespace) -> list[Line]:
     from qtui.tui.exports.panes import bring_into_view, drawn_for, region_of
-    from qtui.tui.headless import headless_app, obey, screen_of
+    from qtui.tui.headless import headless_app, screen_of
+    from qtui.tui.screens.debugger.viewing import pick, show_layer
 
-    size, pane = (
-        (args.size[0], args.size[1] + 1),
-        (args.pane or "").lower(),
-    )  # the hints are cut off
+    size = args.size[0], args.size[1] + 1  # the hints are cut off
+    pane = (args.pane or "").lower()
     async with headless_app(sessions, size, light=args.light) as app:
         debugger, options = app.debugger, app.workspace.options
         if args.layer:
-            await obey(app, f"layer {args.layer.lower()}")
+            show_layer(debugger, args.layer.lower().strip())
         if args.pick:
-            await obey(app, f"pick {args.pick}")
+            pick(debugger, args.pick.strip())
         if pane:
             bring_into_view(debugger.board, pane, focus=args.zoom)
         options.zoomed |= args.zoom

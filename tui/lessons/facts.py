@@ -75,25 +75,20 @@ class Facts:
     def walk(self, q: np.ndarray) -> float:
         return expected_steps(self.world, greedy_policy(self.world, q), LONGEST_WALK)
 
-    def of_entry(self, name: str, entry: str) -> float:
-        state, action = typed_entry(self.world, entry)
-        if action is None:
-            raise InputError(f"write {name} STATE ACTION, not {name} {entry}")
+    def percent(self, state: int, action: int) -> float:
         visits = self.now.visits[state]
-        if name == "taken":
-            return int(visits[action])
-        if name == "percent":
-            return float(100 * visits[action] / max(1, visits.sum()))
-        return self.world.convert(
-            float((self.now.q if name == "q" else self.solution.q)[state, action])
-        )
+        return float(100 * visits[action] / max(1, visits.sum()))
+
+    def v(self, state: int) -> float:
+        return self.world.convert(float(np.nan_to_num(self.now.values(np.array([state]))[0])))
 
 
 def _value(read: Callable[[Facts], float]) -> Callable[[Facts], float]:
     return lambda facts: facts.world.convert(float(read(facts)))
 
 
-FACTS: dict[str, Callable[[Facts], Fact]] = {
+# Each is given the run's facts, and then the state and the action that its name asks for.
+FACTS: dict[str, Callable[..., Fact]] = {
     "step": lambda f: f.now.step,
     "episode": lambda f: f.now.episode,
     "episodes": lambda f: f.now.episodes.count,
@@ -130,10 +125,16 @@ FACTS: dict[str, Callable[[Facts], Fact]] = {
     "boundaries": lambda f: int(f.prelude.boundaries.max()),
     "stranded": lambda f: f.prelude.stranded,
     "fallback": _value(lambda f: np.min(f.prelude.q[f.prelude.fallbacks], initial=0)),
+    "v STATE": Facts.v,
+    "visits STATE": lambda f, s: int(f.now.visits[s].sum()),
+    "q STATE ACTION": lambda f, s, a: f.world.convert(float(f.now.q[s, a])),
+    "exact STATE ACTION": lambda f, s, a: f.world.convert(float(f.solution.q[s, a])),
+    "taken STATE ACTION": lambda f, s, a: int(f.now.visits[s, a]),
+    "percent STATE ACTION": Facts.percent,
 }
-ENTRY_FACTS = ("q", "exact", "taken", "percent")  # each followed by a state and an action
-PLANNING_FACTS: dict[str, Callable[[Facts], Fact]] = {
+PLANNING_FACTS: dict[str, Callable[..., Fact]] = {
     **{name: FACTS[name] for name in ("step", "states", "gamma", "optimum", "optimal_steps")},
+    **{name: FACTS[name] for name in ("v STATE", "q STATE ACTION", "exact STATE ACTION")},
     "sweep": FACTS["episode"],
     "sweeps": FACTS["episodes"],
     "state": lambda f: f.world.state_name(f.now.state),
@@ -148,21 +149,17 @@ def fact(text: str, sides: Sequence[Facts]) -> Fact:
     if text.startswith("b.") and len(sides) < 2:
         raise InputError(f"{text}: there is no second run. Give the stop a versus")
     facts = sides[text.startswith("b.")]
-    if name == "v" and entry:
-        state = typed_entry(facts.world, entry)[0]
-        return facts.world.convert(float(np.nan_to_num(facts.now.values(np.array([state]))[0])))
-    if facts.now.plan and not (name in ("q", "exact") and entry):
-        if name not in PLANNING_FACTS or entry:
-            raise unknown("fact", text, [*PLANNING_FACTS, "v STATE", "q STATE ACTION"])
-        return PLANNING_FACTS[name](facts)
-    if name == "visits" and entry:
-        return int(facts.now.visits[typed_entry(facts.world, entry)[0]].sum())
-    if name in ENTRY_FACTS and entry:
-        return facts.of_entry(name, entry)
-    if name not in FACTS or entry:
-        of_entries = (f"{name} STATE ACTION" for name in ENTRY_FACTS)
-        raise unknown("fact", text, [*FACTS, "v STATE", "visits STATE", *of_entries])
-    return FACTS[name](facts)
+    known = PLANNING_FACTS if facts.now.plan else FACTS
+    if not entry and name in known:
+        return known[name](facts)
+    if entry and (read := known.get(f"{name} STATE")):
+        return read(facts, typed_entry(facts.world, entry)[0])
+    if entry and (read := known.get(f"{name} STATE ACTION")):
+        state, action = typed_entry(facts.world, entry)
+        if action is None:
+            raise InputError(f"write {name} STATE ACTION, not {name} {entry}")
+        return read(facts, state, action)
+    raise unknown("fact", text, known)
 
 
 def filled(caption: str, sides: Sequence[Facts]) -> list[str]:

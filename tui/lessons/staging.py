@@ -1,17 +1,16 @@
 """Setting up one stop of a lesson, the same however the user has poked around since the last."""
 
 from dataclasses import dataclass
-from functools import partial
 
 from qtui.engine.errors import InputError, located, unknown
 from qtui.engine.runs.jobs import Job, Progress
 from qtui.tui.lessons.facts import Facts, filled, holds
-from qtui.tui.lessons.script import Lesson, Places, listed
+from qtui.tui.lessons.script import Lesson, listed
 from qtui.tui.panes.layers import LAYERS
-from qtui.tui.session.run_options import brought_beside, opened, varied
+from qtui.tui.session.run_options import opened, rival_of
 from qtui.tui.session.session import Move, Session
-from qtui.tui.session.side_by_side import in_each
-from qtui.tui.session.typed import split, typed_entry, typed_options
+from qtui.tui.session.side_by_side import go_through
+from qtui.tui.session.typed import typed_entry
 
 SLOWEST = 0.5  # seconds a step
 FEW_STEPS = 200
@@ -52,14 +51,13 @@ def staged(lesson: Lesson, index: int, after: Staged | None = None) -> Job[Stage
             if stop.open is not None:
                 sessions = [Session(opened(stop.open))]
             if stop.versus is not None:
-                rival = varied(sessions[0].timeline, typed_options(split(stop.versus)))
-                sessions[1:] = [Session((yield from brought_beside(sessions[0].timeline, rival)))]
+                sessions[1:] = [Session((yield from rival_of(sessions[0].timeline, stop.versus)))]
             if listed(stop.second_goto) and len(sessions) < 2:
                 raise InputError("second_goto: there is no second run. Give the stop a versus")
-            yield from _go(sessions, stop.goto)
-            yield from _go(sessions[1:], stop.second_goto)
+            yield from go_through(sessions, listed(stop.goto))
+            yield from go_through(sessions[1:], listed(stop.second_goto))
             starts = [session.timeline.position for session in sessions]
-            yield from _go(sessions, stop.play)
+            yield from go_through(sessions, listed(stop.play))
 
     with located(f"{lesson.title}, stop {index + 1}"):
         sides = [Facts(session.timeline.snapshot()) for session in sessions]
@@ -70,18 +68,10 @@ def staged(lesson: Lesson, index: int, after: Staged | None = None) -> Job[Stage
             raise unknown("layer", stop.layer, LAYERS)
         pick = typed_entry(sides[0].world, stop.pick) if stop.pick else (None, None)
         false_claims = [claim for claim in stop.claims if not holds(claim, sides)]
-        ways = [
-            (start, each.timeline.position) for start, each in zip(starts, sessions, strict=True)
-        ]
+        ways = list(zip(starts, (each.timeline.position for each in sessions), strict=True))
         seconds = min(stop.seconds, SLOWEST * max(abs(last - first) for first, last in ways))
         caption, revealed = filled(stop.say, sides), [session.revealed for session in sessions]
         return Staged(sessions, pick, caption, false_claims, ways, revealed, seconds)
-
-
-def _go(sessions: list[Session], places: Places) -> Job[None]:
-    for place in listed(places):
-        if unreached := (yield from in_each(sessions, partial(Session.goto_named, place=place))):
-            raise InputError(unreached)
 
 
 def _reveal(session: Session, stage: str | int) -> None:

@@ -14,7 +14,8 @@ from textual.screen import Screen
 from qtui.engine.errors import InputError
 from qtui.engine.outputs import Output, may_replace
 from qtui.tui import palette
-from qtui.tui.panes.board import SMALLEST, Board
+from qtui.tui.panes.arrangement import is_roomy
+from qtui.tui.panes.board import Board
 from qtui.tui.panes.lines import Lines
 from qtui.tui.screens.dialogs import CompletingInput, Confirm, Offers, Prompt
 from qtui.tui.screens.finder import Finder
@@ -24,7 +25,7 @@ from qtui.tui.screens.menu import Page
 from qtui.tui.session.runner import StoppedError
 from qtui.tui.session.view import ViewOptions
 from qtui.tui.terminal.app import TerminalApp
-from qtui.tui.text import Line, Part, Span, line, paragraph
+from qtui.tui.text import Line, Part, Span, line
 
 T = TypeVar("T")
 Result = TypeVar("Result")
@@ -62,16 +63,15 @@ class QtuiScreen(Screen[Result], Controls, inherit_bindings=False):
         for widget in self.walk_children():
             if isinstance(widget, Board | Lines) and not isinstance(widget.parent, Board):
                 widget.redraw()
-        self._draw_foot(*self.app.size)
-
-    def is_framed(self, width: int, height: int) -> bool:
-        return width >= FRAMED_FROM[0] and height >= FRAMED_FROM[1]
+        self._foot.show(self._foot_message(), self.hints())
 
     def on_compose(self) -> None:
         self.on_resize()
 
     def on_resize(self) -> None:
-        self.set_class(self.is_framed(*self.app.size), "-framed")
+        width, height = self.app.size
+        self.set_class(width >= FRAMED_FROM[0] and height >= FRAMED_FROM[1], "-framed")
+        self.set_class(is_roomy(width, height - 1), "-roomy")
         self.app.redraw()
 
     def on_screen_resume(self, event: events.ScreenResume) -> None:
@@ -118,6 +118,7 @@ class QtuiScreen(Screen[Result], Controls, inherit_bindings=False):
         if isinstance(screen, QtuiScreen):  # it may be opening again, to mend what was refused
             screen.message, self.message = self.message, []
             self.app.runner.stop()
+        screen.set_class(self.has_class("-roomy"), "-roomy")
         results: asyncio.Queue[T | None] = asyncio.Queue()
         self.app.push_screen(screen, results.put_nowait)
         if (result := await results.get()) is None:
@@ -161,21 +162,14 @@ class QtuiScreen(Screen[Result], Controls, inherit_bindings=False):
     async def show_help(self) -> None:
         await self.open(Help(self.options, self.help_page))
 
-    def _draw_foot(self, width: int, height: int) -> None:
-        text, runner = self.message, self.app.runner
-        if progress := runner.progress:
+    def _foot_message(self) -> Line:
+        if progress := self.app.runner.progress:
             share = "" if progress.share is None else f" {progress.share:.0%}"
-            stops = Span("" if runner.is_playing else "  escape stops", palette.FAINT)
-            text = line(Span(f"{progress.doing}...{share}", palette.KEY), stops)
-        elif not text and (warning := self.warning()):
-            text = [Span(warning, palette.ALERT)]
-        if width < SMALLEST[0] or height < SMALLEST[1]:
-            words = "Too small: qtui needs {}×{}. q quits".format(*SMALLEST)
-            self._foot.show((paragraph(width, words) + [[]] * height)[:height])
-        elif text:
-            self._foot.show(paragraph(width, text)[: height // 2])
-        else:
-            self._foot.show_hints(self.hints(), width)
+            stops = Span("" if self.app.runner.is_playing else "  escape stops", palette.FAINT)
+            return line(Span(f"{progress.doing}...{share}", palette.KEY), stops)
+        if not self.message and (warning := self.warning()):
+            return [Span(warning, palette.ALERT)]
+        return self.message
 
 
 class Help(QtuiScreen[None]):

@@ -11,6 +11,8 @@ from qtui.engine.files import writing
 from qtui.engine.options import Number
 from qtui.engine.outputs import Output
 from qtui.engine.worlds import layout
+from qtui.engine.worlds.build import build_successor, build_world
+from qtui.engine.worlds.changes import apply_options
 from qtui.engine.worlds.moves import DIRECTIONS
 from qtui.engine.worlds.options import GRID_OPTIONS, WorldOptions
 from qtui.engine.worlds.toml_files import to_toml
@@ -127,7 +129,9 @@ class Editor(QtuiScreen[tuple[World, How]]):
 
     def _start(self, how: How) -> None:
         world = self._world()
-        self.close((self._edited.as_successor() if how == "in mid-run" else world, how))
+        if how == "in mid-run":
+            world = build_successor(self._edited.original, self._edited.definition)
+        self.close((world, how))
 
     async def _leave(self) -> None:
         if self._edited.is_changed:
@@ -143,7 +147,7 @@ class Editor(QtuiScreen[tuple[World, How]]):
     async def _set_options(self) -> None:
         offers = option_words(WorldOptions, only={*GRID_OPTIONS, "start"})
         text = await self.prompt("set ", offers=lambda words: offers)
-        self._edited.apply(typed_options(split(text)))
+        self._edited.add(apply_options(self._edited.definition, **typed_options(split(text))))
 
     async def _save(self) -> None:
         self._world()  # a file that will not load is no use
@@ -157,7 +161,7 @@ class Editor(QtuiScreen[tuple[World, How]]):
 
     def _world(self) -> World:
         try:
-            return self._edited.build()
+            return build_world(self._edited.name, self._edited.definition)
         except StateError as error:
             self._edited.point_at(error.state)
             raise InputError(str(error)) from None

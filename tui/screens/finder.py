@@ -27,7 +27,7 @@ class Finder(ModalScreen[Findable], inherit_bindings=False):
         self._menu = Menu(options, title, self._rows, headings=2)  # the field lies over these
 
     def compose(self) -> ComposeResult:
-        yield Vertical(self._menu, self._field, classes="-framed")
+        yield Vertical(self._menu, self._field)
 
     def draw(self) -> None:
         self._menu.redraw()

@@ -2,7 +2,6 @@
 
 import dataclasses
 
-import msgspec
 import numpy as np
 from msgspec.structs import replace
 
@@ -10,13 +9,11 @@ from qtui.engine.arrays import Floats
 from qtui.engine.errors import InputError
 from qtui.engine.learning.settings import Settings
 from qtui.engine.runs.run import Run
-from qtui.engine.worlds.build import build_successor, build_world
-from qtui.engine.worlds.changes import apply_options, cleared, painted
+from qtui.engine.worlds.changes import cleared, painted
 from qtui.engine.worlds.definition import CellReward, Definition, Grid
 from qtui.engine.worlds.grid import layout_of
 from qtui.engine.worlds.layout import FLOOR, START, Layout, check_size
 from qtui.engine.worlds.world import World
-from qtui.tui.session.typed import Options
 
 EDITED = " edited"
 
@@ -27,20 +24,10 @@ class EditedMap:
             raise InputError(
                 "the editor takes qtui's own grids. Edit other worlds as text: see qtui worlds NAME"
             )
-        self._original, self._versions = world, [world.definition]
+        self.original, self._versions = world, [world.definition]
         self._saved, self._saved_name = world.definition, world.name
         self.was_saved = False
         self.point_at(cursor)
-
-    @classmethod
-    def from_data(cls, world: World, data: object) -> "EditedMap":
-        edited = cls(world)
-        edited._versions.append(msgspec.convert(data, Definition))
-        return edited
-
-    def to_data(self) -> object:
-        """The edits in a form that a saved run can hold, though they may not make a world yet."""
-        return msgspec.to_builtins(self.definition)
 
     def mark_saved(self, name: str) -> None:
         self._saved, self._saved_name, self.was_saved = self.definition, name, True
@@ -77,6 +64,10 @@ class EditedMap:
     def layout(self) -> Layout:
         return layout_of(self.grid)
 
+    def add(self, version: Definition) -> None:
+        if version != self.definition:
+            self._versions.append(version)
+
     def put(self, symbol: str) -> None:
         """A start moves; anything else may stand in many cells."""
         cell = self.layout.place(self.cursor)[:2]
@@ -103,20 +94,10 @@ class EditedMap:
             ),
         )
 
-    def apply(self, options: Options) -> None:
-        self._add(apply_options(self.definition, **options))
-
     def undo(self) -> None:
         if len(self._versions) == 1:
             raise InputError("there is no edit to undo")
         self._versions.pop()
-
-    def build(self) -> World:
-        return build_world(self.name, self.definition)
-
-    def as_successor(self) -> World:
-        """The world for the run to go on in, from where it stands."""
-        return build_successor(self._original, self.definition)
 
     def run(self, world: World, settings: Settings, q: Floats | None) -> Run:
         """A run in the built world: from `q`, cell for cell, or else from the usual start."""
@@ -129,8 +110,8 @@ class EditedMap:
 
     def _carried_over(self, q: Floats) -> Floats:
         """A cell that had no values takes the mean of the others', which lures no one."""
-        assert self._original.layout
-        old = q.reshape(*self._original.layout.shape, -1)
+        assert self.original.layout
+        old = q.reshape(*self.original.layout.shape, -1)
         known = old[np.isfinite(old)]
         new = np.full((*self.layout.shape, q.shape[1]), known.mean() if len(known) else 0.0)
         shared = np.s_[: min(len(old), len(new)), : min(old.shape[1], new.shape[1])]
@@ -138,8 +119,4 @@ class EditedMap:
         return new.reshape(-1, q.shape[1])
 
     def _change(self, **changes: object) -> None:
-        self._add(replace(self.definition, grid=replace(self.grid, **changes)))
-
-    def _add(self, version: Definition) -> None:
-        if version != self.definition:
-            self._versions.append(version)
+        self.add(replace(self.definition, grid=replace(self.grid, **changes)))

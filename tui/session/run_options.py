@@ -56,6 +56,11 @@ def brought_beside(first: Timeline, second: Timeline) -> Job[Timeline]:
     return second
 
 
+def rival_of(first: Timeline, text: str) -> Job[Timeline]:
+    """The run that `:versus` followed by these words would put beside it."""
+    return brought_beside(first, varied(first, typed_options(split(text))))
+
+
 def still_used(options: Options, settings: Settings) -> Options:
     return {name: value for name, value in options.items() if not settings.why_ignored(name)}
 

@@ -75,8 +75,7 @@ class Session:
         self._remarks = (self.timeline.position, self.revealed), stages
 
     def shown(self) -> ShownStep:
-        timeline, snapshot = self.timeline, self.timeline.snapshot()
-        story = None
+        timeline, snapshot, story = self.timeline, self.timeline.snapshot(), None
         if isinstance(snapshot.event, Step):
             story = StepStory(
                 snapshot.recent,
@@ -87,26 +86,22 @@ class Session:
             )
             # After the last of several updates comes the step as a whole.
             self._stages = story.length + (len(story.step.updates) > 1)
-            if self.revealed is not None and self.revealed < self._stages:
-                snapshot = snapshot.before_updates(story.updates_made(self.revealed))
-            else:
-                self.revealed = None
+        if story and self.revealed is not None and self.revealed < self._stages:
+            snapshot = snapshot.before_updates(story.updates_made(self.revealed))
         else:
             self.revealed = None
         if self._remarks[0] != (timeline.position, self.revealed):
             self.remark([])
-        notes = self._remarks[1]
-        marks = dict(timeline.bookmarks), dict(timeline.breakpoints)
-        checked = cast("LogTimeline", timeline) if hasattr(timeline, "verdict") else None
         return ShownStep(
             snapshot,
             story,
             self.revealed,
-            notes,
+            self._remarks[1],
             timeline.phase_starts,
             timeline.furthest,
-            *marks,
-            checked,
+            dict(timeline.bookmarks),
+            dict(timeline.breakpoints),
+            cast("LogTimeline", timeline) if hasattr(timeline, "verdict") else None,
         )
 
     def goto(self, position: int) -> Move:
@@ -139,9 +134,8 @@ class Session:
         """Or the phase, before learning. A breakpoint stops it short."""
         timeline = self.timeline
         if timeline.position < 0:
-            return (
-                yield from self.goto(min(p for p in timeline.phase_starts if p > timeline.position))
-            )
+            next_phase = min(start for start in timeline.phase_starts if start > timeline.position)
+            return (yield from self.goto(next_phase))
         now = timeline.snapshot()
         if self.revealed is not None and now.episode == now.episodes.count:
             return (yield from self.step())  # the step being revealed is the episode's last

@@ -1,10 +1,11 @@
 """Moving one session, or two side by side, so that the two never drift apart by accident."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from qtui.engine.errors import InputError
-from qtui.engine.runs.jobs import finish
+from qtui.engine.runs.jobs import Job, finish
 from qtui.tui.session.session import Move, Session
 
 LETTERS = "12"  # not A and B, which name states in some worlds
@@ -18,10 +19,16 @@ def in_each(sessions: list[Session], move: Callable[[Session], Move]) -> Move:
     return _attributed(said)
 
 
+def go_through(sessions: list[Session], places: Iterable[str]) -> Job[None]:
+    """Go to each place in turn, as `:goto` does. One that is not reached is refused."""
+    for place in places:
+        if unreached := (yield from in_each(sessions, partial(Session.goto_named, place=place))):
+            raise InputError(unreached)
+
+
 def onward(sessions: list[Session], move: Callable[[Session], Move]) -> Move:
     """A move forward. A side that is ready to learn waits for one that is still probing."""
-    probing = _probing(sessions)
-    return (yield from in_each(probing or sessions, move))
+    return (yield from in_each(_probing(sessions) or sessions, move))
 
 
 def advance(sessions: list[Session], steps: int) -> Move:

@@ -9,11 +9,10 @@ from qtui.engine.runs.snapshot import Snapshot
 from qtui.engine.worlds.world import World
 from qtui.tui.drawing.paints import Display
 from qtui.tui.explain.stage import Words
-from qtui.tui.session.exact import LARGE, Exact, judge
 from qtui.tui.session.run_options import side_names
 from qtui.tui.session.shown import ShownStep
 from qtui.tui.session.side_by_side import LETTERS
-from qtui.tui.session.solving import BackgroundSolver
+from qtui.tui.session.solving import LARGE, BackgroundSolver, Exact, judge
 from qtui.tui.text import Line, Span, charset
 
 
@@ -53,7 +52,6 @@ class RunView:
         self, shown: ShownStep, options: ViewOptions, on_exact: Callable[[], None] = lambda: None
     ) -> None:
         self.shown, self.options = shown, options
-        self.words = Words(self.world)
         self.sides: Sequence[RunView] = [self]  # the views on the screen, this one among them
         self.letter = ""  # A or B, when side by side
         self.label = ""  # what sets it apart from the other side
@@ -66,6 +64,10 @@ class RunView:
     @property
     def world(self) -> World:
         return self.snapshot.world
+
+    @property
+    def words(self) -> Words:
+        return Words(self.world)
 
     @property
     def exact(self) -> Exact:
@@ -94,12 +96,9 @@ class RunView:
         """With no event loop to wait in."""
         self._solver.exact = judge(self.snapshot, Trend())
 
-    def show(self, shown: ShownStep) -> None:
-        self.shown = shown
-        if self.words.world is not self.world:  # it has changed in mid-run
-            self.words = Words(self.world)
+    def solve_soon(self) -> None:
         if self.is_judged:
-            self._solver.consider(shown)
+            self._solver.consider(self.snapshot)
 
 
 def views_of(

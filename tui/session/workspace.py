@@ -10,6 +10,7 @@ import msgspec
 from qtui.engine.errors import InputError
 from qtui.engine.runs.run import Run
 from qtui.engine.runs.saved import save_run
+from qtui.engine.worlds.definition import Definition
 from qtui.tui.session.edited_map import EditedMap
 from qtui.tui.session.session import Session
 from qtui.tui.session.shown import ShownStep
@@ -32,12 +33,17 @@ class Workspace:
         self.on_change: Callable[[], None] = lambda: None  # an exact answer has come in
         self.editing: EditedMap | None = None  # from when the editor opens until its map is run
         self.has_unsaved_map = False  # whether the runs' world is in no file
-        self.resumed = ""  # the name of the rescue file that the first runs came from
         self._take(sessions, [session.shown() for session in sessions])
 
     @property
     def view(self) -> RunView:
         return self.views[0]
+
+    @property
+    def notes(self) -> str:
+        """What was assumed in opening the runs, such as the order of a file's actions."""
+        runs = (each.timeline for each in self.sessions)
+        return " ".join(dict.fromkeys(r.note for r in runs if isinstance(r, Run) and r.note))
 
     def alone(self) -> Session:
         """The session, for what makes sense only when there is one."""
@@ -58,14 +64,19 @@ class Workspace:
             self.options.pick(None)
             self.editing = None
         self._take(sessions, steps)
-        self.show(steps)
+        self.solve_soon()
 
-    def show(self, steps: Sequence[ShownStep] = ()) -> None:
-        """Where the sessions now stand. With no steps, it only starts the exact solver."""
-        if steps and _phase(steps[0]) != _phase(self.view.shown):
+    def show(self, steps: Sequence[ShownStep]) -> None:
+        """Where the sessions now stand."""
+        if _phase(steps[0]) != _phase(self.view.shown):
             self.options.layer = None  # each phase has the layer that shows it
-        for view, step in zip(self.views, steps or [v.shown for v in self.views], strict=True):
-            view.show(step)
+        for view, step in zip(self.views, steps, strict=True):
+            view.shown = step
+        self.solve_soon()
+
+    def solve_soon(self) -> None:
+        for view in self.views:
+            view.solve_soon()
 
     def save(self, path: Path) -> None:
         session = self.alone()
@@ -83,17 +94,18 @@ class Workspace:
         """The first one's view holds all else that `resume` needs."""
         runs = [s.timeline for s in self.aside or self.sessions if isinstance(s.timeline, Run)]
         editing = self.editing
-        edits = editing.to_data() if editing and editing.is_changed else None
+        edits = msgspec.to_builtins(editing.definition) if editing and editing.is_changed else None
         for run in runs[:1]:
             run.view = self._as_saved() | {"unsaved_map": self.has_unsaved_map, "edits": edits}
         return runs
 
-    def resume(self, name: str) -> None:
+    def resume(self) -> None:
         """These runs were rescued. Their file will be deleted, so their work is still unsaved."""
-        self.resumed, kept = name, self.sessions[0].run.view
+        kept = self.sessions[0].run.view
         self.has_unsaved_map = bool(kept.get("unsaved_map"))
         if edits := kept.get("edits"):
-            self.editing = EditedMap.from_data(self.view.world, edits)
+            self.editing = EditedMap(self.view.world)
+            self.editing.add(msgspec.convert(edits, Definition))
         for session in self.sessions:
             session.mark_unsaved()
 
@@ -110,7 +122,8 @@ class Workspace:
             if state is not None and 0 <= state < world.shape[0]:
                 options.pick(state, action if action in world.offered(state) else None)
             session.revealed = saved.stages
-            self.view.show(session.shown())
+            self.view.shown = session.shown()
+            self.solve_soon()
 
     def _as_saved(self) -> dict[str, object]:
         names = set(_SavedView.__struct_fields__) - {"stages"}

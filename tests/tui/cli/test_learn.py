@@ -31,7 +31,7 @@ def test_check_prints_the_captions_and_fails_on_a_false_claim(check):
 
 
 def test_every_fact_can_be_quoted(check):
-    say = " ".join(f"{name}={{{name}}}" for name in FACTS)
+    say = " ".join(f"{name}={{{name}}}" for name in FACTS if "STATE" not in name)
     status, out, _ = check(f'goto = "episode 2"\nsay = "{say}"', 'open = "maze slip=0 epsilon=0"\n')
     expected = (
         "step=9 episodes=1 states=22 mean_return=−8 optimum=−8 probes=84 slips=0 fallback=−20"

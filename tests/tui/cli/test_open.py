@@ -1,5 +1,6 @@
 """What `qtui` hands to the app. For want of a terminal, it opens under the pilot."""
 
+import numpy as np
 import pytest
 
 from qtui.engine.runs.run import Run
@@ -63,3 +64,26 @@ def test_learn_opens_on_the_lessons_first_stop(qtui):
 def test_what_cannot_open_is_refused(command, words, cause):
     status, _, err = command(words)
     assert status == 2 and cause in err
+
+
+@pytest.mark.parametrize(
+    ("words", "typed"),
+    [
+        ("cliff --init q.npy", ""),
+        ("cliff --versus init=q.npy", ""),
+        ("cliff", "versus init=q.npy"),
+        ("maze", "open cliff init=q.npy"),
+    ],
+)
+def test_the_app_says_once_which_order_of_actions_it_assumed(qtui, words, typed):
+    np.save("q.npy", np.zeros((48, 4)))
+    note = "q.npy names no actions, so their order was taken as up, right, down, left."
+    opened = qtui(words).command(typed) if typed else qtui(words)
+    assert note in opened.prose and note not in opened.press("space").prose
+
+
+def test_that_note_does_not_cover_a_snapshot(command, folder):
+    np.save("q.npy", np.zeros((48, 4)))
+    said = command("snapshot cliff --init q.npy --size 80x24 --output q.txt").err
+    assert "names no actions" in said
+    assert "names no actions" not in (folder / "q.txt").read_text("utf-8")

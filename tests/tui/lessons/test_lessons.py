@@ -6,11 +6,11 @@ import pytest
 
 from qtui.engine.runs.jobs import finish
 from qtui.tui.lessons import LESSONS
-from qtui.tui.lessons.facts import ENTRY_FACTS, FACTS
+from qtui.tui.lessons.facts import FACTS
 from qtui.tui.lessons.prefetch import Prefetcher
 from qtui.tui.lessons.script import Stop, load_lesson
 
-OF_THE_PICTURE = {*ENTRY_FACTS, "visits", "boundaries", "fallback", "step"}
+OF_THE_PICTURE = {"q", "exact", "taken", "percent", "visits", "boundaries", "fallback", "step"}
 OF_THE_PICTURE |= {"reward", "next_value", "target", "td_error", "q_before", "q_after"}
 DOCS = Path(__file__).parents[3] / "docs"
 MANUAL = "".join(
@@ -138,11 +138,5 @@ def test_the_manuals_lesson_plays(app):
 
 
 def test_the_manual_has_every_field_fact_and_lesson():
-    names = (
-        *Stop.__struct_fields__,
-        *FACTS,
-        *(f"{n} STATE ACTION" for n in ENTRY_FACTS),
-        *LESSONS,
-        "visits STATE",
-    )
+    names = *Stop.__struct_fields__, *FACTS, *LESSONS
     assert [name for name in names if f"`{name}`" not in MANUAL] == []

@@ -59,7 +59,7 @@ def test_overflow_is_reported_and_every_screen_survives_it(app, overflowing):
 
 def test_a_resized_terminal_is_filled_at_once(app):
     maze = app().resize(120, 40)
-    assert len(maze.header) == 120 and len(maze.lines) == 40 and "? help" in maze.foot
+    assert len(maze.lines[1]) == 120 and len(maze.lines) == 40 and "? help" in maze.foot
     assert "Too small" in maze.resize(20, 5).text
     assert maze.press("space").resize(80, 24).step == 1
 

@@ -169,3 +169,13 @@ def test_keys_work_under_a_korean_input_method(app):
 @pytest.mark.parametrize("keys", [["q"], ["ctrl+c"], ["?", "ctrl+c"], [":", "q", "enter"]])
 def test_quitting(app, keys):
     assert app().press(*keys).has_quit
+
+
+@pytest.mark.parametrize(("size", "margin"), [((80, 24), 0), ((120, 40), 1), ((200, 55), 1)])
+def test_the_header_and_the_last_line_have_a_margin_where_there_is_room(app, size, margin):
+    cliff = app("cliff", size=size)
+    assert cliff.find("qtui") == (margin, 0) and len(cliff.lines[0]) == size[0] - margin
+    assert cliff.find("space first step") == (margin, size[1] - 1)
+    assert cliff.click(margin + len("space first ste"), size[1] - 1).step == 1
+    assert cliff.press(":").lines[-1].index(":") == margin
+    assert cliff.press("escape", "l").lines[-1].index("enter") == margin

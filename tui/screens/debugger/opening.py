@@ -51,11 +51,12 @@ async def versus(debugger: Debugger, text: str) -> None:
 
 
 async def compare(debugger: Debugger, text: str) -> None:
-    from qtui.tui.screens.comparison import ComparisonScreen, typed_plan
+    from qtui.tui.screens.comparison import ComparisonScreen, compared
 
     run = _first(debugger)
-    plan = typed_plan(run.world, overrides(run.world, run.settings), Named(text))
-    variant, seed = await debugger.open(ComparisonScreen(debugger.options, plan))
+    present = overrides(run.world, run.settings)
+    comparison = await debugger.app.runner.run(compared(run.world, present, Named(text)))
+    variant, seed = await debugger.open(ComparisonScreen(debugger.options, comparison))
     await debugger.start(partial(Run, variant.world, variant.settings_of(seed)), same_map=True)
     debugger.say(f"{variant.label}, seed {seed}: the very run that was measured")
 
@@ -74,3 +75,4 @@ async def _put_beside(debugger: Debugger, make: Callable[[], Timeline]) -> None:
     await debugger.app.runner.run(brought_beside(first.timeline, rival))
     await debugger.app.runner.run(first.goto(max(0, first.timeline.position)))
     await debugger.replace([first, Session(rival)])
+    debugger.say(debugger.workspace.notes)

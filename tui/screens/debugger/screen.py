@@ -68,9 +68,6 @@ class Debugger(QtuiScreen[None]):
     def content(self) -> ComposeResult:
         yield self.board
 
-    def is_framed(self, width: int, height: int) -> bool:
-        return False  # the board decides that for its own panes
-
     def keymap(self) -> list[Key]:
         return [key for mode in self._modes for key in mode.keymap()]
 
@@ -136,13 +133,14 @@ class Debugger(QtuiScreen[None]):
         """Go on with new runs, unless that loses work which the user would rather keep."""
         await self.confirm_leaving(same_map=same_map)
         async with self.app.runner.working():
-            timelines = await self.app.runner.call(lambda: [make() for make in makers])
-            await self.replace([Session(timeline) for timeline in timelines])
+            sessions = await self.app.runner.call(lambda: [Session(make()) for make in makers])
+            await self.replace(sessions)
         if self.lesson:
             self.lesson.end()
         self.options.layer = None
         self.workspace.has_unsaved_map &= same_map
         self.workspace.look_as_saved()
+        self.say(self.workspace.notes)
 
     async def confirm_leaving(self, *, same_map: bool = False) -> None:
         if question := self.workspace.loss(same_map=same_map):

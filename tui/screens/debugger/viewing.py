@@ -30,7 +30,7 @@ def show_layer(debugger: Debugger, name: str) -> None:
     debugger.options.layer = name
     if LAYERS[name].needs_exact:
         debugger.options.wants_exact = True
-        debugger.workspace.show()
+        debugger.workspace.solve_soon()
 
 
 def next_pane(debugger: Debugger, by: int = 1) -> None:
