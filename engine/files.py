@@ -36,8 +36,8 @@ def check_bytes(file: BinaryIO, most: int) -> None:
 
 
 def read_text(path: Path, most_bytes: int) -> str:
-    with reading(path, most_bytes) as file:
-        return as_text_file(file).read()
+    with reading(path, most_bytes) as file, as_text_file(file) as text:
+        return text.read()
 
 
 def as_text_file(file: BinaryIO) -> TextIO:
