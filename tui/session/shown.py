@@ -1,7 +1,7 @@
 """What the panes draw: a snapshot, as far as its last step has been revealed."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -22,12 +22,12 @@ class ShownStep:
     snapshot: Snapshot  # with the updates not yet revealed left out
     story: StepStory | None  # of the learning step that led here
     revealed: int | None  # how many of its stages show; None for all
-    notes: list[Stage]  # to show under it
-    phase_starts: list[int]
-    furthest: int
-    bookmarks: Mapping[str, int]
-    breakpoints: Mapping[str, bool]
-    checked: "LogTimeline | None"  # if it is a user's log or script, with a verdict
+    notes: list[Stage] = field(default_factory=list)  # to show under it
+    phase_starts: list[int] = field(default_factory=lambda: [0])
+    furthest: int = 0
+    bookmarks: Mapping[str, int] = field(default_factory=dict)
+    breakpoints: Mapping[str, bool] = field(default_factory=dict)
+    checked: "LogTimeline | None" = None  # if it is a user's log or script, with a verdict
 
     @property
     def plans(self) -> bool:
