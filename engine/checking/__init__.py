@@ -1,6 +1,5 @@
-"""One judge and one diagnosis, for a user's log and for their watched script alike.
+"""One verdict, for a user's log and for their watched script alike.
 
-`judge` compares each value written with the textbook's `Working`. For a script, `scripts` reads
-that from the code; for a log, `inference` works it out, or says that it cannot. A `Verdict` adds
-the `diagnosis`: why right updates may still learn nothing.
+`inference` finds the `evidence` in a log, and `scripts` in a watched script. A `Verdict` words it
+from the catalogue of `mistakes`, and adds the `diagnosis`: why right updates may learn nothing.
 """

@@ -1,16 +1,12 @@
-"""The judge: is each value that a loop wrote the one that the textbook gives?
-
-A watched script's formula says what went into each update, and for a log that is inferred.
-Either way the judge gets the same `Working`, and does the same sum.
-"""
+"""What a loop means to do, and the textbook's working of each of its updates."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from qtui.engine.arrays import Bools, Floats, Ints
+from qtui.engine.arrays import Floats, Ints
 from qtui.engine.checking.rules import TextbookRule
-from qtui.engine.logs.log import ABSENT, NO, ONE, UNKNOWN, ZERO, Columns
+from qtui.engine.logs.log import ABSENT, ONE, UNKNOWN, ZERO, Columns
 
 RIGHT, UNCHECKED, EVALUATION, WRONG = range(4)  # an update's status
 
@@ -42,10 +38,6 @@ class Working(Columns):
     span: Ints = ONE
     next_state: Ints = ABSENT
     next_action: Ints = ABSENT  # or BEST or AVERAGE
-    error: Floats = ZERO  # how far rounding may put a right value from `expected`
-    excused: Bools = NO  # where another value may be right too
-    evaluation: Bools = NO  # where a log has a row, but its episode was not learned from
-    astray: Bools = NO  # where it is wrong whatever its value: it hit another cell
 
     @property
     def target(self) -> Floats:
@@ -58,15 +50,3 @@ class Working(Columns):
     @property
     def expected(self) -> Floats:
         return self.before + self.alpha * self.trace * self.td_error
-
-
-@np.errstate(all="ignore")
-def judge(after: Floats, working: Working) -> Ints:
-    """The status of each value written. Overflow leaves nothing to compare."""
-    expected = working.expected
-    status = np.full(len(after), WRONG, np.int8)
-    status[working.excused | ~np.isfinite(expected) | np.isnan(after)] = UNCHECKED
-    status[np.abs(after - expected) <= working.error] = RIGHT
-    status[working.astray] = WRONG
-    status[working.evaluation] = EVALUATION
-    return status

@@ -86,7 +86,7 @@ def reasons(q: Floats, tries: Ints, target: Target, method: Method) -> list[Reas
     share, alpha = method.random_share, (method.alpha or 0) * method.sampled
     left = {
         Reason.ON_POLICY: np.square(target.price_of_exploring(share)) if share else 0 * squares,
-        Reason.CONSTANT_ALPHA: jitter(target, alpha) if alpha else 0 * squares,
+        Reason.CONSTANT_ALPHA: _jitter(target, alpha) if alpha else 0 * squares,
         Reason.BONUS: np.square(errors.clip(min=0)) * method.has_bonus,
     }
     lasting = sorted(left, key=lambda reason: -left[reason][often].sum())
@@ -118,7 +118,7 @@ def _random_share(now: Snapshot) -> float:
     return sum(step.explored for step in now.recent) / max(1, len(now.recent))
 
 
-def jitter(target: Target, alpha: float) -> Floats:
+def _jitter(target: Target, alpha: float) -> Floats:
     """A mean with constant weight α varies by α / (2 − α) of the variance of what it averages."""
     outcomes, solution = target.world.outcomes, target.solution
     with np.errstate(invalid="ignore"):

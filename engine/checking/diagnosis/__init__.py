@@ -65,11 +65,10 @@ class Diagnosis:
             self._add(None if log.gap else episodes.goal_missed(log, world or named))
             if not log.state_values and (model := shown_model(log, world, gamma)):
                 self._add(*rewards.misdirected(model))
-                if self._table_is_own and not hidden and policy.is_well_tried(model):
-                    self._add(None if world else policy.beside_the_model(model, q))
-                    self._add(policy.cannot_settle(model, q, alpha) if alpha else None)
-            is_healthy = {each.name for each in self.findings} <= {"alpha-cannot-settle"}
-            self._add(states.slipping(log, world) if is_healthy else None)
+                if self._table_is_own and not (hidden or world):
+                    self._add(policy.beside_the_model(model, q))
+            self._add(None if self.findings else states.slipping(log, world))
+            self._add(values.cannot_settle(run, self._script))
         is_plain = is_sound and choices.offered.all() and not (log.gap or self.findings)
         method = Method(alpha) if is_plain else None
         self.policy = policy.score_policy(world, log, q, gamma, method) if world else None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qtui.engine.arrays import Bools, Records
+from qtui.engine.arrays import Bools
 from qtui.engine.errors import InputError
 from qtui.engine.logs.log import Log
 from qtui.engine.logs.world import sketched_world
@@ -22,10 +22,6 @@ class ShownModel(NamedTuple):
     world: World  # it offers only the actions that were tried
     solution: Solution
     at_goal: Bools  # by step
-
-    def padded(self, table: Records) -> Records:
-        """With rows for the model's two last states."""
-        return np.pad(table, ((0, 2), (0, 0)))
 
 
 def shown_model(log: Log, world: World | None, gamma: float | None) -> ShownModel | None:

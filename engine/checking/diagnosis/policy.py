@@ -8,8 +8,7 @@ import numpy as np
 from qtui.engine.arrays import Floats
 from qtui.engine.checking.diagnosis.figures import figure
 from qtui.engine.checking.diagnosis.model import ShownModel
-from qtui.engine.checking.evidence import Finding
-from qtui.engine.convergence.reasons import Method, Reason, jitter, reasons
+from qtui.engine.convergence.reasons import Method, reasons
 from qtui.engine.convergence.target import Target
 from qtui.engine.errors import InputError
 from qtui.engine.learning.settings import settings_for
@@ -18,8 +17,6 @@ from qtui.engine.planning.evaluation import best_success_rate, greedy_policy, su
 from qtui.engine.planning.solver import score_greedy, solve
 from qtui.engine.worlds.world import World
 
-NEAR = 2  # times the noise of a constant α: values further from Q* have more to learn
-LONG_RUN = 1000  # tries a pair: whoever trains for so long is waiting for the values to settle
 WELL_TRIED = 100  # times that a usual pair must have been taken, where outcomes vary
 
 
@@ -56,31 +53,14 @@ def score_policy(
     return None
 
 
-def is_well_tried(model: ShownModel) -> bool:
-    """Whether the moves seen are enough to go by."""
-    varies, visits = (model.world.outcomes["probability"][..., 1:] > 0).any(), model.log.visits
-    return bool(np.median(visits[visits > 0]) >= (WELL_TRIED if varies else 2))
-
-
-def beside_the_model(model: ShownModel, q: Floats) -> str:
-    """The score in the moves seen, where the world is not known."""
-    _, world, solution, _ = model
-    score = score_greedy(world, model.padded(q), solution)
+def beside_the_model(model: ShownModel, q: Floats) -> str | None:
+    """The score in the moves seen, where the world is not known and they are enough to go by."""
+    log, world, solution, _ = model
+    varies = (world.outcomes["probability"][..., 1:] > 0).any()
+    if np.median(log.visits[log.visits > 0]) < (WELL_TRIED if varies else 2):
+        return None
+    score = score_greedy(world, np.pad(q, ((0, 2), (0, 0))), solution)  # its two last states
     value, best = (figure(world.convert(v)) for v in (score.value, solution.start_value))
     if score.optimal or value == best:
         return f"Among the moves seen, the greedy policy is the best: its return is {value}."
     return f"Among the moves seen, the greedy policy's return is {value}, and the best is {best}."
-
-
-def cannot_settle(model: ShownModel, q: Floats, alpha: float) -> Finding | str | None:
-    """Only where the values have come as near as this α lets them. A short run gets a note."""
-    target, q = Target(model.world, model.solution), model.padded(q)
-    if reasons(q, model.padded(model.log.visits), target, Method(alpha)) != [Reason.CONSTANT_ALPHA]:
-        return None
-    noise = float(np.sqrt(jitter(target, alpha)[target.pairs].mean()))
-    if target.distance(q) > NEAR * noise:
-        return None
-    message = f"Outcomes vary, so at α {alpha:g} the values keep moving by about {figure(noise)}. "
-    message += Reason.CONSTANT_ALPHA.message
-    is_long = len(model.log) >= LONG_RUN * target.pairs.sum()
-    return Finding("alpha-cannot-settle", message) if is_long else message

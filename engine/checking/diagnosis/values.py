@@ -3,11 +3,14 @@
 import numpy as np
 
 from qtui.engine.checking.diagnosis.figures import figure
-from qtui.engine.checking.evidence import Finding, Role
+from qtui.engine.checking.evidence import Finding, Role, Script
 from qtui.engine.checking.run import JudgedRun
+from qtui.engine.convergence.reasons import MUCH, Reason
+from qtui.engine.convergence.target import CLOSE
 
 FEWEST = 200  # updates, from which to tell a trend
 FEW = 0.01  # a share of the updates
+LONG_RUN = 1000  # updates a cell: whoever trains for so long is waiting for the values to settle
 
 
 def without_bound(run: JudgedRun) -> Finding | None:
@@ -49,3 +52,22 @@ def next_states_never_learn(run: JudgedRun) -> Finding | None:
         failure="no value can spread, as the next states are never updated",
         role=Role.CALL,
     )
+
+
+def cannot_settle(run: JudgedRun, script: Script | None) -> Finding | None:
+    """Late TD errors that are luck alone: large, but about 0 on average in each cell."""
+    log, alpha, late = run.log, run.loop.alpha, slice(-len(run.log.updates) // 4, None)
+    made = max(len(log.updates), script.all_updates if script else 0)
+    cells, errors = log.history.own[late], np.nan_to_num(run.working.td_error[late])
+    is_long = made >= LONG_RUN * np.count_nonzero(log.visits)
+    moves = np.unique(log.pairs * len(log.states) + log.next_state)
+    has_chance = len(moves) > np.count_nonzero(log.visits)
+    if not (isinstance(alpha, float) and is_long and has_chance):
+        return None
+    drift = np.bincount(cells, errors)[cells] / np.bincount(cells)[cells]
+    noise = np.sqrt(np.mean(errors**2) * alpha / (2 - alpha))
+    is_large = noise > CLOSE * np.nanmax(np.abs(log.updates.after[late]))
+    if not is_large or np.mean(drift**2) > MUCH * np.mean(errors**2):
+        return None
+    evidence = f"Outcomes vary, so at α {alpha:g} the values keep moving by about {figure(noise)}."
+    return Finding("alpha-cannot-settle", f"{evidence} {Reason.CONSTANT_ALPHA.message}")

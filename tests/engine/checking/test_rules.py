@@ -1,6 +1,7 @@
 import numpy as np
+import pytest
 
-from qtui.engine.checking.judge import RIGHT, UNCHECKED, WRONG, Working, judge
+from qtui.engine.checking.judge import Working
 from qtui.engine.checking.rules import discounted, latest_visits, traces
 from qtui.engine.logs.log import Log, Updates
 
@@ -34,6 +35,5 @@ def test_a_trace_fades_piles_up_and_ends_with_its_episode():
     assert accumulating.tolist() == [1, 0.5, 1.25, 0, 1]
 
 
-def test_the_judge_works_the_seminars_first_update():
-    working = Working(np.full(3, 2.0), 3.0, 0.9, np.array([4, 4, np.nan]), 0.5, error=1e-9)
-    assert judge(np.array([4.3, 4.5, 4.5]), working).tolist() == [RIGHT, WRONG, UNCHECKED]
+def test_the_working_of_the_seminars_first_update():
+    assert Working(np.full(1, 2.0), 3.0, 0.9, 4.0, 0.5).expected == pytest.approx([4.3])
