@@ -41,7 +41,8 @@ class LogTimeline(Timeline):
         for number, mistake in enumerate(verdict.mistakes, 1):
             name = f"{BOOKMARK}-{number}" if number > 1 else BOOKMARK
             self.bookmarks[name] = int(log.updates.row[mistake.first]) + 1
-        self.position = self.bookmarks.get(BOOKMARK, 1)
+        rows = (each.row - log.first_row + 1 for each in verdict.findings[:1] if each.row)
+        self.position = self.bookmarks.get(BOOKMARK, next(rows, 1))
         self.settings = Settings(
             algo=loop.rule.name if loop.rule.name in RULES else "q",
             gamma=np.nan if loop.gamma is None else loop.gamma,

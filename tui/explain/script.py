@@ -136,7 +136,8 @@ class JudgedStep:
         pieces, equals, symbols = self._textbook(equations, decimals)
         theirs, right = _aligned(styled(self._worked.sum, decimals), styled(pieces, decimals))
         own = Stage("yours", [working(theirs, equals, self._found) if theirs else self._logged()])
-        if (self.verdict.cannot_tell and not self.run.relearned) or isnan(equations.after):
+        is_unknown = isnan(equations.after) or (self.run.plans and not self._is_off)
+        if is_unknown or (self.verdict.cannot_tell and not self.run.relearned):
             return [own]
         result = Span(number(equations.after, decimals), palette.GOOD)
         remarks = [working(right, equals * bool(right), result), aside(symbols)]

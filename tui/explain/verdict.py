@@ -27,6 +27,10 @@ CONFIRMED = {
     Check.ENDS: "a terminal state adds nothing to the target",
     Check.STORAGE: "each cell keeps what was written to it",
 }
+OF_PLANNING = {
+    Check.SUM: "the next values are weighed by their chances, and by γ",
+    Check.CELL: "each backup is written to its own state",
+}
 STYLES = {"old": palette.UPDATED, "next": palette.BOOTSTRAP, "reward": palette.REWARD, "other": ""}
 
 
@@ -37,7 +41,8 @@ def check_name(check: Check) -> str:
 def check_line(verdict: Verdict, check: Check) -> Line:
     result, says = verdict.outcome(check)
     if result is Result.CONFIRMED:
-        said = Span(says or CONFIRMED[check], palette.FAINT)
+        usual = CONFIRMED | OF_PLANNING if verdict.run and verdict.run.plans else CONFIRMED
+        said = Span(says or usual[check], palette.FAINT)
     elif result is Result.UNCHECKED:
         said = Span(f"not checked: {says}" if says else "not checked")
     else:

@@ -90,7 +90,7 @@ def _granted(wishes: list[Wish], room: int, border: int, panes: Collection[str])
     """Each wish in turn is granted if its rows are left. The main pane has any that remain."""
     sizes = dict.fromkeys(("grid", "update", "source", "stats", "checks"), 0)
     for name, rows in chain.from_iterable(wish.items() for wish in wishes):
-        if rows and name in panes and sizes[name] < rows + border <= sizes[name] + room:
+        if rows and name in (*panes, "grid") and sizes[name] < rows + border <= sizes[name] + room:
             sizes[name], room = rows + border, room + sizes[name] - rows - border
     sizes["source" if sizes["source"] else "grid"] += room
     return sizes

@@ -70,7 +70,7 @@ class SourcePane(Pane):
         shown = {}
         for each in near:
             lines = _with_note(each, texts[each.place], column, width, digits + 2 * GAP)
-            if each.distance < 0 and judged.mistake:
+            if each.distance < 0 and judged.mistake and self.options.colours >= 256:
                 lines = [self._tinted(padded(spans, width)) for spans in lines]
             shown[each.place], height = lines[:height], max(0, height - len(lines))
         return [spans for each in listing for spans in shown.get(each.place, ())]
@@ -83,8 +83,8 @@ class SourcePane(Pane):
         return spelled(line(mark, Span(f" {each.place.line:>{digits}}  ", palette.FAINT), text))
 
     def _tinted(self, spans: Line) -> Line:
-        tint = palette.BLAMED[not self.options.dark]
-        return [Span(text, f"{style} on {tint}".strip()) for text, style in spans]
+        tint = palette.on(palette.BLAMED[not self.options.dark])
+        return [Span(text, f"{tint} {style}".strip()) for text, style in spans]
 
 
 def _with_note(each: Listed, text: Line, column: int, width: int, indent: int) -> list[Line]:

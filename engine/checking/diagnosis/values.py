@@ -5,7 +5,7 @@ import numpy as np
 from qtui.engine.checking.diagnosis.figures import figure
 from qtui.engine.checking.evidence import Finding, Role, Script
 from qtui.engine.checking.run import JudgedRun
-from qtui.engine.convergence.reasons import MUCH, Reason
+from qtui.engine.convergence.reasons import ENOUGH_TRIES, MUCH, Reason
 from qtui.engine.convergence.target import CLOSE
 
 FEWEST = 200  # updates, from which to tell a trend
@@ -55,7 +55,7 @@ def next_states_never_learn(run: JudgedRun) -> Finding | None:
 
 
 def cannot_settle(run: JudgedRun, script: Script | None) -> Finding | None:
-    """Late TD errors that are luck alone: large, but about 0 on average in each cell."""
+    """Late TD errors that are luck alone: large, but about 0 on average, in a well-tried cell."""
     log, alpha, late = run.log, run.loop.alpha, slice(-len(run.log.updates) // 4, None)
     made = max(len(log.updates), script.all_updates if script else 0)
     cells, errors = log.history.own[late], np.nan_to_num(run.working.td_error[late])
@@ -64,10 +64,11 @@ def cannot_settle(run: JudgedRun, script: Script | None) -> Finding | None:
     has_chance = len(moves) > np.count_nonzero(log.visits)
     if not (isinstance(alpha, float) and is_long and has_chance):
         return None
-    drift = np.bincount(cells, errors)[cells] / np.bincount(cells)[cells]
-    noise = np.sqrt(np.mean(errors**2) * alpha / (2 - alpha))
-    is_large = noise > CLOSE * np.nanmax(np.abs(log.updates.after[late]))
-    if not is_large or np.mean(drift**2) > MUCH * np.mean(errors**2):
+    count = np.bincount(cells)
+    mean, square = (np.bincount(cells, each) / count for each in (errors, errors**2))
+    is_luck = (count * alpha >= ENOUGH_TRIES) & (mean**2 <= MUCH**2 * square)
+    noise = np.sqrt(square[is_luck].max(initial=0) * alpha / (2 - alpha))
+    if noise <= CLOSE * np.nanmax(np.abs(log.updates.after[late])):
         return None
-    evidence = f"Outcomes vary, so at α {alpha:g} the values keep moving by about {figure(noise)}."
+    evidence = f"Outcomes vary, so at α {alpha:g} some values keep moving by about {figure(noise)}."
     return Finding("alpha-cannot-settle", f"{evidence} {Reason.CONSTANT_ALPHA.message}")

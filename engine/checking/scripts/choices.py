@@ -69,7 +69,9 @@ def _coin(
             named = (n for n in nodes_in(_sides(throws[-1])[1], FEW) if n[KIND] == tape.PASSED)
             sites[Role.CHOICE] = throws[0].site
             sites[Role.EPSILON] = next((core(node)[SITE] for node in named), throws[0].site)
-            return Coin(_threshold(throws[0]), _threshold(throws[-1]), explores_below=lead > 0)
+            # An ε that falls within each episode counts at its lowest.
+            late = throws[-len(throws) // 4 :] if lead > 0 else throws[-1:]
+            return Coin(_threshold(throws[0]), min(map(_threshold, late)), explores_below=lead > 0)
     return None
 
 

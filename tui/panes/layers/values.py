@@ -42,7 +42,11 @@ class StateValues(HeatLayer):
         return heat if self.by_action else np.where(self._guessed(states), paints.faded(heat), heat)
 
     def faces(self, states: Ints) -> list[Face]:
-        greedy = self.greedy(states) if self.has_arrows else [[]] * len(states)
+        greedy = (
+            self.greedy(states)
+            if self.has_arrows and self.world.shape[1] > 1
+            else [[]] * len(states)
+        )
         values = self.numbers(states) if self.has_values else np.full(len(states), np.nan)
         corners, guessed = self._corners(states), self._guessed(states).tolist()
         return list(map(Face, greedy, values.tolist(), corners, guessed))
@@ -97,6 +101,8 @@ class Overview(StateValues):
 
     def titles(self, shows_values: bool) -> list[str]:
         value, move = self.meaning, f"{self._chooser} move"
+        if self.world.shape[1] == 1:  # there is no move to choose
+            return [f"each tile: its {value}", value]
         if shows_values:
             return [f"each tile: its {value}, and its {move}s", f"{value}, {move}s", value]
         return [f"colour: {value} · arrow: a {move}", move]
