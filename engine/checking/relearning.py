@@ -8,10 +8,9 @@ import numpy as np
 from numpy.random import Generator
 
 from qtui.engine.arrays import Records
-from qtui.engine.checking.judge import UNCHECKED, Loop, Working
 from qtui.engine.checking.options import Given
 from qtui.engine.checking.rules import RULES, Bootstrap, Reach
-from qtui.engine.checking.run import JudgedRun
+from qtui.engine.checking.run import UNCHECKED, JudgedRun, Loop, Working
 from qtui.engine.checking.verdict import Verdict
 from qtui.engine.compiling import worth_compiling
 from qtui.engine.errors import InputError

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from qtui.engine.checking.evidence import Difference, Finding, Pieces, Place, Role, Value, Worked
-from qtui.engine.checking.judge import EVALUATION, RIGHT, WRONG
+from qtui.engine.checking.run import EVALUATION, RIGHT, WRONG
 from qtui.engine.checking.timeline import LogTimeline
 from qtui.engine.learning.agent import NONE
 from qtui.engine.runs.events import Step, Update

@@ -6,9 +6,8 @@ from qtui.engine.arrays import Floats
 from qtui.engine.checking.check import USE_DEBUG
 from qtui.engine.checking.diagnosis.policy import PolicyScore
 from qtui.engine.checking.evidence import Check, Difference, Finding, Place, Result, Script
-from qtui.engine.checking.judge import EVALUATION, RIGHT, UNCHECKED, WRONG
 from qtui.engine.checking.rules import RULES
-from qtui.engine.checking.run import JudgedRun
+from qtui.engine.checking.run import EVALUATION, RIGHT, UNCHECKED, WRONG, JudgedRun
 from qtui.engine.checking.timeline import LogTimeline
 from qtui.engine.checking.verdict import CANNOT_TELL, Verdict
 from qtui.engine.runs.events import best_of

@@ -9,8 +9,7 @@ from qtui.engine.checking.diagnosis.choices import Choices
 from qtui.engine.checking.diagnosis.model import shown_model
 from qtui.engine.checking.diagnosis.policy import PolicyScore
 from qtui.engine.checking.evidence import Finding, Script
-from qtui.engine.checking.judge import EVALUATION
-from qtui.engine.checking.run import JudgedRun
+from qtui.engine.checking.run import EVALUATION, JudgedRun
 from qtui.engine.convergence.reasons import Method
 from qtui.engine.logs.world import as_met
 from qtui.engine.watching.execution import FINISHED
@@ -28,6 +27,7 @@ class Diagnosis:
         self.policy: PolicyScore | None = None
         self.failure = ""
         self._run, self._script = run, script
+        self._is_finished = bool(script and script.execution.ending == FINISHED)
         self._table_is_own = not run.relearned and (is_judged or run.log.setup is not None)
         with np.errstate(all="ignore"), catch_warnings(action="ignore"):
             try:
@@ -47,7 +47,9 @@ class Diagnosis:
         run, log, world = self._run, self._run.log, self._world_met()
         gamma = run.loop.gamma or None  # a γ of 0 may be the very mistake
         alpha = run.loop.alpha if isinstance(run.loop.alpha, float) else None
-        self._add(episodes.overrun(log) or episodes.never_ends(log))
+        self._add(
+            episodes.overrun(log) or (None if self._is_finished else episodes.never_ends(log))
+        )
         is_stuck = any(finding.failure for finding in self.findings)
         self._add(episodes.next_action_not_taken(log, run.loop))
         if not log.has_values:
@@ -77,7 +79,7 @@ class Diagnosis:
         script, last = self._script, int(choices.rows.max(initial=0))
         phases = [phase for phase in script.phases if phase.first <= last] if script else []
         coin = next((phase.coin for phase in reversed(phases) if phase.coin), None)
-        is_whole = not script or script.execution.ending == FINISHED
+        is_whole = not script or self._is_finished
         self._add(
             *exploration.of_choices(choices, self._run.given.epsilon, coin, bool(script), is_whole)
         )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from qtui.engine.checking.evidence import Finding, Role
-from qtui.engine.checking.judge import Loop
+from qtui.engine.checking.run import Loop
 from qtui.engine.learning.agent import NONE
 from qtui.engine.logs.log import Log
 from qtui.engine.planning.evaluation import success_rate
@@ -33,9 +33,9 @@ def overrun(log: Log) -> Finding | None:
 
 
 def never_ends(log: Log) -> Finding | None:
-    """A task that has no episodes is not one whose episode never ends."""
+    """Where the run was stopped. A task that has no ends is not one whose episode never ends."""
     start = int(log.episode_starts[-1])
-    if not start or len(log) - start < ENDLESS * start or (log.terminated | log.truncated)[-1]:
+    if not log.terminated[:start].any() or log.terminated[-1] or len(log) < ENDLESS * start:
         return None
     return Finding(
         "episode-never-ends",

@@ -17,11 +17,10 @@ from qtui.engine.checking.inference.fitting import Fit
 from qtui.engine.checking.inference.outcomes import outcomes
 from qtui.engine.checking.inference.search import PLENTY, Search
 from qtui.engine.checking.inference.working import working_of
-from qtui.engine.checking.judge import RIGHT, UNCHECKED, WRONG, Loop
 from qtui.engine.checking.mistakes import BY_NAME, Mistake
 from qtui.engine.checking.options import Given
 from qtui.engine.checking.rules import Bootstrap, Reach
-from qtui.engine.checking.run import JudgedRun
+from qtui.engine.checking.run import RIGHT, UNCHECKED, WRONG, JudgedRun, Loop
 from qtui.engine.checking.verdict import Verdict
 from qtui.engine.logs.log import Log
 from qtui.engine.worlds.world import World

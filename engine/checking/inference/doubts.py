@@ -10,8 +10,7 @@ from qtui.engine.checking.inference.fitting import LOWEST_GAMMA, Fit
 from qtui.engine.checking.inference.parts import Part
 from qtui.engine.checking.inference.search import Search
 from qtui.engine.checking.inference.step_sizes import agreed
-from qtui.engine.checking.judge import EVALUATION, RIGHT, WRONG
-from qtui.engine.checking.run import JudgedRun
+from qtui.engine.checking.run import EVALUATION, RIGHT, WRONG, JudgedRun
 from qtui.engine.checking.terms import TEXTBOOK, worst
 from qtui.engine.logs.log import Log
 

@@ -17,8 +17,8 @@ from qtui.engine.checking.inference.step_sizes import (
     constant,
     falling,
 )
-from qtui.engine.checking.judge import EVALUATION, RIGHT, UNCHECKED, WRONG
 from qtui.engine.checking.options import Given
+from qtui.engine.checking.run import EVALUATION, RIGHT, UNCHECKED, WRONG
 from qtui.engine.checking.terms import TEXTBOOK, Formula
 from qtui.engine.logs.log import Log
 from qtui.engine.logs.precision import precision_of

@@ -4,9 +4,8 @@ import numpy as np
 
 from qtui.engine.checking.evidence import Check, Outcome, Result
 from qtui.engine.checking.inference.fitting import Fit
-from qtui.engine.checking.judge import RIGHT
 from qtui.engine.checking.rules import Bootstrap, Reach
-from qtui.engine.checking.run import JudgedRun
+from qtui.engine.checking.run import RIGHT, JudgedRun
 
 
 def outcomes(run: JudgedRun, fit: Fit) -> dict[Check, Outcome]:

@@ -8,8 +8,8 @@ import numpy as np
 from qtui.engine.arrays import Bools, Floats, Ints
 from qtui.engine.checking.inference.hypothesis import Hypothesis
 from qtui.engine.checking.inference.step_sizes import StepSizes
-from qtui.engine.checking.judge import RIGHT, UNCHECKED, WRONG
 from qtui.engine.checking.rules import discounted
+from qtui.engine.checking.run import RIGHT, UNCHECKED, WRONG
 from qtui.engine.checking.terms import TEXTBOOK, Formula, Terms
 
 BLOCK_VALUES = 2**17  # updates × actions worked on at a time

@@ -13,9 +13,9 @@ from qtui.engine.checking.inference.hypothesis import Hypothesis
 from qtui.engine.checking.inference.parts import Part, statuses
 from qtui.engine.checking.inference.policies import follows_a_policy
 from qtui.engine.checking.inference.step_sizes import constant
-from qtui.engine.checking.judge import EVALUATION, RIGHT, WRONG
 from qtui.engine.checking.mistakes import MISTAKES, Mistake
 from qtui.engine.checking.options import Given
+from qtui.engine.checking.run import EVALUATION, RIGHT, WRONG
 from qtui.engine.checking.terms import TEXTBOOK, Formula, Terms
 from qtui.engine.logs.log import Log
 from qtui.engine.worlds.world import World

@@ -7,8 +7,8 @@ import numpy as np
 from qtui.engine.arrays import Ints
 from qtui.engine.checking.inference.fitting import Fit
 from qtui.engine.checking.inference.parts import Part, parts
-from qtui.engine.checking.judge import EVALUATION, Working
 from qtui.engine.checking.rules import Bootstrap
+from qtui.engine.checking.run import EVALUATION, Working
 from qtui.engine.checking.terms import TEXTBOOK, Terms, leader
 from qtui.engine.learning.agent import NONE
 from qtui.engine.learning.update import AVERAGE, BEST

@@ -14,9 +14,8 @@ from math import isfinite, nan
 import numpy as np
 
 from qtui.engine.checking.evidence import Check, Script, Worked
-from qtui.engine.checking.judge import RIGHT, Loop, Working
 from qtui.engine.checking.rules import RULES
-from qtui.engine.checking.run import JudgedRun
+from qtui.engine.checking.run import RIGHT, JudgedRun, Loop, Working
 from qtui.engine.checking.scripts import blame, storage
 from qtui.engine.checking.scripts.forms import LOOSELY, Form, cells_in, factors_of, value_of
 from qtui.engine.checking.scripts.shares import ALL, MOST, OFTEN, SLOPPY, close, sample, share

@@ -5,9 +5,8 @@ from math import isnan
 import numpy as np
 
 from qtui.engine.checking.evidence import Check, Script, Worked
-from qtui.engine.checking.judge import RIGHT, UNCHECKED
 from qtui.engine.checking.rules import RULES
-from qtui.engine.checking.run import JudgedRun
+from qtui.engine.checking.run import RIGHT, UNCHECKED, JudgedRun
 from qtui.engine.checking.scripts import blame, ends, moves, next_values, rewards, sums, traces
 from qtui.engine.checking.scripts.choices import phases_of
 from qtui.engine.checking.scripts.returns import check_returns

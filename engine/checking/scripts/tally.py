@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from qtui.engine.arrays import Ints
 from qtui.engine.checking.evidence import Check, Difference, Outcome, Place, Result
-from qtui.engine.checking.judge import WRONG
 from qtui.engine.checking.mistakes import BY_NAME
 from qtui.engine.checking.options import Given
+from qtui.engine.checking.run import WRONG
 from qtui.engine.checking.scripts.watched import Watched
 
 LEAST_DISCOUNT = 0.5  # a number below this is more likely to be meant as α or ε than as γ

@@ -9,8 +9,8 @@ import numpy as np
 
 from qtui.engine.arrays import best_values
 from qtui.engine.checking.evidence import Check
-from qtui.engine.checking.judge import Loop, Working
 from qtui.engine.checking.rules import RULES, Bootstrap
+from qtui.engine.checking.run import Loop, Working
 from qtui.engine.checking.scripts.runs import Run
 from qtui.engine.checking.scripts.shares import ALL, close, share
 from qtui.engine.checking.scripts.updates import Key, Step, Update

@@ -179,6 +179,13 @@ def test_an_episode_that_never_ends_is_not_told_to_train_for_longer(tmp_path):
     assert names(verdict) == ["episode-goes-on"] and verdict.findings[0].failure
 
 
+def test_a_last_episode_that_dwarfs_the_others_never_ends(tmp_path):
+    moves = ["1,A,on,1,B,1,0.5", *["2,C,stay,0,C,0,0"] * 300]
+    (path := tmp_path / "log.csv").write_text("\n".join(["episode,s,a,r,sp,done,q", *moves]))
+    verdict = check(path, alpha=0.5, gamma=0.9)
+    assert (verdict.exit_status, names(verdict)) == (1, ["episode-never-ends"])
+
+
 def test_a_table_that_never_changed_is_not_ok(tmp_path):
     options = LAKE | {"steps": 900, "epsilon": lambda episode: 0.7**episode}
     verdict = check(train(tmp_path / "run.csv", "ties-broken-alike", **options).path)

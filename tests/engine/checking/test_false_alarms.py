@@ -10,7 +10,7 @@ from course_loops import Notebook, argmax_with_decay, blackjack, blended, cliff_
 from student_loops import judged, train
 
 from qtui import InputError, check
-from qtui.engine.checking.judge import EVALUATION, RIGHT, UNCHECKED
+from qtui.engine.checking.run import EVALUATION, RIGHT, UNCHECKED
 
 THREE_DECIMALS = "{:.3f}".format
 LAKE = {

@@ -5,7 +5,7 @@ import pytest
 from student_loops import train
 
 from qtui import check
-from qtui.engine.checking.judge import EVALUATION, RIGHT, UNCHECKED
+from qtui.engine.checking.run import EVALUATION, RIGHT, UNCHECKED
 
 LAKE = {"world": "FrozenLake-v1", "is_slippery": False, "epsilon": 0.6, "limit": 20}
 WAYS = {

@@ -5,8 +5,8 @@ from student_loops import train
 
 from qtui import Run, check
 from qtui.engine.checking.answers import mistakes_explaining
-from qtui.engine.checking.judge import WRONG
 from qtui.engine.checking.mistakes import MISTAKES
+from qtui.engine.checking.run import WRONG
 
 LAKE = {"world": "FrozenLake-v1", "is_slippery": False, "epsilon": 0.6, "limit": 20}
 NEEDS = {

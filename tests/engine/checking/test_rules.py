@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from qtui.engine.checking.judge import Working
 from qtui.engine.checking.rules import discounted, latest_visits, traces
+from qtui.engine.checking.run import Working
 from qtui.engine.logs.log import Log, Updates
 
 ROWS = np.arange(5)

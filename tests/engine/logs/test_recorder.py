@@ -15,7 +15,7 @@ from gymnasium.utils.env_checker import check_env
 from student_loops import train
 
 import qtui
-from qtui.engine.checking.judge import RIGHT
+from qtui.engine.checking.run import RIGHT
 
 
 def by_row(q):
