@@ -97,7 +97,9 @@ def _copied(submission: Path, scratch: Path) -> Path:
     """A lone script takes with it the files beside it that it names, such as a map."""
     copy = scratch / submission.resolve().name
     if submission.is_dir():
-        return shutil.copytree(submission, copy, symlinks=True, ignore=left_out)
+        return shutil.copytree(
+            submission, copy, symlinks=True, ignore=left_out, copy_function=shutil.copy
+        )
     check_script(submission)
     text = submission.read_text("utf-8", "replace")
     for path in submission.parent.iterdir():

@@ -49,7 +49,7 @@ def is_running(pid):
 def test_each_submission_gets_a_row_and_a_report(folder, mark):
     write(folder, loop() + "open('table.txt', 'w').write(open('map.txt').read())", "right.py")
     write(folder, "S..G", "map.txt")
-    write(folder, loop(OLD_STATE) + "while True: print('x' * 999)", "=floods.py")
+    write(folder, loop(OLD_STATE), "=sum.py")
     write(folder, "import random\ninput()", "과제.py")
     write(folder, "raise SystemExit('imported by another')", "random.py")
     write(folder, "{", "broken.ipynb")
@@ -62,11 +62,11 @@ def test_each_submission_gets_a_row_and_a_report(folder, mark):
     (folder / "empty").mkdir()
     before = sorted(folder.rglob("*"))
 
-    result, rows = mark("--timeout 3 --feedback class/notes")
+    result, rows = mark("--feedback class/notes")
 
     wrong = "1", "q", rows["lab.ipynb"]["cause"], "16"
     assert {name: tuple(row.values())[1:7] for name, row in rows.items()} == {
-        "'=floods.py": (*wrong, "'=floods.py", ""),
+        "'=sum.py": (*wrong, "'=sum.py", ""),
         "broken.ipynb": ("2", "", "", "", "", ""),
         "empty": ("2", "", "", "", "", ""),
         "lab.ipynb": (*wrong, "lab.ipynb", "2"),
@@ -75,7 +75,7 @@ def test_each_submission_gets_a_row_and_a_report(folder, mark):
         "right.py": ("0", "q", "", "", "", ""),
         "과제.py": ("2", "", "crashed", "2", "과제.py", ""),
     }
-    assert "state" in wrong[2] and rows["'=floods.py"]["causes"].endswith(" timed-out")
+    assert "state" in wrong[2]
     assert result.status == 1 and "with your rights" in result.err and "map.txt" in result.err
     assert "9 submissions: 1 passed, 3 failed, 5 cannot tell." in result.out
     assert re.search(rf"commonest problems:\n +3 +{wrong[2]}\n +2 +crashed", result.out)
@@ -83,6 +83,13 @@ def test_each_submission_gets_a_row_and_a_report(folder, mark):
     assert len(notes) == 9 and OLD_STATE in notes["project.txt"]
     assert "EOFError" in notes["과제.py.txt"] and "qtui-" not in "".join(notes.values())
     assert [path for path in sorted(folder.rglob("*")) if "notes" not in path.parts] == before
+
+
+def test_one_that_prints_for_ever_is_judged_on_what_was_seen(folder, mark):
+    write(folder, loop(OLD_STATE) + "while True: print('x' * 999)")
+    result, rows = mark(f"--timeout {8 if sys.platform == 'win32' else 2}")
+    assert rows["train.py"]["line"] == "16" and rows["train.py"]["causes"].endswith(" timed-out")
+    assert "xxx" not in result.out + result.err
 
 
 def test_the_same_seed_gives_the_same_verdict_and_edited_feedback_is_kept(folder, command):

@@ -76,7 +76,7 @@ def test_it_sees_what_it_sees_alone(tmp_path, capfd, monkeypatch, safe_path):
 def test_spawned_workers_find_the_scripts_functions(tmp_path, capfd):
     source = SURROUNDINGS.replace('"fork"', '"spawn"').replace("runpy.MINE", "")
     assert run_script(write(tmp_path, source)).ending == "finished"
-    assert capfd.readouterr().out.endswith("[4, 9]\nat exit\n")
+    assert capfd.readouterr().out.splitlines()[-2:] == ["[4, 9]", "at exit"]
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_a_module_inside_a_package_runs_as_with_dash_m(tmp_path, capfd, imports)
     write(package.parent, "", "__init__.py")
     write(package, "N = 6", "world.py")
     execution = run_script(write(package, f"{imports}\nprint(N, __name__, __spec__.name)"))
-    assert capfd.readouterr().out == "6 __main__ course.rl.train\n"
+    assert capfd.readouterr().out.strip() == "6 __main__ course.rl.train"
     assert "world.py" in watched_files(execution)
 
 
@@ -140,7 +140,7 @@ print(env.reset()[0][0], env.observation_space.sample()[0], random.Random(1).ran
 def test_a_timeout_keeps_all_that_was_seen(tmp_path, monkeypatch, last):
     monkeypatch.setattr(process, "GRACE_SECONDS", 0.5)
     script = write(tmp_path, loop() + last)
-    execution = run_script(script, Launch(timeout=2))
+    execution = run_script(script, Launch(timeout=8 if sys.platform == "win32" else 2))
     assert execution.ending == "timed-out"
     assert execution.updates > 300 or (last == DEAF and sys.platform == "win32")
     if last != DEAF:
