@@ -38,9 +38,9 @@ class LogTimeline(Timeline):
         log, loop = self.run.log, self.run.loop
         self.world, self._log = self.run.shown_world, log
         self.end = self.furthest = len(log)
-        for number, mistake in enumerate(verdict.mistakes, 1):
-            name = f"{BOOKMARK}-{number}" if number > 1 else BOOKMARK
-            self.bookmarks[name] = int(log.updates.row[mistake.first]) + 1
+        wrong = {int(log.updates.row[mistake.first]) + 1 for mistake in verdict.mistakes}
+        for number, position in enumerate(sorted(wrong), 1):
+            self.bookmarks[f"{BOOKMARK}-{number}" if number > 1 else BOOKMARK] = position
         rows = (each.row - log.first_row + 1 for each in verdict.findings[:1] if each.row)
         self.position = self.bookmarks.get(BOOKMARK, next(rows, 1))
         self.settings = Settings(

@@ -224,7 +224,9 @@ class JudgedStep:
             others = [aside(f"or {each.says}") for each in mistake.alternatives]
             label = "maybe" if mistake.is_ambiguous else "cause"
             cause = Stage(label, [reason(mistake.says), *others])
-            return [cause, Stage("fix", [working(mistake.fix)])]
+            here = (m for m in self.verdict.mistakes if m.first == self.index and m is not mistake)
+            also = [reason(f"line {each.line}: {each.says}. {each.fix}") for each in here]
+            return [cause, Stage("fix", [working(mistake.fix)]), Stage("also", also)]
         if self.verdict.cannot_tell:
             return [Stage("unclear", [working(self.verdict.cannot_tell)])]
         return [Stage("finding", [working(self.finding.message)])] if self.finding else []
