@@ -20,7 +20,7 @@ from qtui.tui.panes.lines import Lines
 from qtui.tui.screens.dialogs import CompletingInput, Confirm, Offers, Prompt
 from qtui.tui.screens.finder import Finder
 from qtui.tui.screens.foot import Foot
-from qtui.tui.screens.keys import Action, Controls, Findable, Hint, Key, hints_of, run_action
+from qtui.tui.screens.keys import Action, Controls, Findable, Hint, Key, action_for, run_action
 from qtui.tui.screens.menu import Page
 from qtui.tui.session.runner import StoppedError
 from qtui.tui.session.view import ViewOptions
@@ -46,9 +46,6 @@ class QtuiScreen(Screen[Result], Controls, inherit_bindings=False):
     def content(self) -> ComposeResult:
         """The widgets above the foot line."""
         raise NotImplementedError
-
-    def hints(self) -> list[Hint]:
-        return [*hints_of(self.keymap()), ("?", "help")]
 
     def warning(self) -> str:
         """What takes the hints' place for as long as it holds."""
@@ -83,9 +80,9 @@ class QtuiScreen(Screen[Result], Controls, inherit_bindings=False):
         self.attempt(lambda: self.press(event))
 
     def press(self, event: events.Key) -> object:
-        for key in (*self.keymap(), Key("ctrl+p", self.find), Key("? f1", self.show_help)):
-            if key.matches(event):
-                return key.action()
+        keys = *self.keymap(), Key("ctrl+p", self.find), Key("? f1", self.show_help)
+        if action := action_for(event, keys):
+            return action()
         if event.is_printable and event.key != "space":
             self.say(f"{event.character} does nothing here; ? lists the keys")
         return None
@@ -115,8 +112,7 @@ class QtuiScreen(Screen[Result], Controls, inherit_bindings=False):
 
     async def open(self, screen: Screen[T]) -> T:
         """Show another screen, and return its result. If it has none, the action stops here."""
-        if isinstance(screen, QtuiScreen):  # it may be opening again, to mend what was refused
-            screen.message, self.message = self.message, []
+        if isinstance(screen, QtuiScreen):
             self.app.runner.stop()
         screen.set_class(self.has_class("-roomy"), "-roomy")
         results: asyncio.Queue[T | None] = asyncio.Queue()
@@ -188,4 +184,4 @@ class Help(QtuiScreen[None]):
         ]
 
     def hints(self) -> list[Hint]:
-        return hints_of(self.keymap())
+        return super().hints()[:-1]  # but for the way to this screen

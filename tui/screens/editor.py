@@ -1,5 +1,6 @@
-"""The map editor. It edits the map that it is given, and returns its world and how to go on."""
+"""The map editor. It stays open until its world is accepted, so that a refusal can be mended."""
 
+from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -32,9 +33,11 @@ from qtui.tui.screens.keys import Hint, Key, hints_of
 from qtui.tui.session.edited_map import EditedMap
 from qtui.tui.session.typed import option_words, quoted, split, typed_options, typed_path
 from qtui.tui.session.view import ViewOptions
+from qtui.tui.session.workspace import Workspace
 from qtui.tui.text import Line, Part, Span, flowed
 
 How = Literal["afresh", "keeping Q", "in mid-run"]
+GoOn = Callable[[World, How], Awaitable[None]]
 MAP = Output("map", (".toml",), replaceable=False)
 BRUSHES = {
     "w #": ("wall", layout.WALL),
@@ -90,10 +93,11 @@ class MapPane(Lines):
         return [*self.sheet.lines(), *tools]
 
 
-class Editor(QtuiScreen[tuple[World, How]]):
-    def __init__(self, options: ViewOptions, edited: EditedMap) -> None:
-        super().__init__(options)
-        self._edited, self._map = edited, MapPane(options, edited)
+class Editor(QtuiScreen[None]):
+    def __init__(self, workspace: Workspace, edited: EditedMap, go_on: GoOn) -> None:
+        super().__init__(workspace.options)
+        self._workspace, self._go_on = workspace, go_on
+        self._edited, self._map = edited, MapPane(self.options, edited)
         self._ways_on = [
             Key("enter", partial(self._start, "afresh"), "run it afresh"),
             Key("k", partial(self._start, "keeping Q"), "keeping Q"),
@@ -127,11 +131,12 @@ class Editor(QtuiScreen[tuple[World, How]]):
         self._map.brush = symbol
         self._edited.put(symbol)
 
-    def _start(self, how: How) -> None:
+    async def _start(self, how: How) -> None:
         world = self._world()
         if how == "in mid-run":
             world = build_successor(self._edited.original, self._edited.definition)
-        self.close((world, how))
+        await self._go_on(world, how)
+        self.close()
 
     async def _leave(self) -> None:
         if self._edited.is_changed:
@@ -157,6 +162,7 @@ class Editor(QtuiScreen[tuple[World, How]]):
         with writing(path, MAP) as file:
             file.write(to_toml(self._edited.definition).encode())
         self._edited.mark_saved(path.name)
+        self._workspace.has_unsaved_map = False
         self.say(f"saved; open it with qtui {quoted(path)}")
 
     def _world(self) -> World:

@@ -10,7 +10,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Input
 
 from qtui.tui import palette
-from qtui.tui.screens.keys import Findable, Key
+from qtui.tui.screens.keys import Findable, Key, action_for
 from qtui.tui.screens.menu import Menu
 from qtui.tui.session.view import ViewOptions
 from qtui.tui.text import Line, Span, fitted, line
@@ -47,16 +47,11 @@ class Finder(ModalScreen[Findable], inherit_bindings=False):
         self.draw()
 
     def on_key(self, event: events.Key) -> None:
-        keys = [
-            Key("enter", self._choose),
-            Key("escape ctrl+g", self.dismiss),
-            *self._menu.keymap(),
-        ]
-        for key in keys:
-            if key.matches(event):
-                event.stop()
-                key.action()
-                self.draw()
+        own = Key("enter", self._choose), Key("escape ctrl+g", self.dismiss)
+        if action := action_for(event, [*own, *self._menu.keymap()]):
+            event.stop()
+            action()
+            self.draw()
 
     def on_click(self, event: events.Click) -> None:
         if event.widget is self:  # beside the list

@@ -25,8 +25,10 @@ class Key(NamedTuple):
     def label(self) -> str:
         return self.shown_as or self.names.split()[0]
 
-    def matches(self, event: events.Key) -> bool:
-        return not {event.key, event.character}.isdisjoint(self.names.split())
+
+def action_for(event: events.Key, keys: Iterable[Key]) -> Action | None:
+    pressed = {event.key, event.character}
+    return next((key.action for key in keys if pressed.intersection(key.names.split())), None)
 
 
 async def run_action(action: Action, *arguments: object) -> None:
@@ -50,6 +52,9 @@ class Controls:
     def keymap(self) -> list[Key]:
         """The keys that work now. The first one that matches is taken."""
         raise NotImplementedError
+
+    def hints(self) -> list[Hint]:
+        return [*hints_of(self.keymap()), ("?", "help")]
 
     def findable(self) -> Iterable[Findable]:
         """What Ctrl+P offers."""

@@ -2,7 +2,8 @@
 
 from textual.app import ComposeResult
 
-from qtui.tui.lessons.script import Lesson
+from qtui.tui.lessons import LESSONS
+from qtui.tui.lessons.script import Lesson, load_lesson
 from qtui.tui.panes.lines import Drawn
 from qtui.tui.screens.base import QtuiScreen
 from qtui.tui.screens.keys import Key
@@ -14,9 +15,9 @@ from qtui.tui.text import Line, Part, line, paragraph
 
 
 class Lessons(QtuiScreen[Lesson]):
-    def __init__(self, options: ViewOptions, lessons: list[Lesson]) -> None:
+    def __init__(self, options: ViewOptions) -> None:
         super().__init__(options)
-        self._lessons, self._preview = lessons, Preview(options)
+        self._lessons, self._preview = list(map(load_lesson, LESSONS)), Preview(options)
         self._menu = Menu(options, "Lessons", self._rows, on_move=self._follow_cursor)
 
     def content(self) -> ComposeResult:

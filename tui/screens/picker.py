@@ -1,17 +1,15 @@
-"""A form for a new run, beside a preview of its world.
-
-It edits the choices that it is given, and returns whether the run goes beside the present one.
-"""
+"""A form for a new run, beside a preview of its world."""
 
 from functools import partial
 
+from textual import events
 from textual.app import ComposeResult
 
 from qtui.engine.trust import Named
 from qtui.tui import palette
 from qtui.tui.panes.lines import Drawn
 from qtui.tui.screens.base import QtuiScreen
-from qtui.tui.screens.keys import Findable, Key
+from qtui.tui.screens.keys import Action, Findable, Key, run_action
 from qtui.tui.screens.menu import Menu
 from qtui.tui.screens.preview import Preview
 from qtui.tui.session.choices import Choices
@@ -27,10 +25,14 @@ FILES = {
 }
 
 
-class Picker(QtuiScreen[bool]):
-    def __init__(self, options: ViewOptions, choices: Choices) -> None:
+class Picker(QtuiScreen[None]):
+    """It stays open if the run is refused, so that the choices can be mended."""
+
+    def __init__(
+        self, options: ViewOptions, choices: Choices, start: Action, put_beside: Action
+    ) -> None:
         super().__init__(options)
-        self._choices = choices
+        self._choices, self._start, self._put_beside = choices, start, put_beside
         self._form = Menu(options, "New run", self._rows, second_click="space")
         self._preview = Preview(options)
         self._previewed: object = None
@@ -42,11 +44,11 @@ class Picker(QtuiScreen[bool]):
 
     def keymap(self) -> list[Key]:
         return [
-            Key("enter", partial(self.close, False), "start this run"),
+            Key("enter", partial(self._finish, self._start), "start this run"),
             *self._form.keymap("choose and change"),
-            Key("right", partial(self._turn, 1)),
-            Key("left", partial(self._turn, -1)),
-            Key("s", partial(self.close, True), "side by side"),
+            Key("right", lambda: self._choices.turn(self._chosen, 1)),
+            Key("left", lambda: self._choices.turn(self._chosen, -1)),
+            Key("s", partial(self._finish, self._put_beside), "side by side"),
             Key("space", self._list, "list"),
             Key("=", self._type, "type a value"),
             *(Key(digit, partial(self._type, digit)) for digit in "0123456789.-"),
@@ -56,31 +58,31 @@ class Picker(QtuiScreen[bool]):
     def on_mount(self) -> None:
         self.attempt(self._follow_choices)
 
+    async def press(self, event: events.Key) -> None:
+        await run_action(super().press, event)
+        await self._follow_choices()
+
     @property
     def _chosen(self) -> str:
         return self._choices.fields[self._form.cursor]
 
-    async def _turn(self, by: int) -> None:
-        self._choices.turn(self._chosen, by)
-        await self._follow_choices()
+    async def _finish(self, start: Action) -> None:
+        await run_action(start)
+        self.close()
 
     async def _list(self) -> None:
         choices, name = self._choices, self._chosen
-        if not (names := choices.names(name)):
-            return await self._type()
-        things = (
-            Findable(choices.in_words(name, each), each, partial(choices.choose, name, each))
-            for each in names
-        )
-        await self.choose(choices.label(name), things)
-        return await self._follow_choices()
+        things = [
+            Findable(choices.in_words(name, text), text, partial(choices.choose, name, text))
+            for text in choices.names(name)
+        ]
+        await (self.choose(choices.label(name), things) if things else self._type())
 
     async def _type(self, begun: str = "") -> None:
         choices, name = self._choices, self._chosen
         offers = [*choices.names(name), *files_here(*FILES.get(name, ()))]
         text = await self.prompt(f"{choices.label(name)} = ", begun, offers=lambda words: offers)
         choices.set(name, Named(text))
-        await self._follow_choices()
 
     async def _follow_choices(self) -> None:
         self._form.scroll(0)  # the form may have fewer rows now

@@ -26,11 +26,10 @@ class EditedMap:
             )
         self.original, self._versions = world, [world.definition]
         self._saved, self._saved_name = world.definition, world.name
-        self.was_saved = False
         self.point_at(cursor)
 
     def mark_saved(self, name: str) -> None:
-        self._saved, self._saved_name, self.was_saved = self.definition, name, True
+        self._saved, self._saved_name = self.definition, name
 
     def point_at(self, state: int) -> None:
         self._cell = self.layout.place(state)[:2]

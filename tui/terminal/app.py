@@ -45,7 +45,7 @@ class TerminalApp(App[None], inherit_bindings=False):
         self.options, self.animation_level = options, "none"
         self.frame, self.link = Frame(), Link(is_relayed=bool({"TMUX", "STY"} & os.environ.keys()))
         self.runner, self.settling = JobRunner(self._on_work), Settling(self)
-        self.input = InputQueue(self)
+        self.input = InputQueue(self, self.runner, self.interrupt)
         self.has_light_background = self.is_leaving = False
         self._frame_due, self._receipt = asyncio.Event(), asyncio.Event()
         self._asked_to_leave = asyncio.Event()
@@ -80,13 +80,10 @@ class TerminalApp(App[None], inherit_bindings=False):
         while not self.is_leaving:
             await self.settling.wait()
             has_input = self.input.waiting or self.input.released
-            if not (has_input or self.runner.holds_keys or self.is_drawing):
+            is_drawing = self._frame_due.is_set() or self._is_painting
+            if not (has_input or self.runner.holds_keys or is_drawing):
                 return
             await asyncio.sleep(0.001)
-
-    @property
-    def is_drawing(self) -> bool:
-        return self._frame_due.is_set() or self._is_painting
 
     def leave(self) -> None:
         self.is_leaving = True
@@ -142,7 +139,7 @@ class TerminalApp(App[None], inherit_bindings=False):
             await super().on_event(event)
 
     def on_ready(self) -> None:
-        for loop in self._paint(), self.input.feed(), self._exit_when_asked():
+        for loop in self._paint(), self._feed(), self._exit_when_asked():
             self.spawn(loop)
 
     def on_resize(self) -> None:
@@ -169,6 +166,17 @@ class TerminalApp(App[None], inherit_bindings=False):
     def _terminal(self) -> "PosixDriver | None":
         is_ours = self._driver and os.name == "posix" and not self.is_headless
         return cast("PosixDriver", self._driver) if is_ours else None
+
+    async def _feed(self) -> None:
+        while True:
+            await self.settling.wait()
+            if not isinstance(self.input.released, events.Key | None):
+                self.redraw()  # a key's action does so itself, when it ends
+            if entry := self.input.take():
+                self.before_input(not isinstance(entry, events.MouseUp))
+                self.post_message(entry)
+            else:
+                await self.input.changed.wait()
 
     async def _paint(self) -> None:
         while await self._frame_due.wait() and not self.is_leaving:

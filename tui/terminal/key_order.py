@@ -6,15 +6,13 @@ waits here until the widgets have settled, and until the work that the last one 
 
 import asyncio
 from collections import deque
-from typing import Protocol
+from collections.abc import Callable
 
 from textual import events
-from textual.message import Message
-from textual.widget import Widget
+from textual.app import App
 from textual.widgets import Input
 
 from qtui.tui.session.runner import JobRunner
-from qtui.tui.terminal.settling import Settling
 from qtui.tui.text import printable
 
 Entry = events.InputEvent | events.Paste
@@ -26,23 +24,9 @@ ALIASES = {"ctrl+h": "backspace", "ctrl+j": "enter"}  # Enter is Ctrl+J until th
 BEGINS_A_LINE, ENDS_A_LINE = ("colon", "ctrl+p"), ("enter", "escape")
 
 
-class Receiver(Protocol):
-    """What the queue needs of the app."""
-
-    runner: JobRunner
-    settling: Settling
-
-    @property
-    def focused(self) -> Widget | None: ...
-    def post_message(self, message: Message) -> bool: ...
-    def before_input(self, is_deliberate: bool) -> None: ...
-    def redraw(self) -> None: ...
-    def interrupt(self) -> None: ...
-
-
 class InputQueue:
-    def __init__(self, app: Receiver) -> None:
-        self._app, self._runner = app, app.runner
+    def __init__(self, app: App[None], runner: JobRunner, interrupt: Callable[[], None]) -> None:
+        self._app, self._runner, self._interrupt = app, runner, interrupt
         self.waiting: deque[Entry] = deque()
         self.released: Entry | None = None  # the one that the widgets have now
         self.changed = asyncio.Event()
@@ -56,23 +40,16 @@ class InputQueue:
             self.changed.set()
         elif _key(event) not in ("", "enter"):  # Enter is pressed again when its work seems slow
             self.waiting.clear()
-            self._app.interrupt()
+            self._interrupt()
             if self._is_typing():  # the rest of that line has just been cancelled
                 self.waiting.append(events.Key("escape", None))
 
-    async def feed(self) -> None:
-        while True:
-            await self._app.settling.wait()
-            if self.released and not _key(self.released):  # a key's action redraws when it ends
-                self._app.redraw()
-            self.released = None
-            if not (self.waiting and self._may_pass(self.waiting[0])):
-                self.changed.clear()
-                await self.changed.wait()
-                continue
-            self.released = entry = self._as_meant(self.waiting.popleft())
-            self._app.before_input(not isinstance(entry, events.MouseUp))
-            self._app.post_message(entry)
+    def take(self) -> Entry | None:
+        """The next input, if it may pass now. The widgets are done with the one before."""
+        may_pass = self.waiting and self._may_pass(self.waiting[0])
+        self.released = self._as_meant(self.waiting.popleft()) if may_pass else None
+        self.changed.clear()
+        return self.released
 
     def _may_pass(self, entry: Entry) -> bool:
         if self._runner.is_long:  # a command can be typed meanwhile

@@ -1,6 +1,7 @@
 """Changing the run by hand: forcing actions, setting values, driving, editing its world."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 from qtui.engine.errors import InputError, located
@@ -8,10 +9,12 @@ from qtui.engine.learning.settings import Settings
 from qtui.engine.options import Number, field_name, parse_options
 from qtui.engine.runs.interventions import Change, ChangeWorld, Force, Intervention, SetValue
 from qtui.engine.worlds.moves import DIRECTIONS
+from qtui.engine.worlds.world import World
 from qtui.tui.explain.interventions import described
 from qtui.tui.numbers import counted
 from qtui.tui.screens.debugger.screen import Debugger, Mode
 from qtui.tui.screens.keys import Hint, Key, hints_of
+from qtui.tui.session.edited_map import EditedMap
 from qtui.tui.session.runner import StoppedError
 from qtui.tui.session.session import Move
 from qtui.tui.session.typed import split, typed_entry
@@ -36,7 +39,7 @@ class Driving(Mode):
         ]
         return [*arrows, *digits, Key("m escape", self.end, "stop driving")]
 
-    def hints(self, beneath: list[Hint]) -> list[Hint]:
+    def hints(self) -> list[Hint]:
         *moves, stop = hints_of(self.keymap())
         return [*moves, ("space", "let it choose"), ("u", "undo"), stop, ("?", "help")]
 
@@ -97,33 +100,24 @@ async def undo(debugger: Debugger) -> None:
 
 async def edit(debugger: Debugger) -> None:
     """The workspace holds the edits until they are run or thrown away, so none is lost."""
-    from qtui.tui.screens.editor import Editor
-    from qtui.tui.session.edited_map import EditedMap
+    from qtui.tui.screens.editor import Editor, How
 
     workspace, view = debugger.workspace, debugger.view
     workspace.alone().run  # noqa: B018 (it refuses a log)
     edited = workspace.editing = workspace.editing or EditedMap(view.world, view.centre)
-    is_started = False
-    while workspace.editing:  # if the edits cannot be run, the editor opens again and says why
-        try:
-            world, how = await debugger.open(Editor(debugger.options, edited))
-        except StoppedError:
-            break
-        with debugger.refusals_shown():
-            if how == "in mid-run":
-                await _intervene(debugger, partial(ChangeWorld, world=world))
-            else:
-                q = view.snapshot.q if how == "keeping Q" else None
-                await debugger.start(
-                    partial(edited.run, world, view.snapshot.settings, q), same_map=True
-                )
-                is_started = True
-            break
-    workspace.editing = None
-    workspace.has_unsaved_map &= not edited.was_saved
-    if is_started:
+
+    async def go_on(world: World, how: How) -> None:
+        if how == "in mid-run":
+            await _intervene(debugger, partial(ChangeWorld, world=world))
+            return
+        q = view.snapshot.q if how == "keeping Q" else None
+        await debugger.start(partial(edited.run, world, view.snapshot.settings, q), same_map=True)
         workspace.has_unsaved_map |= edited.is_changed
         debugger.say("e edits it again", "; S there saves it" if workspace.has_unsaved_map else "")
+
+    with suppress(StoppedError):
+        await debugger.open(Editor(workspace, edited, go_on))
+    workspace.editing = None
 
 
 async def _intervene(

@@ -116,7 +116,7 @@ class Browsing(Mode):
         keys = (key for group in GROUPS.values() for key in group)
         return [key._replace(action=partial(key.action, self.debugger)) for key in keys]
 
-    def hints(self, beneath: list[Hint]) -> list[Hint]:
+    def hints(self) -> list[Hint]:
         """What is most likely wanted next comes first."""
         workspace = self.debugger.workspace
         ways_back = _if(workspace.options.zoomed, {"z": "all panes"})

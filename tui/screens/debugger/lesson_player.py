@@ -4,9 +4,8 @@ from itertools import cycle
 from time import monotonic
 
 from qtui.tui import palette
-from qtui.tui.lessons import LESSONS
 from qtui.tui.lessons.prefetch import Prefetcher
-from qtui.tui.lessons.script import Lesson, load_lesson
+from qtui.tui.lessons.script import Lesson
 from qtui.tui.lessons.staging import Staged
 from qtui.tui.screens.debugger.moving import FRAME_SECONDS
 from qtui.tui.screens.debugger.screen import Debugger, Mode, Playback
@@ -30,12 +29,12 @@ class LessonPlayer(Mode):
             Key("L", self.end, "leave the lesson"),
         ]
 
-    def hints(self, beneath: list[Hint]) -> list[Hint]:
+    def hints(self) -> list[Hint]:
         onward = ("enter", "more lessons" if self._is_at_last_stop else "next")
         back = [("\\", "previous")] if self._index else []
         if self.debugger.options.playing:
             return [onward, ("p", "pause"), ("L", "leave the lesson"), ("?", "help")]
-        return [onward, *back, ("L", "leave the lesson"), *beneath]
+        return [onward, *back, ("L", "leave the lesson"), *self.debugger.usual.hints()]
 
     def end(self) -> None:
         self._stops.close()
@@ -65,7 +64,7 @@ class LessonPlayer(Mode):
     async def _next(self) -> None:
         if self._is_at_last_stop:
             self.end()
-            await choose_lesson(self.debugger)
+            await teach(self.debugger)
         else:
             await self.show(self._index + 1)
 
@@ -98,10 +97,7 @@ class LessonPlayer(Mode):
                 options.layer = options.layer or layer  # a new phase clears it
 
 
-async def teach(debugger: Debugger, lesson: Lesson) -> None:
+async def teach(debugger: Debugger, lesson: Lesson | None = None) -> None:
+    """With no lesson, the user chooses one from the list."""
+    lesson = lesson or await debugger.open(Lessons(debugger.options))
     await LessonPlayer(debugger, lesson).show(0)
-
-
-async def choose_lesson(debugger: Debugger) -> None:
-    lessons = [load_lesson(name) for name in LESSONS]
-    await teach(debugger, await debugger.open(Lessons(debugger.options, lessons)))

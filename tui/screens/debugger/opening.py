@@ -27,15 +27,16 @@ async def new_run(debugger: Debugger) -> None:
 
     present = _first(debugger)
     choices = Choices(present.world, present.settings)
-    while True:  # if the user would rather not leave the run, the form opens again as it was
-        is_beside = await debugger.open(Picker(debugger.options, choices))
-        with debugger.refusals_shown():
-            if is_beside and choices.world is not present.world:
-                raise InputError("side by side needs one world. Change only the settings")
-            if is_beside:
-                return await _put_beside(debugger, choices.timeline)
-            same_map = choices.world.name == present.world.name
-            return await debugger.start(choices.timeline, same_map=same_map)
+
+    async def start() -> None:
+        await debugger.start(choices.timeline, same_map=choices.world.name == present.world.name)
+
+    async def put_beside() -> None:
+        if choices.world is not present.world:
+            raise InputError("side by side needs one world. Change only the settings")
+        await _put_beside(debugger, choices.timeline)
+
+    await debugger.open(Picker(debugger.options, choices, start, put_beside))
 
 
 async def next_seed(debugger: Debugger) -> None:

@@ -37,9 +37,9 @@ class Sweeping(Mode):
             *[Key("t", partial(self.begin, ties), "ties")] * (now.planner is POLICY_ITERATION),
         ]
 
-    def hints(self, beneath: list[Hint]) -> list[Hint]:
+    def hints(self) -> list[Hint]:
         own = [*hints_of(self.keymap()), ("c", "to the end"), ("arrows", "pick"), ("?", "help")]
-        return beneath if self.debugger.options.playing else own
+        return self.debugger.usual.hints() if self.debugger.options.playing else own
 
     async def begin(self, settings: Settings) -> None:
         debugger, world = self.debugger, self.debugger.view.world

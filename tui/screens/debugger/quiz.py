@@ -20,7 +20,7 @@ class Quiz(Mode):
             Key("t escape", self._leave, "end the quiz"),
         ]
 
-    def hints(self, beneath: list[Hint]) -> list[Hint]:
+    def hints(self) -> list[Hint]:
         ask, leave = hints_of(self.keymap())
         return [ask, ("]", "skip the episode"), leave, ("?", "help")]
 

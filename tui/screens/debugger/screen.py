@@ -15,7 +15,7 @@ from qtui.tui import palette
 from qtui.tui.panes.board import Board
 from qtui.tui.panes.catalogue import PANES
 from qtui.tui.screens.base import QtuiScreen
-from qtui.tui.screens.keys import Controls, Findable, Hint, Key, hints_of
+from qtui.tui.screens.keys import Controls, Findable, Hint, Key
 from qtui.tui.session import side_by_side
 from qtui.tui.session.runner import StoppedError
 from qtui.tui.session.session import Move, Session
@@ -30,10 +30,6 @@ class Mode(Controls):
 
     def __init__(self, debugger: "Debugger") -> None:
         self.debugger = debugger
-
-    def hints(self, beneath: list[Hint]) -> list[Hint]:
-        """`beneath` has the hints of the modes that this one lies over."""
-        return [*hints_of(self.keymap()), ("?", "help")]
 
     def status(self) -> str:
         """What the header says in place of "paused"."""
@@ -59,7 +55,7 @@ class Debugger(QtuiScreen[None]):
         self.typed_commands: list[str] = []
         self.mode: Mode | None = None  # the quiz, or driving by hand
         self.lesson: Mode | None = None
-        self._usual = usual_mode(self)
+        self.usual = usual_mode(self)
 
     @property
     def view(self) -> RunView:
@@ -72,12 +68,7 @@ class Debugger(QtuiScreen[None]):
         return [key for mode in self._modes for key in mode.keymap()]
 
     def hints(self) -> list[Hint]:
-        if self._is_continuing:
-            return [("any key", "stops")]
-        hints: list[Hint] = []
-        for mode in reversed(self._modes):
-            hints = mode.hints(hints)
-        return hints
+        return [("any key", "stops")] if self._is_continuing else self._modes[0].hints()
 
     def warning(self) -> str:
         return next((text for view in self.view.sides for text in view.snapshot.warnings), "")
@@ -157,7 +148,7 @@ class Debugger(QtuiScreen[None]):
     @property
     def _modes(self) -> list[Mode]:
         """The topmost first."""
-        return [mode for mode in (self.mode, self.lesson, self._usual) if mode]
+        return [mode for mode in (self.mode, self.lesson, self.usual) if mode]
 
     @property
     def _is_continuing(self) -> bool:

@@ -6,12 +6,9 @@ from qtui.tui.session.typed import quoted, typed_path
 
 async def learn(debugger: Debugger, name: str = "") -> None:
     from qtui.tui.lessons.script import load_lesson
-    from qtui.tui.screens.debugger.lesson_player import choose_lesson, teach
+    from qtui.tui.screens.debugger.lesson_player import teach
 
-    if name:
-        await teach(debugger, load_lesson(str(typed_path(name))))
-    else:
-        await choose_lesson(debugger)
+    await teach(debugger, load_lesson(str(typed_path(name))) if name else None)
 
 
 async def add_stop(debugger: Debugger, name: str) -> None:
