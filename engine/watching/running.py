@@ -11,6 +11,7 @@ import os
 import signal
 import sys
 import threading
+import time
 import traceback
 import warnings
 from collections.abc import Callable
@@ -116,7 +117,7 @@ def main(preloaded: set[str]) -> None:
     runner.watcher.install()
     atexit.register(runner.finish)  # after the script's own threads and exit functions
     if job["timeout"] is not None:
-        runner.stop_after(job["timeout"])
+        runner.stop_after(job["began"] + job["timeout"] - time.time())
     if seed is not None:
         seeding.seed_python(seed)
     watch_imports(runner.compile_file, lambda module: seeding.seed_library(module, seed))

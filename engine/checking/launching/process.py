@@ -14,7 +14,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from subprocess import DEVNULL
 from threading import Thread
-from time import monotonic
+from time import monotonic, time
 from typing import Any
 
 import psutil
@@ -86,7 +86,7 @@ class ScriptProcess:
         self._timeout_at = monotonic() + (launch.timeout or math.inf)
         reading, writing = os.pipe()
         handle, inheriting = _inheritable(writing)
-        job = asdict(launch) | {"pipe": handle, "arguments": None}
+        job = asdict(launch) | {"pipe": handle, "arguments": None, "began": time()}
         variables = {**os.environ, **variables, running.JOB: json.dumps(job)}
         if launch.seed is not None:
             variables["PYTHONHASHSEED"] = str(launch.seed % 2**32)  # the order of a set
