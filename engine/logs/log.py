@@ -106,6 +106,7 @@ class Log(Columns):
     first_row: int = 1  # the number that users know its first row by, among all the runs
     unit: str = "row"  # what users call a row: a script has steps, or backups
     gap: str = ""  # where steps are missing, if any are
+    states_in_gaps: int = 0  # how many more the last table has learned about
     hidden: str = ""  # why the log does not show its updates, if it does not
     remarks: tuple[str, ...] = ()
 

@@ -96,6 +96,7 @@ def _chances_agree(log: Log, world: World, slots: Ints) -> bool:
     often = np.flatnonzero(visits >= 30)
     outcomes, counts = outcomes[often], counts[often]
     alike = outcomes["next_state"][:, :, None] == outcomes["next_state"][:, None, :]
+    alike |= outcomes["terminated"][:, :, None] & outcomes["terminated"][:, None, :]
     first = alike.argmax(axis=1) == np.arange(width)  # outcomes that look the same are one
     expected = (alike * outcomes["probability"][:, None]).sum(axis=2) * visits[often, None]
     seen, used = (alike * counts[:, None]).sum(axis=2), first & (expected >= 5)

@@ -60,11 +60,14 @@ class Diagnosis:
         q = np.where(choices.offered, run.tables(len(log))[0], -np.inf)
         if is_sound and not is_stuck:
             self._add(hidden := states.shared_by_situations(log))
-            self._add(None if log.gap else states.seldom_seen_twice(log))
+            steps = self._script.all_updates if self._script and log.gap else len(log)
+            self._add(states.seldom_seen_twice(log, steps) if steps else None)
             if not any(finding.failure for finding in self.findings):
                 self._of_choices(choices)
             named = run.world if log.setup and not log.state_values else None
-            self._add(None if log.gap else episodes.goal_missed(log, world or named))
+            self._add(
+                None if log.gap and run.changes else episodes.goal_missed(log, world or named)
+            )
             if not log.state_values and (model := shown_model(log, world, gamma)):
                 self._add(*rewards.misdirected(model))
                 if self._table_is_own and not (hidden or world):

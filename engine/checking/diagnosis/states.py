@@ -16,17 +16,19 @@ SAMPLE = 10_000  # steps
 LANDMARKS = 100  # states that an episode may have been through
 
 
-def seldom_seen_twice(log: Log) -> Finding | None:
-    states, first = np.unique(log.state, return_index=True)
-    late = len(log) // 4
-    new = np.count_nonzero(first >= len(log) - late) / max(late, 1)
-    if len(log) < FEWEST_STEPS or new < 0.5:
+def seldom_seen_twice(log: Log, steps: int) -> Finding | None:
+    """`steps` counts those in the log's gaps too, of which only the last table tells."""
+    late, first = max(1, len(log) // 4), np.unique(log.state, return_index=True)[1]
+    states = len(first) + log.states_in_gaps
+    new = states / steps if log.gap else np.count_nonzero(first >= len(log) - late) / late
+    if steps < FEWEST_STEPS or new < 0.5:
         return None
     return Finding(
         "states-seldom-seen-twice",
-        f"States are hardly ever seen twice: {len(states):,} states in {len(log):,} steps, and "
-        f"{percent(new)} of the late steps are in a new one. A table learns nothing about a "
-        "state that it has not met. Use fewer, wider bins, or leave out what does not matter.",
+        f"States are hardly ever seen twice: {states:,} states in {steps:,} steps, and "
+        f"{percent(new)} of the {'late ' * (not log.gap)}steps are in a new one. A table learns "
+        "nothing about a state that it has not met. Use fewer, wider bins, or leave out what "
+        "does not matter.",
         failure="states are hardly ever seen twice",
         role=Role.STEP,
     )

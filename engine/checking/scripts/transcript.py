@@ -149,6 +149,7 @@ class Transcript:
             setup=setup_of(run.watched, len(action), int(clocks[-1])),
             state_values=not run.action_axes,
             gap="it was watched in bursts" if run.watched.gaps else "",
+            states_in_gaps=len({cell[1] for cell in final} - state.keys()),
             unit="step",
         )
         return log.as_costs() if run.costs else log

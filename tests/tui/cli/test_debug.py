@@ -95,6 +95,27 @@ def test_a_notebook_runs_without_its_shell_lines_and_is_counted_by_cell(debug):
     assert (found["file"], found["cell"], found["line"]) == ("train.ipynb", 4, 12)
 
 
+def test_states_that_never_recur_are_noticed_across_the_gaps_in_the_watching(debug):
+    source = """
+import collections, random
+random.seed(0)
+Q = collections.defaultdict(lambda: [0.0, 0.0])
+def step(x, a):
+    return x + a + random.random(), -1.0, x > 20
+for episode in range(2000):
+    x, done = random.random(), False
+    while not done:
+        a = random.randrange(2)
+        y, r, done = step(x, a)
+        Q[x][a] += 0.5 * (r + 0.9 * max(Q[y]) * (not done) - Q[x][a])
+        x = y
+"""
+    status, out, _ = debug(source, "--json")
+    found = json.loads(out)
+    assert (status, found["script"]["watched_all"]) == (1, False)
+    assert found["findings"][0]["name"] == "states-seldom-seen-twice"
+
+
 def test_a_script_with_no_table_is_not_passed(debug):
     status, out, _ = debug("import a_missing_package")
     assert status == 2
