@@ -60,7 +60,8 @@ def test_any_size_will_do_in_mid_play_whatever_the_environment_says(start):
     for columns, rows in (20, 5), (300, 100), (39, 30), (40, 10), (1, 1), (80, 24):
         app.resize(columns, rows)
         if columns >= 40:
-            app.wait_for(rf"\A.{{{columns - 4}}}30/s(\n.*){{{rows - 1}}}help")
+            margin = columns >= 120
+            app.wait_for(rf"\A.{{{columns - margin - 4}}}30/s(\n.*){{{rows - 1}}}help")
         elif columns > 1:
             app.wait_for("Too small")
         else:
