@@ -12,12 +12,10 @@ from qtui.tui.session.view import ViewOptions
 from qtui.tui.session.workspace import Workspace
 from qtui.tui.text import Line
 
-Size = tuple[int, int]  # columns and rows
-
 
 @asynccontextmanager
 async def headless_app(
-    sessions: list[Session], size: Size, *, light: bool = False
+    sessions: list[Session], size: tuple[int, int], *, light: bool = False
 ) -> AsyncIterator[QtuiApp]:
     app = QtuiApp(Workspace(sessions, ViewOptions(colours=TRUE_COLOUR)))
     app.has_light_background = light

@@ -93,10 +93,7 @@ class History(QtuiScreen[search.Write]):
 
     def _count(self) -> list[Part]:
         count = counted(len(self._writes), "update")
-        return [
-            count if self._complete else f"the last {count}; go down for more",
-            "latest first",
-        ]
+        return [count if self._complete else f"the last {count}; go down for more", "latest first"]
 
     def _table(self, width: int) -> list[Line]:
         if self._complete and not self._writes:
@@ -113,11 +110,8 @@ class History(QtuiScreen[search.Write]):
         """Updates that read the same are folded into one row."""
         update, value = write.update, self._written
         if self._timeline.plans:
-            return (
-                value(update.q_before),
-                value(update.q_after),
-                self._view.words.action(update.action),
-            )
+            best_action = self._view.words.action(update.action)
+            return value(update.q_before), value(update.q_after), best_action
         ended = update.next_state < 0
         return (
             ("", "Q₁ ", "Q₂ ")[update.table] + value(update.q_before),
@@ -161,13 +155,8 @@ class History(QtuiScreen[search.Write]):
         steps, values = np.array(sorted(points.items()), float).T
         level = None if truth is None else world.convert(truth)
         curve = Series(steps, world.convert(values))
-        return plot(
-            [curve],
-            width - 1,
-            height,
-            level=level,
-            x_label="backup" if view.snapshot.plan else "step",
-        )
+        unit = "backup" if view.snapshot.plan else "step"
+        return plot([curve], width - 1, height, level=level, x_label=unit)
 
 
 def _entry_in_question(view: RunView) -> tuple[int, int]:

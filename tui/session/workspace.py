@@ -33,7 +33,8 @@ class Workspace:
         self.on_change: Callable[[], None] = lambda: None  # an exact answer has come in
         self.editing: EditedMap | None = None  # from when the editor opens until its map is run
         self.has_unsaved_map = False  # whether the runs' world is in no file
-        self._take(sessions, [session.shown() for session in sessions])
+        self.sessions = sessions
+        self.replace(sessions, [session.shown() for session in sessions])
 
     @property
     def view(self) -> RunView:
@@ -63,8 +64,9 @@ class Workspace:
         if sessions[0].timeline.world is not self.sessions[0].timeline.world:
             self.options.pick(None)
             self.editing = None
-        self._take(sessions, steps)
-        self.solve_soon()
+        self.sessions = sessions
+        self.aside: list[Session] = []  # those that the user will come back to, after planning
+        self.views: list[RunView] = views_of(steps, self.options, lambda: self.on_change())
 
     def show(self, steps: Sequence[ShownStep]) -> None:
         """Where the sessions now stand."""
@@ -128,11 +130,6 @@ class Workspace:
     def _as_saved(self) -> dict[str, object]:
         names = set(_SavedView.__struct_fields__) - {"stages"}
         return {n: getattr(self.options, n) for n in names} | {"stages": self.sessions[0].revealed}
-
-    def _take(self, sessions: list[Session], steps: Sequence[ShownStep]) -> None:
-        self.sessions = sessions
-        self.aside: list[Session] = []  # those that the user will come back to, after planning
-        self.views = views_of(steps, self.options, lambda: self.on_change())
 
 
 def _phase(step: ShownStep) -> str | None:

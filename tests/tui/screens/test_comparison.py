@@ -33,3 +33,10 @@ def test_x_offers_a_comparison_that_suits_the_world(app):
 def test_a_bad_comparison_is_refused_where_it_can_be_retyped(app, text):
     cliff = app("cliff").command(f"compare {text}")
     assert "─ Grid" in cliff.text and "? help" not in cliff.foot
+
+
+def test_a_long_comparison_can_be_stopped_and_the_run_is_as_it_was(app):
+    cliff = app("cliff").press("space")
+    cliff.command("compare alpha=0.5,1 seeds=1000 episodes=100000", wait=False)
+    assert cliff.until("escape stops").press("escape").foot == "stopped"
+    assert cliff.step == 1 and "─ Grid" in cliff.text

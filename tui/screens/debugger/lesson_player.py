@@ -8,7 +8,7 @@ from qtui.tui.lessons.prefetch import Prefetcher
 from qtui.tui.lessons.script import Lesson
 from qtui.tui.lessons.staging import Staged
 from qtui.tui.screens.debugger.moving import FRAME_SECONDS
-from qtui.tui.screens.debugger.screen import Debugger, Mode, Playback
+from qtui.tui.screens.debugger.screen import Debugger, Mode
 from qtui.tui.screens.debugger.viewing import show_layer
 from qtui.tui.screens.keys import Hint, Key
 from qtui.tui.screens.lessons import Lessons
@@ -88,7 +88,7 @@ class LessonPlayer(Mode):
         """It keeps to the clock, so a slow link sees fewer frames."""
         debugger, options = self.debugger, self.debugger.options
         began, share, layer = monotonic(), 0.0, options.layer
-        debugger.playback = Playback("playing")
+        debugger.pace, debugger.stops_at_any_key = "playing", False
         async with debugger.app.runner.working(playing=True):
             while share < 1:
                 await debugger.app.runner.rest(FRAME_SECONDS)

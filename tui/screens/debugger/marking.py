@@ -37,14 +37,13 @@ async def add_breakpoint(debugger: Debugger, condition: str = "") -> None:
     """With no condition, list them."""
     from qtui.tui.screens.breakpoints import Breakpoints
 
+    view = debugger.view
     if condition:
-        text = parse_condition(
-            condition, debugger.view.world, bool(debugger.view.snapshot.plan)
-        ).text
-        await _set_breakpoints(debugger, {**debugger.view.shown.breakpoints, text: True})
+        text = parse_condition(condition, view.world, bool(view.snapshot.plan)).text
+        await _set_breakpoints(debugger, {**view.shown.breakpoints, text: True})
         debugger.say(f"breakpoint: {text}; c continues to it")
     else:
-        await debugger.open(Breakpoints(debugger.view, partial(_set_breakpoints, debugger)))
+        await debugger.open(Breakpoints(view, partial(_set_breakpoints, debugger)))
 
 
 async def mark(debugger: Debugger, name: str = "") -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from time import monotonic
 
 from qtui.tui.numbers import counted
-from qtui.tui.screens.debugger.screen import Debugger, Playback
+from qtui.tui.screens.debugger.screen import Debugger
 from qtui.tui.screens.keys import Action
 from qtui.tui.session import bootstrap_trail, side_by_side
 from qtui.tui.session.session import Move, Session
@@ -59,8 +59,8 @@ async def change_speed(debugger: Debugger, by: int) -> None:
 
 async def _play(debugger: Debugger, speed: int, stops_at_any_key: bool = False) -> None:
     """The engine keeps to the clock, and the screen shows as many frames as it can."""
-    status = f"playing {speed:,}/s" if speed else "full speed"
-    debugger.playback = Playback(status, stops_at_any_key)
+    debugger.pace = f"playing {speed:,}/s" if speed else "full speed"
+    debugger.stops_at_any_key = stops_at_any_key
     runner, sessions = debugger.app.runner, debugger.workspace.sessions
     owed, most, clock = 1.0, 16, monotonic()
     async with runner.working(playing=True):

@@ -4,7 +4,6 @@ An action either moves the runs along (`move`), or replaces them with others (`s
 """
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
 
 from textual import events
 from textual.app import ComposeResult
@@ -39,11 +38,6 @@ class Mode(Controls):
         self.debugger.mode = None
 
 
-class Playback(NamedTuple):
-    status: str  # for the header
-    stops_at_any_key: bool = False
-
-
 class Debugger(QtuiScreen[None]):
     AUTO_FOCUS = "#grid"
 
@@ -51,7 +45,7 @@ class Debugger(QtuiScreen[None]):
         super().__init__(workspace.options)
         self.workspace, self.board = workspace, Board(PANES, workspace.view)
         self.speed = 5  # steps a second, at which p plays
-        self.playback = Playback("playing")  # it counts only while the runner is playing
+        self.pace, self.stops_at_any_key = "", False  # these count only while it is playing
         self.typed_commands: list[str] = []
         self.mode: Mode | None = None  # the quiz, or driving by hand
         self.lesson: Mode | None = None
@@ -82,7 +76,7 @@ class Debugger(QtuiScreen[None]):
     def draw(self) -> None:
         self.options.playing = self.app.runner.is_playing
         if self.options.playing:
-            self.options.status = Span(self.playback.status, palette.GOOD)
+            self.options.status = Span(self.pace, palette.GOOD)
         elif status := self._modes[0].status():
             self.options.status = Span(status, palette.REWARD)
         else:
@@ -143,6 +137,7 @@ class Debugger(QtuiScreen[None]):
         if self.mode:
             self.mode.end()
         self.workspace.replace(sessions, steps)
+        self.workspace.solve_soon()
         self.board.show(self.view)
 
     @property
@@ -152,7 +147,7 @@ class Debugger(QtuiScreen[None]):
 
     @property
     def _is_continuing(self) -> bool:
-        return self.app.runner.is_playing and self.playback.stops_at_any_key
+        return self.app.runner.is_playing and self.stops_at_any_key
 
     async def _show_sessions(self) -> None:
         self.workspace.show(await self._steps_of(self.workspace.sessions))
