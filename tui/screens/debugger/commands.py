@@ -12,7 +12,7 @@ from qtui.engine.worlds.load import BUILT_IN
 from qtui.engine.worlds.options import WorldOptions
 from qtui.tui.lessons import LESSONS
 from qtui.tui.panes.layers import LAYERS
-from qtui.tui.screens.debugger import changing, marking, moving, opening, saving, teaching, viewing
+from qtui.tui.screens.debugger import changing, marking, moving, opening, saving, viewing
 from qtui.tui.screens.debugger.screen import Debugger
 from qtui.tui.screens.keys import Action, run_action
 from qtui.tui.session.breakpoints import condition_words
@@ -47,8 +47,8 @@ COMMANDS = {
     "open": Command(opening.open_run, "WORLD [OPTIONS]", "open a save, or a new run: cliff seed=3"),
     "versus": Command(opening.versus, "OPTIONS", "run other settings side by side: algo=sarsa"),
     "compare": Command(opening.compare, "OPTIONS", "run many seeds: algo=q,sarsa seeds=100"),
-    "learn": Command(teaching.learn, "[LESSON]", "take a lesson, built in or from a file"),
-    "stop": Command(teaching.add_stop, "LESSON", "add this view to a lesson's file, as a stop"),
+    "learn": Command(opening.learn, "[LESSON]", "take a lesson, built in or from a file"),
+    "stop": Command(saving.add_stop, "LESSON", "add this view to a lesson's file, as a stop"),
     "theme": Command(viewing.choose_theme, "NAME", "choose the colours", waits=False),
     "help": Command(Debugger.show_help, "", "list the keys and commands"),
     "quit": Command(lambda debugger: debugger.app.action_quit(), "", "leave"),

@@ -11,16 +11,7 @@ from qtui.tui import palette, themes
 from qtui.tui.lessons import LESSONS
 from qtui.tui.panes import grid
 from qtui.tui.panes.layers import LAYERS
-from qtui.tui.screens.debugger import (
-    changing,
-    marking,
-    moving,
-    opening,
-    planning,
-    quiz,
-    teaching,
-    viewing,
-)
+from qtui.tui.screens.debugger import changing, marking, moving, opening, planning, quiz, viewing
 from qtui.tui.screens.debugger.commands import COMMANDS, command_line, obey
 from qtui.tui.screens.debugger.moving import back, forward
 from qtui.tui.screens.debugger.screen import Debugger, Mode
@@ -99,7 +90,7 @@ GROUPS = {
         Key("i", planning.plan, "planning"),
     ],
     "More": [
-        Key("l", teaching.learn, "lessons"),
+        Key("l", opening.learn, "lessons"),
         Key("t", quiz.begin, "test yourself: a quiz"),
         Key("ctrl+p", Debugger.find, "find anything by its name"),
         Key(":", command_line, "command line"),
@@ -143,7 +134,7 @@ class Browsing(Mode):
             use = partial(opening.use_rule, debugger, name)
             yield Findable(f"Rule: {rule.label}", f"algo={name}", use)
         for name in LESSONS:
-            learn = partial(teaching.learn, debugger, name)
+            learn = partial(opening.learn, debugger, name)
             yield Findable(f"Lesson: {name}", load_lesson(name).title, learn)
         for name in themes.THEMES:
             yield Findable(f"Theme: {name}", "", partial(viewing.choose_theme, debugger, name))

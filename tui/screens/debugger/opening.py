@@ -1,4 +1,7 @@
-"""Going on with other runs: in place of these, or beside them."""
+"""Going on with other runs: in place of these, or beside them.
+
+The screens that choose them are imported late, so that the first frame does not wait for them.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,7 +13,7 @@ from qtui.engine.trust import Named
 from qtui.tui.screens.debugger.screen import Debugger
 from qtui.tui.session.run_options import brought_beside, opened, overrides, varied
 from qtui.tui.session.session import Session
-from qtui.tui.session.typed import split, typed_options
+from qtui.tui.session.typed import split, typed_options, typed_path
 
 
 async def open_run(debugger: Debugger, text: str) -> None:
@@ -60,6 +63,13 @@ async def compare(debugger: Debugger, text: str) -> None:
     variant, seed = await debugger.open(ComparisonScreen(debugger.options, comparison))
     await debugger.start(partial(Run, variant.world, variant.settings_of(seed)), same_map=True)
     debugger.say(f"{variant.label}, seed {seed}: the very run that was measured")
+
+
+async def learn(debugger: Debugger, name: str = "") -> None:
+    from qtui.tui.lessons.script import load_lesson
+    from qtui.tui.screens.debugger.lesson_player import teach
+
+    await teach(debugger, load_lesson(str(typed_path(name))) if name else None)
 
 
 def _first(debugger: Debugger) -> Timeline:

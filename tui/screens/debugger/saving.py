@@ -1,4 +1,4 @@
-"""Writing files: the run, its Q-table, or a picture of the screen."""
+"""Writing files: the run, its Q-table, a picture of the screen, or a lesson's stop."""
 
 import re
 from pathlib import Path
@@ -52,3 +52,15 @@ async def snapshot(debugger: Debugger, text: str) -> None:
     title, dark = debugger.view.world.name, debugger.options.dark
     warning = await app.runner.call(lambda: write_snapshot(path, lines, title, dark))
     debugger.say(warning or f"wrote {path}")
+
+
+async def add_stop(debugger: Debugger, name: str) -> None:
+    """Add what is on the screen to a lesson's file."""
+    from qtui.tui.lessons.appending import append_stop
+
+    path, workspace = typed_path(name, ".toml"), debugger.workspace
+    caption = await debugger.prompt("its caption: ", advice="a fact in braces is filled in: {step}")
+    number = await debugger.app.runner.call(
+        lambda: append_stop(path, workspace.sessions, workspace.options, caption)
+    )
+    debugger.say(f"stop {number} of {path} is written; qtui learn {quoted(path)}")
