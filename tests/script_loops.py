@@ -1,14 +1,18 @@
 """Training scripts in the styles that people write, and the means to debug them."""
 
-import os
+import io
 import sys
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from textwrap import dedent, indent
+from types import ModuleType
 
 from qtui.engine.checking.launching.foreground import run_script
 from qtui.engine.checking.launching.process import Launch
 from qtui.engine.checking.options import parse_given
 from qtui.engine.checking.scripts.debugging import judge_script
+from qtui.engine.watching.execution import Execution
+from qtui.engine.watching.watcher import Watcher
 from qtui.tui.reports.verdict import as_json
 
 MAZE = '''
@@ -425,8 +429,21 @@ def write(folder: Path, source: str, name: str = "train.py") -> Path:
     return folder / name
 
 
-def debugged(folder: Path, source: str, steps: int | None = 3000, **options: object) -> dict:
+def verdict_on(source: str, steps: int | None = 3000, maze: str = MAZE, **options: object):
+    """Watched in this process, which is several times quicker than starting another."""
+    execution = Execution(Path("train.py"), "python", sources={"train.py": source, "maze.py": maze})
+    watcher, module = Watcher(execution.batches.append, steps), ModuleType("maze")
+    sys.modules["maze"] = module
+    try:
+        with suppress(SystemExit), redirect_stdout(io.StringIO()):
+            exec(watcher.compile(maze, "maze.py", {}), vars(module))
+            exec(watcher.compile(source, "train.py", {}), {"__name__": "__main__"})
+    finally:
+        del sys.modules["maze"]
+    watcher.finish()
+    return judge_script(execution, parse_given(options))
+
+
+def debugged(source: str, steps: int | None = 3000, **options: object) -> dict:
     """The verdict, as --json gives it."""
-    with Path(os.devnull).open("w") as nowhere:
-        watched = watch(write(folder, source), python=sys.executable, steps=steps, output=nowhere)
-    return as_json(judge_script(watched, parse_given(options)))
+    return as_json(verdict_on(source, steps, **options))

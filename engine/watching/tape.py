@@ -23,6 +23,8 @@ ROUND, WHOLE = "round", "whole"  # to some decimals, and to a whole number
 DRAW = "draw"  # a random number. Detail: the least and the most that it could be
 FUNCTION = "function"  # any other function of its parts
 
+FORGOTTEN = "forgotten"  # the detail of a function whose parts lay too deep to be kept
+
 # A trail is the id of the node that a value began as, that node's site, and the latest sites
 # that handed it on: assignments, arguments and returns.
 Trail = tuple[int, ...]

@@ -15,6 +15,7 @@ from qtui.engine.watching.tape import DETAIL, KIND, MARKS, NUMBER, PARTS, SITE, 
 FREE, LOOSELY, LINEARLY = range(3)  # how a number depends on the table
 SIGNS = {tape.ADD: (1, 1), tape.SUBTRACT: (1, -1), tape.NEGATE: (-1, -1), tape.MEAN: (1, 1)}
 KEEPING, CHOOSING = (tape.PASSED, tape.ROUND, tape.WHOLE), (tape.MAX, tape.MIN)
+MOST_TERMS = 2000  # a variable that feeds on itself, as an average reward does, doubles them
 LINEAR = {*SIGNS, *KEEPING, *CHOOSING}
 
 
@@ -50,6 +51,7 @@ class Forms:
     writer: dict[int, Store]
     is_partial: Callable[[Node], bool] = lambda cell: False  # a cell that is half way to its value
     _depends: dict[int, int] = field(default_factory=dict, init=False)
+    _sizes: dict[int, int] = field(default_factory=dict, init=False)
 
     def of(self, node: Node) -> Form:
         return list(self._terms(node, node, 1.0, (), (node[SITE], 0)))
@@ -74,17 +76,27 @@ class Forms:
     def _dependence(self, node: Node) -> int:
         if (kind := node[KIND]) in (tape.CELL, tape.MANY):
             return LINEARLY * (node[DETAIL][0] in self.roots)
+        if node[DETAIL] == tape.FORGOTTEN:
+            return LOOSELY * (node[MARKS] >= tape.LEARNED)
         parts = [self.depends(part) for part in node[PARTS]] or [FREE]
         is_linear = kind in LINEAR or (kind == tape.MULTIPLY and min(parts) < LINEARLY)
         is_linear |= kind == tape.DIVIDE and parts[-1] < LINEARLY and bool(node[PARTS][-1][NUMBER])
         return max(parts) if is_linear else min(max(parts), LOOSELY)
+
+    def _size(self, node: Node) -> int:
+        if id(node) not in self._sizes:
+            parts = (self.behind(part) for part in node[PARTS] if self.depends(part))
+            self._sizes[id(node)] = sum(map(self._size, parts)) or 1
+        return self._sizes[id(node)]
 
     def _terms(
         self, used: Node, node: Node, weight: float, factors: tuple[Node, ...], use: tuple[int, int]
     ) -> Iterator[Term]:
         depends, node = self.depends(node), self.behind(node)
         kind, site, number, parts, detail, *_ = node
-        if depends and kind in SIGNS:
+        if depends and self._size(node) > MOST_TERMS:
+            yield Term(used, node, number, LOOSELY, weight, factors, use)
+        elif depends and kind in SIGNS:
             for index, part in enumerate(parts):
                 own = SIGNS[kind][side := min(index, 1)] / (len(parts) if kind == tape.MEAN else 1)
                 yield from self._terms(part, part, weight * own, factors, (site, side))

@@ -25,9 +25,9 @@ from script_loops import (
 
 
 @pytest.mark.parametrize("style", RIGHT)
-def test_a_right_script_passes_with_its_rule_measured(tmp_path, style):
+def test_a_right_script_passes_with_its_rule_measured(style):
     source, rule = RIGHT[style]
-    found = debugged(tmp_path, source)
+    found = debugged(source)
     assert (found["ok"], found["rule"], found["alpha"], found["gamma"]) == (True, rule, 0.5, 0.9)
     assert found["right_rows"] > 20 * found["unchecked_rows"]
 
@@ -39,9 +39,9 @@ def test_a_right_script_passes_with_its_rule_measured(tmp_path, style):
         "row = lambda x: Q[x]\nlooked = [row(x) for x in range(12)]\nahead = list(row(s2))",
     ],
 )
-def test_a_long_run_is_watched_in_bursts_with_the_lines_that_feed_its_max(tmp_path, gathering):
+def test_a_long_run_is_watched_in_bursts_with_the_lines_that_feed_its_max(gathering):
     source = loop(f"{gathering}\n{PLAIN.replace('Q[s2]', 'ahead')}").replace("(40)", "(9000)")
-    found = debugged(tmp_path, source, steps=60_000)
+    found = debugged(source, steps=60_000)
     assert set(found["checks"].values()) == {"confirmed"}
     assert 1000 < found["right_rows"] == found["updates"] < 10_000
     assert not found["script"]["watched_all"]
@@ -135,10 +135,10 @@ SLIPS = [
 @pytest.mark.parametrize(
     ("source", "right", "wrong", "cause"), SLIPS, ids=[f"{c}: {w}" for _, _, w, c in SLIPS]
 )
-def test_a_slip_is_named_at_its_own_line(tmp_path, source, right, wrong, cause):
+def test_a_slip_is_named_at_its_own_line(source, right, wrong, cause):
     assert source.count(right) == 1
     line = source[: source.index(right)].count("\n") + 1
-    found = debugged(tmp_path, source.replace(right, wrong))
+    found = debugged(source.replace(right, wrong))
     assert (found["ok"], found["cause"], found["line"]) == (False, cause, line)
 
 
@@ -154,18 +154,18 @@ def test_a_slip_is_named_at_its_own_line(tmp_path, source, right, wrong, cause):
     ],
     ids=["state", "agent's state", "one coordinate", "no environment", "clearing", "fading"],
 )
-def test_a_line_left_out_is_shown_at_the_update(tmp_path, source, dropped, cause):
+def test_a_line_left_out_is_shown_at_the_update(source, dropped, cause):
     assert dropped in source
-    found = debugged(tmp_path, source.replace(dropped, ""))
+    found = debugged(source.replace(dropped, ""))
     assert (found["cause"], found["line"]) == (cause, found["update_lines"][0]["line"])
 
 
-def test_a_mistake_in_the_formula_is_found_before_any_reward_shows_it(tmp_path):
-    found = debugged(tmp_path, loop(f"r = 0\n{PLAIN.replace('Q[s2]', 'Q[s]')}"))
+def test_a_mistake_in_the_formula_is_found_before_any_reward_shows_it():
+    found = debugged(loop(f"r = 0\n{PLAIN.replace('Q[s2]', 'Q[s]')}"))
     assert found["cause"] == "max-over-wrong-state"
 
 
-def test_monte_carlo_by_sums_and_counts(tmp_path):
+def test_monte_carlo_by_sums_and_counts():
     update = """
         for t, (s, a, _, _) in enumerate(steps):
             total[s, a] += sum(0.9**i * step[2] for i, step in enumerate(steps[t:]))
@@ -173,36 +173,36 @@ def test_monte_carlo_by_sums_and_counts(tmp_path):
             Q[s][a] = total[s, a] / count[s, a]
     """
     table = f"{LISTS}\ntotal, count = defaultdict(float), defaultdict(int)\ndel gamma"
-    found = debugged(tmp_path, by_episode(update, table))
+    found = debugged(by_episode(update, table))
     assert (found["ok"], found["rule"]) == (True, "monte-carlo")
     assert (found["alpha"], found["gamma"]) == (None, 0.9)
 
 
-def test_a_step_size_that_varies_is_not_a_number(tmp_path):
+def test_a_step_size_that_varies_is_not_a_number():
     update = f"N[s, a] += 1\nalpha = 1 / N[s, a] ** 0.7\n{PLAIN}"
-    found = debugged(tmp_path, loop(update, f"{LISTS}\nN = defaultdict(int)"))
+    found = debugged(loop(update, f"{LISTS}\nN = defaultdict(int)"))
     assert (found["ok"], found["alpha"], found["gamma"]) == (True, None, 0.9)
 
 
 @pytest.mark.parametrize("afresh", [LISTS, "for row in Q: row[:] = [0.0] * 4"])
-def test_each_of_several_runs_is_judged(tmp_path, afresh):
+def test_each_of_several_runs_is_judged(afresh):
     training = LOOP.removeprefix(HEAD + LISTS)
     twice = f"{LOOP}{afresh}{training}"
-    assert "run 2 of 2" in debugged(tmp_path, twice)["remarks"][0]
-    found = debugged(tmp_path, twice + afresh + training.replace("Q[s2]", "Q[s]"))
+    assert "run 2 of 2" in debugged(twice)["remarks"][0]
+    found = debugged(twice + afresh + training.replace("Q[s2]", "Q[s]"))
     assert found["cause"] == "max-over-wrong-state"
     assert found["line"] > twice.count("\n")
 
 
-def test_several_rules_in_one_script(tmp_path):
+def test_several_rules_in_one_script():
     traces = RIGHT["traces on the whole table"][0]
-    found = debugged(tmp_path, f"{DYNA * 2}{traces}{MONTE_CARLO}")
+    found = debugged(f"{DYNA * 2}{traces}{MONTE_CARLO}")
     assert (found["ok"], found["rule"]) == (True, "monte-carlo")
     assert set(found["other_rules"]) == {"dyna-q", "sarsa-lambda"}
 
 
-def test_a_table_made_anew_for_each_episode_learns_nothing(tmp_path):
-    found = debugged(tmp_path, loop(table="", each_episode=LISTS))
+def test_a_table_made_anew_for_each_episode_learns_nothing():
+    found = debugged(loop(table="", each_episode=LISTS))
     assert (found["ok"], found["findings"][0]["name"]) == (False, "values-forgotten")
 
 
@@ -215,15 +215,15 @@ def test_a_table_made_anew_for_each_episode_learns_nothing(tmp_path):
         ({"algo": "sarsa", "alpha": 0.5, "gamma": 0.9}, None),
     ],
 )
-def test_options_say_what_was_meant(tmp_path, options, cause):
-    assert debugged(tmp_path, SARSA, **options)["cause"] == cause
+def test_options_say_what_was_meant(options, cause):
+    assert debugged(SARSA, **options)["cause"] == cause
 
 
-def test_alpha_and_gamma_that_may_have_changed_places_are_not_passed(tmp_path):
+def test_alpha_and_gamma_that_may_have_changed_places_are_not_passed():
     source = LOOP.replace("alpha, gamma = 0.5", "gamma, alpha = 0.1")
-    assert debugged(tmp_path, source)["cannot_tell"]
-    assert debugged(tmp_path, source, gamma=0.9)["cause"] == "alpha-and-gamma-swapped"
-    assert debugged(tmp_path, source, gamma=0.1)["ok"]
+    assert debugged(source)["cannot_tell"]
+    assert debugged(source, gamma=0.9)["cause"] == "alpha-and-gamma-swapped"
+    assert debugged(source, gamma=0.1)["ok"]
 
 
 NOT_TABULAR = {
@@ -246,8 +246,8 @@ for i in range(1, 99):
 
 
 @pytest.mark.parametrize("kind", NOT_TABULAR)
-def test_what_is_no_tabular_rule_is_neither_passed_nor_accused(tmp_path, kind):
-    found = debugged(tmp_path, NOT_TABULAR[kind])
+def test_what_is_no_tabular_rule_is_neither_passed_nor_accused(kind):
+    found = debugged(NOT_TABULAR[kind])
     assert (found["ok"], found["cannot_tell"], found["line"]) == (False, True, None)
 
 
@@ -306,6 +306,6 @@ for s in [0, 1, 2, 4, 6, 8, 9, 10, 11] * 20:
 
 
 @pytest.mark.parametrize("kind", UNUSUAL)
-def test_what_is_only_unusual_is_not_accused(tmp_path, kind):
-    found = debugged(tmp_path, UNUSUAL[kind])
+def test_what_is_only_unusual_is_not_accused(kind):
+    found = debugged(UNUSUAL[kind])
     assert (found["updates"] > 100, found["wrong_rows"], found["line"]) == (True, 0, None)

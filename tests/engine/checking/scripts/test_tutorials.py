@@ -193,18 +193,18 @@ SLIPS = {
 
 
 @pytest.mark.parametrize("name", SLIPS)
-def test_it_passes_and_its_slip_is_found(tmp_path, name):
+def test_it_passes_and_its_slip_is_found(name):
     source, right, wrong = SLIPS[name]
-    found = debugged(tmp_path, source)
+    found = debugged(source)
     assert (found["ok"], found["rule"], found["gamma"]) == (True, "q", 0.9)
     line = source[: source.index(right)].count("\n") + 1
-    assert debugged(tmp_path, source.replace(right, wrong))["line"] == line
+    assert debugged(source.replace(right, wrong))["line"] == line
 
 
-def test_a_skipped_last_step_is_found_with_no_flag_to_mark_it(tmp_path):
+def test_a_skipped_last_step_is_found_with_no_flag_to_mark_it():
     source = COURSE.replace("  agent.update(", "  if nextState not in ENDS: agent.update(")
-    assert debugged(tmp_path, source)["cause"] == "last-update-skipped"
+    assert debugged(source)["cause"] == "last-update-skipped"
 
 
-def test_taking_off_the_opponents_value_is_no_slip(tmp_path):
-    assert debugged(tmp_path, NEGAMAX)["line"] is None
+def test_taking_off_the_opponents_value_is_no_slip():
+    assert debugged(NEGAMAX)["line"] is None
