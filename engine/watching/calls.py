@@ -190,6 +190,8 @@ class Call(Site):
         _, original, node = given[0]
         if KINDS[type(value)] == SCALAR and KINDS[type(original)] == ARRAY and original.ndim:
             return self.containers.items(self.number, original)[0]
+        if KINDS[type(value)] == SCALAR and node[NUMBER] != node[NUMBER]:  # float("-inf")
+            return None
         if value is original or not SCALAR < KINDS[type(value)] < TUPLE:
             return tape.passed(node, self.number)
         if KINDS[type(value)] == ARRAY and KINDS[type(original)] == LIST and node[MARKS] & LEARNED:

@@ -42,7 +42,15 @@ class Name(NamedTuple):
         if earlier and site.is_in_search and earlier[1][NUMBER] == node[NUMBER]:
             node = earlier[1] if earlier[1][tape.KIND] in tape.PICKS else node
         if node[DEPTH] > DEEPEST * (3 if node[MARKS] & LEARNED else 1):
-            node = tape.FUNCTION, core(node)[tape.SITE], node[NUMBER], (), tape.FORGOTTEN, node[MARKS], 0
+            node = (
+                tape.FUNCTION,
+                core(node)[tape.SITE],
+                node[NUMBER],
+                (),
+                tape.FORGOTTEN,
+                node[MARKS],
+                0,
+            )
         variables[self.slot] = binding(value, tape.passed(node, site.number))
         if kind == SCALAR:
             site.recording.note_fraction(self.slot, node[NUMBER])

@@ -45,7 +45,8 @@ def assignments(watched: Watched, trail: Trail) -> list[int]:
 def table_name(watched: Watched, site: int) -> str:
     """As the line that writes the table spells it."""
     file, line, *_ = watched.sites[site]
-    target = next((target for target, node in _targets(watched, file) if node.lineno == line), None)
+    found = [target for target, node in _targets(watched, file) if node.lineno == line]
+    target = min(found, key=lambda each: isinstance(each, ast.Name), default=None)
     while isinstance(target, ast.Subscript) or getattr(target, "attr", "") in ("loc", "at", "iloc"):
         target = target.value  # type: ignore[union-attr]
     return ast.unparse(target) if target else ""

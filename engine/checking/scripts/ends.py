@@ -5,7 +5,7 @@ from collections import Counter
 from qtui.engine.checking.evidence import Check, Place
 from qtui.engine.checking.scripts import blame
 from qtui.engine.checking.scripts.runs import Run
-from qtui.engine.checking.scripts.shares import ALL, FEW, MOST, close, share
+from qtui.engine.checking.scripts.shares import ALL, FEW, MOST, close, grouped, share
 from qtui.engine.checking.scripts.updates import Key, Update
 from qtui.engine.checking.scripts.watched import nodes_in
 from qtui.engine.watching import tape
@@ -29,6 +29,14 @@ def check_ends(run: Run) -> None:
     cut = [update for update in going_on if not update.discount]
     if len(cut) > max(FEW, MOST * len(going_on)) and share(u.discount for u in last) > MOST:
         return run.blame("terminal-test-inverted", cut, _test(run, cut[0]))
+    for own in grouped((update.store.site, update) for update in updates).values():
+        is_paid = share(close(update.reward, update.step.reward) for update in own) >= ALL
+        if (
+            is_paid
+            and share(u.step.following for u in own) > MOST
+            and not any(u.ahead for u in own)
+        ):
+            run.blame("no-bootstrap", own * (len(own) > FEW**2), target_site(run, own[0]))
     if sum(bool(update.step.following) for update in losing) > (1 - ALL) * len(going_on):
         run.doubt(Check.ENDS, "some updates take no next value, although their episodes go on")
     if stopped := [update for update in losing if update.step.truncated]:
@@ -58,6 +66,17 @@ def _check_past(run: Run, wrong: list[Update]) -> None:
     return run.blame(
         "terminal-reward-twice" if is_twice else "bootstrap-past-terminal", wrong, site
     )
+
+
+def target_site(run: Run, update: Update) -> int:
+    """Of a target that is only the reward: the last line to hand that on, as `target = r` does."""
+    term = update.rest[0]
+    hops = blame.assignments(run.watched, tape.trail_of(term.node))
+    sites, step = run.watched.sites, run.watched.sites[update.step.site or 0]
+    is_own = (
+        hops and sites[hops[-1]][:2] != step[:2] and sites[hops[-1]].loop == sites[term.use[0]].loop
+    )
+    return hops[-1] if is_own else term.use[0]
 
 
 def _test(run: Run, update: Update) -> Place:

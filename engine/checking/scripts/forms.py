@@ -77,7 +77,7 @@ class Forms:
         if (kind := node[KIND]) in (tape.CELL, tape.MANY):
             return LINEARLY * (node[DETAIL][0] in self.roots)
         if node[DETAIL] == tape.FORGOTTEN:
-            return LOOSELY * (node[MARKS] >= tape.LEARNED)
+            return LOOSELY if node[MARKS] & tape.LEARNED else FREE
         parts = [self.depends(part) for part in node[PARTS]] or [FREE]
         is_linear = kind in LINEAR or (kind == tape.MULTIPLY and min(parts) < LINEARLY)
         is_linear |= kind == tape.DIVIDE and parts[-1] < LINEARLY and bool(node[PARTS][-1][NUMBER])

@@ -18,7 +18,7 @@ Pairs = list[tuple[Update, Update]]
 
 
 def check_moves(run: Run) -> None:
-    _check_old_cells(run)
+    check_old_cells(run)
     for check in (_check_states, _check_actions, _check_choices, _check_last_steps):
         if run.direct and not run.is_broken(Check.CELL):
             check(run)
@@ -33,9 +33,26 @@ def check_moves(run: Run) -> None:
         run.doubt(check_, "the updates do not follow each other from state to state")
 
 
-def _check_old_cells(run: Run) -> None:
+def check_last_states(run: Run) -> None:
+    """An n-step target looks where the last of its steps went."""
+    check_old_cells(run)
+    looking = [update for update in run.updates if update.discount and update.step.went]
+    astray = [update for update in looking if update.next_state != update.step.went]
+    if len(astray) > MOST * len(looking):
+        run.blame("wrong-next-state", astray, blame.next_cell(astray[0])[SITE])
+    elif looking and len(astray) <= (1 - ALL) * len(looking):
+        run.confirm(Check.NEXT_STATE)
+
+
+def check_old_cells(run: Run) -> None:
     """The cell that is written, the one that is kept and the one that is subtracted are all one."""
-    others = {u: t for u in run.updates for t in u.old if t.path != u.store.path and not u.spread}
+    others = {
+        update: term
+        for update in run.updates
+        for term in update.old * (not update.spread)
+        if term.root
+        and run.cell(term.root, term.path) != (update.table, update.state, update.action)
+    }
     if len(others) <= max(1, OFTEN * len(run.updates)):
         return
     came = {later: update.step.went or update.next_state for update, later in run.pairs}
@@ -43,6 +60,7 @@ def _check_old_cells(run: Run) -> None:
     for update, term in others.items():
         _, state, action = run.cell(term.root, term.path)
         is_taken = action == update.step.action or update.action == update.next_action
+        is_taken &= action != update.action
         is_elsewhere.append(is_taken if state == update.state else state == came.get(update, state))
     first, term = next(iter(others.items()))
     if share(is_elsewhere) > MOST:
@@ -74,6 +92,8 @@ def _check_states(run: Run) -> None:
         run.blame("wrong-cell", stuck, next(iter(hops), stuck[0].store.site), says)
     elif any(chains(run.direct, lag) > 1 - OFTEN for lag in range(2, MOST_AGENTS + 1)):
         run.confirm(Check.NEXT_STATE, says="each is the state of a later update")
+        if run.sees_arrivals and len(misread) < OFTEN * len(looking):  # one agent, several steps on
+            run.doubt(Check.SUM, "its targets are not the sums of the rewards of their steps")
     elif _never_learn(run, astray):
         run.blame("next-state-never-updated", astray, _passed_in(run, astray[0]))
     elif run.sees_arrivals and len(misread) < OFTEN * len(looking):
@@ -243,11 +263,10 @@ def _check_replays(run: Run) -> None:
     """A replayed update repeats a step that was really taken."""
     real = {(step.state, step.action, step.went): step for step in run.steps}
     known = {(step.state, step.action): step for step in run.steps if step.went is not None}
-    replayed = [
-        u for u in run.updates if u.is_replayed and u.ahead and (u.state, u.action) in known
-    ]
+    replayed = [u for u in run.updates if u.is_replayed and (u.state, u.action) in known]
     for update in replayed:
-        update.step = real.get((update.state, update.action, update.next_state), NO_STEP)
+        pair = update.state, update.action
+        update.step = real.get((*pair, update.next_state), NO_STEP if update.ahead else known[pair])
     unreal = [update for update in replayed if update.step is NO_STEP]
     if len(unreal) > max(FEW, MOST * len(replayed)) and run.is_sound:
         stays = share(update.next_state == update.state for update in unreal) >= ALL

@@ -141,6 +141,8 @@ def _single(run: Run, updates: list[Update], rows: AllRows) -> str:
         wrong = [update for update in updates if not is_best_in(rows[update].ahead, update)]
         if wrong and not worse:
             run.blame("double-q-one-table", wrong, chosen_at)
+        elif len(wrong) >= FEW and all(is_best_in(rows[u].here, u) for u in updates):
+            run.blame("best-action-of-wrong-state", wrong, chosen_at)
         elif len(wrong) > (1 - ALL) * len(updates) and not is_taken:
             run.doubt(Check.NEXT_VALUE, "its action is not the best of either table")
         return "double-q"
@@ -159,7 +161,11 @@ def _single(run: Run, updates: list[Update], rows: AllRows) -> str:
     passed_at = blame.parting([trail], updates[0].store.trails, site)
     labels: list[tuple[str, int, Callable[[Update], bool]]] = [
         ("worst-for-best", chosen_at, lambda u: leads(u.ahead[0].number, rows[u].read, -1)),
-        ("same-action-bootstrap", passed_at, lambda u: u.next_action == u.action),
+        (
+            "same-action-bootstrap",
+            passed_at,
+            lambda u: u.next_action == (u.step.action or u.action),
+        ),
         ("fixed-action-bootstrap", site, lambda u: u.next_action == updates[0].next_action),
         ("best-action-of-wrong-state", chosen_at, lambda u: is_best_in(rows[u].here, u)),
     ]
@@ -200,8 +206,8 @@ def _adds_up(update: Update) -> bool:
     """Whether the next values weigh γ together: the factors that they all share, but for α."""
     each = [{id(f): f[NUMBER] for f in factors_of(*term.factors)} for term in update.ahead]
     shared = prod(n for key, n in each[0].items() if all(key in other for other in each))
-    is_shared = abs(update.discount - shared / update.alpha) <= SLOPPY
-    return bool(is_shared) or update.ahead[0].has_factor(update.discount)
+    is_shared = abs(abs(update.discount) - shared / update.alpha) <= SLOPPY
+    return bool(is_shared) or update.ahead[0].has_factor(abs(update.discount))
 
 
 def preference(run: Run, otherwise: int = 0) -> int:

@@ -18,7 +18,16 @@ from qtui.engine.checking.rules import RULES
 from qtui.engine.checking.run import RIGHT, JudgedRun, Loop, Working
 from qtui.engine.checking.scripts import blame, storage
 from qtui.engine.checking.scripts.forms import LOOSELY, Form, cells_in, factors_of, value_of
-from qtui.engine.checking.scripts.shares import ALL, MOST, OFTEN, SLOPPY, close, sample, share
+from qtui.engine.checking.scripts.shares import (
+    ALL,
+    MOST,
+    OFTEN,
+    SLOPPY,
+    close,
+    grouped,
+    sample,
+    share,
+)
 from qtui.engine.checking.scripts.tables import Table
 from qtui.engine.checking.scripts.tally import Tally
 from qtui.engine.checking.scripts.transcript import name_of, numbered, setup_of
@@ -86,16 +95,25 @@ class Plan(Tally):
         zeros -= self.watched.writer.keys()
         stores, self.forms = self.table.without({id(a) for a, _ in self.table.repeats()}, zeros)
         self.written, self.values, sweep, done = list[Backup](), dict[Path, float](), 0, set[Path]()
+        backups = list[Backup]()
         for store in stores:
             form = self.forms.of(store.node)
             for cell in cells_in(form):
                 self.values.setdefault(cell.path, cell.number)
-            if any(term.depends for term in form):
+            is_copy = [(term.path, term.weight) for term in form] == [(store.path, 1)]
+            if is_backup := any(term.depends for term in form) and not is_copy:
                 sweep, done = (sweep + 1, set()) if store.path in done else (sweep, done)
                 done.add(store.path)
             self.written.append(Backup(store, form, sweep, self.values.get(store.path, nan)))
             self.values[store.path] = store.after
-        self.backups = [b for b in self.written if any(term.depends for term in b.form)]
+            backups += self.written[-1:] * is_backup
+        # At the edges of a burst, only a part of a backup was seen.
+        is_whole, self.backups = self.watched.execution.ending == FINISHED, list[Backup]()
+        for burst, own in grouped((backup.store.burst, backup) for backup in backups).items():
+            self.backups += own[
+                2 * bool(burst) : None if is_whole and burst == self.watched.gaps else -1
+            ]
+        self.backups = self.backups or backups or self.written
         self.improvements = list(self._improvements())
 
     def _improvements(self) -> Iterator[tuple[Backup, Node, list[Form]]]:
@@ -268,7 +286,7 @@ class Plan(Tally):
         final = {backup.store.path: backup for backup in self.backups}
         gaps = {b: abs(self._again(b.form) - self.values[path]) for path, b in final.items()}
         worst = max(gaps, key=gaps.__getitem__)
-        if not gaps[worst] > SETTLED * max(map(abs, filter(isfinite, self.values.values()))):
+        if gaps[worst] <= SETTLED * max(map(abs, filter(isfinite, self.values.values()))):
             return self.confirm(Check.ENDS, says="it stops once its values have settled")
         says = f"another sweep would move {name_of(worst.store.path)} by {gaps[worst]:.3g}"
         sweep = [b for b in self.written if b.sweep == last.sweep and isfinite(b.before)]

@@ -21,7 +21,8 @@ TRIED = 4  # functions that are tried as the step, and numbers in the targets th
 
 
 class Episode:
-    def __init__(self, steps: list[Step], gamma: float) -> None:
+    def __init__(self, steps: list[Step], gamma: float, carried: float) -> None:
+        self.carried = carried  # the whole return of the episode before, if that is never cleared
         self.gamma, self.rewards = gamma, [step.reward for step in steps]
         self.forwards = list(accumulate(self.rewards, self._added))
         self._onward = [*accumulate(reversed(self.rewards), self._added, initial=0.0)][::-1]
@@ -46,7 +47,16 @@ FORMULAS: list[Formula] = [
     ("return-skips-reward", lambda e, t, stop: e.gamma * e.sum(t + 1, stop)),
     ("return-skips-reward", lambda e, t, stop: e.sum(t, stop - 1)),
     ("return-discounts-reward", lambda e, t, stop: e.gamma * e.sum(t, stop)),
+    ("return-not-cleared", lambda e, t, stop: e.sum(t, stop) + e.gamma ** (stop - t) * e.carried),
 ]
+
+
+def _episodes(credits: "list[Credit]", gamma: float) -> dict[int, Episode]:
+    found, carried = {}, 0.0
+    for key, own in {id(credit.steps): credit.steps for credit in credits}.items():
+        found[key] = episode = Episode(own, gamma, carried)
+        carried = episode.sum(0, len(own)) + gamma ** len(own) * carried
+    return found
 
 
 class Credit(NamedTuple):
@@ -88,7 +98,7 @@ def check_returns(run: Run) -> bool:
             if credit.stop - 1 in credit.visits:
                 credit.steps[-1].reward = credit.update.reward
         is_placed = share(step.went is not None for step in found) > MOST
-        fit = _fit(run, sample(credits), span, FORMULAS if is_paid and is_placed else FORMULAS[:1])
+        fit = _fit(run, credits, span, FORMULAS if is_paid and is_placed else FORMULAS[:1])
         if (
             fit
             and (is_placed or run.picks)
@@ -123,15 +133,16 @@ def _fit(
     run: Run, credits: list[Credit], span: int | None, formulas: list[Formula]
 ) -> tuple[float, Formula] | None:
     """The γ and the first formula that give nearly all the targets."""
-    terms = [term for credit in credits for term in credit.update.rest + credit.update.ahead]
+    terms = [
+        term for credit in sample(credits) for term in credit.update.rest + credit.update.ahead
+    ]
     nodes = (
         n for term in terms for top in (term.node, *term.factors) for n in nodes_in(top, 3 * FEW)
     )
     numbers = Counter(node[NUMBER] for node in nodes if not node[PARTS] and 0 < node[NUMBER] < 1)
     gammas = [*(number for number, _ in numbers.most_common(TRIED)), 1.0]
-    telling = [c for c in credits if c.update.reward or c.steps[-1].reward] or credits
-    episodes = {id(credit.steps): credit.steps for credit in telling}
-    sums = {gamma: {key: Episode(own, gamma) for key, own in episodes.items()} for gamma in gammas}
+    telling = sample([c for c in credits if c.update.reward or c.steps[-1].reward] or credits)
+    sums = {gamma: _episodes(credits, gamma) for gamma in gammas}
     for formula in formulas:
         fits = {
             gamma: share(
@@ -150,9 +161,7 @@ def _judge(run: Run, credits: list[Credit], gamma: float, formula: Formula) -> N
     is_late = (
         formula is FORMULAS[5] and run.watched.sites[site].kind == "Call" and _is_kept(run, site)
     )
-    episodes = {
-        id(own): Episode(own, gamma) for own in {id(c.steps): c.steps for c in credits}.values()
-    }
+    episodes = _episodes(credits, gamma)
     wrong = []
     for credit in credits:
         update, episode = credit.update, episodes[id(credit.steps)]

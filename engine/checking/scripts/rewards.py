@@ -77,7 +77,11 @@ def _check_others(run: Run, paid: list[Update], others: list[Update]) -> None:
         for u in others
     ):
         _blame(run, "terminal-reward-twice", others, term.source[SITE])
-    elif is_function((step, round(update.reward, 9)) for step, update in steps):
+    elif (
+        len(others[0].rest) == 1
+        and term.node[KIND] not in (tape.ADD, tape.SUBTRACT)
+        and is_function((step, round(update.reward, 9)) for step, update in steps)
+    ):
         run.confirm(Check.REWARD, says="it is a fixed function of the step, as a shaped reward is")
     else:
         run.doubt(Check.REWARD, "it is neither the step's own nor a fixed function of the step")

@@ -73,8 +73,8 @@ def _with_next_value(run: Run) -> bool:
     if not is_n_step:
         moves.check_moves(run)
         rewards.check_left_out(run)
-    elif share(u.next_state == u.step.went for u in run.updates if u.discount) >= ALL:
-        run.confirm(Check.NEXT_STATE)
+    else:
+        moves.check_last_states(run)
     rows = next_values.rows_before(run)
     next_values.check_next_values(run, rows)
     next_values.check_direction(run, rows)
@@ -98,11 +98,14 @@ def _without_next_value(run: Run) -> bool:
     is_paid &= len(direct) > MOST * len(run.updates)
     is_walk = run.sees_arrivals and share(u.step.went == v.state for u, v in run.pairs) >= ALL
     is_average = share(0 < u.alpha <= 1 and close(u.kept, 1 - u.alpha, 1) for u in run.updates)
-    if is_paid and is_walk and any(step.terminated or step.truncated for step in run.steps):
+    goes_on = share(step.following for step in run.steps) > MOST and len(run.tried) > 1
+    has_ends = any(step.is_flagged or step.terminated for step in run.steps)
+    if is_paid and goes_on and has_ends:
         moves.check_moves(run)
-        run.blame("no-bootstrap", direct, direct[-1].rest[0].use[0])
+        run.blame("no-bootstrap", direct, ends.target_site(run, direct[-1]))
     elif len(run.tried) > 1 and not (is_paid and is_walk) and check_returns(run):
         run.rule = "monte-carlo"
+        moves.check_old_cells(run)
     elif is_picked and (is_paid or (len(run.tried) == 1 and is_average > MOST)):
         _check_bandit(run)
     else:

@@ -5,14 +5,23 @@ from itertools import pairwise
 
 from qtui.engine.checking.evidence import Check
 from qtui.engine.checking.scripts import blame
-from qtui.engine.checking.scripts.forms import Form, factors_of
+from qtui.engine.checking.scripts.forms import factors_of
 from qtui.engine.checking.scripts.runs import Run
-from qtui.engine.checking.scripts.shares import ALL, FEW, MOST, close, commonest, grouped, share
+from qtui.engine.checking.scripts.shares import (
+    ALL,
+    FEW,
+    MOST,
+    close,
+    commonest,
+    grouped,
+    sample,
+    share,
+)
 from qtui.engine.checking.scripts.tally import LEAST_DISCOUNT
 from qtui.engine.checking.scripts.updates import Update, reward_weights
 from qtui.engine.checking.scripts.watched import nodes_in
 from qtui.engine.watching import tape
-from qtui.engine.watching.tape import KIND, NUMBER, PARTS, SITE, Node, core
+from qtui.engine.watching.tape import KIND, NUMBER, PARTS, SITE, core
 
 NO_RULE = "its updates have a form that no tabular rule has, or that could not be followed"
 SWAPPED = 0.8, 0.3  # an α above the first with a γ below the second: each is usual for the other
@@ -65,6 +74,7 @@ def check_sums(run: Run, looks_one_step: bool = True) -> None:
 def _mistake(update: Update) -> str | None:
     moved = 1 - update.kept
     is_balanced = moved > 0 and any(close(abs(w), moved) for w in reward_weights(update) or [moved])
+    is_balanced &= bool(update.old) or all(abs(term.weight) == 1 for term in update.rest)
     if moved == 0 and update.rest and not update.rest[0].weight:  # α has reached 0
         return None
     return next(
@@ -112,7 +122,7 @@ def _check_discount(run: Run, shapes: list[list[Update]]) -> None:
         is_bare = close(first.discount, 1) and not any(
             f[KIND] in (tape.PLAIN, tape.CELL) for f in factors
         )
-        added = {_last_addend(update.rest) for update in own}
+        added = _added_constant(own)
         changes = sum(
             not close(u.discount, v.discount, 1)
             for u, v in pairwise(own)
@@ -120,18 +130,28 @@ def _check_discount(run: Run, shapes: list[list[Update]]) -> None:
         )
         if is_bare and len(first.ahead) == 1 and (run.gamma or 1) < 1:
             run.blame("gamma-dropped", own, site)
-        elif is_bare and len(added) == 1 and LEAST_DISCOUNT < min(added) < 1:
-            run.gamma = min(added)
+        elif is_bare and added > LEAST_DISCOUNT:
+            run.gamma = added
             run.blame("other-formula", own, site, "γ is added, where it should multiply")
+        elif added and first.old and not any(term.factors for term in first.old):
+            run.blame(
+                "other-formula", own, first.old[0].use[0], "α is added, where it should multiply"
+            )
         elif is_bare:
             run.blame_spare_discount(own, site)
         elif changes > 1:
             run.doubt(Check.SUM, "the next value's weight changes from one update to the next")
 
 
-def _last_addend(rest: Form) -> float:
-    node: Node = rest[0].node if rest else ()
-    return float(node[PARTS][-1][NUMBER]) if node and node[KIND] == tape.ADD else 0.0
+def _added_constant(updates: list[Update]) -> float:
+    """A fraction that a variable adds to each target, beside the reward; or 0."""
+    found = set[float]()
+    for update in sample(updates):
+        sums = (t.node[PARTS] if t.node[KIND] == tape.ADD else [t.node] for t in update.rest)
+        addends = [node for own in sums for node in own]
+        fractions = (n[NUMBER] for n in addends if n[KIND] == tape.PASSED and 0 < n[NUMBER] < 1)
+        found.add(max(fractions, default=0.0) if len(addends) > 1 else 0.0)
+    return found.pop() if len(found) == 1 else 0.0
 
 
 def _check_given(run: Run, updates: list[Update]) -> None:
