@@ -101,21 +101,15 @@ TIMED = "\nimport sys, time\nprint(time.process_time(), file=sys.stderr)\n"
 
 def slowdown(folder):
     title = f"A script of {STEPS:,} steps under qtui debug, in CPU time"
-    heading(title, "", "alone", "watched", "slowdown", "start and verdict")
+    heading(title, "", "alone", "watched", "with start and verdict", "slowdown")
     ratios, script = [], Path(folder, "train.py")
     for name, source in SCRIPTS.items():
         script.write_text(source + TIMED)
         alone, _ = _cpu_seconds(sys.executable, script)
         watched, whole = _cpu_seconds(*QTUI, "debug", script, "--python", sys.executable)
-        ratios.append(watched / alone)
-        row(
-            name,
-            duration(alone),
-            duration(watched),
-            f"{ratios[-1]:.1f}×",
-            duration(whole - watched),
-        )
-    row("median", "", "", f"{statistics.median(ratios):.1f}×", "")
+        ratios.append(whole / alone)
+        row(name, duration(alone), duration(watched), duration(whole), f"{ratios[-1]:.1f}×")
+    row("median", "", "", "", f"{statistics.median(ratios):.1f}×")
 
 
 def _cpu_seconds(*words):

@@ -434,13 +434,15 @@ def verdict_on(source: str, steps: int | None = 3000, maze: str = MAZE, **option
     execution = Execution(Path("train.py"), "python", sources={"train.py": source, "maze.py": maze})
     watcher, module = Watcher(execution.batches.append, steps), ModuleType("maze")
     sys.modules["maze"] = module
+    watcher.install()
     try:
         with suppress(SystemExit), redirect_stdout(io.StringIO()):
             exec(watcher.compile(maze, "maze.py", {}), vars(module))
             exec(watcher.compile(source, "train.py", {}), {"__name__": "__main__"})
     finally:
         del sys.modules["maze"]
-    watcher.finish()
+        watcher.finish()
+        watcher.uninstall()
     return judge_script(execution, parse_given(options))
 
 

@@ -1,7 +1,7 @@
 """What runs inside the user's own Python, to read each update's formula from the running script.
 
 It needs only the standard library of Python 3.9, and its modules import each other relatively,
-since qtui itself may not be installed there. It judges nothing: it writes `messages` to a file.
+since qtui itself may not be installed there. It judges nothing: it sends a `tape` to qtui.
 
-    running → rewriting → the script calls the hooks of `notes`, `updates` and `steps` → `outbox`
+    running → rewriting → the hooks of `expressions`, `calls` and `statements` → `recording`
 """

@@ -7,7 +7,7 @@ model's fixed point.
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from math import isfinite, nan
 
@@ -54,11 +54,13 @@ class Backup:
     sweep: int
     before: float
     right: float = nan  # its value, if that is known and is not the one stored
+    shown: Node = ()  # a wrong sum that was worked out after it, to improve the policy
 
 
 def plans(table: Table) -> bool:
     """Whether it takes the best of several sums, or sweeps over its cells without nudging them."""
-    stores = [store for store in table.stores if table.forms.depends(store.node)]
+    partial = {id(store) for store, _ in table.repeats()}
+    stores = [s for s in table.stores if table.forms.depends(s.node) and id(s) not in partial]
     forms = [(store.path, table.forms.of(store.node)) for store in sample(stores)]
     own = [
         [term.weight for term in form if term.root and term.path == path] for path, form in forms
@@ -118,13 +120,13 @@ class Plan(Tally):
 
     def _improvements(self) -> Iterator[tuple[Backup, Node, list[Form]]]:
         """Each choice among the actions' sums that is no backup, and the backup before it."""
-        used = {id(term.source[PARTS]) for backup in self.backups for term in backup.form}
+        used = {term.source[SITE] for backup in self.backups for term in backup.form}
         later = self.backups[::-1]
         for event in self.watched.events[tape.PICK]:
             while len(later) > 1 and later[-2].store.clock < event.clock:
                 later.pop()
             pick = event.details[0]
-            if event.clock > later[-1].store.clock and id(pick[PARTS]) not in used:
+            if event.clock > later[-1].store.clock and pick[SITE] not in used:
                 options = [self.forms.of(part) for part in pick[PARTS]]
                 terms = [term for option in options for term in option if term.depends]
                 is_sum = all(term.depends != LOOSELY and term.weight >= 0 for term in terms)
@@ -171,6 +173,10 @@ class Plan(Tally):
 
     def _worked(self, index: int) -> Worked:
         b = self.backups[index]
+        if b.shown:
+            site, after = self.forms.behind(b.shown)[SITE], b.shown[NUMBER]
+            store = replace(b.store, site=site, after=after, node=self.forms.behind(b.shown))
+            b = Backup(store, self.forms.of(b.shown), b.sweep, nan)
         return worked(self.watched, self.forms, b.store, b.before, "", next=cells_in(b.form))
 
     def _check_sums(self) -> None:
@@ -185,6 +191,10 @@ class Plan(Tally):
         for backup, form in sums:
             if name := self._mistake(form):
                 wrong[name, [term for term in form if term.depends][-1].use[0]][backup] = None
+        for backup, pick, options in reversed(self.improvements):
+            for part, form in zip(pick[PARTS], options, strict=True):
+                if any(map(self._mistake, _sums(form))):
+                    backup.shown = part
         for (name, site), backups in wrong.items():
             self.blame(name, list(backups), site)
         last = [term for term in sums[-1][1] if term.depends][-1]

@@ -28,7 +28,7 @@ def sampled(cases, every):
 SCRIPTS = [(name, source) for name, (source, _) in (RIGHT | PLANS).items()]
 SCRIPTS += [*UNUSUAL.items(), *((name, each[0]) for name, each in TUTORIALS.items())]
 SCRIPTS += [(f"{name}: {new}", source.replace(old, new)) for source, old, new, name in SLIPS]
-LIBRARYS = {*dir(builtins), *dir(dict), *dir(list), *dir(random), "np", "pd", "default", "k"}
+LIBRARYS = {*dir(builtins), *dir(dict), *dir(list), *dir(random), "", "np", "pd", "default", "k"}
 
 
 def renamed(*sources):
@@ -61,6 +61,7 @@ COUNTED = MAZE.replace(
 )
 
 
+@pytest.mark.filterwarnings("ignore:the matrix subclass")
 @pytest.mark.parametrize("source", sampled(SCRIPTS, every=12))
 def test_a_verdict_is_the_same_with_all_names_replaced(source):
     script, maze = renamed(source, COUNTED)

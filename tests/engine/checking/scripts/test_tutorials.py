@@ -5,6 +5,7 @@ from script_loops import debugged
 from script_tutorials import COURSE, NEGAMAX, SLIPS
 
 
+@pytest.mark.filterwarnings("ignore:the matrix subclass")
 @pytest.mark.parametrize("name", SLIPS)
 def test_it_passes_and_its_slip_is_found(name):
     source, right, wrong = SLIPS[name]
