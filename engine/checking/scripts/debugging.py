@@ -81,9 +81,11 @@ def _may_learn(updates: list[Update]) -> bool:
     """A curve that is smoothed writes each cell once, a position has one, and traces only fade."""
     cells = len({(update.store.root, update.store.path) for update in updates})
     has_max = any(term.options for update in updates for term in update.ahead)
-    return has_max or (
-        1 < cells < len(updates) and share(u.rest or u.ahead for u in updates) > MOST
-    )
+    return has_max or (1 < cells < len(updates) and share(map(_has_target, updates)) > MOST)
+
+
+def _has_target(update: Update) -> bool:
+    return any(term.weight for term in update.rest + update.ahead) or bool(update.spread)
 
 
 def _only_adds(update: Update) -> bool:

@@ -42,7 +42,10 @@ def check_ends(run: Run) -> None:
     if stopped := [update for update in losing if update.step.truncated]:
         run.blame("no-bootstrap-on-truncation", stopped, _test(run, stopped[0]))
     least = WORTHLESS * max((abs(update.reward) for update in updates), default=0)
+    least *= bool(run.updates[0].before)  # from a start at 0, any value was learned
     past = [u for u in last if abs(u.future) > least * (u.next_state not in run.tried)]
+    # A state that play also passes through is worth something, even where it is not yet.
+    past += [u for u in last if u.discount and not u.future and u.next_state in learned]
     if flagged := [update for update in past if update.step.is_flagged and update.step.terminated]:
         _check_past(run, flagged)
     lengths = Counter(step.episode for step in run.steps)
@@ -50,6 +53,8 @@ def check_ends(run: Run) -> None:
     unsure = [u for u in past if not u.step.is_flagged and lengths[u.step.episode] < longest]
     if len(unsure) > run.watched.gaps + 1 or not (run.is_walk or run.sees_arrivals):
         run.doubt(Check.ENDS, "no call said where an episode ended, or was only cut off")
+    if run.watched.gaps and len(lengths) > 1 and not any(step.terminated for step in run.steps):
+        run.doubt(Check.ENDS, "no step that was watched ended its episode")
     return run.confirm(Check.ENDS)
 
 

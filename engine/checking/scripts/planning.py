@@ -213,6 +213,7 @@ class Plan(Tally):
         paid = [term for term in form if not term.depends and (term.factors or term.number)]
         # Where each outcome has its own reward, the rewards' weights are the chances.
         is_inside = len(paid) == len(ahead) and all(t.source[KIND] != tape.MULTIPLY for t in paid)
+        is_inside &= len({len(term.factors) for term in paid}) == 1
         mass = sum(term.weight for term in paid)
         if any(term.weight < 0 for term in ahead):
             return "gamma-subtracted"

@@ -90,6 +90,8 @@ def check_returns(run: Run) -> bool:
         spans = Counter(c.stop - t for c in credits if c.update.discount for t in c.visits)
         span = min(spans, key=lambda n: (-spans[n], n), default=None)
         is_paid = not isnan(found[0].reward)
+        if not is_paid and len({id(credit.steps) for credit in credits}) > ALL * len(credits):
+            continue
         for credit in (
             () if is_paid else credits
         ):  # only the last step may pay, by the script's word
@@ -120,7 +122,8 @@ def _credits(run: Run, found: list[Step]) -> Iterator[Credit]:
     index = {step: t for own in episodes.values() for t, step in enumerate(own)}
     visits = grouped(((step.episode, step.state), index[step]) for step in found)
     for update in run.updates:
-        if taken := bisect(found, update.store.clock, key=lambda step: step.clock):
+        taken = bisect(found, update.store.clock, key=lambda step: step.clock)
+        if taken and found[taken - 1].episode[3] == update.store.burst:
             turn, stop = found[taken - 1].episode, index[found[taken - 1]] + 1
             own = episodes[turn]
             # No step says where an episode began, so the first may be for any state.

@@ -57,9 +57,9 @@ def _adds_to(update: Update, later: Update) -> bool:
 
 
 def _check_others(run: Run, paid: list[Update], others: list[Update]) -> None:
-    term, twice = others[0].rest[-1], (2, 1 + (run.gamma or 1))
+    term = others[0].rest[-1]
     is_late = share(close(later.reward, update.step.reward) for update, later in run.pairs) >= ALL
-    is_late &= share(later in others for _, later in run.pairs[: FEW**2]) > 1 - ALL
+    is_late &= any(update.reward for update in others)
     steps = [((u.state, u.action, u.step.went, u.step.reward, u.step.terminated), u) for u in paid]
     if len(others) > 1 and all(close(update.reward, -update.step.reward) for update in paid):
         if not run.costs and share(update.step.reward > 0 for update in paid) < ALL:
@@ -69,13 +69,7 @@ def _check_others(run: Run, paid: list[Update], others: list[Update]) -> None:
         (u.state, u.reward) for u in paid
     ):  # a state may pay on leaving
         _blame(run, "stale-reward", others)
-    elif all(
-        u.step.terminated
-        and len(u.rest) + len(term.node[PARTS]) > 1
-        and term.node[KIND] != tape.PASSED
-        and any(close(u.reward, u.step.reward * times) for times in twice)
-        for u in others
-    ):
+    elif all(u.step.terminated and _adds_twice(u, run.gamma or 1) for u in others):
         _blame(run, "terminal-reward-twice", others, term.source[SITE])
     elif (
         len(others[0].rest) == 1
@@ -85,6 +79,11 @@ def _check_others(run: Run, paid: list[Update], others: list[Update]) -> None:
         run.confirm(Check.REWARD, says="it is a fixed function of the step, as a shaped reward is")
     else:
         run.doubt(Check.REWARD, "it is neither the step's own nor a fixed function of the step")
+
+
+def _adds_twice(update: Update, gamma: float) -> bool:
+    is_sum = len(update.rest) > 1 or update.rest[0].source[KIND] == tape.ADD
+    return is_sum and any(close(update.reward, update.step.reward * n) for n in (2, 1 + gamma))
 
 
 def _check_replays(run: Run) -> None:

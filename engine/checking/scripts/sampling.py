@@ -89,9 +89,15 @@ def _with_next_value(run: Run) -> bool:
     rewards.check_rewards(run)
     if any(len(update.spread) > 1 for update in run.updates) and run.is_sound:
         traces.check_traces(run, rows)
-    elif run.rule == "q" and FEW < len(run.direct) < len(run.updates) - FEW:
+    elif run.rule == "q" and _plans_too(run):
         run.rule = "dyna-q"
     return True
+
+
+def _plans_too(run: Run) -> bool:
+    lines = {(update.store.site, update.store.turn[1]) for update in run.direct}
+    others = sum((u.store.site, u.store.turn[1]) not in lines for u in run.updates)
+    return bool(lines) and others > FEW
 
 
 def _without_next_value(run: Run) -> bool:
@@ -101,15 +107,17 @@ def _without_next_value(run: Run) -> bool:
     is_paid &= len(direct) > MOST * len(run.updates)
     is_walk = run.sees_arrivals and share(u.step.went == v.state for u, v in run.pairs) >= ALL
     is_average = share(0 < u.alpha <= 1 and close(u.kept, 1 - u.alpha, 1) for u in run.updates)
+    has_one_state = len(run.tried) == 1 or len(run.updates[0].store.path) == 1
+    is_bandit = is_picked and not run.sees_arrivals
     goes_on = share(step.following for step in run.steps) > MOST and len(run.tried) > 1
     has_ends = any(step.is_flagged or step.terminated for step in run.steps)
     if is_paid and goes_on and has_ends:
         moves.check_moves(run)
         run.blame("no-bootstrap", direct, ends.target_site(run, direct[-1]))
-    elif len(run.tried) > 1 and not (is_paid and is_walk) and check_returns(run):
+    elif len(run.tried) > 1 and not (is_paid and (is_walk or is_bandit)) and check_returns(run):
         run.rule = "monte-carlo"
         moves.check_old_cells(run)
-    elif is_picked and (is_paid or (len(run.tried) == 1 and is_average > MOST)):
+    elif is_picked and (is_paid or (has_one_state and is_average > MOST)):
         _check_bandit(run)
     else:
         run.doubt(Check.SUM, "its targets could not be matched with the rewards of any steps")

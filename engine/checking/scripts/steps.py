@@ -12,7 +12,16 @@ from math import inf, nan
 from typing import NamedTuple
 
 from qtui.engine.checking.scripts.runs import LAST, Run, chains
-from qtui.engine.checking.scripts.shares import FEW, MOST, OFTEN, SAMPLE, grouped, sample, share
+from qtui.engine.checking.scripts.shares import (
+    FEW,
+    MOST,
+    OFTEN,
+    SAMPLE,
+    commonest,
+    grouped,
+    sample,
+    share,
+)
 from qtui.engine.checking.scripts.updates import Step, Update
 from qtui.engine.checking.scripts.watched import Event, Path, Turn, flat, nodes_in
 from qtui.engine.watching import tape
@@ -53,7 +62,7 @@ def _items(call: Event, side: int) -> Path:
 
 def _columns(calls: Calls, widest: int = WIDEST, side: int | None = None) -> list[Column]:
     side = side or (ARGUMENTS if _is_list(calls) else RESULTS)
-    count = min(len(_items(calls[0], side)), 2 * WIDEST)
+    count = min(commonest(len(_items(call, side)) for call in calls[:FEW]) or 0, 2 * WIDEST)
     parts = [slice(i, i + n) for n in range(1, widest + 1) for i in range(count - n + 1)]
     return [Column(calls, side, part) for part in parts + [slice(None)] * (count > widest > 1)]
 

@@ -53,15 +53,16 @@ def check_sums(run: Run, looks_one_step: bool = True) -> None:
     """A formula is wrong as a whole, so a name must fit most of the updates made by it."""
     readable = [update for update in run.updates if update.is_readable]
     shapes = grouped(((u.store.site, *(t.use for t in u.old + u.ahead[:1])), u) for u in readable)
+    edges = run.watched.gaps + (len(readable) > FEW)  # updates that may have been half seen
     is_game = any(update.discount < 0 for update in readable) and _takes_turns(run)
     for updates in () if run.is_broken(Check.SUM) else shapes.values():
         names = {u: name for u in updates if (name := _mistake(u))}
         names = {u: name for u, name in names.items() if not is_game or name != "gamma-subtracted"}
-        if len(names) > max(MOST * len(updates), len(readable) > FEW):
+        if len(names) > max(MOST * len(updates), edges):
             name = commonest(names.values()) or ""
             wrong = sorted(names, key=lambda update: close(update.store.after, update.before))
             run.blame(name, wrong, _site(run, wrong[0], name))
-        elif len(names) > 1:
+        elif len(names) > max(edges, 1):
             run.doubt(Check.SUM, "the weights are not the textbook's in some updates")
     if len(readable) < ALL * len(run.updates):
         run.doubt(Check.SUM, NO_RULE)

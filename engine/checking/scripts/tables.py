@@ -1,6 +1,6 @@
 """The containers that may be tables: those whose contents go into their own later contents."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from itertools import pairwise
@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from qtui.engine.checking.scripts.forms import Forms
-from qtui.engine.checking.scripts.shares import MOST, grouped, sample, share
+from qtui.engine.checking.scripts.shares import FEW, MOST, grouped, sample, share
 from qtui.engine.checking.scripts.watched import Store, Watched, nodes_in
 from qtui.engine.watching import tape
 from qtui.engine.watching.tape import DETAIL, KIND, MARKS, WEIGHED
@@ -73,14 +73,11 @@ def tables_of(watched: Watched) -> Iterator[Table]:
 
 
 def _settled(stores: list[Store]) -> Iterator[Store]:
-    """A burst begins in the middle of a loop, where values have no history yet."""
-    first = {store.burst: store for store in reversed(stores)}
-    turns, bursts = Counter((s.burst, s.turn) for s in stores), Counter(s.burst for s in stores)
-    for store in stores:
-        start = first[store.burst]
-        has_others = turns[start.burst, start.turn] < bursts[start.burst]
-        if not store.burst or not (store is start or (store.turn == start.turn and has_others)):
-            yield store
+    """A later burst begins in the middle of a loop, where values have no history yet."""
+    for burst, own in grouped((store.burst, store) for store in stores).items():
+        begun = [store for store in own[: FEW**2] if store.turn == own[0].turn]
+        dropped = {*map(id, begun if len(begun) < min(len(own), FEW**2) else begun[:FEW])}
+        yield from (store for store in own if not burst or id(store) not in dropped)
 
 
 def _reached(edges: dict[Hashable, set[Hashable]], start: Hashable) -> set[Hashable]:

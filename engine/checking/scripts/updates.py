@@ -100,7 +100,10 @@ def updates_of(table: Table) -> list[Update]:
     follows = Counter(v.store.site for v, u in plain if _follows(v.store, u))
     totals = Counter(update.store.site for update in updates if not (update.old or update.ahead))
     sites = {site for site, count in follows.items() if count > MOST * totals[site]}
-    return list(_with_traces([u for u in updates if u.old or u.ahead or u.store.site in sites]))
+    learning = _with_traces([u for u in updates if u.old or u.ahead or u.store.site in sites])
+    bursts = grouped((update.store.burst, update) for update in learning)
+    # The first update of a later burst may use a value that was worked out before it began.
+    return [update for burst, own in bursts.items() for update in own[bool(burst) :]]
 
 
 def _follows(store: Store, update: Update) -> bool:
