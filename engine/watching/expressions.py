@@ -96,6 +96,13 @@ class Site:
         if KINDS[type(value)] == ARRAY and value.ndim:
             given = list(map(self.array, operands))
             return self.recording.arrays.combined(kind, self.number, value, given)
+        if (
+            kind == tape.ADD and type(value) is list and len(value) <= WIDEST
+        ):  # two lists are joined
+            items = (
+                node for _, own, _ in operands for node in self.containers.items(self.number, own)
+            )
+            self.containers.new(value).noted = {(i,): node for i, node in enumerate(items)}
         parts = tuple([node for _, _, node in operands])
         if kind == tape.ADD:
             total = core(parts[0])

@@ -109,9 +109,10 @@ def _averages(watched: Watched, given: Given, credits: list[Store]) -> Iterator[
             elif own[0].root in watched.roots_read(store.node):
                 mean = latest.get(flat(store.path), store.after)
                 seen.append((store, store.burst > own[0].burst or close(store.after, mean)))
-        if len(seen) > 1 or {each.path for each in own[:FEW]} in counts:
+        is_counted = {each.path for each in own[:FEW]} in counts
+        if share(is_mean for _, is_mean in seen) > MOST or is_counted:
             run = Run(watched, given, updates, copies={store.root for store, _ in seen})
-            if share(not is_mean for _, is_mean in seen) > MOST:
+            if share(not is_mean for _, is_mean in seen) > MOST and is_counted:
                 says = "the value is not the mean of the returns that were collected for it"
                 run.blame("other-formula", updates, seen[0][0].site, says)
             yield run

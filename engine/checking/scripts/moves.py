@@ -49,7 +49,7 @@ def check_old_cells(run: Run) -> None:
     others = {
         update: term
         for update in run.updates
-        for term in update.old * (not update.spread)
+        for term in update.old
         if term.root
         and run.cell(term.root, term.path) != (update.table, update.state, update.action)
     }
@@ -79,6 +79,8 @@ def _check_states(run: Run) -> None:
         run.is_walk = True
         run.confirm(Check.CELL)
         _check_arrivals(run, misread)
+        if len(run.tried) == 1 and not run.sees_arrivals:
+            run.doubt(Check.NEXT_STATE, "every update is in one and the same state")
     elif share(update.next_state == update.state for update in looking) >= ALL and astray:
         _stays(run, astray, misread)
     elif stuck := _stuck(read):

@@ -174,6 +174,12 @@ def _single(run: Run, updates: list[Update], rows: AllRows) -> str:
             is_lowest = name == "worst-for-best"
             check_lowest(run, worse, at) if is_lowest else run.blame(name, worse, at)
             return "q"
+    redrawn = {u: v for u, v in run.pairs if u.next_action not in (None, v.action) and u.span == 1}
+    if run.is_walk and len(redrawn) >= FEW and len(worse) < MOST * len(updates):
+        later = next(iter(redrawn.values())).store
+        hops = blame.assignments(run.watched, (later.trails or [()])[-1])
+        in_loop = (hop for hop in reversed(hops) if run.watched.sites[hop].loop >= 0)
+        run.blame("next-action-drawn-twice", list(redrawn), next(in_loop, site))
     run.doubt(Check.NEXT_VALUE, "its action is neither the best nor the one that is taken next")
     return "sarsa"
 
@@ -218,14 +224,17 @@ def preference(run: Run, otherwise: int = 0) -> int:
 
 
 def _may_be_costs(run: Run) -> bool:
-    return share(u.reward > 0 for u in run.updates) > MOST and not run.watched.events[tape.WORLD]
+    return share(u.reward > 0 for u in run.updates) > MOST and not all(
+        close(u.reward, u.step.reward) and run.watched.events[tape.WORLD] for u in run.updates[:FEW]
+    )
 
 
 def check_lowest(run: Run, wrong: list[Update], site: int) -> None:
     """The lowest value is the best of costs."""
-    if preference(run) > 0:
+    is_paid = run.watched.events[tape.WORLD] or share(u.reward < 0 for u in run.updates) > MOST
+    if preference(run) > 0 or (is_paid and not _may_be_costs(run)):
         run.blame("worst-for-best", wrong, site)
-    elif preference(run) < 0 or _may_be_costs(run):
+    elif _may_be_costs(run):
         run.costs = True
     else:
         run.doubt(Check.NEXT_VALUE, "it is the lowest value, which is the best only of costs")
@@ -234,6 +243,7 @@ def check_lowest(run: Run, wrong: list[Update], site: int) -> None:
 def check_direction(run: Run, rows: AllRows) -> None:
     """The targets and the choices of action must agree on which end is best."""
     picked = [u for u in run.updates if u.discount and u.ahead[0].options]
+    worst = [e.site for e, _ in run.picks if e.details[0][KIND] in (tape.MIN, tape.ARGMIN)]
     lowest = [update for update in picked if update.ahead[0].source[KIND] == tape.MIN]
     if len({update in lowest for update in picked[: FEW**2] if not update.is_replayed}) > 1:
         run.doubt(
@@ -241,10 +251,15 @@ def check_direction(run: Run, rows: AllRows) -> None:
         )
     elif lowest:
         check_lowest(run, _telling(lowest, rows), lowest[0].ahead[0].source[SITE])
-    elif preference(run) < 0 and not run.costs:
-        run.costs = not picked and (_may_be_costs(run) or not run.sees_arrivals)
-        worst = (e.site for e, _ in run.picks if e.details[0][KIND] in (tape.MIN, tape.ARGMIN))
-        run.blame("policy-from-worst", [] if run.costs else run.updates, next(worst))
+    elif preference(run) < 0 and not (run.costs or run.is_broken(Check.NEXT_VALUE)):
+        run.costs = not picked and _may_be_costs(run)
+        run.blame("policy-from-worst", [] if run.costs else run.updates, worst[0])
+    elif len(worst) > MOST * len(run.updates) and not preference(run) and _is_doubted(run):
+        run.blame("worst-for-best", [u for u in run.updates if u.discount], worst[0])
+
+
+def _is_doubted(run: Run) -> bool:
+    return Check.NEXT_VALUE in run.outcomes and bool(run.outcomes[Check.NEXT_VALUE].says)
 
 
 def _check_new_states(run: Run) -> None:

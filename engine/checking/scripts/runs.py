@@ -6,10 +6,18 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby, pairwise
-from statistics import median
 
 from qtui.engine.checking.options import Given
-from qtui.engine.checking.scripts.shares import FEW, MOST, OFTEN, close, grouped, sample, share
+from qtui.engine.checking.scripts.shares import (
+    FEW,
+    MOST,
+    OFTEN,
+    SAMPLE,
+    close,
+    grouped,
+    sample,
+    share,
+)
 from qtui.engine.checking.scripts.tables import Groups
 from qtui.engine.checking.scripts.tally import Tally
 from qtui.engine.checking.scripts.updates import Key, Step, Update
@@ -39,9 +47,9 @@ class Run(Tally):
         self.roots = list(dict.fromkeys(update.store.root for update in self.updates))
         turns = sum(a.store.root != b.store.root for a, b in pairwise(self.updates))
         self._in_turn = len(self.roots) if turns > 2 * len(self.roots) else 1  # copies are not
-        firsts = {(u.store.path[0], c.path[0]) for u in sample(self.updates) for c in u.cells}
-        is_halved = len(firsts) == 2 and all(a != b and (b, a) in firsts for a, b in firsts)
-        self._half = firsts.pop()[0] if is_halved and len(self.updates[0].store.path) > 2 else None
+        self._is_one_cell = len({update.store.path for update in self.updates}) == 1
+        self._in_turn += self._in_turn == 2 and self._is_one_cell
+        self._half = self.updates[0].store.path[0] if _is_halved(self.updates) else None
         self.tables = 2 if self._in_turn == 2 or self._half is not None else 1
         self.lay_out(self._varying_axes())
 
@@ -69,7 +77,7 @@ class Run(Tally):
             if self._half is not None:  # Double Q in one array
                 table, rest = int(path[0] != self._half), path[1:]
             elif self._in_turn > 2:  # each state is an object, which keeps its own values
-                rest = f"object {root}", *path
+                rest = f"object {root}", *path * (not self._is_one_cell)
             cut = len(rest) - len(self.action_axes)
             split = (rest[1:], rest[:1]) if self.action_axes == FIRST else (rest[:cut], rest[cut:])
             self._cells[root, path] = table, *split
@@ -139,6 +147,14 @@ class Run(Tally):
         )
 
 
+def _is_halved(updates: list[Update]) -> bool:
+    """Whether the first index says which of two tables it is, and is no part of the state."""
+    pairs = [(u.cells[0].path, v.store.path) for u, v in pairwise(updates[:SAMPLE]) if u.cells]
+    onward = [read[0] != then[0] for read, then in pairs if read[1:-1] == then[1:-1] != ()]
+    has_two = len({update.store.path[0] for update in updates}) == 2
+    return has_two and len(onward) > MOST * len(pairs) and share(onward) > 2 * OFTEN
+
+
 def chains(updates: Iterable[Update], lag: int = 1) -> float:
     """How often the next value is read in the state of the update that comes `lag` later."""
     turns = grouped((u.step.episode if u.step.clock else u.store.turn, u) for u in updates)
@@ -150,7 +166,9 @@ def chains(updates: Iterable[Update], lag: int = 1) -> float:
 def runs_of(watched: Watched, given: Given, updates: list[Update]) -> Iterator[Run]:
     """`updates` are those of all tables, in order."""
     lives: list[list[Update]] = []
-    for learner in _learners(updates):
+    learners = list(_learners(watched, updates))
+    number = {update.store.root: i for i, own in enumerate(learners) for update in own}
+    for learner in learners:
         site, clock = learner[0].store.site, learner[0].store.clock
         ended = (life for life in lives if life[-1].store.clock < clock)
         if life := next(
@@ -161,7 +179,7 @@ def runs_of(watched: Watched, given: Given, updates: list[Update]) -> Iterator[R
             lives.append(learner)
     spoilt = {e.details[0] for kind in (tape.ALIAS, tape.SHUFFLE) for e in watched.events[kind]}
     for life in lives:
-        parts = [life] if life[0].store.root in spoilt else _restarted(life)
+        parts = [life] if life[0].store.root in spoilt else _restarted(life, number)
         if _forgets(parts):
             yield Run(watched, given, life, forgotten=[part[0] for part in parts[1:]])
             continue
@@ -169,11 +187,19 @@ def runs_of(watched: Watched, given: Given, updates: list[Update]) -> Iterator[R
             yield Run(watched, given, part, earlier[-1].store.clock if earlier else 0)
 
 
-def _learners(updates: list[Update]) -> Iterable[list[Update]]:
+def _learners(watched: Watched, updates: list[Update]) -> Iterable[list[Update]]:
     """Containers learn as one if they read each other, or take turns along one walk."""
     groups, states = Groups(), grouped((u.store.root, u.store.path[:-1]) for u in updates)
     for pair in {(u.store.root, term.root) for u in updates for term in u.cells + u.old[1:]}:
         groups.join(*pair) if pair[1] in states and len(states[pair[1]]) else None
+    single = {
+        root
+        for root, own in grouped((u.store.root, u.store.path) for u in updates).items()
+        if len({*own}) == 1
+    }
+    for event in watched.events[tape.PICK] if len(single) > 1 else ():  # objects that are compared
+        for one, other in pairwise(single & watched.roots_read(event.details[0]).keys()):
+            groups.join(one, other)
     turns = (
         (u, v) for u, v in pairwise(updates) if u.store.turn == v.store.turn and u.cells and v.cells
     )
@@ -186,7 +212,7 @@ def _learners(updates: list[Update]) -> Iterable[list[Update]]:
     return grouped((groups.of(update.store.root), update) for update in updates).values()
 
 
-def _restarted(life: list[Update]) -> list[list[Update]]:
+def _restarted(life: list[Update], learner: dict[int, int]) -> list[list[Update]]:
     """A run begins with a container that carries no values over, or with values put back."""
     parts: list[list[Update]] = []
     first: dict[Path, float] = {}
@@ -201,7 +227,7 @@ def _restarted(life: list[Update]) -> list[list[Update]]:
             u.before == first.get(u.store.path) and not close(u.before, was) for u, was in held
         )
         is_one = len({update.store.root for update in turn} | roots) == 1
-        is_new = roots.isdisjoint(update.store.root for update in turn)
+        is_new = not roots or learner[turn[0].store.root] not in map(learner.get, roots)
         if not is_carried and (is_new or (is_reset and is_one)):
             parts.append([])
             latest, roots = {}, set()
@@ -215,8 +241,12 @@ def _restarted(life: list[Update]) -> list[list[Update]]:
 
 def _forgets(parts: list[list[Update]]) -> bool:
     """Whether it begins again after each episode, which a bandit's run is not."""
-    if len(parts) < FEW or median(len({u.store.turn for u in part}) for part in parts) > 2:
+    if (
+        len(parts) < 3
+        or share(len({u.store.turn for u in part}) == 1 for part in parts) < 1 - OFTEN
+    ):
         return False
+    parts = [a for a, b in pairwise(parts) if a[-1].store.burst == b[0].store.burst]
     states = {update.store.path[:-1] for part in parts for update in part}
     ends = (
         p[-1].cells[0].path[:-1] not in states if p[-1].discount and p[-1].cells else True

@@ -29,6 +29,8 @@ MISTAKEN_RULES = {  # by the rule that was meant, and the one that was found
 
 def judge_run(run: Run, world: World | None) -> Verdict | None:
     """None if nothing shows that the table holds values."""
+    if len(run.tried) == 1 and not (run.action_axes or run.picks):
+        return None
     check_storage(run)
     find_steps(run)
     bootstraps = any(update.ahead for update in run.updates)
@@ -103,7 +105,7 @@ def _plans_too(run: Run) -> bool:
 def _without_next_value(run: Run) -> bool:
     """A bandit, Monte Carlo, or a rule that has lost its next value."""
     direct, is_picked = run.direct, len(run.picks) > FEW
-    is_paid = share(close(update.reward, update.step.reward) for update in direct) >= ALL
+    is_paid = share(close(abs(update.reward), abs(update.step.reward)) for update in direct) >= ALL
     is_paid &= len(direct) > MOST * len(run.updates)
     is_walk = run.sees_arrivals and share(u.step.went == v.state for u, v in run.pairs) >= ALL
     is_average = share(0 < u.alpha <= 1 and close(u.kept, 1 - u.alpha, 1) for u in run.updates)

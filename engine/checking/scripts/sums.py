@@ -109,7 +109,12 @@ def _takes_turns(run: Run) -> bool:
     """In a game no position comes twice, and nothing is paid before the end."""
     going_on = [update for update, _ in run.pairs]
     visits = {(update.step.episode, update.state) for update in going_on}
-    return len(visits) == len(going_on) and share(not u.reward for u in going_on) >= ALL
+    signs = {update.reward > 0 for update in run.updates if update.reward}  # the mover only wins
+    return (
+        len(signs) < 2
+        and len(visits) == len(going_on)
+        and share(not u.reward for u in going_on) >= ALL
+    )
 
 
 def _check_discount(run: Run, shapes: list[list[Update]]) -> None:
