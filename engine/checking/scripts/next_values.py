@@ -175,7 +175,7 @@ def _single(run: Run, updates: list[Update], rows: AllRows) -> str:
             check_lowest(run, worse, at) if is_lowest else run.blame(name, worse, at)
             return "q"
     redrawn = {u: v for u, v in run.pairs if u.next_action not in (None, v.action) and u.span == 1}
-    if run.is_walk and len(redrawn) >= FEW and len(worse) < MOST * len(updates):
+    if run.is_walk and run.is_sound and len(redrawn) >= FEW and len(worse) < MOST * len(updates):
         later = next(iter(redrawn.values())).store
         hops = blame.assignments(run.watched, (later.trails or [()])[-1])
         in_loop = (hop for hop in reversed(hops) if run.watched.sites[hop].loop >= 0)

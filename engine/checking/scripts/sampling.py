@@ -112,7 +112,7 @@ def _without_next_value(run: Run) -> bool:
     has_one_state = len(run.tried) == 1 or len(run.updates[0].store.path) == 1
     is_bandit = is_picked and not run.sees_arrivals
     goes_on = share(step.following for step in run.steps) > MOST and len(run.tried) > 1
-    has_ends = any(step.is_flagged or step.terminated for step in run.steps)
+    has_ends = any(step.is_flagged or (is_walk and step.terminated) for step in run.steps)
     if is_paid and goes_on and has_ends:
         moves.check_moves(run)
         run.blame("no-bootstrap", direct, ends.target_site(run, direct[-1]))

@@ -94,6 +94,54 @@ def test_a_return_that_is_not_set_back_to_0_for_each_episode():
     assert debugged(source)["cause"] == "return-not-cleared"
 
 
+def test_sarsa_that_takes_another_action_than_its_target_used():
+    source = SARSA.replace("a = a2", "a = pick(Q[s])")
+    found, line = debugged(source), source[: source.index("a = pick")].count("\n") + 1
+    assert (found["cause"], found["line"]) == ("next-action-drawn-twice", line)
+
+
+def test_the_lowest_value_is_not_the_best_of_rewards_even_if_it_is_also_chosen():
+    lowest = loop(PLAIN.replace("max(", "min("), choice="Q[s].index(min(Q[s]))")
+    assert debugged(lowest, 600)["cause"] == "worst-for-best"
+
+
+BANDIT = f"""{HEAD}
+class Arm:
+    def __init__(self, chance):
+        self.chance, self.mean, self.pulls = chance, 0.0, 0
+    def pull(self):
+        return float(random.random() < self.chance)
+arms = [Arm(0.3), Arm(0.7)]
+for _ in range(300):
+    means = [arm.mean for arm in arms]
+    arm = arms[random.randrange(2) if random.random() < 0.3 else means.index(max(means))]
+    arm.pulls += 1
+    arm.mean += (arm.pull() - arm.mean) / arm.pulls
+"""
+
+
+def test_a_bandit_whose_values_are_attributes():
+    found = debugged(BANDIT)
+    assert (found["ok"], found["rule"], found["alpha"]) == (True, "bandit", None)
+
+
+def test_a_test_loop_that_still_learns_is_found_at_its_line():
+    training = loop(
+        choice="random.randrange(4) if random.random() < 0.3 else Q[s].index(max(Q[s]))"
+    )
+    testing = loop(choice="Q[s].index(max(Q[s]))").removeprefix(HEAD + LISTS)
+    (finding,) = debugged(training + testing)["findings"]
+    line = (training + testing)[: (training + testing).rindex(PLAIN)].count("\n") + 1
+    assert (finding["name"], finding["line"]) == ("learns-while-tested", line)
+
+
+def test_learners_in_threads_are_judged_apart():
+    body = LOOP.removeprefix(HEAD).replace("\n", "\n    ")
+    pool = "with ThreadPoolExecutor(3) as pool: list(pool.map(learn, [Maze(), Maze(), Maze()]))"
+    source = f"{HEAD}from concurrent.futures import *\ndef learn(env):\n    {body}\n{pool}"
+    assert set(debugged(source, None)["checks"].values()) == {"confirmed"}
+
+
 def test_a_step_size_that_varies_is_not_a_number():
     update = f"N[s, a] += 1\nalpha = 1 / N[s, a] ** 0.7\n{PLAIN}"
     found = debugged(loop(update, f"{LISTS}\nN = defaultdict(int)"))
