@@ -83,6 +83,9 @@ def _check_states(run: Run) -> None:
             run.doubt(Check.NEXT_STATE, "every update is in one and the same state")
     elif share(update.next_state == update.state for update in looking) >= ALL and astray:
         _stays(run, astray, misread)
+    elif len(astray) >= FEW and share(v.next_state == u.state for u, v in read if v.ahead) >= ALL:
+        says = "the state that was left and the one that was reached have changed places"
+        run.blame("wrong-cell", astray, _passed_in(run, astray[0]), says)
     elif stuck := _stuck(read):
         hops = [
             s

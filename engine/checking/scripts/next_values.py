@@ -116,7 +116,7 @@ def _check_legal(run: Run, leaders: dict[Update, list[Key]], sizes: dict[Update,
     since = {update.next_state: update.store.clock for update in reversed(wrong)}
     visits = Counter[Key](u.state for u in run.direct if u.store.clock > since.get(u.state, inf))
     wrong = [update for update in wrong if visits[update.next_state] >= TRIES * sizes[update]]
-    if wrong and run.is_sound and preference(run) >= 0:
+    if wrong and run.is_sound and (run.is_walk or run.sees_arrivals) and preference(run) >= 0:
         run.blame("max-over-illegal-actions", wrong, wrong[0].ahead[0].source[SITE])
 
 

@@ -24,6 +24,7 @@ class Episode:
     def __init__(self, steps: list[Step], gamma: float, carried: float) -> None:
         self.carried = carried  # the whole return of the episode before, if that is never cleared
         self.gamma, self.rewards = gamma, [step.reward for step in steps]
+        self.totals = list(accumulate(self.rewards, initial=0.0))
         self.forwards = list(accumulate(self.rewards, self._added))
         self._onward = [*accumulate(reversed(self.rewards), self._added, initial=0.0)][::-1]
         self.scale = max(map(abs, self._onward))
@@ -47,6 +48,7 @@ FORMULAS: list[Formula] = [
     ("return-skips-reward", lambda e, t, stop: e.gamma * e.sum(t + 1, stop)),
     ("return-skips-reward", lambda e, t, stop: e.sum(t, stop - 1)),
     ("return-discounts-reward", lambda e, t, stop: e.gamma * e.sum(t, stop)),
+    ("return-discounts-reward", lambda e, t, stop: e.gamma * (e.totals[stop] - e.totals[t])),
     ("return-not-cleared", lambda e, t, stop: e.sum(t, stop) + e.gamma ** (stop - t) * e.carried),
 ]
 

@@ -243,6 +243,9 @@ def _stand_ins(run: Run) -> list[Step]:
     walks = {loop for loop, own in loops.items() if chains(own) > MOST} or set(loops)
     choices, steps = run.within(tape.TEST) or run.within(tape.PICK), list[Step]()
     is_backwards = chains(run.updates, -1) > max(MOST, chains(run.updates))
+    is_backwards &= not {event.turn for event in run.within(tape.TEST)} & {
+        run.updates[-1].store.turn
+    }
     is_inner = len({update.store.turn for update in run.updates}) == len(run.updates)
     for turn, own in grouped((u.store.turn if is_backwards else u, u) for u in run.updates).items():
         for update in reversed(own) if own[0].store.turn[1] in walks else ():

@@ -143,10 +143,21 @@ def _check_discount(run: Run, shapes: list[list[Update]]) -> None:
             run.blame(
                 "other-formula", own, first.old[0].use[0], "α is added, where it should multiply"
             )
+        elif is_bare and all(_discounts_reward(update) for update in own):
+            run.blame("reward-and-value-mixed-up", own, own[0].rest[0].source[SITE])
         elif is_bare:
             run.blame_spare_discount(own, site)
         elif changes > 1:
             run.doubt(Check.SUM, "the next value's weight changes from one update to the next")
+
+
+def _discounts_reward(update: Update) -> bool:
+    """`γ * r + next`."""
+    node = update.rest[0].node if len(update.rest) == 1 else ()
+    is_product = (
+        bool(node) and node[KIND] == tape.MULTIPLY and update.rest[0].weight == update.alpha
+    )
+    return is_product and LEAST_DISCOUNT < node[PARTS][0][NUMBER] < 1
 
 
 def _added_constant(updates: list[Update]) -> float:
