@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 if os.path.isfile(os.path.join(__path__[0], "engine")):  # noqa: PTH113, PTH118 (slow to import)
     __path__.append(os.path.dirname(__path__[0]))  # noqa: PTH120
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 _HOMES = {
     "InputError": "engine.errors",
     "Run": "engine.runs.run",
