@@ -14,7 +14,9 @@ from qtui.engine.runs.run import Run
 from qtui.tui.panes.catalogue import PANES
 
 ROOT = Path(__file__).parents[1]
-PAGES = {page.name: page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+DOCS = ROOT / "docs"
+PAGES = {page.relative_to(DOCS).as_posix(): page for page in sorted(DOCS.rglob("*.md"))}
+PAGES |= {"README.md": ROOT / "README.md", "../benchmarks/README.md": ROOT / "benchmarks/README.md"}
 BLOCK = re.compile(r'^```(\w*)(?: title="([^"]+)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
 
 
@@ -98,7 +100,8 @@ def test_links_lead_somewhere(name):
 
 def test_the_readme_lists_every_page():
     readme = PAGES["README.md"].read_text(encoding="utf-8")
-    assert [name for name in PAGES if f"(docs/{name})" not in readme] == ["README.md"]
+    paths = [page.resolve().relative_to(ROOT).as_posix() for page in PAGES.values()]
+    assert [path for path in paths if f"({path})" not in readme] == ["README.md"]
 
 
 def test_importing_qtui_loads_nothing_heavy():

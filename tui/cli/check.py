@@ -5,6 +5,7 @@ from pathlib import Path
 
 from qtui.engine.checking.check import judge_file
 from qtui.engine.checking.options import OPTIONS, parse_given
+from qtui.engine.checking.rules import RULES
 from qtui.engine.checking.timeline import LogTimeline
 from qtui.engine.checking.verdict import Verdict
 from qtui.engine.learning.settings import Settings
@@ -19,11 +20,16 @@ from qtui.tui.reports.verdict import as_json, report
 def add_arguments(parser: Parser) -> None:
     parser.usage = "%(prog)s LOG [options]"
     parser.add_argument("log", type=Path, metavar="LOG", help="a CSV or JSON Lines training log")
-    about = "where it ran, to judge its policy"
-    parser.add_argument("--world", metavar="WORLD", type=Named, help=about)
     add_output_arguments(parser)
-    parser.add_options(Settings, "what the loop meant (inferred if left out)", only=OPTIONS)
-    parser.add_options(WorldOptions, "the world")
+    add_judging_arguments(parser)
+
+
+def add_judging_arguments(parser: Parser) -> None:
+    about = "where it ran, to judge its policy; it takes the world's options, as in qtui solve"
+    parser.add_argument("--world", metavar="WORLD", type=Named, help=about)
+    parser.add_options(WorldOptions, "the world", listed=False)
+    parser.add_options(Settings, "what the loop meant (measured if left out)", only=OPTIONS)
+    parser.offer_algos("the rule", RULES, "NAME")
 
 
 def add_output_arguments(parser: Parser) -> None:

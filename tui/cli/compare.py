@@ -13,6 +13,7 @@ from qtui.engine.experiments.exports import EPISODES_FILE, csv_header, csv_rows,
 from qtui.engine.experiments.plan import MEASURES
 from qtui.engine.experiments.sweeps import ranking
 from qtui.engine.experiments.variants import variants_in
+from qtui.engine.learning.rules import RULES
 from qtui.engine.learning.settings import Settings, learning_options
 from qtui.engine.trust import Named
 from qtui.engine.worlds.options import WorldOptions
@@ -60,6 +61,7 @@ def add_arguments(parser: Parser) -> None:
     parser.add_output("--csv", EPISODES_FILE, "write every episode of every seed")
     parser.add_options(Settings, "learning", {*learning_options()} - {"seed"}, repeated=True)
     parser.add_options(WorldOptions, "the world", repeated=True)
+    parser.offer_algos("the update rule", RULES, "NAME|FILE.py")
 
 
 def run(args: Namespace) -> int:

@@ -12,12 +12,9 @@ from qtui.engine.checking.launching.process import Launch, LaunchOptions, Script
 from qtui.engine.checking.options import OPTIONS, parse_given
 from qtui.engine.checking.scripts.debugging import judge_script
 from qtui.engine.checking.verdict import Verdict
-from qtui.engine.learning.settings import Settings
 from qtui.engine.options import parse_options
-from qtui.engine.trust import Named
 from qtui.engine.watching.execution import Execution
-from qtui.engine.worlds.options import WorldOptions
-from qtui.tui.cli.check import add_output_arguments, present
+from qtui.tui.cli.check import add_judging_arguments, add_output_arguments, present
 from qtui.tui.cli.marking import MARKS, mark_class
 from qtui.tui.cli.opening import optional_world
 from qtui.tui.cli.parser import Parser, given
@@ -37,14 +34,6 @@ def add_arguments(parser: Parser) -> None:
     parser.add_output("--csv", MARKS, "a row for each submission")
     add("--feedback", type=Path, metavar="FOLDER", help="write a report for each submission")
     add_judging_arguments(parser)
-
-
-def add_judging_arguments(parser: Parser) -> None:
-    parser.add_argument(
-        "--world", type=Named, metavar="WORLD", help="where it runs, to judge its policy"
-    )
-    parser.add_options(Settings, "what the script meant (measured if left out)", only=OPTIONS)
-    parser.add_options(WorldOptions, "the world")
 
 
 def judge_for(args: Namespace) -> Callable[[Execution], Verdict]:

@@ -27,7 +27,7 @@ def add_arguments(parser: Parser) -> None:
         action="append",
         default=[],
         metavar="CONDITION",
-        help="set a breakpoint: 'reward <= -100'",
+        help='set a breakpoint: "reward <= -100"',
     )
     add(
         "--versus",

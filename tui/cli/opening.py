@@ -4,6 +4,7 @@ from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from qtui.engine.errors import InputError
+from qtui.engine.learning.rules import RULES
 from qtui.engine.learning.settings import Settings, learning_options, settings_for
 from qtui.engine.options import options_of
 from qtui.engine.runs.run import Run, timeline_of
@@ -23,6 +24,8 @@ def add_run_arguments(parser: Parser, *, optional: bool = False, plans: bool = T
     only = None if plans else learning_options()
     parser.add_options(Settings, "learning (each world has its own defaults)", only)
     parser.add_options(WorldOptions, "the world")
+    if not plans:
+        parser.offer_algos("the update rule", RULES, "NAME|FILE.py")
 
 
 def optional_world(args: Namespace) -> World | None:

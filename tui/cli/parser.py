@@ -2,7 +2,7 @@
 
 import argparse
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
@@ -81,6 +81,7 @@ class Parser(argparse.ArgumentParser):
         only: Collection[str] | None = None,
         *,
         repeated: bool = False,
+        listed: bool = True,
     ) -> None:
         """A flag for each of a class's options. Values stay text, and None if not given."""
         group = self.add_argument_group(title)
@@ -93,8 +94,13 @@ class Parser(argparse.ArgumentParser):
                     type=Named,
                     action="append" if repeated or isinstance(option.kind, Pairs) else "store",
                     metavar=option.kind.placeholder,
-                    help=option.help + names,
+                    help=option.help + names if listed else argparse.SUPPRESS,
                 )
+
+    def offer_algos(self, about: str, names: Iterable[str], placeholder: str) -> None:
+        """Let the help of --algo list only what this command takes."""
+        action = self._option_string_actions["--algo"]
+        action.help, action.metavar = f"{about}: {', '.join(names)}", placeholder
 
     def add_length(self, kind: Callable[[str], int] | None = None) -> None:
         """--steps and --episodes, of which at most one may be given."""

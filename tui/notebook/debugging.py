@@ -19,7 +19,8 @@ from qtui.engine.checking.verdict import Verdict
 from qtui.engine.errors import InputError
 from qtui.engine.options import options_of, parse_options
 from qtui.engine.worlds.load import WorldLike, load_world
-from qtui.tui.cli.debug import add_judging_arguments, judge_for
+from qtui.tui.cli.check import add_judging_arguments
+from qtui.tui.cli.debug import judge_for
 from qtui.tui.cli.parser import Parser
 from qtui.tui.session.typed import split
 

@@ -92,6 +92,14 @@ def test_output_in_a_national_encoding_keeps_its_letters(tmp_path, flags, name):
     assert name in printed and "alpha" in printed
 
 
+@pytest.mark.parametrize(
+    ("name", "absent"),
+    [("debug", "--gusts"), ("check", "--gusts"), ("debug", "FILE.py"), ("train", "iteration")],
+)
+def test_help_leaves_out_what_does_not_apply(command, name, absent):
+    assert absent not in command(f"{name} --help").out
+
+
 def test_short_commands_and_opening_a_saved_run_import_neither_numba_nor_textual(tmp_path):
     script = (
         "import sys; from qtui.tui.cli import main\n"
