@@ -71,6 +71,31 @@ for improvement in range(5):
                 worth[a] += p * (r + gamma * V[t])
         policy[s] = worth.index(max(worth))
 """
+OBJECTS = """
+class Room:
+    worth = 0
+rooms, gamma = [Room() for _ in range(6)], 0.9
+for sweep in range(40):
+    for i, room in enumerate(rooms[1:-1]):
+        near = rooms[i], rooms[i + 2]
+        room.worth = sum(0.5 * (-i + gamma * other.worth) for other in near)
+"""
+RESTARTS = f"""{MATRICES}
+for action in range(3):
+    V = np.zeros(12)
+    while True:
+        old = V.copy()
+        for s in range(12):
+            V[s] = sum(p * (r + gamma * old[t]) for p, t, r in outcomes(s, action))
+        if np.linalg.norm(V - old) < 1e-2:
+            break
+"""
+RING = """
+gamma = 0.9
+V = [0.0] * 5
+for s in list(range(5)) * 10:
+    V[s] = max(t / 4 + gamma * V[t] for t in (s - 1, (s + 1) % 5))
+"""
 
 
 def swept(body):
@@ -95,5 +120,15 @@ PLANS = {
     ),
     "evaluation": (EVALUATION, "policy-evaluation"),
     "evaluation on arrays": (swept("V = R[1] + gamma * np.dot(P[1], V)"), "policy-evaluation"),
+    "attributes": (OBJECTS, "policy-evaluation"),
+    "attributes, and one for show": (
+        OBJECTS + "for room in rooms:\n    room.percent = 100 * room.worth",
+        "policy-evaluation",
+    ),
+    "a norm": (RESTARTS.replace("range(3)", "[1]"), "policy-evaluation"),
+    "reshaped for printing": (
+        swept("V = (R + gamma * P @ V).max(0); print(np.resize(V, (3, 4)))"),
+        "value-iteration",
+    ),
     "policies": (POLICIES, "policy-iteration"),
 }

@@ -218,7 +218,8 @@ class Compared(Site):
         sides = self.operands()
         (_, _, left), (_, _, right) = sides
         recording, is_learned = self.recording, (left[MARKS] | right[MARKS]) & LEARNED
-        if tape.DRAW in (core(left)[KIND], core(right)[KIND]) or (self.leaves_loop and is_learned):
+        kinds = {core(left)[KIND], core(right)[KIND]}
+        if tape.DRAW in kinds or (self.leaves_loop and (is_learned or kinds & {*tape.MEASURES})):
             recording.tell(tape.TEST, self, left, right)
         if self.best and KINDS[type(value)] == SCALAR:
             side, slot, kind = self.best

@@ -82,6 +82,8 @@ class Rewriter:
         self._switch = Switch(recording.bursts)
         self._search: Slot | None = None  # the variable that an enclosing test compares with
         self._in_class = False
+        imports = (node for node in ast.walk(tree) if isinstance(node, ast.Import))
+        self._modules = {each.asname or each.name for node in imports for each in node.names}
         recording.compiled |= _handed_to_numba(tree)
 
     def block(self, statements: list[ast.stmt]) -> list[ast.stmt]:
@@ -158,7 +160,9 @@ class Rewriter:
 
     def _simple(self, node: Any) -> list[ast.stmt]:
         self._begin()
-        if any(getattr(each, "attr", "") == "resize" for each in ast.walk(node)):
+        attributes = (each for each in ast.walk(node) if isinstance(each, ast.Attribute))
+        resized = (each.value for each in attributes if each.attr == "resize")
+        if any(getattr(each, "id", "") not in self._modules for each in resized):  # in place
             return [self._statement_of(self._site(Mark, node), "lets_go", node), node]
         if isinstance(node, (ast.Break, ast.Continue)):
             mark = self._site(Mark, node, kind=type(node).__name__)

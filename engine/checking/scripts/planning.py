@@ -17,7 +17,7 @@ from qtui.engine.checking.evidence import Check, Script, Worked
 from qtui.engine.checking.rules import RULES
 from qtui.engine.checking.run import RIGHT, JudgedRun, Loop, Working
 from qtui.engine.checking.scripts import blame, storage
-from qtui.engine.checking.scripts.forms import LOOSELY, Form, cells_in, factors_of, value_of
+from qtui.engine.checking.scripts.forms import LOOSELY, Form, Forms, cells_in, factors_of, value_of
 from qtui.engine.checking.scripts.shares import (
     ALL,
     MOST,
@@ -29,7 +29,7 @@ from qtui.engine.checking.scripts.shares import (
     share,
 )
 from qtui.engine.checking.scripts.tables import Table
-from qtui.engine.checking.scripts.tally import Tally
+from qtui.engine.checking.scripts.tally import LEAST_DISCOUNT, Tally
 from qtui.engine.checking.scripts.transcript import name_of, numbered, setup_of
 from qtui.engine.checking.scripts.watched import Path, Store
 from qtui.engine.checking.scripts.worked import worked
@@ -57,16 +57,32 @@ class Backup:
     shown: Node = ()  # a wrong sum that was worked out after it, to improve the policy
 
 
+class FormsOfObjects(Forms):
+    def of(self, node: Node) -> Form:
+        return [t._replace(path=(f"object {t.root}",)) if t.root else t for t in super().of(node)]
+
+
+def _by_state(table: Table) -> Table:
+    """Where all values are one attribute, a state is told by its object and not by its path."""
+    read = {cell.path for s in sample(table.stores) for cell in cells_in(table.forms.of(s.node))}
+    stores = {id(s): replace(s, path=(f"object {s.root}",)) for s in table.stores if s.path in read}
+    if len(read) != 1 or not stores:
+        return table
+    writer = {cell: stores.get(id(store), store) for cell, store in table.forms.writer.items()}
+    return Table([*stores.values()], FormsOfObjects(table.forms.roots, table.forms.scratch, writer))
+
+
 def plans(table: Table) -> bool:
     """Whether it takes the best of several sums, or sweeps over its cells without nudging them."""
+    table = _by_state(table)
     partial = {id(store) for store, _ in table.repeats()}
     stores = [s for s in table.stores if table.forms.depends(s.node) and id(s) not in partial]
     forms = [(store.path, table.forms.of(store.node)) for store in sample(stores)]
-    own = [
-        [term.weight for term in form if term.root and term.path == path] for path, form in forms
-    ]
+    # A sum that subtracts all its values has no target to nudge towards.
+    adding = [(p, form * any(t.depends and t.weight > 0 for t in form)) for p, form in forms]
+    own = [[t.weight for t in form if t.root and t.path == path] for path, form in adding]
     is_nudged = [any(w < 0 for w in each) or (len(each) == 1 and 0 < each[0] < 1) for each in own]
-    subtracts = share(any(term.root and term.weight < 0 for term in form) for _, form in forms)
+    subtracts = share(any(term.root and term.weight < 0 for term in form) for _, form in adding)
     order = [path for path, _ in groupby(store.path for store in stores)]
     if share(is_nudged) > 1 - OFTEN or min(subtracts, share(own)) > MOST or len(set(order)) < 2:
         return False
@@ -91,6 +107,7 @@ class Plan(Tally):
     table: Table
 
     def __post_init__(self) -> None:
+        self.table = _by_state(self.table)
         # `V[s] += …` makes a backup in several stores, and may begin from a 0 that no line wrote.
         sums = [(s, core(s.node)[PARTS][0]) for s in self.table.stores if _is_sum(core(s.node))]
         zeros = {id(c) for s, c in sums if _cell(c) == (s.root, s.path) and not c[NUMBER]}
@@ -101,7 +118,8 @@ class Plan(Tally):
         for store in stores:
             form = self.forms.of(store.node)
             for cell in cells_in(form):
-                self.values.setdefault(cell.path, cell.number)
+                if cell.root == store.root or cell.path not in self.values:  # a run may begin anew
+                    self.values[cell.path] = cell.number
             is_copy = [(term.path, term.weight) for term in form] == [(store.path, 1)]
             if is_backup := any(term.depends for term in form) and not is_copy:
                 sweep, done = (sweep + 1, set()) if store.path in done else (sweep, done)
@@ -153,8 +171,9 @@ class Plan(Tally):
         )
         self._check_sums()
         self._check_choices()
-        self._check_storage()
+        storage.check_container(self, backups, {b: value_of(b.form) for b in backups})
         self._check_stop()
+        self._check_reads()
         self._compare(log, world, rule)
         status = np.full(len(backups), RIGHT)
         differences = self.differences(backups, status)
@@ -199,7 +218,19 @@ class Plan(Tally):
             self.blame(name, list(backups), site)
         last = [term for term in sums[-1][1] if term.depends][-1]
         if self.gamma == 1 and not last.has_factor(1):
+            grows = share(b.store.after > b.before for b in self.backups[-len(self.values) :])
+            added = set.intersection(*(_addends(form) for _, form in sample(sums)))
+            if grows > MOST and any(LEAST_DISCOUNT < number < 1 for number in added):
+                says = "γ is added, where it should multiply"
+                self.blame("other-formula", self.backups, last.use[0], says)
             self.blame_spare_discount(self.backups, last.use[0])
+        # An end may be left out of a sum, but then it is left out of the policy's sums too.
+        own = [form for backup in sample(self.backups) for form in _sums(backup.form)]
+        later = [each for _, form in forms[len(self.backups) :] for each in _sums(form)]
+        most = max((sum(t.weight for t in form if t.depends) for form in own), default=1)
+        is_short = all(most + SLOPPY < (_discount(form) or 0) for form in later)
+        if later and is_short and not (self.faults or any(map(_discount, own))):
+            self.blame("probabilities-do-not-add-up", self.backups, own[-1][-1].use[0])
         if all(cell.path == b.store.path for b in self.backups for cell in cells_in(b.form)):
             says = "each backup reads the state's own value, not those of the states it leads to"
             self.blame("max-over-wrong-state", self.backups, last.source[SITE], says)
@@ -210,7 +241,8 @@ class Plan(Tally):
     def _mistake(self, form: Form) -> str | None:
         ahead = [term for term in form if term.depends]
         total, gamma = sum(term.weight for term in ahead), _discount(form)
-        paid = [term for term in form if not term.depends and (term.factors or term.number)]
+        free = [term for term in form if not term.depends]  # a product may be a whole outcome
+        paid = [t for t in free if t.factors or t.number or t.source[KIND] == tape.MULTIPLY]
         # Where each outcome has its own reward, the rewards' weights are the chances.
         is_inside = len(paid) == len(ahead) and all(t.source[KIND] != tape.MULTIPLY for t in paid)
         is_inside &= len({len(term.factors) for term in paid}) == 1
@@ -270,9 +302,8 @@ class Plan(Tally):
             )
         self.confirm(Check.NEXT_VALUE, Check.CELL)
 
-    def _check_storage(self) -> None:
+    def _check_reads(self) -> None:
         """A sweep may read the values of the sweep before, or its own."""
-        storage.check_container(self, self.backups, {b: value_of(b.form) for b in self.backups})
         held: defaultdict[tuple[int, Path], list[float]] = defaultdict(list)
         is_stale = {}
         for backup in self.written:
@@ -302,18 +333,28 @@ class Plan(Tally):
         says = f"another sweep would move {name_of(worst.store.path)} by {gaps[worst]:.3g}"
         sweep = [b for b in self.written if b.sweep == last.sweep and isfinite(b.before)]
         moved = max(sweep or [last], key=lambda backup: abs(backup.store.after - backup.before))
-        test = next(
-            (e.details for e in watched.events[tape.TEST] if e.clock > last.store.clock), ()
-        )
-        measure, limit = sorted(test, key=lambda side: side[NUMBER]) or (None, None)
-        if not (measure and limit and abs(moved.store.after - moved.before) > limit[NUMBER]):
+        if (site := self._wrong_test(moved, gaps[worst])) is None:
             return self.doubt(Check.ENDS, f"it stops where it was told to, but {says}")
-        skips = (e for e in watched.events[tape.JUMP] if e.clock == moved.store.clock + 1)
-        site = next((e.site for e in skips if e.details[0] == "Continue"), core(measure)[SITE])
         worst.right = self._again(worst.form)
         return self.blame(
             "stops-early", [worst], site, f"it stops before its values settle: {says}"
         )
+
+    def _wrong_test(self, moved: Backup, gap: float) -> int | None:
+        """Where the stopping test missed the largest change, or saw it and stopped at once."""
+        watched, tests = self.watched, self.watched.events[tape.TEST]
+        test = next((e for e in tests if e.clock > self.backups[-1].store.clock), None)
+        if not test:
+            return None
+        small, large = sorted(map(core, test.details), key=lambda side: side[NUMBER])
+        jumps = {(e.clock - 1, e.details[0]): e.site for e in watched.events[tape.JUMP]}
+        if large[KIND] not in tape.MEASURES or small[KIND] in tape.MEASURES:
+            is_missed = min(gap, abs(moved.store.after - moved.before)) > large[NUMBER]
+            return jumps.get((moved.store.clock, "Continue"), small[SITE]) if is_missed else None
+        leaves = jumps.get((test.clock, "Break"))
+        is_first = sum((e.site, e.turn) == (test.site, test.turn) for e in tests) == 1
+        is_why = leaves is not None and watched.guard(leaves) == watched.place(test.site)
+        return test.site if is_first and is_why and gap > small[NUMBER] else None
 
     def _again(self, form: Form) -> float:
         """What a backup would give now."""
@@ -333,7 +374,9 @@ class Plan(Tally):
             and rule != "policy-evaluation"
         )
         with suppress(InputError):
-            if is_done and self.gamma and (world := with_world(log, given)[1]):
+            if world := with_world(log, given)[1]:
+                self._check_terminals(world)
+            if is_done and self.gamma and world and not self.faults:
                 exact = solve(world, self.gamma).values
                 found = {
                     b: exact[world.find_state(name_of(b.store.path))]
@@ -354,6 +397,26 @@ class Plan(Tally):
         self.doubt(Check.REWARD, says)
         return self.doubt(Check.NEXT_STATE, says)
 
+    def _check_terminals(self, world: World) -> None:
+        """A terminal state that leads only to itself is harmless, unlike one that plays on."""
+        states = {path: world.find_state(name_of(path)) for path in self.values}
+        terms = ((b, term) for b in self.backups for form in _sums(b.form) for term in form)
+        reads = [(b, term) for b, term in terms if term.root and term.weight and term.number]
+        plays_on = {b.store.path for b, cell in reads if cell.path != b.store.path}
+        outcomes, size = world.outcomes, world.shape[0]
+        moves = np.arange(size)[:, None, None] * size + outcomes["next_state"]
+        can, ends = outcomes["probability"] > 0, outcomes["terminated"]
+        endings = {
+            divmod(move, size) for move in np.setdiff1d(moves[can & ends], moves[can & ~ends])
+        }
+        past = {
+            backup: cell
+            for backup, cell in reads
+            if cell.path in plays_on and (states[backup.store.path], states[cell.path]) in endings
+        }
+        for cell in list(past.values())[:1]:
+            self.blame("bootstrap-past-terminal", list(past), cell.source[SITE])
+
 
 def _is_sum(node: Node) -> bool:
     return bool(node[KIND] == tape.ADD and node[PARTS])
@@ -361,6 +424,13 @@ def _is_sum(node: Node) -> bool:
 
 def _cell(node: Node) -> object:
     return node[DETAIL][:2] if node[KIND] == tape.CELL else None
+
+
+def _addends(form: Form) -> set[float]:
+    """The numbers that are added to each next value, if there is one besides a reward."""
+    free = [term.source for term in form if not term.depends]
+    parts = [part for node in free for part in (node[PARTS] if _is_sum(node) else [node])]
+    return {part[NUMBER] for part in parts} if len(parts) > len(form) - len(free) else set()
 
 
 def _sums(form: Form) -> Iterator[Form]:
