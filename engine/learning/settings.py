@@ -4,7 +4,7 @@ from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from types import FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 from qtui.engine.errors import InputError, located
 from qtui.engine.learning.exploration import EXPLORATIONS, Exploration
@@ -17,9 +17,25 @@ from qtui.engine.learning.rules import RULES
 from qtui.engine.learning.rules.rule import Rule
 from qtui.engine.learning.starts import PROBING_STARTS, StartingValues
 from qtui.engine.options import option, options_of, parse_options
-from qtui.engine.planning.planners import PLANNERS, Planner
 from qtui.engine.trust import require_named
 from qtui.engine.worlds.world import World
+
+
+class Planner(NamedTuple):
+    """A way to plan, from chapter 4 of Sutton and Barto. `--algo` names it beside the rules."""
+
+    name: str
+    label: str
+    uses: tuple[str, ...]  # the only settings that it reads, beside γ
+
+
+VALUE_ITERATION = Planner("value-iteration", "Value iteration", ("sweep", "theta"))
+POLICY_EVALUATION = Planner("policy-evaluation", "Policy evaluation", ("sweep", "theta", "policy"))
+POLICY_ITERATION = Planner(
+    "policy-iteration", "Policy iteration", ("sweep", "theta", "policy", "ties")
+)
+PLANNERS = {each.name: each for each in (VALUE_ITERATION, POLICY_EVALUATION, POLICY_ITERATION)}
+
 
 ALGORITHMS: Mapping[str, Rule | Planner] = ChainMap[str, Any](PLANNERS, RULES)
 

@@ -12,6 +12,20 @@ from qtui.engine.planning.model import Model, model_of
 from qtui.engine.worlds.graph import UNREACHED, distances
 from qtui.engine.worlds.world import World
 
+TIE = 1e-9  # as a share of the best value
+
+
+def state_values(world: World, q: Floats) -> Floats:
+    """Each state's best Q, and 0 for ends and walls."""
+    return np.where(world.acting, best_values(q), 0.0)
+
+
+@np.errstate(all="ignore")
+def best_actions(world: World, q: Floats) -> Bools:
+    """Computed values that tie may differ in their last digits."""
+    best = best_values(q)[:, None]
+    return world.available & (q >= best - TIE * np.abs(best))
+
 
 def greedy_policy(world: World, q: Floats) -> Floats:
     """Share each state's choice among its best available actions. NaN counts as −inf."""

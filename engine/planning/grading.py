@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from qtui.engine.arrays import Floats
+from qtui.engine.planning.evaluation import best_actions, state_values
 from qtui.engine.planning.model import model_of
 from qtui.engine.planning.solver import GreedyScore, Solution, score_greedy, score_policy
-from qtui.engine.planning.sweeps import best_actions, state_values
 from qtui.engine.worlds.q_files import LoadedTable
 
 CLOSE = 0.01  # values are right within this share of the largest exact one

@@ -19,13 +19,18 @@ from qtui.engine.options import Number
 from qtui.engine.planning.best_first import Guess, best_first
 from qtui.engine.planning.bounds import rounding
 from qtui.engine.planning.elimination import chain_values
-from qtui.engine.planning.evaluation import evaluate, greedy_policy, start_value, visited_by
+from qtui.engine.planning.evaluation import (
+    evaluate,
+    greedy_policy,
+    start_value,
+    state_values,
+    visited_by,
+)
 from qtui.engine.planning.iteration import STOP
 from qtui.engine.planning.merging import merge_free_loops
 from qtui.engine.planning.model import Model, model_of
 from qtui.engine.planning.optimum import WIDEST_TIE, Optimum, UnboundedError, optimise
 from qtui.engine.planning.structure import loops, safe_pairs
-from qtui.engine.planning.sweeps import state_values
 from qtui.engine.worlds.load import load_world
 from qtui.engine.worlds.world import World
 

@@ -8,8 +8,7 @@ import numpy as np
 
 from qtui.engine.arrays import Floats, Records
 from qtui.engine.learning.agent import NONE
-from qtui.engine.learning.notes import SENTENCES, Sentence
-from qtui.engine.learning.tape import NEXT, TAKEN, Tape
+from qtui.engine.learning.tape import NEXT, SENTENCES, TAKEN, Sentence, Tape
 from qtui.engine.learning.tape import Update as Update
 from qtui.engine.worlds.world import SLIPS
 

@@ -10,11 +10,10 @@ from qtui.engine.arrays import Records
 from qtui.engine.learning.settings import Settings
 from qtui.engine.learning.tape import STEP, UPDATE
 from qtui.engine.planning.policies import parse_policy
-from qtui.engine.planning.sweeps import Sweep
 from qtui.engine.runs.checkpoints import Checkpoints
 from qtui.engine.runs.jobs import Job, Progress, finish
-from qtui.engine.runs.plan_moment import PlanMoment
 from qtui.engine.runs.snapshot import Episodes, Snapshot
+from qtui.engine.runs.sweeps import PlanMoment, Sweep
 from qtui.engine.runs.timeline import Stretch, Timeline
 from qtui.engine.worlds.world import World
 

@@ -12,7 +12,7 @@ from qtui.engine.runs.conditions import PLANNING_NAMES, Condition
 from qtui.engine.runs.run import Run
 from qtui.engine.runs.search import met_in
 from qtui.engine.runs.timeline import Timeline
-from qtui.engine.speedup.boundaries import STRANDED, UNNUMBERED
+from qtui.engine.speedup.probes import STRANDED, UNNUMBERED
 from qtui.engine.worlds.world import World
 
 Record = dict[str, Any]

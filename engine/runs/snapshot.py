@@ -17,7 +17,7 @@ from qtui.engine.speedup.probes import UNPROBED
 from qtui.engine.worlds.world import World
 
 if TYPE_CHECKING:
-    from qtui.engine.runs.plan_moment import PlanMoment
+    from qtui.engine.runs.sweeps import PlanMoment
 
 RECENT = 32  # steps kept as events
 HUGE = 1e12

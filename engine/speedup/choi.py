@@ -7,10 +7,9 @@ from numpy.random import Generator
 
 from qtui.engine.arrays import Floats, Ints
 from qtui.engine.learning.settings import Settings
-from qtui.engine.speedup.boundaries import STRANDED, UNNUMBERED
 from qtui.engine.speedup.events import BoundaryFound, FallbackSet, PreludeEvent, ValuesSet
 from qtui.engine.speedup.prelude import Prelude
-from qtui.engine.speedup.probes import probe
+from qtui.engine.speedup.probes import STRANDED, UNNUMBERED, probe
 from qtui.engine.worlds.world import World
 
 

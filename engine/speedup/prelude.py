@@ -6,9 +6,8 @@ import numpy as np
 
 from qtui.engine.arrays import Floats, Ints
 from qtui.engine.learning.settings import Settings
-from qtui.engine.speedup.boundaries import STRANDED, UNNUMBERED, find_boundaries
 from qtui.engine.speedup.events import PreludeEvent, Probe, ValuesReturned
-from qtui.engine.speedup.probes import Probes
+from qtui.engine.speedup.probes import STRANDED, UNNUMBERED, Probes, find_boundaries
 from qtui.engine.worlds.world import SLIPS
 
 

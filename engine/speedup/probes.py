@@ -1,4 +1,4 @@
-"""Probing: try every state and action a fixed number of times, and note what came of it."""
+"""Probing: try states and actions, note what came of it, and count the moves to a goal."""
 
 import random
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from qtui.engine.arrays import Bools, Floats, Ints, Records
 from qtui.engine.errors import InputError
+from qtui.engine.worlds.graph import UNREACHED, distances
 from qtui.engine.worlds.world import World
 
 MOST_PROBES = 10_000_000
@@ -101,3 +102,25 @@ def probe(world: World, repeats: int, rng: Generator) -> Probes:
     if noise.any():
         rewards += noise * rng.standard_normal(luck.shape)
     return Probes(world, states, actions, picks, rewards, int(rng.random() * 2**53))
+
+
+STRANDED = -1  # no chain of probes leads from here to a goal
+UNNUMBERED = -2  # a wall, a hole, or a state whose turn has not come
+
+
+def find_boundaries(probes: Probes) -> Ints:
+    """Boundary 0 is the goals; a state is in boundary k if some Next(s,a) is in k − 1."""
+    world = probes.world
+    if not world.goals.any():
+        raise InputError(
+            f"{world.name} has no goal for the probes to lead to. "
+            "Start from a number instead, such as --init 0"
+        )
+    reached = np.sort(np.where(probes.met("terminated"), -1, probes.met("next_state").view("i4")))
+    goes_on = np.diff(reached, prepend=np.int32(-1)) > 0  # once, however many probes met it
+    origins = np.broadcast_to(probes.states[:, None], goes_on.shape)
+    first = np.zeros(world.shape[0], bool)
+    first[origins[probes.reached_goal]] = True
+    beyond_first = distances(first, reached[goes_on], origins[goes_on])
+    numbers = np.where(beyond_first == UNREACHED, STRANDED, beyond_first + 1)
+    return np.where(world.live, numbers, np.where(world.goals, 0, UNNUMBERED))

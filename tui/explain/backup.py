@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from qtui.engine.planning.planners import POLICY_EVALUATION, POLICY_ITERATION, VALUE_ITERATION
+from qtui.engine.learning.settings import POLICY_EVALUATION, POLICY_ITERATION, VALUE_ITERATION
 from qtui.tui import palette
 from qtui.tui.explain.equations import mean_of, precision_for
 from qtui.tui.explain.stage import Stage, Words, aside, evidence, reason, working
@@ -14,8 +14,7 @@ from qtui.tui.numbers import counted, number, operand
 from qtui.tui.text import Line, Span, fitted, joined, line
 
 if TYPE_CHECKING:  # a run's first frame does not wait for the solver
-    from qtui.engine.planning.sweeps import Sweep
-    from qtui.engine.runs.plan_moment import PlanMoment
+    from qtui.engine.runs.sweeps import PlanMoment, Sweep
 
 MOST_TERMS = 6
 MOST_ACTIONS = 8  # of more, only the best are worked out

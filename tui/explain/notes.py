@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
 
-from qtui.engine.learning.notes import About
+from qtui.engine.learning.tape import About
 from qtui.engine.runs.events import Note, Step
 from qtui.tui.explain.stage import Words
 from qtui.tui.numbers import counted, number

@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
-from qtui.engine.planning.planners import POLICY_EVALUATION, POLICY_ITERATION
+from qtui.engine.learning.settings import POLICY_EVALUATION, POLICY_ITERATION
 from qtui.tui import palette
 from qtui.tui.numbers import counted, number
 from qtui.tui.text import Line, Span, line
 
 if TYPE_CHECKING:
-    from qtui.engine.runs.plan_moment import PlanMoment, PlanStanding
+    from qtui.engine.runs.sweeps import PlanMoment, PlanStanding
 
 
 def headline(plan: PlanMoment) -> Span:

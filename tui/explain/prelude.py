@@ -2,8 +2,8 @@
 
 from qtui.engine.learning.settings import Settings
 from qtui.engine.speedup import events
-from qtui.engine.speedup.boundaries import STRANDED
 from qtui.engine.speedup.prelude import Prelude
+from qtui.engine.speedup.probes import STRANDED
 from qtui.tui import palette
 from qtui.tui.explain.move import moved
 from qtui.tui.explain.stage import Stage, Words, aside, reason, working

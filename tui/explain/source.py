@@ -1,9 +1,9 @@
 """A user's rule, explained by the lines of its own file that ran, each with what it gave."""
 
-from qtui.engine.learning.notes import SENTENCES, About
 from qtui.engine.learning.own.recording import NUMBER, ROW, TRUTH
 from qtui.engine.learning.rules.rule import Rule
 from qtui.engine.learning.settings import Settings
+from qtui.engine.learning.tape import SENTENCES, About
 from qtui.engine.runs.events import Note, Step, Update
 from qtui.tui import palette
 from qtui.tui.explain.notes import notes_of

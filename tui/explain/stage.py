@@ -4,8 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from qtui.engine.learning.settings import Settings
-from qtui.engine.planning.planners import POLICY_EVALUATION
+from qtui.engine.learning.settings import POLICY_EVALUATION, Settings
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
 from qtui.tui.numbers import number, signed

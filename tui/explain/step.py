@@ -12,8 +12,8 @@ from operator import mul
 from typing import Literal
 
 from qtui.engine.learning.agent import NONE
-from qtui.engine.learning.notes import About
 from qtui.engine.learning.settings import Settings
+from qtui.engine.learning.tape import About
 from qtui.engine.learning.update import ALL_OUTCOMES, AVERAGE, BEST
 from qtui.engine.runs.events import Step, Update, best_of
 from qtui.engine.speedup.prelude import Prelude

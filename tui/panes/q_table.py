@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from qtui.engine.speedup.boundaries import STRANDED
+from qtui.engine.speedup.probes import STRANDED
 from qtui.tui import palette
 from qtui.tui.drawing.tiling import following
 from qtui.tui.numbers import decimals_for, table_number

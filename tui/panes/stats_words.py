@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from qtui.engine.convergence.standing import Standing, Verdict
-from qtui.engine.speedup.boundaries import STRANDED
+from qtui.engine.speedup.probes import STRANDED
 from qtui.tui import palette
 from qtui.tui.drawing.axis import round_above
 from qtui.tui.explain import planning

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats
+from qtui.engine.learning.settings import POLICY_ITERATION
 from qtui.engine.planning.evaluation import start_value
 from qtui.engine.planning.grading import WorstValue, grade
-from qtui.engine.planning.planners import POLICY_ITERATION
 from qtui.engine.planning.policies import PolicyValues
 from qtui.engine.planning.solver import Solution
-from qtui.engine.runs.plan_moment import PlanMoment
+from qtui.engine.runs.sweeps import PlanMoment
 from qtui.engine.worlds.q_files import LoadedTable
 from qtui.engine.worlds.world import World
 from qtui.tui import palette

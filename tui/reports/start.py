@@ -6,9 +6,9 @@ import numpy as np
 
 from qtui.engine.arrays import Floats
 from qtui.engine.runs.run import Run
-from qtui.engine.speedup.boundaries import STRANDED
 from qtui.engine.speedup.events import PreludeEvent, Probe
 from qtui.engine.speedup.prelude import Prelude
+from qtui.engine.speedup.probes import STRANDED
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
 from qtui.tui.explain.prelude import explain_prelude

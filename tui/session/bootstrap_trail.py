@@ -11,7 +11,7 @@ from qtui.tui.session.session import Move, Session
 from qtui.tui.session.shown import ShownStep
 
 if TYPE_CHECKING:
-    from qtui.engine.runs.plan_moment import PlanMoment
+    from qtui.engine.runs.sweeps import PlanMoment
 
 
 def follow_bootstrap(session: Session) -> Move:

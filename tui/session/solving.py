@@ -17,7 +17,7 @@ from qtui.engine.runs.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from qtui.engine.planning.solver import Solution
-    from qtui.engine.runs.plan_moment import PlanStanding
+    from qtui.engine.runs.sweeps import PlanStanding
 
 LARGE = 20_000  # states; a larger world is solved only when the user asks to see Q*
 QUIET_SECONDS = 0.12  # wait this long after a key, in case another follows

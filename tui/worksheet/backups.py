@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from qtui.engine.arrays import Floats
 from qtui.engine.errors import InputError
-from qtui.engine.planning.sweeps import Sweep, distinct_outcomes
+from qtui.engine.runs.sweeps import Sweep, distinct_outcomes
 from qtui.engine.worlds.world import Outcome
 from qtui.tui.explain.backup import explain_backup
 from qtui.tui.explain.stage import Words

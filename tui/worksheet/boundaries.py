@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 import numpy as np
 
-from qtui.engine.speedup.boundaries import STRANDED
 from qtui.engine.speedup.prelude import Prelude
+from qtui.engine.speedup.probes import STRANDED
 from qtui.tui.explain.stage import Stage, Words, working
 from qtui.tui.reports.start import boundary_name, model_rows
 from qtui.tui.worksheet.document import Answer, Pages, worked_out

@@ -10,11 +10,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from qtui.engine.kernel import before_compiling, checked, kernel, overload
-from qtui.engine.learning.notes import About, note, sentence
 from qtui.engine.learning.own.definitions import definition_of
 from qtui.engine.learning.own.reach import nested
 from qtui.engine.learning.rules.rule import Listing, Statement
-from qtui.engine.learning.tape import NOTED_NUMBERS, Tape
+from qtui.engine.learning.tape import NOTED_NUMBERS, About, Tape, note, sentence
 
 T = TypeVar("T")
 

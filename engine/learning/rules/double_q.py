@@ -5,8 +5,8 @@ from numpy.random import Generator
 from qtui.engine.kernel import kernel
 from qtui.engine.learning.agent import Agent, Transition
 from qtui.engine.learning.greedy import best_action
-from qtui.engine.learning.notes import About, note, sentence
 from qtui.engine.learning.rules.rule import NoMemory, Rule
+from qtui.engine.learning.tape import About, note, sentence
 from qtui.engine.learning.uniform import uniform
 from qtui.engine.learning.update import Target, bootstrap, final, update
 

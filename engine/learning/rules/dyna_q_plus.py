@@ -11,10 +11,10 @@ from qtui.engine.arrays import Ints
 from qtui.engine.kernel import as_index, kernel
 from qtui.engine.learning.agent import NONE, Agent, Transition
 from qtui.engine.learning.greedy import UNAVAILABLE, any_action_from
-from qtui.engine.learning.notes import About, note, sentence
 from qtui.engine.learning.rules import dyna_q
 from qtui.engine.learning.rules.q_learning import q_learning_target
 from qtui.engine.learning.rules.rule import Rule, within
+from qtui.engine.learning.tape import About, note, sentence
 from qtui.engine.learning.update import update
 
 BONUS = sentence(About.TARGET, "last tried {0:step} ago: bonus {1} × √{0} = {2}")

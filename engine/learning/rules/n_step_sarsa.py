@@ -4,10 +4,10 @@ from numpy.random import Generator
 
 from qtui.engine.kernel import kernel
 from qtui.engine.learning.agent import Agent, Transition
-from qtui.engine.learning.notes import About, note, sentence
 from qtui.engine.learning.rules.pending import Pending, hold, room_for
 from qtui.engine.learning.rules.rule import Further, Rule
 from qtui.engine.learning.rules.sarsa import sarsa_target
+from qtui.engine.learning.tape import About, note, sentence
 from qtui.engine.learning.update import one_step_earlier, update
 
 HOLDING = sentence(About.STEP, "no update yet: holding {0:reward} of the {1} needed", label="wait")

@@ -10,7 +10,6 @@ from numpy.random import Generator
 from qtui.engine.errors import InputError
 from qtui.engine.kernel import as_index, kernel
 from qtui.engine.learning.agent import NONE, Agent, Transition
-from qtui.engine.learning.notes import About, note, sentence
 from qtui.engine.learning.parameters import Parameters
 from qtui.engine.learning.rules.counted_model import (
     CountedModel,
@@ -20,6 +19,7 @@ from qtui.engine.learning.rules.counted_model import (
 )
 from qtui.engine.learning.rules.priority_queue import Queue, empty_queue, leading_child, pop, push
 from qtui.engine.learning.rules.rule import Further, Rule
+from qtui.engine.learning.tape import About, note, sentence
 from qtui.engine.learning.update import total, update
 from qtui.engine.worlds.world import World
 

@@ -4,10 +4,10 @@ from numpy.random import Generator
 
 from qtui.engine.kernel import kernel
 from qtui.engine.learning.agent import Agent, Transition
-from qtui.engine.learning.notes import About, note, sentence
 from qtui.engine.learning.rules import q_learning
 from qtui.engine.learning.rules.q_learning import q_learning_target
 from qtui.engine.learning.rules.traces import Traces, learn_with_traces, with_traces
+from qtui.engine.learning.tape import About, note, sentence
 
 CUT = sentence(About.CHOICE, "it is not greedy, so the traces are cut")
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.sparse.csgraph import shortest_path
 
 from qtui import InputError, Run, load_world
-from qtui.engine.speedup.boundaries import STRANDED
+from qtui.engine.speedup.probes import STRANDED
 
 pytestmark = pytest.mark.usefixtures("interpreted")
 

@@ -8,9 +8,8 @@ from generated import grid_world, table_world
 from scipy import stats
 
 from qtui import InputError, Run
-from qtui.engine.speedup.boundaries import STRANDED
 from qtui.engine.speedup.events import BoundaryFound, FallbackSet, Probe, ValuesSet
-from qtui.engine.speedup.probes import UNPROBED, probe
+from qtui.engine.speedup.probes import STRANDED, UNPROBED, probe
 from qtui.engine.worlds.world import Outcome
 
 

@@ -5,8 +5,8 @@ from generated import grid_world, table_world
 from qtui import Run, load_world, solve
 from qtui.engine.planning.evaluation import greedy_policy
 from qtui.engine.planning.solver import score_greedy
+from qtui.engine.speedup.probed import denoised
 from qtui.engine.speedup.probes import probe
-from qtui.engine.speedup.sampled import denoised
 from qtui.engine.worlds.load import BUILT_IN
 from qtui.engine.worlds.world import Outcome
 

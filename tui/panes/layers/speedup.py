@@ -3,9 +3,8 @@
 import numpy as np
 
 from qtui.engine.arrays import Floats, Ints
-from qtui.engine.speedup.boundaries import STRANDED
 from qtui.engine.speedup.events import BoundaryFound
-from qtui.engine.speedup.probes import UNPROBED
+from qtui.engine.speedup.probes import STRANDED, UNPROBED
 from qtui.tui import palette
 from qtui.tui.drawing import paints
 from qtui.tui.drawing.contents import Face, Label

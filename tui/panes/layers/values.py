@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints, best_values
-from qtui.engine.planning.planners import POLICY_ITERATION
-from qtui.engine.speedup.boundaries import STRANDED, UNNUMBERED
+from qtui.engine.learning.settings import POLICY_ITERATION
 from qtui.engine.speedup.events import ValuesSet
+from qtui.engine.speedup.probes import STRANDED, UNNUMBERED
 from qtui.engine.worlds.definition import Tables
 from qtui.tui import palette
 from qtui.tui.drawing import paints

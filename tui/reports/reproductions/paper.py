@@ -10,8 +10,8 @@ from qtui.engine.experiments.reproductions.paper_cases import (
     SLIP_READINGS,
     WORLDS,
 )
-from qtui.engine.speedup.boundaries import STRANDED
 from qtui.engine.speedup.prelude import Prelude
+from qtui.engine.speedup.probes import STRANDED
 from qtui.tui import palette
 from qtui.tui.drawing.axis import Axis
 from qtui.tui.drawing.still import Given, still

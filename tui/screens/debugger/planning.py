@@ -6,8 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from qtui.engine.errors import InputError
-from qtui.engine.learning.settings import Settings
-from qtui.engine.planning.planners import PLANNERS, POLICY_ITERATION, VALUE_ITERATION
+from qtui.engine.learning.settings import PLANNERS, POLICY_ITERATION, VALUE_ITERATION, Settings
 from qtui.engine.runs.run import timeline_of
 from qtui.tui.screens.debugger.screen import Debugger, Mode
 from qtui.tui.screens.keys import Hint, Key, hints_of

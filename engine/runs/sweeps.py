@@ -1,19 +1,25 @@
-"""Dynamic programming as the textbook has it, one sweep at a time, to be shown."""
+"""Dynamic programming as the textbook has it, one sweep and one backup at a time, to be shown."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints, best_values
+from qtui.engine.learning.settings import (
+    POLICY_EVALUATION,
+    POLICY_ITERATION,
+    VALUE_ITERATION,
+    Planner,
+)
+from qtui.engine.planning.evaluation import best_actions, evaluate, state_values
 from qtui.engine.planning.induction import swept_in_place
 from qtui.engine.planning.model import model_of
-from qtui.engine.planning.planners import POLICY_ITERATION, Planner
+from qtui.engine.planning.solver import Solution, score_greedy
 from qtui.engine.worlds.world import Outcome, World
-
-TIE = 1e-9  # as a share of the best value
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,13 +152,73 @@ def distinct_outcomes(world: World, state: int, action: int) -> list[Outcome]:
     return [Outcome(chance, *result) for result, chance in chances.items() if chance > 0]
 
 
-def state_values(world: World, q: Floats) -> Floats:
-    """Each state's best Q, and 0 for ends and walls."""
-    return np.where(world.acting, best_values(q), 0.0)
+class PlanStanding(NamedTuple):
+    """How near planning is to the exact answer."""
+
+    truth: Floats  # V*, or in policy evaluation the policy's exact values
+    error: float  # the largest distance from them
+    is_optimal: bool  # whether `PlanMoment.actions` are optimal from every state
 
 
-@np.errstate(all="ignore")
-def best_actions(world: World, q: Floats) -> Bools:
-    """Computed values that tie may differ in their last digits."""
-    best = best_values(q)[:, None]
-    return world.available & (q >= best - TIE * np.abs(best))
+@dataclass(frozen=True, eq=False)
+class PlanMoment:
+    sweep: Sweep
+    made: int  # how many of its backups; 0 only before the first sweep
+    earlier: Sweep | None  # the sweep before
+    changes: list[float]  # the largest in each finished sweep
+
+    @property
+    def state(self) -> int:
+        """The state that was just backed up, or else the first that will be."""
+        return int(self.sweep.world.acting_states[max(0, self.made - 1)])
+
+    @property
+    def ends_sweep(self) -> bool:
+        return self.made == len(self.sweep.world.acting_states)
+
+    def latest_sweep(self, state: int) -> Sweep | None:
+        """The one that last backed a state up."""
+        return self.sweep if self._is_done[state] else self.earlier
+
+    @cached_property
+    def values(self) -> Floats:
+        return np.where(self._is_done, self.sweep.after, self.sweep.before)
+
+    @cached_property
+    def q(self) -> Floats:
+        """What each state's latest backup worked out, and 0 before its first."""
+        start = np.where(self.sweep.world.available, 0.0, -np.inf)
+        old = self.earlier.tied_q if self.earlier else start
+        return np.where(self._is_done[:, None], self.sweep.tied_q, old)
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def actions(self) -> Bools:
+        """The actions to point out in each state.
+
+        They are the best of its latest backup in value iteration, the greedy ones by the present
+        values in policy evaluation, and the policy's own in policy iteration.
+        """
+        sweep, world = self.sweep, self.sweep.world
+        if sweep.planner is VALUE_ITERATION:
+            return best_actions(world, self.q)
+        if sweep.planner is POLICY_ITERATION and sweep.policy is not None:
+            return np.where(self._is_done[:, None], sweep.chosen, sweep.policy > 0)
+        return best_actions(world, model_of(world).backup(self.values, sweep.gamma))
+
+    @cached_property
+    def backed_up(self) -> Bools:
+        """The states that have had a backup."""
+        return self._is_done | (self.earlier is not None)
+
+    def standing(self, solution: Solution) -> PlanStanding:
+        sweep, world, truth = self.sweep, solution.world, solution.values
+        if sweep.planner is POLICY_EVALUATION and sweep.policy is not None:
+            truth = evaluate(world, sweep.policy, sweep.gamma)
+        errors = np.abs(self.values - truth)[world.acting & np.isfinite(truth)]
+        is_optimal = score_greedy(world, self.actions.astype(float), solution).everywhere
+        return PlanStanding(truth, float(errors.max()) if len(errors) else math.nan, is_optimal)
+
+    @cached_property
+    def _is_done(self) -> Bools:
+        return np.arange(len(self.sweep.before)) < (self.state + 1 if self.made else 0)

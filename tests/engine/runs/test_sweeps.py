@@ -6,8 +6,7 @@ from generated import grid_world, worlds
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qtui.engine.learning.settings import Settings
-from qtui.engine.planning.planners import PLANNERS
+from qtui.engine.learning.settings import PLANNERS, Settings
 from qtui.engine.planning.solver import solve
 from qtui.engine.runs.planning import Planning
 from qtui.engine.worlds.load import load_world
