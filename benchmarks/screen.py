@@ -88,7 +88,7 @@ def stepping(folder):
 def dialogs(folder):
     heading("Dialogs and other screens, at 120×40", "", "opens in", "bytes", "a key in it, p95")
     for name, key, shows, typed in (
-        ("command line", ":", "^:", "goto until reward"),
+        ("command line", ":", "^ *:", "goto until reward"),
         ("command palette", "ctrl+p", "Type a few", "side by side"),
         ("picker", "o", "22 states", ["down"] * 12),
         ("help", "?", "Commands", ["down"] * 5),
