@@ -11,7 +11,7 @@ from app_driver import AppDriver
 
 from qtui.engine.learning.rules import RULES
 from qtui.engine.runs.run import Run
-from qtui.tui.panes.catalogue import PANES
+from qtui.tui.panes.board import PANES
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"

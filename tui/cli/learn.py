@@ -49,7 +49,7 @@ def run(args: Namespace) -> int:
 
 def _check(lesson: Lesson, printer: Printer) -> int:
     from qtui.tui.lessons.staging import staged
-    from qtui.tui.panes.caption import paragraphs
+    from qtui.tui.panes.bars import paragraphs
 
     printer.show([Span(lesson.title, palette.STRONG)])
     false_claims, stop = 0, None

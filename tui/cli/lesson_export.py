@@ -16,7 +16,7 @@ from qtui.tui.exports.shapes import DARK, LIGHT
 from qtui.tui.headless import headless_app, screen_of
 from qtui.tui.lessons.script import Lesson
 from qtui.tui.lessons.staging import staged
-from qtui.tui.panes.caption import CaptionPane
+from qtui.tui.panes.bars import CaptionPane
 from qtui.tui.screens.debugger.lesson_player import LessonPlayer
 from qtui.tui.text import charset, plain
 

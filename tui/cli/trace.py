@@ -19,9 +19,8 @@ from qtui.tui.cli.opening import add_run_arguments, open_timeline
 from qtui.tui.cli.output import Printer, follow
 from qtui.tui.cli.parser import Parser
 from qtui.tui.console import complain
-from qtui.tui.explain.backup import explain_plan
 from qtui.tui.explain.interventions import described
-from qtui.tui.explain.planning import progress
+from qtui.tui.explain.planning import explain_plan, progress
 from qtui.tui.explain.prelude import explain_start
 from qtui.tui.explain.stage import Stage, Words, laid_out, method_summary, working
 from qtui.tui.explain.step import StepStory

@@ -7,9 +7,9 @@ import numpy as np
 from qtui.engine.arrays import Bools, Floats, Ints
 from qtui.engine.worlds.definition import Tables
 from qtui.engine.worlds.world import World
+from qtui.tui.drawing.axis import Scale
 from qtui.tui.drawing.contents import Contents, Face, Scene, listed
 from qtui.tui.drawing.paints import Display
-from qtui.tui.drawing.scale import Scale
 from qtui.tui.drawing.sheet import Sheet
 from qtui.tui.drawing.tables import HEADINGS, draw_tables
 from qtui.tui.drawing.tiles import draw_grid

@@ -7,18 +7,24 @@
 As tiles shrink, the arrows leave the edges for a row of their own, and then the value goes.
 """
 
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from qtui.engine.arrays import Ints
-from qtui.tui.drawing import paints
-from qtui.tui.drawing.contents import Way
+from qtui.engine.worlds.layout import CLIFF, START, WALL
+from qtui.engine.worlds.moves import MOVES
+from qtui.tui import palette
+from qtui.tui.drawing import paints, terrain
+from qtui.tui.drawing.contents import AGENT, PICKED, Face, Scene, Way
 from qtui.tui.drawing.paints import Paint
-from qtui.tui.drawing.sheet import Box, Sheet
-from qtui.tui.text import spelled_width
+from qtui.tui.drawing.sheet import LIGHT, Box, Sheet
+from qtui.tui.drawing.tiling import Tiling
+from qtui.tui.numbers import decimals_for, table_number
+from qtui.tui.text import spelled_text, spelled_width
 
 EDGES_FROM = 7, 3  # columns and rows
 WIDEST_NUMBER = 7
@@ -109,3 +115,209 @@ def _wedges(width: int, height: int, ways: tuple[Way, ...]) -> Ints:
     down, right = np.indices((height, width))
     places = np.stack([(2 * down + 1) / height - 1, (2 * right + 1) / width - 1], axis=-1)
     return np.asarray(np.square(places[:, :, None] - np.array(ways) * 2 / 3).sum(-1).argmin(-1))
+
+
+_WAYS = (0, -1), (-1, -1), (1, -1), (-1, 0), (0, 0), (1, 0), (-1, 1), (1, 1), (0, 1)
+ARROWS: dict[Way, str] = dict(zip(_WAYS, "◀↖↙▲○▼↗↘▶", strict=True))
+MOST_NUMBERS = 150  # an overview of more tiles is only heat, and one arrow each
+WEDGES_FROM = 15, 5  # columns and rows; smaller ones are ragged
+
+
+def arrows(names: Sequence[str], room: int) -> str:
+    """Moves as arrows and other actions by name or initial, as many as fit."""
+    if len(names) == 1 and names[0] not in MOVES and room > 3:
+        return names[0][:room]
+    signs = [
+        ARROWS[way] for way in sorted((MOVES[n] for n in names if n in MOVES), key=_WAYS.index)
+    ]
+    signs += [name[0].upper() for name in names if name not in MOVES]
+    while len(spelled_text("".join(signs))) > room:
+        signs.pop()
+    return "".join(signs)
+
+
+class TileWriter:
+    """It decides once, for all the tiles in sight, which things have a place."""
+
+    def __init__(self, scene: Scene, tiling: Tiling) -> None:
+        self._sheet, self._contents, self._overlay = _, contents, overlay = scene
+        self.tiling, self._layout, self._actions = tiling, tiling.layout, contents.action_names
+        self._lit = set(overlay.route)  # the tiles that must show the route themselves
+        symbols = terrain.symbols_of(tiling.layout)[tiling.area]
+        is_written = ~np.isin(symbols, (WALL, CLIFF)) | np.isin(tiling.states, list(overlay.marks))
+        states = tiling.states[is_written]
+        self._symbols = dict(zip(states.tolist(), symbols[is_written].tolist(), strict=True))
+        self._faces = dict(zip(self._symbols, contents.faces(states), strict=True))
+        self._labels = {
+            state: contents.labels(state) for state in self._faces if contents.by_action
+        }
+
+        (_, _, width, rows), ways = (
+            tiling.tile,
+            {MOVES[name] for name in self._actions if name in MOVES},
+        )
+        edge = len(spelled_text("↗")) if any(map(all, ways)) else 1
+        if contents.by_action and contents.has_values:
+            edge = min(6, max(4, (width - 3) // 2) if len(ways) <= 4 else (width - 2) // 3)
+        self._places = places = places_on(width, rows, edge, ways, by_action=contents.by_action)
+
+        self._is_dense = contents.has_values and (rows == 1 or len(states) > MOST_NUMBERS)
+        has_room = not contents.has_arrows or (not self._is_dense and places.middle.width >= 3)
+        self.shows_values = contents.has_values and has_room and not contents.by_action
+        self.shows_guesses = any(face.is_guess for face in self._faces.values())
+        digits = [len(face.corner) for face in self._faces.values() if face.corner.isdigit()]
+        has_corners = rows > 2 or width > 8
+        self.shows_boundaries = (
+            has_corners and 0 < max(digits, default=0) <= places.corners[0].width
+        )
+
+        values = [label.value for own in self._labels.values() for label in own.values()]
+        values = values or [face.value for face in self._faces.values()]
+        self._room = edge if self._labels else min(places.middle.width, WIDEST_NUMBER - (rows > 1))
+        own = contents.decimals
+        self._decimals = _decimals_for(values, self._room) if own is None else own
+        self._most_digits = len(f"{np.fmax.reduce(values, initial=0):.0f}")
+
+    def write(self, state: int, box: Box, ground: Paint) -> None:
+        if not (face := self._faces.get(state)):
+            return
+        face = Face() if self._symbols[state] in (WALL, CLIFF) else face  # it has only a mark
+        tile, overlay, display = Tile(self._sheet, box), self._overlay, self._sheet.display
+        text = self._number(face.value, face.is_guess) if self.shows_values else ""
+        is_free = self.tiling.has_gaps and state != overlay.agent and state not in overlay.marks
+        may_be_large = self._contents.counts_moves and is_free and display.has_half_blocks
+        if may_be_large and text and tile.put_large(text, self._most_digits, ground):
+            return
+        if self._symbols[state] in terrain.NAMES:
+            self._write_end(tile, state, text)
+        elif self._contents.by_action:
+            self._write_labels(tile, state)
+        else:
+            self._write_arrows(tile, face, is_lit=state in self._lit)
+            if not text and not (face.actions and box.rows == 1):
+                if box.rows == 1 and not face.corner.isdigit():  # its sign can have the middle
+                    text, face = face.corner, face._replace(corner="")
+                text = text or self._filler(state, face)
+            tile.put(self._places.middle, [text], LIGHT * face.is_guess)
+
+        # The middle takes the agent's colour, or that of a frame for which there are no gaps.
+        mark = None if self.tiling.has_gaps else overlay.frames.get(state)
+        mark = AGENT if state == overlay.agent and mark != PICKED else mark
+        if mark:
+            middle = self._places.middle
+            area = Box(box.x + middle.x, box.row + middle.row, middle.width, 1)
+            if self._places.arrows:  # on a small tile, right across; with no number, all over
+                area = area._replace(x=box.x, width=box.width) if self.shows_values else box
+            self._sheet.fill(area, mark.paint)
+        corners = self._corners(state, face)
+        tag = overlay.frames.get(state) if self.tiling.has_gaps else None
+        if sign := (None if display.colours else mark) or overlay.signs.get(state) or tag:
+            corners[self._places.corners[1]] = (
+                [f" {sign.sign:2}", sign.sign, sign.sign[-1]],
+                "",
+                sign.paint,
+            )
+        for place, written in corners.items():
+            tile.put(place, *written)
+
+    def _number(self, value: float, is_guess: bool = False) -> str:
+        if math.isnan(value):
+            return ""
+        doubt = "?" * (is_guess and self._room > 3)
+        decimals = 0 if not value or (doubt and value.is_integer()) else self._decimals
+        return table_number(value, self._room - len(doubt), decimals) + doubt
+
+    def _filler(self, state: int, face: Face) -> str:
+        """For a tile with nothing else in its middle."""
+        if state == self._overlay.agent and self._sheet.display.colours:
+            return AGENT.sign
+        if (mark := self._overlay.frames.get(state)) and not self.tiling.has_gaps:
+            return mark.sign * bool(self._sheet.display.colours)
+        is_start = self.tiling.height == 1 and self._symbols[state] == START
+        return "S" if is_start else "·" * (self._sheet.display.needs_texture and not face.actions)
+
+    def _write_arrows(self, tile: Tile, face: Face, is_lit: bool) -> None:
+        """Where the gaps cannot show the route, its arrows are joined, and the others are dim."""
+        places, names = self._places, tuple(self._actions[action] for action in face.actions)
+        is_dim = self._lit and not is_lit
+        style = palette.FAINT if is_dim else LIGHT * face.is_guess
+        if places.arrows:
+            text = arrows(names[:1] if self._is_dense or is_lit else names, places.arrows.width)
+            if is_lit and names and not MOVES.get(names[0], (1, 0))[0]:
+                x, _, width, _ = (
+                    places.arrows if self.shows_boundaries else Place(0, 0, tile.box.width)
+                )
+                self._sheet.stroke(tile.box.x + x, tile.box.row, "━" * width, paints.WHITE)
+            tile.put(places.arrows, [text], style)
+        else:
+            for way in filter(any, (MOVES.get(name, (0, 0)) for name in names)):
+                tile.put(places.edges[way], [ARROWS[way]], style)
+
+    def _write_end(self, tile: Tile, state: int, boundary: str) -> None:
+        """A goal or a hole says what it is, and what it pays."""
+        layout, middle, (_, _, width, rows) = self._layout, self._places.middle, tile.box
+        sign, name = terrain.NAMES[self._symbols[state]]
+        name, paid = (
+            "EXIT" if layout.exits else name,
+            terrain.payment(layout, state, self._contents.costs),
+        )
+        titles = [f"{sign} {name}", name, sign]
+        if number := boundary if self._contents.counts_moves else paid * (rows == 1):
+            tile.put(middle, [f"{sign} {number}", sign + number, number, sign])
+        elif rows > 1 and self._places.arrows:
+            tile.put(self._places.arrows, [name, sign] if paid else [sign])
+            tile.put(Place(0, 1, width), [paid or name])
+        else:
+            tile.put(Place(0, middle.row, width), titles)
+            tile.put(Place(1, middle.row + 1, width - 2), [paid])
+
+    def _write_labels(self, tile: Tile, state: int) -> None:
+        """Each move's label on its own edge: its value, or an arrow to where it led."""
+        places, names, box = self._places, self._actions, tile.box
+        labels = {
+            MOVES[names[a]]: one for a, one in self._labels[state].items() if names[a] in MOVES
+        }
+        is_large = box.width >= WEDGES_FROM[0] and box.rows >= WEDGES_FROM[1]
+        has_wedges = is_large and self._contents.has_values and self._sheet.display.has_half_blocks
+        if has_wedges and labels:
+            tile.paint_wedges({way: label.paint for way, label in labels.items()})
+        if (0, 0) not in labels:
+            greedy = [names[action] for action in self._faces[state].actions]
+            filler = AGENT.sign * (state == self._overlay.agent and box.rows > 2)
+            tile.put(places.middle, [arrows(greedy, places.middle.width) or filler])
+        for way in labels.keys() & places.edges.keys():
+            label, text = labels[way], self._number(labels[way].value)
+            if label.led_to is not None:
+                moved = np.subtract(self._layout.place(label.led_to), self._layout.place(state))
+                text = ARROWS[tuple(np.sign(moved[:2]).tolist())]
+            on = label.paint if has_wedges or label.paint == paints.MISHAP else None
+            tile.put(places.edges[way], [text], "" if label.strong else LIGHT, on)
+
+    def _corners(self, state: int, face: Face) -> dict[Place, tuple[list[str], str, Paint | None]]:
+        """The texts for each, with their style and paint. Of two things, the later one wins."""
+        layout, (upper_left, _, lower_left, lower_right) = self._layout, self._places.corners
+        corners: dict[Place, tuple[list[str], str, Paint | None]] = {}
+        if face.corner and (self.shows_boundaries or not face.corner.isdigit()):
+            corners[upper_left] = [face.corner], palette.FAINT * face.corner.isdigit(), None
+        if self._symbols[state] in terrain.PAINTS:
+            return corners
+        if self._symbols[state] == START and self.tiling.height > 1:
+            corners[lower_left] = ["start", "S"][self._contents.by_action :], LIGHT, None
+        if layout.cell_rewards and (paid := terrain.payment(layout, state, self._contents.costs)):
+            corners[lower_right] = [paid, "r"], "", paints.REWARD
+        names = (self._actions[action] for action in face.actions if not self._places.arrows)
+        if others := [name for name in names if not any(MOVES.get(name, ()))]:
+            corners[lower_right] = [arrows(others, lower_right.width)], "", None
+        for letter, cell in layout.stops.items() if layout.marks[0] else ():
+            if cell == layout.place(state)[:2]:
+                corners[upper_left] = [letter], "", None
+        return corners
+
+
+def _decimals_for(values: Sequence[float], room: int) -> int:
+    """One precision for all, so that they can be compared at a glance."""
+    finite = [value for value in values if math.isfinite(value)]
+    if all(value.is_integer() for value in finite):
+        return 0
+    largest = max(map(abs, finite))
+    return min(decimals_for([largest]) - (largest >= 3), max(1, room - 2 - (min(finite) < 0)))

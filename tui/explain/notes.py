@@ -1,13 +1,18 @@
-"""What a rule said about a step, with its sentences filled in."""
+"""What a rule noted about a step: its own sentences, or the lines of a user's file that ran."""
 
 from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
 
-from qtui.engine.learning.tape import About
-from qtui.engine.runs.events import Note, Step
-from qtui.tui.explain.stage import Words
-from qtui.tui.numbers import counted, number
+from qtui.engine.learning.own.recording import NUMBER, ROW, TRUTH
+from qtui.engine.learning.rules.rule import Rule
+from qtui.engine.learning.settings import Settings
+from qtui.engine.learning.tape import SENTENCES, About
+from qtui.engine.runs.events import Note, Step, Update
+from qtui.tui import palette
+from qtui.tui.explain.stage import Remark, Words, evidence, reason, working
+from qtui.tui.numbers import counted, decimals_for, number
+from qtui.tui.text import Span, joined, line
 
 
 def notes_of(step: Step, about: About, updates_made: int | None = None) -> list[Note]:
@@ -40,3 +45,53 @@ class _Field(NamedTuple):
         if kind == "value":
             return self.words.value(self.value)
         return counted(int(self.value), self.words.formula(kind)) if kind else number(self.value)
+
+
+MOST_LISTED = 6
+
+
+def arguments(step: Step, update: Update, settings: Settings, words: Words) -> list[Remark]:
+    """What a `target` function was called with, under the names that it gives them."""
+    values = step.next_values[0][words.world.available[step.next_state]].tolist()
+    given = [
+        Span(number(step.reward), palette.REWARD),
+        Span(f"{update.discount:g}"),
+        Span(_listed(values, len(values)), palette.BOOTSTRAP),
+        Span(f"{settings.param:g}"),
+    ]
+    named = zip(settings.rule.given, given, strict=False)
+    return [evidence(joined(", ", (line(f"{name} ", value) for name, value in named)))]
+
+
+def lines_run(step: Step, rule: Rule, updates_made: int) -> list[Remark]:
+    """Those since the update before. A line that ran several times shows its last result."""
+    latest = {note.state: note for note in notes_of(step, About.SOURCE, updates_made)}
+    statements = rule.program.statements if rule.program else []
+    lines = [
+        evidence(
+            Span(f"{statements[index].line:>2} │ ", palette.FAINT),
+            statements[index].text,
+            *((" → ", Span(result, palette.STRONG)) if (result := _result(note)) else ()),
+        )
+        for index, note in sorted(latest.items())
+    ]
+    if lines and updates_made < len(step.updates):  # a small pane keeps the last of them
+        lines[-1] = working(lines[-1].spans)
+    return lines
+
+
+def units(words: Words) -> list[Remark]:
+    return [reason("the file works in rewards, which are −cost")] if words.world.costs else []
+
+
+def _result(note: Note) -> str:
+    if note.sentence is SENTENCES[ROW]:
+        return _listed(note.numbers[: note.action], note.action)
+    if note.sentence is SENTENCES[TRUTH]:
+        return str(bool(note.numbers[0]))
+    return number(note.numbers[0]) if note.sentence is SENTENCES[NUMBER] else ""
+
+
+def _listed(values: list[float], length: int) -> str:
+    shown = [number(value, decimals_for(values)) for value in values[:MOST_LISTED]]
+    return f"[{', '.join(shown + ['…'] * (length > len(shown)))}]"

@@ -21,9 +21,8 @@ from qtui.tui import palette
 from qtui.tui.explain.choice import explain_choice
 from qtui.tui.explain.equations import Equations, weighted_sum
 from qtui.tui.explain.move import ending, mishaps, moved
-from qtui.tui.explain.notes import notes_of, said
+from qtui.tui.explain.notes import arguments, lines_run, notes_of, said, units
 from qtui.tui.explain.policies import assumed_actions, broken_assumption, policies
-from qtui.tui.explain.source import arguments, lines_run, units
 from qtui.tui.explain.stage import (
     TABLES,
     Remark,

@@ -9,7 +9,7 @@ from qtui.engine.worlds.definition import Tables
 from qtui.engine.worlds.world import World
 from qtui.tui.drawing.tables import HEADINGS
 from qtui.tui.drawing.tiling import fits, margin_of, tile_size
-from qtui.tui.panes.table_rows import TableRows
+from qtui.tui.panes.q_table import TableRows
 from qtui.tui.session.view import RunView
 
 ALL_PANES_FROM = 64, 14  # in less room than this, one pane shows at a time

@@ -1,4 +1,4 @@
-"""The one-line panes: the header and the timeline."""
+"""The low panes above and below the others: the header, the timeline and a lesson's caption."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -12,7 +12,7 @@ from qtui.tui.drawing.sheet import Sheet
 from qtui.tui.explain.stage import method_summary
 from qtui.tui.panes.pane import Pane
 from qtui.tui.session.view import RunView
-from qtui.tui.text import Line, Span, joined, line, padded, spelled, width_of
+from qtui.tui.text import Line, Part, Span, joined, line, padded, paragraph, spelled, width_of
 
 PHASE_WIDTH = 13  # columns of the timeline for each phase before learning, if there is room
 
@@ -114,3 +114,29 @@ class TimelineBar(Pane):
             min(PHASE_WIDTH, last / (len(starts) + 2)) * index for index in range(len(starts))
         ]
         return [*starts, max(1, self.view.shown.furthest)], [*columns, last]
+
+
+WIDEST = 110
+
+
+class CaptionPane(Pane):
+    NAME, TITLE = "caption", "Lesson"
+    SIDE_BY_SIDE, TAKES_FOCUS = "shared", False
+
+    def details(self) -> list[Part]:
+        return list(self.options.caption.about) if self.options.caption else []
+
+    def body(self, width: int, height: int) -> list[Line]:
+        if not (caption := self.options.caption):
+            return []
+        return paragraphs(min(width, WIDEST), caption.text)
+
+
+def paragraphs(width: int, text: Line, indent: int = 0) -> list[Line]:
+    """Wrapped, with its own line breaks kept."""
+    parts: list[Line] = [[]]
+    for words, style in text:
+        first, *later = words.split("\n")
+        parts[-1].append(Span(first, style))
+        parts += [[Span(" " * indent + each, style)] for each in later]
+    return [row for part in parts for row in paragraph(width, part, indent=indent)]

@@ -6,9 +6,24 @@ from textual.app import ComposeResult
 from textual.widget import Widget
 
 from qtui.tui.panes.arrangement import Arrangement, arranged, is_roomy
-from qtui.tui.panes.caption import CaptionPane
+from qtui.tui.panes.bars import CaptionPane, Header, TimelineBar
+from qtui.tui.panes.grid import GridPane
 from qtui.tui.panes.pane import Pane
+from qtui.tui.panes.q_table import QTablePane
+from qtui.tui.panes.stats import StatsPane
+from qtui.tui.panes.update import UpdatePane
 from qtui.tui.session.view import RunView
+
+PANES: list[type[Pane]] = [
+    Header,
+    GridPane,
+    QTablePane,
+    UpdatePane,
+    StatsPane,
+    TimelineBar,
+    CaptionPane,
+]
+
 
 SMALLEST = 40, 10  # on a smaller terminal, the foot line covers all
 

@@ -1,10 +1,8 @@
 """Choosing the picture of a world that has no grid."""
 
 from qtui.engine.worlds.definition import NumberLine, Tables
-from qtui.tui.drawing.branches import Branches
-from qtui.tui.drawing.chain import Chain, row_of
-from qtui.tui.drawing.columns import LEAST_ROWS, draw_columns
 from qtui.tui.drawing.contents import Scene
+from qtui.tui.drawing.diagrams import LEAST_ROWS, Branches, Chain, draw_columns, row_of
 from qtui.tui.drawing.tables import draw_tables, suits_tables
 from qtui.tui.session.view import RunView
 

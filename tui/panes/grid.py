@@ -7,7 +7,7 @@ from qtui.tui.drawing.contents import Mark, Overlay, Scene
 from qtui.tui.drawing.paints import Display
 from qtui.tui.drawing.sheet import Sheet, chip, keyed
 from qtui.tui.drawing.tables import suits_tables
-from qtui.tui.drawing.tile_text import TileWriter, arrows
+from qtui.tui.drawing.tile import TileWriter, arrows
 from qtui.tui.drawing.tiles import draw_grid
 from qtui.tui.drawing.tiling import fits, tile_size
 from qtui.tui.numbers import counted

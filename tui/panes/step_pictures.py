@@ -14,7 +14,7 @@ from qtui.tui import palette
 from qtui.tui.drawing import paints
 from qtui.tui.drawing.paints import Paint
 from qtui.tui.drawing.sheet import Box, Sheet
-from qtui.tui.drawing.tile_text import ARROWS
+from qtui.tui.drawing.tile import ARROWS
 from qtui.tui.explain.equations import Equations
 from qtui.tui.numbers import number, percent
 from qtui.tui.session.view import RunView

@@ -8,7 +8,7 @@ from qtui.engine.arrays import Floats
 from qtui.engine.errors import InputError
 from qtui.engine.runs.sweeps import Sweep, distinct_outcomes
 from qtui.engine.worlds.world import Outcome
-from qtui.tui.explain.backup import explain_backup
+from qtui.tui.explain.planning import explain_backup
 from qtui.tui.explain.stage import Words
 from qtui.tui.numbers import counted
 from qtui.tui.worksheet.document import (

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qtui.tui.drawing import paints
+from qtui.tui.drawing.axis import Scale
 from qtui.tui.drawing.paints import Display
-from qtui.tui.drawing.scale import Scale
 from qtui.tui.text import plain
 
 

@@ -6,7 +6,7 @@ import pytest
 from qtui import load_world
 from qtui.engine.learning.settings import settings_for
 from qtui.engine.runs.planning import Planning
-from qtui.tui.explain.backup import explain_plan
+from qtui.tui.explain.planning import explain_plan
 from qtui.tui.explain.stage import Words
 from qtui.tui.text import plain
 

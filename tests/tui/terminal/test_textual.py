@@ -12,7 +12,7 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from qtui.tui import terminal
-from qtui.tui.panes.catalogue import PANES
+from qtui.tui.panes.board import PANES
 from qtui.tui.terminal.app import TerminalApp
 from qtui.tui.terminal.posix import PosixDriver
 

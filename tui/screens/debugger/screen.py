@@ -11,8 +11,7 @@ from textual.app import ComposeResult
 from qtui.engine.errors import InputError
 from qtui.engine.runs.timeline import Timeline
 from qtui.tui import palette
-from qtui.tui.panes.board import Board
-from qtui.tui.panes.catalogue import PANES
+from qtui.tui.panes.board import PANES, Board
 from qtui.tui.screens.base import QtuiScreen
 from qtui.tui.screens.keys import Controls, Findable, Hint, Key
 from qtui.tui.session import side_by_side

@@ -1,4 +1,4 @@
-"""A small world with no grid, as a row of states with an arrow for each way between them."""
+"""Pictures of a world that has no grid: a row of states, a list of branches, or two charts."""
 
 import math
 from collections import defaultdict
@@ -7,18 +7,135 @@ from typing import NamedTuple
 import numpy as np
 from rich.cells import cell_len
 
+from qtui.engine.arrays import Bools
 from qtui.engine.worlds import definition
+from qtui.engine.worlds.definition import NumberLine
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
 from qtui.tui.drawing import paints
-from qtui.tui.drawing.contents import AGENT
-from qtui.tui.drawing.diagram import Diagram
-from qtui.tui.drawing.sheet import Box
-from qtui.tui.numbers import percent, table_number
-from qtui.tui.text import Line, Span, joined, line, plain, shortened, spelled, width_of
+from qtui.tui.drawing.axis import Axis
+from qtui.tui.drawing.contents import AGENT, Scene
+from qtui.tui.drawing.paints import Paint
+from qtui.tui.drawing.sheet import Box, chip
+from qtui.tui.drawing.tiling import following
+from qtui.tui.numbers import number, percent, signed, table_number
+from qtui.tui.text import (
+    Line,
+    Span,
+    fitted,
+    joined,
+    line,
+    padded,
+    plain,
+    shortened,
+    spelled,
+    width_of,
+)
+
+
+class Diagram:
+    def __init__(self, scene: Scene, world: World) -> None:
+        (self.sheet, self.contents, self.overlay), self.world = scene, world
+
+    def paint(self, state: int) -> Paint:
+        """An end has no value, so it is painted as what it is."""
+        if self.world.acting[state]:
+            return int(self.contents.grounds(np.array([state]))[0])
+        return paints.GOAL if self.world.goals[state] else paints.WALL
+
+    def reward(self, outcome: np.void, room: int) -> Span:
+        """It is named as a reward where there is room, so that it is not taken for a value."""
+        paid = self.world.convert(float(outcome["reward"]))
+        name, amount = ("cost", number(paid)) if self.world.costs else ("reward", signed(paid))
+        noisy = f"{amount} ± {number(float(outcome['noise']))}" if outcome["noise"] else amount
+        texts = f"{name} {noisy}", f"{name[0]} {noisy}", f"{name[0]} {amount}", amount
+        return Span(next((text for text in texts if len(text) <= room), ""), palette.PURPLE)
+
+    def label(self, state: int, action: int, room: int) -> Line:
+        """An action's label, in the colours of the Q-table while the update reads or writes it."""
+        if (label := self.contents.labels(state).get(action)) is None or room < 2:
+            return []
+        text = f"{label.symbol} " * (room >= 7) + table_number(label.value, min(5, room))
+        text = text if label.led_to is None else f"to {self.world.state_name(label.led_to)}"
+        paint = paints.BOOTSTRAP if (state, action) in self.overlay.read else label.paint
+        paint = paints.UPDATED if (state, action) == self.overlay.updated else paint
+        text = shortened(f" {text} " if room >= 9 else text, room)
+        return [Span(text, paints.ground(paint, self.sheet.display))]
+
+
+LONGEST_NAME = 16
+MOST_OUTCOMES = 12  # of one action; more would never fit on its line
+
+
+class Branches(Diagram):
+    def draw(self, centre: int, known: Bools) -> None:
+        """Every state if all fit; else `centre`, and as many as fit of those that it leads to.
+
+        `known` has the state-action pairs whose outcomes are known.
+        """
+        world, height, row = self.world, self.sheet.height, 0
+        states, outcomes = world.acting_states, world.outcomes[centre]
+        if len(states) > height or len(states) + world.available[states].sum() > height:
+            states = np.append(centre, outcomes["next_state"][outcomes["probability"] > 0])
+        for state in dict.fromkeys(states.tolist()):
+            actions = np.flatnonzero(known[state]).tolist()
+            if not row or (world.acting[state] and row + len(actions) < height):
+                self._state(row, state)
+                self._actions(row + 1, state, actions)
+                row += 1 + len(actions)
+
+    def _state(self, row: int, state: int) -> None:
+        face, mark = self.contents.face(state), self.overlay.marks.get(state)
+        value = "" if math.isnan(face.value) else table_number(face.value, 7)
+        about = joined("  ", [value, face.corner and f"boundary {face.corner}"])
+        about = about if self.world.acting[state] else [Span("an end", palette.FAINT)]
+        sign = chip(mark.sign, mark.paint, self.sheet.display) if mark else ""
+        self._put(0, row, state, joined(" ", [self._node(state), about, sign]))
+
+    def _actions(self, top: int, state: int, actions: list[int]) -> None:
+        names, greedy = self.world.action_names, self.contents.face(state).actions
+        lit = next((i for i, a in enumerate(actions) if (state, a) == self.overlay.updated), 0)
+        room = max(1, self.sheet.height - 1)
+        shown = actions[following(0, room, len(actions), lit) :][:room]
+        labels = {action: self.label(state, action, 10) for action in shown}
+        wide = min(self.sheet.width // 4, max((cell_len(names[a]) for a in shown), default=0))
+        for row, action in enumerate(shown, top):
+            style = palette.STRONG if action in greedy else palette.FAINT
+            branch = Span(" ╰─ " if action == actions[-1] else " ├─ ", palette.FAINT)
+            name = Span(fitted(names[action], wide) + " ", style)
+            label = padded(labels[action], max(map(width_of, labels.values())))
+            x = self._put(0, row, state, line(branch, name, label, Span(" ─▶", style)))
+            self._outcomes(x, row, state, action)
+
+    def _outcomes(self, x: int, row: int, state: int, action: int) -> None:
+        """Where an action leads, the likeliest first, with the mean reward of going there."""
+        outcomes = self.world.outcomes[state, action]
+        outcomes = outcomes[outcomes["probability"] > 0]
+        targets, firsts, which = np.unique(outcomes["next_state"], True, True)
+        chances, means = np.bincount(which, outcomes["probability"]), outcomes[firsts]
+        means["reward"] = np.bincount(which, outcomes["probability"] * outcomes["reward"]) / chances
+        for index in np.argsort(-chances, kind="stable")[:MOST_OUTCOMES]:
+            target, mean = int(targets[index]), means[index]
+            odds = Span(percent(chances[index]), palette.FAINT) if len(chances) > 1 else ""
+            reward = self.reward(mean, 12) if mean["reward"] or mean["noise"] else ""
+            x = self._put(x + 1, row, target, joined(" ", [self._node(target), odds, reward])) + 1
+
+    def _put(self, x: int, row: int, state: int, spans: Line) -> int:
+        """Half of a number would be another number, so what does not fit is left out."""
+        fits = x + width_of(spelled(spans)) <= self.sheet.width or not x
+        end = self.sheet.put(x, row, spans if fits else [Span("…".ljust(self.sheet.width))])
+        self.sheet.link(Box(x, row, end - x, 1), state)
+        return end
+
+    def _node(self, state: int) -> Span:
+        name, display = shortened(self.world.state_name(state), LONGEST_NAME), self.sheet.display
+        if state == self.overlay.agent:
+            return chip(f"●{name} ", paints.AGENT, display)
+        return Span(f" {name} ", paints.ground(self.paint(state), display) or palette.STRONG)
+
 
 CLOSEST = 11  # columns from one state to the next, unless the world asks for a row
-LONGEST_NAME = 6
+LONGEST_IN_ROW = 6
 
 
 class Arrow(NamedTuple):
@@ -44,7 +161,7 @@ def row_of(world: World, width: int) -> list[int] | None:
         return None
     states, heads = list(range(world.shape[0])), world.outcomes["next_state"]
     is_plain = (heads == heads[..., :1]).all(axis=2) & (heads[..., 0] != np.c_[states])
-    short = all(cell_len(world.state_name(state)) <= LONGEST_NAME for state in states)
+    short = all(cell_len(world.state_name(state)) <= LONGEST_IN_ROW for state in states)
     return states if short and is_plain[world.available].all() else None
 
 
@@ -188,3 +305,41 @@ class Chain(Diagram):
     def _put(self, middle: int, row: int, spans: Line) -> None:
         gap = " " * (plain(spans)[:1] in set(".0123456789"))
         self.sheet.put(middle - width_of(spelled(spans)) // 2 - len(gap), row, line(gap, spans))
+
+
+MARGIN = 5  # for the numbers up the side
+LEAST_ROWS = 7
+
+
+def draw_columns(scene: Scene, world: World, axes: NumberLine) -> None:
+    """Each state's value above, and its smallest greedy action below."""
+    (sheet, contents, overlay), states = scene, np.arange(world.shape[0])
+    width, faces = max(1, sheet.width - MARGIN), contents.faces(states)
+    firsts = np.arange(width) * len(states) // width  # of several states, the highest shows
+    values = [face.value for face in faces]
+    actions = [min(face.actions, default=math.nan) for face in faces]
+    heat = contents.grounds(firsts) if sheet.display.colours else paints.WALL
+    charts = [(f"value by {axes.states}", values, heat)] * contents.has_values
+    charts += [(f"smallest greedy {axes.actions}", actions, paints.WALL)] * contents.has_arrows
+    rows = (sheet.height - 2) // max(1, len(charts))
+    for index, (name, numbers, paint) in enumerate(charts):
+        axis, top, tall = Axis.over(numbers, keep=[0]), index * rows, 2 * (rows - 1)
+        heights = np.ceil(axis.shares(np.fmax.reduceat(numbers, firsts)) * tall)
+        bars = np.where(np.arange(tall)[::-1, None] < heights, paint, paints.PAPER)
+        sheet.paste(MARGIN, 2 * top + 2, bars)
+        sheet.write(MARGIN, top, name, palette.STRONG)
+        for limit, row in (axis.high, top + 1), (axis.low, top + rows - 1):
+            sheet.write(0, row, table_number(limit, MARGIN - 1).rjust(MARGIN - 1), palette.FAINT)
+
+    foot, places = (
+        rows * max(1, len(charts)),
+        MARGIN + (2 * states + 1) * width // (2 * len(states)),
+    )
+    sheet.link(Box(MARGIN, 0, width, sheet.height), firsts)
+    sheet.write(MARGIN, foot, "─" * width, palette.FAINT)
+    for state in np.linspace(0, states[-1], 5).round().astype(int).tolist():
+        name = world.state_name(state)
+        sheet.centre(min(places[state], sheet.width - len(name)), foot + 1, name, palette.FAINT)
+    for marked, mark in (*overlay.marks.items(), (overlay.agent, AGENT)):
+        if marked is not None:
+            sheet.write(places[marked], foot, mark.sign[0], on=mark.paint)
