@@ -226,7 +226,7 @@ class AppDriver:
         taking.cancel()
 
     async def _taken(self):
-        await self.app.settling.wait()
+        await self.app.settle()
         while self.app.input.released or (self.app.input.waiting and not self.app.runner.is_long):
             await asyncio.sleep(0.001)
 

@@ -42,7 +42,7 @@ def set_value(session, state, action, value):
 class Seen:
     def __init__(self, *sessions, size=(74, 19), pane=GridPane, side=0, **options):
         options = ViewOptions(**{"colours": TRUE_COLOUR} | options)
-        self.view = views_of([each.shown() for each in sessions], options, lambda: None)[side]
+        self.view = views_of([each.shown() for each in sessions], options)[side]
         self.pane = pane(self.view)
         self.lines = self.pane.body(*size)
         self.rows = [plain(each) for each in self.lines]

@@ -8,10 +8,9 @@ from textual.app import App
 from qtui.engine.errors import InputError
 from qtui.tui import palette, themes
 from qtui.tui.screens.base import QtuiScreen
-from qtui.tui.screens.debugger.changing import edit
-from qtui.tui.screens.debugger.keys import Browsing
+from qtui.tui.screens.debugger.commands import lessons
+from qtui.tui.screens.debugger.keys import Browsing, editor
 from qtui.tui.screens.debugger.screen import Debugger
-from qtui.tui.screens.finder import Finder
 from qtui.tui.session.rescue import Rescue
 from qtui.tui.session.workspace import Workspace
 from qtui.tui.terminal.app import TerminalApp
@@ -36,7 +35,6 @@ class QtuiApp(TerminalApp):
         self.set_reactive(App.theme, theme)  # to assign it would parse and apply all styles twice
         self.stylesheet.set_variables(self.get_css_variables())
         self.workspace, self.debugger = workspace, Debugger(workspace, Browsing)
-        workspace.on_change = self.redraw
         if resumed:
             workspace.resume()
         self.debugger.say(f"resumed {resumed}" if resumed else workspace.notes)
@@ -53,16 +51,12 @@ class QtuiApp(TerminalApp):
         return self.debugger
 
     def on_mount(self) -> None:
-        self.workspace.solve_soon()
-        self.workspace.look_as_saved()
         if not self.is_headless:
             self.rescue.begin()
         if self.workspace.editing:
-            self.debugger.attempt(partial(edit, self.debugger))
+            self.debugger.attempt(partial(editor.edit, self.debugger))
         elif self._first_lesson:
-            from qtui.tui.screens.debugger.lesson_player import teach
-
-            self.debugger.attempt(partial(teach, self.debugger, self._first_lesson))
+            self.debugger.attempt(partial(lessons.teach, self.debugger, self._first_lesson))
 
     def redraw(self) -> None:
         self.rescue.notice()
@@ -74,8 +68,8 @@ class QtuiApp(TerminalApp):
             self.page.say(Span(words, palette.ALERT))
         theme = self.current_theme
         self.options.dark = not self.has_light_background if theme.ansi else theme.dark
-        if isinstance(self.screen, Finder):
-            self.screen.draw()
+        for view in self.workspace.views:
+            view.solve_soon(self.redraw)
         self.page.draw()
 
     def before_input(self, is_deliberate: bool) -> None:

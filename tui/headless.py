@@ -6,7 +6,6 @@ from contextlib import asynccontextmanager
 
 from qtui.tui.app import QtuiApp
 from qtui.tui.drawing.paints import TRUE_COLOUR
-from qtui.tui.exports.panes import is_waiting
 from qtui.tui.session.session import Session
 from qtui.tui.session.view import ViewOptions
 from qtui.tui.session.workspace import Workspace
@@ -18,6 +17,7 @@ async def headless_app(
     sessions: list[Session], size: tuple[int, int], *, light: bool = False
 ) -> AsyncIterator[QtuiApp]:
     app = QtuiApp(Workspace(sessions, ViewOptions(colours=TRUE_COLOUR)))
+    app.workspace.editing = None  # a picture is of the run, and not of the editor
     app.has_light_background = light
     async with app.run_test(size=size):
         app.debugger.say()  # a message would cover the panes
@@ -29,7 +29,7 @@ async def screen_of(app: QtuiApp) -> list[Line]:
     """The screen, once the exact answers that it waits for have come in."""
     app.redraw()
     await app.at_rest()
-    while is_waiting(app.debugger.board):
+    while app.workspace.awaits_exact:
         await asyncio.sleep(0.01)
     await app.at_rest()
     return app.frame.lines()

@@ -1,21 +1,30 @@
 """Open the app on the user's terminal, and lose nothing however it ends."""
 
+import asyncio
 import gc
 import os
 import re
+import signal
 import sys
+import threading
+from contextlib import suppress
 from typing import TYPE_CHECKING, NoReturn
 
 from qtui.engine.errors import InputError
 from qtui.engine.runs.timeline import Timeline
-from qtui.tui.console import is_notebook_cell
+from qtui.tui.console import complain, is_notebook_cell
 from qtui.tui.session.session import Session
 from qtui.tui.session.view import ViewOptions
 from qtui.tui.session.workspace import Workspace
 from qtui.tui.text import charset
 
 if TYPE_CHECKING:
+    from qtui.tui.app import QtuiApp
     from qtui.tui.lessons.script import Lesson
+
+SIGNALS = [getattr(signal, n) for n in ("SIGHUP", "SIGTERM", "SIGINT") if hasattr(signal, n)]
+RESTORE_SECONDS = 8.0  # after a signal, a terminal that takes no output is waited for this long
+CRASHED = 1  # Textual's return code, and our exit status
 
 
 def launch(
@@ -30,7 +39,6 @@ def launch(
     from qtui.tui import themes
     from qtui.tui.app import QtuiApp
     from qtui.tui.terminal.colours import colour_depth
-    from qtui.tui.terminal.ending import Ending
 
     if re.match(r"linux|vt\d", os.environ.get("TERM", "")):  # these lack the symbols
         charset.is_ascii = True
@@ -40,14 +48,7 @@ def launch(
     app = QtuiApp(workspace, lesson, themes.remembered(options.colours), resumed)
     gc.freeze()
     gc.enable()
-
-    def last_words(is_cut_off: bool) -> str:
-        try:
-            return app.rescue.finish(keep=is_cut_off)
-        except InputError as error:
-            return f"the run could not be saved: {error}"
-
-    Ending(app, last_words).run(status)
+    Ending(app).run(status)
 
 
 def _claim_terminal() -> None:
@@ -66,3 +67,56 @@ def _claim_terminal() -> None:
         os.environ.pop(stale, None)
     os.environ["TEXTUAL_DISABLE_KITTY_KEY"] = "1"  # it breaks input methods
     sys.setswitchinterval(0.0005)  # so that a compiling thread cannot hold up keys for long
+
+
+class Ending:
+    """However the app ends, its runs are kept, the terminal is restored and the process goes."""
+
+    def __init__(self, app: "QtuiApp") -> None:
+        self._app, self._loop = app, asyncio.new_event_loop()
+        self._signal = 0
+        self._restored = threading.Event()
+        self._once = threading.Lock()
+
+    def run(self, status: int) -> NoReturn:
+        """Run the app. `status` is the exit status if the user quits."""
+        for number in SIGNALS:
+            # A signal may land on any thread, and only the first call makes it wake an idle
+            # loop. The second lets it through a loop that is blocked on a dead link.
+            with suppress(NotImplementedError):  # on Windows
+                self._loop.add_signal_handler(number, self._on_signal, number, None)
+            signal.signal(number, self._on_signal)
+        # Textual would swallow these, and leave a screen that no longer updates.
+        self._loop.set_exception_handler(lambda _, report: self._on_error(report.get("exception")))
+        threading.excepthook = lambda report: self._on_error(report.exc_value)
+        self._app.run(loop=self._loop)
+        self._restored.set()
+        self._exit(status)
+
+    def _on_signal(self, number: int, frame: object) -> None:
+        if not self._signal:
+            self._signal = number
+            self._loop.call_soon_threadsafe(self._app.leave)
+            # On a thread of its own, since a dead link can block the event loop.
+            threading.Thread(target=self._exit, args=(0,)).start()
+
+    def _on_error(self, error: BaseException | None) -> None:
+        if isinstance(error, Exception):
+            self._loop.call_soon_threadsafe(self._app.crash, error)
+
+    def _exit(self, status: int) -> NoReturn:
+        self._once.acquire()
+        crashed = self._app.return_code == CRASHED
+        try:
+            try:
+                words = self._app.rescue.finish(keep=bool(self._signal or crashed))
+            except InputError as error:
+                words = f"the run could not be saved: {error}"
+            if self._restored.wait(RESTORE_SECONDS):
+                with suppress(OSError):  # the terminal may be gone
+                    if words:
+                        complain(words)
+                    sys.stdout.flush()
+        finally:
+            # Python's own exit would wait for a compile or a solve that nobody needs now.
+            os._exit(128 + self._signal if self._signal else CRASHED if crashed else status)

@@ -20,7 +20,7 @@ def app(folder, interpreted, monkeypatch):
     """Opens the app, as `AppDriver` does. It learns in plain Python, and judges with no delay."""
     from app_driver import AppDriver
 
-    monkeypatch.setattr("qtui.tui.session.solving.QUIET_SECONDS", 0.0)
+    monkeypatch.setattr("qtui.tui.session.view.QUIET_SECONDS", 0.0)
     drivers = []
 
     def open_app(*what, **options):

@@ -4,8 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from qtui.tui.exports.panes import is_waiting
-
 SCREENS = {
     "maze-80x24": ("maze", (80, 24), ["goto 20"]),
     "maze-120x40": ("maze", (120, 40), ["goto 20"]),
@@ -21,7 +19,7 @@ def test_a_screen_is_as_it_was_last_approved(name, app, request, interpreted):
     screen = app(words, size=size)
     for command in commands:
         screen.command(command)
-    screen.until(lambda: not is_waiting(screen.app.debugger.board))
+    screen.until(lambda: not screen.app.workspace.awaits_exact)
     screen.until(lambda: "Working it out" not in screen.text)
     approved = Path(__file__).parent / "snapshots" / f"{name}.txt"
     if request.config.getoption("--update-snapshots"):

@@ -17,7 +17,7 @@ from qtui.tui.headless import headless_app, screen_of
 from qtui.tui.lessons.script import Lesson
 from qtui.tui.lessons.staging import staged
 from qtui.tui.panes.bars import CaptionPane
-from qtui.tui.screens.debugger.lesson_player import LessonPlayer
+from qtui.tui.screens.debugger.lessons import LessonPlayer
 from qtui.tui.text import charset, plain
 
 FRAMES_A_SECOND, MOST_FRAMES = 4, 40  # of a stop that plays

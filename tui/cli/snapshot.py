@@ -57,8 +57,8 @@ def run(args: Namespace) -> int:
 
 
 async def _shown(sessions: list[Session], args: Namespace) -> list[Line]:
-    from qtui.tui.exports.panes import bring_into_view, drawn_for, region_of
-    from qtui.tui.headless import headless_app, screen_of
+    from qtui.tui.headless import headless_app
+    from qtui.tui.screens.debugger.saving import picture
     from qtui.tui.screens.debugger.viewing import pick, show_layer
 
     size = args.size[0], args.size[1] + 1  # the hints are cut off
@@ -69,9 +69,6 @@ async def _shown(sessions: list[Session], args: Namespace) -> list[Line]:
             show_layer(debugger, args.layer.lower().strip())
         if args.pick:
             pick(debugger, args.pick.strip())
-        if pane:
-            bring_into_view(debugger.board, pane, focus=args.zoom)
-        options.zoomed |= args.zoom
-        with drawn_for(args.output, debugger.board):
-            await screen_of(app)
-            return app.frame.lines(region_of(debugger.board, pane))
+        if args.zoom:
+            options.zoomed, options.focus = True, pane or options.focus
+        return await picture(debugger, args.output, pane)

@@ -1,7 +1,7 @@
 """What every screen has: keys, help, a foot line, and dialogs that an action can await."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
@@ -15,21 +15,29 @@ from qtui.engine.errors import InputError
 from qtui.engine.outputs import Output, may_replace
 from qtui.tui import palette
 from qtui.tui.panes.arrangement import is_roomy
-from qtui.tui.panes.board import Board
+from qtui.tui.panes.board import SMALLEST, Board
 from qtui.tui.panes.lines import Lines
-from qtui.tui.screens.dialogs import CompletingInput, Confirm, Offers, Prompt
-from qtui.tui.screens.finder import Finder
-from qtui.tui.screens.foot import Foot
-from qtui.tui.screens.keys import Action, Controls, Findable, Hint, Key, action_for, run_action
+from qtui.tui.screens.dialogs import CompletingInput, Confirm, Finder, Offers, Prompt
+from qtui.tui.screens.keys import (
+    Action,
+    Controls,
+    Findable,
+    Hint,
+    Key,
+    action_for,
+    hint_line,
+    run_action,
+)
 from qtui.tui.screens.menu import Page
 from qtui.tui.session.runner import StoppedError
 from qtui.tui.session.view import ViewOptions
 from qtui.tui.terminal.app import TerminalApp
-from qtui.tui.text import Line, Part, Span, line
+from qtui.tui.text import Line, Part, Span, line, paragraph, width_of
 
 T = TypeVar("T")
 Result = TypeVar("Result")
 FRAMED_FROM = 64, 18  # on a smaller terminal, a pane has only a line above it
+TOO_SMALL = "Too small: qtui needs {}×{}. q quits".format(*SMALLEST)
 
 
 class QtuiScreen(Screen[Result], Controls, inherit_bindings=False):
@@ -185,3 +193,34 @@ class Help(QtuiScreen[None]):
 
     def hints(self) -> list[Hint]:
         return super().hints()[:-1]  # but for the way to this screen
+
+
+class Foot(Lines):
+    """A message, or else hints at the likely keys. A click on a hint presses its key."""
+
+    _lines: Sequence[Line] = ()
+    _hints: Sequence[Hint] = ()  # those on show
+
+    def show(self, message: Line, hints: list[Hint]) -> None:
+        """Of the hints, as many show as fit, and always the first one and the last two."""
+        width, height = self.app.size
+        room, self._hints = width - self.gutter.width, ()
+        if width < SMALLEST[0] or height < SMALLEST[1]:
+            self._lines = (paragraph(room, TOO_SMALL) + [[]] * height)[:height]
+        elif message:
+            self._lines = paragraph(room, message)[: height // 2]
+        else:
+            while len(hints) > 3 and width_of(hint_line(hints)) > room:
+                del hints[-3]
+            self._lines, self._hints = [hint_line(hints)], hints
+        self.styles.height = len(self._lines)
+        self.redraw()
+
+    def body(self, width: int, height: int) -> list[Line]:
+        return list(self._lines)
+
+    def on_click(self, event: events.Click) -> None:
+        for count, (key, _) in enumerate(self._hints, 1):
+            if event.x - self.gutter.left < width_of(hint_line(self._hints[:count])):
+                self.app.simulate_key(key)
+                break

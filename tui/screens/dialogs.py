@@ -1,7 +1,8 @@
-"""The two dialogs at the foot of the screen: a line to type, and a question for y or n."""
+"""The dialogs: a line to type, a question for y or n, and a list to choose from."""
 
 import os
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Sequence
 from typing import ClassVar
 
 from rich.cells import cell_len
@@ -10,16 +11,20 @@ from rich.style import Style
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal
+from textual.containers import Horizontal, Vertical
 from textual.screen import ModalScreen
 from textual.strip import Strip
 from textual.widgets import Input, Label
 
 from qtui.tui import palette
 from qtui.tui.panes.lines import as_text
-from qtui.tui.text import Span, spelled, spelled_text
+from qtui.tui.screens.keys import Findable, Key, action_for
+from qtui.tui.screens.menu import Menu
+from qtui.tui.session.view import ViewOptions
+from qtui.tui.text import Line, Span, fitted, line, spelled, spelled_text
 
-LONGEST = 1000
+LONGEST = 1000  # characters in a typed line
+NAME_WIDTH = 42  # in the list
 Offers = Callable[[list[str]], Iterable[str]]  # given the words before it, what a word might be
 
 
@@ -89,3 +94,60 @@ class Confirm(ModalScreen[bool], inherit_bindings=False):
     def on_key(self, event: events.Key) -> None:
         event.stop()
         self.dismiss(event.key in ("y", "Y") or None)
+
+
+class Finder(ModalScreen[Findable], inherit_bindings=False):
+    """It finds a thing in a list by a few letters of its name."""
+
+    def __init__(self, options: ViewOptions, title: str, things: Sequence[Findable]) -> None:
+        super().__init__()
+        self._things = self._found = things
+        self._field = Input(placeholder="Type a few letters of its name", compact=True)
+        self._field.cursor_blink = False
+        # The field lies over the two headings.
+        self._menu = Menu(options, title, self._rows, headings=2, on_move=self.on_resize)
+
+    def compose(self) -> ComposeResult:
+        yield Vertical(self._menu, self._field)
+
+    def on_resize(self) -> None:
+        self._menu.redraw()
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        words = event.value.lower().split()
+        found = [
+            thing
+            for thing in self._things
+            if all(word in f"{thing.name} {thing.about}".lower() for word in words)
+        ]
+        self._found = sorted(found, key=lambda thing: _rank(thing.name, words)) if words else found
+        self._menu.cursor = 0
+        self._menu.redraw()
+
+    def on_key(self, event: events.Key) -> None:
+        own = Key("enter", self._choose), Key("escape ctrl+g", self.dismiss)
+        if action := action_for(event, [*own, *self._menu.keymap()]):
+            event.stop()
+            action()
+
+    def on_click(self, event: events.Click) -> None:
+        if event.widget is self:  # beside the list
+            self.dismiss()
+
+    def _choose(self) -> None:
+        if self._found:
+            self.dismiss(self._found[self._menu.cursor])
+
+    def _rows(self, width: int) -> list[Line]:
+        rows = [
+            line(fitted(thing.name, NAME_WIDTH), "  ", Span(thing.about, palette.FAINT))
+            for thing in self._found
+        ]
+        return [[], [] if rows else [Span("Nothing has such a name.", palette.FAINT)], *rows]
+
+
+def _rank(name: str, words: list[str]) -> tuple[int, int]:
+    """A whole word of the name counts most, then the start of one; then a short name."""
+    parts = re.split(r"[\s:,;]+", name.lower())
+    matches = sum((word in parts) + any(p.startswith(word) for p in parts) for word in words)
+    return -matches, len(name)

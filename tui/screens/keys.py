@@ -8,7 +8,7 @@ from typing import NamedTuple
 from textual import events
 
 from qtui.tui import palette
-from qtui.tui.text import Line, Span, line, padded
+from qtui.tui.text import Line, Span, joined, line, padded
 
 COLUMN_WIDTH = 37  # of the help's tables
 Action = Callable[..., object]  # it may be async, and it may raise InputError
@@ -38,6 +38,10 @@ async def run_action(action: Action, *arguments: object) -> None:
 
 def hints_of(keys: list[Key]) -> list[Hint]:
     return [(key.label, key.does) for key in keys if key.does]
+
+
+def hint_line(hints: Iterable[Hint]) -> Line:
+    return joined("  ", (line(Span(key, palette.KEY), " ", does) for key, does in hints))
 
 
 class Findable(NamedTuple):

@@ -12,7 +12,8 @@ from qtui.engine.runs.run import Run
 from qtui.engine.worlds.changes import cleared, painted
 from qtui.engine.worlds.definition import CellReward, Definition, Grid
 from qtui.engine.worlds.grid import layout_of
-from qtui.engine.worlds.layout import FLOOR, START, Layout, check_size
+from qtui.engine.worlds.layout import FLOOR, START, Layout
+from qtui.engine.worlds.validate import check_rows
 from qtui.engine.worlds.world import World
 
 EDITED = " edited"
@@ -64,6 +65,11 @@ class EditedMap:
         return layout_of(self.grid)
 
     def add(self, version: Definition) -> None:
+        """It need not make a world yet, but it must be possible to draw it."""
+        grid = version.grid or Grid(rows=())
+        check_rows(grid.rows)
+        if {len(grid.wind), len(grid.column_gusts)} - {0, grid.shape[1]}:
+            raise InputError("the wind and the gusts need one number for each column")
         if version != self.definition:
             self._versions.append(version)
 
@@ -83,7 +89,6 @@ class EditedMap:
         """At the bottom and on the right."""
         grid, (rows, columns) = self.grid, self.layout.shape
         rows, columns = max(1, rows + more_rows), max(1, columns + more_columns)
-        check_size(rows, columns)
         self._change(
             rows=tuple(row.ljust(columns, FLOOR)[:columns] for row in (*grid.rows, "")[:rows]),
             wind=(*grid.wind, 0)[:columns] if grid.wind else (),

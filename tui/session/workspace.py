@@ -1,6 +1,6 @@
 """The open runs, how they are shown, and what would be lost if they were closed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +10,7 @@ import msgspec
 from qtui.engine.errors import InputError
 from qtui.engine.runs.run import Run
 from qtui.engine.runs.saved import save_run
+from qtui.engine.runs.timeline import Timeline
 from qtui.engine.worlds.definition import Definition
 from qtui.tui.session.edited_map import EditedMap
 from qtui.tui.session.session import Session
@@ -25,20 +26,31 @@ class _SavedView(msgspec.Struct):
     picked: int | None = None
     picked_action: int | None = None
     stages: Annotated[int, msgspec.Meta(ge=1)] | None = None  # of the step, that were revealed
+    unsaved_map: bool = False
+    edits: Definition | None = None  # that are still in the editor
 
 
 class Workspace:
     def __init__(self, sessions: list[Session], options: ViewOptions) -> None:
         self.options = options
-        self.on_change: Callable[[], None] = lambda: None  # an exact answer has come in
         self.editing: EditedMap | None = None  # from when the editor opens until its map is run
         self.has_unsaved_map = False  # whether the runs' world is in no file
         self.sessions = sessions
         self.replace(sessions, [session.shown() for session in sessions])
+        self.look_as_saved()
 
     @property
     def view(self) -> RunView:
         return self.views[0]
+
+    @property
+    def first(self) -> Timeline:
+        """The first timeline, for making another like it."""
+        return self.sessions[0].variable
+
+    @property
+    def awaits_exact(self) -> bool:
+        return any(view.awaits_exact for view in self.views)
 
     @property
     def notes(self) -> str:
@@ -66,7 +78,7 @@ class Workspace:
             self.editing = None
         self.sessions = sessions
         self.aside: list[Session] = []  # those that the user will come back to, after planning
-        self.views: list[RunView] = views_of(steps, self.options, lambda: self.on_change())
+        self.views: list[RunView] = views_of(steps, self.options)
 
     def show(self, steps: Sequence[ShownStep]) -> None:
         """Where the sessions now stand."""
@@ -74,40 +86,28 @@ class Workspace:
             self.options.layer = None  # each phase has the layer that shows it
         for view, step in zip(self.views, steps, strict=True):
             view.shown = step
-        self.solve_soon()
-
-    def solve_soon(self) -> None:
-        for view in self.views:
-            view.solve_soon()
 
     def save(self, path: Path) -> None:
         session = self.alone()
-        session.run.view = self._as_saved()
+        session.run.view = msgspec.to_builtins(self._as_saved())
         save_run(session.run, path)
         session.mark_saved()
         self.has_unsaved_map = False
 
     def fingerprint(self) -> object:
         """It differs whenever a rescue file would."""
-        edits = self.editing and self.editing.definition
-        return [view.shown for view in self.views], self._as_saved(), self.has_unsaved_map, edits
+        return [view.shown for view in self.views], self._as_saved()
 
     def runs_to_rescue(self) -> list[Run]:
-        """The first one's view holds all else that `resume` needs."""
+        """The first one's view holds all else that is needed to go on."""
         runs = [s.timeline for s in self.aside or self.sessions if isinstance(s.timeline, Run)]
-        editing = self.editing
-        edits = msgspec.to_builtins(editing.definition) if editing and editing.is_changed else None
         for run in runs[:1]:
-            run.view = self._as_saved() | {"unsaved_map": self.has_unsaved_map, "edits": edits}
+            run.view = msgspec.to_builtins(self._as_saved())
         return runs
 
     def resume(self) -> None:
         """These runs were rescued. Their file will be deleted, so their work is still unsaved."""
-        kept = self.sessions[0].run.view
-        self.has_unsaved_map = bool(kept.get("unsaved_map"))
-        if edits := kept.get("edits"):
-            self.editing = EditedMap(self.view.world)
-            self.editing.add(msgspec.convert(edits, Definition))
+        self.has_unsaved_map = bool(self.sessions[0].run.view.get("unsaved_map"))
         for session in self.sessions:
             session.mark_unsaved()
 
@@ -116,7 +116,7 @@ class Workspace:
         session, options, world = self.sessions[0], self.options, self.view.world
         if not (isinstance(session.timeline, Run) and session.timeline.view):
             return
-        with suppress(msgspec.ValidationError):
+        with suppress(msgspec.ValidationError, InputError):
             saved = msgspec.convert(session.timeline.view, _SavedView)
             options.layer, options.focus, options.zoomed = saved.layer, saved.focus, saved.zoomed
             options.wants_exact |= saved.wants_exact
@@ -125,11 +125,16 @@ class Workspace:
                 options.pick(state, action if action in world.offered(state) else None)
             session.revealed = saved.stages
             self.view.shown = session.shown()
-            self.solve_soon()
+            if saved.edits:
+                edited = EditedMap(world)
+                edited.add(saved.edits)
+                self.editing = edited
 
-    def _as_saved(self) -> dict[str, object]:
-        names = set(_SavedView.__struct_fields__) - {"stages"}
-        return {n: getattr(self.options, n) for n in names} | {"stages": self.sessions[0].revealed}
+    def _as_saved(self) -> _SavedView:
+        editing, saved = self.editing, msgspec.convert(vars(self.options), _SavedView)
+        saved.stages, saved.unsaved_map = self.sessions[0].revealed, self.has_unsaved_map
+        saved.edits = editing.definition if editing and editing.is_changed else None
+        return saved
 
 
 def _phase(step: ShownStep) -> str | None:

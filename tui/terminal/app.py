@@ -25,13 +25,11 @@ from qtui.tui.session.view import ViewOptions
 from qtui.tui.terminal.frame import Frame
 from qtui.tui.terminal.key_order import InputQueue
 from qtui.tui.terminal.link import Link
-from qtui.tui.terminal.settling import Settling
 from qtui.tui.text import charset, spelled_text
 
 if TYPE_CHECKING:
     from qtui.tui.terminal.posix import PosixDriver
 
-CRASHED = 1
 JAMMED_SECONDS = 0.05
 BURST_SECONDS = 1 / 30  # between frames, while more keys are waiting
 textual.screen.UPDATE_PERIOD = 0.001  # type: ignore[misc]  # frames are paced here instead
@@ -44,11 +42,12 @@ class TerminalApp(App[None], inherit_bindings=False):
         super().__init__()
         self.options, self.animation_level = options, "none"
         self.frame, self.link = Frame(), Link(is_relayed=bool({"TMUX", "STY"} & os.environ.keys()))
-        self.runner, self.settling = JobRunner(self._on_work), Settling(self)
+        self.runner = JobRunner(self._on_work)
         self.input = InputQueue(self, self.runner, self.interrupt)
         self.has_light_background = self.is_leaving = False
         self._frame_due, self._receipt = asyncio.Event(), asyncio.Event()
         self._asked_to_leave = asyncio.Event()
+        self._settling = asyncio.Lock()  # or two waiters would each take the other for work
         self._draw_due = self._is_painting = self._owes_an_answer = False
         self._tasks: set[asyncio.Task[None]] = set()
 
@@ -75,10 +74,21 @@ class TerminalApp(App[None], inherit_bindings=False):
         self._draw_due = True
         self._frame_due.set()
 
+    async def settle(self) -> None:
+        """Wait until the widgets have done all that a key or a redraw gave them to do.
+
+        Widgets and actions are tasks, so all are at rest when the event loop has none to run.
+        Only a repaint waits for a timer.
+        """
+        loop: Any = asyncio.get_running_loop()
+        async with self._settling:
+            while loop._ready or self._is_about_to_repaint():
+                await asyncio.sleep(0 if loop._ready else textual.screen.UPDATE_PERIOD)
+
     async def at_rest(self) -> None:
         """Wait until all input has been obeyed, its work done, and the frame drawn."""
         while not self.is_leaving:
-            await self.settling.wait()
+            await self.settle()
             has_input = self.input.waiting or self.input.released
             is_drawing = self._frame_due.is_set() or self._is_painting
             if not (has_input or self.runner.holds_keys or is_drawing):
@@ -169,7 +179,7 @@ class TerminalApp(App[None], inherit_bindings=False):
 
     async def _feed(self) -> None:
         while True:
-            await self.settling.wait()
+            await self.settle()
             if not isinstance(self.input.released, events.Key | None):
                 self.redraw()  # a key's action does so itself, when it ends
             if entry := self.input.take():
@@ -185,17 +195,21 @@ class TerminalApp(App[None], inherit_bindings=False):
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._receipt.wait(), delay)
             self._is_painting = True
-            await self.settling.wait()
+            await self.settle()
             is_answer, self._owes_an_answer = self._owes_an_answer, False
             if self._draw_due:
                 self._draw_due = False
                 self.draw()
-                await self.settling.wait()  # so that no frame is half drawn
+                await self.settle()  # so that no frame is half drawn
             if not self._draw_due:
                 self._frame_due.clear()
             self._send()
             self._is_painting = False
             await asyncio.sleep(BURST_SECONDS if is_answer and self.input.waiting else 0)
+
+    def _is_about_to_repaint(self) -> bool:
+        screens = self.screen_stack if self.return_code is None else []
+        return any(screen._update_timer._active.is_set() for screen in screens)
 
     def _delay(self) -> float:
         jammed = self._batch_count or (self._terminal and self._terminal.is_jammed())
@@ -213,7 +227,7 @@ class TerminalApp(App[None], inherit_bindings=False):
     async def _exit_when_asked(self) -> None:
         """Textual fails in many ways if it is shut down while a screen is half built."""
         await self._asked_to_leave.wait()
-        await self.settling.wait()
+        await self.settle()
         self.on_unmount()  # so that no action goes on, and opens another
         self.exit(return_code=self.return_code or 0)
 

@@ -7,8 +7,8 @@ import pytest
 from qtui.engine.runs.jobs import finish
 from qtui.tui.lessons import LESSONS
 from qtui.tui.lessons.facts import FACTS
-from qtui.tui.lessons.prefetch import Prefetcher
 from qtui.tui.lessons.script import Stop, load_lesson
+from qtui.tui.lessons.staging import Prefetcher
 
 OF_THE_PICTURE = {"q", "exact", "taken", "percent", "visits", "boundaries", "fallback", "step"}
 OF_THE_PICTURE |= {"reward", "next_value", "target", "td_error", "q_before", "q_after"}
@@ -97,7 +97,7 @@ def test_the_next_stops_are_ready_before_they_are_asked_for(monkeypatch):
     ahead.prepare_around(0)
     finish(ahead.take(3))  # the last of them, or else it is set up here
     wait(ahead._stops.values(), 30)
-    monkeypatch.setattr("qtui.tui.lessons.prefetch.staged", None)
+    monkeypatch.setattr("qtui.tui.lessons.staging.staged", None)
     assert finish(ahead.take(1)).sessions[0].run.steps == 1
     ahead.close()
 

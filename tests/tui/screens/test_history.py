@@ -19,7 +19,7 @@ def test_enter_jumps_to_an_update(app):
 
 
 def test_going_down_pages_in_older_updates(app, monkeypatch):
-    monkeypatch.setattr("qtui.tui.screens.history.PAGE", 4)
+    monkeypatch.setattr("qtui.tui.screens.debugger.why.PAGE", 4)
     why = app(GREEDY).command("goto 28").press("w")
     assert "the last 4 updates; go down for more" in why.text
     why.press("end", "end", "end")
@@ -29,7 +29,7 @@ def test_going_down_pages_in_older_updates(app, monkeypatch):
 
 
 def test_paging_neither_drops_nor_repeats_the_updates_of_one_step(app, monkeypatch):
-    monkeypatch.setattr("qtui.tui.screens.history.PAGE", 2)
+    monkeypatch.setattr("qtui.tui.screens.debugger.why.PAGE", 2)
     why = app(f"{GREEDY} algo=dyna-q planning-steps=6").press("space", "w", *["end"] * 5)
     assert "7 updates · latest first" in why.text  # one real, six replayed
 

@@ -78,6 +78,33 @@ def test_edits_that_make_no_world_yet_come_back_after_ctrl_c(app):
     assert editor.run.world.layout.rows[3] == ".#...."
 
 
+def test_a_kept_run_that_is_opened_by_its_name_has_its_edits_too(app, command):
+    app().press("e", "right", "w").press("ctrl+c").close()
+    (path,) = claim_latest()
+    assert command("snapshot", path, "--output", "kept.txt").status == 0
+    assert "Q-table" in Path("kept.txt").read_text(encoding="utf-8")
+    editor = app(load_run(path)).until("maze edited")
+    assert editor.press("enter").run.world.layout.rows[3] == "S#...."
+    maze = app("cliff").command(f"open {path}")
+    assert "e shows the edits" in maze.foot and "maze edited" in maze.press("e").text
+
+
+@pytest.mark.parametrize(
+    "grid",
+    [
+        None,
+        {"rows": []},
+        {"rows": ["S.", "G"]},
+        {"rows": ["S..G"], "wind": [1]},
+        {"rows": ["S..G"], "cell_rewards": [{"cell": [7, 7], "reward": 1}]},
+    ],
+)
+def test_damaged_edits_in_a_saved_run_do_no_harm(app, grid):
+    run = app().run
+    run.view = {"edits": {"grid": grid}}
+    assert not app(run).press("right", "w", "]", "}", "enter").has_quit
+
+
 def test_after_resuming_a_change_can_be_undone_and_still_counts_as_unsaved(app):
     cliff = app("cliff").command("goto 40")
     learned = cliff.run.q

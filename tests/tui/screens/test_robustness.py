@@ -121,10 +121,10 @@ def test_waiting_for_a_screen_under_a_dialog_gives_it_no_more_to_repaint(app, mo
     under = maze.app.debugger
 
     async def settle_before_its_repaint():
-        await maze.app.settling.wait()
+        await maze.app.settle()
         monkeypatch.setattr(under, "post_message", sent.append)
         under._update_timer.resume()
-        await maze.app.settling.wait()
+        await maze.app.settle()
 
     maze._runner.run(settle_before_its_repaint())
     monkeypatch.delattr(under, "post_message")

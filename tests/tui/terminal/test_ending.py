@@ -14,7 +14,7 @@ ENDLESS = (
     "import time\nfrom {0} import {1} as module\nmodule.{2} = lambda *_, **__: time.sleep(600)"
 )
 NEVER_COMPILES = ENDLESS.format("qtui.engine.learning", "learner", "compiled")
-NEVER_SOLVES = ENDLESS.format("qtui.tui.session", "solving", "judge")
+NEVER_SOLVES = ENDLESS.format("qtui.tui.session", "view", "judge")
 CRASHES_LEARNING = """
 from qtui.engine.learning.learner import Learner
 def advance(self, *rest, advance=Learner.advance):
@@ -24,7 +24,7 @@ def advance(self, *rest, advance=Learner.advance):
         raise ZeroDivisionError("planted")
 Learner.advance = advance
 """
-CRASHES_SOLVING = "from qtui.tui.session import solving\nsolving.judge = lambda *_: 1 / 0"
+CRASHES_SOLVING = "from qtui.tui.session import view\nview.judge = lambda *_: 1 / 0"
 
 
 def the_run_in(folder):

@@ -1,21 +1,17 @@
-"""Changing the run by hand: forcing actions, setting values, driving, editing its world."""
+"""Changing the run by hand: forcing actions, setting values, driving, and undoing."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 
 from qtui.engine.errors import InputError, located
 from qtui.engine.learning.settings import Settings
 from qtui.engine.options import Number, field_name, parse_options
-from qtui.engine.runs.interventions import Change, ChangeWorld, Force, Intervention, SetValue
+from qtui.engine.runs.interventions import Change, Force, Intervention, SetValue
 from qtui.engine.worlds.moves import DIRECTIONS
-from qtui.engine.worlds.world import World
 from qtui.tui.explain.interventions import described
 from qtui.tui.numbers import counted
 from qtui.tui.screens.debugger.screen import Debugger, Mode
 from qtui.tui.screens.keys import Hint, Key, hints_of
-from qtui.tui.session.edited_map import EditedMap
-from qtui.tui.session.runner import StoppedError
 from qtui.tui.session.session import Move
 from qtui.tui.session.typed import split, typed_entry
 
@@ -47,7 +43,7 @@ class Driving(Mode):
         return "by hand"
 
     async def _take(self, action: int) -> None:
-        await _intervene(self.debugger, lambda step: Force(step, action), then_step=True)
+        await intervene(self.debugger, lambda step: Force(step, action), then_step=True)
 
 
 async def drive(debugger: Debugger) -> None:
@@ -59,7 +55,7 @@ async def drive(debugger: Debugger) -> None:
 
 async def force(debugger: Debugger, text: str) -> None:
     action = debugger.view.world.find_action(" ".join(split(text)))
-    await _intervene(debugger, lambda step: Force(step, action))
+    await intervene(debugger, lambda step: Force(step, action))
 
 
 async def set_value(debugger: Debugger, text: str) -> None:
@@ -72,11 +68,11 @@ async def set_value(debugger: Debugger, text: str) -> None:
                 raise InputError("pick an entry of the Q-table, or write set q STATE ACTION VALUE")
             with located("the value"):
                 value = world.convert(Number().parse(typed))
-            await _intervene(debugger, lambda step: SetValue(step, state, action, value))
+            await intervene(debugger, lambda step: SetValue(step, state, action, value))
         case [spelling, typed]:
             name = field_name(SYMBOLS.get(spelling, spelling))
             number = parse_options(Settings, {name: typed})[name]
-            await _intervene(debugger, lambda step: Change(step, name, number))
+            await intervene(debugger, lambda step: Change(step, name, number))
         case _:
             raise InputError("write it like set alpha 0.2, or set q (2,1) up -5")
 
@@ -98,29 +94,7 @@ async def undo(debugger: Debugger) -> None:
     await debugger.move(move())
 
 
-async def edit(debugger: Debugger) -> None:
-    """The workspace holds the edits until they are run or thrown away, so none is lost."""
-    from qtui.tui.screens.editor import Editor, How
-
-    workspace, view = debugger.workspace, debugger.view
-    workspace.alone().run  # noqa: B018 (it refuses a log)
-    edited = workspace.editing = workspace.editing or EditedMap(view.world, view.centre)
-
-    async def go_on(world: World, how: How) -> None:
-        if how == "in mid-run":
-            await _intervene(debugger, partial(ChangeWorld, world=world))
-            return
-        q = view.snapshot.q if how == "keeping Q" else None
-        await debugger.start(partial(edited.run, world, view.snapshot.settings, q), same_map=True)
-        workspace.has_unsaved_map |= edited.is_changed
-        debugger.say("e edits it again", "; S there saves it" if workspace.has_unsaved_map else "")
-
-    with suppress(StoppedError):
-        await debugger.open(Editor(workspace, edited, go_on))
-    workspace.editing = None
-
-
-async def _intervene(
+async def intervene(
     debugger: Debugger, at: Callable[[int], Intervention], *, then_step: bool = False
 ) -> None:
     """Make a change at the present step, asking first if that drops a future."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import partial
+from importlib import import_module
 from typing import NamedTuple
 
 from qtui.engine.errors import InputError, unknown
@@ -12,7 +13,7 @@ from qtui.engine.worlds.load import BUILT_IN
 from qtui.engine.worlds.options import WorldOptions
 from qtui.tui.lessons import LESSONS
 from qtui.tui.panes.layers import LAYERS
-from qtui.tui.screens.debugger import changing, marking, moving, opening, saving, viewing
+from qtui.tui.screens.debugger import changing, moving, opening, viewing
 from qtui.tui.screens.debugger.screen import Debugger
 from qtui.tui.screens.keys import Action, run_action
 from qtui.tui.session.breakpoints import condition_words
@@ -31,12 +32,26 @@ class Command(NamedTuple):
         return self.arguments[:1] not in ("", "[")
 
 
+class Later:
+    """A module of this folder, imported only when one of its actions is used."""
+
+    def __init__(self, module: str) -> None:
+        self._module = f"{__package__}.{module}"
+
+    def __getattr__(self, action: str) -> Action:
+        return lambda *arguments: getattr(import_module(self._module), action)(*arguments)
+
+
+# The first frame need not wait for these.
+comparison, lessons, marking = Later("comparison"), Later("lessons"), Later("marking")
+saving, why = Later("saving"), Later("why")
+
 COMMANDS = {
     "goto": Command(moving.goto, "PLACE", "go to 1234, +10, episode 40, until reward < 0, a mark"),
     "mark": Command(marking.mark, "[NAME]", "bookmark this step"),
     "unmark": Command(marking.unmark, "NAME", "remove a bookmark"),
     "break": Command(marking.add_breakpoint, "[CONDITION]", "stop when it holds: reward <= -100"),
-    "why": Command(viewing.why, "[STATE ACTION]", "list the updates that made a value"),
+    "why": Command(why.why, "[STATE ACTION]", "list the updates that made a value"),
     "pick": Command(viewing.pick, "STATE [ACTION]", "pick a cell or an entry", waits=False),
     "force": Command(changing.force, "ACTION", "make it the next action"),
     "set": Command(changing.set_value, "NAME VALUE", "change in mid-run: alpha 0.2, q (2,1) up -5"),
@@ -46,8 +61,8 @@ COMMANDS = {
     "snapshot": Command(saving.snapshot, "FILE [PANE]", "write a picture as .svg, .png or .txt"),
     "open": Command(opening.open_run, "WORLD [OPTIONS]", "open a save, or a new run: cliff seed=3"),
     "versus": Command(opening.versus, "OPTIONS", "run other settings side by side: algo=sarsa"),
-    "compare": Command(opening.compare, "OPTIONS", "run many seeds: algo=q,sarsa seeds=100"),
-    "learn": Command(opening.learn, "[LESSON]", "take a lesson, built in or from a file"),
+    "compare": Command(comparison.compare, "OPTIONS", "run many seeds: algo=q,sarsa seeds=100"),
+    "learn": Command(lessons.learn, "[LESSON]", "take a lesson, built in or from a file"),
     "stop": Command(saving.add_stop, "LESSON", "add this view to a lesson's file, as a stop"),
     "theme": Command(viewing.choose_theme, "NAME", "choose the colours", waits=False),
     "help": Command(Debugger.show_help, "", "list the keys and commands"),

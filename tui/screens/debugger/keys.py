@@ -11,8 +11,16 @@ from qtui.tui import palette, themes
 from qtui.tui.lessons import LESSONS
 from qtui.tui.panes import grid
 from qtui.tui.panes.layers import LAYERS
-from qtui.tui.screens.debugger import changing, marking, moving, opening, planning, quiz, viewing
-from qtui.tui.screens.debugger.commands import COMMANDS, command_line, obey
+from qtui.tui.screens.debugger import changing, moving, opening, planning, viewing
+from qtui.tui.screens.debugger.commands import (
+    COMMANDS,
+    Later,
+    command_line,
+    lessons,
+    marking,
+    obey,
+    why,
+)
 from qtui.tui.screens.debugger.moving import back, forward
 from qtui.tui.screens.debugger.screen import Debugger, Mode
 from qtui.tui.screens.keys import Findable, Hint, Key, key_tables
@@ -20,6 +28,7 @@ from qtui.tui.session.run_options import natural_rival
 from qtui.tui.session.session import Session
 from qtui.tui.text import Line, Span, line, paragraph
 
+editor, picker, quiz = Later("editor"), Later("picker"), Later("quiz")
 ARROWS = DIRECTIONS | {"pageup": (-10, 0), "pagedown": (10, 0)}
 
 
@@ -76,21 +85,21 @@ GROUPS = {
     "Debug": [
         Key("b", marking.toggle_breakpoint, "breakpoint on the pick"),
         Key("B", marking.add_breakpoint, "list the breakpoints"),
-        Key("w", viewing.why, "why is this value so?"),
-        Key("f", moving.follow_bootstrap, "follow the bootstrap back"),
+        Key("w", why.why, "why is this value so?"),
+        Key("f", why.follow_bootstrap, "follow the bootstrap back"),
         Key("m", changing.drive, "drive by hand"),
         Key("u", changing.undo, "undo a change by hand"),
     ],
     "Experiment": [
-        Key("o", opening.new_run, "world, rule and settings"),
+        Key("o", picker.new_run, "world, rule and settings"),
         Key("n", opening.next_seed, "next seed; probes again"),
         Key("s", side_by_side, "side by side"),
         Key("x", over_seeds, "compare over many seeds"),
-        Key("e", changing.edit, "edit the world"),
+        Key("e", editor.edit, "edit the world"),
         Key("i", planning.plan, "planning"),
     ],
     "More": [
-        Key("l", opening.learn, "lessons"),
+        Key("l", lessons.learn, "lessons"),
         Key("t", quiz.begin, "test yourself: a quiz"),
         Key("ctrl+p", Debugger.find, "find anything by its name"),
         Key(":", command_line, "command line"),
@@ -134,7 +143,7 @@ class Browsing(Mode):
             use = partial(opening.use_rule, debugger, name)
             yield Findable(f"Rule: {rule.label}", f"algo={name}", use)
         for name in LESSONS:
-            learn = partial(opening.learn, debugger, name)
+            learn = partial(lessons.learn, debugger, name)
             yield Findable(f"Lesson: {name}", load_lesson(name).title, learn)
         for name in themes.THEMES:
             yield Findable(f"Theme: {name}", "", partial(viewing.choose_theme, debugger, name))

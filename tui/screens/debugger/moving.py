@@ -6,7 +6,7 @@ from time import monotonic
 from qtui.tui.numbers import counted
 from qtui.tui.screens.debugger.screen import Debugger
 from qtui.tui.screens.keys import Action
-from qtui.tui.session import bootstrap_trail, side_by_side
+from qtui.tui.session import side_by_side
 from qtui.tui.session.session import Move, Session
 
 FULL_SPEED = 0
@@ -31,10 +31,6 @@ async def goto(debugger: Debugger, place: str) -> None:
 async def restart(debugger: Debugger) -> None:
     debugger.options.layer = None
     await debugger.move_each(lambda session: session.goto(session.timeline.phase_starts[0]))
-
-
-async def follow_bootstrap(debugger: Debugger) -> None:
-    await debugger.move(bootstrap_trail.follow_bootstrap(debugger.workspace.alone()))
 
 
 async def play_or_pause(debugger: Debugger) -> None:

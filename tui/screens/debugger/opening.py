@@ -1,45 +1,25 @@
-"""Going on with other runs: in place of these, or beside them.
-
-The screens that choose them are imported late, so that the first frame does not wait for them.
-"""
+"""Going on with other runs: in place of these, or beside them."""
 
 from collections.abc import Callable
 from functools import partial
 
 from qtui.engine.errors import InputError
-from qtui.engine.runs.run import Run
 from qtui.engine.runs.timeline import Timeline
 from qtui.engine.trust import Named
 from qtui.tui.screens.debugger.screen import Debugger
-from qtui.tui.session.run_options import brought_beside, opened, overrides, varied
+from qtui.tui.session.run_options import brought_beside, opened, varied
 from qtui.tui.session.session import Session
-from qtui.tui.session.typed import split, typed_options, typed_path
+from qtui.tui.session.typed import split, typed_options
 
 
 async def open_run(debugger: Debugger, text: str) -> None:
     await debugger.start(lambda: opened(Named(text)))
+    if debugger.workspace.editing:
+        debugger.say("e shows the edits to its map, which were kept with it")
 
 
 async def use_rule(debugger: Debugger, name: str) -> None:
-    await debugger.start(partial(varied, _first(debugger), {"algo": name}), same_map=True)
-
-
-async def new_run(debugger: Debugger) -> None:
-    from qtui.tui.screens.picker import Picker
-    from qtui.tui.session.choices import Choices
-
-    present = _first(debugger)
-    choices = Choices(present.world, present.settings)
-
-    async def start() -> None:
-        await debugger.start(choices.timeline, same_map=choices.world.name == present.world.name)
-
-    async def put_beside() -> None:
-        if choices.world is not present.world:
-            raise InputError("side by side needs one world. Change only the settings")
-        await _put_beside(debugger, choices.timeline)
-
-    await debugger.open(Picker(debugger.options, choices, start, put_beside))
+    await debugger.start(partial(varied, debugger.workspace.first, {"algo": name}), same_map=True)
 
 
 async def next_seed(debugger: Debugger) -> None:
@@ -51,32 +31,10 @@ async def next_seed(debugger: Debugger) -> None:
 
 async def versus(debugger: Debugger, text: str) -> None:
     options = typed_options(split(Named(text)))
-    await _put_beside(debugger, partial(varied, _first(debugger), options))
+    await put_beside(debugger, partial(varied, debugger.workspace.first, options))
 
 
-async def compare(debugger: Debugger, text: str) -> None:
-    from qtui.tui.screens.comparison import ComparisonScreen, compared
-
-    run = _first(debugger)
-    present = overrides(run.world, run.settings)
-    comparison = await debugger.app.runner.run(compared(run.world, present, Named(text)))
-    variant, seed = await debugger.open(ComparisonScreen(debugger.options, comparison))
-    await debugger.start(partial(Run, variant.world, variant.settings_of(seed)), same_map=True)
-    debugger.say(f"{variant.label}, seed {seed}: the very run that was measured")
-
-
-async def learn(debugger: Debugger, name: str = "") -> None:
-    from qtui.tui.lessons.script import load_lesson
-    from qtui.tui.screens.debugger.lesson_player import teach
-
-    await teach(debugger, load_lesson(str(typed_path(name))) if name else None)
-
-
-def _first(debugger: Debugger) -> Timeline:
-    return debugger.workspace.sessions[0].variable
-
-
-async def _put_beside(debugger: Debugger, make: Callable[[], Timeline]) -> None:
+async def put_beside(debugger: Debugger, make: Callable[[], Timeline]) -> None:
     """A fresh run beside the first, and brought to the same step."""
     first = debugger.workspace.sessions[0]
     if debugger.workspace.aside:

@@ -3,11 +3,17 @@
 import re
 from pathlib import Path
 
-from qtui.engine.errors import InputError
+from textual.geometry import Region
+
+from qtui.engine.errors import InputError, unknown
 from qtui.engine.outputs import Q_TABLE, SAVED_RUN
 from qtui.engine.runs.saved import SUFFIX
+from qtui.engine.worlds.q_files import write_q
+from qtui.tui.exports.snapshot import SNAPSHOT, check_format, write_snapshot
+from qtui.tui.lessons.appending import append_stop
 from qtui.tui.screens.debugger.screen import Debugger
 from qtui.tui.session.typed import quoted, typed_path
+from qtui.tui.text import Line
 
 
 async def save(debugger: Debugger, name: str = "") -> None:
@@ -19,8 +25,6 @@ async def save(debugger: Debugger, name: str = "") -> None:
 
 
 async def export(debugger: Debugger, name: str) -> None:
-    from qtui.engine.worlds.q_files import write_q
-
     run, path = debugger.workspace.alone().run, typed_path(name)
     if path.suffix.lower() not in Q_TABLE.suffixes:
         raise InputError("name a file that ends in .npy or .csv")
@@ -30,34 +34,40 @@ async def export(debugger: Debugger, name: str) -> None:
 
 
 async def snapshot(debugger: Debugger, text: str) -> None:
-    from qtui.tui.exports.panes import bring_into_view, drawn_for, is_waiting, region_of
-    from qtui.tui.exports.snapshot import SNAPSHOT, check_format, write_snapshot
-
-    app, board = debugger.app, debugger.board
     name, _, pane = text.rpartition(" ")
     if not name or "." in pane:  # a file's name may hold spaces
         name, pane = text, ""
     check_format(path := typed_path(name))
-    if pane:
-        bring_into_view(board, pane)
+    lines = await picture(debugger, path, pane)
     await debugger.confirm_overwrite(path, SNAPSHOT)
-    async with app.runner.working():
-        while is_waiting(board):
-            await app.runner.rest(0.01)
-        await app.settling.wait()  # until the prompt has gone
-        with drawn_for(path, board):
-            app.draw()
-            await app.settling.wait()
-            lines = app.frame.lines(region_of(board, pane))
     title, dark = debugger.view.world.name, debugger.options.dark
-    warning = await app.runner.call(lambda: write_snapshot(path, lines, title, dark))
+    warning = await debugger.app.runner.call(lambda: write_snapshot(path, lines, title, dark))
     debugger.say(warning or f"wrote {path}")
+
+
+async def picture(debugger: Debugger, path: Path, pane: str = "") -> list[Line]:
+    """All the panes, or one, as they look in a file: keys do nothing, and text has no colours."""
+    app, board, options = debugger.app, debugger.board, debugger.options
+    if pane and pane not in board.stops:
+        raise unknown("pane", pane, board.stops)
+    if pane and not board.panes[pane].display:
+        options.focus = pane  # a pane that has no room of its own shows while it has the focus
+    async with app.runner.working():
+        app.draw()
+        while debugger.workspace.awaits_exact:
+            await app.runner.rest(0.01)
+        await app.settle()  # until the prompt has gone
+        before, is_text = (options.interactive, options.colours), path.suffix.lower() == ".txt"
+        options.interactive, options.colours = False, 0 if is_text else options.colours
+        app.draw()
+        await app.settle()
+        options.interactive, options.colours = before
+        shown = (each for each in board.panes.values() if each.display and pane in ("", each.NAME))
+        return app.frame.lines(Region.from_union([each.region for each in shown]))
 
 
 async def add_stop(debugger: Debugger, name: str) -> None:
     """Add what is on the screen to a lesson's file."""
-    from qtui.tui.lessons.appending import append_stop
-
     path, workspace = typed_path(name, ".toml"), debugger.workspace
     caption = await debugger.prompt("its caption: ", advice="a fact in braces is filled in: {step}")
     number = await debugger.app.runner.call(

@@ -136,7 +136,6 @@ class Debugger(QtuiScreen[None]):
         if self.mode:
             self.mode.end()
         self.workspace.replace(sessions, steps)
-        self.workspace.solve_soon()
         self.board.show(self.view)
 
     @property

@@ -1,12 +1,9 @@
 """Changing what is shown, and asking why. None of it changes the runs."""
 
-from functools import partial
-
 from qtui.engine.errors import InputError, unknown
 from qtui.tui import themes
 from qtui.tui.panes.layers import LAYERS, layer_of
 from qtui.tui.screens.debugger.screen import Debugger
-from qtui.tui.session.bootstrap_trail import show_write
 from qtui.tui.session.typed import typed_entry
 
 
@@ -28,9 +25,7 @@ def show_layer(debugger: Debugger, name: str) -> None:
         needs = "an agent, and planning has none" if debugger.view.snapshot.plan else needs
         raise InputError(f"the layer {name} needs {needs}")
     debugger.options.layer = name
-    if LAYERS[name].needs_exact:
-        debugger.options.wants_exact = True
-        debugger.workspace.solve_soon()
+    debugger.options.wants_exact |= LAYERS[name].needs_exact
 
 
 def next_pane(debugger: Debugger, by: int = 1) -> None:
@@ -62,14 +57,3 @@ def follow_agent(debugger: Debugger) -> None:
 
 def choose_theme(debugger: Debugger, name: str) -> None:
     debugger.app.theme = themes.choose(name, debugger.options.colours)
-
-
-async def why(debugger: Debugger, entry: str = "") -> None:
-    from qtui.tui.screens.history import History
-
-    if entry:
-        pick(debugger, entry)
-    write = await debugger.open(History(debugger.view, debugger.workspace.alone().timeline))
-    debugger.options.pick(None)
-    await debugger.move_each(partial(show_write, write=write))
-    debugger.say("f follows its bootstrap further back; End goes to the furthest step")

@@ -1,9 +1,8 @@
 """The map editor. It stays open until its world is accepted, so that a refusal can be mended."""
 
-from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Literal
 
 from textual.app import ComposeResult
 
@@ -11,6 +10,7 @@ from qtui.engine.errors import InputError, located
 from qtui.engine.files import writing
 from qtui.engine.options import Number
 from qtui.engine.outputs import Output
+from qtui.engine.runs.interventions import ChangeWorld
 from qtui.engine.worlds import layout
 from qtui.engine.worlds.build import build_successor, build_world
 from qtui.engine.worlds.changes import apply_options
@@ -28,16 +28,15 @@ from qtui.tui.drawing.tiling import Tiling
 from qtui.tui.numbers import number
 from qtui.tui.panes.lines import Lines
 from qtui.tui.screens.base import QtuiScreen
-from qtui.tui.screens.foot import hint_line
-from qtui.tui.screens.keys import Hint, Key, hints_of
+from qtui.tui.screens.debugger.changing import intervene
+from qtui.tui.screens.debugger.screen import Debugger
+from qtui.tui.screens.keys import Hint, Key, hint_line, hints_of
 from qtui.tui.session.edited_map import EditedMap
+from qtui.tui.session.runner import StoppedError
 from qtui.tui.session.typed import option_words, quoted, split, typed_options, typed_path
 from qtui.tui.session.view import ViewOptions
-from qtui.tui.session.workspace import Workspace
 from qtui.tui.text import Line, Part, Span, flowed
 
-How = Literal["afresh", "keeping Q", "in mid-run"]
-GoOn = Callable[[World, How], Awaitable[None]]
 MAP = Output("map", (".toml",), replaceable=False)
 BRUSHES = {
     "w #": ("wall", layout.WALL),
@@ -54,6 +53,16 @@ TOOLS = [
     ("=", "slip and rewards"),
     ("[ ] { }", "size"),
 ]
+
+
+async def edit(debugger: Debugger) -> None:
+    """The workspace holds the edits until they are run or thrown away, so none is lost."""
+    workspace, view = debugger.workspace, debugger.view
+    workspace.alone().run  # noqa: B018 (it refuses a log)
+    workspace.editing = workspace.editing or EditedMap(view.world, view.centre)
+    with suppress(StoppedError):
+        await debugger.open(Editor(debugger, workspace.editing))
+    workspace.editing = None
 
 
 class MapPane(Lines):
@@ -94,14 +103,13 @@ class MapPane(Lines):
 
 
 class Editor(QtuiScreen[None]):
-    def __init__(self, workspace: Workspace, edited: EditedMap, go_on: GoOn) -> None:
-        super().__init__(workspace.options)
-        self._workspace, self._go_on = workspace, go_on
-        self._edited, self._map = edited, MapPane(self.options, edited)
+    def __init__(self, debugger: Debugger, edited: EditedMap) -> None:
+        super().__init__(debugger.options)
+        self._debugger, self._edited, self._map = debugger, edited, MapPane(self.options, edited)
         self._ways_on = [
-            Key("enter", partial(self._start, "afresh"), "run it afresh"),
-            Key("k", partial(self._start, "keeping Q"), "keeping Q"),
-            Key("m", partial(self._start, "in mid-run"), "change it mid-run"),
+            Key("enter", self._start, "run it afresh"),
+            Key("k", partial(self._start, keeps_q=True), "keeping Q"),
+            Key("m", self._change_mid_run, "change it mid-run"),
             Key("u", edited.undo, "undo"),
             Key("S", self._save, "save"),
             Key("q escape", self._leave, "close"),
@@ -131,11 +139,19 @@ class Editor(QtuiScreen[None]):
         self._map.brush = symbol
         self._edited.put(symbol)
 
-    async def _start(self, how: How) -> None:
-        world = self._world()
-        if how == "in mid-run":
-            world = build_successor(self._edited.original, self._edited.definition)
-        await self._go_on(world, how)
+    async def _start(self, keeps_q: bool = False) -> None:
+        debugger = self._debugger
+        workspace, now = debugger.workspace, debugger.view.snapshot
+        run = partial(self._edited.run, self._world(), now.settings, now.q if keeps_q else None)
+        await debugger.start(run, same_map=True)
+        workspace.has_unsaved_map |= self._edited.is_changed
+        debugger.say("e edits it again", "; S there saves it" if workspace.has_unsaved_map else "")
+        self.close()
+
+    async def _change_mid_run(self) -> None:
+        self._world()  # it points at any fault
+        world = build_successor(self._edited.original, self._edited.definition)
+        await intervene(self._debugger, partial(ChangeWorld, world=world))
         self.close()
 
     async def _leave(self) -> None:
@@ -162,7 +178,7 @@ class Editor(QtuiScreen[None]):
         with writing(path, MAP) as file:
             file.write(to_toml(self._edited.definition).encode())
         self._edited.mark_saved(path.name)
-        self._workspace.has_unsaved_map = False
+        self._debugger.workspace.has_unsaved_map = False
         self.say(f"saved; open it with qtui {quoted(path)}")
 
     def _world(self) -> World:

@@ -1,20 +1,29 @@
 """A form for a new run, beside a preview of its world."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from textual import events
 from textual.app import ComposeResult
 
+from qtui.engine.errors import InputError
+from qtui.engine.runs.timeline import Timeline
 from qtui.engine.trust import Named
 from qtui.tui import palette
-from qtui.tui.panes.lines import Drawn
+from qtui.tui.numbers import counted
+from qtui.tui.panes.grid import GridPane
+from qtui.tui.panes.lines import Drawn, Lines
 from qtui.tui.screens.base import QtuiScreen
-from qtui.tui.screens.keys import Action, Findable, Key, run_action
+from qtui.tui.screens.debugger.opening import put_beside
+from qtui.tui.screens.debugger.screen import Debugger
+from qtui.tui.screens.keys import Findable, Key, run_action
 from qtui.tui.screens.menu import Menu
-from qtui.tui.screens.preview import Preview
 from qtui.tui.session.choices import Choices
+from qtui.tui.session.runner import JobRunner
+from qtui.tui.session.session import Session
 from qtui.tui.session.typed import files_here
-from qtui.tui.session.view import ViewOptions
+from qtui.tui.session.view import RunView, ViewOptions
 from qtui.tui.text import Line, Part, Span, columns, paragraph
 
 FILES = {
@@ -25,16 +34,19 @@ FILES = {
 }
 
 
+async def new_run(debugger: Debugger) -> None:
+    await debugger.open(Picker(debugger))
+
+
 class Picker(QtuiScreen[None]):
     """It stays open if the run is refused, so that the choices can be mended."""
 
-    def __init__(
-        self, options: ViewOptions, choices: Choices, start: Action, put_beside: Action
-    ) -> None:
-        super().__init__(options)
-        self._choices, self._start, self._put_beside = choices, start, put_beside
-        self._form = Menu(options, "New run", self._rows, second_click="space")
-        self._preview = Preview(options)
+    def __init__(self, debugger: Debugger) -> None:
+        super().__init__(debugger.options)
+        self._debugger, self._present = debugger, debugger.workspace.first
+        self._choices = Choices(self._present.world, self._present.settings)
+        self._form = Menu(self.options, "New run", self._rows, second_click="space")
+        self._preview = Preview(self.options)
         self._previewed: object = None
 
     def content(self) -> ComposeResult:
@@ -44,11 +56,11 @@ class Picker(QtuiScreen[None]):
 
     def keymap(self) -> list[Key]:
         return [
-            Key("enter", partial(self._finish, self._start), "start this run"),
+            Key("enter", self._start, "start this run"),
             *self._form.keymap("choose and change"),
             Key("right", lambda: self._choices.turn(self._chosen, 1)),
             Key("left", lambda: self._choices.turn(self._chosen, -1)),
-            Key("s", partial(self._finish, self._put_beside), "side by side"),
+            Key("s", self._put_beside, "side by side"),
             Key("space", self._list, "list"),
             Key("=", self._type, "type a value"),
             *(Key(digit, partial(self._type, digit)) for digit in "0123456789.-"),
@@ -66,8 +78,15 @@ class Picker(QtuiScreen[None]):
     def _chosen(self) -> str:
         return self._choices.fields[self._form.cursor]
 
-    async def _finish(self, start: Action) -> None:
-        await run_action(start)
+    async def _start(self) -> None:
+        same_map = self._choices.world.name == self._present.world.name
+        await self._debugger.start(self._choices.timeline, same_map=same_map)
+        self.close()
+
+    async def _put_beside(self) -> None:
+        if self._choices.world is not self._present.world:
+            raise InputError("side by side needs one world. Change only the settings")
+        await put_beside(self._debugger, self._choices.timeline)
         self.close()
 
     async def _list(self) -> None:
@@ -106,3 +125,27 @@ class Picker(QtuiScreen[None]):
         advice += " For a file of your own, press =." if name in FILES else ""
         meaning = paragraph(width, self._choices.meaning(name))
         return [*meaning, *paragraph(width, Span(advice, palette.FAINT))]
+
+
+class Preview(Lines):
+    """A picture of a run that has not begun."""
+
+    TITLE = "World"
+
+    def __init__(self, options: ViewOptions) -> None:
+        super().__init__(options, "preview")
+        self._grid: GridPane | None = None
+
+    async def show(self, runner: JobRunner, make: Callable[[], Timeline]) -> None:
+        options = replace(self.options, layer=None, picked=None, crowded=False)
+        shown = await runner.call(lambda: Session(make()).shown())
+        self._grid = GridPane(RunView(shown, options))
+
+    def body(self, width: int, height: int) -> list[Line]:
+        return self._grid.body(width, height) if self._grid else []
+
+    def details(self) -> list[Part]:
+        if not self._grid:
+            return []
+        world = self._grid.view.world
+        return [world.name, counted(world.state_count, "state"), counted(world.shape[1], "action")]

@@ -1,4 +1,6 @@
-"""`qtui compare` as a screen. It returns one of the seeds, to be opened."""
+"""`:compare`, which is `qtui compare` as a screen. One of its seeds can then be opened."""
+
+from functools import partial
 
 from textual.app import ComposeResult
 
@@ -8,13 +10,16 @@ from qtui.engine.experiments.plan import MEASURES
 from qtui.engine.experiments.variants import Variant, variants_of
 from qtui.engine.options import Count
 from qtui.engine.runs.jobs import Job
-from qtui.engine.worlds.world import World
+from qtui.engine.runs.run import Run
+from qtui.engine.runs.timeline import Timeline
+from qtui.engine.trust import Named
 from qtui.tui.panes.lines import Drawn
 from qtui.tui.reports import comparison as report
 from qtui.tui.screens.base import QtuiScreen
+from qtui.tui.screens.debugger.screen import Debugger
 from qtui.tui.screens.keys import Key
 from qtui.tui.screens.menu import Menu
-from qtui.tui.session.run_options import methods_in, still_used
+from qtui.tui.session.run_options import methods_in, overrides, still_used
 from qtui.tui.session.typed import Options, split, typed_options
 from qtui.tui.session.view import ViewOptions
 from qtui.tui.text import Line
@@ -61,8 +66,16 @@ class ComparisonScreen(QtuiScreen[tuple[Variant, int]]):
         return report.curves(self._comparison, self._measure, width - 1, height - 1)
 
 
-def compared(world: World, present: Options, text: str) -> Job[Comparison]:
+async def compare(debugger: Debugger, text: str) -> None:
+    comparison = await debugger.app.runner.run(_compared(debugger.workspace.first, Named(text)))
+    variant, seed = await debugger.open(ComparisonScreen(debugger.options, comparison))
+    await debugger.start(partial(Run, variant.world, variant.settings_of(seed)), same_map=True)
+    debugger.say(f"{variant.label}, seed {seed}: the very run that was measured")
+
+
+def _compared(run: Timeline, text: str) -> Job[Comparison]:
     """What was typed, over those of the run's own settings that some variant uses."""
+    world, present = run.world, overrides(run.world, run.settings)
     typed, sizes = typed_options(split(text)), {}
     for name in typed.keys() & SIZES:
         with located(name):

@@ -1,19 +1,26 @@
-"""A lesson on the screen. Its captions show while every other key works as usual."""
+"""The list of lessons, and a lesson on the screen. Under its captions, the usual keys work."""
 
 from itertools import cycle
 from time import monotonic
 
+from textual.app import ComposeResult
+
 from qtui.tui import palette
-from qtui.tui.lessons.prefetch import Prefetcher
-from qtui.tui.lessons.script import Lesson
-from qtui.tui.lessons.staging import Staged
+from qtui.tui.lessons import LESSONS
+from qtui.tui.lessons.script import Lesson, load_lesson
+from qtui.tui.lessons.staging import Prefetcher, Staged
+from qtui.tui.panes.lines import Drawn
+from qtui.tui.screens.base import QtuiScreen
 from qtui.tui.screens.debugger.moving import FRAME_SECONDS
+from qtui.tui.screens.debugger.picker import Preview
 from qtui.tui.screens.debugger.screen import Debugger, Mode
 from qtui.tui.screens.debugger.viewing import show_layer
 from qtui.tui.screens.keys import Hint, Key
-from qtui.tui.screens.lessons import Lessons
-from qtui.tui.session.view import Caption
-from qtui.tui.text import Span
+from qtui.tui.screens.menu import Menu
+from qtui.tui.session.run_options import opened
+from qtui.tui.session.typed import typed_path
+from qtui.tui.session.view import Caption, ViewOptions
+from qtui.tui.text import Line, Part, Span, line, paragraph
 
 
 class LessonPlayer(Mode):
@@ -64,7 +71,7 @@ class LessonPlayer(Mode):
     async def _next(self) -> None:
         if self._is_at_last_stop:
             self.end()
-            await teach(self.debugger)
+            await learn(self.debugger)
         else:
             await self.show(self._index + 1)
 
@@ -97,7 +104,52 @@ class LessonPlayer(Mode):
                 options.layer = options.layer or layer  # a new phase clears it
 
 
-async def teach(debugger: Debugger, lesson: Lesson | None = None) -> None:
-    """With no lesson, the user chooses one from the list."""
-    lesson = lesson or await debugger.open(Lessons(debugger.options))
+async def learn(debugger: Debugger, name: str = "") -> None:
+    """With no name, the user chooses a lesson from the list."""
+    if name:
+        await teach(debugger, load_lesson(str(typed_path(name))))
+    else:
+        await teach(debugger, await debugger.open(Lessons(debugger.options)))
+
+
+async def teach(debugger: Debugger, lesson: Lesson) -> None:
     await LessonPlayer(debugger, lesson).show(0)
+
+
+class Lessons(QtuiScreen[Lesson]):
+    def __init__(self, options: ViewOptions) -> None:
+        super().__init__(options)
+        self._lessons, self._preview = list(map(load_lesson, LESSONS)), Preview(options)
+        self._menu = Menu(options, "Lessons", self._rows, on_move=self._follow_cursor)
+
+    def content(self) -> ComposeResult:
+        yield self._menu
+        yield Drawn(self.options, "about", self._about, "About", self._length)
+        yield self._preview
+
+    def keymap(self) -> list[Key]:
+        return [
+            Key("enter space", lambda: self.close(self._chosen), "begin"),
+            *self._menu.keymap(),
+            Key("q escape l", self.close, "close"),
+        ]
+
+    def on_mount(self) -> None:
+        self._follow_cursor()
+
+    @property
+    def _chosen(self) -> Lesson:
+        return self._lessons[self._menu.cursor]
+
+    def _follow_cursor(self) -> None:
+        first = self._chosen.stops[0].open or ""
+        self.attempt(lambda: self._preview.show(self.app.runner, lambda: opened(first)))
+
+    def _rows(self, width: int) -> list[Line]:
+        return [line(f"{n}  {lesson.title}") for n, lesson in enumerate(self._lessons, 1)]
+
+    def _length(self) -> list[Part]:
+        return [f"{len(self._chosen.stops)} stops"]
+
+    def _about(self, width: int, height: int) -> list[Line]:
+        return paragraph(width, self._chosen.summary)
