@@ -11,13 +11,13 @@ import numpy as np
 from measuring import heading, row
 
 import qtui
-from qtui.engine.experiments.comparison import SEEDS
 from qtui.engine.experiments.estimates import curve_of, student_t
-from qtui.engine.experiments.reproductions import paper
-from qtui.engine.experiments.reproductions.paper_cases import CASES
-from qtui.engine.experiments.reproductions.tuning import stored_tunings
+from qtui.engine.experiments.plan import SEEDS
 from qtui.engine.experiments.threads import results_of
 from qtui.engine.runs.jobs import finish
+from qtui.tui.reproductions import paper
+from qtui.tui.reproductions.paper_cases import CASES
+from qtui.tui.reproductions.tuning import stored_tunings
 
 FIRST_SEED, DRAWS, COMPARE_POOL = 20_000, 2000, 2000
 WORLDS = ("cliff", "lake", "lake-8x8", "maze", "windy", "noisy-grid", "four-by-three", "max-bias")

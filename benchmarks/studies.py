@@ -43,8 +43,8 @@ def short_runs(folder=None):
 def _only_learning(world):
     """A run's first steps cost more than its later ones: ties make the CPU guess wrong."""
     (variant,) = variants_of(world, {})
-    stops = stops_at(np.array([STEPS]), "step", variant.world)
-    runs = ManyRuns(variant.world, variant.settings, stops, print, runs_in_all=RUNS)
+    stops = stops_at(np.array([STEPS]), "step", variant.world, tables=STEPS)
+    runs = ManyRuns(variant.world, variant.settings, stops, lambda _, q: q[:, 0, 0], RUNS)
     finish(runs.learning(range(RUNS)))
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from qtui.engine.experiments.reproductions import step_size
+from qtui.tui.reproductions import book
 
 PAGE = (Path(__file__).parents[1] / "docs" / "course.md").read_text("utf-8")
 EXERCISES = re.findall(r"^\|.*\| `qtui (.*?)` \|(.*)\|$", PAGE, re.MULTILINE)
@@ -19,7 +19,7 @@ def test_every_row_is_an_exercise():
 @pytest.mark.parametrize(("example", "shows"), EXERCISES, ids=[each for each, _ in EXERCISES])
 def test_the_command_runs(example, shows, command, monkeypatch):
     """With few seeds and short runs: the tests of each experiment hold its statistics."""
-    monkeypatch.setattr(step_size, "LONG_EPISODES", 10)
+    monkeypatch.setattr(book, "LONG_EPISODES", 10)
     monkeypatch.setattr("qtui.tui.cli.open.launch", lambda *timelines, **how: 0)
     words = shlex.split(re.sub(r"--episodes \d+", "--episodes 5", example))
     few_seeds = ["--seeds", "2"] if words[0] in ("compare", "reproduce") else []

@@ -86,7 +86,9 @@ class Curve:
             below, above = self.extremes
             return np.maximum(end(below, -1), below), np.minimum(end(above, 1), above)
         t[(self.lowest == self.highest) & (n < FEWEST_ALIKE)] = np.nan
-        below, above = self._likely_extremes()
+        # Add the furthest scores seen, with the longer tail made longer by as much as it leads.
+        lean = (self.highest - self.centres) - (self.centres - self.lowest)
+        below, above = self.lowest + np.minimum(lean, 0), self.highest + np.maximum(lean, 0)
         return end(below, -1), end(above, 1)
 
     def at(self, point: int, confidence: float = CONFIDENCE) -> Estimate:
@@ -94,14 +96,14 @@ class Curve:
         count = int(self.counts[point])
         return Estimate(float(self.means[point]), low, high, count, self.seeds - count)
 
+    def summary(self) -> dict[str, object]:
+        low, high = self.intervals()
+        interval = {"margin": self.margins, "low": low, "high": high}
+        return {"x": self.x, "mean": self.means, **interval, "left_out": self.left_out}
+
     def within(self, extremes: Extremes) -> "Curve":
         """With intervals that allow for a seed at each of these scores, and for none beyond."""
         return replace(self, extremes=extremes)
-
-    def _likely_extremes(self) -> Extremes:
-        """The furthest scores seen. The longer tail is made longer by as much as it leads."""
-        lean = (self.highest - self.centres) - (self.centres - self.lowest)
-        return self.lowest + np.minimum(lean, 0), self.highest + np.maximum(lean, 0)
 
     @np.errstate(all="ignore")
     def __add__(self, other: "Curve") -> "Curve":
@@ -127,13 +129,10 @@ class Curve:
 def curve_of(x: Floats, samples: Floats) -> Curve:
     """`samples` is [seed, point]."""
     finite = np.isfinite(samples)
-    if finite.all():  # the usual case, and several times as quick
-        counts, centres = np.full(len(x), len(samples)), samples.mean(axis=0)
-        gaps = samples - centres
-    else:
-        counts, samples = finite.sum(axis=0), np.where(finite, samples, np.nan)
-        centres = np.where(finite, samples, 0).sum(axis=0) / np.maximum(counts, 1)
-        gaps = np.where(finite, samples - centres, 0)
+    counts, samples = finite.sum(axis=0), np.where(finite, samples, np.nan)
+    gaps = np.where(finite, samples, 0)
+    centres = gaps.sum(axis=0) / np.maximum(counts, 1)
+    gaps -= finite * centres
     squares = np.square(gaps, out=gaps).sum(axis=0)
     lowest, highest = np.fmin.reduce(samples), np.fmax.reduce(samples)
     return Curve(x, len(samples), counts, centres, squares, lowest, highest)
@@ -149,7 +148,7 @@ def estimate(samples: Floats) -> Estimate:
 
 
 def percentage(happened: Bools) -> Estimate:
-    """Of the seeds in which something happened."""
+    """The percentage of the seeds in which something happened."""
     return point_of(np.where(happened, 100.0, 0.0)).within((0, 100)).at(0)
 
 
@@ -160,7 +159,7 @@ def difference(samples: Floats, others: Floats, confidence: float = CONFIDENCE) 
 
 
 def confidence_for(tests: int) -> float:
-    """Of each of several intervals, so that they all hold with CONFIDENCE (Bonferroni)."""
+    """The level for each of several intervals, so that all hold at CONFIDENCE (Bonferroni)."""
     return 1 - (1 - CONFIDENCE) / max(tests, 1)
 
 

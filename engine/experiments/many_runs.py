@@ -1,10 +1,11 @@
 """Runs that differ only in their seed, as a job around the seed loop."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from qtui.engine.arrays import Floats, Ints
 from qtui.engine.compiling import add_work, pays_off
@@ -24,28 +25,23 @@ PLAIN_SLICE_WORK = 2**12  # the same in plain Python
 
 
 def stops_at(
-    places: Ints,
-    unit: str,
-    world: World,
-    *,
-    tables: Sequence[int] | Ints = (),
-    errors: Sequence[int] | Ints = (),
-    states: Sequence[int] | None = None,
+    places: Ints, unit: str, world: World, tables: ArrayLike = (), errors: ArrayLike = ()
 ) -> Stops:
-    """After these counts of a `unit`: "step" or "episode". `tables` and `errors` are among them."""
+    """Stop after these counts of steps or episodes. Read `tables` and `errors` at some of them."""
     never = np.full(len(places), FOREVER)
     steps, episodes = (places, never) if unit == "step" else (never, places)
-    copied = np.arange(world.shape[0]) if states is None else np.array(states)
-    return Stops(steps, episodes, np.isin(places, errors), np.isin(places, tables), copied)
+    states = np.arange(world.shape[0])
+    return Stops(steps, episodes, np.isin(places, errors), np.isin(places, tables), states)
 
 
 class Learned(NamedTuple):
     """In rewards. `seed_loop.Notes` says what the readings are."""
 
     readings: Floats  # [reading, seed, stop]
+    tables: Floats  # [seed, copy, ...]: what was read from each copy of the table
     episodes: list[Floats]  # each seed's [episode, reading], if they were kept
     probes: Ints  # [seed]
-    why_not_compiled: str | None
+    notes: list[str]  # what the user should know of how they were run
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,14 +49,15 @@ class ManyRuns:
     world: World
     settings: Settings
     stops: Stops
-    # Given the copied tables, some at a time and in order, with the world that they were learned
-    # in. Their array is used again.
-    take_tables: Callable[[World, Floats], object]
-    q: Floats | None = None  # stands in for `settings.init`
-    exact_values: Callable[[World], Floats] = lambda world: np.zeros((0, 0))
-    keep_episodes: bool = False
+    # Given some copies of tables and the world that they were learned in, it returns what to keep
+    # of each. The array of copies is used again.
+    read_tables: Callable[[World, Floats], Floats]
     runs_in_all: int = 1  # in the whole job, which decides whether to compile
     label: str = "a run"  # in messages
+    q: Floats | None = None  # stands in for `settings.init`
+    note: str = ""  # on how `q` was read
+    exact_values: Mapping[World, Floats] = field(default_factory=dict)  # to read errors against
+    keep_episodes: bool = False
     # Each seed's learner after its probes, to share with runs that differ only in α or τ.
     probed: dict[int, tuple[State, int]] | None = None
 
@@ -68,25 +65,34 @@ class ManyRuns:
         """Each seed's run is `Run(world, settings)` with that seed, bit for bit."""
         notes = Notes.blank(self.stops, len(seeds), self.world.shape[1], self.keep_episodes)
         probes = np.zeros(len(seeds), np.int64)
-        place, episodes = notes.place[0], [notes.episodes[:0]]
+        place, tables, episodes = notes.place[0], [], []
         while place["seed"] < len(seeds):
             learner, probes[place["seed"]] = self._start(seeds[place["seed"]])
-            end = len(seeds) if self._can_restart(learner) else place["seed"] + 1
+            # Probes differ from seed to seed, and a change of the world is made in Python.
+            needs_python = self.settings.probes_first or self.world.changes
+            end = len(seeds) if learner.machine_code and not needs_python else place["seed"] + 1
             live = tuple(array.reshape(-1).view(np.uint8) for array in learner.arrays().values())
             restart = Restart(live, tuple(map(np.copy, live)), seeds.start)
             while place["seed"] < end:
                 world, change_step = self._enter_world(learner)
                 with located(f"{self.label}, seed {seeds[place['seed']]}"):
                     last = pace.episode_allowance(learner, self.stops.episodes[-1])
-                ours = self.stops, notes, restart, self.exact_values(world), int(end), change_step
+                exact = self.exact_values.get(world, np.zeros((0, 0)))
+                ours = self.stops, notes, restart, exact, int(end), change_step
                 yield from self._slice(learner, (*learner.arguments(), *ours), last - learner.steps)
-                episodes += self._empty(notes, world)
+                if place["tables"]:
+                    tables.append(self.read_tables(world, notes.tables[: place["tables"]]).copy())
+                if self.keep_episodes:
+                    episodes.append(notes.episodes[: place["episodes"]].copy())
+                place["tables"] = place["episodes"] = 0
                 done = place["seed"] + place["stop"] / len(self.stops.steps)
                 yield Progress(doing, done / len(seeds))
 
         ends = notes.readings[EPISODES].sum(axis=1).cumsum().astype(int)
         kept = np.split(np.concatenate(episodes), ends[:-1]) if self.keep_episodes else []
-        return Learned(notes.readings, kept, probes, learner.why_not_compiled)
+        read = np.concatenate(tables).reshape(len(seeds), -1, *tables[0].shape[1:])
+        remarks = [note for note in (self.note, learner.why_not_compiled) if note]
+        return Learned(notes.readings, read, kept, probes, remarks)
 
     def _start(self, seed: int) -> tuple[Learner, int]:
         """A seed's learner, and how many probes it has made."""
@@ -103,25 +109,12 @@ class ManyRuns:
         learner.log, learner.loop_around = summing_log(), seed_loop
         return learner, probes
 
-    def _can_restart(self, learner: Learner) -> bool:
-        """Probes differ from seed to seed, and a change of the world is made in Python."""
-        return bool(learner.machine_code) and not (self.settings.probes_first or self.world.changes)
-
     def _enter_world(self, learner: Learner) -> tuple[World, int]:
         """Put a learner in the world of its next step. Return that, and its last step."""
         steps, world = learner.steps, self.world.at(learner.steps)
         if world is not self.world:
             learner.environment = environment_of(world)
         return world, next((step for step, _ in self.world.changes if step > steps), FOREVER)
-
-    def _empty(self, notes: Notes, world: World) -> list[Floats]:
-        """Hand the tables on, and return the episodes."""
-        place = notes.place[0]
-        tables, episodes = notes.tables[: place["tables"]], notes.episodes[: place["episodes"]]
-        place["tables"] = place["episodes"] = 0
-        if len(tables):
-            self.take_tables(world, tables)
-        return [episodes.copy()] if len(episodes) else []
 
     def _slice(self, learner: Learner, arguments: tuple[Any, ...], most_steps: int) -> Job[None]:
         if not learner.is_compiled and (learner.needs_compiling or self._is_big(learner)):
@@ -135,7 +128,7 @@ class ManyRuns:
         pace.count(learner, allowed - learner.run(*arguments, allowed))
 
     def _is_big(self, learner: Learner) -> bool:
-        """Where runs are counted in episodes, their steps show only as they go."""
+        """Whether the job is worth compiling. If it counts episodes, that shows as it goes."""
         length = max(learner.steps, min(self.stops.steps[-1], self.stops.episodes[-1]))
         in_all = pace.work_of(learner, float(length) * self.runs_in_all)
         return pays_off(max(in_all, add_work(learner.loop_name, 0)), learner.is_cached)

@@ -1,17 +1,20 @@
 """What a comparison will run, and where along each run it measures."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from qtui.engine.arrays import Floats, Ints
-from qtui.engine.errors import InputError
+from qtui.engine.arrays import Ints
+from qtui.engine.errors import InputError, located
 from qtui.engine.experiments.variants import Variant
+from qtui.engine.options import Count, Name
 
 OF_EPISODES = ("return", "steps")  # averaged over episodes; the others are read at a moment
 MEASURES = (*OF_EPISODES, "greedy", "error", "cumulative")
 
+SEEDS, EPISODES = 30, 500  # by default
 MOST_RUNS = 1_000_000
 MOST_LENGTH = 10**12
 MOST_BINS = 100
@@ -19,6 +22,7 @@ GREEDY_POINTS = 50
 BATCH_LENGTH = 1_000_000  # episodes or steps: enough work that Python's share of it is small
 LARGEST_BATCH = 1024
 FEWEST_BATCHES = 16  # if there are the runs, so that every core has work
+MOST_BATCHES = 1024  # since the curves of each are kept until the end
 LAST_PART = 5  # a run's final score is over its last fifth
 
 
@@ -36,9 +40,7 @@ class Plan:
         if not 0 < self.length <= MOST_LENGTH:
             raise InputError(f"--{self.unit}s: give 1 to {MOST_LENGTH:,}")
         if self.runs > MOST_RUNS:
-            raise InputError(
-                f"{self.runs:,} runs are more than the limit of {MOST_RUNS:,}. Lower --seeds"
-            )
+            raise InputError(f"{self.runs:,} runs are more than the limit of {MOST_RUNS:,}")
 
     @property
     def runs(self) -> int:
@@ -51,24 +53,28 @@ class Plan:
     @cached_property
     def varied(self) -> list[str]:
         """The keys of the options that set variants apart."""
-        return list(
-            dict.fromkeys(choice.key for variant in self.variants for choice in variant.own)
-        )
+        return list(dict.fromkeys(choice.key for each in self.variants for choice in each.own))
+
+    def names_of(self, variant: Variant) -> dict[str, str]:
+        """The first columns of a table of results."""
+        world = {"world": variant.source} if self.has_several_worlds else {}
+        return world | {"variant": variant.name}
+
+    def options_of(self, variant: Variant) -> dict[str, float | str | None]:
+        """A column for each option that varies; None where this variant does not use it."""
+        return dict.fromkeys(self.varied) | {choice.key: choice.value for choice in variant.own}
 
     @cached_property
     def batches(self) -> list[range]:
         """The seeds, grouped alike for any number of threads, so that sums are rounded alike."""
-        size = max(1, min(BATCH_LENGTH // self.length, self.runs // FEWEST_BATCHES, LARGEST_BATCH))
+        size = min(BATCH_LENGTH // self.length, self.runs // FEWEST_BATCHES, LARGEST_BATCH)
+        size = max(size, self.runs // MOST_BATCHES, 1)
         return [self.seeds[first : first + size] for first in range(0, len(self.seeds), size)]
 
     @cached_property
     def bin_ends(self) -> Ints:
         """Episodes are averaged in bins, by where they end. This is each bin's last position."""
         return self._spread(MOST_BINS)
-
-    @cached_property
-    def bin_middles(self) -> Floats:
-        return np.asarray((self.bin_ends + np.append(0, self.bin_ends[:-1]) + 1) / 2)
 
     @property
     def last_bins(self) -> int:
@@ -92,3 +98,32 @@ class Plan:
     def __repr__(self) -> str:
         size = f"{len(self.variants)} variants × {len(self.seeds):,} seeds"
         return f"<Plan of {size} × {self.length:,} {self.unit}s>"
+
+
+def planned(
+    variants: list[Variant],
+    seeds: int = SEEDS,
+    seed: int = 0,
+    episodes: int | None = None,
+    steps: int | None = None,
+    measure: str | Iterable[str] | None = None,
+) -> Plan:
+    """A plan from options as users give them: `seed` is the first of the seeds."""
+    if episodes is not None and steps is not None:
+        raise InputError("give --episodes or --steps, not both")
+    length = next(each for each in (steps, episodes, EPISODES) if each is not None)
+    unit = "episode" if steps is None else "step"
+    first, count = _whole("--seed", seed), _whole("--seeds", seeds)
+    listed = measure if isinstance(measure, str) else ",".join(measure or ()) or MEASURES[0]
+    measures = tuple(dict.fromkeys(map(measure_named, listed.split(","))))
+    return Plan(variants, range(first, first + count), _whole(f"--{unit}s", length), unit, measures)
+
+
+def measure_named(name: str) -> str:
+    with located("--measure"):
+        return Name(MEASURES).parse(name.strip())
+
+
+def _whole(flag: str, value: object) -> int:
+    with located(flag):
+        return Count().parse(str(value))

@@ -1,13 +1,13 @@
 """Variants laid out along the one or two numeric options that they vary, and the best of them."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from qtui.engine.arrays import Floats
-from qtui.engine.experiments.comparison import Comparison, VariantResult
+from qtui.engine.experiments.comparison import Comparison
 from qtui.engine.experiments.estimates import difference, estimate
+from qtui.engine.experiments.trials import VariantResult
 from qtui.engine.experiments.variants import OptionChoice, OptionChoices
 
 FEWEST_VALUES = 3  # of a lone option: two are better seen as two learning curves
@@ -29,8 +29,7 @@ class Group(NamedTuple):
     results: list[list[VariantResult]]  # [row, column]; a sweep over one option has one row
 
 
-@dataclass(frozen=True)
-class Sweep:
+class Sweep(NamedTuple):
     columns: Dimension
     rows: Dimension | None
     groups: list[Group]

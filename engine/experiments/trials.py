@@ -1,27 +1,32 @@
 """A trial is one seed of one variant. Trials run in batches, which keep only what they measured."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import reduce
+from operator import add
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from qtui.engine.arrays import Bools, Floats, Ints
+from qtui.engine.arrays import Floats, Ints
 from qtui.engine.errors import InputError
-from qtui.engine.experiments.estimates import Curve, curve_of
+from qtui.engine.experiments.estimates import Curve, Estimate, curve_of, difference, estimate
 from qtui.engine.experiments.many_runs import Learned, ManyRuns, stops_at
-from qtui.engine.experiments.plan import OF_EPISODES, Plan
+from qtui.engine.experiments.plan import OF_EPISODES, Plan, measure_named
 from qtui.engine.experiments.scoring import greedy_returns
 from qtui.engine.experiments.seed_loop import EPISODES, ERROR, UNFINISHED
 from qtui.engine.experiments.variants import Variant
 from qtui.engine.learning.episodes import RETURN, STEPS
+from qtui.engine.planning.optimum import WIDEST_TIE
 from qtui.engine.planning.solver import solve
 from qtui.engine.runs.jobs import Job, Progress
 from qtui.engine.runs.snapshot import HUGE, divergence
 from qtui.engine.runs.start import shared_values, start
 from qtui.engine.worlds.world import World
+
+GREEDY, OPTIMUM, DIVERGED = range(3)  # what is read from a Q-table
 
 
 class Trial(NamedTuple):
@@ -29,17 +34,12 @@ class Trial(NamedTuple):
 
     variant: Variant
     seed: int
-    returns: Floats  # of each episode
-    steps: Floats
-    errors: Floats  # after each episode, if the plan measures them
-    scored_after: Ints  # the episodes that had ended each time that the greedy policy was scored
-    greedy: Floats  # its exact return each time
-    q: Floats  # at the end
+    episodes: Mapping[str, Floats]  # each measure at each episode's end; NaN where it was not read
 
 
 @dataclass(frozen=True, eq=False)
-class Measured:
-    """Some seeds of a variant. Mappings go by measure, in the units that users see."""
+class VariantResult:
+    """What a variant's seeds came to. Mappings go by measure, in the units that users see."""
 
     variant: Variant
     curves: Mapping[str, Curve]
@@ -48,6 +48,47 @@ class Measured:
     optima: Floats  # the best greedy return, in the world as each seed left it
     probes: Ints  # that each seed made before it began to learn
     diverged: list[int]  # the seeds whose values overflowed or grew out of all proportion
+    notes: list[str]  # what was assumed of a file, or why a user's rule ran slowly
+
+    @classmethod
+    def of_all(cls, batches: list[Self]) -> Self:
+        """One result for the seeds of several."""
+        first = batches[0]
+        return cls(
+            first.variant,
+            {key: reduce(add, [each.curves[key] for each in batches]) for key in first.curves},
+            {key: np.hstack([each.overall[key] for each in batches]) for key in first.overall},
+            {key: np.hstack([each.final[key] for each in batches]) for key in first.final},
+            np.hstack([each.optima for each in batches]),
+            np.hstack([each.probes for each in batches]),
+            [seed for each in batches for seed in each.diverged],
+            [note for each in batches for note in each.notes],
+        )
+
+    def scores(self, measure: str, whole_run: bool = False) -> Floats:
+        """One for each seed."""
+        scores, measure = self.overall if whole_run else self.final, measure_named(measure)
+        if measure not in scores:
+            raise InputError(f"{measure} was not averaged over the whole run")
+        return scores[measure]
+
+    def estimate(self, measure: str = "return", whole_run: bool = False) -> Estimate:
+        """The mean of the scores."""
+        return estimate(self.scores(measure, whole_run))
+
+    def against(self, other: Self, measure: str = "return", whole_run: bool = False) -> Estimate:
+        """By how much its score is above another's."""
+        return difference(self.scores(measure, whole_run), other.scores(measure, whole_run))
+
+    @property
+    def optimum(self) -> float:
+        """NaN if the world has no finite one, or if it changed for only some of the seeds."""
+        return float(self.optima[0] if (self.optima == self.optima[0]).all() else np.nan)
+
+    @property
+    def optimal(self) -> int:
+        """How many seeds end with a greedy policy that is optimal from the start."""
+        return int(np.isclose(self.final["greedy"], self.optima, WIDEST_TIE, 0).sum())
 
     @property
     def floor(self) -> float | None:
@@ -55,82 +96,89 @@ class Measured:
         floor, curve = _floors(self.variant, self.optima)[0], self.curves["greedy"]
         return float(floor) if floor in (*curve.lowest, *curve.highest) else None
 
-
-@dataclass(frozen=True, eq=False)
-class Batch(Measured):
-    notes: list[str]  # what the user should know of how it was run
-    trials: list[Trial]
+    def __repr__(self) -> str:
+        return f"<VariantResult {self.variant.name!r}, with a final return of {self.estimate()}>"
 
 
-class Exact(NamedTuple):
-    """A world's right answer. NaN stands for what is infinite, unknown or never reached."""
-
-    optimum: float
-    q: Floats
-
-
-class Prepared(NamedTuple):
-    """What a variant's trials share."""
-
-    variant: Variant
-    q: Floats | None  # the starting values, unless each seed works out its own
-    exact: dict[World, Exact]  # for each form that its world takes
-    note: str  # on how the starting values were read
-
-
-def preparing(variant: Variant, solved: dict[tuple[World, float], Exact]) -> Job[Prepared]:
-    """Whatever a variant is refused for comes out here, before any long work."""
-    world, settings = variant.world, variant.settings
-    q, note = shared_values(world, settings)
-    start(world, settings, q)
-    forms = [world, *(later for _, later in world.changes)]
-    for form in forms:
-        yield Progress("solving")
-        if (form, settings.gamma) not in solved:
-            solved[form, settings.gamma] = _exact(form, settings.gamma)
-    return Prepared(variant, q, {form: solved[form, settings.gamma] for form in forms}, note)
-
-
-def _exact(world: World, gamma: float) -> Exact:
+def exact_answer(world: World, gamma: float) -> tuple[float, Floats]:
+    """The optimum and Q*. NaN stands for what is infinite, unknown or never reached."""
     with suppress(InputError):  # a world with a cycle that gains can still be learned
         solution = solve(world, gamma)
         optimum = solution.start_value if math.isfinite(solution.start_value) else math.nan
-        return Exact(world.convert(optimum), np.where(world.reachable_pairs, solution.q, np.nan))
-    return Exact(math.nan, np.full(world.shape, np.nan))
+        return world.convert(optimum), np.where(world.reachable_pairs, solution.q, np.nan)
+    return math.nan, np.full(world.shape, np.nan)
 
 
-def running(plan: Plan, prepared: Prepared, seeds: range, *, keep: bool) -> Job[Batch]:
-    """With `keep`, the batch holds its trials whole."""
-    variant, world = prepared.variant, prepared.variant.world
-    scored_at = plan.moments("greedy")
-    tables = _Tables(prepared, len(scored_at), keep)
-    runs = ManyRuns(
-        world,
-        variant.settings,
-        stops_at(plan.bin_ends, plan.unit, world, tables=scored_at, errors=plan.moments("error")),
-        tables.take,
-        q=prepared.q,
-        exact_values=lambda form: prepared.exact[form].q,
-        keep_episodes=keep,
-        runs_in_all=plan.runs,
-        label=variant.label,
+def preparing(
+    plan: Plan, variant: Variant, exact: Callable[[World, float], tuple[float, Floats]], keep: bool
+) -> Job[ManyRuns]:
+    """What a variant's batches share. If it is refused, that happens here, before any long work."""
+    world, settings = variant.world, variant.settings
+    q, note = shared_values(world, settings)
+    start(world, settings, q)
+    optima, exact_values = {}, {}
+    for form in (world, *(later for _, later in world.changes)):
+        yield Progress("solving")
+        optima[form], exact_values[form] = exact(form, settings.gamma)
+
+    def read(form: World, tables: Floats) -> Floats:
+        found = np.zeros((len(tables), DIVERGED + 1))
+        found[:, GREEDY] = form.convert(greedy_returns(form, tables, settings.gamma))
+        found[:, OPTIMUM] = optima[form]
+        for index in np.flatnonzero((~(np.abs(tables) < HUGE) & form.available).any(axis=(1, 2))):
+            found[index, DIVERGED] = bool(divergence(form, tables[index]))
+        return found
+
+    stops = stops_at(plan.bin_ends, plan.unit, world, plan.moments("greedy"), plan.moments("error"))
+    return ManyRuns(
+        world, settings, stops, read, plan.runs, variant.label, q, note, exact_values, keep
     )
-    learned = yield from runs.learning(seeds)
 
-    greedy = np.concatenate(tables.greedy).reshape(len(seeds), -1)
-    optima = np.array(tables.optima)
-    curves, overall, final = _measured(plan, world, learned, greedy, _floors(variant, optima))
-    trials = []
-    if keep:
-        ended = learned.readings[EPISODES].cumsum(axis=1)[:, runs.stops.copy_table].astype(int)
-        for seed, rows, scored_after, scores, q in zip(
-            seeds, learned.episodes, ended, greedy, tables.q, strict=True
-        ):
-            returns, steps, errors = world.convert(rows[:, RETURN]), rows[:, STEPS], rows[:, ERROR]
-            trials.append(Trial(variant, seed, returns, steps, errors, scored_after, scores, q))
-    notes = [note for note in (prepared.note, learned.why_not_compiled) if note]
-    diverged = [seeds[index] for index in tables.diverged]
-    return Batch(variant, curves, overall, final, optima, learned.probes, diverged, notes, trials)
+
+def running(
+    plan: Plan, variant: Variant, runs: ManyRuns, seeds: range
+) -> Job[tuple[VariantResult, list[Trial]]]:
+    """One batch, with its trials if `runs` keeps their episodes."""
+    learned, trials = (yield from runs.learning(seeds)), []
+    for index, rows in enumerate(learned.episodes):
+        returns, greedy = variant.world.convert(rows[:, RETURN]), np.full(len(rows) + 1, np.nan)
+        scored_after = learned.readings[EPISODES, index].cumsum()[runs.stops.copy_table]
+        greedy[scored_after.astype(int)] = learned.tables[index, :, GREEDY]
+        episodes = {"return": returns, "steps": rows[:, STEPS].astype(int), "greedy": greedy[1:]}
+        episodes |= {"error": rows[:, ERROR], "cumulative": returns.cumsum()}
+        trials.append(Trial(variant, seeds[index], episodes))
+    return _result(plan, variant, seeds, learned), trials
+
+
+@np.errstate(all="ignore")
+def _result(plan: Plan, variant: Variant, seeds: range, learned: Learned) -> VariantResult:
+    world, readings, last = variant.world, learned.readings, np.s_[:, -plan.last_bins :]
+    counts, earned = readings[EPISODES], world.convert(readings[RETURN])
+    middles = (plan.bin_ends + np.append(0, plan.bin_ends[:-1]) + 1) / 2
+    curves, overall, final = {}, {}, {}
+    for measure, sums in zip(OF_EPISODES, (earned, readings[STEPS]), strict=True):
+        curves[measure] = curve_of(middles, sums / counts)
+        overall[measure] = sums.sum(axis=1) / counts.sum(axis=1)
+        final[measure] = sums[last].sum(axis=1) / counts[last].sum(axis=1)
+
+    greedy, optima = learned.tables[:, :, GREEDY], learned.tables[:, -1, OPTIMUM].copy()
+    along = "cumulative" in plan.measures
+    ended = earned.cumsum(axis=1) if along else earned.sum(axis=1, keepdims=True)
+    cumulative = ended + world.convert(readings[UNFINISHED, :, -ended.shape[1] :])
+    read = {"greedy": greedy, "error": readings[ERROR], "cumulative": cumulative}
+    for measure, values in read.items():
+        moments, final[measure] = plan.moments(measure), values[:, -1].copy()
+        if measure == "greedy":
+            values = (np.fmin if world.costs else np.fmax)(
+                values, _floors(variant, optima)[:, None]
+            )
+        curves[measure] = curve_of(moments.astype(float), values[:, -len(moments) :])
+        if measure in plan.measures and measure != "cumulative":
+            overall[measure] = values.mean(axis=1)
+    diverged = [seeds[index] for index in np.flatnonzero(learned.tables[:, -1, DIVERGED])]
+    return VariantResult(
+        variant, curves, overall, final, optima, learned.probes, diverged, learned.notes
+    )
 
 
 def _floors(variant: Variant, optima: Floats) -> Floats:
@@ -141,57 +189,3 @@ def _floors(variant: Variant, optima: Floats) -> Floats:
     """
     reach: Floats = 4 * np.maximum(np.abs(optima), 1)
     return optima - variant.world.convert(reach) if variant.settings.gamma == 1 else optima * np.nan
-
-
-@np.errstate(all="ignore")
-def _measured(
-    plan: Plan, world: World, learned: Learned, greedy: Floats, floors: Floats
-) -> tuple[dict[str, Curve], dict[str, Floats], dict[str, Floats]]:
-    """A batch's curves, and its seeds' overall and final scores."""
-    readings, last = learned.readings, np.s_[:, -plan.last_bins :]
-    counts, earned = readings[EPISODES], world.convert(readings[RETURN])
-    curves, overall, final = {}, {}, {}
-    for measure, sums in zip(OF_EPISODES, (earned, readings[STEPS]), strict=True):
-        curves[measure] = curve_of(plan.bin_middles, sums / counts)
-        overall[measure] = sums.sum(axis=1) / counts.sum(axis=1)
-        final[measure] = sums[last].sum(axis=1) / counts[last].sum(axis=1)
-
-    along = "cumulative" in plan.measures
-    ended = earned.cumsum(axis=1) if along else earned.sum(axis=1, keepdims=True)
-    cumulative = ended + world.convert(readings[UNFINISHED, :, -ended.shape[1] :])
-    read = {"greedy": greedy, "error": readings[ERROR], "cumulative": cumulative}
-    for measure, values in read.items():
-        moments, final[measure] = plan.moments(measure), values[:, -1].copy()
-        if measure == "greedy":
-            values = (np.fmin if world.costs else np.fmax)(values, floors[:, None])
-        curves[measure] = curve_of(moments.astype(float), values[:, -len(moments) :])
-        if measure in plan.measures and measure != "cumulative":
-            overall[measure] = values.mean(axis=1)
-    return curves, overall, final
-
-
-class _Tables:
-    """Scores the tables of a batch as they come, and takes note of each seed's last one."""
-
-    def __init__(self, prepared: Prepared, each_seed: int, keep: bool) -> None:
-        self._prepared, self._each_seed, self._keep, self._seen = prepared, each_seed, keep, 0
-        self.greedy: list[Floats] = []
-        self.optima: list[float] = []
-        self.diverged: list[int] = []  # seeds, counted from the batch's first
-        self.q: list[Floats] = []
-
-    def take(self, world: World, tables: Floats) -> None:
-        gamma = self._prepared.variant.settings.gamma
-        self.greedy.append(world.convert(greedy_returns(world, tables, gamma)))
-        lasts = tables[(-self._seen - 1) % self._each_seed :: self._each_seed]
-        self._seen += len(tables)
-        for index in np.flatnonzero(_have_huge_values(world, lasts)).tolist():
-            if divergence(world, lasts[index]):
-                self.diverged.append(len(self.optima) + index)
-        self.optima += [self._prepared.exact[world].optimum] * len(lasts)
-        if self._keep:
-            self.q += list(world.convert(lasts.copy()))
-
-
-def _have_huge_values(world: World, tables: Floats) -> Bools:
-    return np.asarray(((np.abs(tables) < HUGE) < world.available).any(axis=(1, 2)))

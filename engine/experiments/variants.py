@@ -42,42 +42,13 @@ _OPTIONS = {**options_of(Settings), **_OF_WORLD}
 
 
 class OptionChoice(NamedTuple):
-    """One value of one option, as it was typed."""
+    """One value of one option."""
 
     option: str
-    text: str
-
-    @property
-    def flag(self) -> str:
-        return _OPTIONS[self.option].flag
-
-    @property
-    def key(self) -> str:
-        """What its column is called: `n_step`, `lambda`, or the KEY of a KEY=VALUE pair."""
-        return self._key_and_text[0]
-
-    @property
-    def label(self) -> str:
-        """What its axis is called."""
-        option = _OPTIONS[self.option]
-        return self.key if isinstance(option.kind, Pairs) else option.label
-
-    @property
-    def value(self) -> float | str:
-        """A number where it is one, else its text."""
-        option, text = _OPTIONS[self.option], self._key_and_text[1]
-        with suppress(InputError):
-            parsed = (Number() if isinstance(option.kind, Pairs) else option).parse(text)
-            if isinstance(parsed, int | float):
-                return parsed
-        return text
-
-    @property
-    def _key_and_text(self) -> tuple[str, str]:
-        option, split = _OPTIONS[self.option], self.text.find("=", 1)
-        if isinstance(option.kind, Pairs):
-            return f"{option.key}.{self.text[:split]}", self.text[split + 1 :]
-        return option.key, self.text
+    text: str  # as it was typed
+    key: str  # what its column is called: `n_step`, `lambda`, or for KEY=VALUE `env_arg.KEY`
+    label: str  # what its axis is called
+    value: float | str  # a number where it is one
 
 
 OptionChoices = tuple[OptionChoice, ...]
@@ -109,7 +80,7 @@ class Variant:
     @property
     def name(self) -> str:
         """For programs: algo=sarsa alpha=0.5."""
-        own = " ".join(f"{choice.flag[2:]}={choice.text}" for choice in self.own)
+        own = " ".join(f"{_OPTIONS[choice.option].flag[2:]}={choice.text}" for choice in self.own)
         return own + self.suffix or f"algo={self.settings.algo}"
 
     def settings_of(self, seed: int) -> Settings:
@@ -118,7 +89,7 @@ class Variant:
 
     def command(self, seed: int) -> str:
         """The command line that opens one seed's run in the app."""
-        words = [word for choice in self.choices for word in (choice.flag, choice.text)]
+        words = [word for c in self.choices for word in (_OPTIONS[c.option].flag, c.text)]
         return shlex.join(["qtui", self.source, *words, "--seed", str(seed)])
 
     def __repr__(self) -> str:
@@ -181,9 +152,8 @@ def variants_of(world: WorldLike, options: Mapping[str, object]) -> list[Variant
     varied = {choice for axis in axes if len(axis) > 1 for choice in axis}
     variants, seen = [], Counter[str]()
     for choices, (built, settings) in found.items():
-        variant = Variant(
-            source, built, settings, choices, tuple(c for c in choices if c in varied)
-        )
+        own = tuple(choice for choice in choices if choice in varied)
+        variant = Variant(source, built, settings, choices, own)
         seen[name := variant.name] += 1
         variants.append(replace(variant, suffix=f" #{seen[name]}") if seen[name] > 1 else variant)
     return variants
@@ -196,18 +166,27 @@ def _axes(spelling: str, value: object) -> list[list[OptionChoice]]:
         raise InputError("seed takes no list here: give the first seed, and how many seeds")
     axes: dict[str, dict[object, OptionChoice]] = {}
     for text in _texts(option, value):
-        key = text[: text.find("=", 1)] if isinstance(option.kind, Pairs) else ""
-        axes.setdefault(key, {}).setdefault(option.parse(text), OptionChoice(option.name, text))
+        choice = _choice(option, text)
+        axes.setdefault(choice.key, {}).setdefault(option.parse(text), choice)
     return [list(axis.values()) for axis in axes.values()]
+
+
+def _choice(option: Option, text: str) -> OptionChoice:
+    key, label, value, kind = option.key, option.label, text, option.kind
+    if isinstance(kind, Pairs):
+        split = text.find("=", 1)
+        key = label = f"{key}.{text[:split]}"
+        value, kind = text[split + 1 :], Number()
+    with suppress(InputError):
+        if isinstance(number := kind.parse(value), int | float):
+            return OptionChoice(option.name, text, key, label, number)
+    return OptionChoice(option.name, text, key, label, value)
 
 
 def _texts(option: Option, value: object) -> list[str]:
     """Each value that is listed, by Python or by commas."""
-    if (
-        isinstance(value, Verbatim)
-        or callable(value)
-        or (option.name == "init" and is_table(value))
-    ):
+    is_own_table = option.name == "init" and is_table(value)
+    if isinstance(value, Verbatim) or callable(value) or is_own_table:
         return [option.parse(value)]
     value = value[()] if isinstance(value, np.ndarray) else value  # unwraps a single number
     if isinstance(value, Iterable) and not isinstance(value, str):
@@ -230,7 +209,7 @@ def _is_one_value(option: Option, items: list[object]) -> bool:
 
 
 def _split(option: Option, text: str) -> list[str]:
-    """Commas part values, unless they belong to one: a cell, a pair, a file's name, 10,000."""
+    """Commas separate values, unless they belong to one: a cell, a pair, a file's name, 10,000."""
     if isinstance(option.kind, RowCol | Order | Pairs):
         return [text]
     if option.name in ("init", "algo", "explore") and os.path.isfile(text):  # noqa: PTH113 (never raises)
@@ -238,20 +217,19 @@ def _split(option: Option, text: str) -> list[str]:
     if isinstance(option.kind, Count) and re.search(r",0\d\d\b", text):
         if re.fullmatch(r"\d{1,3}(,0\d\d)+", text):
             return [text]
-        raise InputError(f"{option.flag}: commas part the values, so write 10000, not 10,000")
+        raise InputError(f"{option.flag}: commas separate values, so write 10000, not 10,000")
     return [piece.strip() for piece in text.split(",") if piece.strip()] or [text]
 
 
 def _worlds(
-    world: WorldLike,
-    axes: list[list[OptionChoice]],
-    refusals: dict[str, InputError],
+    world: WorldLike, axes: list[list[OptionChoice]], refusals: dict[str, InputError]
 ) -> dict[OptionChoices, World]:
+    """Each distinct world, by the choices that have an effect on it."""
     worlds: dict[OptionChoices, World] = {}
     for choices in product(*axes):
         while choices not in worlds:
             try:
-                worlds[choices] = _world(world, choices)
+                worlds[choices] = load_world(world, **_given(choices))
             except UnusedOption as error:
                 refusals[error.option] = error
                 choices = _without(choices, {error.option})
@@ -260,25 +238,26 @@ def _worlds(
     return worlds
 
 
-def _world(world: WorldLike, choices: OptionChoices) -> World:
-    options: dict[str, object] = dict(choices)
-    for name in options:
-        if isinstance(_OPTIONS[name].kind, Pairs):
-            options[name] = [text for option, text in choices if option == name]
-    return load_world(world, **options)
+def _given(choices: OptionChoices) -> dict[str, object]:
+    """As keywords. An option of KEY=VALUE pairs may have several choices."""
+    given: dict[str, object] = {}
+    for name, text, *_ in choices:
+        is_pairs = isinstance(_OPTIONS[name].kind, Pairs)
+        given[name] = [each.text for each in choices if each.option == name] if is_pairs else text
+    return given
 
 
 def _settings(
     world: World, choices: OptionChoices, refusals: dict[str, InputError]
 ) -> tuple[OptionChoices, Settings]:
     """The choices that have an effect beside the others, and the settings that they make."""
-    settings = settings_for(world, dict(choices), strict=False)
+    settings = settings_for(world, _given(choices), strict=False)
     ignored = [choice.option for choice in choices if settings.why_ignored(choice.option)]
     for name in ignored:
         reason = f"would be ignored by every variant: {settings.why_ignored(name)}"
         refusals.setdefault(name, InputError(f"{_OPTIONS[name].flag} {reason}"))
     used = _without(choices, ignored)
-    return used, settings_for(world, dict(used))
+    return used, settings_for(world, _given(used))
 
 
 def _without(choices: OptionChoices, names: Iterable[str]) -> OptionChoices:
@@ -287,6 +266,4 @@ def _without(choices: OptionChoices, names: Iterable[str]) -> OptionChoices:
 
 def _limit(count: int, most: int) -> None:
     if count > most:
-        raise InputError(
-            f"{count:,} variants are more than the limit of {MOST_VARIANTS}. List fewer values"
-        )
+        raise InputError(f"{count:,} variants are more than the limit of {MOST_VARIANTS}")

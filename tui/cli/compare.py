@@ -2,23 +2,26 @@
 
 import re
 from argparse import ArgumentTypeError, Namespace
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from itertools import cycle
 
 from qtui.engine.errors import InputError
-from qtui.engine.experiments.comparison import EPISODES, SEEDS, Comparison, comparing, planned
-from qtui.engine.experiments.exports import EPISODES_FILE, csv_header, csv_rows, summary
-from qtui.engine.experiments.plan import MEASURES
+from qtui.engine.experiments.comparison import Comparison, comparing
+from qtui.engine.experiments.exports import summary
+from qtui.engine.experiments.plan import EPISODES, MEASURES, OF_EPISODES, SEEDS, Plan, planned
 from qtui.engine.experiments.sweeps import ranking
+from qtui.engine.experiments.trials import Trial
 from qtui.engine.experiments.variants import variants_in
 from qtui.engine.learning.rules import RULES
 from qtui.engine.learning.settings import Settings, learning_options
+from qtui.engine.outputs import Output
 from qtui.engine.trust import Named
 from qtui.engine.worlds.options import WorldOptions
 from qtui.tui import palette
-from qtui.tui.cli.destinations import check_outputs, writing_in_parts
+from qtui.tui.cli.destinations import check_outputs, csv_line, writing_in_parts
 from qtui.tui.cli.many_seeds import add_shared_arguments, check_plot, write_plot
 from qtui.tui.cli.opening import is_saved_run
 from qtui.tui.cli.output import Printer, follow, show_json
@@ -30,6 +33,8 @@ from qtui.tui.reports.estimates import about_intervals
 from qtui.tui.reports.heat_maps import HeatMap
 from qtui.tui.text import Span, paragraph
 
+EPISODES_FILE = Output("table of episodes")
+ROWS_AT_ONCE = 50_000
 FIGURE_TEXTS = {"--title": "title", "--xlabel": "x_label", "--ylabel": "y_label"}
 
 
@@ -79,7 +84,9 @@ def run(args: Namespace) -> int:
     with ExitStack() as files:
         if args.csv:
             add = files.enter_context(writing_in_parts(args.csv, EPISODES_FILE))
-            add([csv_header(plan)])
+            measures = [each.replace("greedy", "greedy_return") for each in _in_csv(plan)]
+            names = plan.names_of(variants[0])
+            add([csv_line([*names, "seed", "episode", *measures, *plan.varied])])
             job = partial(job, lambda trial: add(csv_rows(plan, trial)))
         comparison = follow(job())
     write_plot(args.plot, lambda: _pictures(comparison, args))  # first: the link may drop
@@ -90,6 +97,23 @@ def run(args: Namespace) -> int:
     for warning in report.warnings(comparison):
         complain(warning)
     return 0
+
+
+def csv_rows(plan: Plan, trial: Trial) -> Iterator[bytes]:
+    """A line for each episode, with NaN left empty. The shared fields are formatted only once."""
+    names, options = plan.names_of(trial.variant), plan.options_of(trial.variant)
+    before = csv_line([*names.values(), trial.seed]).decode().removesuffix("\n")
+    after = csv_line([0, *options.values()]).decode().removeprefix("0")
+    episodes = range(1, len(trial.episodes["return"]) + 1)
+    for first in range(0, len(episodes), ROWS_AT_ONCE):
+        part = slice(first, first + ROWS_AT_ONCE)
+        columns = (trial.episodes[measure][part].tolist() for measure in _in_csv(plan))
+        rows = map(("{}" + ",{}" * len(_in_csv(plan))).format, episodes[part], *columns)
+        yield "".join(f"{before},{row.replace('nan', '')}{after}" for row in rows).encode()
+
+
+def _in_csv(plan: Plan) -> list[str]:
+    return [each for each in MEASURES if each in (*OF_EPISODES, *plan.measures)]
 
 
 def _one_count(text: str) -> int:

@@ -1,5 +1,7 @@
 """The files that a command writes. None replaces a user's work unasked."""
 
+import csv
+import io
 import os
 import sys
 from argparse import Namespace
@@ -11,6 +13,7 @@ from pathlib import Path
 from qtui.engine.errors import InputError
 from qtui.engine.files import writing
 from qtui.engine.outputs import Output, may_replace
+from qtui.engine.separated import as_text
 from qtui.tui.console import complain
 
 
@@ -60,6 +63,14 @@ def writing_in_parts(path: Path, kind: Output) -> Iterator[Callable[[Iterable[by
                     kept = Path(file.name).rename(_unused_partial(path.resolve()))
                     complain(f"stopped early; what had finished is in {kept}")
             raise
+
+
+def csv_line(fields: Iterable[object]) -> bytes:
+    """No name in it is taken for a formula by a spreadsheet."""
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerow(
+        as_text(field) if isinstance(field, str) else field for field in fields
+    )
+    return text.getvalue().encode()
 
 
 def _unused_partial(path: Path) -> Path:

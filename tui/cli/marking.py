@@ -16,11 +16,11 @@ from qtui.engine.files import writing
 from qtui.engine.outputs import Output, may_replace
 from qtui.engine.runs.jobs import Progress
 from qtui.engine.watching.execution import Execution
-from qtui.tui.cli.destinations import check_outputs, writing_in_parts
+from qtui.tui.cli.destinations import check_outputs, csv_line, writing_in_parts
 from qtui.tui.cli.output import Printer, progress_bar, show_json
 from qtui.tui.console import complain
 from qtui.tui.numbers import counted
-from qtui.tui.reports.marks import Mark, csv_line, mark_of, summary
+from qtui.tui.reports.marks import Mark, mark_of, summary
 from qtui.tui.reports.verdict import as_json, report
 from qtui.tui.text import plain, spelled
 

@@ -6,15 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from qtui.engine.errors import InputError, unknown
-from qtui.engine.experiments.reproductions import cliff, max_bias, paper, random_walk, step_size
-from qtui.engine.experiments.reproductions.changing_mazes import blocking, shortcut
-from qtui.engine.experiments.reproductions.paper_cases import CASES, Case, Tuning
-from qtui.engine.experiments.reproductions.tuning import (
-    TUNINGS_FILE,
-    as_toml,
-    stored_tunings,
-    tuning,
-)
 from qtui.engine.files import writing
 from qtui.engine.runs.jobs import Job
 from qtui.tui.cli.destinations import check_outputs
@@ -22,25 +13,21 @@ from qtui.tui.cli.many_seeds import add_shared_arguments, check_plot, write_plot
 from qtui.tui.cli.output import Printer, follow, show_json
 from qtui.tui.cli.parser import Parser, count
 from qtui.tui.console import complain
-from qtui.tui.reports.reproductions import comparisons
-from qtui.tui.reports.reproductions import max_bias as max_bias_report
-from qtui.tui.reports.reproductions import paper as paper_report
-from qtui.tui.reports.reproductions.claims import claim_lines
+from qtui.tui.reproductions import book, paper, seminar
+from qtui.tui.reproductions.claims import claim_lines
+from qtui.tui.reproductions.paper_cases import CASES, Case, Tuning
+from qtui.tui.reproductions.tuning import TUNINGS_FILE, as_toml, stored_tunings, tuning
 
-# Each experiment's job, whose result has `claims` and a `summary`, and what it is about.
+# Each experiment's job, whose result is like a `Reproduction`, and what it is about.
 EXPERIMENTS: dict[str, tuple[Callable[..., Job[Any]], str]] = {
-    "cliff": (cliff.reproducing, "SARSA's safe path against Q-learning's short one"),
-    "max-bias": (max_bias.reproducing, "Q-learning and SARSA against Double Q"),
+    "cliff": (seminar.cliff, "SARSA's safe path against Q-learning's short one"),
+    "max-bias": (seminar.max_bias, "Q-learning and SARSA against Double Q"),
     "paper": (paper.reproducing, "Choi's Speedup Q-learning against plain Q-learning"),
-    "random-walk": (
-        random_walk.reproducing,
-        "TD against Monte Carlo (Sutton and Barto, example 6.2)",
-    ),
-    "step-size": (step_size.reproducing, "three rules on the cliff, by α (figure 6.3)"),
-    "blocking-maze": (blocking, "Dyna-Q and Dyna-Q+ when the way is blocked (example 8.2)"),
-    "shortcut-maze": (shortcut, "and when a shorter way opens (example 8.3)"),
+    "random-walk": (book.random_walk, "TD against Monte Carlo (Sutton and Barto, example 6.2)"),
+    "step-size": (book.step_size, "three rules on the cliff, by α (figure 6.3)"),
+    "blocking-maze": (book.blocking_maze, "Dyna-Q and Dyna-Q+ when a way is blocked (example 8.2)"),
+    "shortcut-maze": (book.shortcut_maze, "the same two when a shorter way opens (example 8.3)"),
 }
-OWN_REPORTS = {"max-bias": max_bias_report, "paper": paper_report}  # the rest are comparisons
 MOST_SEEDS = 100_000
 
 
@@ -59,18 +46,18 @@ def add_arguments(parser: Parser) -> None:
 def run(args: Namespace) -> int:
     name, threads = args.experiment.lower(), args.threads
     _check(name, args)
-    (reproducing, _), report = EXPERIMENTS[name], OWN_REPORTS.get(name, comparisons)
+    reproducing, _ = EXPERIMENTS[name]
     options: dict[str, object] = {"seeds": args.seeds} if args.seeds else {}
     if args.tune:
         options["tunings"] = _tune(args.save_tuned, threads)
     result = follow(reproducing(threads=threads, **options))
-    write_plot(args.plot, lambda: report.pictures(result))
+    write_plot(args.plot, result.pictures)
     if args.json:
         claims = [claim.summary() for claim in result.claims]
         show_json({"experiment": name, **result.summary(), "claims": claims})
     else:
         printer = Printer()
-        printer.show(report.lines(result, printer.width))
+        printer.show(result.lines(printer.width))
         printer.show(["", *claim_lines(result.claims, printer.width)])
     return 0
 

@@ -1,23 +1,19 @@
 """`qtui.compare`: a comparison that also prints, tabulates and draws itself."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 from warnings import warn
 
+import numpy as np
+
 from qtui.engine.errors import InputError, not_installed
 from qtui.engine.experiments import comparison
-from qtui.engine.experiments.comparison import (
-    SEEDS,
-    VariantResult,
-    comparing,
-    measure_named,
-    planned,
-)
-from qtui.engine.experiments.exports import Row, curve_rows, seed_rows
+from qtui.engine.experiments.plan import SEEDS, measure_named, planned
 from qtui.engine.experiments.sweeps import ranking
+from qtui.engine.experiments.trials import VariantResult
 from qtui.engine.experiments.variants import variants_in
 from qtui.engine.runs.jobs import finish
 from qtui.engine.worlds.load import BUILT_IN, WorldLike
@@ -31,6 +27,8 @@ if TYPE_CHECKING:
 
 MOST_PRINTED = 6  # variants
 
+Row = dict[str, float | str | None]
+
 
 @dataclass(frozen=True, eq=False)
 class Comparison(comparison.Comparison):
@@ -38,11 +36,22 @@ class Comparison(comparison.Comparison):
 
     def rows(self) -> list[Row]:
         """One for each variant and seed, with its options and scores."""
-        return seed_rows(self)
+        rows = []
+        for result in self.results:
+            overall = {f"{measure}_overall": each for measure, each in result.overall.items()}
+            columns = {"seed": self.plan.seeds, **result.final, **overall, "probes": result.probes}
+            rows += self._rows(result, columns)
+        return rows
 
     def curve_rows(self, measure: str | None = None) -> list[Row]:
         """One for each variant and point of its curve, with the mean and its interval."""
-        return curve_rows(self, self._measure(measure))
+        measure, rows = self._measure(measure), []
+        for result in self.results:
+            curve = result.curves[measure]
+            low, high = curve.intervals()
+            columns = {self.plan.unit: curve.x, measure: curve.means, "low": low, "high": high}
+            rows += self._rows(result, {**columns, "seeds": curve.counts})
+        return rows
 
     def best(self, measure: str | None = None) -> VariantResult:
         """The variant with the best mean final score."""
@@ -71,6 +80,11 @@ class Comparison(comparison.Comparison):
             lines.append(f"and {more} more: see rows(), best() and figure()")
         return "\n".join(map(printable, lines))
 
+    def _rows(self, result: VariantResult, columns: Mapping[str, object]) -> list[Row]:
+        named = self.plan.names_of(result.variant) | self.plan.options_of(result.variant)
+        rows = zip(*(np.asarray(each).tolist() for each in columns.values()), strict=True)
+        return [named | dict(zip(columns, row, strict=True)) for row in rows]
+
     def _measure(self, name: str | None) -> str:
         return measure_named(name) if name else self.plan.measures[0]
 
@@ -92,7 +106,7 @@ def compare(
     worlds: list[Any] = [*(world if is_listed else [world]), *others]  # type: ignore[misc]
     variants = variants_in(worlds, options, [labels] if isinstance(labels, str) else labels)
     plan = planned(variants, seeds, seed, episodes, steps, measure)
-    compared = finish(comparing(plan, threads))
+    compared = finish(comparison.comparing(plan, threads))
     for warning in report.warnings(compared):
         warn(warning, stacklevel=3)
     return Comparison(**vars(compared))

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from qtui.engine.experiments.comparison import Comparison, VariantResult
+from qtui.engine.experiments.comparison import Comparison
 from qtui.engine.experiments.plan import OF_EPISODES
 from qtui.engine.experiments.sweeps import sweep_of
+from qtui.engine.experiments.trials import VariantResult
 from qtui.engine.experiments.variants import Variant
 from qtui.tui import palette
 from qtui.tui.drawing.axis import Axis
@@ -128,7 +129,8 @@ def warnings(comparison: Comparison) -> list[str]:
         for result in comparison.results
         if result.diverged
     ]
-    return diverged + comparison.notes
+    notes = (note for result in comparison.results for note in result.notes)
+    return [*diverged, *dict.fromkeys(notes)]
 
 
 def _settings_shown(variant: Variant) -> list[str]:

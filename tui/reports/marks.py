@@ -1,14 +1,11 @@
 """A class's verdicts: a row for each submission, and the commonest problems."""
 
-import csv
-import io
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from qtui.engine.checking.evidence import Place
 from qtui.engine.checking.verdict import CANNOT_TELL, FAILED, PASSED, Verdict
-from qtui.engine.separated import as_text
 from qtui.engine.watching.execution import CRASHED, TIMED_OUT
 from qtui.tui import palette
 from qtui.tui.numbers import counted
@@ -52,13 +49,6 @@ def mark_of(submission: str, verdict: Verdict) -> Mark:
     causes = " ".join(dict(problems))
     found = verdict.exit_status, verdict.rule, cause, number, file, cell, causes
     return Mark(submission, *found, ran.error if ran else "", headline(verdict))
-
-
-def csv_line(fields: Iterable[object]) -> bytes:
-    csv.writer(text := io.StringIO(), lineterminator="\n").writerow(
-        as_text(field) if isinstance(field, str) else field for field in fields
-    )
-    return text.getvalue().encode()
 
 
 def summary(marks: Sequence[Mark]) -> list[Line]:

@@ -3,9 +3,10 @@
 import numpy as np
 
 from qtui.engine.arrays import Floats
-from qtui.engine.experiments.comparison import Comparison, VariantResult
+from qtui.engine.experiments.comparison import Comparison
 from qtui.engine.experiments.estimates import curve_of, estimate
 from qtui.engine.experiments.sweeps import Sweep, ranking
+from qtui.engine.experiments.trials import VariantResult
 from qtui.tui import palette
 from qtui.tui.drawing.axis import Axis
 from qtui.tui.numbers import counted

@@ -7,8 +7,8 @@ from generated import grid_world, table_world
 
 from qtui import InputError, Run, compare, load_world
 from qtui.engine.experiments import many_runs
-from qtui.engine.experiments.comparison import comparing, planned
-from qtui.engine.experiments.plan import MEASURES
+from qtui.engine.experiments.comparison import comparing
+from qtui.engine.experiments.plan import MEASURES, planned
 from qtui.engine.experiments.variants import variants_of
 from qtui.engine.learning.learner import Learner
 from qtui.engine.learning.rules import RULES
@@ -51,6 +51,13 @@ def mode(request, monkeypatch):
         monkeypatch.setattr("qtui.engine.learning.learner._compilations", {})
 
 
+def final_tables(variant, seeds, **length):
+    ((unit, count),) = length.items()
+    stops = many_runs.stops_at(np.array([count]), unit[:-1], variant.world, tables=count)
+    runs = many_runs.ManyRuns(variant.world, variant.settings, stops, lambda _, tables: tables)
+    return finish(runs.learning(seeds)).tables[:, 0]
+
+
 def assert_is_its_run(trial, **length):
     run = Run(trial.variant.world, trial.variant.settings_of(trial.seed))
     ended = np.zeros((0, 2))
@@ -59,8 +66,11 @@ def assert_is_its_run(trial, **length):
         earned, steps = earned + event.reward, steps + 1
         if event.terminated or event.truncated:
             ended, earned, steps = np.vstack([ended, [earned, steps]]), 0, 0
-    np.testing.assert_array_equal(np.column_stack([trial.returns, trial.steps]), ended)
-    np.testing.assert_array_equal(np.where(run.world.available, trial.q, np.nan), run.q)
+    np.testing.assert_array_equal(
+        np.column_stack([trial.episodes["return"], trial.episodes["steps"]]), ended
+    )
+    _, q = final_tables(trial.variant, range(trial.seed - 1, trial.seed + 1), **length)
+    np.testing.assert_array_equal(np.where(run.world.available, q, np.nan), run.q)
 
 
 @pytest.mark.parametrize("init", ["0", "boundaries", "probed"])
@@ -94,8 +104,8 @@ def test_the_error_is_the_distance_from_the_exact_values(mode):
     for _ in range(20):
         run.train(episodes=1)
         errors.append(np.sqrt(np.mean((run.q[1:6, 0] - np.arange(1, 6) / 6) ** 2)))
-    assert trials[2].errors == pytest.approx(errors)
-    means = np.mean([trial.errors for trial in trials], axis=0)
+    assert trials[2].episodes["error"] == pytest.approx(errors)
+    means = np.mean([trial.episodes["error"] for trial in trials], axis=0)
     assert comparison.results[0].curves["error"].means == pytest.approx(means)
 
 
@@ -115,7 +125,10 @@ def test_threads_change_nothing():
 
 def test_curves_and_scores_are_means_of_the_episodes():
     comparison, trials = trials_of("maze", {}, seeds=40, episodes=200)
-    result, returns = comparison.results[0], np.array([trial.returns for trial in trials])
+    result, returns = (
+        comparison.results[0],
+        np.array([trial.episodes["return"] for trial in trials]),
+    )
     assert result.curves["return"].means == pytest.approx(returns.reshape(40, 100, 2).mean((0, 2)))
     assert result.curves["return"].x[:2].tolist() == [1.5, 3.5]
     assert result.overall["return"] == pytest.approx(returns.mean(axis=1))
@@ -126,8 +139,10 @@ def test_a_run_longer_than_any_buffer_loses_no_episode():
     comparison, (_, trial) = trials_of("maze", {}, seeds=2, episodes=70_000)
     run = Run("maze", seed=1)
     run.train(episodes=70_000)
-    assert len(trial.steps) == 70_000 and trial.steps.sum() == run.steps
-    assert comparison.results[0].final["steps"][1] == pytest.approx(trial.steps[-14_000:].mean())
+    assert len(trial.episodes["steps"]) == 70_000 and trial.episodes["steps"].sum() == run.steps
+    assert comparison.results[0].final["steps"][1] == pytest.approx(
+        trial.episodes["steps"][-14_000:].mean()
+    )
 
 
 def test_by_steps_an_episode_counts_where_it_ends():
@@ -149,7 +164,8 @@ def test_a_greedy_return_weighs_each_start_by_its_chance():
 def test_greedy_returns_agree_with_a_linear_solve():
     comparison, trials = trials_of("lake", {"start": "random"}, seeds=37, episodes=200)
     world = trials[0].variant.world
-    values = [policy_values(world, greedy_policy(world, trial.q), 0.99) for trial in trials]
+    tables = final_tables(trials[0].variant, range(37), episodes=200)
+    values = [policy_values(world, greedy_policy(world, q), 0.99) for q in tables]
     expected = np.array(values, float) @ world.starts
     assert comparison.results[0].final["greedy"] == pytest.approx(expected)
 
@@ -164,8 +180,9 @@ def test_a_cost_world_is_compared_in_costs(tmp_path):
     np.savetxt(tmp_path / "q.csv", np.full(world.shape, 9.0), delimiter=",")
     options = {"explore": "epsilon", "init": [str(tmp_path / "q.csv"), "9"]}
     comparison, (from_file, from_number) = trials_of(world, options, seeds=1, episodes=3)
-    np.testing.assert_array_equal(from_file.returns, from_file.steps)
-    np.testing.assert_array_equal(from_file.q, from_number.q)
+    np.testing.assert_array_equal(from_file.episodes["return"], from_file.episodes["steps"])
+    tables = (final_tables(each.variant, range(1), episodes=3) for each in (from_file, from_number))
+    np.testing.assert_array_equal(*tables)
     assert comparison.results[0].optimum > 2
 
 

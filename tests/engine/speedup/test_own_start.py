@@ -8,11 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from qtui import InputError, Run, load_run, load_world, save_run
-from qtui.engine.experiments.plan import Plan
-from qtui.engine.experiments.trials import preparing, running
-from qtui.engine.experiments.variants import variants_of
-from qtui.engine.runs.jobs import finish
+from qtui import InputError, Run, compare, load_run, load_world, save_run, solve
 
 MANUAL = (Path(__file__).parents[3] / "docs" / "own-rules.md").read_text(encoding="utf-8")
 CHOI = re.search(r'title="choi.py"\n(.*?)```', MANUAL, re.S)[1]
@@ -83,14 +79,14 @@ def test_a_save_with_a_probe_outside_its_world_is_refused(file):
 
 def test_each_seed_of_a_comparison_has_its_own_start_and_count(file):
     source = HEAD + "for _ in range(world.rng.integers(1, 99)): world.probe(0, 0)\n    " + ZEROS
-    (variant,) = variants_of("cliff", {"init": Run("cliff", init=file(source)).settings.init})
-    prepared, seeds = finish(preparing(variant, {})), range(3)
-    batch = finish(running(Plan([variant], seeds, 20, "step"), prepared, seeds, keep=True))
+    seeds = range(3)
+    (batch,) = compare("cliff", init=file(source), seeds=len(seeds), steps=20).results
     runs = [Run("cliff", init="mine.py", seed=seed) for seed in seeds]
     assert batch.probes.tolist() == [run.snapshot().probes for run in runs]
     assert len(set(batch.probes)) > 1
     runs[2].goto(20)
-    np.testing.assert_array_equal(batch.trials[2].q[:36], runs[2].q[:36])
+    errors = (runs[2].q - solve("cliff").q)[runs[2].world.reachable_pairs]
+    assert batch.final["error"][2] == pytest.approx(np.sqrt(np.mean(errors**2)), rel=1e-12)
 
 
 def test_one_file_serves_all_three_and_they_share_the_parameter(file):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from qtui.engine.experiments.exports import csv_rows
+from qtui.tui.cli.compare import csv_rows
 
 
 def rows_of(path):

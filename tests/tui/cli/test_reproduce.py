@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from qtui.engine.experiments.reproductions import paper_cases, step_size, tuning
+from qtui.tui.reproductions import book, paper_cases, tuning
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def test_paper_tunes_again_and_shows_the_map(command, short_lives, monkeypatch, 
     ],
 )
 def test_the_books_experiments_are_drawn_and_judged(command, name, shown, monkeypatch, tmp_path):
-    monkeypatch.setattr(step_size, "LONG_EPISODES", 200)
+    monkeypatch.setattr(book, "LONG_EPISODES", 200)
     status, out, _ = command(f"reproduce {name} --seeds 3 --plot", tmp_path / "figure.svg")
     assert status == 0 and shown in out and "Sutton and Barto: " in out
     claims = json.loads(command(f"reproduce {name} --seeds 3 --json").out)["claims"]

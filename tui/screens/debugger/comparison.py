@@ -5,8 +5,8 @@ from functools import partial
 from textual.app import ComposeResult
 
 from qtui.engine.errors import located
-from qtui.engine.experiments.comparison import Comparison, comparing, planned
-from qtui.engine.experiments.plan import MEASURES
+from qtui.engine.experiments.comparison import Comparison, comparing
+from qtui.engine.experiments.plan import MEASURES, planned
 from qtui.engine.experiments.variants import Variant, variants_of
 from qtui.engine.options import Count
 from qtui.engine.runs.jobs import Job

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -36,7 +37,7 @@ class Case(NamedTuple):
 
     @property
     def probes(self) -> int:
-        """In all."""
+        """How many are made in all."""
         pairs = int(world_of(self.world, self.slip_to).reachable_pairs.sum())
         most = max(Settings.probes, int(PROBING_SHARE * self.life_time) // pairs)
         return pairs * {"boundaries": 1, "probed": most}.get(self.init, 0)
@@ -57,20 +58,17 @@ class Case(NamedTuple):
         self, tunings: Sequence[Tuning | None], seeds: range, doing: str = "learning"
     ) -> Job[Floats]:
         """[tuning, seed]: the greedy policy's exact mean steps to the goal, over all starts."""
-        world, end, scores = world_of(self.world, self.slip_to), [self.learning_steps], []
-
-        def score(world: World, tables: Floats) -> None:
-            for table in tables:
-                scores.append(expected_steps(world, greedy_policy(world, table), LONGEST_WALK))
-
-        stops, probed = (
-            stops_at(np.array(end), "step", world, tables=end),
-            dict[int, tuple[State, int]](),
-        )
+        world, scores = world_of(self.world, self.slip_to), []
+        stops = stops_at(np.array([self.learning_steps]), "step", world, self.learning_steps)
+        probed: dict[int, tuple[State, int]] = {}
         for settings in map(self.settings, tunings):
-            runs = ManyRuns(world, settings, stops, score, runs_in_all=len(CASES), probed=probed)
-            yield from runs.learning(seeds, doing)
-        return np.reshape(scores, (len(tunings), len(seeds)))
+            runs = ManyRuns(world, settings, stops, _mean_steps, len(CASES), probed=probed)
+            scores.append((yield from runs.learning(seeds, doing)).tables[:, 0])
+        return np.array(scores)
+
+
+def _mean_steps(world: World, tables: Floats) -> Floats:
+    return np.array([expected_steps(world, greedy_policy(world, q), LONGEST_WALK) for q in tables])
 
 
 @cache
@@ -78,10 +76,4 @@ def world_of(name: str, slip_to: str) -> World:
     return load_world(name, slip_to=slip_to)
 
 
-CASES = [
-    Case(world, slip_to, init, life_time)
-    for world in WORLDS
-    for slip_to in SLIP_READINGS
-    for init in INITS
-    for life_time in LIFE_TIMES
-]
+CASES = [Case(*each) for each in product(WORLDS, SLIP_READINGS, INITS, LIFE_TIMES)]

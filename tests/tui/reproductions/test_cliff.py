@@ -1,9 +1,9 @@
-from qtui.engine.experiments.reproductions.cliff import reproducing
 from qtui.engine.runs.jobs import finish
+from qtui.tui.reproductions.seminar import cliff
 
 
 def test_q_learning_hugs_the_cliff_and_sarsa_keeps_away():
-    result = finish(reproducing(100))
+    result = finish(cliff(100))
     short, safe = result.routes
     up, right, down = 0, 1, 2
     assert [action for _, action in short.moves] == [up, *[right] * 11, down]

@@ -9,14 +9,15 @@ from pathlib import Path
 import numpy as np
 
 from qtui.engine.arrays import Floats
-from qtui.engine.experiments.reproductions.paper_cases import Case, Tuning
 from qtui.engine.experiments.threads import results_of
 from qtui.engine.outputs import Output
 from qtui.engine.runs.jobs import Job
+from qtui.tui.reproductions.paper_cases import Case, Tuning
 
 ALPHAS = (0.001, 0.01, 0.05, 0.1, 0.2, 0.5, 1.0)
 TAUS = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
 HEAT_SEEDS, FINAL_SEEDS = range(1_000_000, 1_000_006), range(2_000_000, 2_000_040)
+DECIMALS = 9  # of a score, so that order settles a tie, and not the last bits of a sum
 
 TUNINGS_FILE = Output("list of tuned settings")
 STORED = Path(__file__).with_name("tuned.toml")
@@ -27,14 +28,18 @@ PREAMBLE = """\
 
 
 def tuning(cases: list[Case], threads: int | None = None) -> Job[dict[Case, Tuning]]:
+    found = yield from results_of(list(map(_best, cases)), threads)
+    return dict(zip(cases, found, strict=True))
+
+
+def _best(case: Case) -> Job[Tuning]:
     """A few seeds find the best τ for each α, and then many choose among those."""
-    heats = [(case, Tuning(alpha, tau)) for case in cases for alpha in ALPHAS for tau in TAUS]
-    scores = yield from _scoring(heats, HEAT_SEEDS, "trying each α and τ", threads)
-    winners = scores.mean(axis=1).reshape(-1, len(TAUS)).argmin(axis=1)
-    finals = [heats[row * len(TAUS) + winner] for row, winner in enumerate(winners)]
-    scores = yield from _scoring(finals, FINAL_SEEDS, "choosing α", threads)
-    by_case = scores.reshape(len(cases), len(ALPHAS), -1)
-    return dict(finals[row * len(ALPHAS) + gentlest(each)] for row, each in enumerate(by_case))
+    grid = [Tuning(alpha, tau) for alpha in ALPHAS for tau in TAUS]
+    scores = yield from case.scoring(grid, HEAT_SEEDS, "trying each α and τ")
+    means = scores.round(DECIMALS).mean(axis=1).reshape(len(ALPHAS), len(TAUS))
+    finals = [Tuning(alpha, TAUS[row.argmin()]) for alpha, row in zip(ALPHAS, means, strict=True)]
+    scores = yield from case.scoring(finals, FINAL_SEEDS, "choosing α")
+    return finals[gentlest(scores.round(DECIMALS))]
 
 
 def gentlest(scores: Floats) -> int:
@@ -46,16 +51,6 @@ def gentlest(scores: Floats) -> int:
     means = scores.mean(axis=1)
     error = scores[means.argmin()].std(ddof=1) / math.sqrt(scores.shape[1])
     return int(np.argmax(means <= means.min() + error))
-
-
-def _scoring(
-    tries: list[tuple[Case, Tuning]], seeds: range, doing: str, threads: int | None
-) -> Job[Floats]:
-    """[try, seed]. A case's tries follow one another."""
-    by_case = groupby(tries, key=lambda each: each[0])
-    jobs = [case.scoring([tuning for _, tuning in own], seeds, doing) for case, own in by_case]
-    scores = np.concatenate((yield from results_of(jobs, threads)))
-    return np.round(scores, 9)  # so that order settles a tie, and not the last bits of a sum
 
 
 def stored_tunings() -> dict[Case, Tuning]:
@@ -72,8 +67,6 @@ def as_toml(tunings: Mapping[Case, Tuning]) -> str:
     lines = []
     for table, cases in groupby(tunings, key=lambda case: ".".join(case[:3])):
         lines += ["", f"[{table}]"]
-        lines += [
-            "{} = {{ alpha = {}, tau = {} }}".format(case.life_time, *tunings[case])
-            for case in cases
-        ]
+        for case in cases:
+            lines.append("{} = {{ alpha = {}, tau = {} }}".format(case.life_time, *tunings[case]))
     return PREAMBLE + "\n".join(lines) + "\n"

@@ -5,21 +5,23 @@ import pytest
 from scipy import stats
 
 from qtui import Run
-from qtui.engine.experiments.reproductions import tuning
-from qtui.engine.experiments.reproductions.paper import (
+from qtui.engine.planning.evaluation import expected_steps, greedy_policy
+from qtui.engine.runs.jobs import finish
+from qtui.tui.reproductions import tuning
+from qtui.tui.reproductions.paper import (
     PaperResult,
     excess_curve,
     optimal_steps,
     reproducing,
 )
-from qtui.engine.experiments.reproductions.paper_cases import (
+from qtui.tui.reproductions.paper_cases import (
     CASES,
     LIFE_TIMES,
     Case,
     Tuning,
     world_of,
 )
-from qtui.engine.experiments.reproductions.tuning import (
+from qtui.tui.reproductions.tuning import (
     ALPHAS,
     STORED,
     TAUS,
@@ -27,8 +29,6 @@ from qtui.engine.experiments.reproductions.tuning import (
     gentlest,
     stored_tunings,
 )
-from qtui.engine.planning.evaluation import expected_steps, greedy_policy
-from qtui.engine.runs.jobs import finish
 
 
 def test_probes_and_learning_steps_add_up_to_the_life_time():

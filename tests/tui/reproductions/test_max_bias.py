@@ -1,14 +1,14 @@
 import pytest
 
 from qtui import Run
-from qtui.engine.experiments.reproductions.max_bias import reproducing
 from qtui.engine.runs.jobs import finish
+from qtui.tui.reproductions.seminar import max_bias
 
 
 def test_the_share_that_goes_left_matches_the_reference_figures():
     """Percentages of 100,000 simulated runs, with the tolerance for 10,000."""
-    result = finish(reproducing(10_000, threads=1))
-    q_learning, _, double_q = (learned.left.curve.means for learned in result.learners)
+    result = finish(max_bias(10_000, threads=1))
+    q_learning, _, double_q = (learned.left.means for learned in result.rules)
     for measured, expected in (
         (q_learning, {1: (50, 2), 20: (93.9, 1), 100: (46.0, 2), 300: (11.9, 1.5)}),
         (double_q, {1: (50, 2), 20: (28.5, 2), 100: (9.2, 1.5), 300: (6.8, 1)}),
@@ -20,7 +20,7 @@ def test_the_share_that_goes_left_matches_the_reference_figures():
 
 
 def test_the_value_of_left_is_the_one_in_each_runs_table():
-    for learned in finish(reproducing(1)).learners:
+    for learned in finish(max_bias(1)).rules:
         run = Run("max-bias", algo=learned.variant.settings.algo, seed=0)
         run.train(episodes=60)
-        assert learned.value.curve.means[59] == pytest.approx(run.q[0, 0]) != 0
+        assert learned.value.means[59] == pytest.approx(run.q[0, 0]) != 0

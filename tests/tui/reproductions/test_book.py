@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from qtui import compare
-from qtui.engine.experiments.reproductions import changing_mazes, random_walk, step_size
 from qtui.engine.runs.jobs import finish
+from qtui.tui.reproductions import book
 
 
 def verdicts(reproduction):
@@ -24,13 +24,13 @@ def assert_near(scores, expected):
 @pytest.mark.parametrize(
     ("options", "errors"),
     [
-        (random_walk.TD, [(0.0353, 0.007), (0.0555, 0.010), (0.0703, 0.012)]),
+        (book.TD, [(0.0353, 0.007), (0.0555, 0.010), (0.0703, 0.012)]),
         (
-            random_walk.MONTE_CARLO,
+            book.MONTE_CARLO,
             [(0.0971, 0.010), (0.0820, 0.016), (0.0933, 0.020), (0.1072, 0.022)],
         ),
         (
-            random_walk.MONTE_CARLO | {"visits": "first"},
+            book.MONTE_CARLO | {"visits": "first"},
             [(0.1286, 0.004), (0.0783, 0.007), (0.0605, 0.010), (0.0596, 0.012)],
         ),
     ],
@@ -41,7 +41,7 @@ def test_random_walk_errors_after_100_episodes(options, errors):
 
 
 def test_td_beats_every_visit_monte_carlo():
-    assert verdicts(finish(random_walk.reproducing())) == ["held", "held"]
+    assert verdicts(finish(book.random_walk())) == ["held", "held"]
 
 
 @pytest.mark.parametrize(
@@ -59,14 +59,14 @@ def test_cliff_returns_by_step_size(algo, returns):
 
 @pytest.mark.exhaustive
 def test_expected_sarsa_is_the_best_at_every_step_size():
-    assert verdicts(finish(step_size.reproducing())) == ["held"] * 4
+    assert verdicts(finish(book.step_size())) == ["held"] * 4
 
 
 @pytest.mark.parametrize(
     ("reproducing", "change", "at_the_change", "at_the_end"),
     [
-        (changing_mazes.blocking, 1000, [(44.2, 18), (60.5, 8)], [(73.6, 29), (134.6, 11)]),
-        (changing_mazes.shortcut, 3000, [(123.4, 22), (136.1, 3)], [(287.8, 22), (364.3, 6)]),
+        (book.blocking_maze, 1000, [(44.2, 18), (60.5, 8)], [(73.6, 29), (134.6, 11)]),
+        (book.shortcut_maze, 3000, [(123.4, 22), (136.1, 3)], [(287.8, 22), (364.3, 6)]),
     ],
 )
 def test_rewards_in_the_changing_mazes(reproducing, change, at_the_change, at_the_end):
@@ -78,13 +78,13 @@ def test_rewards_in_the_changing_mazes(reproducing, change, at_the_change, at_th
 
 def test_dyna_q_stays_blocked_in_most_seeds_and_dyna_q_plus_in_none():
     """In the simulation, Dyna-Q scored at most once more in 60 % of runs."""
-    plain, curious = finish(changing_mazes.blocking(200)).claims[2:]
+    plain, curious = finish(book.blocking_maze(200)).claims[2:]
     assert plain.measured.mean == pytest.approx(100 - 60, abs=14)
     assert curious.verdict == "held"
 
 
 def test_only_dyna_q_plus_takes_the_shortcut():
     """In the simulation, Dyna-Q entered it in 2 % of runs, and Dyna-Q+ in all."""
-    plain, curious = finish(changing_mazes.shortcut(60)).claims[2:]
+    plain, curious = finish(book.shortcut_maze(60)).claims[2:]
     assert plain.measured.mean >= 100 - 2 - 7 and curious.measured.mean == 100
     assert plain.verdict == curious.verdict == "held"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from qtui.engine.experiments.estimates import Estimate, point_of
-from qtui.engine.experiments.reproductions.claims import Claim, claim_of_all
+from qtui.tui.reproductions.claims import Claim, claim_of_all
 
 
 @pytest.mark.parametrize(

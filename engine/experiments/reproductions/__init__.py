@@ -1,1 +1,0 @@
-"""The sources' experiments, each with a computed verdict on what its source claims."""

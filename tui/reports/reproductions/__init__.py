@@ -1,1 +1,0 @@
-"""What `qtui reproduce` shows: each module has the `lines` and the `pictures` of an experiment."""
