@@ -79,7 +79,7 @@ def test_the_example_rule_learns_and_explains_itself(command, monkeypatch, inter
 def test_the_example_pane_shows_alone_and_side_by_side(monkeypatch, interpreted):
     _, (_, _, source) = blocks("architecture.md")
     exec(source, module := {})
-    monkeypatch.setattr("qtui.tui.screens.debugger.screen.PANES", [*PANES, module["TriesPane"]])
+    monkeypatch.setattr("qtui.tui.panes.board.PANES", [*PANES, module["TriesPane"]])
     app = AppDriver("maze")
     try:
         assert "2 actions tried" in app.press("space", "space", "shift+tab").text

@@ -2,12 +2,14 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 from functools import lru_cache
-from typing import Any
+from itertools import chain
 
 AVERAGED_EPISODES = 100  # in every mean of the latest episodes
+
+Products = Sequence[Sequence[float]]  # a sum, as the factors of each of its terms
 
 
 def number(value: float, decimals: int | None = None) -> str:
@@ -44,37 +46,26 @@ def signed(value: float) -> str:
 
 
 @lru_cache(maxsize=8192)  # most of a frame's numbers were in the last one
-def compact(value: float, width: int, decimals: int | None = None) -> str:
-    """At most `width` characters. Given `decimals`, a column of these lines up."""
+def table_number(value: float, width: int, decimals: int | None = None) -> str:
+    """At most `width` characters, and only 0 reads as 0. Given `decimals`, a column lines up."""
     if not math.isfinite(value):
         return number(value).replace("∞", "inf")[:width]
-    for places in range(
-        min(width, decimals_for([value]) if decimals is None else decimals), -1, -1
-    ):
-        text = (
-            number(value, places) if decimals is None else f"{value:z.{places}f}".replace("-", "−")
-        )
-        if len(text) > width and abs(value) < 1:
-            text = text.replace("0.", ".", 1)
-        if len(text) <= width:
-            return text
-    for size, letter in ((1e3, "k"), (1e6, "M"), (1e9, "G")):
-        if abs(value) >= size and len(text := number(value / size, 0) + letter) <= width:
-            return text
-    text = f"{value:.0e}".replace("e+", "e").replace("-", "−")
-    return text if len(text) <= width else "#" * width
+    fitting = (text for text in _wordings(float(value), width, decimals) if len(text) <= width)
+    honest = (text.replace("-", "−") for text in fitting if text.strip("−-.0") or not value)
+    return next(honest, "#" * width)
 
 
-@lru_cache(maxsize=8192)
-def table_number(value: float, width: int, decimals: int | None = None) -> str:
-    """As `compact`, but only 0 reads as 0. A small value keeps a digit, or else reads "≈0"."""
-    text = compact(value, width, decimals)
-    if not value or text.strip("−.0"):
-        return text
-    point = f"{value:.{-_magnitude(value)}f}"
-    power = re.sub(r"e-0", "e-", f"{value:.0e}")
-    texts = [point, point.replace("0.", ".", 1)] * (abs(value) >= 1e-4) + [power, "≈0"]
-    return next((each.replace("-", "−") for each in texts if len(each) <= width), "#" * width)
+def _wordings(value: float, width: int, decimals: int | None) -> Iterator[str]:
+    """From the most exact to the shortest."""
+    most = min(width, decimals_for([value]) if decimals is None else decimals)
+    first_digit = [-_magnitude(value)] * (1e-4 <= abs(value) < 1)
+    for places in (*range(most, -1, -1), *first_digit):
+        yield (text := number(value, places) if decimals is None else f"{value:z.{places}f}")
+        yield re.sub(r"\b0\.", ".", text)
+    for size, letter in (1e3, "k"), (1e6, "M"), (1e9, "G"):
+        yield number(value / size, 0) + letter if abs(value) >= size else ""
+    yield re.sub(r"e\+?(-?)0?", r"e\1", f"{value:.0e}")
+    yield "≈0" * (abs(value) < 0.5)
 
 
 def percent(share: float) -> str:
@@ -86,22 +77,22 @@ def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
-def result_decimals(
-    formula: Callable[..., Any], operands: Sequence[float], result: float, decimals: int
-) -> int | None:
-    """The precision, `decimals` or one less, at which the printed equation adds up, if any.
+def result_decimals(products: Products, total: float, decimals: int, over: int = 1) -> int | None:
+    """The precision, `decimals` or one less, at which a printed sum gives its total, if any.
 
-    `formula` gets the operands as they are printed, as exact decimals. Its answer is rounded
-    as people round, with halves away from zero.
+    The sum, divided by `over`, is worked out exactly from the factors as they are printed. It is
+    rounded as people round, with halves away from zero.
     """
-    if not all(map(math.isfinite, [*operands, result])):
+    if not all(map(math.isfinite, chain(*products, [total]))):
         return decimals
     with localcontext(prec=1000, rounding=ROUND_HALF_UP):
-        by_hand = Decimal(formula(*(_printed(value, decimals) for value in operands)))
+        terms = (math.prod(_printed(factor, decimals) for factor in each) for each in products)
+        by_hand = Decimal(sum(terms)) / over
         for places in (decimals, decimals - 1):
-            shown = _printed(result, places)
-            unit = Decimal(1).scaleb(-_last_place(result, places))
-            if by_hand.quantize(unit) == shown and places >= min(decimals, decimals_for([result])):
+            rounded = by_hand.quantize(Decimal(1).scaleb(-_last_place(total, places)))
+            if rounded == _printed(total, places) and places >= min(
+                decimals, decimals_for([total])
+            ):
                 return places
     return None
 

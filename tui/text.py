@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import groupby
+from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 from rich.cells import cell_len, chop_cells, set_cell_size
@@ -19,29 +19,19 @@ Line = list[Span]
 Part = str | Span | Line
 
 _WORDS = {"α": "alpha", "γ": "gamma", "ε": "eps", "τ": "tau", "σ": "sigma", "λ": "lambda"}
-_WORDS |= {"κ": "kappa", "θ": "theta"}
-_WORDS |= {"ω": "omega", "π": "pi", "δ": "delta", "Σ": "sum", "√": "sqrt", "∞": "inf", "±": "+-"}
-_WORDS |= {
-    "←": "<-",
-    "→": "->",
-    "≥": ">=",
-    "≤": "<=",
-    "≠": "!=",
-    "ⁿ": "^n",
-}
-_WORDS |= {"↗": "^>", "↘": "v>", "↙": "<v", "↖": "<^"}
+_WORDS |= {"κ": "kappa", "θ": "theta", "ω": "omega", "π": "pi", "δ": "delta", "Σ": "sum"}
+_WORDS |= {"√": "sqrt", "∞": "inf", "±": "+-", "≥": ">=", "≤": "<=", "≠": "!=", "ⁿ": "^n"}
+_WORDS |= {"←": "<-", "→": "->", "↗": "^>", "↘": "v>", "↙": "<v", "↖": "<^"}
 _GLYPHS = dict(
     zip("−×·′≈▴▸▾◂░─│╭╮╰╯├┤┬┴┼┌┐└┘━∘•◆₀₁₂–…", "-*.'~^>v<#-|+++++++++++++=o*#012-~", strict=True)
 )
 _GLYPHS |= dict(zip("▲▶▼◀↑↓●○★✕✓┃┅■◇┗┛", "^>v<^v@o*x+|-#+^^", strict=True))
-_GLYPHS |= {  # braille, by which of its rows have dots
-    chr(0x2800 + dots): " '-'.:.:"[
-        bool(dots & 0x09) + 2 * bool(dots & 0x36) + 4 * bool(dots & 0xC0)
-    ]
-    for dots in range(256)
-}
+for _dots in range(256):  # braille, by which of its rows have dots
+    _rows = bool(_dots & 0x09) + 2 * bool(_dots & 0x36) + 4 * bool(_dots & 0xC0)
+    _GLYPHS[chr(0x2800 + _dots)] = " '-'.:.:"[_rows]
 _ASCII = str.maketrans(_WORDS | _GLYPHS)
 _UNSAFE = {"Cc", "Cf", "Cs", "Zl", "Zp"}  # escapes, direction marks, line breaks
+_SHOWN_ON_SPACES = {"reverse", "underline", "on"}
 
 
 class Charset:
@@ -66,9 +56,7 @@ charset = Charset()
 def line(*parts: Part) -> Line:
     spans: Line = []
     for part in parts:
-        spans += (
-            [Span(part)] if isinstance(part, str) else [part] if isinstance(part, Span) else part
-        )
+        spans += part if isinstance(part, list) else [Span(part) if isinstance(part, str) else part]
     return spans
 
 
@@ -80,18 +68,13 @@ def merged(spans: Line) -> Line:
     """With neighbours that look alike as one, since each span costs its own escape codes."""
     result: Line = []
     for text, style in spans:
-        last = result[-1].style if result else None
-        if last == style or (
-            last is not None and text.isspace() and not shows_on_spaces(f"{style} {last}")
-        ):
+        last = result[-1].style if result else ""
+        is_blank = text.isspace() and _SHOWN_ON_SPACES.isdisjoint(f"{style} {last}".split())
+        if result and (last == style or is_blank):
             result[-1] = Span(result[-1].text + text, last)
         elif text:
             result.append(Span(text, style))
     return result
-
-
-def shows_on_spaces(style: str) -> bool:
-    return not {"reverse", "underline", "on"}.isdisjoint(style.split())
 
 
 def plain(spans: Line) -> str:
@@ -125,6 +108,11 @@ def spelled_width(text: str) -> int:
     return cell_len(spelled_text(text))
 
 
+def first_fitting(texts: Iterable[str], width: int) -> str:
+    """The first of some wordings that fits, or else nothing."""
+    return next((text for text in texts if spelled_width(text) <= width), "")
+
+
 def spelled(spans: Line) -> Line:
     return [Span(spelled_text(text), style) for text, style in spans]
 
@@ -149,7 +137,7 @@ def padded(spans: Line, width: int) -> Line:
             return [*kept, Span(fitted(text, width), style)]
         kept.append(Span(text, style))
         width -= cell_len(text)
-    return [*kept, Span(" " * width)]
+    return [*kept, Span(" " * width)] if width else kept
 
 
 def wrapped(spans: Line, width: int, indent: int = 0) -> list[Line]:
@@ -170,9 +158,8 @@ def wrapped(spans: Line, width: int, indent: int = 0) -> list[Line]:
                 used = indent
             lines[-1] += unbroken
             used += width_of(unbroken)
-    return [
-        padded(each, width) if width_of(each) > width else each for each in map(_trimmed, lines)
-    ]
+    trimmed = (each[:-1] if each and each[-1].text.isspace() else each for each in lines)
+    return [padded(each, min(width, width_of(each))) for each in trimmed]
 
 
 def paragraph(width: int, *parts: Part, indent: int = 0) -> list[Line]:
@@ -190,15 +177,9 @@ def flowed(items: Iterable[Line], width: int, gap: str = "  ") -> list[Line]:
     return lines
 
 
-def _trimmed(spans: Line) -> Line:
-    return spans[:-1] if spans and spans[-1].text.isspace() else spans
-
-
 def beside(left: list[Line], right: list[Line], left_width: int) -> list[Line]:
     """Two blocks of lines, side by side."""
-    height = max(len(left), len(right))
-    left, right = (block + [[]] * (height - len(block)) for block in (left, right))
-    return [padded(a, left_width) + b for a, b in zip(left, right, strict=True)]
+    return [padded(a or [], left_width) + (b or []) for a, b in zip_longest(left, right)]
 
 
 def columns(rows: Iterable[Iterable[Part]], align: str) -> list[Line]:

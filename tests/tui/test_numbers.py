@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qtui.tui.numbers import compact, counted, number, operand, percent, signed, table_number
+from qtui.tui.numbers import counted, number, operand, percent, signed, table_number
 
 
 @pytest.mark.parametrize(
@@ -38,12 +38,12 @@ def test_a_number_is_short_and_right_to_three_digits(value):
 @settings(max_examples=200)
 @given(st.floats(), st.integers(1, 9), st.none() | st.integers(0, 6))
 def test_a_compact_number_fits(value, width, decimals):
-    assert 0 < len(compact(value, width, decimals)) <= width
+    assert 0 < len(table_number(value, width, decimals)) <= width
 
 
 def test_small_forms():
     assert (operand(-1), operand(2), signed(3), signed(0)) == ("(−1)", "2", "+3", "0")
-    assert [compact(x, 4) for x in (-0.25, 12345, 1e30)] == ["−.25", "12k", "1e30"]
+    assert [table_number(x, 4) for x in (-0.25, 12345, 1e30)] == ["−.25", "12k", "1e30"]
     assert [percent(x) for x in (0, 0.004, 0.5, 0.9999, 1)] == [
         "0 %",
         "0.4 %",

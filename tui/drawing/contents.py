@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from itertools import compress, count
 from typing import NamedTuple
 
 import numpy as np
 
 from qtui.engine.arrays import Bools, Ints
+from qtui.tui import palette
 from qtui.tui.drawing import paints
-from qtui.tui.drawing.paints import Paint
-from qtui.tui.drawing.sheet import Sheet
+from qtui.tui.drawing.paints import Display, Paint
+from qtui.tui.drawing.sheet import Sheet, chip
+from qtui.tui.text import Line, Span
 
 Way = tuple[int, int]  # rows down and columns right
 
@@ -32,7 +33,7 @@ class Label(NamedTuple):
     value: float = math.nan
     symbol: str = ""  # of the value, such as Q
     led_to: int | None = None
-    strong: bool = False
+    is_greedy: bool = True
 
 
 class Contents:
@@ -68,11 +69,16 @@ def listed(actions: Bools) -> list[list[int]]:
 
 
 class Mark(NamedTuple):
-    """Singles a state out, without hiding it."""
+    """A sign that singles a state out without hiding it, or any other entry of a legend."""
 
     sign: str
     paint: Paint
     meaning: str
+
+    def key(self, display: Display) -> Line:
+        sign = chip(f" {self.sign} ", self.paint, display)
+        sign = Span(self.sign, palette.STRONG) if self.paint == paints.PAPER else sign
+        return [sign, Span(f" {self.meaning}", palette.FAINT)]
 
 
 AGENT = Mark("●", paints.AGENT, "agent")
@@ -85,29 +91,25 @@ WAITING = Mark("r", paints.REWARD, "reward pending")
 BREAKPOINT = Mark("◆", paints.MISHAP, "breakpoint")
 PASSENGER = Mark("P", paints.REWARD, "passenger")
 DESTINATION = Mark("★", paints.GOAL, "destination")
+STRANDED = Mark("!", paints.STRANDED, "stranded")
 
 
 class Move(NamedTuple):
     state: int
     action: int
-    explored: bool
+    paint: Paint  # which says whether it explored
     next_state: int | None = None  # None until the world has answered
     mishaps: Sequence[str] = ()  # in a word each: slipped, blown, blocked, fell
     slip: Way | None = None
     fell_at: int | None = None  # the part of a cliff
 
-    @property
-    def paint(self) -> Paint:
-        return paints.EXPLORED if self.explored else paints.UPDATED
 
-
-@dataclass(frozen=True)
-class Overlay:
+class Overlay(NamedTuple):
     """What is happening, as against what is known."""
 
     agent: int | None = None
-    frames: Mapping[int, Mark] = field(default_factory=dict)  # later ones are drawn on top
-    signs: Mapping[int, Mark] = field(default_factory=dict)  # for a corner
+    frames: Mapping[int, Mark] = {}  # later ones are drawn on top
+    signs: Mapping[int, Mark] = {}  # for a corner
     move: Move | None = None
     route: Sequence[int] = ()  # the states that the greedy policy passes, from start to end
     updated: tuple[int, int] | None = None  # a state and an action

@@ -9,7 +9,7 @@ from rich.cells import cell_len
 
 from qtui.engine.arrays import Bools
 from qtui.engine.worlds import definition
-from qtui.engine.worlds.definition import NumberLine
+from qtui.engine.worlds.definition import NumberLine, Tables
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
 from qtui.tui.drawing import paints
@@ -17,11 +17,13 @@ from qtui.tui.drawing.axis import Axis
 from qtui.tui.drawing.contents import AGENT, Scene
 from qtui.tui.drawing.paints import Paint
 from qtui.tui.drawing.sheet import Box, chip
+from qtui.tui.drawing.tables import draw_tables, suits_tables
 from qtui.tui.drawing.tiling import following
 from qtui.tui.numbers import number, percent, signed, table_number
 from qtui.tui.text import (
     Line,
     Span,
+    first_fitting,
     fitted,
     joined,
     line,
@@ -32,8 +34,27 @@ from qtui.tui.text import (
     width_of,
 )
 
+LONGEST_NAME, LONGEST_IN_ROW = 16, 6  # of a state
+MOST_OUTCOMES = 12  # of one action; more would never fit on its line
+CLOSEST = 11  # columns from one state to the next, unless the world asks for a row
+MARGIN, LEAST_CHART_ROWS = 5, 7  # the margin is for the numbers up the side of a chart
+
+
+def draw_diagram(scene: Scene, world: World, centre: int, tried: Bools | None) -> None:
+    """The kind that suits the world and fits. Of a log's world, only `tried` pairs are known."""
+    sheet, hint = scene.sheet, None if scene.contents.by_action else world.picture
+    states = _row_of(world, sheet.width) if tried is None else None
+    if isinstance(hint, Tables) and suits_tables(hint, sheet.width, sheet.height):
+        draw_tables(scene, hint)
+    elif isinstance(hint, NumberLine) and sheet.height >= LEAST_CHART_ROWS:
+        _draw_charts(scene, world, hint)
+    elif not (states and Chain(scene, world).draw(states)):
+        Branches(scene, world).draw(centre, world.available if tried is None else tried)
+
 
 class Diagram:
+    """What the pictures of states and arrows have in common."""
+
     def __init__(self, scene: Scene, world: World) -> None:
         (self.sheet, self.contents, self.overlay), self.world = scene, world
 
@@ -49,13 +70,15 @@ class Diagram:
         name, amount = ("cost", number(paid)) if self.world.costs else ("reward", signed(paid))
         noisy = f"{amount} ± {number(float(outcome['noise']))}" if outcome["noise"] else amount
         texts = f"{name} {noisy}", f"{name[0]} {noisy}", f"{name[0]} {amount}", amount
-        return Span(next((text for text in texts if len(text) <= room), ""), palette.PURPLE)
+        return Span(first_fitting(texts, room), palette.PURPLE)
 
     def label(self, state: int, action: int, room: int) -> Line:
         """An action's label, in the colours of the Q-table while the update reads or writes it."""
         if (label := self.contents.labels(state).get(action)) is None or room < 2:
             return []
-        text = f"{label.symbol} " * (room >= 7) + table_number(label.value, min(5, room))
+        text = f"{label.symbol} " * (room >= 7) + table_number(
+            label.value, min(5 + (room > 9), room)
+        )
         text = text if label.led_to is None else f"to {self.world.state_name(label.led_to)}"
         paint = paints.BOOTSTRAP if (state, action) in self.overlay.read else label.paint
         paint = paints.UPDATED if (state, action) == self.overlay.updated else paint
@@ -63,16 +86,11 @@ class Diagram:
         return [Span(text, paints.ground(paint, self.sheet.display))]
 
 
-LONGEST_NAME = 16
-MOST_OUTCOMES = 12  # of one action; more would never fit on its line
-
-
 class Branches(Diagram):
-    def draw(self, centre: int, known: Bools) -> None:
-        """Every state if all fit; else `centre`, and as many as fit of those that it leads to.
+    """Each state with its actions branching below it. This suits any world."""
 
-        `known` has the state-action pairs whose outcomes are known.
-        """
+    def draw(self, centre: int, known: Bools) -> None:
+        """Every state if all fit; else `centre`, and as many as fit of those that it leads to."""
         world, height, row = self.world, self.sheet.height, 0
         states, outcomes = world.acting_states, world.outcomes[centre]
         if len(states) > height or len(states) + world.available[states].sum() > height:
@@ -134,10 +152,6 @@ class Branches(Diagram):
         return Span(f" {name} ", paints.ground(self.paint(state), display) or palette.STRONG)
 
 
-CLOSEST = 11  # columns from one state to the next, unless the world asks for a row
-LONGEST_IN_ROW = 6
-
-
 class Arrow(NamedTuple):
     state: int
     action: int
@@ -152,7 +166,7 @@ class Arrow(NamedTuple):
         return b <= c or d <= a
 
 
-def row_of(world: World, width: int) -> list[int] | None:
+def _row_of(world: World, width: int) -> list[int] | None:
     """The states from left to right, if the world says so or is small and has no chance in it."""
     if isinstance(world.picture, definition.Chain):
         states = [world.find_state(name) for name in world.picture.order]
@@ -166,9 +180,11 @@ def row_of(world: World, width: int) -> list[int] | None:
 
 
 class Chain(Diagram):
+    """A small world as a row of states, with an arrow for each way between them."""
+
     def draw(self, states: list[int]) -> bool:
         """Returns whether there was room. An end may stand in several places of the row."""
-        (width, height), count = (self.sheet.width, self.sheet.height), len(states)
+        width, height, count = self.sheet.width, self.sheet.height, len(states)
         arrows = sorted(self._arrows(states), key=lambda arrow: abs(arrow.head - arrow.tail))
         bundles: dict[int, list[Arrow]] = defaultdict(list)  # by the place on their left
         lanes: list[list[Arrow]] = []  # above and below the row by turns
@@ -253,12 +269,12 @@ class Chain(Diagram):
         each = min(rows // len(arrows), 4)
         for index, arrow in enumerate(arrows):
             y = row + (rows - each * len(arrows)) // 2 + each // 2 + index * each
-            shaft = "─" * (room - 2)  # were it to touch a number, it would read as a minus
+            shaft = "─" * (room - 2)
             self._draw(arrow, x, y, f" {shaft}▶" if arrow.head > arrow.tail else f"◀{shaft}")
             if is_packed:
-                self._caption(arrow, middle, y, room - 2, paid=not shared)
+                self._put(middle, y, self._caption(arrow, room - 2, paid=not shared))
             else:
-                self._caption(arrow, middle, y - 1, room, valued=False)
+                self._put(middle, y - 1, self._caption(arrow, room, valued=False))
                 self._put(middle, y, self._label(arrow, room - 3))
 
     def _arch(self, arrow: Arrow, boxes: list[Box], reach: int, outward: int) -> None:
@@ -272,7 +288,7 @@ class Chain(Diagram):
             self._draw(arrow, left, between, "│")
             self._draw(arrow, right, between, "│")
         self._draw(arrow, ends[1], edge, "▲" if outward > 0 else "▼")
-        self._caption(arrow, (left + right) // 2, row, right - left - 3)
+        self._put((left + right) // 2, row, self._caption(arrow, right - left - 3))
 
     def _draw(self, arrow: Arrow, x: int, row: int, glyphs: str) -> None:
         glyphs = glyphs.replace("─", "━") if arrow.is_taken or arrow.is_greedy else glyphs
@@ -281,44 +297,40 @@ class Chain(Diagram):
         else:
             self.sheet.write(x, row, glyphs, "" if arrow.is_greedy else palette.FAINT)
 
-    def _caption(
-        self, arrow: Arrow, middle: int, row: int, room: int, paid: bool = True, valued: bool = True
-    ) -> None:
+    def _caption(self, arrow: Arrow, room: int, paid: bool = True, valued: bool = True) -> Line:
         """The action, its chance, its reward and its label, in the fullest words that fit."""
-        world, outcome = self.world, self.world.outcomes[arrow[:3]]
-        name = world.action_names[arrow.action] if len(world.offered(arrow.state)) > 1 else ""
-        is_sure = outcome["probability"] == 1
+        is_sure = (outcome := self.world.outcomes[arrow[:3]])["probability"] == 1
+        names = {a: self.world.action_names[a] for a in self.world.offered(arrow.state)}
+        widest = min(max(map(len, names.values())), 3)  # so that labels line up, as in b9 and b10
+        name = names[arrow.action].ljust(widest) * (len(names) > 1)
         odds = "" if is_sure else Span(percent(outcome["probability"]), palette.FAINT)
-        for words, named in (40, name), (8, name), (4, name), (4, ""):
+        for words, named in (40, name), (8, name), (4, name), (2, name), (4, ""):
             reward = self.reward(outcome, words * (paid and bool(is_sure or outcome["reward"])))
             label = self._label(arrow, words + 2) if valued else []
             spans = joined(" ", [named, odds if words > 5 else "", reward.text and reward, label])
             if width_of(spans) <= room - (not is_sure):
                 gap = " " * (valued and width_of(spans) + 4 <= room)
-                self._put(middle, row, line(gap, spans, gap))
-                return
+                return line(gap, spans, gap)
+        return []
 
     def _label(self, arrow: Arrow, room: int) -> Line:
         has_choice = len(self.world.offered(arrow.state)) > 1  # or else its state shows the same
         return self.label(arrow.state, arrow.action, room) if has_choice else []
 
     def _put(self, middle: int, row: int, spans: Line) -> None:
-        gap = " " * (plain(spans)[:1] in set(".0123456789"))
+        gap = " " * (plain(spans)[:1] in set("−.0123456789"))  # a shaft would read as a minus
         self.sheet.put(middle - width_of(spelled(spans)) // 2 - len(gap), row, line(gap, spans))
 
 
-MARGIN = 5  # for the numbers up the side
-LEAST_ROWS = 7
-
-
-def draw_columns(scene: Scene, world: World, axes: NumberLine) -> None:
+def _draw_charts(scene: Scene, world: World, axes: NumberLine) -> None:
     """Each state's value above, and its smallest greedy action below."""
     (sheet, contents, overlay), states = scene, np.arange(world.shape[0])
     width, faces = max(1, sheet.width - MARGIN), contents.faces(states)
     firsts = np.arange(width) * len(states) // width  # of several states, the highest shows
     values = [face.value for face in faces]
     actions = [min(face.actions, default=math.nan) for face in faces]
-    heat = contents.grounds(firsts) if sheet.display.colours else paints.WALL
+    hottest = np.maximum.reduceat(contents.grounds(states), firsts)
+    heat = hottest if sheet.display.colours else paints.WALL
     charts = [(f"value by {axes.states}", values, heat)] * contents.has_values
     charts += [(f"smallest greedy {axes.actions}", actions, paints.WALL)] * contents.has_arrows
     rows = (sheet.height - 2) // max(1, len(charts))
@@ -331,10 +343,8 @@ def draw_columns(scene: Scene, world: World, axes: NumberLine) -> None:
         for limit, row in (axis.high, top + 1), (axis.low, top + rows - 1):
             sheet.write(0, row, table_number(limit, MARGIN - 1).rjust(MARGIN - 1), palette.FAINT)
 
-    foot, places = (
-        rows * max(1, len(charts)),
-        MARGIN + (2 * states + 1) * width // (2 * len(states)),
-    )
+    foot = rows * max(1, len(charts))
+    places = MARGIN + (2 * states + 1) * width // (2 * len(states))
     sheet.link(Box(MARGIN, 0, width, sheet.height), firsts)
     sheet.write(MARGIN, foot, "─" * width, palette.FAINT)
     for state in np.linspace(0, states[-1], 5).round().astype(int).tolist():

@@ -1,4 +1,4 @@
-"""The palette's colours by number, so that a picture can be an array of them."""
+"""The colours of pictures. Each has a number, so that a picture can be an array of them."""
 
 from functools import cache
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from rich.color import Color
 
 from qtui.engine.arrays import Floats, Ints
 from qtui.tui import palette
+from qtui.tui.palette import indexed
 
 TRUE_COLOUR = 1 << 24
 REVERSE = "reverse"
@@ -31,21 +32,18 @@ class Display(NamedTuple):
         return bool(self.colours) and not self.is_ascii
 
 
-class _Tones(NamedTuple):
-    colour: str
-    true: str  # a finer shade of it, for terminals with true colour
-    texture: str  # for those with no colour: a character to fill with, or REVERSE
-
-
 Paint = int
-_PAINTS: list[tuple[_Tones, _Tones]] = []  # on a light background, and on a dark one
+# For each paint: a colour of 256 and a finer true colour, on a light background and on a dark one.
+_TONES: list[tuple[tuple[str, str], ...]] = []
+_TEXTURES: list[str] = []  # for a terminal with no colours: a character to fill with, or REVERSE
 
 
-def _paint(colour: str, texture: str = " ", true: str = "", light: tuple[str, ...] = ()) -> Paint:
+def _paint(tone: str, true: str = "", texture: str = REVERSE, light: tuple[str, ...] = ()) -> Paint:
     """`light` has the colour and the true colour for a light background, if they differ."""
-    on_dark = _Tones(colour, true or colour, texture)
-    _PAINTS.append((_Tones(light[0], light[-1], texture) if light else on_dark, on_dark))
-    return len(_PAINTS) - 1
+    on_dark = tone, true or tone
+    _TONES.append(((light[0], light[-1]) if light else on_dark, on_dark))
+    _TEXTURES.append(texture)
+    return len(_TONES) - 1
 
 
 def _heat(step: int, is_guess: bool) -> Paint:
@@ -54,34 +52,30 @@ def _heat(step: int, is_guess: bool) -> Paint:
     true = np.array([np.interp(step / (HEAT_STEPS - 1), places, each) for each in stops.T])
     shades = (0.48 * true + 14, 0.4 * true + 148) if is_guess else (true, true)
     dark, light = (Color.from_rgb(*each).name for each in shades)
-    colour = palette.HEAT[step * len(palette.HEAT) // HEAT_STEPS]
-    return _paint(colour, true=dark, light=(colour, light))
+    tone = palette.HEAT[step * len(palette.HEAT) // HEAT_STEPS]
+    return _paint(tone, dark, " ", light=(tone, light))
 
 
-PAPER = _paint("")  # the terminal's own background
-BLANK = _paint(palette.DARK_GREYS[0], true="#262a31", light=(palette.LIGHT_GREYS[0], "#e9ebee"))
-BLANK_TOO = _paint(palette.DARK_GREYS[1], true="#2e333b", light=(palette.LIGHT_GREYS[1], "#dfe2e6"))
-CALM = _paint(palette.SLATE, true="#35505e")
-CALM_TOO = _paint(palette.DARK_SLATE, true="#2a414d")  # these twins make a chessboard
-WALL = _paint(palette.STONE, "░", "#666b75")
-GOAL = _paint(palette.LIME, REVERSE, "#c4f26b")
-HOLE = _paint(palette.CRIMSON, REVERSE, "#b3261e")
-CLIFF = _paint(palette.CRIMSON, "~", "#8f1d1d")
-WIND = _paint(palette.MIST, REVERSE)
-STRANDED = _paint(palette.MAGENTA, REVERSE, "#a8248f")
-AGENT = _paint(palette.YELLOW, REVERSE)
-UPDATED, BOOTSTRAP, REWARD, EXPLORED, MISHAP = (
-    _paint(colour, REVERSE)
-    for colour in (palette.BLUE, palette.ORANGE, palette.PURPLE, palette.PINK, palette.RED)
-)
-PICKED = _paint(palette.CYAN, REVERSE, light=(palette.DARK_CYAN,))
-ROUTE = _paint(palette.WHITE, REVERSE, light=(palette.BLACK,))
-WHITE, BLACK = _paint(palette.WHITE, REVERSE), _paint(palette.BLACK, true="#14161a")
-TRACE = [_paint(colour, REVERSE) for colour in palette.TRACE]
-HEAT, GUESSED_HEAT = np.array(
-    [[_heat(n, guess) for n in range(HEAT_STEPS)] for guess in (False, True)]
-)
-COUNT = len(_PAINTS)
+PAPER = _paint("", texture=" ")  # the terminal's own background
+BLANK = _paint(indexed(235), "#262a31", " ", light=(indexed(255), "#e9ebee"))  # nothing known yet
+BLANK_TOO = _paint(indexed(236), "#2e333b", " ", light=(indexed(254), "#dfe2e6"))
+CALM = _paint(indexed(60, "blue"), "#35505e", " ")  # as expected
+CALM_TOO = _paint(indexed(239, "blue"), "#2a414d", " ")  # these twins make a chessboard
+WALL = _paint(indexed(242, "white"), "#666b75", "░")
+GOAL = _paint(indexed(191, "bright_green"), "#c4f26b")
+HOLE, CLIFF = _paint(indexed(124, "red"), "#b3261e"), _paint(indexed(124, "red"), "#8f1d1d", "~")
+WIND = _paint(indexed(152, "bright_cyan"))
+STRANDED = _paint(indexed(126, "magenta"), "#a8248f")
+AGENT = _paint(indexed(220, "bright_yellow"))
+PICKED = _paint(indexed(51, "bright_cyan"), light=(indexed(31, "cyan"),))
+UPDATED, BOOTSTRAP, REWARD = map(_paint, (palette.BLUE, palette.ORANGE, palette.PURPLE))
+EXPLORED, MISHAP = _paint(palette.PINK), _paint(palette.RED)
+ROUTE = _paint(palette.WHITE, light=(palette.BLACK,))
+WHITE, BLACK = _paint(palette.WHITE), _paint(palette.BLACK, "#14161a", " ")
+TRACE = [_paint(indexed(n, "blue" if n < 30 else "bright_blue")) for n in (19, 26, 33, 75)]
+HEAT = np.array([_heat(step, is_guess=False) for step in range(HEAT_STEPS)])
+GUESSED_HEAT = np.array([_heat(step, is_guess=True) for step in range(HEAT_STEPS)])
+COUNT = len(_TONES)
 
 
 def heat(shares: Floats) -> Ints:
@@ -98,9 +92,9 @@ def faded(grounds: Ints) -> Ints:
 @cache
 def colour(paint: Paint, display: Display) -> str:
     """As Rich names it; empty for the terminal's own background."""
-    tones = _PAINTS[paint][display.dark]
-    basic = palette.basic(tones.colour).replace("default", "")
-    return {0: "", 16: basic, TRUE_COLOUR: tones.true}.get(display.colours, tones.colour)
+    tone, true = _TONES[paint][display.dark]
+    basic = palette.basic(tone).replace("default", "")
+    return {0: "", 16: basic, TRUE_COLOUR: true}.get(display.colours, tone)
 
 
 @cache
@@ -108,14 +102,14 @@ def ground(paint: Paint, display: Display, strong: bool = True) -> str:
     """The style of text on a paint."""
     bold, background = "bold " * strong, colour(paint, display)
     if not display.colours:
-        return bold + REVERSE if _PAINTS[paint][0].texture == REVERSE else ""
+        return bold + REVERSE if _TEXTURES[paint] == REVERSE else ""
     style = palette.on(background) if background else ""
     return style if style.startswith("black") or not style else bold + style  # bold black is grey
 
 
 def texture(paint: Paint, display: Display) -> str:
     """What fills a cell that has no text."""
-    return _PAINTS[paint][0].texture.replace(REVERSE, " ") if display.needs_texture else " "
+    return _TEXTURES[paint].replace(REVERSE, " ") if display.needs_texture else " "
 
 
 def ink_on(paint: Paint, display: Display) -> Paint:

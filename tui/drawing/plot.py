@@ -1,7 +1,7 @@
 """Line plots in braille dots, with confidence bands."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,7 @@ ARROW_SPACING = 6  # columns between the arrows of a curve that stays off the pl
 _DOTS = (0x01, 0x08), (0x02, 0x10), (0x04, 0x20), (0x40, 0x80)  # of braille, by row and column
 
 
-@dataclass(frozen=True, eq=False)
-class Series:
+class Series(NamedTuple):
     x: Floats  # ascending
     y: Floats  # points that are not finite are left out
     style: str = palette.SERIES[0]
@@ -51,7 +50,8 @@ def plot(
     y = y or Axis.over(np.concatenate([curve.y for curve in curves]), keep=[level])
     canvas = _Canvas(x, y, columns, rows)
     for curve in curves:
-        canvas.band(curve)
+        if curve.band:
+            canvas.band(curve.x, curve.band, curve.style)
     canvas.guides(level, events)
     for index, curve in enumerate(curves, 1):
         canvas.curve(curve, mark_at=index / (len(curves) + 1))
@@ -89,16 +89,14 @@ class _Canvas:
     def row(self, y: float) -> int:
         return self._dot_row(y) // 4
 
-    def band(self, curve: Series) -> None:
+    def band(self, x: Floats, band: tuple[Floats, Floats], style: str) -> None:
         """Dots in the curve's colour, in the cells whose middle lies in the band."""
-        edges = [self._heights(curve.x, edge)[::2] for edge in curve.band or ()]
-        tops, bottoms = (
-            np.sort(edges, axis=0).clip(0, self._last_dot) if edges else np.zeros((2, 0))
-        )
+        edges = [self._heights(x, edge)[::2] for edge in band]
+        tops, bottoms = np.sort(edges, axis=0).clip(0, self._last_dot)
         for column in np.flatnonzero(bottoms - tops >= 2).tolist():
             for row in range(int(tops[column] + 2) // 4, int(bottoms[column] + 2) // 4):
                 if (row + column) % 2:
-                    self.cells[row][column] = Span("·", f"dim {curve.style}")
+                    self.cells[row][column] = Span("·", f"dim {style}")
 
     def guides(self, level: float | None, events: Sequence[float]) -> None:
         for x in events:
@@ -123,9 +121,7 @@ class _Canvas:
                 last_arrow = x // 2
                 self.cells[-(here > 0)][x // 2] = Span("↓" if here > 0 else "↑", bold)
         if curve.points:
-            for x, y in zip(
-                curve.x[np.isfinite(curve.y)], curve.y[np.isfinite(curve.y)], strict=True
-            ):
+            for x, y in np.c_[curve.x, curve.y][np.isfinite(curve.y)].tolist():
                 mark = "↓" if y < self._y.low else "↑" if y > self._y.high else curve.mark or "•"
                 self.cells[self.row(y)][self.column(x)] = Span(mark, bold)
         elif curve.mark and inside:

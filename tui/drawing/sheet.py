@@ -97,21 +97,19 @@ class Sheet:
 
     def lines(self) -> list[Line]:
         # A letter stands on the lower pixel's paint; so does all, where there are no half-blocks.
-        lower, named, lines = self.pixels[1::2], list(self._ink_numbers), []
+        lower = self.pixels[1::2]
         upper = np.where((self._inks == 0) & self.display.has_half_blocks, self.pixels[::2], lower)
-        for letters, looks in zip(
-            self._letters, np.dstack([self._inks, upper, lower]), strict=True
-        ):
-            starts = np.flatnonzero(np.diff(looks, axis=0, prepend=-1).any(axis=1))
-            runs, spans = pairwise([*starts.tolist(), self.width]), []
-            for (first, last), (ink, above, below) in zip(
-                runs, looks[starts].tolist(), strict=True
-            ):
-                filler, style = _look(named[ink], above, below, self.display)
-                text = "".join(letters[first:last]) if ink else filler * (last - first)
-                spans.append(Span(set_cell_size(text, last - first), style))
-            lines.append(spans)
-        return lines
+        return list(map(self._line, self._letters, np.dstack([self._inks, upper, lower])))
+
+    def _line(self, letters: list[str], looks: Ints) -> Line:
+        """A span for each run of cells that have the same ink and the same two pixels."""
+        starts = np.flatnonzero(np.diff(looks, axis=0, prepend=-1).any(axis=1))
+        runs, inks, spans = pairwise([*starts.tolist(), self.width]), list(self._ink_numbers), []
+        for (first, last), (ink, above, below) in zip(runs, looks[starts].tolist(), strict=True):
+            filler, style = _look(inks[ink], above, below, self.display)
+            text = "".join(letters[first:last]) if ink else filler * (last - first)
+            spans.append(Span(set_cell_size(text, last - first), style))
+        return spans
 
     def _set(self, x: int, row: int, text: str, ink: str | Paint) -> int:
         """Returns how many cells the text takes."""
@@ -126,11 +124,6 @@ class Sheet:
 def chip(text: str, paint: Paint, display: Display) -> Span:
     """Text on a paint, for a legend or a table."""
     return Span(text.replace(" ", paints.texture(paint, display)), paints.ground(paint, display))
-
-
-def keyed(display: Display, sign: str, paint: Paint, meaning: str) -> Line:
-    """One entry of a legend."""
-    return [chip(sign, paint, display), Span(f" {meaning}", palette.FAINT)]
 
 
 def _cut(start: int, length: int) -> slice:

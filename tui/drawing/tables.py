@@ -54,7 +54,7 @@ def draw_tables(scene: Scene, tables: Tables, only: int | None = None) -> None:
             label_x = x + n * across + (across - len(label)) // 2
             sheet.write(label_x, foot, label * (len(label) <= across or not n), palette.FAINT)
         for n, label in enumerate(tables.rows.labels[::-1] if gap > 1 or x == left else ()):
-            sheet.write(x - len(label) - 1, top + (n + 1) * down - 1, label, palette.FAINT)
+            sheet.write(x - len(label) - 1, top + n * down, label, palette.FAINT)
     axes = f"↑ {tables.rows.name}   → {tables.columns.name}"
     sheet.centre(sheet.width // 2, foot + 1, axes, palette.FAINT)
 

@@ -13,7 +13,8 @@ from qtui.tui.drawing import paints
 from qtui.tui.drawing.contents import Contents
 from qtui.tui.drawing.sheet import LIGHT, Box, Sheet
 from qtui.tui.drawing.tiling import Tiling, margin_of
-from qtui.tui.numbers import compact
+from qtui.tui.numbers import table_number
+from qtui.tui.text import first_fitting
 
 PAINTS = {WALL: paints.WALL, GOAL: paints.GOAL, HOLE: paints.HOLE, CLIFF: paints.CLIFF}
 NAMES = {GOAL: ("★", "GOAL"), HOLE: ("✕", "HOLE")}
@@ -43,7 +44,7 @@ def payment(layout: Layout, state: int, costs: bool) -> str:
     is_gain = paid is not None and (paid < 0 if costs else paid > 0)
     if not paid or (layout.symbol(state) == GOAL and not (is_gain or layout.exits)):
         return ""
-    return "+" * (is_gain and not costs) + compact(paid, 6)
+    return "+" * (is_gain and not costs) + table_number(paid, 6)
 
 
 def paint_tiles(sheet: Sheet, tiling: Tiling, grounds: Ints, *, taller: bool) -> None:
@@ -82,8 +83,8 @@ def label_cliffs(sheet: Sheet, tiling: Tiling, costs: bool, fell_at: int | None)
             first, last = tiling.box_of(states[0]), tiling.box_of(states[-1])
             if symbol == CLIFF and first and last:
                 room, paid = last.right - first.x, payment(layout, states[0], costs)
-                wordings = ("FELL", "✕") if fell else (f" CLIFF {paid} ", f"CLIFF {paid}", paid, "")
-                text = next(each for each in wordings if len(each) <= room)
+                wordings = ("FELL", "✕") if fell else (f" CLIFF {paid} ", f"CLIFF {paid}", paid)
+                text = first_fitting(wordings, room)
                 if fell:
                     sheet.fill(first, paints.MISHAP)
                 sheet.write(first.x + (room - len(text)) // 2, first.middle_row, text)

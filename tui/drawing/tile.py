@@ -8,7 +8,7 @@ As tiles shrink, the arrows leave the edges for a row of their own, and then the
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -19,15 +19,19 @@ from qtui.engine.worlds.layout import CLIFF, START, WALL
 from qtui.engine.worlds.moves import MOVES
 from qtui.tui import palette
 from qtui.tui.drawing import paints, terrain
-from qtui.tui.drawing.contents import AGENT, PICKED, Face, Scene, Way
+from qtui.tui.drawing.contents import AGENT, PICKED, Face, Mark, Scene, Way
 from qtui.tui.drawing.paints import Paint
 from qtui.tui.drawing.sheet import LIGHT, Box, Sheet
 from qtui.tui.drawing.tiling import Tiling
 from qtui.tui.numbers import decimals_for, table_number
-from qtui.tui.text import spelled_text, spelled_width
+from qtui.tui.text import first_fitting, spelled_text, spelled_width
 
 EDGES_FROM = 7, 3  # columns and rows
+MOST_NUMBERS = 150  # an overview of more tiles is only heat, and one arrow each
+WEDGES_FROM = 15, 5  # columns and rows; smaller ones are ragged
 WIDEST_NUMBER = 7
+_WAYS = (0, -1), (-1, -1), (1, -1), (-1, 0), (0, 0), (1, 0), (-1, 1), (1, 1), (0, 1)
+ARROWS: dict[Way, str] = dict(zip(_WAYS, "◀↖↙▲○▼↗↘▶", strict=True))
 # From 0 to 9. Each is three pixels by five, a row to an octal digit.
 DIGITS = "75557", "26227", "71747", "71717", "55711", "74717", "74757", "71111", "75757", "75717"
 
@@ -63,34 +67,32 @@ def places_on(width: int, rows: int, edge: int, ways: set[Way], *, by_action: bo
         x, beside = (width - arrows + 1) // 2, (width - value) // 2
         left = Place(0, 0, x, -1)
         right = Place(x + arrows, 0, width - x - arrows, 1) if x + arrows < width else left
-        lower = (
-            (Place(0, 1, beside, -1), Place(width - beside, 1, beside, 1))
-            if beside
-            else (left, right)
-        )
-        return Places(
-            Place(width - value - beside, 1, value), Place(x, 0, arrows), {}, (left, right, *lower)
-        )
+        lower = Place(0, 1, beside, -1), Place(width - beside, 1, beside, 1)
+        corners = left, right, *(lower if beside else (left, right))
+        return Places(Place(width - value - beside, 1, value), Place(x, 0, arrows), {}, corners)
     middle, corner = Place(0, 0, width - 1), Place(width - 1, 0, 1)
     edges = {way: Place(x, 0, 1) for x, way in enumerate([(0, -1), (-1, 0), (1, 0), (0, 1)])}
     return Places(middle, middle, edges, (corner, corner, corner, corner))
+
+
+class Corner(NamedTuple):
+    texts: list[str]  # longest first
+    style: str = ""
+    paint: Paint | None = None
 
 
 class Tile(NamedTuple):
     sheet: Sheet
     box: Box
 
-    def put(
-        self, at: Place, texts: Iterable[str], style: str = "", on: Paint | None = None
-    ) -> None:
+    def put(self, at: Place, *texts: str, style: str = "", on: Paint | None = None) -> None:
         """Write the first text that fits. In a corner, it keeps a space from the edge."""
-        for text in texts:
-            if (spare := at.width - spelled_width(text)) >= 0:
-                inset = spare > 0 and self.box.width > 8 and on is None
-                centred = (spare + (self.box.rows == 1)) // 2  # a corner is on its right
-                x = self.box.x + at.x + (inset, centred, spare - inset)[at.side + 1]
-                self.sheet.write(x, self.box.row + at.row, text, style, on)
-                return
+        if text := first_fitting(texts, at.width):
+            spare = at.width - spelled_width(text)
+            inset = spare > 0 and self.box.width > 8 and on is None
+            centred = (spare + (self.box.rows == 1)) // 2  # a corner is on its right
+            x = self.box.x + at.x + (inset, centred, spare - inset)[at.side + 1]
+            self.sheet.write(x, self.box.row + at.row, text, style, on)
 
     def put_large(self, number: str, most_digits: int, ground: Paint) -> bool:
         """Digits of pixels, if they fit. The same number is hidden in a corner, as real text."""
@@ -117,23 +119,13 @@ def _wedges(width: int, height: int, ways: tuple[Way, ...]) -> Ints:
     return np.asarray(np.square(places[:, :, None] - np.array(ways) * 2 / 3).sum(-1).argmin(-1))
 
 
-_WAYS = (0, -1), (-1, -1), (1, -1), (-1, 0), (0, 0), (1, 0), (-1, 1), (1, 1), (0, 1)
-ARROWS: dict[Way, str] = dict(zip(_WAYS, "◀↖↙▲○▼↗↘▶", strict=True))
-MOST_NUMBERS = 150  # an overview of more tiles is only heat, and one arrow each
-WEDGES_FROM = 15, 5  # columns and rows; smaller ones are ragged
-
-
 def arrows(names: Sequence[str], room: int) -> str:
     """Moves as arrows and other actions by name or initial, as many as fit."""
-    if len(names) == 1 and names[0] not in MOVES and room > 3:
-        return names[0][:room]
-    signs = [
-        ARROWS[way] for way in sorted((MOVES[n] for n in names if n in MOVES), key=_WAYS.index)
-    ]
-    signs += [name[0].upper() for name in names if name not in MOVES]
-    while len(spelled_text("".join(signs))) > room:
-        signs.pop()
-    return "".join(signs)
+    if len(names) == 1 and names[0] not in MOVES and room >= max(4, len(names[0])):
+        return names[0]
+    ways = sorted((MOVES[name] for name in names if name in MOVES), key=_WAYS.index)
+    signs = [ARROWS[way] for way in ways] + [name[0].upper() for name in names if name not in MOVES]
+    return first_fitting(("".join(signs[:count]) for count in range(len(signs), 0, -1)), room)
 
 
 class TileWriter:
@@ -148,14 +140,10 @@ class TileWriter:
         states = tiling.states[is_written]
         self._symbols = dict(zip(states.tolist(), symbols[is_written].tolist(), strict=True))
         self._faces = dict(zip(self._symbols, contents.faces(states), strict=True))
-        self._labels = {
-            state: contents.labels(state) for state in self._faces if contents.by_action
-        }
+        self._labels = {s: contents.labels(s) for s in self._faces if contents.by_action}
 
-        (_, _, width, rows), ways = (
-            tiling.tile,
-            {MOVES[name] for name in self._actions if name in MOVES},
-        )
+        _, _, width, rows = tiling.tile
+        ways = {MOVES[name] for name in self._actions if name in MOVES}
         edge = len(spelled_text("↗")) if any(map(all, ways)) else 1
         if contents.by_action and contents.has_values:
             edge = min(6, max(4, (width - 3) // 2) if len(ways) <= 4 else (width - 2) // 3)
@@ -164,12 +152,10 @@ class TileWriter:
         self._is_dense = contents.has_values and (rows == 1 or len(states) > MOST_NUMBERS)
         has_room = not contents.has_arrows or (not self._is_dense and places.middle.width >= 3)
         self.shows_values = contents.has_values and has_room and not contents.by_action
-        self.shows_guesses = any(face.is_guess for face in self._faces.values())
+        self.has_guesses = any(face.is_guess for face in self._faces.values())
         digits = [len(face.corner) for face in self._faces.values() if face.corner.isdigit()]
-        has_corners = rows > 2 or width > 8
-        self.shows_boundaries = (
-            has_corners and 0 < max(digits, default=0) <= places.corners[0].width
-        )
+        corner = places.corners[0].width if rows > 2 or width > 8 else 0
+        self.shows_boundaries = 0 < max(digits, default=0) <= corner
 
         values = [label.value for own in self._labels.values() for label in own.values()]
         values = values or [face.value for face in self._faces.values()]
@@ -198,7 +184,7 @@ class TileWriter:
                 if box.rows == 1 and not face.corner.isdigit():  # its sign can have the middle
                     text, face = face.corner, face._replace(corner="")
                 text = text or self._filler(state, face)
-            tile.put(self._places.middle, [text], LIGHT * face.is_guess)
+            tile.put(self._places.middle, text, style=LIGHT * face.is_guess)
 
         # The middle takes the agent's colour, or that of a frame for which there are no gaps.
         mark = None if self.tiling.has_gaps else overlay.frames.get(state)
@@ -209,16 +195,10 @@ class TileWriter:
             if self._places.arrows:  # on a small tile, right across; with no number, all over
                 area = area._replace(x=box.x, width=box.width) if self.shows_values else box
             self._sheet.fill(area, mark.paint)
-        corners = self._corners(state, face)
         tag = overlay.frames.get(state) if self.tiling.has_gaps else None
-        if sign := (None if display.colours else mark) or overlay.signs.get(state) or tag:
-            corners[self._places.corners[1]] = (
-                [f" {sign.sign:2}", sign.sign, sign.sign[-1]],
-                "",
-                sign.paint,
-            )
-        for place, written in corners.items():
-            tile.put(place, *written)
+        sign = (None if display.colours else mark) or overlay.signs.get(state) or tag
+        for place, (texts, style, paint) in dict(self._corners(state, face, sign)).items():
+            tile.put(place, *texts, style=style, on=paint)
 
     def _number(self, value: float, is_guess: bool = False) -> str:
         if math.isnan(value):
@@ -244,39 +224,33 @@ class TileWriter:
         if places.arrows:
             text = arrows(names[:1] if self._is_dense or is_lit else names, places.arrows.width)
             if is_lit and names and not MOVES.get(names[0], (1, 0))[0]:
-                x, _, width, _ = (
-                    places.arrows if self.shows_boundaries else Place(0, 0, tile.box.width)
-                )
+                whole = Place(0, 0, tile.box.width)
+                x, _, width, _ = places.arrows if self.shows_boundaries else whole
                 self._sheet.stroke(tile.box.x + x, tile.box.row, "━" * width, paints.WHITE)
-            tile.put(places.arrows, [text], style)
+            tile.put(places.arrows, text, style=style)
         else:
             for way in filter(any, (MOVES.get(name, (0, 0)) for name in names)):
-                tile.put(places.edges[way], [ARROWS[way]], style)
+                tile.put(places.edges[way], ARROWS[way], style=style)
 
     def _write_end(self, tile: Tile, state: int, boundary: str) -> None:
         """A goal or a hole says what it is, and what it pays."""
         layout, middle, (_, _, width, rows) = self._layout, self._places.middle, tile.box
         sign, name = terrain.NAMES[self._symbols[state]]
-        name, paid = (
-            "EXIT" if layout.exits else name,
-            terrain.payment(layout, state, self._contents.costs),
-        )
-        titles = [f"{sign} {name}", name, sign]
+        name = "EXIT" if layout.exits else name
+        paid = terrain.payment(layout, state, self._contents.costs)
         if number := boundary if self._contents.counts_moves else paid * (rows == 1):
-            tile.put(middle, [f"{sign} {number}", sign + number, number, sign])
+            tile.put(middle, f"{sign} {number}", sign + number, number, sign)
         elif rows > 1 and self._places.arrows:
-            tile.put(self._places.arrows, [name, sign] if paid else [sign])
-            tile.put(Place(0, 1, width), [paid or name])
+            tile.put(self._places.arrows, name if paid else sign, sign)
+            tile.put(Place(0, 1, width), paid or name)
         else:
-            tile.put(Place(0, middle.row, width), titles)
-            tile.put(Place(1, middle.row + 1, width - 2), [paid])
+            tile.put(Place(0, middle.row, width), f"{sign} {name}", name, sign)
+            tile.put(Place(1, middle.row + 1, width - 2), paid)
 
     def _write_labels(self, tile: Tile, state: int) -> None:
         """Each move's label on its own edge: its value, or an arrow to where it led."""
         places, names, box = self._places, self._actions, tile.box
-        labels = {
-            MOVES[names[a]]: one for a, one in self._labels[state].items() if names[a] in MOVES
-        }
+        labels = {MOVES[names[a]]: it for a, it in self._labels[state].items() if names[a] in MOVES}
         is_large = box.width >= WEDGES_FROM[0] and box.rows >= WEDGES_FROM[1]
         has_wedges = is_large and self._contents.has_values and self._sheet.display.has_half_blocks
         if has_wedges and labels:
@@ -284,34 +258,35 @@ class TileWriter:
         if (0, 0) not in labels:
             greedy = [names[action] for action in self._faces[state].actions]
             filler = AGENT.sign * (state == self._overlay.agent and box.rows > 2)
-            tile.put(places.middle, [arrows(greedy, places.middle.width) or filler])
+            tile.put(places.middle, arrows(greedy, places.middle.width) or filler)
         for way in labels.keys() & places.edges.keys():
             label, text = labels[way], self._number(labels[way].value)
             if label.led_to is not None:
                 moved = np.subtract(self._layout.place(label.led_to), self._layout.place(state))
                 text = ARROWS[tuple(np.sign(moved[:2]).tolist())]
             on = label.paint if has_wedges or label.paint == paints.MISHAP else None
-            tile.put(places.edges[way], [text], "" if label.strong else LIGHT, on)
+            tile.put(places.edges[way], text, style="" if label.is_greedy else LIGHT, on=on)
 
-    def _corners(self, state: int, face: Face) -> dict[Place, tuple[list[str], str, Paint | None]]:
-        """The texts for each, with their style and paint. Of two things, the later one wins."""
-        layout, (upper_left, _, lower_left, lower_right) = self._layout, self._places.corners
-        corners: dict[Place, tuple[list[str], str, Paint | None]] = {}
+    def _corners(self, state: int, face: Face, sign: Mark | None) -> Iterator[tuple[Place, Corner]]:
+        """Where a small tile has one place for two things, the later one wins."""
+        upper_left, upper_right, lower_left, lower_right = self._places.corners
+        layout, is_floor = self._layout, self._symbols[state] not in terrain.PAINTS
         if face.corner and (self.shows_boundaries or not face.corner.isdigit()):
-            corners[upper_left] = [face.corner], palette.FAINT * face.corner.isdigit(), None
-        if self._symbols[state] in terrain.PAINTS:
-            return corners
+            yield upper_left, Corner([face.corner], palette.FAINT * face.corner.isdigit())
         if self._symbols[state] == START and self.tiling.height > 1:
-            corners[lower_left] = ["start", "S"][self._contents.by_action :], LIGHT, None
-        if layout.cell_rewards and (paid := terrain.payment(layout, state, self._contents.costs)):
-            corners[lower_right] = [paid, "r"], "", paints.REWARD
+            yield lower_left, Corner(["start", "S"][self._contents.by_action :], LIGHT)
+        paid = layout.cell_rewards and terrain.payment(layout, state, self._contents.costs)
+        if paid and is_floor:
+            yield lower_right, Corner([paid, "r"], paint=paints.REWARD)
         names = (self._actions[action] for action in face.actions if not self._places.arrows)
-        if others := [name for name in names if not any(MOVES.get(name, ()))]:
-            corners[lower_right] = [arrows(others, lower_right.width)], "", None
+        if is_floor and (others := [name for name in names if not any(MOVES.get(name, ()))]):
+            yield lower_right, Corner([arrows(others, lower_right.width - 1)])
         for letter, cell in layout.stops.items() if layout.marks[0] else ():
             if cell == layout.place(state)[:2]:
-                corners[upper_left] = [letter], "", None
-        return corners
+                yield upper_left, Corner([letter])
+        if sign:
+            briefest = "" if self._sheet.display.colours else sign.sign[-1]  # the prime of s′
+            yield upper_right, Corner([f" {sign.sign:2}", sign.sign, briefest], paint=sign.paint)
 
 
 def _decimals_for(values: Sequence[float], room: int) -> int:

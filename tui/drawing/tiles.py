@@ -1,7 +1,6 @@
 """A grid world as tiles that fill their room, with a small map of it if they cannot all show."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise, product
 
@@ -21,18 +20,16 @@ NARROWEST_CLOSE_UP, NARROWEST_PAIR = 21, 36  # columns
 SMALL = 60  # cells; so small a grid needs no map of itself
 
 
-def draw_grid(
-    scene: Scene, layout: Layout, centre: int, before: Tiling | None = None
-) -> TileWriter:
-    """If only a part fits, it is the one near `centre`, and it moves little from `before`."""
+def draw_grid(scene: Scene, layout: Layout, centre: int, last: Tiling | None = None) -> TileWriter:
+    """If only a part fits, it is the one near `centre`, and it moves little from the `last`."""
     room = Box(0, 0, scene.sheet.width, scene.sheet.height)
-    tiling = tiling_of(layout, centre, room, scene.contents, before)
+    tiling = tiling_of(layout, centre, room, scene.contents, last)
     shows_little = max(2 * tiling.states.size, SMALL) < layout.shape[0] * layout.shape[1]
     if room.width >= NARROWEST_PAIR and shows_little:
         most = min(room.width - NARROWEST_CLOSE_UP, max(room.width // 2, layout.shape[1]))
         left = draw_minimap(scene, layout, tiling.plane, most) + 2
         room = room._replace(x=left, width=room.width - left)
-        tiling = tiling_of(layout, centre, room, scene.contents, before, magnified=True)
+        tiling = tiling_of(layout, centre, room, scene.contents, last, magnified=True)
     terrain.number_edges(scene.sheet, tiling, room)
     return draw_tiles(scene, tiling)
 
@@ -47,7 +44,7 @@ def draw_tiles(scene: Scene, tiling: Tiling) -> TileWriter:
     terrain.label_cliffs(sheet, tiling, contents.costs, overlay.move and overlay.move.fell_at)
     links = _links(tiling.layout, overlay.route) if tiling.has_gaps else {}
     if links and tiling.tile.rows > 2:  # the arrows on the edges meet the links, which is enough
-        scene = scene._replace(overlay=replace(overlay, route=()))
+        scene = scene._replace(overlay=overlay._replace(route=()))
     writer, cells = TileWriter(scene, tiling), product(tiling.rows, tiling.columns)
     for cell, state, ground in zip(cells, tiling.states.flat, grounds.flat, strict=True):
         writer.write(int(state), tiling.box(cell), int(ground))

@@ -7,77 +7,58 @@ from qtui.engine.runs.events import Decision, best_of
 from qtui.tui import palette
 from qtui.tui.explain.stage import Remark, Words, evidence, reason, working
 from qtui.tui.numbers import decimals_for, number, percent
-from qtui.tui.text import Line, Span, joined
+from qtui.tui.text import Span, joined
 
 
 def explain_choice(decision: Decision, exploration: Exploration, words: Words) -> list[Remark]:
-    chosen = Span(words.action(decision.action), palette.STRONG)
+    chosen = Span(words.action(taken := decision.action), palette.STRONG)
     if len(words.world.offered(decision.state)) == 1:
         return [working("there is only one action: ", chosen)]
     if exploration.choosing is Choosing.BY_COIN:
         return _coin(decision, chosen, words)
-    by_probability = exploration.choosing is Choosing.BY_PROBABILITY
-    formula = exploration.formulas[words.world.costs]
+    by_chance, scores = exploration.choosing is Choosing.BY_PROBABILITY, []
+    for action in words.world.offered(decision.state):
+        score = float(decision.scores[action])
+        text = percent(score) if by_chance else words.score(score)
+        scores.append(Span(f"{words.action(action)} {text}", palette.STRONG * (action == taken)))
+    how = f"take the {'lowest' if words.world.costs else 'highest'} score"
+    if by_chance:
+        how = f"random number {drawn(decision.draw)} makes a weighted pick"
+    elif decision.scores[taken] == math.inf:
+        how = "take an untried action"
     level = f", {exploration.symbol} {number(decision.level)}" if exploration.symbol else ""
-    if by_probability:
-        how, tie = f"random number {_drawn(decision.draw, 2)} picks by these chances", []
-    else:
-        is_untried = decision.scores[decision.action] == math.inf
-        best = f"take the {'lowest' if words.world.costs else 'highest'} score"
-        how, tie = "take an untried action" if is_untried else best, _tie(best_of(decision.scores))
     verdict = Span("exploring", palette.EXPLORED) if decision.explored else Span("greedy")
     return [
-        evidence(f"{formula}{level}: ", _scores(decision, by_probability, words)),
+        evidence(f"{exploration.formulas[words.world.costs]}{level}: ", joined(", ", scores)),
         working(f"{how}: ", chosen, " (", verdict, ")"),
-        *tie,
-        *([_passed_over(decision, words)] if decision.explored else []),
+        *_tie([] if by_chance else best_of(decision.scores)),
+        *[_passed_over(decision, words)] * decision.explored,
     ]
 
 
-def _coin(decision: Decision, chosen: Span, words: Words) -> list[Remark]:
-    places = max(2, decimals_for([decision.level]) if decision.level < 0.01 else 3)
-    while places < 12 and round(decision.draw, places) == round(decision.level, places):
-        places += 1
-    close = abs(decision.draw - decision.level) < 0.02
-    draw = _drawn(decision.draw, min(places, 12) if close else 2)
-    epsilon = number(decision.level, places)
-    if not decision.explored:
-        greedy = working(f"random number {draw} ≥ ε {epsilon}, so be greedy: ", chosen)
-        return [greedy, *_tie(decision.greedy_actions)]
-    exploring = Span("explore", palette.EXPLORED)
-    explored = working(
-        f"random number {draw} < ε {epsilon}, so ", exploring, " at random: ", chosen
-    )
-    if decision.action in decision.greedy_actions:
-        return [explored, reason("by chance, that is a greedy action too")]
-    return [explored, _passed_over(decision, words)]
-
-
-def _passed_over(decision: Decision, words: Words) -> Remark:
-    greedy = decision.greedy_actions
-    if len(greedy) > 2:
-        return reason(f"instead of one of the {len(greedy)} greedy actions")
-    return reason(f"instead of the greedy action ({words.actions(greedy)})")
-
-
-def _tie(leaders: list[int]) -> list[Remark]:
-    tied = f"{len(leaders)} actions tie, so one is picked at random"
-    return [reason(tied)] if len(leaders) > 1 else []
-
-
-def _drawn(draw: float, places: int) -> str:
+def drawn(draw: float, places: int = 2) -> str:
     """Rounded down, so that it never shows as 1."""
     return f"{math.floor(draw * 10**places) / 10**places:.{places}f}"
 
 
-def _scores(decision: Decision, are_probabilities: bool, words: Words) -> Line:
-    def shown(score: float) -> str:
-        if are_probabilities:
-            return percent(score)
-        return "untried" if score == math.inf else words.value(score)
+def _coin(decision: Decision, chosen: Span, words: Words) -> list[Remark]:
+    """The random number has enough places to show on which side of ε it lies."""
+    places = next((n for n in range(2, 12) if abs(decision.draw - decision.level) > 2 / 10**n), 12)
+    draw = f"random number {drawn(decision.draw, places)}"
+    epsilon = f"ε {number(decision.level, max(places, decimals_for([decision.level])))}"
+    if not decision.explored:
+        greedy = working(f"{draw} ≥ {epsilon}, so be greedy: ", chosen)
+        return [greedy, *_tie(decision.greedy_actions)]
+    explore = Span("explore", palette.EXPLORED)
+    explored = working(f"{draw} < {epsilon}, so ", explore, " at random: ", chosen)
+    return [explored, _passed_over(decision, words)]
 
-    items = []
-    for action in words.world.offered(decision.state):
-        text = f"{words.action(action)} {shown(float(decision.scores[action]))}"
-        items.append(Span(text, palette.STRONG if action == decision.action else ""))
-    return joined(", ", items)
+
+def _passed_over(decision: Decision, words: Words) -> Remark:
+    if decision.action in decision.greedy_actions:
+        return reason("by chance, that is a greedy action too")
+    return reason(f"instead of the greedy action ({words.actions(decision.greedy_actions)})")
+
+
+def _tie(leaders: list[int]) -> list[Remark]:
+    return [reason(f"{len(leaders)} actions tie, so one is picked at random")] * (len(leaders) > 1)

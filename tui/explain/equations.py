@@ -1,20 +1,15 @@
 """An update's arithmetic, printed so that it adds up at the precision shown."""
 
 from collections.abc import Sequence
-from decimal import Decimal
-from itertools import chain, islice
-from math import prod
 
 from qtui.engine.learning.agent import NONE
 from qtui.engine.runs.events import Update
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
-from qtui.tui.numbers import decimals_for, number, operand, result_decimals
+from qtui.tui.numbers import Products, decimals_for, number, operand, result_decimals
 from qtui.tui.text import Line, Span, joined, line
 
 EXTRA_DECIMALS = 5  # the most to add in search of a precision that works
-
-Products = Sequence[Sequence[float]]  # a sum, as the factors of each of its terms
 
 
 class Equations:
@@ -27,18 +22,20 @@ class Equations:
         self.before, self.after = convert(update.q_before), convert(update.q_after)
         # A trace shares out the TD error of another pair, even where it has not faded.
         self.by_trace = update.trace != 1 or abs(self.td_error - (self.target - self.before)) > 0
-        least = max(
-            decimals_for([self.before, self.after, self.target]),
-            *(_decimals_to_state(factor) for factor in (update.alpha, update.discount)),
-        )
-        if update.trace != 1:
+        alpha, target = update.alpha, ([self.rewards], [update.discount, self.next_value])
+        new = [[self.before], [alpha, self.target], [alpha, -self.before]]
+        least = decimals_for([self.before, self.after, self.target])
+        least = max(least, _decimals_to_state(alpha), _decimals_to_state(update.discount))
+        if self.by_trace:
+            new[1:] = [[alpha, self.td_error, update.trace]]
             least = max(least, min(6, decimals_for([update.trace]) - 1))  # two digits of it
         # The first precision at which both equations add up, or else the least.
         for self.decimals in (*range(least, least + EXTRA_DECIMALS + 1), least):
-            self._target_is_exact = self._target_decimals() == self.decimals
-            self._after_places = self._after_decimals()
-            if self._target_is_exact and self._after_places is not None:
+            self._target_places = result_decimals(target, self.target, self.decimals)
+            self._after_places = result_decimals(new, self.after, self.decimals)
+            if self._target_places == self.decimals and self._after_places:
                 break
+        self.result = number(self.after, self._after_places or self.decimals)  # as it is printed
 
     def target_line(self) -> Line:
         """Such as `−1 + 0.9 × (−7) = −7.3`."""
@@ -49,25 +46,20 @@ class Equations:
             return [rewards]
         discount = number(self.update.discount, self.decimals)
         next_value = Span(operand(self.next_value, self.decimals), palette.BOOTSTRAP)
-        equals = " = " if self._target_is_exact else " ≈ "
+        equals = " = " if self._target_places == self.decimals else " ≈ "
         target = Span(number(self.target, self.decimals), palette.STRONG)
         return line(rewards, f" + {discount} × ", next_value, equals, target)
 
     def update_line(self) -> Line:
         """Such as `−6 + 0.5 × (−8 − (−6)) = −7`."""
         decimals, old = self.decimals, Span(operand(self.before, self.decimals), palette.UPDATED)
+        change = line(f"({number(self.target, decimals)} − ", old, ")")
         if self.by_trace:
             trace = number(self.update.trace, decimals)
             change = line(f"{operand(self.td_error, decimals)} × {trace}")
-        else:
-            change = line(f"({number(self.target, decimals)} − ", old, ")")
-        return line(
-            Span(number(self.before, decimals), palette.UPDATED),
-            f" + {number(self.update.alpha, decimals)} × ",
-            change,
-            " ≈ " if self._after_places is None else " = ",
-            Span(number(self.after, self._after_places or decimals), palette.UPDATED),
-        )
+        start = Span(number(self.before, decimals), palette.UPDATED)
+        alpha, equals = number(self.update.alpha, decimals), " = " if self._after_places else " ≈ "
+        return line(start, f" + {alpha} × ", change, equals, Span(self.result, palette.UPDATED))
 
     @property
     def is_settled(self) -> bool:
@@ -78,37 +70,16 @@ class Equations:
         """The printed target less the printed old value, or else marked as not quite that."""
         if self.is_settled:
             return "≈ 0" if self.td_error else "0"
-        places = _adds_up([[self.target], [-self.before]], self.td_error, self.decimals)
+        places = result_decimals([[self.target], [-self.before]], self.td_error, self.decimals)
         text = number(self.td_error, places or self.decimals)
         return text if places else f"≈ {text}"
-
-    def _target_decimals(self) -> int | None:
-        products = [self.rewards], [self.update.discount, self.next_value]
-        return _adds_up(products, self.target, self.decimals)
-
-    def _after_decimals(self) -> int | None:
-        alpha = self.update.alpha
-        change = [[alpha, self.target], [alpha, -self.before]]
-        if self.by_trace:
-            change = [[alpha, self.td_error, self.update.trace]]
-        return _adds_up([[self.before], *change], self.after, self.decimals)
-
-
-def _adds_up(products: Products, total: float, decimals: int, over: int = 1) -> int | None:
-    """The decimals at which the total is what the printed factors give, if any."""
-
-    def by_hand(*printed: Decimal) -> Decimal:
-        factors = iter(printed)
-        return Decimal(sum(prod(islice(factors, len(each))) for each in products)) / over
-
-    return result_decimals(by_hand, list(chain(*products)), total, decimals)
 
 
 def precision_for(products: Products, total: float, least: int, over: int = 1) -> tuple[int, Line]:
     """The decimals at which the printed factors give the total, and ` = total` or ` ≈ total`."""
     least = max(least, decimals_for([total]))
     for decimals in range(least, least + EXTRA_DECIMALS + 1):
-        if places := _adds_up(products, total, decimals, over):
+        if places := result_decimals(products, total, decimals, over):
             return decimals, line(" = ", Span(number(total, places), palette.STRONG))
     return least, line(" ≈ ", Span(number(total, least), palette.STRONG))
 

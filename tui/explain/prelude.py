@@ -87,16 +87,12 @@ def _probe(probe: events.Probe, prelude: Prelude, words: Words, settings: Settin
 
 def _boundary(found: events.BoundaryFound, words: Words) -> Stage:
     names = [words.world.state_name(int(state)) for state in found.states[:8]]
-    listed = " ".join(names) + (
-        f" and {len(found.states) - 8:,} more" if len(found.states) > 8 else ""
-    )
-    members = Span(listed, palette.UPDATED)
+    more = len(found.states) - len(names)
+    members = Span(" ".join(names) + f" and {more:,} more" * bool(more), palette.UPDATED)
     if found.number == STRANDED:
+        lost = f"no chain of probes leads to a goal from {counted(len(found.states), 'state')}"
         why = reason("the paper puts them in one last boundary, and they keep the fallback")
-        stranded = working(
-            f"no chain of probes leads to a goal from {counted(len(found.states), 'state')}"
-        )
-        return Stage("stranded", [stranded, working(Span(listed, palette.ALERT)), why])
+        return Stage("stranded", [working(lost), working(Span(members.text, palette.ALERT)), why])
     if found.example is None and not len(found.states):
         return Stage("boundary", [working("0 is the episode's end, one action past the goal")])
     if found.example is None:

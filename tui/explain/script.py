@@ -1,6 +1,7 @@
 """One judged update in the user's own terms: their source or log, their sum, and the fix."""
 
 import ast
+import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from math import inf, isnan
@@ -212,10 +213,9 @@ class JudgedStep:
             pieces += [" + ", Value(update.discount), " * ", Value(equations.next_value, "next")]
             power = f"^{update.span}" * (update.span > 1)
             target += f" + γ{power} × {self.words.formula(self.run.loop.rule.bootstrap.value)}"
-        numbers = old.number, update.alpha, equations.rewards, update.discount, equations.next_value
-        exact = result_decimals(
-            lambda q, a, r, g, v: q + a * (r + g * v - q), numbers, equations.after, decimals
-        )
+        q, alpha, ahead = equations.before, update.alpha, [update.discount, equations.next_value]
+        products = [q], [alpha, equations.rewards], [alpha, *ahead], [alpha, -q]
+        exact = result_decimals(products, equations.after, decimals)
         equals = " = " if exact == decimals else " ≈ "
         return [*pieces, " - ", old, ")"], equals, f"{table} + α × ({target} − {table})"
 
@@ -245,18 +245,12 @@ def _statements(source: str) -> list[range]:
 
 def _aligned(theirs: Line, right: Line) -> tuple[Line, Line]:
     """Sums of one shape get their numbers in columns, and those that differ are marked."""
-    signs = [
-        [s.text for s in spans if not any(map(str.isdigit, s.text))] for spans in (theirs, right)
-    ]
+    signs = [[text for text, _ in each if not re.search(r"\d", text)] for each in (theirs, right)]
     if len(theirs) != len(right) or signs[0] != signs[1]:
         return theirs, right
-    widths = [max(len(a.text), len(b.text)) for a, b in zip(theirs, right, strict=True)]
-    marked = [
-        a if a.text == b.text else Span(a.text, palette.ALERT)
-        for a, b in zip(theirs, right, strict=True)
-    ]
-    upper, lower = (
-        [Span(span.text.center(wide), span.style) for span, wide in zip(spans, widths, strict=True)]
-        for spans in (marked, right)
-    )
+    upper, lower = [], []
+    for (own, own_style), (due, style) in zip(theirs, right, strict=True):
+        wide = max(len(own), len(due))
+        upper.append(Span(own.center(wide), own_style if own == due else palette.ALERT))
+        lower.append(Span(due.center(wide), style))
     return upper, lower

@@ -33,10 +33,6 @@ def working(*parts: Part) -> Remark:
     return Remark(line(*parts))
 
 
-def equation(symbols: Line, numbers: Line) -> Remark:
-    return Remark(symbols + numbers, WORKING, brief=numbers)
-
-
 def evidence(*parts: Part) -> Remark:
     return Remark(line(*parts), EVIDENCE)
 
@@ -53,12 +49,9 @@ def laid_out(stages: list[Stage], width: int, rank: int = ASIDE) -> list[Line]:
     """Labels down the left, and remarks up to a rank wrapped beside them."""
     lines = []
     for label, remarks in stages:
-        kept = [
-            r.spans if width >= NARROW or r.brief is None else r.brief
-            for r in remarks
-            if r.rank <= rank
-        ]
-        for index, text in enumerate(filter(None, kept)):
+        kept = [it for it in remarks if it.rank <= rank]
+        texts = [it.spans if width >= NARROW or it.brief is None else it.brief for it in kept]
+        for index, text in enumerate(filter(None, texts)):
             margin = Span(f"{label if index == 0 else '':{LABEL_WIDTH}}", palette.STRONG)
             spans = spelled([margin, *text])
             if width_of(spans) > width and spans[1].text.isspace():
@@ -81,15 +74,16 @@ class Words:
 
     def actions(self, actions: list[int]) -> str:
         names = [self.action(action) for action in actions]
-        if len(names) > 2:
-            return f"any of {len(names)}"
-        return " or ".join(names)
+        return f"any of {len(names)}" if len(names) > 2 else " or ".join(names)
 
     def pair(self, state: int, action: int) -> str:
         return f"{self.world.state_name(state)} {self.action(action)}"
 
     def value(self, value: float) -> str:
         return number(self.world.convert(value))
+
+    def score(self, score: float) -> str:
+        return "untried" if score == math.inf else self.value(score)
 
     def payoff(self, reward: float) -> Span:
         text = f"cost {self.value(reward)}" if self.world.costs else f"reward {signed(reward)}"
@@ -126,8 +120,6 @@ def method_summary(settings: Settings, level: float | None = None) -> list[str]:
         symbol = "" if exploration.symbol in label else f" {exploration.symbol}"
         label += f"{symbol} {number(level)}"
     alpha = f"1/n^{settings.alpha_decay:g}" if settings.alpha_decay else f"{settings.alpha:.4g}"
-    return [
-        rule.heading.format(**vars(settings)) or rule.label,
-        *([label] if is_known(level) else []),
-        f"α {alpha} γ {settings.gamma:g}".replace("nan", "?"),  # a log may not show them
-    ]
+    factors = f"α {alpha} γ {settings.gamma:g}".replace("nan", "?")  # a log may not show them
+    name = rule.heading.format(**vars(settings)) or rule.label
+    return [name, *[label] * is_known(level), factors]

@@ -23,16 +23,7 @@ from qtui.tui.explain.equations import Equations, weighted_sum
 from qtui.tui.explain.move import ending, mishaps, moved
 from qtui.tui.explain.notes import arguments, lines_run, notes_of, said, units
 from qtui.tui.explain.policies import assumed_actions, broken_assumption, policies
-from qtui.tui.explain.stage import (
-    TABLES,
-    Remark,
-    Stage,
-    Words,
-    equation,
-    evidence,
-    reason,
-    working,
-)
+from qtui.tui.explain.stage import TABLES, Remark, Stage, Words, evidence, reason, working
 from qtui.tui.numbers import counted
 from qtui.tui.text import Span, line
 
@@ -141,7 +132,8 @@ class StepStory:
             rewards, formula = rewards._replace(text=f"mean {words.r}"), f"Σ p × {formula}"
         discount = "γ" if update.span == 1 else f"γ^{update.span}"
         symbols = line(rewards, f" + {discount} × ", Span(formula, palette.BOOTSTRAP), " = ")
-        remarks = [equation(symbols, equations.target_line()), *self._sum(update)]
+        numbers = equations.target_line()
+        remarks = [Remark(symbols + numbers, brief=numbers), *self._sum(update)]
         remarks += self._next_value(update)
         if self.step.truncated and update.next_state == self.step.next_state:
             remarks.append(reason("only the step limit ended it, so the next value counts"))
@@ -152,18 +144,14 @@ class StepStory:
         """The rewards in a target of several steps."""
         if update.span == 1:
             return []
-        first = self.words.pair(update.state, update.action)
-        text = f"Σ runs over the {update.span} steps from {first}"
-        if update.span > min(4, len(self.recent)):
-            return [reason(text)]
-        convert = self.words.world.convert
+        first, convert = self.words.pair(*update.pair), self.words.world.convert
+        total = convert(update.rewards)
         rewards = [convert(step.reward) for step in self.recent[-update.span :]]
-        discounts = [self.settings.gamma**k for k in range(update.span)]
-        if not math.isclose(sum(map(mul, discounts, rewards)), convert(update.rewards)):
-            return [reason(text)]  # γ has been changed since
-        return [
-            reason(f"Σ from {first}: ", weighted_sum(discounts, rewards, convert(update.rewards)))
-        ]
+        discounts = [self.settings.gamma**k for k in range(len(rewards))]
+        adds_up = math.isclose(sum(map(mul, discounts, rewards)), total)  # γ may have been changed
+        if adds_up and update.span <= min(4, len(self.recent)):
+            return [reason(f"Σ from {first}: ", weighted_sum(discounts, rewards, total))]
+        return [reason(f"Σ runs over the {update.span} steps from {first}")]
 
     def _next_value(self, update: Update) -> list[Remark]:
         """Where the target's next value came from."""
@@ -196,9 +184,10 @@ class StepStory:
             facts.append("the old value was only the fallback")
         elif update.policy_changed:
             facts.append("the set of greedy actions changes")
+        numbers = equations.update_line()
         remarks = [
-            equation(line(own, " ← ", own, " + α × ", change), []),
-            equation(line(" " * len(own.text), " = "), equations.update_line()),
+            Remark(line(own, " ← ", own, " + α × ", change), brief=[]),
+            Remark(line(" " * len(own.text), " = ", numbers), brief=numbers),
             reason("; ".join(facts)),
             *self._afterwards(1),
         ]

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 from itertools import chain
-from typing import NamedTuple
 
 from qtui.engine.learning.exploration import Choosing
 from qtui.engine.worlds.definition import Tables
 from qtui.engine.worlds.world import World
+from qtui.tui.drawing.sheet import Box
 from qtui.tui.drawing.tables import HEADINGS
 from qtui.tui.drawing.tiling import fits, margin_of, tile_size
 from qtui.tui.panes.q_table import TableRows
@@ -15,26 +15,10 @@ from qtui.tui.session.view import RunView
 ALL_PANES_FROM = 64, 14  # in less room than this, one pane shows at a time
 BORDERS_FROM = 100, 32  # and in less than this, a pane has only a line above it
 AMPLE_DIAGRAM = 19  # rows
+STATS_FROM = 19  # rows for the panes; in fewer, Stats shows only while it has the focus
+FULL_UPDATE = 9  # rows, which its three pictures take
 
-Row = tuple[int, list[str]]  # its height, and the pane in each column
 Wish = dict[str, int]  # the rows that some panes would like inside their borders
-
-
-class Arrangement(NamedTuple):
-    """Sizes include the borders. A pane named in neighbouring cells spans them."""
-
-    columns: list[int]
-    rows: list[Row]
-    has_borders: bool
-
-    def spans(self) -> dict[str, tuple[int, int]]:
-        """The columns and rows that each pane takes, in reading order."""
-        rows = [names for _, names in self.rows]
-        return {
-            name: (names.count(name), sum(name in each for each in rows))
-            for names in rows
-            for name in names
-        }
 
 
 def is_roomy(width: int, height: int) -> bool:
@@ -43,30 +27,32 @@ def is_roomy(width: int, height: int) -> bool:
 
 def arranged(
     view: RunView, width: int, height: int, caption_lines: int, panes: Collection[str]
-) -> Arrangement:
-    """`panes` names those that this screen has. The second side's names end in -b."""
-    roomy, options, layout = is_roomy(width, height), view.options, view.world.layout
+) -> dict[str, Box]:
+    """The place of each pane that shows, with its border. The second side's names end in -b."""
+    roomy, focus, layout = is_roomy(width, height), view.options.focus, view.world.layout
     padding, border = (4, 2) if roomy else (1, 1)  # the columns and the rows that a frame takes
     caption = min(caption_lines + border, height // 2) if caption_lines else 0
     room, left = height - caption - 1 - ("timeline" in panes), width // 2
-    is_alone = options.zoomed or width < ALL_PANES_FROM[0] or height - caption < ALL_PANES_FROM[1]
-    # Two long, low grids lie one above the other if they would be too narrow for numbers.
-    is_stacked = bool(
+    is_small = width < ALL_PANES_FROM[0] or height - caption < ALL_PANES_FROM[1]
+    is_alone = view.options.zoomed or is_small
+    stats = 0 if is_alone or room < STATS_FROM else max(room // 4, 4 + border)
+    if (
         layout
         and view.letter
-        and (options.focus == "grid" or not is_alone)
+        and (focus == "grid" or stats)
         and not fits(layout, left - padding, room, (6 if is_alone else 4, 1))
         and fits(layout, width - padding, (room - 1) // 2 - border - 1, (4, 1))
-    )
-    if is_stacked:
-        stats = 0 if is_alone or room < 19 else max(room // 4, 4 + border)
+    ):  # two long, low grids would be too narrow for numbers, so one lies above the other
         grid = (room - 1 - stats) // 2
-        sizes = {"grid": grid, "header-b": 1, "grid-b": grid}
-        sizes["stats"] = stats and room - 1 - 2 * grid
+        sizes = {
+            "grid": grid,
+            "header-b": 1,
+            "grid-b": grid,
+            "stats": stats and room - 1 - 2 * grid,
+        }
     elif is_alone:
-        sizes = {options.focus: room}
-        if layout and layout.shape[0] + border == room + 1 and "timeline" in panes:
-            sizes = {options.focus: room + 1, "timeline": 0}  # its line makes the grid whole
+        needs_timelines_row = layout and layout.shape[0] + border == room + 1
+        sizes = {focus: room + 1, "timeline": 0} if needs_timelines_row else {focus: room}
     elif view.letter:
         sizes = _granted(_wishes_of_two(view, left - padding, room), room, border, panes)
     else:
@@ -75,15 +61,20 @@ def arranged(
         wishes = _wishes_of_verdict if "source" in panes else _wishes_of_one
         sizes = _granted(wishes(view, left - padding, room), room, border, panes)
         left -= _unused_columns(view.world, left - padding, sizes["grid"] - border)
-
-    def row(name: str) -> list[str]:
-        beside = "table" if name == "grid" and not (is_alone or is_stacked) else name
-        name = name if name in panes else beside  # a script's backups may have no grid
-        return [name, f"{name}-b" if f"{name}-b" in panes and not is_stacked else beside]
+    if not sizes.get(focus) and focus != "table":  # it borrows the last pane's place
+        lender = [name for name, tall in sizes.items() if tall][-1]
+        sizes[focus] = sizes.pop(lender)
 
     sizes = {"header": 1} | sizes | {"timeline": sizes.get("timeline", 1), "caption": caption}
-    rows = [(tall, row(name)) for name, tall in sizes.items() if tall > 0 and row(name)[0] in panes]
-    return Arrangement([left, width - left], rows, roomy)
+    places, top = {}, 0
+    for name, tall in sizes.items():
+        beside = "table" if name == "grid" and not (is_alone or view.letter) else f"{name}-b"
+        row = [each for each in (name, "" if beside in sizes else beside) if each in panes]
+        if tall > 0 and row:
+            places[row[0]] = Box(0, top, left - (not roomy) if row[1:] else width, tall)
+            places |= dict.fromkeys(row[1:], Box(left, top, width - left, tall))
+            top += tall
+    return places
 
 
 def _granted(wishes: list[Wish], room: int, border: int, panes: Collection[str]) -> dict[str, int]:
@@ -109,11 +100,14 @@ def _wishes_of_one(view: RunView, width: int, room: int) -> list[Wish]:
         {"grid": double, "update": 6 + (scores and room < 30)},
         {"grid": double + 1, "stats": min(4, room // 6)},
         *(wish for wish in grids if wish["grid"] in fine),
-        {"update": max(min(7 + scores, room // 4), min(10, room // 5)), "stats": room // 7},
+        {
+            "update": max(min(7 + scores, room // 4), min(FULL_UPDATE, room // 5)),
+            "stats": room // 7,
+        },
         *grids,
-        *({"update": min(10, rows), "stats": rows} for rows in range(13)),
+        *({"update": min(FULL_UPDATE, rows), "stats": rows} for rows in range(13)),
     ]
-    most = 0 if room < 19 else 2 if view.snapshot.before and room < 30 else 12  # that Stats can use
+    most = 0 if room < STATS_FROM else 2 if view.snapshot.before and room < 30 else 12  # for Stats
     return [wish | {"stats": min(most, wish.get("stats", 0))} for wish in wishes]
 
 
@@ -139,6 +133,8 @@ def _grid_wishes(world: World, width: int, room: int) -> list[Wish]:
 
 def rows_wanted(world: World, width: int, most: int) -> int:
     """The rows inside the Grid pane that a world can use."""
+    if isinstance(tables := world.picture, Tables):  # with the names of their axes, and the legend
+        return min(most, tables.shape[1] * (1 + (width > 130)) + HEADINGS + 2)
     if not (layout := world.layout):
         return min(most, max(AMPLE_DIAGRAM, most * 3 // 4))
     tall = max(min(4, tile_size(layout, width, most)[1]), tile_size(layout, width, most - 2)[1])

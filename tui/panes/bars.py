@@ -1,7 +1,6 @@
 """The low panes above and below the others: the header, the timeline and a lesson's caption."""
 
-from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +11,10 @@ from qtui.tui.drawing.sheet import Sheet
 from qtui.tui.explain.stage import method_summary
 from qtui.tui.panes.pane import Pane
 from qtui.tui.session.view import RunView
-from qtui.tui.text import Line, Part, Span, joined, line, padded, paragraph, spelled, width_of
+from qtui.tui.text import Line, Span, joined, line, padded, paragraph, spelled, width_of
 
 PHASE_WIDTH = 13  # columns of the timeline for each phase before learning, if there is room
+WIDEST_CAPTION = 110
 
 
 def run_name(view: RunView) -> Span:
@@ -29,44 +29,43 @@ class Header(Pane):
     NAME = "header"
 
     def body(self, width: int, height: int) -> list[Line]:
-        width -= 2 * (self.view is not self.view.sides[-1])  # clear of the other side's
-        for about, clock in self._wordings(width):
-            left, room = spelled(about), width - width_of(clock) - 1
-            if width_of(left) < room:
+        view, names = self.view, self._names()
+        width -= 2 * (view is not view.sides[-1])  # clear of the other side's
+        first = run_name(view) if view.letter else Span("qtui  " * (width > 90), palette.KEY)
+        # From the fullest wording to the briefest.
+        for kept, clock in product(range(len(names), 0, -1), self._clocks(width)):
+            about, room = (
+                spelled(line(first, " · ".join(names[:kept]))),
+                width - width_of(clock) - 1,
+            )
+            if width_of(about) < room:
                 break
-        return [line(padded(left, max(0, room)), " ", clock)]
+        return [line(padded(about, max(0, room)), " ", clock)]
 
-    def _wordings(self, width: int) -> Iterator[tuple[Line, Line]]:
-        """What to say on the left and on the right, from the fullest to the briefest."""
-        snapshot, checked = self.view.snapshot, self.view.shown.checked
-        longer, shorter = ("sweep", "backup") if self.view.shown.plans else ("episode", "step")
-        episode = snapshot.before.phase if snapshot.before else f"{longer} {snapshot.episode:,}"
-        status = self.options.status if self.options.interactive else ""
-        brief_episode = episode.replace("episode", "ep")
-        step = Span(f"{shorter} {snapshot.step:,}", palette.STRONG)
-        clock = joined("  ", [episode, step, status])
+    def _names(self) -> list[str]:
+        snapshot, checked, world = self.view.snapshot, self.view.shown.checked, self.view.world.name
         if self.view.letter:
-            clock = clock if width > 56 else joined("  ", [brief_episode, step])
-            about = [*self.view.label.split(", "), snapshot.world.name]
-            for kept in range(len(about), 0, -1):
-                yield line(run_name(self.view), " · ".join(about[:kept])), clock
-            return
-        world = snapshot.world.name
+            return [*self.view.label.split(", "), world]
         rule, *exploration, factors = method_summary(snapshot.settings, snapshot.level)
-        if snapshot.settings.init == "boundaries":  # Choi's name for Q-learning from that start
+        if snapshot.prelude and snapshot.settings.init == "boundaries":  # Speedup is Choi's name
             rule = f"Speedup {rule}" if snapshot.settings.algo == "q" else f"{rule} from boundaries"
         if checked:
             world = " · ".join(dict.fromkeys([Path(checked.verdict.source).name, world]))
             rule = checked.run.loop.rule.label if checked.verdict.rule else "rule unknown"
             factors = f"γ {snapshot.settings.gamma:g}" if checked.run.plans else factors
-        whole = " · ".join([world, rule, *exploration, factors])
-        yield line(Span("qtui", palette.KEY), "  ", whole), clock
-        yield line(whole), clock
-        clock = joined("  ", [brief_episode, step, status])
-        yield line(whole), clock
-        brief = [each.replace("-greedy", "") for each in exploration]
-        for about in [world, rule, *brief, factors], [world, rule, factors], [world, rule], [world]:
-            yield line(" · ".join(about)), clock
+        return [world, rule, *exploration, factors]
+
+    def _clocks(self, width: int) -> list[Line]:
+        """In full, and in short."""
+        snapshot = self.view.snapshot
+        longer, shorter = ("sweep", "backup") if self.view.shown.plans else ("episode", "step")
+        episode = snapshot.before.phase if snapshot.before else f"{longer} {snapshot.episode:,}"
+        step = Span(f"{shorter} {snapshot.step:,}", palette.STRONG)
+        has_status = self.options.interactive and (width > 56 or not self.view.letter)
+        episodes = episode, episode.replace("episode", "ep")
+        return [
+            joined("  ", [e, step, self.options.status if has_status else ""]) for e in episodes
+        ]
 
 
 class TimelineBar(Pane):
@@ -110,26 +109,20 @@ class TimelineBar(Pane):
     def _scale(self) -> tuple[list[int], list[float]]:
         """Where each phase starts, and the end. Those before learning are drawn equally long."""
         starts, last = self.view.shown.phase_starts, self._width - 1
-        columns = [
-            min(PHASE_WIDTH, last / (len(starts) + 2)) * index for index in range(len(starts))
-        ]
+        each = min(PHASE_WIDTH, last / (len(starts) + 2))
+        columns = [each * index for index in range(len(starts))]
         return [*starts, max(1, self.view.shown.furthest)], [*columns, last]
-
-
-WIDEST = 110
 
 
 class CaptionPane(Pane):
     NAME, TITLE = "caption", "Lesson"
     SIDE_BY_SIDE, TAKES_FOCUS = "shared", False
 
-    def details(self) -> list[Part]:
-        return list(self.options.caption.about) if self.options.caption else []
-
     def body(self, width: int, height: int) -> list[Line]:
         if not (caption := self.options.caption):
             return []
-        return paragraphs(min(width, WIDEST), caption.text)
+        self.about = caption.about
+        return paragraphs(min(width, WIDEST_CAPTION), caption.text)
 
 
 def paragraphs(width: int, text: Line, indent: int = 0) -> list[Line]:

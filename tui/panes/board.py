@@ -1,42 +1,30 @@
-"""The container that holds the panes, in the rows and columns of an arrangement."""
-
-from collections.abc import Sequence
+"""The container that holds the panes, each in the place that the arrangement gives it."""
 
 from textual.app import ComposeResult
 from textual.widget import Widget
 
-from qtui.tui.panes.arrangement import Arrangement, arranged, is_roomy
+from qtui.tui.drawing.sheet import Box
+from qtui.tui.panes.arrangement import arranged, is_roomy
 from qtui.tui.panes.bars import CaptionPane, Header, TimelineBar
 from qtui.tui.panes.grid import GridPane
-from qtui.tui.panes.pane import Pane
 from qtui.tui.panes.q_table import QTablePane
 from qtui.tui.panes.stats import StatsPane
 from qtui.tui.panes.update import UpdatePane
 from qtui.tui.session.view import RunView
 
-PANES: list[type[Pane]] = [
-    Header,
-    GridPane,
-    QTablePane,
-    UpdatePane,
-    StatsPane,
-    TimelineBar,
-    CaptionPane,
-]
-
-
+# Tab goes through them in this order.
+PANES = [Header, GridPane, QTablePane, UpdatePane, StatsPane, TimelineBar, CaptionPane]
 SMALLEST = 40, 10  # on a smaller terminal, the foot line covers all
 
 
 class Board(Widget):
-    def __init__(self, kinds: Sequence[type[Pane]], view: RunView) -> None:
+    def __init__(self, view: RunView) -> None:
         super().__init__()
-        self._kinds = kinds
         self._take(view)
 
     def compose(self) -> ComposeResult:
         self._follow_arrangement()
-        yield from sorted(self.panes.values(), key=self._place_of)
+        yield from self.panes.values()
 
     def show(self, view: RunView) -> None:
         """Go on with other runs."""
@@ -53,8 +41,6 @@ class Board(Widget):
         if not all(pane.is_mounted for pane in self.panes.values()):
             return
         has_moved = self._follow_arrangement()
-        if has_moved:
-            self.sort_children(key=self._place_of)
         focus = self.view.options.focus
         if self.screen.focused not in (self.panes[focus], self.panes.get(f"{focus}-b", self)):
             self.screen.set_focus(self.panes[focus], scroll_visible=False)
@@ -66,9 +52,9 @@ class Board(Widget):
 
     def _take(self, view: RunView) -> None:
         self.view = view
-        self._arrangement: Arrangement | None = None
+        self._places: dict[str, Box] = {}
         sides = {"one each": view.sides, "shared": [view], "hidden": [view][len(view.sides) - 1 :]}
-        kinds = list(self._kinds)
+        kinds = list(PANES)
         if view.shown.checked:  # no other run waits for the checker to load
             from qtui.tui.panes.verdict import ChecksPane, SourcePane
 
@@ -81,43 +67,18 @@ class Board(Widget):
 
     def _follow_arrangement(self) -> bool:
         """Returns whether it has changed."""
-        options = self.view.options
+        options, (width, height) = self.view.options, map(max, self.app.size, SMALLEST)
         if options.focus not in self.stops:
             options.focus = self.stops[0]
-        arrangement = self._arranged(*map(max, self.app.size, SMALLEST))
-        spans = arrangement.spans()
-        options.crowded = "grid" in spans and bool(spans.keys() & {"update", "stats", "source"})
-        if arrangement == self._arrangement:
+        roomy = is_roomy(width, height := height - 1)  # less the foot line
+        caption = self.panes[CaptionPane.NAME].body(width - 4 * roomy, height)
+        places = arranged(self.view, width, height, len(caption), self.panes.keys())
+        options.crowded = "grid" in places and bool(places.keys() & {"update", "stats", "source"})
+        if places == self._places:
             return False
-        self._arrangement = arrangement
-        self.set_class(arrangement.has_borders, "-bordered")
-        self.styles.grid_size_columns = len(arrangement.columns)
-        self.styles.grid_columns = arrangement.columns
-        self.styles.grid_rows = [height for height, _ in arrangement.rows]
-        last_column = {names[-1] for _, names in arrangement.rows}
+        self._places = places
+        self.set_class(roomy, "-bordered")
         for name, pane in self.panes.items():
-            pane.display = name in spans
-            pane.styles.column_span, pane.styles.row_span = spans.get(name, (1, 1))
-            pane.set_class(name in spans and name not in last_column, "-beside")
+            x, top, pane.styles.width, pane.styles.height = places.get(name, (0, 0, 0, 0))
+            pane.display, pane.styles.offset = name in places, (x, top)
         return True
-
-    def _place_of(self, pane: Widget) -> int:
-        """The style sheet's grid is filled in the children's order."""
-        assert self._arrangement
-        return [*self._arrangement.spans(), pane.id].index(pane.id)
-
-    def _arranged(self, width: int, height: int) -> Arrangement:
-        height -= 1  # the foot line
-        caption = self.panes.get(CaptionPane.NAME)
-        lines = len(caption.body(width - 4 * is_roomy(width, height), height)) if caption else 0
-        arrangement = arranged(self.view, width, height, lines, self.panes.keys())
-        placed, focus = arrangement.spans(), self.view.options.focus
-        if focus in placed:
-            return arrangement
-        # A pane that has no place of its own borrows the last one's while it has the focus.
-        lender = [name for name in self.stops if name in placed][-1]
-        pair = [focus, f"{focus}-b" if f"{focus}-b" in self.panes else focus]
-        lent, rows = (lender, f"{lender}-b"), []
-        for tall, names in arrangement.rows:
-            rows.append((tall, [pair[x > 0] if n in lent else n for x, n in enumerate(names)]))
-        return arrangement._replace(rows=rows)

@@ -11,39 +11,47 @@ from qtui.engine.speedup.events import BoundaryFound, ValuesSet
 from qtui.engine.speedup.probes import STRANDED, UNNUMBERED, UNPROBED
 from qtui.engine.worlds.definition import Tables
 from qtui.tui import palette
-from qtui.tui.drawing import paints
+from qtui.tui.drawing import contents, paints
 from qtui.tui.drawing.axis import Scale
-from qtui.tui.drawing.contents import Contents, Face, Label, listed
-from qtui.tui.drawing.sheet import keyed
+from qtui.tui.drawing.contents import Contents, Face, Label, Mark, listed
 from qtui.tui.drawing.terrain import is_floor, symbols_of
 from qtui.tui.session.view import RunView
 from qtui.tui.text import Line, Span, line
 
 SAMPLED = 2000  # states, from which a large world's scale is taken
+FEW_STATES = 30  # in a diagram of so many, every Q shows
 
 
 class Layer(Contents):
-    """It is made afresh for each frame."""
+    """It is made afresh for each frame. Most layers show one number for each state, as heat."""
 
-    name = title = ""
-    shows_route = needs_exact = False
+    name = title = meaning = ""
+    least_tile, close_tile, has_values = (4, 1), (5, 1), True
+    shows_route = needs_exact = less_is_better = False
+    keys: Sequence[Mark] = ()  # for the legend
+    _painted: Floats = np.array([])
 
     def __init__(self, view: RunView) -> None:
         self.view, self.world, self.snapshot = view, view.world, view.snapshot
-        self.display, self.costs = view.options.display, view.world.costs
-        self.action_names = view.world.action_names
+        self.costs, self.action_names = view.world.costs, view.world.action_names
 
     @classmethod
     def suits(cls, view: RunView) -> bool:
         return view.can_be_solved or not cls.needs_exact
 
     def titles(self, shows_values: bool) -> list[str]:
-        """Longest first."""
+        """For tiles, longest first."""
         return [self.title]
 
-    def legend(self) -> list[Line]:
-        """It is asked for after the picture is drawn. The most important comes first."""
-        return []
+    def numbers(self, states: Ints) -> Floats:
+        """In the units that users see; NaN for nothing to show."""
+        return np.full(len(states), np.nan)
+
+    def corners(self, states: Ints) -> list[str]:
+        return [""] * len(states)
+
+    def guessed(self, states: Ints) -> Bools:
+        return np.zeros(len(states), bool)
 
     def greedy(self, states: Ints) -> list[list[int]]:
         """None, where nothing has yet set a state's actions apart."""
@@ -52,202 +60,100 @@ class Layer(Contents):
             q = self.snapshot.q[states]  # solved values that tie may differ in the last bit
             chosen = np.isclose(q, q.max(axis=1, keepdims=True), rtol=1e-12, atol=0) & offered
         all_tie = (chosen == offered).all(axis=1) & (offered.sum(axis=1) > 1)
-        return listed(chosen & ~all_tie[:, None])
-
-
-class HeatLayer(Layer):
-    """One number for each state, as heat. Runs that are side by side share one scale."""
-
-    least_tile, close_tile, has_values = (4, 1), (5, 1), True
-    meaning, less_is_better = "", False
-    _painted: Floats = np.array([])
-
-    def numbers(self, states: Ints) -> Floats:
-        """In the units that users see; NaN for nothing to show."""
-        raise NotImplementedError
-
-    def grounds(self, states: Ints) -> Ints:
-        return self.heat(self.numbers(states))
+        return listed(chosen & ~all_tie[:, None] & (self.world.shape[1] > 1))
 
     def faces(self, states: Ints) -> list[Face]:
-        return [Face(value=value) for value in self.numbers(states).tolist()]
+        greedy = self.greedy(states) if self.has_arrows else [[]] * len(states)
+        values = self.numbers(states).tolist() if self.has_values else [np.nan] * len(states)
+        return list(map(Face, greedy, values, self.corners(states), self.guessed(states).tolist()))
 
-    def heat(self, numbers: Floats) -> Ints:
-        self._painted = np.append(self._painted, numbers)
-        return self.scale.paints(numbers)
+    def grounds(self, states: Ints) -> Ints:
+        return self._heat(self.numbers(states))
 
-    def labelled(
-        self, state: int, numbers: Floats, is_hot: Bools | bool, symbol: str
-    ) -> dict[int, Label]:
+    def labelled(self, state: int, numbers: Floats, is_hot: Bools, symbol: str) -> dict[int, Label]:
         """A number for each action that a state offers."""
         offered, (greedy,) = self.world.offered(state), self.greedy(np.array([state]))
-        heat = self.heat(np.where(is_hot & self.world.available[state], numbers, np.nan)).tolist()
-        return {a: Label(heat[a], float(numbers[a]), symbol, strong=a in greedy) for a in offered}
+        heat = self._heat(np.where(is_hot & self.world.available[state], numbers, np.nan)).tolist()
+        return {a: Label(heat[a], float(numbers[a]), symbol, None, a in greedy) for a in offered}
 
-    def legend(self) -> list[Line]:
+    def ramp(self) -> Line:
+        """The key to the heat that has been painted so far."""
         if np.isnan(self._painted).all():
             return []
-        ramp = self.scale.legend(self.display, self._painted)
-        return [line(Span(f"{self.meaning}: ", palette.FAINT), ramp)]
+        ramp = self._scale.legend(self.view.options.display, self._painted)
+        return line(Span(f"{self.meaning}: ", palette.FAINT), ramp)
+
+    def sample(self, states: Ints) -> Floats:
+        """The numbers that the scale is to cover. Counts and distances are measured from 0."""
+        return np.append(self.numbers(states), 0.0)
+
+    def _heat(self, numbers: Floats) -> Ints:
+        self._painted = np.append(self._painted, numbers)
+        return self._scale.paints(numbers)
 
     @cached_property
-    def scale(self) -> Scale:
-        samples = [type(self)(side).sample() for side in self.view.sides]
+    def _scale(self) -> Scale:
+        """Runs that are side by side share it."""
+        samples = [type(self)(side).sample(_sampled_states(side)) for side in self.view.sides]
         return Scale.over(np.concatenate(samples), inverted=self.less_is_better)
 
-    def sample(self) -> Floats:
-        """The numbers that the scale is to cover. Counts and distances are measured from 0."""
-        return np.append(self.numbers(self._sampled()), 0.0)
 
-    def _sampled(self) -> Ints:
-        acting = self.world.acting_states
-        states, grid = acting[:: 1 + len(acting) // SAMPLED], self.world.layout
-        if grid and len(grid.plane_names) > 1:  # only one is in sight
-            return grid.states[..., grid.place(self.view.centre)[2]].ravel()
-        if grid and grid.exits:  # which are painted as what they are
-            return states[is_floor(symbols_of(grid).ravel()[states])]
-        return states
+def _sampled_states(view: RunView) -> Ints:
+    acting, grid = view.world.acting_states, view.world.layout
+    states = acting[:: 1 + len(acting) // SAMPLED]
+    if grid and len(grid.plane_names) > 1:  # only one is in sight
+        return grid.states[..., grid.place(view.centre)[2]].ravel()
+    if grid and grid.exits:  # which are painted as what they are
+        return states[is_floor(symbols_of(grid).ravel()[states])]
+    return states
 
 
-def stranded_key(view: RunView) -> list[Line]:
-    numbers = view.snapshot.boundaries
-    has_any = numbers is not None and (numbers == STRANDED).any()
-    return [keyed(view.options.display, "!", paints.STRANDED, "stranded")] if has_any else []
-
-
-class Boundaries(HeatLayer):
-    """Rings round the goal. While they grow, the newest is lit."""
-
-    name = title = "boundaries"
-    meaning, symbol = "moves to the goal", "k"
-    counts_moves = less_is_better = True
-
-    def __init__(self, view: RunView) -> None:
-        super().__init__(view)
-        prelude, numbers = self.snapshot.prelude, self.snapshot.boundaries
-        self._numbers = np.zeros(0, int) if numbers is None else numbers
-        self._last = int(prelude.boundaries.max()) if prelude else 0
-        self.least_tile = max(3, len(str(self._last)) + 1), 1
-
-    @classmethod
-    def suits(cls, view: RunView) -> bool:
-        return view.snapshot.prelude is not None and view.snapshot.prelude.has_boundaries
-
-    def numbers(self, states: Ints) -> Floats:
-        return np.where(self._numbers[states] >= 0, self._numbers[states], np.nan)
-
-    def sample(self) -> Floats:
-        """All the rings, even those still to come."""
-        return np.array([0.0, self._last])
-
-    def grounds(self, states: Ints) -> Ints:
-        rings, event = super().grounds(states), self.snapshot.event
-        if isinstance(event, BoundaryFound):
-            rings = np.where(self._numbers[states] == event.number, paints.UPDATED, rings)
-        return np.where(self._numbers[states] == STRANDED, paints.STRANDED, rings)
-
-    def faces(self, states: Ints) -> list[Face]:
-        found = zip(self.numbers(states).tolist(), self._numbers[states].tolist(), strict=True)
-        return [Face(value=value, corner="!" * (k == STRANDED)) for value, k in found]
-
-    def legend(self) -> list[Line]:
-        is_growing = isinstance(self.snapshot.event, BoundaryFound)
-        newest = [keyed(self.display, " ", paints.UPDATED, "newest")] * is_growing
-        return [*stranded_key(self.view), *super().legend(), *newest]
-
-
-class NaiveModel(Layer):
-    name, title = "model", "naive model"
-    least_tile, close_tile, by_action = (5, 1), (5, 1), True
-
-    @classmethod
-    def suits(cls, view: RunView) -> bool:
-        return view.snapshot.prelude is not None
-
-    def grounds(self, states: Ints) -> Ints:
-        assert self.snapshot.naive_model is not None
-        is_probed = (self.snapshot.naive_model[states] != UNPROBED).any(axis=-1)
-        return np.where(is_probed, paints.CALM, paints.BLANK)
-
-    def labels(self, state: int) -> dict[int, Label]:
-        labels = {}
-        for action in self.world.offered(state):
-            if (met := self.snapshot.probed(state, action)) is not None:
-                paint = paints.MISHAP if met["slip"] else paints.CALM
-                labels[action] = Label(paint, led_to=int(met["next_state"]), strong=True)
-        return labels
-
-    def legend(self) -> list[Line]:
-        about = line(Span("where each probe led", palette.FAINT))
-        if not self.world.layout:
-            return [about]
-        stayed = keyed(self.display, "○", paints.CALM, "stayed")
-        return [keyed(self.display, "▲", paints.MISHAP, "slipped"), stayed, about]
-
-
-FEW_STATES = 30  # in a diagram of so many, every Q shows
-
-
-class StateValues(HeatLayer):
+class StateValues(Layer):
     name, title, symbol = "values", "state values", "V"
 
     def __init__(self, view: RunView) -> None:
         super().__init__(view)
         is_v = view.shown.plans or self.world.shape[1] == 1
-        self.meaning, self.less_is_better = "V" if is_v else "best Q", self.costs
-        self._chooser = "policy" if self.snapshot.settings.planner is POLICY_ITERATION else "greedy"
+        self.meaning = "Q" if self.by_action else "V" if is_v else "best Q"
+        self.less_is_better = self.costs
+        self.chooser = "policy" if self.snapshot.settings.planner is POLICY_ITERATION else "greedy"
 
     def numbers(self, states: Ints) -> Floats:
         """States that learning has not touched stay empty, so that it is seen to spread."""
         values = self.world.convert(self.snapshot.values(states))
         return np.where(self._untouched(states), np.nan, values)
 
+    def guessed(self, states: Ints) -> Bools:
+        """Those that still have the values which the probes gave them, and have not been tried."""
+        if not (prelude := self.snapshot.prelude) or self.snapshot.before:
+            return super().guessed(states)
+        is_same = self.snapshot.q[states] == prelude.q[states]
+        return np.asarray((is_same & (self.snapshot.visits[states] == 0)).all(axis=1))
+
     def grounds(self, states: Ints) -> Ints:
         heat = super().grounds(states)
         if isinstance(event := self.snapshot.event, ValuesSet):
             return np.where(np.isin(states, event.states), paints.UPDATED, heat)
-        return heat if self.by_action else np.where(self._guessed(states), paints.faded(heat), heat)
-
-    def faces(self, states: Ints) -> list[Face]:
-        greedy = (
-            self.greedy(states)
-            if self.has_arrows and self.world.shape[1] > 1
-            else [[]] * len(states)
-        )
-        values = self.numbers(states) if self.has_values else np.full(len(states), np.nan)
-        corners, guessed = self._corners(states), self._guessed(states).tolist()
-        return list(map(Face, greedy, values.tolist(), corners, guessed))
+        return heat if self.by_action else np.where(self.guessed(states), paints.faded(heat), heat)
 
     def labels(self, state: int) -> dict[int, Label]:
-        is_touched = not self._untouched(np.array([state]))[0]
+        is_touched = ~self._untouched(np.array([state]))
         labels = self.labelled(state, self.world.convert(self.snapshot.q[state]), is_touched, "Q")
-        return labels if is_touched or not self.world.layout else {}
+        return labels if is_touched[0] or not self.world.layout else {}
 
-    def sample(self) -> Floats:
+    def sample(self, states: Ints) -> Floats:
         """Starting values count too, with room to fall, so that the scale stays still."""
-        states, prelude, world = self._sampled(), self.snapshot.prelude, self.world
+        snapshot, world = self.snapshot, self.world
         if self.by_action or not (world.layout or world.shape[0] > FEW_STATES):
-            values = self.snapshot.q[states]
-            return world.convert(values[values > -np.inf])
-        if not prelude:  # while all are 0, the first rewards tell which way they will go
-            values, paid = self.snapshot.values(states), world.outcomes[self.snapshot.state]
-            return world.convert(
-                values if values.any() else np.append(values, paid["reward"].max())
-            )
+            return world.convert(snapshot.q[states])
+        if not (prelude := snapshot.prelude):
+            values, paid = snapshot.values(states), world.outcomes[snapshot.state]["reward"].max()
+            # While all are 0, the first rewards tell which way they will go.
+            return world.convert(values if values.any() else np.append(values, paid))
         guided = states[prelude.boundaries[states] != STRANDED]  # the others begin at the fallback
         start, states = prelude.q[guided], guided if 2 * len(guided) > len(states) else states
         lower = best_values(np.minimum(start, 1.25 * start))
-        return world.convert(np.append(self.snapshot.values(states), lower))
-
-    def _corners(self, states: Ints) -> list[str]:
-        return [""] * len(states)
-
-    def _guessed(self, states: Ints) -> Bools:
-        """Those that still have the values which the probes gave them, and have not been tried."""
-        if not (prelude := self.snapshot.prelude) or self.snapshot.before:
-            return np.zeros(len(states), bool)
-        is_same = self.snapshot.q[states] == prelude.q[states]
-        return np.asarray((is_same & (self.snapshot.visits[states] == 0)).all(axis=1))
+        return world.convert(np.append(snapshot.values(states), lower))
 
     def _untouched(self, states: Ints) -> Bools:
         if plan := self.snapshot.plan:
@@ -258,63 +164,54 @@ class StateValues(HeatLayer):
 
 
 class Overview(StateValues):
-    name, title = "overview", "value, greedy move"
-    least_tile, close_tile, has_arrows = (2, 1), (4, 1), True
+    name, least_tile, close_tile, has_arrows = "overview", (2, 1), (4, 1), True
 
     def __init__(self, view: RunView) -> None:
         super().__init__(view)
+        self.title = self.meaning + f", {self.chooser} moves" * (self.world.shape[1] > 1)
         # A route through untested guesses would look like the answer.
         self.shows_route = not self.snapshot.prelude or self.snapshot.episodes.count > 0
+        numbers, unknown = (
+            self.snapshot.boundaries,
+            np.broadcast_to(UNNUMBERED, self.world.shape[0]),
+        )
+        self._boundaries = unknown if numbers is None else numbers
+        self.keys = [contents.STRANDED] * (numbers is not None and STRANDED in numbers)
 
     def titles(self, shows_values: bool) -> list[str]:
-        value, move = self.meaning, f"{self._chooser} move"
-        if self.world.shape[1] == 1:  # there is no move to choose
-            return [f"each tile: its {value}", value]
-        if shows_values:
-            return [f"each tile: its {value}, and its {move}s", f"{value}, {move}s", value]
-        return [f"colour: {value} · arrow: a {move}", move]
+        value, move = self.meaning, f"{self.chooser} move"
+        if not shows_values:
+            return [f"colour: {value} · arrow: a {move}", move]
+        return [f"each tile: its {self.title.replace(', ', ', and its ')}", self.title, value]
 
     def grounds(self, states: Ints) -> Ints:
         """Until it is first visited, a stranded state has only the fallback for a value."""
-        is_lost = (self._boundaries(states) == STRANDED) & ~self.snapshot.visits[states].any(axis=1)
+        is_lost = (self._boundaries[states] == STRANDED) & ~self.snapshot.visits[states].any(axis=1)
         return np.where(is_lost, paints.STRANDED, super().grounds(states))
 
-    def legend(self) -> list[Line]:
-        return [*super().legend(), *stranded_key(self.view)]
-
-    def _corners(self, states: Ints) -> list[str]:
-        numbers = self._boundaries(states).tolist()
+    def corners(self, states: Ints) -> list[str]:
+        numbers = self._boundaries[states].tolist()
         return ["!" if k == STRANDED else str(k) if k >= 0 else "" for k in numbers]
-
-    def _boundaries(self, states: Ints) -> Ints:
-        numbers = self.snapshot.boundaries
-        return np.full(len(states), UNNUMBERED) if numbers is None else numbers[states]
 
 
 class Policy(StateValues):
-    name, title = "policy", "greedy policy"
-    least_tile, has_values, has_arrows, shows_route = (2, 1), False, True, True
+    """In tables, where actions have no arrows, each has a colour."""
 
-    def titles(self, shows_values: bool) -> list[str]:
-        return [f"{self._chooser} moves" if self.snapshot.plan else self.title]
+    name, least_tile, has_values, has_arrows, shows_route = "policy", (2, 1), False, True, True
+
+    def __init__(self, view: RunView) -> None:
+        super().__init__(view)
+        self.title = f"{self.chooser} moves" if self.snapshot.plan else "greedy policy"
+        if isinstance(self.world.picture, Tables):
+            names = self.action_names
+            colours = zip(names, paints.heat(np.linspace(0.15, 0.95, len(names))), strict=True)
+            self.keys = [Mark(name[:1].upper(), int(paint), name) for name, paint in colours]
 
     def grounds(self, states: Ints) -> Ints:
-        """In tables, where actions have no arrows, each has a colour."""
-        if not isinstance(self.world.picture, Tables):
+        if not self.keys:
             return super().grounds(states)
-        return self._colours(
-            [each[0] if len(each) == 1 else np.nan for each in self.greedy(states)]
-        )
-
-    def legend(self) -> list[Line]:
-        if not isinstance(self.world.picture, Tables):
-            return super().legend()
-        names = self.world.action_names
-        colours = zip(names, self._colours(range(len(names))).tolist(), strict=True)
-        return [keyed(self.display, name[:1].upper(), paint, name) for name, paint in colours]
-
-    def _colours(self, actions: Sequence[float]) -> Ints:
-        return paints.heat(0.15 + 0.8 * np.array(actions) / max(1, self.world.shape[1] - 1))
+        greedy = self.greedy(states)
+        return np.array([self.keys[g[0]].paint if len(g) == 1 else paints.BLANK for g in greedy])
 
 
 class ActionValues(StateValues):
@@ -324,15 +221,80 @@ class ActionValues(StateValues):
     def __init__(self, view: RunView) -> None:
         super().__init__(view)
         has_many = sum(move is not None for move in self.world.moves) > 4
-        self.meaning = "Q"
         self.least_tile, self.close_tile = ((14, 4), (16, 4)) if has_many else ((12, 4), (12, 4))
-
-    def legend(self) -> list[Line]:
-        about = line(Span("each edge: the Q of that move", palette.FAINT))
-        return [*super().legend(), *[about] * bool(self.world.layout)]
+        self.keys = [Mark("each edge:", paints.PAPER, "the Q of that move")] * any(self.world.moves)
 
 
-class Visits(HeatLayer):
+class Boundaries(Layer):
+    """Rings round the goal. While they grow, the newest is lit."""
+
+    name = title = "boundaries"
+    meaning, symbol = "moves to the goal", "k"
+    counts_moves = less_is_better = True
+
+    def __init__(self, view: RunView) -> None:
+        super().__init__(view)
+        prelude, numbers, event = (
+            self.snapshot.prelude,
+            self.snapshot.boundaries,
+            self.snapshot.event,
+        )
+        self._numbers = np.zeros(0, int) if numbers is None else numbers
+        self._last = int(prelude.boundaries.max()) if prelude else 0
+        self._newest = [event.number] if isinstance(event, BoundaryFound) else []
+        self.least_tile = max(3, len(str(self._last)) + 1), 1
+        newest = [Mark(" ", paints.UPDATED, "newest")] * len(self._newest)
+        self.keys = [contents.STRANDED] * (STRANDED in self._numbers) + newest
+
+    @classmethod
+    def suits(cls, view: RunView) -> bool:
+        return view.snapshot.prelude is not None and view.snapshot.prelude.has_boundaries
+
+    def numbers(self, states: Ints) -> Floats:
+        return np.where(self._numbers[states] >= 0, self._numbers[states], np.nan)
+
+    def corners(self, states: Ints) -> list[str]:
+        return ["!" * (k == STRANDED) for k in self._numbers[states].tolist()]
+
+    def sample(self, states: Ints) -> Floats:
+        """All the rings, even those still to come."""
+        return np.array([0.0, self._last])
+
+    def grounds(self, states: Ints) -> Ints:
+        kinds = self._numbers[states] == STRANDED, np.isin(self._numbers[states], self._newest)
+        return np.select(kinds, [paints.STRANDED, paints.UPDATED], super().grounds(states))
+
+
+class NaiveModel(Layer):
+    name, title = "model", "naive model: where each probe led"
+    least_tile, has_values, by_action = (5, 1), False, True
+
+    def __init__(self, view: RunView) -> None:
+        super().__init__(view)
+        if self.world.layout:
+            self.keys = Mark("▲", paints.MISHAP, "slipped"), Mark("○", paints.CALM, "stayed")
+
+    @classmethod
+    def suits(cls, view: RunView) -> bool:
+        return view.snapshot.prelude is not None
+
+    def titles(self, shows_values: bool) -> list[str]:
+        return [self.title, "naive model"]
+
+    def grounds(self, states: Ints) -> Ints:
+        assert self.snapshot.naive_model is not None
+        is_probed = (self.snapshot.naive_model[states] != UNPROBED).any(axis=-1)
+        return np.where(is_probed, paints.CALM, paints.BLANK)
+
+    def labels(self, state: int) -> dict[int, Label]:
+        return {
+            action: Label(paints.MISHAP if met["slip"] else paints.CALM, led_to=met["next_state"])
+            for action in self.world.offered(state)
+            if (met := self.snapshot.probed(state, action)) is not None
+        }
+
+
+class Visits(Layer):
     name = title = meaning = "visits"
     symbol = "×"
 
@@ -349,7 +311,7 @@ class Visits(HeatLayer):
         return self.labelled(state, counts, counts > 0, self.symbol)
 
 
-class Error(HeatLayer):
+class Error(Layer):
     name, title, meaning, symbol = "error", "distance from true Q", "largest error", "off"
     needs_exact = less_is_better = True
 
@@ -358,9 +320,9 @@ class Error(HeatLayer):
         return np.where(largest > -np.inf, largest, np.nan)
 
     def labels(self, state: int) -> dict[int, Label]:
-        return self.labelled(state, self._errors(np.array([state]))[0], True, self.symbol)
+        return self.labelled(state, self._errors(state), self.world.available[state], self.symbol)
 
-    def _errors(self, states: Ints) -> Floats:
+    def _errors(self, states: Ints | int) -> Floats:
         """NaN for an action that is not offered."""
         solution = self.view.exact.solution
         with np.errstate(all="ignore"):
@@ -369,42 +331,32 @@ class Error(HeatLayer):
 
 class Mistakes(Layer):
     name, title = "mistakes", "✕ greedy is not optimal"
-    has_arrows = needs_exact = True
-    least_tile = 3, 1
+    least_tile, has_values, has_arrows, needs_exact = (3, 1), False, True, True
+    keys = (Mark("✕", paints.MISHAP, "a greedy action is not optimal"),)
 
     def grounds(self, states: Ints) -> Ints:
         is_judged = self.world.acting[states] & bool(self.view.exact.solution)
-        ground = np.where(self._is_wrong(states), paints.MISHAP, paints.CALM)
+        ground = np.where(np.array(self.corners(states)) == "✕", paints.MISHAP, paints.CALM)
         return np.where(is_judged, ground, paints.BLANK)
 
-    def faces(self, states: Ints) -> list[Face]:
-        judged = zip(self.greedy(states), self._is_wrong(states).tolist(), strict=True)
-        return [Face(greedy, corner="✕" * is_wrong) for greedy, is_wrong in judged]
-
-    def legend(self) -> list[Line]:
-        return [keyed(self.display, "✕", paints.MISHAP, "a greedy action is not optimal")]
-
-    def _is_wrong(self, states: Ints) -> Bools:
+    def corners(self, states: Ints) -> list[str]:
         chosen, solution = self.snapshot.actions(states), self.view.exact.solution
-        return np.asarray(
-            (chosen & ~(solution.optimal[states] if solution else chosen)).any(axis=1)
-        )
+        wrong = chosen & ~(solution.optimal[states] if solution else chosen)
+        return ["✕" if is_wrong else "" for is_wrong in np.asarray(wrong.any(axis=1))]
 
 
-LAYERS: dict[str, type[Layer]] = {
-    layer.name: layer
-    for layer in (
-        Overview,
-        Boundaries,
-        NaiveModel,
-        Policy,
-        StateValues,
-        ActionValues,
-        Visits,
-        Error,
-        Mistakes,
-    )
-}
+_ORDER = (
+    Overview,
+    Boundaries,
+    NaiveModel,
+    Policy,
+    StateValues,
+    ActionValues,
+    Visits,
+    Error,
+    Mistakes,
+)
+LAYERS: dict[str, type[Layer]] = {layer.name: layer for layer in _ORDER}
 _BY_PHASE = {"probes": NaiveModel, "boundaries": Boundaries}
 
 

@@ -1,6 +1,6 @@
 """The widget that all our pictures are made of. It draws styled lines, on Textual's Line API."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from rich.segment import Segment
@@ -20,6 +20,7 @@ WHEEL_LINES = 3
 
 class Lines(Widget):
     TITLE = ""  # in the border, which the style sheet gives to all that have one
+    about: Sequence[Part] = ()  # what follows the title, as far as it fits; `body` may set it
 
     def __init__(self, options: ViewOptions, id: str | None = None) -> None:
         super().__init__(id=id, classes="titled" if self.TITLE else "")
@@ -35,8 +36,8 @@ class Lines(Widget):
         raise NotImplementedError
 
     def details(self) -> list[Part]:
-        """What follows the title, as far as it fits. It is asked for after `body`."""
-        return []
+        """It is asked for after `body`."""
+        return list(self.about)
 
     def click(self, x: int, y: int) -> None:
         """The mouse was pressed, or dragged, at this place in the body."""
@@ -107,8 +108,7 @@ class Lines(Widget):
         details = [part for part in self.details() if width_of(line(part))]
         for kept in range(len(details), -1, -1):
             about = joined(Span(" · ", palette.FAINT), details[:kept])
-            spans = line(title, line(" " if gap else "  ", about, gap) if about else "")
-            spans = spelled(spans)
+            spans = spelled(line(title, line(" " if gap else "  ", about, gap) if about else ""))
             if width_of(spans) <= width - 2:
                 break
         return spans

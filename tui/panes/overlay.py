@@ -10,7 +10,7 @@ from qtui.engine.runs.snapshot import Snapshot
 from qtui.engine.speedup.events import Probe
 from qtui.engine.worlds.layout import CLIFF, HOLE
 from qtui.engine.worlds.moves import MOVES
-from qtui.tui.drawing import contents
+from qtui.tui.drawing import contents, paints
 from qtui.tui.drawing.contents import Mark, Move, Overlay
 from qtui.tui.explain.move import mishaps
 from qtui.tui.session.breakpoints import cell_condition
@@ -23,16 +23,15 @@ TRACE_STEPS = 0.05, 0.25, 0.6  # the strengths at which a trace takes the next s
 def overlay_of(view: RunView, with_route: bool) -> Overlay:
     shown, route = view.shown, _greedy_route(view.snapshot) if with_route else []
     frames = dict.fromkeys(shown.read_states, contents.BOOTSTRAPPED)
-    singled = (shown.updated_state, contents.UPDATED), (view.options.picked, contents.PICKED)
-    for state, mark in singled:
+    singled = {shown.updated_state: contents.UPDATED, view.options.picked: contents.PICKED}
+    for state, mark in singled.items():
         if state is not None:
-            frames.pop(state, None)
+            frames.pop(state, None)  # so that it is drawn last
             frames[state] = mark
     signs = {state: contents.WAITING for state, _, _ in view.snapshot.waiting} | _further(view)
     signs |= dict.fromkeys(_stops(view), contents.BREAKPOINT) | _trip(view)
-    move = None if shown.plans else _move(view)
     read = shown.bootstrapped if len(view.snapshot.tables) == 1 else ()  # pictures show the mean
-    return Overlay(shown.agent, frames, signs, move, route, shown.updated, read)
+    return Overlay(shown.agent, frames, signs, _move(view), route, shown.updated, read)
 
 
 def _greedy_route(snapshot: Snapshot) -> list[int]:
@@ -57,19 +56,19 @@ def _greedy_route(snapshot: Snapshot) -> list[int]:
 
 def _move(view: RunView) -> Move | None:
     step, event, grid = view.shown.step, view.snapshot.event, view.world.layout
-    if step and not view.shown.shows("observe"):
-        return Move(step.state, step.action, step.explored)
-    if not (made := step or (event if isinstance(event, Probe) else None)):
+    if view.shown.plans or not (made := step or (event if isinstance(event, Probe) else None)):
         return None
-    move = Move(made.state, made.action, bool(step and step.explored), made.next_state)
+    paint = paints.EXPLORED if step and step.explored else paints.UPDATED
+    if step and not view.shown.shows("observe"):
+        return Move(made.state, made.action, paint)
     if not grid:
-        return move
+        return Move(made.state, made.action, paint, made.next_state)
     words = [mishap.split()[0] for mishap in mishaps(made, view.world)]
     slip = MOVES.get(made.slip, (0, 0)) if made.slip else None
     aimed = grid.neighbour(made.state, *(slip or view.world.moves[made.action] or (0, 0)))
     fell_at = aimed if "fell" in words and grid.symbol(aimed) == CLIFF else None
     words += ["fell"] * (not grid.exits and grid.symbol(made.next_state) == HOLE)
-    return move._replace(mishaps=words, slip=slip, fell_at=fell_at)
+    return Move(made.state, made.action, paint, made.next_state, words, slip, fell_at)
 
 
 def _trip(view: RunView) -> dict[int, Mark]:

@@ -15,12 +15,12 @@ from qtui.tui.numbers import decimals_for, table_number
 from qtui.tui.panes.pane import Pane
 from qtui.tui.session.breakpoints import entry_condition
 from qtui.tui.session.view import RunView
-from qtui.tui.text import Line, Part, Span, fitted, line, padded, width_of
+from qtui.tui.text import Line, Span, fitted, line, padded, width_of
 
 EXACT = -1  # in place of a table's number: Q*
 TABLE_NAMES = dict(enumerate(TABLES)) | {EXACT: "true Q"}
-NARROWEST_VALUE = 7  # with the signs on either side
-ROLE_WIDTH = 3
+NARROWEST_VALUE, WIDEST_VALUE = 7, 10  # with the signs on either side
+ROLE_WIDTH = BOUNDARY_WIDTH = 3
 
 
 class Row(NamedTuple):
@@ -75,9 +75,6 @@ class TableRows:
         ]
 
 
-WIDEST_VALUE, BOUNDARY_WIDTH = 10, 3
-
-
 class QTablePane(Pane):
     NAME, TITLE = "table", "Q-table"
     SIDE_BY_SIDE = "hidden"
@@ -90,44 +87,35 @@ class QTablePane(Pane):
         self._rows: list[Row] = []
         self._k_width, self._column, self._decimals = 0, 1, 1
 
-    def details(self) -> list[Part]:
-        if self._shows_model:
-            return ["no values yet: Next(s,a)"]
-        notes = "costs" * self.view.world.costs, "* greedy", "k boundary" * bool(self._k_width)
-        return [Span(note, palette.FAINT) for note in notes if note]
-
     def body(self, width: int, height: int) -> list[Line]:
-        snapshot, table = self.view.snapshot, self._table
-        self._rows = rows = self._visible_rows(height - 1)
-        if not rows:
-            return []
+        snapshot, table, world = self.view.snapshot, self._table, self.view.world
         is_topic = snapshot.before or self.options.layer == "boundaries" or self.options.zoomed
         has_k = snapshot.prelude and snapshot.prelude.has_boundaries and is_topic
-        self._k_width = (
-            BOUNDARY_WIDTH if has_k and width >= table.least_width + BOUNDARY_WIDTH else 0
-        )
+        has_k = bool(has_k and width >= table.least_width + BOUNDARY_WIDTH)
+        notes = "costs" * world.costs, "* greedy" * (world.shape[1] > 1), "k boundary" * has_k
+        self.about = [Span(note, palette.FAINT) for note in notes]
+        if self._shows_model:
+            self.about = ["no values yet: Next(s,a)"]
+        self._rows, self._k_width = self._visible_rows(height - 1), BOUNDARY_WIDTH * has_k
+        if not (rows := self._rows):
+            return []
         room = (width - table.margin - self._k_width) // len(rows[0].cells)
-        self._column = max(4, min(WIDEST_VALUE, room))
-        values = self.view.world.convert(snapshot.q[[row.state for row in rows]])
-        largest = float(np.abs(values).max(initial=0.0, where=np.isfinite(values)))
-        before_point = len(f"{largest:.0f}") + bool((values[np.isfinite(values)] < 0).any())
-        self._decimals = max(1, min(decimals_for([largest]), self._column - 3 - before_point))
+        self._column = column = max(4, min(WIDEST_VALUE, room))
+        values = world.convert(snapshot.q[[row.state for row in rows]])
+        largest = float(np.abs(values := values[np.isfinite(values)]).max(initial=0.0))
+        before_point = len(f"{largest:.0f}") + bool((values < 0).any())
+        self._decimals = max(1, min(decimals_for([largest]), column - 3 - before_point))
 
-        names = (
-            TABLE_NAMES[t] if table.listed else snapshot.world.action_names[a]
-            for t, a in rows[0].cells
-        )
-        headings = "".join(
-            fitted(name.rjust(self._column - 1), self._column - 1) + " " for name in names
-        )
-        labels = self._labels("state", "k", "action" * table.listed)
-        lines = [[Span(" " * ROLE_WIDTH + labels + headings, palette.FAINT)]]
+        labels = " " * ROLE_WIDTH + self._labels("state", "k", "action" * table.listed)
+        lines = [[Span(labels, palette.FAINT)]]
+        for own, action in rows[0].cells:
+            name = TABLE_NAMES[own] if table.listed else world.action_names[action]
+            style = palette.GREEN if own == EXACT else palette.FAINT
+            lines[0].append(Span(fitted(name.rjust(column - 1), column - 1) + " ", style))
         for above, row in zip([None, *rows], rows, strict=False):
             margin = self._margin(row, repeats=above is not None and above.state == row.state)
             cells = (self._cell(row.state, *cell) for cell in row.cells)
-            aligned = (
-                padded(line(" " * (self._column - width_of(c)), c), self._column) for c in cells
-            )
+            aligned = (padded(line(" " * (column - width_of(c)), c), column) for c in cells)
             lines.append(line(margin, *aligned))
         return lines
 
@@ -136,9 +124,8 @@ class QTablePane(Pane):
             row, x = self._rows[y - 1], x - self._table.margin - self._k_width
             index = 0 if self._table.listed else x // self._column
             action = row.cells[index][1] if 0 <= index < len(row.cells) else None
-            self.options.pick(
-                row.state, action if action in self.view.world.offered(row.state) else None
-            )
+            is_offered = action in self.view.world.offered(row.state)
+            self.options.pick(row.state, action if is_offered else None)
 
     def move(self, down: int, right: int) -> None:
         """The first arrow picks the entry that is being followed."""
@@ -196,16 +183,12 @@ class QTablePane(Pane):
         k = None if boundaries is None else int(boundaries[state])
         number = "!" if k == STRANDED else table_number(k, BOUNDARY_WIDTH) if k and k > 0 else ""
         labels = self._labels(self.view.world.state_name(state), number, row.label)
-        return line(
-            padded([role], ROLE_WIDTH),
-            Span(labels, palette.PICKED * (state == self.options.picked)),
-        )
+        is_picked = state == self.options.picked
+        return line(padded([role], ROLE_WIDTH), Span(labels, palette.PICKED * is_picked))
 
     def _labels(self, name: str, boundary: str, label: str) -> str:
-        k = boundary.rjust(self._k_width)[: self._k_width]
-        return (
-            fitted(name, self._table.name_width) + k + fitted(f" {label}", self._table.label_width)
-        )
+        table, k = self._table, boundary.rjust(self._k_width)[: self._k_width]
+        return fitted(name, table.name_width) + k + fitted(f" {label}", table.label_width)
 
     def _cell(self, state: int, table: int, action: int) -> Line:
         """One entry, with the marks that tie it to the update."""
@@ -214,7 +197,7 @@ class QTablePane(Pane):
         if not world.available[pair] or (table == EXACT and not solution):
             return []
         if table == EXACT and solution:
-            value, is_best = solution.q[pair], solution.optimal[pair]
+            value, is_best = solution.q[pair], solution.optimal[pair] and world.offered(state)[1:]
         elif self._shows_model:
             if (met := view.snapshot.probed(*pair)) is None:
                 return [Span("· ", palette.FAINT)]
@@ -222,7 +205,7 @@ class QTablePane(Pane):
             return [Span(name, style or f"underline {palette.RED}" * bool(met["slip"]))]
         else:  # under Double Q it is the mean that is greedy, and where all tie none is marked
             value, q = view.snapshot.tables[table, *pair], view.snapshot.q[state].tolist()
-            all_tie = 1 < q.count(q[action]) == len(q) - q.count(-np.inf)
+            all_tie = q.count(q[action]) == len(q) - q.count(-np.inf)
             is_best = q[action] == max(q) and not all_tie and not (self._table.listed and table)
         text = table_number(world.convert(float(value)), self._column - 2, self._decimals)
         breakpoints = view.shown.breakpoints if table != EXACT else {}

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from heapq import nlargest
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -15,10 +16,11 @@ from qtui.tui.drawing import paints
 from qtui.tui.drawing.paints import Paint
 from qtui.tui.drawing.sheet import Box, Sheet
 from qtui.tui.drawing.tile import ARROWS
+from qtui.tui.explain.choice import drawn
 from qtui.tui.explain.equations import Equations
 from qtui.tui.numbers import number, percent
 from qtui.tui.session.view import RunView
-from qtui.tui.text import Line, Span, fitted, spelled_width
+from qtui.tui.text import Line, first_fitting, fitted, spelled_width
 
 MOST_SCORES = 4
 
@@ -48,9 +50,8 @@ def step_pictures(view: RunView, step: Step, width: int, height: int) -> list[Li
 
 def _draw_choice(sheet: Sheet, view: RunView, step: Step) -> None:
     """Under a rule that commits, the choice that this step made is that of a′."""
-    name, decision = (
-        ("a′", step.next_decision) if view.shown.shows("pick a′") else ("a", step.decision)
-    )
+    is_next = view.shown.shows("pick a′")
+    name, decision = ("a′", step.next_decision) if is_next else ("a", step.decision)
     if not decision or len(offered := view.world.offered(decision.state)) < 2:
         return
     words, choosing = view.words, view.snapshot.settings.exploration.choosing
@@ -68,25 +69,22 @@ def _draw_choice(sheet: Sheet, view: RunView, step: Step) -> None:
         chance, word = float(decision.scores[action]), words.action(action)
         names = f"{word} {percent(chance)}", word, word[:1]
         shares.append((chance, paint if action == decision.action else paints.CALM, names))
-    drawn = f"random {math.floor(decision.draw * 100) / 100:.2f}"
-    _draw_bar(sheet, shares, decision.draw, f"{drawn}: {name} = {words.action(decision.action)}")
+    note = f"random {drawn(decision.draw)}: {name} = {words.action(decision.action)}"
+    _draw_bar(sheet, shares, decision.draw, note)
 
 
 def _draw_scores(sheet: Sheet, view: RunView, decision: Decision, name: str, paint: Paint) -> None:
     """A row for each of the best scores, whose bar is longer the better it is."""
     chosen, offered = decision.action, view.world.offered(decision.state)
-    actions = sorted(
-        sorted(offered, key=lambda a: (a == chosen, decision.scores[a]))[-MOST_SCORES:]
-    )
+    actions = sorted(nlargest(MOST_SCORES, offered, lambda a: (a == chosen, decision.scores[a])))
     scores = [float(decision.scores[action]) for action in actions]
     finite = [score for score in scores if math.isfinite(score)] or [0.0]
     for row, (action, score) in enumerate(zip(actions, scores, strict=True)):
         share = np.interp(score, (min(finite), max(finite)), (0.1, 0.9)) if score < math.inf else 1
         length = max(1, round((sheet.width - 24) * float(np.nan_to_num(share))))
-        text = "untried" if score == math.inf else view.words.value(score)
         sheet.write(0, row, fitted(view.words.action(action), 9), palette.FAINT)
         sheet.stroke(10, row, "■" * length, paint if action == chosen else paints.WALL)
-        sheet.write(11 + length, row, text + f" ◀ {name}" * (action == chosen))
+        sheet.write(11 + length, row, view.words.score(score) + f" ◀ {name}" * (action == chosen))
 
 
 def _draw_outcome(sheet: Sheet, view: RunView, step: Step) -> None:
@@ -120,8 +118,7 @@ def _draw_bar(sheet: Sheet, shares: Sequence[Share], at: float, note: str) -> No
         (left, right), (_, paint, names) = spans[index], shares[index]
         sheet.fill(Box(left, 0, right - left, 1), paint)
         sheet.write(left, 0, (" " if sheet.display.colours else "·") * (right - left))
-        fitting = (name for name in names if spelled_width(name) <= right - left)
-        sheet.centre((left + right) // 2, 0, next(fitting, ""))
+        sheet.centre((left + right) // 2, 0, first_fitting(names, right - left))
     x = min(max(int(at * sheet.width), first), spans[own][1] - 1)
     if x + spelled_width(note) + 2 <= sheet.width:
         sheet.write(x, 1, f"┗ {note}", palette.STRONG)
@@ -139,7 +136,7 @@ def _draw_update(sheet: Sheet, view: RunView, step: Step) -> None:
         return  # the picture would make a user's wrong update look right
     sums = Equations(update, view.world)
     aim = sums.before + sums.td_error if sums.by_trace else sums.target
-    old, new, target = (number(value, sums.decimals) for value in (sums.before, sums.after, aim))
+    old, new, target = number(sums.before, sums.decimals), sums.result, number(aim, sums.decimals)
     sheet.write(0, 1, "─" * sheet.width, palette.FAINT)
     if old == target or not math.isfinite(aim - sums.before):
         sheet.centre(middle, 0, "on target: no change" * (old == target))
@@ -155,13 +152,11 @@ def _draw_update(sheet: Sheet, view: RunView, step: Step) -> None:
     note = f"α{' × trace' * sums.by_trace} = {number(share)} of the way"
     sheet.centre(middle, 0, note * (spelled_width(note) < sheet.width - 20))
     goal = "+ TD error" if sums.by_trace else "target"
-    for x, name, sign, text in (
-        (start, "old", "○", Span(old, palette.BLUE)),
-        (end, goal, "◆", Span(target, palette.STRONG)),
-    ):
+    ends = (start, "old", "○", old, palette.BLUE), (end, goal, "◆", target, palette.STRONG)
+    for x, name, sign, text, style in ends:
         sheet.centre(x, 0, name, palette.FAINT)
-        sheet.write(x, 1, sign, text.style)
-        sheet.centre(x, 2, *text)
+        sheet.write(x, 1, sign, style)
+        sheet.centre(x, 2, text, style)
     sheet.write(here, 1, "●", palette.UPDATED)
     clear = (len(new) + max(len(old), len(target))) // 2 + 2
     sheet.centre(min(max(here, 5 + clear), sheet.width - 6 - clear), 2, new, palette.UPDATED)

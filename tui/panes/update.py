@@ -43,15 +43,13 @@ class UpdatePane(Pane):
 
     def body(self, width: int, height: int) -> list[Line]:
         view, shown, snapshot = self.view, self.view.shown, self.view.snapshot
-        notes = shown.notes + [
-            explain_intervention(i, snapshot, view.words) for i in snapshot.interventions[-3:]
-        ]
-        picked = self.options.picked
-        notes += misled(view, picked) if picked is not None else []
+        picked, latest = self.options.picked, snapshot.interventions[-3:]
+        changes = (explain_intervention(each, snapshot, view.words) for each in latest)
+        notes = [*shown.notes, *changes, *(misled(view, picked) if picked is not None else [])]
         if shown.story:
             room = height - USUAL_LINES if height >= HISTORY_FROM else 0
             earlier = [summary(step, view.words) for step in snapshot.recent[:-1][-room:] if room]
-            lines = self._illustrated(shown.story, notes, width, height - len(earlier))
+            lines = self._drawn(shown.story, notes, width, height - len(earlier))
             return [[Span(text, palette.FAINT)] for text in earlier] + lines
         if snapshot.plan:
             stages = explain_plan(snapshot.plan, view.words, picked)
@@ -62,12 +60,10 @@ class UpdatePane(Pane):
         elif notes or self.options.caption or view.letter:
             stages = explain_start(snapshot.prelude, view.words, snapshot.settings)
         else:
-            stages = welcome(view)
+            stages = welcome(view, width)
         return self._fitted(stages + notes, width, height)
 
-    def _illustrated(
-        self, story: StepStory, notes: list[Stage], width: int, height: int
-    ) -> list[Line]:
+    def _drawn(self, story: StepStory, notes: list[Stage], width: int, height: int) -> list[Line]:
         """The pictures go beside the working if they can, and else under it."""
         least, most = PICTURES_WIDTH
         wide = min(most, width - LEAST_WORKING - 2, width * 2 // 5)
@@ -122,7 +118,7 @@ class UpdatePane(Pane):
         return [spans for block in blocks for spans in block][:height]
 
 
-def welcome(view: RunView) -> list[Stage]:
+def welcome(view: RunView, width: int) -> list[Stage]:
     """It is for someone who does not yet know what Q is."""
     world, snapshot = view.world, view.snapshot
     paid, best = ("cost", "lowest") if world.costs else ("reward", "highest")
@@ -141,8 +137,11 @@ def welcome(view: RunView) -> list[Stage]:
     stages += Stage("aim", [working(f"The yellow agent {aim}.{moves}")]), Stage("Q", meaning)
     if snapshot.settings.init == "boundaries" and snapshot.prelude and not snapshot.prelude.trouble:
         poor = view.words.value(snapshot.prelude.fallback(snapshot.settings)[2])
-        guess = f"Each Q and arrow is a first guess. {poor} marks a move that looked bad."
-        stages.append(Stage("start", [working(guess)]))
+        how = ", made by trying each move once" * (width >= 108)
+        guess = f"Q starts from guesses{how}. {poor} marks a move that looked bad."
+        is_speedup = snapshot.settings.algo == "q"  # as the header then calls it
+        label, guess = ("Speedup", f"means that {guess}") if is_speedup else ("start", guess)
+        stages.append(Stage(label, [working(guess)]))
     else:
         stages += explain_start(snapshot.prelude, view.words, snapshot.settings)[-1:]
     if view.options.interactive:

@@ -7,20 +7,9 @@ from qtui.tui import palette
 from qtui.tui.explain.script import JudgedStep, Listed
 from qtui.tui.explain.stage import REASON, WORKING, laid_out
 from qtui.tui.explain.verdict import CHECK_WIDTH, MARKS, check_line, check_name, where
+from qtui.tui.numbers import counted
 from qtui.tui.panes.pane import Pane
-from qtui.tui.session.view import RunView
-from qtui.tui.text import (
-    Line,
-    Part,
-    Span,
-    flowed,
-    line,
-    padded,
-    paragraph,
-    plain,
-    spelled,
-    width_of,
-)
+from qtui.tui.text import Line, Span, flowed, line, padded, paragraph, plain, spelled, width_of
 
 FEWEST_LINES = 3  # of source, before the cause is spelled out too
 GAP = 3  # columns between a line and its values
@@ -29,20 +18,13 @@ GAP = 3  # columns between a line and its values
 class SourcePane(Pane):
     NAME, TITLE = "source", "Source"
 
-    def __init__(self, view: RunView) -> None:
-        super().__init__(view)
-        self._details: list[Part] = []
-
-    def details(self) -> list[Part]:
-        return self._details
-
     def body(self, width: int, height: int) -> list[Line]:
         timeline, step = self.view.shown.checked, self.view.shown.step
         if not (timeline and step):
-            self._details = []
+            self.about = []
             return [line("Nothing has happened yet. Press space for the first step.")]
         judged = JudgedStep(timeline, step)
-        self.TITLE, self._details = judged.title, [judged.outcome]
+        self.TITLE, self.about = judged.title, [judged.outcome]
         sums, advice = laid_out(judged.sums(width), width, WORKING), judged.advice()
         said = laid_out(advice, width)
         for rank in (REASON, WORKING):
@@ -71,7 +53,8 @@ class SourcePane(Pane):
         for each in near:
             lines = _with_note(each, texts[each.place], column, width, digits + 2 * GAP)
             if each.distance < 0 and judged.mistake and self.options.colours >= 256:
-                lines = [self._tinted(padded(spans, width)) for spans in lines]
+                tint = palette.on(palette.BLAMED[not self.options.dark])
+                lines = [_tinted(padded(spans, width), tint) for spans in lines]
             shown[each.place], height = lines[:height], max(0, height - len(lines))
         return [spans for each in listing for spans in shown.get(each.place, ())]
 
@@ -82,9 +65,9 @@ class SourcePane(Pane):
             text = [Span(plain(text), palette.FAINT)]
         return spelled(line(mark, Span(f" {each.place.line:>{digits}}  ", palette.FAINT), text))
 
-    def _tinted(self, spans: Line) -> Line:
-        tint = palette.on(palette.BLAMED[not self.options.dark])
-        return [Span(text, f"{tint} {style}".strip()) for text, style in spans]
+
+def _tinted(spans: Line, tint: str) -> Line:
+    return [Span(text, f"{tint} {style}".strip()) for text, style in spans]
 
 
 def _with_note(each: Listed, text: Line, column: int, width: int, indent: int) -> list[Line]:
@@ -105,18 +88,14 @@ class ChecksPane(Pane):
     NAME, TITLE = "checks", "Checks"
     _top = 0
 
-    def details(self) -> list[Part]:
-        assert self.view.shown.checked
-        verdict = self.view.shown.checked.verdict
-        counts = Counter(verdict.checks.values())
-        found = [f"{len(verdict.findings)} finding{'s' * (len(verdict.findings) > 1)}"]
-        tally = [f"{counts[result]} {result}" for result in Result if counts[result]]
-        return [Span(text, palette.FAINT) for text in tally + found * bool(verdict.findings)]
-
     def body(self, width: int, height: int) -> list[Line]:
         """With too few rows, the marks share a line, and only the unchecked are explained."""
         assert self.view.shown.checked
         verdict, lines = self.view.shown.checked.verdict, []
+        counts = Counter(verdict.checks.values())
+        tally = [f"{counts[result]} {result}" for result in Result if counts[result]]
+        tally += [counted(len(verdict.findings), "finding")] * bool(verdict.findings)
+        self.about = [Span(text, palette.FAINT) for text in tally]
         explained = list(Check)
         if height < len(Check):
             marks = (line(MARKS[r], f" {check_name(c)}") for c, r in verdict.checks.items())

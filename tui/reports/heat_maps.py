@@ -7,7 +7,7 @@ import numpy as np
 from qtui.engine.arrays import Bools, Floats
 from qtui.tui import palette
 from qtui.tui.drawing.axis import Axis
-from qtui.tui.numbers import compact, decimals_for
+from qtui.tui.numbers import decimals_for, table_number
 from qtui.tui.text import Line, Part, Span, columns, line, padded, width_of
 
 WIDEST_NUMBER = 7
@@ -38,7 +38,7 @@ class HeatMap:
         if np.isnan(value):
             return "–"
         decimals = min(decimals_for(self.scale[:2]), decimals_for([value]) + 1)
-        return "*" * int(self.partial[row, column]) + compact(value, WIDEST_NUMBER, decimals)
+        return "*" * int(self.partial[row, column]) + table_number(value, WIDEST_NUMBER, decimals)
 
     def turned(self) -> "HeatMap":
         return replace(

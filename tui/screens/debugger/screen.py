@@ -11,7 +11,7 @@ from textual.app import ComposeResult
 from qtui.engine.errors import InputError
 from qtui.engine.runs.timeline import Timeline
 from qtui.tui import palette
-from qtui.tui.panes.board import PANES, Board
+from qtui.tui.panes.board import Board
 from qtui.tui.screens.base import QtuiScreen
 from qtui.tui.screens.keys import Controls, Findable, Hint, Key
 from qtui.tui.session import side_by_side
@@ -42,7 +42,7 @@ class Debugger(QtuiScreen[None]):
 
     def __init__(self, workspace: Workspace, usual_mode: Callable[["Debugger"], Mode]) -> None:
         super().__init__(workspace.options)
-        self.workspace, self.board = workspace, Board(PANES, workspace.view)
+        self.workspace, self.board = workspace, Board(workspace.view)
         self.speed = 5  # steps a second, at which p plays
         self.pace, self.stops_at_any_key = "", False  # these count only while it is playing
         self.typed_commands: list[str] = []
