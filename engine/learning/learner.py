@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from time import perf_counter
 from typing import Any
@@ -19,8 +18,13 @@ from qtui.engine.learning.agent import NONE, Agent
 from qtui.engine.learning.environment import Environment, draw_start, environment_of
 from qtui.engine.learning.episodes import BUCKETS, empty_log
 from qtui.engine.learning.greedy import UNAVAILABLE
-from qtui.engine.learning.own.running import Programs, repeatably, require_unchanged
-from qtui.engine.learning.rules.pending import Pending
+from qtui.engine.learning.own.running import (
+    locating_errors,
+    repeatably,
+    require_unchanged,
+    why_not_compiled,
+)
+from qtui.engine.learning.rules.n_step_sarsa import Pending
 from qtui.engine.learning.settings import Settings
 from qtui.engine.learning.step import CLOCK, Advance, build
 from qtui.engine.learning.tape import Tape, blank_tape
@@ -42,7 +46,7 @@ class Learner:
         room = rule.further.most(world, settings) if rule.further else 1
         if not isinstance(rng.bit_generator, SFC64):  # the one kind that `uniform` knows
             rng = Generator(SFC64(rng.integers(FOREVER)))
-        self.rng, self.settings, self._exploration = rng, settings, settings.exploration
+        self.rng, self.settings = rng, settings
         self.environment = environment_of(world)
         self.memory = rule.memory(world, settings)
         self.log = empty_log()
@@ -59,12 +63,12 @@ class Learner:
             tape=blank_tape(0, room, 0, 0, False),
         )
         self.plain_step = build(rule, settings.exploration)
-        programs = Programs(settings.program("algo"), settings.program("explore"))
-        algo = programs.rule.key if programs.rule else settings.algo
-        explore = programs.exploration.key if programs.exploration else settings.explore
-        self._programs, self._variant = programs, f"{algo}_{explore}_{actions}"
+        own = {name: code for name, code in settings.named_code().items() if name != "init"}
+        self.codes = list(own.values())  # the user's own rule and exploration, if it has them
+        methods = (own[n].key if n in own else getattr(settings, n) for n in ("algo", "explore"))
+        self._variant = f"{'_'.join(methods)}_{actions}"
         # Or else its results would depend on when the compiled step became ready.
-        self.needs_compiling = not all(program.rounds_alike for program in programs.given)
+        self.needs_compiling = not all(code.rounds_alike for code in self.codes)
         # Makes the loop that `run` calls. A comparison puts its loop over seeds round the step.
         self.loop_around: Callable[[Advance], Callable[..., Any]] = lambda step: step
         self.checking_seconds = 0.0  # of the latest `run`: spent in copying and comparing
@@ -81,9 +85,10 @@ class Learner:
     @property
     def level(self) -> float | None:
         """ε, τ, σ or c for the next choice. None if the exploration has no such number."""
-        with self.locating_errors():
-            level = self._exploration.level(self.agent, self.steps, self.episodes)
-        return level if self._exploration.symbol else None
+        exploration = self.settings.exploration
+        with locating_errors(self.codes, self.agent.tape):
+            level = exploration.level(self.agent, self.steps, self.episodes)
+        return level if exploration.symbol else None
 
     def use(self, settings: Settings) -> None:
         """Go on with other numbers. The rule and the exploration stay."""
@@ -118,9 +123,9 @@ class Learner:
 
     def run(self, *arguments: Any) -> Any:
         """Call the loop, as machine code if that is ready."""
-        plain = self._step_twice if self._programs.given else self.plain_step
+        plain = self._step_twice if self.codes else self.plain_step
         # Overflow is reported from the values themselves.
-        with np.errstate(all="ignore"), self.locating_errors():
+        with np.errstate(all="ignore"), locating_errors(self.codes, self.agent.tape):
             return (self.machine_code or self.loop_around(plain))(*arguments)
 
     def _step_twice(self, environment: Environment, agent: Agent, *more: Any) -> None:
@@ -136,7 +141,7 @@ class Learner:
             self.checking_seconds -= perf_counter() - stepping
             return tuple(array.tobytes() for array in (*self.arrays().values(), agent.scores))
 
-        repeatably(self._programs.given, attempt)
+        repeatably(self.codes, attempt)
         self.checking_seconds += perf_counter()
 
     @cached_property
@@ -170,21 +175,17 @@ class Learner:
 
         def work() -> None:
             try:
-                require_unchanged(self._programs.given)  # compiling freezes their constants
+                require_unchanged(self.codes)  # compiling freezes their constants
                 mine.set_result(compiled(loop, self._variant, arguments))
             except BaseException as error:
-                if self._programs.given:
-                    mine.set_result(self._programs.why_not_compiled(error))
+                if self.codes:
+                    mine.set_result(why_not_compiled(self.codes, error))
                 else:
                     mine.set_exception(error)
 
         if _compilations.setdefault(self.loop_name, mine) is mine:
             threading.Thread(target=work, daemon=True).start()
         return _compilations[self.loop_name]
-
-    def locating_errors(self) -> AbstractContextManager[None]:
-        """Turns an error in a user's code into one line that says where it is."""
-        return self._programs.running(self.agent.tape) if self._programs.given else nullcontext()
 
     def arrays(self) -> State:
         """The live arrays. `state` gives a copy to keep."""

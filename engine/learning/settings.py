@@ -1,22 +1,22 @@
 """How a world is learned: the three methods, and how they fit with the other settings."""
 
+import os
 from collections import ChainMap
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from types import FunctionType
 from typing import Any, NamedTuple
 
 from qtui.engine.errors import InputError, located
 from qtui.engine.learning.exploration import EXPLORATIONS, Exploration
-from qtui.engine.learning.own.code import FUNCTIONS, Method, OwnCode
+from qtui.engine.learning.own.code import FUNCTIONS, OwnCode, names_code, own_code
 from qtui.engine.learning.own.exploration import exploration_of
-from qtui.engine.learning.own.program import Program
 from qtui.engine.learning.own.rule import rule_of
 from qtui.engine.learning.parameters import Parameters
 from qtui.engine.learning.rules import RULES
 from qtui.engine.learning.rules.rule import Rule
 from qtui.engine.learning.starts import PROBING_STARTS, StartingValues
-from qtui.engine.options import option, options_of, parse_options
+from qtui.engine.options import Name, option, options_of, parse_options
 from qtui.engine.trust import require_named
 from qtui.engine.worlds.world import World
 
@@ -29,15 +29,28 @@ class Planner(NamedTuple):
     uses: tuple[str, ...]  # the only settings that it reads, beside γ
 
 
-VALUE_ITERATION = Planner("value-iteration", "Value iteration", ("sweep", "theta"))
-POLICY_EVALUATION = Planner("policy-evaluation", "Policy evaluation", ("sweep", "theta", "policy"))
-POLICY_ITERATION = Planner(
-    "policy-iteration", "Policy iteration", ("sweep", "theta", "policy", "ties")
-)
+_SWEEPS = "sweep", "theta"
+VALUE_ITERATION = Planner("value-iteration", "Value iteration", _SWEEPS)
+POLICY_EVALUATION = Planner("policy-evaluation", "Policy evaluation", (*_SWEEPS, "policy"))
+POLICY_ITERATION = Planner("policy-iteration", "Policy iteration", (*_SWEEPS, "policy", "ties"))
 PLANNERS = {each.name: each for each in (VALUE_ITERATION, POLICY_EVALUATION, POLICY_ITERATION)}
-
-
 ALGORITHMS: Mapping[str, Rule | Planner] = ChainMap[str, Any](PLANNERS, RULES)
+
+
+@dataclass(frozen=True)
+class Method(Name):
+    """The name of a built-in method, or the user's own."""
+
+    placeholder: str = "NAME|FILE.py"
+    setting: str = field(kw_only=True)
+    takes_objects = True
+
+    def parse(self, text: object) -> str:
+        if names_code(text):
+            return own_code(text, self.setting)
+        if not isinstance(text, str | os.PathLike):
+            raise InputError(f"give a name, a Python file or a function, not {type(text).__name__}")
+        return super().parse(str(text).strip())
 
 
 @dataclass(frozen=True)
@@ -64,41 +77,34 @@ class Settings(Parameters):
                 f"{self.algo} plans from the world's table, and this needs a rule that learns. "
                 "qtui and qtui trace show its sweeps, and qtui solve gives the exact values"
             )
-        return rule_of(self.algo) if isinstance(self.algo, OwnCode) else RULES[self.algo]
+        return RULES.get(self.algo) or rule_of(self.algo)
 
     @property
     def exploration(self) -> Exploration:
-        name = self.explore
-        return exploration_of(name) if isinstance(name, OwnCode) else EXPLORATIONS[name]
+        return EXPLORATIONS.get(self.explore) or exploration_of(self.explore)
 
     @property
-    def own_code(self) -> dict[str, OwnCode]:
-        """The user's files and functions, by the setting that each is."""
-        values = {name: getattr(self, name) for name in FUNCTIONS}
-        return {name: value for name, value in values.items() if isinstance(value, OwnCode)}
+    def own_code(self) -> dict[str, str]:
+        """The user's files and functions, by setting. Each that was named is an `OwnCode`."""
+        return {name: value for name in FUNCTIONS if names_code(value := getattr(self, name))}
 
-    def program(self, setting: str) -> Program | None:
-        """The user's code for a setting, if it has any and the user has named it."""
-        return getattr(getattr(self, setting), "program", None)
+    def named_code(self) -> dict[str, OwnCode]:
+        return {name: code for name, code in self.own_code.items() if isinstance(code, OwnCode)}
 
     def param_takers(self) -> list[FunctionType]:
         """The user's functions that take `--param`."""
-        return [
-            code.program.functions[role]
-            for setting, code in self.own_code.items()
-            for role in code.serves(setting)
-            if code.program and code.program.takes_param(role)
-        ]
+        used = ((c, role) for name, c in self.named_code().items() for role in c.serves(name))
+        return [code.functions[role] for code, role in used if code.takes_param(role)]
 
     @property
     def probes_first(self) -> bool:
         """Whether each seed works out its own starting values."""
-        return self.init in PROBING_STARTS or isinstance(self.init, OwnCode)
+        return self.init in PROBING_STARTS or names_code(self.init)
 
     def require_code(self) -> None:
         """Refuse at once a new run that would need code which the user has not named."""
         for name, code in self.own_code.items():
-            if not code.program:
+            if not isinstance(code, OwnCode):
                 with located(f"--{name}"):
                     require_named(code)
 
@@ -117,13 +123,9 @@ class Settings(Parameters):
         if name == "param":
             lack = "it needs a FILE.py whose function takes a parameter"
             return None if self.param_takers() else lack
-        for flag, chosen, methods in (
-            ("--algo", self.algo, ALGORITHMS),
-            ("--explore", self.explore, EXPLORATIONS),
-        ):
-            users = [key for key, method in methods.items() if name in method.uses]
-            if users:
-                return f"it needs {flag} {' or '.join(users)}, not {chosen}"
+        for setting, methods in ("algo", ALGORITHMS), ("explore", EXPLORATIONS):
+            if users := [key for key, method in methods.items() if name in method.uses]:
+                return f"it needs --{setting} {' or '.join(users)}, not {getattr(self, setting)}"
         return None
 
     def refuse_if_ignored(self, name: str) -> None:

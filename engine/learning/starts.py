@@ -2,8 +2,7 @@
 
 import hashlib
 import os
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -22,17 +21,21 @@ class GivenTable(Verbatim):
 
     values: Floats
 
+    def __new__(cls, values: Floats) -> Self:
+        table = super().__new__(cls, f"array {hashlib.sha256(values.tobytes()).hexdigest()[:6]}")
+        table.values = values
+        return table
 
-@dataclass(frozen=True)
+
 class StartingValues:
-    placeholder: str = "NUMBER|boundaries|probed|FILE"
+    placeholder = "NUMBER|boundaries|probed|FILE"
     takes_objects = True
 
     def parse(self, value: object) -> float | str:
         if isinstance(value, GivenTable):
             return value
         if is_table(value):
-            return given_table(value)
+            return GivenTable(np.array(value, float))
         if names_code(value):
             return own_code(value, "init")
         if not (isinstance(value, str | os.PathLike) or np.isscalar(value)):
@@ -55,13 +58,6 @@ def is_table(value: object) -> bool:
         return np.asarray(value, float).ndim == 2
     except (TypeError, ValueError):
         return False
-
-
-def given_table(rows: object) -> GivenTable:
-    values = np.array(rows, float)
-    table = GivenTable(f"array {hashlib.sha256(values.tobytes()).hexdigest()[:6]}")
-    table.values = values
-    return table
 
 
 def table_for(world: World, rows: Any) -> Floats:

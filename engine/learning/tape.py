@@ -85,7 +85,7 @@ class Tape(NamedTuple):
     with_updates: bool  # a breakpoint on steps alone runs a fifth faster without them
     detailed: bool  # whether all from `choices` on is written too
     used: Ints  # how many rows of `steps`, of `updates` and of `notes` are filled
-    running: Ints  # one number: the line of a user's file that ran last
+    running: Ints  # one number: the user's line that ran last, negated in an exploration
     room: int  # the most updates that one step can make
     steps: Records
     updates: Records

@@ -13,8 +13,9 @@ import numpy as np
 
 from qtui.engine.arrays import Floats, Ints
 from qtui.engine.planning.iteration import STOP
-from qtui.engine.planning.model import Indices, Model
+from qtui.engine.planning.model import Model
 from qtui.engine.planning.tiered import Tiered
+from qtui.engine.worlds.graph import grouped
 
 LOWEST = -1e300  # a guess that overflows still counts as a way out
 
@@ -28,36 +29,26 @@ def best_first(model: Model, gamma: float) -> Guess:
     states = len(model.rewards)
     values = np.where(model.acting, -np.inf, 0.0)
     guess = Guess(np.empty(states, np.int64), np.full(states, STOP))
-    edges = model.pairs.view(np.uint32), model.heads.view(np.uint32), model.chances
+    first_entry, entries = grouped(states, model.heads, np.arange(len(model.heads)))
+    into = np.asarray(first_entry), model.pairs[entries], model.chances[entries]
     sums = model.rewards.flatten(), model.leak(gamma).ravel()
-    index = np.zeros(states + 2, np.uint32), np.empty(len(model.heads), np.uint32)
-    ending, work = model.ending.ravel(), 6 * model.size
-    _search(edges, ending, gamma, sums, index, *guess, values, operations=work)
+    _search(into, model.ending.ravel(), gamma, sums, *guess, values, operations=6 * model.size)
     return guess
 
 
 @Tiered
 def _search(
-    edges: tuple[Indices, Indices, Floats],
+    into: tuple[Ints, Ints, Floats],
     ending: Floats,
     gamma: float,
     sums: tuple[Floats, Floats],
-    index: tuple[Indices, Indices],
     order: Ints,
     policy: Ints,
     values: Floats,
 ) -> None:
     """Each pair is worth earned / left: what it earns by its known ways out, and their chance."""
-    (pairs, heads, chances), (earned, left), (first_entry, entries) = edges, sums, index
+    (first_edge, pairs, chances), (earned, left) = into, sums  # edges go by the state they enter
     states, actions = len(order), len(earned) // len(order)
-    for head in heads:  # a counting sort of the edges by the state that they enter
-        first_entry[head + 2] += 1
-    for state in range(states):
-        first_entry[state + 2] += first_entry[state + 1]
-    for edge in range(len(heads)):
-        entries[first_entry[heads[edge] + 1]] = edge
-        first_entry[heads[edge] + 1] += 1
-
     front, offers = [(0.0, 0, 0)][:0], 0  # among equals, the first offered goes first
     for state in range(states):
         for pair in range(state * actions, (state + 1) * actions):
@@ -76,7 +67,7 @@ def _search(
             continue
         passed[head], order[count] = True, head
         count += 1
-        for edge in entries[first_entry[head] : first_entry[head + 1]]:
+        for edge in range(first_edge[head], first_edge[head + 1]):
             pair = pairs[edge]
             state = pair // actions
             if passed[state] or earned[pair] == -math.inf:

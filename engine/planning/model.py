@@ -68,18 +68,12 @@ class Model:
 
     def mean(self, by_edge: Floats | Ints) -> Floats:
         """Each pair's mean of a number on its edges, with 0 for an end."""
-        return self._summed(lambda edges: by_edge[edges])
+        sums = np.bincount(self.pairs, self.chances * by_edge, self.rewards.size)
+        return sums.astype(float, copy=False).reshape(self.rewards.shape)
 
     def expect(self, values: Floats | Ints) -> Floats:
         """The mean value of each pair's next state, with 0 for an end."""
-        return self._summed(lambda edges: values[self.heads[edges]])
-
-    def _summed(self, numbers: Callable[[slice], Floats | Ints]) -> Floats:
-        sums = np.zeros(self.rewards.shape)
-        for first in range(0, len(self.pairs), AT_ONCE):
-            edges = slice(first, first + AT_ONCE)
-            np.add.at(sums.ravel(), self.pairs[edges], self.chances[edges] * numbers(edges))
-        return sums
+        return self.mean(values[self.heads])
 
     def leak(self, gamma: float) -> Floats:
         """Each pair's chance of ending, where discounting counts as one more way to end."""

@@ -1,16 +1,12 @@
 """A zip of one JSON text and named NumPy arrays, read without trusting any size that it states."""
 
 import io
-import lzma
-import tokenize
-import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -24,26 +20,17 @@ MOST_BYTES = 2_000_000_000  # packed or unpacked
 MOST_TEXT_BYTES = 200_000_000
 MOST_HEADER_BYTES = 1024
 
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    lzma.LZMAError,
-    tokenize.TokenError,
-    msgspec.DecodeError,
-    EOFError,
-    KeyError,
-    OSError,
-    RuntimeError,
-    ValueError,
-)
 
-
-def write_archive(path: Path, text: bytes, arrays: Arrays) -> None:
-    with _begun(path, text) as archive:
+def write_archive(path: Path, text: bytes, arrays: Arrays, copied: "Archive | None" = None) -> None:
+    """With the arrays of another archive too, if one is `copied`."""
+    members = {TEXT: text} | (copied.arrays_as_stored() if copied else {})
+    with writing(path) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, member in members.items():
+            archive.writestr(name, member)
         for whole in arrays.items():
             for name, array in _fields(*whole):
-                with archive.open(f"{name}.npy", "w") as member:
-                    np.save(member, np.ascontiguousarray(array), allow_pickle=False)
+                with archive.open(f"{name}.npy", "w") as opened:
+                    np.save(opened, np.ascontiguousarray(array), allow_pickle=False)
 
 
 class Archive:
@@ -54,7 +41,7 @@ class Archive:
         with reading(path, MOST_BYTES) as file:
             packed = file.read(path.stat().st_size)  # no more, since a device may have no end
         with self.checking():
-            self._zip = zipfile.ZipFile(io.BytesIO(packed))
+            self._zip = ZipFile(io.BytesIO(packed))
             unpacked = sum(member.file_size for member in self._zip.infolist())
             if unpacked > MOST_BYTES or self._zip.getinfo(TEXT).file_size > MOST_TEXT_BYTES:
                 raise InputError(f"it unpacks to {unpacked / 1e6:,.0f} MB, which is past the limit")
@@ -68,7 +55,7 @@ class Archive:
                 yield
             except InputError:
                 raise
-            except _DAMAGE as error:
+            except Exception as error:  # zipfile and NumPy have a dozen kinds for damage
                 cause = " ".join(str(error).split())[:100].strip('"')
                 problem = f"damaged, or not a saved run ({cause}). Get a fresh copy"
                 raise InputError(problem) from None
@@ -88,29 +75,15 @@ class Archive:
             require(np.array_equal(field, stored, equal_nan=True), part)
         return array
 
-    def copy(self, path: Path, text: bytes) -> None:
-        """Write the same arrays with another text."""
+    def arrays_as_stored(self) -> dict[str, bytes]:
         with self.checking():
-            members = {n: self._read(n, MOST_BYTES) for n in self._zip.namelist() if n != TEXT}
-        with _begun(path, text) as archive:
-            for name, member in members.items():
-                archive.writestr(name, member)
+            return {n: self._read(n, MOST_BYTES) for n in self._zip.namelist() if n != TEXT}
 
     def _read(self, name: str, most_bytes: int) -> bytes:
         size = self._zip.getinfo(name).file_size
         require(size <= most_bytes, name)
         with self._zip.open(name) as member:
             return member.read(size)
-
-
-@contextmanager
-def _begun(path: Path, text: bytes) -> Iterator[zipfile.ZipFile]:
-    with (
-        writing(path) as file,
-        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-    ):
-        archive.writestr(TEXT, text)
-        yield archive
 
 
 def require(holds: object, part: str) -> None:

@@ -1,7 +1,9 @@
 """Time travel is replay: restore the nearest checkpoint, and learn forward from it."""
 
 from bisect import bisect_left, bisect_right
-from functools import reduce
+from collections.abc import Callable
+from copy import copy
+from dataclasses import replace
 from operator import attrgetter
 
 import numpy as np
@@ -14,11 +16,11 @@ from qtui.engine.learning.tape import Tape
 from qtui.engine.runs import pace
 from qtui.engine.runs.checkpoints import CLOSEST, Checkpoints, size_of
 from qtui.engine.runs.interventions import (
+    Change,
     ChangeWorld,
     Force,
     Intervention,
     SetValue,
-    changed,
     with_planned,
 )
 from qtui.engine.runs.jobs import Job, Progress, finish
@@ -41,7 +43,24 @@ class History:
         self.drifted_at: int | None = None  # where a replay missed a saved checkpoint
         self._slices = pace.Slices()
         self._reached = 0
+        self._is_replica = False  # if so, it never causes a compile, and keeps no more checkpoints
         self._set([])
+
+    def replicas(self) -> Callable[[], "History"]:
+        """Makes copies of it as it is now, each with a learner that another thread may move."""
+        frozen, checkpoints = copy(self), copy(self.checkpoints)
+
+        def replica() -> History:
+            made, world = copy(frozen), self.first_world
+            rng = np.random.Generator(np.random.SFC64())  # a checkpoint replaces all of this state
+            made.learner = Learner(world, self.first_settings, np.zeros(world.shape), rng)
+            made.world, made._slices, made._is_replica = world, pace.Slices(), True
+            made.checkpoints = copy(checkpoints)
+            made.checkpoints.unverified = set()
+            made.restore(0)
+            return made
+
+        return replica
 
     def approach(self, step: int) -> None:
         """Get as near to `step` as is possible without learning, and not past it."""
@@ -62,7 +81,8 @@ class History:
         return self._world_changes[latest - 1].world if latest else self.first_world
 
     def settings_at(self, step: int) -> Settings:
-        return reduce(changed, self.between(0, step), self.first_settings)
+        changes = (each for each in self.between(0, step) if isinstance(each, Change))
+        return replace(self.first_settings, **{each.name: each.value for each in changes})  # type: ignore[arg-type]
 
     def state_at(self, step: int) -> State:
         """A checkpoint at exactly this step."""
@@ -114,7 +134,7 @@ class History:
         `in_bulk` counts even a few steps towards a compile, as a script may ask for them often.
         """
         learner, first_step, first_episode = self.learner, self.learner.steps, self.learner.episodes
-        counts = in_bulk or not (episode == FOREVER and self._is_stepping(step))
+        counts = in_bulk or episode < FOREVER or not (self._is_replica or self._is_stepping(step))
         while learner.steps < step and learner.episodes < episode:
             counts = counts and not learner.is_compiled
             is_due = learner.needs_compiling and not learner.is_compiled
@@ -178,7 +198,8 @@ class History:
         self._reached = max(step, self._reached)
         if step in self.checkpoints.unverified:
             self._verify(step)
-        self.checkpoints.offer(step, self.learner.state)
+        if not self._is_replica:
+            self.checkpoints.offer(step, self.learner.state)
         if step == pin:
             self.checkpoints.pin(step, self.learner.state)
         self._intervene()
@@ -207,5 +228,5 @@ class History:
                 start = 0.0 if isinstance(init, str) else world.convert(float(init))
                 learner.agent.q[:, world.available & ~self.world.available] = start
                 self.world, learner.environment = world, environment_of(world)
-            case _:
-                learner.use(changed(learner.settings, intervention))
+            case Change(name=name, value=value):
+                learner.use(replace(learner.settings, **{name: value}))  # type: ignore[arg-type]

@@ -1,6 +1,5 @@
 """What a user changes by hand in mid-run. Each takes effect after `step` steps."""
 
-from dataclasses import replace
 from operator import attrgetter
 
 from msgspec import Struct
@@ -87,12 +86,6 @@ def check_all(world: World, interventions: list[Intervention]) -> None:
         check(intervention, world, None)
         if isinstance(intervention, ChangeWorld):
             world = intervention.world
-
-
-def changed(settings: Settings, intervention: Intervention) -> Settings:
-    if isinstance(intervention, Change):
-        return replace(settings, **{intervention.name: intervention.value})  # type: ignore[arg-type]
-    return settings
 
 
 def require_successor(before: World, world: World) -> None:

@@ -46,7 +46,7 @@ def work_of(learner: Learner, steps: float) -> float:
     passes = 1 + (rule.averages or rule.tables > 1) + scores_all
     each = STEP_WORK + ACTION_WORK * passes * len(learner.agent.actions)
     each += UPDATE_WORK * rule.further.usual(settings) if rule.further else 0
-    return steps * each * (OWN_CODE if settings.own_code.keys() - {"init"} else 1)
+    return steps * each * (OWN_CODE if learner.codes else 1)
 
 
 def should_compile(learner: Learner, step: int, episode: int) -> bool:

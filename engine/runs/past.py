@@ -2,15 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from copy import copy
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
-
 from qtui.engine.arrays import Floats, Ints
 from qtui.engine.errors import InputError
-from qtui.engine.learning.learner import Learner
 from qtui.engine.runs import pace
 from qtui.engine.runs.history import History
 from qtui.engine.runs.interventions import Intervention
@@ -43,19 +39,13 @@ class Past(NamedTuple):
 
 def past_of(history: History, step: int) -> Past:
     """Cheap to make. It replays on a learner of its own."""
-    return Past(history.learner, partial(_samples, frozen(history)), history.between(0, step))
+    return Past(history.learner, partial(_samples, history.replicas()), history.between(0, step))
 
 
-def frozen(history: History) -> History:
-    """A cheap copy that later moves and changes leave alone, for a `Replica` to replay."""
-    copied = copy(history)
-    copied.checkpoints = copy(history.checkpoints)
-    copied.checkpoints.unverified = set()
-    return copied
-
-
-def _samples(original: History, steps: Iterable[int], leeway: int) -> Iterator[tuple[int, Sample]]:
-    twin = _Twin(original)
+def _samples(
+    replica: Callable[[], History], steps: Iterable[int], leeway: int
+) -> Iterator[tuple[int, Sample]]:
+    twin = replica()
     learner = twin.learner
     longest = LONGEST_REPLAY * (COMPILED_GAIN if learner.is_compiled else 1)
     for step in steps:
@@ -66,25 +56,3 @@ def _samples(original: History, steps: Iterable[int], leeway: int) -> Iterator[t
         if step - learner.steps < leeway:
             agent, now = learner.agent, (learner.steps, learner.episodes)
             yield step, Sample(*now, twin.world, learner.settings.gamma, agent.q[0], agent.visits)
-
-
-class Replica(History):
-    """A frozen history with a learner of its own, so that another thread can replay it."""
-
-    def __init__(self, original: History) -> None:
-        world, settings = original.first_world, original.first_settings
-        rng = np.random.Generator(np.random.SFC64())  # a checkpoint replaces all of this state
-        super().__init__(Learner(world, settings, np.zeros(world.shape), rng), world)
-        self.checkpoints, self._reached = original.checkpoints, original._reached
-        self._set(original.interventions)
-        self.restore(0)
-
-
-class _Twin(Replica):
-    """It only reads the original's checkpoints, and never causes a compile."""
-
-    def _is_stepping(self, step: int) -> bool:
-        return True
-
-    def _arrive(self, pin: int) -> None:
-        self._intervene()

@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from copy import deepcopy
-from functools import partial
 from itertools import count
 from os import PathLike
 from pathlib import Path
@@ -19,22 +18,15 @@ from qtui.engine.learning.learner import State
 from qtui.engine.learning.own.code import OwnCode
 from qtui.engine.learning.rules.rule import within
 from qtui.engine.learning.settings import Settings, settings_for
-from qtui.engine.learning.starts import GivenTable, given_table
+from qtui.engine.learning.starts import GivenTable
 from qtui.engine.options import options_of
 from qtui.engine.outputs import SAVED_RUN
+from qtui.engine.runs import interventions
 from qtui.engine.runs.archive import Archive, Arrays, require, write_archive
 from qtui.engine.runs.checkpoints import size_of, thinned
 from qtui.engine.runs.conditions import parse_condition
 from qtui.engine.runs.history import History
-from qtui.engine.runs.interventions import (
-    Change,
-    ChangeWorld,
-    Force,
-    Intervention,
-    SetValue,
-    check_all,
-)
-from qtui.engine.runs.past import Replica, frozen
+from qtui.engine.runs.interventions import Change, ChangeWorld, Force, Intervention, SetValue
 from qtui.engine.runs.run import Dropped, Position, Run
 from qtui.engine.runs.saved_world import WorldFacts, add_what_cells_pay, read_world, store_world
 from qtui.engine.runs.sealed import SealedRun, how_to_go_on, with_code
@@ -78,19 +70,17 @@ class _Contents(_Version):
 
 
 def save_run(run: Run, path: str | PathLike[str]) -> None:
-    _writer(run, lambda: run.history)(Path(path))
+    prepared_save(run)(Path(path))
 
 
 def prepared_save(run: Run) -> Callable[[Path], None]:
     """Read the run now. What it returns does the replay and the writing, and never touches it."""
-    return _writer(run, partial(Replica, frozen(run.history)))
-
-
-def _writer(run: Run, history: Callable[[], History]) -> Callable[[Path], None]:
     marks = deepcopy({name: getattr(run, name) for name in ("bookmarks", "breakpoints", "view")})
     if isinstance(run, SealedRun):  # as it was saved, but for the little that can change
-        return partial(run.saved.copy, text=_text(replace(_contents(run.saved), **marks)))
-    arrays, folders = Arrays(), (f"edits/{number}" for number in count())
+        text = _text(replace(_contents(run.saved), **marks))
+        return lambda path: write_archive(path, text, {}, copied=run.saved)
+    replica, arrays = run.history.replicas(), Arrays()
+    folders = (f"edits/{number}" for number in count())
 
     def stored(made: Intervention) -> _Stored:
         if not isinstance(made, ChangeWorld):
@@ -120,7 +110,7 @@ def _writer(run: Run, history: Callable[[], History]) -> Callable[[Path], None]:
             arrays[f"probes/{name}"] = getattr(run.prelude.probes, name)
 
     def write(path: Path) -> None:
-        checkpoints = _checkpoints(history(), contents.position, contents.furthest)
+        checkpoints = _checkpoints(replica(), contents.position, contents.furthest)
         contents.checkpoints = list(checkpoints)
         for name in checkpoints[0]:
             arrays[f"checkpoints/{name}"] = np.stack([each[name] for each in checkpoints.values()])
@@ -130,7 +120,7 @@ def _writer(run: Run, history: Callable[[], History]) -> Callable[[Path], None]:
 
 
 def _digests(run: Run) -> dict[str, str]:
-    return {key: code.program.digest for key, code in run.settings.own_code.items() if code.program}
+    return {key: code.digest for key, code in run.settings.named_code().items()}
 
 
 def _text(contents: _Contents) -> bytes:
@@ -194,14 +184,14 @@ def _contents(archive: Archive) -> _Contents:
 def _read(archive: Archive, contents: _Contents, given: dict[str, object]) -> Run:
     world = read_world(archive, contents.world, "world")
     if "given_q" in archive:
-        given["init"] = given_table(archive.fill("given_q", np.empty(world.shape)))
+        given["init"] = GivenTable(archive.fill("given_q", np.empty(world.shape)))
     has_code = any(isinstance(value, OwnCode) for value in given.values())
     with nullcontext() if has_code else _blaming_the_file():
         settings = settings_for(world, given, strict=False)
         for condition in contents.breakpoints:
             parse_condition(condition, world)
     own = settings.own_code
-    is_sealed = any(not code.program for key, code in own.items() if key != "init")
+    is_sealed = own.keys() - settings.named_code().keys() - {"init"}
     run = (SealedRun if is_sealed else Run)(world, settings, q=np.zeros(world.shape))
     edited = {own[key] for key, now in _digests(run).items() if now != contents.files.get(key, now)}
     run.cautions = [f"{name} has changed since this run was saved" for name in sorted(edited)]
@@ -216,11 +206,6 @@ def _read(archive: Archive, contents: _Contents, given: dict[str, object]) -> Ru
     run.bookmarks, run.breakpoints = contents.bookmarks, contents.breakpoints
     run.view, run.furthest = contents.view, contents.furthest
     run.place(contents.position)
-    if (code := {own[key] for key in own if key != "init"}) and not (is_sealed or edited):
-        run.snapshot()  # which replays the last steps: the same source may make other constants
-        if run.history.drifted_at:
-            names = " and ".join(sorted(code))
-            run.cautions.append(f"did a constant change? Seed any at the top level of {names}")
     return run
 
 
@@ -289,4 +274,4 @@ def _check(run: Run, made: list[Intervention], furthest: int) -> None:
     steps = [0, *(each.step for each in made), furthest]
     require(steps == sorted(steps), "changes")
     with _blaming_the_file():
-        check_all(run.world, made)
+        interventions.check_all(run.world, made)

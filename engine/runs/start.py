@@ -7,6 +7,7 @@ import numpy as np
 from qtui.engine.arrays import Floats
 from qtui.engine.errors import located
 from qtui.engine.learning.learner import Learner
+from qtui.engine.learning.own.code import OwnCode
 from qtui.engine.learning.settings import Settings
 from qtui.engine.learning.starts import GivenTable, table_for
 from qtui.engine.speedup.choi import BoundaryStart
@@ -34,8 +35,8 @@ def start(
 def _prelude(
     world: World, settings: Settings, rng: np.random.Generator, *, runs_code: bool
 ) -> Prelude | None:
-    if runs_code and (program := settings.program("init")):
-        return own_start(program, world, settings, rng)
+    if runs_code and isinstance(settings.init, OwnCode):
+        return own_start(settings.init, world, settings, rng)
     if settings.init == "probed":
         from qtui.engine.speedup.probed import ProbedStart  # with the solver
 

@@ -11,13 +11,15 @@ from numpy.random import SFC64, Generator
 
 from qtui.engine.arrays import Floats
 from qtui.engine.errors import InputError, located
-from qtui.engine.learning.own.program import Program
-from qtui.engine.learning.own.running import repeatably
+from qtui.engine.learning.own.code import OwnCode
+from qtui.engine.learning.own.running import repeatably, require_unchanged
 from qtui.engine.learning.settings import Settings
 from qtui.engine.learning.starts import table_for
 from qtui.engine.speedup.prelude import Prelude
 from qtui.engine.speedup.probes import MOST_PROBES, Probes
 from qtui.engine.worlds.world import World
+
+_repeatable: set[OwnCode] = set()
 
 
 class UnknownWorld:
@@ -54,23 +56,25 @@ def _outcomes(world: World, state: int, action: int) -> tuple[list[float], list[
     return world.outcome_bounds[state, action].tolist(), outcomes.tolist()
 
 
-def own_start(program: Program, world: World, settings: Settings, rng: Generator) -> Prelude:
-    if "initial_values" not in program.functions:
-        raise program.refusal(None, "it has no start. Define initial_values(world)")
-    more = [settings.param] * program.takes_param("initial_values")
+def own_start(code: OwnCode, world: World, settings: Settings, rng: Generator) -> Prelude:
+    if "initial_values" not in code.functions:
+        raise code.refusal(None, "it has no start. Define initial_values(world)")
+    more = [settings.param] * code.takes_param("initial_values")
 
     def attempt() -> tuple[Floats, Floats]:
         fresh = Generator(SFC64(settings.seed))
         unknown = UnknownWorld(world, settings.gamma, fresh)
-        with program.locating_errors():
-            returned = program.functions["initial_values"](unknown, *more)
+        with code.locating_errors():
+            returned = code.functions["initial_values"](unknown, *more)
         rng.bit_generator.state = fresh.bit_generator.state
-        with located(f"{program.name}, initial_values()"):
+        with located(f"{code}, initial_values()"):
             q = table_for(world, returned)
         return q, np.reshape(unknown._made, (-1, 4))
 
-    # It is never replayed: a run and its save keep the values.
-    q, made = repeatably([program], attempt, twice=False)
+    # It is never replayed, since a run and its save keep the values. So one seed's check will do.
+    q, made = attempt() if code in _repeatable else repeatably([code], attempt)
+    require_unchanged([code])
+    _repeatable.add(code)
     rng.random()  # as the built-in probes draw for their walk, so that learning goes on alike
     states, actions, picks = made[:, :3].T.astype(np.int32)
     return Prelude(Probes(world, states, actions, picks[:, None], made[:, 3:], None), q)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 from qtui.engine.errors import InputError
@@ -13,37 +13,31 @@ from qtui.engine.learning.exploration import EPSILON_GREEDY, Choosing, Explorati
 from qtui.engine.learning.greedy import UNAVAILABLE
 from qtui.engine.learning.own.code import OwnCode, label_of
 from qtui.engine.learning.own.compiling import lent
-from qtui.engine.learning.own.program import Program
-from qtui.engine.learning.own.recording import EXPLORATION
 from qtui.engine.trust import require_named
 
 
-def exploration_of(code: OwnCode) -> Exploration:
-    if code.program and not code.serves("explore"):
+@lru_cache(maxsize=None, typed=True)
+def exploration_of(code: str) -> Exploration:
+    own = replace(EPSILON_GREEDY, name=str(code), label=label_of(code))
+    if not isinstance(code, OwnCode):  # enough to label a saved run that needs it
+        return replace(own, symbol="", uses=(), choose=lambda *_: require_named(code))  # type: ignore[arg-type]
+    if not code.serves("explore"):
         wanted = "probabilities(values), or epsilon(step, episode)"
-        raise code.program.refusal(None, f"it has no exploration. Define {wanted}")
-    return _exploration(str(code), code.program)
-
-
-@cache
-def _exploration(name: str, program: Program | None) -> Exploration:
-    own = replace(EPSILON_GREEDY, name=name, label=label_of(name))
-    if not program:  # enough to label a saved run whose exploration the user has not named
-        return replace(own, symbol="", uses=(), choose=lambda *_: require_named(name))  # type: ignore[arg-type]
-    if "probabilities" in program.functions:
-        weigh = _weighing(program.function("probabilities", EXPLORATION))
+        raise code.refusal(None, f"it has no exploration. Define {wanted}")
+    if "probabilities" in code.functions:
+        weigh = _weighing(code.function("probabilities"))
         formula = f"probabilities() in {own.label}"
         own = replace(own, choose=drawn_by(weigh), weigh=weigh, formulas=(formula, formula))
         own = replace(own, choosing=Choosing.BY_PROBABILITY)
-        if len(program.parameters("probabilities")) < 3:
+        if len(code.parameters("probabilities")) < 3:
             own = replace(own, symbol="", uses=())
-    if "epsilon" in program.functions:
-        own_epsilon = program.function("epsilon", EXPLORATION)
+    if "epsilon" in code.functions:
+        own_epsilon = code.function("epsilon")
 
         @kernel
         def level(agent: Agent, steps: int, episodes: int) -> float:
-            param = agent.numbers.param
-            return checked_epsilon(own_epsilon(lent(agent.tape), steps + 1, episodes + 1, param))
+            now = int(steps) + 1, int(episodes) + 1  # NumPy's whole numbers could overflow
+            return checked_epsilon(own_epsilon(lent(agent.tape), *now, agent.numbers.param))
 
         own = replace(own, level=level, uses=(), changes_every_step=True)
     return own

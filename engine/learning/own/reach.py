@@ -22,31 +22,24 @@ _STANDARD_LIBRARY = str(Path(dis.__file__).parent)
 
 class Reach:
     def __init__(self, functions: Mapping[str, Any]) -> None:
-        self._places = [(name, functions) for name in functions]
+        self._places = [(name, functions) for name in functions]  # each name, and what holds it
         self.functions: list[FunctionType] = []  # the user's own, with those that they use
-        for name, names in self._places:  # which grows meanwhile
-            for function in _Checksum(names.get(name)).functions:
+        for name, holder in self._places:  # which grows meanwhile
+            for function in _Checksum(holder.get(name)).functions:
                 if function not in self.functions:
                     self.functions.append(function)
-                    used = _names_in(function, "LOAD_GLOBAL", "STORE_GLOBAL")
+                    used = dict.fromkeys(_names_in(function, "LOAD_GLOBAL", "STORE_GLOBAL"))
                     self._places += [(each, function.__globals__) for each in used]
-        self._places = list({(n, id(names)): (n, names) for n, names in self._places}.values())
+        self.names = {name for name, _ in self._places}
         self.checksums = self._checksums_now()
-
-    @property
-    def names(self) -> set[str]:
-        return {name for name, _ in self._places}
 
     def changed(self) -> str | None:
         """The name of a value that is no longer what it was at first."""
-        now = zip(self._places, self.checksums, self._checksums_now(), strict=True)
-        return next((name for (name, _), old, new in now if old != new), None)
+        compared = zip(self.checksums, self._checksums_now(), strict=True)
+        return next((old[0] for old, new in compared if old != new), None)
 
-    def reads(self, attribute: str) -> bool:
-        return any(attribute in _names_in(each, "LOAD_ATTR") for each in self.functions)
-
-    def _checksums_now(self) -> list[str]:
-        return [_Checksum(names.get(name)).hash.hexdigest() for name, names in self._places]
+    def _checksums_now(self) -> list[tuple[str, bytes]]:
+        return [(name, _Checksum(holder.get(name)).hash.digest()) for name, holder in self._places]
 
 
 class _Checksum(pickle.Pickler):
@@ -99,6 +92,11 @@ def _is_users(module: str) -> bool:
     file = getattr(sys.modules[module], "__file__", None) or _STANDARD_LIBRARY
     is_library = "-packages" in file or file.startswith(_STANDARD_LIBRARY)
     return not (is_library or module.partition(".")[0] == "qtui")
+
+
+def attributes_in(functions: list[FunctionType]) -> set[str]:
+    """The names of the attributes that these functions read."""
+    return {name for each in functions for name in _names_in(each, "LOAD_ATTR")}
 
 
 def _names_in(function: FunctionType, *operations: str) -> list[str]:

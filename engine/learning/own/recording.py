@@ -4,33 +4,27 @@ So its explanation shows what it really computed, and compiled code can say wher
 """
 
 import ast
+import linecache
+from contextlib import suppress
 from types import CellType, FunctionType
 from typing import Any, TypeVar
 
 import numpy as np
 
 from qtui.engine.kernel import before_compiling, checked, kernel, overload
-from qtui.engine.learning.own.definitions import definition_of
 from qtui.engine.learning.own.reach import nested
 from qtui.engine.learning.rules.rule import Listing, Statement
 from qtui.engine.learning.tape import NOTED_NUMBERS, About, Tape, note, sentence
 
 T = TypeVar("T")
 
-RULE, EXPLORATION = 0, 1  # which of a learner's files is running
-
 # In these notes, `state` is the statement's index. For a row of numbers, `action` is its length.
 RAN, NUMBER, TRUTH, ROW = (sentence(About.SOURCE, kind) for kind in ("", "number", "truth", "row"))
 
 
 @kernel
-def reach(tape: Tape, slot: int, line: int) -> None:
-    tape.running[0] = 2 * line + slot
-
-
-def reached(tape: Tape) -> tuple[int, int]:
-    """The line that ran last, and whether it was the RULE's or the EXPLORATION's."""
-    return divmod(int(tape.running[0]), 2)
+def reach(tape: Tape, line: int) -> None:
+    tape.running[0] = line
 
 
 @checked  # it may return an array, which a kernel must not
@@ -78,7 +72,26 @@ def _note_row(tape: Tape, statement: int, value: Any) -> None:
 RECORDERS = {"__reach": reach, "__seen": seen}
 
 
-def recorded(function: FunctionType, arity: int, slot: int, listing: Listing) -> FunctionType:
+def source_of(function: FunctionType) -> str:
+    """Its whole file or notebook cell. Empty if that is gone, or has been edited since."""
+    code = function.__code__
+    source = "".join(linecache.getlines(code.co_filename))
+    with suppress(SyntaxError):
+        tree = ast.parse(source)
+        # A notebook compiles each statement by itself, which gives slightly different code.
+        for module in (tree, *(ast.Module([statement], []) for statement in tree.body)):
+            if code in nested(compile(module, code.co_filename, "exec", dont_inherit=True)):
+                return source
+    return ""
+
+
+def definition_of(function: FunctionType, source: str) -> ast.FunctionDef | ast.Lambda | None:
+    every = (n for n in ast.walk(ast.parse(source)) if isinstance(n, ast.FunctionDef | ast.Lambda))
+    found = [node for node in every if node.lineno == function.__code__.co_firstlineno]
+    return found[0] if len(found) == 1 else None
+
+
+def recorded(function: FunctionType, arity: int, is_rule: bool, listing: Listing) -> FunctionType:
     """A copy whose parameters are the tape and `arity` more. It adds to `listing.statements`."""
     code, source = function.__code__, listing.source
     own = list(code.co_varnames[: code.co_argcount])
@@ -96,7 +109,7 @@ def recorded(function: FunctionType, arity: int, slot: int, listing: Listing) ->
     tree: Any = ast.parse(f"def outer({', '.join(cells)}):\n def __copy({', '.join(names)}): pass")
     copy = tree.body[0].body[0]
     copy.body = body
-    _Recorder(source, slot, listing.statements).generic_visit(copy)
+    _Recorder(source, is_rule, listing.statements).generic_visit(copy)
     for node in ast.walk(tree):
         match node:  # sum(x for …) becomes sum([x for …]), which means the same and can be compiled
             case ast.Call(ast.Name("sum" | "max" | "min"), [ast.GeneratorExp(item, loops) as each]):
@@ -108,13 +121,13 @@ def recorded(function: FunctionType, arity: int, slot: int, listing: Listing) ->
 
 
 class _Recorder(ast.NodeTransformer):
-    def __init__(self, source: str, slot: int, statements: list[Statement]) -> None:
-        self._source, self._slot, self._statements = source, slot, statements
+    def __init__(self, source: str, is_rule: bool, statements: list[Statement]) -> None:
+        self._source, self._is_rule, self._statements = source, is_rule, statements
 
     def visit(self, node: ast.AST) -> ast.AST | list[ast.stmt]:
-        if not isinstance(node, ast.stmt):
+        if not (isinstance(node, ast.stmt) and hasattr(node, "lineno")):  # or it is one of ours
             return self.generic_visit(node)
-        reach = ast.Expr(_call("__reach", ast.Constant(self._slot), ast.Constant(node.lineno)))
+        reach = ast.Expr(_call("__reach", ast.Constant(node.lineno * (1 if self._is_rule else -1))))
         return [ast.copy_location(each, node) for each in (reach, *self._recorded(node))]
 
     def _recorded(self, node: ast.stmt) -> list[ast.stmt]:
@@ -131,15 +144,12 @@ class _Recorder(ast.NodeTransformer):
             case ast.If():
                 node.test = self._seen(node, node.test)
             case ast.For(target):
-                turn = ast.Expr(self._seen(node, _read(target)))
-                self.generic_visit(node)
-                node.body.insert(0, turn)
-                return made
+                node.body.insert(0, ast.Expr(self._seen(node, _read(target))))
         self.generic_visit(node)
         return made
 
     def _seen(self, node: ast.stmt, value: ast.expr) -> ast.expr:
-        if self._slot != RULE:  # a choice is explained by its probabilities
+        if not self._is_rule:  # a choice is explained by its probabilities
             return value
         self._statements.append(Statement(node.lineno, self._text_of(node)))
         return _call("__seen", ast.Constant(len(self._statements) - 1), value)

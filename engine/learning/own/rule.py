@@ -1,8 +1,8 @@
 """A `Rule` made of a user's `target`, or of their `learn` and `memory`."""
 
 import math
-from collections.abc import Callable
-from functools import cache
+from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,9 +15,7 @@ from qtui.engine.learning.agent import NONE, Agent, Transition
 from qtui.engine.learning.greedy import UNAVAILABLE
 from qtui.engine.learning.own.code import OwnCode, label_of
 from qtui.engine.learning.own.compiling import lent, read_only
-from qtui.engine.learning.own.program import Program
-from qtui.engine.learning.own.reach import Reach
-from qtui.engine.learning.own.recording import RULE
+from qtui.engine.learning.own.reach import Reach, attributes_in
 from qtui.engine.learning.own.running import repeatably
 from qtui.engine.learning.rules.rule import Further, NoMemory, Rule
 from qtui.engine.learning.update import (
@@ -36,42 +34,23 @@ MOST_UPDATES, LIMIT = 100, 100_000  # in one step: unless the file says otherwis
 SETTINGS = {"n_step": "n", "lambda_": "λ", "planning_steps": "×", "param": "param"}
 
 
-def rule_of(code: OwnCode) -> Rule:
-    if not (program := code.program):
-        return _unread(str(code))
+@lru_cache(maxsize=None, typed=True)
+def rule_of(code: str) -> Rule:
+    label = label_of(code)
+    unread = Rule(str(code), label, lambda *_: require_named(code), "", False, one_step=False)
+    if not isinstance(code, OwnCode):
+        return unread  # enough to label a saved run whose rule the user has not named
     if not (roles := code.serves("algo")):
         wanted = "target(reward, gamma, next_values), or learn(agent, step)"
-        raise program.refusal(None, f"it has no rule. Define {wanted}")
-    return _full_rule(program) if "learn" in roles else _target_rule(program)
-
-
-@cache
-def _unread(name: str) -> Rule:
-    """Enough to label a saved run whose rule the user has not named."""
-    return Rule(name, label_of(name), lambda *_: require_named(name), "", False, one_step=False)
-
-
-def _own(program: Program, learn: Callable[..., None], uses: tuple[str, ...], **more: Any) -> Rule:
-    label = label_of(program.name)
+        raise code.refusal(None, f"it has no rule. Define {wanted}")
+    rule = _with_learn(unread, code) if "learn" in roles else _with_target(unread, code)
     heading = [label.replace("{", "{{").replace("}", "}}")]
-    heading += [f"{SETTINGS[name]} {{{name}:g}}" for name in uses]
-    return Rule(
-        program.name,
-        label,
-        learn,
-        "",
-        on_policy=False,
-        one_step=False,
-        heading=" ".join(heading),
-        uses=uses,
-        program=program.listing,
-        **more,
-    )
+    heading += [f"{SETTINGS[name]} {{{name}:g}}" for name in rule.uses]
+    return replace(rule, heading=" ".join(heading), program=code.listing)
 
 
-@cache
-def _target_rule(program: Program) -> Rule:
-    own_target = program.function("target", RULE)
+def _with_target(rule: Rule, code: OwnCode) -> Rule:
+    own_target = code.function("target")
 
     @kernel
     def learn(agent: Agent, memory: NoMemory, step: Transition, rng: Generator) -> None:
@@ -85,8 +64,8 @@ def _target_rule(program: Program) -> Rule:
             target = whole(value, gamma, step.next_state, AVERAGE)
         update(agent, step.state, step.action, target)
 
-    uses = ("param",) * program.takes_param("target")
-    return _own(program, learn, uses, given=program.parameters("target"))
+    uses = ("param",) * code.takes_param("target")
+    return replace(rule, learn=learn, uses=uses, given=code.parameters("target"))
 
 
 @kernel
@@ -147,13 +126,12 @@ class OwnMemory(NamedTuple):
     updates_made: Ints  # in this step
 
 
-@cache
-def _full_rule(program: Program) -> Rule:
-    own_learn = program.function("learn", RULE)
-    own_memory = program.functions.get("memory", lambda states, actions: np.zeros(0))
-    most = program.names.get("MOST_UPDATES", MOST_UPDATES)
+def _with_learn(rule: Rule, code: OwnCode) -> Rule:
+    own_learn = code.function("learn")
+    own_memory = code.functions.get("memory", lambda states, actions: np.zeros(0))
+    most = code.names.get("MOST_UPDATES", MOST_UPDATES)
     if not (isinstance(most, int) and 0 < most <= LIMIT):
-        raise program.refusal(None, f"MOST_UPDATES must be a whole number from 1 to {LIMIT:,}")
+        raise code.refusal(None, f"MOST_UPDATES must be a whole number from 1 to {LIMIT:,}")
 
     @kernel
     def learn(agent: Agent, memory: OwnMemory, step: Transition, rng: Generator) -> None:
@@ -175,15 +153,12 @@ def _full_rule(program: Program) -> Rule:
         own_learn(lent(agent.tape), lent(own), step, lent(memory.kept))
 
     def memory(world: World, settings: object) -> OwnMemory:
-        def attempt() -> Any:
-            with program.locating_errors():
-                kept = own_memory(*world.shape)
-            return _fresh(kept, program)
+        attempt = code.locating_errors()(lambda: own_memory(*world.shape))
+        kept = repeatably([code], lambda: _fresh(attempt(), code))
+        return OwnMemory(kept, np.zeros(1, np.int64))
 
-        return OwnMemory(repeatably([program], attempt, twice=False), np.zeros(1, np.int64))
-
-    reads = Reach({"learn": program.functions["learn"]}).reads
-    uses = tuple(filter(reads, SETTINGS))
+    read = attributes_in(Reach({"learn": code.functions["learn"]}).functions)
+    uses = tuple(name for name in SETTINGS if name in read)
     plans = "planning_steps" in uses
     further = Further(
         "then",
@@ -192,20 +167,18 @@ def _full_rule(program: Program) -> Rule:
         usual=lambda settings: 3 + plans * settings.planning_steps,
         chained=True,
     )
-    commits, averages = reads("next_action"), reads("next_policy")
-    return _own(
-        program, learn, uses, commits=commits, averages=averages, further=further, memory=memory
-    )
+    rule = replace(rule, commits="next_action" in read, averages="next_policy" in read)
+    return replace(rule, learn=learn, uses=uses, further=further, memory=memory)
 
 
-def _fresh(kept: Any, program: Program) -> Any:
+def _fresh(kept: Any, code: OwnCode) -> Any:
     """A copy, so that no two runs share an array. Other types would round otherwise compiled."""
     if isinstance(kept, tuple) and kept:
-        parts = [_fresh(part, program) for part in kept]
+        parts = [_fresh(part, code) for part in kept]
         return kept._make(parts) if hasattr(kept, "_make") else tuple(parts)
     if isinstance(kept, np.ndarray) and kept.ndim and kept.dtype in (float, np.int64, bool):
         return np.array(kept, order="C")
-    raise program.refusal(
-        program.functions["memory"].__code__.co_firstlineno,
+    raise code.refusal(
+        code.functions["memory"].__code__.co_firstlineno,
         "memory must return a NumPy array of float, int or bool, or a tuple of such arrays",
     )

@@ -9,115 +9,70 @@ import io
 import random
 import re
 import sys
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
-from datetime import date, datetime
 from threading import RLock
-from types import FrameType
-from typing import Any, NamedTuple, NoReturn, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from qtui.engine.errors import InputError
-from qtui.engine.learning.own.program import Program, described
-from qtui.engine.learning.own.recording import reached
+from qtui.engine.learning.own.code import OwnCode
 from qtui.engine.learning.tape import Tape
 
 T = TypeVar("T")
 
 _ADVICE = "Keep what changes in memory(), and draw only from agent.rng or world.rng"
-_CLOCKS = {id(time), id(datetime), id(date)}
+_RANDOM = r"\brandom\.", "these random numbers would differ on each replay"
 
 _alone = RLock()  # so that what one thread's code does is never blamed on another's
-_passed: set[object] = set()  # the uses of code that have given one result twice
-
-
-class Programs(NamedTuple):
-    """The users' code in one learner's step, in the order of `recording`'s slots."""
-
-    rule: Program | None
-    exploration: Program | None
-
-    @property
-    def given(self) -> list[Program]:
-        return [program for program in self if program]
-
-    def why_not_compiled(self, error: BaseException) -> str:
-        found = [(program, program.line_of(error)) for program in self.given]
-        program, line = next((each for each in found if each[1]), found[0])
-        return str(program.refusal(line, "cannot be compiled, so it runs as plain Python, slowly"))
-
-    @contextmanager
-    def running(self, tape: Tape) -> Iterator[None]:
-        """Compiled code leaves no traceback, but the tape knows the line that ran last."""
-        before = _numba_generators()
-        try:
-            yield
-        except (Exception, SystemExit) as error:
-            line, slot = reached(tape)
-            if not (line and (program := self[slot])) or any(p.fault for p in self.given):
-                raise
-            raise program.refusal(program.line_of(error) or line, described(error)) from error
-        if before and before != _numba_generators():
-            _refuse_random_numbers(self.given)
-
-
-def repeatably(programs: Sequence[Program], attempt: Callable[[], T], *, twice: bool = True) -> T:
-    """The result of running some users' code, unless that depends on more than qtui gave it.
-
-    Each call of `attempt` must start from the same state. Without `twice`, the second call is
-    made only the first time, or if a random number may have been drawn.
-    """
-    with _alone:
-        for program in programs:
-            if program.fault:
-                raise program.fault
-        before = _shared_generators()
-        first = attempt()
-        between = _shared_generators()
-        require_unchanged(programs)
-        is_new = (test := (attempt.__code__, *programs)) not in _passed
-        if twice or is_new or before != between:
-            # Watching for a clock is slow, so later it is kept for code that mentions time.
-            watched = [each for each in programs if is_new or "time" in each.listing.source]
-            with redirect_stdout(io.StringIO()), _without_a_clock(watched):  # it has printed once
-                second = attempt()
-            if before != between != _shared_generators():  # once may be another thread's draw
-                _refuse_random_numbers(programs)
-            if _contents(first) != _contents(second):
-                _refuse(programs, None, "it gave two different results from the same start.")
-            _passed.add(test)
-        return first
-
-
-def require_unchanged(programs: Sequence[Program]) -> None:
-    for program in programs:
-        if name := program.reach.changed():
-            problem = f"this changes a value outside the function, `{name}`"
-            _refuse([program], rf"\b{name}\b", f"{problem}, and qtui could not rewind it.")
 
 
 @contextmanager
-def _without_a_clock(programs: Sequence[Program]) -> Iterator[None]:
-    """Two calls may fall in the same second, so watch for the reading of a clock itself."""
-    files = {each.__code__.co_filename for program in programs for each in program.reach.functions}
-    reads = []
+def locating_errors(codes: Sequence[OwnCode], tape: Tape) -> Iterator[None]:
+    """Compiled code leaves no traceback, but the tape knows the line that ran last.
 
-    def notice(frame: FrameType, event: str, called: Any) -> None:
-        is_users_call = event == "c_call" and frame.f_code.co_filename in files
-        if is_users_call and called is not time.sleep and id(called.__self__) in _CLOCKS:
-            reads.append(called.__name__)
-
-    if programs and sys.getprofile() is None:
-        sys.setprofile(notice)
+    `codes` are a learner's own rule, its own exploration, or both in that order.
+    """
+    before = _numba_generators() if codes else None
     try:
         yield
-    finally:
-        if sys.getprofile() is notice:
-            sys.setprofile(None)
-    if reads:
-        _refuse(programs, rf"\b{reads[0]}\(", "the clock would differ on each replay.")
+    except (Exception, SystemExit) as error:
+        if not (line := int(tape.running[0])) or _ADVICE in str(error):
+            raise
+        raise codes[0 if line > 0 else -1].blame(error, abs(line)) from error
+    if before and before != _numba_generators():
+        raise _refusal(codes, *_RANDOM)
+
+
+def why_not_compiled(codes: Sequence[OwnCode], error: BaseException) -> str:
+    code = next((each for each in codes if each.line_of(error)), codes[0])
+    problem = "cannot be compiled, so it runs as plain Python, slowly"
+    return str(code.refusal(code.line_of(error), problem))
+
+
+def repeatably(codes: Sequence[OwnCode], attempt: Callable[[], T]) -> T:
+    """The arrays that some users' code gives, unless they depend on more than qtui gave it.
+
+    Each call of `attempt` must start from the same state.
+    """
+    with _alone:
+        before, first, between = _shared_generators(), attempt(), _shared_generators()
+        require_unchanged(codes)
+        with redirect_stdout(io.StringIO()):  # it has printed once
+            second = attempt()
+        if before != between != _shared_generators():  # once may be another thread's draw
+            raise _refusal(codes, *_RANDOM)
+        if _contents(first) != _contents(second):
+            raise _refusal(codes, None, "it gave two different results from the same start")
+        return first
+
+
+def require_unchanged(codes: Sequence[OwnCode]) -> None:
+    for code in codes:
+        if name := code.reach.changed():
+            problem = f"this changes a value outside the function, `{name}`"
+            raise _refusal([code], rf"\b{name}\b", f"{problem}, and qtui could not rewind it")
 
 
 def _contents(result: object) -> object:
@@ -138,19 +93,10 @@ def _numba_generators() -> object:
     return None
 
 
-def _refuse_random_numbers(programs: Sequence[Program]) -> NoReturn:
-    _refuse(programs, r"\brandom\.", "these random numbers would differ on each replay.")
-
-
-def _refuse(programs: Sequence[Program], pattern: str | None, problem: str) -> NoReturn:
-    """Point to the first indented line that has the pattern. That code is never run again."""
-    for program in programs:
-        for number, line in enumerate(program.listing.source.split("\n"), 1):
+def _refusal(codes: Sequence[OwnCode], pattern: str | None, problem: str) -> InputError:
+    """It points to the first indented line that has the pattern."""
+    for code in codes:
+        for number, line in enumerate(code.listing.source.split("\n"), 1):
             if pattern and re.match(rf"\s[^#]*{pattern}", line):
-                program.fault = program.refusal(number, f"{problem} {_ADVICE}")
-                raise program.fault
-    names = " or ".join(dict.fromkeys(program.name for program in programs))
-    fault = InputError(f"{names}: {problem} {_ADVICE}")
-    for program in programs:
-        program.fault = fault
-    raise fault
+                return code.refusal(number, f"{problem}. {_ADVICE}")
+    return InputError(f"{' or '.join(dict.fromkeys(codes))}: {problem}. {_ADVICE}")

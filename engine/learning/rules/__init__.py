@@ -3,30 +3,16 @@
 from qtui.engine.learning.rules import (
     double_q,
     dyna_q,
-    dyna_q_plus,
     expected_sarsa,
     monte_carlo,
     n_step_sarsa,
     prioritized_sweeping,
-    q_lambda,
     q_learning,
     sarsa,
-    sarsa_lambda,
+    traces,
 )
 
-RULES = {
-    rule.name: rule
-    for rule in (
-        q_learning.RULE,
-        sarsa.RULE,
-        expected_sarsa.RULE,
-        double_q.RULE,
-        n_step_sarsa.RULE,
-        monte_carlo.RULE,
-        sarsa_lambda.RULE,
-        q_lambda.RULE,
-        dyna_q.RULE,
-        dyna_q_plus.RULE,
-        prioritized_sweeping.RULE,
-    )
-}
+_ONE_STEP = q_learning.RULE, sarsa.RULE, expected_sarsa.RULE, double_q.RULE
+_MANY_STEPS = n_step_sarsa.RULE, monte_carlo.RULE, traces.SARSA_LAMBDA, traces.Q_LAMBDA
+_WITH_A_MODEL = dyna_q.RULE, dyna_q.PLUS, prioritized_sweeping.RULE
+RULES = {rule.name: rule for rule in (*_ONE_STEP, *_MANY_STEPS, *_WITH_A_MODEL)}

@@ -1,5 +1,7 @@
-"""Dyna-Q (Sutton and Barto, section 8.2): after each real step, replay remembered ones."""
+"""Dyna-Q and Dyna-Q+ (Sutton and Barto, 8.2 and 8.3): after each step, replay remembered ones."""
 
+import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +10,10 @@ from numpy.random import Generator
 from qtui.engine.arrays import Bools, Floats, Ints
 from qtui.engine.kernel import as_index, kernel
 from qtui.engine.learning.agent import NONE, Agent, Transition
+from qtui.engine.learning.greedy import UNAVAILABLE, any_action_from
 from qtui.engine.learning.rules.q_learning import q_learning_target
 from qtui.engine.learning.rules.rule import Further, Rule, within
+from qtui.engine.learning.tape import About, note, sentence
 from qtui.engine.learning.uniform import uniform
 from qtui.engine.learning.update import update
 
@@ -105,4 +109,59 @@ RULE = Rule(
     heading="Dyna-Q × {planning_steps}",
     uses=("planning_steps",),
     memory=lambda world, settings: empty_model(world.shape),
+)
+
+
+BONUS = sentence(About.TARGET, "last tried {0:step} ago: bonus {1} × √{0} = {2}")
+UNTRIED = sentence(About.TARGET, "never tried, so taken to stay put: bonus {1} × √{0} = {2}")
+
+
+class TimedModel(NamedTuple):
+    model: Model
+    last_tried: Ints  # [state, action]: the real step, or 0
+    now: Ints  # one number
+
+    def is_sound(self, shape: tuple[int, int]) -> bool:
+        return within(self.last_tried, int(self.now[0]) + 1)
+
+
+def empty_timed_model(shape: tuple[int, int]) -> TimedModel:
+    return TimedModel(empty_model(shape), np.zeros(shape, np.int64), np.zeros(1, np.int64))
+
+
+@kernel
+def learn_with_bonus(agent: Agent, timed: TimedModel, step: Transition, rng: Generator) -> None:
+    """Dyna-Q+ (section 8.3): plan as if what is long untried may have got better."""
+    timed.now[0] += 1
+    timed.last_tried[step.state, step.action] = timed.now[0]
+    remember(timed.model, step)
+    replay(agent, timed.model, step.state, step.action, 0.0)
+    for _ in range(agent.numbers.planning_steps):
+        state = any_visited(timed.model, rng)
+        action = as_index(any_action_from(agent, agent.q[0, state], UNAVAILABLE, rng))
+        plan(agent, timed, state, action)
+
+
+@kernel
+def plan(agent: Agent, timed: TimedModel, state: int, action: int) -> None:
+    """The reward gains κ × √(real steps since the pair was tried)."""
+    age, kappa = float(timed.now[0] - timed.last_tried[state, action]), agent.numbers.kappa
+    bonus, is_known = kappa * math.sqrt(age), timed.model.next_states[state, action] != NONE
+    note(agent.tape, BONUS if is_known else UNTRIED, state, action, (age, kappa, bonus))
+    if is_known:
+        replay(agent, timed.model, state, action, bonus)
+    else:
+        update(agent, state, action, q_learning_target(agent, bonus, state, False))
+
+
+PLUS = replace(
+    RULE,
+    name="dyna-q-plus",
+    label="Dyna-Q+",
+    learn=learn_with_bonus,
+    has_bonus=lambda settings: settings.kappa > 0,
+    further=replace(PLANNING, says="then random pairs are replayed, with a bonus for age"),
+    heading="Dyna-Q+ × {planning_steps} κ {kappa:g}",
+    uses=("planning_steps", "kappa"),
+    memory=lambda world, settings: empty_timed_model(world.shape),
 )

@@ -13,7 +13,7 @@ from qtui.engine.errors import InputError
 from qtui.engine.kernel import kernel
 from qtui.engine.learning.agent import Agent, Transition
 from qtui.engine.learning.parameters import Parameters
-from qtui.engine.learning.rules.pending import Pending, hold, room_for
+from qtui.engine.learning.rules.n_step_sarsa import Pending, hold, room_for
 from qtui.engine.learning.rules.q_learning import q_learning_target
 from qtui.engine.learning.rules.rule import Further, Rule
 from qtui.engine.learning.tape import About, note, sentence

@@ -1,20 +1,27 @@
-"""Eligibility traces, kept as a list so that their cost follows the entries held."""
+"""SARSA(λ) and Q(λ): the rules with eligibility traces (Sutton and Barto, chapter 12).
+
+The traces are kept as a list, so that their cost follows the entries held.
+"""
 
 import math
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from qtui.engine.arrays import Floats, Ints
 from qtui.engine.kernel import kernel
 from qtui.engine.learning.agent import Agent, Transition
 from qtui.engine.learning.parameters import Parameters
+from qtui.engine.learning.rules import q_learning, sarsa
 from qtui.engine.learning.rules.rule import Further, Learn, Rule, within
+from qtui.engine.learning.tape import About, note, sentence
 from qtui.engine.learning.update import Target, count_update, step_size, total, write
 from qtui.engine.worlds.world import World
 
 FAINTEST = 1e-12  # a trace that fades below this is dropped
+CUT = sentence(About.CHOICE, "it is not greedy, so the traces are cut")
 
 
 class Traces(NamedTuple):
@@ -91,3 +98,24 @@ def fade_and_mark(agent: Agent, traces: Traces, state: int, action: int) -> None
     traces.states[kept], traces.actions[kept] = state, action
     traces.strengths[kept] = own + 1 if traces.accumulating else 1.0
     traces.length[0] = kept + 1
+
+
+@kernel
+def sarsa_lambda(agent: Agent, traces: Traces, step: Transition, rng: Generator) -> None:
+    """SARSA's TD error, shared along the path (section 12.7)."""
+    learn_with_traces(agent, traces, step, sarsa.sarsa_target(agent, step))
+
+
+@kernel
+def q_lambda(agent: Agent, traces: Traces, step: Transition, rng: Generator) -> None:
+    """Watkins's Q(λ): traces that last only while the actions are greedy (section 12.10)."""
+    if not step.greedy and traces.length[0] > 0:
+        # What follows says nothing about the greedy path that led here.
+        note(agent.tape, CUT, step.state, step.action, (0.0,))
+        traces.length[0] = 0
+    target = q_learning.q_learning_target(agent, step.reward, step.next_state, step.terminated)
+    learn_with_traces(agent, traces, step, target)
+
+
+SARSA_LAMBDA = with_traces(sarsa.RULE, "sarsa-lambda", "SARSA(λ)", sarsa_lambda)
+Q_LAMBDA = with_traces(q_learning.RULE, "q-lambda", "Q(λ)", q_lambda)

@@ -223,6 +223,29 @@ def test_an_error_in_compiled_code_points_to_its_line(file):
         run.step()
 
 
+@pytest.mark.parametrize(
+    ("body", "right"),
+    [
+        ("return 1 / 2 ** (60 + step)", [2**-61, 2**-62]),
+        (
+            "return 1 / cubed(step * 1_000_000)\ndef cubed(n):\n    n *= n * n\n    return n",
+            [1e-18, 1 / 8e18],
+        ),
+        pytest.param("return 2 ** (2 - step) / 2", [1, 0.5], marks=pytest.mark.exhaustive),
+    ],
+)
+def test_compiled_whole_numbers_are_right_or_refused(file, body, right):
+    run = compiled_run("cliff", explore=file(f"def epsilon(step, episode):\n    {body}"))
+    assert [run.step().decision.level for _ in right] == right
+    with pytest.raises(InputError, match=r"mine\.py, line 2: this is no whole number of 64 bits"):
+        run.step()
+
+
+def test_whole_numbers_in_plain_python_have_no_limit(file, interpreted):
+    source = "def epsilon(step, episode):\n    return 1 / (step << 70)"
+    assert Run("cliff", explore=file(source)).step().decision.level == 2**-70
+
+
 def test_a_missing_file_is_refused(file):
     with pytest.raises(InputError, match=r"--algo: absent\.py is not a Python file that can be"):
         Run("cliff", algo="absent.py")

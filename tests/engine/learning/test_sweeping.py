@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from qtui import InputError, Run, load_world
 from qtui.engine.learning.agent import NONE, Transition
 from qtui.engine.learning.learner import FOREVER, Learner
-from qtui.engine.learning.rules.counted_model import empty_model, remember
+from qtui.engine.learning.rules.prioritized_sweeping import empty_model, remember
 from qtui.engine.learning.rules.priority_queue import empty_queue, leading_child, pop, push
 from qtui.engine.learning.settings import settings_for
 

@@ -1,5 +1,6 @@
 """Any mix of moves ends, bit for bit, where a straight run with the same interventions does."""
 
+import dataclasses
 from itertools import islice
 
 import numpy as np
@@ -22,7 +23,7 @@ from qtui.engine.learning.rules import RULES
 from qtui.engine.learning.step import force
 from qtui.engine.runs import search
 from qtui.engine.runs.conditions import parse_condition
-from qtui.engine.runs.interventions import Change, ChangeWorld, Force, SetValue, changed
+from qtui.engine.runs.interventions import Change, ChangeWorld, Force, SetValue
 from qtui.engine.runs.jobs import finish
 from qtui.engine.runs.start import start
 from qtui.engine.worlds.build import build_successor
@@ -51,7 +52,7 @@ def straight(world, method, interventions, steps):
             elif isinstance(made, SetValue):
                 learner.agent.q[:, made.state, made.action] = made.value
             else:
-                learner.use(method := changed(method, made))
+                learner.use(method := dataclasses.replace(method, **{made.name: made.value}))
     return learner, method, last
 
 
