@@ -15,19 +15,25 @@ class Environment(NamedTuple):
     outcomes: Records
     outcome_bounds: Floats
     starts: Ints
-    start_bounds: Floats  # cumulative probabilities, but for the last
+    start_bounds: Floats  # cumulative probabilities
 
 
 def environment_of(world: World) -> Environment:
     starts = np.flatnonzero(world.starts)
-    bounds = world.starts[starts[:-1]].cumsum()
-    return Environment(world.outcomes, world.outcome_bounds, starts, bounds)
+    return Environment(world.outcomes, world.outcome_bounds, starts, world.starts[starts].cumsum())
 
 
 @kernel
 def draw_start(environment: Environment, rng: Generator) -> int:
-    starts, bounds = environment.starts, environment.start_bounds
-    return as_index(starts[np.searchsorted(bounds, uniform(rng), "right") if len(bounds) else 0])
+    low, high = 0, len(environment.starts) - 1
+    luck = uniform(rng) if high > 0 else 0.0
+    while low < high:
+        middle = (low + high) // 2
+        if luck < environment.start_bounds[middle]:
+            high = middle
+        else:
+            low = middle + 1
+    return as_index(environment.starts[low])
 
 
 @kernel

@@ -15,7 +15,6 @@ from qtui.engine.arrays import Floats, Ints
 from qtui.engine.planning.iteration import STOP
 from qtui.engine.planning.model import Model
 from qtui.engine.planning.tiered import Tiered
-from qtui.engine.worlds.graph import grouped
 
 LOWEST = -1e300  # a guess that overflows still counts as a way out
 
@@ -29,8 +28,9 @@ def best_first(model: Model, gamma: float) -> Guess:
     states = len(model.rewards)
     values = np.where(model.acting, -np.inf, 0.0)
     guess = Guess(np.empty(states, np.int64), np.full(states, STOP))
-    first_entry, entries = grouped(states, model.heads, np.arange(len(model.heads)))
-    into = np.asarray(first_entry), model.pairs[entries], model.chances[entries]
+    by_head = np.argsort(model.heads, kind="stable")
+    first_edge = np.append(0, np.bincount(model.heads, minlength=states).cumsum())
+    into = first_edge, model.pairs[by_head], model.chances[by_head]
     sums = model.rewards.flatten(), model.leak(gamma).ravel()
     _search(into, model.ending.ravel(), gamma, sums, *guess, values, operations=6 * model.size)
     return guess

@@ -153,9 +153,12 @@ def _with_learn(rule: Rule, code: OwnCode) -> Rule:
         own_learn(lent(agent.tape), lent(own), step, lent(memory.kept))
 
     def memory(world: World, settings: object) -> OwnMemory:
-        attempt = code.locating_errors()(lambda: own_memory(*world.shape))
-        kept = repeatably([code], lambda: _fresh(attempt(), code))
-        return OwnMemory(kept, np.zeros(1, np.int64))
+        def attempt() -> Any:
+            with code.locating_errors():
+                kept = own_memory(*world.shape)
+            return _fresh(kept, code)
+
+        return OwnMemory(repeatably([code], attempt), np.zeros(1, np.int64))
 
     read = attributes_in(Reach({"learn": code.functions["learn"]}).functions)
     uses = tuple(name for name in SETTINGS if name in read)
