@@ -1,7 +1,5 @@
 """The mistakes behind an update that a student worked out by hand."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from qtui.engine.arrays import best_values
@@ -11,46 +9,19 @@ from qtui.engine.learning.agent import NONE
 from qtui.engine.learning.update import AVERAGE, BEST
 from qtui.engine.runs.events import Step
 
+OF_CODE = "integer-table", "wrong-cell", "update-not-stored"  # nobody makes these on paper
+
 
 def mistakes_explaining(
-    step: Step,
-    typed_target: float | None,
-    typed_value: float | None,
-    tolerance: float = 0.005,
-    gamma: float | None = None,
+    step: Step, target: float | None, value: float | None, tolerance: float, gamma: float
 ) -> list[Mistake]:
-    """The mistakes that turn a one-step update into the typed numbers, which are rewards.
-
-    Each keeps only the formula that fits. Right answers have none. A terminal step does not
-    hold γ, so the mistakes that bootstrap from one take `gamma`, or else 1.
-    """
-    rule, terms = _terms_of(step, gamma)
-
-    def gives_typed(formula: Formula) -> bool:
-        target = formula.target(terms)
-        answers = (target, typed_target), (formula.update(terms, target), typed_value)
-        return all(typed is None or abs(value[0] - typed) <= tolerance for value, typed in answers)
-
-    found = []
-    with np.errstate(all="ignore"):
-        if gives_typed(TEXTBOOK):
-            return []
-        for mistake in MISTAKES:
-            on_paper = mistake.name not in ("integer-table", "wrong-cell", "update-not-stored")
-            formulas = tuple(filter(gives_typed, mistake.formulas))
-            if formulas and on_paper and rule in mistake.rules:
-                found.append(replace(mistake, formulas=formulas[:1]))
-    return found
-
-
-def _terms_of(step: Step, gamma: float | None) -> tuple[str, Terms]:
-    update, unknown = step.updates[0], np.full(1, np.nan)
+    """The mistakes that turn a one-step update into the typed numbers. Right answers have none."""
+    update = step.updates[0]
     kinds = {BEST: "q", AVERAGE: "expected-sarsa", NONE: "q"}
     rule = "double-q" if update.table else kinds.get(update.next_action, "sarsa")
     next_row = step.next_values[:1]
-    here = step.decision.values[None] if step.decision else unknown[None]
-    terminal_gamma = 1.0 if gamma is None else gamma
-    return rule, Terms(
+    here = step.decision.values[None] if step.decision else np.full((1, 1), np.nan)
+    terms = Terms(
         q=np.array([update.q_before]),
         reward=np.array([step.reward]),
         action=np.array([step.action]),
@@ -61,5 +32,15 @@ def _terms_of(step: Step, gamma: float | None) -> tuple[str, Terms]:
         next_value=best_values(next_row) if step.terminated else np.array([update.next_value]),
         elsewhere=lambda: Elsewhere(here),
         alpha=update.alpha,
-        gamma=terminal_gamma if step.terminated else update.discount,
+        gamma=gamma if step.terminated else update.discount,
     )
+
+    @np.errstate(all="ignore")
+    def gives_typed(formula: Formula) -> bool:
+        own = formula.target(terms)
+        answers = (own, target), (formula.update(terms, own), value)
+        return all(typed is None or abs(found[0] - typed) <= tolerance for found, typed in answers)
+
+    possible = (each for each in MISTAKES if rule in each.rules and each.name not in OF_CODE)
+    found = [mistake for mistake in possible if any(map(gives_typed, mistake.formulas))]
+    return [] if gives_typed(TEXTBOOK) else found

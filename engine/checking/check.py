@@ -9,14 +9,13 @@ import numpy as np
 
 from qtui.engine.checking.diagnosis.choices import Choices
 from qtui.engine.checking.inference import infer
-from qtui.engine.checking.inference.doubts import REBOUND
 from qtui.engine.checking.options import Given, parse_given
 from qtui.engine.checking.relearning import relearn
 from qtui.engine.checking.rules import RULES, Bootstrap, Reach
 from qtui.engine.checking.run import UNCHECKED, JudgedRun, Loop, Working
 from qtui.engine.checking.verdict import CANNOT_TELL, Verdict, of_runs
 from qtui.engine.errors import InputError
-from qtui.engine.logs.log import Log, Updates
+from qtui.engine.logs.log import REBOUND, Log, Updates
 from qtui.engine.logs.reading import read_log
 from qtui.engine.logs.world import with_world
 from qtui.engine.worlds.load import load_world

@@ -1,56 +1,34 @@
-"""What should have been learned: the engine's own rules, run over a log with no values."""
+"""What should have been learned from a log that has no values."""
 
-from collections.abc import Callable
+from array import array
 from dataclasses import asdict, replace
-from typing import Any
+from math import inf
+from statistics import fmean
 
 import numpy as np
-from numpy.random import Generator
 
-from qtui.engine.arrays import Records
+from qtui.engine.arrays import Floats, Ints
 from qtui.engine.checking.options import Given
-from qtui.engine.checking.rules import RULES, Bootstrap, Reach
+from qtui.engine.checking.rules import RULES, Bootstrap, visit_counts
 from qtui.engine.checking.run import UNCHECKED, JudgedRun, Loop, Working
 from qtui.engine.checking.verdict import Verdict
-from qtui.engine.compiling import worth_compiling
 from qtui.engine.errors import InputError
-from qtui.engine.kernel import as_index, compiled
-from qtui.engine.learning.agent import NONE, Agent, Transition
-from qtui.engine.learning.exploration import weigh_epsilon_greedy
-from qtui.engine.learning.greedy import best_action
-from qtui.engine.learning.learner import Learner
+from qtui.engine.learning.agent import NONE
 from qtui.engine.learning.settings import Settings
-from qtui.engine.learning.tape import STEP, UPDATE
+from qtui.engine.learning.update import AVERAGE, BEST
 from qtui.engine.logs.log import Log, Updates
-from qtui.engine.logs.world import sketched_world
 from qtui.engine.options import parse_options
 from qtui.engine.worlds.world import World
 
 USUAL_GAMMA = 0.99  # where neither the user nor a world gives one
 
 
-def steps_of(log: Log, rows: slice) -> Records:
-    """Some rows, as a tape holds them."""
-    episode = log.episode[rows]
-    steps = np.zeros(len(episode), STEP)
-    for name in ("state", "action", "reward", "next_state", "terminated", "truncated"):
-        steps[name] = getattr(log, name)[rows]
-    steps["episode"], steps["explored"] = episode + 1, log.explored[rows] == 1
-    steps["episode_step"] = np.arange(*rows.indices(len(log))) - log.episode_starts[episode] + 1
-    steps["next_action"] = log.next_actions(rows)
-    return steps
-
-
 def relearn(log: Log, world: World | None, given: Given) -> Verdict:
     """A verdict on the log, with the values that a right loop would have logged."""
-    rule = RULES[given.algo or "q"]
-    if (
-        rule.reach is not Reach.STEP
-        or rule.bootstrap in (Bootstrap.STATE, Bootstrap.NOTHING)
-        or log.state_values
-    ):
-        raise InputError(f"{log.source} has no values, and only one-step rules of Q are replayed")
-    usual = world.defaults if world else {"gamma": USUAL_GAMMA}
+    if given.algo not in (None, "q", "sarsa", "expected-sarsa") or log.state_values:
+        replayed = "only Q-learning, SARSA and Expected SARSA are replayed"
+        raise InputError(f"{log.source} has no values, and {replayed}")
+    rule, usual = RULES[given.algo or "q"], world.defaults if world else {"gamma": USUAL_GAMMA}
     numbers = {name: usual[name] for name in ("alpha", "gamma", "epsilon") if name in usual}
     meant = {name: value for name, value in asdict(given).items() if value is not None}
     settings = Settings(**parse_options(Settings, numbers) | meant)
@@ -58,48 +36,39 @@ def relearn(log: Log, world: World | None, given: Given) -> Verdict:
     if np.isnan(init).any():
         raise InputError(f"--init {settings.init}: a log with no values needs a number or a file")
     for row in np.flatnonzero(~world.available[log.state, log.action])[:1] if world else ():
-        offer = f"does not offer the action of row {log.first_row + row}"
+        offer = f"does not offer the action of {log.row_name(row)}"
         raise InputError(f"{log.source}: its world {offer}")
 
-    q, rng = np.broadcast_to(init, log.shape), np.random.default_rng(settings.seed)
-    learner = Learner(world or sketched_world(log), settings, q, rng)
-    agent, made = learner.agent._replace(tape=learner.tape(1)), np.zeros(len(log), UPDATE)
-    learn_all = _build(rule.name)
-    if worth_compiling(f"relearn-{rule.name}", 10 * len(log)):
-        learn_all = compiled(learn_all, rule.name)
-    learn_all(agent, learner.memory, steps_of(log, slice(None)), made, learner.rng)
-
-    values = made["q_before"], made["q_after"], made["table"]
-    log = replace(log, updates=Updates(np.arange(len(log)), log.state, log.action, *values))
-    terms = "rewards", "discount", "next_value", "alpha", "next_state", "next_action"
-    columns: dict[str, Any] = {name: made[name] for name in terms}
-    working = Working(made["q_before"], **columns)
-    alpha = f"1/n^{settings.alpha_decay:g}" if settings.alpha_decay else settings.alpha
-    epsilon = settings.epsilon if settings.rule.averages else None
-    loop = Loop(rule, alpha, settings.gamma, epsilon, init)
+    decay, averages = settings.alpha_decay, rule.bootstrap is Bootstrap.MEAN
+    alphas = 1.0 / visit_counts(log.pairs) ** decay if decay else np.full(len(log), settings.alpha)
+    picks = np.full(len(log), AVERAGE if averages else BEST)
+    if rule.bootstrap is Bootstrap.TAKEN:  # but an episode may be cut off before a′ is logged
+        picks = np.where((taken := log.next_actions(slice(None))) == NONE, BEST, taken)
+    offered = world.available | ~world.acting[:, None] if world else np.ones(log.shape, bool)
+    before, ahead, after = _learn(log, np.where(offered, init, -np.inf), alphas, picks, settings)
+    went, picks = np.where(log.terminated, NONE, [log.next_state, picks])
+    discount = settings.gamma * ~log.terminated
+    working = Working(
+        before, log.reward, discount, ahead, alphas, next_state=went, next_action=picks
+    )
+    log = replace(log, updates=Updates(np.arange(len(log)), log.state, log.action, before, after))
+    alpha = f"1/n^{decay:g}" if decay else settings.alpha
+    loop = Loop(rule, alpha, settings.gamma, settings.epsilon if averages else None, init)
     status = np.full(len(log), UNCHECKED)
     return Verdict(JudgedRun(log, loop, working, status, given, world, relearned=True))
 
 
-def _build(algo: str) -> Callable[..., None]:
-    rule = Settings(algo=algo).rule
-    learn, commits, averages = rule.learn, rule.commits, rule.averages
-
-    def learn_all(agent: Agent, memory: Any, steps: Records, made: Records, rng: Generator) -> None:
-        for index in range(len(steps)):
-            row = steps[index]
-            next_state = as_index(row["next_state"])
-            next_action = as_index(row["next_action"] + 1) - 1  # it may be NONE
-            if commits and next_action == NONE:  # the episode was cut off before it was logged
-                next_action = best_action(agent, agent.q[0, next_state], rng)
-            if averages:
-                weigh_epsilon_greedy(agent, next_state, agent.numbers.epsilon)
-            state, action, ends = as_index(row["state"]), as_index(row["action"]), row["terminated"]
-            step = Transition(
-                state, action, row["reward"], next_state, next_action, ends, False, True
-            )
-            agent.tape.used[1] = 0
-            learn(agent, memory, step, rng)
-            made[index] = agent.tape.updates[0]
-
-    return learn_all
+def _learn(log: Log, start: Floats, alphas: Floats, picks: Ints, settings: Settings) -> Floats:
+    """The old value, the next value and the new value at each step. `picks` says which is next."""
+    q, found = start.tolist(), array("d")
+    columns = log.state, log.action, log.reward, log.next_state, log.terminated, alphas, picks
+    for state, action, reward, next_state, ended, alpha, pick in zip(
+        *(c.data for c in columns), strict=True
+    ):
+        row, old = q[next_state], q[state][action]
+        value = 0.0 if ended else row[pick] if pick >= 0 else max(row)
+        if pick == AVERAGE and not ended:
+            value += settings.epsilon * (fmean(each for each in row if each > -inf) - value)
+        q[state][action] = new = old + alpha * (reward + settings.gamma * value - old)
+        found.extend((old, value, new))
+    return np.reshape(found, (-1, 3)).T

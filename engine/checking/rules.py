@@ -73,6 +73,13 @@ def discounted(log: Log, first: Ints, span: Ints, gamma: float) -> Floats:
     return total
 
 
+def visit_counts(keys: Ints) -> Ints:
+    """How many times each key has come up so far, this time included."""
+    order, counts = keys.argsort(kind="stable"), np.empty(len(keys), np.int32)
+    counts[order] = np.arange(1, len(keys) + 1) - keys[order].searchsorted(keys[order])
+    return counts
+
+
 def latest_visits(log: Log, rows: Ints, state: Ints, action: Ints) -> Ints:
     """The last step, up to each of `rows`, that took this action in this state; or −1."""
     pairs = state.astype(np.int64) * len(log.actions) + action

@@ -1,7 +1,7 @@
 """The terms of many updates at once, and the formulas, right or wrong, that combine them."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -24,7 +24,7 @@ class Elsewhere(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Terms:
-    """One entry an update, in rewards, NaN where unknown. α and γ may add a leading axis."""
+    """One entry an update, in rewards, NaN where unknown. Any may add a leading axis."""
 
     q: Floats
     reward: Floats
@@ -40,17 +40,6 @@ class Terms:
     table: Ints = ZERO
     trace: Floats = ONE
     baseline: Floats | None = None  # what the TD error subtracts, if not `q`
-    # What the loop wrote, and how far rounding may put that from the exact answer.
-    found: Floats = UNKNOWN
-    found_target: Floats = UNKNOWN
-    error: Floats = ZERO
-    target_error: Floats = ZERO
-    whole_row: Bools = NO  # whether all of Q(s,·) changed
-    astray: Bools = NO  # whether Q(s,a) stayed, while another value changed
-    # The room that the log leaves.
-    options: tuple[Floats, ...] = ()  # other next values that would be as right
-    between: bool = False  # whether any next value between the options may be right too
-    unsure_end: Bools = NO  # whether `terminated` and `truncated` may be the other way round
 
     @property
     def ended(self) -> Bools:
@@ -77,17 +66,6 @@ class Terms:
         old = self.q if self.baseline is None else self.baseline
         return self.q + self.alpha * self.trace * (target - old)
 
-    def alternatives(self) -> Iterator["Terms"]:
-        """These terms, and then each other reading that the log allows."""
-        ends = [self]
-        if np.any(self.unsure_end):
-            terminated = self.terminated ^ self.unsure_end
-            truncated = np.where(self.unsure_end, ~terminated, self.truncated)
-            ends.append(replace(self, terminated=terminated, truncated=truncated))
-        for end in ends:
-            yield end
-            yield from (replace(end, next_value=value) for value in self.options)
-
 
 @dataclass(frozen=True)
 class Formula:
@@ -98,9 +76,6 @@ class Formula:
     update: Callable[[Terms, Floats], Floats] = Terms.towards
     lands: Literal["own", "other", "row"] = "own"  # the cell that gets the result
     rounds: bool = False
-
-    def found(self, terms: Terms) -> Floats:
-        return terms.elsewhere().other_after if self.lands == "other" else terms.found
 
 
 TEXTBOOK = Formula("Q ← Q + α × (target − Q)")

@@ -8,14 +8,13 @@ import numpy as np
 
 from qtui.engine.arrays import Floats, Ints, Records, best_values
 from qtui.engine.checking.grid import on_a_grid
-from qtui.engine.checking.relearning import steps_of
 from qtui.engine.checking.rules import Bootstrap
 from qtui.engine.checking.verdict import Verdict
 from qtui.engine.learning.agent import NONE
 from qtui.engine.learning.episodes import BUCKETS, LATEST
 from qtui.engine.learning.rules import RULES
 from qtui.engine.learning.settings import Settings
-from qtui.engine.learning.tape import UPDATE
+from qtui.engine.learning.tape import STEP, UPDATE
 from qtui.engine.runs.events import Step, facts_in, updates_in
 from qtui.engine.runs.jobs import Job, Progress
 from qtui.engine.runs.past import Past, Sample
@@ -129,13 +128,21 @@ class LogTimeline(Timeline):
     def _tape(self, rows: range) -> tuple[Records, Records]:
         log, here = self._log, self._updates_of(rows)
         made, working = log.updates.only(here), self.run.working.only(here)
-        steps, updates = steps_of(log, slice(rows.start, rows.stop)), np.zeros(len(made), UPDATE)
+        steps, updates, at = (
+            np.zeros(len(rows), STEP),
+            np.zeros(len(made), UPDATE),
+            np.array(rows, int),
+        )
+        for name in ("state", "action", "reward", "next_state", "terminated", "truncated"):
+            steps[name] = getattr(log, name)[at]
+        steps["episode"], steps["next_action"] = log.episode[at] + 1, log.next_actions(at)
+        steps["episode_step"] = at - log.episode_starts[log.episode[at]] + 1
         if log.updates_once_a_step:  # the update shows how an unsure end was read
             unsure, ended = log.unsure_end[here], working.next_state == NONE
             steps["terminated"][unsure], steps["truncated"][unsure] = ended[unsure], ~ended[unsure]
 
-        taken, rival = self._beside_rival(np.array(rows, int), steps["state"], steps["action"])
-        steps["explored"] |= np.isnan(log.explored[rows.start : rows.stop]) & (taken < rival)
+        taken, rival = self._beside_rival(at, steps["state"], steps["action"])
+        steps["explored"] = np.where(np.isnan(log.explored[at]), taken < rival, log.explored[at])
         _, rival = self._beside_rival(made.row, made.state, made.action)
         leads = [np.sign(value - rival) for value in (working.before, working.expected)]
         for name in ("rewards", "discount", "next_value", "target", "td_error", "alpha", "trace"):

@@ -13,6 +13,7 @@ from qtui.engine.logs.history import History
 from qtui.engine.logs.precision import FLOAT16, Precision, precision_of
 
 END = "(end)"  # the name of a terminal state that was not shown
+REBOUND = "If the loop makes its table again, record `lambda: Q`"
 
 # A value of the table, beside the update at which it was noticed.
 CELL = np.dtype([("update", "i4"), ("state", "i4"), ("action", "i4"), ("value", "f8")])
@@ -43,6 +44,10 @@ class Columns:
 
     def only(self, chosen: Ints | slice) -> Self:
         return type(self)(*(getattr(self, column.name)[chosen] for column in fields(self)))
+
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        return cls(*(np.concatenate([getattr(p, c.name) for p in parts]) for c in fields(cls)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,6 +143,14 @@ class Log(Columns):
         found = precision_of(self.updates.after, computed=self.setup is None)
         half = self.setup and "float16" in self.setup.dtype
         return replace(found, share=FLOAT16) if half else found
+
+    @cached_property
+    def reward_precision(self) -> Precision:
+        return replace(precision_of(self.reward, computed=False), share=self.precision.share)
+
+    @cached_property
+    def target_precision(self) -> Precision:
+        return precision_of(self.updates.target)
 
     @cached_property
     def history(self) -> History:

@@ -1,32 +1,37 @@
-"""The step sizes that could have made some updates. A free α would fit anything, so none is."""
+"""The step sizes that could have made some updates.
+
+A free α would fit anything. So it must be constant, or never rise with some count: a `Clock`.
+"""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints
+from qtui.engine.checking.rules import visit_counts
 from qtui.engine.logs.log import Log
 
 FEWEST = 10  # updates that must bear on a falling α, since a few could fall by chance
+LOWEST = 0.05  # of the lowest α seen: one far below it would excuse a value that is never written
+VISITS = "its pair's visits"
 
 
 class StepSizes(NamedTuple):
-    """The range of α at each of some updates. NaN leaves it open."""
+    """The range of α at each of some updates, or one range for all. NaN leaves it open."""
 
     low: Floats
     high: Floats
     summary: float | str | None = None  # the number, or how it varies
 
     @property
+    def middle(self) -> Floats:
+        return (self.low + self.high) / 2
+
+    @property
     def is_telling(self) -> Bools:
         """Where the value moved towards its target, and no further."""
         return (self.high > -1.001 * self.low) & (self.low <= 1)
-
-    @property
-    def are_possible(self) -> bool:
-        return not ((self.high < 0) | (self.low > 1)).any()
 
     def meet(self, other: "StepSizes") -> bool:
         return not ((self.high < other.low) | (self.low > other.high)).any()
@@ -37,6 +42,9 @@ class StepSizes(NamedTuple):
         return StepSizes(self.low[updates], self.high[updates], self.summary)
 
 
+POSSIBLE = StepSizes(np.array(0.0), np.array(1.0))
+
+
 class Clock(NamedTuple):
     """A count that α may fall with. At each update it stands somewhere in a range."""
 
@@ -45,37 +53,21 @@ class Clock(NamedTuple):
     latest: Ints
 
 
-class Clocks:
-    def __init__(self, log: Log, idle: Bools) -> None:
-        """A loop may not count the `idle` updates, whose episodes may be evaluation."""
-        self._log, self._idle = log, idle
-
-    @cached_property
-    def visits(self) -> list[Clock]:
-        return self._counting("its pair's visits", self._log.history.own)
-
-    @cached_property
-    def all(self) -> list[Clock]:
-        log, rows = self._log, self._log.updates.row
-        within = rows - log.episode_starts[log.episode[rows]]
-        return [
-            Clock("time", rows, rows),
-            *self.visits,
-            *self._counting("its state's visits", log.updates.state),
-            Clock("the step of the episode", within, within),
-        ]
-
-    def _counting(self, name: str, keys: Ints) -> list[Clock]:
-        every = _counts(keys)
-        if not self._idle.any():
-            return [Clock(name, every, every)]
-        some = np.where(self._idle, every, _counts(np.where(self._idle, -1, keys)))
-        return [Clock(name, every, every), Clock(name, some, some), Clock(name, some, every)]
+def clocks_of(log: Log, idle: Bools) -> list[Clock]:
+    """A loop may or may not count the `idle` updates, whose episodes may be evaluation."""
+    rows = log.updates.row
+    clocks = [Clock("time", rows, rows)]
+    for name, keys in ((VISITS, log.history.own), ("its state's visits", log.updates.state)):
+        clocks.append(Clock(name, every := visit_counts(keys), every))
+        if idle.any():
+            some = np.where(idle, every, visit_counts(np.where(idle, -1, keys)))
+            clocks += [Clock(name, some, some), Clock(name, some, every)]
+    within = rows - log.episode_starts[log.episode[rows]]
+    return [*clocks, Clock("the step of the episode", within, within)]
 
 
 def constant(alpha: float) -> StepSizes:
-    size = np.array(alpha)
-    return StepSizes(size, size, alpha)
+    return StepSizes(np.array(alpha), np.array(alpha), alpha)
 
 
 def agreed(needed: StepSizes) -> float | None:
@@ -99,23 +91,20 @@ def by_visits(decay: float, clock: Clock, updates: Ints) -> StepSizes:
     return StepSizes(low, high, "1/n" if decay == 1 else f"1/n^{decay:g}")
 
 
-def falling(needed: StepSizes, clocks: Clocks, updates: Ints) -> Iterator[StepSizes]:
+def falling(needed: StepSizes, clocks: list[Clock], updates: Ints) -> Iterator[StepSizes]:
     """The ways for α to fall that allow every one of the updates."""
     telling = needed.is_telling
-    for clock in clocks.visits[:2]:
+    for clock in [each for each in clocks if each.name == VISITS][:2]:  # those that are exact
         visits = clock.latest[updates]
         if (later := telling & (visits > 1)).any():
-            alphas = (needed.low + needed.high)[later] / 2
-            decay = round(float(np.median(-np.log(alphas) / np.log(visits[later]))), 2)
+            decay = round(
+                float(np.median(-np.log(needed.middle[later]) / np.log(visits[later]))), 2
+            )
             if decay > 0 and (sizes := by_visits(decay, clock, updates)).meet(needed):
                 yield sizes
-    if telling.sum() < FEWEST:
-        return
-    # An α far below all that are seen would excuse a value that is never written.
-    least = (needed.low + needed.high)[telling].min() / 20
-    for name, earliest, latest in clocks.all:
+    for name, earliest, latest in clocks if telling.sum() >= FEWEST else ():
         low, high = never_rising(needed.low, needed.high, earliest[updates], latest[updates])
-        low, high = np.fmax(low, least), np.fmin(high, 1)
+        low, high = np.fmax(low, LOWEST * needed.middle[telling].min()), np.fmin(high, 1)
         if (low <= high).all() and np.ptp(latest[updates][telling]):
             yield StepSizes(low, high, f"falling with {name}, from {high.max():.3g}")
 
@@ -128,13 +117,3 @@ def never_rising(low: Floats, high: Floats, earliest: Ints, latest: Ints) -> tup
     order = earliest.argsort(kind="stable")
     floors = np.append(np.fmax.accumulate(low[order][::-1])[::-1], -np.inf)
     return np.fmax(low, floors[earliest[order].searchsorted(latest)]), high
-
-
-def _counts(keys: Ints) -> Ints:
-    """How many times each key has come up so far, this time included."""
-    order = keys.argsort(kind="stable")
-    places = np.arange(len(keys), dtype=np.int32)
-    starts = np.maximum.accumulate(np.where(np.diff(keys[order], prepend=-2) != 0, places, 0))
-    counts = np.empty(len(keys), np.int32)
-    counts[order] = places - starts + 1
-    return counts

@@ -74,11 +74,11 @@ def test_a_log_with_no_values_is_replayed(tmp_path):
     assert verdict.ok and verdict.run.tables(4)[0, :2, 0].tolist() == [1, 6]  # B: 4, 6; A: 0, 1
 
 
-@pytest.mark.parametrize("compiled", [False, True])
-def test_a_replay_learns_what_the_loop_did(tmp_path, monkeypatch, compiled):
-    monkeypatch.setattr("qtui.engine.checking.relearning.worth_compiling", lambda *job: compiled)
+@pytest.mark.parametrize("algo", ["q", "sarsa", "expected-sarsa"])
+def test_a_replay_learns_what_the_loop_did(tmp_path, algo):
     moves = "s a r sp ap terminated truncated"
-    bare = train(tmp_path / "bare.csv", algo="sarsa", steps=300, columns=moves).path
-    full = train(tmp_path / "full.csv", algo="sarsa", steps=300, columns=moves + " q_new").path
-    replayed = check(bare, algo="sarsa", alpha=0.5, gamma=0.9).run.log.updates.after
-    assert replayed.tolist() == np.loadtxt(full, delimiter=",", skiprows=1, usecols=7).tolist()
+    loop = {"algo": algo, "steps": 300, "alpha": lambda n, episode, step: n**-0.7}
+    bare = train(tmp_path / "bare.csv", columns=moves, **loop).path
+    full = train(tmp_path / "full.csv", columns=moves + " q_new", **loop).path
+    replayed = check(bare, algo=algo, alpha_decay=0.7, gamma=0.9, epsilon=0.2).run.log.updates.after
+    assert replayed == pytest.approx(np.loadtxt(full, delimiter=",", skiprows=1, usecols=7), 1e-12)

@@ -118,4 +118,6 @@ def test_one_slip_is_blamed_on_one_row(tmp_path):
 )
 def test_typed_answers_to_the_seminars_first_step_are_explained(target, value, names):
     step = Run("seminar").step()  # 2 + 0.5 × (3 + 0.9 × max(4, 1) − 2)
-    assert [mistake.name for mistake in mistakes_explaining(step, target, value)] == names
+    assert [
+        mistake.name for mistake in mistakes_explaining(step, target, value, 0.005, 0.9)
+    ] == names
