@@ -46,17 +46,17 @@ def judge_file(path: Path, world: World | None, given: Given) -> Verdict:
         raise InputError(f"--algo {rule.name}: only qtui debug can check that, in a script")
     with np.errstate(all="ignore"), catch_warnings(action="ignore"):
         first, *later = read_log(path)
-        logs = [first, *(log for log in later if not _only_evaluates(log))]
+        # A loop may let go of its table once it has learned, and then only evaluate.
+        logs = [
+            first,
+            *(log for log in later if not (_is_frozen(log) and Choices(log).greedy.all())),
+        ]
         return of_runs([_judged(*with_world(log, world), given) for log in logs])
 
 
 def _is_frozen(log: Log) -> bool:
     """Whether the loop has let go of the table being recorded, and so that stands still."""
     return bool(log.setup and log.setup.rebound and not log.changed(0.0).any())
-
-
-def _only_evaluates(log: Log) -> bool:
-    return _is_frozen(log) and bool(Choices(log, np.nan, np.arange(len(log))).greedy.all())
 
 
 def _judged(log: Log, world: World | None, given: Given) -> Verdict:
@@ -78,7 +78,7 @@ def _judged(log: Log, world: World | None, given: Given) -> Verdict:
     paid = (log.reward > 0).mean()
     if world or log.setup or log.costs or paid < 0.1:
         return infer(log, world, given)
-    preference = Choices(log, np.nan, np.arange(len(log))).preference
+    preference = Choices(log).preference
     if preference < 0 and paid > 0.5:
         return infer(log.as_costs(), None, given)
     verdict = infer(log, None, given)
@@ -94,9 +94,8 @@ def _strain(verdict: Verdict) -> tuple[bool, int, int]:
 
 
 def _unseen(log: Log, world: World | None, given: Given, why: str) -> Verdict:
-    log = replace(log, updates=Updates(np.arange(len(log)), log.state, log.action))
-    log = replace(log, seen=log.seen[:0], written=log.written[:0])
-    working = Working(log.updates.after, log.reward[log.updates.row])
-    loop = Loop(RULES[given.algo or "q"])
+    updates = Updates(np.arange(len(log)), log.state, log.action)
+    log = replace(log, updates=updates, seen=log.seen[:0], written=log.written[:0])
+    loop, working = Loop(RULES[given.algo or "q"]), Working(updates.after, log.reward)
     run = JudgedRun(log, loop, working, np.full(len(log), UNCHECKED), given, world)
     return Verdict(run, cannot_tell=why)

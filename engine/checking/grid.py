@@ -7,11 +7,10 @@ import numpy as np
 
 from qtui.engine.arrays import Ints
 from qtui.engine.checking.run import JudgedRun
-from qtui.engine.logs.log import END, Log
+from qtui.engine.logs.log import END, Log, Numbering
 from qtui.engine.logs.world import sketched_world
 from qtui.engine.worlds.layout import FLOOR, GOAL, HOLE, START, WALL, Layout
 from qtui.engine.worlds.moves import MOVES, move_named
-from qtui.engine.worlds.world import World
 
 LARGEST_GRID = 40_000  # cells
 NAMED_MOVES = {offset: name for name, offset in MOVES.items()}
@@ -40,9 +39,9 @@ def on_a_grid(run: JudgedRun) -> JudgedRun:
     for number, name in reversed(list(zip(numbers.tolist(), log.states, strict=True))):
         names[number] = name
     states = tuple(name or f"(unseen {number})" for number, name in enumerate(names))
-    placed = log.renumbered(numbers, np.arange(len(actions)), (states, actions))
-    layout = _terrain(placed, sketched_world(placed), int(shape[1]))
-    return replace(replace(run, log=log).renumbered(placed), layout=layout)
+    same_order = Numbering(np.arange(len(actions)), actions)
+    run = replace(run, log=log).renumbered(Numbering(numbers, states), same_order)
+    return replace(run, layout=_terrain(run.log, int(shape[1])))
 
 
 def _cells(log: Log) -> Ints | None:
@@ -84,7 +83,7 @@ def _usual_moves(log: Log, cells: Ints) -> list[tuple[int, int]]:
     return [(code // 5 - 2, code % 5 - 2) for code in usual.tolist()]
 
 
-def _terrain(log: Log, world: World, columns: int) -> Layout:
+def _terrain(log: Log, columns: int) -> Layout:
     """A cell is taken for a wall if it was aimed at and never entered."""
     symbols = np.full(len(log.states), FLOOR)
     offsets = np.array([MOVES.get(name, (0, 0)) for name in log.actions])[log.action]
@@ -95,5 +94,5 @@ def _terrain(log: Log, world: World, columns: int) -> Layout:
     if len(starts := np.unique(log.state[log.episode_starts])) <= 3:
         symbols[starts] = START
     ends = np.unique(log.next_state[log.terminated & ~log.acted_in[log.next_state]])
-    symbols[ends] = np.where(world.goals[ends], GOAL, HOLE)
+    symbols[ends] = np.where(sketched_world(log).goals[ends], GOAL, HOLE)
     return Layout(tuple(map("".join, symbols.reshape(-1, columns))))

@@ -43,11 +43,11 @@ def relearn(log: Log, world: World | None, given: Given) -> Verdict:
     alphas = 1.0 / visit_counts(log.pairs) ** decay if decay else np.full(len(log), settings.alpha)
     picks = np.full(len(log), AVERAGE if averages else BEST)
     if rule.bootstrap is Bootstrap.TAKEN:  # but an episode may be cut off before a′ is logged
-        picks = np.where((taken := log.next_actions(slice(None))) == NONE, BEST, taken)
+        picks = np.where(log.next_actions == NONE, BEST, log.next_actions)
     offered = world.available | ~world.acting[:, None] if world else np.ones(log.shape, bool)
     before, ahead, after = _learn(log, np.where(offered, init, -np.inf), alphas, picks, settings)
     went, picks = np.where(log.terminated, NONE, [log.next_state, picks])
-    discount = settings.gamma * ~log.terminated
+    discount = np.where(log.terminated, 0.0, settings.gamma)
     working = Working(
         before, log.reward, discount, ahead, alphas, next_state=went, next_action=picks
     )

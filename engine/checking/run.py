@@ -2,15 +2,14 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints
 from qtui.engine.checking.options import Given
 from qtui.engine.checking.rules import Reach, TextbookRule
-from qtui.engine.logs.log import ABSENT, ONE, UNKNOWN, ZERO, Columns, Log
-from qtui.engine.logs.world import sketched_world, with_world
+from qtui.engine.logs.log import ABSENT, ONE, UNKNOWN, ZERO, Columns, Log, Numbering
+from qtui.engine.logs.world import numbering_in, sketched_world, with_world
 from qtui.engine.worlds.layout import Layout
 from qtui.engine.worlds.world import World
 
@@ -111,18 +110,11 @@ class JudgedRun:
     def in_world(self, given: World | None) -> "JudgedRun":
         """In the world given, or else in the one that its log names."""
         log, world = with_world(self.log, given)
-        return replace(self.renumbered(log), world=world) if world else self
+        if not world:
+            return self
+        return replace(self.renumbered(*numbering_in(self.log, world)), log=log, world=world)
 
-    def renumbered(self, log: Log) -> "JudgedRun":
-        """With the same log, whose states and actions have other numbers."""
-        old = self.log
-        states, actions = np.zeros(len(old.states), int), np.zeros(len(old.actions), int)
-        states[old.updates.state] = log.updates.state
-        states[old.next_state], states[old.state] = log.next_state, log.state
-        actions[old.action], actions[old.updates.action] = log.action, log.updates.action
-        moved: dict[str, Any] = {
-            name: np.where(column < 0, column, numbers[column.clip(0)])
-            for name, numbers in (("next_state", states), ("next_action", actions))
-            for column in [getattr(self.working, name)]
-        }
-        return replace(self, log=log, working=replace(self.working, **moved))
+    def renumbered(self, states: Numbering, actions: Numbering) -> "JudgedRun":
+        went, picks = states.of(self.working.next_state), actions.of(self.working.next_action)
+        working = replace(self.working, next_state=went, next_action=picks)
+        return replace(self, log=self.log.renumbered(states, actions), working=working)

@@ -135,7 +135,7 @@ class LogTimeline(Timeline):
         )
         for name in ("state", "action", "reward", "next_state", "terminated", "truncated"):
             steps[name] = getattr(log, name)[at]
-        steps["episode"], steps["next_action"] = log.episode[at] + 1, log.next_actions(at)
+        steps["episode"], steps["next_action"] = log.episode[at] + 1, log.next_actions[at]
         steps["episode_step"] = at - log.episode_starts[log.episode[at]] + 1
         if log.updates_once_a_step:  # the update shows how an unsure end was read
             unsure, ended = log.unsure_end[here], working.next_state == NONE

@@ -3,49 +3,46 @@
 import re
 import unicodedata
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from qtui.engine.arrays import Bools, Ints
 from qtui.engine.errors import InputError
+from qtui.engine.headings import bare
 from qtui.engine.learning.agent import NONE
-from qtui.engine.logs.columns import REQUIRED
-from qtui.engine.logs.log import END, Log, Setup, Updates
+from qtui.engine.logs.columns import NOTES, REQUIRED, FileColumns
+from qtui.engine.logs.log import END, Log, Numbering, Updates
 
 MOST_PAIRS = 4_000_000
-_UPDATE_COLUMNS = {"q_before": "before", "q_after": "after", "v_before": "before"}
-_UPDATE_COLUMNS |= {"v_after": "after", "alpha": "alpha", "target": "target", "table": "table"}
-_UPDATE_COLUMNS |= {"expected_value": "next_value", "bootstrap_action": "next_action"}
+_STEP_COLUMNS = *REQUIRED, "next_action", "explored", "epsilon"
+_UPDATE_COLUMNS = {"before": "q_before", "after": "q_after", "next_value": "expected_value"}
+_UPDATE_COLUMNS |= {"next_action": "bootstrap_action"} | {
+    n: n for n in ("alpha", "target", "table")
+}
 
 Arrays = dict[str, NDArray[Any]]
 
 
-class FileColumns(NamedTuple):
-    arrays: Arrays  # one entry a row
-    notes: Arrays  # records, whose first field is their row
-    names: dict[str, tuple[str, ...]]  # what each column of labels indexes
-    setups: dict[int, Setup]  # by row
-    costs: bool
-
-
 def assemble(columns: FileColumns, source: str, remarks: list[str]) -> list[Log]:
     """A file may hold several runs, each with a table of its own."""
-    arrays, states, actions = columns.arrays, columns.names["state"], columns.names["action"]
+    for action in range(columns.setups[0].actions if 0 in columns.setups else 0):
+        columns.actions.number(action)  # a recording knows of actions that are never taken
+    arrays, states, actions = columns.arrays(), [*columns.states.names], [*columns.actions.names]
+    notes = {name: arrays.pop(name) for name in NOTES}
     for name in ("terminated", "truncated", "done"):
         if name in arrays and np.isnan(arrays[name]).all():  # an empty column says nothing
             del arrays[name]
-    if "v_after" in arrays and "q_after" not in arrays:
-        arrays["action"], actions = np.zeros_like(arrays["state"]), ("V",)
+    if state_values := "v_after" in arrays and "q_after" not in arrays:
+        arrays = {name.replace("v_", "q_"): column for name, column in arrays.items()}
+        arrays["action"], actions = np.zeros_like(arrays["state"]), ["V"]
         arrays.pop("next_action", None)
-    else:
-        arrays = {name: column for name, column in arrays.items() if not name.startswith("v_")}
     if len(states) * len(actions) > MOST_PAIRS:
         size = f"{len(states):,} states × {len(actions)} actions"
         raise InputError(f"{source}: {size} is past the limit of {MOST_PAIRS:,} values")
     if (nowhere := arrays["next_state"] == NONE).any():  # nothing follows a terminal step
-        arrays["next_state"][nowhere], states = len(states), (*states, END)
+        arrays["next_state"][nowhere], states = len(states), [*states, END]
         flag = "done" if "done" in arrays and "terminated" not in arrays else "terminated"
         ends = arrays[flag] == 1 if flag in arrays else ~np.full(len(nowhere), nowhere.all())
         for row in np.flatnonzero(nowhere & ~ends)[:1]:
@@ -54,41 +51,44 @@ def assemble(columns: FileColumns, source: str, remarks: list[str]) -> list[Log]
                 "terminate there. Log the state that each step reached"
             )
         arrays[flag] = np.where(nowhere, 1, arrays.get(flag, 0))
-    if "table" in arrays:
-        arrays["table"] = _tables(arrays["table"], columns.names["table"], source)
-    legal, offers = None, columns.notes["legal"]
-    if len(offers):
-        legal = np.ones((len(states), len(actions)), bool)
-        legal[offers["state"], offers["action"]] = offers["value"]
+    if tables := [*columns.tables.names]:
+        if len(tables) > 2:
+            raise InputError(f"{source}: 'table' must name Double Q's two tables, such as 1 and 2")
+        numbers = [2 if name == "2" or name > min(tables) else 1 for name in tables]
+        arrays["table"] = np.array([*numbers, 1], np.int8)[arrays["table"]]  # a blank is the last
+    else:
+        arrays.pop("table", None)
+    legal = np.ones((len(states), len(actions)), bool)
+    legal[notes["legal"]["state"], notes["legal"]["action"]] = notes["legal"]["value"]
+    is_masked = len(notes["legal"]) and legal[arrays["state"], arrays["action"]].all()
 
-    (state_ranks, states), (action_ranks, actions) = _sorted(states), _sorted(actions)
     remarks = [*remarks, *_look_alikes(states)[:1], *_look_alikes(actions)[:1]]
-    logs = []
+    logs, ordered = [], (_natural_order(states), _natural_order(actions))
     for start, stop in pairwise(_run_bounds(arrays)):
         run = {name: column[start:stop] for name, column in arrays.items()}
-        notes = {name: _between(records, start, stop) for name, records in columns.notes.items()}
+        listed, seen, written = (
+            _between(notes[n], start, stop) for n in ("updates", "seen", "written")
+        )
         setup = next((s for row, s in reversed(columns.setups.items()) if row < stop), None)
-        given: dict[str, Any] = {
-            name: run[name]
-            for name in (*REQUIRED, "next_action", "explored", "epsilon")
-            if name in run
-        }
-        given |= _episodes(run, len(states)) | {name: notes[name] for name in ("seen", "written")}
+        steps: dict[str, Any] = {name: run[name] for name in _STEP_COLUMNS if name in run}
+        steps |= _episodes(run, len(states))
         log = Log(
-            **given,
+            **steps,
             source=source,
-            states=states,
-            actions=actions,
-            updates=_updates(run, notes["updates"]),
-            legal=legal if legal is not None and legal[run["state"], run["action"]].all() else None,
+            states=tuple(states),
+            actions=tuple(actions),
+            updates=_updates(run, listed),
+            seen=seen,
+            written=written,
+            legal=legal if is_masked else None,
             setup=setup,
-            state_values="v_after" in run,
+            state_values=state_values,
             first_row=start + 1,
-            hidden=(setup and setup.trouble) or _hidden(run, len(notes["updates"])),
+            hidden=(setup and setup.trouble) or _hidden(run, len(listed)),
             gap=_gap(run, start),
             remarks=tuple(remarks),
-        ).renumbered(state_ranks, action_ranks, (states, actions))
-        logs.append(log.as_costs() if columns.costs else log)
+        ).renumbered(*ordered)
+        logs.append(log.as_costs() if bare(columns.reward_heading) == "cost" else log)
     return logs
 
 
@@ -116,7 +116,7 @@ def _updates(run: Arrays, listed: NDArray[Any]) -> Updates:
     """Those that the rows list, or else one a row."""
     if len(listed):
         return Updates(**{name: listed[name].copy() for name in listed.dtype.names or ()})
-    own = {name: run[column] for column, name in _UPDATE_COLUMNS.items() if column in run}
+    own = {name: run[column] for name, column in _UPDATE_COLUMNS.items() if column in run}
     return Updates(np.arange(len(run["state"]), dtype=np.int32), run["state"], run["action"], **own)
 
 
@@ -190,14 +190,7 @@ def _at_the_limit(episode: Ints) -> Bools:
     return np.asarray(longest[episode] & limited)
 
 
-def _tables(codes: Ints, names: tuple[str, ...], source: str) -> Ints:
-    if len(names) > 2:
-        raise InputError(f"{source}: 'table' must name Double Q's two tables, such as 1 and 2")
-    second = [name == max(names) if len(names) == 2 else name == "2" for name in names]
-    return np.array([*(1 + is_second for is_second in second), bool(names)], np.int8)[codes]
-
-
-def _look_alikes(names: tuple[str, ...]) -> list[str]:
+def _look_alikes(names: list[str]) -> list[str]:
     """Such as `left` and `Left`, which may be one name typed twice, or may be two."""
     first: dict[str, str] = {}
     return [
@@ -208,11 +201,8 @@ def _look_alikes(names: tuple[str, ...]) -> list[str]:
     ]
 
 
-def _sorted(names: tuple[str, ...]) -> tuple[Ints, tuple[str, ...]]:
-    """Each name's place in natural order (2 before 10), and the names in that order."""
-
-    def key(index: int) -> str:
-        return re.sub(r"\d+", lambda digits: digits[0].zfill(20), names[index])
-
-    order = sorted(range(len(names)), key=key)
-    return np.argsort(order), tuple(names[index] for index in order)
+def _natural_order(names: list[str]) -> Numbering:
+    """2 comes before 10."""
+    keys = [re.sub(r"\d+", lambda digits: digits[0].zfill(20), name) for name in names]
+    order = sorted(range(len(names)), key=keys.__getitem__)
+    return Numbering(np.argsort(order), tuple(names[index] for index in order))

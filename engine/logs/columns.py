@@ -1,19 +1,22 @@
-"""A log's columns: the names that they go by, and how their fields are read."""
+"""A log's columns: the names that they go by, and how their fields become arrays."""
 
 import json
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
-from typing import Any
+from functools import cache, lru_cache
+from itertools import compress
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from qtui.engine.errors import InputError
+from qtui.engine.errors import InputError, error_at, located
 from qtui.engine.headings import BLANKS, STEP_COLUMNS, find_columns, name_of, require_once, truth
 from qtui.engine.learning.agent import NONE
+from qtui.engine.logs.log import CELL, Setup
 from qtui.engine.worlds.world import MOST_ACTIONS
 
 MOST_STATES = 1_000_000
@@ -23,34 +26,30 @@ LISTED_UPDATE = np.dtype(
 )
 
 REQUIRED = "state", "action", "reward", "next_state"  # a log of state values needs no action
-STATES = "state", "next_state"
-ACTIONS = "action", "next_action", "bootstrap_action"
 TRUTHS = "terminated", "truncated", "done", "explored"
-LABELS = "episode", "run", "seed", "table"
-NOTES = "seen", "written", "legal", "setup", "updates"  # JSON, and empty in most rows
+# Columns of JSON, which are empty in most rows, and the records that they hold.
+NOTES = {"seen": CELL, "written": CELL, "legal": CELL, "updates": LISTED_UPDATE}
+_FORMS = dict.fromkeys(NOTES, 'values by state, such as {"36": [0.5, null]}')
+_FORMS |= dict.fromkeys(TRUTHS, "true or false") | {"updates": "objects with a state and an action"}
 
 NAMES = STEP_COLUMNS | {
     "truncated": "trunc timeout timelimit istruncated",
     "episode": "ep epi episodeid episodenumber episodenum episodeno episodeindex",
     "step": "t timestep globalstep totalsteps",
     "run": "runid runno runnumber trial",
-    "seed": "",
     "explored": "explore exploring israndom",
     "epsilon": "eps ε",
     "alpha": "lr learningrate stepsize α",
     "target": "tdtarget qtarget",
-    "expected_value": "",
     "q_before": "qold oldq before oldvalue valuebefore qprev prevq previousq currentq qsabefore"
     " qsaold oldqvalue qvaluebefore",
     "q_after": "qnew newq after newvalue valueafter qupdated updatedq qsaafter qsanew newqvalue"
     " qvalueafter q qsa qvalue qval",
     "v_before": "vold oldv vprev",
     "v_after": "vnew newv vupdated v vs",
-    "table": "",
-    "bootstrap_action": "",
-    "update_count": "",
-    **dict.fromkeys(NOTES, ""),
 }
+NAMES |= dict.fromkeys(("seed", "expected_value", "table", "bootstrap_action"), "")
+NAMES |= dict.fromkeys(("update_count", "setup", *NOTES), "")
 
 
 @lru_cache(16)
@@ -58,86 +57,154 @@ def columns_in(headings: tuple[str, ...]) -> Mapping[str, str]:
     """The heading that stands for each column of a log."""
     found = find_columns(headings, NAMES)
     require_once(headings, found.values())
+    if missing := [
+        c for c in REQUIRED if c not in found and (c != "action" or "v_after" not in found)
+    ]:
+        shown = ", ".join(repr(heading[:20]) for heading in headings[:12])
+        raise InputError(
+            f"no column for {' or '.join(missing)} among {shown}. "
+            f"A log names at least {','.join(REQUIRED)} (or s,a,r,sp)"
+        )
     return found
 
 
-class Labels(dict[Any, int]):
-    """Numbers the labels of a column in the order met. Each spelling is parsed once."""
+class Block(NamedTuple):
+    """Some rows of a file, as they were written."""
 
-    def __init__(self, what: str, most: int) -> None:
-        self.what, self.most = what, most
-        self.names: dict[str, int] = {}
+    lines: Sequence[int]  # the number of each row's line
+    fields: Mapping[str, Sequence[Any]]  # by heading
+    number: Callable[[str], float] = lambda text: float(text or "nan")
+    is_plain: bool = True  # whether `float` agrees with `number` wherever it succeeds
+    unit: str = "line"
 
-    def __missing__(self, label: Any) -> int:
+
+class Labels:
+    """Numbers the labels of a column in the order met. A blank is NONE."""
+
+    def __init__(self, what: str, most: int = 2**30) -> None:
+        self.what, self.most, self.names = what, most, dict[str, int]()
+        self.number = cache(self._number)
+
+    def _number(self, label: Any) -> int:
         name = name_of(label)
-        self[label] = self.names.setdefault(name, len(self.names)) if name else NONE
-        if len(self.names) > self.most:
+        if len(self.names) == self.most and name and name not in self.names:
             advice = "A table needs discrete ones: log the bin, not the measurement"
             raise InputError(f"more than the limit of {self.most:,} {self.what}. {advice}")
-        return self[label]
-
-    def read(self, fields: Sequence[Any], absent: Collection[str] = ()) -> NDArray[np.int32]:
-        """`absent` lists the words that stand for no label."""
-        try:
-            codes: Mapping[Any, int] = self
-            if absent:
-                spellings = dict.fromkeys(fields)
-                codes = {f: NONE if name_of(f).lower() in absent else self[f] for f in spellings}
-            return np.fromiter(map(codes.__getitem__, fields), np.int32, len(fields))
-        except TypeError:  # JSON's lists and objects cannot be keys
-            return self.read([None if field is None else str(field) for field in fields], absent)
+        return self.names.setdefault(name, len(self.names)) if name else NONE
 
 
-class Fields:
-    """Turns a block of a column's fields into an array. A bad field raises ValueError."""
+class FileColumns:
+    """Gathers a file's columns, a block at a time."""
 
     def __init__(self) -> None:
+        self.count, self.reward_heading = 0, ""
         self.states, self.actions = Labels("states", MOST_STATES), Labels("actions", MOST_ACTIONS)
-        self.labels = {column: Labels(column + "s", 2**30) for column in LABELS}
-        self.labels |= dict.fromkeys(STATES, self.states) | dict.fromkeys(ACTIONS, self.actions)
+        self.tables, self.setups = Labels("tables"), dict[int, Setup]()  # by row
+        self._parts: dict[str, list[tuple[int, NDArray[Any]]]] = defaultdict(list)
+        # Each of these parses a spelling only once.
+        self._parsers: dict[str, Callable[[Any], float]] = {
+            **{name: Labels(name).number for name in ("episode", "run", "seed")},
+            **dict.fromkeys(("state", "next_state"), self.states.number),
+            **dict.fromkeys(("next_action", "bootstrap_action"), cache(self._optional_action)),
+            **dict.fromkeys(TRUTHS, cache(truth)),
+            "action": self.actions.number,
+            "table": self.tables.number,
+        }
 
-    def read(
-        self, column: str, fields: Sequence[Any], number: Callable[[str], float], plain: bool
-    ) -> NDArray[Any]:
-        """`plain` says that `float` agrees with `number` wherever it succeeds."""
-        if column in ("next_action", "bootstrap_action"):
-            return self.actions.read(fields, absent={*BLANKS, "-1"} - self.actions.names.keys())
-        if column in self.labels:
-            return self.labels[column].read(fields)
-        if column in TRUTHS:
-            truths = {field: truth(field) for field in set(fields)}
-            if len(truths) == 1:
-                return np.full(len(fields), truths[fields[0]], np.float32)
-            return np.fromiter(map(truths.__getitem__, fields), np.float32, len(fields))
-        if plain:
-            with suppress(msgspec.ValidationError):  # it parses several times faster than `float`
-                return np.array(msgspec.convert(fields, list[float], strict=False), np.float64)
-        return np.array([_number(field, number) for field in fields], np.float64)
+    def add(self, block: Block) -> None:
+        """A column of the user's own may have the name of a note, and is then ignored."""
+        with located(f"{block.unit} {block.lines[0]}"):
+            headings = columns_in(tuple(block.fields))
+        self.reward_heading = headings["reward"]
+        for column, heading in headings.items():
+            fields = block.fields[heading]
+            is_ours = isinstance(fields[0], list) if column == "updates" else "setup" in headings
+            if column == "setup":
+                for row, note in compress(enumerate(fields, self.count), fields):
+                    with suppress(ValueError, RecursionError, msgspec.ValidationError):
+                        self.setups[row] = msgspec.convert(_parsed(note), Setup)
+            elif column not in NOTES or is_ours:
+                if (values := self._read(column, fields, block)) is None:
+                    raise self._fault(column, heading, block)
+                self._parts[column].append((self.count, values))
+        self.count += len(block.lines)
 
-    def cells(self, row: int, note: Any) -> list[tuple[int, int, int, float]]:
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """Each column whole. A note's is its records, and JSON may leave a key out of some rows."""
+        found = {
+            name: np.concatenate([np.zeros(0, dtype), *(p for _, p in self._parts.pop(name, ()))])
+            for name, dtype in NOTES.items()
+        }
+        while self._parts:
+            name, parts = self._parts.popitem()
+            dtype = parts[0][1].dtype
+            found[name] = np.full(self.count, math.nan if dtype.kind == "f" else NONE, dtype)
+            for first, part in parts:
+                found[name][first : first + len(part)] = part
+        return found
+
+    def _read(self, column: str, fields: Sequence[Any], block: Block) -> NDArray[Any] | None:
+        """None if any field is bad."""
+        try:
+            if column in NOTES:
+                read = self._updates if column == "updates" else self._cells
+                notes = compress(enumerate(fields, self.count), fields)
+                return np.array([each for note in notes for each in read(*note)], NOTES[column])
+            if parse := self._parsers.get(column):
+                values = _labels(fields, parse, np.float32 if column in TRUTHS else np.int32)
+                return None if column in ("state", "action") and NONE in values else values
+            values = _numbers(fields, block)
+            return None if column == "reward" and not np.isfinite(values).all() else values
+        except InputError:
+            raise
+        except (ValueError, TypeError, AttributeError, KeyError, OverflowError, RecursionError):
+            return None
+
+    def _fault(self, column: str, heading: str, block: Block) -> InputError:
+        rows = zip(block.lines, block.fields[heading], strict=True)
+        line, field = next(row for row in rows if self._read(column, row[1:], block) is None)
+        form = _FORMS.get(column, "a finite number")
+        problem = "is empty" if field in (None, "") else f"must be {form}, not {str(field)[:40]!r}"
+        return error_at(f"{block.unit} {line}", f"{heading[:40]!r} {problem}")
+
+    def _optional_action(self, label: Any) -> int:
+        name = name_of(label)
+        is_absent = name.lower() in (*BLANKS, "-1") and name not in self.actions.names
+        return NONE if is_absent else self.actions.number(label)
+
+    def _cells(self, row: int, note: Any) -> list[tuple[Any, ...]]:
         """A note such as {"36": [0.5, null]}: values by state and action."""
         return [
-            (row, self.states[state], self.actions[action], float(value))
-            for state, values in (json.loads(note) if isinstance(note, str) else note).items()
+            (row, self.states.number(state), self.actions.number(action), float(value))
+            for state, values in _parsed(note).items()
             for action, value in enumerate(values)
             if value is not None and name_of(state)
         ]
 
-    def updates(self, row: int, note: Any) -> list[tuple[Any, ...]]:
+    def _updates(self, row: int, note: Any) -> list[tuple[Any, ...]]:
         """A note that lists a step's updates, as `qtui trace` writes it."""
+        state, action = self.states.number, self.actions.number
         numbers = "q_before", "q_after", "alpha", "trace", "target"
         return [
-            (
-                row,
-                self.states[each["state"]],
-                self.actions[each["action"]],
-                *(float(each.get(name, math.nan)) for name in numbers),
-            )
-            for each in note
+            (row, state(u["state"]), action(u["action"]), *(u.get(n, math.nan) for n in numbers))
+            for u in note
         ]
 
 
-def _number(field: Any, number: Callable[[str], float]) -> float:
-    if field is None:
-        return math.nan
-    return number(field.strip()) if isinstance(field, str) else float(field)
+def _parsed(note: Any) -> Any:
+    return json.loads(note) if isinstance(note, str) else note
+
+
+def _labels(fields: Sequence[Any], parse: Callable[[Any], float], dtype: type) -> NDArray[Any]:
+    try:
+        return np.fromiter(map(parse, fields), dtype, len(fields))
+    except TypeError:  # JSON's lists and objects cannot be keys of a cache
+        return np.array([parse(None if each is None else str(each)) for each in fields], dtype)
+
+
+def _numbers(fields: Sequence[Any], block: Block) -> NDArray[Any]:
+    if block.is_plain:
+        with suppress(msgspec.ValidationError):  # it parses several times faster than `float`
+            return np.array(msgspec.convert(fields, list[float], strict=False), np.float64)
+    texts = ("" if each is None else each for each in fields)
+    return np.array([block.number(t.strip()) if isinstance(t, str) else float(t) for t in texts])

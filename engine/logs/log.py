@@ -2,7 +2,7 @@
 
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import msgspec
 import numpy as np
@@ -66,6 +66,17 @@ class Updates(Columns):
     target: Floats = UNKNOWN
     next_value: Floats = UNKNOWN
     next_action: Ints = ABSENT
+
+
+class Numbering(NamedTuple):
+    """A new index for each of a log's states, or for each of its actions."""
+
+    numbers: Ints
+    names: tuple[str, ...]  # by the new index
+
+    def of(self, column: Ints) -> Ints:
+        """Codes below 0, such as NONE, stay."""
+        return np.where(column < 0, column, self.numbers.astype(np.int32)[column.clip(0)])
 
 
 class Setup(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -180,10 +191,10 @@ class Log(Columns):
         """The action that really followed in the episode, or NONE."""
         return np.where(self.last_of_episode, NONE, np.roll(self.action, -1))
 
-    def next_actions(self, rows: Ints | slice) -> Ints:
+    @cached_property
+    def next_actions(self) -> Ints:
         """The a′ that was logged, or else the action that followed."""
-        logged = self.next_action[rows]
-        return np.where(logged == NONE, self.taken_next[rows], logged)
+        return np.where(self.next_action == NONE, self.taken_next, self.next_action)
 
     def first_update(self, rows: Ints | int) -> Ints:
         """How many updates had been made when each of these steps was taken."""
@@ -254,25 +265,18 @@ class Log(Columns):
         updates, reward = replace(self.updates, **negated), 0.0 - self.reward
         return replace(self, costs=True, reward=reward, updates=updates, seen=seen, written=written)
 
-    def renumbered(
-        self, states: Ints, actions: Ints, names: tuple[tuple[str, ...], tuple[str, ...]]
-    ) -> "Log":
-        """The same log, with each state and action under a new index into `names`."""
-        legal = None
-        if self.legal is not None:
-            legal = np.ones((len(names[0]), len(names[1])), bool)
-            legal[np.ix_(states, actions)] = self.legal
-        states = states.astype(np.int32)
-        actions = np.append(actions, NONE).astype(np.int32)  # NONE indexes the last, and stays
-
+    def renumbered(self, states: Numbering, actions: Numbering) -> "Log":
         def moved(part: "Log | Updates") -> dict[str, Any]:
-            picks = {name: actions[getattr(part, name)] for name in ("action", "next_action")}
-            return picks | {"state": states[part.state]}
+            picks = {name: actions.of(getattr(part, name)) for name in ("action", "next_action")}
+            return picks | {"state": states.of(part.state)}
 
         changes = moved(self)
-        changes.update(next_state=states[self.next_state], legal=legal)
+        changes["next_state"] = states.of(self.next_state)
+        if self.legal is not None:
+            changes["legal"] = np.ones((len(states.names), len(actions.names)), bool)
+            changes["legal"][np.ix_(states.numbers, actions.numbers)] = self.legal
         for name in ("seen", "written"):
             cells = changes[name] = getattr(self, name).copy()
-            cells["state"], cells["action"] = states[cells["state"]], actions[cells["action"]]
+            cells["state"], cells["action"] = states.of(cells["state"]), actions.of(cells["action"])
         updates = replace(self.updates, **moved(self.updates))
-        return replace(self, states=names[0], actions=names[1], updates=updates, **changes)
+        return replace(self, states=states.names, actions=actions.names, updates=updates, **changes)

@@ -8,14 +8,14 @@ import numpy as np
 
 from qtui.engine.arrays import Ints
 from qtui.engine.errors import InputError, located
-from qtui.engine.logs.log import END, Log
-from qtui.engine.logs.precision import precision_of
+from qtui.engine.logs.log import END, Log, Numbering
 from qtui.engine.worlds.gym_ids import TOY_TEXT, gym_id, gym_world
 from qtui.engine.worlds.options import WorldOptions
 from qtui.engine.worlds.world import OUTCOME, World, best_paid_ends
 
 SKETCHED = 4_000_000  # outcomes
 UNLIKELY = 6  # standard deviations
+OFTEN = 30  # tries of a pair, from which to tell its chances
 
 
 def with_world(log: Log, world: World | None) -> tuple[Log, World | None]:
@@ -37,13 +37,18 @@ def with_world(log: Log, world: World | None) -> tuple[Log, World | None]:
     return log, None
 
 
-def _placed_in(log: Log, world: World) -> Log:
+def numbering_in(log: Log, world: World) -> tuple[Numbering, Numbering]:
+    """Of the log's states and of its actions."""
     with located(f"{log.source} is not from {world.name}"):
         states = [0 if name == END else world.find_state(name) for name in log.states]
         actions = [0] if log.state_values else list(map(world.find_action, log.actions))
     names = tuple(map(world.state_name, range(world.shape[0])))
     action_names = log.actions if log.state_values else world.action_names
-    log = log.renumbered(np.array(states), np.array(actions), (names, action_names))
+    return Numbering(np.array(states), names), Numbering(np.array(actions), action_names)
+
+
+def _placed_in(log: Log, world: World) -> Log:
+    log = log.renumbered(*numbering_in(log, world))
     return log.as_costs() if world.costs and not log.costs else log
 
 
@@ -58,7 +63,7 @@ def as_met(log: Log, world: World) -> World | str:
         return f"The moves do not come with the chances that {world.name} gives them"
     outcomes = world.outcomes
     met = outcomes.reshape(-1, outcomes.shape[2])[log.pairs, slots]
-    error = precision_of(log.reward, computed=False).error(log.reward)
+    error = log.reward_precision.error(log.reward)
     if ((np.abs(met["reward"] - log.reward) <= error) | (met["noise"] > 0)).all():
         return world
     # A wrapper may pay another reward for each kind of outcome.
@@ -93,7 +98,7 @@ def _chances_agree(log: Log, world: World, slots: Ints) -> bool:
     outcomes = world.outcomes.reshape(-1, world.outcomes.shape[2])
     width, visits = outcomes.shape[1], log.visits.ravel()
     counts = np.bincount(log.pairs * width + slots, minlength=outcomes.size).reshape(-1, width)
-    often = np.flatnonzero(visits >= 30)
+    often = np.flatnonzero(visits >= OFTEN)
     outcomes, counts = outcomes[often], counts[often]
     alike = outcomes["next_state"][:, :, None] == outcomes["next_state"][:, None, :]
     alike |= outcomes["terminated"][:, :, None] & outcomes["terminated"][:, None, :]

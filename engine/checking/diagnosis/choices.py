@@ -16,7 +16,7 @@ FAMILIAR = 50  # visits, after which a state's untaken actions may not be on off
 class Choices:
     """Only the actions that a state is seen to offer count, unless the agent keeps to just one."""
 
-    def __init__(self, log: Log, init: Floats | float, rows: Ints | None = None) -> None:
+    def __init__(self, log: Log, init: Floats | float = np.nan, rows: Ints | None = None) -> None:
         self.log, self.init = log, init
         rows = np.arange(len(log)) if rows is None else rows
         rows = rows[:: len(rows) * len(log.actions) // SAMPLE + 1]

@@ -123,7 +123,7 @@ class Fitter:
     def _trials(
         self, batch: Batch, formula: Formula, gammas: Floats | None = None, must_fit: bool = False
     ) -> Iterator[Trial]:
-        """With `must_fit`, those that are sure to have a wrong update are left out."""
+        """Until all updates are right. `must_fit` skips trials that are sure to fail."""
         if self.given.gamma is not None:
             gammas = np.array([self.given.gamma])
         for gamma in self._likely_gammas(batch, formula) if gammas is None else gammas.tolist():
@@ -132,8 +132,8 @@ class Fitter:
                 if not must_fit or formula.rounds or sizes.meet(needed):
                     counts = np.bincount(batch.status(formula, gamma, sizes), minlength=WRONG + 1)
                     yield Trial(counts[WRONG], counts[RIGHT], gamma, sizes)
-                    if not counts[WRONG]:
-                        break
+                    if counts[RIGHT] == len(batch.updates):
+                        return
 
     def _throughout(self, hypothesis: Hypothesis, formula: Formula, trial: Trial) -> Fit:
         """The same γ over all updates. Step sizes that fit only the sample are fitted again."""
@@ -166,10 +166,12 @@ class Fitter:
         if known := self.known_sizes(updates):
             yield from known
             return
-        yield constant(alpha) if (alpha := step_sizes.agreed(needed)) else ANY_SIZE
+        alpha = step_sizes.agreed(needed)
         if formula.rounds:  # its result is no straight line in α
-            yield from map(constant, USUAL_ALPHAS)
-        elif POSSIBLE.meet(needed):
+            yield from map(constant, filter(None, (alpha, *USUAL_ALPHAS)))
+            return
+        yield constant(alpha) if alpha else ANY_SIZE
+        if POSSIBLE.meet(needed):
             yield from step_sizes.falling(needed, self._clocks, updates)
 
     def _likely_gammas(self, batch: Batch, formula: Formula) -> list[float]:

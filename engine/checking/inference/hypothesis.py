@@ -82,7 +82,7 @@ class Hypothesis:
             unseen.append(np.full(len(best), np.max(self.init)))  # of an action that is never named
 
         if bootstrap is Bootstrap.TAKEN:
-            taken = log.next_actions(last)
+            taken = log.next_actions[last]
             is_free = (log.next_action[last] == NONE) & (self.loose | (taken == NONE))
             value = np.where(taken == NONE, best, picked(next_row, taken))
             return [value, *np.where(is_free, [*next_row.T, *unseen], -np.inf)]
