@@ -29,7 +29,7 @@ def answer_time(terminal, keys, part):
 
     before, pressed = seen(), monotonic()
     terminal.press(*keys)
-    terminal.wait_until(lambda: seen() != before)
+    terminal.wait_for_screen(lambda: seen() != before)
     return terminal.last_byte_at - pressed
 
 

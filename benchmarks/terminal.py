@@ -123,14 +123,18 @@ class Terminal:
 
     def wait_for(self, regex, timeout=60):
         """Returns the match, once the screen has one."""
-        searched = None
+        return self.wait_for_screen(lambda: re.search(regex, self.text(), re.MULTILINE), timeout)
 
-        def search_anything_new():
-            nonlocal searched
-            fresh, searched = searched != len(self.raw), len(self.raw)
-            return fresh and re.search(regex, self.text(), re.MULTILINE)
+    def wait_for_screen(self, condition, timeout=60):
+        """It is tested only when bytes have come, which leaves the cores to the program."""
+        tested = None
 
-        return self.wait_until(search_anything_new, timeout)
+        def test_anything_new():
+            nonlocal tested
+            is_new, tested = tested != len(self.raw), len(self.raw)
+            return is_new and condition()
+
+        return self.wait_until(test_anything_new, timeout)
 
     def pump(self, seconds):
         end = monotonic() + seconds

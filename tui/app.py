@@ -69,7 +69,7 @@ class QtuiApp(TerminalApp):
         theme = self.current_theme
         self.options.dark = not self.has_light_background if theme.ansi else theme.dark
         for view in self.workspace.views:
-            view.solve_soon(self.redraw)
+            view.solve_soon(self.redraw, self.between_frames)
         self.page.draw()
 
     def before_input(self, is_deliberate: bool) -> None:

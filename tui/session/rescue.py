@@ -9,7 +9,7 @@ from qtui.tui.session.rescue_files import RescueFile, Writer
 from qtui.tui.session.runner import ENGINE_LOCK
 from qtui.tui.session.workspace import Workspace
 
-GATHER_SECONDS = 1.0  # after a change, in case more follow
+GATHER_SECONDS = 2.0  # after a change, in case more follow
 REST_FACTOR = 3  # a write is followed by a rest so many times as long, which large worlds need
 SLICE_PATIENCE = 2.0  # seconds to wait for the engine to rest, since a slice may never end
 

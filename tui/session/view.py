@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from qtui.engine.runs.sweeps import PlanStanding
 
 LARGE = 20_000  # states; a larger world is solved only when the user asks to see Q*
-QUIET_SECONDS = 0.12  # wait this long after a key, in case another follows
+QUIET_SECONDS = 0.2  # wait this long after a key, in case another follows
 STALEST_SECONDS = 1.0  # but no longer than this in all
 LONGEST_SECONDS = 0.25  # that one snapshot's curve may take, once a newer one is waiting
 
@@ -127,16 +127,17 @@ class RunView:
         """With no event loop to wait in."""
         self.exact = judge(self.snapshot, self._trend)
 
-    def solve_soon(self, on_exact: Callable[[], None]) -> None:
+    def solve_soon(self, on_exact: Callable[[], None], may_work: threading.Event) -> None:
         """Bring `exact` up to date on a thread, so that no key waits for it."""
         loop = asyncio.get_running_loop()
 
         def solve() -> None:
             snapshot = self._snapshot_at_rest()
+            may_work.wait()
             deadline = monotonic() + LONGEST_SECONDS
 
             def gives_way() -> bool:
-                sleep(0.001)  # lets the screen's thread have the interpreter at once
+                may_work.wait()
                 return self.snapshot is not snapshot and monotonic() > deadline
 
             exact = judge(snapshot, self._trend, gives_way)

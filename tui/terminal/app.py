@@ -5,6 +5,7 @@ This folder alone uses the parts of Textual that are not public. tests/tui/termi
 
 import asyncio
 import os
+import threading
 import traceback
 from collections.abc import Coroutine, Sequence
 from contextlib import suppress
@@ -48,7 +49,8 @@ class TerminalApp(App[None], inherit_bindings=False):
         self._frame_due, self._receipt = asyncio.Event(), asyncio.Event()
         self._asked_to_leave = asyncio.Event()
         self._settling = asyncio.Lock()  # or two waiters would each take the other for work
-        self._draw_due = self._is_painting = self._owes_an_answer = False
+        self._draw_due = self._owes_an_answer = False
+        self.between_frames = threading.Event()  # threads that wait for it do not slow a frame
         self._tasks: set[asyncio.Task[None]] = set()
 
     def draw(self) -> None:
@@ -90,7 +92,7 @@ class TerminalApp(App[None], inherit_bindings=False):
         while not self.is_leaving:
             await self.settle()
             has_input = self.input.waiting or self.input.released
-            is_drawing = self._frame_due.is_set() or self._is_painting
+            is_drawing = self._frame_due.is_set() or not self.between_frames.is_set()
             if not (has_input or self.runner.holds_keys or is_drawing):
                 return
             await asyncio.sleep(0.001)
@@ -194,7 +196,7 @@ class TerminalApp(App[None], inherit_bindings=False):
                 self._receipt.clear()
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._receipt.wait(), delay)
-            self._is_painting = True
+            self.between_frames.clear()
             await self.settle()
             is_answer, self._owes_an_answer = self._owes_an_answer, False
             if self._draw_due:
@@ -204,7 +206,7 @@ class TerminalApp(App[None], inherit_bindings=False):
             if not self._draw_due:
                 self._frame_due.clear()
             self._send()
-            self._is_painting = False
+            self.between_frames.set()
             await asyncio.sleep(BURST_SECONDS if is_answer and self.input.waiting else 0)
 
     def _is_about_to_repaint(self) -> bool:

@@ -12,7 +12,7 @@ from qtui.tui.session.session import Move, Session
 FULL_SPEED = 0
 SPEEDS = (1, 2, 5, 10, 30, 100, 300, 1000, 10_000, 100_000, 1_000_000, FULL_SPEED)  # steps a second
 FRAME_SECONDS = 1 / 30
-BULK_SECONDS = 0.1  # of learning between frames, at full speed
+BULK_SECONDS = 0.15  # of learning between frames at full speed, so that a key seldom meets one
 
 
 def forward(move: Callable[[Session], Move]) -> Action:
