@@ -43,7 +43,8 @@ def not_installed(what: str, package: str) -> InputError:
 def error_at(line: int | str, message: str, column: int | None = None) -> InputError:
     """A fault in a file that `located` will name. Data gives its place in words: "item 3"."""
     place = line if isinstance(line, str) else f"line {line}"
-    return InputError(f"{place}, column {column}: {message}" if column else f"{place}: {message}")
+    place += f", column {column}" if column else ""
+    return InputError(f"{place}: {message}" if place else message)
 
 
 @contextmanager

@@ -3,23 +3,23 @@
 import io
 import json
 import re
-import warnings
-import zipfile
+import reprlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
 import numpy as np
-from numpy.lib import format as npy
 
+from qtui.engine.arrays import Floats
 from qtui.engine.errors import InputError, error_at
 from qtui.engine.files import as_text_file, check_bytes, reading
-from qtui.engine.pickles import MOST_BYTES, SAVE_AGAIN, Allowance, array_of, unpickle
+from qtui.engine.pickles import MOST_BYTES, PACKED, unpacked
 from qtui.engine.separated import without_fences
 
 MOST_BRACKETED = 8_000_000  # characters of JSON or of printed lists, which are held whole
-DEEPEST = 30
+DEEPEST = 30  # brackets within brackets
+HEAD = 2048  # so much of its beginning tells what a file is
 
 # How other kinds of file begin.
 _OTHERS = {
@@ -28,6 +28,7 @@ _OTHERS = {
     ),
     rb"(?s)PK\x03\x04.*data\.pkl": "a PyTorch file. Save the table with np.save",
     rb"\x89HDF|MATLAB \d|PAR1|SQLite format": "a database or a MATLAB file. Export it as CSV",
+    rb"PK\x03\x04": "a zip archive. Unpack it first",
     rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc|\x28\xb5\x2f\xfd": "a compressed file. Unpack it first",
     rb"\x89PNG|\xff\xd8\xff|GIF8|%PDF": "a picture or a PDF, which qtui cannot read",
     rb"\{\\rtf": "rich text. Save it as plain text",
@@ -38,14 +39,9 @@ _OTHERS = {
         "Python code. Check it with qtui debug"
     ),
 }
-# How .npy, .npz and pickles begin.
-_PACKED = re.compile(
-    rb"(?s)\x93NUMPY|PK\x03\x04.{26}[^\0/]+\.npy"
-    rb"|\x80[\2-\5]|\(*(\([dl]p\d+\n|[]}]q[\0\1]|c[\w.]+\n[\w.]+\n[pq(])"
-)
 _COMMENTS = r"(?:\s*(?:# |//)[^\n]*\n)*"
 _BRACKETED = re.compile(_COMMENTS + r"\s*(?:\w+ *= *)?((?:[\w.]+\((?:<[^\n]*?>, )?)?[\[{])")
-_TOML_TABLE = re.compile(r"(?m)^\[(?!true|false)[a-z]{4,}[].]")
+TOML_TABLE = re.compile(r"(?m)^\[(states|(grid|gambler|blackjack)\])")
 _TOKEN = re.compile(
     r"""(?P<text>"[^"\n]*"|'[^'\n]*')|(?P<skipped>\bdtype=\w+|<class '\w+'>|<function [^,]*)"""
     r"|(?P<open>[\[{]|[\w.]*+\()|(?P<close>[])}])|[^][(){},:\s]+"
@@ -56,9 +52,9 @@ _TOKEN = re.compile(
 def contents(path: Path, most_bytes: int) -> Iterator[Any]:
     """The file's data, or else the file open as text. `most_bytes` is the limit for text."""
     with reading(path, max(most_bytes, MOST_BYTES)) as file:
-        if _PACKED.match(_head(file)):
+        if PACKED.match(_head(file)):
             check_bytes(file, MOST_BYTES)
-            yield _unpacked(file.read())
+            yield unpacked(file.read())
         else:
             refuse_other_kinds(file, path)
             check_bytes(file, most_bytes)
@@ -71,10 +67,7 @@ def refuse_other_kinds(file: BinaryIO, path: Path) -> None:
     head = _head(file)
     for start, kind in _OTHERS.items():
         if re.match(start, head):
-            raise InputError(f"this looks like {kind}")
-    if head.startswith(b"PK\3\4"):
-        kind = "a saved run" if path.suffix == ".qtui" else "a zip archive. Unpack it first"
-        raise InputError(f"this is {kind}")
+            raise InputError(f"this looks like {'a saved run' if path.suffix == '.qtui' else kind}")
     if b"\0" in head and json.detect_encoding(head).startswith("utf-8"):
         raise InputError("this is binary data of a kind that qtui does not know")
 
@@ -91,6 +84,10 @@ def is_nested(data: object) -> bool:
     return is_list(data) or isinstance(data, Mapping)
 
 
+def are_records(data: Any) -> bool:
+    return is_list(data) and len(data) > 0 and all(isinstance(row, Mapping) for row in data)
+
+
 def entries(table: Any) -> Any:
     """The keys and values of a dict, or the same of a list."""
     return table.items() if isinstance(table, Mapping) else enumerate(table)
@@ -98,17 +95,14 @@ def entries(table: Any) -> Any:
 
 def described(data: Any) -> str:
     """What some data is, for a message that refuses it."""
-    if isinstance(data, Mapping) and data:
-        keys = [repr(str(key)[:20]) for key, _ in zip(data, range(6), strict=False)]
-        return f"a dict with the keys {', '.join(keys)}{', ...' * (len(data) > 6)}"
+    if isinstance(data, Mapping):
+        return f"a dict with the keys {reprlib.repr(list(data))[1:-1]}"
     if isinstance(data, np.ndarray):
         return f"an array of {' × '.join(map(str, data.shape)) or 'one number'}"
-    if is_list(data) and data:
-        return f"a list of {len(data):,} that begins with {type(data[0]).__name__}"
-    return f"{'an empty' if is_nested(data) else 'a value of type'} {type(data).__name__}"
+    return f"a list of {len(data):,}" if is_list(data) else f"a value of type {type(data).__name__}"
 
 
-def numbers(data: Any) -> np.ndarray[Any, np.dtype[np.float64]]:
+def numbers(data: Any) -> Floats:
     """Lists in lists as an array."""
     try:
         return np.asarray(data, np.float64)
@@ -119,54 +113,16 @@ def numbers(data: Any) -> np.ndarray[Any, np.dtype[np.float64]]:
 
 
 def _head(file: BinaryIO) -> bytes:
-    head = file.read(2048)
+    head = file.read(HEAD)
     file.seek(0)
     return head
 
 
-def _unpacked(raw: bytes) -> Any:
-    allowance = Allowance()
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            if not raw.startswith(b"PK"):
-                return _array_or_pickle(raw, allowance)
-            with zipfile.ZipFile(io.BytesIO(raw)) as archive:
-                members = [m for m in archive.infolist() if m.compress_type <= zipfile.ZIP_DEFLATED]
-                Allowance().spend(sum(member.file_size for member in members))
-                return {
-                    member.filename.removesuffix(".npy"): _array_or_pickle(
-                        archive.open(member).read(member.file_size), allowance
-                    )
-                    for member in members
-                }
-    except InputError:
-        raise
-    except Exception:  # damage can make these readers raise nearly anything
-        raise InputError(f"cut short or damaged. {SAVE_AGAIN}") from None
-
-
-def _array_or_pickle(raw: bytes, allowance: Allowance) -> Any:
-    """`np.save` writes a dict or an object array as a header and then a pickle."""
-    file = io.BytesIO(raw)
-    if raw.startswith(npy.MAGIC_PREFIX):
-        is_first = npy.read_magic(file) == (1, 0)
-        read_header = npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0
-        shape, by_column, dtype = read_header(file)
-        if not dtype.hasobject:
-            data = memoryview(raw)[file.tell() :]
-            return array_of(data, dtype, shape, "F" if by_column else "C", allowance)
-    return unpickle(file, allowance)
-
-
 def _parsed(file: TextIO) -> Any:
     """The data of JSON, or of lists and dicts as Python and NumPy print them. Or else the file."""
-    start = _BRACKETED.match(without_fences(file.read(2048)))
-    file.seek(0)
-    if not start:
-        return file
     text = without_fences(file.read(MOST_BRACKETED + 1))
     file.seek(0)
-    if _TOML_TABLE.search(text):
+    if not (start := _BRACKETED.match(text[:HEAD])) or TOML_TABLE.search(text):
         return file
     if len(text) > MOST_BRACKETED:
         limit = f"{MOST_BRACKETED // 10**6} MB for JSON and printed lists"
@@ -181,29 +137,22 @@ def _parsed(file: TextIO) -> Any:
 
 def _printed(text: str, start: int) -> list[Any]:
     """Only brackets and quotes count, so commas may be missing. Numbers are left as text."""
-
-    def unmatched(bracket: re.Match[str]) -> InputError:
-        problem = f"this {bracket[0][-1]} closes nothing, or is not closed. Is a part missing?"
-        return error_at(text.count("\n", 0, bracket.start()) + 1, problem)
-
-    openings: list[re.Match[str]] = []
-    groups: list[list[Any]] = [[]]
+    groups: list[tuple[str, list[Any]]] = [("", [])]  # each open bracket, and what is in it so far
     for token in _TOKEN.finditer(text, start):
         if token.lastgroup == "open":
-            openings.append(token)
-            groups.append([])
+            groups.append((token[0], []))
         elif token.lastgroup == "close":
-            if not openings:
-                raise unmatched(token)
-            items = groups.pop()
-            groups[-1].append(_group(openings.pop()[0], items))
+            closed = groups.pop()
+            if groups:
+                groups[-1][1].append(_group(*closed))
         elif token.lastgroup != "skipped":
-            groups[-1].append(token[0][1:-1] if token.lastgroup else token[0])
-        if len(openings) > DEEPEST:
+            groups[-1][1].append(token[0][1:-1] if token.lastgroup else token[0])
+        if not 0 < len(groups) <= DEEPEST:
             break
-    if openings:
-        raise unmatched(openings[-1])
-    return groups[0]
+    if len(groups) != 1:
+        line = text.count("\n", 0, token.start()) + 1
+        raise error_at(line, "the brackets do not match. Is a part missing?")
+    return groups[0][1]
 
 
 def _group(opening: str, items: list[Any]) -> Any:

@@ -1,12 +1,12 @@
-"""What the headings and labels in users' tables stand for: in logs, worlds and Q-tables alike."""
+"""Users' tables, and what their headings and labels mean: in logs, worlds and Q-tables alike."""
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
-from qtui.engine.decimals import MISSING
 from qtui.engine.errors import InputError
+from qtui.engine.separated import MISSING
 
 # Each column of a step, and its other names with only their letters and digits, likeliest first.
 _NEXT = "{0}p {0}prime next{0} {0}next new{0} {0}new {0}2 {0}t1 {0}tp1 {0}1"
@@ -21,9 +21,30 @@ STEP_COLUMNS = {
     "terminated": "terminal term isterminal isterminated",
     "done": "isdone end ends ended finished episodedone d",
 }
+MOST_KEYS = 200  # of records; any further keys are passed over
 BLANKS = {*MISSING, "nan", "nil", "-"}
 _TRUTH_WORDS = dict.fromkeys(("true", "t", "yes", "y", "1", "wahr", "vrai"), 1.0)
 _TRUTH_WORDS |= dict.fromkeys(("false", "f", "no", "n", "0", "falsch", "faux"), 0.0)
+
+Row = tuple[int | str, Sequence[Any]]  # its line, or a place such as "item 3"; and its fields
+
+
+class Table(NamedTuple):
+    """What a text, a list of records and a dict all become: rows of fields under a header."""
+
+    header: Sequence[str]
+    rows: Sequence[Row]
+    number: Callable[[str], float] = float  # reads a field, with the table's decimal mark
+
+    @classmethod
+    def of_records(cls, records: Sequence[Mapping[Any, Any]]) -> Self:
+        keys = list(dict.fromkeys(key for record in records for key in record))[:MOST_KEYS]
+        rows = [(f"item {n}", list(map(record.get, keys))) for n, record in enumerate(records, 1)]
+        return cls(list(map(str, keys)), rows)
+
+    def columns(self, names: Mapping[str, str]) -> dict[str, int]:
+        """Where each of the named columns is."""
+        return {name: self.header.index(h) for name, h in find_columns(self.header, names).items()}
 
 
 def bare(heading: str) -> str:
@@ -66,10 +87,17 @@ def name_of(label: Any) -> str:
         truths = {"True": "1", "False": "0", "true": "1", "false": "0"}
         names = [truths.get(part) or name_of(part) for part in parts]
         return f"({','.join(names)})" if len(names) > 1 else names[0]
-    if re.fullmatch(r"[-+]?\d{1,15}([.,]0*|\.\d+e\+\d\d)?", text):
+    if re.fullmatch(r"[-+]?\d{1,15}([.,]0*|(\.\d+)?[eE]\+\d\d)?", text):
         value = float(text.replace(",", "."))
         return str(int(value)) if value.is_integer() else text
     return text
+
+
+def text_of(field: Any) -> str:
+    """A value in data, as a text would have it."""
+    if isinstance(field, bytes):
+        return field.decode("latin-1")
+    return str(field) if isinstance(field, str | float) else name_of(field)
 
 
 def truth(field: Any) -> float:

@@ -87,22 +87,15 @@ class Name:
         return text.lower()
 
 
-@dataclass(frozen=True)
 class RowCol:
-    """A grid cell, or one of a few words."""
+    """A cell of a grid."""
 
-    words: tuple[str, ...] = ()
-
-    @property
-    def placeholder(self) -> str:
-        return "|".join(("ROW,COL", *self.words))
+    placeholder = "ROW,COL"
 
     def parse(self, text: str) -> tuple[int, int] | str:
-        if text.lower() in self.words:
-            return text.lower()
         if found := re.fullmatch(r"[(\[]?\s*(\d{1,9})\s*,\s*(\d{1,9})\s*[)\]]?", text):
             return int(found[1]), int(found[2])
-        raise InputError(f"must be {self.placeholder}, counted from 0, not {text!r}")
+        raise InputError(f"must be ROW,COL, counted from 0, not {text!r}")
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,21 @@
-"""Read plain data from a pickle, and run nothing.
+"""Read plain data from a pickle, a `.npy` or a `.npz`, and run nothing.
 
 `pickle.load` imports and calls whatever a file names, and with an allow-list a few bytes can
 still make it hash or allocate without end. So this reads the instructions into inert records,
 and then builds lists, dicts and arrays from the few kinds of record that it knows.
 """
 
+import io
 import pickletools
 import re
+import warnings
+import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO
 
 import numpy as np
+from numpy.lib import format as npy
 
 from qtui.engine.errors import InputError
 
@@ -19,6 +23,11 @@ MOST_BYTES = 160_000_000
 MOST_PARTS = 1_000_000
 SAVE_AGAIN = "Save a plain array with np.save('q.npy', q)"
 
+# How .npy, .npz and pickles begin.
+PACKED = re.compile(
+    rb"(?s)\x93NUMPY|PK\x03\x04.{26}[^\0/]+\.npy"
+    rb"|\x80[\2-\5]|\(*(\([dl]p\d+\n|[]}]q[\0\1]|c[\w.]+\n[\w.]+\n[pq(])"
+)
 _CONSTANTS = {"NONE": None, "NEWTRUE": True, "NEWFALSE": False}
 _ARRAY_MODULES = re.compile(r"numpy\._?core\.(multiarray|numeric)\.")  # NumPy 2 added the _
 
@@ -47,12 +56,42 @@ class _Call:
     state: Any = None
 
 
-def unpickle(file: BinaryIO, allowance: Allowance) -> Any:
+def unpacked(raw: bytes) -> Any:
     """Tuples stay tuples, and a dict's keys become text, as in JSON."""
+    allowance = Allowance()
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            if not raw.startswith(b"PK"):
+                return _array_or_pickle(raw, allowance)
+            with zipfile.ZipFile(io.BytesIO(raw)) as archive:
+                members = [m for m in archive.infolist() if m.compress_type <= zipfile.ZIP_DEFLATED]
+                Allowance().spend(sum(member.file_size for member in members))
+                return {
+                    member.filename.removesuffix(".npy"): _array_or_pickle(
+                        archive.open(member).read(member.file_size), allowance
+                    )
+                    for member in members
+                }
+    except InputError:
+        raise
+    except Exception:  # damage can make these readers raise nearly anything
+        raise InputError(f"cut short or damaged. {SAVE_AGAIN}") from None
+
+
+def _array_or_pickle(raw: bytes, allowance: Allowance) -> Any:
+    """`np.save` writes a dict or an object array as a header and then a pickle."""
+    file = io.BytesIO(raw)
+    if raw.startswith(npy.MAGIC_PREFIX):
+        is_first = npy.read_magic(file) == (1, 0)
+        read_header = npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0
+        shape, by_column, dtype = read_header(file)
+        if not dtype.hasobject:
+            data = memoryview(raw)[file.tell() :]
+            return _array_of(data, dtype, shape, "F" if by_column else "C", allowance)
     return _built(_recorded(file, allowance), allowance)
 
 
-def array_of(
+def _array_of(
     data: Any, dtype: np.dtype[Any], shape: tuple[int, ...], order: Any, allowance: Allowance
 ) -> Any:
     """An array over these bytes. One with no axes, or no values, becomes plain Python."""
@@ -142,17 +181,14 @@ def _built(part: Any, allowance: Allowance) -> Any:
         case _:
             problem = f"a pickle of {function[:60]!r}, and only arrays, lists and dicts are read"
             raise InputError(f"{problem}, since others can run code. {SAVE_AGAIN}")
-    return array_of(_bytes(data, allowance), _dtype(dtype), tuple(built(shape)), order, allowance)
+    return _array_of(_bytes(data), _dtype(dtype), tuple(built(shape)), order, allowance)
 
 
-def _bytes(data: Any, allowance: Allowance) -> Any:
+def _bytes(data: Any) -> Any:
     """Before protocol 3, bytes are written as text, or as a call that encodes text."""
     if isinstance(data, _Call):
         data = data.arguments[0] if data.arguments else b""
-    if not isinstance(data, str):
-        return data
-    allowance.spend(len(data))
-    return data.encode("latin-1")
+    return data.encode("latin-1") if isinstance(data, str) else data
 
 
 def _dtype(call: Any) -> Any:

@@ -1,13 +1,14 @@
-"""Tables of separated text, as people and their spreadsheets save them."""
+"""Tables of separated text and their numbers, as people and their spreadsheets save them."""
 
 import csv
+import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby, islice, repeat
 from typing import Any, TextIO
+from unicodedata import normalize
 
-from qtui.engine.decimals import DecimalMark
 from qtui.engine.errors import InputError, error_at
 
 Row = tuple[int, list[str]]  # the line's number, from 1, and its fields without their padding
@@ -16,9 +17,18 @@ SEPARATORS = {"\t": 1, ";": 1, ",": 0.9, "|": 1, " ": 0.4}  # less for those wit
 SAMPLE_LINES = 200
 LONGEST_LINE = 1 << 20
 FENCE = "```"  # around text copied from a chat or a README
+MISSING = {"", "na", "n/a", "#n/a", "none", "null"}
 
 _COMMENT = re.compile(rf'{FENCE}|% |"?#(?!N/A|[A-Z/0]+[!?])')  # but #DIV/0! is a damaged row
 _TUPLE = re.compile(r"(?<![\w\"])(\((?:[^()\"]|\([^()\"]*\)){1,200}+\)|\[[^\[\]\"]{1,200}+\])")
+_SIGN, _POWER, _LEAD = "[-+−]?", r"(?:[eE][-+]?\d+)?", r"[1-9]\d{0,2}"
+_POINTED = rf"(?:\d*|{_LEAD}(?:[,\s'’]\d{{3}})+)(?:\.\d+)?{_POWER}"
+_WITH_COMMA = rf"(?:\d*|{_LEAD}(?:[.\s'’]\d{{3}})+)(?:,\d+)?{_POWER}"
+_EITHER = rf"{_LEAD}[.,]\d{{3}}(?![\deE])"  # 1,125 and 1.125
+_AS_POINTED, _AS_WITH_COMMA, _AS_EITHER = (
+    re.compile(_SIGN + form).fullmatch for form in (_POINTED, _WITH_COMMA, _EITHER)
+)
+_HAS_POINT = re.compile(rf"(?<![\w.])(?!{_EITHER})\d+\.\d+{_POWER}(?![\w.])")
 
 
 class Separated:
@@ -133,6 +143,66 @@ class Separated:
         worded = re.search(r"(?!nan|inf)\b[^\W\d]{2}", line, re.IGNORECASE)
         alone = self.width > 1 and not any(fields[1:])
         return not (worded and (alone or abs(len(fields) - self.width) > 1))
+
+
+class DecimalMark:
+    """Most numbers read only one way. Those of the whole table settle the rest, such as 1,125."""
+
+    def __init__(self, separator: str) -> None:
+        self._separator, self._points, self._commas = separator, False, False
+        # A field with a mark that cannot be for thousands. A first field may be a cell, as 3,0.
+        quote = '"' if separator == "," else '"?'
+        comma = rf"{_SIGN}(?!{_EITHER}(?!,))[\d.\xa0]{{1,30}},\d+{_POWER}"
+        self._has_comma = re.compile(rf"[{separator}] ?{quote}{comma}{quote} ?[{separator}\r\n]")
+
+    def note(self, text: str) -> None:
+        """Look at more of the table."""
+        if not self._points and "." in text:
+            self._points = bool(_HAS_POINT.search(text))
+        if not self._commas and ('"' if self._separator == "," else ",") in text:
+            self._commas = bool(self._has_comma.search(text))
+
+    @property
+    def is_comma(self) -> bool:
+        """If not, `number` agrees with `float` wherever that succeeds."""
+        return self._commas and not self._points
+
+    def number(self, text: str) -> float:
+        """A field's value: NaN if it is missing, ValueError if it is no number."""
+        try:
+            if not self.is_comma:
+                return float(text)
+        except ValueError:
+            pass
+        if (text := normalize("NFKC", text)).lower() in MISSING:
+            return math.nan
+        if printed := re.fullmatch(r"np\.\w+\((.*)\)", text):  # the repr of a NumPy scalar
+            text = printed[1]
+        if self._means_comma(text) if _AS_EITHER(text) else not _AS_POINTED(text):
+            if _AS_WITH_COMMA(text):
+                text = re.sub(r"[\s'’.]", "", text).replace(",", ".")
+        else:
+            text = re.sub(r"[\s'’,]", "", text)
+        return float(text.replace("−", "-"))
+
+    def _means_comma(self, text: str) -> bool:
+        if "." in text or self._points != self._commas:
+            return self.is_comma
+        if self._separator == ";" and not self._points:  # semicolons make room for decimal commas
+            return True
+        readings = f"{text.replace(',', '.')} or {text.replace(',', '')}"
+        advice = "Save the table with decimal points, and no marks for thousands"
+        raise InputError(f"{text} may mean {readings}, and the other numbers do not tell. {advice}")
+
+
+def number_or_word(field: Any, number: Callable[[str], float] = float) -> Any:
+    """A field as a number, if it is one. A word stays as it is, and all else is NaN."""
+    try:
+        return number(field)
+    except InputError:
+        raise
+    except (ValueError, TypeError, OverflowError):
+        return field if isinstance(field, str) else math.nan
 
 
 def without_fences(text: str) -> str:

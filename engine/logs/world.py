@@ -9,7 +9,7 @@ import numpy as np
 from qtui.engine.arrays import Ints
 from qtui.engine.errors import InputError, located
 from qtui.engine.logs.log import END, Log, Numbering
-from qtui.engine.worlds.gym_ids import TOY_TEXT, gym_id, gym_world
+from qtui.engine.worlds.gym_worlds import TOY_TEXT, gym_id, gym_world
 from qtui.engine.worlds.options import WorldOptions
 from qtui.engine.worlds.world import OUTCOME, World, best_paid_ends
 

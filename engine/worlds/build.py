@@ -8,19 +8,27 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from qtui.engine.arrays import Bools
+from qtui.engine.arrays import Bools, Floats, Records
 from qtui.engine.errors import InputError, located, require_known
 from qtui.engine.options import field_name
-from qtui.engine.worlds.definition import Change, Definition, Grid
+from qtui.engine.worlds.definition import Chain, Change, Definition, Grid, NumberLine, Tables
 from qtui.engine.worlds.games import spelled_out
-from qtui.engine.worlds.grid import floor_of, grid_table, layout_of
-from qtui.engine.worlds.holes import hole_reward
-from qtui.engine.worlds.named import named_world
-from qtui.engine.worlds.schema import key_path, typed_definition
-from qtui.engine.worlds.validate import check_goals, check_grid
-from qtui.engine.worlds.world import World, WorldChange, best_paid_ends, check_table_size
+from qtui.engine.worlds.grid import check_grid, floor_of, grid_world
+from qtui.engine.worlds.toml_files import key_path, typed_definition
+from qtui.engine.worlds.world import (
+    Outcome,
+    World,
+    WorldChange,
+    best_paid_ends,
+    check_chances,
+    check_goals,
+    check_table_size,
+    tabulate,
+)
 
 _KINDS = ("grid", "states", "gambler", "blackjack")
+
+Numbers = dict[str, int]  # of states or of actions, by name
 
 
 def build_world(name: str, definition: Definition) -> World:
@@ -68,11 +76,9 @@ def _checked(definition: Definition) -> Definition:
         if not (is_finite or isinstance(value, str | int)):
             raise InputError(f"{key_path('settings', key)}: expected a finite number or a name")
     if definition.grid:
-        if definition.actions:
-            raise InputError("actions: only for [states]. Put it under [grid]")
-        for key in ("start", "goals", "values", "picture"):
+        for key in ("actions", "start", "goals", "values", "picture"):
             if getattr(definition, key) not in (None, {}, ()):
-                raise InputError(f"{key}: only for [states]. A grid marks its cells with S and G")
+                raise InputError(f"{key}: only for [states]. A grid has its own keys, under [grid]")
         check_grid(definition.grid)
     return definition
 
@@ -108,9 +114,9 @@ def _exits(grid: Grid) -> list[int]:
 
 def _one_world(name: str, definition: Definition, standing: Bools) -> World:
     if definition.grid:
-        world = _grid_world(name, definition.grid, standing, definition.costs)
+        world = grid_world(name, definition.grid, standing, definition.costs)
     else:
-        world = named_world(name, spelled_out(definition))
+        world = _named_world(name, spelled_out(definition))
     settings = {field_name(key): value for key, value in definition.settings.items()}
     world = dataclasses.replace(
         world,
@@ -128,10 +134,80 @@ def _one_world(name: str, definition: Definition, standing: Bools) -> World:
     return world
 
 
-def _grid_world(name: str, grid: Grid, standing: Bools, costs: bool) -> World:
-    if grid.hole_reward == "auto":
-        grid = replace(grid, hole_reward=hole_reward(grid, standing, costs))
-    # Without discounting, only the cost of a move makes a short way better than a long one.
-    moves_cost = sum(grid.step_rewards) > 0 if costs else sum(grid.step_rewards) < 0
-    table, defaults = grid_table(grid, standing), {"gamma": 1 if moves_cost else 0.99}
-    return World(name, *table, grid.action_names, layout=layout_of(grid), defaults=defaults)
+def _named_world(name: str, definition: Definition) -> World:
+    states = {state: number for number, state in enumerate(definition.states)}
+    actions = {action: number for number, action in enumerate(definition.action_names)}
+    if len(actions) < len(definition.actions):
+        raise InputError("actions: list each only once")
+    outcomes = _table(definition, states, actions)
+    with located("goals"):
+        require_known("state", goals := set(definition.goals or ()), states)
+    with located("picture"):
+        _check_picture(definition)
+    return World(
+        name,
+        outcomes,
+        _starts(definition),
+        np.array([state in goals for state in states]),
+        tuple(actions),
+        tuple(states),
+        defaults={"gamma": 1, "init": "world"} if definition.values else {"gamma": 1},
+        initial_q=_initial_q(definition, states, actions) if definition.values else None,
+    )
+
+
+def _table(definition: Definition, states: Numbers, actions: Numbers) -> Records:
+    lists, ends = {}, {state for state, offered in definition.states.items() if not offered}
+    for state, offered in definition.states.items():
+        for action, given in offered.items():
+            if action not in actions:
+                raise InputError(f"actions: {action!r} is missing. List every action")
+            with located(key_path("states", state, action)):
+                listed = given if isinstance(given, tuple) else (given,)
+                check_chances(outcome.probability for outcome in listed)
+                require_known("state", (outcome.to for outcome in listed), states)
+            lists[states[state], actions[action]] = [
+                Outcome(o.probability, states[o.to], o.reward, o.ends or o.to in ends, o.noise)
+                for o in listed
+            ]
+    return tabulate(lists, len(states), len(actions))
+
+
+@located("start")
+def _starts(definition: Definition) -> Floats:
+    start = next(iter(definition.states)) if definition.start is None else definition.start
+    chances = {start: 1.0} if isinstance(start, str) else start
+    require_known("state", chances, definition.states)
+    check_chances(chances.values())
+    for state, chance in chances.items():
+        if chance > 0 and not definition.states[state]:
+            raise InputError(f"{state!r} has no actions, so it is an end. Start elsewhere")
+    starts = np.array([chances.get(state, 0.0) for state in definition.states])
+    return np.asarray(starts / starts.sum())
+
+
+def _initial_q(definition: Definition, states: Numbers, actions: Numbers) -> Floats:
+    with located("values"):
+        require_known("state", definition.values, states)
+    q = np.zeros((len(states), len(actions)))
+    for state, values in definition.values.items():
+        with located(key_path("values", state)):
+            require_known("action", values, definition.states[state])
+        q[states[state], [actions[action] for action in values]] = list(values.values())
+    return q
+
+
+def _check_picture(definition: Definition) -> None:
+    states = definition.states
+    match definition.picture:
+        case Chain(order):
+            require_known("state", order, states)
+            for state in states.keys() - set(order):
+                raise InputError(f"order: {state!r} is missing. List every state")
+        case NumberLine():
+            for name in (*states, *definition.action_names):
+                if not re.fullmatch(r"-?\d{1,15}(\.\d+)?", name):
+                    raise InputError(f"a number line needs numbers as names, not {name!r}")
+        case Tables() as tables if math.prod(tables.shape) > len(states):
+            cells = math.prod(tables.shape)
+            raise InputError(f"the tables have {cells:,} cells, but there are {len(states)} states")

@@ -11,11 +11,11 @@ from qtui.engine.headings import name_of
 from qtui.engine.options import parse_options
 from qtui.engine.worlds.definition import Definition, Grid
 from qtui.engine.worlds.games import spelled_out
+from qtui.engine.worlds.grid import check_rows
 from qtui.engine.worlds.layout import CLIFF, FLOOR, GOAL, HOLE, KIND_OF, START, Cell
 from qtui.engine.worlds.moves import moves_named
 from qtui.engine.worlds.options import GRID_OPTIONS, UnusedOption, WorldOptions
-from qtui.engine.worlds.validate import check_goals, check_rows
-from qtui.engine.worlds.world import World
+from qtui.engine.worlds.world import World, check_goals
 
 _NO_GRID = "this world has no grid, so it takes a state's name or random"
 

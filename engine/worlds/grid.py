@@ -1,18 +1,81 @@
-"""Turn a grid's description into its transition table."""
+"""Check a grid's description, and make it into a world."""
 
+import math
 from functools import cache, partial
 from itertools import product
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from qtui.engine.arrays import Bools, Floats, Ints, Records
+from qtui.engine.errors import InputError, located
 from qtui.engine.worlds.definition import Grid
-from qtui.engine.worlds.layout import CLIFF, FLOOR, GOAL, HOLE, START, WALL, Layout
+from qtui.engine.worlds.layout import (
+    CLIFF,
+    FLOOR,
+    GOAL,
+    HOLE,
+    START,
+    SYMBOLS,
+    WALL,
+    Layout,
+    check_size,
+)
 from qtui.engine.worlds.moves import DIAGONALS, DIRECTIONS, MOVES
-from qtui.engine.worlds.world import SLIPS, empty_table, leads_to
+from qtui.engine.worlds.world import SLIPS, World, empty_table, leads_to
+
+LEAST_HOLE_COST, MOST_HOLE_COST = 100.0, 1e300
+# Limits on working out what a hole must cost. So many outcomes take about a third of a second.
+MOST_OUTCOMES_SEEN, MOST_STEPS = 50_000_000, 20_000
 
 Cells = NDArray[np.str_]  # one symbol per state
+
+
+@located("grid.rows")
+def check_rows(rows: tuple[str, ...]) -> None:
+    if not rows or not rows[0]:
+        raise InputError("the grid has no cells")
+    check_size(len(rows), len(rows[0]))
+    for number, row in enumerate(rows):
+        if len(row) != len(rows[0]):
+            problem = f"row {number} has {len(row)} cells, but row 0 has {len(rows[0])}"
+            raise InputError(f"{problem}. Make them equal")
+        if rest := row.lstrip(SYMBOLS):
+            problem = f"unknown cell {rest[0]!r} at ({number},{len(row) - len(rest)})"
+            raise InputError(f"{problem}. Use {' '.join(SYMBOLS)}")
+
+
+def check_grid(grid: Grid) -> None:
+    check_rows(grid.rows)
+    rows, columns = grid.shape
+    if not grid.count(START) and not (grid.random_start and grid.count(FLOOR)):
+        raise InputError("there is no start. Mark a cell S, or give --start ROW,COL or random")
+    if not grid.actions or len(set(grid.actions)) < len(grid.actions):
+        raise InputError("grid.actions: list at least one direction, and each only once")
+    for key, each in (("wind", grid.wind), ("gusts", grid.column_gusts)):
+        if each and len(each) != columns:
+            problem = f"{len(each)} numbers for {columns} columns. Give one each"
+            raise InputError(f"grid.{key}: {problem}")
+    if isinstance(grid.gusts, int) and grid.gusts and not any(grid.wind):
+        raise InputError("grid.gusts: no column is windy. Give wind too, or a gust for each column")
+    special = [each.cell for each in grid.cell_rewards]
+    if len(set(special)) < len(special):
+        raise InputError("grid.cell_rewards: list each cell only once")
+    for row, column in special:
+        if not (0 <= row < rows and 0 <= column < columns):
+            problem = f"({row},{column}) is outside the grid of {rows} rows and {columns} columns"
+            raise InputError(f"grid.cell_rewards: {problem}")
+
+
+def grid_world(name: str, grid: Grid, standing: Bools, costs: bool) -> World:
+    """It has moves from the `standing` cells: those that are floor at any time in a run."""
+    if grid.hole_reward == "auto":
+        grid = replace(grid, hole_reward=_hole_reward(grid, standing, costs))
+    # Without discounting, only the cost of a move makes a short way better than a long one.
+    moves_cost = sum(grid.step_rewards) > 0 if costs else sum(grid.step_rewards) < 0
+    table, defaults = _table(grid, standing), {"gamma": 1 if moves_cost else 0.99}
+    return World(name, *table, grid.action_names, layout=layout_of(grid), defaults=defaults)
 
 
 def layout_of(grid: Grid) -> Layout:
@@ -34,11 +97,8 @@ def floor_of(grid: Grid) -> Bools:
     return np.isin(_cells(grid), [FLOOR, START])
 
 
-def grid_table(grid: Grid, standing: Bools) -> tuple[Records, Floats, Bools]:
-    """The outcomes, the start distribution and the goals, with moves from the `standing` cells.
-
-    Those are the floor, and any cell that is floor before or after a change of the world.
-    """
+def _table(grid: Grid, standing: Bools) -> tuple[Records, Floats, Bools]:
+    """The outcomes, the start distribution and the goals."""
     slippery = grid.slip > 0 or grid.unreliable is not None
     ways = [[move, *_slips(grid, move)] if slippery else [move] for move in grid.actions]
     strongest = max(grid.column_gusts, default=0)
@@ -141,3 +201,47 @@ def _own_rewards(grid: Grid, cells: Cells) -> Floats:
     for special in grid.cell_rewards:
         rewards[special.cell[0] * len(grid.rows[0]) + special.cell[1]] = special.reward
     return rewards
+
+
+def _hole_reward(grid: Grid, standing: Bools, costs: bool) -> float:
+    """What "auto" stands for: so high a cost that jumping in is never the best way to end."""
+    sign = 1 if costs else -1
+    if not grid.count(HOLE):
+        return sign * LEAST_HOLE_COST
+    specials = [special.reward for special in grid.cell_rewards]
+    step = max(0, *(sign * reward for reward in (*grid.step_rewards, *specials)))
+    steps = grid.count(FLOOR) + 2.0  # longer than any certain way
+    if grid.slip or grid.unreliable or any(grid.column_gusts):
+        table, _, goals = _table(replace(grid, hole_reward=0.0), standing)
+        going_on = table["probability"] * ~table["terminated"]
+        step = max(step, float((sign * going_on * table["reward"]).sum(axis=2).max()))  # cliffs
+        # Too large to work out: a guess, from how fast a slippery walk gains ground.
+        guess = _rounded_up(2 * steps / max(1 - 2 * grid.slip, 1 / steps))
+        steps = max(steps, _steps_per_success(table, goals) or guess) if step else 0
+    at_goal = max(0, sign * (grid.goal_reward or 0) - step)
+    return sign * min(max(LEAST_HOLE_COST, step * steps + at_goal), MOST_HOLE_COST)
+
+
+def _steps_per_success(table: Records, goals: Bools) -> float | None:
+    """The least k/P, where P is the best chance of a goal within k steps from the worst cell.
+
+    Trying for k steps again and again pays for at most k/P steps before it succeeds or falls.
+    So if a hole costs more than that many steps, trying beats jumping in from every cell.
+    """
+    hopeful = leads_to(table, goals) & ~goals
+    chances, nexts = table["probability"], table["next_state"].astype(np.intp)
+    success, best, best_at = goals.astype(float), math.inf, math.inf
+    for k in range(1, min(MOST_STEPS, MOST_OUTCOMES_SEEN // table.size) + 1):
+        success = np.maximum(np.einsum("sao,sao->sa", chances, success[nexts]).max(axis=1), goals)
+        worst = float(success[hopeful].min(initial=1.0))
+        if worst and k / worst < best:
+            best, best_at = k / worst, k
+        if k > 2 * best_at:
+            break
+    return _rounded_up(best) if best < MOST_HOLE_COST else None
+
+
+def _rounded_up(number: float) -> float:
+    """To two figures, and never the number itself."""
+    unit = 10.0 ** max(0, math.floor(math.log10(number)) - 1)
+    return (number // unit + 1) * unit

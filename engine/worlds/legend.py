@@ -121,13 +121,12 @@ def advice(symbol: str, count: int, kinds: Collection[str]) -> str:
     shown = symbol if symbol.isalnum() and len(symbol) < 20 else "SYMBOL"
     if is_number(symbol) and NUMBERED_EXIT in kinds:
         return f"{symbol} may be a wall or an exit. Give --legend {symbol}=wall or {symbol}=exit"
-    if is_number(symbol) and _plain(symbol) not in BORROWED:
+    if usual := BORROWED.get(_plain(symbol)):
+        doubt = f"{symbol!r} is often a {KIND_OF[usual]}, but this map has another symbol for that"
+        return f"{doubt}. Name it with --legend {shown}={KIND_OF[usual]}, or as what it is"
+    if is_number(symbol):
         name = f"--legend={symbol}=KIND: floor, wall, start, goal, hole, or exit if it is a reward"
         return f"unknown cell {symbol!r}. Name it with {name}"
-    if usual := BORROWED.get(_plain(symbol)):
-        kind = KIND_OF[usual]
-        doubt = f"{symbol!r} is often a {kind}, but this map has another symbol for that"
-        return f"{doubt}. Name it with --legend {shown}={kind}, or as what it is"
     lacking = [KIND_OF[kind] for kind in (START, GOAL) if kind not in kinds and count == 1]
     own, kind = " ".join(SYMBOLS), [*lacking, "wall"][0]
     return f"unknown cell {symbol[:20]!r}. Use {own}, or name it with --legend {shown}={kind}"

@@ -7,22 +7,20 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from qtui.engine.errors import InputError, located, nearest, unknown
-from qtui.engine.formats import contents, is_text
+from qtui.engine.formats import TOML_TABLE, contents, is_text
 from qtui.engine.options import parse_options
 from qtui.engine.worlds.build import build_world
 from qtui.engine.worlds.changes import changed, with_options
-from qtui.engine.worlds.gym_ids import TOY_TEXT, gym_id, gym_world
-from qtui.engine.worlds.gym_tables import world_from_env
+from qtui.engine.worlds.gym_worlds import TOY_TEXT, gym_id, gym_world, world_from_env
+from qtui.engine.worlds.map_cells import map_in
 from qtui.engine.worlds.maps import map_world
 from qtui.engine.worlds.options import WorldOptions
 from qtui.engine.worlds.toml_files import from_toml
-from qtui.engine.worlds.transition_data import map_in, transitions_in
-from qtui.engine.worlds.transitions import read_transitions, read_untitled_transitions
+from qtui.engine.worlds.transitions import read_transitions, transitions_in
 from qtui.engine.worlds.world import World
 
 BUILT_IN = {path.stem: path for path in sorted((Path(__file__).parent / "builtin").glob("*.toml"))}
 MOST_BYTES = 8_000_000
-_TOML_TABLE = re.compile(r"(?m)^\[(states|(grid|gambler|blackjack)\])")
 
 
 class Environment(Protocol):
@@ -72,21 +70,14 @@ def _world_named(given: str | os.PathLike[str], options: WorldOptions) -> World:
 
 
 def _text_world(name: str, text: str, options: WorldOptions) -> World:
-    is_toml = name.lower().endswith(".toml") or _TOML_TABLE.search(text)
-    if not (definition := from_toml(text) if is_toml else read_transitions(text)):
-        try:
-            return map_world(name, text, options)
-        except InputError:
-            meant_as_map = options.legend or options.goal
-            if meant_as_map or not (definition := read_untitled_transitions(text)):
-                raise
-    return build_world(name, changed(definition, options))
+    is_toml = name.lower().endswith(".toml") or TOML_TABLE.search(text)
+    if definition := from_toml(text) if is_toml else read_transitions(text):
+        return build_world(name, changed(definition, options))
+    return map_world(name, text, options)
 
 
 def _data_world(name: str, data: Any, options: WorldOptions) -> World:
-    if len(rows := map_in(data)) > MOST_BYTES:
-        raise InputError(f"a map larger than the limit of {MOST_BYTES // 10**6} MB")
-    if rows:
+    if rows := map_in(data):
         return map_world(name, rows, options, is_exact=True)
     return build_world(name, changed(transitions_in(data), options))
 

@@ -1,26 +1,27 @@
-"""Find the cells in the text of a map, whether packed or separated."""
+"""Find the cells of a map: in data, or in a text, whether packed or separated."""
 
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, dropwhile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from qtui.engine.errors import InputError, error_at
-from qtui.engine.headings import counts_up
+from qtui.engine.formats import is_list, is_nested
+from qtui.engine.headings import counts_up, text_of
 from qtui.engine.separated import FENCE, Separated
 from qtui.engine.worlds.layout import FLOOR, MOST_CELLS, MOST_ROWS, WALL, check_size
 from qtui.engine.worlds.legend import BORROWED, OWN, Legend, is_number, meanings, named
 
 MOST_SYMBOLS = 10_000
+WIDEST_CELL = 8  # characters, with its separator
 MOVING_AI_HEADER = re.compile(r"(?i)\s*((type|height|width)[ \t]+\w+\s+){2,3}map[ \t]*\n")
 # Rows and columns, on one line or on two. Above them may be blank lines, and lines with a word.
 _SIZE = re.compile(
     r"(?:(?:[ \t]*|(?=.*(?:[a-z]{3}|```)).*)\n)*"
     r"[ \t]*(\d{1,7})(?:(?: ?[,;x×] ?|[ \t]+|[ \t]*\n)(\d{1,7}))?[,; \t]*\n"
 )
-_QUOTED = re.compile(r"([\"'])(.+)\1")
 
 Cells = list[list[str]]  # by row
 Texts = dict[int, str]  # lines, by their numbers
@@ -36,6 +37,20 @@ def cells_in(lines: Iterable[Line]) -> Counter[str]:
     return Counter(chain.from_iterable(line.cells for line in lines))
 
 
+def map_in(data: Any) -> str | Cells:
+    """A map's rows, perhaps under one key: as a text, or as cells. Empty for any other data."""
+    if isinstance(data, Mapping) and len(data) == 1 and not data.keys() & {"P", "transitions"}:
+        (data,) = data.values()
+    if not (is_list(data) and all(isinstance(row, str | bytes) or is_list(row) for row in data)):
+        return ""
+    if not any(map(is_list, data)):
+        check_size(len(data), max((len(row) // WIDEST_CELL for row in data), default=0))
+        return "\n".join(map(text_of, data))
+    check_size(len(data), max(map(len, data)))
+    is_flat = not any(is_nested(cell) for row in data for cell in row)
+    return [[text_of(cell).strip() for cell in row] for row in data] if is_flat else ""
+
+
 def map_lines(text: str | Cells, legend: Legend) -> list[Line]:
     """The rows of a map, without a header that gives their size."""
     if not isinstance(text, str):
@@ -43,9 +58,7 @@ def map_lines(text: str | Cells, legend: Legend) -> list[Line]:
         return [Line(*row) for row in enumerate(text, 1)]
     if header := MOVING_AI_HEADER.match(text):
         size = dict(re.findall(r"(height|width)\s+(\d{1,9})\b", header[0].lower()))
-        if len(size) < 2:
-            raise InputError("a MovingAI header needs a height and a width, as numbers")
-        height, width = int(size["height"]), int(size["width"])
+        height, width = int(size.get("height", 0)), int(size.get("width", 0))
         check_size(height, width)
     elif header := _SIZE.match(text[:300]):
         height, width = int(header[1]), int(header[2] or header[1])
@@ -55,11 +68,9 @@ def map_lines(text: str | Cells, legend: Legend) -> list[Line]:
     found = len(below), len(below[0].cells) if below else 0
     if found in ((height, width), (width, height)):
         return below
-    if header.re is _SIZE:  # its numbers may be cells after all
-        lines = _rows(text, legend)
-        is_row = isinstance(lines[0].cells, list) and len(lines[0].cells) == found[1]
-        if is_row or not (header[2] and below) or set(header[1] + header[2]) <= set("01"):
-            return lines
+    may_be_cells = found[1] <= 2 or not header[2] or set(header[1] + header[2]) <= set("01")
+    if header.re is _SIZE and may_be_cells:
+        return _rows(text, legend)
     problem = "the size is given as {} × {}, but the map is {} × {}".format(height, width, *found)
     raise error_at(text.count("\n", 0, header.start(1)) + 1, problem)
 
@@ -89,9 +100,14 @@ def _rows(text: str, legend: Legend) -> list[Line]:
     lined_up = is_even and (len(counts) > 1 or (spaces_are_floor and not has_words))
     if counts != {1} and not lined_up and _are_single(words, known):
         return _separated(spaced, legend)
-    if spaces_are_floor and not _has_margin(packed, texts, legend):
-        return _with_blank_rows(packed, texts)
-    return [_trimmed(*each) for each in packed.items()]
+    blank = " " * len(packed[min(packed)])
+    drawn = [number for number, row in texts.items() if number in packed or row == blank]
+    lines = [Line(number, texts[number]) for number in range(drawn[0], drawn[-1] + 1)]
+    if not spaces_are_floor or (len(drawn) == len(packed) and _is_walled(packed, legend)):
+        return [Line(n, row.strip(), row.index(row.strip()) + 1) for n, row in packed.items()]
+    if empty := next((line.number for line in lines if not line.cells), None):
+        raise error_at(empty, "an empty line, in a map whose floor is spaces. Fill or delete it")
+    return lines
 
 
 def _check_variety(symbols: int) -> None:
@@ -127,34 +143,13 @@ def _without_notes(texts: Texts, known: Legend) -> Texts:
     return {number: texts[number] for number in sorted(dropwhile(is_prose, below_title[::-1]))}
 
 
-def _trimmed(number: int, text: str) -> Line:
-    """Without margins and quotation marks."""
-    quoted = _QUOTED.fullmatch(row := text.strip())
-    return Line(number, quoted[2] if quoted else row, text.index(row) + 1)
-
-
-def _has_margin(packed: Texts, texts: Texts, legend: Legend) -> bool:
-    """Where spaces are floor, only those outside quotation marks or a ring of walls are not."""
-    rows, blank = [row.strip() for row in packed.values()], " " * len(packed[min(packed)])
+def _is_walled(packed: Texts, legend: Legend) -> bool:
+    """Whether walls go all round, apart from two doors. Spaces outside them are a margin."""
+    rows = [row.strip() for row in packed.values()]
     rim = Counter(rows[0] + rows[-1] + "".join(row[0] + row[-1] for row in rows))
     kinds = meanings(rim, legend)
     doors = sum(count for cell, count in rim.items() if kinds.get(cell) != WALL)
-    is_open = blank in map(texts.get, range(min(packed), max(packed)))
-    is_walled = len(rows) > 2 >= doors and len(set(map(len, rows))) == 1 and not is_open
-    return is_walled or all(map(_QUOTED.fullmatch, rows))
-
-
-def _with_blank_rows(packed: Texts, texts: Texts) -> list[Line]:
-    """A row of spaces is floor too."""
-    first, last, blank = min(packed), max(packed), " " * len(packed[min(packed)])
-    while texts.get(first - 1) == blank:
-        first -= 1
-    while texts.get(last + 1) == blank:
-        last += 1
-    lines = [Line(number, texts[number]) for number in range(first, last + 1)]
-    if empty := next((line.number for line in lines if not line.cells), None):
-        raise error_at(empty, "an empty line, in a map whose floor is spaces. Fill or delete it")
-    return lines
+    return len(rows) > 2 >= doors and len(set(map(len, rows))) == 1
 
 
 def _separated(lines: list[Line], legend: Legend) -> list[Line]:

@@ -13,14 +13,12 @@ from qtui.engine.worlds.definition import SlipTo
 class Start(RowCol):
     """A cell, "random", or the name of a state."""
 
-    @property
-    def placeholder(self) -> str:
-        return "ROW,COL|STATE|random"
+    placeholder = "ROW,COL|STATE|random"
 
     def parse(self, text: str) -> tuple[int, int] | str:
         with suppress(InputError):
             return super().parse(text)
-        return text
+        return "random" if text.lower() == "random" else text
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ class Order:
 class WorldOptions:
     """None leaves the world as its definition has it."""
 
-    start: tuple[int, int] | str | None = option(None, Start(("random",)), "where episodes start")
+    start: tuple[int, int] | str | None = option(None, Start(), "where episodes start")
     goal: tuple[int, int] | None = option(None, RowCol(), "the goal cell, in place of the map's")
     slip: float | None = option(None, Number(0, 1), "chance that a move fails")
     slip_to: SlipTo | None = option(  # noqa: RUF009 (a field, like the others)
@@ -71,14 +69,6 @@ class UnusedOption(InputError):
         self.option = option
 
 
+_FOR_OTHERS_TOO = ("start", "actions", "legend", "env_arg")
 # The options that only a grid described by a `Definition` can take.
-GRID_OPTIONS = (
-    "goal",
-    "slip",
-    "slip_to",
-    "gusts",
-    "step_reward",
-    "goal_reward",
-    "hole_reward",
-    "cliff_reward",
-)
+GRID_OPTIONS = tuple(name for name in options_of(WorldOptions) if name not in _FOR_OTHERS_TOO)

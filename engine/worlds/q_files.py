@@ -12,12 +12,11 @@ import numpy as np
 from qtui.engine.arrays import Floats
 from qtui.engine.errors import InputError, error_at
 from qtui.engine.files import writing
-from qtui.engine.formats import contents, is_text
+from qtui.engine.formats import contents
 from qtui.engine.headings import name_of
 from qtui.engine.outputs import Q_TABLE
-from qtui.engine.worlds.q_data import table_in_data
 from qtui.engine.worlds.q_labels import Found, WrongShape, actions_in, pair_name
-from qtui.engine.worlds.q_text import table_in_text
+from qtui.engine.worlds.q_tables import table_in
 from qtui.engine.worlds.world import ROUNDING, World
 
 MOST_BYTES = 400_000_000
@@ -36,14 +35,14 @@ def read_q(path: Path, world: World) -> Floats:
 def load_q(path: Path, world: World) -> tuple[Floats, str]:
     """The values, with 0 where unavailable, and what was assumed."""
     with contents(path, MOST_BYTES) as held:
-        return _values(_found(held, world), path, world)
+        return _values(table_in(held, world), path, world)
 
 
 def load_table(path: Path, world: World) -> LoadedTable:
     """Action values, state values or a policy: whichever the file holds."""
     with contents(path, MOST_BYTES) as held:
         try:
-            q, note = _values(_found(held, world), path, world)
+            q, note = _values(table_in(held, world), path, world)
         except WrongShape:
             with suppress(WrongShape):
                 return _one_for_each_state(held, path, world)
@@ -65,10 +64,6 @@ def write_q(path: Path, world: World, q: Floats) -> None:
             np.savetxt(file, table, "%s", ",")
 
 
-def _found(held: Any, world: World) -> Found:
-    return table_in_text(held, world) if is_text(held) else table_in_data(held, world)
-
-
 def _one_for_each_state(held: Any, path: Path, world: World) -> LoadedTable:
     """It is laid out as the Q-table of a world with one action.
 
@@ -76,18 +71,19 @@ def _one_for_each_state(held: Any, path: Path, world: World) -> LoadedTable:
     """
     merged = world.outcomes.reshape(world.shape[0], 1, -1)
     column = replace(world, outcomes=merged, action_names=("value",))
-    found, states = _found(held, column), np.flatnonzero(world.live).tolist()
-    cells = found.cells[states, 0]
-    labels = [str(cell) if math.isnan(_number(cell)) else name_of(cell) for cell in cells]
-    words = set(re.findall("[a-z]+", (found.title or path.stem).lower()))
-    says_values = words & {"v", "value", "values"} and "policy" not in words
-    are_actions = set(labels) <= {"None", *map(str, range(world.shape[1])), *world.action_names}
-    are_words = all(math.isnan(_number(cell)) for cell in cells) and set(labels) != {"nan"}
+    found, states = table_in(held, column), np.flatnonzero(world.live).tolist()
+    cells = found.cells[states, 0].tolist()
+    labels = [cell if cell in world.action_names else name_of(cell) for cell in cells]
+    titles = set(re.findall("[a-z]+", (found.title or path.stem).lower()))
+    says_values = titles & {"v", "value", "values"} and "policy" not in titles
+    are_actions = set(labels) <= {"", *map(str, range(world.shape[1])), *world.action_names}
+    are_words = all(cell is None or isinstance(cell, str) for cell in cells)
     if not are_words and (says_values or not are_actions):
         values, note = _values(found, path, column)
         return LoadedTable(values[:, 0], note, "v")
-    for state in (state for state, cell in zip(states, cells, strict=True) if cell is None):
-        raise InputError(f"the policy has no action for state {world.state_name(state)!r}")
+    if None in cells:
+        lacking = world.state_name(states[cells.index(None)])
+        raise InputError(f"the policy has no action for state {lacking!r}")
     if "S" in labels and not {"N", "E", "W"} & set(labels):
         raise InputError("S may mean south, or mark the start. Write the start's action")
     actions, is_named = actions_in(labels, world)
@@ -109,26 +105,18 @@ def _values(found: Found, path: Path, world: World) -> tuple[Floats, str]:
     """A dict holds only what was visited. The rest is 0, as in a defaultdict."""
     left_out = np.equal(found.cells, None)  # type: ignore[call-overload]
     cells = np.where(left_out | ~world.available, 0, found.cells)
-    try:
-        values = cells.astype(float)
-    except (ValueError, TypeError, OverflowError):
-        values = np.vectorize(_number)(cells)
-    for state, action in np.argwhere(~np.isfinite(values))[:1].tolist():
-        line = 0 if found.lines is None else int(found.lines[state, action])
-        fault = "missing or not a number" if math.isnan(values[state, action]) else "infinite"
-        problem = f"the value of {pair_name(state, action, world)} is {fault}. Give a finite number"
-        raise error_at(line, problem) if line else InputError(problem)
+    if cells.dtype == object:  # a word is no value
+        cells = np.vectorize(lambda cell: math.nan if isinstance(cell, str) else cell, "d")(cells)
+    values = cells.astype(float)
+    for pair in np.flatnonzero(~np.isfinite(values))[:1]:
+        fault = "missing or not a number" if math.isnan(values.flat[pair]) else "infinite"
+        problem = f"the value of {pair_name(pair, world)} is {fault}. Give a finite number"
+        raise error_at("" if found.places is None else found.places.flat[pair], problem)
     notes = ["" if found.is_named else _order(path.name, world), found.note]
     if count := np.count_nonzero(left_out & world.reachable_pairs):
         total = np.count_nonzero(world.reachable_pairs)
         notes.append(f"The table leaves out {count:,} of {total:,} values, taken as 0.")
     return values, " ".join(filter(None, notes))
-
-
-def _number(cell: Any) -> float:
-    with suppress(ValueError, TypeError, OverflowError):
-        return float(cell)
-    return math.nan
 
 
 def _order(name: str, world: World) -> str:

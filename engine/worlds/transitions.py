@@ -1,28 +1,37 @@
-"""Make a world from a list of transitions: a table, or lines that start with a keyword."""
+"""Make a world from its transitions. Text, records, a `P` dict and arrays all become a `Table`."""
 
 import io
-import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import chain, islice
+from typing import Any
 from unicodedata import normalize
 
-from qtui.engine.decimals import DecimalMark
+import numpy as np
+
+from qtui.engine.arrays import Floats
 from qtui.engine.errors import InputError, error_at, require_known
-from qtui.engine.headings import STEP_COLUMNS, find_columns, require_once, truth
-from qtui.engine.separated import Separated
+from qtui.engine.formats import are_records, described, entries, is_list, is_nested, numbers
+from qtui.engine.headings import (
+    STEP_COLUMNS,
+    Row,
+    Table,
+    find_columns,
+    require_once,
+    text_of,
+    truth,
+)
+from qtui.engine.separated import Separated, number_or_word
 from qtui.engine.worlds.definition import Definition, NamedOutcome, States
 from qtui.engine.worlds.world import check_chances
 
 COLUMNS = ("state", "action", "next_state", "probability", "reward")
 MOST_ROWS = 500_000
-TOO_MANY_ROWS = f"more than the limit of {MOST_ROWS:,} transitions"
 _FORM = f"A list of transitions has {','.join(COLUMNS)}"
-_REWARD_FIRST = (*COLUMNS[:3], "reward", "probability")
-_NAMES = {
+_FORMS = "a name, a file, an environment, a map's rows, transitions, a P dict, or arrays P and R"
+_HEADINGS = {
     "state": STEP_COLUMNS["state"] + " startstate source src",
     "action": STEP_COLUMNS["action"],
     "next_state": STEP_COLUMNS["next_state"] + " endstate target dest new",
@@ -30,13 +39,19 @@ _NAMES = {
     "probability": "prob p pr chance t tp transitionprob transitionprobability",
     "done": f"terminated {STEP_COLUMNS['terminated']} {STEP_COLUMNS['done']}",
 }
-_POINTED = DecimalMark(" ").number
+_KEYS = {
+    "P": "transitions t transition transitionprobabilities transitionmatrix",
+    "R": "rewards reward",
+    "discount": "gamma discountfactor discountrate γ",
+    "start": "startstate initialstate initial",
+    "end": "ends terminal terminals terminalstates endstates",
+    "states": "statenames",
+    "actions": "actionnames",
+    "first_axis": "",
+}
 
-Place = int | str  # a line, or words for a place in data
-Row = tuple[Place, Sequence[str]]
-Listed = dict[tuple[str, str], list[tuple[Place, NamedOutcome]]]
-# What a file may say beside its transitions: start, end, discount, states and actions.
-Facts = Mapping[str, Sequence[str]]
+Listed = dict[tuple[str, str], list[tuple[int | str, NamedOutcome]]]  # each with its place
+Facts = Mapping[str, Sequence[str]]  # what a file says beside its transitions, by `_KEYS`
 
 
 def read_transitions(text: str) -> Definition | None:
@@ -45,63 +60,123 @@ def read_transitions(text: str) -> Definition | None:
         return _read_keyword_lines(text)
     if not re.search(r"(?i)\b(a|act)\b|action", text[:10_000]):
         return None
-    table = Separated(io.StringIO(text))
-    columns = _columns_of(header := next(iter(table), (0, []))[1])
+    rows = iter(separated := Separated(io.StringIO(text)))
+    columns = _columns_of(header := next(rows, (0, []))[1])
     is_clear = len(columns) > 2 or "action" in map(str.lower, header)
     is_list = is_clear and {"state", "action"} <= columns.keys()
-    return definition_of(table, {}, table.number) if is_list else None
-
-
-def read_untitled_transitions(text: str) -> Definition | None:
-    """Five columns with no header, if only one of the last two can be the probabilities."""
-    table = Separated(io.StringIO(text))
-    if table.width != 5 or not re.search(r"[2-9]", text):  # or a map of 0 and 1
-        return None
-    readings = []
-    for header in (COLUMNS, _REWARD_FIRST):
-        with suppress(InputError):
-            readings.append(definition_of(chain([(0, header)], table), {}, table.number))
-    if len(readings) > 1 and readings[0] != readings[1]:
-        raise InputError(f"which column is the reward? Add a header. {_FORM}")
-    return readings[0] if readings else None
+    return _definition(Table(header, _limited(rows), separated.number), {}) if is_list else None
 
 
 def _read_keyword_lines(text: str) -> Definition:
     """Lines such as `transition 0 1 2 REWARD PROBABILITY`, `end 3`, `start 0`, `discount 0.9`."""
-    rows, facts = list[Row]([(0, _REWARD_FIRST)]), dict[str, list[str]]()
+    rows, facts = list[Row](), dict[str, list[str]]()
     for line, row in enumerate(text.lower().split("\n"), 1):
         match row.split():
-            case ["transition", *fields] if len(fields) == len(COLUMNS):
+            case ["transition", *fields]:
                 rows.append((line, fields))
-            case ["transition", *_]:
-                raise error_at(line, "write: transition STATE ACTION NEXT REWARD PROBABILITY")
             case ["start" | "end" | "discount" as keyword, *values] if values:
                 facts[keyword] = values
-    return definition_of(rows, facts)
+    return _definition(Table((*COLUMNS[:3], "reward", "probability"), rows), facts)
 
 
-def definition_of(
-    rows: Iterable[Row], facts: Facts, read_number: Callable[[str], float] = _POINTED
-) -> Definition:
-    """The first row is the header."""
-    (place, header), *body = islice(rows, MOST_ROWS + 2)
-    if len(body) > MOST_ROWS:
-        raise InputError(TOO_MANY_ROWS)
-    columns = _columns_of(header)
-    if problem := _lacking(header, columns):
-        raise error_at(place, f"{problem}. {_FORM}")
-    costs = "reward" in columns and bool(re.match(r"(?i)c(ost)?\b", header[columns["reward"]]))
+def transitions_in(data: Any) -> Definition:
+    """Records, a `P` dict, or arrays P and R. Other facts may stand beside them."""
+    keys = find_columns([*map(str, data)][:100], _KEYS) if isinstance(data, Mapping) else {}
+    given = {part: data[key] for part, key in keys.items()} if "P" in keys else {"P": data}
+    for key, value in data.items() if "P" in keys else ():
+        if key not in keys.values() and is_nested(value):  # a title or a count does no harm
+            raise InputError(f"unknown key {str(key)[:30]!r}. Use {', '.join(_KEYS)}")
+    table, rewards = given.pop("P"), given.pop("R", None)
+    facts = {key: _fact(key, value) for key, value in given.items() if value is not None}
+    if len(ends := facts.get("end", [])) > len(set(ends)):
+        raise InputError("list each terminal state once, and not a 0 or 1 for every state")
+    if rewards is not None:
+        return _from_arrays(numbers(table), numbers(rewards), facts)
+    if are_records(table) and find_columns(list(map(str, table[0]))[:100], STEP_COLUMNS):
+        return _definition(Table.of_records(table), facts)
+    rows = _limited(_rows_of_p(table))
+    facts["states"] = facts.get("states") or [text_of(state) for state, _ in entries(table)]
+    return _definition(Table((*COLUMNS, "done"), rows), facts)
+
+
+def _fact(key: str, value: Any) -> list[str]:
+    """A count of the states or of the actions tells nothing new. A start may be a cell."""
+    if is_list(value) and key not in ("start", "discount"):
+        return list(map(text_of, value))
+    return [] if key in ("states", "actions") else [text_of(value)]
+
+
+def _rows_of_p(table: Any) -> Iterator[Row]:
+    """As Gymnasium has it: P[state][action] lists (probability, next state, reward, ends)."""
+    try:
+        for state, offered in entries(table):
+            for action, listed in entries(offered):
+                for chance, to, reward, *ends in listed:
+                    fields = state, action, to, chance, reward, ends[0] if ends else False
+                    yield f"P[{state}][{action}]", fields
+    except (TypeError, ValueError):
+        raise InputError(f"this is {described(table)}, and a world is {_FORMS}") from None
+
+
+def _from_arrays(chances: Floats, rewards: Floats, facts: Facts) -> Definition:
+    axis = _action_axis(chances.shape, "".join(facts.get("first_axis", ())).lower())
+    p = np.moveaxis(chances, axis, 1)
+    states, actions, _ = p.shape
+    if rewards.shape == chances.shape:
+        r = np.moveaxis(rewards, axis, 1)
+    elif rewards.shape in ((states, actions), (states,)):
+        r = rewards.reshape(states, -1, 1)
+    elif rewards.shape == (actions, states):
+        r = rewards.T[:, :, None]
+    else:
+        raise InputError(f"R is {described(rewards)}. Make it {states} × {actions}, or like P")
+    state_names = facts.get("states") or list(map(str, range(states)))
+    action_names = facts.get("actions") or list(map(str, range(actions)))
+    if (len(set(state_names)), len(set(action_names))) != (states, actions):
+        raise InputError(f"P has {states} states and {actions} actions. Name each of them once")
+    r = np.broadcast_to(r, p.shape)
+    possible = np.unravel_index(np.flatnonzero(p)[: MOST_ROWS + 1], p.shape)
+    rows = _limited(
+        ("P", (state_names[s], action_names[a], state_names[to], chance, reward))
+        for s, a, to, chance, reward in zip(*possible, p[possible], r[possible], strict=True)
+    )
+    named = {"states": state_names, "actions": action_names}
+    return _definition(Table(COLUMNS, rows), {**facts, **named})
+
+
+def _action_axis(shape: tuple[int, ...], first_axis: str) -> int:
+    """The axis that is not as long as the other two, which are the state and the next state."""
+    axes = [n for n in range(3) if len(shape) == 3 and shape[n - 1] == shape[n - 2]]
+    if not axes:
+        raise InputError(f"P is {' × '.join(map(str, shape))}. Make it actions × states × states")
+    if len(axes) > 1 and first_axis not in ("action", "state"):
+        problem = "with as many actions as states, P may be P[a][s][s′] or P[s][a][s′]"
+        raise InputError(f'{problem}. Add the key first_axis, as "action" or "state"')
+    return axes[0] if len(axes) == 1 else int(first_axis == "state")
+
+
+def _limited(rows: Iterable[Row]) -> list[Row]:
+    if len(listed := list(islice(rows, MOST_ROWS + 1))) > MOST_ROWS:
+        raise InputError(f"more than the limit of {MOST_ROWS:,} transitions")
+    return listed
+
+
+def _definition(table: Table, facts: Facts) -> Definition:
+    columns, width = _columns_of(table.header), len(table.header)
+    _check_columns(table.header, columns)
+    paid = table.header[columns["reward"]] if "reward" in columns else ""
+    costs = bool(re.match(r"(?i)c(ost)?\b", paid))
+    number, is_done = cache(partial(_number, table.number)), cache(_is_done)  # fields repeat
     listed: Listed = defaultdict(list)
-    number, is_done = cache(partial(_number, read_number)), cache(_is_done)  # they repeat
-    paid, ends = "cost" if costs else "reward", set(facts.get("end", ()))
-    for place, fields in body:
+    ends = set(facts.get("end", ()))
+    for place, fields in table.rows:
         try:
-            if len(fields) <= max(columns.values()) or any(fields[len(header) :]):
-                raise InputError(f"{len(fields)} fields, but the header has {len(header)}")
-            row = {column: fields[at] for column, at in columns.items()}
+            if len(fields) <= max(columns.values()) or any(fields[width:]):
+                raise InputError(f"{len(fields)} fields, and not {', '.join(table.header)}")
+            row = {column: text_of(fields[at]) for column, at in columns.items()}
             state, action, to = (_name(row, column) for column in COLUMNS[:3])
             chance = number("probability", row.get("probability") or "1")
-            reward = number(paid, row.get("reward") or "0")
+            reward = number("cost" if costs else "reward", row.get("reward") or "0")
             outcome = NamedOutcome(to, reward, chance, ends=is_done(row.get("done", "")))
         except InputError as error:
             raise error_at(place, str(error)) from None
@@ -127,18 +202,18 @@ def definition_of(
 def _columns_of(header: Sequence[str]) -> dict[str, int]:
     """Where each known column is. A heading may be T(s,a,s′), or idaction."""
     titles = [re.sub(r"(?i)^id|\(.*\)|id$", "", title) for title in header[:100]]
-    return {column: titles.index(title) for column, title in find_columns(titles, _NAMES).items()}
+    return Table(titles, []).columns(_HEADINGS)
 
 
-def _lacking(header: Sequence[str], columns: dict[str, int]) -> str | None:
+def _check_columns(header: Sequence[str], columns: dict[str, int]) -> None:
     """Other columns are ignored, unless one may be a misspelt probability or reward."""
     require_once(header, [header[number] for number in columns.values()])
     for column in COLUMNS[:3]:
         if column not in columns:
-            return f"no column for the {column.replace('_', ' ')}"
+            raise InputError(f"no column for the {column.replace('_', ' ')}. {_FORM}")
     others = [title for n, title in enumerate(header) if title and n not in columns.values()]
-    is_whole = {"probability", "reward"} <= columns.keys()
-    return f"unknown column {others[0][:30]!r}" if others and not is_whole else None
+    if others and not {"probability", "reward"} <= columns.keys():
+        raise InputError(f"unknown column {others[0][:30]!r}. {_FORM}")
 
 
 def _name(row: dict[str, str], column: str) -> str:
@@ -156,17 +231,14 @@ def _is_done(field: str) -> bool:
 
 
 def _number(read: Callable[[str], float], what: str, field: str) -> float:
+    """It may be a fraction or a percentage."""
     top, _, bottom = field.replace("%", "/100").partition("/")
-    try:
-        value = read(top.strip()) / (float(bottom) if bottom else 1)
-    except InputError:
-        raise
-    except (ValueError, ZeroDivisionError):
-        value = math.nan
-    if not (0 <= value <= 1 if what == "probability" else abs(value) <= 1e300):
-        kind = "from 0 to 1" if what == "probability" else "a finite number"
-        raise InputError(f"the {what} must be {kind}, not {field[:30]!r}")
-    return value
+    low, high = (-1e300, 1e300) if what in ("reward", "cost") else (0, 1)
+    match number_or_word(top.strip(), read), number_or_word(bottom or "1", read):
+        case float(over), float(under) if under and low <= over / under <= high:
+            return over / under
+    kind = "a finite number" if low else "from 0 to 1"
+    raise InputError(f"the {what} must be {kind}, not {field[:30]!r}")
 
 
 def _states(listed: Listed, named: Sequence[str]) -> States:

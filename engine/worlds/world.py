@@ -15,7 +15,7 @@ from qtui.engine.display import Displayed
 from qtui.engine.errors import InputError, unknown
 from qtui.engine.worlds.definition import Definition, Picture
 from qtui.engine.worlds.graph import UNREACHED, distances
-from qtui.engine.worlds.layout import WALL, Layout
+from qtui.engine.worlds.layout import START, WALL, Layout
 from qtui.engine.worlds.moves import DIAGONALS, DIRECTIONS, MOVES
 
 MOST_ACTIONS = 128
@@ -49,6 +49,14 @@ OUTCOME = np.dtype(
     ],
     align=True,
 )
+
+
+class StateError(InputError):
+    """A fault at one state, which a map's reader or editor can point to."""
+
+    def __init__(self, state: int, message: str) -> None:
+        super().__init__(message)
+        self.state = state
 
 
 class WorldChange(NamedTuple):
@@ -217,6 +225,20 @@ def check_chances(chances: Iterable[float]) -> None:
     total = math.fsum(chances)
     if not abs(total - 1) <= ROUNDING:
         raise InputError(f"the probabilities sum to {total:.6g}, not 1")
+
+
+def check_goals(world: World) -> None:
+    """Refuse a world whose goals no episode can reach, and a marked start that leads to none."""
+    reached = world.live | ends_entered(world.outcomes, world.live)
+    if world.goals.any() and not reached[world.goals].any():
+        goal = int(world.goals.argmax())
+        name = world.state_name(goal) if world.layout else repr(world.state_name(goal))
+        raise StateError(goal, f"the goal {name} cannot be reached. Open a way to it")
+    if world.layout and world.goals.any() and "".join(world.layout.rows).count(START) > 1:
+        stuck = (world.starts > 0) & ~leads_to(world.outcomes, world.goals)
+        for start in np.flatnonzero(stuck).tolist():
+            problem = f"no goal can be reached from the start {world.state_name(start)}"
+            raise StateError(start, f"{problem}. Open a way from it")
 
 
 def reached_from(outcomes: Records, sources: Bools) -> Bools:

@@ -2,6 +2,7 @@ import pytest
 
 from qtui.engine.errors import InputError
 from qtui.engine.options import Count, Name, Number, RowCol
+from qtui.engine.worlds.options import Start
 
 
 @pytest.mark.parametrize(
@@ -14,7 +15,7 @@ from qtui.engine.options import Count, Name, Number, RowCol
         (Count(), "12,000,000", 12 * 10**6),
         (Name(("sarsa",)), "SARSA", "sarsa"),
         (RowCol(), "(2, 5)", (2, 5)),
-        (RowCol(("random",)), "Random", "random"),
+        (Start(), "Random", "random"),
     ],
 )
 def test_values_as_people_type_them(kind, text, value):

@@ -11,9 +11,8 @@ from qtui.engine.learning.settings import Settings
 from qtui.engine.runs.run import Run
 from qtui.engine.worlds.changes import cleared, painted
 from qtui.engine.worlds.definition import CellReward, Definition, Grid
-from qtui.engine.worlds.grid import layout_of
+from qtui.engine.worlds.grid import check_rows, layout_of
 from qtui.engine.worlds.layout import FLOOR, START, Layout
-from qtui.engine.worlds.validate import check_rows
 from qtui.engine.worlds.world import World
 
 EDITED = " edited"

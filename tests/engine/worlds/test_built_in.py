@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from world_facts import dynamics, fewest_steps, start_value
 
-from qtui.engine.worlds.gym_ids import TOY_TEXT
+from qtui.engine.worlds.gym_worlds import TOY_TEXT
 from qtui.engine.worlds.load import BUILT_IN, load_world
 
 

@@ -9,8 +9,7 @@ from world_facts import dynamics, fewest_steps, start_value
 
 from qtui import load_world
 from qtui.engine.errors import InputError
-from qtui.engine.worlds.gym_ids import env_arguments
-from qtui.engine.worlds.gym_tables import world_from_env
+from qtui.engine.worlds.gym_worlds import env_arguments, world_from_env
 from qtui.engine.worlds.world import SLIPS
 
 CORRIDOR = """

@@ -180,7 +180,8 @@ def test_a_legend_names_symbols_and_overrules_the_usual_ones(load_text):
         ("S.#w.\n....G", "column 4: 'w' is often a wall, but"),
         ("A maze\nS.#.\n..#G", "line 3, column 4: the goal (1,3) cannot be reached"),
         ("SHG", "column 3: the goal (0,2) cannot be reached"),
-        ("GS#GG", "column 4: the goal (0,3) cannot be reached"),
+        ("S#GG", "column 3: the goal (0,2) cannot be reached"),
+        ("0,0,1,0.5,-1\n0,0,2,0.5,3", "may be a list of transitions. Add a header"),
         ("S#SG", "column 1: no goal can be reached from the start (0,0)"),
         ("S..", "there is no goal"),
         ("S.\n.G\n\nS.\n#G", "line 4: a second map starts here"),
@@ -246,6 +247,10 @@ def test_false_is_floor(load_text):
 
 def test_a_goal_may_be_an_area(load_text):
     assert fewest_steps(load_text("S.GG\n..GG")) == 2
+
+
+def test_one_goal_within_reach_is_enough(load_text):
+    assert start_value(load_text("G.S#G")) == -2
 
 
 def test_a_random_start_is_never_walled_off(load_text):

@@ -130,7 +130,6 @@ WRITERS = {
     "print": lambda w: np.array2string(some_q(w), 1000, floatmode="unique"),
     "savetxt list": lambda w: savetxt(some_q(w)[:, ::-1], header=f"Q {w.action_names[::-1]}"),
     "savetxt, MATLAB": lambda w: savetxt(some_q(w), header="Q table", comments="% "),
-    "size line": lambda w: savetxt(some_q(w), header="{} {}".format(*w.shape), comments=""),
     "best action": lambda w: with_names(w).assign(action=w.action_names[0], value=1).to_csv(),
     "stacked": lambda w: frame(w).stack().to_csv(),
     "long, from 1": lambda w: long_form(
@@ -235,6 +234,10 @@ def test_what_a_dict_leaves_out_is_zero_and_is_told(tmp_path):
     assert "as (row,column)" in note and "leaves out 43 of 44 values, taken as 0" in note
 
 
+def test_cells_of_the_first_column_are_not_numbers_with_a_decimal_comma(read):
+    assert read('{"1,0": [0, 0, 7, 0], "2,0": [0, 0, 0, 0]}')[4, 2] == 7
+
+
 def test_actions_counted_from_0_are_not_taken_for_those_named_from_1(read):
     world = load_world([{"state": 0, "action": a, "next": 1} for a in (1, 2, 3)])
     assert read('{"0": {"0": 10, "1": 20, "2": 30}}', world)[0].tolist() == [10, 20, 30]
@@ -277,9 +280,10 @@ def test_state_values(tmp_path, content):
         "← ↓ → ←\n↓ H ← H\n→ ← ↓ H\nH ↓ → G\n",
         "state,action\n" + "".join(f"{s},{LAKE.action_names[a]}\n" for s, a in enumerate(ACTIONS)),
         pickle.dumps(dict(enumerate(ACTIONS))),
+        json.dumps([LAKE.action_names[a] for a in ACTIONS]),
         pd.DataFrame({"state": range(16), "action": ACTIONS, "note": "ok"}).to_csv(index=False),
     ],
-    ids=["npy", "savetxt", "chances", "arrows", "names", "pickle", "columns"],
+    ids=["npy", "savetxt", "chances", "arrows", "names", "pickle", "list", "columns"],
 )
 def test_policies(tmp_path, content):
     (tmp_path / "t").write_bytes(content.encode() if isinstance(content, str) else content)
@@ -291,6 +295,7 @@ def test_policies(tmp_path, content):
     ("text", "message"),
     [
         ("(1.5)\n" + "0.5\n" * 15, "missing or not a number"),
+        ("state\n" + "".join(f"{state}\n" for state in range(16)), "but lake needs 16 × 4"),
         ("S ↓ → ←\n" * 4, "may mean south"),
         ('{"0,0": "up"}', "no action for state '.0,1.'"),
     ],
@@ -320,12 +325,13 @@ HUGE = npy(np.zeros((16, 4))).replace(b"(16, 4), }" + b" " * 10, b"(9999999, 999
         (savetxt(np.zeros((15, 4))), "the table is 15 × 4"),
         (pd.DataFrame(np.zeros((15, 4))).to_csv(index=False), "the table is 15 × 4"),
         (pd.DataFrame(np.zeros((48, 4))).to_csv(), "the table is 48 × 4"),
+        (pd.DataFrame(np.zeros((9, 4))).to_csv(), "the table is 9 × 4"),
         (pd.DataFrame(np.zeros((16, 3))).to_csv(), "the table is 16 × 3"),
         (pd.DataFrame(np.zeros((16, 3))).to_csv(header=False), "the table is 16 × 3"),
         ("0," * 3_000_000, "Write one row a line"),
         ("0,0,0,0\n" * 500_000, "the table is 500,000 × 4"),
         ("0\t0\t0\t1,125\n" * 16, "1,125 may mean 1.125 or 1125"),
-        ("state,action,q\n0,up,1\n0,up,2\n", "line 3: a second row for state '(0,0)'"),
+        ("state,action,q\n0,up,1\n0,up,2\n", "line 3: two values for state '(0,0)', action 'up'"),
         ("state,action,q\n0,left,1\n0,up,2\n", "state '(0,0)', action 'down' is missing"),
         ("state,action,q\n0,left,1\n0,jump,2\n", "unknown action 'jump'"),
         ("", "the table is 0 × 0"),
@@ -338,19 +344,19 @@ HUGE = npy(np.zeros((16, 4))).replace(b"(16, 4), }" + b" " * 10, b"(9999999, 999
         ("left,down,rihgt,up\n" + "0,0,0,0\n" * 16, "but not 'right'"),
         (
             frame(LAKE, index=[0] * 16).to_csv(),
-            "line 17: a second row for state '(0,0)', after line 2",
+            "line 17: two values for state '(0,0)'",
         ),
         (npy(np.array({0: 1})), "the table is 1 × 1"),
         (pickle.dumps(frame(LAKE)), "a pickle of 'pandas"),
         (json.dumps({"weights": [1], "bias": [2]}), "the table is 2 × 1"),
         (json.dumps({"home": [0] * 4, "work": [0] * 4}), "unknown state 'home'"),
-        (json.dumps({"0": [0] * 4, "0,0": [1] * 4}), "two values for state '(0,0)', action 'left'"),
+        (json.dumps({"0": [0] * 4, "0,0": [1] * 4}), "two values for state '(0,0)', action 'up'"),
         (json.dumps([{"state": 0, "action": "up", "q": q} for q in (1, 2)]), "two values for"),
         (json.dumps({"99": [0] * 4}), "the table is 100 × 4"),
         (json.dumps({"0": [0, 0, None, 0]}), "action 'right' is missing"),
         (json.dumps({str(divmod(s, 4)): 0.5 for s in range(16)}), "the table is 16 × 1"),
-        (json.dumps(some_q(LAKE).tolist())[:-30], "line 1: this [ closes nothing, or is not"),
-        (npy(np.full((16, 4), "a")), "'a' is no number"),
+        (json.dumps(some_q(LAKE).tolist())[:-30], "line 1: the brackets do not match"),
+        (npy(np.full((16, 4), "a")), "action 'left' is missing or not a number"),
         (npy(np.zeros((16, 4), complex)), "not real numbers"),
         (HUGE, "cut short or damaged"),
     ],

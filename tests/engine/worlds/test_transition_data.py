@@ -31,6 +31,11 @@ def test_bare_records(load_text, write):
     assert start_value(load_text(write(RECORDS))) == pytest.approx(4)
 
 
+def test_null_means_not_given(load_text):
+    world = load_text(json.dumps({"discount": None, "start": None, "transitions": RECORDS}))
+    assert start_value(world) == pytest.approx(4)  # dry = −1 + 3 + dry / 2
+
+
 def test_the_start_and_the_ends_may_be_given():
     world = load_world({"transitions": RECORDS, "start": "wet", "terminal": ["dry"]})
     assert start_value(world) == 3
@@ -92,12 +97,13 @@ def test_python_may_give_a_world_in_any_form(load_text):
         (None, "NoneType, and a world is a name, a file"),
         (3, "int, and a world is"),
         ([], "no transition leads anywhere"),
-        ([1, 2], "a list of 2 that begins with int"),
+        ([1, 2], "this is a list of 2, and a world is"),
         ({"size": 4, "walls": [[1, 1]]}, "a dict with the keys 'size', 'walls'"),
         ({0: {0: [(0.5, 1, 0, True)]}}, "P[0][0]: state '0', action '0': the probabilities sum"),
         ([*RECORDS, {"state": "wet", "action": "wait"}], "item 4: the next state is empty"),
         ({"transitions": RECORDS, "bonus": {"wet": 1}}, "unknown key 'bonus'"),
         ({"transitions": RECORDS, "rewards": {"wet": 1}}, "not real numbers"),
+        ({"transitions": RECORDS, "discount": [0.9, 0.5]}, "the discount must be from 0 to 1"),
         ({"P": P, "R": np.zeros(5)}, "R is an array of 5"),
         ({"P": P[0], "R": R}, "P is 3 × 3"),
         ({"P": P, "R": R, "states": ["a", "b", "c"], "end": 2}, "unknown terminal state '2'"),

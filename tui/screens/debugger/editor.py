@@ -17,8 +17,7 @@ from qtui.engine.worlds.changes import apply_options
 from qtui.engine.worlds.moves import DIRECTIONS
 from qtui.engine.worlds.options import GRID_OPTIONS, WorldOptions
 from qtui.engine.worlds.toml_files import to_toml
-from qtui.engine.worlds.validate import StateError
-from qtui.engine.worlds.world import World
+from qtui.engine.worlds.world import StateError, World
 from qtui.tui import palette
 from qtui.tui.drawing.contents import PICKED, Overlay, Scene
 from qtui.tui.drawing.sheet import Sheet

@@ -1,23 +1,34 @@
-"""Turn a Gymnasium environment's transition table, `P`, into a world."""
+"""Make a world from the table `P` of a Gymnasium environment. Gymnasium is imported on use."""
 
+import ast
+import inspect
 import math
-from collections.abc import Iterator
+import re
+import sys
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, redirect_stdout
+from dataclasses import replace
 from operator import index
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from qtui.engine.arrays import Floats, Records
-from qtui.engine.errors import InputError, located
+from qtui.engine.errors import InputError, located, not_installed
 from qtui.engine.formats import entries
+from qtui.engine.trust import require_named
+from qtui.engine.worlds.changes import with_options
 from qtui.engine.worlds.gym_grids import with_grid
 from qtui.engine.worlds.gym_sampling import compare_with_table, sampled_starts
-from qtui.engine.worlds.validate import check_goals
+from qtui.engine.worlds.options import WorldOptions
 from qtui.engine.worlds.world import (
     Outcome,
     World,
     best_paid_ends,
     check_chances,
+    check_goals,
     check_table_size,
     ends_entered,
     leads_to,
@@ -25,8 +36,91 @@ from qtui.engine.worlds.world import (
     tabulate,
 )
 
+# Gymnasium's own environments with a table. They may be typed in any case, or with no version.
+TOY_TEXT = (
+    "FrozenLake-v1",
+    "FrozenLake8x8-v1",
+    "CliffWalking-v1",
+    "CliffWalkingSlippery-v1",
+    "Taxi-v4",
+)
+# Gymnasium 0.29 has the same tables under these ids. Either id opens whichever is installed.
+_EARLIER = {"CliffWalking-v1": "CliffWalking-v0", "Taxi-v4": "Taxi-v3"}
+_WORDS = {"true": True, "yes": True, "false": False, "no": False, "none": None, "null": None}
 # τ, σ and c are in units of value, so rewards of 0 to 1 need small ones.
 SMALL_REWARDS = {"tau": 0.02, "tau_end": 0.002, "sigma": 0.02, "ucb_c": 0.1}
+
+
+def gym_id(name: str) -> str | None:
+    """The id that a name stands for, if it has the look of one."""
+    for known in TOY_TEXT:
+        spellings = known, known.rpartition("-")[0], _EARLIER.get(known, known)
+        if name.lower() in map(str.lower, spellings):
+            return known
+    return name if re.fullmatch(r"([\w-]+/)?[\w-]+-v\d+|\w[\w.]+:[\w/-]+", name) else None
+
+
+def gym_world(env_id: str, options: WorldOptions) -> World:
+    arguments = env_arguments(options.env_arg)
+    with _running_code(env_id), closing(_make(gym_id(env_id) or env_id, arguments)) as env:
+        world = world_from_env(env)
+    return with_options(world, replace(options, env_arg=()))
+
+
+def env_arguments(pairs: Iterable[str]) -> dict[str, Any]:
+    split = (pair.partition("=") for pair in pairs)
+    return {key.strip(): _literal(value.strip()) for key, _, value in split}
+
+
+def _literal(text: str) -> Any:
+    """A Python literal, or what a shell leaves of one: [SF,FG] is a list of two strings."""
+    if text.lower() in _WORDS:
+        return _WORDS[text.lower()]
+    if fraction := re.fullmatch(r"(\d{1,9})/([1-9]\d{0,8})", text):
+        return int(fraction[1]) / int(fraction[2])
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+        listed = "," in text or text.startswith("[")
+        return [part.strip() for part in text.strip("[]").split(",")] if listed else text
+
+
+@contextmanager
+def _running_code(env_id: str) -> Iterator[None]:
+    """Keep an environment's prints out of our results.
+
+    Only `module:Id` may import from the current folder, and only if the user has named it.
+    """
+    searched = sys.path
+    if ":" in env_id:
+        require_named(env_id)
+        sys.path = [*searched, str(Path.cwd())]
+    try:
+        with warnings.catch_warnings(action="ignore"), redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.path = searched
+
+
+def _make(env_id: str, arguments: dict[str, Any]) -> Any:
+    try:
+        import gymnasium
+    except ImportError:
+        raise not_installed(env_id, "gymnasium") from None
+    if env_id not in gymnasium.registry:
+        env_id = _EARLIER.get(env_id, env_id)
+    try:
+        env = gymnasium.make(env_id, **arguments)
+    except Exception as error:  # an environment's own code may raise anything
+        said = " ".join(str(error).partition(" was raised from")[0].split())[:300]
+        advice = f". Check --env-arg {', '.join(arguments)}" if arguments else ""
+        problem = f"cannot make it ({type(error).__name__}: {said})"
+        raise InputError(f"{env_id}: {problem}{advice}") from error
+    for key, parameter in inspect.signature(type(env.unwrapped)).parameters.items():
+        # Any word counts as true, so a misspelt False would pass unseen.
+        if isinstance(parameter.default, bool) and not isinstance(arguments.get(key, 0), int):
+            raise InputError(f"--env-arg {key} must be true or false, not {arguments[key]!r}")
+    return env
 
 
 def world_from_env(env: Any) -> World:
@@ -70,12 +164,10 @@ def _layers(env: Any) -> Iterator[Any]:
 def _is_stock(env: Any) -> bool:
     """Whether it steps and resets only by Gymnasium's own code for tables."""
     plain = ("TimeLimit", "OrderEnforcing", "PassiveEnvChecker")
-    methods = [
-        getattr(each, name) for each in (*_layers(env), env.unwrapped) for name in ("step", "reset")
-    ]
-    return all(type(layer).__name__ in plain for layer in _layers(env)) and all(
-        str(getattr(method, "__module__", "")).startswith("gymnasium.") for method in methods
-    )
+    parts = [*_layers(env), env.unwrapped]
+    modules = [getattr(each, "__module__", "") for p in parts for each in (p.step, p.reset)]
+    is_theirs = all(str(module).startswith("gymnasium.") for module in modules)
+    return is_theirs and all(type(layer).__name__ in plain for layer in _layers(env))
 
 
 def _shape(env: Any) -> tuple[int, int]:
@@ -84,11 +176,10 @@ def _shape(env: Any) -> tuple[int, int]:
 
     inner = env.unwrapped
     both = inner.observation_space, inner.action_space
+    advice = "Log your own loop with qtui.record, and run qtui check on the log"
     if any(isinstance(s, spaces.Box) and s.dtype and s.dtype.kind == "f" for s in both):
-        advice = "Cut it into bins in your own loop, and log that with qtui.record for qtui check"
-        raise InputError(f"it is continuous, and a Q-table needs discrete states. {advice}")
+        raise InputError(f"it is continuous, so cut its states into bins. {advice}")
     if getattr(inner, "P", None) is None:
-        advice = "Log your own loop with qtui.record, and run qtui check on the log"
         raise InputError(f"it has no transition table (env.unwrapped.P). {advice}")
     if not all(isinstance(space, spaces.Discrete) and space.start == 0 for space in both):
         raise InputError("its states and actions must each be a Discrete space, counted from 0")
