@@ -1,7 +1,7 @@
 """The command line. A command is a module here with `add_arguments(parser)` and `run(args)`.
 
-Only the chosen command is imported, so that none pays for another's libraries. Even the parser is
-imported late, so that Ctrl+C is quiet from the first moment.
+`run` returns the exit status, or None for 0. Only the chosen command is imported, so that none pays
+for another's libraries. Even the parser comes late, so that Ctrl+C is quiet from the first moment.
 """
 
 import errno
@@ -43,15 +43,15 @@ def _run(words: list[str]) -> int:
     from qtui.tui.cli.parser import COMMANDS, Parser
     from qtui.tui.console import complain
 
-    name = words.pop(0) if words and words[0] in COMMANDS else None
-    if name is None:  # the app's first frame waits for no garbage collection and no BLAS threads
+    name = words.pop(0) if words and words[0] in COMMANDS else ""
+    if not name:  # the app's first frame waits for no garbage collection and no BLAS threads
         gc.disable()
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         command = import_module(f"qtui.tui.cli.{name or 'open'}")
         parser = Parser(name)
         command.add_arguments(parser)
-        status: int = command.run(parser.read(words))
+        status: int = command.run(parser.read(words)) or 0
         sys.stdout.flush()
     except InputError as error:
         complain(str(error))

@@ -2,29 +2,27 @@
 
 import re
 from argparse import ArgumentTypeError, Namespace
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from importlib.util import find_spec
 from itertools import cycle
+from pathlib import Path
 
-from qtui.engine.errors import InputError
+from qtui.engine.errors import InputError, not_installed
 from qtui.engine.experiments.comparison import Comparison, comparing
 from qtui.engine.experiments.exports import summary
 from qtui.engine.experiments.plan import EPISODES, MEASURES, OF_EPISODES, SEEDS, Plan, planned
 from qtui.engine.experiments.sweeps import ranking
 from qtui.engine.experiments.trials import Trial
 from qtui.engine.experiments.variants import variants_in
-from qtui.engine.learning.rules import RULES
 from qtui.engine.learning.settings import Settings, learning_options
 from qtui.engine.outputs import Output
 from qtui.engine.trust import Named
 from qtui.engine.worlds.options import WorldOptions
 from qtui.tui import palette
-from qtui.tui.cli.destinations import check_outputs, csv_line, writing_in_parts
-from qtui.tui.cli.many_seeds import add_shared_arguments, check_plot, write_plot
-from qtui.tui.cli.opening import is_saved_run
-from qtui.tui.cli.output import Printer, follow, show_json
+from qtui.tui.cli.destinations import csv_line, write, writing_in_parts
+from qtui.tui.cli.opening import ABOUT_WORLD, add_settings, is_saved_run
+from qtui.tui.cli.output import follow, output_width, show, show_json
 from qtui.tui.cli.parser import Parser, count, given
 from qtui.tui.console import complain
 from qtui.tui.reports import comparison as report
@@ -33,70 +31,78 @@ from qtui.tui.reports.estimates import about_intervals
 from qtui.tui.reports.heat_maps import HeatMap
 from qtui.tui.text import Span, paragraph
 
-EPISODES_FILE = Output("table of episodes")
+EPISODES_FILE, FIGURE = Output("table of episodes"), Output("figure", (".png", ".pdf", ".svg"))
 ROWS_AT_ONCE = 50_000
 FIGURE_TEXTS = {"--title": "title", "--xlabel": "x_label", "--ylabel": "y_label"}
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.usage = "%(prog)s WORLD [WORLD ...] [options]"
-    parser.add_world()
-    parser.add_argument("others", nargs="*", type=Named, metavar="WORLD", help="more worlds")
+    parser.introduce("WORLD [WORLD ...] [options]", "cliff --algo q,sarsa")
     parser.epilog = (
         "Any learning or world option may list values: --algo q,sarsa --alpha 0.1,0.5\n"
         "A numeric option with several values is drawn as a sweep, and two as a heat map.\n"
         "Repeat an option whose values hold commas: --start 0,0 --start random\n"
         f"With no --steps or --episodes, each run takes {EPISODES} episodes."
     )
+    parser.add("worlds", "WORLD", ABOUT_WORLD, nargs="+", type=Named)
     parser.add_length(_one_count)
-    add = parser.add_argument
-    add(
-        "--seeds",
-        type=_one_count,
-        default=SEEDS,
-        metavar="N",
-        help=f"runs of each variant ({SEEDS})",
-    )
-    add("--seed", type=_one_count, default=0, dest="first", metavar="N", help="the first seed (0)")
-    add("--measure", action="append", metavar="NAME", help=f"what to draw: {', '.join(MEASURES)}")
+    parser.add("--seeds", "N", f"runs of each variant ({SEEDS})", type=_one_count, default=SEEDS)
+    parser.add("--seed", "N", "the first seed (0)", type=_one_count, default=0, dest="first")
+    parser.add("--measure", "NAME", f"what to draw: {', '.join(MEASURES)}", action="append")
+    parser.add("--label", "TEXT", "repeat it to name each variant", action="append", default=[])
     add_shared_arguments(parser)
-    add("--label", action="append", default=[], metavar="TEXT", help="a name for each variant")
+    parser.add_output("--csv", EPISODES_FILE, "write every episode of every seed, as CSV")
     for flag, text in FIGURE_TEXTS.items():
-        add(flag, action="append", dest=text, metavar="TEXT", help="for all panels, or for each")
-    parser.add_output("--csv", EPISODES_FILE, "write every episode of every seed")
-    parser.add_options(Settings, "learning", {*learning_options()} - {"seed"}, repeated=True)
-    parser.add_options(WorldOptions, "the world", repeated=True)
-    parser.offer_algos("the update rule", RULES, "NAME|FILE.py")
+        about = f"the figure's {text.replace('_', ' ')}; give one, or one for each panel"
+        parser.add(flag, "TEXT", about, action="append", dest=text)
+    add_settings(parser, {*learning_options()} - {"seed"}, repeated=True)
+
+
+def add_shared_arguments(parser: Parser) -> None:
+    """`reproduce` takes these too."""
+    parser.add("--threads", "N", "how many cores to use (all)", type=count)
+    parser.add_switch("--json", "print the result as JSON")
+    parser.add_output("--plot", FIGURE, "write a figure")
 
 
 def run(args: Namespace) -> int:
-    worlds = [args.world, *args.others]
-    for saved in filter(is_saved_run, worlds):
+    for saved in filter(is_saved_run, args.worlds):
         raise InputError(f"{saved}: a saved run is one seed. Name a world to compare in")
     for flag in (flag for flag, text in FIGURE_TEXTS.items() if vars(args)[text] and not args.plot):
         raise InputError(f"{flag} would be ignored: it needs --plot")
-    variants = variants_in(worlds, given(args, Settings) | given(args, WorldOptions), args.label)
+    variants = variants_in(args.worlds, given(args, Settings, WorldOptions), args.label)
     plan = planned(variants, args.seeds, args.first, args.episodes, args.steps, args.measure)
     check_plot(args.plot)
-    check_outputs(args, *worlds, *{choice.text for each in variants for choice in each.choices})
 
-    job = partial(comparing, plan, args.threads)
-    with ExitStack() as files:
-        if args.csv:
-            add = files.enter_context(writing_in_parts(args.csv, EPISODES_FILE))
+    if args.csv:
+        with writing_in_parts(args.csv, EPISODES_FILE) as add:
             measures = [each.replace("greedy", "greedy_return") for each in _in_csv(plan)]
-            names = plan.names_of(variants[0])
-            add([csv_line([*names, "seed", "episode", *measures, *plan.varied])])
-            job = partial(job, lambda trial: add(csv_rows(plan, trial)))
-        comparison = follow(job())
+            header = [*plan.names_of(variants[0]), "seed", "episode", *measures, *plan.varied]
+            add([csv_line(header)])
+            comparison = follow(comparing(plan, args.threads, lambda t: add(csv_rows(plan, t))))
+    else:
+        comparison = follow(comparing(plan, args.threads))
     write_plot(args.plot, lambda: _pictures(comparison, args))  # first: the link may drop
     if args.json:
         show_json(summary(comparison))
     else:
-        _show(comparison, Printer())
+        _show(comparison)
     for warning in report.warnings(comparison):
         complain(warning)
     return 0
+
+
+def check_plot(path: Path | None) -> None:
+    """Refuse a figure that cannot be made, before the work starts."""
+    if path and not find_spec("matplotlib"):
+        raise not_installed("--plot", "matplotlib")
+
+
+def write_plot(path: Path | None, pictures: Callable[[], Sequence[Chart | HeatMap]]) -> None:
+    if path:
+        from qtui.tui.reports.figures import figure_of, file_of
+
+        write(path, FIGURE, file_of(figure_of(pictures()), path.suffix[1:].lower()))
 
 
 def csv_rows(plan: Plan, trial: Trial) -> Iterator[bytes]:
@@ -131,11 +137,11 @@ def _pictures(comparison: Comparison, args: Namespace) -> list[Chart | HeatMap]:
     return pictures
 
 
-def _show(comparison: Comparison, printer: Printer) -> None:
-    width, plan = printer.width, comparison.plan
+def _show(comparison: Comparison) -> None:
+    width, plan = output_width(), comparison.plan
     for part in comparison.worlds.values():
         ranked = ranking(part, plan.measures[0])
-        printer.show([*report.lines(part, width), ""])
-    printer.show(paragraph(width, Span(about_intervals(len(plan.seeds)), palette.FAINT)))
+        show([*report.lines(part, width), ""])
+    show(paragraph(width, Span(about_intervals(len(plan.seeds)), palette.FAINT)))
     command = (ranked.best.variant if ranked else plan.variants[-1]).command(plan.seeds[0])
-    printer.show([[Span("To open one run: ", palette.FAINT), Span(command)]])
+    show([[Span("To open one run: ", palette.FAINT), Span(command)]])

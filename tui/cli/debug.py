@@ -14,25 +14,23 @@ from qtui.engine.checking.scripts.debugging import judge_script
 from qtui.engine.checking.verdict import Verdict
 from qtui.engine.options import parse_options
 from qtui.engine.watching.execution import Execution
-from qtui.tui.cli.check import add_judging_arguments, add_output_arguments, present
+from qtui.tui.cli.check import add_judging_arguments, add_output_arguments, optional_world, present
 from qtui.tui.cli.marking import MARKS, mark_class
-from qtui.tui.cli.opening import optional_world
 from qtui.tui.cli.parser import Parser, given
 from qtui.tui.console import is_notebook_cell
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.usage = "%(prog)s SCRIPT | FOLDER [options] [-- ARGS]"
-    add = parser.add_argument
-    about = "a .py or .ipynb, which is run; or several, or a folder of them, for a class"
-    add("scripts", type=Path, nargs="+", metavar="SCRIPT", help=about)
-    parser.add_passed_on("ARGS are passed to the script")
-    add("--python", metavar="PATH", help="the Python to run it in (default: python)")
-    add("--driver", type=Path, metavar="FILE", help="run this instead, on each submission's path")
+    parser.introduce("SCRIPT | FOLDER [options] [-- ARGUMENTS FOR THE SCRIPT]", "train.py")
+    parser.set_defaults(passed_on=())
+    about = "a .py or .ipynb, which is run; or several, or a folder of them, to mark a class"
+    parser.add("scripts", "SCRIPT", about, type=Path, nargs="+")
+    parser.add("--python", "PATH", "the Python to run it in (default: python)")
     add_output_arguments(parser)
+    parser.add("--driver", "FILE", "for a class: run this, given each submission's path", type=Path)
+    parser.add("--feedback", "FOLDER", "for a class: write a report on each submission", type=Path)
+    parser.add_output("--csv", MARKS, "for a class: write a row for each submission")
     parser.add_options(LaunchOptions, "running it")
-    parser.add_output("--csv", MARKS, "a row for each submission")
-    add("--feedback", type=Path, metavar="FOLDER", help="write a report for each submission")
     add_judging_arguments(parser)
 
 

@@ -5,38 +5,41 @@ import io
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
-from qtui.engine.errors import InputError
+from qtui.engine.errors import InputError, located
 from qtui.engine.files import writing
-from qtui.engine.outputs import Output, may_replace
+from qtui.engine.outputs import SAVED_RUN, Output, may_replace
 from qtui.engine.separated import as_text
 from qtui.tui.console import complain
 
 
-def check_outputs(args: Namespace, *inputs: object, extends: object = None) -> None:
-    """Refuse, before the work starts, what `Parser.add_output` named and cannot be written.
-
-    `inputs` are never replaced. `extends` is a file that its new version holds all of.
-    """
+def check_outputs(args: Namespace, kinds: Mapping[str, Output]) -> None:
+    """Refuse, before the work starts, a file that one of these flags must not or cannot write."""
+    values = {"--" + name.replace("_", "-"): value for name, value in vars(args).items()}
+    inputs = [value for flag, value in values.items() if value and flag not in kinds]
     flags: dict[Path, str] = {}
-    for flag, kind in args.outputs.items():
-        if (path := getattr(args, flag.removeprefix("--").replace("-", "_"))) is None:
+    for flag, kind in kinds.items():
+        if (path := values[flag]) is None:
             continue
         _check_place(path)
-        if any(_is_same(path, each) for each in inputs) and not _is_same(path, extends):
+        is_resumed = kind is SAVED_RUN and _names(args.world, path)  # the longer run holds it all
+        if _names(inputs, path) and not is_resumed:
             raise InputError(f"{path}: that is one of the inputs. Choose another name")
         if (other := flags.setdefault(path.resolve(), flag)) != flag:
             raise InputError(f"{path}: {other} and {flag} need a file each")
-        try:
+        with located(flag):
             kind.check_name(path)
-        except InputError as error:
-            raise InputError(f"{flag} {error}") from None
-        if not (args.force or _is_same(path, extends) or may_replace(path, kind)):
+        if not (args.force or is_resumed or may_replace(path, kind)):
             _ask_to_replace(path, kind)
+
+
+def write(path: Path, kind: Output, content: bytes) -> None:
+    with writing(path, kind) as file:
+        file.write(content)
 
 
 @contextmanager
@@ -87,9 +90,14 @@ def _check_place(path: Path) -> None:
         raise InputError(f"{path}: cannot write it, since its folder is read-only")
 
 
-def _is_same(path: Path, other: object) -> bool:
-    with suppress(OSError, ValueError):  # an input need not be a file
-        return other is not None and path.samefile(str(other))
+def _names(value: object, path: Path) -> bool:
+    """Whether an argument names this file, alone or in a list."""
+    if isinstance(value, list):
+        return any(_names(each, path) for each in value)
+    for name in (str(value), *str(value).split(",")):
+        with suppress(OSError, ValueError):  # most arguments are no files
+            if path.samefile(name.strip()):
+                return True
     return False
 
 

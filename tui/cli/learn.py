@@ -4,9 +4,8 @@ from argparse import Namespace
 
 from qtui.engine.errors import InputError
 from qtui.tui import palette
-from qtui.tui.cli.output import Printer, follow
-from qtui.tui.cli.parser import Parser
-from qtui.tui.cli.screen_options import USUAL_SIZE, add_screen_options
+from qtui.tui.cli.output import follow, output_width, show
+from qtui.tui.cli.parser import USUAL_SIZE, Parser
 from qtui.tui.exports import LESSON
 from qtui.tui.lessons import LESSONS
 from qtui.tui.lessons.script import Lesson, load_lesson
@@ -14,22 +13,21 @@ from qtui.tui.text import Span, columns, line
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_argument("lesson", nargs="?", metavar="LESSON", help="its name, or a TOML file")
-    parser.add_argument(
-        "--check", action="store_true", help="print its captions and test its claims"
-    )
-    parser.add_output("--export", LESSON, "the lesson as a web page, or an asciinema recording")
-    add_screen_options(parser)
+    parser.introduce("[LESSON] [options]", "cliff")
+    parser.add("lesson", "LESSON", "its name, or a TOML file; leave it out for a list", nargs="?")
+    parser.add_switch("--check", "print its captions and test its claims")
+    parser.add_output("--export", LESSON, "write it as a web page, or an asciinema recording")
+    parser.add_screen_options()
+    parser.epilog = "--size and --light are for --export."
 
 
 def run(args: Namespace) -> int:
-    printer = Printer()
     if args.lesson is None:
         if args.check or args.export:
             flag = "--check" if args.check else "--export"
             raise InputError(f"{flag} needs a lesson: its name, or a TOML file")
         rows = [(Span(name, palette.STRONG), load_lesson(name).title) for name in LESSONS]
-        printer.show([*columns(rows, "<<"), "", "Take one with `qtui learn NAME`."])
+        show([*columns(rows, "<<"), "", "Take one with `qtui learn NAME`."])
         return 0
     lesson = load_lesson(args.lesson)
     if args.export:
@@ -39,7 +37,7 @@ def run(args: Namespace) -> int:
     elif args.light or args.size != USUAL_SIZE:
         raise InputError("--size and --light are for --export. The app follows your terminal")
     if args.check or args.export:
-        return _check(lesson, printer) if args.check else 0
+        return _check(lesson) if args.check else 0
     from qtui.tui.launch import launch
     from qtui.tui.lessons.staging import staged
 
@@ -47,16 +45,16 @@ def run(args: Namespace) -> int:
     return launch(first, lesson=lesson)
 
 
-def _check(lesson: Lesson, printer: Printer) -> int:
+def _check(lesson: Lesson) -> int:
     from qtui.tui.lessons.staging import staged
     from qtui.tui.panes.bars import paragraphs
 
-    printer.show([Span(lesson.title, palette.STRONG)])
+    show([Span(lesson.title, palette.STRONG)])
     false_claims, stop = 0, None
     for index in range(len(lesson.stops)):
         stop = follow(staged(lesson, index, after=stop))
         text = line(f"{index + 1:>2}. ", *stop.caption)
-        printer.show(["", *paragraphs(printer.width, text, indent=4)])
-        printer.show(Span(f"    not so: {claim}", palette.ALERT) for claim in stop.false_claims)
+        show(["", *paragraphs(output_width(), text, indent=4)])
+        show(Span(f"    not so: {claim}", palette.ALERT) for claim in stop.false_claims)
         false_claims += len(stop.false_claims)
     return 1 if false_claims else 0

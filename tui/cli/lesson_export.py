@@ -6,9 +6,8 @@ from argparse import Namespace
 from functools import partial
 
 from qtui.engine.errors import InputError
-from qtui.engine.files import writing
 from qtui.tui.app import QtuiApp
-from qtui.tui.cli.destinations import check_outputs
+from qtui.tui.cli.destinations import write
 from qtui.tui.cli.output import follow
 from qtui.tui.exports import LESSON
 from qtui.tui.exports.recording import FilmedStop, as_cast, as_page
@@ -24,7 +23,6 @@ FRAMES_A_SECOND, MOST_FRAMES = 4, 40  # of a stop that plays
 
 
 def export(lesson: Lesson, args: Namespace) -> None:
-    check_outputs(args, args.lesson)
     for index in reversed(range(len(lesson.stops))):  # a fault shows before any filming
         first = follow(staged(lesson, index))
 
@@ -37,11 +35,10 @@ def export(lesson: Lesson, args: Namespace) -> None:
             return [await _filmed(app, player, index) for index in range(len(lesson.stops))]
 
     is_cast = args.export.suffix.lower() == ".cast"
-    write = as_cast if is_cast else partial(as_page, language=lesson.language)
+    as_file = as_cast if is_cast else partial(as_page, language=lesson.language)
     with charset.set_to(is_ascii=args.ascii):  # a file is not limited by this terminal
-        text = write(lesson.title, asyncio.run(film()), LIGHT if args.light else DARK)
-    with writing(args.export, LESSON) as file:
-        file.write(text.encode())
+        text = as_file(lesson.title, asyncio.run(film()), LIGHT if args.light else DARK)
+    write(args.export, LESSON, text.encode())
 
 
 async def _filmed(app: QtuiApp, player: LessonPlayer, index: int) -> FilmedStop:

@@ -12,12 +12,11 @@ from qtui.engine.checking.launching.process import Launch, check_script
 from qtui.engine.checking.launching.submissions import CODE, left_out, run_all
 from qtui.engine.checking.verdict import FAILED, Verdict
 from qtui.engine.errors import InputError
-from qtui.engine.files import writing
 from qtui.engine.outputs import Output, may_replace
 from qtui.engine.runs.jobs import Progress
 from qtui.engine.watching.execution import Execution
-from qtui.tui.cli.destinations import check_outputs, csv_line, writing_in_parts
-from qtui.tui.cli.output import Printer, progress_bar, show_json
+from qtui.tui.cli.destinations import csv_line, write, writing_in_parts
+from qtui.tui.cli.output import progress_bar, show, show_json
 from qtui.tui.console import complain
 from qtui.tui.numbers import counted
 from qtui.tui.reports.marks import Mark, mark_of, summary
@@ -33,7 +32,6 @@ def mark_class(args: Namespace, launch: Launch, judge: Callable[[Execution], Ver
     if args.open:
         raise InputError("--open shows one script. Name one, and leave out the options for a class")
     submissions = _submissions(args)
-    check_outputs(args, *submissions.values())
     feedback = _feedback_files(args, list(submissions)) if args.feedback else {}
     launch = replace(launch, timeout=launch.timeout or TIMEOUT, seed=launch.seed or SEED)
     many = counted(len(submissions), "submission")
@@ -42,11 +40,11 @@ def mark_class(args: Namespace, launch: Launch, judge: Callable[[Execution], Ver
     with ExitStack() as stack:
         add = stack.enter_context(writing_in_parts(args.csv, MARKS)) if args.csv else list
         add([csv_line(Mark._fields)])
-        show = stack.enter_context(progress_bar())
+        tell = stack.enter_context(progress_bar())
         runs = stack.enter_context(closing(run_all(submissions.values(), launch, args.driver)))
         for name, running in zip(submissions, runs, strict=True):
             while not wait([running], 0.1).done:
-                show(Progress(f"{len(marks)} of {many}", len(marks) / len(submissions)))
+                tell(Progress(f"{len(marks)} of {many}", len(marks) / len(submissions)))
             try:
                 mark, text, verdict = _told(name, judge(running.result()))
             except Exception as error:  # one that cannot be read or judged must not stop the rest
@@ -56,12 +54,11 @@ def mark_class(args: Namespace, launch: Launch, judge: Callable[[Execution], Ver
             verdicts.append({"submission": name, "status": mark.status} | verdict)
             add([csv_line(mark)])
             if feedback:
-                with writing(feedback[name], FEEDBACK) as file:
-                    file.write(text.encode())
+                write(feedback[name], FEEDBACK, text.encode())
     if args.json:
         show_json(verdicts)
     else:
-        Printer().show(summary(marks))
+        show(summary(marks))
     statuses = {mark.status for mark in marks}
     return FAILED if FAILED in statuses else max(statuses)
 

@@ -3,15 +3,17 @@
 from argparse import Namespace
 from itertools import product
 
+from qtui import __version__
 from qtui.engine.errors import InputError, nearest, unknown
 from qtui.engine.learning.settings import Settings
 from qtui.engine.runs.conditions import parse_condition
+from qtui.engine.runs.run import timeline_of
 from qtui.engine.runs.saved import load_runs
 from qtui.engine.runs.timeline import Timeline
 from qtui.engine.trust import Named
 from qtui.engine.worlds.load import BUILT_IN
 from qtui.engine.worlds.options import WorldOptions
-from qtui.tui.cli.opening import add_run_arguments, open_timeline
+from qtui.tui.cli.opening import add_run_arguments, open_run
 from qtui.tui.cli.output import follow
 from qtui.tui.cli.parser import COMMANDS, Parser, given
 from qtui.tui.launch import launch
@@ -20,24 +22,16 @@ from qtui.tui.session.run_options import rival_of
 
 
 def add_arguments(parser: Parser) -> None:
-    add = parser.add_argument
-    add(
-        "--break",
-        dest="breaks",
-        action="append",
-        default=[],
-        metavar="CONDITION",
-        help='set a breakpoint: "reward <= -100"',
-    )
-    add(
-        "--versus",
-        type=Named,
-        metavar="OPTIONS",
-        help="run other settings side by side: algo=sarsa",
-    )
-    add(
-        "--resume", action="store_true", help="reopen the run kept when the app was cut off or quit"
-    )
+    usage = "[WORLD | RUN.qtui] [options]\n       qtui COMMAND --help"
+    parser.introduce(usage, "cliff --versus algo=sarsa")
+    listing = "".join(f"\n  {name:11}{does}" for name, does in COMMANDS.items())
+    overview = f"With no command, qtui opens the app. Press ? there.\n\ncommands:{listing}"
+    parser.description = f"{parser.description}\n\n{overview}"
+    parser.add_argument("--version", action="version", version=f"qtui {__version__}")
+    about = 'set a breakpoint: "reward <= -100"'
+    parser.add("--break", "CONDITION", about, dest="breaks", action="append", default=[])
+    parser.add("--versus", "OPTIONS", "run other settings side by side: algo=sarsa", type=Named)
+    parser.add_switch("--resume", "reopen the run that was kept when the app last ended")
     add_run_arguments(parser, optional=True)
 
 
@@ -47,7 +41,7 @@ def run(args: Namespace) -> int:
     runs: list[Timeline]
     if args.resume:
         paths = claim_latest()
-        runs = [*load_runs(paths, given(args, Settings) | given(args, WorldOptions))]
+        runs = [*load_runs(paths, given(args, Settings, WorldOptions))]
     else:
         runs = [_opened(args)]
     if args.versus is not None:
@@ -59,7 +53,7 @@ def run(args: Namespace) -> int:
 
 def _opened(args: Namespace) -> Timeline:
     try:
-        return open_timeline(args)
+        return open_run(args, timeline_of, quiet=True)  # the app shows its note
     except InputError:
         word = args.world or ""
         if word.isalpha() and nearest(word.lower(), [*COMMANDS, *BUILT_IN]) in COMMANDS:

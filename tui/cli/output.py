@@ -12,31 +12,27 @@ from qtui.tui import palette
 from qtui.tui.text import Part, line, plain, spelled
 
 T = TypeVar("T")
-BAR_WIDTH = 30
+WIDTH, BAR_WIDTH = 100, 30  # of lines that go to a file, and of the progress bar
 
 
-class Printer:
-    """Prints styled lines: in colour on a terminal, else as plain text."""
+def output_width() -> int:
+    return shutil.get_terminal_size((WIDTH, 24)).columns if sys.stdout.isatty() else WIDTH
 
-    def __init__(self) -> None:
-        self.width = shutil.get_terminal_size((100, 24)).columns if sys.stdout.isatty() else 100
-        self._console = None
-        if sys.stdout.isatty():
-            from rich.console import Console
 
-            self._console = Console(soft_wrap=True)
+def show(lines: Iterable[Part]) -> None:
+    """Print styled lines: in colour on a terminal, else as plain text."""
+    shown = (spelled(line(part)) for part in lines)
+    if not sys.stdout.isatty():
+        sys.stdout.writelines(plain(spans).rstrip() + "\n" for spans in shown)
+        return
+    from rich.console import Console
+    from rich.text import Text
 
-    def show(self, lines: Iterable[Part]) -> None:
-        for part in lines:
-            spans = spelled(line(part))
-            if self._console:
-                from rich.text import Text
-
-                if self._console.color_system == "standard":
-                    spans = [span._replace(style=palette.basic(span.style)) for span in spans]
-                self._console.print(Text.assemble(*spans))
-            else:
-                print(plain(spans).rstrip())
+    console = Console(soft_wrap=True)
+    for spans in shown:
+        if console.color_system == "standard":
+            spans = [span._replace(style=palette.basic(span.style)) for span in spans]
+        console.print(Text.assemble(*spans))
 
 
 def show_json(value: object) -> None:

@@ -2,77 +2,53 @@
 
 import argparse
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import Any, NoReturn
 
-from qtui import __version__
 from qtui.engine.errors import InputError, unknown
 from qtui.engine.options import Count, Name, Pairs, options_of
 from qtui.engine.outputs import Output
 from qtui.engine.trust import Named
+from qtui.tui.cli.destinations import check_outputs
 from qtui.tui.text import spelled_text
 
-USAGE = "qtui [WORLD | RUN.qtui] [options]\n       qtui COMMAND --help"
-
-
-class Command(NamedTuple):
-    does: str
-    example: str  # the words after its name
-
-
-APP = Command("the debugger for tabular reinforcement learning", "cliff --versus algo=sarsa")
+SMALLEST, USUAL_SIZE, LARGEST = (40, 10), (120, 40), (400, 150)  # of a screen
+# What each command does.
 COMMANDS = {
-    "learn": Command("take a guided lesson", "cliff"),
-    "worlds": Command("list the built-in worlds, or print one to start your own from", "cliff"),
-    "train": Command(
-        "learn with no screen; save the run or export its Q-table",
-        "cliff --episodes 100 --save cliff.qtui",
-    ),
-    "trace": Command("print each update, worked out", "seminar --steps 2"),
-    "snapshot": Command(
-        "write the screen, or one pane, as a picture", "maze --goto 20 --output slide.svg"
-    ),
-    "worksheet": Command(
-        "write exercises to solve by hand, and their key",
-        "maze --steps 6 --output sheet.html --key key.html",
-    ),
-    "solve": Command("find a world's exact values and optimal policy", "lake --gamma 0.9"),
-    "compare": Command(
-        "compare settings over many seeds, with confidence bands", "cliff --algo q,sarsa"
-    ),
-    "reproduce": Command("run a source's experiment and test its claim", "cliff"),
-    "debug": Command("run your own script, unchanged, and check its updates", "train.py"),
-    "check": Command("check the updates in your own training log", "run.csv"),
+    "learn": "take a guided lesson",
+    "worlds": "list the built-in worlds, or print one to start your own from",
+    "train": "learn with no screen; save the run or export its Q-table",
+    "trace": "print each update, worked out",
+    "snapshot": "write the screen, or one pane, as a picture",
+    "worksheet": "write exercises to solve by hand, and their key",
+    "solve": "find a world's exact values and optimal policy",
+    "compare": "compare settings over many seeds, with confidence bands",
+    "reproduce": "run a published experiment, and test its claims",
+    "debug": "run your own script, unchanged, and check its updates",
+    "check": "check the updates in your own training log",
 }
 
 
 class Parser(argparse.ArgumentParser):
-    def __init__(self, command: str | None) -> None:
-        listing = "".join(f"\n  {name:11}{each.does}" for name, each in COMMANDS.items())
-        overview = f"With no command, qtui opens the app. Press ? there.\n\ncommands:{listing}"
-        prog, (does, example) = (f"qtui {command}", COMMANDS[command]) if command else ("qtui", APP)
-        about = f"{prog}: {does}.\n\nexample:\n  {prog} {example}"
-        super().__init__(
-            prog=prog,
-            usage=None if command else USAGE,
-            description=about if command else f"{about}\n\n{overview}",
-            formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(
-                prog, max_help_position=28
-            ),
-            allow_abbrev=False,
-        )
-        self.add_argument("--ascii", action="store_true", help="draw with 7-bit text only")
-        if not command:
-            self.add_argument("--version", action="version", version=f"qtui {__version__}")
+    def __init__(self, command: str = "") -> None:
+        formatter = partial(argparse.RawDescriptionHelpFormatter, max_help_position=28)
+        super().__init__(f"qtui {command}".strip(), formatter_class=formatter, allow_abbrev=False)
+        self._does = COMMANDS.get(command, "the debugger for tabular reinforcement learning")
+        self._outputs: dict[str, Output] = {}  # by flag
+        self.add_switch("--ascii", "use only ASCII characters")
 
-    def add_world(self, *, optional: bool = False, also: str = "") -> None:
-        """The WORLD argument, as `args.world`."""
-        about = f"a built-in world, a map or TOML file, or a Gymnasium id{also}"
-        self.add_argument(
-            "world", metavar="WORLD", nargs="?" if optional else None, type=Named, help=about
-        )
-        self.usage = self.usage or "%(prog)s WORLD [options]"
+    def introduce(self, usage: str, example: str) -> None:
+        """Each is the words after the command's name."""
+        self.usage = f"{self.prog} {usage}"
+        self.description = f"{self.prog}: {self._does}.\n\nexample:\n  {self.prog} {example}"
+
+    def add(self, name: str, metavar: str, about: str, **how: Any) -> None:
+        self.add_argument(name, metavar=metavar, help=about, **how)
+
+    def add_switch(self, flag: str, about: str) -> None:
+        self.add_argument(flag, action="store_true", help=about)
 
     def add_options(
         self,
@@ -97,10 +73,15 @@ class Parser(argparse.ArgumentParser):
                     help=option.help + names if listed else argparse.SUPPRESS,
                 )
 
-    def offer_algos(self, about: str, names: Iterable[str], placeholder: str) -> None:
-        """Let the help of --algo list only what this command takes."""
-        action = self._option_string_actions["--algo"]
-        action.help, action.metavar = f"{about}: {', '.join(names)}", placeholder
+    def reword(self, flag: str, metavar: str, about: str) -> None:
+        """Let an option's help offer only what this command takes."""
+        action = self._option_string_actions[flag]
+        action.metavar, action.help = metavar, about
+
+    def add_screen_options(self) -> None:
+        """They stand in for a terminal, where a command draws the screen without one."""
+        self.add("--size", "COLSxROWS", "of the screen (120x40)", type=_size, default=USUAL_SIZE)
+        self.add_switch("--light", "draw for a light background")
 
     def add_length(self, kind: Callable[[str], int] | None = None) -> None:
         """--steps and --episodes, of which at most one may be given."""
@@ -109,25 +90,15 @@ class Parser(argparse.ArgumentParser):
         group.add_argument("--episodes", type=kind, metavar="N", help="how many episodes")
 
     def add_output(self, flag: str, kind: Output, about: str, *, required: bool = False) -> None:
-        """An option that names a file to write, for `check_outputs`. It brings --force with it."""
-        outputs = self.get_default("outputs") or {}
-        if not outputs:
-            self._files = self.add_argument_group("files to write")
-            self._files.add_argument(
-                "--force", action="store_true", help="replace any file without asking"
-            )
-        formats = f": {', '.join(kind.suffixes)}" if kind.suffixes else ""
-        self._files.add_argument(
-            flag, type=Path, metavar="FILE", required=required, help=about + formats
-        )
-        self.set_defaults(outputs=outputs | {flag: kind})
-
-    def add_passed_on(self, about: str) -> None:
-        """The words after a bare --, as `args.passed_on`."""
-        self.epilog = about
-        self.set_defaults(passed_on=())
+        """An option that names a file to write, which `read` checks. It brings --force with it."""
+        about += f" ({', '.join(kind.suffixes)})" if kind.suffixes else ""
+        self.add(flag, "FILE", about, type=Path, required=required)
+        if not self._outputs:
+            self.add_switch("--force", "replace an existing file without asking")
+        self._outputs[flag] = kind
 
     def read(self, words: Sequence[str]) -> argparse.Namespace:
+        """If a command has a default for `passed_on`, that takes the words after a bare --."""
         if self.get_default("passed_on") is not None and "--" in words:
             self.set_defaults(passed_on=words[words.index("--") + 1 :])
             words = words[: words.index("--")]
@@ -145,6 +116,7 @@ class Parser(argparse.ArgumentParser):
             raise unknown("command", words[0], COMMANDS)
         if extra:
             self.error(f"unexpected {extra[0]!r}")
+        check_outputs(args, self._outputs)
         return args
 
     def format_help(self) -> str:
@@ -162,7 +134,16 @@ def count(text: str) -> int:
         raise argparse.ArgumentTypeError(str(error)) from None
 
 
-def given(args: argparse.Namespace, holder: type) -> dict[str, object]:
-    """Those of a class's options that the user gave."""
-    values = {name: getattr(args, name, None) for name in options_of(holder)}
+def given(args: argparse.Namespace, *holders: type) -> dict[str, object]:
+    """Those of some classes' options that the user gave."""
+    values = {name: getattr(args, name, None) for each in holders for name in options_of(each)}
     return {name: value for name, value in values.items() if value is not None}
+
+
+def _size(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"\s*(\d{1,9})\s*[x×,]\s*(\d{1,9})\s*", text.lower())
+    columns, rows = map(int, found.groups()) if found else (0, 0)
+    if not (SMALLEST[0] <= columns <= LARGEST[0] and SMALLEST[1] <= rows <= LARGEST[1]):
+        limits = "from {}x{} to {}x{}".format(*SMALLEST, *LARGEST)
+        raise argparse.ArgumentTypeError(f"must be columns and rows, {limits}, not {text!r}")
+    return columns, rows

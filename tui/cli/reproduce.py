@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from qtui.engine.errors import InputError, unknown
-from qtui.engine.files import writing
 from qtui.engine.runs.jobs import Job
-from qtui.tui.cli.destinations import check_outputs
-from qtui.tui.cli.many_seeds import add_shared_arguments, check_plot, write_plot
-from qtui.tui.cli.output import Printer, follow, show_json
+from qtui.tui.cli.compare import add_shared_arguments, check_plot, write_plot
+from qtui.tui.cli.destinations import write
+from qtui.tui.cli.output import follow, output_width, show, show_json
 from qtui.tui.cli.parser import Parser, count
 from qtui.tui.console import complain
 from qtui.tui.reproductions import book, paper, seminar
@@ -32,20 +31,28 @@ MOST_SEEDS = 100_000
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.usage = "%(prog)s EXPERIMENT [options]"
+    parser.introduce("EXPERIMENT [options]", "cliff")
     listing = (f"\n  {name:15}{about}" for name, (_, about) in EXPERIMENTS.items())
     parser.epilog = "experiments:" + "".join(listing)
-    add = parser.add_argument
-    add("experiment", metavar="EXPERIMENT", help="one of those below")
-    add("--seeds", type=count, metavar="N", help="runs of each variant, from seed 0")
-    add("--tune", action="store_true", help="paper: search for the best α and τ again (minutes)")
+    parser.add("experiment", "EXPERIMENT", "one of those below")
+    parser.add("--seeds", "N", "runs of each variant, from seed 0", type=count)
     add_shared_arguments(parser)
-    parser.add_output("--save-tuned", TUNINGS_FILE, "with --tune: write what it finds as TOML")
+    parser.add_switch("--tune", "for paper: search for the best α and τ again, which takes minutes")
+    parser.add_output("--save-tuned", TUNINGS_FILE, "with --tune: write what it finds, as TOML")
 
 
-def run(args: Namespace) -> int:
+def run(args: Namespace) -> None:
     name, threads = args.experiment.lower(), args.threads
-    _check(name, args)
+    if name not in EXPERIMENTS:
+        raise unknown("experiment", args.experiment, EXPERIMENTS)
+    if args.seeds is not None and not 2 <= args.seeds <= MOST_SEEDS:
+        raise InputError(f"--seeds: a verdict needs an interval, so give 2 to {MOST_SEEDS:,}")
+    if args.tune and name != "paper":
+        raise InputError("--tune would be ignored: only `reproduce paper` has tuned settings")
+    if args.save_tuned and not args.tune:
+        raise InputError("--save-tuned would be ignored: it needs --tune")
+    check_plot(args.plot)
+
     reproducing, _ = EXPERIMENTS[name]
     options: dict[str, object] = {"seeds": args.seeds} if args.seeds else {}
     if args.tune:
@@ -56,23 +63,8 @@ def run(args: Namespace) -> int:
         claims = [claim.summary() for claim in result.claims]
         show_json({"experiment": name, **result.summary(), "claims": claims})
     else:
-        printer = Printer()
-        printer.show(result.lines(printer.width))
-        printer.show(["", *claim_lines(result.claims, printer.width)])
-    return 0
-
-
-def _check(name: str, args: Namespace) -> None:
-    if name not in EXPERIMENTS:
-        raise unknown("experiment", args.experiment, EXPERIMENTS)
-    if args.seeds is not None and not 2 <= args.seeds <= MOST_SEEDS:
-        raise InputError(f"--seeds: a verdict needs an interval, so give 2 to {MOST_SEEDS:,}")
-    if args.tune and name != "paper":
-        raise InputError("--tune would be ignored: only `reproduce paper` has tuned settings")
-    if args.save_tuned and not args.tune:
-        raise InputError("--save-tuned would be ignored: it needs --tune")
-    check_plot(args.plot)
-    check_outputs(args)
+        show(result.lines(output_width()))
+        show(["", *claim_lines(result.claims, output_width())])
 
 
 def _tune(path: Path | None, threads: int | None) -> dict[Case, Tuning]:
@@ -80,6 +72,5 @@ def _tune(path: Path | None, threads: int | None) -> dict[Case, Tuning]:
     same = sum(found[case] == stored.get(case) for case in found)
     complain(f"tuned again: {same} of {len(found)} settings are the same as the stored ones")
     if path:
-        with writing(path, TUNINGS_FILE) as file:
-            file.write(as_toml(found).encode())
+        write(path, TUNINGS_FILE, as_toml(found).encode())
     return found

@@ -4,12 +4,10 @@ import asyncio
 from argparse import Namespace
 
 from qtui.engine.errors import located
-from qtui.engine.runs.run import Run
-from qtui.tui.cli.destinations import check_outputs
-from qtui.tui.cli.opening import add_run_arguments, open_timeline
+from qtui.engine.runs.run import Run, timeline_of
+from qtui.tui.cli.opening import add_run_arguments, open_run
 from qtui.tui.cli.output import follow
 from qtui.tui.cli.parser import Parser
-from qtui.tui.cli.screen_options import add_screen_options
 from qtui.tui.console import complain
 from qtui.tui.exports.snapshot import SNAPSHOT, check_format, write_snapshot
 from qtui.tui.session.run_options import rival_of
@@ -19,32 +17,24 @@ from qtui.tui.text import Line, charset
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_output("--output", SNAPSHOT, "the picture", required=True)
-    add = parser.add_argument
-    add(
-        "--goto",
-        action="append",
-        default=[],
-        metavar="PLACE",
-        help="as :goto does: 500, 'episode 40', 'until reward < 0', a phase or a bookmark",
-    )
-    add("--versus", metavar="OPTIONS", help="show other settings side by side: algo=sarsa")
-    add("--layer", metavar="NAME", help="what the grid shows, as :layer does")
-    add("--pick", metavar="ENTRY", help="a state, or a state and an action: '(2,1) up'")
-    add("--pane", metavar="NAME", help="only this pane: grid, table, update or stats")
-    add("--zoom", action="store_true", help="give that pane, or the grid, the whole size")
-    add_screen_options(parser)
+    parser.introduce("WORLD --output FILE [options]", "maze --goto 20 --output slide.svg")
+    parser.add_output("--output", SNAPSHOT, "the picture to write", required=True)
+    about = "the moment to show: 500, 'episode 40', 'until reward < 0', a phase or a bookmark"
+    parser.add("--goto", "PLACE", about, action="append", default=[])
+    parser.add("--versus", "OPTIONS", "show other settings side by side: algo=sarsa")
+    parser.add("--layer", "NAME", "what the grid shows, such as values, policy or visits")
+    parser.add("--pick", "ENTRY", "select a state, or a state and an action: '(2,1) up'")
+    parser.add("--pane", "NAME", "only this pane: grid, table, update or stats")
+    parser.add_switch("--zoom", "give that pane, or the grid, the whole size")
+    parser.add_screen_options()
     add_run_arguments(parser)
 
 
-def run(args: Namespace) -> int:
+def run(args: Namespace) -> None:
     check_format(args.output)
-    sessions = [Session(first := open_timeline(args))]
-    if isinstance(first, Run) and first.note:
-        complain(first.note)
+    sessions = [Session(first := open_run(args, timeline_of))]
     if isinstance(first, Run) and args.goto:
         first.view.pop("stages", None)  # a saved view's are those of another step
-    check_outputs(args, args.world)
     if args.versus is not None:
         sessions.append(Session(follow(rival_of(first, args.versus))))
     with located("--goto"):
@@ -53,7 +43,6 @@ def run(args: Namespace) -> int:
         lines = asyncio.run(_shown(sessions, args))
     if warning := write_snapshot(args.output, lines, first.world.name, dark=not args.light):
         complain(warning)
-    return 0
 
 
 async def _shown(sessions: list[Session], args: Namespace) -> list[Line]:

@@ -7,47 +7,44 @@ from pathlib import Path
 import numpy as np
 
 from qtui.engine.errors import InputError
-from qtui.engine.learning.settings import Settings, settings_for
+from qtui.engine.learning.settings import settings_for
 from qtui.engine.outputs import Q_TABLE
 from qtui.engine.planning.evaluation import start_value
 from qtui.engine.planning.grading import grade
 from qtui.engine.planning.policies import PolicyValues, policy_values
 from qtui.engine.planning.solver import Solution, solve
+from qtui.engine.runs.run import Run
+from qtui.engine.trust import Named
+from qtui.engine.worlds.load import load_world
 from qtui.engine.worlds.options import WorldOptions
 from qtui.engine.worlds.q_files import LoadedTable, load_table, write_q
-from qtui.tui.cli.destinations import check_outputs
-from qtui.tui.cli.opening import is_saved_run, open_run, open_world
-from qtui.tui.cli.output import Printer, show_json
-from qtui.tui.cli.parser import Parser
+from qtui.tui.cli.opening import ABOUT_WORLD, is_saved_run, open_run
+from qtui.tui.cli.output import output_width, show, show_json
+from qtui.tui.cli.parser import Parser, given
 from qtui.tui.reports.solution import answer_lines
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_world(also="; or a saved run, whose greedy policy is scored too")
-    add = parser.add_argument
-    add("--evaluate", type=Path, metavar="FILE", help="score a table of Q, of V or of actions")
-    add(
-        "--policy",
-        dest="rules",
-        metavar="RULES",
-        help="the values of a fixed policy: random, an action, or '*20*=stick; *21*=stick; hit'",
-    )
-    parser.add_output("--export-q", Q_TABLE, "write Q*, or the Q of --policy, as .npy or .csv")
-    add("--json", action="store_true", help="print the result as JSON")
-    parser.add_options(Settings, "the discount (each world has its own default)", ["gamma"])
+    parser.introduce("WORLD [options]", "lake --gamma 0.9")
+    parser.add("world", "WORLD", f"{ABOUT_WORLD}; or a saved run, to score it too", type=Named)
+    parser.add("--evaluate", "FILE", "score your table of Q, of V or of actions", type=Path)
+    about = "the values of a fixed policy: random, an action, or '*20*=stick; *21*=stick; hit'"
+    parser.add("--policy", "RULES", about, dest="rules")
+    parser.add("--gamma", "X", "γ, the discount; each world has its own default")
+    parser.add_switch("--json", "print the result as JSON")
+    parser.add_output("--export-q", Q_TABLE, "write the optimal Q, or the Q of --policy")
     parser.add_options(WorldOptions, "the world")
 
 
-def run(args: Namespace) -> int:
-    check_outputs(args, args.world, args.evaluate)
+def run(args: Namespace) -> None:
     if args.rules is not None and args.evaluate:
         raise InputError("--policy and --evaluate each give a policy. Choose one")
     table: LoadedTable | None = None
     if is_saved_run(args.world):
-        now = (saved := open_run(args)).snapshot()
+        now = (saved := open_run(args, Run)).snapshot()
         worlds, gamma, table = {0: now.world}, now.settings.gamma, LoadedTable(saved.q, "", "q")
     else:
-        world = open_world(args)
+        world = load_world(args.world, **given(args, WorldOptions))
         worlds = {0: world} | dict(world.changes)  # by the step after which each applies
         gamma = settings_for(world, {"gamma": args.gamma}).gamma
     if args.evaluate:
@@ -63,10 +60,8 @@ def run(args: Namespace) -> int:
         later = [_fields(each, table) | {"after_step": after} for after, each in answers.items()]
         show_json(first | ({"changes": later} if later else {}))
     else:
-        printer = Printer()
         for after, answer in answers.items():
-            printer.show(answer_lines(answer, table, after, printer.width))
-    return 0
+            show(answer_lines(answer, table, after, output_width()))
 
 
 def _fields(answer: Solution | PolicyValues, table: LoadedTable | None) -> dict[str, object]:

@@ -11,12 +11,12 @@ from qtui.engine.errors import InputError
 from qtui.engine.runs.conditions import Condition, parse_condition
 from qtui.engine.runs.planning import Planning
 from qtui.engine.runs.records import Record, columns_of, records, start_records
-from qtui.engine.runs.run import Run
+from qtui.engine.runs.run import Run, timeline_of
 from qtui.engine.runs.search import matching
 from qtui.engine.runs.timeline import Timeline
 from qtui.tui import palette
-from qtui.tui.cli.opening import add_run_arguments, open_timeline
-from qtui.tui.cli.output import Printer, follow
+from qtui.tui.cli.opening import add_run_arguments, open_run
+from qtui.tui.cli.output import follow, output_width, show
 from qtui.tui.cli.parser import Parser
 from qtui.tui.console import complain
 from qtui.tui.explain.interventions import described
@@ -29,28 +29,23 @@ from qtui.tui.reports.start import phase_lines
 from qtui.tui.text import Span, paragraph
 
 DEFAULT_STEPS = 10
+FORMATS = "text", "jsonl", "csv"
 PHASES = "probes", "boundaries", "values", "learning"
 
 
 def add_arguments(parser: Parser) -> None:
+    parser.introduce("WORLD [options]", "seminar --steps 2")
+    parser.epilog = f"With no --steps or --episodes, it prints {DEFAULT_STEPS} steps."
     parser.add_length()
-    add = parser.add_argument
-    add("--when", metavar="CONDITION", help="only such steps: 'reward <= -100'")
-    add("--format", choices=("text", "jsonl", "csv"), default="text")
-    add(
-        "--phase",
-        choices=(*PHASES, "all"),
-        default="learning",
-        metavar="NAME",
-        help="what to print: probes, boundaries, values (the starting ones), learning or all",
-    )
+    parser.add("--when", "CONDITION", "print only such steps: 'reward <= -100'")
+    parser.add("--format", "NAME", "text, jsonl or csv", choices=FORMATS, default="text")
+    about = "what to print: probes, boundaries, values (the starting ones), learning or all"
+    parser.add("--phase", "NAME", about, choices=(*PHASES, "all"), default="learning")
     add_run_arguments(parser)
 
 
-def run(args: Namespace) -> int:
-    traced = open_timeline(args)
-    if isinstance(traced, Run) and traced.note:
-        complain(traced.note)
+def run(args: Namespace) -> None:
+    traced = open_run(args, timeline_of)
     phases, last = _phases(traced, args), max(0, traced.position)
     when = None if args.when is None else parse_condition(args.when, traced.world, traced.plans)
     if "learning" in phases:
@@ -60,15 +55,17 @@ def run(args: Namespace) -> int:
     if args.format != "text":
         for phase in phases:
             _export(traced, phase, last, when, args)
-    elif isinstance(traced, Run):
-        _explain_steps(traced, phases, last, when, _headed(traced))
     else:
-        _explain_backups(traced, last, when, _headed(traced))
+        about = traced.world.name, *method_summary(traced.snapshot().settings)
+        show([Span(" · ".join(about), palette.STRONG)])
+        if isinstance(traced, Run):
+            _explain_steps(traced, phases, last, when)
+        else:
+            _explain_backups(traced, last, when)
     if isinstance(traced, Run):
         traced.train(steps=last - traced.steps)
         for warning in traced.warnings():
             complain(warning)
-    return 0
 
 
 def _phases(traced: Timeline, args: Namespace) -> Sequence[str]:
@@ -93,11 +90,11 @@ def _phases(traced: Timeline, args: Namespace) -> Sequence[str]:
 
 
 def _export(
-    traced: Timeline, phase: str, last: int, condition: Condition | None, args: Namespace
+    traced: Timeline, phase: str, last: int, when: Condition | None, args: Namespace
 ) -> None:
     batches: Iterable[list[Record]]
     if phase == "learning" or not isinstance(traced, Run):
-        batches, names = records(traced, last, condition), columns_of(traced.settings)
+        batches, names = records(traced, last, when), columns_of(traced.settings)
     else:
         listed = start_records(traced, phase)
         batches, names = [listed], list(listed[0])
@@ -112,45 +109,35 @@ def _export(
         sys.stdout.write(msgspec.json.Encoder().encode_lines(labelled).decode())
 
 
-def _headed(traced: Timeline) -> Printer:
-    about = traced.world.name, *method_summary(traced.snapshot().settings)
-    (printer := Printer()).show([Span(" · ".join(about), palette.STRONG)])
-    return printer
-
-
-def _explain_backups(
-    traced: Planning, last: int, condition: Condition | None, printer: Printer
-) -> None:
-    words, width = Words(traced.world), printer.width
-    printer.show(laid_out(explain_plan(traced.plan_at(0), words), width))
-    for step in matching(traced, last, condition):
+def _explain_backups(traced: Planning, last: int, when: Condition | None) -> None:
+    words, width = Words(traced.world), output_width()
+    show(laid_out(explain_plan(traced.plan_at(0), words), width))
+    for step in matching(traced, last, when):
         stages = explain_plan(plan := traced.plan_at(step), words)
         stages += [Stage("sweep", [working(progress(plan)[0])])] if plan.ends_sweep else []
-        printer.show(["", Span(f"step {step:,}", palette.FAINT), *laid_out(stages, width)])
+        show(["", Span(f"step {step:,}", palette.FAINT), *laid_out(stages, width)])
     follow(traced.seek(last))
-    printer.show(plan_lines(traced.plan_at(traced.position), width))
+    show(plan_lines(traced.plan_at(traced.position), width))
 
 
-def _explain_steps(
-    traced: Run, phases: Sequence[str], last: int, condition: Condition | None, printer: Printer
-) -> None:
-    history, width = traced.history, printer.width
+def _explain_steps(traced: Run, phases: Sequence[str], last: int, when: Condition | None) -> None:
+    history, width = traced.history, output_width()
     if traced.steps == 0 or phases != ["learning"]:
         opening = explain_start(traced.prelude, Words(traced.world), traced.settings)
-        printer.show(laid_out(opening, width))
+        show(laid_out(opening, width))
     for phase in phases:
         if phase != "learning":
-            printer.show(phase_lines(traced, phase, width))
+            show(phase_lines(traced, phase, width))
     told = traced.steps
-    for number in matching(traced, last, condition):
+    for number in matching(traced, last, when):
         traced.goto(number)
         step = (recent := traced.recent)[-1]
         words = Words(traced.world_at(step.step - 1))
         for change in history.between(told, step.step - 1):
             said = Span(f"after step {change.step:,}: {described(change, words)}", palette.REWARD)
-            printer.show(["", *paragraph(width, said)])
+            show(["", *paragraph(width, said)])
         story = StepStory(recent, words, history.settings_at(step.step - 1), traced.prelude)
         stages = story.stages + [story.further(index) for index in range(1, len(step.updates))]
         heading = Span(f"step {step.step:,} · episode {step.episode:,}", palette.FAINT)
-        printer.show(["", heading, *laid_out(stages, width)])
+        show(["", heading, *laid_out(stages, width)])
         told = step.step

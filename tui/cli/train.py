@@ -12,9 +12,8 @@ from qtui.engine.runs.run import Run
 from qtui.engine.runs.saved import prepared_save, save_run
 from qtui.engine.worlds.q_files import write_q
 from qtui.tui import palette
-from qtui.tui.cli.destinations import check_outputs
-from qtui.tui.cli.opening import add_run_arguments, is_saved_run, open_run
-from qtui.tui.cli.output import Printer, follow, progress_bar, show_json
+from qtui.tui.cli.opening import add_run_arguments, open_run
+from qtui.tui.cli.output import follow, progress_bar, show, show_json
 from qtui.tui.cli.parser import Parser
 from qtui.tui.cli.signals import Signals
 from qtui.tui.console import complain
@@ -25,28 +24,24 @@ from qtui.tui.text import Part, Span
 
 
 def add_arguments(parser: Parser) -> None:
+    parser.introduce("WORLD [options]", "cliff --episodes 100 --save cliff.qtui")
     parser.add_length()
-    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    parser.add_switch("--json", "print the result as JSON")
     parser.add_output("--save", SAVED_RUN, "save the run, to open later")
     parser.add_output("--export-q", Q_TABLE, "write the Q-table")
     add_run_arguments(parser, plans=False)
 
 
-def run(args: Namespace) -> int:
-    training = open_run(args)
-    if training.note:
-        complain(training.note)
+def run(args: Namespace) -> None:
+    training = open_run(args, Run)
     if args.steps is None and args.episodes is None:
         raise InputError("say how long to train: --steps N or --episodes N")
-    resumed = args.world if is_saved_run(args.world) else None
-    check_outputs(args, args.world, extends=resumed)
     job = training.training(steps=args.steps or 0, episodes=args.episodes or 0)
     if args.save or args.export_q:
         _train_and_write(training, job, args)
     else:
         follow(job)
     _report(training, args)
-    return 0
 
 
 def _train_and_write(training: Run, job: Job[None], args: Namespace) -> None:
@@ -125,4 +120,4 @@ def _report(training: Run, args: Namespace) -> None:
     if means is not None:
         mean = f"mean {words.return_} {words.value(means[RETURN])} in {number(means[STEPS])} steps"
         lines.append(f"last {counted(len(latest), 'episode')}: {mean}")
-    Printer().show(lines)
+    show(lines)

@@ -3,16 +3,14 @@
 from argparse import Namespace
 
 from qtui.engine.errors import InputError
-from qtui.engine.files import writing
 from qtui.engine.learning.settings import Settings
 from qtui.engine.options import options_of
 from qtui.engine.outputs import Output
-from qtui.engine.runs.run import Run
-from qtui.tui.cli.destinations import check_outputs
-from qtui.tui.cli.opening import add_run_arguments, is_saved_run, open_timeline
+from qtui.engine.runs.run import Run, timeline_of
+from qtui.tui.cli.destinations import write
+from qtui.tui.cli.opening import add_run_arguments, is_saved_run, open_run
 from qtui.tui.cli.output import follow
 from qtui.tui.cli.parser import Parser, count
-from qtui.tui.console import complain
 from qtui.tui.text import charset
 from qtui.tui.worksheet.document import as_html, as_markdown
 from qtui.tui.worksheet.pages import planning_worksheet, worksheet
@@ -23,30 +21,27 @@ STEPS, MOST_STEPS = 5, 1000
 
 
 def add_arguments(parser: Parser) -> None:
-    add = parser.add_argument
-    add("--steps", type=count, default=STEPS, metavar="N", help=f"updates to ask for ({STEPS})")
-    add("--after", type=count, default=0, metavar="N", help="first learn N steps, or plan N sweeps")
-    parser.add_output("--output", SHEET, "the exercises", required=True)
-    parser.add_output("--key", KEY, "the answers, with their working")
+    parser.introduce("WORLD --output FILE [options]", "maze --output sheet.html --key key.html")
     parser.epilog = (
         "Give each student another --seed. With --init boundaries, the sheet also asks for\n"
         "the boundary numbers. A saved run gives the table at its position."
     )
+    parser.add("--steps", "N", f"how many updates to ask for ({STEPS})", type=count, default=STEPS)
+    parser.add("--after", "N", "first learn N steps, or plan N sweeps", type=count, default=0)
+    parser.add_output("--output", SHEET, "write the exercises", required=True)
+    parser.add_output("--key", KEY, "write the answers, with their working")
     add_run_arguments(parser)
 
 
-def run(args: Namespace) -> int:
+def run(args: Namespace) -> None:
     seed = None
     if is_saved_run(args.world) and args.seed is not None:  # its table, but other steps
         seed, args.seed = options_of(Settings)["seed"].parse(args.seed), None
-    source = open_timeline(args)
+    source = open_run(args, timeline_of)
     least = 0 if source.settings.init == "boundaries" and not source.plans else 1
     if not least <= args.steps <= MOST_STEPS:
         raise InputError(f"--steps: give {least} to {MOST_STEPS:,}")
-    check_outputs(args, args.world)
     if isinstance(source, Run):
-        if source.note:
-            complain(source.note)
         follow(source.training(steps=args.after))
         job = worksheet(source, args.steps, source.settings.seed if seed is None else seed)
     else:
@@ -55,6 +50,4 @@ def run(args: Namespace) -> int:
         pages = follow(job)
     for path, kind, page in ((args.output, SHEET, pages.sheet), (args.key, KEY, pages.key)):
         if path:
-            with writing(path, kind) as file:
-                file.write(FORMATS[path.suffix.lower()](page).encode())
-    return 0
+            write(path, kind, FORMATS[path.suffix.lower()](page).encode())

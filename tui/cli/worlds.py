@@ -7,26 +7,25 @@ from argparse import Namespace
 from qtui.engine.errors import unknown
 from qtui.engine.worlds.load import BUILT_IN
 from qtui.tui import palette
-from qtui.tui.cli.output import Printer
+from qtui.tui.cli.output import show
 from qtui.tui.cli.parser import Parser
 from qtui.tui.text import Span, columns
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_argument("name", nargs="?", metavar="NAME", help="print this world as TOML")
+    parser.introduce("[NAME]", "cliff")
+    parser.add("name", "NAME", "print this world as TOML; leave it out for a list", nargs="?")
 
 
-def run(args: Namespace) -> int:
+def run(args: Namespace) -> None:
     if args.name is not None:
         if args.name not in BUILT_IN:
             raise unknown("world", args.name, BUILT_IN)
         sys.stdout.buffer.write(BUILT_IN[args.name].read_bytes())
-        return 0
+        return
     rows = [
         (Span(name, palette.STRONG), tomllib.loads(path.read_text("utf-8"))["summary"])
         for name, path in BUILT_IN.items()
     ]
-    printer = Printer()
-    printer.show(columns(rows, "<<"))
-    printer.show(["", "Open one with `qtui NAME`. `qtui worlds NAME > mine.toml` starts your own."])
-    return 0
+    show(columns(rows, "<<"))
+    show(["", "Open one with `qtui NAME`. `qtui worlds NAME > mine.toml` starts your own."])

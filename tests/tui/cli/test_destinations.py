@@ -51,6 +51,14 @@ def test_not_even_force_replaces_an_input(command, folder):
     assert "one of the inputs" in command("train map.csv --steps 1 --export-q map.csv --force").err
 
 
+@pytest.mark.parametrize(
+    "words", ["train cliff --steps 1 --init q.csv --export-q", "compare cliff --init 0,q.csv --csv"]
+)
+def test_a_table_of_starting_values_is_an_input(command, words):
+    command("solve cliff --export-q q.csv")
+    assert "one of the inputs" in command(f"{words} q.csv --force").err
+
+
 def test_work_that_stops_early_keeps_its_whole_parts_beside_the_earlier_file(folder, capsys):
     def cut_short():
         yield b"half a "

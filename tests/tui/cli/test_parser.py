@@ -75,7 +75,7 @@ def test_help_and_refusals_obey_ascii(command):
 @pytest.mark.parametrize("name", [*COMMANDS, None])
 def test_each_help_has_an_example_that_its_command_accepts(command, name):
     (example,) = re.findall(r"example:\n  qtui (.*)", command(f"{name or ''} --help").out)
-    parser = Parser(name)
+    parser = Parser(name or "")
     import_module(f"qtui.tui.cli.{name or 'open'}").add_arguments(parser)
     parser.read(example.split()[bool(name) :])  # raises if it is refused
 
@@ -94,7 +94,14 @@ def test_output_in_a_national_encoding_keeps_its_letters(tmp_path, flags, name):
 
 @pytest.mark.parametrize(
     ("name", "absent"),
-    [("debug", "--gusts"), ("check", "--gusts"), ("debug", "FILE.py"), ("train", "iteration")],
+    [
+        ("debug", "probed"),
+        ("check", "boundaries"),
+        ("debug", "--gusts"),
+        ("check", "--gusts"),
+        ("debug", "FILE.py"),
+        ("train", "iteration"),
+    ],
 )
 def test_help_leaves_out_what_does_not_apply(command, name, absent):
     assert absent not in command(f"{name} --help").out
