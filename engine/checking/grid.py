@@ -16,9 +16,29 @@ LARGEST_GRID = 40_000  # cells
 NAMED_MOVES = {offset: name for name, offset in MOVES.items()}
 
 
+def with_actions(run: JudgedRun) -> JudgedRun:
+    """A script's sweeps on a grid, with the value of each action, as qtui's own are shown.
+
+    Its rows tell where the actions lead: action 0 in the first sweep, 1 in the next, and so on.
+    """
+    run = run if run.world else run.in_world(None)
+    log, world = run.log, run.world
+    if run.sums is None or log.costs or (world and world.shape[1] != run.sums.shape[1]):
+        return on_a_grid(run)
+    best, count = run.sums.argmax(axis=1), run.sums.shape[1]
+    action, names = log.episode % count, tuple(map(str, range(count)))
+    if world:
+        reached = world.outcomes["next_state"][log.state, action] == log.next_state[:, None]
+        if not (reached.any(axis=1) | (log.next_state == log.state)).all():
+            return run  # the script has the world's actions in another order
+        names = world.action_names
+    log = replace(log, action=action, actions=names, updates=replace(log.updates, action=best))
+    run = on_a_grid(replace(run, log=replace(log, state_values=False)))
+    return replace(run, log=replace(run.log, action=best))
+
+
 def on_a_grid(run: JudgedRun) -> JudgedRun:
     """The same run, if its states are not cells or it has a world of its own."""
-    run = run.in_world(None) if run.plans and not run.world else run
     log = run.log
     cells = None if run.world else _cells(log)
     if cells is None or np.prod(shape := cells.max(axis=0) + 1) > LARGEST_GRID:
@@ -32,7 +52,7 @@ def on_a_grid(run: JudgedRun) -> JudgedRun:
     if all(named) and np.mean(crossed) > 0.5:
         cells, shape, moves = cells[:, ::-1], shape[::-1], [move[::-1] for move in moves]  # (x, y)
     actions = tuple(move_named(name) or name for name in log.actions)
-    if not any(named) and len(set(moves)) == len(moves) and set(moves) <= set(NAMED_MOVES):
+    if not any(named) and 1 < len(set(moves)) == len(moves) and set(moves) <= set(NAMED_MOVES):
         actions = tuple(NAMED_MOVES[move] for move in moves)
     numbers = cells[:, 0] * shape[1] + cells[:, 1]
     names = [""] * int(np.prod(shape))
@@ -41,7 +61,8 @@ def on_a_grid(run: JudgedRun) -> JudgedRun:
     states = tuple(name or f"(unseen {number})" for number, name in enumerate(names))
     same_order = Numbering(np.arange(len(actions)), actions)
     run = replace(run, log=log).renumbered(Numbering(numbers, states), same_order)
-    return replace(run, layout=_terrain(run.log, int(shape[1])))
+    floor = Layout((FLOOR * shape[1],) * shape[0])  # sweeps show no walls, start or ends
+    return replace(run, layout=floor if run.plans else _terrain(run.log, int(shape[1])))
 
 
 def _cells(log: Log) -> Ints | None:

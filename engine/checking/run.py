@@ -69,6 +69,7 @@ class JudgedRun:
     knows_steps: bool = True  # whether the moves and rewards are sure enough to draw findings from
     layout: Layout | None = None  # a guess at its map, if its states are cells
     relearned: bool = False  # whether the log had no values, and qtui's own rule made them
+    sums: Floats | None = None  # [backup, action]: what value iteration took the best of
 
     def count(self, status: int) -> int:
         return int(np.count_nonzero(self.status == status))
@@ -105,6 +106,10 @@ class JudgedRun:
 
     def tables(self, row: int) -> Floats:
         """[table, state, action] after so many steps, in rewards, NaN where not known."""
+        if self.sums is not None and not self.log.state_values:
+            q = np.full(self.log.shape, np.nan)
+            q[self.log.state[:row]] = self.sums[:row]  # each state's latest backup stays
+            return q[np.newaxis]
         return self.log.tables_after(row, self.loop.init)
 
     def in_world(self, given: World | None) -> "JudgedRun":

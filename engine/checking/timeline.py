@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from qtui.engine.arrays import Floats, Ints, Records, best_values
-from qtui.engine.checking.grid import on_a_grid
+from qtui.engine.checking.grid import on_a_grid, with_actions
 from qtui.engine.checking.rules import Bootstrap
 from qtui.engine.checking.verdict import Verdict
 from qtui.engine.learning.agent import NONE
@@ -33,7 +33,9 @@ class LogTimeline(Timeline):
         super().__init__()
         assert verdict.run
         self.verdict = verdict
-        self.run = on_a_grid(verdict.run) if draws_grid and verdict.script else verdict.run
+        self.run, self.plans = verdict.run, verdict.run.plans
+        if draws_grid and verdict.script:
+            self.run = with_actions(self.run) if self.plans else on_a_grid(self.run)
         log, loop = self.run.log, self.run.loop
         self.world, self._log = self.run.shown_world, log
         self.end = self.furthest = len(log)
@@ -48,7 +50,7 @@ class LogTimeline(Timeline):
             n_step=loop.steps or Settings.n_step,
             lambda_=Settings.lambda_ if loop.lambda_ is None else loop.lambda_,
         )
-        ended = log.terminated | log.truncated | self.run.plans
+        ended = log.terminated | log.truncated | self.plans
         self._ends = np.flatnonzero(log.last_of_episode & ended) + 1
         self._measures: Floats = np.column_stack(
             [np.bincount(log.episode, log.reward), np.bincount(log.episode)]
@@ -77,6 +79,8 @@ class LogTimeline(Timeline):
             yield Stretch(first + 1, steps, updates, progress, self._log.updates_once_a_step)
 
     def samples(self, state: int, action: int) -> list[tuple[int, float]]:
+        if self.plans:
+            return []  # the backups themselves are few enough to plot
         history, tables = self._log.history, np.arange(self._log.tables)[-2:, None]
         cells = history.cells(tables, np.array(state), np.array(action))
         values = history.values(self._log.first_update(np.array(self.landmarks)), cells)

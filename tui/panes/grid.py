@@ -43,7 +43,7 @@ class GridPane(Pane):
 
     def body(self, width: int, height: int) -> list[Line]:
         view, grid = self.view, self.view.world.layout
-        is_cramped = view.snapshot.plan and grid and not fits(grid, width, height, (4, 2))
+        is_cramped = view.shown.plans and grid and not fits(grid, width, height, (4, 2))
         # Planning is about numbers, so it is the arrows that go.
         layer = (LAYERS["values"] if is_cramped and not self.options.layer else layer_of(view))(
             view

@@ -300,7 +300,7 @@ class Visits(Layer):
 
     @classmethod
     def suits(cls, view: RunView) -> bool:
-        return not view.snapshot.plan
+        return not view.shown.plans
 
     def numbers(self, states: Ints) -> Floats:
         counts = self.snapshot.visits[states].sum(axis=1)

@@ -82,6 +82,8 @@ class QTablePane(Pane):
     def __init__(self, view: RunView) -> None:
         super().__init__(view)
         self._table = TableRows(view.world, len(view.snapshot.tables))
+        if view.shown.checked and view.shown.checked.run.log.state_values:
+            self.TITLE = "V-table"
         self._first = 0  # the entry at the top
         self._scrolled_from: object = None  # what was being followed when the user scrolled away
         self._rows: list[Row] = []

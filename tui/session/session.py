@@ -179,8 +179,10 @@ class Session:
             position = timeline.position + int(f"{place[0]}1") * _counted("distance", place[1:], 0)
         elif first == "episode":
             position = 1 + (yield from timeline.episode_end(_counted("episode", rest, 1) - 1))
-        elif first in ("sweep", "settled") and timeline.plans:
-            return (yield from self._goto_sweep(rest if first == "sweep" else None))
+        elif first == "sweep" and timeline.plans:
+            return (yield from self._goto_sweep(_counted("sweep", rest, 0)))
+        elif place == "settled" and timeline.settings.planner:
+            return (yield from self._settle())
         elif first == "step" or first[:1].isdigit():
             position = _counted("step", rest if first == "step" else place, 0)
         else:
@@ -200,16 +202,15 @@ class Session:
     def _at_end(self) -> str:
         return "this is the end of the log" if self.is_log else "planning is done"
 
-    def _goto_sweep(self, number: str | None) -> Move:
-        """To the end of a sweep, or else to where the values next settle."""
+    def _goto_sweep(self, number: int) -> Move:
+        yield from self.goto((yield from self.timeline.episode_end(number)))
+        return self._at_end if self.timeline.snapshot().episode < number else None
+
+    def _settle(self) -> Move:
         planning = cast("Planning", self.timeline)
-        if number is None:
-            yield from self.goto((yield from planning.settling()))
-            sweep = planning.plan_at(planning.position).sweep
-            return None if sweep.has_settled or sweep.is_last else "the values have not settled"
-        wanted = _counted("sweep", number, 0)
-        yield from self.goto((yield from planning.episode_end(wanted)))
-        return self._at_end if planning.plan_at(planning.position).sweep.number < wanted else None
+        yield from self.goto((yield from planning.settling()))
+        sweep = planning.plan_at(planning.position).sweep
+        return None if sweep.has_settled or sweep.is_last else "the values have not settled"
 
     def _until(self, condition: Condition) -> Move:
         hit = yield from search.advance(

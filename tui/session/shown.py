@@ -32,7 +32,7 @@ class ShownStep:
     @property
     def plans(self) -> bool:
         """Whether the steps are backups, ours or a script's, which have no agent."""
-        return bool(self.snapshot.plan or (self.checked and self.checked.run.plans))
+        return bool(self.snapshot.plan or (self.checked and self.checked.plans))
 
     @property
     def step(self) -> Step | None:

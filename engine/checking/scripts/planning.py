@@ -8,11 +8,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby, pairwise
 from math import isfinite, nan
 
 import numpy as np
 
+from qtui.engine.arrays import Floats
 from qtui.engine.checking.evidence import Check, Script, Worked
 from qtui.engine.checking.rules import RULES
 from qtui.engine.checking.run import RIGHT, JudgedRun, Loop, Working
@@ -55,6 +57,16 @@ class Backup:
     before: float
     right: float = nan  # its value, if that is known and is not the one stored
     shown: Node = ()  # a wrong sum that was worked out after it, to improve the policy
+
+    @cached_property
+    def options(self) -> list[Form]:
+        """The sum for each action, if it chose among some."""
+        if len(picks := [term for term in self.form if term.options]) != 1:
+            return []
+        others, options = [term for term in self.form if not term.options], picks[0].options
+        if [term.source[KIND] for term in options[0]] == [tape.PLAIN]:  # as in `best = -inf`
+            options = options[1:]
+        return [others + [term.times(picks[0]) for term in option] for option in options]
 
 
 class FormsOfObjects(Forms):
@@ -159,8 +171,10 @@ class Plan(Tally):
         rule = "value-iteration" if len(picks) > MOST * len(backups) else rule
         state = np.array([states[backup.store.path] for backup in backups])
         before, after = np.array([(b.before, b.store.after) for b in backups]).T
+        sweep = np.array([backup.sweep for backup in backups])
+        next_state = np.array([states.get(_leads_to(b), states[b.store.path]) for b in backups])
         log = Log(
-            *(np.array([backup.sweep for backup in backups]), state, 0 * state, 0.0 * state, state),
+            *(sweep, state, 0 * state, 0.0 * state, next_state),
             source=str(watched.execution.script),
             states=tuple(map(name_of, states)),
             actions=("value",),
@@ -183,6 +197,7 @@ class Plan(Tally):
             Loop(RULES[rule], gamma=self.gamma),
         )
         run = JudgedRun(log, loop, working, status, self.given, knows_steps=False)
+        run = replace(run, sums=_action_values(backups))
         lines = tuple(dict.fromkeys(watched.place(backup.store.site) for backup in backups))
         name = blame.table_name(watched, backups[0].store.site)
         with suppress(InputError):
@@ -416,6 +431,25 @@ class Plan(Tally):
         }
         for cell in list(past.values())[:1]:
             self.blame("bootstrap-past-terminal", list(past), cell.source[SITE])
+
+
+def _action_values(backups: list[Backup]) -> Floats | None:
+    """[backup, action], if each backup stored the best of the same number of sums."""
+    sums = [list(map(value_of, backup.options)) for backup in backups]
+    if len(set(map(len, sums))) > 1 or len(sums[0]) < 2:
+        return None
+    is_best = np.allclose(np.max(sums, axis=1), [backup.store.after for backup in backups])
+    return np.array(sums) if is_best else None
+
+
+def _leads_to(backup: Backup) -> Path:
+    """A next state, to draw a map by: the likeliest one of another action in each sweep."""
+    options = backup.options or [[term] for term in backup.form if term.root and term.weight]
+    chances = Counter[Path]()
+    for term in options[backup.sweep % len(options)] if options else ():
+        chances[term.path] += round(100 * term.weight) * bool(term.root)
+    (path, most), (_, second), *_ = [*chances.most_common(2), ((), 0), ((), 0)]
+    return path if most > second else ()
 
 
 def _is_sum(node: Node) -> bool:

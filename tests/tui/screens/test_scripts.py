@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from script_loops import loop, write
+from script_plans import EVALUATION, LOOPS, POLICIES
 
 import qtui
 from qtui.engine.checking.timeline import LogTimeline
@@ -42,3 +43,22 @@ def test_a_planning_script_has_sweeps_and_no_agent(opened):
     assert "Value iteration · γ 0.5" in script.header and "sweep 2  backup 4" in script.header
     assert "= −1.5" in script.text and "this backup is right" in script.text
     assert "agent" not in script.text and "Checks" in script.text
+
+
+def test_value_iteration_is_shown_with_its_action_values_and_its_arrows(opened):
+    script = opened(LOOPS, size=(120, 40)).command("goto sweep 1")
+    assert script.row("table", "state") == "state up right down left"
+    # From 2, right reaches the goal: 0.8 × 10, and a slip pays −1 and finds V still at 0.
+    assert script.row("table", "2 ").split()[2] == "7.80*"
+    assert "its V, and its greedy moves" in script.text and "▶" in "".join(script.pane("grid"))
+    assert "V of 2 is 7.8" in script.command("why 2").text and script.menu[1] == "3 0 7.8 right"
+    assert (
+        "sweep 2" in script.press("q").command("break sweep == 2").press("c").until("paused").header
+    )
+
+
+@pytest.mark.parametrize("source", [EVALUATION, POLICIES, LOOPS.replace('float("-inf")', "0")])
+def test_values_that_are_not_the_best_of_their_sums_are_shown_alone(opened, source):
+    script = opened(source, size=(120, 40)).press("]")
+    assert "V-table" in script.text and script.row("table", "state") == "state value"
+    assert "each tile: its V ─" in script.text

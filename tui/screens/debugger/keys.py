@@ -154,7 +154,7 @@ class Browsing(Mode):
         for name, command in COMMANDS.items():
             usage = line(Span(f" :{name} ", palette.KEY), f"{command.arguments:<{21 - len(name)}}")
             lines += paragraph(width, usage, command.does, indent=24)
-        known = names_for(plans=bool(self.debugger.view.snapshot.plan))
+        known = names_for(plans=self.debugger.view.shown.plans)
         names = f"and, or, not, abs(), in [a, b], and the names {', '.join(known)}"
         lines += [[], [Span("Conditions", palette.STRONG)], *paragraph(width, " ", names, indent=1)]
         signs = [line(" ", sign) for sign in grid.signs(self.debugger.options)]

@@ -45,7 +45,7 @@ class Breakpoints(QtuiScreen[None]):
 
     def content(self) -> ComposeResult:
         yield self._menu
-        listed = PLANNING_EXAMPLES if self._view.snapshot.plan else EXAMPLES
+        listed = PLANNING_EXAMPLES if self._view.shown.plans else EXAMPLES
         examples = columns([(c, Span(what, palette.FAINT)) for c, what in listed.items()], "<<")
         yield Drawn(self.options, "examples", lambda *size: examples, "Examples")
 
@@ -63,7 +63,7 @@ class Breakpoints(QtuiScreen[None]):
         return dict(self._view.shown.breakpoints)
 
     async def _add(self) -> None:
-        world, plans = self._view.world, bool(self._view.snapshot.plan)
+        world, plans = self._view.world, self._view.shown.plans
         text = await self.prompt("stop when ", offers=lambda words: condition_words(world, plans))
         await self._keep(self._listed | {parse_condition(text, world, plans).text: True})
 
@@ -89,7 +89,7 @@ async def toggle_breakpoint(debugger: Debugger) -> None:
     """On the picked entry of the table, or else on the picked cell or the agent's."""
     view, action = debugger.view, debugger.options.picked_action
     world, state = view.world, view.centre
-    if view.snapshot.plan:
+    if view.shown.plans:
         action = None  # a backup is of a whole state
         if not world.acting[state]:
             raise InputError(f"{world.state_name(state)} has no actions, so it has no backup")
@@ -110,7 +110,7 @@ async def add_breakpoint(debugger: Debugger, condition: str = "") -> None:
     """With no condition, list them."""
     view = debugger.view
     if condition:
-        text = parse_condition(condition, view.world, bool(view.snapshot.plan)).text
+        text = parse_condition(condition, view.world, view.shown.plans).text
         await _set_breakpoints(debugger, {**view.shown.breakpoints, text: True})
         debugger.say(f"breakpoint: {text}; c continues to it")
     else:

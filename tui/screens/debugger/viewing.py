@@ -22,7 +22,7 @@ def show_layer(debugger: Debugger, name: str) -> None:
         raise unknown("layer", name, LAYERS)
     if name not in layer_names(debugger):
         needs = "the world's table" if LAYERS[name].needs_exact else "a run that starts by probing"
-        needs = "an agent, and planning has none" if debugger.view.snapshot.plan else needs
+        needs = "an agent, and planning has none" if debugger.view.shown.plans else needs
         raise InputError(f"the layer {name} needs {needs}")
     debugger.options.layer = name
     debugger.options.wants_exact |= LAYERS[name].needs_exact

@@ -137,7 +137,7 @@ class History(QtuiScreen[Write]):
         """Updates that read the same are folded into one row."""
         update, value = write.update, self._written
         if self._timeline.plans:
-            best_action = self._view.words.action(update.action)
+            best_action = self._view.words.action(update.action) * (self._view.world.shape[1] > 1)
             return value(update.q_before), value(update.q_after), best_action
         ended = update.next_state < 0
         return (
@@ -160,9 +160,10 @@ class History(QtuiScreen[Write]):
     def _entry(self) -> tuple[str, float, float | None]:
         """Its name, its value, and its exact value if that is known. Planning has V, and not Q."""
         view, exact, entry = self._view, self._view.exact, (self._state, self._action)
-        if plan := view.snapshot.plan:
+        if self._timeline.plans:
+            value = float(view.snapshot.values(np.array([self._state]))[0])
             truth = float(exact.plan.truth[self._state]) if exact.plan else None
-            return f"V of {view.world.state_name(self._state)}", plan.values[self._state], truth
+            return f"V of {view.world.state_name(self._state)}", value, truth
         truth = float(exact.solution.q[entry]) if exact.solution else None
         return f"Q of {view.words.pair(*entry)}", float(view.snapshot.q[entry]), truth
 
@@ -182,7 +183,7 @@ class History(QtuiScreen[Write]):
         steps, values = np.array(sorted(points.items()), float).T
         level = None if truth is None else world.convert(truth)
         curve = Series(steps, world.convert(values))
-        unit = "backup" if view.snapshot.plan else "step"
+        unit = "backup" if self._timeline.plans else "step"
         return plot([curve], width - 1, height, level=level, x_label=unit)
 
 
