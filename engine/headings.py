@@ -29,7 +29,7 @@ _TRUTH_WORDS |= dict.fromkeys(("false", "f", "no", "n", "0", "falsch", "faux"), 
 Row = tuple[int | str, Sequence[Any]]  # its line, or a place such as "item 3"; and its fields
 
 
-class Table(NamedTuple):
+class LabelledTable(NamedTuple):
     """What a text, a list of records and a dict all become: rows of fields under a header."""
 
     header: Sequence[str]
@@ -95,9 +95,9 @@ def name_of(label: Any) -> str:
 
 def text_of(field: Any) -> str:
     """A value in data, as a text would have it."""
-    if isinstance(field, bytes):
-        return field.decode("latin-1")
-    return str(field) if isinstance(field, str | float) else name_of(field)
+    if isinstance(field, (str, float)):
+        return str(field)
+    return field.decode("latin-1") if isinstance(field, bytes) else name_of(field)
 
 
 def truth(field: Any) -> float:

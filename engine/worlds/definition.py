@@ -11,7 +11,7 @@ Probability = Annotated[float, Meta(ge=0, le=1)]
 Reward = Annotated[float, Meta(ge=-1e300, le=1e300)]
 Chances = Annotated[tuple[Probability, ...], Meta(max_length=100)]
 Rewards = Annotated[tuple[Reward, ...], Meta(min_length=1, max_length=100)]
-Move = Literal[
+MoveName = Literal[
     "up", "right", "down", "left", "up-right", "down-right", "down-left", "up-left", "stay"
 ]
 Strength = Annotated[int, Meta(ge=0, le=20)]
@@ -37,7 +37,7 @@ class CellReward(Section, frozen=True):
 
 class Grid(Section, frozen=True):
     rows: tuple[str, ...]
-    actions: tuple[Move, ...] = ("up", "right", "down", "left")
+    actions: tuple[MoveName, ...] = ("up", "right", "down", "left")
     random_start: bool = False
     slip: Probability = 0.0
     slip_to: SlipTo = "sideways"

@@ -29,7 +29,7 @@ LEAST_HOLE_COST, MOST_HOLE_COST = 100.0, 1e300
 # Limits on working out what a hole must cost. So many outcomes take about a third of a second.
 MOST_OUTCOMES_SEEN, MOST_STEPS = 50_000_000, 20_000
 
-Cells = NDArray[np.str_]  # one symbol per state
+Symbols = NDArray[np.str_]  # of each state's cell
 
 
 @located("grid.rows")
@@ -143,7 +143,7 @@ def _table(grid: Grid, standing: Bools) -> tuple[Records, Floats, Bools]:
     return table, starts / starts.sum(), goals
 
 
-def _cells(grid: Grid) -> Cells:
+def _cells(grid: Grid) -> Symbols:
     return np.array(list("".join(grid.rows)))
 
 
@@ -173,7 +173,7 @@ def _success_rates(grid: Grid, floor: Bools) -> Floats:
     return success
 
 
-def _landings(grid: Grid, cells: Cells, way: str, gust: int) -> Ints:
+def _landings(grid: Grid, cells: Symbols, way: str, gust: int) -> Ints:
     """The cell that a move enters, from each cell. Walls and edges stop move and wind."""
     rows, columns = grid.shape
 
@@ -192,7 +192,7 @@ def _landings(grid: Grid, cells: Cells, way: str, gust: int) -> Ints:
     return entered
 
 
-def _own_rewards(grid: Grid, cells: Cells) -> Floats:
+def _own_rewards(grid: Grid, cells: Symbols) -> Floats:
     """What each cell pays in place of a step's reward, or NaN."""
     rewards = np.full(len(cells), np.nan)
     rewards[cells == GOAL] = grid.goal_reward

@@ -14,7 +14,7 @@ NUMBERED_EXIT = "exit"
 _NAMEABLE = KINDS | {"exit": NUMBERED_EXIT}
 
 OWN: Legend = {symbol.lower(): symbol for symbol in SYMBOLS} | KINDS
-# Others' habits. Beside a second symbol of its kind, such a symbol must mean something else.
+# Symbols that other programs use. One counts only if the map has no other symbol of its kind.
 BORROWED: Legend = {
     **dict.fromkeys(("f", "0", "false", "-", "_", " ", ""), FLOOR),
     **dict.fromkeys(("true", *"1w█■"), WALL),

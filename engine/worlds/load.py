@@ -77,7 +77,9 @@ def _text_world(name: str, text: str, options: WorldOptions) -> World:
 
 
 def _data_world(name: str, data: Any, options: WorldOptions) -> World:
-    if rows := map_in(data):
+    if len(rows := map_in(data)) > MOST_BYTES:
+        raise InputError(f"a map larger than the limit of {MOST_BYTES // 10**6} MB")
+    if rows:
         return map_world(name, rows, options, is_exact=True)
     return build_world(name, changed(transitions_in(data), options))
 

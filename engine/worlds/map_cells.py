@@ -15,7 +15,6 @@ from qtui.engine.worlds.layout import FLOOR, MOST_CELLS, MOST_ROWS, WALL, check_
 from qtui.engine.worlds.legend import BORROWED, OWN, Legend, is_number, meanings, named
 
 MOST_SYMBOLS = 10_000
-WIDEST_CELL = 8  # characters, with its separator
 MOVING_AI_HEADER = re.compile(r"(?i)\s*((type|height|width)[ \t]+\w+\s+){2,3}map[ \t]*\n")
 # Rows and columns, on one line or on two. Above them may be blank lines, and lines with a word.
 _SIZE = re.compile(
@@ -44,7 +43,6 @@ def map_in(data: Any) -> str | Cells:
     if not (is_list(data) and all(isinstance(row, str | bytes) or is_list(row) for row in data)):
         return ""
     if not any(map(is_list, data)):
-        check_size(len(data), max((len(row) // WIDEST_CELL for row in data), default=0))
         return "\n".join(map(text_of, data))
     check_size(len(data), max(map(len, data)))
     is_flat = not any(is_nested(cell) for row in data for cell in row)
@@ -76,6 +74,7 @@ def map_lines(text: str | Cells, legend: Legend) -> list[Line]:
 
 
 def _rows(text: str, legend: Legend) -> list[Line]:
+    """The cells may be between separators, between spaces, or packed one to a character."""
     if text.count("\n") > MOST_ROWS:
         raise InputError(f"more than the limit of {MOST_ROWS:,} lines. Use a smaller map")
     fields = set(re.findall(r"[^\s,;|]+", text))  # each packed row may be a field of its own

@@ -89,14 +89,15 @@ def _refuse_other_tables(lines: list[Line], counts: Counter[str], kinds: Legend)
 
 
 def _check_one_map(lines: list[Line], kinds: Legend, legend: Legend) -> None:
-    """Two maps may stand one above the other. A stray empty line in one map does no harm."""
+    """Two maps may stand one above the other, with or without an empty line between them."""
     marks = [set(map(kinds.get, line.cells)) for line in lines]
     starts, goals = ([n for n, row in enumerate(marks) if kind in row] for kind in (START, GOAL))
+    # A stray empty line does no harm, so a block between such lines must look like a whole map.
     blocks = [list(run) for _, run in groupby(range(len(lines)), lambda n: lines[n].number - n)]
-    alike, tops = len(set(map(len, blocks))) == 1, []
+    same_height, tops = len(set(map(len, blocks))) == 1, []
     for block in blocks:
         start, goal = (any(kind in marks[n] for n in block) for kind in (START, GOAL))
-        if (start and goal) or (len(block) > 1 and (start or not starts or (alike and goal))):
+        if (start and goal) or (len(block) > 1 and (start or not starts or (same_height and goal))):
             tops.append(lines[block[0]].number)
     if len(tops) > 1:
         problem = "a second map starts here. Give each its own file, or delete the empty line above"

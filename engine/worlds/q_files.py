@@ -65,7 +65,7 @@ def write_q(path: Path, world: World, q: Floats) -> None:
 
 
 def _one_for_each_state(held: Any, path: Path, world: World) -> LoadedTable:
-    """It is laid out as the Q-table of a world with one action.
+    """State values or a policy. Either is read as the Q-table of a world with one action.
 
     Numbers that could all be actions are taken for actions, unless the title says otherwise.
     """
@@ -96,7 +96,7 @@ def _one_for_each_state(held: Any, path: Path, world: World) -> LoadedTable:
 
 
 def _policy(weights: Floats, world: World) -> Floats:
-    """Where there are none, all actions are equally likely."""
+    """Probabilities in proportion to the weights. A state with none takes any action alike."""
     weights = np.where(weights.any(axis=1, keepdims=True), weights, world.available)
     return np.asarray(weights / np.maximum(weights.sum(axis=1, keepdims=True), ROUNDING))
 

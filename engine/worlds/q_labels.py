@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from qtui.engine.arrays import Ints
 from qtui.engine.errors import InputError, error_at, unknown
-from qtui.engine.headings import Row, Table, counts_up, name_of
+from qtui.engine.headings import LabelledTable, Row, counts_up, name_of
 from qtui.engine.separated import number_or_word
 from qtui.engine.worlds.moves import move_named
 from qtui.engine.worlds.world import World
@@ -41,7 +41,7 @@ class WrongShape(InputError):
         super().__init__(f"the table is {found}, but {world.name} needs {needed}. {advice}")
 
 
-def placed(table: Table, world: World, is_whole: bool) -> Found:
+def placed(table: LabelledTable, world: World, is_whole: bool) -> Found:
     """Put each value at its state and action. A table that is not whole may leave some out."""
     rows, columns, pairs, is_named = _layout(table, world, is_whole)
     given = np.array([place for place, _ in rows], object).repeat(len(columns))
@@ -54,7 +54,9 @@ def placed(table: Table, world: World, is_whole: bool) -> Found:
     return Found(cells, is_named, "".join(table.header[n] for n in columns), places)
 
 
-def _layout(table: Table, world: World, is_whole: bool) -> tuple[list[Row], list[int], Ints, bool]:
+def _layout(
+    table: LabelledTable, world: World, is_whole: bool
+) -> tuple[list[Row], list[int], Ints, bool]:
     """Which rows and columns hold values, where each value goes, and whether actions are named."""
     (states, count), width = world.shape, len(table.header)
     rows = [row for row in table.rows if any(map(str, row[1]))]
@@ -67,7 +69,7 @@ def _layout(table: Table, world: World, is_whole: bool) -> tuple[list[Row], list
     # A row for each value.
     if {"action", "value"} <= known.keys() and not (is_named and len(actions) > 1):
         chosen, is_named = actions_in(_labels(rows, [known["action"]]), world)
-        pairs = _states_in(_labels(rows, index or [known.get("state", 0)]), world) * count + chosen
+        pairs = states_in(_labels(rows, index or [known.get("state", 0)]), world) * count + chosen
         return rows, [known["value"]], pairs, is_named
 
     # Only the values, state by state.
@@ -90,7 +92,7 @@ def _layout(table: Table, world: World, is_whole: bool) -> tuple[list[Row], list
     fits = len(rows) >= fewest if index else len(rows) == states
     if not (fits and (is_named or len(actions) == count)):
         raise WrongShape((len(rows), len(actions)), world)
-    numbered = _states_in(_labels(rows, index), world) if index else np.arange(states)
+    numbered = states_in(_labels(rows, index), world) if index else np.arange(states)
     pairs = np.add.outer(numbered * count, list(actions.values()))
     return rows, list(actions), pairs.ravel(), is_named
 
@@ -99,7 +101,7 @@ def _labels(rows: list[Row], columns: list[int]) -> list[str]:
     return [",".join(str(fields[column]) for column in columns) for _, fields in rows]
 
 
-def _has_index(table: Table, rows: list[Row], world: World) -> bool:
+def _has_index(table: LabelledTable, rows: list[Row], world: World) -> bool:
     """Whether a first column with no heading lists states, and is not the first action's values."""
     labels = [fields[0] for _, fields in rows]
     if counts_up(labels) or (any(table.header) and not table.header[0]):
@@ -121,7 +123,7 @@ def label_of(key: object) -> str:
     return key if isinstance(key, str) and re.fullmatch(r"\d+,\d+", key) else name_of(key)
 
 
-def _states_in(labels: Sequence[str], world: World) -> Ints:
+def states_in(labels: Sequence[str], world: World) -> Ints:
     """The state that each label stands for, by its name, its cell or its number."""
     found = {spell(name): n for spell in (name_of, str) for n, name in enumerate(world.state_names)}
     labels = [label if label in found else label_of(label[:100]) for label in labels]

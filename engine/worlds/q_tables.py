@@ -1,4 +1,4 @@
-"""Find a Q-table in a text or in data. Any form of it but a bare array becomes a `Table` first."""
+"""Find a Q-table in a text or in data. Any form but a bare array gets its labels first."""
 
 import math
 import re
@@ -19,11 +19,19 @@ from qtui.engine.formats import (
     is_text,
     numbers,
 )
-from qtui.engine.headings import Table, counts_up, find_columns
+from qtui.engine.headings import LabelledTable, counts_up, find_columns
 from qtui.engine.separated import Separated, number_or_word
 from qtui.engine.worlds.games import blackjack_state
 from qtui.engine.worlds.moves import move_named
-from qtui.engine.worlds.q_labels import COLUMNS, Found, WrongShape, action_named, label_of, placed
+from qtui.engine.worlds.q_labels import (
+    COLUMNS,
+    Found,
+    WrongShape,
+    action_named,
+    label_of,
+    placed,
+    states_in,
+)
 from qtui.engine.worlds.world import World
 
 # The keys that a table goes under, the likeliest first.
@@ -43,7 +51,7 @@ def table_in(held: Any, world: World) -> Found:
         return placed(_table_of_text(held, world), world, is_whole=True)
     title, data = _under_key(held, world)
     if are_records(data) and "state" in find_columns(list(data[0]), COLUMNS):
-        table = Table.of_records(data)
+        table = LabelledTable.of_records(data)
     elif are_records(data) or (isinstance(data, Mapping) and data):
         table = _table_of_entries(data, world)
     else:
@@ -58,7 +66,7 @@ def _check_size(rows: int, columns: int, world: World) -> None:
         raise WrongShape((rows, columns), world)
 
 
-def _table_of_text(file: TextIO, world: World) -> Table:
+def _table_of_text(file: TextIO, world: World) -> LabelledTable:
     """All of its rows get the header's width. A missing header is a row of empty headings."""
     text = Separated(file, bare_rows=True)
     _check_size(text.line_count, text.width, world)
@@ -72,16 +80,16 @@ def _table_of_text(file: TextIO, world: World) -> Table:
         (_, header), *rows = below
         if len(header) < text.width and any(fields[-1] for _, fields in rows):
             header = ["", *header]  # R and pandas' to_string give the index no title
-    everything, width = [header, *(fields for _, fields in rows)], text.width if rows else 0
-    while width and not any(any(fields[width - 1 :]) for fields in everything):
+    width = text.width if rows else 0
+    while width and not any(header[width - 1 :]) and not any(any(r[width - 1 :]) for _, r in rows):
         width -= 1  # a separator at the end of each line
-    header += [] if header else _header_in_comment(text.preamble, width, world)
+    header = header or _header_in_comment(text.preamble, width, world)
     # pandas numbers the rows even where they are values, and not states.
     is_untitled = len(rows) > world.shape[0] and not any(header[:1])
     first = int(is_untitled and counts_up([fields[0] for _, fields in rows]))
-    for fields in everything:
+    for fields in (header, *(fields for _, fields in rows)):
         fields[:] = (fields + [""] * (width - len(fields)))[first:width]
-    return Table(header, rows, text.number)
+    return LabelledTable(header, rows, text.number)
 
 
 def _is_header(text: Separated, rows: list[list[str]], world: World) -> bool:
@@ -99,8 +107,8 @@ def _is_header(text: Separated, rows: list[list[str]], world: World) -> bool:
     headings = list(dropwhile(lambda field: field in ("", titles.get("state")), first))
     if len(headings) > 2 and not headings[-1]:  # a separator at the end of the line
         headings.pop()
-    low = int("0" not in headings and not first[0].isdigit() and len(headings) > 2)
-    if not headings or set(headings) != {str(low + n) for n in range(len(headings))}:
+    from_one = "0" not in headings and not first[0].isdigit() and len(headings) > 2
+    if not headings or set(headings) != {str(from_one + n) for n in range(len(headings))}:
         return False
     # 0,1,2,3 above whole numbers may be data: only the table's length can tell.
     are_whole = all(not field.strip("-0123456789") for fields in rows[:100] for field in fields)
@@ -137,7 +145,7 @@ def _under_key(data: Any, world: World) -> tuple[str, Any]:
     return titles[0], table
 
 
-def _table_of_entries(data: Any, world: World) -> Table:
+def _table_of_entries(data: Any, world: World) -> LabelledTable:
     """A dict by state, of rows or of dicts by action. Or else a dict by state and action."""
     count = world.shape[1]
     _check_size(len(data), count, world)
@@ -160,14 +168,13 @@ def _table_of_entries(data: Any, world: World) -> Table:
             rows.append((state, *values))
     if not rows:
         raise WrongShape((len(keyed), 0), world)
-    return Table(header, [("", fields) for fields in rows])
+    return LabelledTable(header, [("", fields) for fields in rows])
 
 
 def _are_pairs(keyed: list[tuple[str, Any]], world: World) -> bool:
     """Whether each key is a state and an action. (2,3) is a cell if all the keys can be."""
     with suppress(InputError):
-        for key, _ in keyed:
-            world.find_state(key)
+        states_in([key for key, _ in keyed], world)
         return False
     return all(_PAIR.match(key) and not is_nested(value) for key, value in keyed)
 

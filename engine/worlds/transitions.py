@@ -1,4 +1,4 @@
-"""Make a world from its transitions. Text, records, a `P` dict and arrays all become a `Table`."""
+"""Make a world from its transitions. Text, records, a `P` dict and arrays become one table."""
 
 import io
 import re
@@ -16,8 +16,8 @@ from qtui.engine.errors import InputError, error_at, require_known
 from qtui.engine.formats import are_records, described, entries, is_list, is_nested, numbers
 from qtui.engine.headings import (
     STEP_COLUMNS,
+    LabelledTable,
     Row,
-    Table,
     find_columns,
     require_once,
     text_of,
@@ -63,8 +63,9 @@ def read_transitions(text: str) -> Definition | None:
     rows = iter(separated := Separated(io.StringIO(text)))
     columns = _columns_of(header := next(rows, (0, []))[1])
     is_clear = len(columns) > 2 or "action" in map(str.lower, header)
-    is_list = is_clear and {"state", "action"} <= columns.keys()
-    return _definition(Table(header, _limited(rows), separated.number), {}) if is_list else None
+    if not (is_clear and {"state", "action"} <= columns.keys()):
+        return None
+    return _definition(LabelledTable(header, _limited(rows), separated.number), {})
 
 
 def _read_keyword_lines(text: str) -> Definition:
@@ -76,7 +77,7 @@ def _read_keyword_lines(text: str) -> Definition:
                 rows.append((line, fields))
             case ["start" | "end" | "discount" as keyword, *values] if values:
                 facts[keyword] = values
-    return _definition(Table((*COLUMNS[:3], "reward", "probability"), rows), facts)
+    return _definition(LabelledTable((*COLUMNS[:3], "reward", "probability"), rows), facts)
 
 
 def transitions_in(data: Any) -> Definition:
@@ -93,10 +94,10 @@ def transitions_in(data: Any) -> Definition:
     if rewards is not None:
         return _from_arrays(numbers(table), numbers(rewards), facts)
     if are_records(table) and find_columns(list(map(str, table[0]))[:100], STEP_COLUMNS):
-        return _definition(Table.of_records(table), facts)
+        return _definition(LabelledTable.of_records(table), facts)
     rows = _limited(_rows_of_p(table))
     facts["states"] = facts.get("states") or [text_of(state) for state, _ in entries(table)]
-    return _definition(Table((*COLUMNS, "done"), rows), facts)
+    return _definition(LabelledTable((*COLUMNS, "done"), rows), facts)
 
 
 def _fact(key: str, value: Any) -> list[str]:
@@ -141,7 +142,7 @@ def _from_arrays(chances: Floats, rewards: Floats, facts: Facts) -> Definition:
         for s, a, to, chance, reward in zip(*possible, p[possible], r[possible], strict=True)
     )
     named = {"states": state_names, "actions": action_names}
-    return _definition(Table(COLUMNS, rows), {**facts, **named})
+    return _definition(LabelledTable(COLUMNS, rows), {**facts, **named})
 
 
 def _action_axis(shape: tuple[int, ...], first_axis: str) -> int:
@@ -161,7 +162,7 @@ def _limited(rows: Iterable[Row]) -> list[Row]:
     return listed
 
 
-def _definition(table: Table, facts: Facts) -> Definition:
+def _definition(table: LabelledTable, facts: Facts) -> Definition:
     columns, width = _columns_of(table.header), len(table.header)
     _check_columns(table.header, columns)
     paid = table.header[columns["reward"]] if "reward" in columns else ""
@@ -202,7 +203,7 @@ def _definition(table: Table, facts: Facts) -> Definition:
 def _columns_of(header: Sequence[str]) -> dict[str, int]:
     """Where each known column is. A heading may be T(s,a,s′), or idaction."""
     titles = [re.sub(r"(?i)^id|\(.*\)|id$", "", title) for title in header[:100]]
-    return Table(titles, []).columns(_HEADINGS)
+    return LabelledTable(titles, []).columns(_HEADINGS)
 
 
 def _check_columns(header: Sequence[str], columns: dict[str, int]) -> None:
