@@ -64,7 +64,8 @@ class Backup:
         if len(picks := [term for term in self.form if term.options]) != 1:
             return []
         others, options = [term for term in self.form if not term.options], picks[0].options
-        if [term.source[KIND] for term in options[0]] == [tape.PLAIN]:  # as in `best = -inf`
+        is_plain = [term.source[KIND] for term in options[0]] == [tape.PLAIN]
+        if is_plain or value_of(options[0]) == -np.inf:  # where a search for the best starts
             options = options[1:]
         return [others + [term.times(picks[0]) for term in option] for option in options]
 
