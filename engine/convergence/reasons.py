@@ -28,13 +28,13 @@ class Reason(Enum):
 
     NO_REWARD = "No reward yet", "No reward has been met, so no value can move."
     NO_EXPLORATION = "No exploration", "It never explores, so some moves are never tried. Raise ε."
-    ON_POLICY = "On-policy", "It learns the values of its exploring policy, not Q*."
+    ON_POLICY = "On-policy", "It learns the values of its exploring policy."
     CONSTANT_ALPHA = "Cannot settle", "A constant α follows each step's luck. Let α decay."
-    BONUS = "Bonus", "Its bonus for exploring keeps the values above Q*."
+    BONUS = "Bonus", "Its bonus for exploring keeps the values too high."
     NEVER_TRIED = "Never tried", "Some moves have never been tried. Explore more."
     SELDOM_TRIED = "Too few tries", "Some moves have been tried too seldom. Keep training."
     DIVERGED = "Values blew up", "The updates overshoot. Lower α or λ."
-    UNKNOWN = "No nearer to Q*", "The values get no nearer to Q*. qtui cannot tell why."
+    UNKNOWN = "No progress", "The values get no nearer to the true Q."
 
     def __init__(self, title: str, message: str) -> None:
         self.title, self.message = title, message

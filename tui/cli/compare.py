@@ -26,9 +26,7 @@ from qtui.tui.cli.output import follow, output_width, show, show_json
 from qtui.tui.cli.parser import Parser, count, given
 from qtui.tui.console import complain
 from qtui.tui.reports import comparison as report
-from qtui.tui.reports.charts import Chart
-from qtui.tui.reports.estimates import about_intervals
-from qtui.tui.reports.heat_maps import HeatMap
+from qtui.tui.reports.charts import Picture
 from qtui.tui.text import Span, paragraph
 
 EPISODES_FILE, FIGURE = Output("table of episodes"), Output("figure", (".png", ".pdf", ".svg"))
@@ -98,7 +96,7 @@ def check_plot(path: Path | None) -> None:
         raise not_installed("--plot", "matplotlib")
 
 
-def write_plot(path: Path | None, pictures: Callable[[], Sequence[Chart | HeatMap]]) -> None:
+def write_plot(path: Path | None, pictures: Callable[[], Sequence[Picture]]) -> None:
     if path:
         from qtui.tui.reports.figures import figure_of, file_of
 
@@ -129,7 +127,7 @@ def _one_count(text: str) -> int:
     return count(text)
 
 
-def _pictures(comparison: Comparison, args: Namespace) -> list[Chart | HeatMap]:
+def _pictures(comparison: Comparison, args: Namespace) -> list[Picture]:
     pictures = report.pictures(comparison)
     for text in filter(vars(args).get, FIGURE_TEXTS.values()):
         pairs = zip(pictures, cycle(vars(args)[text]))
@@ -138,10 +136,11 @@ def _pictures(comparison: Comparison, args: Namespace) -> list[Chart | HeatMap]:
 
 
 def _show(comparison: Comparison) -> None:
-    width, plan = output_width(), comparison.plan
+    width, plan, seeds = output_width(), comparison.plan, len(comparison.plan.seeds)
     for part in comparison.worlds.values():
         ranked = ranking(part, plan.measures[0])
         show([*report.lines(part, width), ""])
-    show(paragraph(width, Span(about_intervals(len(plan.seeds)), palette.FAINT)))
+    about = f"± and +/− give 95 % intervals. {seeds:,} seeds cannot show a very rare outcome."
+    show(paragraph(width, Span(about if seeds > 1 else "One seed has no interval.", palette.FAINT)))
     command = (ranked.best.variant if ranked else plan.variants[-1]).command(plan.seeds[0])
     show([[Span("To open one run: ", palette.FAINT), Span(command)]])

@@ -12,10 +12,11 @@ from qtui.tui.cli.opening import add_run_arguments, is_saved_run, open_run
 from qtui.tui.cli.output import follow
 from qtui.tui.cli.parser import Parser, count
 from qtui.tui.text import charset
-from qtui.tui.worksheet.document import as_html, as_markdown
-from qtui.tui.worksheet.pages import planning_worksheet, worksheet
+from qtui.tui.worksheet.backups import planning_worksheet
+from qtui.tui.worksheet.document import Page
+from qtui.tui.worksheet.updates import worksheet
 
-FORMATS = {".md": as_markdown, ".html": as_html}
+FORMATS = {".md": Page.as_markdown, ".html": Page.as_html}
 SHEET, KEY = Output("worksheet", (*FORMATS,)), Output("worksheet's key", (*FORMATS,))
 STEPS, MOST_STEPS = 5, 1000
 

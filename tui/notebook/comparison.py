@@ -19,7 +19,7 @@ from qtui.engine.runs.jobs import finish
 from qtui.engine.worlds.load import BUILT_IN, WorldLike
 from qtui.engine.worlds.world import World
 from qtui.tui.reports import comparison as report
-from qtui.tui.reports.measures import OWN_SCALES, WHY_LEFT_OUT
+from qtui.tui.reports.estimates import OWN_SCALES, WHY_LEFT_OUT
 from qtui.tui.text import plain, printable
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""A chart says what to draw. `chart_lines` draws it in a terminal, and `figures` in a file."""
+"""Charts and heat maps, and how a terminal shows them. `figures` draws them for a file."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -6,14 +6,27 @@ from string import ascii_uppercase
 
 import numpy as np
 
-from qtui.engine.experiments.estimates import Curve
+from qtui.engine.experiments.estimates import Curve, Estimate
 from qtui.tui import palette
 from qtui.tui.drawing.axis import Axis
 from qtui.tui.drawing.plot import Series, axis_number, plot
-from qtui.tui.numbers import number
-from qtui.tui.text import Line, Span, charset, flowed, paragraph, spelled, spelled_text, wrapped
+from qtui.tui.numbers import decimals_for, number, table_number
+from qtui.tui.text import (
+    Line,
+    Span,
+    charset,
+    columns,
+    flowed,
+    padded,
+    paragraph,
+    spelled,
+    spelled_text,
+    width_of,
+    wrapped,
+)
 
 MOST_BANDS = 4  # in a terminal, more would only blot each other out
+WIDEST_NUMBER = 7  # in a heat map
 
 
 @dataclass(frozen=True)
@@ -39,6 +52,56 @@ class Chart:
     @property
     def has_bands(self) -> bool:
         return any((curve.margins > 0).any() for _, curve in self.curves)
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    """A score for each pair of two settings' values."""
+
+    title: str
+    x_label: str
+    y_label: str
+    score: str  # what the cells hold
+    x_ticks: list[str]
+    y_ticks: list[str]
+    cells: dict[tuple[int, int], Estimate]  # by row and column
+    scale: Axis
+    more_is_better: bool  # the better end of the scale is the lighter
+    best: tuple[int, int] | None  # if the best of all is in this map
+
+    def share(self, cell: Estimate) -> float:
+        """How far a cell is along the scale. NaN for a mean that leaves seeds out."""
+        share = np.nan if cell.left_out else float(self.scale.shares(cell.mean).clip(0, 1))
+        return share if self.more_is_better else 1 - share
+
+    def text(self, cell: Estimate) -> str:
+        decimals = min(decimals_for(self.scale[:2]), decimals_for([cell.mean]) + 1)
+        mean = table_number(cell.mean, WIDEST_NUMBER, decimals)
+        return "*" * bool(cell.left_out) + mean if cell.count else "–"
+
+
+Picture = Chart | HeatMap
+
+
+def heat_map_lines(heat: HeatMap, width: int) -> list[Line]:
+    """The best cell is in brackets. A map that is too wide is turned on its side."""
+    rows = [[Span(f"{text} ", palette.FAINT) for text in (heat.x_label, *heat.x_ticks)]]
+    rows += [[Span(f"{heat.y_label} {y} ".lstrip(), palette.FAINT)] for y in heat.y_ticks]
+    for place, cell in heat.cells.items():
+        text, is_best = heat.text(cell), place == heat.best
+        style = palette.FAINT if cell.left_out else palette.heat(heat.share(cell))
+        shown = Span(f"[{text}]", f"bold {style}") if is_best else Span(f" {text} ", style)
+        rows[1 + place[0]].append(shown)
+    upright, turned = _grid(rows), _grid([list(each) for each in zip(*rows, strict=True)])
+    grid = min(upright, turned, key=lambda lines: max(width, width_of(lines[0])))
+    return [padded(each, width) for each in grid]
+
+
+def _grid(rows: list[Line]) -> list[Line]:
+    """A column of names, and then cells of one size with no gaps between their colours."""
+    size = max(len(cell.text) for row in rows for cell in spelled(row[1:]))
+    cells = ([Span(text.rjust(size), style) for text, style in spelled(row[1:])] for row in rows)
+    return columns(zip((row[0] for row in rows), cells, strict=True), "><")
 
 
 def chart_lines(chart: Chart, width: int, height: int) -> list[Line]:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,10 +16,8 @@ from qtui.tui import palette
 from qtui.tui.drawing.axis import Axis
 from qtui.tui.explain.stage import method_summary
 from qtui.tui.numbers import counted, number, percent
-from qtui.tui.reports.charts import Chart, chart_lines, mark_of
-from qtui.tui.reports.estimates import interval
-from qtui.tui.reports.heat_maps import HeatMap
-from qtui.tui.reports.measures import WHY_LEFT_OUT, title
+from qtui.tui.reports.charts import Chart, Picture, chart_lines, mark_of
+from qtui.tui.reports.estimates import WHY_LEFT_OUT, interval, title
 from qtui.tui.reports.sweeps import SweepView
 from qtui.tui.text import Line, Part, Span, columns, line, padded, paragraph, width_of
 
@@ -36,9 +35,9 @@ def heading(comparison: Comparison) -> str:
     return " · ".join([plan.variants[0].world.name, *shared, size])
 
 
-def pictures(comparison: Comparison) -> list[Chart | HeatMap]:
+def pictures(comparison: Comparison) -> list[Picture]:
     """For each of the plan's measures, in each world."""
-    found: list[Chart | HeatMap] = []
+    found: list[Picture] = []
     if comparison.plan.has_several_worlds:
         for world, part in comparison.worlds.items():
             found += [replace(p, title=f"{world}, {p.title}".strip(", ")) for p in pictures(part)]
@@ -77,7 +76,7 @@ def _learning_curves(comparison: Comparison, measure: str) -> Chart:
     return Chart(
         f"without up to {counted(missed, 'seed')}, where {WHY_LEFT_OUT[measure]}" if missed else "",
         plan.unit,
-        title(comparison, measure) + (floor and f", capped at {floor}"),
+        title(comparison.plan, measure) + (floor and f", capped at {floor}"),
         drawn,
         level=None if best is None else ("the optimum", best),
         x=Axis(0, plan.length),
@@ -101,18 +100,17 @@ def curves(comparison: Comparison, measure: str, width: int, height: int) -> lis
 
 def table(comparison: Comparison, measure: str, width: int) -> list[Line]:
     """A header, a line for each variant in order, their gaps to the first, and any notes."""
-    scores, gaps = list[list[Part]](), list[list[Part]]()  # rows of a name and its cells
+    scores, gaps = list[list[Part]](), list[list[Part]]()
     for index, result in enumerate(comparison.results):
-        cells, differences = _cells(comparison, result, measure)
-        scores.append([line(mark_of(index), " ", result.variant.label), *cells.values()])
-        if any(differences.values()):
-            name = line(mark_of(index), " − ", mark_of(0))
-            gaps.append([name, *(differences.get(heading, "") for heading in cells)])
-    header = [Span(heading.strip(), palette.FAINT) for heading in cells]
-    rows: list[list[Part]] = [[Span(title(comparison, measure), palette.STRONG), *header]]
+        headings, cells, differences = zip(*_cells(comparison, result, measure), strict=True)
+        scores.append([line(mark_of(index), " ", result.variant.label), *cells])
+        if any(differences):
+            gaps.append([line(mark_of(index), " − ", mark_of(0)), *differences])
+    header = [Span(heading, palette.FAINT) for heading in headings]
+    rows: list[Sequence[Part]] = [[Span(title(comparison.plan, measure), palette.STRONG), *header]]
     rows += scores + gaps
-    names = columns([row[:1] for row in rows], "<")
     figures = columns([row[1:] for row in rows], ">" * len(header))
+    names = columns([row[:1] for row in rows], "<")  # they give way if there is too little room
     room = min(width_of(names[0]), max(8, width - width_of(figures[0]) - 2))
     pairs = zip(names, figures, strict=True)
     lines = [padded(line(padded(name, room), "  ", row), width) for name, row in pairs]
@@ -167,24 +165,22 @@ def _floor(comparison: Comparison, measure: str) -> str:
 
 def _cells(
     comparison: Comparison, result: VariantResult, measure: str
-) -> tuple[dict[str, Part], dict[str, str]]:
-    """A variant's row of the table, and its row of differences, by their headings."""
-    cells, differences = dict[str, Part](), dict[str, str]()
+) -> Iterator[tuple[str, Part, str]]:
+    """For each column: its heading, this variant's cell, and its difference from the first."""
     last = f"last {comparison.plan.last_length:,}" if measure in OF_EPISODES else "at the end"
     for whole_run in comparison.spans(measure):
-        heading, mean = "whole run" if whole_run else last, result.estimate(measure, whole_run)
+        mean = result.estimate(measure, whole_run)
         gap, verdict = comparison.gap(result, measure, whole_run) or (None, "")
-        cells[heading] = line(Span("*" * bool(mean.left_out), palette.ALERT), interval(mean))
-        cells[" " * len(cells)] = Span(verdict, VERDICTS.get(verdict, ""))  # with no heading
-        differences[heading] = interval(gap, signed=True) if gap else ""
+        cell = line(Span("*" * bool(mean.left_out), palette.ALERT), interval(mean))
+        yield "whole run" if whole_run else last, cell, interval(gap, signed=True) if gap else ""
+        yield "", Span(verdict, VERDICTS.get(verdict, "")), ""
     if any(each.probes.any() for each in comparison.results):
-        cells["probes"] = f"{result.probes.mean():,.0f}"
+        yield "probes", f"{result.probes.mean():,.0f}", ""
     if measure == "greedy":
         is_known = not math.isnan(result.optimum)
         if _optimum(comparison, measure) is None:  # or else the chart has it
-            cells["optimum"] = number(result.optimum) if is_known else "–"
-        cells["optimal"] = percent(result.optimal / len(result.optima)) if is_known else "–"
-    return cells, differences
+            yield "optimum", number(result.optimum) if is_known else "–", ""
+        yield "optimal", percent(result.optimal / len(result.optima)) if is_known else "–", ""
 
 
 def _notes(comparison: Comparison, measure: str, is_tested: bool) -> list[Part]:

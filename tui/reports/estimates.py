@@ -1,15 +1,36 @@
-"""Estimates as text."""
+"""Estimates, and the measures that they are of, as text."""
 
 import math
 from collections.abc import Mapping
 
 from qtui.engine.experiments.estimates import Curve, Estimate
+from qtui.engine.experiments.plan import Plan
 from qtui.tui import palette
 from qtui.tui.numbers import decimals_for, number
 from qtui.tui.reports.charts import mark_of
 from qtui.tui.text import Line, Part, Span, columns, line
 
 LOPSIDED = 1.5  # one side of an interval against the other
+OWN_SCALES = "each γ has its own scale for this measure"
+WHY_LEFT_OUT = {
+    "return": "no episode ended",
+    "steps": "no episode ended",
+    "greedy": "the greedy policy can loop for ever",
+    "error": "the values overflowed, or the world has no exact ones",
+    "cumulative": "the sum overflowed",
+}
+
+
+def title(plan: Plan, measure: str) -> str:
+    costs = plan.variants[0].world.costs
+    earned = "cost" if costs else "return"
+    return {
+        "return": f"{earned} per episode",
+        "steps": "steps per episode",
+        "greedy": f"exact greedy {earned}",
+        "error": "RMS error",
+        "cumulative": f"{'cost' if costs else 'reward'} so far",
+    }[measure]
 
 
 def interval(estimate: Estimate, *, signed: bool = False) -> str:
@@ -37,12 +58,6 @@ def interval(estimate: Estimate, *, signed: bool = False) -> str:
 
     spread = f"± {shown(margin)}" if is_even else f"+{shown(above)}/−{shown(below)}"
     return f"{sign}{shown(mean)} {spread}"
-
-
-def about_intervals(seeds: int) -> str:
-    if seeds == 1:
-        return "One seed has no interval."
-    return f"± and +/− give 95 % intervals. An outcome too rare for {seeds:,} seeds is not in them."
 
 
 def curve_table(

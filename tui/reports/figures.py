@@ -17,8 +17,7 @@ from matplotlib.textpath import TextPath
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from qtui.tui import palette
-from qtui.tui.reports.charts import Chart, mark_of, tick_of
-from qtui.tui.reports.heat_maps import HeatMap
+from qtui.tui.reports.charts import Chart, HeatMap, Picture, mark_of, tick_of
 from qtui.tui.text import printable
 
 # Okabe and Ito's colours stay apart for colour-blind eyes. In grey print, dashes and marks do.
@@ -26,9 +25,7 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00", "#0
 DASHES = ("-", "--", "-.", ":")
 SHAPES = "os^DvP*X"
 MARKS_ALONG = 6  # a learning curve
-HEAT = LinearSegmentedColormap.from_list("heat", [*palette.TRUE_HEAT.values()]).with_extremes(
-    bad="0.9"
-)
+HEAT = LinearSegmentedColormap.from_list("heat", [*palette.TRUE_HEAT.values()])
 PANEL_INCHES = 4.2, 3.0
 MOST_TICKS = 11
 MOST_NUMBERED = 10  # rows or columns of a heat map; more leave no room for numbers
@@ -40,6 +37,7 @@ STYLE = {
     "axes.titlesize": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "legend.frameon": False,
     "pdf.fonttype": 42,  # publishers refuse the default, Type 3
     "svg.fonttype": "none",
     "svg.hashsalt": "qtui",  # with no date either, the same figure gives the same file
@@ -53,7 +51,7 @@ class Shown(Figure):
         return file_of(self, "png", dpi=110)
 
 
-def figure_of(pictures: Sequence[Chart | HeatMap]) -> Figure:
+def figure_of(pictures: Sequence[Picture]) -> Figure:
     columns = len(pictures) if len(pictures) < 4 else 2
     rows, (width, height) = math.ceil(len(pictures) / columns), PANEL_INCHES
     with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
@@ -72,7 +70,7 @@ def figure_of(pictures: Sequence[Chart | HeatMap]) -> Figure:
                 banded = any(each.has_bands for each in pictures if isinstance(each, Chart))
                 _add_key(figure, axes, names, banded)
             else:
-                axes.legend(axes.lines[: len(names)], names, frameon=False)
+                axes.legend(axes.lines[: len(names)], names)
     return figure
 
 
@@ -89,14 +87,8 @@ def _add_key(figure: Figure, axes: Axes, names: tuple[str, ...], banded: bool) -
     """Under the panels. The figure grows by as much as it takes."""
     across = max(1, int(14 * figure.get_figwidth()) // (max(map(len, names)) + 8))
     figure.set_figheight(figure.get_figheight() + 0.2 * (math.ceil(len(names) / across) - 1))
-    figure.legend(
-        axes.lines[: len(names)],
-        names,
-        loc="outside lower center",
-        ncols=across,
-        frameon=False,
-        title="means, with 95 % bands" if banded else None,
-    )
+    lines, title = axes.lines[: len(names)], "means, with 95 % bands" if banded else None
+    figure.legend(lines, names, loc="outside lower center", ncols=across, title=title)
 
 
 def _draw_chart(axes: Axes, chart: Chart) -> None:
@@ -108,9 +100,8 @@ def _draw_chart(axes: Axes, chart: Chart) -> None:
         gap = 1 if few_points else len(curve.x) // MARKS_ALONG
         first = gap * (2 * index + 1) // (2 * len(chart.curves))  # so that they do not pile up
         marks = _marks(index, len(chart.curves)) if few_points or len(chart.curves) > 1 else {}
-        axes.plot(
-            curve.x, curve.means, c=colour, ls=dashes, lw=1.3, markevery=(first, gap), **marks
-        )
+        style = {"color": colour, "linestyle": dashes, "linewidth": 1.3, **marks}
+        axes.plot(curve.x, curve.means, markevery=(first, gap), **style)
         opacity = 0.45 / (len(chart.curves) + 1)  # many bands overlap, and add up
         axes.fill_between(curve.x, *curve.intervals(), color=colour, alpha=opacity, linewidth=0)
     guide = {"color": "0.45", "linestyle": (0, (1, 2)), "linewidth": 0.9}
@@ -136,10 +127,8 @@ def _marks(index: int, count: int) -> dict[str, Any]:
         return {"marker": SHAPES[index], "markersize": 4.5, "markerfacecolor": "white"}
     letters = TextPath((0, 0), mark_of(index).text)
     box = letters.get_extents()
-    inside = Path(
-        (letters.vertices - box.get_points().mean(0)) / max(box.size) * 1.3, letters.codes
-    )
-    ringed = Path.make_compound_path(Path.unit_circle(), inside)
+    points = (letters.vertices - box.get_points().mean(0)) / max(box.size) * 1.3
+    ringed = Path.make_compound_path(Path.unit_circle(), Path(points, letters.codes))
     return {"marker": ringed, "markersize": 9, "markerfacecolor": "white", "markeredgewidth": 0.6}
 
 
@@ -158,8 +147,7 @@ def _set_axes(axes: Axes, chart: Chart) -> None:
         axes.xaxis.set_minor_locator(NullLocator())
     if chart.discrete:
         ticks = chart.curves[0][1].x
-        ticks = ticks[:: math.ceil(len(ticks) / MOST_TICKS)]
-        axes.set_xticks(ticks)
+        axes.set_xticks(ticks[:: math.ceil(len(ticks) / MOST_TICKS)])
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: tick_of(value)))
     axes.set_title(printable(chart.title), loc="left" if chart.best else "center")
     axes.set(xlabel=printable(chart.x_label), ylabel=printable(chart.y_label))
@@ -167,30 +155,29 @@ def _set_axes(axes: Axes, chart: Chart) -> None:
     axes.set_axisbelow(True)
 
 
-def _draw_heat_map(axes: Axes, heat_map: HeatMap) -> None:
-    shares, (low, high, _) = heat_map.shares, heat_map.scale
-    colours = HEAT if heat_map.more_is_better else HEAT.reversed()
-    values = np.where(heat_map.partial, np.nan, heat_map.values)
+def _draw_heat_map(axes: Axes, heat: HeatMap) -> None:
+    values, (low, high, _) = np.empty((len(heat.y_ticks), len(heat.x_ticks))), heat.scale
+    font = {"ha": "center", "va": "center", "size": min(8, 42 / values.shape[1])}
+    for (row, column), cell in heat.cells.items():
+        values[row, column] = np.nan if cell.left_out else cell.mean
+        if max(values.shape) <= MOST_NUMBERED:
+            ink = "white" if heat.share(cell) < 0.65 else "black"
+            axes.text(column, row, heat.text(cell), font, color=ink)
+    colours = HEAT if heat.more_is_better else HEAT.reversed()
     image = axes.imshow(values, colours, vmin=low, vmax=high, aspect="auto", origin="lower")
-    for row, column in np.ndindex(shares.shape) if max(shares.shape) <= MOST_NUMBERED else ():
-        ink = "white" if shares[row, column] < 0.65 else "black"
-        size = min(8, 42 / shares.shape[1])
-        axes.text(
-            column, row, heat_map.text(row, column), ha="center", va="center", c=ink, size=size
-        )
 
-    title = printable(heat_map.title)
-    if heat_map.best:
-        row, column = heat_map.best
+    title = printable(heat.title)
+    if heat.best:
+        row, column = heat.best
         ring = Rectangle((column - 0.5, row - 0.5), 1, 1, fill=False, ec=COLOURS[1], lw=2)
         axes.add_patch(ring).set_clip_on(False)
-        x, y = heat_map.x_ticks[column], heat_map.y_ticks[row]
-        title += "\n" + printable(f"best: {heat_map.x_label} {x}, {heat_map.y_label} {y}")
-    for axis, ticks in ((axes.xaxis, heat_map.x_ticks), (axes.yaxis, heat_map.y_ticks)):
+        x, y = heat.x_ticks[column], heat.y_ticks[row]
+        title += "\n" + printable(f"best: {heat.x_label} {x}, {heat.y_label} {y}")
+    for axis, ticks in ((axes.xaxis, heat.x_ticks), (axes.yaxis, heat.y_ticks)):
         every = math.ceil(len(ticks) / MOST_TICKS)
         axis.set_ticks(range(len(ticks))[::every], ticks[::every])
-    axes.set(title=title, xlabel=printable(heat_map.x_label))
-    axes.set_ylabel(printable(heat_map.y_label))
+    axes.set(title=title, xlabel=printable(heat.x_label), ylabel=printable(heat.y_label))
+    axes.set_facecolor("0.9")  # of a cell with no colour
     axes.spines[:].set_visible(False)
     beyond = ("neither", "min", "max", "both")[(values < low).any() + 2 * (values > high).any()]
-    axes.figure.colorbar(image, ax=axes, label=heat_map.score, extend=beyond)
+    axes.figure.colorbar(image, ax=axes, label=heat.score, extend=beyond)

@@ -5,15 +5,14 @@ import numpy as np
 from qtui.engine.arrays import Floats
 from qtui.engine.experiments.comparison import Comparison
 from qtui.engine.experiments.estimates import curve_of, estimate
+from qtui.engine.experiments.plan import OF_EPISODES
 from qtui.engine.experiments.sweeps import Sweep, ranking
 from qtui.engine.experiments.trials import VariantResult
 from qtui.tui import palette
 from qtui.tui.drawing.axis import Axis
 from qtui.tui.numbers import counted
-from qtui.tui.reports.charts import Chart, chart_lines, tick_of
-from qtui.tui.reports.estimates import interval
-from qtui.tui.reports.heat_maps import HeatMap, grid_lines
-from qtui.tui.reports.measures import OWN_SCALES, WHY_LEFT_OUT, span, title
+from qtui.tui.reports.charts import Chart, HeatMap, Picture, chart_lines, heat_map_lines, tick_of
+from qtui.tui.reports.estimates import OWN_SCALES, WHY_LEFT_OUT, interval, title
 from qtui.tui.text import Line, Span, paragraph
 
 MOST_NAMED = 3
@@ -24,15 +23,19 @@ class SweepView:
 
     def __init__(self, comparison: Comparison, sweep: Sweep, measure: str, whole_run: bool) -> None:
         self._comparison, self._sweep, self._measure = comparison, sweep, measure
-        self._score, self._span = title(comparison, measure), span(comparison, measure, whole_run)
+        plan, self._score = comparison.plan, title(comparison.plan, measure)
+        self._span = f"{'over all' if whole_run else 'after'} {counted(plan.length, plan.unit)}"
+        if measure in OF_EPISODES and not whole_run:
+            self._span = f"over the last {counted(plan.last_length, plan.unit)}"
         self._scores = {each: each.scores(measure, whole_run) for each in comparison.results}
         self._estimates = {each: estimate(scores) for each, scores in self._scores.items()}
-        self._ranking = ranking(comparison, measure, whole_run=whole_run)
+        ranked = ranking(comparison, measure, whole_run=whole_run)
+        self._best, self._close = (ranked.best, ranked.close) if ranked else (None, [])
         # With the best one's interval on the scale, mere noise cannot fill the picture.
-        best = self._estimates[self._ranking.best][:3] if self._ranking else ()
+        best = self._estimates[self._best][:3] if self._best else ()
         self._scale = Axis.around([each.mean for each in self._estimates.values()], keep=best)
 
-    def pictures(self) -> list[Chart | HeatMap]:
+    def pictures(self) -> list[Picture]:
         sweep = self._sweep
         if not sweep.rows:
             return [self._chart()]
@@ -49,20 +52,19 @@ class SweepView:
             if isinstance(picture, Chart):
                 return chart_lines(picture, width, height)
             head = paragraph(width, Span(picture.score, palette.STRONG), f", {picture.title}")
-            lines += [[], *head, *grid_lines(picture, width)]
+            lines += [[], *head, *heat_map_lines(picture, width)]
         return lines[1:]
 
     def figures(self, width: int) -> list[Line]:
         """The numbers behind a chart. A heat map shows its own."""
         groups = self._sweep.groups
         table = self._heat_map([g.results[0] for g in groups], "", [g.label for g in groups])
-        return [] if self._sweep.rows else [[], *grid_lines(table, width)]
+        return [] if self._sweep.rows else [[], *heat_map_lines(table, width)]
 
     def verdict(self, width: int) -> list[Line]:
         """The best setting, and those that these seeds cannot tell from it."""
-        lines = []
-        if self._ranking:
-            best, close = self._ranking
+        lines, best, close = [], self._best, self._close
+        if best:
             names = [result.variant.label for result in close[:MOST_NAMED]]
             names += [f"{len(close) - MOST_NAMED} more"] * (len(close) > MOST_NAMED)
             rivals = f"Not clearly worse: {'; '.join(names)}." if close else "It leads clearly."
@@ -78,14 +80,12 @@ class SweepView:
         return lines
 
     def _chart(self) -> Chart:
-        axis, best = self._sweep.columns, None
-        curves = []
-        for group in self._sweep.groups:
-            (results,) = group.results
+        axis, curves, best = self._sweep.columns, [], None
+        for label, (results,) in self._sweep.groups:
             samples = np.transpose([self._scores[result] for result in results])
-            curves.append((group.label, curve_of(axis.values, samples)))
-            if place := self._place_of_best(group.results):
-                best = float(axis.values[place[1]]), self._estimates[results[place[1]]].mean
+            curves.append((label, curve_of(axis.values, samples)))
+            if self._best and self._best in results:
+                best = axis.values[results.index(self._best)], self._estimates[self._best].mean
         x = Axis(axis.values[0], axis.values[-1], log=_is_geometric(axis.values))
         labels = self._span, axis.label, self._score
         return Chart(*labels, curves, x=x, y=self._scale, discrete=True, best=best)
@@ -93,26 +93,19 @@ class SweepView:
     def _heat_map(
         self, results: list[list[VariantResult]], y_label: str, y_ticks: list[str], name: str = ""
     ) -> HeatMap:
-        estimates = [[self._estimates[result] for result in row] for row in results]
+        cells = {(y, x): each for y, row in enumerate(results) for x, each in enumerate(row)}
         return HeatMap(
             f"{self._span}: {name}" if name else self._span,
-            self._score,
             self._sweep.columns.label,
             y_label,
+            self._score,
             list(map(tick_of, self._sweep.columns.values)),
             y_ticks,
-            np.array([[each.mean for each in row] for row in estimates]),
-            np.array([[each.left_out > 0 for each in row] for row in estimates]),
+            {place: self._estimates[result] for place, result in cells.items()},
             self._scale,
             self._comparison.more_is_better(self._measure),
-            self._place_of_best(results),
+            next((place for place, result in cells.items() if result is self._best), None),
         )
-
-    def _place_of_best(self, results: list[list[VariantResult]]) -> tuple[int, int] | None:
-        for row, each in enumerate(results):
-            if self._ranking and self._ranking.best in each:
-                return row, each.index(self._ranking.best)
-        return None
 
 
 def _is_geometric(values: Floats) -> bool:

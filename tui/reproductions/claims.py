@@ -10,9 +10,8 @@ from qtui.engine.experiments.exports import summary
 from qtui.tui import palette
 from qtui.tui.numbers import number
 from qtui.tui.reports import comparison as report
-from qtui.tui.reports.charts import Chart
+from qtui.tui.reports.charts import Picture
 from qtui.tui.reports.estimates import interval
-from qtui.tui.reports.heat_maps import HeatMap
 from qtui.tui.text import Line, Span, paragraph
 
 MARGIN = 11
@@ -45,7 +44,7 @@ class Reproduction:
     claims: list[Claim]
     comparisons: dict[str, Comparison]
 
-    def pictures(self) -> Sequence[Chart | HeatMap]:
+    def pictures(self) -> Sequence[Picture]:
         return [picture for each in self.comparisons.values() for picture in report.pictures(each)]
 
     def lines(self, width: int) -> list[Line]:

@@ -8,14 +8,17 @@ from qtui.engine.speedup.prelude import Prelude
 from qtui.engine.speedup.probes import STRANDED
 from qtui.tui.explain.stage import Stage, Words, working
 from qtui.tui.reports.start import boundary_name, model_rows
-from qtui.tui.worksheet.document import Answer, Pages, worked_out
+from qtui.tui.worksheet.document import Answer, Pages
 
 MOST_STATES = 30
 
 
 def ask_boundaries(pages: Pages, prelude: Prelude, given: Collection[int], words: Words) -> None:
     """The numbers of the `given` states are filled in, since their starting values show them."""
-    states = _states(prelude)
+    # The states nearest to a goal are asked for, as their numbers depend on none that is left out.
+    live = np.flatnonzero(prelude.probes.world.live)
+    numbers = np.where(prelude.boundaries[live] == STRANDED, np.inf, prelude.boundaries[live])
+    states = sorted(live[np.argsort(numbers, kind="stable")[:MOST_STATES]].tolist())
     header, *rows = model_rows(prelude, states)
     for row, state in zip(rows, states, strict=True):
         name = boundary_name(prelude, state)
@@ -29,13 +32,13 @@ def ask_boundaries(pages: Pages, prelude: Prelude, given: Collection[int], words
     )
     if any(state in given for state in states):
         task += " Some are filled in for you."
-    if len(states) < prelude.probes.world.live.sum():
+    if len(states) < len(live):
         task += " Only some states are listed. The others are no nearer to a goal than these."
     pages.ask("Boundaries", task, [*header, "boundary"], rows)
-    pages.key.append(_the_working(prelude, states, words))
+    pages.key.working(_the_working(prelude, states, words))
 
 
-def _the_working(prelude: Prelude, states: list[int], words: Words) -> str:
+def _the_working(prelude: Prelude, states: list[int], words: Words) -> list[Stage]:
     """For each state, an action that puts it in its boundary."""
     numbers, probes = prelude.boundaries, prelude.probes
     reasons: dict[int, dict[int, str]] = {}
@@ -48,11 +51,4 @@ def _the_working(prelude: Prelude, states: list[int], words: Words) -> str:
     lines = {f"boundary {k}": "; ".join(reasons[k].values()) for k in sorted(reasons)}
     if stranded := [words.state(s).text for s in states if numbers[s] == STRANDED]:
         lines["stranded"] = f"no chain of probes leads to a goal from {', '.join(stranded)}"
-    return worked_out(Stage(label, [working(text)]) for label, text in lines.items())
-
-
-def _states(prelude: Prelude) -> list[int]:
-    """Those nearest to a goal, whose numbers depend on no state that is left out."""
-    live = np.flatnonzero(prelude.probes.world.live)
-    numbers = np.where(prelude.boundaries[live] == STRANDED, np.inf, prelude.boundaries[live])
-    return sorted(live[np.argsort(numbers, kind="stable")[:MOST_STATES]].tolist())
+    return [Stage(label, [working(text)]) for label, text in lines.items()]

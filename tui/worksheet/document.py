@@ -1,4 +1,4 @@
-"""A page is a list of blocks of Markdown, which may also be written as HTML. Text stays text."""
+"""A sheet and its key, as Markdown or HTML. Users' names stay text in both."""
 
 import html
 import re
@@ -44,17 +44,73 @@ class Answer(str):
     """A cell that the key shows, and that the sheet leaves blank."""
 
 
-class Pages(NamedTuple):
-    sheet: list[str]
-    key: list[str]
+class Page:
+    """Blocks of Markdown. The first is the title."""
 
-    def give(self, title: str, *blocks: str) -> None:
-        self.sheet.extend([heading(title), *blocks])
+    def __init__(self, title: str) -> None:
+        self._blocks = [f"# {_escaped(title)}"]
+
+    def heading(self, text: str, level: int = 2) -> None:
+        self._blocks.append(f"{'#' * level} {_escaped(text)}")
+
+    def say(self, *paragraphs: str) -> None:
+        self._blocks += map(_escaped, paragraphs)
+
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+        top, *body = (f"| {' | '.join(map(_escaped, row))} |" for row in (header, *rows))
+        self._blocks.append("\n".join([top, "|---" * len(header) + "|", *body]))
+
+    def map(self, rows: Sequence[str]) -> None:
+        numbered = ([str(number), *row.replace(FLOOR, " ")] for number, row in enumerate(rows))
+        self.table(["", *map(str, range(len(rows[0])))], numbered)
+        self._blocks[-1] = _Map(self._blocks[-1])
+
+    def code(self, source: str) -> None:
+        rows = source.expandtabs(4).splitlines()
+        self._blocks.append("\n".join(f"    {spelled_text(row)}" for row in rows))
+
+    def working(self, stages: Iterable[Stage]) -> None:
+        rows = []
+        for label, remarks in stages:
+            for index, remark in enumerate(r for r in remarks if r.rank <= REASON and r.spans):
+                lead = f"**{_escaped(label)}** " if label and not index else ""
+                rows.append(lead + _escaped(plain(remark.spans)))
+        self._blocks.append("  \n".join(rows))
+
+    def as_markdown(self) -> str:
+        return "\n\n".join(self._blocks) + "\n"
+
+    def as_html(self) -> str:
+        """One file that needs no other."""
+        from markdown_it import MarkdownIt
+
+        markdown, body = MarkdownIt("commonmark", {"html": False}).enable("table"), ""
+        for block in self._blocks:
+            tags = markdown.render(block)
+            if isinstance(block, _Map):
+                tags = tags.replace("<table>", '<table class="map">')
+                for symbol, kind in KIND_OF.items():
+                    tags = tags.replace(f"<td>{symbol}<", f'<td class="{kind}">{symbol}<')
+            body += tags
+        return (
+            '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
+            '<meta name="viewport" content="width=device-width">\n'
+            f"<title>{markdown.renderInline(self._blocks[0].removeprefix('# '))}</title>\n"
+            f"<style>{STYLE}</style>\n{body}</html>\n"
+        )
+
+
+class Pages(NamedTuple):
+    sheet: Page
+    key: Page
 
     def ask(self, title: str, task: str, header: list[str], rows: list[list[str]]) -> None:
-        blanked = ([BLANK if isinstance(cell, Answer) else cell for cell in row] for row in rows)
-        self.give(title, paragraph(task), table(header, blanked))
-        self.key.extend([heading(title), table(header, rows)])
+        """A table on both pages. On the sheet, each `Answer` in it is a blank."""
+        for page in self:
+            page.heading(title)
+        self.sheet.say(task)
+        self.sheet.table(header, ([BLANK if type(c) is Answer else c for c in row] for row in rows))
+        self.key.table(header, rows)
 
 
 def ended(state: str) -> str:
@@ -73,58 +129,6 @@ def rounded(tables: Floats) -> Floats:
     return np.array(short)[places].reshape(tables.shape)
 
 
-def paragraph(text: str) -> str:
+def _escaped(text: str) -> str:
     safe = html.escape(spelled_text(text).strip(), quote=False)
-    return _MARKUP.sub(lambda found: f"{found[0][:-1]}\\{found[0][-1]}", safe)
-
-
-def heading(text: str, level: int = 2) -> str:
-    return f"{'#' * level} {paragraph(text)}"
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    def written(cells: Sequence[str]) -> str:
-        return f"| {' | '.join(cell if cell == BLANK else paragraph(cell) for cell in cells)} |"
-
-    return "\n".join([written(header), "|---" * len(header) + "|", *map(written, rows)])
-
-
-def grid_map(rows: Sequence[str]) -> str:
-    numbered = ([str(number), *row.replace(FLOOR, " ")] for number, row in enumerate(rows))
-    return _Map(table(["", *map(str, range(len(rows[0])))], numbered))
-
-
-def worked_out(stages: Iterable[Stage]) -> str:
-    return "  \n".join(
-        (f"**{paragraph(label)}** " if label and not index else "") + paragraph(plain(remark.spans))
-        for label, remarks in stages
-        for index, remark in enumerate(r for r in remarks if r.rank <= REASON and r.spans)
-    )
-
-
-def code(source: str) -> str:
-    return "\n".join(f"    {spelled_text(row)}" for row in source.expandtabs(4).splitlines())
-
-
-def as_markdown(blocks: Sequence[str]) -> str:
-    return "\n\n".join(blocks) + "\n"
-
-
-def as_html(blocks: Sequence[str]) -> str:
-    """One file that needs no other. The first block is the title."""
-    from markdown_it import MarkdownIt
-
-    markdown, body = MarkdownIt("commonmark", {"html": False}).enable("table"), ""
-    for block in blocks:
-        tags = markdown.render(block)
-        if isinstance(block, _Map):
-            tags = tags.replace("<table>", '<table class="map">')
-            for symbol, kind in KIND_OF.items():
-                tags = tags.replace(f"<td>{symbol}<", f'<td class="{kind}">{symbol}<')
-        body += tags
-    return (
-        '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
-        '<meta name="viewport" content="width=device-width">\n'
-        f"<title>{markdown.renderInline(blocks[0].removeprefix('# '))}</title>\n"
-        f"<style>{STYLE}</style>\n{body}</html>\n"
-    )
+    return text if text == BLANK else _MARKUP.sub(lambda m: f"{m[0][:-1]}\\{m[0][-1]}", safe)

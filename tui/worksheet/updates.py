@@ -22,23 +22,13 @@ from qtui.tui.explain.stage import TABLES, Words
 from qtui.tui.explain.step import StepStory
 from qtui.tui.numbers import counted
 from qtui.tui.reports.start import value_rows
-from qtui.tui.worksheet.document import (
-    END,
-    NO_CHANGE,
-    Answer,
-    Pages,
-    code,
-    ended,
-    exact,
-    heading,
-    paragraph,
-    rounded,
-    table,
-    worked_out,
-)
+from qtui.tui.worksheet.boundaries import ask_boundaries
+from qtui.tui.worksheet.document import END, NO_CHANGE, Answer, Page, Pages, ended, exact, rounded
+from qtui.tui.worksheet.world import begun, give_moves
 
 MOST_SEARCHED = 2_000_000  # steps, for each exercise
-MOST_COLUMNS = 12
+MOST_COLUMNS, MOST_OUTCOMES = 12, 20
+WHOLE_TABLE = 12  # states; of a larger table, only the rows that are needed are printed
 MOST_REWARDS = 8  # a longer sum is given, not asked for
 SAME = "same"
 TASK = (
@@ -61,7 +51,30 @@ class Exercise(NamedTuple):
         return Equations(self.update, self.story.words.world).by_trace
 
 
-def on_paper(run: Run, seed: int) -> Run:
+def worksheet(run: Run, count: int, seed: int) -> Job[Pages]:
+    """Ask for `count` updates, starting from the values that the run has now."""
+    paper = _on_paper(run, seed)
+    world, settings, tables = paper.world, paper.settings, paper.snapshot().tables
+    asked, words = (yield from _exercises(paper, count)), Words(world)
+    pages = begun(world, settings)
+    needed = {state for each in asked for state in (each.update.state, each.update.next_state)}
+    states = sorted(state for state in needed if state >= 0)
+    if not world.layout and (world.outcomes["probability"] > 0).sum() <= MOST_OUTCOMES:
+        give_moves(pages.sheet, np.argwhere(world.available).tolist(), words, None)
+    if run.prelude and settings.init == "boundaries":
+        ask_boundaries(pages, run.prelude, states, words)
+    elif len(world.acting_states) <= WHOLE_TABLE:
+        states = world.acting_states.tolist()
+    if asked:
+        _give_rule(pages.sheet, asked, settings, words)
+        _give_table(pages.sheet, states, tables, words)
+        _ask_updates(pages, asked, words)
+    for page in pages:
+        page.say(f"This is version {seed} of the sheet. Each version has its own key.")
+    return pages
+
+
+def _on_paper(run: Run, seed: int) -> Run:
     """A new episode from the run's values as they will be printed, so that the key fits those."""
     snapshot, reached = run.snapshot(), run.learner.arrays()
     if trouble := divergence(snapshot.world, snapshot.q):
@@ -76,7 +89,7 @@ def on_paper(run: Run, seed: int) -> Run:
     return fresh
 
 
-def exercises(run: Run, wanted: int) -> Job[list[Exercise]]:
+def _exercises(run: Run, wanted: int) -> Job[list[Exercise]]:
     """The next updates that change a value. Leaving out the others leaves the table the same."""
     changes = parse_condition(f"abs(q_after - q_before) > {NO_CHANGE} * abs(q_before)", run.world)
     found: list[Exercise] = []
@@ -98,10 +111,7 @@ def exercises(run: Run, wanted: int) -> Job[list[Exercise]]:
     return found[:wanted]
 
 
-def ask_updates(pages: Pages, asked: list[Exercise], before: list[str], words: Words) -> None:
-    """`before` is the table that they start from."""
-    pages.give("The rule", *_the_rule(asked, asked[0].story.settings, words))
-    pages.give("The table before", *before)
+def _ask_updates(pages: Pages, asked: list[Exercise], words: Words) -> None:
     steps = [each.story.step.step for each in asked]
     rows = [
         {"no.": str(n)} | _row(each, 1 + steps.index(each.story.step.step), words)
@@ -110,14 +120,13 @@ def ask_updates(pages: Pages, asked: list[Exercise], before: list[str], words: W
     order = "no.", "s", "a", words.r, "s′", "a′", "given", "target", "new Q(s,a)"
     header = [name for name in order if any(row.get(name) for row in rows)]
     pages.ask("Updates", TASK, header, [[row.get(name, "") for name in header] for row in rows])
-    pages.key.append(paragraph("The working shows fewer digits."))
+    pages.key.say("The working shows fewer digits.")
     for n, (story, nth) in enumerate(asked, 1):
-        stages = [story.further(nth)] if nth else story.stages[-2:]
-        pair = words.pair(*story.step.updates[nth].pair)
-        pages.key.extend([heading(f"Update {n}: {pair}", 3), worked_out(stages)])
+        pages.key.heading(f"Update {n}: {words.pair(*story.step.updates[nth].pair)}", 3)
+        pages.key.working([story.further(nth)] if nth else story.stages[-2:])
 
 
-def _the_rule(asked: list[Exercise], settings: Settings, words: Words) -> list[str]:
+def _give_rule(sheet: Page, asked: list[Exercise], settings: Settings, words: Words) -> None:
     rule, r, updates = settings.rule, words.r, [each.update for each in asked]
     next_value = words.formula(rule.next_value)
     alpha = "Each row gives its α" if settings.alpha_decay else f"α = {settings.alpha:.10g}"
@@ -150,21 +159,21 @@ def _the_rule(asked: list[Exercise], settings: Settings, words: Words) -> list[s
             "A row with a trace e has new Q(s,a) = Q(s,a) + α × δ × e. The TD error δ is "
             f"target − Q(s,a) in the row of the move. A {SAME!r} row shares its target and δ."
         )
-    source = [code(rule.program.source)] if rule.program else []
-    return [*map(paragraph, lines), paragraph(" ".join(notes)), *source]
+    sheet.heading("The rule")
+    sheet.say(*lines, " ".join(notes))
+    if rule.program:
+        sheet.code(rule.program.source)
 
 
-def the_table(states: list[int], tables: Floats, words: Words) -> list[str]:
-    world, blocks = words.world, list[str]()
-    if len(states) < len(world.acting_states):
-        blocks.append(paragraph("Only the rows that you need are shown."))
+def _give_table(sheet: Page, states: list[int], tables: Floats, words: Words) -> None:
+    sheet.heading("The table before")
+    if len(states) < len(words.world.acting_states):
+        sheet.say("Only the rows that you need are shown.")
     for index in range(len(tables))[-2:]:
-        header, *rows = value_rows(world, tables[index], states, exact)
+        header, *rows = value_rows(words.world, tables[index], states, exact)
         for first in range(1, len(header), MOST_COLUMNS):
             part = slice(first, first + MOST_COLUMNS)
-            cells = [[row[0], *row[part]] for row in rows]
-            blocks.append(table([TABLES[index], *header[part]], cells))
-    return blocks
+            sheet.table([TABLES[index], *header[part]], ([row[0], *row[part]] for row in rows))
 
 
 def _row(exercise: Exercise, first_row: int, words: Words) -> dict[str, str]:
