@@ -13,7 +13,7 @@ from qtui.engine.worlds.moves import MOVES
 from qtui.tui.drawing import contents, paints
 from qtui.tui.drawing.contents import Mark, Move, Overlay
 from qtui.tui.explain.move import mishaps
-from qtui.tui.session.breakpoints import cell_condition
+from qtui.tui.session.typed import cell_condition
 from qtui.tui.session.view import RunView
 
 LONGEST_ROUTE = 1200  # steps; a longer one is not followed at each frame

@@ -13,7 +13,7 @@ from qtui.tui.drawing.tiling import following
 from qtui.tui.explain.stage import TABLES
 from qtui.tui.numbers import decimals_for, table_number
 from qtui.tui.panes.pane import Pane
-from qtui.tui.session.breakpoints import entry_condition
+from qtui.tui.session.typed import entry_condition
 from qtui.tui.session.view import RunView
 from qtui.tui.text import Line, Span, fitted, line, padded, width_of
 

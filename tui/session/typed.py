@@ -1,14 +1,16 @@
-"""Reading what the user types in the app, and offering what they might type next."""
+"""What the user types in the app: reading it, offering it, and writing it for them."""
 
 import os
 import re
 import shlex
 from collections.abc import Collection, Sequence
+from keyword import iskeyword
 from pathlib import Path
 
 from qtui.engine.errors import InputError
 from qtui.engine.learning.own.code import FUNCTIONS
 from qtui.engine.options import Name, Option, field_name, options_of
+from qtui.engine.runs.conditions import NAMES, PLANNING_NAMES, names_for
 from qtui.engine.trust import part_of
 from qtui.engine.worlds.world import World
 
@@ -86,3 +88,32 @@ def _values_of(option: Option) -> list[str]:
 
 def files_here(*suffixes: str) -> list[str]:
     return sorted(path.name for suffix in suffixes for path in Path().glob(f"*{suffix}"))
+
+
+def condition_words(world: World, plans: bool) -> list[str]:
+    """What completion offers in a condition."""
+    return [*names_for(plans), *world.action_names, *world.state_names[:200]]
+
+
+def cell_condition(world: World, state: int) -> str:
+    """Stop when the agent acts in a state, or enters it if it is an end."""
+    name = "state" if world.available[state].any() else "next_state"
+    return f"{name} == {_spelled(world.state_name(state), world)}"
+
+
+def entry_condition(world: World, state: int, action: int) -> str:
+    """Stop when a value is updated."""
+    where = f"updated_state == {_spelled(world.state_name(state), world)}"
+    return f"{where} and updated_action == {_spelled(world.action_names[action], world)}"
+
+
+def _spelled(name: str, world: World) -> str:
+    """Bare where that reads back as the same thing, else in quotes."""
+    plain = (
+        name.isidentifier()
+        and name.isascii()
+        and not iskeyword(name)
+        and name.lower() not in (*NAMES, *PLANNING_NAMES, "cost")
+    )
+    is_cell = world.layout and re.fullmatch(r"\([0-9]+,[0-9]+\)", name)
+    return name if plain or is_cell or re.fullmatch(r"0|[1-9][0-9]*", name) else repr(name)

@@ -42,6 +42,7 @@ class TerminalApp(App[None], inherit_bindings=False):
     def __init__(self, options: ViewOptions) -> None:
         super().__init__()
         self.options, self.animation_level = options, "none"
+        self._disable_tooltips = self._disable_notifications = True  # each screen is built sooner
         self.frame, self.link = Frame(), Link(is_relayed=bool({"TMUX", "STY"} & os.environ.keys()))
         self.runner = JobRunner(self._on_work)
         self.input = InputQueue(self, self.runner, self.interrupt)

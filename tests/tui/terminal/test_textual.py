@@ -40,6 +40,7 @@ def test_the_private_attributes_that_we_read_are_still_there(app):
     assert not screen._update_timer._active.is_set()
     assert screen._update_timer._interval == textual.screen.UPDATE_PERIOD
     assert running._check_resize
+    assert {"_disable_tooltips", "_disable_notifications"} <= vars(App()).keys()
     assert running._batch_count == 0 and running._begin_update and running._end_update
 
 

@@ -16,8 +16,7 @@ from qtui.tui.panes.layers import LAYERS
 from qtui.tui.screens.debugger import changing, moving, opening, viewing
 from qtui.tui.screens.debugger.screen import Debugger
 from qtui.tui.screens.keys import Action, run_action
-from qtui.tui.session.breakpoints import condition_words
-from qtui.tui.session.typed import files_here, option_words
+from qtui.tui.session.typed import condition_words, files_here, option_words
 from qtui.tui.themes import THEMES
 
 

@@ -15,8 +15,8 @@ from qtui.tui.screens.base import QtuiScreen
 from qtui.tui.screens.debugger.screen import Debugger
 from qtui.tui.screens.keys import Key
 from qtui.tui.screens.menu import Menu
-from qtui.tui.session.breakpoints import cell_condition, condition_words, entry_condition
 from qtui.tui.session.session import Move, Session
+from qtui.tui.session.typed import cell_condition, condition_words, entry_condition
 from qtui.tui.text import Line, Part, Span, columns, line
 
 EXAMPLES = {
