@@ -16,8 +16,7 @@ from qtui.engine.experiments.plan import SEEDS
 from qtui.engine.experiments.threads import results_of
 from qtui.engine.runs.jobs import finish
 from qtui.tui.reproductions import paper
-from qtui.tui.reproductions.paper_cases import CASES
-from qtui.tui.reproductions.tuning import stored_tunings
+from qtui.tui.reproductions.paper_cases import CASES, stored_tunings
 
 FIRST_SEED, DRAWS, COMPARE_POOL = 20_000, 2000, 2000
 WORLDS = ("cliff", "lake", "lake-8x8", "maze", "windy", "noisy-grid", "four-by-three", "max-bias")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from qtui.engine.arrays import Bools, Floats, Ints
+from qtui.engine.arrays import Floats, Ints
 from qtui.engine.learning.episodes import RETURN
 from qtui.engine.learning.exploration import Choosing
 from qtui.engine.runs.snapshot import Snapshot
@@ -51,7 +51,7 @@ class Reason(Enum):
 
 
 class Method(NamedTuple):
-    """As much of how a table learns as bears on where it ends up."""
+    """The settings that decide where a table's values end up."""
 
     alpha: float | None  # if it is constant
     explores: bool = True
@@ -90,9 +90,9 @@ def reasons(q: Floats, tries: Ints, target: Target, method: Method) -> list[Reas
         Reason.BONUS: np.square(errors.clip(min=0)) * method.has_bonus,
     }
     lasting = sorted(left, key=lambda reason: -left[reason][often].sum())
-    return [
-        r for r in lasting if _accounts_for(left[r], squares, often, target.tolerance)
-    ] + neglect
+    # It must be enough to keep some value from converging, and be much of the error seen.
+    lasting = [each for each in lasting if left[each][often].max(initial=0) > target.tolerance**2]
+    return [r for r in lasting if left[r][often].sum() >= MUCH**2 * squares[often].sum()] + neglect
 
 
 def has_met_no_reward(now: Snapshot, target: Target) -> bool:
@@ -101,12 +101,6 @@ def has_met_no_reward(now: Snapshot, target: Target) -> bool:
         and not now.episodes.curve[:, RETURN].any()
         and not any(reward for *_, reward in now.waiting)
     )
-
-
-def _accounts_for(left: Floats, squares: Floats, pairs: Bools, tolerance: float) -> bool:
-    """Whether it is enough to keep some value from converging, and is much of the error seen."""
-    is_large = left[pairs].max(initial=0.0) > tolerance**2
-    return bool(is_large and left[pairs].sum() >= MUCH**2 * squares[pairs].sum())
 
 
 def _random_share(now: Snapshot) -> float:

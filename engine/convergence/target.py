@@ -8,7 +8,7 @@ import numpy as np
 from qtui.engine.arrays import Bools, Floats
 from qtui.engine.planning.evaluation import evaluate, greedy_policy, random_policy
 from qtui.engine.planning.model import model_of
-from qtui.engine.planning.solver import GreedyScore, Solution, score_greedy, solve
+from qtui.engine.planning.solver import GreedyScore, Solution, score_greedy
 from qtui.engine.worlds.world import World
 
 CLOSE = 0.01  # a value has converged within this share of the largest V*
@@ -21,13 +21,9 @@ class Target:
     _scores: dict[bytes, GreedyScore] = field(default_factory=dict)  # the latest one only
     _prices: dict[float, Floats] = field(default_factory=dict)
 
-    @classmethod
-    def of(cls, world: World, gamma: float) -> "Target":
-        return cls(world, solve(world, gamma))
-
     @cached_property
     def pairs(self) -> Bools:
-        """Those that count: an episode can come to take them, and they have a finite value."""
+        """The pairs that count: an episode can reach them, and they have a finite value."""
         return self.world.reachable_pairs & np.isfinite(self.solution.q)
 
     @cached_property

@@ -6,9 +6,11 @@ from functools import cache
 from itertools import groupby, product
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from qtui.engine.errors import InputError
-from qtui.engine.experiments.estimates import Estimate, confidence_for, difference
-from qtui.engine.experiments.plan import Plan
+from qtui.engine.experiments.estimates import Estimate, confidence_for, difference, estimate
+from qtui.engine.experiments.plan import MEASURES, Plan
 from qtui.engine.experiments.threads import cores, in_order, results_of
 from qtui.engine.experiments.trials import Trial, VariantResult, exact_answer, preparing, running
 from qtui.engine.experiments.variants import Variant
@@ -67,6 +69,61 @@ class Comparison:
 
     def more_is_better(self, measure: str) -> bool:
         return measure not in ("steps", "error") and not self.plan.variants[0].world.costs
+
+    def ranking(self, measure: str, whole_run: bool = False) -> list[VariantResult]:
+        """The best by its mean score, and then those that are not clearly worse.
+
+        A mean that leaves seeds out cannot win, so there may be no winner.
+        """
+        sign = 1 if self.more_is_better(measure) else -1
+        scores = {result: sign * result.scores(measure, whole_run) for result in self.results}
+        whole = [result for result, each in scores.items() if np.isfinite(each).all()]
+        ranked = sorted(whole, key=lambda result: -estimate(scores[result]).mean)
+        close = [r for r in ranked if not difference(scores[ranked[0]], scores[r]).low > 0]
+        return close if self.is_comparable(measure) else []
+
+    def summary(self) -> dict[str, object]:
+        """What --json prints."""
+        plan = self.plan
+        if plan.has_several_worlds:
+            return {"worlds": [part.summary() for part in self.worlds.values()]}
+        ranked = {measure: self.ranking(measure) for measure in MEASURES}
+        return {
+            "world": plan.variants[0].world.name,
+            "costs": plan.variants[0].world.costs,
+            "seeds": len(plan.seeds),
+            "first_seed": plan.seeds[0],
+            f"{plan.unit}s": plan.length,
+            "last": plan.last_length,
+            "best": {measure: r[0].variant.name if r else None for measure, r in ranked.items()},
+            "variants": [self._summary_of(result) for result in self.results],
+        }
+
+    def _summary_of(self, result: VariantResult) -> dict[str, object]:
+        variant, first = result.variant, self.results[0]
+        described: dict[str, object] = {
+            "variant": variant.name,
+            "label": variant.label,
+            "command": variant.command(self.plan.seeds[0]),
+            "settings": variant.used_settings,
+            "probes": result.probes.mean(),
+            "greedy_floor": result.floor,
+            "optimum": result.optimum,
+            "optimal_seeds": result.optimal,
+            "diverged_seeds": result.diverged,
+        }
+        for measure in MEASURES:
+            scores: dict[str, object] = {"curve": result.curves[measure].summary()}
+            scores |= dict.fromkeys(["overall", "against_first_overall", "verdict_overall"])
+            for whole_run in self.spans(measure):
+                name, ending = ("overall", "_overall") if whole_run else ("final", "")
+                gap = self.gap(result, measure, whole_run)
+                against = result.against(first, measure, whole_run).summary()
+                scores[name] = result.estimate(measure, whole_run).summary()
+                scores[f"against_first{ending}"] = None if result is first else against
+                scores[f"verdict{ending}"] = (gap and gap.verdict) or None
+            described[measure] = scores
+        return described
 
 
 def comparing(

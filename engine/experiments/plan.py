@@ -34,14 +34,6 @@ class Plan:
     unit: str = "episode"  # or "step"
     measures: tuple[str, ...] = MEASURES[:1]  # those to draw. Any other may be read only at the end
 
-    def __post_init__(self) -> None:
-        if not self.seeds:
-            raise InputError("--seeds: give at least 1")
-        if not 0 < self.length <= MOST_LENGTH:
-            raise InputError(f"--{self.unit}s: give 1 to {MOST_LENGTH:,}")
-        if self.runs > MOST_RUNS:
-            raise InputError(f"{self.runs:,} runs are more than the limit of {MOST_RUNS:,}")
-
     @property
     def runs(self) -> int:
         return len(self.variants) * len(self.seeds)
@@ -113,10 +105,13 @@ def planned(
         raise InputError("give --episodes or --steps, not both")
     length = next(each for each in (steps, episodes, EPISODES) if each is not None)
     unit = "episode" if steps is None else "step"
-    first, count = _whole("--seed", seed), _whole("--seeds", seeds)
+    first, count = _whole("--seed", seed, Count()), _whole("--seeds", seeds, Count(1))
+    if (runs := count * len(variants)) > MOST_RUNS:
+        raise InputError(f"{runs:,} runs are more than the limit of {MOST_RUNS:,}. Lower --seeds")
+    length = _whole(f"--{unit}s", length, Count(1, MOST_LENGTH))
     listed = measure if isinstance(measure, str) else ",".join(measure or ()) or MEASURES[0]
     measures = tuple(dict.fromkeys(map(measure_named, listed.split(","))))
-    return Plan(variants, range(first, first + count), _whole(f"--{unit}s", length), unit, measures)
+    return Plan(variants, range(first, first + count), length, unit, measures)
 
 
 def measure_named(name: str) -> str:
@@ -124,6 +119,6 @@ def measure_named(name: str) -> str:
         return Name(MEASURES).parse(name.strip())
 
 
-def _whole(flag: str, value: object) -> int:
+def _whole(flag: str, value: object, kind: Count) -> int:
     with located(flag):
-        return Count().parse(str(value))
+        return kind.parse(str(value))

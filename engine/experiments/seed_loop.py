@@ -95,7 +95,10 @@ def seed_loop(advance: Advance) -> Callable[..., int]:
             notes.readings[EPISODES, place["seed"], stop] += now["episodes"] - episodes
 
             if notes_episodes and now["episodes"] > episodes:
-                note_episode(notes, log, error(agent, exact) if stops.read_error[0] else math.nan)
+                row = notes.episodes[place["episodes"]]
+                row[RETURN], row[STEPS] = log.latest[0, RETURN], log.latest[0, STEPS]
+                row[ERROR] = error(agent, exact) if stops.read_error[0] else math.nan
+                place["episodes"] += 1
             if now["steps"] == stops.steps[stop] or now["episodes"] == stops.episodes[stop]:
                 note_stop(notes, stops, agent, log, now["episode_return"], exact)
                 place["stop"] = stop + 1
@@ -129,14 +132,6 @@ def note_stop(
                 value = agent.q[0, stops.copied_states[row], action]
                 notes.tables[place["tables"], row, action] = value
         place["tables"] += 1
-
-
-@kernel
-def note_episode(notes: Notes, log: EpisodeLog, error_now: float) -> None:
-    place = notes.place[0]
-    row = notes.episodes[place["episodes"]]
-    row[RETURN], row[STEPS], row[ERROR] = log.latest[0, RETURN], log.latest[0, STEPS], error_now
-    place["episodes"] += 1
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Variants laid out along the one or two numeric options that they vary, and the best of them."""
+"""Variants laid out along the one or two numeric options that they vary."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,6 @@ import numpy as np
 
 from qtui.engine.arrays import Floats
 from qtui.engine.experiments.comparison import Comparison
-from qtui.engine.experiments.estimates import difference, estimate
 from qtui.engine.experiments.trials import VariantResult
 from qtui.engine.experiments.variants import OptionChoice, OptionChoices
 
@@ -22,17 +21,11 @@ class Dimension(NamedTuple):
         return np.array([choice.value for choice in self.choices], float)
 
 
-class Group(NamedTuple):
-    """The variants that differ only along the axes."""
-
-    label: str
-    results: list[list[VariantResult]]  # [row, column]; a sweep over one option has one row
-
-
 class Sweep(NamedTuple):
     columns: Dimension
-    rows: Dimension | None
-    groups: list[Group]
+    rows: Dimension | None  # without it, a group has one row
+    # The variants that differ only along the axes: their label, and their results by [row, column].
+    groups: list[tuple[str, list[list[VariantResult]]]]
 
 
 def sweep_of(comparison: Comparison) -> Sweep | None:
@@ -66,21 +59,5 @@ def sweep_of(comparison: Comparison) -> Sweep | None:
         ]
         if any(len(row) != len(columns.choices) for row in cells):
             return None  # the variants were not made as every combination
-        groups.append(Group(results[0].variant.label_of(rest), cells))
+        groups.append((results[0].variant.label_of(rest), cells))
     return Sweep(columns, rows, groups)
-
-
-class Ranking(NamedTuple):
-    best: VariantResult
-    close: list[VariantResult]  # the others that are not clearly worse, the nearest first
-
-
-def ranking(comparison: Comparison, measure: str, *, whole_run: bool = False) -> Ranking | None:
-    """By the mean score. A mean that leaves seeds out cannot win, so there may be no winner."""
-    sign = 1 if comparison.more_is_better(measure) else -1
-    scores = {result: sign * result.scores(measure, whole_run) for result in comparison.results}
-    whole = [result for result, each in scores.items() if np.isfinite(each).all()]
-    if not (whole and comparison.is_comparable(measure)):
-        return None
-    best, *others = sorted(whole, key=lambda result: -estimate(scores[result]).mean)
-    return Ranking(best, [r for r in others if not difference(scores[best], scores[r]).low > 0])

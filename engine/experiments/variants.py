@@ -83,6 +83,13 @@ class Variant:
         own = " ".join(f"{_OPTIONS[choice.option].flag[2:]}={choice.text}" for choice in self.own)
         return own + self.suffix or f"algo={self.settings.algo}"
 
+    @property
+    def used_settings(self) -> dict[str, object]:
+        """As plain values: a user's rule is a text that also holds its code."""
+        used = [name for name in options_of(Settings) if not self.settings.why_ignored(name)]
+        values = {_OPTIONS[n].key: getattr(self.settings, n) for n in used if n != "seed"}
+        return {key: str.__str__(v) if isinstance(v, str) else v for key, v in values.items()}
+
     def settings_of(self, seed: int) -> Settings:
         """`Run(variant.world, variant.settings_of(seed))` is that seed's run, bit for bit."""
         return replace(self.settings, seed=seed)

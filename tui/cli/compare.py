@@ -10,9 +10,7 @@ from pathlib import Path
 
 from qtui.engine.errors import InputError, not_installed
 from qtui.engine.experiments.comparison import Comparison, comparing
-from qtui.engine.experiments.exports import summary
 from qtui.engine.experiments.plan import EPISODES, MEASURES, OF_EPISODES, SEEDS, Plan, planned
-from qtui.engine.experiments.sweeps import ranking
 from qtui.engine.experiments.trials import Trial
 from qtui.engine.experiments.variants import variants_in
 from qtui.engine.learning.settings import Settings, learning_options
@@ -82,7 +80,7 @@ def run(args: Namespace) -> int:
         comparison = follow(comparing(plan, args.threads))
     write_plot(args.plot, lambda: _pictures(comparison, args))  # first: the link may drop
     if args.json:
-        show_json(summary(comparison))
+        show_json(comparison.summary())
     else:
         _show(comparison)
     for warning in report.warnings(comparison):
@@ -138,9 +136,9 @@ def _pictures(comparison: Comparison, args: Namespace) -> list[Picture]:
 def _show(comparison: Comparison) -> None:
     width, plan, seeds = output_width(), comparison.plan, len(comparison.plan.seeds)
     for part in comparison.worlds.values():
-        ranked = ranking(part, plan.measures[0])
+        ranked = part.ranking(plan.measures[0])
         show([*report.lines(part, width), ""])
     about = f"± and +/− give 95 % intervals. {seeds:,} seeds cannot show a very rare outcome."
     show(paragraph(width, Span(about if seeds > 1 else "One seed has no interval.", palette.FAINT)))
-    command = (ranked.best.variant if ranked else plan.variants[-1]).command(plan.seeds[0])
+    command = (ranked[0].variant if ranked else plan.variants[-1]).command(plan.seeds[0])
     show([[Span("To open one run: ", palette.FAINT), Span(command)]])

@@ -2,10 +2,10 @@
 
 from argparse import Namespace
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from qtui.engine.errors import InputError, unknown
+from qtui.engine.experiments.threads import results_of
 from qtui.engine.runs.jobs import Job
 from qtui.tui.cli.compare import add_shared_arguments, check_plot, write_plot
 from qtui.tui.cli.destinations import write
@@ -14,8 +14,7 @@ from qtui.tui.cli.parser import Parser, count
 from qtui.tui.console import complain
 from qtui.tui.reproductions import book, paper, seminar
 from qtui.tui.reproductions.claims import claim_lines
-from qtui.tui.reproductions.paper_cases import CASES, Case, Tuning
-from qtui.tui.reproductions.tuning import TUNINGS_FILE, as_toml, stored_tunings, tuning
+from qtui.tui.reproductions.paper_cases import CASES, TUNINGS_FILE, as_toml, stored_tunings
 
 # Each experiment's job, whose result is like a `Reproduction`, and what it is about.
 EXPERIMENTS: dict[str, tuple[Callable[..., Job[Any]], str]] = {
@@ -56,7 +55,12 @@ def run(args: Namespace) -> None:
     reproducing, _ = EXPERIMENTS[name]
     options: dict[str, object] = {"seeds": args.seeds} if args.seeds else {}
     if args.tune:
-        options["tunings"] = _tune(args.save_tuned, threads)
+        best = follow(results_of([case.tuning() for case in CASES], threads))
+        options["tunings"] = found = dict(zip(CASES, best, strict=True))
+        same = len(found.items() & stored_tunings().items())
+        complain(f"tuned again: {same} of {len(found)} settings are the same as the stored ones")
+        if args.save_tuned:
+            write(args.save_tuned, TUNINGS_FILE, as_toml(found).encode())
     result = follow(reproducing(threads=threads, **options))
     write_plot(args.plot, result.pictures)
     if args.json:
@@ -65,12 +69,3 @@ def run(args: Namespace) -> None:
     else:
         show(result.lines(output_width()))
         show(["", *claim_lines(result.claims, output_width())])
-
-
-def _tune(path: Path | None, threads: int | None) -> dict[Case, Tuning]:
-    found, stored = follow(tuning(CASES, threads)), stored_tunings()
-    same = sum(found[case] == stored.get(case) for case in found)
-    complain(f"tuned again: {same} of {len(found)} settings are the same as the stored ones")
-    if path:
-        write(path, TUNINGS_FILE, as_toml(found).encode())
-    return found

@@ -12,7 +12,6 @@ import numpy as np
 from qtui.engine.errors import InputError, not_installed
 from qtui.engine.experiments import comparison
 from qtui.engine.experiments.plan import SEEDS, measure_named, planned
-from qtui.engine.experiments.sweeps import ranking
 from qtui.engine.experiments.trials import VariantResult
 from qtui.engine.experiments.variants import variants_in
 from qtui.engine.runs.jobs import finish
@@ -57,8 +56,8 @@ class Comparison(comparison.Comparison):
         """The variant with the best mean final score."""
         if self.plan.has_several_worlds:
             raise InputError("each world has its own best. Ask .worlds[NAME].best()")
-        if ranked := ranking(self, measure := self._measure(measure)):
-            return ranked.best
+        if ranked := self.ranking(measure := self._measure(measure)):
+            return ranked[0]
         left_out = f"in some seeds of each, {WHY_LEFT_OUT[measure]}"
         why = left_out if self.is_comparable(measure) else OWN_SCALES
         raise InputError(f"no variant is the best: {why}")

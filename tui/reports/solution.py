@@ -2,7 +2,6 @@
 
 import math
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
 
@@ -25,17 +24,6 @@ MOST_GRID_ROWS, MOST_TABLE_ROWS, MOST_NAMED = 100, 100, 8
 DIGITS = 6
 
 
-class _Shown(NamedTuple):
-    """A value and some actions for each state, and what to call them."""
-
-    world: World
-    values: Floats
-    actions: Bools
-    symbol: str
-    kind_of_values: str
-    kind_of_actions: str
-
-
 def answer_lines(
     answer: Solution | PolicyValues, table: LoadedTable | None, after: int, width: int
 ) -> list[Line]:
@@ -49,8 +37,8 @@ def answer_lines(
     start = f"{Words(world).return_} {where}: {_precise(world, start_value(world, values))}"
     if isinstance(answer, PolicyValues):
         endless = _alert("it may never end from", world, infinite)
-        shown = _Shown(world, values, answer.policy > 0, "V", "policy's", "policy's")
-        return lines + _remarks(width, f"this policy's {start}", endless) + _pictured(shown, width)
+        lines += _remarks(width, f"this policy's {start}", endless)
+        return lines + _pictured(world, values, answer.policy > 0, "policy's", "policy's", width)
     bound = f"every finite value is within {answer.error_bound:.1e} of the truth"
     if not math.isfinite(answer.error_bound):
         bound = "no error bound is known: rounding adds up over episodes this long"
@@ -62,15 +50,14 @@ def answer_lines(
         _alert("no policy is sure to end from", world, infinite & ~answer.endless),
     )
     best = answer.optimal & ~infinite[:, None]  # where all are worth −∞, none is shown as better
-    lines += _pictured(_Shown(world, values, best, "V*", "optimal", "optimal"), width)
+    lines += _pictured(world, values, best, "optimal", "optimal", width)
     return [*lines, [], *_remarks(width, *_graded(table, answer))] if table else lines
 
 
 def plan_lines(plan: PlanMoment, width: int) -> list[Line]:
     """Where planning has got to."""
     whose = "policy's" if plan.sweep.planner is POLICY_ITERATION else "greedy"
-    answer = _Shown(plan.sweep.world, plan.values, plan.actions, "V", "estimated", whose)
-    return _pictured(answer, width)
+    return _pictured(plan.sweep.world, plan.values, plan.actions, "estimated", whose, width)
 
 
 def _graded(table: LoadedTable, solution: Solution) -> list[Part]:
@@ -122,9 +109,14 @@ def _alert(text: str, world: World, states: Bools, style: str = palette.ALERT) -
     return [Span(f"{text} {counted(len(found), 'state')}: {listed}{more}", style)] if found else []
 
 
-def _pictured(answer: _Shown, width: int) -> list[Line]:
-    """As the Grid pane draws the world, if it is a grid or tables and fits; else as a list."""
-    world, values = answer.world, answer.world.convert(answer.values)
+def _pictured(
+    world: World, returns: Floats, actions: Bools, kind: str, whose: str, width: int
+) -> list[Line]:
+    """As the Grid pane draws the world, if that fits, or else as a table.
+
+    `kind` is what to call the values, and `whose` the actions.
+    """
+    values, symbol = world.convert(returns), "V*" if kind == "optimal" else "V"
     decimals = decimals_for(values.tolist()) + 1
     if np.allclose(values, values.round(), rtol=0, atol=1e-9 * 10.0**-decimals):
         decimals = 0
@@ -132,25 +124,23 @@ def _pictured(answer: _Shown, width: int) -> list[Line]:
     is_tall = world.layout and world.layout.shape[0] > MOST_GRID_ROWS
     numbers = not is_tall and still(world, Given(world.costs, shown, decimals=decimals), width)
     if not numbers:
-        return _table(answer, width)
-    actions = still(world, Given(world.costs, actions=answer.actions), width)
-    meaning = f", the {answer.kind_of_values} {Words(world).return_} from each state"
-    values_title = line(Span(answer.symbol, palette.STRONG), meaning)
-    actions_title = [Span(f"{answer.kind_of_actions} actions", palette.STRONG)]
-    return [[], values_title, *numbers, [], actions_title, *actions]
+        return _table(world, returns, actions, ["state", symbol, f"{whose} actions"], width)
+    meaning = f", the {kind} {Words(world).return_} from each state"
+    title = line(Span(symbol, palette.STRONG), meaning)
+    arrows = still(world, Given(world.costs, actions=actions), width)
+    return [[], title, *numbers, [], [Span(f"{whose} actions", palette.STRONG)], *arrows]
 
 
-def _table(answer: _Shown, width: int) -> list[Line]:
+def _table(world: World, values: Floats, actions: Bools, head: list[str], width: int) -> list[Line]:
     """Where there are too many states to list, the starts come first."""
-    world, states = answer.world, answer.world.acting_states
+    states = world.acting_states
     if len(states) > MOST_TABLE_ROWS:
         starts_first = np.argsort(world.starts[states] == 0, kind="stable")
         states = states[starts_first[: MOST_TABLE_ROWS // 2]]
-    titles = "state", answer.symbol, f"{answer.kind_of_actions} actions"
-    rows: list[list[Part]] = [[Span(text, palette.FAINT) for text in titles]]
+    rows: list[list[Part]] = [[Span(text, palette.FAINT) for text in head]]
     for state in states.tolist():
-        chosen = ", ".join(compress(world.action_names, answer.actions[state]))
-        value = _precise(world, answer.values[state])
+        chosen = ", ".join(compress(world.action_names, actions[state]))
+        value = _precise(world, values[state])
         rows.append([world.state_name(state), value, Span(chosen or "–", palette.STRONG)])
     lines = [padded(row, min(width, width_of(row))) for row in columns(rows, "<><")]
     if more := len(world.acting_states) - len(states):

@@ -6,7 +6,7 @@ from qtui.engine.arrays import Floats
 from qtui.engine.experiments.comparison import Comparison
 from qtui.engine.experiments.estimates import curve_of, estimate
 from qtui.engine.experiments.plan import OF_EPISODES
-from qtui.engine.experiments.sweeps import Sweep, ranking
+from qtui.engine.experiments.sweeps import Sweep
 from qtui.engine.experiments.trials import VariantResult
 from qtui.tui import palette
 from qtui.tui.drawing.axis import Axis
@@ -29,8 +29,8 @@ class SweepView:
             self._span = f"over the last {counted(plan.last_length, plan.unit)}"
         self._scores = {each: each.scores(measure, whole_run) for each in comparison.results}
         self._estimates = {each: estimate(scores) for each, scores in self._scores.items()}
-        ranked = ranking(comparison, measure, whole_run=whole_run)
-        self._best, self._close = (ranked.best, ranked.close) if ranked else (None, [])
+        ranked = comparison.ranking(measure, whole_run)
+        self._best, self._close = ranked[0] if ranked else None, ranked[1:]
         # With the best one's interval on the scale, mere noise cannot fill the picture.
         best = self._estimates[self._best][:3] if self._best else ()
         self._scale = Axis.around([each.mean for each in self._estimates.values()], keep=best)
@@ -41,8 +41,8 @@ class SweepView:
             return [self._chart()]
         ticks, several = list(map(tick_of, sweep.rows.values)), len(sweep.groups) > 1
         return [
-            self._heat_map(group.results, sweep.rows.label, ticks, group.label * several)
-            for group in sweep.groups
+            self._heat_map(results, sweep.rows.label, ticks, label * several)
+            for label, results in sweep.groups
         ]
 
     def lines(self, width: int, height: int) -> list[Line]:
@@ -58,7 +58,7 @@ class SweepView:
     def figures(self, width: int) -> list[Line]:
         """The numbers behind a chart. A heat map shows its own."""
         groups = self._sweep.groups
-        table = self._heat_map([g.results[0] for g in groups], "", [g.label for g in groups])
+        table = self._heat_map([rows[0] for _, rows in groups], "", [label for label, _ in groups])
         return [] if self._sweep.rows else [[], *heat_map_lines(table, width)]
 
     def verdict(self, width: int) -> list[Line]:

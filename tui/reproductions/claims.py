@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from qtui.engine.experiments.comparison import Comparison
 from qtui.engine.experiments.estimates import Curve, Estimate, confidence_for
-from qtui.engine.experiments.exports import summary
 from qtui.tui import palette
 from qtui.tui.numbers import number
 from qtui.tui.reports import comparison as report
@@ -53,7 +52,7 @@ class Reproduction:
 
     def summary(self) -> dict[str, object]:
         """One comparison stands alone, and several go by name."""
-        parts = {name: summary(each) for name, each in self.comparisons.items()}
+        parts = {name: each.summary() for name, each in self.comparisons.items()}
         return dict(parts) if len(parts) > 1 else parts["comparison"]
 
 

@@ -30,9 +30,9 @@ from qtui.tui.reproductions.paper_cases import (
     WORLDS,
     Case,
     Tuning,
+    stored_tunings,
     world_of,
 )
-from qtui.tui.reproductions.tuning import stored_tunings
 from qtui.tui.text import Line, Span, beside, paragraph
 
 SEEDS = 40
@@ -40,13 +40,6 @@ SOURCE = "Choi"
 # In some cases one seed in a hundred ends in a loop, and scores many times worse than the rest.
 # These seeds may hold none, so each interval allows for one this many times worse than their worst.
 UNSEEN_WORST = 10
-NAMES = {
-    "boundaries": "boundaries (Choi)",
-    "probed": "probed (qtui)",
-    "200": "plain, from 200",
-    "0": "plain, from 0",
-}
-READINGS = {"other": "a failed action moves another way", "stay": "a failed action stays put"}
 SETTINGS = {False: "common settings", True: "each at its best"}
 LIFE_TIME_AXIS = Axis(LIFE_TIMES[0], LIFE_TIMES[-1], log=True)
 EXCESS_AXIS = Axis(0.001, LONGEST_WALK, log=True)
@@ -73,7 +66,12 @@ class PaperResult(NamedTuple):
 
     @property
     def claims(self) -> list[Claim]:
-        faster = [self._faster(world, slip_to) for world in WORLDS for slip_to in SLIP_READINGS]
+        faster = []
+        measure = "steps that it saves over Q-learning from 200, on average over the life times"
+        for world, slip_to in product(WORLDS, SLIP_READINGS):
+            says = f"Speedup Q-learning converges faster on {world} (--slip-to {slip_to})."
+            means = (self.excess(world, slip_to, i, False).mean(1) for i in ("200", "boundaries"))
+            faster.append(Claim(SOURCE, says, measure, _saving(*means).at(0)))
         never = "Speedup Q-learning is never worse than Q-learning"
         level = "With all starts tuned, probed is no worse than boundaries on paper-1."
         half = "With all starts tuned, probed has at most half the excess steps of boundaries"
@@ -116,14 +114,14 @@ class PaperResult(NamedTuple):
 
     def _chart(self, world: str, slip_to: str, tuned: bool) -> Chart:
         x = np.array(LIFE_TIMES, float)
-        curves = [(NAMES[i], excess_curve(x, self.excess(world, slip_to, i, tuned))) for i in INITS]
+        curves = [(INITS[i], excess_curve(x, self.excess(world, slip_to, i, tuned))) for i in INITS]
         title = f"{world}, slip-to {slip_to}: {SETTINGS[tuned]}"
         labels = "life time", "steps above the optimum"
         return Chart(title, *labels, curves, x=LIFE_TIME_AXIS, y=EXCESS_AXIS, discrete=True)
 
     def _experiment(self, world: str, slip_to: str, width: int) -> list[Line]:
         optimum = f": the optimum is {number(optimal_steps(world, slip_to))} steps"
-        heading = Span(f"{world}, where {READINGS[slip_to]}", palette.STRONG)
+        heading = Span(f"{world}, where {SLIP_READINGS[slip_to]}", palette.STRONG)
         both = {name: self._chart(world, slip_to, tuned) for tuned, name in SETTINGS.items()}
         left, right = (
             [[Span(name.center(width // 2))], *plot_lines(chart, width // 2 - 1, HEIGHT)]
@@ -136,18 +134,6 @@ class PaperResult(NamedTuple):
             curves = [(init, curve) for init, (_, curve) in zip(INITS, chart.curves, strict=True)]
             shown += [[], *curve_table(name, curves, points)]
         return shown
-
-    def _faster(self, world: str, slip_to: str) -> Claim:
-        plain, speedup = (
-            self.excess(world, slip_to, init, tuned=False).mean(axis=1)
-            for init in ("200", "boundaries")
-        )
-        return Claim(
-            SOURCE,
-            f"Speedup Q-learning converges faster on {world} (--slip-to {slip_to}).",
-            "steps that it saves over Q-learning from 200, on average over the life times",
-            _saving(plain, speedup).at(0),
-        )
 
     def _savings(
         self, worlds: Iterable[str], init: str, rival: str, tuned: bool = True, share: float = 1.0

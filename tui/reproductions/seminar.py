@@ -38,33 +38,23 @@ BATCH = 250  # seeds
 Moves = tuple[tuple[int, int], ...]  # (state, action), from the start to the goal
 
 
-class Route(NamedTuple):
-    """A variant's commonest greedy path at the end."""
-
-    moves: Moves  # empty if no seed's path reaches the goal
-    share: float  # of the seeds that take it
-    looping: float  # the share whose path never arrives
-
-
 @dataclass(frozen=True, eq=False)
 class Cliff(Reproduction):
-    routes: list[Route]  # of each variant
+    paths: list[list[Moves]]  # [variant, seed]: the greedy path at the end
 
     def lines(self, width: int) -> list[Line]:
         shown, variants = super().lines(width), self.comparisons["comparison"].plan.variants
-        for variant, (moves, share, looping) in zip(variants, self.routes, strict=True):
+        for variant, paths in zip(variants, self.paths, strict=True):
+            moves, count = (Counter(filter(None, paths)).most_common(1) or [((), 0)])[0]
             name = Span(f"{variant.label}'s commonest greedy path", palette.STRONG)
-            taken = f": {len(moves)} steps, in {percent(share)} of seeds" if moves else ""
-            lost = f"; {percent(looping)} never arrive" if looping else ""
+            taken = f": {len(moves)} steps, in {percent(count / len(paths))} of seeds" * bool(count)
+            lost = f"; {percent(paths.count(()) / len(paths))} never arrive" if () in paths else ""
             actions = np.zeros(variant.world.shape, bool)
             for pair in moves:
                 actions[pair] = True
             shown += [[], *paragraph(width, name, taken, lost)]
             shown += still(variant.world, Given(actions=actions), width, widest=4)
         return shown
-
-    def summary(self) -> dict[str, object]:
-        return super().summary() | {"routes": [route._asdict() for route in self.routes]}
 
 
 def cliff(seeds: int = 1000, threads: int | None = None) -> Job[Cliff]:
@@ -100,7 +90,7 @@ def cliff(seeds: int = 1000, threads: int | None = None) -> Job[Cliff]:
             difference(far, near),
         ),
     ]
-    return Cliff(claims, {"comparison": comparison}, list(map(_commonest, paths)))
+    return Cliff(claims, {"comparison": comparison}, paths)
 
 
 def _greedy_path(world: World, q: Floats) -> Moves:
@@ -123,13 +113,6 @@ def _clearance(world: World, path: Moves) -> float:
     places = (world.layout.place(state) for state, _ in path)
     heights = [rows - 1 - row for row, column, _ in places if 0 < column < columns - 1]
     return sum(heights) / len(heights) if heights else math.nan
-
-
-def _commonest(paths: list[Moves]) -> Route:
-    counts = Counter(paths)
-    looping = counts.pop((), 0)
-    moves, count = counts.most_common(1)[0] if counts else ((), 0)
-    return Route(moves, count / len(paths), looping / len(paths))
 
 
 class Biased(NamedTuple):

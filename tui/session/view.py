@@ -9,8 +9,7 @@ from dataclasses import dataclass, field
 from time import monotonic, sleep
 from typing import TYPE_CHECKING, NamedTuple
 
-from qtui.engine.convergence.standing import Standing, standing
-from qtui.engine.convergence.trend import Trend
+from qtui.engine.convergence.standing import Standing, Trend, standing
 from qtui.engine.errors import InputError
 from qtui.engine.runs.snapshot import Snapshot
 from qtui.engine.worlds.world import World

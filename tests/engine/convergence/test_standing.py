@@ -5,8 +5,7 @@ import pytest
 from generated import grid_world
 
 from qtui.engine.convergence.reasons import Reason
-from qtui.engine.convergence.standing import Verdict, standing
-from qtui.engine.convergence.trend import Trend
+from qtui.engine.convergence.standing import Trend, Verdict, standing
 from qtui.engine.planning.solver import solve
 from qtui.engine.runs.interventions import Change
 from qtui.engine.runs.run import Run

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from qtui.engine.convergence.trend import Trend
+from qtui.engine.convergence.standing import Trend
 from qtui.engine.planning.solver import solve
 from qtui.engine.runs.interventions import SetValue
 from qtui.engine.runs.jobs import finish

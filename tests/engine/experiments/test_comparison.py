@@ -207,9 +207,9 @@ def test_an_endless_episode_is_given_up_and_its_seed_is_named():
 @pytest.mark.parametrize(
     ("sizes", "message"),
     [
-        ({"seeds": 0}, "--seeds: give at least 1"),
+        ({"seeds": 0}, "--seeds: must be a whole number from 1 to"),
         ({"seeds": 10**12}, "runs are more than the limit"),
-        ({"episodes": 0}, "--episodes: give 1 to"),
+        ({"episodes": 0}, "--episodes: must be a whole number from 1 to"),
         ({"episodes": 5, "steps": 5}, "not both"),
         ({"threads": 0}, "--threads"),
     ],

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from qtui.tui.reproductions import book, paper_cases, tuning
+from qtui.tui.reproductions import book, paper_cases
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def test_paper_has_a_row_for_each_case(command, short_lives, tmp_path):
 def test_paper_tunes_again_and_shows_the_map(command, short_lives, monkeypatch, tmp_path):
     small = {"ALPHAS": [0.25], "TAUS": [2.0], "HEAT_SEEDS": range(1), "FINAL_SEEDS": range(2)}
     for name, value in small.items():
-        monkeypatch.setattr(tuning, name, value)
+        monkeypatch.setattr(paper_cases, name, value)
     _, out, err = command("reproduce paper --seeds 2 --tune --save-tuned", tmp_path / "t.toml")
     assert "0 of 80 settings are the same" in err
     assert (tmp_path / "t.toml").read_text("utf-8").count("alpha = 0.25, tau = 2.0") == 80

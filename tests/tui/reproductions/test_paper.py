@@ -7,7 +7,6 @@ from scipy import stats
 from qtui import Run
 from qtui.engine.planning.evaluation import expected_steps, greedy_policy
 from qtui.engine.runs.jobs import finish
-from qtui.tui.reproductions import tuning
 from qtui.tui.reproductions.paper import (
     PaperResult,
     excess_curve,
@@ -15,19 +14,17 @@ from qtui.tui.reproductions.paper import (
     reproducing,
 )
 from qtui.tui.reproductions.paper_cases import (
+    ALPHAS,
     CASES,
     LIFE_TIMES,
-    Case,
-    Tuning,
-    world_of,
-)
-from qtui.tui.reproductions.tuning import (
-    ALPHAS,
     STORED,
     TAUS,
+    Case,
+    Tuning,
     as_toml,
     gentlest,
     stored_tunings,
+    world_of,
 )
 
 
@@ -60,7 +57,7 @@ def test_the_stored_tunings_cover_every_life_from_the_shared_grid():
 @pytest.mark.exhaustive
 def test_tuning_finds_a_stored_setting_again():
     case = Case("paper-2", "other", "boundaries", 10_000)
-    assert finish(tuning.tuning([case])) == {case: stored_tunings()[case]}
+    assert finish(case.tuning()) == stored_tunings()[case]
 
 
 def test_a_larger_alpha_must_win_by_more_than_a_standard_error():
