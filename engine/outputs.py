@@ -29,7 +29,8 @@ class Output(NamedTuple):
 
 
 Q_TABLE = Output("Q-table", (".npy", ".csv"))
-SAVED_RUN = Output("saved run", (".qtui",), replaceable=False)
+SUFFIX = ".qtui"  # of a saved run
+SAVED_RUN = Output("saved run", (SUFFIX,), replaceable=False)
 
 
 def may_replace(path: Path, kind: Output) -> bool:

@@ -20,7 +20,6 @@ from qtui.engine.learning.rules.rule import within
 from qtui.engine.learning.settings import Settings, settings_for
 from qtui.engine.learning.starts import GivenTable
 from qtui.engine.options import options_of
-from qtui.engine.outputs import SAVED_RUN
 from qtui.engine.runs import interventions
 from qtui.engine.runs.archive import Archive, Arrays, require, write_archive
 from qtui.engine.runs.checkpoints import size_of, thinned
@@ -34,7 +33,6 @@ from qtui.engine.speedup.prelude import Prelude
 from qtui.engine.speedup.probes import MOST_PROBES, Probes
 
 VERSION = 2
-(SUFFIX,) = SAVED_RUN.suffixes
 LEAD_IN = 256  # a checkpoint lies this far before the position, to explain the last steps from
 SPREAD_BYTES, MOST_SPREAD = 32_000_000, 128
 

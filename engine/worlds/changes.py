@@ -7,7 +7,6 @@ import numpy as np
 from msgspec.structs import replace
 
 from qtui.engine.errors import InputError, located, require_known
-from qtui.engine.headings import name_of
 from qtui.engine.options import parse_options
 from qtui.engine.worlds.definition import Definition, Grid
 from qtui.engine.worlds.games import spelled_out
@@ -91,6 +90,8 @@ def _refuse_reading_options(options: WorldOptions) -> None:
 
 def _state_named(start: Cell | str, states: Collection[str]) -> str:
     """A state may be named like a cell, in any spelling."""
+    from qtui.engine.headings import name_of  # it loads the readers of tables
+
     if isinstance(start, str):
         with located("--start"):
             require_known("state", [start], states)

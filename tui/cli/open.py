@@ -8,7 +8,6 @@ from qtui.engine.errors import InputError, nearest, unknown
 from qtui.engine.learning.settings import Settings
 from qtui.engine.runs.conditions import parse_condition
 from qtui.engine.runs.run import timeline_of
-from qtui.engine.runs.saved import load_runs
 from qtui.engine.runs.timeline import Timeline
 from qtui.engine.trust import Named
 from qtui.engine.worlds.load import BUILT_IN
@@ -40,6 +39,8 @@ def run(args: Namespace) -> int:
         raise InputError("--resume reopens its own world. Leave one of the two out")
     runs: list[Timeline]
     if args.resume:
+        from qtui.engine.runs.saved import load_runs
+
         paths = claim_latest()
         runs = [*load_runs(paths, given(args, Settings, WorldOptions))]
     else:

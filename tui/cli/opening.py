@@ -7,8 +7,8 @@ from typing import TypeVar
 from qtui.engine.learning.rules import RULES
 from qtui.engine.learning.settings import Settings, learning_options, settings_for
 from qtui.engine.options import options_of
+from qtui.engine.outputs import SUFFIX
 from qtui.engine.runs.run import Run
-from qtui.engine.runs.saved import SUFFIX, load_run
 from qtui.engine.trust import Named
 from qtui.engine.worlds.load import load_world
 from qtui.engine.worlds.options import WorldOptions
@@ -37,6 +37,8 @@ def add_settings(parser: Parser, names: Collection[str], *, repeated: bool = Fal
 def open_run(args: Namespace, make: Callable[[World, Settings], T], quiet: bool = False) -> Run | T:
     """A saved run, or else a new one from `make`: `Run`, or `timeline_of` to allow planning."""
     if is_saved_run(args.world):
+        from qtui.engine.runs.saved import load_run
+
         return load_run(args.world, **given(args, Settings, WorldOptions))
     world = load_world(args.world or "maze", **given(args, WorldOptions))
     made = make(world, settings_for(world, given(args, Settings)))

@@ -11,8 +11,9 @@ import tomli_w
 
 from qtui.engine.errors import InputError
 from qtui.engine.files import read_text, writing
+from qtui.engine.outputs import SUFFIX
 from qtui.engine.runs.run import Run
-from qtui.engine.runs.saved import SUFFIX, save_run
+from qtui.engine.runs.saved import save_run
 from qtui.engine.runs.timeline import Timeline
 from qtui.engine.worlds.load import BUILT_IN
 from qtui.tui.lessons.facts import Facts, filled

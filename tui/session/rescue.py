@@ -4,7 +4,6 @@ import threading
 from time import monotonic, sleep
 
 from qtui.engine.errors import InputError
-from qtui.engine.runs.saved import prepared_save
 from qtui.tui.session.rescue_files import RescueFile, Writer
 from qtui.tui.session.runner import ENGINE_LOCK
 from qtui.tui.session.workspace import Workspace
@@ -59,6 +58,8 @@ class Rescue:
             sleep(REST_FACTOR * (monotonic() - began))
 
     def _writers(self) -> list[Writer]:
+        from qtui.engine.runs.saved import prepared_save
+
         is_at_rest = ENGINE_LOCK.acquire(timeout=SLICE_PATIENCE)
         try:
             return [prepared_save(run) for run in self._workspace.runs_to_rescue()]

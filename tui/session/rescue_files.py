@@ -9,7 +9,7 @@ from pathlib import Path
 from time import time
 
 from qtui.engine.errors import InputError
-from qtui.engine.runs.saved import SUFFIX
+from qtui.engine.outputs import SUFFIX
 
 KEPT, KEPT_SECONDS = 20, 7 * 24 * 3600  # a run is deleted only when it is beyond both
 SECOND = f".b{SUFFIX}"  # of two runs side by side

@@ -7,9 +7,9 @@ from qtui.engine.errors import InputError
 from qtui.engine.learning.rules import q_learning
 from qtui.engine.learning.settings import Settings, settings_for
 from qtui.engine.options import options_of
+from qtui.engine.outputs import SUFFIX
 from qtui.engine.runs.jobs import Job
 from qtui.engine.runs.run import timeline_of
-from qtui.engine.runs.saved import SUFFIX, load_run
 from qtui.engine.runs.timeline import Timeline
 from qtui.engine.worlds.load import load_world
 from qtui.engine.worlds.options import WorldOptions
@@ -23,6 +23,8 @@ def opened(text: str) -> Timeline:
     name, *words = map(from_home, split(text) or ["maze"])
     options = typed_options(words)
     if name.lower().endswith(SUFFIX):
+        from qtui.engine.runs.saved import load_run
+
         return load_run(name, **options)
     of_world = {key: options.pop(key) for key in list(options) if key in options_of(WorldOptions)}
     world = load_world(name, **of_world)

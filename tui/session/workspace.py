@@ -9,7 +9,6 @@ import msgspec
 
 from qtui.engine.errors import InputError
 from qtui.engine.runs.run import Run
-from qtui.engine.runs.saved import save_run
 from qtui.engine.runs.timeline import Timeline
 from qtui.engine.worlds.definition import Definition
 from qtui.tui.session.edited_map import EditedMap
@@ -88,6 +87,8 @@ class Workspace:
             view.shown = step
 
     def save(self, path: Path) -> None:
+        from qtui.engine.runs.saved import save_run
+
         session = self.alone()
         session.run.view = msgspec.to_builtins(self._as_saved())
         save_run(session.run, path)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from qtui.engine.errors import InputError, unknown
 from qtui.engine.learning.settings import Settings
+from qtui.engine.outputs import SUFFIX
 from qtui.engine.runs.interventions import CHANGEABLE
-from qtui.engine.runs.saved import SUFFIX
 from qtui.engine.worlds.load import BUILT_IN
 from qtui.engine.worlds.options import WorldOptions
 from qtui.tui.lessons import LESSONS

@@ -6,8 +6,7 @@ from pathlib import Path
 from textual.geometry import Region
 
 from qtui.engine.errors import InputError, unknown
-from qtui.engine.outputs import Q_TABLE, SAVED_RUN
-from qtui.engine.runs.saved import SUFFIX
+from qtui.engine.outputs import Q_TABLE, SAVED_RUN, SUFFIX
 from qtui.engine.worlds.q_files import write_q
 from qtui.tui.exports.snapshot import SNAPSHOT, check_format, write_snapshot
 from qtui.tui.lessons.appending import append_stop
