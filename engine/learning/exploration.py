@@ -118,7 +118,7 @@ def drawn_by(weigh: Weigh) -> Choose:
             if draw >= below and agent.scores[action] > 0:
                 chosen = action
             below += agent.scores[action]
-        return judged(agent, state, chosen, draw)
+        return as_choice(agent, state, chosen, draw)
 
     return choose
 
@@ -128,7 +128,7 @@ def choose_noisy(agent: Agent, state: int, sigma: float, rng: Generator) -> Choi
     """argmax(Q + σ·N(0,1))."""
     for action in range(len(agent.actions)):
         agent.scores[action] = agent.q[0, state, action] + sigma * rng.standard_normal()
-    return judged(agent, state, best_action(agent, agent.scores, rng), 0.0)
+    return as_choice(agent, state, best_action(agent, agent.scores, rng), 0.0)
 
 
 @kernel
@@ -148,7 +148,7 @@ def score_ucb(agent: Agent, state: int, c: float) -> None:
 @kernel
 def choose_ucb(agent: Agent, state: int, c: float, rng: Generator) -> Choice:
     score_ucb(agent, state, c)
-    return judged(agent, state, best_action(agent, agent.scores, rng), 0.0)
+    return as_choice(agent, state, best_action(agent, agent.scores, rng), 0.0)
 
 
 @kernel
@@ -166,7 +166,7 @@ def is_greedy(agent: Agent, state: int, action: int) -> bool:
 
 
 @kernel
-def judged(agent: Agent, state: int, action: int, draw: float) -> Choice:
+def as_choice(agent: Agent, state: int, action: int, draw: float) -> Choice:
     """With no coin to say so, a choice explored if it is not greedy."""
     greedy = is_greedy(agent, state, action)
     return Choice(action, not greedy, greedy, draw)

@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 from qtui.engine.errors import InputError, located
 from qtui.engine.learning.exploration import EXPLORATIONS, Exploration
 from qtui.engine.learning.own.code import FUNCTIONS, OwnCode, names_code, own_code
-from qtui.engine.learning.own.exploration import exploration_of
-from qtui.engine.learning.own.rule import rule_of
+from qtui.engine.learning.own.methods import exploration_of, rule_of
 from qtui.engine.learning.parameters import Parameters
 from qtui.engine.learning.rules import RULES
 from qtui.engine.learning.rules.rule import Rule

@@ -55,7 +55,6 @@ def total(target: Target) -> float:
 @kernel
 def update(agent: Agent, state: int, action: int, target: Target, table: int = 0) -> None:
     """Move a value towards its target."""
-    count_update(agent, table, state, action)
     td_error = total(target) - agent.q[table, state, action]
     alpha = step_size(agent, table, state, action)
     write(agent, table, state, action, target, td_error, alpha, 1.0)
@@ -92,17 +91,11 @@ def write(
 
 
 @kernel
-def count_update(agent: Agent, table: int, state: int, action: int) -> None:
-    """Only a value's own targets count: the shares that reach it by its trace do not."""
-    if rarely(agent.numbers.alpha_decay != 0):
-        agent.update_counts[table, state, action] += 1
-
-
-@kernel
-def step_size(agent: Agent, table: int, state: int, action: int) -> float:
-    """α, or 1/n^ω for the value's nth update."""
+def step_size(agent: Agent, table: int, state: int, action: int, counts: int = 1) -> float:
+    """Count an update, and return α, or 1/n^ω for the nth. A trace's share `counts` as 0."""
     decay = agent.numbers.alpha_decay
     if rarely(decay != 0):
+        agent.update_counts[table, state, action] += counts
         return math.pow(float(agent.update_counts[table, state, action]), -decay)
     return agent.numbers.alpha
 

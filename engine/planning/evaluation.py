@@ -9,7 +9,6 @@ from qtui.engine.planning.induction import capped_values
 from qtui.engine.planning.iteration import improve
 from qtui.engine.planning.merging import merge_free_loops
 from qtui.engine.planning.model import Model, model_of
-from qtui.engine.worlds.graph import UNREACHED, distances
 from qtui.engine.worlds.world import World
 
 TIE = 1e-9  # as a share of the best value
@@ -36,7 +35,7 @@ def greedy_policy(world: World, q: Floats) -> Floats:
 
 def random_policy(world: World) -> Floats:
     """Every available action is as likely as any other."""
-    return np.asarray(world.available / np.maximum(world.available.sum(axis=1, keepdims=True), 1))
+    return greedy_policy(world, np.zeros(world.shape))
 
 
 def evaluate(world: World, policy: Floats, gamma: float) -> Floats:
@@ -46,14 +45,6 @@ def evaluate(world: World, policy: Floats, gamma: float) -> Floats:
     average +inf, and any other −inf. A state that may come to both infinities is NaN.
     """
     return chain_values(model_of(world).following(policy), float(gamma))
-
-
-def visited_by(world: World, policy: Floats) -> Bools:
-    """The states that an episode can come to under a policy."""
-    model = model_of(world)
-    edges = model.edges_of(policy > 0)
-    steps = distances(world.starts > 0, model.tails[edges], model.heads[edges])
-    return np.asarray(steps != UNREACHED)
 
 
 def start_value(world: World, values: Floats) -> float:

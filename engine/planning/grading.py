@@ -34,7 +34,7 @@ class Grade(NamedTuple):
 
 @np.errstate(all="ignore")
 def grade(table: LoadedTable, solution: Solution) -> Grade:
-    """The policy of V is the greedy one, a step ahead."""
+    """A table of V is scored by the policy that is greedy after one step of look-ahead."""
     world, model = solution.world, model_of(solution.world)
     if table.kind == "policy":
         silent = world.live & ~table.values.any(axis=1)

@@ -1,4 +1,4 @@
-"""Gauss-Seidel sweeps, and policy iteration hurried along by them."""
+"""Gauss-Seidel sweeps, and policy iteration that makes such sweeps between its evaluations."""
 
 import math
 
@@ -74,10 +74,10 @@ def _sweep(
     policy: Ints,
     values: Floats,
 ) -> bool:
-    """Better `values` and `policy`, and return whether they have settled.
+    """Improve `values` and `policy` in place, and return whether they have settled.
 
-    A window slides along `order` as the states at its near edge settle: states lean mostly on
-    those before them, so to sweep the far ones sooner would be wasted. A move to a state with no
+    A window slides along `order` as the states at its near edge settle: a value depends mostly
+    on those before it, so to sweep the far ones sooner would be wasted. A move to a state with no
     value yet, −inf, counts as staying put. With `rising`, no value is ever lowered.
     """
     first_edge, heads, chances, rewards = rows

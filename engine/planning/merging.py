@@ -18,7 +18,6 @@ from qtui.engine.arrays import Bools, Ints
 from qtui.engine.planning.model import Model
 from qtui.engine.planning.ordering import Ordering
 from qtui.engine.planning.structure import loops
-from qtui.engine.worlds.graph import UNREACHED, distances
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,18 +28,17 @@ class Merged:
     free: Bools  # the original pairs that stay within a free loop
 
     def optimal_pairs(self, optimal: Bools) -> Bools:
-        """From its own to the original ones. A way out must be the best all down its tree."""
-        model, actions = self.model, self.free.shape[1]
-        down = model.edges_of(optimal & (np.arange(actions + 2) >= actions))
+        """The original model's optimal pairs. Each branch down to a way out must be optimal too."""
+        actions = self.free.shape[1]
         is_root = self.roots[self.states] == np.arange(len(self.states))
-        reached = distances(is_root, model.tails[down], model.heads[down]) != UNREACHED
+        reached = self.model.reached(is_root, optimal & (np.arange(actions + 2) >= actions))
         pairs = self.free.copy()
         pairs[self.states] |= optimal[:, :actions] & reached[:, None]
         return pairs
 
 
 def merge_free_loops(model: Model) -> Merged | None:
-    """Nothing, if there is no free loop."""
+    """The model with each free loop as one tree, or None if it has no such loop."""
     free, labels = loops(model, model.rewards == 0)
     if not free.any():
         return None

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from qtui.engine.arrays import Bools, Floats, Ints
 from qtui.engine.planning.ordering import Ordering, dissected
+from qtui.engine.worlds.graph import UNREACHED, distances
 from qtui.engine.worlds.world import World
 
 EPSILON = float(np.finfo(float).eps)
@@ -95,6 +96,11 @@ class Model:
 
     def edges_of(self, pairs: Bools) -> Bools:
         return pairs.ravel()[self.pairs]
+
+    def reached(self, sources: Bools, pairs: Bools) -> Bools:
+        """The states that these pairs may lead to from the sources, in any number of steps."""
+        edges = self.edges_of(pairs)
+        return np.asarray(distances(sources, self.tails[edges], self.heads[edges]) != UNREACHED)
 
     def paying(self, rewards: Floats | float) -> "Model":
         """The same moves for other rewards."""

@@ -15,17 +15,10 @@ import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints, best_values
 from qtui.engine.planning.best_first import Guess, best_first
-from qtui.engine.planning.bounds import ceiling, error_bound, rounding, step_cost
 from qtui.engine.planning.iteration import NOISE, STOP, improve, settle, values_of
 from qtui.engine.planning.model import Model
 from qtui.engine.planning.ordering import banded
-from qtui.engine.planning.refinement import (
-    Advantages,
-    headroom,
-    may_be_best,
-    refine,
-    rough_headroom,
-)
+from qtui.engine.planning.refinement import Advantages, headroom, refine, rough_headroom
 
 WIDEST_TIE = 1e-9  # as a share of a state's value, however loose the error bound
 # An error is negligible below these shares of the smallest reward and of the largest value.
@@ -65,7 +58,7 @@ def optimise(model: Model, gamma: float, guess: Guess) -> Optimum:
 
 @np.errstate(all="ignore")
 def _proved_quickly(model: Model, gamma: float, values: Floats) -> Optimum | None:
-    """Nothing, unless one bound for the whole world is fine enough for each part of it."""
+    """The optimum, if one error bound for all states is small enough to tell the actions apart."""
     q = model.backup(values, gamma)
     bound = error_bound(model, gamma, values, q)
     paid = model.rewards[model.available & (model.rewards != 0)]
@@ -104,10 +97,52 @@ def _refined(model: Model, gamma: float, values: Floats, policy: Ints, order: In
     shift = np.clip(0.0, least, least + room)
     error, values = np.maximum(shift - least, least + room - shift).max(), values + shift
     widest = WIDEST_TIE * (model.gross + model.expect(gross + more) + (gross + more)[:, None])
-    optimal = may_be_best(rest, room) & (rest.model.rewards >= -widest)
+    optimal = rest.may_be_best(room) & (rest.model.rewards >= -widest)
     return Optimum(model.backup(values, gamma), optimal, float(error) + rounding(model, values))
 
 
 def _require_finite(values: Floats, policy: Ints) -> None:
     if not np.isfinite(values).all():
         raise UnboundedError(values, policy)
+
+
+def step_cost(model: Model) -> float:
+    """The least that a step costs which cannot end the episode."""
+    return float(-model.rewards.max(initial=-np.inf, where=model.ending == 0))
+
+
+def error_bound(model: Model, gamma: float, values: Floats, q: Floats) -> float:
+    """The most that `values`, or `q`, which is their backup, can be wrong by. It may be inf.
+
+    If the backup moves no value by more than δ, rounding included, then each step of an episode
+    adds at most δ to the error. What remains is to bound the number of steps.
+    """
+    slack = rounding(model, values)
+    residual = np.abs(best_values(q) - values).max(initial=0.0, where=model.acting) + slack
+    if not residual:
+        return 0.0
+    steps = 1 / (1 - gamma) if gamma < 1 else _affordable_steps(model, values, residual)
+    return float(residual * steps + slack)
+
+
+def rounding(model: Model, values: Floats) -> float:
+    """The most that floating point can put into one backup of these values."""
+    return float(model.precision * (model.gross.max() + np.abs(values).max(initial=0.0)))
+
+
+def ceiling(model: Model) -> float:
+    """The most that any state is worth, if only a step that may end the episode pays; else inf."""
+    most = model.rewards + model.precision * model.gross
+    with np.errstate(all="ignore"):
+        return float((most / model.ending).max(initial=0.0, where=most > 0) * (1 + model.precision))
+
+
+def _affordable_steps(model: Model, values: Floats, residual: float) -> float:
+    """Where every step costs until the last, a good policy can pay for only so many; else inf."""
+    may_end = model.available & (model.ending > 0)
+    cost = min(step_cost(model), np.abs(values).max())
+    if cost <= 2 * residual:
+        return np.inf
+    # No pair pays more than prize × its chance of ending − cost.
+    prize = ((model.rewards[may_end] + cost) / model.ending[may_end]).max(initial=0.0)
+    return float((prize - values.min()) / (cost - residual))

@@ -29,7 +29,7 @@ class Advantages:
     doubt: Floats
 
     def less(self, values: Floats) -> "Advantages":
-        """The advantages over `values` more.
+        """The advantages that are left once each state's value has risen by `values`.
 
         Only differences of values are added up. A step between two states of nearly the same
         value so keeps all its digits, however large that value is.
@@ -49,9 +49,20 @@ class Advantages:
     def most(self) -> Model:
         return self.model.paying(self.model.rewards + self.doubt)
 
+    def swing(self, ahead: Floats, here: Floats) -> Floats:
+        """What each pair gains if the next states rise by `ahead`, and its own falls by `here`."""
+        model = self.model
+        moved = np.where(model.heads == model.tails, 0.0, ahead[model.heads] + here[model.tails])
+        return self.gamma * model.mean(moved) + model.leak(self.gamma) * here[:, None]
+
+    @np.errstate(invalid="ignore")
+    def may_be_best(self, room: Floats) -> Bools:
+        """The pairs that may be optimal, if each state is worth from 0 to `room`."""
+        return self.most.rewards + self.doubt + self.swing(room, np.zeros_like(room)) >= 0
+
 
 def refine(rest: Advantages, order: Ints) -> tuple[Floats, Ints, Advantages]:
-    """How much more than 0 `rest` is surely worth, by what policy, and the advantages left over.
+    """A lower bound on the values of `rest`, a policy that earns it, and the advantages left over.
 
     The values are +inf on a cycle that surely gains.
     """
@@ -69,7 +80,7 @@ def refine(rest: Advantages, order: Ints) -> tuple[Floats, Ints, Advantages]:
 
 @np.errstate(invalid="ignore")
 def rough_headroom(rest: Advantages, order: Ints, spare: Floats, known: Floats) -> Floats:
-    """The most that each state can be worth, or inf. Where it is finite, `known` gives that.
+    """A quick upper bound on the values of `rest`, or inf. `known` is one where it is finite.
 
     Each pair is paid a `spare` amount more. Values that no pair would raise by more than that
     are an upper bound, so the search for them can stop early.
@@ -83,7 +94,7 @@ def rough_headroom(rest: Advantages, order: Ints, spare: Floats, known: Floats) 
 
 
 def headroom(rest: Advantages, order: Ints, useless: float) -> Floats:
-    """The most that each state can be worth; inf if nothing below `useless` can be proved.
+    """A tight upper bound on the values of `rest`, or inf if none below `useless` can be proved.
 
     Each pair is paid its doubt twice, and the spare one must cover the rounding of this search.
     At γ = 1, doubt would add up without end on a cycle that neither gains nor loses. Such a
@@ -96,7 +107,7 @@ def headroom(rest: Advantages, order: Ints, useless: float) -> Floats:
         widest = np.zeros(len(labels))  # any state of a cycle may be the one that is worth 0
         np.maximum.at(widest, labels, spread)
         above = spread + widest[labels]
-        most = rest.most.rewards + spare + _swing(rest, above, spread)
+        most = rest.most.rewards + spare + rest.swing(above, spread)
         merged = rest.model.paying(np.where(inside, 0.0, most))
         values, policy, left = refine(Advantages(merged, rest.gamma, np.zeros_like(most)), order)
         if not np.isfinite(values).all():
@@ -108,20 +119,6 @@ def headroom(rest: Advantages, order: Ints, useless: float) -> Floats:
         else:
             spare = np.maximum(spare, 4 * np.where(inside, 0.0, needed))
     return np.full(len(order), np.inf)
-
-
-@np.errstate(invalid="ignore")
-def may_be_best(rest: Advantages, room: Floats) -> Bools:
-    """The pairs that may be optimal, if each state is worth from 0 to `room`."""
-    most = rest.most.rewards + rest.doubt + _swing(rest, room, np.zeros_like(room))
-    return most >= 0
-
-
-def _swing(rest: Advantages, ahead: Floats, here: Floats) -> Floats:
-    """What an advantage gains if the next states rise by `ahead`, and its own falls by `here`."""
-    model = rest.model
-    moved = np.where(model.heads == model.tails, 0.0, ahead[model.heads] + here[model.tails])
-    return rest.gamma * model.mean(moved) + model.leak(rest.gamma) * here[:, None]
 
 
 def _spread(rest: Advantages, inside: Bools, labels: Ints) -> Floats:

@@ -17,19 +17,12 @@ from qtui.engine.display import Displayed
 from qtui.engine.errors import InputError, located
 from qtui.engine.options import Number
 from qtui.engine.planning.best_first import Guess, best_first
-from qtui.engine.planning.bounds import rounding
 from qtui.engine.planning.elimination import chain_values
-from qtui.engine.planning.evaluation import (
-    evaluate,
-    greedy_policy,
-    start_value,
-    state_values,
-    visited_by,
-)
+from qtui.engine.planning.evaluation import evaluate, greedy_policy, start_value, state_values
 from qtui.engine.planning.iteration import STOP
 from qtui.engine.planning.merging import merge_free_loops
 from qtui.engine.planning.model import Model, model_of
-from qtui.engine.planning.optimum import WIDEST_TIE, Optimum, UnboundedError, optimise
+from qtui.engine.planning.optimum import WIDEST_TIE, Optimum, UnboundedError, optimise, rounding
 from qtui.engine.planning.structure import loops, safe_pairs
 from qtui.engine.worlds.load import load_world
 from qtui.engine.worlds.world import World
@@ -72,9 +65,8 @@ class GreedyScore(NamedTuple):
 def solve(world: World | str, gamma: float | None = None) -> Solution:
     """Solve a world, or whatever `load_world` takes, at a discount: by default, its own."""
     world = world if isinstance(world, World) else load_world(world)
-    gamma = _own_gamma(world) if gamma is None else float(gamma)
-    if not 0 <= gamma <= 1:
-        raise InputError(f"gamma must be from 0 to 1, not {gamma:g}")
+    with located(f"{world.name}, [settings]: gamma" if gamma is None else "gamma"):
+        gamma = Number(0, 1).parse(str(world.defaults.get("gamma", 1) if gamma is None else gamma))
     model = model_of(world)
     guess = best_first(model, gamma)
     endless = model.acting & (guess.policy == STOP)
@@ -99,7 +91,7 @@ def score_greedy(world: World, q: Floats, solution: Solution) -> GreedyScore:
 
 def score_policy(world: World, policy: Floats, undefined: Bools, solution: Solution) -> GreedyScore:
     wrong = ((policy > 0) & ~solution.optimal).any(axis=1) & world.live & ~undefined
-    visited = visited_by(world, policy)
+    visited = model_of(world).reached(world.starts > 0, policy > 0)
     if (undefined & visited).any():
         return GreedyScore(math.nan, False, False, wrong, undefined)
     values = evaluate(world, policy, solution.gamma)
@@ -122,11 +114,6 @@ def _falls_short(world: World, policy: Floats, values: Floats, solution: Solutio
         gross = chain_values(model.paying(model.gross).following(policy), solution.gamma)
         short &= ~(values + WIDEST_TIE * np.nan_to_num(gross, posinf=0) >= solution.values)
     return short
-
-
-def _own_gamma(world: World) -> float:
-    with located(f"{world.name}, [settings]: gamma"):
-        return Number(0, 1).parse(str(world.defaults.get("gamma", 1)))
 
 
 def _optimum(world: World, states: Ints, model: Model, gamma: float, guess: Guess) -> Optimum:

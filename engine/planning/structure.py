@@ -8,22 +8,19 @@ from qtui.engine.planning.tiered import Tiered
 from qtui.engine.worlds.graph import UNREACHED, distances, grouped
 
 
-def steps_to_end(model: Model, allowed: Bools) -> Ints:
-    """The fewest steps, with luck and allowed pairs, to a state that can end."""
+def never_ending(model: Model, allowed: Bools) -> Bools:
+    """The states from which the allowed pairs lead to no end, even with luck."""
     edges = model.edges_of(allowed)
-    last = (allowed & (model.ending > 0)).any(axis=1) | ~model.acting
-    return distances(np.asarray(last), model.heads[edges], model.tails[edges])
+    last = np.asarray((allowed & (model.ending > 0)).any(axis=1) | ~model.acting)
+    return np.asarray(distances(last, model.heads[edges], model.tails[edges]) == UNREACHED)
 
 
 def safe_pairs(model: Model) -> Bools:
     """The pairs after which some policy is sure to end."""
     safe = model.available
-    while True:
-        steps = steps_to_end(model, safe)
-        risky = safe & model.pairs_with(steps[model.heads] == UNREACHED)
-        if not risky.any():
-            return safe
+    while (risky := safe & model.pairs_with(never_ending(model, safe)[model.heads])).any():
         safe = _closed(model, safe & ~risky)
+    return safe
 
 
 def loops(model: Model, allowed: Bools) -> tuple[Bools, Ints]:

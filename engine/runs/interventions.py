@@ -89,7 +89,7 @@ def check_all(world: World, interventions: list[Intervention]) -> None:
 
 
 def require_successor(before: World, world: World) -> None:
-    """A rule's memory, and the agent itself, may be in any state that it could ever act in."""
+    """Refuse a later world that would not fit the Q-table, the rule's memory or the agent."""
     if world.shape != before.shape or world.action_names != before.action_names:
         raise InputError("in mid-run, a world must keep its size and its actions")
     if world.costs != before.costs:

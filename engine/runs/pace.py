@@ -50,7 +50,7 @@ def work_of(learner: Learner, steps: float) -> float:
 
 
 def should_compile(learner: Learner, step: int, episode: int) -> bool:
-    """Whether to, before learning up to a step or an episode's end."""
+    """Whether to compile the step before learning up to a step or an episode's end."""
     done, length = add_work(learner.loop_name, 0), float(SHORT_EPISODE)
     if done > NOTICED and learner.episodes:  # the first episodes are no guide to the later ones
         length = learner.log.last(LATEST_EPISODES, learner.episodes)[:, STEPS].min()

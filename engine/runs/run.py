@@ -102,7 +102,7 @@ class Run(Timeline, Playable):
 
     @property
     def learner(self) -> Learner:
-        """It is wherever the latest question took it, which need not be `position`."""
+        """The learner, at whichever step it was last needed. That need not be `position`."""
         return self.history.learner
 
     @property

@@ -18,7 +18,7 @@ Size = Annotated[int, msgspec.Meta(ge=1)]
 
 
 class WorldFacts(msgspec.Struct):
-    """A world less its arrays."""
+    """All of a world except its arrays."""
 
     name: str
     action_names: tuple[str, ...]

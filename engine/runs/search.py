@@ -83,7 +83,7 @@ def writes(
 
 
 def _spans_ahead(timeline: Timeline, stop: int) -> Iterator[tuple[int, int]]:
-    """They grow, so that a search which ends soon is never taken for a big job."""
+    """Ever longer spans of steps, so that a search which ends soon causes no compile."""
     start, steps = max(0, timeline.position), FIRST_SCAN
     while start < min(stop, timeline.end):  # planning finds its end on the way
         yield start, min(stop, start + steps)

@@ -11,11 +11,10 @@ from qtui.engine.errors import InputError
 from qtui.engine.learning.settings import Settings
 from qtui.engine.planning.model import model_of
 from qtui.engine.planning.solver import solve
-from qtui.engine.planning.structure import steps_to_end
+from qtui.engine.planning.structure import never_ending
 from qtui.engine.speedup.events import MarginSet, ModelSolved, PreludeEvent
 from qtui.engine.speedup.prelude import Prelude
 from qtui.engine.speedup.probes import Probes, probe
-from qtui.engine.worlds.graph import UNREACHED
 from qtui.engine.worlds.world import World
 
 MARGIN_STEPS = 3
@@ -29,7 +28,9 @@ class ProbedStart(Prelude):
         model = sampled_model(probes, rewards)
 
         # Undiscounted, one state with no way out would make every route that risks it worth −∞.
-        trapped = _trapped(model) if gamma == 1 and self.stranded else np.zeros_like(world.live)
+        trapped = np.zeros_like(world.live)
+        if gamma == 1 and self.stranded:
+            trapped = never_ending(model_of(model), model.available)
         _, _, fallback = self.fallback(settings)
         model = _ending_in(model, trapped, fallback)
         try:
@@ -56,11 +57,6 @@ class ProbedStart(Prelude):
         if phase == "model":
             return self._model, self.boundaries, self._solved
         return self._margin, self.boundaries, self.q
-
-
-def _trapped(model: World) -> Bools:
-    """The states from which no chain of probes leads to any end, be it a goal or a hole."""
-    return np.asarray(steps_to_end(model_of(model), model.available) == UNREACHED)
 
 
 def _ending_in(model: World, states: Bools, reward: float) -> World:

@@ -93,6 +93,7 @@ def _lower_arrays() -> None:
 def _check_whole_numbers() -> None:
     """Compiled whole numbers have 64 bits. So a check goes before each of the user's operators."""
     from numba.core import ir, rewrites, types
+    from numba.core.ir_utils import find_callname, guard
 
     def check_of(size: Callable[[float, float], float]) -> Callable[[int, int], None]:
         def check(left: int, right: int) -> None:
@@ -108,16 +109,23 @@ def _check_whole_numbers() -> None:
 
     checks = {operation: check_of(kernel(size)) for operation, size in _SIZES.items()}
 
+    def operation_of(made: Any, function: Any) -> tuple[Any, list[Any]]:
+        kind = made.op if isinstance(made, ir.Expr) else None
+        if kind in ("binop", "inplace_binop"):
+            return made.fn if kind == "binop" else made.immutable_fn, [made.lhs, made.rhs]
+        is_pow = kind == "call" and guard(find_callname, function, made) == ("pow", "builtins")
+        return (operator.pow, made.args) if is_pow else (None, [])
+
     @rewrites.register_rewrite("before-inference")
     class AddChecks(rewrites.Rewrite):  # type: ignore[misc]
         def match(self, function: Any, block: Any, *types: Any) -> bool:
             """numba offers each block again after a change, so this makes it and reports none."""
             is_users = function.func_id.modname == MODULE
             for line in list(block.find_insts(ir.Assign)) if is_users else ():
-                parts, place = getattr(line.value, "_kws", {}), line.loc
-                if check := checks.get(parts.get("immutable_fn", parts.get("fn"))):
+                (operation, operands), place = operation_of(line.value, function), line.loc
+                if check := checks.get(operation):
                     called, result = block.scope.make_temp(place), block.scope.make_temp(place)
-                    call = ir.Expr.call(called, [parts["lhs"], parts["rhs"]], (), place)
+                    call = ir.Expr.call(called, operands, (), place)
                     for value, name in (ir.Global("check", check, place), called), (call, result):
                         block.body.insert(block.body.index(line), ir.Assign(value, name, place))
             return False

@@ -23,7 +23,7 @@ RAN, NUMBER, TRUTH, ROW = (sentence(About.SOURCE, kind) for kind in ("", "number
 
 
 @kernel
-def reach(tape: Tape, line: int) -> None:
+def at_line(tape: Tape, line: int) -> None:
     tape.running[0] = line
 
 
@@ -69,7 +69,7 @@ def _note_row(tape: Tape, statement: int, value: Any) -> None:
         tape.noted[before, index] = value[index]
 
 
-RECORDERS = {"__reach": reach, "__seen": seen}
+RECORDERS = {"__at_line": at_line, "__seen": seen}
 
 
 def source_of(function: FunctionType) -> str:
@@ -127,8 +127,9 @@ class _Recorder(ast.NodeTransformer):
     def visit(self, node: ast.AST) -> ast.AST | list[ast.stmt]:
         if not (isinstance(node, ast.stmt) and hasattr(node, "lineno")):  # or it is one of ours
             return self.generic_visit(node)
-        reach = ast.Expr(_call("__reach", ast.Constant(node.lineno * (1 if self._is_rule else -1))))
-        return [ast.copy_location(each, node) for each in (reach, *self._recorded(node))]
+        line = ast.Constant(node.lineno if self._is_rule else -node.lineno)
+        made = ast.Expr(_call("__at_line", line)), *self._recorded(node)
+        return [ast.copy_location(each, node) for each in made]
 
     def _recorded(self, node: ast.stmt) -> list[ast.stmt]:
         made = [node]

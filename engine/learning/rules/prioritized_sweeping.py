@@ -118,22 +118,22 @@ def expected_target(agent: Agent, model: CountedModel, pair: int) -> Target:
     return bootstrap(agent, rewards / tries, ALL_OUTCOMES, BEST, values / tries)
 
 
-class Sweep(NamedTuple):
+class Memory(NamedTuple):
     model: CountedModel
     queue: Queue
 
 
-def empty_sweep(world: World, settings: Parameters) -> Sweep:
+def empty_memory(world: World, settings: Parameters) -> Memory:
     if not settings.planning_steps:
         raise InputError("--planning-steps: prioritized sweeping only plans, so give at least 1")
-    return Sweep(empty_model(world), empty_queue(world.shape[0] * world.shape[1]))
+    return Memory(empty_model(world), empty_queue(world.shape[0] * world.shape[1]))
 
 
 @kernel
-def learn(agent: Agent, sweep: Sweep, step: Transition, rng: Generator) -> None:
-    model, queue, tape, actions = sweep.model, sweep.queue, agent.tape, len(agent.actions)
+def learn(agent: Agent, memory: Memory, step: Transition, rng: Generator) -> None:
+    model, queue, tape, actions = memory.model, memory.queue, agent.tape, len(agent.actions)
     remember(model, step.state * actions + step.action, step)
-    error = queue_if_off(agent, sweep, step.state * actions + step.action)
+    error = queue_if_off(agent, memory, step.state * actions + step.action)
     note(tape, QUEUED if error > agent.numbers.theta else CLOSE, step.state, step.action, (error,))
     if queue.length[0] == 0:
         note(tape, IDLE, step.state, step.action, (0.0,))
@@ -147,19 +147,20 @@ def learn(agent: Agent, sweep: Sweep, step: Transition, rng: Generator) -> None:
         update(agent, state, action, expected_target(agent, model, pair))
         slot = int(model.first_into[state])
         while slot != NONE:  # each known way into the state whose value has just moved
-            queue_if_off(agent, sweep, slot // model.width)
+            queue_if_off(agent, memory, slot // model.width)
             slot = int(model.next_into[slot])
         if tape.detailed:
             note_queue(agent, queue)
 
 
 @kernel
-def queue_if_off(agent: Agent, sweep: Sweep, pair: int) -> float:
+def queue_if_off(agent: Agent, memory: Memory, pair: int) -> float:
     """Queue a pair if its priority, the size of its TD error, is over θ. Returns that."""
     state, action = divmod(pair, len(agent.actions))
-    error: float = abs(total(expected_target(agent, sweep.model, pair)) - agent.q[0, state, action])
+    target = expected_target(agent, memory.model, pair)
+    error: float = abs(total(target) - agent.q[0, state, action])
     if error > agent.numbers.theta:
-        push(sweep.queue, pair, error)
+        push(memory.queue, pair, error)
     return error
 
 
@@ -193,5 +194,5 @@ RULE = Rule(
     ),
     heading="Prioritized sweeping × {planning_steps} θ {theta:g}",
     uses=("planning_steps", "theta"),
-    memory=empty_sweep,
+    memory=empty_memory,
 )

@@ -17,7 +17,7 @@ from qtui.engine.learning.parameters import Parameters
 from qtui.engine.learning.rules import q_learning, sarsa
 from qtui.engine.learning.rules.rule import Further, Learn, Rule, within
 from qtui.engine.learning.tape import About, note, sentence
-from qtui.engine.learning.update import Target, count_update, step_size, total, write
+from qtui.engine.learning.update import Target, step_size, total, write
 from qtui.engine.worlds.world import World
 
 FAINTEST = 1e-12  # a trace that fades below this is dropped
@@ -73,11 +73,10 @@ def with_traces(rule: Rule, name: str, label: str, learn: Learn) -> Rule:
 def learn_with_traces(agent: Agent, traces: Traces, step: Transition, target: Target) -> None:
     """Share this step's TD error among the pairs that led to it, the latest first."""
     fade_and_mark(agent, traces, step.state, step.action)
-    count_update(agent, 0, step.state, step.action)
     td_error = total(target) - agent.q[0, step.state, step.action]
     for index in range(traces.length[0] - 1, -1, -1):
         state, action = traces.states[index], traces.actions[index]
-        alpha = step_size(agent, 0, state, action)
+        alpha = step_size(agent, 0, state, action, int(index == traces.length[0] - 1))
         write(agent, 0, state, action, target, td_error, alpha, traces.strengths[index])
     if step.terminated or step.truncated:
         traces.length[0] = 0

@@ -231,6 +231,9 @@ def test_an_error_in_compiled_code_points_to_its_line(file):
             "return 1 / cubed(step * 1_000_000)\ndef cubed(n):\n    n *= n * n\n    return n",
             [1e-18, 1 / 8e18],
         ),
+        pytest.param(
+            "return 1 / pow(2, 60 + step)", [2**-61, 2**-62], marks=pytest.mark.exhaustive
+        ),
         pytest.param("return 2 ** (2 - step) / 2", [1, 0.5], marks=pytest.mark.exhaustive),
     ],
 )

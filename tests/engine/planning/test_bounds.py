@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from qtui.engine.planning.bounds import error_bound
 from qtui.engine.planning.model import model_of
+from qtui.engine.planning.optimum import error_bound
 from qtui.engine.planning.solver import solve
 from qtui.engine.worlds.load import load_world
 

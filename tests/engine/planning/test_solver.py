@@ -200,7 +200,7 @@ def test_repeated_outcomes_count_as_their_sum():
 
 @pytest.mark.parametrize("gamma", [-0.1, 1.5, np.nan])
 def test_a_discount_out_of_range_is_refused(gamma):
-    with pytest.raises(InputError, match="from 0 to 1"):
+    with pytest.raises(InputError, match="at least 0 and at most 1"):
         solve(load_world("cliff"), gamma)
 
 

@@ -1,6 +1,7 @@
-"""A `Rule` made of a user's `target`, or of their `learn` and `memory`."""
+"""A `Rule` or an `Exploration` that is made of a user's functions."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -10,23 +11,16 @@ from numpy.random import Generator
 
 from qtui.engine.arrays import Floats, Ints
 from qtui.engine.errors import InputError
-from qtui.engine.kernel import INLINED, as_index, before_compiling, kernel
+from qtui.engine.kernel import INLINED, as_index, before_compiling, checked, kernel
 from qtui.engine.learning.agent import NONE, Agent, Transition
+from qtui.engine.learning.exploration import EPSILON_GREEDY, Choosing, Exploration, Weigh, drawn_by
 from qtui.engine.learning.greedy import UNAVAILABLE
 from qtui.engine.learning.own.code import OwnCode, label_of
 from qtui.engine.learning.own.compiling import lent, read_only
 from qtui.engine.learning.own.reach import Reach, attributes_in
 from qtui.engine.learning.own.running import repeatably
 from qtui.engine.learning.rules.rule import Further, NoMemory, Rule
-from qtui.engine.learning.update import (
-    AVERAGE,
-    Target,
-    count_update,
-    final,
-    step_size,
-    update,
-    write,
-)
+from qtui.engine.learning.update import AVERAGE, Target, final, step_size, update, write
 from qtui.engine.trust import require_named
 from qtui.engine.worlds.world import World
 
@@ -61,7 +55,7 @@ def _with_target(rule: Rule, code: OwnCode) -> Rule:
                 count += int(agent.scores[count] > UNAVAILABLE)
             tape, values = lent(agent.tape), lent(agent.scores[:count])
             value = own_target(tape, step.reward, gamma, values, agent.numbers.param)
-            target = whole(value, gamma, step.next_state, AVERAGE)
+            target = given_target(value, gamma, step.next_state, AVERAGE)
         update(agent, step.state, step.action, target)
 
     uses = ("param",) * code.takes_param("target")
@@ -69,7 +63,7 @@ def _with_target(rule: Rule, code: OwnCode) -> Rule:
 
 
 @kernel
-def whole(value: Any, gamma: float, next_state: int, next_action: int) -> Target:
+def given_target(value: Any, gamma: float, next_state: int, next_action: int) -> Target:
     """A target that the rule worked out by itself."""
     if value is None:
         raise InputError("the target is None. Return a number")
@@ -103,9 +97,10 @@ class OwnAgent(NamedTuple):
         if self.updates_made[0] == agent.tape.room:
             raise InputError("too many updates in one step. Set MOST_UPDATES = 1000, or more")
         self.updates_made[0] += 1
-        s, a, given = as_index(state), as_index(action), whole(target, self.gamma, NONE, NONE)
-        count_update(agent, 0, s, a)
-        size = step_size(agent, 0, s, a) if alpha is None else float(alpha)
+        s, a = as_index(state), as_index(action)
+        given = given_target(target, self.gamma, NONE, NONE)
+        usual = step_size(agent, 0, s, a)
+        size = usual if alpha is None else float(alpha)
         if not math.isfinite(size):
             raise InputError("alpha is not a finite number")
         write(agent, 0, s, a, given, given.rewards - self.q[s, a], size, 1.0)
@@ -185,3 +180,65 @@ def _fresh(kept: Any, code: OwnCode) -> Any:
         code.functions["memory"].__code__.co_firstlineno,
         "memory must return a NumPy array of float, int or bool, or a tuple of such arrays",
     )
+
+
+@lru_cache(maxsize=None, typed=True)
+def exploration_of(code: str) -> Exploration:
+    own = replace(EPSILON_GREEDY, name=str(code), label=label_of(code))
+    if not isinstance(code, OwnCode):  # enough to label a saved run that needs it
+        return replace(own, symbol="", uses=(), choose=lambda *_: require_named(code))  # type: ignore[arg-type]
+    if not code.serves("explore"):
+        wanted = "probabilities(values), or epsilon(step, episode)"
+        raise code.refusal(None, f"it has no exploration. Define {wanted}")
+    if "probabilities" in code.functions:
+        weigh = _weighing(code.function("probabilities"))
+        formula = f"probabilities() in {own.label}"
+        own = replace(own, choose=drawn_by(weigh), weigh=weigh, formulas=(formula, formula))
+        own = replace(own, choosing=Choosing.BY_PROBABILITY)
+        if len(code.parameters("probabilities")) < 3:
+            own = replace(own, symbol="", uses=())
+    if "epsilon" in code.functions:
+        own_epsilon = code.function("epsilon")
+
+        @kernel
+        def level(agent: Agent, steps: int, episodes: int) -> float:
+            now = int(steps) + 1, int(episodes) + 1  # NumPy's whole numbers could overflow
+            return checked_epsilon(own_epsilon(lent(agent.tape), *now, agent.numbers.param))
+
+        own = replace(own, level=level, uses=(), changes_every_step=True)
+    return own
+
+
+@kernel
+def checked_epsilon(epsilon: Any) -> float:
+    if epsilon is None:
+        raise InputError("epsilon is None. Return a number")
+    if not 0 <= epsilon <= 1:
+        raise InputError("epsilon must be a number from 0 to 1")
+    return float(epsilon)
+
+
+def _weighing(probabilities: Callable[..., Any]) -> Weigh:
+    @kernel
+    def weigh(agent: Agent, state: int, epsilon: float) -> None:
+        fill_scores(lent(agent), state, epsilon)
+
+    @checked
+    def fill_scores(agent: Agent, state: int, epsilon: float) -> None:
+        """The user sees only the actions that are offered. What they return is scaled to sum 1."""
+        offered = agent.q[0, state] > UNAVAILABLE
+        values, visits = agent.q[0, state][offered], agent.visits[state][offered]
+        weights = probabilities(agent.tape, values, visits, epsilon, agent.numbers.param)
+        index, total = 0, 0.0
+        if len(weights) != len(values):
+            raise InputError("return one probability for each of the values")
+        for action in range(len(agent.actions)):
+            agent.scores[action] = weights[index] if offered[action] else 0.0
+            index += int(offered[action])
+            total += agent.scores[action] if agent.scores[action] >= 0 else math.nan
+        if not 0 < total < math.inf:
+            raise InputError("probabilities must be finite, not negative, and not all 0")
+        for action in range(len(agent.actions)):
+            agent.scores[action] /= total
+
+    return weigh
