@@ -144,7 +144,7 @@ class History:
                 for progress in pace.compiling(learner):
                     yield from self._pause(progress)
             here = learner.steps
-            self._advance(min(step, self._next_stop(pin)), episode, tape, pin)
+            self._advance(step, episode, tape, pin)
             if counts:
                 pace.count(learner, learner.steps - here)
             by_steps = (learner.steps - first_step) / (step - first_step)
@@ -174,18 +174,17 @@ class History:
             self.approach(here)
             finish(self.travel(here))
 
-    def _next_stop(self, pin: int) -> int:
+    def _advance(self, step: int, episode: int, tape: Tape | None, pin: int) -> None:
+        """Take one slice, which stops wherever something has to be done."""
         here, made = self.learner.steps, self._schedule
         upcoming = bisect_right(made, here, key=_step_of)
-        return min(
+        stop = min(
+            step,
             made[upcoming].step if upcoming < len(made) else FOREVER,
             self.checkpoints.after(here) if self.checkpoints.unverified else FOREVER,
             pin if pin > here else FOREVER,
+            pace.episode_allowance(self.learner, episode),
         )
-
-    def _advance(self, stop: int, episode: int, tape: Tape | None, pin: int) -> None:
-        here = self.learner.steps
-        stop = min(stop, pace.episode_allowance(self.learner, episode))
         try:
             self._slices.take(self.learner, stop, episode, tape)
             self._arrive(pin)

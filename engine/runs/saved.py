@@ -1,8 +1,8 @@
 """A run in one file. Every later release must read docs/reference/saved-runs.md's format."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from copy import deepcopy
 from itertools import count
 from os import PathLike
@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from qtui.engine.errors import InputError
+from qtui.engine.errors import InputError, located
 from qtui.engine.learning.learner import State
 from qtui.engine.learning.own.code import OwnCode
 from qtui.engine.learning.rules.rule import within
@@ -35,6 +35,7 @@ from qtui.engine.speedup.probes import MOST_PROBES, Probes
 VERSION = 2
 LEAD_IN = 256  # a checkpoint lies this far before the position, to explain the last steps from
 SPREAD_BYTES, MOST_SPREAD = 32_000_000, 128
+_UNKNOWN = "damaged, or saved by a newer qtui"  # where a setting or a change is refused
 
 
 class _Edit(msgspec.Struct, tag="world"):
@@ -184,7 +185,7 @@ def _read(archive: Archive, contents: _Contents, given: dict[str, object]) -> Ru
     if "given_q" in archive:
         given["init"] = GivenTable(archive.fill("given_q", np.empty(world.shape)))
     has_code = any(isinstance(value, OwnCode) for value in given.values())
-    with nullcontext() if has_code else _blaming_the_file():
+    with nullcontext() if has_code else located(_UNKNOWN):
         settings = settings_for(world, given, strict=False)
         for condition in contents.breakpoints:
             parse_condition(condition, world)
@@ -205,14 +206,6 @@ def _read(archive: Archive, contents: _Contents, given: dict[str, object]) -> Ru
     run.view, run.furthest = contents.view, contents.furthest
     run.place(contents.position)
     return run
-
-
-@contextmanager
-def _blaming_the_file() -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"damaged, or saved by a newer qtui: {error}") from None
 
 
 def _read_checkpoints(archive: Archive, contents: _Contents, run: Run) -> None:
@@ -271,5 +264,5 @@ def _read_interventions(archive: Archive, contents: _Contents, run: Run) -> None
 def _check(run: Run, made: list[Intervention], furthest: int) -> None:
     steps = [0, *(each.step for each in made), furthest]
     require(steps == sorted(steps), "changes")
-    with _blaming_the_file():
+    with located(_UNKNOWN):
         interventions.check_all(run.world, made)

@@ -101,7 +101,7 @@ def _check_whole_numbers() -> None:
                 raise InputError("this is no whole number of 64 bits. Use floats: 2.0, not 2")
 
         def typed(left: Any, right: Any) -> Any:
-            is_whole = {types.unliteral(left), types.unliteral(right)} <= types.signed_domain
+            is_whole = {left, right} <= types.signed_domain
             return check if is_whole else lambda left, right: None
 
         overload(check, typed)
