@@ -24,7 +24,7 @@ from qtui.engine.learning.own.running import (
     require_unchanged,
     why_not_compiled,
 )
-from qtui.engine.learning.rules.n_step_sarsa import Pending
+from qtui.engine.learning.rules.returns import Pending
 from qtui.engine.learning.settings import Settings
 from qtui.engine.learning.step import CLOCK, Advance, build
 from qtui.engine.learning.tape import Tape, blank_tape
