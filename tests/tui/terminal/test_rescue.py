@@ -37,8 +37,8 @@ def test_a_run_is_kept_without_moving_its_learner_and_resumes_where_it_was(
     run, homes, command, monkeypatch
 ):
     q, opened = run.q, []
-    monkeypatch.setattr(run.history, "restore", None)
-    assert load_run(rescue(run)).steps == 700
+    monkeypatch.setattr(run.history.learner, "advance", None)
+    assert load_run(rescue(run)).steps == run.history.learner.steps == 700
     monkeypatch.setattr("qtui.tui.cli.open.launch", lambda run, **_: opened.append(run))
     command("--resume")
     assert (opened[0].steps, opened[0].bookmarks) == (700, {})
@@ -60,7 +60,7 @@ def test_it_is_written_after_a_change_and_only_then_and_never_moves_the_learner(
     workspace, written = workspace_of(run), threading.Semaphore(0)
     keeper = Rescue(workspace)
     monkeypatch.setattr("qtui.tui.session.rescue_files._flush", lambda folder: written.release())
-    monkeypatch.setattr(run.history, "restore", None)
+    monkeypatch.setattr(run.history.learner, "advance", None)
     keeper.begin()
     keeper.notice()
     assert not keeper._changed.is_set() and not homes[0].exists()
