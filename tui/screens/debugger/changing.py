@@ -15,6 +15,8 @@ from qtui.tui.screens.keys import Hint, Key, hints_of
 from qtui.tui.session.session import Move
 from qtui.tui.session.typed import split, typed_entry
 
+SYMBOLS = {"α": "alpha", "γ": "gamma", "ε": "epsilon"}
+
 
 class Driving(Mode):
     """The user chooses each action, and the agent learns from it."""
@@ -68,7 +70,7 @@ async def set_value(debugger: Debugger, text: str) -> None:
                 value = world.convert(Number().parse(typed))
             await intervene(debugger, lambda step: SetValue(step, state, action, value))
         case [spelling, typed]:
-            name = field_name(spelling)
+            name = field_name(SYMBOLS.get(spelling, spelling))
             number = parse_options(Settings, {name: typed})[name]
             await intervene(debugger, lambda step: Change(step, name, number))
         case _:
