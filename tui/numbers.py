@@ -90,9 +90,8 @@ def result_decimals(products: Products, total: float, decimals: int, over: int =
         by_hand = Decimal(sum(terms)) / over
         for places in (decimals, decimals - 1):
             rounded = by_hand.quantize(Decimal(1).scaleb(-_last_place(total, places)))
-            if rounded == _printed(total, places) and places >= min(
-                decimals, decimals_for([total])
-            ):
+            is_enough = places >= min(decimals, decimals_for([total]))
+            if is_enough and rounded == _printed(total, places):
                 return places
     return None
 

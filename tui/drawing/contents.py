@@ -85,7 +85,7 @@ AGENT = Mark("●", paints.AGENT, "agent")
 UPDATED = Mark("s", paints.UPDATED, "the state updated")
 BOOTSTRAPPED = Mark("s′", paints.BOOTSTRAP, "the state bootstrapped from")
 PICKED = Mark("■", paints.PICKED, "your pick")
-FURTHER = Mark("•", paints.UPDATED, "updated too")
+FURTHER = Mark("•", paints.PAPER, "updated too")
 TRACES = [Mark(sign, paint, "trace") for sign, paint in zip("··••", paints.TRACE, strict=True)]
 WAITING = Mark("r", paints.REWARD, "reward pending")
 BREAKPOINT = Mark("◆", paints.MISHAP, "breakpoint")

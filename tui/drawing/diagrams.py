@@ -17,7 +17,7 @@ from qtui.tui.drawing.axis import Axis
 from qtui.tui.drawing.contents import AGENT, Scene
 from qtui.tui.drawing.paints import Paint
 from qtui.tui.drawing.sheet import Box, chip
-from qtui.tui.drawing.tables import draw_tables, suits_tables
+from qtui.tui.drawing.tiles import draw_tables, suits_tables
 from qtui.tui.drawing.tiling import following
 from qtui.tui.numbers import number, percent, signed, table_number
 from qtui.tui.text import (
@@ -76,9 +76,8 @@ class Diagram:
         """An action's label, in the colours of the Q-table while the update reads or writes it."""
         if (label := self.contents.labels(state).get(action)) is None or room < 2:
             return []
-        text = f"{label.symbol} " * (room >= 7) + table_number(
-            label.value, min(5 + (room > 9), room)
-        )
+        value = table_number(label.value, min(5 + (room > 9), room))
+        text = f"{label.symbol} {value}" if room >= 7 else value
         text = text if label.led_to is None else f"to {self.world.state_name(label.led_to)}"
         paint = paints.BOOTSTRAP if (state, action) in self.overlay.read else label.paint
         paint = paints.UPDATED if (state, action) == self.overlay.updated else paint
@@ -267,12 +266,13 @@ class Chain(Diagram):
             self._put(middle, row + rows, [Span(more, palette.FAINT)])
             arrows = sorted(ranked[:rows])
         each = min(rows // len(arrows), 4)
+        captions = [self._caption(arrow, room - 2, paid=not shared) for arrow in arrows]
         for index, arrow in enumerate(arrows):
             y = row + (rows - each * len(arrows)) // 2 + each // 2 + index * each
             shaft = "─" * (room - 2)
             self._draw(arrow, x, y, f" {shaft}▶" if arrow.head > arrow.tail else f"◀{shaft}")
             if is_packed:
-                self._put(middle, y, self._caption(arrow, room - 2, paid=not shared))
+                self._put(middle, y, padded(captions[index], max(map(width_of, captions))))
             else:
                 self._put(middle, y - 1, self._caption(arrow, room, valued=False))
                 self._put(middle, y, self._label(arrow, room - 3))

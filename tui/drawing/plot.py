@@ -87,7 +87,7 @@ class _Canvas:
         return min(max(int(self._x.shares(x) * self._columns), 0), self._columns - 1)
 
     def row(self, y: float) -> int:
-        return self._dot_row(y) // 4
+        return int(self._dot_rows(self._y.shares(y).clip(0, 1))) // 4
 
     def band(self, x: Floats, band: tuple[Floats, Floats], style: str) -> None:
         """Dots in the curve's colour, in the cells whose middle lies in the band."""
@@ -103,7 +103,7 @@ class _Canvas:
             for cells in self.cells if self._x.low <= x <= self._x.high else ():
                 cells[self.column(x)] = Span("⠅", palette.FAINT)
         if level is not None and self._y.low <= level <= self._y.high:
-            row, within = divmod(self._dot_row(level), 4)
+            row, within = divmod(int(self._dot_rows(self._y.shares(level))), 4)
             self.cells[row] = [Span(chr(0x2800 + _DOTS[within][0]), palette.FAINT)] * self._columns
 
     def curve(self, curve: Series, mark_at: float) -> None:
@@ -135,8 +135,9 @@ class _Canvas:
         if not (shown.isalpha() or shown in "↑↓"):  # marks stay
             self.cells[row][column] = Span(chr(0x2800 + dots), style)
 
-    def _dot_row(self, y: float) -> int:
-        return round(float(1 - self._y.shares(y).clip(0, 1)) * self._last_dot)
+    def _dot_rows(self, shares: Floats) -> Floats:
+        """The limits lie level with their ticks, in the middle of the first and the last row."""
+        return np.asarray(np.round(1 + (1 - shares) * (self._last_dot - 2)))
 
     def _heights(self, x: Floats, y: Floats) -> Floats:
         """For each column of dots, the mean of its points, or else the line between two points.
@@ -149,8 +150,7 @@ class _Canvas:
             return np.full(count, np.nan)
         points, sums = (np.histogram(across, count, (0, 1), weights=w)[0] for w in (None, up))
         between = np.interp((np.arange(count) + 0.5) / count, across, up, left=np.nan, right=np.nan)
-        shares = np.where(points > 0, sums / np.maximum(points, 1), between)
-        return np.asarray(np.round((1 - shares) * self._last_dot))
+        return self._dot_rows(np.where(points > 0, sums / np.maximum(points, 1), between))
 
 
 def _spaced(labels: Mapping[int, str], columns: int) -> str:

@@ -15,7 +15,7 @@ from rich.cells import cell_len, set_cell_size
 from qtui.engine.arrays import Ints
 from qtui.tui import palette
 from qtui.tui.drawing import paints
-from qtui.tui.drawing.paints import Display, Paint
+from qtui.tui.drawing.paints import PAPER, Display, Paint
 from qtui.tui.text import Line, Span, spelled_text, spelled_width
 
 LIGHT = "not bold"  # the style of lesser text on paint
@@ -68,10 +68,10 @@ class Sheet:
         area = self.pixels[_cut(y, len(pixels)), _cut(x, pixels.shape[1])]
         area[:] = pixels[_cut(max(0, -y), len(area)), _cut(max(0, -x), area.shape[1])]
 
-    def write(self, x: int, row: int, text: str, style: str = "", on: Paint | None = None) -> int:
+    def write(self, x: int, row: int, text: str, style: str = "", on: Paint = PAPER) -> int:
         """Returns the column after the text. On paint, its colour is the one that reads best."""
         length = self._set(x, row, text, style)
-        if on is not None:
+        if on != PAPER:
             self.fill(Box(x, row, length, 1), on)
         return x + length
 
@@ -81,7 +81,7 @@ class Sheet:
             x = self.write(x, row, text, style)
         return x
 
-    def centre(self, x: int, row: int, text: str, style: str = "", on: Paint | None = None) -> None:
+    def centre(self, x: int, row: int, text: str, style: str = "", on: Paint = PAPER) -> None:
         """Write with the middle of the text at column `x`."""
         self.write(x - spelled_width(text) // 2, row, text, style, on)
 

@@ -11,8 +11,7 @@ from qtui.tui.drawing.axis import Scale
 from qtui.tui.drawing.contents import Contents, Face, Scene, listed
 from qtui.tui.drawing.paints import Display
 from qtui.tui.drawing.sheet import Sheet
-from qtui.tui.drawing.tables import HEADINGS, draw_tables
-from qtui.tui.drawing.tiles import draw_grid
+from qtui.tui.drawing.tiles import HEADINGS, draw_grid, draw_tables
 from qtui.tui.drawing.tiling import margin_of
 from qtui.tui.text import Line, charset
 

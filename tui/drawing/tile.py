@@ -15,14 +15,14 @@ from typing import NamedTuple
 import numpy as np
 
 from qtui.engine.arrays import Ints
-from qtui.engine.worlds.layout import CLIFF, START, WALL
+from qtui.engine.worlds.layout import CLIFF, GOAL, HOLE, START, WALL
 from qtui.engine.worlds.moves import MOVES
 from qtui.tui import palette
-from qtui.tui.drawing import paints, terrain
+from qtui.tui.drawing import paints
 from qtui.tui.drawing.contents import AGENT, PICKED, Face, Mark, Scene, Way
 from qtui.tui.drawing.paints import Paint
 from qtui.tui.drawing.sheet import LIGHT, Box, Sheet
-from qtui.tui.drawing.tiling import Tiling
+from qtui.tui.drawing.tiling import Tiling, payment
 from qtui.tui.numbers import decimals_for, table_number
 from qtui.tui.text import first_fitting, spelled_text, spelled_width
 
@@ -30,6 +30,7 @@ EDGES_FROM = 7, 3  # columns and rows
 MOST_NUMBERS = 150  # an overview of more tiles is only heat, and one arrow each
 WEDGES_FROM = 15, 5  # columns and rows; smaller ones are ragged
 WIDEST_NUMBER = 7
+ENDS = {GOAL: ("★", "GOAL"), HOLE: ("✕", "HOLE")}
 _WAYS = (0, -1), (-1, -1), (1, -1), (-1, 0), (0, 0), (1, 0), (-1, 1), (1, 1), (0, 1)
 ARROWS: dict[Way, str] = dict(zip(_WAYS, "◀↖↙▲○▼↗↘▶", strict=True))
 # From 0 to 9. Each is three pixels by five, a row to an octal digit.
@@ -78,18 +79,18 @@ def places_on(width: int, rows: int, edge: int, ways: set[Way], *, by_action: bo
 class Corner(NamedTuple):
     texts: list[str]  # longest first
     style: str = ""
-    paint: Paint | None = None
+    paint: Paint = paints.PAPER
 
 
 class Tile(NamedTuple):
     sheet: Sheet
     box: Box
 
-    def put(self, at: Place, *texts: str, style: str = "", on: Paint | None = None) -> None:
+    def put(self, at: Place, *texts: str, style: str = "", on: Paint = paints.PAPER) -> None:
         """Write the first text that fits. In a corner, it keeps a space from the edge."""
         if text := first_fitting(texts, at.width):
             spare = at.width - spelled_width(text)
-            inset = spare > 0 and self.box.width > 8 and on is None
+            inset = spare > 0 and self.box.width > 8 and not on
             centred = (spare + (self.box.rows == 1)) // 2  # a corner is on its right
             x = self.box.x + at.x + (inset, centred, spare - inset)[at.side + 1]
             self.sheet.write(x, self.box.row + at.row, text, style, on)
@@ -135,10 +136,10 @@ class TileWriter:
         self._sheet, self._contents, self._overlay = _, contents, overlay = scene
         self.tiling, self._layout, self._actions = tiling, tiling.layout, contents.action_names
         self._lit = set(overlay.route)  # the tiles that must show the route themselves
-        symbols = terrain.symbols_of(tiling.layout)[tiling.area]
-        is_written = ~np.isin(symbols, (WALL, CLIFF)) | np.isin(tiling.states, list(overlay.marks))
-        states = tiling.states[is_written]
-        self._symbols = dict(zip(states.tolist(), symbols[is_written].tolist(), strict=True))
+        is_solid = np.isin(tiling.symbols, (WALL, CLIFF))
+        is_written = ~is_solid | np.isin(tiling.states, [*overlay.marks])
+        states, symbols = tiling.states[is_written], tiling.symbols[is_written]
+        self._symbols = dict(zip(states.tolist(), symbols.tolist(), strict=True))
         self._faces = dict(zip(self._symbols, contents.faces(states), strict=True))
         self._labels = {s: contents.labels(s) for s in self._faces if contents.by_action}
 
@@ -174,7 +175,7 @@ class TileWriter:
         may_be_large = self._contents.counts_moves and is_free and display.has_half_blocks
         if may_be_large and text and tile.put_large(text, self._most_digits, ground):
             return
-        if self._symbols[state] in terrain.NAMES:
+        if self._symbols[state] in ENDS:
             self._write_end(tile, state, text)
         elif self._contents.by_action:
             self._write_labels(tile, state)
@@ -235,9 +236,9 @@ class TileWriter:
     def _write_end(self, tile: Tile, state: int, boundary: str) -> None:
         """A goal or a hole says what it is, and what it pays."""
         layout, middle, (_, _, width, rows) = self._layout, self._places.middle, tile.box
-        sign, name = terrain.NAMES[self._symbols[state]]
+        sign, name = ENDS[self._symbols[state]]
         name = "EXIT" if layout.exits else name
-        paid = terrain.payment(layout, state, self._contents.costs)
+        paid = payment(layout, state, self._contents.costs)
         if number := boundary if self._contents.counts_moves else paid * (rows == 1):
             tile.put(middle, f"{sign} {number}", sign + number, number, sign)
         elif rows > 1 and self._places.arrows:
@@ -264,18 +265,18 @@ class TileWriter:
             if label.led_to is not None:
                 moved = np.subtract(self._layout.place(label.led_to), self._layout.place(state))
                 text = ARROWS[tuple(np.sign(moved[:2]).tolist())]
-            on = label.paint if has_wedges or label.paint == paints.MISHAP else None
+            on = label.paint if has_wedges or label.paint == paints.MISHAP else paints.PAPER
             tile.put(places.edges[way], text, style="" if label.is_greedy else LIGHT, on=on)
 
     def _corners(self, state: int, face: Face, sign: Mark | None) -> Iterator[tuple[Place, Corner]]:
         """Where a small tile has one place for two things, the later one wins."""
         upper_left, upper_right, lower_left, lower_right = self._places.corners
-        layout, is_floor = self._layout, self._symbols[state] not in terrain.PAINTS
+        layout, is_floor = self._layout, self._symbols[state] not in (*ENDS, WALL, CLIFF)
         if face.corner and (self.shows_boundaries or not face.corner.isdigit()):
             yield upper_left, Corner([face.corner], palette.FAINT * face.corner.isdigit())
         if self._symbols[state] == START and self.tiling.height > 1:
             yield lower_left, Corner(["start", "S"][self._contents.by_action :], LIGHT)
-        paid = layout.cell_rewards and terrain.payment(layout, state, self._contents.costs)
+        paid = layout.cell_rewards and payment(layout, state, self._contents.costs)
         if paid and is_floor:
             yield lower_right, Corner([paid, "r"], paint=paints.REWARD)
         names = (self._actions[action] for action in face.actions if not self._places.arrows)

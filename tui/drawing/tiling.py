@@ -1,12 +1,16 @@
-"""Fitting a grid into a pane: how large its tiles are, which of them show, and where."""
+"""Fitting a grid into a pane: how large its tiles are, which of them show, and what they are."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
 
 from qtui.engine.arrays import Ints
-from qtui.engine.worlds.layout import Cell, Layout
+from qtui.engine.worlds.layout import GOAL, Cell, Layout
 from qtui.tui.drawing.contents import Contents
 from qtui.tui.drawing.sheet import Box
+from qtui.tui.numbers import table_number
 
 Size = tuple[int, int]  # columns and rows
 
@@ -39,13 +43,13 @@ class Tiling:
     def bottom(self) -> int:
         return self.row + len(self.rows) * self.height + self.has_gaps
 
-    @property
-    def area(self) -> tuple[slice, slice]:
-        return slice(self.rows.start, self.rows.stop), slice(self.columns.start, self.columns.stop)
+    @cached_property
+    def symbols(self) -> NDArray[np.str_]:
+        return symbols_of(self.layout)[np.ix_(self.rows, self.columns)]
 
     @cached_property
     def states(self) -> Ints:
-        return self.layout.states[*self.area, self.plane]
+        return self.layout.states[..., self.plane][np.ix_(self.rows, self.columns)]
 
     @cached_property
     def tile(self) -> Box:
@@ -128,3 +132,17 @@ def tiling_of(
     margin = min(spare_x, margin_of(layout)) if spare_x >= margin_of(layout) - 1 else 0
     x, above = max(margin, spare_x // 2), max(spare_rows > 0, (spare_rows + 1) // 2)
     return Tiling(*shown, room.x + x, room.row + above)
+
+
+@lru_cache(maxsize=4)
+def symbols_of(layout: Layout) -> NDArray[np.str_]:
+    return np.array(["".join(layout.rows)]).view("U1").reshape(layout.shape)
+
+
+def payment(layout: Layout, state: int, costs: bool) -> str:
+    """What a special cell pays. A goal that costs as a step does would seem to have a value."""
+    paid = layout.pays(state)
+    is_gain = paid is not None and (paid < 0 if costs else paid > 0)
+    if not paid or (layout.symbol(state) == GOAL and not (is_gain or layout.exits)):
+        return ""
+    return "+" * (is_gain and not costs) + table_number(paid, 6)

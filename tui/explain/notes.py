@@ -10,17 +10,14 @@ from qtui.engine.learning.settings import Settings
 from qtui.engine.learning.tape import SENTENCES, About
 from qtui.engine.runs.events import Note, Step, Update
 from qtui.tui import palette
-from qtui.tui.explain.stage import Remark, Words, evidence, reason, working
+from qtui.tui.explain.stage import Remark, Words, evidence, working
 from qtui.tui.numbers import counted, decimals_for, number
-from qtui.tui.text import Span, joined, line
+from qtui.tui.text import Part, Span, joined, line
 
 
 def notes_of(step: Step, about: About, updates_made: int | None = None) -> list[Note]:
-    return [
-        note
-        for note in step.notes
-        if note.sentence.about is about and updates_made in (None, note.updates_made)
-    ]
+    notes = (note for note in step.notes if note.sentence.about is about)
+    return [note for note in notes if updates_made in (None, note.updates_made)]
 
 
 def said(notes: Iterable[Note], words: Words) -> list[str]:
@@ -53,12 +50,9 @@ MOST_LISTED = 6
 def arguments(step: Step, update: Update, settings: Settings, words: Words) -> list[Remark]:
     """What a `target` function was called with, under the names that it gives them."""
     values = step.next_values[0][words.world.available[step.next_state]].tolist()
-    given = [
-        Span(number(step.reward), palette.REWARD),
-        Span(f"{update.discount:g}"),
-        Span(_listed(values, len(values)), palette.BOOTSTRAP),
-        Span(f"{settings.param:g}"),
-    ]
+    reward = Span(number(step.reward), palette.REWARD)
+    ahead = Span(_listed(values, len(values)), palette.BOOTSTRAP)
+    given: list[Part] = [reward, f"{update.discount:g}", ahead, f"{settings.param:g}"]
     named = zip(settings.rule.given, given, strict=False)
     return [evidence(joined(", ", (line(f"{name} ", value) for name, value in named)))]
 
@@ -67,21 +61,14 @@ def lines_run(step: Step, rule: Rule, updates_made: int) -> list[Remark]:
     """Those since the update before. A line that ran several times shows its last result."""
     latest = {note.state: note for note in notes_of(step, About.SOURCE, updates_made)}
     statements = rule.program.statements if rule.program else []
-    lines = [
-        evidence(
-            Span(f"{statements[index].line:>2} │ ", palette.FAINT),
-            statements[index].text,
-            *((" → ", Span(result, palette.STRONG)) if (result := _result(note)) else ()),
-        )
-        for index, note in sorted(latest.items())
-    ]
+    lines = []
+    for index, note in sorted(latest.items()):
+        margin = Span(f"{statements[index].line:>2} │ ", palette.FAINT)
+        result = line(" → ", Span(text, palette.STRONG)) if (text := _result(note)) else ""
+        lines.append(evidence(margin, statements[index].text, result))
     if lines and updates_made < len(step.updates):  # a small pane keeps the last of them
         lines[-1] = working(lines[-1].spans)
     return lines
-
-
-def units(words: Words) -> list[Remark]:
-    return [reason("the file works in rewards, which are −cost")] if words.world.costs else []
 
 
 def _result(note: Note) -> str:

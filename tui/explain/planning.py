@@ -44,11 +44,8 @@ def explain_backup(sweep: Sweep, state: int, words: Words) -> list[Stage]:
     when = f" in sweep {sweep.number:,}, from the {'settled V' if sweep.improves else read}"
     where = working(words.state(state, palette.UPDATED), when)
     result = _new_action if sweep.improves else _new_value
-    return [
-        Stage("backup", [where, reason(_formula(words))]),
-        *_actions(sweep, state, words),
-        result(sweep, state, words),
-    ]
+    backup = Stage("backup", [where, reason(_formula(words))])
+    return [backup, *_actions(sweep, state, words), result(sweep, state, words)]
 
 
 def _formula(words: Words) -> Line:

@@ -8,7 +8,7 @@ from qtui.tui import palette
 from qtui.tui.explain.move import moved
 from qtui.tui.explain.stage import Stage, Words, aside, reason, working
 from qtui.tui.numbers import counted, number, operand
-from qtui.tui.text import Span
+from qtui.tui.text import Span, line
 
 
 def explain_prelude(
@@ -109,15 +109,11 @@ def _values(event: events.ValuesSet, words: Words, gamma: float) -> Stage:
     moves = f"{counted(event.pairs, 'action')} led from boundary {k} to {k - 1}; each starts at"
     reward, best = Span(words.r, palette.REWARD), Span("best value at Next(s,a)", palette.BOOTSTRAP)
     value, next_value = convert(event.value), convert(event.next_value)
-    exact = all(round(x, 2) == x for x in (convert(probe.reward), gamma, next_value, value))
-    example = working(
-        f"{words.pair(probe.state, probe.action)}: ",
-        Span(words.value(probe.reward), palette.REWARD),
-        f" + {gamma:g} × ",
-        Span(operand(next_value), palette.BOOTSTRAP),
-        " = " if exact else " ≈ ",
-        Span(number(value), palette.UPDATED),
-    )
+    is_exact = all(round(x, 2) == x for x in (convert(probe.reward), gamma, next_value, value))
+    paid = Span(words.value(probe.reward), palette.REWARD)
+    ahead = line(f" + {gamma:g} × ", Span(operand(next_value), palette.BOOTSTRAP))
+    result = line(" = " if is_exact else " ≈ ", Span(number(value), palette.UPDATED))
+    example = working(f"{words.pair(probe.state, probe.action)}: ", paid, ahead, result)
     formula = working(Span("Q(s,a)", palette.UPDATED), " = ", reward, " + γ × ", best)
     return Stage("values", [working(moves), formula, example])
 

@@ -8,11 +8,11 @@ from math import inf, isnan
 from pathlib import Path
 from typing import NamedTuple
 
-from qtui.engine.checking.evidence import Difference, Finding, Pieces, Place, Role, Value, Worked
+from qtui.engine.checking.evidence import Difference, Pieces, Place, Role, Value, Worked
 from qtui.engine.checking.run import EVALUATION, RIGHT, WRONG
 from qtui.engine.checking.timeline import LogTimeline
 from qtui.engine.learning.agent import NONE
-from qtui.engine.runs.events import Step, Update
+from qtui.engine.runs.events import Step
 from qtui.tui import palette
 from qtui.tui.explain.equations import Equations
 from qtui.tui.explain.stage import Remark, Stage, Words, aside, reason, working
@@ -48,14 +48,11 @@ class JudgedStep:
         self.index = self.mistake.first if self.mistake else next(wrong, first)
         self.update = step.updates[self.index - first] if made else None
         self.status = int(self.run.status[self.index]) if made else EVALUATION
+        self._is_off = self.status == WRONG and bool(self.run.differs[self.index])
         if mistakes and (self.status == WRONG or self.verdict.first_wrong is None):
             self.mistake = self.mistake or mistakes[0]
+        self.finding = None if mistakes else next(iter(self.verdict.findings), None)
         self._worked = self.script.worked(self.index) if self.script and made else Worked()
-
-    @cached_property
-    def finding(self) -> Finding | None:
-        """Where there is no mistake to show."""
-        return None if self.verdict.mistakes else next(iter(self.verdict.findings), None)
 
     @cached_property
     def focus(self) -> Place:
@@ -88,16 +85,16 @@ class JudgedStep:
         return list(self._source() if self.script else self._rows())
 
     def _rows(self) -> Iterator[Listed]:
-        log, value, here = self.run.log, self.words.value, self.step.step - 1
+        log, here = self.run.log, self.step.step - 1
         for row in range(max(0, here - CONTEXT), min(len(log), here + CONTEXT)):
             first, stop = int(log.first_update(row)), int(log.first_update(row + 1))
-            made = self.index if row == here and self.update else first if first < stop else None
-            note = ""
-            if made is not None:
-                note = f"{value(self.run.working.before[made])} → {value(log.updates.after[made])}"
+            note = self._change(self.index if row == here else first) if first < stop else []
             place = self.focus._replace(line=log.first_row + row)
-            text = moved(log, row, self.words)
-            yield Listed(place, text, line(note), abs(row - here) or -1)
+            yield Listed(place, moved(log, row, self.words), note, abs(row - here) or -1)
+
+    def _change(self, index: int) -> Line:
+        old = Span(self.words.value(self.run.working.before[index]), palette.UPDATED)
+        return line(old, " → ", self.words.value(self.run.log.updates.after[index]))
 
     def _source(self) -> Iterator[Listed]:
         assert self.script
@@ -124,19 +121,17 @@ class JudgedStep:
             reached = words.state(step.next_state, palette.BOOTSTRAP)
             notes[places[Role.STEP]] = line(left, " → ", reached, ", ", words.payoff(step.reward))
         if Role.UPDATE in places and self.update and not notes.get(places[Role.UPDATE]):
-            old = Span(words.value(self.run.working.before[self.index]), palette.UPDATED)
-            new = words.value(self.run.log.updates.after[self.index])
-            notes[places[Role.UPDATE]] = line(old, " → ", new)
+            notes[places[Role.UPDATE]] = self._change(self.index)
         return notes
 
     def sums(self, width: int) -> list[Stage]:
         """The user's over the textbook's."""
         if self.update is None or self.status == EVALUATION:
             return []
-        equations, decimals = self._printed(self.update)
+        equations, decimals, found = self._printed
         pieces, equals, symbols = self._textbook(equations, decimals)
         theirs, right = _aligned(styled(self._worked.sum, decimals), styled(pieces, decimals))
-        own = Stage("yours", [working(theirs, equals, self._found) if theirs else self._logged()])
+        own = Stage("yours", [working(theirs, equals, found) if theirs else self._logged()])
         is_unknown = isnan(equations.after) or (self.run.plans and not self._is_off)
         if is_unknown or (self.verdict.cannot_tell and not self.run.relearned):
             return [own]
@@ -161,28 +156,21 @@ class JudgedStep:
         if 1 < len(offered) <= MOST_ACTIONS and update.next_state == step.next_state:
             taken = "" if step.next_action is None else f"; a′ is {words.action(step.next_action)}"
             stages.append(Stage("Q(s′,·)", [working(", ".join(offered), taken)]))
-        equations, decimals = self._printed(update)
-        found = working("found ", self._found, f", expected {number(equations.after, decimals)}")
-        return [*stages, *self.sums(width), Stage("value", [found])]
+        equations, decimals, found = self._printed
+        outcome = working("found ", found, f", expected {number(equations.after, decimals)}")
+        return [*stages, *self.sums(width), Stage("value", [outcome])]
 
-    def _printed(self, update: Update) -> tuple[Equations, int]:
-        """With enough decimals to tell a wrong value from the right one."""
-        equations = Equations(update, self.words.world)
-        found = self.words.world.convert(self.run.log.updates.after[self.index])
-        enough = range(equations.decimals, equations.decimals + 8 * (self.status == WRONG))
-        apart = (each for each in enough if number(found, each) != number(equations.after, each))
-        return equations, next(apart, equations.decimals) if self._is_off else equations.decimals
-
-    @property
-    def _is_off(self) -> bool:
-        return self.status == WRONG and bool(self.run.differs[self.index])
-
-    @property
-    def _found(self) -> Span:
+    @cached_property
+    def _printed(self) -> tuple[Equations, int, Span]:
+        """The right sum, enough decimals to tell a wrong value from it, and the value found."""
         assert self.update
-        found = self.words.world.convert(self.run.log.updates.after[self.index])
-        text = number(found, self._printed(self.update)[1] + self._is_off)
-        return Span(text, palette.ALERT if self._is_off else "")
+        sums, after = Equations(self.update, self.words.world), self.run.log.updates.after
+        found = self.words.world.convert(after[self.index])
+        enough = range(sums.decimals, sums.decimals + 8 * self._is_off)
+        apart = (each for each in enough if number(found, each) != number(sums.after, each))
+        decimals = next(apart, sums.decimals)
+        text = number(found, decimals + self._is_off)
+        return sums, decimals, Span(text, palette.ALERT * self._is_off)
 
     def _logged(self) -> Remark:
         """What is known of an update without its source."""
@@ -192,7 +180,7 @@ class JudgedStep:
         parts: list[Part] = [
             words.formula(self.mistake.formula) if self.mistake else "",
             "" if isnan(target) else f"target {words.value(target)}",
-            line("wrote ", self._found),
+            line("wrote ", self._printed[2]),
             *(f"Q({words.pair(s, a)}) became {words.value(v)}" for _, s, a, v in written.tolist()),
         ]
         return working(joined("; ", parts))

@@ -101,11 +101,6 @@ class Words:
         return "cost" if self.world.costs else "return"
 
 
-def is_known(level: float | None) -> bool:
-    """Whether a snapshot with this level of exploration tells how it explores. A log may not."""
-    return level is None or not math.isnan(level)
-
-
 def method_summary(settings: Settings, level: float | None = None) -> list[str]:
     """The rule, the exploration if it is known, and then α and γ. Or a planner and its γ."""
     if planner := settings.planner:
@@ -122,4 +117,4 @@ def method_summary(settings: Settings, level: float | None = None) -> list[str]:
     alpha = f"1/n^{settings.alpha_decay:g}" if settings.alpha_decay else f"{settings.alpha:.4g}"
     factors = f"α {alpha} γ {settings.gamma:g}".replace("nan", "?")  # a log may not show them
     name = rule.heading.format(**vars(settings)) or rule.label
-    return [name, *[label] * is_known(level), factors]
+    return [name, factors] if level and math.isnan(level) else [name, label, factors]

@@ -7,7 +7,7 @@ from qtui.engine.learning.exploration import Choosing
 from qtui.engine.worlds.definition import Tables
 from qtui.engine.worlds.world import World
 from qtui.tui.drawing.sheet import Box
-from qtui.tui.drawing.tables import HEADINGS
+from qtui.tui.drawing.tiles import HEADINGS
 from qtui.tui.drawing.tiling import fits, margin_of, tile_size
 from qtui.tui.panes.q_table import TableRows
 from qtui.tui.session.view import RunView
@@ -44,12 +44,8 @@ def arranged(
         and fits(layout, width - padding, (room - 1) // 2 - border - 1, (4, 1))
     ):  # two long, low grids would be too narrow for numbers, so one lies above the other
         grid = (room - 1 - stats) // 2
-        sizes = {
-            "grid": grid,
-            "header-b": 1,
-            "grid-b": grid,
-            "stats": stats and room - 1 - 2 * grid,
-        }
+        sizes = {"grid": grid, "header-b": 1, "grid-b": grid}
+        sizes["stats"] = stats and room - 1 - 2 * grid
     elif is_alone:
         needs_timelines_row = layout and layout.shape[0] + border == room + 1
         sizes = {focus: room + 1, "timeline": 0} if needs_timelines_row else {focus: room}

@@ -34,11 +34,8 @@ class Header(Pane):
         first = run_name(view) if view.letter else Span("qtui  " * (width > 90), palette.KEY)
         # From the fullest wording to the briefest.
         for kept, clock in product(range(len(names), 0, -1), self._clocks(width)):
-            about, room = (
-                spelled(line(first, " · ".join(names[:kept]))),
-                width - width_of(clock) - 1,
-            )
-            if width_of(about) < room:
+            about = spelled(line(first, " · ".join(names[:kept])))
+            if width_of(about) < (room := width - width_of(clock) - 1):
                 break
         return [line(padded(about, max(0, room)), " ", clock)]
 
@@ -61,11 +58,9 @@ class Header(Pane):
         longer, shorter = ("sweep", "backup") if self.view.shown.plans else ("episode", "step")
         episode = snapshot.before.phase if snapshot.before else f"{longer} {snapshot.episode:,}"
         step = Span(f"{shorter} {snapshot.step:,}", palette.STRONG)
-        has_status = self.options.interactive and (width > 56 or not self.view.letter)
-        episodes = episode, episode.replace("episode", "ep")
-        return [
-            joined("  ", [e, step, self.options.status if has_status else ""]) for e in episodes
-        ]
+        has_status = self.options.interactive and (width > 52 or not self.view.letter)
+        rest = joined("  ", [step, self.options.status if has_status else ""])
+        return [line(each, "  ", rest) for each in (episode, episode.replace("episode", "ep"))]
 
 
 class TimelineBar(Pane):
@@ -101,7 +96,7 @@ class TimelineBar(Pane):
         shown, (positions, columns) = self.view.shown, self._scale()
         marked = [at for at in (*shown.bookmarks.values(), *positions) if self._column(at) == x]
         position = marked[0] if marked else round(float(np.interp(x, columns, positions)))
-        self.request("seek", position)
+        self.call_later(self.run_action, ("screen", "seek", (position,)))
 
     def _column(self, position: int) -> int:
         return round(float(np.interp(position, *self._scale())))

@@ -1,39 +1,40 @@
 """The Grid pane: the world, the agent and its move, and one layer of what it knows."""
 
+from bisect import bisect
+from contextlib import suppress
+
+import numpy as np
+
+from qtui.engine.errors import InputError
+from qtui.engine.runs.snapshot import Snapshot
+from qtui.engine.speedup.events import Probe
 from qtui.engine.worlds.definition import Tables
+from qtui.engine.worlds.layout import CLIFF, HOLE
+from qtui.engine.worlds.moves import MOVES
 from qtui.tui import palette
 from qtui.tui.drawing import contents, paints
-from qtui.tui.drawing.contents import Mark, Overlay, Scene
+from qtui.tui.drawing.contents import Mark, Move, Overlay, Scene
 from qtui.tui.drawing.diagrams import draw_diagram
 from qtui.tui.drawing.paints import Display
 from qtui.tui.drawing.sheet import Sheet, chip
-from qtui.tui.drawing.tables import suits_tables
 from qtui.tui.drawing.tile import TileWriter, arrows
-from qtui.tui.drawing.tiles import draw_grid
+from qtui.tui.drawing.tiles import draw_grid, suits_tables
 from qtui.tui.drawing.tiling import fits, tile_size
+from qtui.tui.explain.move import mishaps
 from qtui.tui.numbers import counted
 from qtui.tui.panes.layers import LAYERS, Layer, layer_of
-from qtui.tui.panes.overlay import overlay_of
 from qtui.tui.panes.pane import MORE, Pane
-from qtui.tui.session.view import ViewOptions
-from qtui.tui.text import (
-    Line,
-    Part,
-    Span,
-    first_fitting,
-    flowed,
-    joined,
-    line,
-    padded,
-    spelled,
-    width_of,
-)
+from qtui.tui.session.typed import cell_condition
+from qtui.tui.session.view import RunView, ViewOptions
+from qtui.tui.text import Line, Part, Span, flowed, joined, line, padded, spelled, width_of
 
 WIND = Mark("↑", paints.WIND, "wind")
 ROUTE = Mark("━", paints.PAPER, "greedy route")
 GUESS = Mark("?", paints.PAPER, "first guess")
 BOUNDARY = Mark("corner:", paints.PAPER, "guessed distance")
 TITLE_MARGIN = 10  # columns that the pane's name and border take
+LONGEST_ROUTE = 1200  # steps; a longer one is not followed at each frame
+TRACE_STEPS = 0.05, 0.25, 0.6  # the strengths at which a trace takes the next shade
 
 
 class GridPane(Pane):
@@ -43,12 +44,11 @@ class GridPane(Pane):
 
     def body(self, width: int, height: int) -> list[Line]:
         view, grid = self.view, self.view.world.layout
-        is_cramped = view.shown.plans and grid and not fits(grid, width, height, (4, 2))
-        # Planning is about numbers, so it is the arrows that go.
-        layer = (LAYERS["values"] if is_cramped and not self.options.layer else layer_of(view))(
-            view
-        )
-        overlay = overlay_of(view, layer.shows_route)
+        kind, shows_plan = layer_of(view), view.shown.plans and not self.options.layer
+        if shows_plan and grid and not fits(grid, width, height, (4, 2)):
+            kind = LAYERS["values"]  # planning is about numbers, so it is the arrows that go
+        layer = kind(view)
+        overlay = _overlay(view, layer.shows_route)
         is_tight = self._fit(layer, width, height) > self._fit(layer, width, height - 1)
         has_legend = height >= 5 and not is_tight
         self.sheet = Sheet(width, height - has_legend, self.options.display)
@@ -101,13 +101,10 @@ class GridPane(Pane):
         part = "" if tiling.is_whole else "part of {}×{}".format(*tiling.layout.shape)
         can_grow = part and self.options.crowded and self.has_focus and self.options.interactive
         keys = [] if has_legend else [self._move_in_words(overlay), *self._sign_keys(overlay)]
-        move, plane = (
-            _first_line(keys, width - TITLE_MARGIN),
-            tiling.layout.plane_names[tiling.plane],
-        )
-        rest: list[Part] = [move, MORE if can_grow else "", plane]
+        move = _first_line(keys, width - TITLE_MARGIN)
+        rest: list[Part] = [move, MORE if can_grow else "", tiling.layout.plane_names[tiling.plane]]
         room = width - TITLE_MARGIN - width_of(joined("   ", [" ", *rest])) + 1
-        title = first_fitting(titles, room) or ("" if move else titles[-1])
+        title = next((each for each in titles if len(each) <= room), "" if move else titles[-1])
         return [Span(title, palette.FAINT), *rest, Span(part, palette.FAINT)]
 
     def _move_in_words(self, overlay: Overlay) -> Line:
@@ -136,11 +133,8 @@ class GridPane(Pane):
             ] * tiles.has_guesses
             marks += [ROUTE] * bool(overlay.route) + [BOUNDARY] * tiles.shows_boundaries
             marks += [WIND] * bool(tiles.tiling.layout.wind)
-        keys = [
-            layer.ramp(),
-            *self._sign_keys(overlay),
-            *(m.key(self.sheet.display) for m in marks),
-        ]
+        keys = [layer.ramp(), *self._sign_keys(overlay)]
+        keys += [mark.key(self.sheet.display) for mark in marks]
         room = width - width_of(move := self._move_in_words(overlay))
         return line(padded(_first_line(keys, room - bool(move)), room), move)
 
@@ -170,3 +164,84 @@ def _first_line(keys: list[Line], width: int) -> Line:
 def _trace_key(display: Display) -> Line:
     shades = [chip(mark.sign, mark.paint, display) for mark in contents.TRACES]
     return line(shades, Span(" trace, weak to strong", palette.FAINT))
+
+
+def _overlay(view: RunView, with_route: bool) -> Overlay:
+    shown, route = view.shown, _greedy_route(view.snapshot) if with_route else []
+    frames = dict.fromkeys(shown.read_states, contents.BOOTSTRAPPED)
+    singled = {shown.updated_state: contents.UPDATED, view.options.picked: contents.PICKED}
+    for state, mark in singled.items():
+        if state is not None:
+            frames.pop(state, None)  # so that it is drawn last
+            frames[state] = mark
+    marks = {state: contents.WAITING for state, _, _ in view.snapshot.waiting} | _further(view)
+    marks |= dict.fromkeys(_stops(view), contents.BREAKPOINT) | _trip(view)
+    read = shown.bootstrapped if len(view.snapshot.tables) == 1 else ()  # pictures show the mean
+    return Overlay(shown.agent, frames, marks, _move(view), route, shown.updated, read)
+
+
+def _greedy_route(snapshot: Snapshot) -> list[int]:
+    """From the start to a goal, if every move goes as it is meant to. Empty if there is none."""
+    world, starts = snapshot.world, np.flatnonzero(snapshot.world.starts)
+    if not world.layout or len(starts) != 1:
+        return []
+    state = int(starts[0])
+    route = {state: None}  # an ordered set
+    while not world.goals[state] and len(route) < LONGEST_ROUTE:
+        values = (snapshot.actions(state) if snapshot.plan else snapshot.q[state]).tolist()
+        best = max(values)
+        if not world.acting[state] or values.count(best) in (0, max(2, len(values))):
+            return []
+        outcomes = world.outcomes[state, values.index(best)].tolist()
+        meant = [each for each in outcomes if each[0] > 0 and not each[5]] or outcomes
+        if (state := meant[len(meant) // 2][3]) in route:
+            return []
+        route[state] = None
+    return list(route) if world.goals[state] else []
+
+
+def _move(view: RunView) -> Move | None:
+    step, event, grid = view.shown.step, view.snapshot.event, view.world.layout
+    if view.shown.plans or not (made := step or (event if isinstance(event, Probe) else None)):
+        return None
+    paint = paints.EXPLORED if step and step.explored else paints.UPDATED
+    if step and not view.shown.shows("observe"):
+        return Move(made.state, made.action, paint)
+    if not grid:
+        return Move(made.state, made.action, paint, made.next_state)
+    words = [mishap.split()[0] for mishap in mishaps(made, view.world)]
+    slip = MOVES.get(made.slip, (0, 0)) if made.slip else None
+    aimed = grid.neighbour(made.state, *(slip or view.world.moves[made.action] or (0, 0)))
+    fell_at = aimed if "fell" in words and grid.symbol(aimed) == CLIFF else None
+    words += ["fell"] * (not grid.exits and grid.symbol(made.next_state) == HOLE)
+    return Move(made.state, made.action, paint, made.next_state, words, slip, fell_at)
+
+
+def _trip(view: RunView) -> dict[int, Mark]:
+    """Taxi's destination, and its passenger, who may be aboard."""
+    grid = view.world.layout
+    if not grid or not (trip := grid.trip((here := grid.place(view.centre))[2])):
+        return {}
+    cells = trip.destination, trip.passenger or here[:2]
+    destination, passenger = (int(grid.states[*cell, here[2]]) for cell in cells)
+    return {destination: contents.DESTINATION, passenger: contents.PASSENGER}
+
+
+def _further(view: RunView) -> dict[int, Mark]:
+    """The states that the step has also updated. A trace is shaded by its strength."""
+    step, written = view.shown.step, view.shown.further_pairs
+    updates = [update for update in step.updates[1:] if update.pair in written] if step else []
+    if all(update.trace == 1 for update in updates):
+        return {update.state: contents.FURTHER for update in updates}
+    strongest_last = sorted(updates, key=lambda update: update.trace)
+    return {u.state: contents.TRACES[bisect(TRACE_STEPS, u.trace)] for u in strongest_last}
+
+
+def _stops(view: RunView) -> list[int]:
+    """The states that have a breakpoint of their own."""
+    states = []
+    for condition, is_on in view.shown.breakpoints.items():
+        with suppress(InputError):
+            state = view.world.find_state(condition.partition(" == ")[2].strip("'\""))
+            states += [state] * (is_on and cell_condition(view.world, state) == condition)
+    return states

@@ -14,7 +14,6 @@ from qtui.tui import palette
 from qtui.tui.drawing import contents, paints
 from qtui.tui.drawing.axis import Scale
 from qtui.tui.drawing.contents import Contents, Face, Label, Mark, listed
-from qtui.tui.drawing.terrain import is_floor, symbols_of
 from qtui.tui.session.view import RunView
 from qtui.tui.text import Line, Span, line
 
@@ -52,6 +51,10 @@ class Layer(Contents):
 
     def guessed(self, states: Ints) -> Bools:
         return np.zeros(len(states), bool)
+
+    def boundaries(self, states: Ints) -> Ints:
+        numbers = self.snapshot.boundaries
+        return np.full(len(states), UNNUMBERED) if numbers is None else numbers[states]
 
     def greedy(self, states: Ints) -> list[list[int]]:
         """None, where nothing has yet set a state's actions apart."""
@@ -104,8 +107,13 @@ def _sampled_states(view: RunView) -> Ints:
     if grid and len(grid.plane_names) > 1:  # only one is in sight
         return grid.states[..., grid.place(view.centre)[2]].ravel()
     if grid and grid.exits:  # which are painted as what they are
-        return states[is_floor(symbols_of(grid).ravel()[states])]
+        return np.extract(view.world.available[states].sum(axis=1) > 1, states)
     return states
+
+
+def _stranded_key(view: RunView) -> list[Mark]:
+    numbers = view.snapshot.boundaries
+    return [contents.STRANDED] if numbers is not None and STRANDED in numbers else []
 
 
 class StateValues(Layer):
@@ -171,12 +179,7 @@ class Overview(StateValues):
         self.title = self.meaning + f", {self.chooser} moves" * (self.world.shape[1] > 1)
         # A route through untested guesses would look like the answer.
         self.shows_route = not self.snapshot.prelude or self.snapshot.episodes.count > 0
-        numbers, unknown = (
-            self.snapshot.boundaries,
-            np.broadcast_to(UNNUMBERED, self.world.shape[0]),
-        )
-        self._boundaries = unknown if numbers is None else numbers
-        self.keys = [contents.STRANDED] * (numbers is not None and STRANDED in numbers)
+        self.keys = _stranded_key(view)
 
     def titles(self, shows_values: bool) -> list[str]:
         value, move = self.meaning, f"{self.chooser} move"
@@ -186,11 +189,11 @@ class Overview(StateValues):
 
     def grounds(self, states: Ints) -> Ints:
         """Until it is first visited, a stranded state has only the fallback for a value."""
-        is_lost = (self._boundaries[states] == STRANDED) & ~self.snapshot.visits[states].any(axis=1)
+        is_lost = (self.boundaries(states) == STRANDED) & ~self.snapshot.visits[states].any(axis=1)
         return np.where(is_lost, paints.STRANDED, super().grounds(states))
 
     def corners(self, states: Ints) -> list[str]:
-        numbers = self._boundaries[states].tolist()
+        numbers = self.boundaries(states).tolist()
         return ["!" if k == STRANDED else str(k) if k >= 0 else "" for k in numbers]
 
 
@@ -234,34 +237,28 @@ class Boundaries(Layer):
 
     def __init__(self, view: RunView) -> None:
         super().__init__(view)
-        prelude, numbers, event = (
-            self.snapshot.prelude,
-            self.snapshot.boundaries,
-            self.snapshot.event,
-        )
-        self._numbers = np.zeros(0, int) if numbers is None else numbers
+        prelude, event = self.snapshot.prelude, self.snapshot.event
         self._last = int(prelude.boundaries.max()) if prelude else 0
         self._newest = [event.number] if isinstance(event, BoundaryFound) else []
         self.least_tile = max(3, len(str(self._last)) + 1), 1
-        newest = [Mark(" ", paints.UPDATED, "newest")] * len(self._newest)
-        self.keys = [contents.STRANDED] * (STRANDED in self._numbers) + newest
+        self.keys = _stranded_key(view) + [Mark(" ", paints.UPDATED, "newest")] * len(self._newest)
 
     @classmethod
     def suits(cls, view: RunView) -> bool:
         return view.snapshot.prelude is not None and view.snapshot.prelude.has_boundaries
 
     def numbers(self, states: Ints) -> Floats:
-        return np.where(self._numbers[states] >= 0, self._numbers[states], np.nan)
+        return np.where(self.boundaries(states) >= 0, self.boundaries(states), np.nan)
 
     def corners(self, states: Ints) -> list[str]:
-        return ["!" * (k == STRANDED) for k in self._numbers[states].tolist()]
+        return ["!" * (k == STRANDED) for k in self.boundaries(states).tolist()]
 
     def sample(self, states: Ints) -> Floats:
         """All the rings, even those still to come."""
         return np.array([0.0, self._last])
 
     def grounds(self, states: Ints) -> Ints:
-        kinds = self._numbers[states] == STRANDED, np.isin(self._numbers[states], self._newest)
+        kinds = self.boundaries(states) == STRANDED, np.isin(self.boundaries(states), self._newest)
         return np.select(kinds, [paints.STRANDED, paints.UPDATED], super().grounds(states))
 
 
@@ -345,18 +342,9 @@ class Mistakes(Layer):
         return ["✕" if is_wrong else "" for is_wrong in np.asarray(wrong.any(axis=1))]
 
 
-_ORDER = (
-    Overview,
-    Boundaries,
-    NaiveModel,
-    Policy,
-    StateValues,
-    ActionValues,
-    Visits,
-    Error,
-    Mistakes,
-)
-LAYERS: dict[str, type[Layer]] = {layer.name: layer for layer in _ORDER}
+_OF_TABLE = Overview, Boundaries, NaiveModel, Policy, StateValues, ActionValues
+_OF_PROGRESS = Visits, Error, Mistakes
+LAYERS: dict[str, type[Layer]] = {layer.name: layer for layer in _OF_TABLE + _OF_PROGRESS}
 _BY_PHASE = {"probes": NaiveModel, "boundaries": Boundaries}
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
-from textual import events
+from textual import events, on
 from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
@@ -78,10 +78,9 @@ class Lines(Widget):
         segments = [Segment(text, _on(base, style)) for text, style in padded(spans, width) if text]
         return Strip(segments, width)
 
-    def on_mouse_down(self, event: events.MouseDown) -> None:
-        self.on_mouse_move(event)
-
-    def on_mouse_move(self, event: events.MouseEvent) -> None:
+    @on(events.MouseDown)
+    @on(events.MouseMove)
+    def _follow_mouse(self, event: events.MouseEvent) -> None:
         if event.button == 1 and (place := event.get_content_offset(self)) is not None:
             self.click(*place)
 
@@ -135,9 +134,9 @@ class Drawn(Lines):
         return self._details()
 
 
-def as_text(*lines: Line) -> Text:
+def as_text(spans: Line) -> Text:
     """For stock widgets, which would read a string as markup."""
-    return Text("\n").join(Text.assemble(*spans) for spans in lines)
+    return Text.assemble(*spans)
 
 
 @lru_cache(1 << 13)

@@ -27,10 +27,6 @@ class Pane(Lines):
         """An arrow key was pressed while this pane had the focus."""
         self.scroll(down)
 
-    def request(self, action: str, *arguments: object) -> None:
-        """Run a named action of the screen."""
-        self.call_later(self.run_action, ("screen", action, arguments))
-
     def on_mouse_down(self, event: events.MouseDown) -> None:
         if self.can_focus:
             self.options.focus = self.NAME

@@ -69,10 +69,8 @@ class TableRows:
         if self.listed:
             tables = [*dict.fromkeys([*self._tables, 0]), *exact]
             return [Row(state, self._world.action_names[action], [(t, action) for t in tables])]
-        return [
-            Row(state, TABLE_NAMES[t] if t > 0 else "", [(t, a) for a in range(self._actions)])
-            for t in [*self._tables, *exact]
-        ]
+        labels = {t: TABLE_NAMES[t] if t > 0 else "" for t in (*self._tables, *exact)}
+        return [Row(state, labels[t], [(t, a) for a in range(self._actions)]) for t in labels]
 
 
 class QTablePane(Pane):
@@ -179,7 +177,8 @@ class QTablePane(Pane):
             labels = " " * ROLE_WIDTH + self._labels("", "", row.label)
             is_exact = row.cells[0][0] == EXACT
             return [Span(" true Q".ljust(len(labels)), palette.GOOD) if is_exact else Span(labels)]
-        role = Span("s′" * (state in shown.read_states or state == shown.agent), palette.BOOTSTRAP)
+        is_next = state in shown.read_states if shown.read_states else state == shown.agent
+        role = Span("s′" * is_next, palette.BOOTSTRAP)
         if state in (shown.updated_state, shown.updated[0] if shown.updated else shown.agent):
             role = Span("s", palette.UPDATED)
         k = None if boundaries is None else int(boundaries[state])
@@ -204,11 +203,12 @@ class QTablePane(Pane):
             if (met := view.snapshot.probed(*pair)) is None:
                 return [Span("· ", palette.FAINT)]
             name = world.state_name(int(met["next_state"])).strip("()" * bool(world.layout))
-            return [Span(name, style or f"underline {palette.RED}" * bool(met["slip"]))]
+            return [Span(name, style or f"underline {palette.RED}" * bool(met["slip"])), Span(" ")]
         else:  # under Double Q it is the mean that is greedy, and where all tie none is marked
             value, q = view.snapshot.tables[table, *pair], view.snapshot.q[state].tolist()
-            all_tie = q.count(q[action]) == len(q) - q.count(-np.inf)
-            is_best = q[action] == max(q) and not all_tie and not (self._table.listed and table)
+            is_marked = q.count(q[action]) < len(world.offered(state))
+            is_marked &= not (self._table.listed and table)
+            is_best = is_marked and q[action] == np.fmax.reduce(q)
         text = table_number(world.convert(float(value)), self._column - 2, self._decimals)
         breakpoints = view.shown.breakpoints if table != EXACT else {}
         stops = breakpoints and breakpoints.get(entry_condition(world, *pair))

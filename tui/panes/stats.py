@@ -101,7 +101,7 @@ def _words(view: RunView, width: int, height: int, in_full: bool = False) -> lis
         lines += _wrapped(wordings, width, height - len(lines) - (1 if view.letter else 2))
     known = _facts(view, width, height - len(lines), in_full)
     stated = [(_wrapped(each, width, 1) or each[-1:])[0] for each in known]
-    gap: list[Line] = [[]] if len(lines) + len(stated) < height and not view.letter else []
+    gap: list[Line] = [[]] if reasons and len(lines + stated) < height and not view.letter else []
     return [*lines, *gap, *stated][:height]
 
 

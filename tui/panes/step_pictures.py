@@ -120,6 +120,7 @@ def _draw_bar(sheet: Sheet, shares: Sequence[Share], at: float, note: str) -> No
         sheet.write(left, 0, (" " if sheet.display.colours else "·") * (right - left))
         sheet.centre((left + right) // 2, 0, first_fitting(names, right - left))
     x = min(max(int(at * sheet.width), first), spans[own][1] - 1)
+    note = first_fitting([note, note.partition(":")[0]], max(x - 1, sheet.width - x - 2))
     if x + spelled_width(note) + 2 <= sheet.width:
         sheet.write(x, 1, f"┗ {note}", palette.STRONG)
     else:

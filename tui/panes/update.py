@@ -5,16 +5,7 @@ from qtui.tui import palette
 from qtui.tui.explain.interventions import explain_intervention
 from qtui.tui.explain.planning import explain_plan
 from qtui.tui.explain.prelude import explain_prelude, explain_start
-from qtui.tui.explain.stage import (
-    REASON,
-    WORKING,
-    Stage,
-    aside,
-    evidence,
-    laid_out,
-    reason,
-    working,
-)
+from qtui.tui.explain.stage import REASON, WORKING, Stage, evidence, laid_out, reason, working
 from qtui.tui.explain.step import StepStory, summary
 from qtui.tui.numbers import counted, number
 from qtui.tui.panes.pane import Pane
@@ -133,7 +124,7 @@ def welcome(view: RunView, width: int) -> list[Stage]:
     meaning = [working(f"is the total {paid} that it expects, from {start} to the end.")]
     if world.layout:
         meaning.append(evidence("A tile shows its best Q. An arrow is that move: the greedy one."))
-    stages = [Stage("world", [aside(world.summary)])]
+    stages = [Stage("world", [reason(Span(world.summary, palette.FAINT))])]
     stages += Stage("aim", [working(f"The yellow agent {aim}.{moves}")]), Stage("Q", meaning)
     if snapshot.settings.init == "boundaries" and snapshot.prelude and not snapshot.prelude.trouble:
         poor = view.words.value(snapshot.prelude.fallback(snapshot.settings)[2])

@@ -1,5 +1,6 @@
 """A timeline as the user holds it, and the ways to move along it."""
 
+import math
 from typing import TYPE_CHECKING, cast
 
 from qtui.engine.errors import InputError, unknown
@@ -11,7 +12,7 @@ from qtui.engine.runs.interventions import Intervention
 from qtui.engine.runs.jobs import Job
 from qtui.engine.runs.run import Run
 from qtui.engine.runs.timeline import Timeline
-from qtui.tui.explain.stage import Stage, Words, is_known
+from qtui.tui.explain.stage import Stage, Words
 from qtui.tui.explain.step import StepStory
 from qtui.tui.session.shown import ShownStep
 
@@ -82,7 +83,7 @@ class Session:
                 self.words,
                 snapshot.settings,
                 snapshot.prelude,
-                knows_behaviour=is_known(snapshot.level),
+                knows_behaviour=not math.isnan(snapshot.level or 0),
             )
             # After the last of several updates comes the step as a whole.
             self._stages = story.length + (len(story.step.updates) > 1)

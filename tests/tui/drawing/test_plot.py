@@ -15,7 +15,12 @@ def drawn(values, width=11, height=2, **options):
 
 
 def test_a_rising_line_takes_one_dot_in_each_row_and_column():
-    assert drawn(range(8), y=Axis(0, 7)) == ["     7┤  ⡠⠊", "     0┤⡠⠊  "]
+    assert drawn(range(8), y=Axis(1, 6)) == ["     6┤  ⡠⠊", "     1┤⡠⠊  "]
+
+
+def test_a_curve_at_a_limit_is_level_with_its_tick():
+    assert drawn([0, 0], y=Axis(0, 7))[1] == "     0┤⠤⠤⠤⠤"
+    assert drawn([7, 7], y=Axis(0, 7))[0] == "     7┤⠒⠒⠒⠒"
 
 
 def test_one_wild_point_spoils_no_other():
@@ -34,7 +39,7 @@ def test_a_curve_off_the_plot_has_arrows_and_no_flat_stretch(wild, edge, arrow):
 def test_a_curve_starts_at_its_first_point():
     late = Series(np.array([5.0, 10]), np.array([1.0, 1]))
     (row,) = map(plain, plot([late], 17, 1, x=Axis(0, 10), y=Axis(0, 1)))
-    assert row[7:] == "     ⠉⠉⠉⠉⠉"
+    assert row[7:] == "     ⠒⠒⠒⠒⠒"
 
 
 @pytest.mark.filterwarnings("error")

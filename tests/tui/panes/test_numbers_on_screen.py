@@ -3,7 +3,7 @@
 import random
 import re
 from decimal import Decimal
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -18,6 +18,7 @@ pytestmark = pytest.mark.usefixtures("interpreted")
 
 GRIDS = [name for name in BUILT_IN if load_world(name).layout] + ["Taxi"]
 RULES = "q", "sarsa", "q-lambda", "dyna-q", "n-step-sarsa"
+SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.exhaustive) for seed in range(1, 10))]
 NUMBER = re.compile(r"≈0|−?(?:\d+\.?\d*|\.\d+)(?:e−?\d+|k)?")
 ARROWS = dict(zip("▲▶▼◀", ("up", "right", "down", "left"), strict=True))
 ARROWS |= dict(zip("↗↘↙↖", ("up-right", "down-right", "down-left", "up-left"), strict=True))
@@ -65,9 +66,7 @@ def check_tile(rows, layer, run, state, is_dense):
 
 
 @pytest.mark.parametrize("world", GRIDS)
-@pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(seed, marks=pytest.mark.exhaustive) for seed in range(1, 10))]
-)
+@pytest.mark.parametrize("seed", SEEDS)
 def test_every_number_on_a_tile_and_in_the_table_is_true(world, seed, record_property):
     chance = random.Random(f"{world} {seed}")
     session = session_at(f"{world} algo={chance.choice(RULES)} seed={seed}")
@@ -81,7 +80,8 @@ def test_every_number_on_a_tile_and_in_the_table_is_true(world, seed, record_pro
             options = {"colours": chance.choice([0, 16, 256, TRUE_COLOUR]), "layer": layer}
             picked = chance.choice([None, int(chance.choice(visited))])
             seen = Seen(session, size=size, picked=picked, **options)
-            cells = np.array([list(row) for row in run.world.layout.rows])[seen.tiling.area]
+            cells = np.array([list(row) for row in run.world.layout.rows])
+            cells = cells[np.ix_(seen.tiling.rows, seen.tiling.columns)]
             floor = np.isin(cells, list(".SGH")).sum()
             for cell in product(seen.tiling.rows, seen.tiling.columns):
                 x, top, width, tall = seen.box(*cell)
@@ -99,3 +99,80 @@ def test_every_number_on_a_tile_and_in_the_table_is_true(world, seed, record_pro
                 read += 1
     record_property("numbers", read)
     assert read > 20
+
+
+def moments(words, chance, latest, **options):
+    """A run's snapshot and its Grid pane, at random moments, sizes and numbers of colours."""
+    session = session_at(words)
+    for moment in sorted(chance.sample(range(1, latest), 3)):
+        finish(session.goto(moment))
+        for _ in range(3):
+            size = chance.randint(40, 190), chance.randint(9, 48)
+            colours = chance.choice([0, 16, 256, TRUE_COLOUR])
+            yield session.shown().snapshot, Seen(session, size=size, colours=colours, **options)
+
+
+def numbers_by_state(seen, pattern=f"({NUMBER.pattern})"):
+    """Each number that stands where a click would pick a state, with that state."""
+    for y, row in enumerate(seen.rows):
+        for found in re.finditer(pattern, row):
+            if (state := seen.pane.sheet.state_at(found.start(1), y)) is not None:
+                yield state, found[1]
+
+
+@pytest.mark.parametrize("algo", ["value-iteration", "policy-evaluation", "policy-iteration"])
+@pytest.mark.parametrize("world", ["maze", "four-by-four", "lake", "dyna-maze"])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_every_number_on_a_tile_of_planning_is_true(world, algo, seed):
+    chance, read = random.Random(f"{world} {algo} {seed}"), 0
+    for snapshot, seen in moments(f"{world} algo={algo}", chance, 50):
+        for state, text in numbers_by_state(seen):
+            if snapshot.world.acting[state]:
+                assert_reads_as(text, snapshot.plan.values[state])
+                read += 1
+    assert read > 5
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_every_number_in_blackjacks_tables_is_true(seed):
+    chance, read = random.Random(seed), 0
+    for snapshot, seen in moments(f"blackjack seed={seed}", chance, 400, layer="values"):
+        for state, text in numbers_by_state(seen) if "usable ace" in seen.text else ():
+            assert_reads_as(text, snapshot.q[state].max())
+            read += 1
+    assert read > 20
+
+
+@pytest.mark.parametrize("world", ["seminar", "max-bias", "random-walk"])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_every_value_in_a_row_of_states_is_true(world, seed):
+    """An action's name stands just before its Q, or else above it."""
+    chance, read = random.Random(f"{world} {seed}"), 0
+    for snapshot, seen in moments(f"{world} algo={chance.choice(RULES)} seed={seed}", chance, 300):
+        assert not re.search(r"[◀━─]−|[━─][\d.]", seen.text), "a line would change the sign"
+        for state, text in numbers_by_state(seen, f"V ({NUMBER.pattern})"):
+            assert_reads_as(text, snapshot.q[state].max())
+            read += 1
+        names = snapshot.world.action_names
+        for above, row in pairwise(["", *seen.rows[:-1]]):
+            for found in re.finditer(f"Q ({NUMBER.pattern})", row):
+                before = re.search(r"(\w+)(?: r\w* \S+)? +$", row[: found.start()])
+                over = [m for m in re.finditer(r"\w+", above) if m[0] in names]
+                name = before[1] if before and before[1] in names else None
+                name = name or min(over, key=lambda m: abs(m.end() - found.start()))[0]
+                (state,) = np.flatnonzero(snapshot.world.available[:, names.index(name)])
+                assert_reads_as(found[1], snapshot.q[state, names.index(name)])
+                read += 1
+    assert read > 10
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_every_q_on_a_branch_is_true(seed):
+    chance, read = random.Random(seed), 0
+    for snapshot, seen in moments(f"gambler seed={seed}", chance, 400, layer="actions"):
+        for y, row in enumerate(seen.rows):
+            if found := re.match(rf" [├╰]─ (\d+) +Q ({NUMBER.pattern})", row):
+                pair = seen.pane.sheet.state_at(1, y), snapshot.world.find_action(found[1])
+                assert_reads_as(found[2], snapshot.q[pair])
+                read += 1
+    assert read > 5

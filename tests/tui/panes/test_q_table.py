@@ -41,3 +41,13 @@ def test_the_wheel_scrolls_until_the_next_step(app):
         cliff.wheel(*place, down=False)
     assert cliff.pane("table")[2].startswith("(0,0)")
     assert cliff.press("space").row("table", "s (3,0)")
+
+
+def test_while_values_are_still_unset_the_best_known_one_is_marked(app):
+    maze = app(size=(120, 40)).command("goto start").command("goto -2")
+    assert maze.row("table", "(2,1)") == "(2,1) ? ? ? −8.0*"
+
+
+def test_only_one_state_is_the_next_state(app):
+    dyna = app("dyna-maze algo=prioritized-sweeping alpha=1", size=(200, 55)).command("goto 273")
+    assert sum(row.startswith("s′") for row in dyna.pane("table")) == 1

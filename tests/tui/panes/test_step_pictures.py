@@ -59,3 +59,17 @@ def test_the_pictures_give_away_no_stage_that_is_still_hidden():
 
 def test_a_narrow_low_pane_has_the_working_alone():
     assert "◆" not in Seen(session_at("seminar", 1), pane=UpdatePane, size=(80, 8)).text
+
+
+def test_the_note_under_a_bar_is_never_cut():
+    session = session_at("maze")
+    for _ in range(30):
+        session.run.step()
+        assert " random 0." in f" {pictures(session)[1]}"
+
+
+def test_the_new_value_is_written_as_in_the_working():
+    session = session_at("bridge", 600)
+    seen = Seen(session, pane=UpdatePane, size=(112, 10))
+    result = next(row for row in seen.rows if row.lstrip().startswith("= "))[:LEFT].split()[-1]
+    assert result in seen.rows[seen.where("◆")[1] + 1][LEFT:].split()

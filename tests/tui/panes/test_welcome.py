@@ -14,6 +14,7 @@ def test_the_opening_screen_says_what_is_what_before_any_jargon(app, size):
     assert "Moves give −1, and can slip" in said(
         maze
     ) and "−20 marks a move that looked bad" in said(maze)
+    assert "Speedup means that Q starts from guesses" in said(maze)
     assert not any(jargon in maze.text for jargon in ("probe", "boundar", "Q*", "return"))
 
 
@@ -33,3 +34,7 @@ def test_picking_a_tile_that_the_naive_model_misled_says_so(app):
 def test_no_tile_is_misled_where_nothing_slips(app):
     maze = app("maze slip=0", size=(120, 40)).until("Optimal everywhere")
     assert "misled" not in said(maze.command("pick (2,2)"))
+
+
+def test_planning_is_not_said_to_start_from_boundaries(app):
+    assert "boundaries" not in app("maze algo=value-iteration").lines[0]

@@ -6,8 +6,8 @@ from qtui.engine.checking.answers import mistakes_explaining
 from qtui.engine.errors import InputError
 from qtui.engine.options import Number
 from qtui.tui import palette
-from qtui.tui.explain.question import question
 from qtui.tui.explain.stage import Stage, reason, working
+from qtui.tui.explain.step import question
 from qtui.tui.numbers import decimals_for, number
 from qtui.tui.screens.debugger.screen import Debugger, Mode
 from qtui.tui.screens.keys import Hint, Key, hints_of
