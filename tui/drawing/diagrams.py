@@ -272,7 +272,7 @@ class Chain(Diagram):
             shaft = "─" * (room - 2)
             self._draw(arrow, x, y, f" {shaft}▶" if arrow.head > arrow.tail else f"◀{shaft}")
             if is_packed:
-                self._put(middle, y, padded(captions[index], max(map(width_of, captions))))
+                self._put(middle, y, captions[index], max(map(width_of, captions)))
             else:
                 self._put(middle, y - 1, self._caption(arrow, room, valued=False))
                 self._put(middle, y, self._label(arrow, room - 3))
@@ -317,9 +317,11 @@ class Chain(Diagram):
         has_choice = len(self.world.offered(arrow.state)) > 1  # or else its state shows the same
         return self.label(arrow.state, arrow.action, room) if has_choice else []
 
-    def _put(self, middle: int, row: int, spans: Line) -> None:
+    def _put(self, middle: int, row: int, spans: Line, width: int = 0) -> None:
+        """Centred, or at the left of a centred column of some `width`."""
         gap = " " * (plain(spans)[:1] in set("−.0123456789"))  # a shaft would read as a minus
-        self.sheet.put(middle - width_of(spelled(spans)) // 2 - len(gap), row, line(gap, spans))
+        left = middle - max(width, width_of(spelled(spans))) // 2
+        self.sheet.put(left - len(gap), row, line(gap, spans))
 
 
 def _draw_charts(scene: Scene, world: World, axes: NumberLine) -> None:

@@ -126,8 +126,8 @@ def numbers_by_state(seen, pattern=f"({NUMBER.pattern})"):
 def test_every_number_on_a_tile_of_planning_is_true(world, algo, seed):
     chance, read = random.Random(f"{world} {algo} {seed}"), 0
     for snapshot, seen in moments(f"{world} algo={algo}", chance, 50):
-        for state, text in numbers_by_state(seen):
-            if snapshot.world.acting[state]:
+        for state in filter(seen.tiling.box_of, snapshot.world.acting_states.tolist()):
+            for text in NUMBER.findall(seen.tile(*snapshot.world.layout.place(state)[:2])):
                 assert_reads_as(text, snapshot.plan.values[state])
                 read += 1
     assert read > 5

@@ -4,7 +4,7 @@ import pytest
 
 from qtui import Run
 from qtui.tui.numbers import number
-from qtui.tui.session import solving
+from qtui.tui.session import view
 
 WIDE = 120, 40
 
@@ -73,8 +73,8 @@ def test_the_optimum_follows_a_world_that_changes(app):
 
 def test_after_a_jump_the_old_verdict_is_not_shown(app, monkeypatch):
     cliff = app("cliff").until("Ready to learn")
-    monkeypatch.setattr(solving, "QUIET_SECONDS", 60)
-    monkeypatch.setattr(solving, "STALEST_SECONDS", 60)
+    monkeypatch.setattr(view, "QUIET_SECONDS", 60)
+    monkeypatch.setattr(view, "STALEST_SECONDS", 60)
     assert "Working it out" in cliff.command("goto 500").text and "best move" not in cliff.text
 
 
