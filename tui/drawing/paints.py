@@ -62,7 +62,7 @@ BLANK_TOO = _paint(indexed(236), "#2e333b", " ", light=(indexed(254), "#dfe2e6")
 CALM = _paint(indexed(60, "blue"), "#35505e", " ")  # as expected
 CALM_TOO = _paint(indexed(239, "blue"), "#2a414d", " ")  # these twins make a chessboard
 WALL = _paint(indexed(242, "white"), "#666b75", "░")
-GOAL = _paint(indexed(191, "bright_green"), "#c4f26b")
+GOAL = _paint(indexed(191, "bright_green"), "#c4f26b", light=("color(191)", "#a8e612"))
 HOLE, CLIFF = _paint(indexed(124, "red"), "#b3261e"), _paint(indexed(124, "red"), "#8f1d1d", "~")
 WIND = _paint(indexed(152, "bright_cyan"))
 STRANDED = _paint(indexed(126, "magenta"), "#a8248f")

@@ -20,7 +20,7 @@ class Series(NamedTuple):
     x: Floats  # ascending
     y: Floats  # points that are not finite are left out
     style: str = palette.SERIES[0]
-    mark: str = ""  # a letter set into the curve, to tell curves apart without colour
+    mark: str = ""  # a letter or digit set into the curve, to tell curves apart without colour
     band: tuple[Floats, Floats] | None = None
     points: bool = False  # whether each point is marked, in place of one place on the curve
 
@@ -132,7 +132,7 @@ class _Canvas:
         row, column = y // 4, x // 2
         dots = self._dots[row, column] = self._dots.get((row, column), 0) | _DOTS[y % 4][x % 2]
         shown = self.cells[row][column].text
-        if not (shown.isalpha() or shown in "↑↓"):  # marks stay
+        if not (shown.isalnum() or shown in "↑↓"):  # marks stay
             self.cells[row][column] = Span(chr(0x2800 + dots), style)
 
     def _dot_rows(self, shares: Floats) -> Floats:

@@ -60,7 +60,8 @@ class Header(Pane):
         step = Span(f"{shorter} {snapshot.step:,}", palette.STRONG)
         has_status = self.options.interactive and (width > 52 or not self.view.letter)
         rest = joined("  ", [step, self.options.status if has_status else ""])
-        return [line(each, "  ", rest) for each in (episode, episode.replace("episode", "ep"))]
+        clocks = [line(each, "  ", rest) for each in (episode, episode.replace("episode", "ep"))]
+        return clocks[width < 64 :]  # two sides are then worded alike
 
 
 class TimelineBar(Pane):

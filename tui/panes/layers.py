@@ -176,7 +176,7 @@ class Overview(StateValues):
 
     def __init__(self, view: RunView) -> None:
         super().__init__(view)
-        self.title = self.meaning + f", {self.chooser} moves" * (self.world.shape[1] > 1)
+        self.title = f"{self.meaning}, {self.chooser} moves" if self.action_names[1:] else "value V"
         # A route through untested guesses would look like the answer.
         self.shows_route = not self.snapshot.prelude or self.snapshot.episodes.count > 0
         self.keys = _stranded_key(view)

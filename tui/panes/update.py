@@ -84,7 +84,7 @@ class UpdatePane(Pane):
             stages = stages + [story.further(index) for index in range(1, 1 + listed)]
             if left := further - listed:
                 more = counted(left, "more update")
-                more += ": the keys . and , go through each" * self.options.interactive
+                more += ": press . and , to see each" * self.options.interactive
                 stages.append(Stage(story.further_label, [working(more)]))
         return self._fitted(stages + notes, width, height)
 

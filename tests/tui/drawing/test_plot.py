@@ -65,3 +65,9 @@ def test_points_stand_over_their_ticks_and_one_off_the_scale_says_so():
     ticks = {0: "a", 1: "b", 2: "c"}
     top, bottom, axis = map(plain, plot([series], 16, 3, y=Axis(0, 1), x_ticks=ticks))
     assert (bottom.index("•"), top.index("•"), bottom.index("↓")) == tuple(map(axis.index, "abc"))
+
+
+def test_a_later_curve_leaves_an_earlier_one_its_number():
+    curves = [Series(np.arange(2.0), np.ones(2), mark=mark) for mark in "12"]
+    (row,) = map(plain, plot(curves, 30, 1))
+    assert "1" in row and "2" in row

@@ -157,7 +157,7 @@ def test_every_value_in_a_row_of_states_is_true(world, seed):
         for above, row in pairwise(["", *seen.rows[:-1]]):
             for found in re.finditer(f"Q ({NUMBER.pattern})", row):
                 before = re.search(r"(\w+)(?: r\w* \S+)? +$", row[: found.start()])
-                over = [m for m in re.finditer(r"\w+", above) if m[0] in names]
+                over = re.finditer(rf"({'|'.join(names)})\b", above)
                 name = before[1] if before and before[1] in names else None
                 name = name or min(over, key=lambda m: abs(m.end() - found.start()))[0]
                 (state,) = np.flatnonzero(snapshot.world.available[:, names.index(name)])
