@@ -99,6 +99,15 @@ class Finding(Located):
     place: Place | None = None
 
 
+def figure(value: float) -> str:
+    """A number in a finding's evidence."""
+    return f"{float(f'{value:.3g}'):,g}".replace("-", "−")
+
+
+def percent(share: float) -> str:
+    return f"{100 * min(share, 1):.0f} %"
+
+
 class Coin(NamedTuple):
     """A script's comparison of a random draw from 0 to 1 with a threshold."""
 

@@ -80,23 +80,28 @@ def visit_counts(keys: Ints) -> Ints:
     return counts
 
 
-def latest_visits(log: Log, rows: Ints, state: Ints, action: Ints) -> Ints:
-    """The last step, up to each of `rows`, that took this action in this state; or −1."""
-    pairs = state.astype(np.int64) * len(log.actions) + action
-    order = log.pairs.argsort(kind="stable")
-    found = (log.pairs[order] * len(log) + order).searchsorted(pairs * len(log) + rows, "right")
-    return np.where((found > 0) & (log.pairs[order[found - 1]] == pairs), order[found - 1], -1)
+def latest_equal(keys: Ints, wanted: Ints, places: Ints) -> Ints:
+    """The last index, up to each of `places`, at which `keys` holds the wanted one; or −1."""
+    order, count = keys.argsort(kind="stable"), np.int64(len(keys))
+    found = (keys[order] * count + order).searchsorted(wanted * count + places, "right") - 1
+    return np.where((found >= 0) & (keys[order[found]] == wanted), order[found], -1)
 
 
-def traces(log: Log, rows: Ints, state: Ints, action: Ints, fading: float) -> tuple[Floats, Floats]:
-    """Each pair's replacing and accumulating trace at `rows`, if it fades by γλ a step."""
-    own = np.arange(len(log))
-    earlier = latest_visits(log, own - 1, log.state, log.action)
+def previous_equal(keys: Ints) -> Ints:
+    """The index of the last equal key before each, or −1."""
+    order, previous = keys.argsort(kind="stable"), np.full(len(keys), -1)
+    previous[order[1:]] = np.where(np.diff(keys[order]) == 0, order[:-1], -1)
+    return previous
+
+
+def traces(log: Log, fading: float) -> tuple[Floats, Floats]:
+    """The replacing and the accumulating trace of each update, if they fade by γλ a step."""
+    rows, earlier = log.updates.row, previous_equal(log.pairs)
     again = np.flatnonzero((earlier >= 0) & (log.episode[earlier] == log.episode))
     piled = [1.0] * len(log)
     for row, before in zip(again.tolist(), earlier[again].tolist(), strict=True):
         piled[row] += piled[before] * fading ** (row - before)
-    visit = latest_visits(log, rows, state, action)
+    visit = latest_equal(log.pairs, log.history.own, rows)
     held = (visit >= 0) & (log.episode[visit] == log.episode[rows])
     replacing = np.where(held, fading ** (rows - visit), 0.0)
     return replacing, replacing * np.array(piled)[visit]

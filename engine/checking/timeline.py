@@ -52,9 +52,7 @@ class LogTimeline(Timeline):
         )
         ended = log.terminated | log.truncated | self.plans
         self._ends = np.flatnonzero(log.last_of_episode & ended) + 1
-        self._measures: Floats = np.column_stack(
-            [np.bincount(log.episode, log.reward), np.bincount(log.episode)]
-        ).astype(float)
+        self._measures = np.c_[np.bincount(log.episode, log.reward), np.bincount(log.episode)]
 
     @property
     def landmarks(self) -> list[int]:
@@ -71,12 +69,10 @@ class LogTimeline(Timeline):
     def scan(self, start: int, stop: int, with_updates: bool = True) -> Iterator[Stretch]:
         size, stop = BLOCK_VALUES // len(self._log.actions), min(stop, self.end)
         for first in range(start, stop, size):
-            rows = range(first, min(first + size, stop))
-            steps, updates = self._tape(rows)
-            # A search is after what really happened.
-            updates["q_after"] = self._log.updates.after[self._updates_of(rows)]
-            progress = Progress("searching", (rows.stop - start) / (stop - start))
-            yield Stretch(first + 1, steps, updates, progress, self._log.updates_once_a_step)
+            last = min(first + size, stop)
+            tape = self._tape(first, last, as_logged=True)  # a search is after what happened
+            progress = Progress("searching", (last - start) / (stop - start))
+            yield Stretch(first + 1, *tape, progress, self._log.updates_once_a_step)
 
     def samples(self, state: int, action: int) -> list[tuple[int, float]]:
         if self.plans:
@@ -116,7 +112,7 @@ class LogTimeline(Timeline):
         return Past(self, samples, alpha_varies=not np.allclose(alpha, alpha[:1], rtol=0.01))
 
     def steps(self, start: int, stop: int) -> Iterator[Step]:
-        rows, updates = self._tape(range(start, stop))
+        rows, updates = self._tape(start, stop)
         ahead = self._values(np.arange(start, stop), rows["next_state"])
         if self.run.loop.rule.bootstrap is not Bootstrap.TAKEN:
             rows["next_action"] = NONE
@@ -125,47 +121,37 @@ class LogTimeline(Timeline):
             own = tuple(made[bounds[index] : bounds[index + 1]])
             yield Step(start + index + 1, **facts, updates=own, next_values=ahead[index])
 
-    def _updates_of(self, rows: range) -> slice:
-        return slice(*self._log.first_update(np.array([rows.start, rows.stop])).tolist())
-
     @np.errstate(all="ignore")
-    def _tape(self, rows: range) -> tuple[Records, Records]:
-        log, here = self._log, self._updates_of(rows)
-        made, working = log.updates.only(here), self.run.working.only(here)
-        steps, updates, at = (
-            np.zeros(len(rows), STEP),
-            np.zeros(len(made), UPDATE),
-            np.array(rows, int),
-        )
+    def _tape(self, start: int, stop: int, as_logged: bool = False) -> tuple[Records, Records]:
+        """Some rows as the engine notes them, with the textbook's new values or the logged ones."""
+        log, rows = self._log, np.arange(start, stop)
+        steps = np.zeros(len(rows), STEP)
         for name in ("state", "action", "reward", "next_state", "terminated", "truncated"):
-            steps[name] = getattr(log, name)[at]
-        steps["episode"], steps["next_action"] = log.episode[at] + 1, log.next_actions[at]
-        steps["episode_step"] = at - log.episode_starts[log.episode[at]] + 1
+            steps[name] = getattr(log, name)[rows]
+        steps["episode"], steps["next_action"] = log.episode[rows] + 1, log.next_actions[rows]
+        steps["episode_step"] = rows - log.episode_starts[log.episode[rows]] + 1
+        taken, rival = self._beside_rival(rows, steps["state"], steps["action"])
+        logged = log.explored[rows]
+        steps["explored"] = np.where(np.isnan(logged), taken < rival, logged)
+
+        here = slice(log.first_update(start), log.first_update(stop))
+        made, working = log.updates.only(here), self.run.working.only(here)
         if log.updates_once_a_step:  # the update shows how an unsure end was read
             unsure, ended = log.unsure_end[here], working.next_state == NONE
             steps["terminated"][unsure], steps["truncated"][unsure] = ended[unsure], ~ended[unsure]
-
-        taken, rival = self._beside_rival(at, steps["state"], steps["action"])
-        steps["explored"] = np.where(np.isnan(log.explored[at]), taken < rival, log.explored[at])
-        _, rival = self._beside_rival(made.row, made.state, made.action)
-        leads = [np.sign(value - rival) for value in (working.before, working.expected)]
+        updates = np.zeros(len(made), UPDATE)
         for name in ("rewards", "discount", "next_value", "target", "td_error", "alpha", "trace"):
             updates[name] = getattr(working, name)
-        columns = {
-            "row": made.row - rows.start,
-            "table": made.table,
-            "next_table": np.where(made.table > 0, 3 - made.table, 0),
-            "state": made.state,
-            "action": made.action,
-            "span": working.span,
-            "next_state": np.where(working.discount == 0, NONE, working.next_state),
-            "next_action": working.next_action,
-            "q_before": working.before,
-            "q_after": working.expected,
-            "policy_changed": np.abs(leads[0] - leads[1]) > 0,
-        }
-        for name, column in columns.items():
-            updates[name] = column
+        updates["span"], updates["next_action"] = working.span, working.next_action
+        updates["row"], updates["table"] = made.row - start, made.table
+        updates["state"], updates["action"] = made.state, made.action
+        updates["next_table"] = np.where(made.table, 3 - made.table, 0)
+        updates["next_state"] = np.where(working.discount == 0, NONE, working.next_state)
+        updates["q_before"] = working.before
+        updates["q_after"] = made.after if as_logged else working.expected
+        _, rival = self._beside_rival(made.row, made.state, made.action)
+        leads = [np.sign(value - rival) for value in (working.before, working.expected)]
+        updates["policy_changed"] = np.abs(leads[0] - leads[1]) > 0
         return steps, updates
 
     def _beside_rival(self, rows: Ints, states: Ints, actions: Ints) -> tuple[Floats, Floats]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from qtui.engine.checking.diagnosis import Diagnosis
 from qtui.engine.checking.diagnosis.policy import PolicyScore
-from qtui.engine.checking.diagnosis.table import table_fault
+from qtui.engine.checking.diagnosis.values import table_fault
 from qtui.engine.checking.evidence import Check, Difference, Finding, Outcome, Result, Script
 from qtui.engine.checking.mistakes import BY_NAME, UNNAMED
 from qtui.engine.checking.run import JudgedRun
@@ -142,7 +142,6 @@ class Verdict(Displayed):
 
     @cached_property
     def _fault(self) -> Difference | None:
-        """What spoils a logged table between its updates, and so makes all else look wrong."""
         return table_fault(self.run) if self.run and not self.script else None
 
     @cached_property

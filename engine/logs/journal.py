@@ -12,6 +12,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Hashable, Mapping
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -62,31 +63,15 @@ class Journal:
         self._start = self._previous = self._state = None
         self._masks: dict[Hashable, Any] = {}  # None once it is logged
         self._steps = self._episode = self._run = 0
-        self._is_new_episode = self._is_on = True
+        self._is_new_episode, self._table_id = True, 0
         self._new_run()
 
-    def begin(self, observation: Any, info: Mapping[str, Any]) -> None:
-        self._guarded(self._begin, observation, info)
-
-    def step(self, *step: Any) -> None:
-        """Takes the action, the reward, the observation, terminated, truncated and the info."""
-        self._guarded(self._step, *step)
-
-    def pause(self) -> None:
-        """Write all that there is. The last update may have been stopped short."""
-        self._guarded(self._settle, True)
-        self._guarded(self._flush)
-
-    def close(self) -> None:
-        self.pause()
-        self._is_on = False
-        self.file.close()
-
-    def _guarded(self, work: Callable[..., None], *args: Any) -> None:
-        if not self._is_on:
+    def note(self, event: Callable[..., None], *arguments: Any) -> None:
+        """Call `begin`, `step` or `pause`, unless the recording has ended. It raises nothing."""
+        if self.file.closed:
             return
         try:
-            work(*args)
+            event(*arguments)
         except OSError as error:
             self._stop(str(cannot_write(self.path, error)))
         except (InputError, TypeError, ValueError, LookupError) as error:
@@ -94,11 +79,21 @@ class Journal:
             setup = msgspec.json.encode(msgspec.structs.replace(self._setup, trouble=trouble))
             last = (self._steps + 1, self._episode + 1, "?", 0, 0, "?", *[""] * 6, setup.decode())
             self._rows.append((*last, "", self._run))
-            self._guarded(self._flush)
+            with suppress(OSError):
+                self._flush()
             self._stop(trouble)
 
+    def pause(self) -> None:
+        """Write all that there is. The last update may have been stopped short."""
+        self._settle(is_last=True)
+        self._flush()
+
+    def close(self) -> None:
+        self.note(self.pause)
+        self.file.close()
+
     def _stop(self, why: str) -> None:
-        self._is_on = False
+        self.file.close()
         print(f"qtui.record: {why}. The loop goes on.", file=sys.stderr)
 
     def _new_run(self) -> None:
@@ -107,22 +102,17 @@ class Journal:
         self._firsts: dict[Hashable, Row] = {}  # as each state stood before it was first written
         self._learned_in: set[int] = set()  # the first few episodes that wrote something
 
-    def _begin(self, observation: Any, info: Mapping[str, Any]) -> None:
+    def begin(self, observation: Any, info: Mapping[str, Any]) -> None:
         # Some loops reset first and update after, so an unchanged value waits for the next step.
-        last = self._pending
-        if (
-            last
-            and not self._is_remade()
-            and self._table.row(last.state) != last.before[last.state]
-        ):
+        last, row = self._pending, self._table.row
+        if last and not self._is_remade() and row(last.state) != last.before[last.state]:
             self._settle()
         self._flush()
         self._start = self._previous = self._state = self._met(observation, info)
         self._is_new_episode = True
 
-    def _step(
-        self, action: Any, reward: Any, observation: Any, ended: Any, cut: Any, info: Any
-    ) -> None:
+    def step(self, action: Any, reward: Any, observation: Any, ends: Any, info: Any) -> None:
+        """`ends` says whether it terminated, and whether it was truncated."""
         state, next_state, row = self._state, self._met(observation, info), self._table.row
         self._state = next_state
         if state is None:  # it was reset before it was wrapped
@@ -131,7 +121,7 @@ class Journal:
         if self._is_new_episode:
             self._notice_another_table()
         self._settle()
-        move = _name(state), int(action), float(reward), _name(next_state), bool(ended), bool(cut)
+        move = _name(state), int(action), float(reward), _name(next_state), *map(bool, ends)
         # An update that goes astray lands in one of these, as a rule.
         watched = {key: row(key) for key in {state, next_state, self._previous, self._start}}
         self._steps += 1
@@ -150,7 +140,7 @@ class Journal:
         if not self._steps:
             self._table.check()
         if self._is_remade():
-            self._settle(lost=True)
+            self._settle(is_lost=True)
             if len(self._learned_in) > 1:
                 self._new_run()
         elif self._table.is_abandoned() and not self._setup.rebound:
@@ -158,26 +148,26 @@ class Journal:
             self._setup = msgspec.structs.replace(self._setup, rebound=True)
             if self._steps:
                 self._new_run()
-        self._table.remember()
+        self._table_id = id(self._table.current())
 
     def _is_remade(self) -> bool:
         """Whether what was learned is gone: back at its start, or not in a new object."""
         learned = [key for key, first in self._firsts.items() if self._shown[key] != first]
-        is_other, row = self._table.is_another_object(), self._table.row
+        is_other, row = id(self._table.current()) != self._table_id, self._table.row
         return bool(learned) and all(
             row(key) in (self._firsts[key], [None] * len(self._firsts[key]))
             or (is_other and not set(row(key)) & set(self._shown[key]))
             for key in learned
         )
 
-    def _settle(self, last: bool = False, lost: bool = False) -> None:
-        """Finish the pending row. Its new value is `lost` if its table is gone."""
+    def _settle(self, is_last: bool = False, is_lost: bool = False) -> None:
+        """Finish the pending row. Its new value is lost if its table is gone."""
         if not self._pending:
             return
         (fields, state, action, watched), self._pending = self._pending, None
         seen: dict[str, Row] = {}
         written: dict[str, Row] = {}
-        after = watched if lost else {key: self._table.row(key) for key in watched}
+        after = watched if is_lost else {key: self._table.row(key) for key in watched}
         old, new = watched[state][action], after[state][action]
         if new != old and len(self._learned_in) < 2:
             self._learned_in.add(fields[1])
@@ -203,10 +193,9 @@ class Journal:
         for key in watched if self._masks else ():
             if mask := self._masks.get(key):
                 legal[_name(key)], self._masks[key] = mask, None
-        new = None if (last or lost) and new == old else new
-        self._rows.append(
-            (*fields, old, new, _json(seen), _json(written), setup, _json(legal), self._run)
-        )
+        new = None if (is_last or is_lost) and new == old else new
+        notes = _json(seen), _json(written), setup, _json(legal)
+        self._rows.append((*fields, old, new, *notes, self._run))
         if len(self._rows) >= BATCH:
             self._flush()
 

@@ -63,27 +63,27 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
     def reset(self, *args: Any, **kwargs: Any) -> Any:
         result = self.env.reset(*args, **kwargs)
         with_info = isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)
-        self.journal.begin(*(result if with_info else (result, {})))
+        self.journal.note(self.journal.begin, *(result if with_info else (result, {})))
         self._has_ended = False
         return result
 
     def step(self, action: Any, *args: Any, **kwargs: Any) -> Any:
         result = self.env.step(action, *args, **kwargs)
         observation, reward, terminated, *rest = result  # the older API has no `truncated`
-        truncated = len(rest) > 1 and rest[0]
+        journal, ends = self.journal, (terminated, len(rest) > 1 and rest[0])
         info = rest[-1] if rest and isinstance(rest[-1], dict) else {}
         if self._resets_itself and self._has_ended:  # this step was a reset
-            self.journal.begin(observation, info)
+            journal.note(journal.begin, observation, info)
         elif "final_observation" in info:  # Gymnasium 0.29 resets within the last step
-            self.journal.step(action, reward, info["final_observation"], terminated, truncated, {})
-            self.journal.begin(observation, info)
+            journal.note(journal.step, action, reward, info["final_observation"], ends, {})
+            journal.note(journal.begin, observation, info)
         else:
-            self.journal.step(action, reward, observation, terminated, truncated, info)
-        self._has_ended = bool(terminated or truncated)
+            journal.note(journal.step, action, reward, observation, ends, info)
+        self._has_ended = any(ends)
         return result
 
     def close(self) -> None:
-        self.journal.pause()
+        self.journal.note(self.journal.pause)
         super().close()
 
     @property

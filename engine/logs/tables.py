@@ -18,11 +18,11 @@ class LiveTable:
 
     def __init__(self, q: Any, actions: int) -> None:
         self._given, self._actions, self._by_pair = q, range(actions), False
-        self._unheld, self._identity = object(), 0
+        self._unheld = object()  # it has as many references as a table that only this holds
         if not callable(q):
             self.check()
 
-    def _current(self) -> Any:
+    def current(self) -> Any:
         return self._given() if callable(self._given) else self._given
 
     def is_abandoned(self) -> bool:
@@ -30,15 +30,8 @@ class LiveTable:
         alone = sys.getrefcount(self._given) <= sys.getrefcount(self._unheld)
         return alone and not callable(self._given) and getattr(self._given, "base", None) is None
 
-    def remember(self) -> None:
-        self._identity = id(self._current())
-
-    def is_another_object(self) -> bool:
-        """Than the one remembered."""
-        return id(self._current()) != self._identity
-
     def check(self) -> None:
-        q, count = self._current(), len(self._actions)
+        q, count = self.current(), len(self._actions)
         shape = getattr(q, "shape", None)
         if hasattr(q, "columns") or not (shape or isinstance(q, Mapping | list | tuple)):
             raise InputError(f"qtui.record watches {_FORMS}, not a {type(q).__name__}")
@@ -48,12 +41,12 @@ class LiveTable:
 
     def dtype(self, state: Hashable) -> str:
         """The name of its NumPy type, if it has one."""
-        q = self._current()
+        q = self.current()
         return str(getattr(q.get(state) if isinstance(q, Mapping) else q, "dtype", ""))
 
     def row(self, state: Any) -> Row:
         """`get` keeps a defaultdict from growing, and from drawing the user's random numbers."""
-        q = self._current()
+        q = self.current()
         if type(q) is np.ndarray and type(state) is int and q.ndim == 2 and state < len(q):
             return q[state].tolist()  # type: ignore[no-any-return]
         if isinstance(q, Mapping):
@@ -64,7 +57,7 @@ class LiveTable:
             return self._listed(q)
         except (IndexError, TypeError):
             advice = "If your loop turns observations into states, pass that function as state="
-            if isinstance(state, tuple) and getattr(self._current(), "ndim", 0) == 2:
+            if isinstance(state, tuple) and getattr(self.current(), "ndim", 0) == 2:
                 advice = f"As an index, that vector picks {len(state)} rows, and not one. {advice}"
             raise InputError(f"the table has no row {state!r}. {advice}") from None
 

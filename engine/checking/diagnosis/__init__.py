@@ -1,16 +1,17 @@
 """Why right updates may still learn nothing: what the agent did and met, not what it computed."""
 
+from contextlib import suppress
 from warnings import catch_warnings
 
 import numpy as np
 
-from qtui.engine.checking.diagnosis import episodes, exploration, policy, rewards, states, values
+from qtui.engine.checking.diagnosis import exploration, rewards, steps, values
 from qtui.engine.checking.diagnosis.choices import Choices
-from qtui.engine.checking.diagnosis.model import shown_model
-from qtui.engine.checking.diagnosis.policy import PolicyScore
+from qtui.engine.checking.diagnosis.policy import PolicyScore, score_policy
 from qtui.engine.checking.evidence import Finding, Script
 from qtui.engine.checking.run import EVALUATION, JudgedRun
 from qtui.engine.convergence.reasons import Method
+from qtui.engine.errors import InputError
 from qtui.engine.logs.world import as_met
 from qtui.engine.watching.execution import FINISHED
 from qtui.engine.worlds.world import World
@@ -47,11 +48,9 @@ class Diagnosis:
         run, log, world = self._run, self._run.log, self._world_met()
         gamma = run.loop.gamma or None  # a γ of 0 may be the very mistake
         alpha = run.loop.alpha if isinstance(run.loop.alpha, float) else None
-        self._add(
-            episodes.overrun(log) or (None if self._is_finished else episodes.never_ends(log))
-        )
+        self._add(steps.overrun(log) or (None if self._is_finished else steps.never_ends(log)))
         is_stuck = any(finding.failure for finding in self.findings)
-        self._add(episodes.next_action_not_taken(log, run.loop))
+        self._add(steps.next_action_not_taken(log) if run.loop.rule.name == "sarsa" else None)
         if not log.has_values:
             return
         learned_from = np.bincount(log.episode[log.updates.row], run.status != EVALUATION, len(log))
@@ -59,33 +58,33 @@ class Diagnosis:
         choices = Choices(log, run.loop.init, training)
         q = np.where(choices.offered, run.tables(len(log))[0], -np.inf)
         if is_sound and not is_stuck:
-            self._add(hidden := states.shared_by_situations(log))
-            steps = self._script.all_updates if self._script and log.gap else len(log)
-            self._add(states.seldom_seen_twice(log, steps) if steps else None)
+            made = self._script.all_updates if self._script else 0  # watched or not
+            self._add(hidden := steps.shared_by_situations(log))
+            self._add(steps.seldom_seen_twice(log, made if self._script and log.gap else len(log)))
             if not any(finding.failure for finding in self.findings):
                 self._of_choices(choices)
             named = run.world if log.setup and not log.state_values else None
-            self._add(
-                None if log.gap and run.changes else episodes.goal_missed(log, world or named)
-            )
-            if not log.state_values and (model := shown_model(log, world, gamma)):
-                self._add(*rewards.misdirected(model))
-                if self._table_is_own and not (hidden or world):
-                    self._add(policy.beside_the_model(model, q))
-            self._add(None if self.findings else states.slipping(log, world))
-            self._add(values.cannot_settle(run, self._script))
+            self._add(None if log.gap and run.changes else steps.goal_missed(log, world or named))
+            is_small = log.visits.size <= rewards.MOST_PAIRS
+            if gamma and is_small and log.reward.any() and not log.state_values:
+                with suppress(InputError):
+                    model = rewards.ShownModel(log, world, gamma)
+                    self._add(model.misdirected())
+                    self._add(
+                        model.score(q) if self._table_is_own and not (hidden or world) else None
+                    )
+            self._add(None if self.findings else steps.slipping(log, world))
+            self._add(values.cannot_settle(run, max(made, len(log.updates))))
         is_plain = is_sound and choices.offered.all() and not (log.gap or self.findings)
         method = Method(alpha) if is_plain else None
-        self.policy = policy.score_policy(world, log, q, gamma, method) if world else None
+        self.policy = score_policy(world, log, q, gamma, method) if world else None
 
     def _of_choices(self, choices: Choices) -> None:
         script, last = self._script, int(choices.rows.max(initial=0))
         phases = [phase for phase in script.phases if phase.first <= last] if script else []
         coin = next((phase.coin for phase in reversed(phases) if phase.coin), None)
-        is_whole = not script or self._is_finished
-        self._add(
-            *exploration.of_choices(choices, self._run.given.epsilon, coin, bool(script), is_whole)
-        )
+        epsilon, is_whole = self._run.given.epsilon, not script or self._is_finished
+        self._add(*exploration.of_choices(choices, epsilon, coin, bool(script), is_whole))
 
     def _world_met(self) -> World | None:
         """The run's world with the rewards that it was paid, if its moves are that world's."""

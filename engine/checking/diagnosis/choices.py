@@ -23,19 +23,14 @@ class Choices:
         when, states = log.first_update(rows), log.state[rows]
         values = np.stack([log.rows_before(when, t, states, init) for t in range(log.tables)[-2:]])
         counted = log.seems_legal
-        values = np.where(
-            counted[states] | (counted.any(axis=0).sum() == 1), values.mean(axis=0), -np.inf
-        )
+        counted = counted[states] | (counted.any(axis=0).sum() == 1)
+        values = np.where(counted, values.mean(axis=0), -np.inf)
         known = ~np.isnan(values).any(axis=1) & ((values > -np.inf).sum(axis=1) > 1)
-        self.rows, self.values = rows[known], values[known]
-        self.action, self.leaders = (
-            log.action[self.rows],
-            self.values == best_values(self.values)[:, None],
-        )
+        self.rows, self.values, self.action = rows[known], values[known], log.action[rows[known]]
+        self.leaders = self.values == best_values(self.values)[:, None]
         self.greedy: Bools = picked(self.leaders, self.action) == 1
         # How often a uniformly random action would not be greedy.
         self.chance: Floats = 1 - self.leaders.sum(axis=1) / (self.values > -np.inf).sum(axis=1)
-
         # In a state that is seldom seen, the actions taken are no fair sample of those on offer.
         self.chance *= log.visits.sum(axis=1)[log.state[self.rows]] >= 4 * len(log.actions)
 
@@ -60,12 +55,8 @@ class Choices:
 
     def randomness(self, part: Ints | slice = slice(None)) -> float:
         """The ε that would stray from the greedy action as often, or NaN with few choices."""
-        expected = self.chance[part].sum()
-        return (
-            float((~self.greedy & (self.chance > 0))[part].sum() / expected)
-            if expected >= FEWEST
-            else np.nan
-        )
+        strayed, expected = (~self.greedy & (self.chance > 0))[part].sum(), self.chance[part].sum()
+        return float(strayed / expected) if expected >= FEWEST else np.nan
 
     @cached_property
     def strays_blindly(self) -> bool:

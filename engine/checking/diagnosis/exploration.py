@@ -3,12 +3,12 @@
 import numpy as np
 
 from qtui.engine.checking.diagnosis.choices import FEWEST, Choices
-from qtui.engine.checking.diagnosis.figures import percent
-from qtui.engine.checking.evidence import Coin, Finding, Role
+from qtui.engine.checking.evidence import Coin, Finding, Role, percent
 from qtui.engine.checking.terms import picked
 
 MOSTLY = 0.75  # of the choices: with more of them random, what is learned is hardly used
 CLEARLY = 0.3  # a gap between two shares of random choices that is no matter of taste or of luck
+GONE = 0.06  # a share of exploring steps that is as good as none
 IGNORED = "the agent ignores what it has learned"
 INVERTED = "Explore when random() < ε, and take the best action otherwise."
 
@@ -82,9 +82,9 @@ def _gone_before_reward(choices: Choices) -> Finding | None:
         return None
     mean = np.convolve(np.nan_to_num(explores), np.full(FEWEST, 1 / FEWEST), "valid")
     late = float(np.nanmean(explores[-len(rows) // 3 :]))
-    if mean[0] < (0.1 if column is log.epsilon else 0.3) or late > 0.06 or mean[0] < 5 * late:
+    if mean[0] < (0.1 if column is log.epsilon else 0.3) or late > GONE or mean[0] < 5 * late:
         return None
-    row = int(rows[(mean <= 0.06).argmax()])
+    row = int(rows[(mean <= GONE).argmax()])
     reward = f"the first came at {log.row_name(first)}"
     return Finding(
         "epsilon-gone-before-reward",

@@ -3,11 +3,7 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-import numpy as np
-
 from qtui.engine.arrays import Floats
-from qtui.engine.checking.diagnosis.figures import figure
-from qtui.engine.checking.diagnosis.model import ShownModel
 from qtui.engine.convergence.reasons import Method, reasons
 from qtui.engine.convergence.target import Target
 from qtui.engine.errors import InputError
@@ -16,8 +12,6 @@ from qtui.engine.logs.log import Log
 from qtui.engine.planning.evaluation import best_success_rate, greedy_policy, success_rate
 from qtui.engine.planning.solver import score_greedy, solve
 from qtui.engine.worlds.world import World
-
-WELL_TRIED = 100  # times that a usual pair must have been taken, where outcomes vary
 
 
 class PolicyScore(NamedTuple):
@@ -51,16 +45,3 @@ def score_policy(
             why[-1].message if why and not score.optimal else "",
         )
     return None
-
-
-def beside_the_model(model: ShownModel, q: Floats) -> str | None:
-    """The score in the moves seen, where the world is not known and they are enough to go by."""
-    log, world, solution, _ = model
-    varies = (world.outcomes["probability"][..., 1:] > 0).any()
-    if np.median(log.visits[log.visits > 0]) < (WELL_TRIED if varies else 2):
-        return None
-    score = score_greedy(world, np.pad(q, ((0, 2), (0, 0))), solution)  # its two last states
-    value, best = (figure(world.convert(v)) for v in (score.value, solution.start_value))
-    if score.optimal or value == best:
-        return f"Among the moves seen, the greedy policy is the best: its return is {value}."
-    return f"Among the moves seen, the greedy policy's return is {value}, and the best is {best}."

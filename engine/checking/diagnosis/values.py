@@ -1,16 +1,20 @@
-"""What becomes of the values, where each update is right."""
+"""What becomes of the values: over the whole run, and between one update and the next."""
 
 import numpy as np
 
-from qtui.engine.checking.diagnosis.figures import figure
-from qtui.engine.checking.evidence import Finding, Role, Script
+from qtui.engine.checking.evidence import Check, Difference, Finding, Role, figure
+from qtui.engine.checking.rules import latest_equal
 from qtui.engine.checking.run import JudgedRun
+from qtui.engine.checking.terms import picked
 from qtui.engine.convergence.reasons import ENOUGH_TRIES, MUCH, Reason
 from qtui.engine.convergence.target import CLOSE
+from qtui.engine.logs.log import Log
 
 FEWEST = 200  # updates, from which to tell a trend
 FEW = 0.01  # a share of the updates
 LONG_RUN = 1000  # updates a cell: whoever trains for so long is waiting for the values to settle
+STRAYS = 0.1  # of the changes: if no update accounts for so many, the table may be spoilt
+SAMPLE = 2000  # of those
 
 
 def without_bound(run: JudgedRun) -> Finding | None:
@@ -22,9 +26,7 @@ def without_bound(run: JudgedRun) -> Finding | None:
     peaks = [np.nanmax(sign * quarter) for quarter in np.array_split(after, 4)]
     still_grows = peaks[3] - peaks[2] > (peaks[1] - peaks[0]) / 2 > 0
     has_no_end = log.episode[-1] == 0 and not log.terminated.any()
-    earned = np.abs(np.bincount(log.episode, log.reward)).max() + np.nanmax(
-        [0, *run.working.before[:1]]
-    )
+    earned = np.abs(np.bincount(log.episode, log.reward)).max() + np.fmax(0, run.working.before[0])
     if not still_grows or not (has_no_end or sign * peaks[3] > 2 * earned):
         return None
     midway, last = (figure(run.shown_world.convert(sign * peak)) for peak in peaks[1::2])
@@ -54,12 +56,11 @@ def next_states_never_learn(run: JudgedRun) -> Finding | None:
     )
 
 
-def cannot_settle(run: JudgedRun, script: Script | None) -> Finding | None:
+def cannot_settle(run: JudgedRun, updates: int) -> Finding | None:
     """Late TD errors that are luck alone: large, but about 0 on average, in a well-tried cell."""
     log, alpha, late = run.log, run.loop.alpha, slice(-len(run.log.updates) // 4, None)
-    made = max(len(log.updates), script.all_updates if script else 0)
     cells, errors = log.history.own[late], np.nan_to_num(run.working.td_error[late])
-    is_long = made >= LONG_RUN * np.count_nonzero(log.visits)
+    is_long = updates >= LONG_RUN * np.count_nonzero(log.visits)
     moves = np.unique(log.pairs * len(log.states) + log.next_state)
     has_chance = len(moves) > np.count_nonzero(log.visits)
     if not (isinstance(alpha, float) and is_long and has_chance):
@@ -72,3 +73,32 @@ def cannot_settle(run: JudgedRun, script: Script | None) -> Finding | None:
         return None
     evidence = f"Outcomes vary, so at α {alpha:g} some values keep moving by about {figure(noise)}."
     return Finding("alpha-cannot-settle", f"{evidence} {Reason.CONSTANT_ALPHA.message}")
+
+
+def table_fault(run: JudgedRun) -> Difference | None:
+    """What spoils a logged table between its updates, and so makes all else look wrong."""
+    strays = run.log.history.strays
+    if len(strays.update) < max(3, STRAYS * run.changes) or not (name := _spoilt_by(run.log)):
+        return None
+    first = min(int(strays.update[0]), len(run.log.updates) - 1)
+    return Difference(Check.STORAGE, first, len(strays.update), name=name)
+
+
+def _spoilt_by(log: Log) -> str | None:
+    history, made = log.history, log.updates
+    update, cell, value, is_reset = (column[:SAMPLE] for column in history.strays)
+    table, state, action = np.unravel_index(cell, history.initial.shape)
+    if is_reset.mean() >= 0.8:
+        return "values-forgotten"
+    if len(update) < 10:  # so few could match by chance
+        return None
+    # Where all rows are one, each value is the one that this update or an earlier one last wrote.
+    latest = latest_equal(made.action, action, update - np.array([[0], [1]]))
+    if ((made.after[latest] == value) & (made.state[latest] != state)).any(axis=0).mean() >= 0.9:
+        return "rows-are-one-object"
+    # In a shuffle, each value was in its row before, and the one that it displaced still is.
+    earlier, now, later = (history.rows((update + n).clip(0), table, state) for n in (-1, 0, 1))
+    was = np.where(picked(now, action) == value, earlier.T, now.T).T
+    came = (was == value[:, None]).any(axis=1)
+    went = (np.hstack([now, later]) == picked(was, action)[:, None]).any(axis=1)
+    return "row-shuffled" if (came & went).mean() >= 0.6 else None

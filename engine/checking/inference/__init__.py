@@ -12,7 +12,7 @@ import numpy as np
 
 from qtui.engine.arrays import Floats
 from qtui.engine.checking.diagnosis.choices import FAMILIAR, Choices
-from qtui.engine.checking.diagnosis.episodes import drawn_twice
+from qtui.engine.checking.diagnosis.steps import drawn_twice
 from qtui.engine.checking.evidence import Check, Difference
 from qtui.engine.checking.inference import doubts
 from qtui.engine.checking.inference.batch import Batch, batches

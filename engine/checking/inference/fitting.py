@@ -1,6 +1,6 @@
 """Fit α and γ to a log's updates: on a sample first, which is quick, and then on all of them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -29,6 +29,7 @@ EARLIEST, STRETCHES, STRETCH = 120, 20, 6  # the sample: the first updates, and 
 FEW = 20  # updates: so few may agree by chance
 PATCHY = 0.2  # a share of unchecked updates, above which a fit shows little
 BEYOND_CHANCE = 3.5  # standard deviations
+TEMPERATURES = np.geomspace(1e-8, 1e4, 400)  # of a softmax
 
 
 class Trial(NamedTuple):
@@ -243,26 +244,10 @@ def _has_a_policy(batch: Batch, trial: Trial) -> bool:
 
     # A mean is ε-greedy's or softmax's, at a level of exploration that never rises.
     gaps, ticks = terms.next_row[tells] - best[tells, None], batch.updates[tells]
-
-    def softmax(level: Floats) -> Floats:
-        weights = np.exp(gaps / 10 ** (12 * level[:, None] - 8))  # temperatures from 1e-8 to 1e4
-        return np.asarray(np.nansum(weights * gaps, axis=1) / weights.sum(axis=1))
-
-    for gap_at in (lambda epsilon: epsilon * (average - best)[tells], softmax):
-        low, high = (
-            _level(gap_at, (most - best)[tells])[0],
-            _level(gap_at, (least - best)[tells])[1],
-        )
-        if np.less_equal(*step_sizes.never_rising(low, high, ticks, ticks)).all():
-            return True
-    return False
-
-
-def _level(falling: Callable[[Floats], Floats], wanted: Floats) -> tuple[Floats, Floats]:
-    """Bounds on the level from 0 to 1 at which a falling function has each value, by bisection."""
-    low, high = np.zeros(len(wanted)), np.ones(len(wanted))
-    for _ in range(30):
-        middle = (low + high) / 2
-        is_above = falling(middle) > wanted
-        low, high = np.where(is_above, middle, low), np.where(is_above, high, middle)
-    return low, high
+    least, most, uniform = ((each - best)[tells] for each in (least, most, average))
+    weights = np.exp(gaps / TEMPERATURES[:, None, None])
+    softmax = np.nansum(weights * gaps, axis=2) / weights.sum(axis=2)
+    epsilons = (most / uniform).clip(0, 1), (least / uniform).clip(0, 1)
+    temperatures = (softmax > most).sum(axis=0), (softmax > least).sum(axis=0)
+    ranges = (step_sizes.never_rising(*each, ticks, ticks) for each in (epsilons, temperatures))
+    return any((low <= high).all() for low, high in ranges)

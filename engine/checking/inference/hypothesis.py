@@ -9,7 +9,7 @@ import numpy as np
 from qtui.engine.arrays import Bools, Floats, Ints, best_values
 from qtui.engine.checking.diagnosis.choices import FAMILIAR
 from qtui.engine.checking.options import Given
-from qtui.engine.checking.rules import RULES, Bootstrap, Reach, TextbookRule, latest_visits, traces
+from qtui.engine.checking.rules import RULES, Bootstrap, Reach, TextbookRule, latest_equal, traces
 from qtui.engine.checking.terms import leader, mean, picked, worst
 from qtui.engine.learning.agent import NONE
 from qtui.engine.logs.log import Log
@@ -41,7 +41,7 @@ class Hypothesis:
         if reach in (Reach.STEP, Reach.TRACE):
             return made.row, made.row
         if reach is Reach.PLANNING:
-            return (latest_visits(log, made.row, made.state, made.action),) * 2
+            return (latest_equal(log.pairs, log.history.own, made.row),) * 2
         first = np.minimum(np.arange(len(made)), len(log) - 1)
         if reach is Reach.EPISODE and not log.updates_once_a_step:  # first-visit Monte Carlo
             keys = log.episode.astype(np.int64) * log.visits.size + log.pairs
@@ -55,14 +55,13 @@ class Hypothesis:
     def fading(self) -> float:
         """γλ, which is the trace that a pair seen once has a step later."""
         log, made = self.log, self.log.updates
-        later = made.trace[latest_visits(log, made.row, made.state, made.action) == made.row - 1]
+        later = made.trace[latest_equal(log.pairs, log.history.own, made.row) == made.row - 1]
         return float(later.min(initial=1.0)) if len(later) else 0.0
 
     @cached_property
     def traces(self) -> Floats:
         """The logged traces, as far as they lie between replacing and accumulating ones."""
-        made = self.log.updates
-        return made.trace.clip(*traces(self.log, made.row, made.state, made.action, self.fading))
+        return self.log.updates.trace.clip(*traces(self.log, self.fading))
 
     def rows(self, updates: Ints, table: Ints, states: Ints) -> Floats:
         """[update, action]: NaN where not known, and −inf where not on offer."""

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from qtui.engine.checking.rules import discounted, latest_visits, traces
+from qtui.engine.checking.rules import discounted, latest_equal, traces, visit_counts
 from qtui.engine.checking.run import Working
 from qtui.engine.logs.log import Log, Updates
 
@@ -16,7 +16,7 @@ LOG = Log(
     source="",
     states=("A", "B"),
     actions=("go",),
-    updates=Updates(ROWS, STATES, ZEROS),
+    updates=Updates(ROWS, ZEROS, ZEROS),
 )
 
 
@@ -26,11 +26,12 @@ def test_rewards_are_discounted_over_each_span():
 
 
 def test_the_latest_visit_may_be_none():
-    assert latest_visits(LOG, ROWS, ZEROS + 1, ZEROS).tolist() == [-1, 1, 1, 3, 3]
+    assert latest_equal(STATES, ZEROS + 1, ROWS).tolist() == [-1, 1, 1, 3, 3]
+    assert visit_counts(STATES).tolist() == [1, 1, 2, 2, 3]
 
 
 def test_a_trace_fades_piles_up_and_ends_with_its_episode():
-    replacing, accumulating = traces(LOG, ROWS, ZEROS, ZEROS, 0.5)
+    replacing, accumulating = traces(LOG, 0.5)
     assert replacing.tolist() == [1, 0.5, 1, 0, 1]
     assert accumulating.tolist() == [1, 0.5, 1.25, 0, 1]
 
