@@ -22,6 +22,7 @@ from qtui.engine.worlds.load import load_world
 from qtui.engine.worlds.world import World
 
 USE_DEBUG = "`qtui debug SCRIPT` reads the formula from the running code, and can tell."
+PAID = 0.1  # of the steps: if fewer pay above 0, the numbers are no costs
 
 
 def check(
@@ -74,22 +75,20 @@ def _judged(log: Log, world: World | None, given: Given) -> Verdict:
     if given.algo and log.state_values != (given.algo == "td"):
         raise InputError(f"{log.source}: --algo td goes with a 'v_after' column, and no other does")
 
-    # A log may not say whether it holds rewards or costs, and so may need reading both ways.
+    # A log may not say whether it holds rewards or costs. The agent's choices or the sums tell.
     paid = (log.reward > 0).mean()
-    if world or log.setup or log.costs or paid < 0.1:
-        return infer(log, world, given)
-    preference = Choices(log).preference
+    preference = 1 if world or log.setup or log.costs or paid < PAID else Choices(log).preference
     if preference < 0 and paid > 0.5:
         return infer(log.as_costs(), None, given)
-    verdict = infer(log, None, given)
-    if preference > 0 or not any(_strain(verdict)):
+    verdict = infer(log, world, given)
+    if preference > 0 or not any(_assumptions(verdict)):
         return verdict
     as_costs = infer(log.as_costs(), None, given)
-    return min(verdict, as_costs, key=_strain) if as_costs.fits else verdict
+    return min(verdict, as_costs, key=_assumptions) if as_costs.fits else verdict
 
 
-def _strain(verdict: Verdict) -> tuple[bool, int, int]:
-    """How much a reading has to assume. Each remark is of one assumption."""
+def _assumptions(verdict: Verdict) -> tuple[bool, int, int]:
+    """What a verdict has to assume: a mistake, a finding, or something that it remarks on."""
     return not verdict.fits, len(verdict.known), len(verdict.remarks)
 
 

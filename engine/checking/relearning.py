@@ -48,9 +48,8 @@ def relearn(log: Log, world: World | None, given: Given) -> Verdict:
     before, ahead, after = _learn(log, np.where(offered, init, -np.inf), alphas, picks, settings)
     went, picks = np.where(log.terminated, NONE, [log.next_state, picks])
     discount = np.where(log.terminated, 0.0, settings.gamma)
-    working = Working(
-        before, log.reward, discount, ahead, alphas, next_state=went, next_action=picks
-    )
+    working = Working(before, log.reward, discount, ahead, alphas)
+    working = replace(working, next_state=went, next_action=picks)
     log = replace(log, updates=Updates(np.arange(len(log)), log.state, log.action, before, after))
     alpha = f"1/n^{decay:g}" if decay else settings.alpha
     loop = Loop(rule, alpha, settings.gamma, settings.epsilon if averages else None, init)
@@ -62,9 +61,8 @@ def _learn(log: Log, start: Floats, alphas: Floats, picks: Ints, settings: Setti
     """The old value, the next value and the new value at each step. `picks` says which is next."""
     q, found = start.tolist(), array("d")
     columns = log.state, log.action, log.reward, log.next_state, log.terminated, alphas, picks
-    for state, action, reward, next_state, ended, alpha, pick in zip(
-        *(c.data for c in columns), strict=True
-    ):
+    steps = zip(*(column.data for column in columns), strict=True)  # Python's numbers are faster
+    for state, action, reward, next_state, ended, alpha, pick in steps:
         row, old = q[next_state], q[state][action]
         value = 0.0 if ended else row[pick] if pick >= 0 else max(row)
         if pick == AVERAGE and not ended:

@@ -137,6 +137,7 @@ def _gap(run: Arrays, start: int) -> str:
 
 
 def _episodes(arrays: Arrays, states: int) -> Arrays:
+    """Where episodes end, and how: from flags, from episode numbers, or from breaks in the path."""
     state, next_state = arrays["state"], arrays["next_state"]
     flags = {n: arrays[n] == 1 for n in ("terminated", "truncated", "done") if n in arrays}
     never = np.zeros(len(state), bool)

@@ -70,9 +70,8 @@ class Diagnosis:
                 with suppress(InputError):
                     model = rewards.ShownModel(log, world, gamma)
                     self._add(model.misdirected())
-                    self._add(
-                        model.score(q) if self._table_is_own and not (hidden or world) else None
-                    )
+                    if self._table_is_own and not (hidden or world):
+                        self._add(model.score(q))
             self._add(None if self.findings else steps.slipping(log, world))
             self._add(values.cannot_settle(run, max(made, len(log.updates))))
         is_plain = is_sound and choices.offered.all() and not (log.gap or self.findings)
@@ -94,7 +93,6 @@ class Diagnosis:
             self._add(f"{met}, so the policy was not scored.")
             return None
         if met and met is not world:
-            self._add(
-                f"The rewards are not {met.name}'s own. The policy is scored with those paid."
-            )
+            scored = "The policy is scored with those paid"
+            self._add(f"The rewards are not {met.name}'s own. {scored}.")
         return met

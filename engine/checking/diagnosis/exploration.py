@@ -70,19 +70,16 @@ def _gone_before_reward(choices: Choices) -> Finding | None:
     """Until the first reward, exploring is all that the agent has."""
     log = choices.log
     first = int((log.reward != 0).argmax()) if log.reward.any() else len(log)
-    rows = np.arange(first)
-    for column in (log.epsilon, log.explored):
-        if not np.isnan(explores := column[:first]).all():
-            break
-    else:  # straying from the action that np.argmax would pick
-        early = choices.rows < first
-        rows = choices.rows[early]
-        explores = (choices.action != choices.leaders.argmax(axis=1))[early] * 1.0
+    knows_epsilon = not np.isnan(log.epsilon[:first]).all()
+    rows, explores = np.arange(first), (log.epsilon if knows_epsilon else log.explored)[:first]
+    if np.isnan(explores).all():  # then exploring is straying from what np.argmax would pick
+        rows = choices.rows[choices.rows < first]
+        explores = (choices.action != choices.leaders.argmax(axis=1))[: len(rows)] * 1.0
     if len(rows) < 3 * FEWEST:
         return None
     mean = np.convolve(np.nan_to_num(explores), np.full(FEWEST, 1 / FEWEST), "valid")
     late = float(np.nanmean(explores[-len(rows) // 3 :]))
-    if mean[0] < (0.1 if column is log.epsilon else 0.3) or late > GONE or mean[0] < 5 * late:
+    if mean[0] < (0.1 if knows_epsilon else 0.3) or late > GONE or mean[0] < 5 * late:
         return None
     row = int(rows[(mean <= GONE).argmax()])
     reward = f"the first came at {log.row_name(first)}"

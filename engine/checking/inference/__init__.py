@@ -5,7 +5,6 @@ mistake, and last those that leave the next value to a policy. If none fits, the
 only where no `doubts` remain.
 """
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -17,7 +16,7 @@ from qtui.engine.checking.evidence import Check, Difference
 from qtui.engine.checking.inference import doubts
 from qtui.engine.checking.inference.batch import Batch, batches
 from qtui.engine.checking.inference.fitting import FEW, GAMMAS, LOWEST_GAMMA, Fit, Fitter
-from qtui.engine.checking.inference.hypothesis import Hypothesis, starting_values
+from qtui.engine.checking.inference.hypothesis import starting_values
 from qtui.engine.checking.mistakes import BY_NAME, MISTAKES, Mistake
 from qtui.engine.checking.options import Given
 from qtui.engine.checking.rules import Bootstrap, Reach
@@ -53,7 +52,7 @@ def infer(log: Log, world: World | None, given: Given) -> Verdict:
         usual, masked, returns, _ = fitter.candidates
         # With unknown starting values, little can be checked. They must not hide a mistake.
         is_strained = np.isnan(init).any() and any(map(_shows_its_start, fitters))
-        fit = _first_fit(fitter, usual + masked + returns)
+        fit = next(filter(None, map(fitter.explanation, usual + masked + returns)), None)
         if fit and not (is_strained and fit.is_patchy):
             return _passed(fitter, fit)
         if found := _mistakes(fitter):
@@ -68,16 +67,11 @@ def infer(log: Log, world: World | None, given: Given) -> Verdict:
     return _unexplained(min(fitters, key=lambda fitter: fitter.nearest.wrong))
 
 
-def _first_fit(
-    fitter: Fitter, hypotheses: Iterable[Hypothesis], gammas: Floats | None = None
-) -> Fit | None:
-    return next(filter(None, (fitter.explanation(h, TEXTBOOK, gammas) for h in hypotheses)), None)
-
-
 def _loose_fit(fitter: Fitter) -> Fit | None:
     """With any γ, and then with rules that leave the next value to a policy."""
     gammas = np.append(GAMMAS, max(fitter.nearest.gamma, LOWEST_GAMMA))
-    return _first_fit(fitter, fitter.candidates.usual[:2] + fitter.candidates.loose, gammas)
+    hypotheses = fitter.candidates.usual[:2] + fitter.candidates.loose
+    return next(filter(None, (fitter.explanation(h, TEXTBOOK, gammas) for h in hypotheses)), None)
 
 
 def _shows_its_start(fitter: Fitter) -> bool:
@@ -201,11 +195,9 @@ def _unexplained(fitter: Fitter) -> Verdict:
     return Verdict(replace(run, loop=loop, status=status), cannot_tell=doubt)
 
 
-def _difference(
-    run: JudgedRun, check: Check, name: str | None = None, formula: str = ""
-) -> Difference:
+def _difference(run: JudgedRun, check: Check, name: str = "", formula: str = "") -> Difference:
     first = int((run.status == WRONG).argmax())
-    return Difference(check, first, run.count(WRONG), name=name, formula=formula)
+    return Difference(check, first, run.count(WRONG), name=name or None, formula=formula)
 
 
 def _judged(fitter: Fitter, textbook: Fit, shown: Fit) -> JudgedRun:

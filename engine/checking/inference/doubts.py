@@ -20,7 +20,8 @@ SLIPS = 2  # wrong updates that may be no more than slips of the pen
 RARE = 0.03  # of the right updates: so few wrong ones are no other rule or step size
 NEAR = 3  # times what rounding explains
 STRAY = 0.05  # of the changes: if more are outside their own rows, the rule is not of one step
-SAMPLE = 2000  # updates
+SAMPLE = 1000  # updates
+MORE_RANDOM = 0.4  # a rise in the share of random choices that evaluation does not bring
 FEWEST = 5  # episodes, or updates, from which to tell a habit
 
 
@@ -66,8 +67,8 @@ def of_a_pass(run: JudgedRun, evidence: int) -> str:
     learning = np.flatnonzero(run.status != EVALUATION)
     tail = np.arange(learning[-1] + 1, len(run.status))
     if log.setup and len(np.unique(log.episode[tail])) >= FEWEST:
-        late, after = (Choices(log, run.loop.init, r) for r in (learning[-1000:], tail[:1000]))
-        if after.randomness() > late.randomness() + 0.4:
+        late, after = (Choices(log, run.loop.init, r) for r in (learning[-SAMPLE:], tail[:SAMPLE]))
+        if after.randomness() > late.randomness() + MORE_RANDOM:
             idle = f"from {log.row_name(tail[0])} on nothing is written"
             return f"{idle}, and the actions do not follow the table. {REBOUND}"
     return ""
