@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from qtui.engine.arrays import Floats, Ints
+from qtui.engine.arrays import Bools, Floats, Ints
 from qtui.engine.planning.elimination import chain_values
 from qtui.engine.planning.model import PackedRows, model_of, net
 from qtui.engine.planning.ordering import Ordering
@@ -23,29 +23,26 @@ MOST_AT_ONCE = 2**18  # pairs and edges, in all the chains together
 
 @np.errstate(invalid="ignore")
 def greedy_returns(world: World, tables: Floats, gamma: float) -> Floats:
-    """What each table's greedy policy earns from the start: infinite if it loops at γ = 1."""
-    tables, policy_of = _distinct_policies(tables)
+    """What each table's greedy policy earns from the start: infinite if it loops at γ = 1.
+
+    As in a learner's table, an action that is not available must have −inf.
+    """
+    # NaN counts as −inf. NumPy is several times quicker here with the actions as the first axis.
+    by_action = np.fmax(np.moveaxis(tables, 2, 0), -math.inf, order="C")
+    is_best = np.moveaxis(by_action == by_action.max(axis=0), 0, 2) & world.available
+    # Seeds often share a policy: before they have met a reward, and once they have converged.
+    keys = np.packbits(is_best.reshape(len(tables), -1), axis=1)
+    _, firsts, policy_of = np.unique(keys.view(f"V{keys.shape[1]}").ravel(), True, True)
     at_once = max(1, MOST_AT_ONCE // model_of(world).size)
     chances = world.starts[world.starts > 0]
-    parts = (tables[first : first + at_once] for first in range(0, len(tables), at_once))
+    parts = (is_best[firsts[at : at + at_once]] for at in range(0, len(firsts), at_once))
     returns = [(_at_starts(world, part, gamma) * chances).sum(axis=1) for part in parts]
     return np.concatenate(returns)[policy_of]
 
 
-def _distinct_policies(tables: Floats) -> tuple[Floats, Ints]:
-    """One table for each greedy policy, and which of those each table has. Seeds often share one:
-    before they have met a reward, and once they have converged."""
-    by_action = np.moveaxis(tables, 2, 0).copy()
-    best = np.fmax.reduce(by_action)
-    is_best = np.moveaxis((by_action == best) & (best > -math.inf), 1, 0)
-    keys = np.packbits(is_best.reshape(len(tables), -1), axis=1)
-    _, first, policy_of = np.unique(keys.view(f"V{keys.shape[1]}").ravel(), True, True)
-    return tables[first], policy_of
-
-
-def _at_starts(world: World, tables: Floats, gamma: float) -> Floats:
+def _at_starts(world: World, is_best: Bools, gamma: float) -> Floats:
     """[table, start]: the values of each greedy policy."""
-    model, count, starts = model_of(world), len(tables), np.flatnonzero(world.starts)
+    model, count, starts = model_of(world), len(is_best), np.flatnonzero(world.starts)
     rewards, gross, ending = np.empty((3, count * world.shape[0]))
     tails, heads = np.empty((2, count * len(model.heads)), np.int32)
     chances, numbers = np.empty(len(heads)), np.empty((count, world.shape[0]), np.int64)
@@ -54,7 +51,7 @@ def _at_starts(world: World, tables: Floats, gamma: float) -> Floats:
         model.ending.ravel(),
         model.ordering().order,
         starts,
-        tables.ravel(),
+        is_best.ravel(),
         numbers,
         (rewards, gross, ending),
         (tails, heads, chances),
@@ -81,7 +78,7 @@ def _lay_out(
     pair_endings: Floats,
     order: Ints,
     starts: Ints,
-    tables: Floats,
+    is_best: Bools,
     numbers: Ints,
     by_state: tuple[Floats, Floats, Floats],
     by_edge: tuple[NDArray[np.int32], NDArray[np.int32], Floats],
@@ -94,24 +91,19 @@ def _lay_out(
     reached_by, queue, shares = [-1] * len(order), [0] * len(order), [0.0] * len(pair_rewards)
     states = edges = 0
 
-    for table in range(len(tables) // len(shares)):
-        # Search from the starts, sharing each choice among the best actions. NaN counts as −inf.
+    for table in range(len(is_best) // len(shares)):
+        # Search from the starts, sharing each choice among the best actions.
         offset, searched, found = table * len(shares), 0, len(starts)
         for index in range(found):
             queue[index], reached_by[starts[index]] = starts[index], table
         while searched < found:
             pairs = range(queue[searched] * actions, (queue[searched] + 1) * actions)
-            best, ties, searched = -math.inf, 0.0, searched + 1
+            ties, searched = 0, searched + 1
             for pair in pairs:
-                if pair_rewards[pair] > -math.inf and tables[offset + pair] > best:
-                    best = tables[offset + pair]
+                ties += is_best[offset + pair]
             for pair in pairs:
-                is_best = tables[offset + pair] == best or best == -math.inf
-                shares[pair] = 1.0 if is_best and pair_rewards[pair] > -math.inf else 0.0
-                ties += shares[pair]
-            for pair in pairs:
+                shares[pair] = 1 / ties if is_best[offset + pair] else 0.0
                 if shares[pair] > 0:
-                    shares[pair] /= ties
                     for edge in range(first_edge[pair], first_edge[pair + 1]):
                         head = world_heads[edge]
                         if reached_by[head] != table:

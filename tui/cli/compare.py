@@ -61,7 +61,7 @@ def add_shared_arguments(parser: Parser) -> None:
     parser.add_output("--plot", FIGURE, "write a figure")
 
 
-def run(args: Namespace) -> int:
+def run(args: Namespace) -> None:
     for saved in filter(is_saved_run, args.worlds):
         raise InputError(f"{saved}: a saved run is one seed. Name a world to compare in")
     for flag in (flag for flag, text in FIGURE_TEXTS.items() if vars(args)[text] and not args.plot):
@@ -85,7 +85,6 @@ def run(args: Namespace) -> int:
         _show(comparison)
     for warning in report.warnings(comparison):
         complain(warning)
-    return 0
 
 
 def check_plot(path: Path | None) -> None:

@@ -9,7 +9,6 @@ import numpy as np
 
 from qtui.engine.experiments.comparison import Comparison
 from qtui.engine.experiments.plan import OF_EPISODES
-from qtui.engine.experiments.sweeps import sweep_of
 from qtui.engine.experiments.trials import VariantResult
 from qtui.engine.experiments.variants import Variant
 from qtui.tui import palette
@@ -18,7 +17,7 @@ from qtui.tui.explain.stage import method_summary
 from qtui.tui.numbers import counted, number, percent
 from qtui.tui.reports.charts import Chart, Picture, chart_lines, mark_of
 from qtui.tui.reports.estimates import WHY_LEFT_OUT, interval, title
-from qtui.tui.reports.sweeps import SweepView
+from qtui.tui.reports.sweeps import SweepView, sweep_of
 from qtui.tui.text import Line, Part, Span, columns, line, padded, paragraph, width_of
 
 MOST_CURVES = 6  # of a sweep
@@ -57,8 +56,7 @@ def lines(comparison: Comparison, width: int) -> list[Line]:
             shown += [[], *curves(comparison, measure, width, HEIGHT + len(plan.variants) // 2)]
             shown += [[], *table(comparison, measure, width)]
         for view in _sweep_views(comparison, measure):
-            shown += [[], *view.lines(width, SWEEP_HEIGHT)]
-            shown += [] if few else view.figures(width)
+            shown += [[], *view.lines(width, SWEEP_HEIGHT, with_numbers=not few)]
             shown += view.verdict(width)
     if not few and (probing := [each for each in comparison.results if each.probes.any()]):
         spent = (f"{each.variant.label}: {each.probes.mean():,.0f}" for each in probing)

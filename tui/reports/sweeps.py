@@ -1,13 +1,15 @@
 """A sweep: over one option a chart with that option on the x axis, over two a heat map."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from qtui.engine.arrays import Floats
 from qtui.engine.experiments.comparison import Comparison
 from qtui.engine.experiments.estimates import curve_of, estimate
 from qtui.engine.experiments.plan import OF_EPISODES
-from qtui.engine.experiments.sweeps import Sweep
 from qtui.engine.experiments.trials import VariantResult
+from qtui.engine.experiments.variants import OptionChoice, OptionChoices
 from qtui.tui import palette
 from qtui.tui.drawing.axis import Axis
 from qtui.tui.numbers import counted
@@ -16,6 +18,58 @@ from qtui.tui.reports.estimates import OWN_SCALES, WHY_LEFT_OUT, interval, title
 from qtui.tui.text import Line, Span, paragraph
 
 MOST_NAMED = 3
+FEWEST_VALUES = 3  # of a lone option: two are better seen as two learning curves
+
+
+class Dimension(NamedTuple):
+    label: str
+    choices: list[OptionChoice]  # by ascending value
+
+    @property
+    def values(self) -> Floats:
+        return np.array([choice.value for choice in self.choices], float)
+
+
+class Sweep(NamedTuple):
+    columns: Dimension
+    rows: Dimension | None  # without it, a group has one row
+    # The variants that differ only along the axes: their label, and their results by [row, column].
+    groups: list[tuple[str, list[list[VariantResult]]]]
+
+
+def sweep_of(comparison: Comparison) -> Sweep | None:
+    """Along the numeric options with the most values. A variant that ignores one is repeated."""
+    varied: dict[str, dict[OptionChoice, None]] = {}
+    for variant in comparison.plan.variants:
+        for choice in variant.own:
+            varied.setdefault(choice.key, {})[choice] = None
+    numeric = [
+        Dimension(next(iter(choices)).label, sorted(choices, key=lambda choice: choice.value))
+        for choices in varied.values()
+        if not any(isinstance(choice.value, str) for choice in choices)
+    ]
+    axes = sorted(numeric, key=lambda axis: -len(axis.choices))[:2]
+    if sum(len(axis.choices) for axis in axes) < FEWEST_VALUES:
+        return None
+
+    on_axes = {choice for axis in axes for choice in axis.choices}
+    members: dict[OptionChoices, list[VariantResult]] = {}
+    for result in comparison.results:
+        rest = tuple(choice for choice in result.variant.own if choice not in on_axes)
+        members.setdefault(rest, []).append(result)
+
+    columns, rows = axes[0], axes[1] if len(axes) > 1 else None
+    groups = []
+    for rest, results in members.items():
+        places = {frozenset(on_axes.intersection(r.variant.own)): r for r in results}
+        cells = [
+            [result for x in columns.choices for own, result in places.items() if own <= {x, y}]
+            for y in (rows.choices if rows else [None])
+        ]
+        if any(len(row) != len(columns.choices) for row in cells):
+            return None  # the variants were not made as every combination
+        groups.append((results[0].variant.label_of(rest), cells))
+    return Sweep(columns, rows, groups)
 
 
 class SweepView:
@@ -45,21 +99,19 @@ class SweepView:
             for label, results in sweep.groups
         ]
 
-    def lines(self, width: int, height: int) -> list[Line]:
+    def lines(self, width: int, height: int, *, with_numbers: bool = False) -> list[Line]:
         """`height` is that of a chart with its key. A heat map takes what it needs."""
         lines: list[Line] = []
         for picture in self.pictures():
             if isinstance(picture, Chart):
-                return chart_lines(picture, width, height)
-            head = paragraph(width, Span(picture.score, palette.STRONG), f", {picture.title}")
-            lines += [[], *head, *heat_map_lines(picture, width)]
+                labels, grids = zip(*self._sweep.groups, strict=True)
+                numbers = self._heat_map([row for (row,) in grids], "", list(labels))
+                lines += [[], *chart_lines(picture, width, height)]
+                lines += [[], *heat_map_lines(numbers, width)] if with_numbers else []
+            else:
+                head = paragraph(width, Span(picture.score, palette.STRONG), f", {picture.title}")
+                lines += [[], *head, *heat_map_lines(picture, width)]
         return lines[1:]
-
-    def figures(self, width: int) -> list[Line]:
-        """The numbers behind a chart. A heat map shows its own."""
-        groups = self._sweep.groups
-        table = self._heat_map([rows[0] for _, rows in groups], "", [label for label, _ in groups])
-        return [] if self._sweep.rows else [[], *heat_map_lines(table, width)]
 
     def verdict(self, width: int) -> list[Line]:
         """The best setting, and those that these seeds cannot tell from it."""

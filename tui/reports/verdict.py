@@ -15,13 +15,7 @@ from qtui.engine.watching.execution import CRASHED, INTERRUPTED, STOPPED, TIMED_
 from qtui.tui import palette
 from qtui.tui.explain.script import JudgedStep
 from qtui.tui.explain.stage import Remark, Stage, Words, aside, laid_out, working
-from qtui.tui.explain.verdict import (
-    CHECK_WIDTH,
-    check_line,
-    check_name,
-    short_path,
-    where,
-)
+from qtui.tui.explain.verdict import CHECK_WIDTH, check_line, check_name, short_path, where
 from qtui.tui.numbers import counted, number, percent
 from qtui.tui.text import Line, Part, Span, columns, joined, paragraph, plain
 
@@ -47,9 +41,8 @@ def report(verdict: Verdict, width: int) -> list[Line]:
         blocks += _first_wrong(timeline, mistake, width) if timeline else []
         blocks.append(laid_out(_cause(verdict, mistake), narrow))
     said = {mistake.says for mistake in verdict.mistakes}
-    blocks.append(
-        laid_out([_finding(f) for f in verdict.findings if f.failure not in said], narrow)
-    )
+    findings = [_finding(each) for each in verdict.findings if each.failure not in said]
+    blocks.append(laid_out(findings, narrow))
     if run and run.relearned:
         blocks.append(laid_out(_relearned(run), narrow))
     elif run:
@@ -162,19 +155,18 @@ def _finding(finding: Finding) -> Stage:
 
 def _relearned(run: JudgedRun) -> list[Stage]:
     """The values of the most visited states."""
-    if not run.relearned or run.learned_nothing:
+    if run.learned_nothing:
         return []
     log, q, words = run.log, _final_values(run), Words(run.shown_world)
     visits, actions = log.visits.sum(axis=1), range(min(len(log.actions), SHOWN_ACTIONS))
-    states = np.sort(
-        (-visits).argsort(kind="stable")[: min(SHOWN_STATES, np.count_nonzero(visits))]
-    )
+    most_visited = (-visits).argsort(kind="stable")[: np.count_nonzero(visits)]
+    states = np.sort(most_visited[:SHOWN_STATES])
     rows: list[list[Part]] = [["state", *map(words.action, actions), "greedy"]]
     for state in states.tolist():
         values = ["" if q[state, a] == -np.inf else words.value(q[state, a]) for a in actions]
         rows.append([words.state(state), *values, words.actions(best_of(q[state]))])
     remarks = [Remark(row) for row in columns(rows, f"<{'>' * len(actions)}<")]
-    if (more := int(np.count_nonzero(visits)) - len(states)) > 0:
+    if more := len(most_visited) - len(states):
         remarks.append(aside(f"and {counted(more, 'state')} less visited; --json lists all"))
     return [Stage("Q", remarks)]
 
@@ -185,10 +177,9 @@ def _final_values(run: JudgedRun) -> Floats:
 
 def _basis(verdict: Verdict) -> list[Stage]:
     """The policy, the counts and the settings."""
-    run, script = verdict.run, verdict.script
-    said = (
-        [("note", UNSEEN)] if script and not (run or script.crashed or verdict.cannot_tell) else []
-    )
+    run, script, said = verdict.run, verdict.script, []
+    if script and not (run or script.crashed or verdict.cannot_tell):
+        said.append(("note", UNSEEN))
     if run:
         said += [("policy", _policy(verdict.policy, run))] if verdict.policy else []
         said.append((f"{run.log.unit}s", _counts(verdict, run)))
@@ -202,10 +193,8 @@ def _basis(verdict: Verdict) -> list[Stage]:
 
 
 def _counts(verdict: Verdict, run: JudgedRun) -> str:
-    log = run.log
-    total = (
-        f"{len(log):,} in {counted(int(log.episode[-1]) + 1, 'sweep' if run.plans else 'episode')}"
-    )
+    log, period = run.log, "sweep" if run.plans else "episode"
+    total = f"{len(log):,} in {counted(int(log.episode[-1]) + 1, period)}"
     if run.relearned or not verdict.rule or (verdict.mistakes and verdict.first_wrong is None):
         return total
     counts = (f"{run.count(s):,} {name}" for name, s in _COUNTS.items() if run.count(s))
@@ -247,41 +236,27 @@ def _meant(run: JudgedRun) -> dict[str, str]:
         alpha += f" (worked with {run.working.alpha[wrong[0]]:g})"
     meant = {"algo": loop.rule.label, "alpha": f"α {alpha}"}
     meant["gamma"] = "γ unknown" if loop.gamma is None else f"γ {loop.gamma:g}"
-    numbers = {
-        "epsilon": ("ε", loop.epsilon),
-        "n": ("n", loop.steps),
-        "lambda": ("λ", loop.lambda_),
-    }
-    meant |= {name: f"{sign} {v:g}" for name, (sign, v) in numbers.items() if v is not None}
+    numbers = ("epsilon", "ε", loop.epsilon), ("n", "n", loop.steps), ("lambda", "λ", loop.lambda_)
+    meant |= {name: f"{sign} {value:g}" for name, sign, value in numbers if value is not None}
     if isinstance(loop.init, float) and not np.isnan(loop.init):
         meant["init"] = f"values start at {Words(run.shown_world).value(loop.init)}"
     return meant
 
 
 def _policy(best: PolicyScore, run: JudgedRun) -> str:
-    words, gap = Words(run.shown_world), best.best_value - best.value
+    words, rate, ceiling = Words(run.shown_world), best.success_rate, best.best_success_rate
     value, optimum = map(words.world.convert, (best.value, best.best_value))
-    expected = f"the greedy policy's expected {words.return_} is"
-    discount = f"at γ {best.gamma:g}"
-    rate, ceiling = best.success_rate, best.best_success_rate
-    within = f" within {best.step_limit:,} steps" if best.step_limit else ""
-    if best.is_optimal:
-        if ceiling is not None and ceiling < 0.995 and rate is not None:
-            return (
-                f"Already optimal {discount}: it succeeds {percent(rate)} of the time, and this "
-                f"world's best success rate is {percent(ceiling)}{within}."
-            )
-        return f"Already optimal {discount}: {expected} {number(value)}."
-    if gap <= NEARLY * abs(optimum) or number(value) == number(optimum):
-        text = f"As good as optimal {discount}: {expected} {number(value, 4)}, and the best is "
-        text += f"{number(optimum, 4)}."
-    else:
-        text = f"Not optimal {discount}: {expected} {number(value)}, and the best is "
-        text += f"{number(optimum)}."
-    if rate is not None and ceiling is not None and rate < 0.995:
-        text += f" It reaches the goal {percent(rate)} of the time{within}; the best"
+    is_near = abs(optimum - value) <= NEARLY * abs(optimum) or number(value) == number(optimum)
+    grade = "Already" if best.is_optimal else "As good as" if is_near else "Not"
+    decimals = 4 if grade == "As good as" else None
+    text = f"{grade} optimal at γ {best.gamma:g}: the greedy policy's expected {words.return_} is "
+    text += number(value, decimals)
+    text += "." if best.is_optimal else f", and the best is {number(optimum, decimals)}."
+    if rate is not None and ceiling is not None and rate < 1 - NEARLY:
+        within = f" within {best.step_limit:,} steps" if best.step_limit else ""
+        text += f" It reaches the goal {percent(rate)} of the time{within}; this world's best"
         text += f" success rate is {percent(ceiling)}."
-    return text if gap <= NEARLY * abs(optimum) else f"{text} {best.reason}".rstrip()
+    return f"{text} {best.reason}".rstrip() if grade == "Not" else text
 
 
 def as_json(verdict: Verdict) -> dict[str, object]:

@@ -19,5 +19,6 @@ def test_many_tables_score_as_each_does_alone(name, gamma, compiled, rough, monk
     values = [np.nan, -np.inf, 0, 0, 1, 2, np.inf]
     tables = np.random.default_rng(0).choice(values, (40, *world.shape))
     tables[0], tables[1] = 0, np.nan
+    tables[:, ~world.available] = -np.inf
     alone = [start_value(world, evaluate(world, greedy_policy(world, q), gamma)) for q in tables]
     assert greedy_returns(world, tables, gamma) == pytest.approx(alone, nan_ok=True)

@@ -2,7 +2,7 @@ import pytest
 from generated import grid_world
 
 from qtui import compare
-from qtui.engine.experiments.sweeps import sweep_of
+from qtui.tui.reports.sweeps import sweep_of
 
 
 def swept(**options):
