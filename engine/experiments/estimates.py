@@ -129,10 +129,13 @@ class Curve:
 def curve_of(x: Floats, samples: Floats) -> Curve:
     """`samples` is [seed, point]."""
     finite = np.isfinite(samples)
-    counts, samples = finite.sum(axis=0), np.where(finite, samples, np.nan)
-    gaps = np.where(finite, samples, 0)
-    centres = gaps.sum(axis=0) / np.maximum(counts, 1)
-    gaps -= finite * centres
+    if finite.all():  # the usual case, and several times as quick
+        counts, centres = np.full(len(x), len(samples)), samples.mean(axis=0)
+        gaps = samples - centres
+    else:
+        counts, samples = finite.sum(axis=0), np.where(finite, samples, np.nan)
+        centres = np.where(finite, samples, 0).sum(axis=0) / np.maximum(counts, 1)
+        gaps = np.where(finite, samples - centres, 0)
     squares = np.square(gaps, out=gaps).sum(axis=0)
     lowest, highest = np.fmin.reduce(samples), np.fmax.reduce(samples)
     return Curve(x, len(samples), counts, centres, squares, lowest, highest)

@@ -1,7 +1,7 @@
 """What a comparison will run, and where along each run it measures."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -28,7 +28,7 @@ LAST_PART = 5  # a run's final score is over its last fifth
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    variants: list[Variant]
+    variants: list[Variant] = field(repr=False)
     seeds: range
     length: int  # of each run
     unit: str = "episode"  # or "step"
@@ -86,10 +86,6 @@ class Plan:
     def _spread(self, most: int) -> Ints:
         points = min(most, self.length)
         return np.arange(1, points + 1) * self.length // points
-
-    def __repr__(self) -> str:
-        size = f"{len(self.variants)} variants × {len(self.seeds):,} seeds"
-        return f"<Plan of {size} × {self.length:,} {self.unit}s>"
 
 
 def planned(

@@ -29,7 +29,7 @@ def greedy_returns(world: World, tables: Floats, gamma: float) -> Floats:
     """
     # NaN counts as −inf. NumPy is several times quicker here with the actions as the first axis.
     by_action = np.fmax(np.moveaxis(tables, 2, 0), -math.inf, order="C")
-    is_best = np.moveaxis(by_action == by_action.max(axis=0), 0, 2) & world.available
+    is_best = np.moveaxis(by_action == by_action.max(axis=0), 0, 1) & world.available.T.copy()
     # Seeds often share a policy: before they have met a reward, and once they have converged.
     keys = np.packbits(is_best.reshape(len(tables), -1), axis=1)
     _, firsts, policy_of = np.unique(keys.view(f"V{keys.shape[1]}").ravel(), True, True)
@@ -51,7 +51,7 @@ def _at_starts(world: World, is_best: Bools, gamma: float) -> Floats:
         model.ending.ravel(),
         model.ordering().order,
         starts,
-        is_best.ravel(),
+        np.ascontiguousarray(is_best),
         numbers,
         (rewards, gross, ending),
         (tails, heads, chances),
@@ -78,7 +78,7 @@ def _lay_out(
     pair_endings: Floats,
     order: Ints,
     starts: Ints,
-    is_best: Bools,
+    is_best: Bools,  # [table, action, state]
     numbers: Ints,
     by_state: tuple[Floats, Floats, Floats],
     by_edge: tuple[NDArray[np.int32], NDArray[np.int32], Floats],
@@ -91,18 +91,18 @@ def _lay_out(
     reached_by, queue, shares = [-1] * len(order), [0] * len(order), [0.0] * len(pair_rewards)
     states = edges = 0
 
-    for table in range(len(is_best) // len(shares)):
+    for table in range(len(is_best)):
         # Search from the starts, sharing each choice among the best actions.
-        offset, searched, found = table * len(shares), 0, len(starts)
+        searched, found = 0, len(starts)
         for index in range(found):
             queue[index], reached_by[starts[index]] = starts[index], table
         while searched < found:
-            pairs = range(queue[searched] * actions, (queue[searched] + 1) * actions)
-            ties, searched = 0, searched + 1
-            for pair in pairs:
-                ties += is_best[offset + pair]
-            for pair in pairs:
-                shares[pair] = 1 / ties if is_best[offset + pair] else 0.0
+            state, ties, searched = queue[searched], 0, searched + 1
+            for action in range(actions):
+                ties += is_best[table, action, state]
+            for action in range(actions):
+                pair = state * actions + action
+                shares[pair] = 1 / ties if is_best[table, action, state] else 0.0
                 if shares[pair] > 0:
                     for edge in range(first_edge[pair], first_edge[pair + 1]):
                         head = world_heads[edge]

@@ -239,7 +239,7 @@ def _worlds(
                 worlds[choices] = load_world(world, **_given(choices))
             except UnusedOption as error:
                 refusals[error.option] = error
-                choices = _without(choices, {error.option})
+                choices = tuple(choice for choice in choices if choice.option != error.option)
         if sum(each.outcomes.size for each in worlds.values()) > 4 * MOST_OUTCOMES:
             raise InputError("too many large worlds to hold at once. List fewer world options")
     return worlds
@@ -263,12 +263,8 @@ def _settings(
     for name in ignored:
         reason = f"would be ignored by every variant: {settings.why_ignored(name)}"
         refusals.setdefault(name, InputError(f"{_OPTIONS[name].flag} {reason}"))
-    used = _without(choices, ignored)
+    used = tuple(choice for choice in choices if choice.option not in ignored)
     return used, settings_for(world, _given(used))
-
-
-def _without(choices: OptionChoices, names: Iterable[str]) -> OptionChoices:
-    return tuple(choice for choice in choices if choice.option not in names)
 
 
 def _limit(count: int, most: int) -> None:

@@ -18,9 +18,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     # At the usual rate, collecting slows start-up and stalls keys during a compile.
     gc.set_threshold(20_000, 10, 20)
     try:
-        from qtui.tui.cli.signals import Signals
+        from qtui.tui.cli.signals import signals
 
-        with Signals() as signals:
+        with signals.interrupting():
             try:
                 from qtui.tui.console import terminal_charset
 

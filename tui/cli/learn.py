@@ -9,6 +9,7 @@ from qtui.tui.cli.parser import USUAL_SIZE, Parser
 from qtui.tui.exports import LESSON
 from qtui.tui.lessons import LESSONS
 from qtui.tui.lessons.script import Lesson, load_lesson
+from qtui.tui.lessons.staging import staged
 from qtui.tui.text import Span, columns, line
 
 
@@ -39,14 +40,12 @@ def run(args: Namespace) -> int:
     if args.check or args.export:
         return _check(lesson) if args.check else 0
     from qtui.tui.launch import launch
-    from qtui.tui.lessons.staging import staged
 
     first = follow(staged(lesson, 0)).sessions[0].timeline
     return launch(first, lesson=lesson)
 
 
 def _check(lesson: Lesson) -> int:
-    from qtui.tui.lessons.staging import staged
     from qtui.tui.panes.bars import paragraphs
 
     show([Span(lesson.title, palette.STRONG)])

@@ -80,7 +80,7 @@ class Parser(argparse.ArgumentParser):
 
     def add_screen_options(self) -> None:
         """They stand in for a terminal, where a command draws the screen without one."""
-        self.add("--size", "COLSxROWS", "of the screen (120x40)", type=_size, default=USUAL_SIZE)
+        self.add("--size", "COLSxROWS", "screen size (120x40)", type=_size, default=USUAL_SIZE)
         self.add_switch("--light", "draw for a light background")
 
     def add_length(self, kind: Callable[[str], int] | None = None) -> None:
@@ -93,12 +93,12 @@ class Parser(argparse.ArgumentParser):
         """An option that names a file to write, which `read` checks. It brings --force with it."""
         about += f" ({', '.join(kind.suffixes)})" if kind.suffixes else ""
         self.add(flag, "FILE", about, type=Path, required=required)
-        if not self._outputs:
-            self.add_switch("--force", "replace an existing file without asking")
         self._outputs[flag] = kind
 
     def read(self, words: Sequence[str]) -> argparse.Namespace:
         """If a command has a default for `passed_on`, that takes the words after a bare --."""
+        if self._outputs:
+            self.add_switch("--force", "replace an existing file without asking")
         if self.get_default("passed_on") is not None and "--" in words:
             self.set_defaults(passed_on=words[words.index("--") + 1 :])
             words = words[: words.index("--")]

@@ -67,5 +67,4 @@ def run(args: Namespace) -> None:
         claims = [claim.summary() for claim in result.claims]
         show_json({"experiment": name, **result.summary(), "claims": claims})
     else:
-        show(result.lines(output_width()))
-        show(["", *claim_lines(result.claims, output_width())])
+        show([*result.lines(output_width()), "", *claim_lines(result.claims, output_width())])

@@ -5,42 +5,44 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, ClassVar
+from typing import Any
 
 from qtui.engine.signals import handling_endings
 
 
 class Signals:
-    """While it is entered, each of them raises KeyboardInterrupt, so that clean-up code runs."""
+    received = 0  # the number of the first
+    _holding = False
 
-    _entered: ClassVar["Signals | None"] = None
-
-    def __init__(self) -> None:
-        self.received = 0  # the number of the first
-        self._holding = False
-
-    def __enter__(self) -> "Signals":
-        self._handling = handling_endings(self._on_signal)
-        self._handling.__enter__()
-        self._unraisable_hook, sys.unraisablehook = sys.unraisablehook, self._on_unraisable
-        Signals._entered = self
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self._handling.__exit__(None, None, None)
-        sys.unraisablehook, Signals._entered = self._unraisable_hook, None
-
-    @classmethod
     @contextmanager
-    def held(cls) -> Iterator["Signals"]:
-        """Put the interruption off until the block ends. A second Ctrl+C does not wait."""
-        signals = cls._entered or cls()
-        signals._holding = True
+    def interrupting(self) -> Iterator[None]:
+        """In this block each of them raises KeyboardInterrupt, so that clean-up code runs."""
+
+        def on_unraisable(report: Any) -> None:
+            """Python would print and drop an interruption that lands in a finalizer."""
+            if isinstance(report.exc_value, KeyboardInterrupt):
+                again = threading.Timer(0.01, signal.raise_signal, [signal.SIGINT])
+                again.daemon = True
+                again.start()
+            else:
+                usual_hook(report)
+
+        self.received, usual_hook, sys.unraisablehook = 0, sys.unraisablehook, on_unraisable
         try:
-            yield signals
+            with handling_endings(self._on_signal):
+                yield
         finally:
-            signals._holding = False
-        if signals.received:
+            sys.unraisablehook = usual_hook
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Put the interruption off until the block ends. A second Ctrl+C does not wait."""
+        self._holding = True
+        try:
+            yield
+        finally:
+            self._holding = False
+        if self.received:
             raise KeyboardInterrupt
 
     def _on_signal(self, number: int, frame: object) -> None:
@@ -49,11 +51,5 @@ class Signals:
         if (is_first and not self._holding) or (not is_first and number == signal.SIGINT):
             raise KeyboardInterrupt
 
-    def _on_unraisable(self, report: Any) -> None:
-        """Python would print and drop an interruption that lands in a finalizer."""
-        if isinstance(report.exc_value, KeyboardInterrupt):
-            again = threading.Timer(0.01, signal.raise_signal, [signal.SIGINT])
-            again.daemon = True
-            again.start()
-        else:
-            self._unraisable_hook(report)
+
+signals = Signals()  # a process has only one set of handlers

@@ -15,7 +15,7 @@ from qtui.tui import palette
 from qtui.tui.cli.opening import add_run_arguments, open_run
 from qtui.tui.cli.output import follow, progress_bar, show, show_json
 from qtui.tui.cli.parser import Parser
-from qtui.tui.cli.signals import Signals
+from qtui.tui.cli.signals import signals
 from qtui.tui.console import complain
 from qtui.tui.explain.stage import Words, method_summary
 from qtui.tui.numbers import AVERAGED_EPISODES, counted, number, percent
@@ -50,7 +50,7 @@ def _train_and_write(training: Run, job: Job[None], args: Namespace) -> None:
     If it has learned nothing by then, earlier files stay as they are.
     """
     first = training.steps
-    with Signals.held() as signals:
+    with signals.held():
         try:
             with closing(job), progress_bar() as report:
                 for progress in job:

@@ -24,8 +24,8 @@ STEPS, MOST_STEPS = 5, 1000
 def add_arguments(parser: Parser) -> None:
     parser.introduce("WORLD --output FILE [options]", "maze --output sheet.html --key key.html")
     parser.epilog = (
-        "Give each student another --seed. With --init boundaries, the sheet also asks for\n"
-        "the boundary numbers. A saved run gives the table at its position."
+        "Give each student another --seed. With --init boundaries, the sheet also asks\n"
+        "for the boundary numbers. A saved run gives the table at its position."
     )
     parser.add("--steps", "N", f"how many updates to ask for ({STEPS})", type=count, default=STEPS)
     parser.add("--after", "N", "first learn N steps, or plan N sweeps", type=count, default=0)

@@ -1,6 +1,6 @@
 """What learning starts from, in full: the probes, the boundaries and the starting values."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -47,14 +47,11 @@ def phase_lines(run: Run, phase: str, width: int) -> Iterator[Line]:
     yield from columns(rows, "<" + ">" * (len(rows[0]) - 1))
 
 
-def _events(prelude: Prelude, phase: str) -> Iterator[PreludeEvent | None]:
+def _events(prelude: Prelude, phase: str) -> Iterable[PreludeEvent | None]:
     if phase == "probes":
-        yield from map(prelude.walked, range(1, prelude.probes.count + 1))
-        return
-    for tick in range(prelude.probes.count + 1, prelude.ticks + 1):
-        view = prelude.after(tick)
-        if (view.phase == "boundaries") == (phase == "boundaries"):
-            yield view.event
+        return map(prelude.walked, range(1, prelude.probes.count + 1))
+    views = map(prelude.after, range(prelude.probes.count + 1, prelude.ticks + 1))
+    return (view.event for view in views if (view.phase == "boundaries") == (phase == "boundaries"))
 
 
 def model_rows(prelude: Prelude, states: Sequence[int]) -> Rows:

@@ -24,10 +24,7 @@ FEWEST_VALUES = 3  # of a lone option: two are better seen as two learning curve
 class Dimension(NamedTuple):
     label: str
     choices: list[OptionChoice]  # by ascending value
-
-    @property
-    def values(self) -> Floats:
-        return np.array([choice.value for choice in self.choices], float)
+    values: Floats
 
 
 class Sweep(NamedTuple):
@@ -39,15 +36,13 @@ class Sweep(NamedTuple):
 
 def sweep_of(comparison: Comparison) -> Sweep | None:
     """Along the numeric options with the most values. A variant that ignores one is repeated."""
-    varied: dict[str, dict[OptionChoice, None]] = {}
-    for variant in comparison.plan.variants:
-        for choice in variant.own:
-            varied.setdefault(choice.key, {})[choice] = None
-    numeric = [
-        Dimension(next(iter(choices)).label, sorted(choices, key=lambda choice: choice.value))
-        for choices in varied.values()
-        if not any(isinstance(choice.value, str) for choice in choices)
-    ]
+    varied, numeric = {choice for each in comparison.plan.variants for choice in each.own}, []
+    for key in comparison.plan.varied:
+        choices = [choice for choice in varied if choice.key == key]
+        if not any(isinstance(choice.value, str) for choice in choices):
+            choices.sort(key=lambda choice: choice.value)
+            values = np.array([choice.value for choice in choices], float)
+            numeric.append(Dimension(choices[0].label, choices, values))
     axes = sorted(numeric, key=lambda axis: -len(axis.choices))[:2]
     if sum(len(axis.choices) for axis in axes) < FEWEST_VALUES:
         return None

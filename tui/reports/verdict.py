@@ -128,7 +128,7 @@ def _first_wrong(timeline: LogTimeline, mistake: Difference, width: int) -> list
         gave = [working(Span("# ", palette.FAINT), note)] * bool(note)
         if distance <= 0:
             source.append(Stage(f"line {place.line}", [working(plain(text).strip(), here), *gave]))
-    if judged.script and not run.differs[mistake.first]:  # it shows in no one value
+    if judged.script and not run.differs[mistake.first]:  # no single value shows it
         return [laid_out(source, width)]
     narrow = min(width, WIDEST)
     return [laid_out(source, width), laid_out(judged.in_full(narrow), narrow)]

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from qtui.engine.arrays import Floats
 from qtui.engine.experiments.comparison import Comparison, comparing
 from qtui.engine.experiments.estimates import difference, percentage, point_of
 from qtui.engine.experiments.plan import Plan
@@ -66,7 +65,10 @@ def step_size(seeds: int = 500, threads: int | None = None) -> Job[Reproduction]
     long_seeds = range(max(2, seeds // LONG_SHARE))
     asymptotic = yield from comparing(Plan(variants, long_seeds, LONG_EPISODES), threads)
 
-    early, late = _returns(interim), _returns(asymptotic)
+    early, late = (
+        {(r.variant.settings.algo, r.variant.settings.alpha): r.overall["return"] for r in results}
+        for results in (interim.results, asymptotic.results)
+    )
     claims = [
         claim_of_all(
             BOOK,
@@ -94,13 +96,6 @@ def step_size(seeds: int = 500, threads: int | None = None) -> Job[Reproduction]
         ),
     ]
     return Reproduction(claims, {"interim": interim, "asymptotic": asymptotic})
-
-
-def _returns(comparison: Comparison) -> dict[tuple[str, float], Floats]:
-    return {
-        (result.variant.settings.algo, result.variant.settings.alpha): result.overall["return"]
-        for result in comparison.results
-    }
 
 
 def blocking_maze(seeds: int = 500, threads: int | None = None) -> Job[Reproduction]:
