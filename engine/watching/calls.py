@@ -90,9 +90,10 @@ class Call(Site):
             positional = [each for each in given if not each[0].keyword]
             node: Node | None = getattr(self, does)(kind or name, value, positional, options)
             return node or self._unknown(value, given)
+        result = self.result(value)  # first, since a state's own `__hash__` returns a result too
         if is_python or not name:
             self._tell(getattr(written, "__qualname__", self.number), value, given)
-        return self.result(value) or self._unknown(value, [] if is_own else given)
+        return result or self._unknown(value, [] if is_own else given)
 
     def _tell(self, function: str | int, value: Any, given: list[Entry]) -> None:
         label, boxes, learned = (

@@ -22,7 +22,7 @@ MAX, MIN, ARGMAX, ARGMIN = PICKS = "max", "min", "argmax", "argmin"
 ROUND, WHOLE = "round", "whole"  # to some decimals, and to a whole number
 DRAW = "draw"  # a random number. Detail: the least and the most that it could be
 FUNCTION = "function"  # any other function of its parts
-MEASURES = MAX, FUNCTION  # what the size of a sweep's change may be, such as a norm
+MEASURES = MAX, MIN, FUNCTION  # what the size of a sweep's change may be, such as a norm
 
 FORGOTTEN = "forgotten"  # the detail of a function whose parts lay too deep to be kept
 

@@ -33,7 +33,7 @@ def parting(trails: Sequence[Trail], others: Sequence[Trail], otherwise: int) ->
 
 def passed_in(watched: Watched, trails: Sequence[Trail], otherwise: int) -> int:
     """Where the loop that takes the steps gives a value to a function."""
-    hops = [site for trail in trails[:1] for site in trail[2:] if site != trail[1]]
+    hops = [site for trail in trails[:1] for site in trail[2:]]
     given = [s for s in hops if watched.sites[s].kind in ARGUMENTS and watched.sites[s].loop >= 0]
     return given[-1] if given and watched.sites[otherwise].loop < 0 else otherwise
 

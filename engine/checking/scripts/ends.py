@@ -27,7 +27,9 @@ def check_ends(run: Run) -> None:
         if not u.discount and learned.get(u.step.went, u.store.clock) < u.store.clock
     ]
     cut = [update for update in going_on if not update.discount]
-    if len(cut) > max(FEW, MOST * len(going_on)) and share(u.discount for u in last) > MOST:
+    if len(cut) > max(FEW, MOST * len(going_on)) and (
+        share(u.discount for u in last) > MOST or all(map(_is_cut_by_flag, cut))
+    ):
         return run.blame("terminal-test-inverted", cut, _test(run, cut[0]))
     for own in grouped((update.store.site, update) for update in updates).values():
         is_paid = share(close(update.reward, update.step.reward) for update in own) >= ALL
@@ -45,7 +47,8 @@ def check_ends(run: Run) -> None:
     least *= bool(run.updates[0].before)  # from a start at 0, any value was learned
     past = [u for u in last if abs(u.future) > least * (u.next_state not in run.tried)]
     # A state that play also passes through is worth something, even where it is not yet.
-    past += [u for u in last if u.discount and not u.future and u.next_state in learned]
+    passed = {*learned, *(u.state for u in going_on if u.step.went not in (None, u.state))}
+    past += [u for u in last if u.discount and not u.future and u.next_state in passed]
     if flagged := [update for update in past if update.step.is_flagged and update.step.terminated]:
         _check_past(run, flagged)
     lengths = Counter(step.episode for step in run.steps)
@@ -53,9 +56,18 @@ def check_ends(run: Run) -> None:
     unsure = [u for u in past if not u.step.is_flagged and lengths[u.step.episode] < longest]
     if len(unsure) > run.watched.gaps + 1 or not (run.is_walk or run.sees_arrivals):
         run.doubt(Check.ENDS, "no call said where an episode ended, or was only cut off")
-    if run.watched.gaps and len(lengths) > 1 and not any(step.terminated for step in run.steps):
-        run.doubt(Check.ENDS, "no step that was watched ended its episode")
+    # A terminal state that is worth 0 so far may be one that play has yet to pass through.
+    shown = [u for u in last if u.step.terminated]
+    is_telling = len(shown) >= FEW or any(not update.discount for update in shown)
+    if run.watched.gaps and len(lengths) > 1 and not is_telling:
+        run.doubt(Check.ENDS, "too few of the steps that were watched ended an episode")
     return run.confirm(Check.ENDS)
+
+
+def _is_cut_by_flag(update: Update) -> bool:
+    """Whether the next value is multiplied by a 0 that the step returned, and not by a γ of 0."""
+    factors = (node for term in update.ahead for top in term.factors for node in nodes_in(top, FEW))
+    return any(not n[NUMBER] and update.step.site in tape.trail_of(n)[1:] for n in factors)
 
 
 def _check_past(run: Run, wrong: list[Update]) -> None:

@@ -265,20 +265,31 @@ def _missing(run: Run, earlier: Update, step: Step) -> Update:
 
 
 def _check_replays(run: Run) -> None:
-    """A replayed update repeats a step that was really taken."""
+    """A replayed update repeats a step that was really taken. Dyna-Q+ also imagines untried ones."""
     real = {(step.state, step.action, step.went): step for step in run.steps}
-    known = {(step.state, step.action): step for step in run.steps if step.went is not None}
-    replayed = [u for u in run.updates if u.is_replayed and (u.state, u.action) in known]
+    known = {(s.state, s.action): s for s in reversed(run.steps) if s.went is not None}
+    replayed = [
+        update
+        for update in run.updates
+        if update.is_replayed
+        and known.get((update.state, update.action), NO_STEP).clock in range(1, update.store.clock)
+    ]
     for update in replayed:
         pair = update.state, update.action
         update.step = real.get((*pair, update.next_state), NO_STEP if update.ahead else known[pair])
     unreal = [update for update in replayed if update.step is NO_STEP]
-    if len(unreal) > max(FEW, MOST * len(replayed)) and run.is_sound:
+    # Where an action has several outcomes, some may have been met only between two bursts.
+    is_certain = is_function(((s.state, s.action), s.went) for s in run.steps if s.went)
+    certain = [update for update in unreal if is_certain or not update.store.burst]
+    if run.is_sound and (
+        len(unreal) > max(FEW, MOST * len(replayed))
+        or (run.direct and len(certain) > max(FEW, OFTEN * len(replayed)))
+    ):
         stays = share(update.next_state == update.state for update in unreal) >= ALL
         site = _passed_in(run, unreal[0])
         if stays or is_function(((u.state, u.action), u.next_state) for u in unreal) or run.direct:
             run.blame("max-over-wrong-state" if stays else "wrong-next-state", unreal, site)
-    elif len(unreal) > (1 - ALL) * len(replayed) and not run.watched.gaps:
+    elif len(certain) > (1 - ALL) * len(replayed):
         run.doubt(Check.NEXT_STATE, "some replayed updates repeat no step that was seen")
     elif len(replayed) > MOST * len(run.updates) and not run.direct:
         run.confirm(Check.NEXT_STATE, Check.CELL)

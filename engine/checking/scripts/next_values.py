@@ -12,7 +12,7 @@ from qtui.engine.checking.scripts.runs import Run
 from qtui.engine.checking.scripts.shares import ALL, FEW, MOST, SLOPPY, close, grouped, share
 from qtui.engine.checking.scripts.updates import Key, Update
 from qtui.engine.watching import tape
-from qtui.engine.watching.tape import KIND, NUMBER, SITE
+from qtui.engine.watching.tape import DETAIL, KIND, NUMBER, SITE
 
 Row = dict[Key, float]  # by action
 TRIES = 10  # visits for each of a state's actions, after which a legal one has been taken
@@ -54,9 +54,10 @@ def check_next_values(run: Run, rows: AllRows) -> None:
     for own in grouped((_kind(update), update) for update in updates).values():
         rules[_kind(own[0])(run, own, rows)] += len(own)
     run.rule = "double-q" if run.tables == 2 else max(rules, key=rules.__getitem__, default="q")
-    same = [update for update in updates if rows[update].read is rows[update].ahead]
+    same = [u for u in updates if rows[u].read is rows[u].ahead or _kind(u) is _picked]
     if run.tables == 2 and same:
-        run.blame("double-q-one-table", same, blame.next_cell(same[0])[SITE])
+        term = same[0].ahead[0]
+        run.blame("double-q-one-table", same, term.source[SITE] if term.root else term.use[0])
     _check_new_states(run)
     run.confirm(Check.NEXT_VALUE) if updates else None
 
@@ -112,12 +113,21 @@ def _telling(updates: list[Update], rows: AllRows) -> list[Update]:
 def _check_legal(run: Run, leaders: dict[Update, list[Key]], sizes: dict[Update, int]) -> None:
     """An action that looks best would be taken, if the choice were allowed to take it."""
     known = (u for u in leaders if leaders[u] and u.next_state in run.tried)
-    wrong = [u for u in known if run.tried[u.next_state].keys().isdisjoint(leaders[u])]
-    since = {update.next_state: update.store.clock for update in reversed(wrong)}
+    untried = [u for u in known if run.tried[u.next_state].keys().isdisjoint(leaders[u])]
+    since = {update.next_state: update.store.clock for update in reversed(untried)}
     visits = Counter[Key](u.state for u in run.direct if u.store.clock > since.get(u.state, inf))
-    wrong = [update for update in wrong if visits[update.next_state] >= TRIES * sizes[update]]
+    wrong = [update for update in untried if visits[update.next_state] >= TRIES * sizes[update]]
+    # A choice that compares only some of a state's actions shows the legal ones at once.
+    cells = (run.cell(*cell[DETAIL][:2]) for _, pool in run.picks for cell in pool)
+    offered: dict[Key, set[Key]] = {
+        s: {*own} for s, own in grouped((state, a) for _, state, a in cells).items()
+    }
+    barred = [u for u in untried if offered.get(u.next_state, {*leaders[u]}).isdisjoint(leaders[u])]
+    wrong = wrong or barred * (len(barred) >= FEW)
     if wrong and run.is_sound and (run.is_walk or run.sees_arrivals) and preference(run) >= 0:
         run.blame("max-over-illegal-actions", wrong, wrong[0].ahead[0].source[SITE])
+    elif barred:
+        run.doubt(Check.NEXT_VALUE, "the max is won by an action that the choice leaves out")
 
 
 def _single(run: Run, updates: list[Update], rows: AllRows) -> str:

@@ -4,8 +4,9 @@ A backup's weights are its model. They must add up to one γ, and the values mus
 model's fixed point.
 """
 
+from bisect import bisect
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -33,7 +34,7 @@ from qtui.engine.checking.scripts.shares import (
 from qtui.engine.checking.scripts.tables import Table
 from qtui.engine.checking.scripts.tally import LEAST_DISCOUNT, Tally
 from qtui.engine.checking.scripts.transcript import name_of, numbered, setup_of
-from qtui.engine.checking.scripts.watched import Path, Store
+from qtui.engine.checking.scripts.watched import Event, Path, Store
 from qtui.engine.checking.scripts.worked import worked
 from qtui.engine.checking.verdict import Verdict
 from qtui.engine.errors import InputError
@@ -42,7 +43,7 @@ from qtui.engine.logs.world import with_world
 from qtui.engine.planning.solver import solve
 from qtui.engine.watching import tape
 from qtui.engine.watching.execution import FINISHED
-from qtui.engine.watching.tape import DETAIL, KIND, NUMBER, PARTS, SITE, Node, core
+from qtui.engine.watching.tape import DETAIL, KIND, MARKS, NUMBER, PARTS, SITE, Node, core
 from qtui.engine.worlds.world import World
 
 SETTLED = 0.01  # of the largest value: a change that one more sweep may still make
@@ -187,7 +188,8 @@ class Plan(Tally):
         self._check_sums()
         self._check_choices()
         storage.check_container(self, backups, {b: value_of(b.form) for b in backups})
-        self._check_stop()
+        self._check_earlier_stops()
+        self._check_last_stop()
         self._check_reads()
         self._compare(log, world, rule)
         status = np.full(len(backups), RIGHT)
@@ -337,24 +339,39 @@ class Plan(Tally):
             )
         self.confirm(Check.STORAGE)
 
-    def _check_stop(self) -> None:
+    def _check_earlier_stops(self) -> None:
+        """A script may sweep for several policies or worlds, and stop too soon for any of them."""
+        tests = {(test.site, test.turn): test for test in self.watched.events[tape.TEST]}
+        for test in () if self.faults else tests.values():
+            end = bisect(self.backups, test.clock, key=lambda backup: backup.store.clock)
+            small, large = _sides(test)
+            is_left = 0 < end < len(self.backups) and self.backups[end].store.burst == test.burst
+            if is_left and small[KIND] in (tape.MAX, tape.MIN) and not large[MARKS] & tape.LEARNED:
+                recent = self.backups[max(end - len(self.values), 0) : end]
+                sweep = [backup for backup in recent if backup.sweep == recent[-1].sweep]
+                cells = [cell for backup in sweep for cell in cells_in(backup.form)]
+                read = {cell.path: cell.number for cell in reversed(cells)}
+                moves = (b.store.after - read[b.store.path] for b in sweep if b.store.path in read)
+                worst, gap = _unsettled(sweep)
+                if min(gap, max(map(abs, moves), default=0)) > large[NUMBER]:
+                    self._blame_stop(worst, gap, small[SITE])
+
+    def _check_last_stop(self) -> None:
         watched, last = self.watched, self.backups[-1]
         if watched.execution.ending != FINISHED or last.store.burst < watched.gaps or self.faults:
             return self.doubt(Check.ENDS, "its last sweep was not watched, or not right")
-        final = {backup.store.path: backup for backup in self.backups}
-        gaps = {b: abs(self._again(b.form) - self.values[path]) for path, b in final.items()}
-        worst = max(gaps, key=gaps.__getitem__)
-        if gaps[worst] <= SETTLED * max(map(abs, filter(isfinite, self.values.values()))):
+        worst, gap = _unsettled(self.backups, self.values)
+        if not gap:
             return self.confirm(Check.ENDS, says="it stops once its values have settled")
-        says = f"another sweep would move {name_of(worst.store.path)} by {gaps[worst]:.3g}"
         sweep = [b for b in self.written if b.sweep == last.sweep and isfinite(b.before)]
         moved = max(sweep or [last], key=lambda backup: abs(backup.store.after - backup.before))
-        if (site := self._wrong_test(moved, gaps[worst])) is None:
-            return self.doubt(Check.ENDS, f"it stops where it was told to, but {says}")
-        worst.right = self._again(worst.form)
-        return self.blame(
-            "stops-early", [worst], site, f"it stops before its values settle: {says}"
-        )
+        if (site := self._wrong_test(moved, gap)) is None:
+            return self.doubt(Check.ENDS, f"it stops where it was told to, but {_next(worst, gap)}")
+        return self._blame_stop(worst, gap, site)
+
+    def _blame_stop(self, worst: Backup, gap: float, site: int) -> None:
+        says = f"it stops before its values settle: {_next(worst, gap)}"
+        self.blame("stops-early", [worst], site, says)
 
     def _wrong_test(self, moved: Backup, gap: float) -> int | None:
         """Where the stopping test missed the largest change, or saw it and stopped at once."""
@@ -362,7 +379,7 @@ class Plan(Tally):
         test = next((e for e in tests if e.clock > self.backups[-1].store.clock), None)
         if not test:
             return None
-        small, large = sorted(map(core, test.details), key=lambda side: side[NUMBER])
+        small, large = _sides(test)
         jumps = {(e.clock - 1, e.details[0]): e.site for e in watched.events[tape.JUMP]}
         if large[KIND] not in tape.MEASURES or small[KIND] in tape.MEASURES:
             is_missed = min(gap, abs(moved.store.after - moved.before)) > large[NUMBER]
@@ -371,15 +388,6 @@ class Plan(Tally):
         is_first = sum((e.site, e.turn) == (test.site, test.turn) for e in tests) == 1
         is_why = leaves is not None and watched.guard(leaves) == watched.place(test.site)
         return test.site if is_first and is_why and gap > small[NUMBER] else None
-
-    def _again(self, form: Form) -> float:
-        """What a backup would give now."""
-        total = 0.0
-        for term in form:
-            value = self.values.get(term.path, term.number) if term.root else term.number
-            best = min if term.source[KIND] == tape.MIN else max
-            total += term.weight * best(map(self._again, term.options), default=value)
-        return total
 
     def _compare(self, log: Log, given: World | None, rule: str) -> None:
         """With the exact answer. A script may have changed the rewards of a world that it makes."""
@@ -451,6 +459,37 @@ def _leads_to(backup: Backup) -> Path:
         chances[term.path] += round(100 * term.weight) * bool(term.root)
     (path, most), (_, second), *_ = [*chances.most_common(2), ((), 0), ((), 0)]
     return path if most > second else ()
+
+
+def _sides(test: Event) -> list[Node]:
+    """The smaller first."""
+    return sorted(map(core, test.details), key=lambda side: side[NUMBER])
+
+
+def _unsettled(backups: list[Backup], known: Mapping[Path, float] = {}) -> tuple[Backup, float]:
+    """The value that one more sweep would move most, and by how much; 0 if all have settled."""
+    last = {backup.store.path: backup for backup in backups}
+    values = {path: backup.store.after for path, backup in last.items()} | {**known}
+    for backup in last.values():
+        backup.right = _again(backup.form, values)
+    gaps = {backup: abs(backup.right - values[path]) for path, backup in last.items()}
+    worst = max(gaps, key=gaps.__getitem__)
+    least = SETTLED * max(map(abs, filter(isfinite, values.values())), default=0)
+    return worst, gaps[worst] if gaps[worst] > least else 0.0
+
+
+def _again(form: Form, values: Mapping[Path, float]) -> float:
+    """What a backup would give with these values."""
+    total = 0.0
+    for term in form:
+        value = values.get(term.path, term.number) if term.root else term.number
+        best = min if term.source[KIND] == tape.MIN else max
+        total += term.weight * best((_again(each, values) for each in term.options), default=value)
+    return total
+
+
+def _next(worst: Backup, gap: float) -> str:
+    return f"another sweep would move {name_of(worst.store.path)} by {gap:.3g}"
 
 
 def _is_sum(node: Node) -> bool:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from qtui.engine.checking.evidence import Check
 from qtui.engine.checking.scripts import blame, steps
+from qtui.engine.checking.scripts.rewards import OWN_WORD
 from qtui.engine.checking.scripts.runs import Run
 from qtui.engine.checking.scripts.shares import ALL, FEW, MOST, OFTEN, close, grouped, sample, share
 from qtui.engine.checking.scripts.updates import Step, Update
@@ -113,8 +114,8 @@ def check_returns(run: Run) -> bool:
             run.steps = [step for step in found if step.episode in learned]
             run.span, run.sees_arrivals = span, True
             _judge(run, credits, *fit)
-            if not is_paid:
-                run.doubt(Check.REWARD, "no call returned it, so it is the script's own word")
+            if not (is_paid and found[0].is_witness):
+                run.doubt(Check.REWARD, OWN_WORD)
             return True
     return False
 

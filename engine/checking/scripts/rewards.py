@@ -10,6 +10,8 @@ from qtui.engine.checking.scripts.updates import Update
 from qtui.engine.watching import tape
 from qtui.engine.watching.tape import KIND, PARTS, SITE, core
 
+OWN_WORD = "no step returned it, so it is the script's own word"
+
 
 def check_left_out(run: Run) -> None:
     """A game's values may all come from its last positions, with no rewards on the way."""
@@ -32,11 +34,20 @@ def check_rewards(run: Run) -> None:
     elif others and run.is_broken(Check.SUM):
         run.doubt(Check.REWARD, "it cannot be told apart from the rest of a wrong sum")
     elif all(isnan(step.reward) for step in run.steps):
-        run.doubt(Check.REWARD, "no call returned it, so it is the script's own word")
+        run.doubt(Check.REWARD, OWN_WORD)
     elif others:
         _check_others(run, paid, others)
+    if not any(step.is_witness for step in run.steps):
+        run.doubt(Check.REWARD, OWN_WORD)
+    elif len({u.step.reward for u in paid}) < 2 and not all(map(_came_from_step, run.updates)):
+        run.doubt(Check.REWARD, "every reward was the same, so a wrong one would not show")
     _check_replays(run)
     run.confirm(Check.REWARD)
+
+
+def _came_from_step(update: Update) -> bool:
+    trails = (tape.trail_of(term.node)[1:] for term in update.rest)
+    return not update.is_replayed and any(update.step.site in trail for trail in trails)
 
 
 def _blame(run: Run, name: str, wrong: list[Update], site: int | None = None) -> None:
@@ -87,16 +98,16 @@ def _adds_twice(update: Update, gamma: float) -> bool:
 
 
 def _check_replays(run: Run) -> None:
-    used = (((s.state, s.action), s.update.reward if s.update else s.reward) for s in run.steps)
-    real = {key: {round(reward, 6) for reward in own} for key, own in grouped(used).items()}
-    latest, others, is_latest = 0.0, [], True
-    for update in run.updates:
-        if not update.is_replayed:
-            latest = update.reward
-        elif update.rest and (known := real.get((update.state, update.action))):
-            is_latest &= close(update.reward, latest)
-            others += [update] if round(update.reward, 6) not in known else []
-    if len(others) > 1 and is_latest and run.direct and not run.faults:
+    """A replayed reward is that of the step that it repeats, and not that of another step."""
+    paid = [
+        ((s.state, s.action, s.went), round(s.update.reward if s.update else s.reward, 6))
+        for s in run.steps
+    ]
+    real = {move: set(own) for move, own in grouped(paid).items()}
+    replayed = (u for u in run.updates if u.is_replayed and u.rest and u.step.clock)
+    others = [u for u in replayed if round(u.reward, 6) not in real[u.state, u.action, u.step.went]]
+    are_real = {round(update.reward, 6) for update in others} <= {reward for _, reward in paid}
+    if len(others) > 1 and are_real and is_function(paid) and not run.faults:
         _blame(run, "stale-reward", others)
     elif len(others) > 1:
         run.doubt(Check.REWARD, "some replayed rewards are not those of the steps that they repeat")

@@ -44,6 +44,7 @@ class Run(Tally):
     is_walk: bool = False  # whether each update is of the state that the one before led to
 
     def __post_init__(self) -> None:
+        self._bursts = grouped((update.store.burst, update) for update in self.updates)
         self.roots = list(dict.fromkeys(update.store.root for update in self.updates))
         turns = sum(a.store.root != b.store.root for a, b in pairwise(self.updates))
         self._in_turn = len(self.roots) if turns > 2 * len(self.roots) else 1  # copies are not
@@ -117,34 +118,43 @@ class Run(Tally):
         return [(update, later) for update, later in pairs if update and later]
 
     def within(self, kind: str) -> list[Event]:
-        events, first, last = self.watched.events[kind], self.updates[0], self.updates[-1]
-        ends = (self.begun, last.store.clock)
-        start, stop = (bisect(events, clock, key=lambda event: event.clock) for clock in ends)
-        return [event for event in events[start:stop] if event.burst >= first.store.burst]
+        """The events from each burst's first update to its last. Others may be half of a step."""
+        events, found = self.watched.events[kind], list[Event]()
+        for burst, own in self._bursts.items():
+            ends = own[0].store.clock if burst else self.begun, own[-1].store.clock
+            start, stop = (bisect(events, clock, key=lambda event: event.clock) for clock in ends)
+            found += events[start:stop]
+        return found
 
     def _varying_axes(self) -> tuple[int, ...]:
         """The action is the part of a path that differs among the cells of a max."""
         in_targets = [[cell.source for cell in update.cells] for update in sample(self.updates)]
+        depth = len(self.updates[-1].store.path) + (self._in_turn > 2)
         for pools in ([cells for _, cells in sample(self.picks)], in_targets):
-            found: Counter[tuple[int, ...]] = Counter()
-            for paths in ({cell[DETAIL][1] for cell in pool} for pool in pools):
-                if len(paths) > 1 and len(set(map(len, paths))) == 1:
-                    differs = [len(set(axis)) > 1 for axis in zip(*paths, strict=True)]
-                    is_first = differs[0] and differs[1:] and not any(differs[1:])
-                    found[
-                        FIRST if is_first else (*range(differs.index(True) - len(differs), 0),)
-                    ] += 1
-            if found.total() >= FEW:
-                axes = max(
-                    (a for a in found if found[a] > OFTEN * found.total()), key=len, default=()
-                )
-                has_state = len(axes) < len(self.updates[-1].store.path) or self._in_turn > 2
-                if has_state or not any(in_targets):
+            rows = [{cell[DETAIL][1] for cell in pool} for pool in pools]
+            rows = [row for row in rows if len(row) > 1 and len(set(map(len, row))) == 1]
+            found = Counter(map(_differing_axes, rows))
+            if len(rows) >= FEW:
+                axes = max((a for a in found if found[a] > OFTEN * len(rows)), key=len, default=())
+                if axes == LAST and depth > 1 and _are_afterstates(rows):
+                    return ()
+                if len(axes) < depth or not any(in_targets):
                     return axes
         has_max = any(term.options for update in self.updates for term in update.ahead)
-        return (
-            LAST if has_max and len(self.updates[-1].store.path) + (self._in_turn > 2) > 1 else ()
-        )
+        return LAST if has_max and depth > 1 else ()
+
+
+def _differing_axes(row: set[Path]) -> tuple[int, ...]:
+    differs = [len(set(axis)) > 1 for axis in zip(*row, strict=True)]
+    is_first = differs[0] and differs[1:] and not any(differs[1:])
+    return FIRST if is_first else (*range(differs.index(True) - len(differs), 0),)
+
+
+def _are_afterstates(rows: list[set[Path]]) -> bool:
+    """A state offers the same actions again. In `V[player][board]`, the boards keep changing."""
+    visits = grouped((next(iter(row))[:-1], row) for row in rows).values()
+    are_new = [one.isdisjoint(other) for own in visits for one, other in pairwise(own)]
+    return len(are_new) >= FEW and share(are_new) > MOST
 
 
 def _is_halved(updates: list[Update]) -> bool:

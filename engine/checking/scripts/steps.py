@@ -93,10 +93,11 @@ def candidates(run: Run) -> Iterator[list[Step]]:
         through = [n for site in {call.site for call in calls} for n in flows.get(site, ())]
         own = next((each for each in states if each.calls is calls), None)
         if (pay := _pay(calls, through, own)) or own:
-            merit = _is_gyms(calls), not _is_list(calls), bool(pay), bool(own), calls[0].clock
-            found.append((merit, calls, pay, own or next(iter(states), None)))
-    for _, calls, pay, state in sorted(found, key=lambda each: each[0], reverse=True):
-        yield _steps(run, calls, pay, state)
+            taken = _taken(run, calls, (pay, own))
+            merit = _is_gyms(calls), not _is_list(calls), *map(bool, (pay, own, taken))
+            found.append(((*merit, calls[0].clock), calls, pay, own, taken))
+    for _, calls, pay, own, taken in sorted(found, key=lambda each: each[0], reverse=True):
+        yield _steps(run, calls, pay, own or next(iter(states), None), taken)
 
 
 def _states(run: Run, functions: list[Calls]) -> list[Column]:
@@ -113,7 +114,13 @@ def _states(run: Run, functions: list[Calls]) -> list[Column]:
                 latest = ((column.of(column.latest(u.store.clock)), u, v) for u, v in pairs)
                 met = share(s in (flat(u.next_state), flat(v.state)) for s, u, v in latest)
                 merit = met > 1 - OFTEN and column.side == RESULTS, _is_gyms(calls)
-                if merit[0] or (is_later and len(values) > OFTEN * min(len(known), SAMPLE)):
+                # Updates that are made at an episode's end have no call between them.
+                in_a_row = share(
+                    column.latest(u.store.clock) is column.latest(v.store.clock) for u, v in pairs
+                )
+                if merit[0] or (
+                    (is_later or in_a_row > MOST) and len(values) > OFTEN * min(len(known), SAMPLE)
+                ):
                     scored.append(((*merit, len(values & known), column.side), column))
     return [column for _, column in sorted(scored, key=lambda each: each[0], reverse=True)]
 
@@ -136,17 +143,25 @@ def _pay(calls: Calls, through: list[tape.Node], states: Column | None) -> Colum
     return numbers[0] if states and len(numbers) == 1 and not _is_list(calls) else None
 
 
-def _steps(run: Run, calls: Calls, pay: Column | None, states: Column | None) -> list[Step]:
+def _taken(run: Run, calls: Calls, others: tuple[Column | None, ...]) -> Column | None:
+    """The arguments that hold the table's actions."""
+    actions = {flat(update.action) for update in run.updates}
+    given = [c for c in _columns(calls, len(run.action_axes), ARGUMENTS) if c not in others]
+    taken = max(given, key=lambda column: column.likeness(actions), default=None)
+    return taken if taken and taken.likeness(actions) > MOST else None
+
+
+def _steps(
+    run: Run, calls: Calls, pay: Column | None, states: Column | None, taken: Column | None
+) -> list[Step]:
     named = {flat(s): s for u in run.updates for s in (u.state, u.next_state) if s is not None}
     actions = {flat(update.action): update.action for update in run.updates}
-    given = [c for c in _columns(calls, len(run.action_axes), ARGUMENTS) if c not in (pay, states)]
-    taken = max(given, key=lambda column: column.likeness(set(actions)), default=None)
-    taken = taken if taken and taken.likeness(set(actions)) > MOST else None
     clocks = [*(update.store.clock for update in run.updates), inf]
     kept = grouped((call.turn, call) for call in states.calls) if states else {}
     steps, counts = [], Counter[Turn]()
     for call, later in zip(calls, [*calls[1:], None], strict=True):
         step = Step(call.clock, call.turn, call.site, reward=pay.of(call)[0] if pay else nan)
+        step.is_witness = not _is_list(calls) and bool(taken or (states and states.calls is calls))
         step.action = actions.get(taken.of(call), taken.of(call)) if taken else None
         step.action = step.action if run.action_axes else ()
         if states and states.side == RESULTS:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
 from math import isfinite, nan
+from operator import is_
 
 from qtui.engine.checking.scripts.forms import (
     LINEARLY,
@@ -19,7 +20,7 @@ from qtui.engine.checking.scripts.shares import ALL, MOST, close, grouped, share
 from qtui.engine.checking.scripts.tables import Table
 from qtui.engine.checking.scripts.watched import Path, Store, Turn
 from qtui.engine.watching import tape
-from qtui.engine.watching.tape import DETAIL, KIND, NUMBER, core
+from qtui.engine.watching.tape import DETAIL, KIND, NUMBER, PARTS, Node, core
 
 Key = Path | None  # a state or an action as the table has it, or None if it is not known
 
@@ -35,6 +36,7 @@ class Step:
     went: Key = None
     terminated: bool = False
     truncated: bool = False
+    is_witness: bool = False  # whether the call took the action or gave the next state
     is_flagged: bool = False  # whether the call itself said how it ended
     following: "Step | None" = None  # in its episode
     update: "Update | None" = None  # that was made straight after it
@@ -94,6 +96,7 @@ def updates_of(table: Table) -> list[Update]:
     # Where s′ is s, the next value may be the very cell. Only its place in the formula tells.
     uses = grouped((t.use, t.path == store.path) for store, form in forms for t in form if t.root)
     own = {use for use, is_own in uses.items() if share(is_own) >= ALL}
+    forms = list(_with_defaults(forms, own, table.forms))
     updates = [_sorted(store, table.forms, form, own) for store, form in forms]
     # A plain `Q[s][a] = reward` is an update if it is of the state that the one before looked at.
     plain = ((v, u) for u, v in pairwise(updates) if not (v.old or v.ahead) and (u.old or u.ahead))
@@ -104,6 +107,31 @@ def updates_of(table: Table) -> list[Update]:
     bursts = grouped((update.store.burst, update) for update in learning)
     # The first update of a later burst may use a value that was worked out before it began.
     return [update for burst, own in bursts.items() for update in own[bool(burst) :]]
+
+
+def _with_defaults(
+    writes: list[tuple[Store, Form]], own_uses: set[tuple[int, int]], forms: Forms
+) -> Iterator[tuple[Store, Form]]:
+    """Until a dict holds a cell, a plain number stands where other updates read the old value."""
+
+    def as_cell(node: Node, store: Store, use: tuple[int, int] | None = None) -> Node:
+        kind, site, number, parts, *_ = inner = core(node)
+        if use in own_uses and kind == tape.PLAIN:
+            return tape.CELL, site, number, (), (store.root, store.path, ()), tape.READ, 0
+        if kind not in (tape.ADD, tape.SUBTRACT, tape.MULTIPLY, tape.DIVIDE, tape.ROUND):
+            return node
+        new = tuple(as_cell(part, store, (site, min(i, 1))) for i, part in enumerate(parts))
+        return node if all(map(is_, new, inner[PARTS])) else tape.made(kind, site, number, new)
+
+    written = set[tuple[int, Path]]()
+    for store, form in writes:
+        if (store.root, store.path) not in written and not any(
+            t.use in own_uses for t in form if t.root
+        ):
+            store.node = as_cell(store.node, store)
+            form = forms.of(store.node)
+        written.add((store.root, store.path))
+        yield store, form
 
 
 def _follows(store: Store, update: Update) -> bool:

@@ -68,6 +68,7 @@ class Watched:
                     self._latest[store.root, store.path] = store
                 else:
                     self.events[kind].append(Event(clock, self.gaps, site, turn, tuple(details)))
+        self.events[tape.PICK] = _whole(self.events[tape.PICK])
 
     def place(self, site: int) -> Place:
         return Place.at(*self.sites[site][:2])
@@ -91,6 +92,17 @@ class Watched:
                     found = self.roots_read(part) | found if found else self.roots_read(part)
             self._roots[id(node)] = found
         return self._roots[id(node)]
+
+
+def _whole(picks: list[Event]) -> list[Event]:
+    """A max that a loop makes by hand is told at each comparison. Only the last has all of it."""
+    found, later = [], dict[int, Node]()
+    for pick in reversed(picks):
+        parts, more = pick.details[0][PARTS], later.get(pick.site, ())
+        later[pick.site] = parts
+        if not (0 < len(parts) < len(more) and more[len(parts) - 1] is parts[-1]):
+            found.append(pick)
+    return found[::-1]
 
 
 def nodes_in(node: Node, most: int = 200) -> Iterator[Node]:
