@@ -265,7 +265,7 @@ def _missing(run: Run, earlier: Update, step: Step) -> Update:
 
 
 def _check_replays(run: Run) -> None:
-    """A replayed update repeats a step that was really taken. Dyna-Q+ also imagines untried ones."""
+    """A replayed update repeats a real step. Dyna-Q+ also imagines some that are not tried yet."""
     real = {(step.state, step.action, step.went): step for step in run.steps}
     known = {(s.state, s.action): s for s in reversed(run.steps) if s.went is not None}
     replayed = [
