@@ -79,10 +79,6 @@ def _refuse_other_tables(lines: list[Line], counts: Counter[str], kinds: Legend)
             )
         if 2 * sum(not value.is_integer() for value in values) > max(len(values), 2 * len(lines)):
             raise InputError("this looks like a table of values. Give it to --init or --evaluate")
-    ends = [line.cells[3:] if isinstance(line.cells, list) else () for line in lines]
-    has_two_numbers = all(len(end) == 2 and all(map(is_number, end)) for end in ends)
-    if has_two_numbers and len(counts) > 5 and not counts.keys() & {"S", "s", "#"}:
-        raise InputError("this may be a list of transitions. Add a header, or for a map --legend")
     if sum(symbol not in kinds and not is_number(symbol) for symbol in counts) > 8:
         problem = "this text is no map, list of transitions or TOML"
         raise InputError(f"{problem}. If it is a map, give --legend")

@@ -71,6 +71,8 @@ def _table_of_text(file: TextIO, world: World) -> LabelledTable:
     text = Separated(file, bare_rows=True)
     _check_size(text.line_count, text.width, world)
     rows, header = list(text), list[str]()
+    if rows and [*filter(None, rows[0][1])] == [*map(str, world.shape)]:
+        del rows[0]  # a line that gives the size
     for line, fields in rows:
         is_short = len(fields) < text.width - (line == rows[0][0]) and any(fields)
         if is_short or any(fields[text.width :]):

@@ -14,7 +14,7 @@ from qtui.engine.worlds.map_cells import map_in
 from qtui.engine.worlds.maps import map_world
 from qtui.engine.worlds.options import WorldOptions
 from qtui.engine.worlds.toml_files import from_toml
-from qtui.engine.worlds.transitions import read_transitions, transitions_in
+from qtui.engine.worlds.transitions import read_headless, read_transitions, transitions_in
 from qtui.engine.worlds.world import World
 
 MOST_BYTES = 8_000_000
@@ -44,9 +44,13 @@ def held_world(source: Any, options: WorldOptions) -> World:
 
 def _text_world(name: str, text: str, options: WorldOptions) -> World:
     is_toml = name.lower().endswith(".toml") or TOML_TABLE.search(text)
-    if definition := from_toml(text) if is_toml else read_transitions(text):
-        return build_world(name, changed(definition, options))
-    return map_world(name, text, options)
+    if not (definition := from_toml(text) if is_toml else read_transitions(text)):
+        try:
+            return map_world(name, text, options)
+        except InputError:
+            if options.legend or options.goal or not (definition := read_headless(text)):
+                raise
+    return build_world(name, changed(definition, options))
 
 
 def _data_world(name: str, data: Any, options: WorldOptions) -> World:

@@ -4,6 +4,7 @@ import io
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache, partial
 from itertools import chain, islice
 from typing import Any
@@ -28,6 +29,7 @@ from qtui.engine.worlds.definition import Definition, NamedOutcome, States
 from qtui.engine.worlds.world import check_chances
 
 COLUMNS = ("state", "action", "next_state", "probability", "reward")
+_REWARD_FIRST = (*COLUMNS[:3], "reward", "probability")
 MOST_ROWS = 500_000
 _FORM = f"A list of transitions has {','.join(COLUMNS)}"
 _FORMS = "a name, a file, an environment, a map's rows, transitions, a P dict, or arrays P and R"
@@ -68,6 +70,20 @@ def read_transitions(text: str) -> Definition | None:
     return _definition(LabelledTable(header, _limited(rows), separated.number), {})
 
 
+def read_headless(text: str) -> Definition | None:
+    """Five columns with no header, if only one of the last two can be the probabilities."""
+    separated, readings = Separated(io.StringIO(text)), []
+    if separated.width != len(COLUMNS) or not re.search(r"[2-9]", text):  # or a map of 0 and 1
+        return None
+    for header in (COLUMNS, _REWARD_FIRST):
+        with suppress(InputError):
+            table = LabelledTable(header, _limited(separated), separated.number)
+            readings.append(_definition(table, {}))
+    if len(readings) > 1 and readings[0] != readings[1]:
+        raise InputError(f"which column is the reward? Add a header. {_FORM}")
+    return next(iter(readings), None)
+
+
 def _read_keyword_lines(text: str) -> Definition:
     """Lines such as `transition 0 1 2 REWARD PROBABILITY`, `end 3`, `start 0`, `discount 0.9`."""
     rows, facts = list[Row](), dict[str, list[str]]()
@@ -77,7 +93,7 @@ def _read_keyword_lines(text: str) -> Definition:
                 rows.append((line, fields))
             case ["start" | "end" | "discount" as keyword, *values] if values:
                 facts[keyword] = values
-    return _definition(LabelledTable((*COLUMNS[:3], "reward", "probability"), rows), facts)
+    return _definition(LabelledTable(_REWARD_FIRST, rows), facts)
 
 
 def transitions_in(data: Any) -> Definition:

@@ -181,7 +181,6 @@ def test_a_legend_names_symbols_and_overrules_the_usual_ones(load_text):
         ("A maze\nS.#.\n..#G", "line 3, column 4: the goal (1,3) cannot be reached"),
         ("SHG", "column 3: the goal (0,2) cannot be reached"),
         ("S#GG", "column 3: the goal (0,2) cannot be reached"),
-        ("0,0,1,0.5,-1\n0,0,2,0.5,3", "may be a list of transitions. Add a header"),
         ("S#SG", "column 1: no goal can be reached from the start (0,0)"),
         ("S..", "there is no goal"),
         ("S.\n.G\n\nS.\n#G", "line 4: a second map starts here"),

@@ -130,6 +130,7 @@ WRITERS = {
     "print": lambda w: np.array2string(some_q(w), 1000, floatmode="unique"),
     "savetxt list": lambda w: savetxt(some_q(w)[:, ::-1], header=f"Q {w.action_names[::-1]}"),
     "savetxt, MATLAB": lambda w: savetxt(some_q(w), header="Q table", comments="% "),
+    "size line": lambda w: savetxt(some_q(w), header="{} {}".format(*w.shape), comments=""),
     "best action": lambda w: with_names(w).assign(action=w.action_names[0], value=1).to_csv(),
     "stacked": lambda w: frame(w).stack().to_csv(),
     "long, from 1": lambda w: long_form(

@@ -16,6 +16,7 @@ ROWS = "low,wait,high,1,-1\nhigh,sell,sold,0.5,9\nhigh,sell,low,0.5,0\n"
     "text",
     [
         HEADER + ROWS,
+        ROWS,
         "idstatefrom,idaction,idstateto,probability,reward\n" + ROWS,
         "Shop\n\nFrom;Action;To;Prob.;Reward\n" + ROWS.replace(",", ";").replace(".", ","),
         "s a s' r p\nlow wait high -1 100%\nhigh sell sold 9 1/2\nhigh sell low 0 1/2",
@@ -66,7 +67,7 @@ def test_lines_that_start_with_a_keyword(load_text):
         (HEADER, "no transition leads anywhere"),
         ("state,action,next,probability,payoff\na,x,b,1,3", "unknown column 'payoff'"),
         ("state,action,value\n0,0,1", "no column for the next state"),
-        ("a,x,b,0.2,0.7\na,x,c,0.8,0.3", "may be a list of transitions. Add a header"),
+        ("a,x,b,0.2,0.7\na,x,c,0.8,0.3", "which column is the reward?"),
     ],
 )
 def test_a_fault_is_named_with_its_line(load_text, text, message):
