@@ -1,15 +1,16 @@
-"""The choice of action: the test of a random draw, and which branch reads the table."""
+"""The choice of action: which row it reads, and how a random draw decides whether to explore."""
 
 from bisect import bisect
 from collections.abc import Iterator
 from itertools import groupby, islice
 
 from qtui.engine.checking.evidence import Coin, Finding, Phase, Role
+from qtui.engine.checking.scripts import blame
 from qtui.engine.checking.scripts.next_values import AllRows, leads
 from qtui.engine.checking.scripts.runs import Run
-from qtui.engine.checking.scripts.shares import ALL, FEW, MOST, OFTEN, commonest, grouped, share
-from qtui.engine.checking.scripts.updates import Step
-from qtui.engine.checking.scripts.watched import Event, nodes_in
+from qtui.engine.checking.scripts.shares import ALL, FEW, MOST, OFTEN, T, commonest, grouped, share
+from qtui.engine.checking.scripts.updates import Key, Step
+from qtui.engine.checking.scripts.watched import Event, Path, nodes_in
 from qtui.engine.watching import tape
 from qtui.engine.watching.tape import DETAIL, KIND, NUMBER, SITE, Node, core
 
@@ -17,6 +18,46 @@ LEARNS_WHILE_TESTED = (
     "A later loop always takes the best action, as a test does, and still updates the table. "
     "Its score is then not that of the table that was trained. Leave the update out of it."
 )
+
+
+def rows_searched(run: Run, clocks: dict[T, int]) -> dict[T, dict[Path, list[Node]]]:
+    """For each of these moments: the states whose rows were searched since the one before."""
+    moments, times, found = list(clocks), list(clocks.values()), dict[T, dict[Path, list[Node]]]()
+    for event, cells in run.picks:
+        states, index = {run.cell(*c[DETAIL][:2])[1] for c in cells}, bisect(times, event.clock)
+        if len(states) == 1 < len(cells) and index < len(times):
+            found.setdefault(moments[index], {})[states.pop()] = cells
+    return found
+
+
+def check_rows(run: Run) -> None:
+    """An action is chosen from its own state's row, before the call that takes it.
+
+    With no such call, the choice before an update may also be SARSA's, in the next state.
+    """
+    steps = [s for s in run.steps if s.state is not None and s.went not in (None, s.state)]
+    clocks = {
+        s: s.update.store.clock if s.update and not s.takes_action else s.clock for s in run.steps
+    }
+    searched = rows_searched(run, clocks) if run.action_axes and run.is_sound else {}
+    wrong = {
+        step: row
+        for step in steps
+        if step.state not in (rows := searched.get(step, {}))
+        and (step.takes_action or step.went not in rows)
+        for row in rows.values()
+        if _leads(run, step.action, row)
+    }
+    if len(wrong) >= max(FEW, MOST * len(searched.keys() & steps)):
+        cell = next(iter(wrong.values()))[0]
+        site = blame.passed_in(run.watched, blame.keys(cell), cell[SITE])
+        updates = [step.update for step in wrong if step.update] or run.updates
+        run.blame("action-from-wrong-state", updates, site)
+
+
+def _leads(run: Run, action: Key, row: list[Node]) -> bool:
+    best = max(cell[NUMBER] for cell in row)
+    return any(cell[NUMBER] == best and run.cell(*cell[DETAIL][:2])[2] == action for cell in row)
 
 
 def phases_of(run: Run, steps: list[Step], rows: AllRows) -> Iterator[tuple[Phase, list[Finding]]]:

@@ -78,10 +78,13 @@ def _judged(watched: Watched, given: Given, world: World | None) -> Verdict:
 
 
 def _may_learn(updates: list[Update]) -> bool:
-    """A curve that is smoothed writes each cell once, a position has one, and traces only fade."""
+    """A smoothed curve writes each cell once, a position is only added to, and traces only fade."""
     cells = len({(update.store.root, update.store.path) for update in updates})
-    has_max = any(term.options for update in updates for term in update.ahead)
-    return has_max or (1 < cells < len(updates) and share(map(_has_target, updates)) > MOST)
+    is_weighed = any(
+        term.factors for update in updates for term in update.old + update.ahead + update.rest
+    )
+    is_moved = is_weighed and 1 < cells < len(updates) and share(map(_has_target, updates)) > MOST
+    return is_moved or any(update.compares for update in updates)
 
 
 def _has_target(update: Update) -> bool:

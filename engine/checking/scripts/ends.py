@@ -49,8 +49,22 @@ def check_ends(run: Run) -> None:
     # A state that play also passes through is worth something, even where it is not yet.
     passed = {*learned, *(u.state for u in going_on if u.step.went not in (None, u.state))}
     past += [u for u in last if u.discount and not u.future and u.next_state in passed]
-    if flagged := [update for update in past if update.step.is_flagged and update.step.terminated]:
-        _check_past(run, flagged)
+    arrivals = Counter(update.next_state for update in past if update.step.terminated)
+    ended = [
+        u
+        for u in past
+        if u.step.terminated
+        and (
+            u.step.is_flagged
+            or (
+                arrivals[u.next_state] >= FEW
+                and u.next_state not in run.tried
+                and _is_unset(run, u)
+            )
+        )
+    ]
+    if ended:
+        _check_past(run, ended)
     lengths = Counter(step.episode for step in run.steps)
     longest = max(lengths.values(), default=0)
     unsure = [u for u in past if not u.step.is_flagged and lengths[u.step.episode] < longest]
@@ -62,6 +76,12 @@ def check_ends(run: Run) -> None:
     if run.watched.gaps and len(lengths) > 1 and not is_telling:
         run.doubt(Check.ENDS, "too few of the steps that were watched ended an episode")
     return run.confirm(Check.ENDS)
+
+
+def _is_unset(run: Run, update: Update) -> bool:
+    """Whether the next state still has its starting values, and not a worth that was given it."""
+    values = {cell.number for cell in update.cells}
+    return len(values) > 1 or values == {run.updates[0].before}
 
 
 def _is_cut_by_flag(update: Update) -> bool:
@@ -103,6 +123,7 @@ def _test(run: Run, update: Update) -> Place:
     term = update.rest[-1]
     zeros = [node for node in nodes_in(term.source, FEW) if not node[NUMBER] and not node[PARTS]]
     hops = blame.assignments(run.watched, tape.trail_of(term.node))
-    branches = [site for site in hops[-1:] if run.watched.sites[site].guard]
+    guards = 0, run.watched.sites[update.step.site or 0].guard
+    branches = [site for site in hops[-1:] if run.watched.sites[site].guard not in guards]
     sites = [zeros[-1][SITE]] if zeros and term.source[tape.KIND] == tape.ADD else branches
     return run.watched.guard(next(iter(sites), term.use[0]))

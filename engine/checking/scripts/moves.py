@@ -1,17 +1,17 @@
 """The checks `cell` and `next_state`: an update is written where the agent was, and looks where
 it went."""
 
-from bisect import bisect
 from dataclasses import replace
 
 from qtui.engine.checking.evidence import Check
 from qtui.engine.checking.scripts import blame
+from qtui.engine.checking.scripts.choices import rows_searched
 from qtui.engine.checking.scripts.runs import Run, chains
 from qtui.engine.checking.scripts.shares import ALL, FEW, MOST, OFTEN, grouped, is_function, share
 from qtui.engine.checking.scripts.updates import NO_STEP, Step, Update
-from qtui.engine.checking.scripts.watched import Path, flat
+from qtui.engine.checking.scripts.watched import flat
 from qtui.engine.watching import tape
-from qtui.engine.watching.tape import DETAIL, SITE, Node
+from qtui.engine.watching.tape import SITE
 
 MOST_AGENTS = 6  # that take turns with one table
 Pairs = list[tuple[Update, Update]]
@@ -19,7 +19,7 @@ Pairs = list[tuple[Update, Update]]
 
 def check_moves(run: Run) -> None:
     check_old_cells(run)
-    for check in (_check_states, _check_actions, _check_choices, _check_last_steps):
+    for check in (_check_states, _check_actions, _check_starts, _check_last_steps):
         if run.direct and not run.is_broken(Check.CELL):
             check(run)
     for step in run.steps:  # what no call showed, the updates do
@@ -29,6 +29,14 @@ def check_moves(run: Run) -> None:
             step.state = update.state if step.state is None else step.state
             step.action = update.action if step.action is None else step.action
     _check_replays(run)
+    looking = [update for update in run.updates if update.next_state is not None]
+    if (
+        run.is_sound
+        and run.action_axes
+        and len(run.tried) > FEW
+        and all(u.next_state == u.state for u in looking)
+    ):
+        run.blame("max-over-wrong-state", looking, _passed_in(run, looking[0]) if looking else 0)
     for check_ in {Check.CELL, Check.NEXT_STATE} - run.outcomes.keys():
         run.doubt(check_, "the updates do not follow each other from state to state")
 
@@ -138,7 +146,8 @@ def _check_arrivals(run: Run, misread: list[Update]) -> None:
 def _stays(run: Run, astray: list[Update], misread: list[Update]) -> None:
     """Both halves of each update are in one state. Is that the one left, or the one reached?"""
     store, cell = astray[0].store, blame.next_cell(astray[0])
-    chosen_in = share(update.state not in rows for update, rows in _chosen_in(run).items())
+    searched = rows_searched(run, {update: update.store.clock for update in run.direct})
+    chosen_in = share(update.state not in rows for update, rows in searched.items())
     if len(misread) < OFTEN * len(astray) if run.sees_arrivals else chosen_in > OFTEN:
         says = "the update is written to the state that was reached, not the one that was left"
         run.blame(
@@ -193,30 +202,19 @@ def _check_actions(run: Run) -> None:
         run.doubt(Check.CELL, "no call showed that each action updated is the one taken")
 
 
-def _chosen_in(run: Run) -> dict[Update, dict[Path, Node]]:
-    """By update: the states whose rows were searched since the one before, and a cell of each."""
-    direct, found = run.direct, dict[Update, dict[Path, Node]]()
-    clocks = [update.store.clock for update in direct]
-    for event, cells in run.picks:
-        states, index = {run.cell(*c[DETAIL][:2])[1] for c in cells}, bisect(clocks, event.clock)
-        is_own = index < len(direct) and event.turn == direct[index].step.episode
-        if len(states) == 1 < len(cells) and is_own:
-            found.setdefault(direct[index], {})[states.pop()] = cells[0]
-    return found
-
-
-def _check_choices(run: Run) -> None:
-    """An action is chosen in its own state; or for SARSA, in the next one."""
-    chosen_in = _chosen_in(run) if run.is_walk and run.action_axes else {}
-    chosen_in = {u: rows for u, rows in chosen_in.items() if u.next_state not in (None, u.state)}
-    wrong = [u for u, rows in chosen_in.items() if u.state not in rows and u.next_state not in rows]
-    if len(wrong) >= max(FEW, MOST * len(chosen_in)):
-        cell = next(iter(chosen_in[wrong[0]].values()))
-        run.blame(
-            "action-from-wrong-state",
-            wrong,
-            blame.passed_in(run.watched, blame.keys(cell), cell[SITE]),
-        )
+def _check_starts(run: Run) -> None:
+    """Where each action has one outcome, an episode's first step must have that outcome too."""
+    later = {update for _, update in run.pairs}
+    moves = [((u.state, u.action), u.step.went) for u in later if u.step.went is not None]
+    usual = dict(moves) if is_function(moves) else {}
+    firsts = [u for u in run.direct if u not in later and (u.state, u.action) in usual]
+    wrong = [u for u in firsts if u.step.went not in (None, usual[u.state, u.action])]
+    if len(wrong) > max(FEW, MOST * len(firsts)) and run.is_walk:
+        says = "an episode's first update is for a state that the agent is not in. Is it reset?"
+        hops = [
+            s for trail in wrong[-1].store.trails[:1] for s in blame.assignments(run.watched, trail)
+        ]
+        run.blame("wrong-cell", wrong, (hops or [wrong[0].store.site])[-1], says)
 
 
 def _check_last_steps(run: Run) -> None:

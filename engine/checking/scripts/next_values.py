@@ -51,7 +51,7 @@ def leads(value: float, row: Row, sign: int = 1) -> bool:
 def check_next_values(run: Run, rows: AllRows) -> None:
     updates = [update for update in run.updates if update.discount and update.is_readable]
     rules = Counter[str]()
-    for own in grouped((_kind(update), update) for update in updates).values():
+    for own in grouped(((_kind(u), u.store.site), u) for u in updates).values():
         rules[_kind(own[0])(run, own, rows)] += len(own)
     run.rule = "double-q" if run.tables == 2 else max(rules, key=rules.__getitem__, default="q")
     same = [u for u in updates if rows[u].read is rows[u].ahead or _kind(u) is _picked]

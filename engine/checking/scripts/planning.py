@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby, pairwise
-from math import isfinite, nan
+from math import copysign, isfinite, nan
 
 import numpy as np
 
@@ -96,15 +96,12 @@ def plans(table: Table) -> bool:
     adding = [(p, form * any(t.depends and t.weight > 0 for t in form)) for p, form in forms]
     own = [[t.weight for t in form if t.root and t.path == path] for path, form in adding]
     is_nudged = [any(w < 0 for w in each) or (len(each) == 1 and 0 < each[0] < 1) for each in own]
-    subtracts = share(any(term.root and term.weight < 0 for term in form) for _, form in adding)
+    subtracts = share(any(t.root and copysign(1, t.weight) < 0 for t in form) for _, form in adding)
     order = [path for path, _ in groupby(store.path for store in stores)]
     if share(is_nudged) > 1 - OFTEN or min(subtracts, share(own)) > MOST or len(set(order)) < 2:
         return False
-    if (
-        share(any(len(o) > 1 for t in form for o in t.options) for _, form in forms)
-        > MOST
-        > share(own)
-    ):
+    sums = ([o for t in form for o in t.options if len(o) > 1] for _, form in forms)
+    if share(len(own) > 1 for own in sums) > MOST > share(own):
         return True
     counts = [len(cells_in(form)) for _, form in forms]
     is_swept = len(set(pairwise(order))) <= (1 + 2 * OFTEN) * len(set(order))
@@ -141,6 +138,9 @@ class Plan(Tally):
             self.written.append(Backup(store, form, sweep, self.values.get(store.path, nan)))
             self.values[store.path] = store.after
             backups += self.written[-1:] * is_backup
+        # A line that takes part in hardly any sweeps does another job, as one that marks the goal.
+        counts = Counter(backup.store.site for backup in backups)
+        backups = [backup for backup in backups if counts[backup.store.site] > OFTEN * sweep]
         # At the edges of a burst, only a part of a backup was seen.
         is_whole, self.backups = self.watched.execution.ending == FINISHED, list[Backup]()
         for burst, own in grouped((backup.store.burst, backup) for backup in backups).items():

@@ -3,6 +3,7 @@
 from bisect import bisect
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import accumulate, islice
 from math import isnan
 from typing import NamedTuple
@@ -83,44 +84,56 @@ class Credit(NamedTuple):
 
 def check_returns(run: Run) -> bool:
     """Whether the targets are such sums at all, right or wrong."""
-    for found in islice(steps.candidates(run), TRIED):
-        credits = list(_credits(run, steps.link(found)))
-        later = [credit for credit in credits if credit.steps is not credits[0].steps]
-        if later and len(credits[0].steps) >= PATIENCE:  # its last steps may not have been watched
-            credits = later
-        if share(c.update.ahead or c.stop == len(c.steps) for c in credits) <= MOST:
-            continue  # a whole return is known only once its episode is over
-        spans = Counter(c.stop - t for c in credits if c.update.discount for t in c.visits)
-        span = min(spans, key=lambda n: (-spans[n], n), default=None)
-        is_paid = not isnan(found[0].reward)
-        if not is_paid and len({id(credit.steps) for credit in credits}) > ALL * len(credits):
-            continue
-        for credit in (
-            () if is_paid else credits
-        ):  # only the last step may pay, by the script's word
-            for step in credit.steps if isnan(credit.steps[0].reward) else ():
-                step.reward = 0.0
-            if credit.stop - 1 in credit.visits:
-                credit.steps[-1].reward = credit.update.reward
-        is_placed = share(step.went is not None for step in found) > MOST
-        fit = _fit(run, credits, span, FORMULAS if is_paid and is_placed else FORMULAS[:1])
-        if (
-            fit
-            and (is_placed or run.picks)
-            and span != 1
-            and len(credits) > MOST * len(run.updates)
-        ):
-            learned = {credit.steps[0].episode for credit in credits}
-            run.steps = [step for step in found if step.episode in learned]
-            run.span, run.sees_arrivals = span, True
-            _judge(run, credits, *fit)
-            if not (is_paid and found[0].is_witness):
-                run.doubt(Check.REWARD, OWN_WORD)
-            return True
-    return False
+    candidates = [steps.link(found) for found in islice(steps.candidates(run), TRIED)]
+    if any(_judge_as_returns(run, found) for found in candidates):
+        return True
+    # A table's keys need not be the world's states. Then any step of the episode may be meant.
+    paying = (own for own in candidates if not isnan(own[0].reward))
+    blind = ([replace(s, state=None, action=None, went=None) for s in own] for own in paying)
+    is_whole = not any(update.ahead for update in run.updates)
+    return is_whole and any(_judge_as_returns(run, steps.link(found)) for found in blind)
 
 
-def _credits(run: Run, found: list[Step]) -> Iterator[Credit]:
+def _judge_as_returns(run: Run, found: list[Step]) -> bool:
+    is_paid = not isnan(found[0].reward)
+    is_placed = share(step.went is not None for step in found) > MOST
+    credits = list(_credits(run, found, is_placed or not is_paid))
+    later = [credit for credit in credits if credit.steps is not credits[0].steps]
+    if later and len(credits[0].steps) >= PATIENCE:  # its last steps may not have been watched
+        credits = later
+    spans = Counter(c.stop - t for c in credits if c.update.discount for t in c.visits)
+    span = min(spans, key=lambda n: (-spans[n], n), default=None)
+    if span == 1 or len(credits) <= MOST * len(run.updates) or not (is_placed or run.picks):
+        return False
+    if share(_may_be_return(credit) for credit in credits) <= MOST:
+        return False
+    if not is_paid and len({id(credit.steps) for credit in credits}) > ALL * len(credits):
+        return False
+    for credit in () if is_paid else credits:  # only the last step may pay, by the script's word
+        for step in credit.steps if isnan(credit.steps[0].reward) else ():
+            step.reward = 0.0
+        if credit.stop - 1 in credit.visits:
+            credit.steps[-1].reward = credit.update.reward
+    if not (fit := _fit(run, credits, span, FORMULAS if is_paid and is_placed else FORMULAS[:1])):
+        return False
+    learned = {credit.steps[0].episode for credit in credits}
+    run.steps = [step for step in found if step.episode in learned]
+    run.span, run.sees_arrivals = span, True
+    _judge(run, credits, *fit)
+    if not (is_paid and found[0].is_witness):
+        run.doubt(Check.REWARD, OWN_WORD)
+    return True
+
+
+def _may_be_return(credit: Credit) -> bool:
+    """An n-step target adds up rewards. A whole return is known only once its episode is over."""
+    rest = credit.update.rest
+    if credit.update.ahead:
+        return len(rest) != 1 or bool(rest[0].source[PARTS])
+    return credit.stop == len(credit.steps)
+
+
+def _credits(run: Run, found: list[Step], by_state: bool) -> Iterator[Credit]:
     episodes = grouped((step.episode, step) for step in found)
     index = {step: t for own in episodes.values() for t, step in enumerate(own)}
     visits = grouped(((step.episode, step.state), index[step]) for step in found)
@@ -131,6 +144,7 @@ def _credits(run: Run, found: list[Step]) -> Iterator[Credit]:
             own = episodes[turn]
             # No step says where an episode began, so the first may be for any state.
             same = visits.get((turn, update.state), []) + [0] * (own[0].state is None)
+            same = same if by_state or update.ahead else list(range(stop))
             earlier = [t for t in same if t < stop and own[t].action in (None, update.action)]
             yield Credit(update, own, earlier[-(FEW**2) :] if update.ahead else earlier, stop)
 
@@ -177,7 +191,8 @@ def _judge(run: Run, credits: list[Credit], gamma: float, formula: Formula) -> N
         wrong += [update] if right is None else []
         if t is not None:
             update.rewards, update.span = episode.sum(t + is_late, credit.stop), credit.stop - t
-            credit.steps[t].state, credit.steps[t].action = update.state, update.action
+            if run.steps[0].went is not None:
+                credit.steps[t].state, credit.steps[t].action = update.state, update.action
     longer = [update for update in run.updates if update.span > 1 and update.reward]
     if name and not is_late:
         run.blame(name, wrong, _site(run, wrong[0], name))

@@ -72,7 +72,9 @@ def _check_others(run: Run, paid: list[Update], others: list[Update]) -> None:
     is_late = share(close(later.reward, update.step.reward) for update, later in run.pairs) >= ALL
     is_late &= any(update.reward for update in others)
     steps = [((u.state, u.action, u.step.went, u.step.reward, u.step.terminated), u) for u in paid]
-    if len(others) > 1 and all(close(update.reward, -update.step.reward) for update in paid):
+    if len(others) > FEW and not any(update.reward or update.future for update in run.updates):
+        _blame(run, "reward-left-out", others, term.source[SITE])
+    elif len(others) > 1 and all(close(update.reward, -update.step.reward) for update in paid):
         if not run.costs and share(update.step.reward > 0 for update in paid) < ALL:
             site = term.source[SITE] if term.source[KIND] == tape.NEGATE else term.use[0]
             _blame(run, "reward-subtracted", others, site)

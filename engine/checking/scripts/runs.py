@@ -50,7 +50,10 @@ class Run(Tally):
         self._in_turn = len(self.roots) if turns > 2 * len(self.roots) else 1  # copies are not
         self._is_one_cell = len({update.store.path for update in self.updates}) == 1
         self._in_turn += self._in_turn == 2 and self._is_one_cell
-        self._half = self.updates[0].store.path[0] if _is_halved(self.updates) else None
+        # Where choices compare along the first index, that is the action.
+        firsts = ({cell[DETAIL][1][0] for cell in cells} for _, cells in sample(self.picks))
+        is_halved = _is_halved(self.updates) and share(len(own) > 1 for own in firsts) < MOST
+        self._half = self.updates[0].store.path[0] if is_halved else None
         self.tables = 2 if self._in_turn == 2 or self._half is not None else 1
         self.lay_out(self._varying_axes())
 

@@ -8,7 +8,7 @@ from qtui.engine.checking.evidence import Check, Script, Worked
 from qtui.engine.checking.rules import RULES
 from qtui.engine.checking.run import RIGHT, UNCHECKED, JudgedRun
 from qtui.engine.checking.scripts import blame, ends, moves, next_values, rewards, sums, traces
-from qtui.engine.checking.scripts.choices import phases_of
+from qtui.engine.checking.scripts.choices import check_rows, phases_of
 from qtui.engine.checking.scripts.returns import check_returns
 from qtui.engine.checking.scripts.runs import LAST, Run, chains
 from qtui.engine.checking.scripts.shares import ALL, FEW, MOST, close, share
@@ -38,6 +38,8 @@ def judge_run(run: Run, world: World | None) -> Verdict | None:
         return None
     rows = next_values.rows_before(run)
     next_values.check_direction(run, rows)
+    if run.is_walk or run.rule in ("monte-carlo", "n-step-sarsa"):
+        check_rows(run)
     _check_rule(run, rows)
     transcript, watched = Transcript(run), run.watched
     log, loop, writes = transcript.log(), transcript.loop(), [w for w, _ in transcript.writes]
@@ -62,7 +64,7 @@ def judge_run(run: Run, world: World | None) -> Verdict | None:
 
 
 def _with_next_value(run: Run) -> bool:
-    is_picked = len(run.picks) > 1 or any(t.options for u in run.updates for t in u.ahead)
+    is_picked = len(run.picks) > 1 or any(update.compares for update in run.updates)
     is_walk = chains(run.direct) > MOST
     stays = share(update.next_state == update.state for update in run.updates if update.ahead)
     is_nudged = share(len(u.old) == 2 and u.ahead and u.rest for u in run.updates) > MOST
@@ -113,7 +115,7 @@ def _without_next_value(run: Run) -> bool:
     is_bandit = is_picked and not run.sees_arrivals
     goes_on = share(step.following for step in run.steps) > MOST and len(run.tried) > 1
     has_ends = any(step.is_flagged or (is_walk and step.terminated) for step in run.steps)
-    if is_paid and goes_on and has_ends:
+    if is_paid and goes_on and has_ends and (is_picked or is_walk):
         moves.check_moves(run)
         run.blame("no-bootstrap", direct, ends.target_site(run, direct[-1]))
     elif len(run.tried) > 1 and not (is_paid and (is_walk or is_bandit)) and check_returns(run):

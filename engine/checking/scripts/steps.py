@@ -80,7 +80,7 @@ def candidates(run: Run) -> Iterator[list[Step]]:
     functions = list(grouped((call.details[0], call) for call in run.within(tape.CALL)).values())
     functions = [calls for calls in functions if len(calls) > 1]
     states = _states(run, functions)
-    if not (states or run.action_axes) and len(run.updates[-1].store.path) > 1:
+    if not (states or run.action_axes or run.pick_kinds) and len(run.updates[-1].store.path) > 1:
         run.lay_out(LAST)
         if not (states := _states(run, functions)):
             run.lay_out(())
@@ -134,13 +134,19 @@ def _pay(calls: Calls, through: list[tape.Node], states: Column | None) -> Colum
     numbers = [
         column
         for column in _columns(calls, 1)
-        if all(list(map(type, column.of(call))) in ([int], [float]) for call in sample(calls))
+        if _holds_numbers(column)
         and not (states and column.part.start in range(WIDEST**2)[states.part])
     ]
     if through:
         values: set[Path] = {(node[tape.NUMBER],) for node in through}
         return max(numbers, key=lambda column: column.likeness(values), default=None)
     return numbers[0] if states and len(numbers) == 1 and not _is_list(calls) else None
+
+
+def _holds_numbers(column: Column) -> bool:
+    """Some worlds return None until they have something to pay."""
+    kinds = {tuple(map(type, column.of(call))) for call in sample(column.calls)} - {(type(None),)}
+    return bool(kinds) and kinds <= {(int,), (float,)}
 
 
 def _taken(run: Run, calls: Calls, others: tuple[Column | None, ...]) -> Column | None:
@@ -160,8 +166,10 @@ def _steps(
     kept = grouped((call.turn, call) for call in states.calls) if states else {}
     steps, counts = [], Counter[Turn]()
     for call, later in zip(calls, [*calls[1:], None], strict=True):
-        step = Step(call.clock, call.turn, call.site, reward=pay.of(call)[0] if pay else nan)
-        step.is_witness = not _is_list(calls) and bool(taken or (states and states.calls is calls))
+        step = Step(call.clock, call.turn, call.site, reward=(pay.of(call)[0] or 0) if pay else nan)
+        if not _is_list(calls):
+            step.takes_action = bool(taken and run.action_axes)
+            step.is_witness = bool(taken or (states and states.calls is calls))
         step.action = actions.get(taken.of(call), taken.of(call)) if taken else None
         step.action = step.action if run.action_axes else ()
         if states and states.side == RESULTS:

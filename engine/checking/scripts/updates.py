@@ -36,7 +36,10 @@ class Step:
     went: Key = None
     terminated: bool = False
     truncated: bool = False
-    is_witness: bool = False  # whether the call took the action or gave the next state
+    takes_action: bool = False  # whether the call was given the action
+    is_witness: bool = (
+        False  # whether it was, or gave the next state: then its reward is the world's
+    )
     is_flagged: bool = False  # whether the call itself said how it ended
     following: "Step | None" = None  # in its episode
     update: "Update | None" = None  # that was made straight after it
@@ -77,6 +80,11 @@ class Update:
     def future(self) -> float:
         """What the next value adds to the target."""
         return value_of(self.ahead) / self.alpha
+
+    @property
+    def compares(self) -> bool:
+        """Whether it takes the best of several cells. `max(0, x - 1)` only keeps within bounds."""
+        return len(self.cells) > 1 and any(term.options for term in self.ahead)
 
     @property
     def step_size(self) -> float:
