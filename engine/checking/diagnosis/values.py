@@ -87,7 +87,7 @@ def table_fault(run: JudgedRun) -> Difference | None:
 def _spoilt_by(log: Log) -> str | None:
     history, made = log.history, log.updates
     update, cell, value, is_reset = (column[:SAMPLE] for column in history.strays)
-    table, state, action = np.unravel_index(cell, history.initial.shape)
+    table, state, action = np.unravel_index(cell.astype(int), history.initial.shape)
     if is_reset.mean() >= 0.8:
         return "values-forgotten"
     if len(update) < 10:  # so few could match by chance

@@ -249,5 +249,5 @@ def _has_a_policy(batch: Batch, trial: Trial) -> bool:
     softmax = np.nansum(weights * gaps, axis=2) / weights.sum(axis=2)
     epsilons = (most / uniform).clip(0, 1), (least / uniform).clip(0, 1)
     temperatures = (softmax > most).sum(axis=0), (softmax > least).sum(axis=0)
-    ranges = (step_sizes.never_rising(*each, ticks, ticks) for each in (epsilons, temperatures))
+    ranges = (step_sizes.never_rising(a, b, ticks, ticks) for a, b in (epsilons, temperatures))
     return any((low <= high).all() for low, high in ranges)
