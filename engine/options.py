@@ -9,9 +9,11 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache
-from typing import Any, Protocol, Self
+from typing import Any, Protocol, Self, TypeVar
 
 from qtui.engine.errors import InputError, located, unknown
+
+Value = TypeVar("Value", covariant=True)
 
 
 class Verbatim(str):
@@ -21,13 +23,13 @@ class Verbatim(str):
         return self
 
 
-class Kind(Protocol):
+class Kind(Protocol[Value]):
     """The values that an option takes. It is given text, unless it has `takes_objects`."""
 
     @property
     def placeholder(self) -> str: ...
 
-    def parse(self, text: str) -> Any: ...
+    def parse(self, text: str) -> Value: ...
 
 
 @dataclass(frozen=True)
@@ -117,11 +119,17 @@ class Pairs(Text):
         return text
 
 
+def parsed(what: str, kind: Kind[Value], value: object) -> Value:
+    """A value that is no declared option. A refusal begins with `what`."""
+    with located(what):
+        return kind.parse(str(value).strip())
+
+
 @dataclass(frozen=True)
 class Option:
     name: str  # the field's name
     default: Any
-    kind: Kind
+    kind: Kind[Any]
     help: str
     symbol: str  # in formulas, if it has one
 
@@ -149,7 +157,7 @@ class Option:
             )
 
 
-def option(default: Any, kind: Kind, help: str, symbol: str = "") -> Any:
+def option(default: Any, kind: Kind[Any], help: str, symbol: str = "") -> Any:
     """Declare a dataclass field as an option."""
     return field(default=default, metadata={"kind": kind, "help": help, "symbol": symbol})
 
@@ -175,9 +183,9 @@ def find_option(options: Mapping[str, Option], spelling: str) -> Option:
 
 def parse_options(holder: type, given: Mapping[str, object]) -> dict[str, Any]:
     """Check each given value against its declaration; None means not given."""
-    parsed = {}
+    values = {}
     for spelling, value in given.items():
         found = find_option(options_of(holder), spelling)
         if value is not None:
-            parsed[found.name] = found.parse(value)
-    return parsed
+            values[found.name] = found.parse(value)
+    return values

@@ -33,6 +33,10 @@ SUFFIX = ".qtui"  # of a saved run
 SAVED_RUN = Output("saved run", (SUFFIX,), replaceable=False)
 
 
+def is_saved_run(name: str) -> bool:
+    return name.lower().endswith(SUFFIX)
+
+
 def may_replace(path: Path, kind: Output) -> bool:
     """Whether writing here loses nothing but an earlier, unedited output of this kind."""
     with suppress(OSError, ValueError):

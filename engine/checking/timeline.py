@@ -29,6 +29,8 @@ BLOCK_VALUES = 2**16  # steps × actions searched at a time
 class LogTimeline(Timeline):
     """Opens at the first wrong update, or else at the first row."""
 
+    is_log = True
+
     def __init__(self, verdict: Verdict, draws_grid: bool = True) -> None:
         super().__init__()
         assert verdict.run

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from qtui.engine.arrays import Ints
-from qtui.engine.errors import InputError, located
+from qtui.engine.errors import InputError
 from qtui.engine.experiments.variants import Variant
-from qtui.engine.options import Count, Name
+from qtui.engine.options import Count, Name, parsed
 
 OF_EPISODES = ("return", "steps")  # averaged over episodes; the others are read at a moment
 MEASURES = (*OF_EPISODES, "greedy", "error", "cumulative")
@@ -101,20 +101,14 @@ def planned(
         raise InputError("give --episodes or --steps, not both")
     length = next(each for each in (steps, episodes, EPISODES) if each is not None)
     unit = "episode" if steps is None else "step"
-    first, count = _whole("--seed", seed, Count()), _whole("--seeds", seeds, Count(1))
+    first, count = parsed("--seed", Count(), seed), parsed("--seeds", Count(1), seeds)
     if (runs := count * len(variants)) > MOST_RUNS:
         raise InputError(f"{runs:,} runs are more than the limit of {MOST_RUNS:,}. Lower --seeds")
-    length = _whole(f"--{unit}s", length, Count(1, MOST_LENGTH))
+    length = parsed(f"--{unit}s", Count(1, MOST_LENGTH), length)
     listed = measure if isinstance(measure, str) else ",".join(measure or ()) or MEASURES[0]
     measures = tuple(dict.fromkeys(map(measure_named, listed.split(","))))
     return Plan(variants, range(first, first + count), length, unit, measures)
 
 
 def measure_named(name: str) -> str:
-    with located("--measure"):
-        return Name(MEASURES).parse(name.strip())
-
-
-def _whole(flag: str, value: object, kind: Count) -> int:
-    with located(flag):
-        return kind.parse(str(value))
+    return parsed("--measure", Name(MEASURES), name)

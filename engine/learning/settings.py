@@ -70,13 +70,16 @@ class Settings(Parameters):
 
     @property
     def rule(self) -> Rule:
-        """Whatever needs a learner comes here, and so is refused for a planner in these words."""
+        """Whatever needs a learner comes here, and so is refused for a planner."""
         if self.planner:
-            raise InputError(
-                f"{self.algo} plans from the world's table, and this needs a rule that learns. "
-                "qtui and qtui trace show its sweeps, and qtui solve gives the exact values"
-            )
+            raise self.needs_a_rule()
         return RULES.get(self.algo) or rule_of(self.algo)
+
+    def needs_a_rule(self) -> InputError:
+        return InputError(
+            f"{self.algo} plans from the world's table, and this needs a rule that learns. "
+            "qtui and qtui trace show its sweeps, and qtui solve gives the exact values"
+        )
 
     @property
     def exploration(self) -> Exploration:

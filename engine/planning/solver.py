@@ -14,8 +14,8 @@ import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints, best_values
 from qtui.engine.display import Displayed
-from qtui.engine.errors import InputError, located
-from qtui.engine.options import Number
+from qtui.engine.errors import InputError
+from qtui.engine.options import Number, parsed
 from qtui.engine.planning.best_first import Guess, best_first
 from qtui.engine.planning.elimination import chain_values
 from qtui.engine.planning.evaluation import evaluate, greedy_policy, start_value, state_values
@@ -65,8 +65,8 @@ class GreedyScore(NamedTuple):
 def solve(world: World | str, gamma: float | None = None) -> Solution:
     """Solve a world, or whatever `load_world` takes, at a discount: by default, its own."""
     world = world if isinstance(world, World) else load_world(world)
-    with located(f"{world.name}, [settings]: gamma" if gamma is None else "gamma"):
-        gamma = Number(0, 1).parse(str(world.defaults.get("gamma", 1) if gamma is None else gamma))
+    what = f"{world.name}, [settings]: gamma" if gamma is None else "gamma"
+    gamma = parsed(what, Number(0, 1), world.defaults.get("gamma", 1) if gamma is None else gamma)
     model = model_of(world)
     guess = best_first(model, gamma)
     endless = model.acting & (guess.policy == STOP)

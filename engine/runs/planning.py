@@ -24,7 +24,7 @@ _SWEEPING = Progress("sweeping")
 class Planning(Timeline):
     """The textbook's sweeps from V = 0. Its `end` is found once they have settled."""
 
-    plans = can_vary = True
+    plans = True
 
     def __init__(self, world: World, settings: Settings) -> None:
         super().__init__()

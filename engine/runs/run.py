@@ -4,18 +4,18 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import accumulate
-from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 import numpy as np
 from msgspec import Meta, Struct
 
 from qtui.engine.arrays import Floats
 from qtui.engine.display import Playable
-from qtui.engine.errors import InputError, located
+from qtui.engine.errors import InputError
 from qtui.engine.learning.episodes import LATEST
 from qtui.engine.learning.learner import FOREVER, Learner
 from qtui.engine.learning.settings import Settings, settings_for
-from qtui.engine.options import Count
+from qtui.engine.options import Count, parsed
 from qtui.engine.runs.checkpoints import CLOSEST
 from qtui.engine.runs.events import Step, steps_on
 from qtui.engine.runs.history import History
@@ -28,9 +28,6 @@ from qtui.engine.runs.timeline import Stretch, Timeline
 from qtui.engine.trust import named
 from qtui.engine.worlds.load import WorldLike, load_world
 from qtui.engine.worlds.world import World
-
-if TYPE_CHECKING:
-    from qtui.engine.runs.planning import Planning
 
 SCAN_ROWS = 49_152  # fewer spend their time in Python; more outgrow the processor's cache
 EVENT_ROWS = 256
@@ -51,17 +48,12 @@ class Dropped(Struct, Generic[T]):
         return Dropped(self.furthest, list(map(convert, self.interventions)), self.bookmarks)
 
 
-def timeline_of(world: World, settings: Settings) -> "Run | Planning":
+def timeline_of(world: World, settings: Settings) -> Timeline:
     if not settings.planner:
         return Run(world, settings)
     from qtui.engine.runs.planning import Planning  # a run's first frame does not wait for it
 
     return Planning(world, settings)
-
-
-def _count(name: str, number: float) -> int:
-    with located(name):
-        return Count().parse(str(number))
 
 
 class Run(Timeline, Playable):
@@ -70,8 +62,6 @@ class Run(Timeline, Playable):
     `q` gives starting values in place of `init`'s, in the units that users see, like `Run.q`.
     The learner inside goes wherever a search takes it; `position` is where the user is.
     """
-
-    can_vary = True
 
     def __init__(
         self,
@@ -86,7 +76,6 @@ class Run(Timeline, Playable):
             raise TypeError("give either settings or keywords for them, not both")
         given = {name: named(value) for name, value in options.items()}
         self.settings = settings or settings_for(self.world, given)
-        self.note = ""  # what was assumed in opening it, to tell the user once
         if q is None:
             q, self.note = shared_values(self.world, self.settings)
         learner, self.prelude = start(self.world, self.settings, q)
@@ -120,7 +109,7 @@ class Run(Timeline, Playable):
 
     def train(self, *, steps: int = 0, episodes: int = 0) -> None:
         """Learn for so many more episodes, then so many more steps."""
-        finish(self.training(steps=_count("steps", steps), episodes=_count("episodes", episodes)))
+        finish(self.training(steps=steps, episodes=episodes))
 
     def training(self, *, steps: int = 0, episodes: int = 0) -> Job[None]:
         last = yield from self.horizon(steps=steps, episodes=episodes)
@@ -129,6 +118,7 @@ class Run(Timeline, Playable):
 
     def horizon(self, *, steps: int = 0, episodes: int = 0) -> Job[int]:
         """The position so many episodes, and then so many steps, from here."""
+        steps, episodes = parsed("steps", Count(), steps), parsed("episodes", Count(), episodes)
         if episodes:
             return (yield from self.episode_end(self.episodes + episodes)) + steps
         return self.steps + steps
@@ -179,7 +169,6 @@ class Run(Timeline, Playable):
 
     def events(self, *, steps: int = 0, episodes: int = 0) -> Iterator[Step]:
         """Learn on for so many steps or episodes, yielding each step."""
-        steps, episodes = _count("steps", steps), _count("episodes", episodes)
         last = finish(self.horizon(steps=steps, episodes=episodes))
         while self.steps < last:
             finish(self._reach(self.steps))

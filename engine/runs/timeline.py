@@ -30,7 +30,8 @@ class Timeline(ABC):
     position = 0
     furthest = 0  # the last position that the user has been at
     end = FOREVER
-    can_vary = False  # whether its world and settings make it, so that others can be made like it
+    note = ""  # what was assumed in opening it, to tell the user once
+    is_log = False  # if not, its world and settings make it, so that others can be made like it
     plans = False  # whether a step is a backup, and an episode a sweep
 
     def __init__(self) -> None:

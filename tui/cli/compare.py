@@ -14,12 +14,12 @@ from qtui.engine.experiments.plan import EPISODES, MEASURES, OF_EPISODES, SEEDS,
 from qtui.engine.experiments.trials import Trial
 from qtui.engine.experiments.variants import variants_in
 from qtui.engine.learning.settings import Settings, learning_options
-from qtui.engine.outputs import Output
+from qtui.engine.outputs import Output, is_saved_run
 from qtui.engine.trust import Named
 from qtui.engine.worlds.options import WorldOptions
 from qtui.tui import palette
 from qtui.tui.cli.destinations import csv_line, write, writing_in_parts
-from qtui.tui.cli.opening import ABOUT_WORLD, add_settings, is_saved_run
+from qtui.tui.cli.opening import ABOUT_WORLD, add_settings
 from qtui.tui.cli.output import follow, output_width, show, show_json
 from qtui.tui.cli.parser import Parser, count, given
 from qtui.tui.console import complain

@@ -7,17 +7,16 @@ from qtui import __version__
 from qtui.engine.errors import InputError, nearest, unknown
 from qtui.engine.learning.settings import Settings
 from qtui.engine.runs.conditions import parse_condition
-from qtui.engine.runs.run import timeline_of
 from qtui.engine.runs.timeline import Timeline
 from qtui.engine.trust import Named
 from qtui.engine.worlds.load import BUILT_IN
 from qtui.engine.worlds.options import WorldOptions
-from qtui.tui.cli.opening import add_run_arguments, open_run
+from qtui.tui.cli.opening import add_run_arguments
 from qtui.tui.cli.output import follow
 from qtui.tui.cli.parser import COMMANDS, Parser, given
 from qtui.tui.launch import launch
 from qtui.tui.session.rescue_files import claim_latest
-from qtui.tui.session.run_options import rival_of
+from qtui.tui.session.run_options import rival_of, run_named
 
 
 def add_arguments(parser: Parser) -> None:
@@ -54,7 +53,7 @@ def run(args: Namespace) -> int:
 
 def _opened(args: Namespace) -> Timeline:
     try:
-        return open_run(args, timeline_of, quiet=True)  # the app shows its note
+        return run_named(args.world or "maze", given(args, Settings, WorldOptions))
     except InputError:
         word = args.world or ""
         if word.isalpha() and nearest(word.lower(), [*COMMANDS, *BUILT_IN]) in COMMANDS:

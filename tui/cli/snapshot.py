@@ -4,7 +4,8 @@ import asyncio
 from argparse import Namespace
 
 from qtui.engine.errors import located
-from qtui.engine.runs.run import Run, timeline_of
+from qtui.engine.runs.run import Run
+from qtui.engine.trust import Named
 from qtui.tui.cli.opening import add_run_arguments, open_run
 from qtui.tui.cli.output import follow
 from qtui.tui.cli.parser import Parser
@@ -21,7 +22,7 @@ def add_arguments(parser: Parser) -> None:
     parser.add_output("--output", SNAPSHOT, "the picture to write", required=True)
     about = "the moment to show: 500, 'episode 40', 'until reward < 0', a phase or a bookmark"
     parser.add("--goto", "PLACE", about, action="append", default=[])
-    parser.add("--versus", "OPTIONS", "show other settings side by side: algo=sarsa")
+    parser.add("--versus", "OPTIONS", "show other settings side by side: algo=sarsa", type=Named)
     parser.add("--layer", "NAME", "what the grid shows, such as values, policy or visits")
     parser.add("--pick", "ENTRY", "select a state, or a state and an action: '(2,1) up'")
     parser.add("--pane", "NAME", "only this pane: grid, table, update or stats")
@@ -32,7 +33,7 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Namespace) -> None:
     check_format(args.output)
-    sessions = [Session(first := open_run(args, timeline_of))]
+    sessions = [Session(first := open_run(args))]
     if isinstance(first, Run) and args.goto:
         first.view.pop("stages", None)  # a saved view's are those of another step
     if args.versus is not None:

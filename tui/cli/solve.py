@@ -7,18 +7,18 @@ from pathlib import Path
 import numpy as np
 
 from qtui.engine.errors import InputError
-from qtui.engine.learning.settings import settings_for
-from qtui.engine.outputs import Q_TABLE
+from qtui.engine.learning.settings import Settings, settings_for
+from qtui.engine.outputs import Q_TABLE, is_saved_run
 from qtui.engine.planning.evaluation import start_value
 from qtui.engine.planning.grading import grade
 from qtui.engine.planning.policies import PolicyValues, policy_values
 from qtui.engine.planning.solver import Solution, solve
-from qtui.engine.runs.run import Run
+from qtui.engine.runs.saved import load_run
 from qtui.engine.trust import Named
 from qtui.engine.worlds.load import load_world
 from qtui.engine.worlds.options import WorldOptions
 from qtui.engine.worlds.q_files import LoadedTable, load_table, write_q
-from qtui.tui.cli.opening import ABOUT_WORLD, is_saved_run, open_run
+from qtui.tui.cli.opening import ABOUT_WORLD
 from qtui.tui.cli.output import output_width, show, show_json
 from qtui.tui.cli.parser import Parser, given
 from qtui.tui.reports.solution import answer_lines
@@ -41,7 +41,7 @@ def run(args: Namespace) -> None:
         raise InputError("--policy and --evaluate each give a policy. Choose one")
     table: LoadedTable | None = None
     if is_saved_run(args.world):
-        now = (saved := open_run(args, Run)).snapshot()
+        now = (saved := load_run(args.world, **given(args, Settings, WorldOptions))).snapshot()
         worlds, gamma, table = {0: now.world}, now.settings.gamma, LoadedTable(saved.q, "", "q")
     else:
         world = load_world(args.world, **given(args, WorldOptions))

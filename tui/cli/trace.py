@@ -11,7 +11,7 @@ from qtui.engine.errors import InputError
 from qtui.engine.runs.conditions import Condition, parse_condition
 from qtui.engine.runs.planning import Planning
 from qtui.engine.runs.records import Record, columns_of, records, start_records
-from qtui.engine.runs.run import Run, timeline_of
+from qtui.engine.runs.run import Run
 from qtui.engine.runs.search import matching
 from qtui.engine.runs.timeline import Timeline
 from qtui.tui import palette
@@ -45,7 +45,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> None:
-    traced = open_run(args, timeline_of)
+    traced = open_run(args)
     phases, last = _phases(traced, args), max(0, traced.position)
     when = None if args.when is None else parse_condition(args.when, traced.world, traced.plans)
     if "learning" in phases:
@@ -60,7 +60,7 @@ def run(args: Namespace) -> None:
         show([Span(" · ".join(about), palette.STRONG)])
         if isinstance(traced, Run):
             _explain_steps(traced, phases, last, when)
-        else:
+        elif isinstance(traced, Planning):
             _explain_backups(traced, last, when)
     if isinstance(traced, Run):
         traced.train(steps=last - traced.steps)

@@ -33,7 +33,8 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> None:
-    training = open_run(args, Run)
+    if not isinstance(training := open_run(args), Run):
+        raise training.settings.needs_a_rule()
     if args.steps is None and args.episodes is None:
         raise InputError("say how long to train: --steps N or --episodes N")
     job = training.training(steps=args.steps or 0, episodes=args.episodes or 0)
@@ -73,7 +74,7 @@ def _write(training: Run, args: Namespace, *, early: bool) -> None:
         if args.save:
             save_run(training, args.save)
         if args.export_q:
-            write_q(args.export_q, training.world, training.q)
+            write_q(args.export_q, training.world_at(training.steps), training.q)
     except InputError as error:  # a full disk must not cost hours of training, if another has room
         try:
             path = RescueFile().replace([prepared_save(training)])

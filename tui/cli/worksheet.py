@@ -1,14 +1,16 @@
 """qtui worksheet: exercises to solve by hand, and their key."""
 
 from argparse import Namespace
+from typing import cast
 
 from qtui.engine.errors import InputError
 from qtui.engine.learning.settings import Settings
 from qtui.engine.options import options_of
-from qtui.engine.outputs import Output
-from qtui.engine.runs.run import Run, timeline_of
+from qtui.engine.outputs import Output, is_saved_run
+from qtui.engine.runs.planning import Planning
+from qtui.engine.runs.run import Run
 from qtui.tui.cli.destinations import write
-from qtui.tui.cli.opening import add_run_arguments, is_saved_run, open_run
+from qtui.tui.cli.opening import add_run_arguments, open_run
 from qtui.tui.cli.output import follow
 from qtui.tui.cli.parser import Parser, count
 from qtui.tui.text import charset
@@ -38,7 +40,7 @@ def run(args: Namespace) -> None:
     seed = None
     if is_saved_run(args.world) and args.seed is not None:  # its table, but other steps
         seed, args.seed = options_of(Settings)["seed"].parse(args.seed), None
-    source = open_run(args, timeline_of)
+    source = open_run(args)
     least = 0 if source.settings.init == "boundaries" and not source.plans else 1
     if not least <= args.steps <= MOST_STEPS:
         raise InputError(f"--steps: give {least} to {MOST_STEPS:,}")
@@ -46,7 +48,7 @@ def run(args: Namespace) -> None:
         follow(source.training(steps=args.after))
         job = worksheet(source, args.steps, source.settings.seed if seed is None else seed)
     else:
-        job = planning_worksheet(source, args.steps, args.after)
+        job = planning_worksheet(cast(Planning, source), args.steps, args.after)
     with charset.set_to(is_ascii=args.ascii):
         pages = follow(job)
     for path, kind, page in ((args.output, SHEET, pages.sheet), (args.key, KEY, pages.key)):

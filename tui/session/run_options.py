@@ -7,7 +7,7 @@ from qtui.engine.errors import InputError
 from qtui.engine.learning.rules import q_learning
 from qtui.engine.learning.settings import Settings, settings_for
 from qtui.engine.options import options_of
-from qtui.engine.outputs import SUFFIX
+from qtui.engine.outputs import is_saved_run
 from qtui.engine.runs.jobs import Job
 from qtui.engine.runs.run import timeline_of
 from qtui.engine.runs.timeline import Timeline
@@ -18,17 +18,21 @@ from qtui.tui.numbers import number
 from qtui.tui.session.typed import Options, from_home, split, typed_options
 
 
-def opened(text: str) -> Timeline:
-    """The run that `qtui` followed by these words would open."""
-    name, *words = map(from_home, split(text) or ["maze"])
-    options = typed_options(words)
-    if name.lower().endswith(SUFFIX):
-        from qtui.engine.runs.saved import load_run
+def run_named(name: str, options: Options) -> Timeline:
+    """A saved run, or else a new one in the world of this name."""
+    if is_saved_run(name):
+        from qtui.engine.runs.saved import load_runs
 
-        return load_run(name, **options)
+        return load_runs([name], options)[0]
     of_world = {key: options.pop(key) for key in list(options) if key in options_of(WorldOptions)}
     world = load_world(name, **of_world)
     return timeline_of(world, settings_for(world, options))
+
+
+def opened(text: str) -> Timeline:
+    """The run that `qtui` followed by these words would open."""
+    name, *words = map(from_home, split(text) or ["maze"])
+    return run_named(name, typed_options(words))
 
 
 def overrides(world: World, settings: Settings) -> Options:

@@ -4,7 +4,7 @@ import math
 from typing import TYPE_CHECKING, cast
 
 from qtui.engine.errors import InputError, unknown
-from qtui.engine.options import Count
+from qtui.engine.options import Count, parsed
 from qtui.engine.runs import search
 from qtui.engine.runs.conditions import Condition, parse_condition
 from qtui.engine.runs.events import Step
@@ -34,13 +34,9 @@ class Session:
         self.mark_saved()
 
     @property
-    def is_log(self) -> bool:
-        return not self.timeline.can_vary
-
-    @property
     def variable(self) -> Timeline:
         """The timeline, for making another like it."""
-        if self.is_log:
+        if self.timeline.is_log:
             raise InputError("this is a log, which can be read but not changed or saved")
         return self.timeline
 
@@ -102,7 +98,7 @@ class Session:
             timeline.furthest,
             dict(timeline.bookmarks),
             dict(timeline.breakpoints),
-            cast("LogTimeline", timeline) if hasattr(timeline, "verdict") else None,
+            cast("LogTimeline", timeline) if timeline.is_log else None,
         )
 
     def goto(self, position: int) -> Move:
@@ -177,15 +173,18 @@ class Session:
         elif first == "until":
             return (yield from self._until(parse_condition(rest, timeline.world, timeline.plans)))
         elif place[:1] in ("+", "-"):
-            position = timeline.position + int(f"{place[0]}1") * _counted("distance", place[1:], 0)
+            distance = parsed("the distance", Count(), place[1:])
+            position = timeline.position + (distance if place[0] == "+" else -distance)
         elif first == "episode":
-            position = 1 + (yield from timeline.episode_end(_counted("episode", rest, 1) - 1))
+            position = 1 + (
+                yield from timeline.episode_end(parsed("the episode", Count(1), rest) - 1)
+            )
         elif first == "sweep" and timeline.plans:
-            return (yield from self._goto_sweep(_counted("sweep", rest, 0)))
+            return (yield from self._goto_sweep(parsed("the sweep", Count(), rest)))
         elif place == "settled" and timeline.settings.planner:
             return (yield from self._settle())
         elif first == "step" or first[:1].isdigit():
-            position = _counted("step", rest if first == "step" else place, 0)
+            position = parsed("the step", Count(), rest if first == "step" else place)
         else:
             spans = ["sweep N", "settled"] if timeline.plans else ["episode N"]
             raise unknown("place", place, ["a step's number", *spans, *named])
@@ -201,7 +200,7 @@ class Session:
 
     @property
     def _at_end(self) -> str:
-        return "this is the end of the log" if self.is_log else "planning is done"
+        return "this is the end of the log" if self.timeline.is_log else "planning is done"
 
     def _goto_sweep(self, number: int) -> Move:
         yield from self.goto((yield from self.timeline.episode_end(number)))
@@ -219,10 +218,3 @@ class Session:
         )
         self.revealed = None
         return None if hit else f"no step up to here meets {condition.text}"
-
-
-def _counted(what: str, text: str, least: int) -> int:
-    try:
-        return Count(least).parse(text.strip())
-    except InputError as error:
-        raise InputError(f"the {what} {error}") from None

@@ -54,8 +54,7 @@ class Workspace:
     @property
     def notes(self) -> str:
         """What was assumed in opening the runs, such as the order of a file's actions."""
-        runs = (each.timeline for each in self.sessions)
-        return " ".join(dict.fromkeys(r.note for r in runs if isinstance(r, Run) and r.note))
+        return " ".join(dict.fromkeys(each.timeline.note for each in self.sessions)).strip()
 
     def alone(self) -> Session:
         """The session, for what makes sense only when there is one."""

@@ -116,3 +116,8 @@ def test_refusals_write_nothing(command, folder, words, message):
 def test_a_png_without_matplotlib_says_what_to_install(command, folder, monkeypatch):
     monkeypatch.setattr("qtui.tui.exports.snapshot.find_spec", lambda name: None)
     assert "pip install matplotlib" in command("snapshot maze --output s.png").err
+
+
+def test_the_second_run_may_have_the_users_own_rule(shot, folder):
+    (folder / "mine.py").write_text("def target(reward, gamma, next_values):\n    return reward")
+    assert "mine.py" in shot("cliff --versus algo=mine.py --goto 2")

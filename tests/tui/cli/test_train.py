@@ -4,8 +4,9 @@ import json
 import numpy as np
 import pytest
 
-from qtui import Run, load_run
+from qtui import Run, load_run, load_world, save_run
 from qtui.engine.learning.learner import Learner
+from qtui.engine.runs.interventions import ChangeWorld
 
 
 def test_json_counts_steps_and_probes_apart(command, interpreted):
@@ -21,6 +22,14 @@ def test_the_export_is_in_costs_with_nan_where_unavailable(command, tmp_path, ro
     command("train --steps 0 --init 7 --export-q", tmp_path / "q.npy", rough)
     exported = np.load(tmp_path / "q.npy")
     np.testing.assert_array_equal(exported[0], [7, 7, np.nan, np.nan])
+
+
+def test_the_export_has_the_cells_that_an_edit_opened_in_mid_run(command, folder):
+    run = Run(["S#G", "..."])
+    run.intervene(ChangeWorld(0, load_world(["S.G", "..."])))
+    save_run(run, "edited.qtui")
+    command("train edited.qtui --steps 0 --export-q q.npy")
+    np.testing.assert_array_equal(np.load("q.npy")[1], [0, 0, 0, 0])
 
 
 def test_a_table_with_no_names_gets_a_word_on_the_order_of_its_actions(command, tmp_path):

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from qtui.engine.errors import InputError, located
+from qtui.engine.errors import InputError
 from qtui.engine.learning.settings import Settings
-from qtui.engine.options import Number, field_name, parse_options
+from qtui.engine.options import Number, field_name, parse_options, parsed
 from qtui.engine.runs.interventions import Change, Force, Intervention, SetValue
 from qtui.engine.worlds.moves import DIRECTIONS
 from qtui.tui.explain.interventions import described
@@ -66,8 +66,7 @@ async def set_value(debugger: Debugger, text: str) -> None:
             state, action = typed_entry(world, " ".join(place)) if place else picked
             if state is None or action is None:
                 raise InputError("pick an entry of the Q-table, or write set q STATE ACTION VALUE")
-            with located("the value"):
-                value = world.convert(Number().parse(typed))
+            value = world.convert(parsed("the value", Number(), typed))
             await intervene(debugger, lambda step: SetValue(step, state, action, value))
         case [spelling, typed]:
             name = field_name(SYMBOLS.get(spelling, spelling))

@@ -4,11 +4,10 @@ from functools import partial
 
 from textual.app import ComposeResult
 
-from qtui.engine.errors import located
 from qtui.engine.experiments.comparison import Comparison, comparing
 from qtui.engine.experiments.plan import MEASURES, planned
 from qtui.engine.experiments.variants import Variant, variants_of
-from qtui.engine.options import Count
+from qtui.engine.options import Count, parsed
 from qtui.engine.runs.jobs import Job
 from qtui.engine.runs.run import Run
 from qtui.engine.runs.timeline import Timeline
@@ -56,8 +55,7 @@ class ComparisonScreen(QtuiScreen[tuple[Variant, int]]):
     async def _choose_seed(self) -> None:
         seeds, variant = self._plan.seeds, self._plan.variants[self._menu.cursor]
         text = await self.prompt(f"{variant.label}, seed ({seeds[0]} to {seeds[-1]}): ")
-        with located("the seed"):
-            self.close((variant, Count(seeds[0], seeds[-1]).parse(text or str(seeds[0]))))
+        self.close((variant, parsed("the seed", Count(seeds[0], seeds[-1]), text or seeds[0])))
 
     def _table(self, width: int) -> list[Line]:
         return report.table(self._comparison, self._measure, width)[: 1 + len(self._plan.variants)]
@@ -76,10 +74,8 @@ async def compare(debugger: Debugger, text: str) -> None:
 def _compared(run: Timeline, text: str) -> Job[Comparison]:
     """What was typed, over those of the run's own settings that some variant uses."""
     world, present = run.world, overrides(run.world, run.settings)
-    typed, sizes = typed_options(split(text)), {}
-    for name in typed.keys() & SIZES:
-        with located(name):
-            sizes[name] = Count().parse(str(typed.pop(name)))
+    typed = typed_options(split(text))
+    sizes = {name: parsed(name, Count(), typed.pop(name)) for name in typed.keys() & SIZES}
     kept: Options = {}
     for variant in variants_of(world, methods_in(present) | typed):
         kept |= still_used(present, variant.settings)

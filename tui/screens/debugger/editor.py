@@ -6,9 +6,9 @@ from pathlib import Path
 
 from textual.app import ComposeResult
 
-from qtui.engine.errors import InputError, located
+from qtui.engine.errors import InputError
 from qtui.engine.files import writing
-from qtui.engine.options import Number
+from qtui.engine.options import Number, parsed
 from qtui.engine.outputs import Output
 from qtui.engine.runs.interventions import ChangeWorld
 from qtui.engine.worlds import layout
@@ -161,8 +161,7 @@ class Editor(QtuiScreen[None]):
     async def _set_reward(self) -> None:
         noun = "cost of" if self._edited.definition.costs else "reward for"
         text = await self.prompt(f"{noun} entering this cell (empty for the usual): ")
-        with located("the reward"):
-            self._edited.set_cell_reward(Number().parse(text) if text else None)
+        self._edited.set_cell_reward(parsed("the reward", Number(), text) if text else None)
 
     async def _set_options(self) -> None:
         offers = option_words(WorldOptions, only={*GRID_OPTIONS, "start"})

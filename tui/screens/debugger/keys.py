@@ -162,7 +162,7 @@ class Browsing(Mode):
 
     def _likely(self) -> dict[str, str]:
         options, shown = self.debugger.options, self.debugger.view.shown
-        new_run = _if(not self.debugger.workspace.sessions[0].is_log, {"o": "options"})
+        new_run = _if(not shown.checked, {"o": "options"})
         continuing = _if(any(shown.breakpoints.values()), {"c": "continue"})
         if options.playing:
             return {"p": "pause", "+": "faster", "-": "slower", "v": "layer", "z": "maximise"}
