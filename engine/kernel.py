@@ -83,11 +83,11 @@ def name_of(driver: Callable[..., Any], variant: str) -> str:
     return re.sub(r"\W", "_", f"{driver.__name__}_{variant}")
 
 
-def compiled(driver: F, variant: str = "", example: tuple[Any, ...] = ()) -> F:
+def compiled(driver: F, example: tuple[Any, ...], variant: str = "") -> F:
     """Return `driver` as machine code that releases the GIL, cached on disk if possible.
 
-    `variant` tells apart closures that share one source. Given `example` arguments, it is
-    compiled for their types now and not on its first call.
+    It is compiled now, for the types of the `example` arguments. `variant` tells apart closures
+    that share one source.
     """
     with _lock:
         import numba
@@ -102,7 +102,6 @@ def compiled(driver: F, variant: str = "", example: tuple[Any, ...] = ()) -> F:
     twin.__qualname__ = name_of(driver, variant)
     jit = numba.njit(nogil=True, error_model="numpy")(twin)
     keep_on_disk(jit)
-    if example:
-        with suppress(OSError):  # the cache's folder has gone; the code is ready all the same
-            jit.compile(tuple(map(numba.typeof, example)))
+    with suppress(OSError):  # the cache's folder has gone; the code is ready all the same
+        jit.compile(tuple(map(numba.typeof, example)))
     return cast(F, jit)

@@ -8,10 +8,11 @@ import hashlib
 import json
 import os
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from qtui.engine.errors import InputError
+from qtui.engine.errors import InputError, not_installed
 
 
 class Output(NamedTuple):
@@ -20,12 +21,15 @@ class Output(NamedTuple):
     name: str  # as in "an earlier Q-table"
     suffixes: tuple[str, ...] = ()  # none for any
     replaceable: bool = True  # false for work that no command would bring back
+    plotted: tuple[str, ...] = ()  # the suffixes that only matplotlib can write
 
     def check_name(self, path: Path) -> None:
         if self.suffixes and path.suffix.lower() not in self.suffixes:
             *others, last = self.suffixes
             listed = f"{', '.join(others)} or {last}" if others else last
             raise InputError(f"{path}: end the name with {listed}")
+        if path.suffix.lower() in self.plotted and not find_spec("matplotlib"):
+            raise not_installed(f"a {path.suffix.lower()} file", "matplotlib")
 
 
 Q_TABLE = Output("Q-table", (".npy", ".csv"))

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from qtui.engine.errors import InputError
 from qtui.engine.runs.timeline import Timeline
+from qtui.engine.signals import ENDINGS
 from qtui.tui.console import complain, is_notebook_cell
 from qtui.tui.session.session import Session
 from qtui.tui.session.view import ViewOptions
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from qtui.tui.app import QtuiApp
     from qtui.tui.lessons.script import Lesson
 
-SIGNALS = [getattr(signal, n) for n in ("SIGHUP", "SIGTERM", "SIGINT") if hasattr(signal, n)]
 RESTORE_SECONDS = 8.0  # after a signal, a terminal that takes no output is waited for this long
 CRASHED = 1  # Textual's return code, and our exit status
 
@@ -80,7 +80,7 @@ class Ending:
 
     def run(self, status: int) -> NoReturn:
         """Run the app. `status` is the exit status if the user quits."""
-        for number in SIGNALS:
+        for number in ENDINGS:
             # A signal may land on any thread, and only the first call makes it wake an idle
             # loop. The second lets it through a loop that is blocked on a dead link.
             with suppress(NotImplementedError):  # on Windows

@@ -14,7 +14,7 @@ from qtui.engine.learning.settings import Settings
 from qtui.engine.learning.starts import PROBING_STARTS
 from qtui.engine.logs.log import Log
 from qtui.engine.options import options_of, parse_options
-from qtui.engine.worlds.q_files import read_q
+from qtui.engine.worlds.q_files import load_q
 from qtui.engine.worlds.world import World
 
 OPTIONS = "algo", "alpha", "alpha_decay", "gamma", "epsilon", "init"
@@ -46,7 +46,7 @@ class Given:
         elif not world or (self.init == "world" and world.initial_q is None):
             raise InputError(f"--init {self.init} needs a --world, to say which value is whose")
         else:
-            values = world.initial_q if self.init == "world" else read_q(Path(self.init), world)
+            values = world.initial_q if self.init == "world" else load_q(Path(self.init), world)[0]
         return 0.0 - values if log.costs and values is not None else values
 
 

@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtui.engine.arrays import Bools, Floats, Ints
+from qtui.engine.compiling import Tiered
 from qtui.engine.planning.elimination import chain_values
 from qtui.engine.planning.model import PackedRows, model_of, net
 from qtui.engine.planning.ordering import Ordering
-from qtui.engine.planning.tiered import Tiered
 from qtui.engine.worlds.world import World
 
 MOST_AT_ONCE = 2**18  # pairs and edges, in all the chains together

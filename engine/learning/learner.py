@@ -44,8 +44,7 @@ class Learner:
         rule, (_, actions) = settings.rule, world.shape
         tables = np.repeat([np.where(world.available, q, UNAVAILABLE)], rule.tables, axis=0)
         room = rule.further.most(world, settings) if rule.further else 1
-        if not isinstance(rng.bit_generator, SFC64):  # the one kind that `uniform` knows
-            rng = Generator(SFC64(rng.integers(FOREVER)))
+        assert isinstance(rng.bit_generator, SFC64)  # the one kind that `uniform` knows
         self.rng, self.settings = rng, settings
         self.environment = environment_of(world)
         self.memory = rule.memory(world, settings)
@@ -176,7 +175,7 @@ class Learner:
         def work() -> None:
             try:
                 require_unchanged(self.codes)  # compiling freezes their constants
-                mine.set_result(compiled(loop, self._variant, arguments))
+                mine.set_result(compiled(loop, arguments, self._variant))
             except BaseException as error:
                 if self.codes:
                     mine.set_result(why_not_compiled(self.codes, error))

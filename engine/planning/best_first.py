@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from qtui.engine.arrays import Floats, Ints
+from qtui.engine.compiling import Tiered
 from qtui.engine.planning.iteration import STOP
 from qtui.engine.planning.model import Model
-from qtui.engine.planning.tiered import Tiered
 
 LOWEST = -1e300  # a guess that overflows still counts as a way out
 

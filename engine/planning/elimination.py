@@ -12,9 +12,9 @@ from heapq import heappop, heappush
 import numpy as np
 
 from qtui.engine.arrays import Floats, Ints
+from qtui.engine.compiling import Tiered
 from qtui.engine.planning.induction import capped_values
 from qtui.engine.planning.model import Model, PackedRows
-from qtui.engine.planning.tiered import Tiered
 
 BREAK_EVEN = 1e-14  # a loop gains if its net reward is above this share of its gross
 TANGLED = 2000  # sweeps: where elimination costs more than this, as on no grid, try them first

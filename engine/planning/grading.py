@@ -27,18 +27,13 @@ class WorstValue(NamedTuple):
         return float(abs(self.found - self.true))
 
 
-class Grade(NamedTuple):
-    greedy: GreedyScore
-    worst: WorstValue | None  # None for a policy, which has no values
-
-
 @np.errstate(all="ignore")
-def grade(table: LoadedTable, solution: Solution) -> Grade:
-    """A table of V is scored by the policy that is greedy after one step of look-ahead."""
+def grade(table: LoadedTable, solution: Solution) -> tuple[GreedyScore, WorstValue | None]:
+    """A table of V is scored by its greedy policy after one step. A policy has no worst value."""
     world, model = solution.world, model_of(solution.world)
     if table.kind == "policy":
         silent = world.live & ~table.values.any(axis=1)
-        return Grade(score_policy(world, table.values, silent, solution), None)
+        return score_policy(world, table.values, silent, solution), None
     found, is_q = world.convert(table.values), table.kind == "q"
 
     def backed_up(gamma: float) -> Floats:
@@ -58,4 +53,4 @@ def grade(table: LoadedTable, solution: Solution) -> Grade:
     value = found[entry] if counts.any() else np.nan
     worst = WorstValue(entry, value, true[entry], is_close, bool(undiscounted < own / 10))
     q = found if is_q else best_actions(world, model.backup(found, solution.gamma)).astype(float)
-    return Grade(score_greedy(world, q, solution), worst)
+    return score_greedy(world, q, solution), worst

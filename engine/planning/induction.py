@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from qtui.engine.arrays import Floats
+from qtui.engine.compiling import Tiered
 from qtui.engine.planning.model import Model, PackedRows
-from qtui.engine.planning.tiered import Tiered
 
 
 def capped_values(model: Model, gamma: float, cap: int) -> tuple[Floats, bool]:

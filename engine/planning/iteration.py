@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from qtui.engine.arrays import Floats, Ints
+from qtui.engine.compiling import Tiered
 from qtui.engine.planning.elimination import chain_values
 from qtui.engine.planning.model import Model, PackedRows
-from qtui.engine.planning.tiered import Tiered
 
 STOP = -1  # in place of an action: take nothing more
 NOISE = 1e-14  # a gain below this share of a value may be rounding

@@ -4,7 +4,7 @@
 2. Policy iteration values a policy exactly, however long it takes to end.
 3. Refinement finds what rounding hid from both, and bounds the error state by state.
 
-All are plain loops, which small worlds run as Python and large ones compiled (see `tiered`).
+All are plain loops, which small worlds run as Python and large ones compiled (see `Tiered`).
 No BLAS is involved, so threads cannot change a result.
 """
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from qtui.engine.arrays import Ints
-from qtui.engine.planning.tiered import Tiered
+from qtui.engine.compiling import Tiered
 
 UNSEEN, PLACED = -1, -2
 NARROW = 40  # places in an order; where an edge spans more, dissection does better

@@ -3,8 +3,8 @@
 import numpy as np
 
 from qtui.engine.arrays import Bools, Ints
+from qtui.engine.compiling import Tiered
 from qtui.engine.planning.model import Model
-from qtui.engine.planning.tiered import Tiered
 from qtui.engine.worlds.graph import UNREACHED, distances, grouped
 
 

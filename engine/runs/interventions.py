@@ -4,7 +4,7 @@ from operator import attrgetter
 
 from msgspec import Struct
 
-from qtui.engine.errors import InputError, unknown
+from qtui.engine.errors import InputError, require_known
 from qtui.engine.learning.learner import FOREVER
 from qtui.engine.learning.settings import Settings
 from qtui.engine.options import Number, options_of
@@ -65,8 +65,7 @@ def check(intervention: Intervention, world: World, state: int | None) -> None:
         require_successor(world, intervention.world)
         return
     if isinstance(intervention, Change):
-        if intervention.name not in CHANGEABLE:
-            raise unknown("mid-run setting", intervention.name, CHANGEABLE)
+        require_known("mid-run setting", [intervention.name], CHANGEABLE)
         options_of(Settings)[intervention.name].parse(intervention.value)
         return
     if isinstance(intervention, SetValue):

@@ -30,9 +30,10 @@ class Planning(Timeline):
         super().__init__()
         self.world, self.settings = world, settings
         self._length = len(world.acting_states)  # of a sweep
+        policy = None if settings.why_ignored("policy") else parse_policy(settings.policy, world)
         self._earlier: Sweep | None = None  # these two are the ones last used
-        self._sweep = sweep = _first_sweep(world, settings)
-        size = sweep.before.nbytes + (0 if sweep.policy is None else sweep.policy.nbytes)
+        self._sweep = sweep = Sweep(world, settings, np.zeros(world.shape[0]), policy)
+        size = sweep.before.nbytes + (0 if policy is None else policy.nbytes)
         # `replace` copies a sweep without what it has worked out.
         self._kept = Checkpoints(replace(sweep), size, spacing=self._length)
         self._changes: list[float] = []  # the largest in each sweep made so far
@@ -111,20 +112,6 @@ class Planning(Timeline):
         if sweep.is_last:
             self.end = sweep.began + self._length
         self._kept.offer(sweep.began, partial(replace, sweep))
-
-
-def _first_sweep(world: World, settings: Settings) -> Sweep:
-    assert settings.planner
-    return Sweep(
-        world,
-        settings.planner,
-        settings.gamma,
-        settings.theta,
-        in_place=settings.sweep == "in-place",
-        keeps_ties=settings.ties == "keep",
-        before=np.zeros(world.shape[0]),
-        policy=parse_policy(settings.policy, world) if "policy" in settings.planner.uses else None,
-    )
 
 
 @np.errstate(all="ignore")

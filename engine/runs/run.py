@@ -190,10 +190,6 @@ class Run(Timeline, Playable):
         self.bookmarks = {name: at for name, at in self.bookmarks.items() if at <= here}
         self.furthest = here
 
-    @property
-    def can_undo(self) -> bool:
-        return bool(self.dropped)
-
     def undo(self) -> Job[Intervention]:
         """Take back the latest intervention, return to it, and bring back what it dropped."""
         if not self.dropped:
@@ -206,10 +202,6 @@ class Run(Timeline, Playable):
         self._recent.clear()
         yield from self.seek(undone.step)
         return undone
-
-    @property
-    def has_future(self) -> bool:
-        return self.furthest > self.steps
 
     @property
     def phase_starts(self) -> list[int]:

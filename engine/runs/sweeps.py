@@ -9,12 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from qtui.engine.arrays import Bools, Floats, Ints, best_values
-from qtui.engine.learning.settings import (
-    POLICY_EVALUATION,
-    POLICY_ITERATION,
-    VALUE_ITERATION,
-    Planner,
-)
+from qtui.engine.learning.settings import POLICY_EVALUATION, POLICY_ITERATION, Settings
 from qtui.engine.planning.evaluation import best_actions, evaluate, state_values
 from qtui.engine.planning.induction import swept_in_place
 from qtui.engine.planning.model import model_of
@@ -27,16 +22,17 @@ class Sweep:
     """One backup of each state, in order. An improvement of the policy is a sweep too."""
 
     world: World
-    planner: Planner
-    gamma: float
-    theta: float
-    in_place: bool  # whether a backup reads the values that this sweep has already written
-    keeps_ties: bool  # whether an action gives way only to a better one, or also to an earlier one
+    settings: Settings
     before: Floats  # V
     policy: Floats | None  # None in value iteration
     number: int = 1
     improves: bool = False  # whether it changes the policy, and not V
     improvements: int = 0  # before this sweep
+
+    @property
+    def in_place(self) -> bool:
+        """Whether a backup reads the values that this sweep has already written."""
+        return self.settings.sweep == "in-place"
 
     @property
     def began(self) -> int:
@@ -49,7 +45,7 @@ class Sweep:
             before=self.after,
             policy=self.chosen.astype(float) if self.improves else self.policy,
             number=self.number + 1,
-            improves=self.planner is POLICY_ITERATION and self.has_settled,
+            improves=self.settings.planner is POLICY_ITERATION and self.has_settled,
             improvements=self.improvements + self.improves,
         )
 
@@ -59,8 +55,9 @@ class Sweep:
         """What each backup worked out for each action; −inf where one is not available."""
         model = model_of(self.world)
         if not self.in_place:
-            return model.backup(self.before, self.gamma)
-        return model.rewards + self.gamma * model.mean(self._read(model.tails, model.heads))
+            return model.backup(self.before, self.settings.gamma)
+        ahead = model.mean(self._read(model.tails, model.heads))
+        return model.rewards + self.settings.gamma * ahead
 
     @cached_property
     @np.errstate(all="ignore")
@@ -71,7 +68,7 @@ class Sweep:
         if self.in_place:
             model = model_of(self.world)
             chain = model if self.policy is None else model.following(self.policy)
-            return swept_in_place(chain, self.gamma, self.before)
+            return swept_in_place(chain, self.settings.gamma, self.before)
         if self.policy is None:
             return state_values(self.world, self.q)
         return np.asarray((self.policy * np.where(self.policy > 0, self.q, 0.0)).sum(axis=1))
@@ -88,12 +85,13 @@ class Sweep:
     @cached_property
     def chosen(self) -> Bools:
         """Each state's actions after its backup: policy iteration's own, or else the best ones."""
-        if self.policy is None or self.planner is not POLICY_ITERATION:
+        if self.policy is None or self.settings.planner is not POLICY_ITERATION:
             return self.best
         if not self.improves:
             return self.policy > 0
         first, held = self.best & (self.best.cumsum(axis=1) == 1), self.best & (self.policy == 1)
-        return np.asarray(np.where(held.any(axis=1, keepdims=True) & self.keeps_ties, held, first))
+        keeps = held.any(axis=1, keepdims=True) & (self.settings.ties == "keep")
+        return np.asarray(np.where(keeps, held, first))
 
     @cached_property
     def switched(self) -> Bools:
@@ -109,7 +107,7 @@ class Sweep:
     @property
     def threshold(self) -> float:
         """θ. While all values are below 1, it is that share of the largest."""
-        return self.theta * min(1.0, float(np.abs(self.after).max()))
+        return self.settings.theta * min(1.0, float(np.abs(self.after).max()))
 
     @property
     def has_settled(self) -> bool:
@@ -117,7 +115,7 @@ class Sweep:
 
     @property
     def is_last(self) -> bool:
-        if self.planner is POLICY_ITERATION:
+        if self.settings.planner is POLICY_ITERATION:
             return self.improves and not self.switched.any()
         return self.has_settled
 
@@ -200,11 +198,11 @@ class PlanMoment:
         values in policy evaluation, and the policy's own in policy iteration.
         """
         sweep, world = self.sweep, self.sweep.world
-        if sweep.planner is VALUE_ITERATION:
+        if sweep.policy is None:
             return best_actions(world, self.q)
-        if sweep.planner is POLICY_ITERATION and sweep.policy is not None:
+        if sweep.settings.planner is POLICY_ITERATION:
             return np.where(self._is_done[:, None], sweep.chosen, sweep.policy > 0)
-        return best_actions(world, model_of(world).backup(self.values, sweep.gamma))
+        return best_actions(world, model_of(world).backup(self.values, sweep.settings.gamma))
 
     @cached_property
     def backed_up(self) -> Bools:
@@ -213,8 +211,8 @@ class PlanMoment:
 
     def standing(self, solution: Solution) -> PlanStanding:
         sweep, world, truth = self.sweep, solution.world, solution.values
-        if sweep.planner is POLICY_EVALUATION and sweep.policy is not None:
-            truth = evaluate(world, sweep.policy, sweep.gamma)
+        if sweep.settings.planner is POLICY_EVALUATION and sweep.policy is not None:
+            truth = evaluate(world, sweep.policy, sweep.settings.gamma)
         errors = np.abs(self.values - truth)[world.acting & np.isfinite(truth)]
         is_optimal = score_greedy(world, self.actions.astype(float), solution).everywhere
         return PlanStanding(truth, float(errors.max()) if len(errors) else math.nan, is_optimal)

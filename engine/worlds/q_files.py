@@ -28,10 +28,6 @@ class LoadedTable(NamedTuple):
     kind: Literal["q", "v", "policy"] = "q"
 
 
-def read_q(path: Path, world: World) -> Floats:
-    return load_q(path, world)[0]
-
-
 def load_q(path: Path, world: World) -> tuple[Floats, str]:
     """The values, with 0 where unavailable, and what was assumed."""
     with contents(path, MOST_BYTES) as held:

@@ -4,11 +4,10 @@ import re
 from argparse import ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from importlib.util import find_spec
 from itertools import cycle
 from pathlib import Path
 
-from qtui.engine.errors import InputError, not_installed
+from qtui.engine.errors import InputError
 from qtui.engine.experiments.comparison import Comparison, comparing
 from qtui.engine.experiments.plan import EPISODES, MEASURES, OF_EPISODES, SEEDS, Plan, planned
 from qtui.engine.experiments.trials import Trial
@@ -27,7 +26,8 @@ from qtui.tui.reports import comparison as report
 from qtui.tui.reports.charts import Picture
 from qtui.tui.text import Span, paragraph
 
-EPISODES_FILE, FIGURE = Output("table of episodes"), Output("figure", (".png", ".pdf", ".svg"))
+FORMATS = ".png", ".pdf", ".svg"
+EPISODES_FILE, FIGURE = Output("table of episodes"), Output("figure", FORMATS, plotted=FORMATS)
 ROWS_AT_ONCE = 50_000
 FIGURE_TEXTS = {"--title": "title", "--xlabel": "x_label", "--ylabel": "y_label"}
 
@@ -68,8 +68,6 @@ def run(args: Namespace) -> None:
         raise InputError(f"{flag} would be ignored: it needs --plot")
     variants = variants_in(args.worlds, given(args, Settings, WorldOptions), args.label)
     plan = planned(variants, args.seeds, args.first, args.episodes, args.steps, args.measure)
-    check_plot(args.plot)
-
     if args.csv:
         with writing_in_parts(args.csv, EPISODES_FILE) as add:
             measures = [each.replace("greedy", "greedy_return") for each in _in_csv(plan)]
@@ -85,12 +83,6 @@ def run(args: Namespace) -> None:
         _show(comparison)
     for warning in report.warnings(comparison):
         complain(warning)
-
-
-def check_plot(path: Path | None) -> None:
-    """Refuse a figure that cannot be made, before the work starts."""
-    if path and not find_spec("matplotlib"):
-        raise not_installed("--plot", "matplotlib")
 
 
 def write_plot(path: Path | None, pictures: Callable[[], Sequence[Picture]]) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from qtui.engine.errors import InputError, unknown
 from qtui.engine.experiments.threads import results_of
 from qtui.engine.runs.jobs import Job
-from qtui.tui.cli.compare import add_shared_arguments, check_plot, write_plot
+from qtui.tui.cli.compare import add_shared_arguments, write_plot
 from qtui.tui.cli.destinations import write
 from qtui.tui.cli.output import follow, output_width, show, show_json
 from qtui.tui.cli.parser import Parser, count
@@ -50,8 +50,6 @@ def run(args: Namespace) -> None:
         raise InputError("--tune would be ignored: only `reproduce paper` has tuned settings")
     if args.save_tuned and not args.tune:
         raise InputError("--save-tuned would be ignored: it needs --tune")
-    check_plot(args.plot)
-
     reproducing, _ = EXPERIMENTS[name]
     options: dict[str, object] = {"seeds": args.seeds} if args.seeds else {}
     if args.tune:

@@ -10,7 +10,7 @@ from qtui.tui.cli.opening import add_run_arguments, open_run
 from qtui.tui.cli.output import follow
 from qtui.tui.cli.parser import Parser
 from qtui.tui.console import complain
-from qtui.tui.exports.snapshot import SNAPSHOT, check_format, write_snapshot
+from qtui.tui.exports.snapshot import SNAPSHOT, write_snapshot
 from qtui.tui.session.run_options import rival_of
 from qtui.tui.session.session import Session
 from qtui.tui.session.side_by_side import go_through
@@ -32,7 +32,6 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> None:
-    check_format(args.output)
     sessions = [Session(first := open_run(args))]
     if isinstance(first, Run) and args.goto:
         first.view.pop("stages", None)  # a saved view's are those of another step

@@ -4,7 +4,7 @@ import sys
 import tomllib
 from argparse import Namespace
 
-from qtui.engine.errors import unknown
+from qtui.engine.errors import require_known
 from qtui.engine.worlds.load import BUILT_IN
 from qtui.tui import palette
 from qtui.tui.cli.output import show
@@ -19,8 +19,7 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Namespace) -> None:
     if args.name is not None:
-        if args.name not in BUILT_IN:
-            raise unknown("world", args.name, BUILT_IN)
+        require_known("world", [args.name], BUILT_IN)
         sys.stdout.buffer.write(BUILT_IN[args.name].read_bytes())
         return
     rows = [

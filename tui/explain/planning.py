@@ -21,9 +21,9 @@ MOST_TERMS = 6
 MOST_ACTIONS = 8  # of more, only the best are worked out
 
 METHODS = {
-    VALUE_ITERATION: "each backup gives a state the value of its best action",
-    POLICY_EVALUATION: "each backup gives a state the mean value of π's actions",
-    POLICY_ITERATION: "sweeps evaluate π until V settles; one more makes π greedy; and again",
+    VALUE_ITERATION.name: "each backup gives a state the value of its best action",
+    POLICY_EVALUATION.name: "each backup gives a state the mean value of π's actions",
+    POLICY_ITERATION.name: "sweeps evaluate π until V settles; one more makes π greedy; and again",
 }
 
 
@@ -59,7 +59,7 @@ def _start(sweep: Sweep, words: Words) -> list[Stage]:
     why = aside("planning reads the world's probabilities p, which a learner never sees")
     return [
         Stage("start", [zero, why]),
-        Stage("method", [working(METHODS[sweep.planner])]),
+        Stage("method", [working(METHODS[sweep.settings.algo])]),
         Stage("backup", [working(_formula(words))]),
         Stage("sweep", [working(f"one backup of each of {states}")]),
     ]
@@ -97,7 +97,7 @@ def _new_action(sweep: Sweep, state: int, words: Words) -> Stage:
     chosen = Span(words.action(int(sweep.chosen[state].argmax())), palette.UPDATED)
     verb, tie = "becomes" if sweep.switched[state] else "stays", ""
     if sweep.best[state].sum() > 1:
-        keeps = sweep.keeps_ties and not sweep.switched[state]
+        keeps = sweep.settings.ties == "keep" and not sweep.switched[state]
         tie = "; in a tie it keeps its action" if keeps else "; in a tie it takes the first"
     return Stage("π(s)", [working(words.formula("argmax Q(s,·): it "), f"{verb} ", chosen, tie)])
 
@@ -107,7 +107,7 @@ def _sum(sweep: Sweep, state: int, action: int, words: Words) -> Line:
 
     A reward that all outcomes share is taken out: `−1 + 0.9 × (0.8 × 4 + 0.2 × 1) = 2.06`.
     """
-    terms, convert, gamma = sweep.terms(state, action), words.world.convert, sweep.gamma
+    terms, convert, gamma = sweep.terms(state, action), words.world.convert, sweep.settings.gamma
     total = convert(float(sweep.q[state, action]))
     if len(terms) > MOST_TERMS:
         return line(f"a sum over {len(terms)} outcomes = ", Span(number(total), palette.STRONG))
@@ -139,7 +139,7 @@ def headline(plan: PlanMoment) -> Span:
     sweep = plan.sweep
     if not plan.made:
         return Span("Ready to plan", palette.STRONG)
-    if sweep.planner is POLICY_ITERATION:
+    if sweep.settings.planner is POLICY_ITERATION:
         doing = "Improving" if sweep.improves else "Evaluating"
         doing = "Evaluated" if plan.ends_sweep and sweep.has_settled else doing
         doing = "Improved" if plan.ends_sweep and sweep.improves else doing
@@ -154,7 +154,7 @@ def headline(plan: PlanMoment) -> Span:
 def progress(plan: PlanMoment) -> list[Line]:
     """What the last finished sweep did, and what follows from that."""
     if not (sweep := plan.sweep if plan.ends_sweep else plan.earlier):
-        return [line(f"It sweeps until no value moves by {plan.sweep.theta:g}.")]
+        return [line(f"It sweeps until no value moves by {plan.sweep.settings.theta:g}.")]
     if sweep.improves:
         count = int(sweep.switched.sum())
         did = f"changed π in {counted(count, 'state') if count else 'no state'}"
@@ -168,7 +168,7 @@ def progress(plan: PlanMoment) -> list[Line]:
 
 
 def facts(plan: PlanMoment, standing: PlanStanding) -> list[list[Line]]:
-    planner = plan.sweep.planner
+    planner = plan.sweep.settings.planner
     whose = "π" if planner is POLICY_ITERATION else "greedy policy"
     verdict = Span("optimal everywhere", palette.GOOD) if standing.is_optimal else "not optimal"
     truth = "π's exact values" if planner is POLICY_EVALUATION else "V*"

@@ -1,28 +1,19 @@
 """One screen, or a part of it, as a file."""
 
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
 
-from qtui.engine.errors import not_installed
 from qtui.engine.files import writing
 from qtui.engine.outputs import Output
 from qtui.tui.exports.shapes import DARK, LIGHT, drawing_of
 from qtui.tui.exports.svg import as_svg
 from qtui.tui.text import Line, plain
 
-SNAPSHOT = Output("snapshot", (".svg", ".png", ".txt"))
-
-
-def check_format(path: Path) -> None:
-    SNAPSHOT.check_name(path)
-    if path.suffix.lower() == ".png" and not find_spec("matplotlib"):
-        raise not_installed("a .png file", "matplotlib")
+SNAPSHOT = Output("snapshot", (".svg", ".png", ".txt"), plotted=(".png",))
 
 
 def write_snapshot(path: Path, lines: Sequence[Line], title: str, dark: bool) -> str:
     """Returns a warning, if some of the text could not be drawn."""
-    check_format(path)
     suffix, drawing, missing = path.suffix.lower(), drawing_of(lines, DARK if dark else LIGHT), ""
     with writing(path, SNAPSHOT) as file:
         if suffix == ".png":

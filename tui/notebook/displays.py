@@ -113,7 +113,7 @@ def _view(shown: ShownStep, layer: str | None, light: bool) -> RunView:
     suitable = [name for name, each in LAYERS.items() if each.suits(view)]
     if layer is not None and layer not in suitable:
         raise unknown("layer", str(layer), suitable)
-    if layer_of(view).needs_exact and view.can_be_solved:
+    if layer_of(view).needs_exact and view.snapshot.knows_world:
         view.solve_now()
     return view
 

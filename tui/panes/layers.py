@@ -36,7 +36,7 @@ class Layer(Contents):
 
     @classmethod
     def suits(cls, view: RunView) -> bool:
-        return view.can_be_solved or not cls.needs_exact
+        return view.snapshot.knows_world or not cls.needs_exact
 
     def titles(self, shows_values: bool) -> list[str]:
         """For tiles, longest first."""

@@ -124,7 +124,7 @@ def _verdict(view: RunView) -> tuple[Span, list[Wordings]]:
     if not view.is_judged:
         large = "So large a world is solved only once a layer needs it."
         unknown = "The world is unknown, so its true Q is unknown too."
-        return _strong("No verdict"), [[line(large if view.can_be_solved else unknown)]]
+        return _strong("No verdict"), [[line(large if view.snapshot.knows_world else unknown)]]
     if not standing:
         return Span("Working it out", palette.FAINT), []
     headline, meaning = VERDICTS[standing.verdict]

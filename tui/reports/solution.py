@@ -56,7 +56,7 @@ def answer_lines(
 
 def plan_lines(plan: PlanMoment, width: int) -> list[Line]:
     """Where planning has got to."""
-    whose = "policy's" if plan.sweep.planner is POLICY_ITERATION else "greedy"
+    whose = "policy's" if plan.sweep.settings.planner is POLICY_ITERATION else "greedy"
     return _pictured(plan.sweep.world, plan.values, plan.actions, "estimated", whose, width)
 
 

@@ -120,13 +120,8 @@ def gentlest(scores: Floats) -> int:
 
 
 def stored_tunings() -> dict[Case, Tuning]:
-    return {
-        Case(world, slip_to, init, int(life_time)): Tuning(**best)
-        for world, readings in tomllib.loads(STORED.read_text("utf-8")).items()
-        for slip_to, inits in readings.items()
-        for init, life_times in inits.items()
-        for life_time, best in life_times.items()
-    }
+    stored = tomllib.loads(STORED.read_text("utf-8"))
+    return {c: Tuning(**stored[c.world][c.slip_to][c.init][str(c.life_time)]) for c in CASES}
 
 
 def as_toml(tunings: Mapping[Case, Tuning]) -> str:

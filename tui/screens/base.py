@@ -10,6 +10,7 @@ from textual import events
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.screen import Screen
+from textual.widget import Widget
 
 from qtui.engine.errors import InputError
 from qtui.engine.outputs import Output, may_replace
@@ -45,22 +46,19 @@ class QtuiScreen(Screen[Result], Controls, inherit_bindings=False):
 
     AUTO_FOCUS = ""
     app: TerminalApp
+    content: Sequence[Widget]  # what is above the foot line
 
     def __init__(self, options: ViewOptions) -> None:
         super().__init__()
         self.options, self._foot = options, Foot(options, "foot")
         self.message: Line = []  # shown until the next key
 
-    def content(self) -> ComposeResult:
-        """The widgets above the foot line."""
-        raise NotImplementedError
-
     def warning(self) -> str:
         """What takes the hints' place for as long as it holds."""
         return ""
 
     def compose(self) -> ComposeResult:
-        yield Vertical(*self.content(), id="content")
+        yield Vertical(*self.content, id="content")
         yield self._foot
 
     def draw(self) -> None:
@@ -180,9 +178,7 @@ class Help(QtuiScreen[None]):
     def __init__(self, options: ViewOptions, page: Callable[[int], list[Line]]) -> None:
         super().__init__(options)
         self._page = Page(options, "Help", page)
-
-    def content(self) -> ComposeResult:
-        yield self._page
+        self.content = [self._page]
 
     def keymap(self) -> list[Key]:
         return [

@@ -9,8 +9,6 @@ from qtui.engine.options import Option, options_of
 from qtui.engine.runs.run import timeline_of
 from qtui.engine.runs.timeline import Timeline
 from qtui.engine.trust import part_of
-from qtui.engine.worlds.build import build_world
-from qtui.engine.worlds.changes import apply_options
 from qtui.engine.worlds.layout import CLIFF, GOAL, HOLE
 from qtui.engine.worlds.load import BUILT_IN, load_world
 from qtui.engine.worlds.options import WorldOptions
@@ -138,7 +136,7 @@ class Choices:
             given = methods_in(given)
             given.pop("init", None)  # each world has its own start and numbers
         elif name not in options_of(Settings) and world.definition:
-            world = build_world(world.name, apply_options(world.definition, **{name: value}))
+            world = load_world(world, **{name: value})
         else:
             given = given | {name: value}
         try:

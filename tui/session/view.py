@@ -85,7 +85,7 @@ class RunView:
     def __init__(self, shown: ShownStep, options: ViewOptions) -> None:
         self.shown, self.options = shown, options
         self.sides: Sequence[RunView] = [self]  # the views on the screen, this one among them
-        self.letter = ""  # A or B, when side by side
+        self.letter = ""  # 1 or 2, when side by side
         self.label = ""  # what sets it apart from the other side
         self.exact, self._trend = Exact(), Trend()
         self._judged: Snapshot | None = None  # the one that `exact` is about
@@ -108,12 +108,9 @@ class RunView:
         return self.is_judged and self._judged is not self.snapshot
 
     @property
-    def can_be_solved(self) -> bool:
-        return self.snapshot.knows_world
-
-    @property
     def is_judged(self) -> bool:
-        return self.can_be_solved and (self.world.shape[0] <= LARGE or self.options.wants_exact)
+        is_wanted = self.world.shape[0] <= LARGE or self.options.wants_exact
+        return self.snapshot.knows_world and is_wanted
 
     @property
     def centre(self) -> int:

@@ -80,7 +80,7 @@ def _backups(sweep: Sweep, wanted: int) -> list[tuple[Sweep, int]]:
 
 def _the_rule(sweep: Sweep, words: Words) -> list[str]:
     if sweep.improves:
-        tie = "keep the action that has π = 1, or else " * sweep.keeps_ties
+        tie = "keep the action that has π = 1, or else " * (sweep.settings.ties == "keep")
         result = words.formula("new action = argmax Q(s,·). ") + f"In a tie, {tie}take the first."
     elif sweep.policy is None:
         result = words.formula("new V(s) = max Q(s,·)")
@@ -88,7 +88,7 @@ def _the_rule(sweep: Sweep, words: Words) -> list[str]:
         result = "new V(s) = Σ π × Q(s,a), over the actions of s"
     reads = "the values as they were before its sweep began"
     return [
-        f"γ = {sweep.gamma:.10g}.",
+        f"γ = {sweep.settings.gamma:.10g}.",
         f"Q(s,a) = Σ p × ({words.r} + γ × V(s′)), over the outcomes of a in s",
         result,
         f"If s′ is marked {END}, V(s′) counts as 0. "

@@ -44,10 +44,9 @@ def _the_working(prelude: Prelude, states: list[int], words: Words) -> list[Stag
     reasons: dict[int, dict[int, str]] = {}
     for index in np.flatnonzero(np.isin(probes.states, states)).tolist():
         probe = prelude.describe(index)
-        number, ahead = int(numbers[probe.state]), int(numbers[probe.next_state])
-        if probes.reached_goal[index, 0] or (not probe.terminated and 0 < ahead == number - 1):
+        if not prelude.fallbacks[probe.state, probe.action]:  # so it led one boundary nearer
             move = f"{words.pair(probe.state, probe.action)} → {words.state(probe.next_state).text}"
-            reasons.setdefault(number, {}).setdefault(probe.state, move)
+            reasons.setdefault(int(numbers[probe.state]), {}).setdefault(probe.state, move)
     lines = {f"boundary {k}": "; ".join(reasons[k].values()) for k in sorted(reasons)}
     if stranded := [words.state(s).text for s in states if numbers[s] == STRANDED]:
         lines["stranded"] = f"no chain of probes leads to a goal from {', '.join(stranded)}"

@@ -12,7 +12,7 @@ from qtui.engine.planning.evaluation import evaluate, greedy_policy, start_value
 def test_many_tables_score_as_each_does_alone(name, gamma, compiled, rough, monkeypatch):
     """Few distinct values make ties, and at γ = 1 loops."""
     monkeypatch.setattr("qtui.engine.experiments.scoring.MOST_AT_ONCE", 2000)
-    monkeypatch.setattr("qtui.engine.planning.tiered.worth_compiling", lambda *_: compiled)
+    monkeypatch.setattr("qtui.engine.compiling.WORTH_COMPILING", -1 if compiled else np.inf)
     if not compiled:
         monkeypatch.setattr("qtui.engine.experiments.scoring._lay_out._compiled", None)
     world = load_world(rough if name == "rough" else name)

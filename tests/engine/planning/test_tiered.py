@@ -4,15 +4,7 @@ import sys
 from collections import defaultdict
 
 from qtui.engine import compiling
-from qtui.engine.planning import (
-    best_first,
-    elimination,
-    induction,
-    iteration,
-    ordering,
-    structure,
-    tiered,
-)
+from qtui.engine.planning import best_first, elimination, induction, iteration, ordering, structure
 from qtui.engine.planning.evaluation import expected_steps, greedy_policy
 from qtui.engine.planning.solver import solve
 from qtui.engine.worlds.load import load_world
@@ -48,8 +40,8 @@ def test_compiled_and_plain_give_the_same_bits(monkeypatch):
 
 def test_a_loop_does_not_wait_again_once_another_has_loaded_numba(monkeypatch):
     monkeypatch.setattr(compiling, "_work_so_far", defaultdict(float))
-    monkeypatch.setattr(tiered, "compiled", lambda loop, example: lambda: "compiled")
-    big, small = (tiered.Tiered(lambda: "plain") for _ in range(2))
+    monkeypatch.setattr(compiling, "compiled", lambda loop, example: lambda: "compiled")
+    big, small = (compiling.Tiered(lambda: "plain") for _ in range(2))
     assert small(operations=1) == "plain"
     assert big(operations=1e9) == small(operations=1) == "compiled"
 

@@ -90,7 +90,7 @@ def test_an_intervention_drops_the_future_until_it_is_undone():
     run.bookmarks, future = {"early": 5, "late": 70}, run.q
     run.goto(30)
     run.intervene(SetValue(30, 36, 0, -50.0))
-    assert (run.has_future, run.bookmarks) == (False, {"early": 5})
+    assert (run.furthest, run.bookmarks) == (run.steps, {"early": 5})
     finish(run.undo())
     assert (run.position, run.furthest, run.bookmarks) == (30, 80, {"early": 5, "late": 70})
     run.goto(80)

@@ -88,7 +88,7 @@ def test_undo_after_opening_brings_back_the_future_that_was_dropped(tmp_path):
     assert (loaded.position, loaded.furthest, loaded.bookmarks) == (20, 100, {"late": 90})
     loaded.goto(100)
     np.testing.assert_array_equal(loaded.q, future)
-    assert finish(loaded.undo()) == Change(80, "epsilon", 0.5) and not loaded.can_undo
+    assert finish(loaded.undo()) == Change(80, "epsilon", 0.5) and not loaded.dropped
 
 
 def test_the_view_comes_back_as_it_was_given(tmp_path):

@@ -38,7 +38,7 @@ def test_the_step_after_the_change_is_the_first_in_the_new_world(corridor):
     snapshot = run.snapshot()
     assert snapshot.world is corridor.changes[0].world
     assert snapshot.interventions == (ChangeWorld(3, snapshot.world, planned=True),)
-    assert not run.can_undo and run.interventions == []
+    assert not run.dropped and run.interventions == []
 
 
 def test_a_save_from_before_the_change_still_comes_to_it(corridor, tmp_path):
@@ -117,4 +117,4 @@ def test_a_world_of_another_size_is_refused():
     run = Run("cliff")
     with pytest.raises(InputError, match="keep its size"):
         run.intervene(ChangeWorld(0, load_world("maze")))
-    assert not run.can_undo
+    assert not run.dropped

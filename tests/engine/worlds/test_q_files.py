@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from qtui.engine.errors import InputError
 from qtui.engine.worlds.load import load_world
-from qtui.engine.worlds.q_files import load_q, load_table, read_q, write_q
+from qtui.engine.worlds.q_files import load_q, load_table, write_q
 
 LAKE, SEMINAR = load_world("lake"), load_world("seminar")
 
@@ -72,7 +72,7 @@ def read(tmp_path_factory):
 
     def read(content, world=LAKE):
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_q(path, world)
+        return load_q(path, world)[0]
 
     return read
 
@@ -82,7 +82,7 @@ def read(tmp_path_factory):
 def test_an_export_loads_back_exactly(tmp_path, name, file):
     world, path = load_world(name), tmp_path / file
     write_q(path, world, some_q(world))
-    assert np.array_equal(read_q(path, world), some_q(world))
+    assert np.array_equal(load_q(path, world)[0], some_q(world))
     plain = np.load(path) if file == "q.npy" else np.loadtxt(path, delimiter=",")
     assert np.array_equal(plain, frame(world), equal_nan=True)
 
@@ -401,7 +401,7 @@ def test_json_from_pandas(tmp_path, orient):
     table = table.rename_axis("state").reset_index() if orient == "records" else table
     table[::-1].to_json(tmp_path / "q.json", orient=orient, double_precision=15)
     live = LAKE.available
-    assert read_q(tmp_path / "q.json", LAKE)[live] == pytest.approx(some_q(LAKE)[live])
+    assert load_q(tmp_path / "q.json", LAKE)[0][live] == pytest.approx(some_q(LAKE)[live])
 
 
 def test_values_that_are_all_nan_are_not_taken_for_a_policy(tmp_path):

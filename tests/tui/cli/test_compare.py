@@ -146,7 +146,7 @@ def test_a_run_too_short_for_any_episode_says_so(command, tmp_path):
 
 
 def test_without_matplotlib_nothing_runs(command, monkeypatch):
-    monkeypatch.setattr("qtui.tui.cli.compare.find_spec", lambda name: None)
+    monkeypatch.setattr("qtui.engine.outputs.find_spec", lambda name: None)
     status, out, err = command("compare cliff --seeds 1e6 --plot f.png")
     assert (status, out) == (2, "") and "pip install matplotlib" in err
 

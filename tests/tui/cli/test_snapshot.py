@@ -114,7 +114,7 @@ def test_refusals_write_nothing(command, folder, words, message):
 
 
 def test_a_png_without_matplotlib_says_what_to_install(command, folder, monkeypatch):
-    monkeypatch.setattr("qtui.tui.exports.snapshot.find_spec", lambda name: None)
+    monkeypatch.setattr("qtui.engine.outputs.find_spec", lambda name: None)
     assert "pip install matplotlib" in command("snapshot maze --output s.png").err
 
 

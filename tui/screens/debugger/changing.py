@@ -80,7 +80,7 @@ async def undo(debugger: Debugger) -> None:
     """The steps after the change go with it, so ask first if any of them has a bookmark."""
     session = debugger.workspace.alone()
     run = session.run
-    if run.can_undo:
+    if run.dropped:
         changed_at = run.interventions[-1].step
         if later := [name for name, step in run.bookmarks.items() if step > changed_at]:
             lost = f"{counted(len(later), 'bookmark')} after it ({', '.join(later[:5])})"
@@ -107,7 +107,7 @@ async def intervene(
         return f"{described(at(run.position), session.words)}; u undoes it"
 
     await debugger.move_each(lambda session: session.goto(run.position))  # play may be stopping
-    if run.position >= 0 and run.has_future:
+    if 0 <= run.position < run.furthest:
         ahead = counted(run.furthest - run.steps, "step")
         await debugger.confirm(f"Drop the {ahead} ahead of this one? (u brings them back)")
     await debugger.move(move())

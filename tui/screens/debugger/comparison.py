@@ -2,8 +2,6 @@
 
 from functools import partial
 
-from textual.app import ComposeResult
-
 from qtui.engine.experiments.comparison import Comparison, comparing
 from qtui.engine.experiments.plan import MEASURES, planned
 from qtui.engine.experiments.variants import Variant, variants_of
@@ -32,11 +30,9 @@ class ComparisonScreen(QtuiScreen[tuple[Variant, int]]):
         self._comparison, self._plan, self._measure = comparison, comparison.plan, MEASURES[0]
         self._menu = Menu(options, "Results", self._table, headings=1)
         self._menu.styles.height = len(self._plan.variants) + 3
-
-    def content(self) -> ComposeResult:
-        about = report.heading(self._comparison).split(" · ")
-        yield Drawn(self.options, "curves", self._curves, "Compare", lambda: [*about])
-        yield self._menu
+        about = report.heading(comparison).split(" · ")
+        curves = Drawn(options, "curves", self._curves, "Compare", lambda: [*about])
+        self.content = [curves, self._menu]
 
     def keymap(self) -> list[Key]:
         return [

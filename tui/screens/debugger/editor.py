@@ -4,8 +4,6 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from textual.app import ComposeResult
-
 from qtui.engine.errors import InputError
 from qtui.engine.files import writing
 from qtui.engine.options import Number, parsed
@@ -105,6 +103,7 @@ class Editor(QtuiScreen[None]):
     def __init__(self, debugger: Debugger, edited: EditedMap) -> None:
         super().__init__(debugger.options)
         self._debugger, self._edited, self._map = debugger, edited, MapPane(self.options, edited)
+        self.content = [self._map]
         self._ways_on = [
             Key("enter", self._start, "run it afresh"),
             Key("k", partial(self._start, keeps_q=True), "keeping Q"),
@@ -113,9 +112,6 @@ class Editor(QtuiScreen[None]):
             Key("S", self._save, "save"),
             Key("q escape", self._leave, "close"),
         ]
-
-    def content(self) -> ComposeResult:
-        yield self._map
 
     def keymap(self) -> list[Key]:
         return [

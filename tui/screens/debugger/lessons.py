@@ -3,8 +3,6 @@
 from itertools import cycle
 from time import monotonic
 
-from textual.app import ComposeResult
-
 from qtui.tui import palette
 from qtui.tui.lessons import LESSONS
 from qtui.tui.lessons.script import Lesson, load_lesson
@@ -121,11 +119,8 @@ class Lessons(QtuiScreen[Lesson]):
         super().__init__(options)
         self._lessons, self._preview = list(map(load_lesson, LESSONS)), Preview(options)
         self._menu = Menu(options, "Lessons", self._rows, on_move=self._follow_cursor)
-
-    def content(self) -> ComposeResult:
-        yield self._menu
-        yield Drawn(self.options, "about", self._about, "About", self._length)
-        yield self._preview
+        about = Drawn(options, "about", self._about, "About", self._length)
+        self.content = [self._menu, about, self._preview]
 
     def keymap(self) -> list[Key]:
         return [

@@ -4,9 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from itertools import count
 
-from textual.app import ComposeResult
-
-from qtui.engine.errors import InputError, unknown
+from qtui.engine.errors import InputError, require_known
 from qtui.engine.runs.conditions import parse_condition
 from qtui.engine.runs.timeline import Timeline
 from qtui.tui import palette
@@ -42,12 +40,9 @@ class Breakpoints(QtuiScreen[None]):
         super().__init__(debugger.options)
         self._view, self._keep = debugger.view, partial(_set_breakpoints, debugger)
         self._menu = Menu(self.options, "Breakpoints", self._rows, self._advice)
-
-    def content(self) -> ComposeResult:
-        yield self._menu
         listed = PLANNING_EXAMPLES if self._view.shown.plans else EXAMPLES
-        examples = columns([(c, Span(what, palette.FAINT)) for c, what in listed.items()], "<<")
-        yield Drawn(self.options, "examples", lambda *size: examples, "Examples")
+        rows = columns([(c, Span(what, palette.FAINT)) for c, what in listed.items()], "<<")
+        self.content = [self._menu, Drawn(self.options, "examples", lambda *_: rows, "Examples")]
 
     def keymap(self) -> list[Key]:
         edits = [
@@ -130,8 +125,7 @@ async def mark(debugger: Debugger, name: str = "") -> None:
 
 
 async def unmark(debugger: Debugger, name: str) -> None:
-    if name not in debugger.view.shown.bookmarks:
-        raise unknown("bookmark", name, debugger.view.shown.bookmarks)
+    require_known("bookmark", [name], debugger.view.shown.bookmarks)
     await _edit(debugger, lambda timeline: timeline.bookmarks.pop(name, 0))
     debugger.say(f"removed the bookmark {name}")
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 
 from textual import events
-from textual.app import ComposeResult
 
 from qtui.engine.errors import InputError
 from qtui.engine.runs.timeline import Timeline
@@ -48,11 +47,8 @@ class Picker(QtuiScreen[None]):
         self._form = Menu(self.options, "New run", self._rows, second_click="space")
         self._preview = Preview(self.options)
         self._previewed: object = None
-
-    def content(self) -> ComposeResult:
-        yield self._form
-        yield self._preview
-        yield Drawn(self.options, "about", self._about, "About", self._flag)
+        about = Drawn(self.options, "about", self._about, "About", self._flag)
+        self.content = [self._form, self._preview, about]
 
     def keymap(self) -> list[Key]:
         return [

@@ -60,7 +60,7 @@ class Sweeping(Mode):
 async def plan(debugger: Debugger) -> None:
     view, options = debugger.view, debugger.options
     now, state = view.snapshot.settings, view.centre
-    if not view.can_be_solved or math.isnan(now.gamma):
+    if not view.snapshot.knows_world or math.isnan(now.gamma):
         raise InputError("planning needs the world's table and γ. Give --world and --gamma")
     fresh = Settings(algo=VALUE_ITERATION.name, gamma=now.gamma)
     await Sweeping(debugger).begin(now if now.planner else fresh)

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from textual.geometry import Region
 
-from qtui.engine.errors import InputError, unknown
+from qtui.engine.errors import unknown
 from qtui.engine.outputs import Q_TABLE, SAVED_RUN, SUFFIX
 from qtui.engine.worlds.q_files import write_q
-from qtui.tui.exports.snapshot import SNAPSHOT, check_format, write_snapshot
+from qtui.tui.exports.snapshot import SNAPSHOT, write_snapshot
 from qtui.tui.lessons.appending import append_stop
 from qtui.tui.screens.debugger.screen import Debugger
 from qtui.tui.session.typed import quoted, typed_path
@@ -25,8 +25,7 @@ async def save(debugger: Debugger, name: str = "") -> None:
 
 async def export(debugger: Debugger, name: str) -> None:
     run, path = debugger.workspace.alone().run, typed_path(name)
-    if path.suffix.lower() not in Q_TABLE.suffixes:
-        raise InputError("name a file that ends in .npy or .csv")
+    Q_TABLE.check_name(path)
     await debugger.confirm_overwrite(path, Q_TABLE)
     await debugger.app.runner.call(lambda: write_q(path, run.world_at(run.steps), run.q))
     debugger.say(f"wrote the Q-table to {path}")
@@ -36,7 +35,7 @@ async def snapshot(debugger: Debugger, text: str) -> None:
     name, _, pane = text.rpartition(" ")
     if not name or "." in pane:  # a file's name may hold spaces
         name, pane = text, ""
-    check_format(path := typed_path(name))
+    SNAPSHOT.check_name(path := typed_path(name))
     lines = await picture(debugger, path, pane)
     await debugger.confirm_overwrite(path, SNAPSHOT)
     title, dark = debugger.view.world.name, debugger.options.dark

@@ -6,7 +6,6 @@ An action either moves the runs along (`move`), or replaces them with others (`s
 from collections.abc import Callable, Iterable
 
 from textual import events
-from textual.app import ComposeResult
 
 from qtui.engine.errors import InputError
 from qtui.engine.runs.timeline import Timeline
@@ -43,6 +42,7 @@ class Debugger(QtuiScreen[None]):
     def __init__(self, workspace: Workspace, usual_mode: Callable[["Debugger"], Mode]) -> None:
         super().__init__(workspace.options)
         self.workspace, self.board = workspace, Board(workspace.view)
+        self.content = [self.board]
         self.speed = 5  # steps a second, at which p plays
         self.pace, self.stops_at_any_key = "", False  # these count only while it is playing
         self.typed_commands: list[str] = []
@@ -53,9 +53,6 @@ class Debugger(QtuiScreen[None]):
     @property
     def view(self) -> RunView:
         return self.workspace.view
-
-    def content(self) -> ComposeResult:
-        yield self.board
 
     def keymap(self) -> list[Key]:
         return [key for mode in self._modes for key in mode.keymap()]

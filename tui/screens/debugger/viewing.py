@@ -1,6 +1,6 @@
-"""Changing what is shown, and asking why. None of it changes the runs."""
+"""Changing what is shown. None of it changes the runs."""
 
-from qtui.engine.errors import InputError, unknown
+from qtui.engine.errors import InputError, require_known
 from qtui.tui import themes
 from qtui.tui.panes.layers import LAYERS, layer_of
 from qtui.tui.screens.debugger.screen import Debugger
@@ -18,8 +18,7 @@ def next_layer(debugger: Debugger, by: int = 1) -> None:
 
 
 def show_layer(debugger: Debugger, name: str) -> None:
-    if name not in LAYERS:
-        raise unknown("layer", name, LAYERS)
+    require_known("layer", [name], LAYERS)
     if name not in layer_names(debugger):
         needs = "the world's table" if LAYERS[name].needs_exact else "a run that starts by probing"
         needs = "an agent, and planning has none" if debugger.view.shown.plans else needs

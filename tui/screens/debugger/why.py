@@ -5,7 +5,6 @@ from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
-from textual.app import ComposeResult
 
 from qtui.engine.errors import InputError
 from qtui.engine.runs import search
@@ -70,10 +69,7 @@ class History(QtuiScreen[Write]):
         )
         self._state, self._action = _entry_in_question(view)
         self._found, self._written = NOTHING_YET, cache(view.words.value)
-
-    def content(self) -> ComposeResult:
-        yield Drawn(self.options, "plot", self._plot, "Why", self._value)
-        yield self._menu
+        self.content = [Drawn(self.options, "plot", self._plot, "Why", self._value), self._menu]
 
     def keymap(self) -> list[Key]:
         return [
