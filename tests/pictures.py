@@ -47,7 +47,7 @@ class Seen:
         self.lines = self.pane.body(*size)
         self.rows = [plain(each) for each in self.lines]
         self.text = "\n".join(self.rows)
-        self.title = plain(joined(" · ", self.pane.details()))
+        self.title = plain(joined(" · ", self.pane.about))
         self.legend = " ".join(self.rows[-1].split()) if self.rows else ""
         self.styles = [
             [Style.parse(s or "none") for t, s in each for _ in t] for each in self.lines

@@ -58,11 +58,6 @@ TRUE_HEAT = {
 }
 
 
-def heat(share: float) -> str:
-    """The style of a value that lies this far, from 0 to 1, along its axis."""
-    return on(HEAT[int(min(max(share, 0.0), 0.999) * len(HEAT))])
-
-
 def on(background: str) -> str:
     """The style of text on a colour: black or white, whichever contrasts more."""
     if background in _BASIC.values():

@@ -1,4 +1,7 @@
-"""Styled lines, built from spans and never from markup, so that users' text stays text."""
+"""Styled lines, built from spans and never from markup, so that users' text stays text.
+
+ASCII spells some symbols out. Whatever measures, cuts or wraps a line takes it as it will be shown.
+"""
 
 import re
 import unicodedata
@@ -31,7 +34,6 @@ for _dots in range(256):  # braille, by which of its rows have dots
     _GLYPHS[chr(0x2800 + _dots)] = " '-'.:.:"[_rows]
 _ASCII = str.maketrans(_WORDS | _GLYPHS)
 _UNSAFE = {"Cc", "Cf", "Cs", "Zl", "Zp"}  # escapes, direction marks, line breaks
-_SHOWN_ON_SPACES = {"reverse", "underline", "on"}
 
 
 class Charset:
@@ -64,25 +66,12 @@ def joined(separator: Part, parts: Iterable[Part]) -> Line:
     return line(*[piece for part in parts if part for piece in (separator, part)][1:])
 
 
-def merged(spans: Line) -> Line:
-    """With neighbours that look alike as one, since each span costs its own escape codes."""
-    result: Line = []
-    for text, style in spans:
-        last = result[-1].style if result else ""
-        is_blank = text.isspace() and _SHOWN_ON_SPACES.isdisjoint(f"{style} {last}".split())
-        if result and (last == style or is_blank):
-            result[-1] = Span(result[-1].text + text, last)
-        elif text:
-            result.append(Span(text, style))
-    return result
-
-
 def plain(spans: Line) -> str:
     return "".join(span.text for span in spans)
 
 
 def width_of(spans: Line) -> int:
-    return sum(cell_len(span.text) for span in spans)
+    return sum(cell_len(spelled_text(span.text)) for span in spans)
 
 
 def printable(text: str) -> str:
@@ -93,7 +82,7 @@ def printable(text: str) -> str:
 
 
 def spelled_text(text: str) -> str:
-    """Text as it will be shown. ASCII spells some symbols out, so measure it after this."""
+    """Text as it will be shown."""
     text = printable(text)
     if charset.is_ascii and not text.isascii():
         text = "".join(map(_letter, text.translate(_ASCII)))
@@ -118,38 +107,35 @@ def spelled(spans: Line) -> Line:
 
 
 def fitted(text: str, width: int) -> str:
-    """Padded or cut to a width."""
-    text = printable(text)
-    if cell_len(text) > width > 0:
-        return set_cell_size(text, width - 1) + "…"
-    return set_cell_size(text, max(0, width))
+    return plain(padded([Span(text)], width))
 
 
 def shortened(text: str, width: int) -> str:
-    return fitted(text, min(width, cell_len(text)))
+    return fitted(text, min(width, spelled_width(text)))
 
 
 def padded(spans: Line, width: int) -> Line:
     """Padded or cut to a width."""
     kept: Line = []
-    for text, style in spans:
+    for text, style in spelled(spans):
         if cell_len(text) > width:
-            return [*kept, Span(fitted(text, width), style)]
+            cut = set_cell_size(text, width - 1) + spelled_text("…") if width > 0 else ""
+            return [*kept, Span(cut, style)]
         kept.append(Span(text, style))
         width -= cell_len(text)
     return [*kept, Span(" " * width)] if width else kept
 
 
-def wrapped(spans: Line, width: int, indent: int = 0) -> list[Line]:
+def paragraph(width: int, *parts: Part, indent: int = 0) -> list[Line]:
     """Broken at spaces, with the later lines indented."""
-    if width_of(spans) <= width:
+    if width_of(spans := spelled(line(*parts))) <= width:
         return [spans]
     indent = min(indent, width // 2)
     lines: list[Line] = [[]]
     used = 0
     room = max(2, width - indent)
-    parts = [Span(part, style) for text, style in spans for part in re.findall(r"\S+|\s+", text)]
-    for is_gap, group in groupby(parts, lambda part: part.text.isspace()):
+    pieces = [Span(each, style) for text, style in spans for each in re.findall(r"\S+|\s+", text)]
+    for is_gap, group in groupby(pieces, lambda piece: piece.text.isspace()):
         word = list(group)  # it may change style within
         chopped = ([Span(piece, style)] for text, style in word for piece in chop_cells(text, room))
         for unbroken in [word] if width_of(word) <= room else chopped:
@@ -160,10 +146,6 @@ def wrapped(spans: Line, width: int, indent: int = 0) -> list[Line]:
             used += width_of(unbroken)
     trimmed = (each[:-1] if each and each[-1].text.isspace() else each for each in lines)
     return [padded(each, min(width, width_of(each))) for each in trimmed]
-
-
-def paragraph(width: int, *parts: Part, indent: int = 0) -> list[Line]:
-    return wrapped(spelled(line(*parts)), width, indent)
 
 
 def flowed(items: Iterable[Line], width: int, gap: str = "  ") -> list[Line]:
@@ -184,7 +166,7 @@ def beside(left: list[Line], right: list[Line], left_width: int) -> list[Line]:
 
 def columns(rows: Iterable[Iterable[Part]], align: str) -> list[Line]:
     """A table. `align` has a < or > for each column."""
-    cells = [[spelled(line(cell)) for cell in row] for row in rows]
+    cells = [[line(cell) for cell in row] for row in rows]
     widths = [max(map(width_of, column)) for column in zip(*cells, strict=True)]
 
     def aligned(cell: Line, width: int, side: str) -> Line:

@@ -1,5 +1,6 @@
 """The main screens as text. After a wanted change, redraw them with --update-snapshots."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -20,7 +21,7 @@ def test_a_screen_is_as_it_was_last_approved(name, app, request, interpreted):
     for command in commands:
         screen.command(command)
     screen.until(lambda: not screen.app.workspace.awaits_exact)
-    screen.until(lambda: "Working it out" not in screen.text)
+    screen.until(lambda: not re.search("Working it out|Ready to learn", screen.text))
     approved = Path(__file__).parent / "snapshots" / f"{name}.txt"
     if request.config.getoption("--update-snapshots"):
         approved.write_text(screen.text + "\n", encoding="utf-8")

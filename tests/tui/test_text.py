@@ -7,14 +7,13 @@ from qtui.tui.text import (
     charset,
     columns,
     joined,
-    merged,
     padded,
+    paragraph,
     plain,
     printable,
     spelled,
     spelled_text,
     width_of,
-    wrapped,
 )
 
 LINES = st.lists(st.builds(Span, st.text("ab 미로α", max_size=12)), max_size=5)
@@ -44,14 +43,14 @@ def test_a_padded_line_has_exactly_its_width(spans, width):
 
 @given(LINES, st.integers(4, 30), st.integers(0, 12))
 def test_wrapping_fits_and_loses_nothing(spans, width, indent):
-    lines = wrapped(spans, width, indent)
+    lines = paragraph(width, spans, indent=indent)
     assert max(map(width_of, lines)) <= width
     assert "".join(map(plain, lines)).replace(" ", "") == plain(spans).replace(" ", "")
 
 
 def test_wrapping_breaks_at_spaces_and_not_between_spans():
     spans = [Span("best is ("), Span("left", "bold"), Span(") here")]
-    assert [plain(each) for each in wrapped(spans, 13, 2)] == ["best is", "  (left) here"]
+    assert [plain(each) for each in paragraph(13, spans, indent=2)] == ["best is", "  (left) here"]
 
 
 def test_columns_line_up_with_wide_characters():
@@ -61,8 +60,3 @@ def test_columns_line_up_with_wide_characters():
 
 def test_joining_skips_empty_parts():
     assert plain(joined(", ", ["a", "", [], Span("b")])) == "a, b"
-
-
-def test_merging_keeps_a_background_behind_spaces():
-    spans = [Span("a"), Span("  ", "on red"), Span(" "), Span("b", "bold"), Span(" ")]
-    assert merged(spans) == [Span("a"), Span("  ", "on red"), Span(" "), Span("b ", "bold")]

@@ -20,23 +20,12 @@ from qtui.tui.drawing.sheet import Box, chip
 from qtui.tui.drawing.tiles import draw_tables, suits_tables
 from qtui.tui.drawing.tiling import following
 from qtui.tui.numbers import number, percent, signed, table_number
-from qtui.tui.text import (
-    Line,
-    Span,
-    first_fitting,
-    fitted,
-    joined,
-    line,
-    padded,
-    plain,
-    shortened,
-    spelled,
-    width_of,
-)
+from qtui.tui.text import Line, Span, first_fitting, joined, line, padded, shortened, width_of
 
 LONGEST_NAME, LONGEST_IN_ROW = 16, 6  # of a state
 MOST_OUTCOMES = 12  # of one action; more would never fit on its line
 CLOSEST = 11  # columns from one state to the next, unless the world asks for a row
+NUMERIC = set("−.0123456789")  # a shaft just before one of these would read as a minus
 MARGIN, LEAST_CHART_ROWS = 5, 7  # the margin is for the numbers up the side of a chart
 
 
@@ -119,9 +108,9 @@ class Branches(Diagram):
         for row, action in enumerate(shown, top):
             style = palette.STRONG if action in greedy else palette.FAINT
             branch = Span(" ╰─ " if action == actions[-1] else " ├─ ", palette.FAINT)
-            name = Span(fitted(names[action], wide) + " ", style)
+            name = padded([Span(names[action], style)], wide)
             label = padded(labels[action], max(map(width_of, labels.values())))
-            x = self._put(0, row, state, line(branch, name, label, Span(" ─▶", style)))
+            x = self._put(0, row, state, line(branch, name, " ", label, Span(" ─▶", style)))
             self._outcomes(x, row, state, action)
 
     def _outcomes(self, x: int, row: int, state: int, action: int) -> None:
@@ -139,7 +128,7 @@ class Branches(Diagram):
 
     def _put(self, x: int, row: int, state: int, spans: Line) -> int:
         """Half of a number would be another number, so what does not fit is left out."""
-        fits = x + width_of(spelled(spans)) <= self.sheet.width or not x
+        fits = x + width_of(spans) <= self.sheet.width or not x
         end = self.sheet.put(x, row, spans if fits else [Span("…".ljust(self.sheet.width))])
         self.sheet.link(Box(x, row, end - x, 1), state)
         return end
@@ -292,10 +281,8 @@ class Chain(Diagram):
 
     def _draw(self, arrow: Arrow, x: int, row: int, glyphs: str) -> None:
         glyphs = glyphs.replace("─", "━") if arrow.is_taken or arrow.is_greedy else glyphs
-        if self.overlay.move and arrow.is_taken:
-            self.sheet.stroke(x, row, glyphs, self.overlay.move.paint)
-        else:
-            self.sheet.write(x, row, glyphs, "" if arrow.is_greedy else palette.FAINT)
+        move, usual = self.overlay.move, "" if arrow.is_greedy else palette.FAINT
+        self.sheet.write(x, row, glyphs, move.paint if move and arrow.is_taken else usual)
 
     def _caption(self, arrow: Arrow, room: int, paid: bool = True, valued: bool = True) -> Line:
         """The action, its chance, its reward and its label, in the fullest words that fit."""
@@ -309,8 +296,7 @@ class Chain(Diagram):
             label = self._label(arrow, words + 2) if valued else []
             spans = joined(" ", [named, odds if words > 5 else "", reward.text and reward, label])
             if width_of(spans) <= room - (not is_sure):
-                gap = " " * (valued and width_of(spans) + 4 <= room)
-                return line(gap, spans, gap)
+                return line(" ", spans, " ") if valued and width_of(spans) + 4 <= room else spans
         return []
 
     def _label(self, arrow: Arrow, room: int) -> Line:
@@ -319,8 +305,8 @@ class Chain(Diagram):
 
     def _put(self, middle: int, row: int, spans: Line, width: int = 0) -> None:
         """Centred, or at the left of a centred column of some `width`."""
-        gap = " " * (plain(spans)[:1] in set("−.0123456789"))  # a shaft would read as a minus
-        left = middle - max(width, width_of(spelled(spans))) // 2
+        gap = " " * any(first.text[:1] in NUMERIC for first in spans[:1])
+        left = middle - max(width, width_of(spans)) // 2
         self.sheet.put(left - len(gap), row, line(gap, spans))
 
 

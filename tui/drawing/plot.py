@@ -9,7 +9,7 @@ from qtui.engine.arrays import Floats
 from qtui.tui import palette
 from qtui.tui.drawing.axis import Axis
 from qtui.tui.numbers import number, table_number
-from qtui.tui.text import Line, Span
+from qtui.tui.text import Line, Span, spelled_text
 
 LABEL_WIDTH = 6
 ARROW_SPACING = 6  # columns between the arrows of a curve that stays off the plot
@@ -22,7 +22,6 @@ class Series(NamedTuple):
     style: str = palette.SERIES[0]
     mark: str = ""  # a letter or digit set into the curve, to tell curves apart without colour
     band: tuple[Floats, Floats] | None = None
-    points: bool = False  # whether each point is marked, in place of one place on the curve
 
 
 def plot(
@@ -40,7 +39,8 @@ def plot(
     """Curves over a y axis. Where one is beyond that axis, arrows at the edge point to it.
 
     `level` is a dotted line across, and each of `events` is one upright. With `x_label`, the last
-    line is an x axis. `x_ticks` maps places to labels, which take a line of their own.
+    line is an x axis. `x_ticks` maps places to labels, which take a line of their own. With them,
+    each point of a curve is marked.
     """
     columns, rows = width - LABEL_WIDTH - 1, height - (x_label is not None) - bool(x_ticks)
     curves = [curve for curve in curves if np.isfinite(curve.y).any()]
@@ -54,7 +54,7 @@ def plot(
             canvas.band(curve.x, curve.band, curve.style)
     canvas.guides(level, events)
     for index, curve in enumerate(curves, 1):
-        canvas.curve(curve, mark_at=index / (len(curves) + 1))
+        canvas.curve(curve, index / (len(curves) + 1), marks_points=bool(x_ticks))
 
     ticks = y.ticks(max(2, 1 + rows // 3)) if rows > 1 else []
     labels = {canvas.row(tick): table_number(tick, LABEL_WIDTH) + "┤" for tick in ticks}
@@ -67,7 +67,7 @@ def plot(
         under.append(_spaced({canvas.column(at): text for at, text in x_ticks.items()}, columns))
     if x_label is not None:
         first, last = ("", "") if x_ticks else map(axis_number, x[:2])
-        under.append(first + x_label.center(columns - len(first) - len(last)) + last)
+        under.append(first + spelled_text(x_label).center(columns - len(first) - len(last)) + last)
     return lines + [[Span(" " * (LABEL_WIDTH + 1) + text, palette.FAINT)] for text in under]
 
 
@@ -106,7 +106,7 @@ class _Canvas:
             row, within = divmod(int(self._dot_rows(self._y.shares(level))), 4)
             self.cells[row] = [Span(chr(0x2800 + _DOTS[within][0]), palette.FAINT)] * self._columns
 
-    def curve(self, curve: Series, mark_at: float) -> None:
+    def curve(self, curve: Series, mark_at: float, *, marks_points: bool) -> None:
         heights, bold = self._heights(curve.x, curve.y), f"bold {curve.style}"
         drawn = np.flatnonzero(np.isfinite(heights)).tolist()
         inside, last_arrow = [], -ARROW_SPACING
@@ -117,10 +117,10 @@ class _Canvas:
                 self._dot(x, y, curve.style)
             if 0 <= here <= self._last_dot:
                 inside.append(x)
-            elif x // 2 >= last_arrow + ARROW_SPACING and not curve.points:
+            elif x // 2 >= last_arrow + ARROW_SPACING and not marks_points:
                 last_arrow = x // 2
                 self.cells[-(here > 0)][x // 2] = Span("↓" if here > 0 else "↑", bold)
-        if curve.points:
+        if marks_points:
             for x, y in np.c_[curve.x, curve.y][np.isfinite(curve.y)].tolist():
                 mark = "↓" if y < self._y.low else "↑" if y > self._y.high else curve.mark or "•"
                 self.cells[self.row(y)][self.column(x)] = Span(mark, bold)

@@ -20,6 +20,9 @@ from qtui.tui.text import Line, Span, spelled_text, spelled_width
 
 LIGHT = "not bold"  # the style of lesser text on paint
 
+# Letters have the colour of a paint, or a style. On paint, that takes the colour that reads best.
+Ink = Paint | str
+
 
 class Box(NamedTuple):
     x: int
@@ -50,7 +53,7 @@ class Sheet:
         self.pixels = np.zeros((2 * self.height, self.width), np.int64)
         self._letters = [[" "] * self.width for _ in range(self.height)]
         self._inks = np.zeros((self.height, self.width), np.int64)  # 0 where there is no letter
-        self._ink_numbers: dict[str | Paint | None, int] = {None: 0}
+        self._ink_numbers: dict[Ink | None, int] = {None: 0}
         self._states = np.full((self.height, self.width), -1)
 
     def link(self, box: Box, states: int | Ints) -> None:
@@ -68,12 +71,17 @@ class Sheet:
         area = self.pixels[_cut(y, len(pixels)), _cut(x, pixels.shape[1])]
         area[:] = pixels[_cut(max(0, -y), len(area)), _cut(max(0, -x), area.shape[1])]
 
-    def write(self, x: int, row: int, text: str, style: str = "", on: Paint = PAPER) -> int:
-        """Returns the column after the text. On paint, its colour is the one that reads best."""
-        length = self._set(x, row, text, style)
+    def write(self, x: int, row: int, text: str, ink: Ink = "", on: Paint = PAPER) -> int:
+        """Returns the column after the text."""
+        cells = _cells(spelled_text(text))
+        kept, left = cells[max(0, -x) : max(0, self.width - x)], max(0, x)
+        if kept and 0 <= row < self.height:
+            self._letters[row][left : left + len(kept)] = kept
+            number = self._ink_numbers.setdefault(ink, len(self._ink_numbers))
+            self._inks[row, left : left + len(kept)] = number
         if on != PAPER:
-            self.fill(Box(x, row, length, 1), on)
-        return x + length
+            self.fill(Box(x, row, len(cells), 1), on)
+        return x + len(cells)
 
     def put(self, x: int, row: int, spans: Line) -> int:
         """Write a styled line. Returns the column after it."""
@@ -85,15 +93,11 @@ class Sheet:
         """Write with the middle of the text at column `x`."""
         self.write(x - spelled_width(text) // 2, row, text, style, on)
 
-    def stroke(self, x: int, row: int, glyphs: str, paint: Paint) -> None:
-        """Draw with characters, in a paint's colour."""
-        self._set(x, row, glyphs, paint)
-
     def outline(self, box: Box, paint: Paint) -> None:
         for row, ends in (box.row, "╭╮"), (box.bottom - 1, "╰╯"):
-            self.stroke(box.x, row, ends[0] + "─" * (box.width - 2) + ends[1], paint)
+            self.write(box.x, row, ends[0] + "─" * (box.width - 2) + ends[1], paint)
         for row, x in product(range(box.row + 1, box.bottom - 1), (box.x, box.right - 1)):
-            self.stroke(x, row, "│", paint)
+            self.write(x, row, "│", paint)
 
     def lines(self) -> list[Line]:
         # A letter stands on the lower pixel's paint; so does all, where there are no half-blocks.
@@ -110,15 +114,6 @@ class Sheet:
             text = "".join(letters[first:last]) if ink else filler * (last - first)
             spans.append(Span(set_cell_size(text, last - first), style))
         return spans
-
-    def _set(self, x: int, row: int, text: str, ink: str | Paint) -> int:
-        """Returns how many cells the text takes."""
-        cells = _cells(spelled_text(text))
-        kept, x = cells[max(0, -x) : max(0, self.width - x)], max(0, x)
-        if kept and 0 <= row < self.height:
-            number = self._ink_numbers.setdefault(ink, len(self._ink_numbers))
-            self._letters[row][x : x + len(kept)], self._inks[row, x : x + len(kept)] = kept, number
-        return len(cells)
 
 
 def chip(text: str, paint: Paint, display: Display) -> Span:
@@ -138,7 +133,7 @@ def _cells(text: str) -> list[str]:
 
 
 @cache
-def _look(ink: str | Paint | None, upper: Paint, lower: Paint, display: Display) -> tuple[str, str]:
+def _look(ink: Ink | None, upper: Paint, lower: Paint, display: Display) -> tuple[str, str]:
     """The character for a cell that has no letter, and the cell's style."""
     above, below = paints.colour(upper, display), paints.colour(lower, display)
     if above != below:

@@ -104,7 +104,7 @@ class Tile(NamedTuple):
             shape = (np.array([list(row) for row in bits]) == "1").repeat(scale, 0).repeat(scale, 1)
             x, y = box.middle - shape.shape[1] // 2, 2 * box.row + box.rows - (len(shape) + 1) // 2
             sheet.paste(x, y, np.where(shape, paints.ink_on(ground, sheet.display), ground))
-            sheet.stroke(box.x, box.row, number, ground)
+            sheet.write(box.x, box.row, number, ground)
         return scale > 0
 
     def paint_wedges(self, colours: Mapping[Way, Paint]) -> None:
@@ -227,7 +227,7 @@ class TileWriter:
             if is_lit and names and not MOVES.get(names[0], (1, 0))[0]:
                 whole = Place(0, 0, tile.box.width)
                 x, _, width, _ = places.arrows if self.shows_boundaries else whole
-                self._sheet.stroke(tile.box.x + x, tile.box.row, "━" * width, paints.WHITE)
+                self._sheet.write(tile.box.x + x, tile.box.row, "━" * width, paints.WHITE)
             tile.put(places.arrows, text, style=style)
         else:
             for way in filter(any, (MOVES.get(name, (0, 0)) for name in names)):

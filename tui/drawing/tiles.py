@@ -76,7 +76,7 @@ def _draw_gaps(scene: Scene, tiling: Tiling, links: dict[int, Way]) -> None:
             sheet.outline(Box(box.x - 1, box.row - 1, box.width + 2, box.rows + 2), mark.paint)
     for state, way in links.items():
         if box := tiling.box_of(state):
-            sheet.stroke(*_gap(box, way), "┃" if way[0] else "━", paints.ROUTE)
+            sheet.write(*_gap(box, way), "┃" if way[0] else "━", paints.ROUTE)
     if (move := overlay.move) and (box := tiling.box_of(move.state)):
         chosen = MOVES.get(contents.action_names[move.action])
         for went, paint in (chosen, move.paint), (move.slip, paints.MISHAP):
@@ -229,10 +229,8 @@ def _number_edges(sheet: Sheet, tiling: Tiling, room: Box) -> None:
 
 def suits_tables(tables: Tables, width: int, height: int) -> bool:
     panels, rows, columns = tables.shape
-    return (
-        rows + HEADINGS <= height
-        and panels * (2 * columns + 1) + _label_margin(tables) <= width + 1
-    )
+    least_width = panels * (2 * columns + 1) - 1 + _label_margin(tables)
+    return rows + HEADINGS <= height and least_width <= width
 
 
 @dataclass(frozen=True)

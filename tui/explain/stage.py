@@ -8,7 +8,7 @@ from qtui.engine.learning.settings import POLICY_EVALUATION, Settings
 from qtui.engine.worlds.world import World
 from qtui.tui import palette
 from qtui.tui.numbers import number, signed
-from qtui.tui.text import Line, Part, Span, line, spelled, width_of, wrapped
+from qtui.tui.text import Line, Part, Span, line, paragraph, width_of
 
 LABEL_WIDTH = 9
 NARROW = 56  # columns
@@ -53,10 +53,10 @@ def laid_out(stages: list[Stage], width: int, rank: int = ASIDE) -> list[Line]:
         texts = [it.spans if width >= NARROW or it.brief is None else it.brief for it in kept]
         for index, text in enumerate(filter(None, texts)):
             margin = Span(f"{label if index == 0 else '':{LABEL_WIDTH}}", palette.STRONG)
-            spans = spelled([margin, *text])
+            spans = [margin, *text]
             if width_of(spans) > width and spans[1].text.isspace():
                 del spans[1]  # better whole than lined up
-            lines += wrapped(spans, width, LABEL_WIDTH if width < NARROW else LABEL_WIDTH + 2)
+            lines += paragraph(width, spans, indent=LABEL_WIDTH + (0 if width < NARROW else 2))
     return lines
 
 

@@ -122,17 +122,14 @@ def _events(stops: Sequence[FilmedStop]) -> Iterator[tuple[float, str, str]]:
             time += stop.seconds / (len(stop.screens) - 1) if index else 0
             changed = {row: spans for row, spans in enumerate(screen) if shown.get(row) != spans}
             shown |= changed
-            yield (
-                time,
-                "o",
-                "".join(f"\x1b[{r + 1}H{_coded(spans)}" for r, spans in changed.items()),
-            )
+            yield time, "o", "".join(map(_coded, changed, changed.values()))
         time += LOOKING_SECONDS + len(plain(stop.caption).split()) / WORDS_A_SECOND
     yield time, "o", "\x1b[?25h"
 
 
-def _coded(spans: Line) -> str:
-    return "".join(Style.parse(style or "none").render(printable(text)) for text, style in spans)
+def _coded(row: int, spans: Line) -> str:
+    codes = (Style.parse(style or "none").render(printable(text)) for text, style in spans)
+    return f"\x1b[{row + 1}H{''.join(codes)}"
 
 
 def _marked(text: str, style: str) -> str:

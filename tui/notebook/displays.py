@@ -126,7 +126,7 @@ def _grid(view: RunView, title: str = "") -> list[Line]:
 
 def _pane(pane: Pane, rows: int, title: str = "") -> list[Line]:
     body = pane.body(WIDTH, rows) + [[]] * rows
-    names = [Span(title or pane.TITLE, palette.STRONG), *pane.details()]
+    names = [Span(title or pane.TITLE, palette.STRONG), *pane.about]
     heading = joined(Span(" · ", palette.FAINT), [each for each in names if width_of(line(each))])
     rule = Span("─" * (WIDTH - width_of(heading) - 1), palette.FAINT)
     return [padded(each, WIDTH) for each in (line(heading, " ", rule), *body[:rows])]

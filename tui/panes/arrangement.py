@@ -89,6 +89,7 @@ def _wishes_of_one(view: RunView, width: int, room: int) -> list[Wish]:
     fine = whole + 1, whole + 2, double + 2, triple + 2, edged + 1  # with their numbers and legend
     grids = _grid_wishes(view.world, width, room)
     scores = view.snapshot.settings.exploration.choosing is not Choosing.BY_COIN  # they take a line
+    roomy_update = max(min(7 + scores, room // 4), min(FULL_UPDATE, room // 5))
     wishes = [
         {"grid": 4, "update": 5, "stats": 1},
         {"grid": (whole + 3) // 2},  # a small map of it
@@ -96,10 +97,7 @@ def _wishes_of_one(view: RunView, width: int, room: int) -> list[Wish]:
         {"grid": double, "update": 6 + (scores and room < 30)},
         {"grid": double + 1, "stats": min(4, room // 6)},
         *(wish for wish in grids if wish["grid"] in fine),
-        {
-            "update": max(min(7 + scores, room // 4), min(FULL_UPDATE, room // 5)),
-            "stats": room // 7,
-        },
+        {"update": roomy_update, "stats": room // 7},
         *grids,
         *({"update": min(FULL_UPDATE, rows), "stats": rows} for rows in range(13)),
     ]

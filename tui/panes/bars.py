@@ -11,7 +11,7 @@ from qtui.tui.drawing.sheet import Sheet
 from qtui.tui.explain.stage import method_summary
 from qtui.tui.panes.pane import Pane
 from qtui.tui.session.view import RunView
-from qtui.tui.text import Line, Span, joined, line, padded, paragraph, spelled, width_of
+from qtui.tui.text import Line, Span, joined, line, padded, paragraph, width_of
 
 PHASE_WIDTH = 13  # columns of the timeline for each phase before learning, if there is room
 WIDEST_CAPTION = 110
@@ -34,7 +34,7 @@ class Header(Pane):
         first = run_name(view) if view.letter else Span("qtui  " * (width > 90), palette.KEY)
         # From the fullest wording to the briefest.
         for kept, clock in product(range(len(names), 0, -1), self._clocks(width)):
-            about = spelled(line(first, " · ".join(names[:kept])))
+            about = line(first, " · ".join(names[:kept]))
             if width_of(about) < (room := width - width_of(clock) - 1):
                 break
         return [line(padded(about, max(0, room)), " ", clock)]

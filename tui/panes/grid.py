@@ -26,7 +26,7 @@ from qtui.tui.panes.layers import LAYERS, Layer, layer_of
 from qtui.tui.panes.pane import MORE, Pane
 from qtui.tui.session.typed import cell_condition
 from qtui.tui.session.view import RunView, ViewOptions
-from qtui.tui.text import Line, Part, Span, flowed, joined, line, padded, spelled, width_of
+from qtui.tui.text import Line, Part, Span, flowed, joined, line, padded, width_of
 
 WIND = Mark("↑", paints.WIND, "wind")
 ROUTE = Mark("━", paints.PAPER, "greedy route")
@@ -117,7 +117,7 @@ class GridPane(Pane):
             words.insert(0, Span(f"explored {chosen}", palette.EXPLORED))
         elif not self.tiles.tiling.has_gaps:
             words.insert(0, Span(f"chose {chosen}", palette.UPDATED))
-        return spelled(joined(", ", words))
+        return joined(", ", words)
 
     def _sign_keys(self, overlay: Overlay) -> list[Line]:
         marks, display = set(overlay.signs.values()), self.options.display
@@ -128,15 +128,14 @@ class GridPane(Pane):
         """The move on the right, and on the left as many keys to the picture as fit."""
         marks = [*layer.keys, *[contents.AGENT] * (overlay.agent is not None)]
         if tiles := self.tiles:
-            marks += [
-                GUESS if tiles.shows_values else GUESS._replace(sign="dim:")
-            ] * tiles.has_guesses
+            guess = GUESS if tiles.shows_values else GUESS._replace(sign="dim:")
+            marks += [guess] * tiles.has_guesses
             marks += [ROUTE] * bool(overlay.route) + [BOUNDARY] * tiles.shows_boundaries
             marks += [WIND] * bool(tiles.tiling.layout.wind)
         keys = [layer.ramp(), *self._sign_keys(overlay)]
         keys += [mark.key(self.sheet.display) for mark in marks]
         room = width - width_of(move := self._move_in_words(overlay))
-        return line(padded(_first_line(keys, room - bool(move)), room), move)
+        return padded(line(padded(_first_line(keys, room - bool(move)), room), move), width)
 
 
 def signs(options: ViewOptions) -> list[Line]:
@@ -157,7 +156,7 @@ def signs(options: ViewOptions) -> list[Line]:
 
 def _first_line(keys: list[Line], width: int) -> Line:
     """As many whole keys as fit, from the first."""
-    lines = flowed((spelled(key) for key in keys if key), width)
+    lines = flowed(filter(None, keys), width)
     return lines[0] if lines and width_of(lines[0]) <= width else []
 
 

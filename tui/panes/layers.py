@@ -40,7 +40,7 @@ class Layer(Contents):
 
     def titles(self, shows_values: bool) -> list[str]:
         """For tiles, longest first."""
-        return [self.title]
+        return [self.title, self.title.partition(":")[0]]
 
     def numbers(self, states: Ints) -> Floats:
         """In the units that users see; NaN for nothing to show."""
@@ -274,9 +274,6 @@ class NaiveModel(Layer):
     @classmethod
     def suits(cls, view: RunView) -> bool:
         return view.snapshot.prelude is not None
-
-    def titles(self, shows_values: bool) -> list[str]:
-        return [self.title, "naive model"]
 
     def grounds(self, states: Ints) -> Ints:
         assert self.snapshot.naive_model is not None

@@ -35,10 +35,6 @@ class Lines(Widget):
         """What is inside the border. Lines that are too long or too many are cut."""
         raise NotImplementedError
 
-    def details(self) -> list[Part]:
-        """It is asked for after `body`."""
-        return list(self.about)
-
     def click(self, x: int, y: int) -> None:
         """The mouse was pressed, or dragged, at this place in the body."""
 
@@ -73,7 +69,7 @@ class Lines(Widget):
 
     def render_line(self, y: int) -> Strip:
         """A click asks for a line too, even one that has not been drawn yet."""
-        spans = spelled(line(*self.__lines[y : y + 1]))
+        spans = line(*self.__lines[y : y + 1])
         base, width = self.__base, self.__width
         segments = [Segment(text, _on(base, style)) for text, style in padded(spans, width) if text]
         return Strip(segments, width)
@@ -104,10 +100,10 @@ class Lines(Widget):
         gap, marked = "" if self.gutter.left else " ", self.has_focus
         style = palette.KEY if self.options.colours and not gap else "reverse bold"
         title = Span(f"{gap}{self.TITLE}{gap}", style if marked else palette.STRONG)
-        details = [part for part in self.details() if width_of(line(part))]
+        details = [part for part in self.about if width_of(line(part))]
         for kept in range(len(details), -1, -1):
             about = joined(Span(" · ", palette.FAINT), details[:kept])
-            spans = spelled(line(title, line(" " if gap else "  ", about, gap) if about else ""))
+            spans = line(title, line(" " if gap else "  ", about, gap) if about else "")
             if width_of(spans) <= width - 2:
                 break
         return spans
@@ -128,15 +124,13 @@ class Drawn(Lines):
         super().__init__(options, id)
 
     def body(self, width: int, height: int) -> list[Line]:
+        self.about = self._details()
         return self._body(width, height)
-
-    def details(self) -> list[Part]:
-        return self._details()
 
 
 def as_text(spans: Line) -> Text:
     """For stock widgets, which would read a string as markup."""
-    return Text.assemble(*spans)
+    return Text.assemble(*spelled(spans))
 
 
 @lru_cache(1 << 13)

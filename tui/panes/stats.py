@@ -17,7 +17,7 @@ from qtui.tui.panes.bars import run_name
 from qtui.tui.panes.pane import MORE, Pane
 from qtui.tui.panes.stats_curves import curves_of, draw_curve, standing_of
 from qtui.tui.session.view import RunView
-from qtui.tui.text import Line, Span, beside, line, spelled, wrapped
+from qtui.tui.text import Line, Span, beside, line, paragraph
 
 WORDS_WIDTH, PLOT_WIDTH = 57, 38  # the second is the least for each of several plots
 LOW = 4  # rows, up to which the verdict moves into the title
@@ -83,7 +83,7 @@ class StatsPane(Pane):
         """One or two across, and one or two down."""
         sides = self.view.sides
         if not (curves := curves_of(sides)[:most]):
-            return wrapped([Span("A curve will be here.", palette.FAINT)], width)
+            return paragraph(width, Span("A curve will be here.", palette.FAINT))
         across = max(1, min(width // (PLOT_WIDTH + 4 * (len(sides) - 1)), len(curves), 2))
         down = 2 if len(curves) > across and height >= 10 else 1
         wide, tall = width // across, (height + 1) // down - 1
@@ -107,7 +107,7 @@ def _words(view: RunView, width: int, height: int, in_full: bool = False) -> lis
 
 def _wrapped(wordings: Wordings, width: int, rows: int) -> list[Line]:
     """The longest wording that fits, or nothing."""
-    blocks = (wrapped(spelled(each), width) for each in wordings)
+    blocks = (paragraph(width, each) for each in wordings)
     return next((block for block in blocks if len(block) <= rows), [])
 
 

@@ -17,7 +17,7 @@ from qtui.tui.drawing.axis import Axis, round_above
 from qtui.tui.drawing.plot import LABEL_WIDTH, Series, axis_number, plot
 from qtui.tui.numbers import AVERAGED_EPISODES, percent, table_number
 from qtui.tui.session.view import RunView
-from qtui.tui.text import Line, Span, joined, line, spelled, width_of
+from qtui.tui.text import Line, Span, joined, line, width_of
 
 NEAR_STEPS = 100  # a verdict that is so few steps old still holds
 SMOOTHED_OVER = 16  # a noisy curve is a moving mean over this part of its axis
@@ -80,7 +80,7 @@ def draw_curve(curve: Curve, views: Sequence[RunView], width: int, height: int) 
     if not now:
         notes = "  none finished yet" * (unit != "step")
     headings = [
-        spelled(line(_faint(f"{indent}{title} "), joined(" and ", now), _faint(note)))
+        line(_faint(f"{indent}{title} "), joined(" and ", now), _faint(note))
         for note, indent, title in product((notes, ""), (" " * (LABEL_WIDTH + 1), ""), titles)
     ]
     runs = zip(points, palette.SERIES, views, strict=False)

@@ -83,7 +83,7 @@ def _draw_scores(sheet: Sheet, view: RunView, decision: Decision, name: str, pai
         share = np.interp(score, (min(finite), max(finite)), (0.1, 0.9)) if score < math.inf else 1
         length = max(1, round((sheet.width - 24) * float(np.nan_to_num(share))))
         sheet.write(0, row, fitted(view.words.action(action), 9), palette.FAINT)
-        sheet.stroke(10, row, "■" * length, paint if action == chosen else paints.WALL)
+        sheet.write(10, row, "■" * length, paint if action == chosen else paints.WALL)
         sheet.write(11 + length, row, view.words.score(score) + f" ◀ {name}" * (action == chosen))
 
 

@@ -21,7 +21,7 @@ USUAL_LINES = 14  # kept for the present step under the earlier ones, so that it
 class UpdatePane(Pane):
     NAME, TITLE = "update", "Update"
 
-    def details(self) -> list[Part]:
+    def _progress(self) -> list[Part]:
         shown, before = self.view.shown, self.view.snapshot.before
         if plan := shown.snapshot.plan:
             states = len(self.view.world.acting_states)
@@ -34,6 +34,7 @@ class UpdatePane(Pane):
 
     def body(self, width: int, height: int) -> list[Line]:
         view, shown, snapshot = self.view, self.view.shown, self.view.snapshot
+        self.about = self._progress()
         picked, latest = self.options.picked, snapshot.interventions[-3:]
         changes = (explain_intervention(each, snapshot, view.words) for each in latest)
         notes = [*shown.notes, *changes, *(misled(view, picked) if picked is not None else [])]

@@ -9,7 +9,7 @@ from qtui.tui.explain.stage import REASON, WORKING, laid_out
 from qtui.tui.explain.verdict import CHECK_WIDTH, MARKS, check_line, check_name, where
 from qtui.tui.numbers import counted
 from qtui.tui.panes.pane import Pane
-from qtui.tui.text import Line, Span, flowed, line, padded, paragraph, plain, spelled, width_of
+from qtui.tui.text import Line, Span, flowed, line, padded, paragraph, plain, width_of
 
 FEWEST_LINES = 3  # of source, before the cause is spelled out too
 GAP = 3  # columns between a line and its values
@@ -48,7 +48,7 @@ class SourcePane(Pane):
         texts = {each.place: self._numbered(each, judged, indent, digits) for each in near}
         noted = [each for each in near if each.note]
         widest = max((width_of(texts[each.place]) for each in noted), default=0)
-        column = min([widest + GAP, *(width - width_of(spelled(each.note)) for each in noted)])
+        column = min([widest + GAP, *(width - width_of(each.note) for each in noted)])
         shown = {}
         for each in near:
             lines = _with_note(each, texts[each.place], column, width, digits + 2 * GAP)
@@ -63,7 +63,7 @@ class SourcePane(Pane):
         text = [each.text[0]._replace(text=each.text[0].text[indent:]), *each.text[1:]]
         if each.distance > 0:
             text = [Span(plain(text), palette.FAINT)]
-        return spelled(line(mark, Span(f" {each.place.line:>{digits}}  ", palette.FAINT), text))
+        return line(mark, Span(f" {each.place.line:>{digits}}  ", palette.FAINT), text)
 
 
 def _tinted(spans: Line, tint: str) -> Line:
@@ -72,7 +72,7 @@ def _tinted(spans: Line, tint: str) -> Line:
 
 def _with_note(each: Listed, text: Line, column: int, width: int, indent: int) -> list[Line]:
     """A note goes beside its line if it fits. The lines that matter may take more rows."""
-    note = spelled(each.note if each.distance <= 0 else [Span(plain(each.note), palette.FAINT)])
+    note = each.note if each.distance <= 0 else [Span(plain(each.note), palette.FAINT)]
     column = max(column, width_of(text) + 2)
     if column + width_of(note) <= width:
         return [line(padded(text, column), note)]
@@ -99,7 +99,7 @@ class ChecksPane(Pane):
         explained = list(Check)
         if height < len(Check):
             marks = (line(MARKS[r], f" {check_name(c)}") for c, r in verdict.checks.items())
-            lines = flowed(map(spelled, marks), width)
+            lines = flowed(marks, width)
             explained = [c for c, result in verdict.checks.items() if result is Result.UNCHECKED]
         for check in explained:
             lines += paragraph(width, check_line(verdict, check), indent=CHECK_WIDTH)

@@ -8,22 +8,11 @@ import numpy as np
 
 from qtui.engine.experiments.estimates import Curve, Estimate
 from qtui.tui import palette
-from qtui.tui.drawing.axis import Axis
+from qtui.tui.drawing.axis import Axis, Scale
+from qtui.tui.drawing.paints import Display, ground
 from qtui.tui.drawing.plot import Series, axis_number, plot
 from qtui.tui.numbers import decimals_for, number, table_number
-from qtui.tui.text import (
-    Line,
-    Span,
-    charset,
-    columns,
-    flowed,
-    padded,
-    paragraph,
-    spelled,
-    spelled_text,
-    width_of,
-    wrapped,
-)
+from qtui.tui.text import Line, Span, charset, columns, flowed, padded, paragraph, spelled, width_of
 
 MOST_BANDS = 4  # in a terminal, more would only blot each other out
 WIDEST_NUMBER = 7  # in a heat map
@@ -64,18 +53,12 @@ class HeatMap:
     score: str  # what the cells hold
     x_ticks: list[str]
     y_ticks: list[str]
-    cells: dict[tuple[int, int], Estimate]  # by row and column
-    scale: Axis
-    more_is_better: bool  # the better end of the scale is the lighter
+    cells: list[list[Estimate]]  # by row and column
+    scale: Scale
     best: tuple[int, int] | None  # if the best of all is in this map
 
-    def share(self, cell: Estimate) -> float:
-        """How far a cell is along the scale. NaN for a mean that leaves seeds out."""
-        share = np.nan if cell.left_out else float(self.scale.shares(cell.mean).clip(0, 1))
-        return share if self.more_is_better else 1 - share
-
     def text(self, cell: Estimate) -> str:
-        decimals = min(decimals_for(self.scale[:2]), decimals_for([cell.mean]) + 1)
+        decimals = min(decimals_for(self.scale.axis[:2]), decimals_for([cell.mean]) + 1)
         mean = table_number(cell.mean, WIDEST_NUMBER, decimals)
         return "*" * bool(cell.left_out) + mean if cell.count else "–"
 
@@ -87,11 +70,12 @@ def heat_map_lines(heat: HeatMap, width: int) -> list[Line]:
     """The best cell is in brackets. A map that is too wide is turned on its side."""
     rows = [[Span(f"{text} ", palette.FAINT) for text in (heat.x_label, *heat.x_ticks)]]
     rows += [[Span(f"{heat.y_label} {y} ".lstrip(), palette.FAINT)] for y in heat.y_ticks]
-    for place, cell in heat.cells.items():
-        text, is_best = heat.text(cell), place == heat.best
-        style = palette.FAINT if cell.left_out else palette.heat(heat.share(cell))
+    for y, x in np.ndindex(len(heat.y_ticks), len(heat.x_ticks)):
+        text, is_best = heat.text(cell := heat.cells[y][x]), (y, x) == heat.best
+        paint = int(heat.scale.paints(np.array(cell.mean)))
+        style = palette.FAINT if cell.left_out else ground(paint, Display(), strong=False)
         shown = Span(f"[{text}]", f"bold {style}") if is_best else Span(f" {text} ", style)
-        rows[1 + place[0]].append(shown)
+        rows[1 + y].append(shown)
     upright, turned = _grid(rows), _grid([list(each) for each in zip(*rows, strict=True)])
     grid = min(upright, turned, key=lambda lines: max(width, width_of(lines[0])))
     return [padded(each, width) for each in grid]
@@ -126,7 +110,7 @@ def plot_lines(chart: Chart, width: int, height: int) -> list[Line]:
         letters, style = mark_of(index)
         mark = letters if len(letters) == 1 and len(chart.curves) > chart.discrete else ""
         band = curve.intervals() if banded else None
-        series.append(Series(curve.x, curve.means, style, mark, band, chart.discrete))
+        series.append(Series(curve.x, curve.means, style, mark, band))
     places = series[0].x.tolist()
     return plot(
         series,
@@ -135,7 +119,7 @@ def plot_lines(chart: Chart, width: int, height: int) -> list[Line]:
         x=chart.x,
         y=chart.y_axis,
         level=chart.level[1] if chart.level else None,
-        x_label=spelled_text(chart.x_label),
+        x_label=chart.x_label,
         x_ticks={place: tick_of(place) for place in places} if chart.discrete else None,
         events=list(chart.events),
     )
@@ -162,5 +146,5 @@ def mark_of(index: int) -> Span:
 def key_lines(chart: Chart, width: int) -> list[Line]:
     """Each curve's letter and name, on as many lines as they need."""
     marked = ((mark_of(index), name) for index, (name, _) in enumerate(chart.curves))
-    keys = (spelled([Span(f"─{text}─ ", style), Span(name)]) for (text, style), name in marked)
-    return [row for each in flowed(keys, width, "   ") for row in wrapped(each, width, 4)]
+    keys = ([Span(f"─{text}─ ", style), Span(name)] for (text, style), name in marked)
+    return [row for each in flowed(keys, width, "   ") for row in paragraph(width, each, indent=4)]

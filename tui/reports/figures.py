@@ -9,7 +9,7 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.colors import LinearSegmentedColormap, to_hex
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.path import Path
@@ -25,7 +25,7 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00", "#0
 DASHES = ("-", "--", "-.", ":")
 SHAPES = "os^DvP*X"
 MARKS_ALONG = 6  # a learning curve
-HEAT = LinearSegmentedColormap.from_list("heat", [*palette.TRUE_HEAT.values()])
+HEAT = LinearSegmentedColormap.from_list("", [*palette.TRUE_HEAT.values()]).with_extremes(bad="0.9")
 PANEL_INCHES = 4.2, 3.0
 MOST_TICKS = 11
 MOST_NUMBERED = 10  # rows or columns of a heat map; more leave no room for numbers
@@ -156,15 +156,14 @@ def _set_axes(axes: Axes, chart: Chart) -> None:
 
 
 def _draw_heat_map(axes: Axes, heat: HeatMap) -> None:
-    values, (low, high, _) = np.empty((len(heat.y_ticks), len(heat.x_ticks))), heat.scale
-    font = {"ha": "center", "va": "center", "size": min(8, 42 / values.shape[1])}
-    for (row, column), cell in heat.cells.items():
-        values[row, column] = np.nan if cell.left_out else cell.mean
-        if max(values.shape) <= MOST_NUMBERED:
-            ink = "white" if heat.share(cell) < 0.65 else "black"
-            axes.text(column, row, heat.text(cell), font, color=ink)
-    colours = HEAT if heat.more_is_better else HEAT.reversed()
+    values = np.array([[np.nan if c.left_out else c.mean for c in row] for row in heat.cells])
+    (low, high, _), colours = heat.scale.axis, HEAT.reversed() if heat.scale.inverted else HEAT
     image = axes.imshow(values, colours, vmin=low, vmax=high, aspect="auto", origin="lower")
+    grounds = image.to_rgba(values).tolist()
+    font = {"ha": "center", "va": "center", "size": min(8, 42 / values.shape[1])}
+    for row, column in np.ndindex(values.shape) if max(values.shape) <= MOST_NUMBERED else ():
+        ink = "black" if palette.is_light(to_hex(grounds[row][column])) else "white"
+        axes.text(column, row, heat.text(heat.cells[row][column]), font, color=ink)
 
     title = printable(heat.title)
     if heat.best:
@@ -177,7 +176,6 @@ def _draw_heat_map(axes: Axes, heat: HeatMap) -> None:
         every = math.ceil(len(ticks) / MOST_TICKS)
         axis.set_ticks(range(len(ticks))[::every], ticks[::every])
     axes.set(title=title, xlabel=printable(heat.x_label), ylabel=printable(heat.y_label))
-    axes.set_facecolor("0.9")  # of a cell with no colour
     axes.spines[:].set_visible(False)
     beyond = ("neither", "min", "max", "both")[(values < low).any() + 2 * (values > high).any()]
     axes.figure.colorbar(image, ax=axes, label=heat.score, extend=beyond)

@@ -11,7 +11,7 @@ from qtui.engine.experiments.plan import OF_EPISODES
 from qtui.engine.experiments.trials import VariantResult
 from qtui.engine.experiments.variants import OptionChoice, OptionChoices
 from qtui.tui import palette
-from qtui.tui.drawing.axis import Axis
+from qtui.tui.drawing.axis import Axis, Scale
 from qtui.tui.numbers import counted
 from qtui.tui.reports.charts import Chart, HeatMap, Picture, chart_lines, heat_map_lines, tick_of
 from qtui.tui.reports.estimates import OWN_SCALES, WHY_LEFT_OUT, interval, title
@@ -148,9 +148,8 @@ class SweepView:
             self._score,
             list(map(tick_of, self._sweep.columns.values)),
             y_ticks,
-            {place: self._estimates[result] for place, result in cells.items()},
-            self._scale,
-            self._comparison.more_is_better(self._measure),
+            [[self._estimates[result] for result in row] for row in results],
+            Scale(self._scale, inverted=not self._comparison.more_is_better(self._measure)),
             next((place for place, result in cells.items() if result is self._best), None),
         )
 

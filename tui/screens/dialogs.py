@@ -21,7 +21,7 @@ from qtui.tui.panes.lines import as_text
 from qtui.tui.screens.keys import Findable, Key, action_for
 from qtui.tui.screens.menu import Menu
 from qtui.tui.session.view import ViewOptions
-from qtui.tui.text import Line, Span, fitted, line, spelled, spelled_text
+from qtui.tui.text import Line, Span, fitted, line, spelled_text
 
 LONGEST = 1000  # characters in a typed line
 NAME_WIDTH = 42  # in the list
@@ -72,7 +72,7 @@ class Prompt(ModalScreen[str]):
 
     def __init__(self, label: str, field: CompletingInput) -> None:
         super().__init__()
-        self._label, self._field = Label(as_text(spelled([Span(label, palette.KEY)]))), field
+        self._label, self._field = Label(as_text([Span(label, palette.KEY)])), field
 
     def compose(self) -> ComposeResult:
         yield Horizontal(self._label, self._field)
@@ -89,7 +89,7 @@ class Confirm(ModalScreen[bool], inherit_bindings=False):
         self._question = question
 
     def compose(self) -> ComposeResult:
-        yield Label(as_text(spelled([self._question, Span(" y/n")])))
+        yield Label(as_text([self._question, Span(" y/n")]))
 
     def on_key(self, event: events.Key) -> None:
         event.stop()

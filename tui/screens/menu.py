@@ -12,6 +12,7 @@ from qtui.tui.session.view import ViewOptions
 from qtui.tui.text import Line, Part, Span, line, padded
 
 DARK_BAND, LIGHT_BAND = "on color(237)", "on color(254)"  # behind the row that has the cursor
+MORE = Span("▾ more", palette.FAINT)
 
 
 class Menu(Lines):
@@ -29,7 +30,7 @@ class Menu(Lines):
         self.TITLE, self._rows, self._details, self._headings = title, rows, details, headings
         super().__init__(options, "menu")
         self._moved, self._second_click = on_move, second_click
-        self.cursor = self._top = self._below = 0
+        self.cursor = self._top = 0
 
     def keymap(self, does: str = "choose") -> list[Key]:
         return [
@@ -65,14 +66,11 @@ class Menu(Lines):
         headings, rows = rows[: self._headings], rows[self._headings :]
         self._top = max(self.cursor - self._room + 1, min(self._top, self.cursor))
         shown = rows[self._top : self._top + self._room]
-        self._below = len(rows) - self._top - len(shown)
+        self.about = [*self._details(), MORE if self._top + len(shown) < len(rows) else ""]
         return [line("  ", row) for row in headings] + [
             self._marked(row, width) if index == self.cursor else line("  ", row)
             for index, row in enumerate(shown, self._top)
         ]
-
-    def details(self) -> list[Part]:
-        return [*self._details(), Span("▾ more", palette.FAINT) if self._below else ""]
 
     @property
     def _room(self) -> int:
@@ -96,5 +94,5 @@ class Page(Menu):
     def body(self, width: int, height: int) -> list[Line]:
         self.scroll(0)  # the window may have grown
         rows = self._rows(max(1, width - 2))[self.cursor :]
-        self._below = max(0, len(rows) - height)
+        self.about = [*self._details(), MORE if len(rows) > height else ""]
         return rows

@@ -1,7 +1,8 @@
 """The frame differ. Textual resends whatever is refreshed; this sends only the changed cells."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import chain, groupby
 from operator import itemgetter
 
 from rich.cells import cell_len, split_graphemes
@@ -10,7 +11,7 @@ from textual.geometry import Region
 from textual.strip import Strip
 
 from qtui.tui.terminal.colours import PLAIN, Pen, pen_for, switch
-from qtui.tui.text import Line, Span, charset, merged, spelled_text
+from qtui.tui.text import Line, Span, charset, spelled_text
 
 Cell = tuple[str, Pen]  # a wide character is followed by a cell with no text
 BLANK: Cell = " ", PLAIN
@@ -28,10 +29,7 @@ class Frame:
 
     def take(self, update: object, colours: int) -> None:
         if isinstance(update, LayoutUpdate):
-            old, self._wanted = self._wanted, [[] for _ in update.strips]
-            for row, strips in zip(self._wanted, update.strips, strict=True):
-                for strip in strips:
-                    row += _cells(strip, colours)
+            old, self._wanted = self._wanted, [_cells(strips, colours) for strips in update.strips]
             if list(map(len, old)) != list(map(len, self._wanted)):
                 self.forget()
         elif isinstance(update, ChopsUpdate):
@@ -40,7 +38,7 @@ class Frame:
                 row = self._wanted[y] if y < len(self._wanted) else []
                 for x, chop in update.chops[y].items() if row else ():
                     if chop and x < min(right, len(row)) and x + chop.cell_length > left:
-                        cells = _cells(chop, colours)[: len(row) - x]
+                        cells = _cells([chop], colours)[: len(row) - x]
                         row[x : x + len(cells)] = cells
 
     def forget(self) -> None:
@@ -55,8 +53,8 @@ class Frame:
             cursor = 0
             for start, end in _differences(old, new) if old != new else ():
                 parts.append(f"\x1b[{start - cursor}C" if cursor else f"\x1b[{y + 1};{start + 1}H")
-                for text, wanted in new[start:end]:
-                    if wanted != pen and (text != " " or wanted != pen.on_a_space()):
+                for text, wanted in _with_fewest_pens(new[start:end], pen):
+                    if wanted != pen:
                         parts.append(switch(pen, wanted))
                         pen = wanted
                     parts.append(text)
@@ -69,7 +67,16 @@ class Frame:
         rows = self._wanted
         if region:
             rows = [row[region.x : region.right] for row in rows[region.y : region.bottom]]
-        return [merged([Span(text, pen.style) for text, pen in row]) for row in rows]
+        runs = (groupby(_with_fewest_pens(row, PLAIN), itemgetter(1)) for row in rows)
+        return [[Span("".join(c for c, _ in run), pen.style) for pen, run in row] for row in runs]
+
+
+def _with_fewest_pens(cells: list[Cell], pen: Pen) -> Iterator[Cell]:
+    """A space keeps the pen before it if it then looks the same, since each change costs bytes."""
+    for text, wanted in cells:
+        if text != " " or wanted != pen.on_a_space():
+            pen = wanted
+        yield text, pen
 
 
 def _differences(old: list[Cell], new: list[Cell]) -> Iterator[tuple[int, int]]:
@@ -84,9 +91,9 @@ def _differences(old: list[Cell], new: list[Cell]) -> Iterator[tuple[int, int]]:
             start = following or 0
 
 
-def _cells(strip: Strip, colours: int) -> list[Cell]:
+def _cells(strips: Iterable[Strip], colours: int) -> list[Cell]:
     cells: list[Cell] = []
-    for text, style, _ in strip:
+    for text, style, _ in chain(*strips):
         cells += _cells_of(text, pen_for(style, colours), charset.is_ascii)
     return cells
 

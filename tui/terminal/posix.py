@@ -11,16 +11,14 @@ from contextlib import suppress
 from contextvars import copy_context
 from select import select
 from time import sleep
-from typing import Any, Protocol
+from typing import Any
 
 from textual import events
 from textual._xterm_parser import XTermParser
 from textual.drivers.linux_driver import LinuxDriver
 from textual.message import Message
 
-from qtui.tui.session.view import ViewOptions
 from qtui.tui.terminal.frame import CLEAR
-from qtui.tui.terminal.link import Link
 
 CLICKS_AND_DRAGS = "\x1b[?1000{0}\x1b[?1002{0}\x1b[?1006{0}"  # Textual would hear every movement
 ASK_BACKGROUND = "\x1b]11;?\x07"
@@ -33,20 +31,10 @@ STDERR = 2  # where Textual paints
 ESCAPE_KEY = re.compile(r"\x1b(?=[^\[O])")
 
 
-class Listener(Protocol):
-    link: Link
-    options: ViewOptions
-
-    def hear(self, event: Message) -> None: ...
-    def hear_background(self, is_light: bool) -> None: ...
-    def to_shell(self) -> None: ...
-
-
 class PosixDriver(LinuxDriver):
     def __init__(self, app: Any, **options: Any) -> None:
         super().__init__(app, **options)
-        self._listener: Listener = app
-        self._link, self._context = app.link, copy_context()
+        self._listener, self._link, self._context = app, app.link, copy_context()
         self._parser = XTermParser()
         self._decode = codecs.getincrementaldecoder(sys.stdin.encoding)("replace").decode
         self._unheard: deque[Message] = deque()  # read, and waiting for the event loop

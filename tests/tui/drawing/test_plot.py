@@ -61,7 +61,7 @@ def test_a_band_is_a_faint_tint_of_its_curve_and_never_hides_it():
 
 
 def test_points_stand_over_their_ticks_and_one_off_the_scale_says_so():
-    series = Series(np.arange(3.0), np.array([0.0, 1, -9]), points=True)
+    series = Series(np.arange(3.0), np.array([0.0, 1, -9]))
     ticks = {0: "a", 1: "b", 2: "c"}
     top, bottom, axis = map(plain, plot([series], 16, 3, y=Axis(0, 1), x_ticks=ticks))
     assert (bottom.index("•"), top.index("•"), bottom.index("↓")) == tuple(map(axis.index, "abc"))

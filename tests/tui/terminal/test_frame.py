@@ -11,7 +11,7 @@ from textual.strip import Strip
 
 from qtui.tui.drawing.paints import TRUE_COLOUR
 from qtui.tui.terminal.frame import Frame
-from qtui.tui.text import charset
+from qtui.tui.text import Span, charset
 
 WIDTH, HEIGHT = 24, 2
 STYLES = ["none", "bold", "#102030", "reverse #102030", "bold #ffffff on #102030", "underline"]
@@ -54,6 +54,13 @@ def test_one_changed_cell_costs_a_jump_and_the_cell():
     frame = Frame()
     changes(frame, [[("step 10", "none")], []])
     assert changes(frame, [[("step 11", "none")], []]) == "\x1b[1;7H1"
+
+
+def test_merging_keeps_a_background_behind_spaces():
+    row = [("a", "none"), ("  ", "on red"), (" ", "none"), ("b", "bold"), (" ", "none")]
+    changes(frame := Frame(), [row, []])
+    (spans,) = frame.lines(Region(0, 0, 6, 1))
+    assert spans == [Span("a"), Span("  ", "on color(1)"), Span(" "), Span("b ", "bold")]
 
 
 def test_any_widget_is_sent_in_ascii_and_without_escapes_and_keeps_its_columns():

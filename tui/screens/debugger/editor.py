@@ -32,7 +32,7 @@ from qtui.tui.session.edited_map import EditedMap
 from qtui.tui.session.runner import StoppedError
 from qtui.tui.session.typed import option_words, quoted, split, typed_options, typed_path
 from qtui.tui.session.view import ViewOptions
-from qtui.tui.text import Line, Part, Span, flowed
+from qtui.tui.text import Line, Span, flowed
 
 MAP = Output("map", (".toml",), replaceable=False)
 BRUSHES = {
@@ -76,24 +76,21 @@ class MapPane(Lines):
             self.edited.point_at(state)
             self.edited.put(self.brush)
 
-    def details(self) -> list[Part]:
+    def body(self, width: int, height: int) -> list[Line]:
         edited = self.edited
         paid = " or ".join(map(number, edited.grid.step_rewards))
-        return [
+        self.about = [
             edited.name,
             "{}×{}".format(*edited.layout.shape),
             f"slip {number(edited.grid.slip)}",
             f"a move {'costs' if edited.definition.costs else 'pays'} {paid}",
         ]
-
-    def body(self, width: int, height: int) -> list[Line]:
         brushes = (
             [Span(f"{keys[0]} ", palette.KEY), Span(name, palette.PICKED * (symbol == self.brush))]
             for keys, (name, symbol) in BRUSHES.items()
         )
         tools = flowed([*brushes, *(hint_line([tool]) for tool in TOOLS)], width)[: height // 3]
-        edited, size = self.edited, (width, height - len(tools))
-        self.sheet, cursor = Sheet(*size, self.options.display), edited.cursor
+        self.sheet, cursor = Sheet(width, height - len(tools), self.options.display), edited.cursor
         scene = Scene(self.sheet, Given(edited.definition.costs), Overlay(frames={cursor: PICKED}))
         self._tiling = draw_grid(scene, edited.layout, cursor, self._tiling).tiling
         return [*self.sheet.lines(), *tools]

@@ -138,10 +138,9 @@ class Preview(Lines):
         self._grid = GridPane(RunView(shown, options))
 
     def body(self, width: int, height: int) -> list[Line]:
-        return self._grid.body(width, height) if self._grid else []
-
-    def details(self) -> list[Part]:
         if not self._grid:
             return []
         world = self._grid.view.world
-        return [world.name, counted(world.state_count, "state"), counted(world.shape[1], "action")]
+        size = counted(world.state_count, "state"), counted(world.shape[1], "action")
+        self.about = [world.name, *size]
+        return self._grid.body(width, height)
