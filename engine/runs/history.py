@@ -134,18 +134,18 @@ class History:
         `in_bulk` counts even a few steps towards a compile, as a script may ask for them often.
         """
         learner, first_step, first_episode = self.learner, self.learner.steps, self.learner.episodes
-        counts = in_bulk or episode < FOREVER or not (self._is_replica or self._is_stepping(step))
+        is_job = in_bulk or episode < FOREVER or not (self._is_replica or self._is_stepping(step))
         while learner.steps < step and learner.episodes < episode:
-            counts = counts and not learner.is_compiled
-            is_due = learner.needs_compiling and not learner.is_compiled
-            if is_due or (counts and pace.should_compile(learner, step, episode)):
+            may_compile = is_job and not learner.is_compiled
+            must_compile = learner.needs_compiling and not learner.is_compiled
+            if must_compile or (may_compile and pace.should_compile(learner, step, episode)):
                 if tape:
                     tape.used[:] = 0
                 for progress in pace.compiling(learner):
                     yield from self._pause(progress)
             here = learner.steps
             self._advance(step, episode, tape, pin)
-            if counts:
+            if may_compile:
                 pace.count(learner, learner.steps - here)
             by_steps = (learner.steps - first_step) / (step - first_step)
             by_episodes = (learner.episodes - first_episode) / (episode - first_episode)
