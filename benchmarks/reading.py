@@ -8,7 +8,7 @@ from measuring import duration, heading, random_map, row, timed
 
 from qtui.engine.errors import InputError
 from qtui.engine.worlds.load import load_world
-from qtui.engine.worlds.q_files import read_q
+from qtui.engine.worlds.q_files import load_q
 
 
 def files(folder):
@@ -38,13 +38,13 @@ def files(folder):
     numbers = written("numbers.csv", numbered)
     jobs = {
         "a map of 90,000 cells": lambda: load_world(grid),
-        "its Q-table, as CSV": lambda: read_q(table, large),
+        "its Q-table, as CSV": lambda: load_q(table, large),
         "the same by np.loadtxt": lambda: np.loadtxt(table, delimiter=","),
         "100,000 transitions": lambda: load_world(transitions),
-        "refuse a Q-table of one 60 MB line": lambda: refusing(lambda: read_q(line, lake)),
-        "refuse a Q-table of 60 MB in rows": lambda: refusing(lambda: read_q(rows, lake)),
+        "refuse a Q-table of one 60 MB line": lambda: refusing(lambda: load_q(line, lake)),
+        "refuse a Q-table of 60 MB in rows": lambda: refusing(lambda: load_q(rows, lake)),
         "refuse a 7.8 MB map of one column": lambda: refusing(lambda: load_world(column)),
-        "refuse a pickle that expands": lambda: refusing(lambda: read_q(doubling, lake)),
+        "refuse a pickle that expands": lambda: refusing(lambda: load_q(doubling, lake)),
         "refuse 1,900,000 rows in TOML": lambda: refusing(lambda: load_world(toml)),
         "refuse a map of a million numbers": lambda: refusing(lambda: load_world(numbers)),
     }
