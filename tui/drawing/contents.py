@@ -44,6 +44,7 @@ class Contents:
     action_names: Sequence[str] = ()
     symbol = ""  # of a face's value, such as V
     costs = has_arrows = has_values = False
+    is_mean = False  # whether values are the mean of two tables, which no update reads or writes
     by_action = False  # whether a tile shows its actions' labels
     counts_moves = False  # whether values are boundaries, which are drawn large and on goals too
     decimals: int | None = None  # of the values, if the picture is not to choose

@@ -24,6 +24,7 @@ from qtui.tui.text import Line, Span, first_fitting, joined, line, padded, short
 
 LONGEST_NAME, LONGEST_IN_ROW = 16, 6  # of a state
 MOST_OUTCOMES = 12  # of one action; more would never fit on its line
+COLUMN_FROM = 5  # actions, whose labels then have one width
 CLOSEST = 11  # columns from one state to the next, unless the world asks for a row
 NUMERIC = set("−.0123456789")  # a shaft just before one of these would read as a minus
 MARGIN, LEAST_CHART_ROWS = 5, 7  # the margin is for the numbers up the side of a chart
@@ -63,13 +64,15 @@ class Diagram:
 
     def label(self, state: int, action: int, room: int) -> Line:
         """An action's label, in the colours of the Q-table while the update reads or writes it."""
-        if (label := self.contents.labels(state).get(action)) is None or room < 2:
+        if (label := (labels := self.contents.labels(state)).get(action)) is None or room < 2:
             return []
-        value = table_number(label.value, min(5 + (room > 9), room))
+        digits, lines_up = min(5 + (room > 9), room), len(labels) >= COLUMN_FROM and room > 5
+        value = table_number(label.value, digits).rjust(digits * lines_up)
         text = f"{label.symbol} {value}" if room >= 7 else value
         text = text if label.led_to is None else f"to {self.world.state_name(label.led_to)}"
         paint = paints.BOOTSTRAP if (state, action) in self.overlay.read else label.paint
         paint = paints.UPDATED if (state, action) == self.overlay.updated else paint
+        paint = label.paint if self.contents.is_mean else paint
         text = shortened(f" {text} " if room >= 9 else text, room)
         return [Span(text, paints.ground(paint, self.sheet.display))]
 
@@ -235,7 +238,7 @@ class Chain(Diagram):
         if not math.isnan(face.value):
             value = table_number(face.value, min(6, box.width))
             named = f"{self.contents.symbol} {value}"
-            sheet.centre(box.middle, row + 1, named if len(named) < box.width else value)
+            sheet.centre(box.middle, row + 1, named if len(named) < box.width > 5 else value)
         sheet.write(box.x, box.bottom - 1 if box.rows > 3 else box.row, face.corner)
         if (mark := self.overlay.marks.get(state)) and box.rows > 3:
             sheet.write(box.right - len(mark.sign), box.row, mark.sign, on=mark.paint)

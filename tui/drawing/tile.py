@@ -227,7 +227,8 @@ class TileWriter:
             if is_lit and names and not MOVES.get(names[0], (1, 0))[0]:
                 whole = Place(0, 0, tile.box.width)
                 x, _, width, _ = places.arrows if self.shows_boundaries else whole
-                self._sheet.write(tile.box.x + x, tile.box.row, "━" * width, paints.WHITE)
+                ink = paints.ROUTE if self.tiling.has_gaps or face.is_guess else paints.WHITE
+                self._sheet.write(tile.box.x + x, tile.box.row, "━" * width, ink)
             tile.put(places.arrows, text, style=style)
         else:
             for way in filter(any, (MOVES.get(name, (0, 0)) for name in names)):

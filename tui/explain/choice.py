@@ -15,7 +15,7 @@ def explain_choice(decision: Decision, exploration: Exploration, words: Words) -
     if len(words.world.offered(decision.state)) == 1:
         return [working("there is only one action: ", chosen)]
     if exploration.choosing is Choosing.BY_COIN:
-        return _coin(decision, chosen, words)
+        return _coin(decision, drawn(decision, exploration), chosen, words)
     by_chance, scores = exploration.choosing is Choosing.BY_PROBABILITY, []
     for action in words.world.offered(decision.state):
         score = float(decision.scores[action])
@@ -23,7 +23,7 @@ def explain_choice(decision: Decision, exploration: Exploration, words: Words) -
         scores.append(Span(f"{words.action(action)} {text}", palette.STRONG * (action == taken)))
     how = f"take the {'lowest' if words.world.costs else 'highest'} score"
     if by_chance:
-        how = f"random number {drawn(decision.draw)} makes a weighted pick"
+        how = f"random number {drawn(decision, exploration)} makes a weighted pick"
     elif decision.scores[taken] == math.inf:
         how = "take an untried action"
     level = f", {exploration.symbol} {number(decision.level)}" if exploration.symbol else ""
@@ -36,15 +36,15 @@ def explain_choice(decision: Decision, exploration: Exploration, words: Words) -
     ]
 
 
-def drawn(draw: float, places: int = 2) -> str:
-    """Rounded down, so that it never shows as 1."""
-    return f"{math.floor(draw * 10**places) / 10**places:.{places}f}"
+def drawn(decision: Decision, exploration: Exploration) -> str:
+    """Rounded down, so that it never shows as 1, with enough places to tell it from ε."""
+    gap = abs(decision.draw - decision.level) if exploration.choosing is Choosing.BY_COIN else 1
+    places = next((n for n in range(2, 12) if gap > 2 / 10**n), 12)
+    return f"{math.floor(decision.draw * 10**places) / 10**places:.{places}f}"
 
 
-def _coin(decision: Decision, chosen: Span, words: Words) -> list[Remark]:
-    """The random number has enough places to show on which side of ε it lies."""
-    places = next((n for n in range(2, 12) if abs(decision.draw - decision.level) > 2 / 10**n), 12)
-    draw = f"random number {drawn(decision.draw, places)}"
+def _coin(decision: Decision, shown: str, chosen: Span, words: Words) -> list[Remark]:
+    draw, places = f"random number {shown}", len(shown) - 2
     epsilon = f"ε {number(decision.level, max(places, decimals_for([decision.level])))}"
     if not decision.explored:
         greedy = working(f"{draw} ≥ {epsilon}, so be greedy: ", chosen)

@@ -51,7 +51,7 @@ def broken_assumption(last: Step, step: Step, rule: Rule, words: Words) -> list[
     remark = f"the last target assumed {words.actions(assumed)}"
     if rule.on_policy:
         return [reason(f"{remark}; that update stands")]
-    remarks = [reason(f"off-policy: {remark} here")]
+    remarks = [reason(f"off-policy: {remark} as a′")]
     sarsa = words.value(last.target_if(step.action))
     if _is_comparable(update) and sarsa != (own := words.value(update.target)):
         remarks.append(aside(f"SARSA's target would have been {sarsa}, not {own}"))

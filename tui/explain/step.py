@@ -47,7 +47,9 @@ class StepStory:
     @cached_property
     def stages(self) -> list[Stage]:
         step, words = self.step, self.words
-        observed = [working(each) for each in (moved(step, words), ending(step, words)) if each]
+        seen = [moved(step, words), ending(step, words)]
+        seen = seen if words.world.layout else [joined(", ", seen)]  # a grid's ending is longer
+        observed = [working(each) for each in seen if each]
         stages = [Stage("choose", self._choose()), Stage("observe", observed)]
         if step.next_decision:
             picked = explain_choice(step.next_decision, self.settings.exploration, words)
@@ -201,13 +203,13 @@ class StepStory:
     def _why_zero(self, equations: Equations) -> str:
         update = equations.update
         if update.td_error != 0:
-            return ": the old value all but equals the target" if equations.is_settled else ""
+            return ": the old value almost equals the target" if equations.is_settled else ""
         if update.span == 1 and update.rewards == 0 == update.next_value:
             nothing = f": no {'cost' if self.words.world.costs else 'reward'} "
             ended = update.next_state == NONE
             return nothing + ("here, and none can follow" if ended else "has spread this far yet")
         if self._start_of(update) == "probed":
-            return ": the starting value was already correct"
+            return ": the starting value already equals the target"
         return ": the old value already equals the target"
 
     def _start_of(self, update: Update) -> Literal["probed", "fallback"] | None:

@@ -47,7 +47,7 @@ def arranged(
         sizes = {"grid": grid, "header-b": 1, "grid-b": grid}
         sizes["stats"] = stats and room - 1 - 2 * grid
     elif is_alone:
-        needs_timelines_row = layout and layout.shape[0] + border == room + 1
+        needs_timelines_row = layout and layout.shape[0] + border == room + 1 and not view.letter
         sizes = {focus: room + 1, "timeline": 0} if needs_timelines_row else {focus: room}
     elif view.letter:
         sizes = _granted(_wishes_of_two(view, left - padding, room), room, border, panes)

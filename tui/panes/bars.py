@@ -31,10 +31,11 @@ class Header(Pane):
     def body(self, width: int, height: int) -> list[Line]:
         view, names = self.view, self._names()
         width -= 2 * (view is not view.sides[-1])  # clear of the other side's
-        first = run_name(view) if view.letter else Span("qtui  " * (width > 90), palette.KEY)
-        # From the fullest wording to the briefest.
-        for kept, clock in product(range(len(names), 0, -1), self._clocks(width)):
-            about = line(first, " · ".join(names[:kept]))
+        parts = (" · ".join(names[:kept]) for kept in range(len(names), 0, -1))
+        texts = " · ".join(names), *(part.replace("ε-greedy", "ε") for part in parts)
+        abouts, clocks = [line(run_name(view), text) for text in texts], self._clocks(width)
+        fullest = line(Span("qtui  " * (not view.letter), palette.KEY), abouts[0]), clocks[0]
+        for about, clock in fullest, *product(abouts, clocks):
             if width_of(about) < (room := width - width_of(clock) - 1):
                 break
         return [line(padded(about, max(0, room)), " ", clock)]

@@ -26,13 +26,14 @@ from qtui.tui.panes.layers import LAYERS, Layer, layer_of
 from qtui.tui.panes.pane import MORE, Pane
 from qtui.tui.session.typed import cell_condition
 from qtui.tui.session.view import RunView, ViewOptions
-from qtui.tui.text import Line, Part, Span, flowed, joined, line, padded, width_of
+from qtui.tui.text import Line, Part, Span, first_fitting, joined, line, padded, width_of
 
 WIND = Mark("↑", paints.WIND, "wind")
 ROUTE = Mark("━", paints.PAPER, "greedy route")
 GUESS = Mark("?", paints.PAPER, "first guess")
 BOUNDARY = Mark("corner:", paints.PAPER, "guessed distance")
 TITLE_MARGIN = 10  # columns that the pane's name and border take
+RAMP_FROM = 36  # columns for keys; in fewer, those of signs come before the colours
 LONGEST_ROUTE = 1200  # steps; a longer one is not followed at each frame
 TRACE_STEPS = 0.05, 0.25, 0.6  # the strengths at which a trace takes the next shade
 
@@ -100,12 +101,15 @@ class GridPane(Pane):
             return [f"greedy route {steps}" if overlay.route else "", titles[-1]]
         part = "" if tiling.is_whole else "part of {}×{}".format(*tiling.layout.shape)
         can_grow = part and self.options.crowded and self.has_focus and self.options.interactive
-        keys = [] if has_legend else [self._move_in_words(overlay), *self._sign_keys(overlay)]
-        move = _first_line(keys, width - TITLE_MARGIN)
+        move = [] if has_legend else self._move_in_words(overlay)
         rest: list[Part] = [move, MORE if can_grow else "", tiling.layout.plane_names[tiling.plane]]
         room = width - TITLE_MARGIN - width_of(joined("   ", [" ", *rest])) + 1
-        title = next((each for each in titles if len(each) <= room), "" if move else titles[-1])
-        return [Span(title, palette.FAINT), *rest, Span(part, palette.FAINT)]
+        has_signs = bool(overlay.signs) and not has_legend  # their key needs the title's room
+        title = first_fitting(titles[-has_signs:], room) or ("" if move else titles[-1])
+        room -= len(f"{title} · {part}")
+        has_keys = has_signs or (room >= RAMP_FROM and not has_legend)
+        keys = self._keys(layer, overlay, room) if has_keys else []
+        return [Span(title, palette.FAINT), keys, *rest, Span(part, palette.FAINT)]
 
     def _move_in_words(self, overlay: Overlay) -> Line:
         """What was unusual about it; and the choice, where no gap has an arrow for that."""
@@ -119,23 +123,28 @@ class GridPane(Pane):
             words.insert(0, Span(f"chose {chosen}", palette.UPDATED))
         return joined(", ", words)
 
-    def _sign_keys(self, overlay: Overlay) -> list[Line]:
-        marks, display = set(overlay.signs.values()), self.options.display
-        traces = [_trace_key(display)] * (not marks.isdisjoint(contents.TRACES))
-        return traces + [mark.key(display) for mark in sorted(marks - {*contents.TRACES})]
+    def _keys(self, layer: Layer, overlay: Overlay, width: int) -> Line:
+        """As many whole keys to the picture as fit."""
+        signs, display = set(overlay.signs.values()), self.options.display
+        keys, traces = line(), [] if signs.isdisjoint(contents.TRACES) else _trace_key(display)
+        marks = [*sorted(signs - {*contents.TRACES}), *layer.keys]
+        marks += [contents.AGENT] * (overlay.agent is not None)
+        if tiles := self.tiles:
+            guess = GUESS if tiles.shows_values else GUESS._replace(sign="faded:")
+            is_windy = bool(tiles.tiling.layout.wind)  # the route then jumps, and has no line
+            route = ROUTE._replace(sign="bold arrows:") if is_windy else ROUTE
+            marks += [guess] * tiles.has_guesses + [route] * bool(overlay.route)
+            marks += [BOUNDARY] * tiles.shows_boundaries + [WIND] * is_windy
+        ramp = layer.ramp() if width >= RAMP_FROM or not signs else []
+        for key in ramp, traces, *(mark.key(display) for mark in marks):
+            keys = longer if width_of(longer := joined("  ", [keys, key])) <= width else keys
+        return keys
 
     def _legend(self, layer: Layer, overlay: Overlay, width: int) -> Line:
-        """The move on the right, and on the left as many keys to the picture as fit."""
-        marks = [*layer.keys, *[contents.AGENT] * (overlay.agent is not None)]
-        if tiles := self.tiles:
-            guess = GUESS if tiles.shows_values else GUESS._replace(sign="dim:")
-            marks += [guess] * tiles.has_guesses
-            marks += [ROUTE] * bool(overlay.route) + [BOUNDARY] * tiles.shows_boundaries
-            marks += [WIND] * bool(tiles.tiling.layout.wind)
-        keys = [layer.ramp(), *self._sign_keys(overlay)]
-        keys += [mark.key(self.sheet.display) for mark in marks]
+        """The keys on the left, and the move on the right."""
         room = width - width_of(move := self._move_in_words(overlay))
-        return padded(line(padded(_first_line(keys, room - bool(move)), room), move), width)
+        keys = self._keys(layer, overlay, room - 2 * bool(move))
+        return padded(line(padded(keys, room), move), width)
 
 
 def signs(options: ViewOptions) -> list[Line]:
@@ -154,12 +163,6 @@ def signs(options: ViewOptions) -> list[Line]:
     return [*(mark.key(options.display) for mark in marks), _trace_key(options.display)]
 
 
-def _first_line(keys: list[Line], width: int) -> Line:
-    """As many whole keys as fit, from the first."""
-    lines = flowed(filter(None, keys), width)
-    return lines[0] if lines and width_of(lines[0]) <= width else []
-
-
 def _trace_key(display: Display) -> Line:
     shades = [chip(mark.sign, mark.paint, display) for mark in contents.TRACES]
     return line(shades, Span(" trace, weak to strong", palette.FAINT))
@@ -175,8 +178,8 @@ def _overlay(view: RunView, with_route: bool) -> Overlay:
             frames[state] = mark
     marks = {state: contents.WAITING for state, _, _ in view.snapshot.waiting} | _further(view)
     marks |= dict.fromkeys(_stops(view), contents.BREAKPOINT) | _trip(view)
-    read = shown.bootstrapped if len(view.snapshot.tables) == 1 else ()  # pictures show the mean
-    return Overlay(shown.agent, frames, marks, _move(view), route, shown.updated, read)
+    pairs = shown.updated, shown.bootstrapped
+    return Overlay(shown.agent, frames, marks, _move(view), route, *pairs)
 
 
 def _greedy_route(snapshot: Snapshot) -> list[int]:

@@ -33,6 +33,7 @@ class Layer(Contents):
     def __init__(self, view: RunView) -> None:
         self.view, self.world, self.snapshot = view, view.world, view.snapshot
         self.costs, self.action_names = view.world.costs, view.world.action_names
+        self.is_mean = len(self.snapshot.tables) > 1
 
     @classmethod
     def suits(cls, view: RunView) -> bool:

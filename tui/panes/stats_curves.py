@@ -75,8 +75,11 @@ def draw_curve(curve: Curve, views: Sequence[RunView], width: int, height: int) 
         for v, style in zip(figures or lasts, palette.SERIES if views[1:] else [""], strict=False)
         if not math.isnan(v)
     ]
+    standings = filter(None, map(standing_of, views))
+    changes = [each.changed_at for each in standings if each.changed_at and unit == "step"]
     notes = f"  {unit}s 0–{axis_number(end)}" * (height < X_AXIS_FROM)
     notes += "  ⠄⠄ optimum" * (level is not None and math.isfinite(level))
+    notes += "  ⠅ true Q changed" * bool(changes)
     if not now:
         notes = "  none finished yet" * (unit != "step")
     headings = [
@@ -86,8 +89,6 @@ def draw_curve(curve: Curve, views: Sequence[RunView], width: int, height: int) 
     runs = zip(points, palette.SERIES, views, strict=False)
     series = [Series(*own, style, view.letter) for own, style, view in runs]
     y = y or Axis.around(np.concatenate([each for _, each in points]), keep=[*lasts, level])
-    standings = filter(None, map(standing_of, views))
-    changes = [each.changed_at for each in standings if each.changed_at and unit == "step"]
     x, label = Axis(0, end), unit if height >= X_AXIS_FROM else None
     lines = plot(series, width, height - 1, x=x, y=y, level=level, events=changes, x_label=label)
     return [next((each for each in headings if width_of(each) <= width), headings[-1]), *lines]

@@ -14,7 +14,7 @@ from qtui.engine.worlds.world import SLIPS
 from qtui.tui import palette
 from qtui.tui.drawing import paints
 from qtui.tui.drawing.paints import Paint
-from qtui.tui.drawing.sheet import Box, Sheet
+from qtui.tui.drawing.sheet import Sheet
 from qtui.tui.drawing.tile import ARROWS
 from qtui.tui.explain.choice import drawn
 from qtui.tui.explain.equations import Equations
@@ -54,7 +54,7 @@ def _draw_choice(sheet: Sheet, view: RunView, step: Step) -> None:
     name, decision = ("a′", step.next_decision) if is_next else ("a", step.decision)
     if not decision or len(offered := view.world.offered(decision.state)) < 2:
         return
-    words, choosing = view.words, view.snapshot.settings.exploration.choosing
+    words, choosing = view.words, (exploration := view.snapshot.settings.exploration).choosing
     paint = paints.UPDATED if decision.action in decision.greedy_actions else paints.EXPLORED
     shares: list[Share] = []
     if choosing is Choosing.BY_SCORE:
@@ -69,7 +69,7 @@ def _draw_choice(sheet: Sheet, view: RunView, step: Step) -> None:
         chance, word = float(decision.scores[action]), words.action(action)
         names = f"{word} {percent(chance)}", word, word[:1]
         shares.append((chance, paint if action == decision.action else paints.CALM, names))
-    note = f"random {drawn(decision.draw)}: {name} = {words.action(decision.action)}"
+    note = f"random {drawn(decision, exploration)}: {name} = {words.action(decision.action)}"
     _draw_bar(sheet, shares, decision.draw, note)
 
 
@@ -116,8 +116,7 @@ def _draw_bar(sheet: Sheet, shares: Sequence[Share], at: float, note: str) -> No
     spans[own] = first, max(first + 1, spans[own][1])
     for index in (*range(len(shares)), own):
         (left, right), (_, paint, names) = spans[index], shares[index]
-        sheet.fill(Box(left, 0, right - left, 1), paint)
-        sheet.write(left, 0, (" " if sheet.display.colours else "·") * (right - left))
+        sheet.write(left, 0, (" " if sheet.display.colours else "·") * (right - left), on=paint)
         sheet.centre((left + right) // 2, 0, first_fitting(names, right - left))
     x = min(max(int(at * sheet.width), first), spans[own][1] - 1)
     note = first_fitting([note, note.partition(":")[0]], max(x - 1, sheet.width - x - 2))

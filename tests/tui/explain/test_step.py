@@ -165,7 +165,7 @@ LOOP = table_world({(0, 0): [(1, 0, 0)], (0, 1): [(1, 1, 0, True)]})
         (LOOP, {}, 0, "no reward has spread this far yet"),
         (LOOP, {}, 1, "no reward here, and none can follow"),
         (LOOP, {"init": 5}, 0, "the old value already equals the target"),
-        (grid_world(["S.G"]), {"init": "boundaries"}, 1, "the starting value was already correct"),
+        (grid_world(["S.G"]), {"init": "boundaries"}, 1, "the starting value already equals"),
     ],
 )
 def test_why_a_td_error_is_0(told, world, options, action, reason):
@@ -187,7 +187,7 @@ def test_a_step_on_one_line(interpreted):
 def test_a_td_error_too_small_to_show_is_called_almost_0(told):
     run = Run(grid_world(["S.G"]), q=np.full((3, 4), -1 + 1e-13))
     story = driven(told, run, 1, 1)
-    assert "TD error ≈ 0: the old value all but equals the target" in story and "e−" not in story
+    assert "TD error ≈ 0: the old value almost equals the target" in story and "e−" not in story
 
 
 def test_dyna_q_plus_shows_each_bonus(told):

@@ -221,6 +221,17 @@ def test_a_click_on_a_diagram_picks_the_state_there(world, layer, text, state):
     assert session.run.world.state_name(seen.view.options.picked) == state
 
 
+def test_the_mean_of_two_tables_is_not_painted_as_the_value_that_was_updated():
+    double = Seen(session_at("seminar algo=double-q", 1))
+    x, y = double.where("a2 reward +3")
+    assert colour(paints.UPDATED) not in [double.colour_at(x + n, y + 1) for n in range(12)]
+
+
+def test_a_key_that_has_no_line_of_its_own_is_in_the_title():
+    paper = Seen(session_at("paper-2"), size=(146, 37))
+    assert "stranded" not in paper.text and "stranded" in paper.title
+
+
 def test_left_is_to_the_left():
     bias = Seen(session_at("max-bias"), size=(80, 20))
     assert bias.where(" B ")[0] < bias.where("left")[0] < bias.where("right")[0]

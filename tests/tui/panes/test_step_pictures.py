@@ -38,6 +38,11 @@ def test_the_draw_stands_at_its_place_under_the_bar(explored):
     assert (place(pointer) < 40 * 0.2) == explored
 
 
+def test_a_draw_close_to_epsilon_has_the_same_digits_as_in_the_working():
+    seen = Seen(session_at("four-by-four", 600), pane=UpdatePane, size=(112, 10))
+    assert "random number 0.119 ≥" in seen.text and "random 0.119:" in seen.text
+
+
 def test_the_outcome_points_at_the_slip():
     rows = pictures(session_at("maze", until=lambda step: step.slip))
     assert place(next(row for row in rows if "this time" in row)) > 0.8 * 40

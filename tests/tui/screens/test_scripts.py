@@ -61,4 +61,4 @@ def test_value_iteration_is_shown_with_its_action_values_and_its_arrows(opened):
 def test_values_that_are_not_the_best_of_their_sums_are_shown_alone(opened, source):
     script = opened(source, size=(120, 40)).press("]")
     assert "V-table" in script.text and script.row("table", "state") == "state value"
-    assert "each tile: its value V ─" in script.text
+    assert "each tile: its value V · V: " in script.text
