@@ -76,14 +76,13 @@ def width_of(spans: Line) -> int:
 
 def printable(text: str) -> str:
     """Text that a terminal will only show, never obey."""
-    if not text.isprintable():
-        text = "".join("?" if unicodedata.category(c) in _UNSAFE else c for c in text)
-    return text
+    return "".join("?" if unicodedata.category(c) in _UNSAFE else c for c in text)
 
 
 def spelled_text(text: str) -> str:
     """Text as it will be shown."""
-    text = printable(text)
+    if not text.isprintable():
+        text = printable(text)
     if charset.is_ascii and not text.isascii():
         text = "".join(map(_letter, text.translate(_ASCII)))
     return text
@@ -117,12 +116,12 @@ def shortened(text: str, width: int) -> str:
 def padded(spans: Line, width: int) -> Line:
     """Padded or cut to a width."""
     kept: Line = []
-    for text, style in spelled(spans):
-        if cell_len(text) > width:
+    for text, style in spans:
+        if (length := cell_len(text := spelled_text(text))) > width:
             cut = set_cell_size(text, width - 1) + spelled_text("…") if width > 0 else ""
             return [*kept, Span(cut, style)]
         kept.append(Span(text, style))
-        width -= cell_len(text)
+        width -= length
     return [*kept, Span(" " * width)] if width else kept
 
 

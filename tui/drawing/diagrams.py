@@ -188,8 +188,8 @@ class Chain(Diagram):
                 lanes.append([arrow])
 
         has_choices = self.world.available.sum(axis=1).max() > 1
-        least = 3 if has_choices and width < 10 * count else 5
-        node = max(least, width // (count * (5 if has_choices else 3) // 2)) | 1
+        least = 3 if has_choices and width <= 10 * count else 5
+        node = max(least, (width - 1) // (count * (5 if has_choices else 3) // 2)) | 1
         node, spacing = min(node, 23, (width + 1) // count - 1), 1 + (height > 8 + 4 * len(lanes))
         above, below = (n and 1 + n * spacing for n in (len(lanes[::2]), len(lanes[1::2])))
         thickest = max(map(len, bundles.values()), default=1)

@@ -81,7 +81,7 @@ class _Canvas:
     def __init__(self, x: Axis, y: Axis, columns: int, rows: int) -> None:
         self._x, self._y, self._columns, self._last_dot = x, y, columns, 4 * rows - 1
         self.cells = [[Span(" ")] * columns for _ in range(rows)]
-        self._dots: dict[tuple[int, int], int] = {}  # curves that meet in a cell share it
+        self._dots: dict[tuple[int, int], int] = {}  # a cell where curves meet is grey
 
     def column(self, x: float) -> int:
         return min(max(int(self._x.shares(x) * self._columns), 0), self._columns - 1)
@@ -130,10 +130,11 @@ class _Canvas:
 
     def _dot(self, x: int, y: int, style: str) -> None:
         row, column = y // 4, x // 2
-        dots = self._dots[row, column] = self._dots.get((row, column), 0) | _DOTS[y % 4][x % 2]
-        shown = self.cells[row][column].text
+        (shown, before), dots = self.cells[row][column], self._dots.get((row, column), 0)
+        self._dots[row, column] = now = dots | _DOTS[y % 4][x % 2]
         if not (shown.isalnum() or shown in "↑↓"):  # marks stay
-            self.cells[row][column] = Span(chr(0x2800 + dots), style)
+            style = palette.FAINT if dots and before != style else style
+            self.cells[row][column] = Span(chr(0x2800 + now), style)
 
     def _dot_rows(self, shares: Floats) -> Floats:
         """The limits lie level with their ticks, in the middle of the first and the last row."""

@@ -32,7 +32,7 @@ class Header(Pane):
         view, names = self.view, self._names()
         width -= 2 * (view is not view.sides[-1])  # clear of the other side's
         parts = (" · ".join(names[:kept]) for kept in range(len(names), 0, -1))
-        texts = " · ".join(names), *(part.replace("ε-greedy", "ε") for part in parts)
+        texts = " · ".join(names), *(part.replace("ε-greedy 0", "ε 0") for part in parts)
         abouts, clocks = [line(run_name(view), text) for text in texts], self._clocks(width)
         fullest = line(Span("qtui  " * (not view.letter), palette.KEY), abouts[0]), clocks[0]
         for about, clock in fullest, *product(abouts, clocks):

@@ -115,7 +115,8 @@ class QTablePane(Pane):
         for above, row in zip([None, *rows], rows, strict=False):
             margin = self._margin(row, repeats=above is not None and above.state == row.state)
             cells = (self._cell(row.state, *cell) for cell in row.cells)
-            aligned = (padded(line(" " * (column - width_of(c)), c), column) for c in cells)
+            spare = ((cell, column - width_of(cell)) for cell in cells)
+            aligned = (line(" " * n, cell) if n >= 0 else padded(cell, column) for cell, n in spare)
             lines.append(line(margin, *aligned))
         return lines
 

@@ -79,12 +79,12 @@ def draw_curve(curve: Curve, views: Sequence[RunView], width: int, height: int) 
     changes = [each.changed_at for each in standings if each.changed_at and unit == "step"]
     notes = f"  {unit}s 0–{axis_number(end)}" * (height < X_AXIS_FROM)
     notes += "  ⠄⠄ optimum" * (level is not None and math.isfinite(level))
-    notes += "  ⠅ true Q changed" * bool(changes)
     if not now:
         notes = "  none finished yet" * (unit != "step")
+    all_notes = notes + "  ⠅ true Q changed" * bool(changes), notes, ""
     headings = [
         line(_faint(f"{indent}{title} "), joined(" and ", now), _faint(note))
-        for note, indent, title in product((notes, ""), (" " * (LABEL_WIDTH + 1), ""), titles)
+        for note, indent, title in product(all_notes, (" " * (LABEL_WIDTH + 1), ""), titles)
     ]
     runs = zip(points, palette.SERIES, views, strict=False)
     series = [Series(*own, style, view.letter) for own, style, view in runs]

@@ -67,6 +67,12 @@ def test_points_stand_over_their_ticks_and_one_off_the_scale_says_so():
     assert (bottom.index("•"), top.index("•"), bottom.index("↓")) == tuple(map(axis.index, "abc"))
 
 
+def test_where_two_curves_meet_neither_takes_the_others_colour():
+    curves = [Series(np.arange(2.0), np.full(2, y), palette.SERIES[y]) for y in (0, 1)]
+    ((_, *cells),) = plot(curves, 30, 1)
+    assert {cell.style for cell in cells} == {palette.FAINT}
+
+
 def test_a_later_curve_leaves_an_earlier_one_its_number():
     curves = [Series(np.arange(2.0), np.ones(2), mark=mark) for mark in "12"]
     (row,) = map(plain, plot(curves, 30, 1))
