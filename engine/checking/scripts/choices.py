@@ -50,7 +50,8 @@ def check_rows(run: Run) -> None:
     }
     if len(wrong) >= max(FEW, MOST * len(searched.keys() & steps)):
         cell = next(iter(wrong.values()))[0]
-        site = blame.passed_in(run.watched, blame.keys(cell), cell[SITE])
+        written = (trail[1] for trail in blame.keys(cell)[:1] if not trail[2:])  # as 0 is in Q[0]
+        site = next(written, blame.passed_in(run.watched, blame.keys(cell), cell[SITE]))
         updates = [step.update for step in wrong if step.update] or run.updates
         run.blame("action-from-wrong-state", updates, site)
 

@@ -76,8 +76,8 @@ def _settled(stores: list[Store]) -> Iterator[Store]:
     """A later burst begins in the middle of a loop, where values have no history yet."""
     for burst, own in grouped((store.burst, store) for store in stores).items():
         begun = [store for store in own[: FEW**2] if store.turn == own[0].turn]
-        dropped = {*map(id, begun if len(begun) < min(len(own), FEW**2) else begun[:FEW])}
-        yield from (store for store in own if not burst or id(store) not in dropped)
+        last = (begun if len(begun) < min(len(own), FEW**2) else begun[:FEW])[-1]
+        yield from (store for store in own if not burst or store.clock > last.clock)
 
 
 def _reached(edges: dict[Hashable, set[Hashable]], start: Hashable) -> set[Hashable]:

@@ -68,7 +68,7 @@ for s in list(range(16)) * 9:
     assert debugged(source.replace("range(4)", "range(2)"))["checks"]["next_state"] == "unchecked"
 
 
-def test_an_early_stop_is_found_in_the_last_of_several_runs():
+def test_an_early_stop_is_found_in_any_of_several_runs():
     source = """
 for gamma in (0.9, 0.8):
     V = [0.0] * 6
@@ -84,6 +84,8 @@ for gamma in (0.9, 0.8):
     assert debugged(source)["ok"]
     found = debugged(source.replace("abs(V[s] - old)", "V[s] - old"))
     assert (found["cause"], found["line"]) == ("stops-early", 9)
+    found = debugged(source.replace("abs(V[s] - old)", "(V[s] - old) * (0.85 - gamma) * -20"))
+    assert (found["cause"], found["line"]) == ("stops-early", 9)  # only the first run stops early
 
 
 @pytest.mark.parametrize(
