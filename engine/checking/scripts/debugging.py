@@ -10,8 +10,9 @@ import numpy as np
 
 from qtui.engine.checking.evidence import Script
 from qtui.engine.checking.options import Given
-from qtui.engine.checking.scripts import planning
 from qtui.engine.checking.scripts.forms import Forms
+from qtui.engine.checking.scripts.planning.backups import Plan, plans
+from qtui.engine.checking.scripts.planning.judging import judge_plan
 from qtui.engine.checking.scripts.runs import Run, runs_of
 from qtui.engine.checking.scripts.sampling import judge_run
 from qtui.engine.checking.scripts.shares import FEW, MOST, close, grouped, share
@@ -44,8 +45,8 @@ def judge_script(execution: Execution, given: Given, world: World | None = None)
 def _judged(watched: Watched, given: Given, world: World | None) -> Verdict:
     verdicts, updates, credits = [], list[Update](), list[Store]()
     for table in tables_of(watched):
-        if planning.plans(table):
-            verdicts.append(planning.Plan(watched, given, table).verdict(world))
+        if plans(table):
+            verdicts.append(judge_plan(Plan(watched, given, table), world))
             continue
         own = updates_of(table)
         if share(map(_only_adds, own)) > MOST:

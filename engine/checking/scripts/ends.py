@@ -1,6 +1,7 @@
 """The check `ends`: nothing is bootstrapped past a terminal state, and a time limit is none."""
 
 from collections import Counter
+from math import inf
 
 from qtui.engine.checking.evidence import Check, Place
 from qtui.engine.checking.scripts import blame
@@ -12,37 +13,42 @@ from qtui.engine.watching import tape
 from qtui.engine.watching.tape import NUMBER, PARTS, SITE
 
 WORTHLESS = 0.01  # of the largest reward: the small random values that some tables start with
+Clocks = dict[Key, int]  # when each state first had a value
 
 
 def check_ends(run: Run) -> None:
     updates = [update for update in run.updates if update.step.clock and update.is_readable]
     going_on = [update for update in updates if update.step.following]
     last = [update for update in updates if not update.step.following]
-    learned: dict[Key, int] = {
-        u.state: u.store.clock for u in reversed(run.updates) if u.store.after
-    }
-    losing = [
-        u
-        for u in updates
-        if not u.discount and learned.get(u.step.went, u.store.clock) < u.store.clock
-    ]
     cut = [update for update in going_on if not update.discount]
-    if len(cut) > max(FEW, MOST * len(going_on)) and (
-        share(u.discount for u in last) > MOST or all(map(_is_cut_by_flag, cut))
-    ):
+    is_inverted = share(u.discount for u in last) > MOST or all(map(_is_cut_by_flag, cut))
+    if is_inverted and len(cut) > max(FEW, MOST * len(going_on)):
         return run.blame("terminal-test-inverted", cut, _test(run, cut[0]))
+    learned: Clocks = {u.state: u.store.clock for u in reversed(run.updates) if u.store.after}
+    _check_early_ends(run, updates, learned)
+    return _check_last_updates(run, updates, learned)
+
+
+def _check_early_ends(run: Run, updates: list[Update], learned: Clocks) -> None:
+    """An update must take a next value unless its step has reached a terminal state."""
     for own in grouped((update.store.site, update) for update in updates).values():
         is_paid = share(close(update.reward, update.step.reward) for update in own) >= ALL
-        if (
-            is_paid
-            and share(u.step.following for u in own) > MOST
-            and not any(u.ahead for u in own)
-        ):
-            run.blame("no-bootstrap", own * (len(own) > FEW**2), target_site(run, own[0]))
+        goes_on = share(update.step.following for update in own) > MOST
+        if is_paid and goes_on and len(own) > FEW**2 and not any(u.ahead for u in own):
+            run.blame("no-bootstrap", own, target_site(run, own[0]))
+    cut = [update for update in updates if not update.discount]
+    losing = [update for update in cut if learned.get(update.step.went, inf) < update.store.clock]
+    going_on = [update for update in updates if update.step.following]
     if sum(bool(update.step.following) for update in losing) > (1 - ALL) * len(going_on):
         run.doubt(Check.ENDS, "some updates take no next value, although their episodes go on")
     if stopped := [update for update in losing if update.step.truncated]:
         run.blame("no-bootstrap-on-truncation", stopped, _test(run, stopped[0]))
+
+
+def _check_last_updates(run: Run, updates: list[Update], learned: Clocks) -> None:
+    """An update that has reached a terminal state must add nothing for that state."""
+    going_on = [update for update in updates if update.step.following]
+    last = [update for update in updates if not update.step.following]
     least = WORTHLESS * max((abs(update.reward) for update in updates), default=0)
     least *= bool(run.updates[0].before)  # from a start at 0, any value was learned
     past = [u for u in last if abs(u.future) > least * (u.next_state not in run.tried)]
@@ -50,20 +56,9 @@ def check_ends(run: Run) -> None:
     passed = {*learned, *(u.state for u in going_on if u.step.went not in (None, u.state))}
     past += [u for u in last if u.discount and not u.future and u.next_state in passed]
     arrivals = Counter(update.next_state for update in past if update.step.terminated)
-    ended = [
-        u
-        for u in past
-        if u.step.terminated
-        and (
-            u.step.is_flagged
-            or (
-                arrivals[u.next_state] >= FEW
-                and u.next_state not in run.tried
-                and _is_unset(run, u)
-            )
-        )
-    ]
-    if ended:
+    ends = {state for state, count in arrivals.items() if count >= FEW and state not in run.tried}
+    sure = (u for u in past if u.step.is_flagged or (u.next_state in ends and _is_unset(run, u)))
+    if ended := [update for update in sure if update.step.terminated]:
         _check_past(run, ended)
     lengths = Counter(step.episode for step in run.steps)
     longest = max(lengths.values(), default=0)
@@ -75,7 +70,7 @@ def check_ends(run: Run) -> None:
     is_telling = len(shown) >= FEW or any(not update.discount for update in shown)
     if run.watched.gaps and len(lengths) > 1 and not is_telling:
         run.doubt(Check.ENDS, "too few of the steps that were watched ended an episode")
-    return run.confirm(Check.ENDS)
+    run.confirm(Check.ENDS)
 
 
 def _is_unset(run: Run, update: Update) -> bool:

@@ -30,12 +30,8 @@ def check_moves(run: Run) -> None:
             step.action = update.action if step.action is None else step.action
     _check_replays(run)
     looking = [update for update in run.updates if update.next_state is not None]
-    if (
-        run.is_sound
-        and run.action_axes
-        and len(run.tried) > FEW
-        and all(u.next_state == u.state for u in looking)
-    ):
+    stays = all(update.next_state == update.state for update in looking)
+    if stays and run.is_sound and run.action_axes and len(run.tried) > FEW:
         run.blame("max-over-wrong-state", looking, _passed_in(run, looking[0]) if looking else 0)
     for check_ in {Check.CELL, Check.NEXT_STATE} - run.outcomes.keys():
         run.doubt(check_, "the updates do not follow each other from state to state")
@@ -95,12 +91,8 @@ def _check_states(run: Run) -> None:
         says = "the state that was left and the one that was reached have changed places"
         run.blame("wrong-cell", astray, _passed_in(run, astray[0]), says)
     elif stuck := _stuck(read):
-        hops = [
-            s
-            for t in stuck[-1].store.trails
-            for s in blame.assignments(run.watched, t)
-            if t.count(s) > 2
-        ]
+        trails = stuck[-1].store.trails
+        hops = [s for t in trails for s in blame.assignments(run.watched, t) if t.count(s) > 2]
         says = "the state is not moved on after a step, so each update is written to an old one"
         run.blame("wrong-cell", stuck, next(iter(hops), stuck[0].store.site), says)
     elif any(chains(run.direct, lag) > 1 - OFTEN for lag in range(2, MOST_AGENTS + 1)):
@@ -135,9 +127,8 @@ def _check_arrivals(run: Run, misread: list[Update]) -> None:
     across = [u for u in misread if not u.step.following and u.next_state in starts]
     if len(across) > max(1, MOST * len(misread)):
         cell = blame.next_cell(across[0])
-        run.blame(
-            "bootstrap-across-reset", across, next((t[1] for t in blame.keys(cell)), cell[SITE])
-        )
+        site = next((trail[1] for trail in blame.keys(cell)), cell[SITE])
+        run.blame("bootstrap-across-reset", across, site)
     elif len(misread) > (1 - ALL) * len(run.direct):
         run.doubt(Check.NEXT_STATE, "some next values are not read where the step said it went")
     run.confirm(Check.NEXT_STATE)
@@ -150,9 +141,8 @@ def _stays(run: Run, astray: list[Update], misread: list[Update]) -> None:
     chosen_in = share(update.state not in rows for update, rows in searched.items())
     if len(misread) < OFTEN * len(astray) if run.sees_arrivals else chosen_in > OFTEN:
         says = "the update is written to the state that was reached, not the one that was left"
-        run.blame(
-            "wrong-cell", astray, blame.parting(store.trails, blame.keys(cell), store.site), says
-        )
+        site = blame.parting(store.trails, blame.keys(cell), store.site)
+        run.blame("wrong-cell", astray, site, says)
     else:
         run.is_walk = True
         run.confirm(Check.CELL)
@@ -188,10 +178,8 @@ def _check_actions(run: Run) -> None:
     others = [update for update in taken if update.step.action != update.action]
     changed = [later for u, later in pairs if u.next_action not in (None, u.action)]
     if len(others) >= FEW and share(u.action == v.step.action for u, v in pairs) >= ALL:
-        store, read = (
-            others[0].store,
-            blame.keys(blame.next_cell(others[0])) if others[0].ahead else (),
-        )
+        store = others[0].store
+        read = blame.keys(blame.next_cell(others[0])) if others[0].ahead else ()
         says = "the update is written to the next action, not to the one that was taken"
         run.blame("wrong-cell", others, blame.parting(store.trails[-1:], read, store.site), says)
     elif len(changed) >= FEW and share(u.action == v.action for u, v in pairs) >= ALL:
@@ -236,17 +224,11 @@ def _check_last_steps(run: Run) -> None:
     if len(skipped or wrong) > 1 and not any(update.spread for update in run.updates):
         first = (wrong or list(last.values()))[0]
         jump, site = jumps.get(first.step.episode), first.store.site
-        is_early = (
-            jump
-            and jump.clock > first.store.clock
-            and (ends or sites[site].loop < 0 or sites[jump.site].line < sites[site].line)
-        )
-        if skipped or is_early:
-            run.blame(
-                "last-update-skipped",
-                wrong or [first],
-                run.watched.guard(jump.site if jump and is_early else site),
-            )
+        is_above = jump and (sites[site].loop < 0 or sites[jump.site].line < sites[site].line)
+        if jump and jump.clock > first.store.clock and (ends or is_above):
+            run.blame("last-update-skipped", wrong or [first], run.watched.guard(jump.site))
+        elif skipped:
+            run.blame("last-update-skipped", wrong or [first], run.watched.guard(site))
 
 
 def _missing(run: Run, earlier: Update, step: Step) -> Update:

@@ -168,14 +168,10 @@ def _single(run: Run, updates: list[Update], rows: AllRows) -> str:
             run, {u: [u.next_action, *ties[u]] for u in known}, dict.fromkeys(updates, count)
         )
         return "q"
-    passed_at = blame.parting([trail], updates[0].store.trails, site)
+    given_at = blame.parting([trail], updates[0].store.trails, site)
     labels: list[tuple[str, int, Callable[[Update], bool]]] = [
         ("worst-for-best", chosen_at, lambda u: leads(u.ahead[0].number, rows[u].read, -1)),
-        (
-            "same-action-bootstrap",
-            passed_at,
-            lambda u: u.next_action == (u.step.action or u.action),
-        ),
+        ("same-action-bootstrap", given_at, lambda u: u.next_action == (u.step.action or u.action)),
         ("fixed-action-bootstrap", site, lambda u: u.next_action == updates[0].next_action),
         ("best-action-of-wrong-state", chosen_at, lambda u: is_best_in(rows[u].here, u)),
     ]

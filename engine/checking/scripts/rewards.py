@@ -71,6 +71,7 @@ def _check_others(run: Run, paid: list[Update], others: list[Update]) -> None:
     term = others[0].rest[-1]
     is_late = share(close(later.reward, update.step.reward) for update, later in run.pairs) >= ALL
     is_late &= any(update.reward for update in others)
+    pays_on_leaving = is_function((update.state, update.reward) for update in paid)
     steps = [((u.state, u.action, u.step.went, u.step.reward, u.step.terminated), u) for u in paid]
     if len(others) > FEW and not any(update.reward or update.future for update in run.updates):
         _blame(run, "reward-left-out", others, term.source[SITE])
@@ -78,9 +79,7 @@ def _check_others(run: Run, paid: list[Update], others: list[Update]) -> None:
         if not run.costs and share(update.step.reward > 0 for update in paid) < ALL:
             site = term.source[SITE] if term.source[KIND] == tape.NEGATE else term.use[0]
             _blame(run, "reward-subtracted", others, site)
-    elif is_late and not is_function(
-        (u.state, u.reward) for u in paid
-    ):  # a state may pay on leaving
+    elif is_late and not pays_on_leaving:
         _blame(run, "stale-reward", others)
     elif all(u.step.terminated and _adds_twice(u, run.gamma or 1) for u in others):
         _blame(run, "terminal-reward-twice", others, term.source[SITE])

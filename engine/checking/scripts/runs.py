@@ -58,10 +58,8 @@ class Run(Tally):
         self.lay_out(self._varying_axes())
 
     def lay_out(self, action_axes: tuple[int, ...]) -> None:
-        self.action_axes, self._cells = (
-            action_axes,
-            dict[tuple[int, Path], tuple[int, Path, Path]](),
-        )
+        self.action_axes = action_axes
+        self._cells: dict[tuple[int, Path], tuple[int, Path, Path]] = {}
         self.tried: defaultdict[Key, Counter[Key]] = defaultdict(Counter)  # actions, by state
         for update in self.updates:
             for each in update.spread or [update]:

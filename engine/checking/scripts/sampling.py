@@ -72,10 +72,8 @@ def _with_next_value(run: Run) -> bool:
         return False
     if share(update.is_readable for update in run.updates) <= MOST:
         run.doubt(Check.SUM, sums.NO_RULE)
-        are_preferences = (
-            share(update.kept == 1 for update in run.updates) > MOST
-        )  # they only add up
-        return run.sees_arrivals or not are_preferences
+        only_adds_up = share(update.kept == 1 for update in run.updates) > MOST  # as preferences do
+        return run.sees_arrivals or not only_adds_up
     is_n_step = not is_walk and stays < ALL and check_returns(run)
     if not is_n_step:
         moves.check_moves(run)

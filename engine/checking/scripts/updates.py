@@ -37,9 +37,7 @@ class Step:
     terminated: bool = False
     truncated: bool = False
     takes_action: bool = False  # whether the call was given the action
-    is_witness: bool = (
-        False  # whether it was, or gave the next state: then its reward is the world's
-    )
+    is_witness: bool = False  # whether it took the action or gave the next state, as a world does
     is_flagged: bool = False  # whether the call itself said how it ended
     following: "Step | None" = None  # in its episode
     update: "Update | None" = None  # that was made straight after it
