@@ -65,8 +65,8 @@ for episode in range(200):
         new_obs = (me - food, me - foe)
         future = max(q_table[new_obs])
         current = q_table[obs][action]
-        if reward == 25:
-            new_q = 25
+        if reward != -1:
+            new_q = reward
         else:
             new_q = (1 - alpha) * current + alpha * (reward + gamma * future)
         q_table[obs][action] = new_q

@@ -20,7 +20,7 @@ def test_a_screen_is_as_it_was_last_approved(name, app, request, interpreted):
     screen = app(words, size=size)
     for command in commands:
         screen.command(command)
-    screen.until(lambda: not screen.app.workspace.awaits_exact)
+    screen.until(lambda: not screen.app.workspace.awaits_exact).send()
     screen.until(lambda: not re.search("Working it out|Ready to learn", screen.text))
     approved = Path(__file__).parent / "snapshots" / f"{name}.txt"
     if request.config.getoption("--update-snapshots"):

@@ -81,9 +81,8 @@ def _judged(watched: Watched, given: Given, world: World | None) -> Verdict:
 def _may_learn(updates: list[Update]) -> bool:
     """A smoothed curve writes each cell once, a position is only added to, and traces only fade."""
     cells = len({(update.store.root, update.store.path) for update in updates})
-    is_weighed = any(
-        term.factors for update in updates for term in update.old + update.ahead + update.rest
-    )
+    terms = (term for update in updates for term in update.old + update.ahead + update.rest)
+    is_weighed = any(term.factors or term.node[KIND] == tape.MULTIPLY for term in terms)
     is_moved = is_weighed and 1 < cells < len(updates) and share(map(_has_target, updates)) > MOST
     return is_moved or any(update.compares for update in updates)
 
