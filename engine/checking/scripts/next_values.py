@@ -201,6 +201,8 @@ def _mixed(run: Run, updates: list[Update], rows: AllRows) -> str:
         if first.discount > 1 + SLOPPY:
             run.gamma = float(f"{first.discount / len(first.ahead):.6g}")
             run.blame("sum-for-max", updates, site)
+        elif all(len({cell.number for cell in u.cells}) == 1 for u in updates):
+            run.doubt(Check.NEXT_VALUE, "the next values never differed")
         elif len(run.picks) > MOST * len(run.direct) > 0:  # under a random policy it is right
             run.blame("mean-for-max", updates, site)
     elif len(wrong := [u for u in updates if not _adds_up(u)]) > MOST * len(updates):

@@ -223,6 +223,8 @@ def _check_visits(run: Run, credits: list[Credit], is_late: bool) -> None:
     ]
     if not any(step.went for step in run.steps):
         run.doubt(Check.CELL, "no call showed which states an episode visited")
+    elif share(own[0].steps[-1].went in {c.update.state for c in own} for own in episodes) >= ALL:
+        run.doubt(Check.CELL, "the state that an episode ends in is updated too")
     elif len(missed) <= max(run.watched.gaps, (1 - ALL) * len(episodes)):
         run.confirm(Check.CELL)
     elif any(len(own) > 1 for own in episodes):

@@ -54,7 +54,7 @@ def check_sums(run: Run, looks_one_step: bool = True) -> None:
     readable = [update for update in run.updates if update.is_readable]
     shapes = grouped(((u.store.site, *(t.use for t in u.old + u.ahead[:1])), u) for u in readable)
     edges = run.watched.gaps + (len(readable) > FEW)  # updates that may have been half seen
-    is_game = any(update.discount < 0 for update in readable) and _takes_turns(run)
+    is_game = any(update.discount < 0 for update in readable) and _may_be_game(run)
     for updates in () if run.is_broken(Check.SUM) else shapes.values():
         names = {u: name for u in updates if (name := _mistake(u))}
         names = {u: name for u, name in names.items() if not is_game or name != "gamma-subtracted"}
@@ -64,6 +64,9 @@ def check_sums(run: Run, looks_one_step: bool = True) -> None:
             run.blame(name, wrong, _site(run, wrong[0], name))
         elif len(names) > max(edges, 1):
             run.doubt(Check.SUM, "the weights are not the textbook's in some updates")
+    paid = {(u.reward > 0, bool(u.step.following)) for u in readable if u.reward}
+    if is_game and paid - {(True, False)}:  # in a plain game, only the last move pays: it wins
+        run.doubt(Check.SUM, "the next value is subtracted, which is right only for an opponent's")
     if len(readable) < ALL * len(run.updates):
         run.doubt(Check.SUM, NO_RULE)
     if looks_one_step:
@@ -105,16 +108,11 @@ def _weighs_old_by_alpha(update: Update) -> bool:
     )
 
 
-def _takes_turns(run: Run) -> bool:
-    """In a game no position comes twice, and nothing is paid before the end."""
-    going_on = [update for update, _ in run.pairs]
+def _may_be_game(run: Run) -> bool:
+    """In a game no position comes twice, and most moves pay nothing."""
+    going_on = [update for update, _ in run.pairs if update.discount]
     visits = {(update.step.episode, update.state) for update in going_on}
-    signs = {update.reward > 0 for update in run.updates if update.reward}  # the mover only wins
-    return (
-        len(signs) < 2
-        and len(visits) == len(going_on)
-        and share(not u.reward for u in going_on) >= ALL
-    )
+    return len(visits) == len(going_on) and share(u.reward for u in going_on) < MOST
 
 
 def _check_discount(run: Run, shapes: list[list[Update]]) -> None:

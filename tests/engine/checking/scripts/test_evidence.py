@@ -14,6 +14,7 @@ from script_loops import (
     debugged,
     loop,
 )
+from script_tutorials import NEGAMAX
 
 LEGAL = loop(
     "Q[s][a] += alpha * (r + gamma * max(Q[s2][b] for b in legal(s2)) - Q[s][a])",
@@ -148,3 +149,52 @@ def test_a_position_and_a_running_mean_are_no_tables():
     source = loop(f"{PLAIN}{BOOKKEEPING.replace('    ', '')}", f"{LISTS}\nplace, mean = [0], [0.0]")
     found = debugged(source)
     assert (found["ok"], found["table"], found["other_rules"]) == (True, "Q", ())
+
+
+def test_equal_weights_on_equal_values_are_not_taken_for_a_plain_mean():
+    update = """
+    best = [b for b in range(4) if Q[s2][b] == max(Q[s2])]
+    chances = [0.025 + 0.9 * (b in best) / len(best) for b in range(4)]
+    ahead = sum(p * q for p, q in zip(chances, Q[s2]))
+    Q[s][a] += alpha * (0 * r + gamma * ahead - Q[s][a])
+    """
+    found = debugged(loop(update))
+    assert found["checks"]["next_value"] == "unchecked"
+    assert "mean-for-max" not in [mistake["cause"] for mistake in found["mistakes"]]
+
+
+def test_a_subtracted_next_value_is_neither_right_nor_wrong_in_what_may_be_a_game():
+    source = NEGAMAX.replace("reward = 0 if left else 1", "reward = {1: 1, 0: -1}.get(left, 0)")
+    found = debugged(source)
+    assert (found["cannot_tell"], found["mistakes"]) == (True, [])
+
+
+TWIST_OR_STICK = f"""{HEAD}
+class Hand:
+    def reset(self):
+        self.total = random.randint(12, 20)
+        return self.total, {{}}
+    def step(self, twists):
+        self.total += twists * random.randint(1, 10)
+        ended = self.total > 21 or not twists
+        return self.total, ended * (1 if 17 < self.total < 22 else -1), ended, False, {{}}
+env, Q = Hand(), defaultdict(lambda: [0.0, 0.0])
+for episode in range(600):
+    s, _ = env.reset()
+    steps, ended = [], False
+    while not ended:
+        a = 0 if steps else pick(Q[s])
+        s2, r, ended, _, _ = env.step(a)
+        steps.append((s, a, r))
+        s = s2
+    G = 0
+    for s, a, r in reversed(steps):
+        G = r + G
+        Q[s][a] += alpha * (G - Q[s][a])
+""".replace("alpha, gamma = 0.5, 0.9", "alpha = 0.5")
+
+
+@pytest.mark.parametrize(("kept", "result"), [("s", "confirmed"), ("s2", "unchecked")])
+def test_short_episodes_do_not_confirm_returns_that_go_to_the_states_reached(kept, result):
+    found = debugged(TWIST_OR_STICK.replace("append((s,", f"append(({kept},"))
+    assert (found["rule"], found["checks"]["cell"]) == ("monte-carlo", result)
