@@ -20,9 +20,10 @@ from qtui.engine.checking.scripts.shares import ALL, MOST, close, grouped, share
 from qtui.engine.checking.scripts.tables import Table
 from qtui.engine.checking.scripts.watched import Path, Store, Turn
 from qtui.engine.watching import tape
-from qtui.engine.watching.tape import DETAIL, KIND, NUMBER, PARTS, Node, core
+from qtui.engine.watching.tape import DETAIL, KIND, NUMBER, SITE, Node, core
 
 Key = Path | None  # a state or an action as the table has it, or None if it is not known
+ARITHMETIC = tape.ADD, tape.SUBTRACT, tape.MULTIPLY, tape.DIVIDE, tape.ROUND
 
 
 @dataclass(slots=True, eq=False)
@@ -119,25 +120,36 @@ def _with_defaults(
     writes: list[tuple[Store, Form]], own_uses: set[tuple[int, int]], forms: Forms
 ) -> Iterator[tuple[Store, Form]]:
     """Until a dict holds a cell, a plain number stands where other updates read the old value."""
-
-    def as_cell(node: Node, store: Store, use: tuple[int, int] | None = None) -> Node:
-        kind, site, number, parts, *_ = inner = core(node)
-        if use in own_uses and kind == tape.PLAIN:
-            return tape.CELL, site, number, (), (store.root, store.path, ()), tape.READ, 0
-        if kind not in (tape.ADD, tape.SUBTRACT, tape.MULTIPLY, tape.DIVIDE, tape.ROUND):
-            return node
-        new = tuple(as_cell(part, store, (site, min(i, 1))) for i, part in enumerate(parts))
-        return node if all(map(is_, new, inner[PARTS])) else tape.made(kind, site, number, new)
-
     written = set[tuple[int, Path]]()
     for store, form in writes:
-        if (store.root, store.path) not in written and not any(
-            t.use in own_uses for t in form if t.root
-        ):
-            store.node = as_cell(store.node, store)
+        reads_old_value = any(term.use in own_uses for term in form if term.root)
+        if not reads_old_value and (store.root, store.path) not in written:
+            store.node = _with_cell(store.node, store, own_uses, {})
             form = forms.of(store.node)
         written.add((store.root, store.path))
         yield store, form
+
+
+def _with_cell(node: Node, store: Store, uses: set[tuple[int, int]], done: dict[int, Node]) -> Node:
+    """With the written cell for each plain number at these uses. `done` holds shared parts."""
+    kind, site, number, parts, *_ = core(node)
+    if kind in ARITHMETIC and id(node) not in done:
+        new = tuple(
+            (
+                tape.CELL,
+                core(part)[SITE],
+                part[NUMBER],
+                (),
+                (store.root, store.path, ()),
+                tape.READ,
+                0,
+            )
+            if (site, min(index, 1)) in uses and core(part)[KIND] == tape.PLAIN
+            else _with_cell(part, store, uses, done)
+            for index, part in enumerate(parts)
+        )
+        done[id(node)] = node if all(map(is_, new, parts)) else tape.made(kind, site, number, new)
+    return done.get(id(node), node)
 
 
 def _follows(store: Store, update: Update) -> bool:
