@@ -152,9 +152,8 @@ class Option:
             if isinstance(self.kind, Pairs):
                 values = value if isinstance(value, list | tuple) else [value]
                 return tuple(self.kind.parse(str(each)) for each in values)
-            return self.kind.parse(
-                value if hasattr(self.kind, "takes_objects") else str(value).strip()
-            )
+            takes_objects = hasattr(self.kind, "takes_objects")
+            return self.kind.parse(value if takes_objects else str(value).strip())
 
 
 def option(default: Any, kind: Kind[Any], help: str, symbol: str = "") -> Any:

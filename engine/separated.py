@@ -47,9 +47,8 @@ class Separated:
         lines = [""] * bool(declared) + head[bool(declared) :]
         sample = [t for t in lines if t.strip() and not self._comment.match(t)][:SAMPLE_LINES]
         self._tuples = any('"' not in line and _TUPLE.search(line) for line in sample[1:])
-        self.separator = (
-            declared[1] if declared else max(SEPARATORS, key=lambda s: self._fit(sample, s))
-        )
+        likeliest = max(SEPARATORS, key=lambda separator: self._fit(sample, separator))
+        self.separator = declared[1] if declared else likeliest
         self.width = self._usual_width(sample, self.separator)[0]
         top = next((n for n, line in enumerate(lines) if self._is_row(line)), len(head))
         self.preamble = [line.strip() for line in head[:top]]  # the lines above the table
@@ -81,9 +80,8 @@ class Separated:
 
     def split(self, line: str, separator: str = "") -> list[str]:
         try:
-            return [
-                field.strip() for field in next(self._reader([line], separator or self.separator))
-            ]
+            fields = next(self._reader([line], separator or self.separator))
+            return [field.strip() for field in fields]
         except csv.Error:  # iterating names the fault, with its line
             return [line]
 

@@ -21,9 +21,8 @@ def named(value: Any) -> Any:
     """Mark the names in an argument of a Python call."""
 
     def marked(item: Any) -> Any:
-        return (
-            Named(os.fspath(item)) if type(item) is str or isinstance(item, os.PathLike) else item
-        )
+        is_text = type(item) is str or isinstance(item, os.PathLike)
+        return Named(os.fspath(item)) if is_text else item
 
     if type(value) in (list, tuple, set):
         return type(value)(map(marked, value))

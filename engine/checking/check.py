@@ -48,10 +48,8 @@ def judge_file(path: Path, world: World | None, given: Given) -> Verdict:
     with np.errstate(all="ignore"), catch_warnings(action="ignore"):
         first, *later = read_log(path)
         # A loop may let go of its table once it has learned, and then only evaluate.
-        logs = [
-            first,
-            *(log for log in later if not (_is_frozen(log) and Choices(log).greedy.all())),
-        ]
+        later = [log for log in later if not (_is_frozen(log) and Choices(log).greedy.all())]
+        logs = [first, *later]
         return of_runs([_judged(*with_world(log, world), given) for log in logs])
 
 

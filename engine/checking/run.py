@@ -100,9 +100,8 @@ class JudgedRun:
         """A table of state values shows no actions, so it takes only a known world's map."""
         if self.world and not self.log.state_values:
             return self.world
-        return replace(
-            sketched_world(self.log), layout=self.world.layout if self.world else self.layout
-        )
+        layout = self.world.layout if self.world else self.layout
+        return replace(sketched_world(self.log), layout=layout)
 
     def tables(self, row: int) -> Floats:
         """[table, state, action] after so many steps, in rewards, NaN where not known."""

@@ -169,9 +169,8 @@ def _result(plan: Plan, variant: Variant, seeds: range, learned: Learned) -> Var
     for measure, values in read.items():
         moments, final[measure] = plan.moments(measure), values[:, -1].copy()
         if measure == "greedy":
-            values = (np.fmin if world.costs else np.fmax)(
-                values, _floors(variant, optima)[:, None]
-            )
+            at_worst = np.fmin if world.costs else np.fmax
+            values = at_worst(values, _floors(variant, optima)[:, None])
         curves[measure] = curve_of(moments.astype(float), values[:, -len(moments) :])
         if measure in plan.measures and measure != "cumulative":
             overall[measure] = values.mean(axis=1)

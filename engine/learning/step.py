@@ -164,6 +164,5 @@ def note_step(
         for action in range(len(agent.actions)):
             tape.scores[tape.used[0], NEXT, action] = agent.scores[action]
             for table in range(len(agent.q)):
-                tape.next_values[tape.used[0], table, action] = agent.q[
-                    table, step.next_state, action
-                ]
+                value = agent.q[table, step.next_state, action]
+                tape.next_values[tape.used[0], table, action] = value

@@ -42,9 +42,8 @@ def bootstrap(
 def one_step_earlier(agent: Agent, reward: float, later: Target) -> Target:
     """The target of the step before: reward + γ × the later target."""
     gamma = agent.numbers.gamma
-    return Target(
-        reward + gamma * later.rewards, later.span + 1, gamma * later.discount, *later[3:]
-    )
+    rewards = reward + gamma * later.rewards
+    return Target(rewards, later.span + 1, gamma * later.discount, *later[3:])
 
 
 @kernel

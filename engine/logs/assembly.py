@@ -66,9 +66,8 @@ def assemble(columns: FileColumns, source: str, remarks: list[str]) -> list[Log]
     logs, ordered = [], (_natural_order(states), _natural_order(actions))
     for start, stop in pairwise(_run_bounds(arrays)):
         run = {name: column[start:stop] for name, column in arrays.items()}
-        listed, seen, written = (
-            _between(notes[n], start, stop) for n in ("updates", "seen", "written")
-        )
+        own = {name: _between(records, start, stop) for name, records in notes.items()}
+        listed, seen, written = own["updates"], own["seen"], own["written"]
         setup = next((s for row, s in reversed(columns.setups.items()) if row < stop), None)
         steps: dict[str, Any] = {name: run[name] for name in _STEP_COLUMNS if name in run}
         steps |= _episodes(run, len(states))
@@ -167,9 +166,8 @@ def _episodes(arrays: Arrays, states: int) -> Arrays:
             unsure = terminated & _at_the_limit(episode)
             # A true end is a state that episodes keep ending in, and never pass through.
             ends_in = np.bincount(next_state[terminated], minlength=states)
-            usual = _among(next_state[terminated & ~unsure], states) | (
-                ends_in == max(2, unsure.sum())
-            )
+            usual = _among(next_state[terminated & ~unsure], states)
+            usual |= ends_in == max(2, unsure.sum())
             unsure &= (~usual | _among(next_state[~terminated], states))[next_state]
     else:
         unsure = last & ~flagged

@@ -57,9 +57,8 @@ def columns_in(headings: tuple[str, ...]) -> Mapping[str, str]:
     """The heading that stands for each column of a log."""
     found = find_columns(headings, NAMES)
     require_once(headings, found.values())
-    if missing := [
-        c for c in REQUIRED if c not in found and (c != "action" or "v_after" not in found)
-    ]:
+    needed = (column for column in REQUIRED if column != "action" or "v_after" not in found)
+    if missing := [column for column in needed if column not in found]:
         shown = ", ".join(repr(heading[:20]) for heading in headings[:12])
         raise InputError(
             f"no column for {' or '.join(missing)} among {shown}. "

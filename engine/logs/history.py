@@ -43,9 +43,8 @@ class History:
             cells = self.cells(0, notes["state"], notes["action"])
             sightings.append((cells, 2 * notes["update"] + moment, notes["value"]))
         # A key below all others spares each look-up a test for the edge.
-        keys = np.concatenate(
-            [[-1], *((c * self._span + t)[~np.isnan(v)] for c, t, v in sightings)]
-        )
+        known = ((c * self._span + t)[~np.isnan(v)] for c, t, v in sightings)
+        keys = np.concatenate([[-1], *known])
         values = np.concatenate([[np.nan], *(v[~np.isnan(v)] for *_, v in sightings)])
         order = keys.argsort(kind="stable")
         keys, values = keys[order], values[order]

@@ -81,10 +81,8 @@ def _outcomes_met(log: Log, world: World) -> Ints:
     """Which of its pair's outcomes each step met, or −1. One with the same reward is preferred."""
     best, found = np.zeros(len(log), np.int8), np.full(len(log), -1)
     for slot, outcomes in enumerate(np.moveaxis(world.outcomes, 2, 0)):
-        chance, arrival, ends, reward = (
-            outcomes[name].take(log.pairs)
-            for name in ("probability", "next_state", "terminated", "reward")
-        )
+        fields = "probability", "next_state", "terminated", "reward"
+        chance, arrival, ends, reward = (outcomes[name].take(log.pairs) for name in fields)
         arrives = (arrival == log.next_state) | (ends & log.last_of_episode)
         arrives &= (chance > 0) & (ends | ~log.terminated | log.unsure_end)
         score = arrives * (1 + 2 * (arrival == log.next_state) + np.isclose(reward, log.reward))

@@ -45,10 +45,8 @@ def grade(table: LoadedTable, solution: Solution) -> tuple[GreedyScore, WorstVal
     errors = np.where(counts, np.abs(found - true), -1.0)
     entry = tuple(map(int, np.unravel_index(errors.argmax(), errors.shape)))
     scale = np.abs(solution.values).max(initial=0.0, where=np.isfinite(solution.values))
-    own, undiscounted = (
-        np.abs(backed_up(gamma) - found).max(initial=0.0, where=counts)
-        for gamma in (solution.gamma, 1.0)
-    )
+    gaps = (np.abs(backed_up(gamma) - found) for gamma in (solution.gamma, 1.0))
+    own, undiscounted = (gap.max(initial=0.0, where=counts) for gap in gaps)
     is_close = errors[entry] <= CLOSE * scale
     value = found[entry] if counts.any() else np.nan
     worst = WorstValue(entry, value, true[entry], is_close, bool(undiscounted < own / 10))

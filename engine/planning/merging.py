@@ -56,9 +56,8 @@ def merge_free_loops(model: Model) -> Merged | None:
     tails, heads = model.tails[kept], model.heads[kept]
     pairs = np.append(numbers[tails] * (actions + 2) + model.pairs[kept] % actions, branches)
     # A way out that comes back to its own loop is simply tried again.
-    heads = np.append(
-        np.where(labels[heads] == labels[tails], numbers[tails], roots[heads]), children
-    )
+    comes_back = labels[heads] == labels[tails]
+    heads = np.append(np.where(comes_back, numbers[tails], roots[heads]), children)
     chances = np.append(model.chances[kept], np.ones(len(children)))
 
     rewards, cancelled, ending = (

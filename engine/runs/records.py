@@ -60,11 +60,8 @@ def start_records(run: Run, phase: str) -> list[Record]:
         return []
     if phase == "boundaries":
         numbers = enumerate(prelude.boundaries.tolist())
-        return [
-            {"state": state, "boundary": None if number == STRANDED else number}
-            for state, number in numbers
-            if number != UNNUMBERED
-        ]
+        numbered = ((state, number) for state, number in numbers if number != UNNUMBERED)
+        return [{"state": state, "boundary": None if k == STRANDED else k} for state, k in numbered]
     probes = prelude.probes
     pairs, repeats = np.divmod(probes.order, probes.picks.shape[1])
     table = {

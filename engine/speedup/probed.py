@@ -47,9 +47,8 @@ class ProbedStart(Prelude):
         margin, inferior = float(MARGIN_STEPS * wasted_step), ~solution.optimal & ~self.fallbacks
         self.q = self._solved - margin * inferior
         pooled = rewards is not probes.rewards
-        self._model = ModelSolved(
-            solution.start_value, int(trapped.sum()), fallback, pooled, capped
-        )
+        trapped_count = int(trapped.sum())
+        self._model = ModelSolved(solution.start_value, trapped_count, fallback, pooled, capped)
         self._margin = MarginSet(int(inferior.sum()), margin)
         self.phases = {"probes": probes.count, "model": 1, "initial values": 1}
 

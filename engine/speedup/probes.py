@@ -54,9 +54,8 @@ class Probes:
             return np.arange(self.count)
         shuffler, repeats = random.Random(self.walk_seed), self.picks.shape[1]
         bounds = np.searchsorted(self.states, np.arange(self.world.shape[0] + 1)) * repeats
-        untried = {
-            s: list(range(bounds[s], bounds[s + 1])) for s in np.unique(self.states).tolist()
-        }
+        probed = np.unique(self.states).tolist()
+        untried = {state: list(range(bounds[state], bounds[state + 1])) for state in probed}
         leads_to = np.where(self.met("terminated"), -1, self.met("next_state").astype(int)).ravel()
         candidates, order = list(untried), []
 

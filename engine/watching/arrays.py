@@ -85,10 +85,8 @@ class Arrays:
         axes = range(len(shape)) if axis is None else axis if type(axis) is tuple else (axis,)
         gone = {each % len(shape) for each in axes}
         letters = ascii_letters[: len(shape)]
-        kept = "".join(
-            "1" * (result.ndim == len(shape)) if i in gone else letter
-            for i, letter in enumerate(letters)
-        )
+        in_their_place = "1" * (result.ndim == len(shape))
+        kept = "".join(in_their_place if i in gone else c for i, c in enumerate(letters))
         return self.contracted(site, result, [source], [letters], kept, kind)
 
     def dot(self, site: int, result: Any, left: Operand, right: Operand, stacks: bool) -> Node:
@@ -112,9 +110,8 @@ class Arrays:
         kind: str = tape.ADD,
     ) -> Node:
         """As `np.einsum` sums products over the axes that are not kept."""
-        sizes = {
-            c: n for own, each in zip(letters, operands) for c, n in zip(own, each.values.shape)
-        }
+        shapes = (each.values.shape for each in operands)
+        sizes = {c: size for own, shape in zip(letters, shapes) for c, size in zip(own, shape)}
         summed = [letter for letter in sizes if letter not in kept]
         index, factor = self._model(operands)
         is_sparse = kind == tape.ADD and prod(map(sizes.get, summed)) > DENSE  # type: ignore[arg-type]
@@ -132,9 +129,8 @@ class Arrays:
             terms = []
             for place in places:
                 at.update(zip(order, place))
-                term, *others = [
-                    each.at(tuple([at[c] for c in own])) for own, each in zip(letters, operands)
-                ]
+                keys = (tuple([at[letter] for letter in own]) for own in letters)
+                term, *others = [each.at(key) for each, key in zip(operands, keys)]
                 for other in others:
                     term = made(tape.MULTIPLY, site, term[NUMBER] * other[NUMBER], (term, other))
                 terms.append(term)

@@ -96,11 +96,8 @@ class Call(Site):
         return result or self._unknown(value, [] if is_own else given)
 
     def _tell(self, function: str | int, value: Any, given: list[Entry]) -> None:
-        label, boxes, learned = (
-            self.containers.labels.of,
-            self.containers.boxes,
-            self.containers.learned,
-        )
+        label, boxes = self.containers.labels.of, self.containers.boxes
+        learned = self.containers.learned
         arguments = [
             None if id(item) in boxes and boxes[id(item)].root in learned else label(item)
             for _, item, _ in given
@@ -120,25 +117,17 @@ class Call(Site):
     def reduces(self, kind: str, value: Any, given: list[Entry], options: Any) -> Node | None:
         items = [node for site, _, node in given if isinstance(site, Item)]
         given = [each for each in given if not isinstance(each[0], (Item, Each))]
-        first = given[0][1] if given else None
+        first, arrays = given[0][1] if given else None, self.recording.arrays
         if "key" in options:
             kind = {tape.MAX: tape.ARGMAX, tape.MIN: tape.ARGMIN}[kind]
             first = getattr(options["key"], "__self__", None)
             given = [(self, first, ())] if KINDS[type(first)] < TUPLE else []
         elif KINDS[type(value)] == ARRAY and value.ndim:
             axis = given[1][1] if given[1:] else options.get("axis", options.get("dim"))
-            return self.recording.arrays.reduced(
-                kind, self.number, value, self.array(given[0]), axis
-            )
+            return arrays.reduced(kind, self.number, value, self.array(given[0]), axis)
         elif KINDS[type(first)] == ARRAY and self.containers.box(first).factor is not None:
-            return self.recording.arrays.reduced(
-                kind, self.number, value, self.array(given[0]), None
-            )
-        if (
-            KINDS[type(first)] <= TUPLE
-            and KINDS[type(first)] != SCALAR
-            and kind in (tape.ADD, tape.MEAN)
-        ):
+            return arrays.reduced(kind, self.number, value, self.array(given[0]), None)
+        if SCALAR < KINDS[type(first)] <= TUPLE and kind in (tape.ADD, tape.MEAN):
             given = given[:1]
         for _, item, node in given:
             if id(item) in self.recording.collected and self.containers.box(item).path:
@@ -247,9 +236,8 @@ class Call(Site):
         return None
 
     def fills(self, name: str, value: Any, given: list[Entry], options: Any) -> Node | None:
-        roots = [
-            self.containers.box(item).root for _, item, _ in given if KINDS[type(item)] < TUPLE
-        ]
+        containers = (item for _, item, _ in given if KINDS[type(item)] < TUPLE)
+        roots = [self.containers.box(item).root for item in containers]
         if len(roots) == 2 and roots[1] in self.containers.learned:
             self.containers.learned.add(roots[0])
             self.recording.tell(tape.COPY, self, *roots)

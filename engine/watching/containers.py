@@ -92,9 +92,8 @@ class Containers:
         sizes = container.shape if kind in (ARRAY, FRAME) else (len(container),)
         places = tuple([int(each) % size for each, size in zip(keys, sizes)])
         if kind == FRAME:
-            return sum(
-                (self.path({}, axis[i]) or () for axis, i in zip(container.axes, places)), ()
-            )
+            labels = (axis[place] for axis, place in zip(container.axes, places))
+            return sum((self.path({}, label) or () for label in labels), ())
         return places
 
     def place(self, box: Box, key: Path) -> tuple[int, Path]:

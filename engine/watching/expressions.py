@@ -99,9 +99,8 @@ class Site:
         if (
             kind == tape.ADD and type(value) is list and len(value) <= WIDEST
         ):  # two lists are joined
-            items = (
-                node for _, own, _ in operands for node in self.containers.items(self.number, own)
-            )
+            lists = (self.containers.items(self.number, own) for _, own, _ in operands)
+            items = (node for nodes in lists for node in nodes)
             self.containers.new(value).noted = {(i,): node for i, node in enumerate(items)}
         parts = tuple([node for _, _, node in operands])
         if kind == tape.ADD:

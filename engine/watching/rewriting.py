@@ -114,9 +114,8 @@ class Rewriter:
         outer = self._loop, self._guard, self._in_class
         self._loop, self._guard, self._in_class = NO_LOOP, 0, False
         self._note_uses(node.args)
-        names = [
-            each.arg for each in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs)
-        ]
+        parameters = *node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs
+        names = [each.arg for each in parameters]
         self._scopes.append((len(self._recording.sites) + 1, {*names, *_locals(node)}))
         self._begin()
         site = self._site(Entered, node, slots=list(map(self._slot, names)))
@@ -141,15 +140,13 @@ class Rewriter:
         if isinstance(node, ast.For) and not _has(node.iter, PAUSES):
             self._begin()
             watched = self._each(node.target, node.iter, None, is_statement=True)
-            node.iter = ast.copy_location(ast.IfExp(self._is_on(), watched, node.iter), node.iter)
+            node.iter = self._chosen(watched, node.iter)
         elif isinstance(node, (ast.If, ast.While)):
             self._guard, self._search = node.lineno, None
             if not _has(node.test, PAUSES) and any(map(_is_telling, ast.walk(node.test))):
                 self._begin()
                 watched = self._test(node.test, node)
-                node.test = ast.copy_location(
-                    ast.IfExp(self._is_on(), watched, node.test), node.test
-                )
+                node.test = self._chosen(watched, node.test)
         return before
 
     def _test(self, node: ast.expr, statement: ast.stmt | None = None) -> ast.expr:
@@ -173,9 +170,7 @@ class Rewriter:
         if isinstance(value, ast.Lambda) and not isinstance(node, ast.AugAssign):
             site = self._site(Return, value.body)
             watched = self._hook(site, self._value(value.body, site, True), value.body)
-            value.body = ast.copy_location(
-                ast.IfExp(self._is_on(), watched, value.body), value.body
-            )
+            value.body = self._chosen(watched, value.body)
             return [node]
         if isinstance(node, ast.Return):
             site = self._site(Return, node)
@@ -284,9 +279,8 @@ class Rewriter:
         site.is_method, new.func = isinstance(new.func, ast.Attribute), copy.copy(new.func)
         if site.is_method:
             new.func.value = self._value(new.func.value, site, True)
-        new.func = self._hook(
-            self._site(Callee, new.func, site, not site.is_method), new.func, new.func
-        )
+        callee = self._site(Callee, new.func, site, not site.is_method)
+        new.func = self._hook(callee, new.func, new.func)
         new.args, new.keywords = list(map(copy.copy, new.args)), list(map(copy.copy, new.keywords))
         for index, argument in enumerate(new.args):
             if isinstance(argument, ast.GeneratorExp) and _site_kind(argument, True) is Gathered:
@@ -307,12 +301,8 @@ class Rewriter:
         return self._hook(site, self._value(node, site, True), node)
 
     def _comprehension(self, new: Any, site: Site, leads: bool) -> None:
-        names = {
-            each.id
-            for loop in new.generators
-            for each in ast.walk(loop.target)
-            if isinstance(each, ast.Name)
-        }
+        parts = (part for loop in new.generators for part in ast.walk(loop.target))
+        names = {part.id for part in parts if isinstance(part, ast.Name)}
         new.generators = list(map(copy.copy, new.generators))
         self._scopes.append((site.number + 1, names))
         for index, loop in enumerate(new.generators):
@@ -355,9 +345,8 @@ class Rewriter:
     def _read_test(self, site: Compared, node: Any, test_of: Any) -> None:
         """`if value > best: best = value` is a max."""
         body = getattr(test_of, "body", [])
-        site.leaves_loop = isinstance(test_of, ast.While) or any(
-            isinstance(n, LEAVES) for n in body
-        )
+        breaks_out = any(isinstance(statement, LEAVES) for statement in body)
+        site.leaves_loop = breaks_out or isinstance(test_of, ast.While)
         if not isinstance(test_of, ast.If):
             return
         targets = [each for n in body if isinstance(n, ast.Assign) for each in n.targets]
@@ -369,10 +358,8 @@ class Rewriter:
                 site.best = side, self._search, tape.MAX if is_lower else tape.MIN
 
     def _note_uses(self, node: ast.AST) -> None:
-        if (
-            isinstance(node, ast.JoinedStr)
-            or getattr(getattr(node, "func", None), "id", "") == "print"
-        ):
+        is_print = getattr(getattr(node, "func", None), "id", "") == "print"
+        if is_print or isinstance(node, ast.JoinedStr):
             return
         if isinstance(getattr(node, "ctx", None), ast.Load):
             if isinstance(node, ast.Name):
@@ -380,19 +367,16 @@ class Rewriter:
             elif isinstance(node, ast.Attribute):
                 self._recording.used |= {(ATTRIBUTE, node.attr), (GLOBAL, node.attr)}
         elif isinstance(node, ast.AugAssign):
-            self._recording.used |= {
-                self._slot(getattr(node.target, "id", "")),
-                (ATTRIBUTE, getattr(node.target, "attr", "")),
-            }
+            self._recording.used.add(self._slot(getattr(node.target, "id", "")))
+            self._recording.used.add((ATTRIBUTE, getattr(node.target, "attr", "")))
         elif isinstance(node, ast.alias) and node.asname:
             self._recording.used.add((GLOBAL, node.name))
         for part in ast.iter_child_nodes(node):
             self._note_uses(part)
 
     def _slot(self, name: str) -> Slot:
-        return next(
-            (scope for scope, names in reversed(self._scopes) if name in names), GLOBAL
-        ), name
+        scopes = (scope for scope, names in reversed(self._scopes) if name in names)
+        return next(scopes, GLOBAL), name
 
     def _begin(self) -> Switch:
         self._switch = Switch(self._recording.bursts)
@@ -410,9 +394,8 @@ class Rewriter:
         site = kind(self._recording, self._switch, self._loop)
         site.parent, site.leads = parent, parent if leads else None
         vars(site).update(more)
-        self._recording.untold.append(
-            (self._file, node.lineno, kind.__name__, self._loop, self._guard)
-        )
+        place = self._file, node.lineno
+        self._recording.untold.append((*place, kind.__name__, self._loop, self._guard))
         return site
 
     def _constant(self, value: object) -> ast.expr:
@@ -435,6 +418,9 @@ class Rewriter:
 
     def _is_on(self) -> ast.expr:
         return ast.Attribute(self._constant(self._switch), "on", ast.Load())
+
+    def _chosen(self, watched: ast.expr, plain: ast.expr) -> ast.expr:
+        return ast.copy_location(ast.IfExp(self._is_on(), watched, plain), plain)
 
     def _either(self, at: ast.AST, watched: list[ast.stmt], plain: list[ast.stmt]) -> ast.stmt:
         return ast.copy_location(ast.If(self._is_on(), watched, plain), at)
@@ -467,9 +453,8 @@ def _is_telling(node: ast.AST) -> bool:
     """`a < b` may be a coin or a search for the max, and `row == max(row)` is a choice."""
     if not isinstance(node, ast.Compare) or len(node.ops) > 1:
         return False
-    return isinstance(node.ops[0], ORDERINGS) or (
-        isinstance(node.ops[0], ast.Eq) and _has(node, ast.Call)
-    )
+    is_choice = isinstance(node.ops[0], ast.Eq) and _has(node, ast.Call)
+    return is_choice or isinstance(node.ops[0], ORDERINGS)
 
 
 def _locals(function: ast.AST) -> set[str]:
@@ -481,11 +466,8 @@ def _locals(function: ast.AST) -> set[str]:
 def _handed_to_numba(tree: ast.Module) -> set[str]:
     """The functions that numba may be given. It reads their code, which must have no hooks."""
     nodes = list(ast.walk(tree))
-    imported = [
-        getattr(n, "module", None) or n.names[0].name
-        for n in nodes
-        if isinstance(n, (ast.Import, ast.ImportFrom))
-    ]
+    imports = (node for node in nodes if isinstance(node, (ast.Import, ast.ImportFrom)))
+    imported = [getattr(node, "module", None) or node.names[0].name for node in imports]
     if not any(name.partition(".")[0] == "numba" for name in imported):
         return set()
     given = [each for node in nodes if isinstance(node, ast.Call) for each in node.args]

@@ -42,15 +42,8 @@ class Name(NamedTuple):
         if earlier and site.is_in_search and earlier[1][NUMBER] == node[NUMBER]:
             node = earlier[1] if earlier[1][tape.KIND] in tape.PICKS else node
         if node[DEPTH] > DEEPEST * (3 if node[MARKS] & LEARNED else 1):
-            node = (
-                tape.FUNCTION,
-                core(node)[tape.SITE],
-                node[NUMBER],
-                (),
-                tape.FORGOTTEN,
-                node[MARKS],
-                0,
-            )
+            origin = core(node)[tape.SITE]
+            node = tape.FUNCTION, origin, node[NUMBER], (), tape.FORGOTTEN, node[MARKS], 0
         variables[self.slot] = binding(value, tape.passed(node, site.number))
         if kind == SCALAR:
             site.recording.note_fraction(self.slot, node[NUMBER])
@@ -104,9 +97,8 @@ class Cell(NamedTuple):
         elif KINDS[type(held)] < TUPLE:
             containers.item(site.number, container, key, held, trails, self.indexer)
             if type(key) is slice and KINDS[type(value)] == LIST:
-                for place, new in zip(
-                    range(len(container))[key], containers.items(site.number, value)
-                ):
+                items = containers.items(site.number, value)
+                for place, new in zip(range(len(container))[key], items):
                     site.store(box, (place,), (), new[NUMBER], new)
             elif node[MARKS] & RESULT == RESULT:
                 site.store_all(containers.box(held))
@@ -244,9 +236,8 @@ class Change(Assignment):
             if arrays:
                 self._changed_array(value, arrays, entries)
             elif KINDS[type(value)] <= ARRAY:
-                node = self.arithmetic(
-                    self.kind, _exactly(self.kind, old, change, value), [old, change]
-                )
+                result = _exactly(self.kind, old, change, value)
+                node = self.arithmetic(self.kind, result, [old, change])
                 target.assign(self, value, node, iter(entries))
         except Exception:
             pass
@@ -277,11 +268,8 @@ class Change(Assignment):
             raise TypeError("looking would run the user's own code again")
         _, key, key_node = entries[1]
         value, trails = target.held(owner, key), self.trails(key, key_node)
-        return (
-            self,
-            value,
-            self.containers.item(self.number, owner, key, value, trails, target.indexer),
-        )
+        node = self.containers.item(self.number, owner, key, value, trails, target.indexer)
+        return self, value, node
 
 
 def _exactly(kind: str, old: Entry, change: Entry, value: Any) -> float:

@@ -62,11 +62,8 @@ class Watcher:
         recording = self._recording
         events, recording.events = recording.events, []
         sites, recording.untold = recording.untold, []
-        unused = [
-            (slot[1], held)
-            for slot, held in list(recording.fractions.items())
-            if slot not in recording.used
-        ]
+        fractions = list(recording.fractions.items())
+        unused = [(slot[1], held) for slot, held in fractions if slot not in recording.used]
         counts = {site.number: site.switch.count for site in recording.stores}
         try:
             packed = pickle.dumps(events, 4)

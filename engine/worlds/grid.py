@@ -124,9 +124,8 @@ def _table(grid: Grid, standing: Bools) -> tuple[Records, Floats, Bools]:
             outcome, entered = table[:, action, index], landings(way, gust)
             chance = hit if way == meant else (1 - hit) / len(slips)
             blows = (abs(gust) <= reach) / (2 * reach + 1)
-            outcome["probability"] = (
-                standing * (index < len(drawn)) * chance * blows / len(on_entry)
-            )
+            is_possible = standing * (index < len(drawn))
+            outcome["probability"] = is_possible * chance * blows / len(on_entry)
             outcome["next_state"] = np.where(cells[entered] == CLIFF, home, entered)
             outcome["reward"] = reward[entered]
             outcome["terminated"] = (ends & ~acted_in)[entered]

@@ -90,12 +90,8 @@ def _taxi_layout(env: Any) -> Layout:
         letters = dict(enumerate(STOPS.lower())) | {passenger: "P", destination: "D"}
         marks.append(tuple((r, c, letters[pad]) for pad, (r, c) in enumerate(env.locs)))
     fences = np.argwhere(env.desc[1:-1, 2:-1:2] == b"|").tolist()
-    return Layout(
-        (FLOOR * 5,) * 5,
-        fences=tuple((row, column) for row, column in fences),
-        plane_names=tuple(names),
-        marks=tuple(marks),
-    )
+    rows, places = (FLOOR * 5,) * 5, tuple((row, column) for row, column in fences)
+    return Layout(rows, fences=places, plane_names=tuple(names), marks=tuple(marks))
 
 
 def _ways(world: World) -> Ints:

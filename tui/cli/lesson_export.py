@@ -54,6 +54,5 @@ async def _filmed(app: QtuiApp, player: LessonPlayer, index: int) -> FilmedStop:
         options.layer = layer  # a new phase clears it
         screens.append(await screen_of(app))
     rows = range(*debugger.board.panes[CaptionPane.NAME].region.line_span)
-    return FilmedStop(
-        [each[:-1] for each in (*screens, last)], stop.seconds, options.caption.text, rows
-    )
+    pictures = [each[:-1] for each in (*screens, last)]
+    return FilmedStop(pictures, stop.seconds, options.caption.text, rows)

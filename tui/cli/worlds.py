@@ -22,9 +22,7 @@ def run(args: Namespace) -> None:
         require_known("world", [args.name], BUILT_IN)
         sys.stdout.buffer.write(BUILT_IN[args.name].read_bytes())
         return
-    rows = [
-        (Span(name, palette.STRONG), tomllib.loads(path.read_text("utf-8"))["summary"])
-        for name, path in BUILT_IN.items()
-    ]
+    files = {name: tomllib.loads(path.read_text("utf-8")) for name, path in BUILT_IN.items()}
+    rows = [(Span(name, palette.STRONG), file["summary"]) for name, file in files.items()]
     show(columns(rows, "<<"))
     show(["", "Open one with `qtui NAME`. `qtui worlds NAME > mine.toml` starts your own."])

@@ -45,9 +45,8 @@ def _font_files(bold: bool) -> Iterator[str]:
         yield str(Path(matplotlib.get_data_path(), "fonts", "ttf", f"{name}.ttf"))
     from matplotlib.font_manager import fontManager  # it is slow to load, and seldom needed
 
-    yield from sorted(
-        {each.fname for each in fontManager.ttflist if "LastResort" not in each.fname}
-    )
+    installed = {each.fname for each in fontManager.ttflist}
+    yield from sorted(file for file in installed if "LastResort" not in file)
 
 
 @cache

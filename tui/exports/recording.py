@@ -90,9 +90,8 @@ def as_html(lines: Sequence[Line], svg: str, colours: Colours) -> str:
 
 def _language_of(text: str) -> str:
     """As far as its letters tell. With none named, a browser finds the language for itself."""
-    scripts = {
-        unicodedata.name(c, "").split(" ")[0] for c in text if c.isalpha() and not c.isascii()
-    }
+    letters = (sign for sign in text if sign.isalpha() and not sign.isascii())
+    scripts = {unicodedata.name(letter, "").split(" ")[0] for letter in letters}
     if scripts <= {"GREEK", "MODIFIER", "SUPERSCRIPT"}:  # as in formulas
         return "en"
     return "ko" if "HANGUL" in scripts else "ja" if "HIRAGANA" in scripts else ""

@@ -42,12 +42,8 @@ def append_stop(path: Path, sessions: list[Session], options: ViewOptions, capti
         world, action = first.world, options.picked_action
         names = [world.state_name(state), *([] if action is None else [world.action_names[action]])]
         fields["pick"] = " ".join(names)
-    fields |= {
-        "stage": sessions[0].revealed,
-        "layer": options.layer,
-        "zoom": options.focus if options.zoomed else None,
-        "say": caption,
-    }
+    zoom = options.focus if options.zoomed else None
+    fields |= {"stage": sessions[0].revealed, "layer": options.layer, "zoom": zoom, "say": caption}
     stop = tomli_w.dumps({name: value for name, value in fields.items() if value is not None})
     with writing(path) as file:
         file.write(f"{text.rstrip()}\n\n[[stop]]\n{stop}".encode(errors="replace"))

@@ -34,9 +34,8 @@ class Staged:
 
     def shown_at(self, share: float) -> Move:
         """Go to a moment of the playing. A long way starts slowly, since most changes then."""
-        for session, (first, last), revealed in zip(
-            self.sessions, self.ways, self.revealed, strict=True
-        ):
+        sides = zip(self.sessions, self.ways, self.revealed, strict=True)
+        for session, (first, last), revealed in sides:
             pace = 1 if abs(last - first) <= FEW_STEPS else 2
             yield from session.goto(first + round((last - first) * share**pace))
             session.revealed = revealed if share == 1 else None

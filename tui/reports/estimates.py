@@ -50,9 +50,8 @@ def interval(estimate: Estimate, *, signed: bool = False) -> str:
     def shown(value: float) -> str:
         if not 1e-7 < margin < 1e9 or abs(mean) >= 1e9:
             return number(value)
-        decimals = max(
-            0, 1 - math.floor(math.log10(min(margin, max(10 * min(above, below), margin / 10))))
-        )
+        finest = min(margin, max(10 * min(above, below), margin / 10))
+        decimals = max(0, 1 - math.floor(math.log10(finest)))
         decimals = min(decimals, max(decimals - 1, decimals_for([mean])))
         return f"{value:z.{decimals}f}".replace("-", "−")
 

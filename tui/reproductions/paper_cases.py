@@ -89,9 +89,8 @@ class Case(NamedTuple):
         grid = [Tuning(alpha, tau) for alpha in ALPHAS for tau in TAUS]
         scores = yield from self.scoring(grid, HEAT_SEEDS, "trying each α and τ")
         means = scores.round(DECIMALS).mean(axis=1).reshape(len(ALPHAS), len(TAUS))
-        finals = [
-            Tuning(alpha, TAUS[row.argmin()]) for alpha, row in zip(ALPHAS, means, strict=True)
-        ]
+        best_taus = (TAUS[row.argmin()] for row in means)
+        finals = list(map(Tuning, ALPHAS, best_taus))
         scores = yield from self.scoring(finals, FINAL_SEEDS, "choosing α")
         return finals[gentlest(scores.round(DECIMALS))]
 

@@ -115,11 +115,8 @@ class Finder(ModalScreen[Findable], inherit_bindings=False):
 
     def on_input_changed(self, event: Input.Changed) -> None:
         words = event.value.lower().split()
-        found = [
-            thing
-            for thing in self._things
-            if all(word in f"{thing.name} {thing.about}".lower() for word in words)
-        ]
+        texts = ((thing, f"{thing.name} {thing.about}".lower()) for thing in self._things)
+        found = [thing for thing, text in texts if all(word in text for word in words)]
         self._found = sorted(found, key=lambda thing: _rank(thing.name, words)) if words else found
         self._menu.cursor = 0
         self._menu.redraw()

@@ -52,10 +52,7 @@ class Menu(Lines):
 
     def on_click(self, event: events.Click) -> None:
         place = event.get_content_offset(self)
-        if (
-            place is not None
-            and self._headings <= place.y < self._headings + self.count - self._top
-        ):
+        if place is not None and 0 <= place.y - self._headings < self.count - self._top:
             if lines := self._top + place.y - self._headings - self.cursor:
                 self.scroll(lines)
             else:

@@ -176,9 +176,8 @@ class Session:
             distance = parsed("the distance", Count(), place[1:])
             position = timeline.position + (distance if place[0] == "+" else -distance)
         elif first == "episode":
-            position = 1 + (
-                yield from timeline.episode_end(parsed("the episode", Count(1), rest) - 1)
-            )
+            episode = parsed("the episode", Count(1), rest)
+            position = 1 + (yield from timeline.episode_end(episode - 1))
         elif first == "sweep" and timeline.plans:
             return (yield from self._goto_sweep(parsed("the sweep", Count(), rest)))
         elif place == "settled" and timeline.settings.planner:
@@ -213,8 +212,7 @@ class Session:
         return None if sweep.has_settled or sweep.is_last else "the values have not settled"
 
     def _until(self, condition: Condition) -> Move:
-        hit = yield from search.advance(
-            self.timeline, self.timeline.position + LONGEST_WAIT, [condition]
-        )
+        furthest = self.timeline.position + LONGEST_WAIT
+        hit = yield from search.advance(self.timeline, furthest, [condition])
         self.revealed = None
         return None if hit else f"no step up to here meets {condition.text}"

@@ -96,9 +96,8 @@ class ShownStep:
         elif update.next_state == step.next_state:
             actions = assumed_actions(step, update)
         else:  # a planning update, far from the agent
-            actions = (
-                (self.snapshot.q[update.next_state] == update.next_value).nonzero()[0].tolist()
-            )
+            is_read = self.snapshot.q[update.next_state] == update.next_value
+            actions = is_read.nonzero()[0].tolist()
         return [(update.next_state, action) for action in actions]
 
     @cached_property

@@ -52,9 +52,8 @@ def _probing(sessions: list[Session]) -> list[Session]:
 def _attributed(said: list[str | None]) -> str | None:
     if len(set(said)) == 1:
         return said[0]
-    return "; ".join(
-        f"run {side}: {text}" for side, text in zip(LETTERS, said, strict=True) if text
-    )
+    sides = zip(LETTERS, said, strict=True)
+    return "; ".join(f"run {side}: {text}" for side, text in sides if text)
 
 
 @contextmanager

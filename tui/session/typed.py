@@ -109,11 +109,7 @@ def entry_condition(world: World, state: int, action: int) -> str:
 
 def _spelled(name: str, world: World) -> str:
     """Bare where that reads back as the same thing, else in quotes."""
-    plain = (
-        name.isidentifier()
-        and name.isascii()
-        and not iskeyword(name)
-        and name.lower() not in (*NAMES, *PLANNING_NAMES, "cost")
-    )
+    is_reserved = iskeyword(name) or name.lower() in (*NAMES, *PLANNING_NAMES, "cost")
+    plain = name.isidentifier() and name.isascii() and not is_reserved
     is_cell = world.layout and re.fullmatch(r"\([0-9]+,[0-9]+\)", name)
     return name if plain or is_cell or re.fullmatch(r"0|[1-9][0-9]*", name) else repr(name)

@@ -199,9 +199,8 @@ def _row(exercise: Exercise, first_row: int, words: Words) -> dict[str, str]:
 
     is_planned = rule.further and rule.further.from_model and (nth or not rule.one_step)
     if is_planned:
-        given.append(
-            "from the model" + f", with the bonus in {words.r}" * rule.has_bonus(story.settings)
-        )
+        bonus = f", with the bonus in {words.r}" * rule.has_bonus(story.settings)
+        given.append(f"from the model{bonus}")
     rewards = [step.reward for step in story.recent[-update.span :]]
     if update.span > MOST_REWARDS:
         total = exact(world.convert(update.rewards))
@@ -224,9 +223,7 @@ def _row(exercise: Exercise, first_row: int, words: Words) -> dict[str, str]:
     elif update.next_action >= 0:
         row["a′"] = words.action(update.next_action)
     elif update.next_action == AVERAGE and rule.averages and step.next_policy is not None:
-        chances = (
-            f"{words.action(action)} {exact(step.next_policy[action])}"
-            for action in world.offered(update.next_state)
-        )
+        offered = world.offered(update.next_state)
+        chances = (f"{words.action(a)} {exact(step.next_policy[a])}" for a in offered)
         given.append(f"π: {', '.join(chances)}")
     return row | {"given": "; ".join(given)}

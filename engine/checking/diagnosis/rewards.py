@@ -81,9 +81,8 @@ class ShownModel:
         value, best = (figure(world.convert(v)) for v in (score.value, solution.start_value))
         if score.optimal or value == best:
             return f"Among the moves seen, the greedy policy is the best: its return is {value}."
-        return (
-            f"Among the moves seen, the greedy policy's return is {value}, and the best is {best}."
-        )
+        scores = f"the greedy policy's return is {value}, and the best is {best}"
+        return f"Among the moves seen, {scores}."
 
     def _paying_cycle(self) -> str | None:
         """Where the best policy comes to, by its likeliest moves, if that is a cycle that pays."""

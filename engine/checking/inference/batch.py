@@ -79,9 +79,8 @@ class Batch:
         self._other = np.append(log.written, np.zeros(1, log.written.dtype))[start]
         self._stayed = (made.after == q) | np.isnan(made.after)
         self.astray = self._stayed & (stop > start)
-        is_row = (stop - start == max(1, len(log.actions) - 1)) & (
-            self._other["state"] == made.state
-        )
+        fills_a_row = stop - start == max(1, len(log.actions) - 1)
+        is_row = fills_a_row & (self._other["state"] == made.state)
         self.whole_row = is_row & ~self._stayed
 
     def at(self, gamma: Floats | float) -> Terms:
@@ -189,10 +188,8 @@ class Batch:
             return self.hypothesis.rows(self.updates, self.made.table, states)
 
         following = np.minimum(last + 1, len(log) - 1)
-        starting, takes = (
-            rows(log.state[following]),
-            self.hypothesis.rule.bootstrap is Bootstrap.TAKEN,
-        )
+        starting = rows(log.state[following])
+        takes = self.hypothesis.rule.bootstrap is Bootstrap.TAKEN
         restart = picked(starting, log.action[following]) if takes else best_values(starting)
         own_before = np.where(self._stayed, np.nan, self._terms.q)
         other_before = picked(rows(other["state"]), other["action"])

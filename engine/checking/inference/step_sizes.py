@@ -97,9 +97,8 @@ def falling(needed: StepSizes, clocks: list[Clock], updates: Ints) -> Iterator[S
     for clock in [each for each in clocks if each.name == VISITS][:2]:  # those that are exact
         visits = clock.latest[updates]
         if (later := telling & (visits > 1)).any():
-            decay = round(
-                float(np.median(-np.log(needed.middle[later]) / np.log(visits[later]))), 2
-            )
+            powers = -np.log(needed.middle[later]) / np.log(visits[later])
+            decay = round(float(np.median(powers)), 2)
             if decay > 0 and (sizes := by_visits(decay, clock, updates)).meet(needed):
                 yield sizes
     for name, earliest, latest in clocks if telling.sum() >= FEWEST else ():

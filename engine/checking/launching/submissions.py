@@ -55,9 +55,8 @@ def run_all(
     def run(submission: Path) -> Execution:
         with TemporaryDirectory(prefix="qtui-", ignore_cleanup_errors=True) as folder:
             copy = _copied(submission, scratch := Path(folder).resolve())
-            how = replace(
-                launch, root=f"{scratch}{os.sep}", beside=str(submission.parent.resolve())
-            )
+            beside = str(submission.parent.resolve())
+            how = replace(launch, root=f"{scratch}{os.sep}", beside=beside)
             if driver:
                 how = replace(how, arguments=[str(copy), *how.arguments])
                 home = copy if copy.is_dir() else scratch

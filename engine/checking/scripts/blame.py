@@ -68,9 +68,8 @@ def made_at(watched: Watched, site: int) -> list[Place]:
 def _targets(watched: Watched, file: str) -> Iterator[tuple[ast.expr, Any]]:
     with suppress(SyntaxError, ValueError):  # it may be for a later Python than ours
         nodes = ast.walk(ast.parse(watched.execution.sources.get(file, "")))
-        found: list[Any] = [
-            n for n in nodes if isinstance(n, ast.Assign | ast.AugAssign | ast.AnnAssign)
-        ]
+        assignment = ast.Assign | ast.AugAssign | ast.AnnAssign
+        found: list[Any] = [node for node in nodes if isinstance(node, assignment)]
         for node in sorted(found, key=lambda node: node.lineno):
             for target in getattr(node, "targets", None) or [node.target]:
                 yield from ((each, node) for each in getattr(target, "elts", [target]))

@@ -95,9 +95,8 @@ def _check_past(run: Run, wrong: list[Update]) -> None:
     site, hops = term.use[0], blame.assignments(run.watched, tape.trail_of(term.node))
     if hops and place(site) == place(wrong[0].store.site):  # the target has no line of its own
         site = hops[-1]
-    return run.blame(
-        "terminal-reward-twice" if is_twice else "bootstrap-past-terminal", wrong, site
-    )
+    cause = "terminal-reward-twice" if is_twice else "bootstrap-past-terminal"
+    return run.blame(cause, wrong, site)
 
 
 def target_site(run: Run, update: Update) -> int:
@@ -105,9 +104,8 @@ def target_site(run: Run, update: Update) -> int:
     term = update.rest[0]
     hops = blame.assignments(run.watched, tape.trail_of(term.node))
     sites, step = run.watched.sites, run.watched.sites[update.step.site or 0]
-    is_own = (
-        hops and sites[hops[-1]][:2] != step[:2] and sites[hops[-1]].loop == sites[term.use[0]].loop
-    )
+    origin = hops and sites[hops[-1]]
+    is_own = origin and origin[:2] != step[:2] and origin.loop == sites[term.use[0]].loop
     return hops[-1] if is_own else term.use[0]
 
 

@@ -117,9 +117,8 @@ def _passed_in(run: Run, update: Update) -> int:
 def _never_learn(run: Run, astray: list[Update]) -> bool:
     """As where each player's table is read in the opponent's positions."""
     is_familiar = len(astray) > FEW**2 and len(run.tried) < len(run.updates) - FEW**2
-    return (
-        is_familiar and share(u.next_state not in run.tried for u, _ in run.pairs if u.ahead) >= ALL
-    )
+    are_untried = (u.next_state not in run.tried for u, _ in run.pairs if u.ahead)
+    return is_familiar and share(are_untried) >= ALL
 
 
 def _check_arrivals(run: Run, misread: list[Update]) -> None:
@@ -199,9 +198,8 @@ def _check_starts(run: Run) -> None:
     wrong = [u for u in firsts if u.step.went not in (None, usual[u.state, u.action])]
     if len(wrong) > max(FEW, MOST * len(firsts)) and run.is_walk:
         says = "an episode's first update is for a state that the agent is not in. Is it reset?"
-        hops = [
-            s for trail in wrong[-1].store.trails[:1] for s in blame.assignments(run.watched, trail)
-        ]
+        trails = wrong[-1].store.trails[:1]
+        hops = [site for trail in trails for site in blame.assignments(run.watched, trail)]
         run.blame("wrong-cell", wrong, (hops or [wrong[0].store.site])[-1], says)
 
 
@@ -210,9 +208,8 @@ def _check_last_steps(run: Run) -> None:
     last, sites = {update.step.episode: update for update in run.direct}, run.watched.sites
     ends = [step for step in run.steps if step.terminated]
     learned = {(step.went, step.reward) for step in ends if step.update}
-    skipped = [
-        s for s in ends if not s.update and s.episode in last and (s.went, s.reward) not in learned
-    ]
+    unlearned = (step for step in ends if not step.update and step.episode in last)
+    skipped = [step for step in unlearned if (step.went, step.reward) not in learned]
     wrong = [_missing(run, last[step.episode], step) for step in skipped if step.action is not None]
     if not ends:  # with no call to show it, an action that is chosen and never learned from does
         late = [*run.within(tape.TEST), *(event for event, _ in run.picks)]
@@ -234,9 +231,8 @@ def _check_last_steps(run: Run) -> None:
 def _missing(run: Run, earlier: Update, step: Step) -> Update:
     """An update that changes nothing, to stand where the step's own should be."""
     held = run.updates[0].before
-    store = replace(
-        earlier.store, clock=step.clock, after=held, node=tape.plain(earlier.store.site)
-    )
+    nothing = tape.plain(earlier.store.site)
+    store = replace(earlier.store, clock=step.clock, after=held, node=nothing)
     update = Update(store, earlier.forms, [], [], [], before=held, alpha=earlier.alpha, step=step)
     update.state, update.action = step.state or earlier.next_state or (), step.action or ()
     update.rewards, step.state = step.reward, update.state
@@ -261,10 +257,9 @@ def _check_replays(run: Run) -> None:
     # Where an action has several outcomes, some may have been met only between two bursts.
     is_certain = is_function(((s.state, s.action), s.went) for s in run.steps if s.went)
     certain = [update for update in unreal if is_certain or not update.store.burst]
-    if run.is_sound and (
-        len(unreal) > max(FEW, MOST * len(replayed))
-        or (run.direct and len(certain) > max(FEW, OFTEN * len(replayed)))
-    ):
+    are_most = len(unreal) > max(FEW, MOST * len(replayed))
+    are_many = run.direct and len(certain) > max(FEW, OFTEN * len(replayed))
+    if run.is_sound and (are_most or are_many):
         stays = share(update.next_state == update.state for update in unreal) >= ALL
         site = _passed_in(run, unreal[0])
         if stays or is_function(((u.state, u.action), u.next_state) for u in unreal) or run.direct:

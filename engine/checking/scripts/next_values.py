@@ -35,9 +35,8 @@ def rows_before(run: Run) -> AllRows:
     for update in run.updates:
         read = next((run.cell(cell.root, cell.path)[0] for cell in update.cells), update.table)
         tables, states = (update.table,) * 2 + (read,), (update.state, *[update.next_state] * 2)
-        found[update] = Rows(
-            *(held[update.store.burst, *key] for key in zip(tables, states, strict=True))
-        )
+        keys = zip(tables, states, strict=True)
+        found[update] = Rows(*(held[update.store.burst, *key] for key in keys))
         for each in update.spread or [update]:
             key = each.store.burst, each.table, each.state
             held[key] = held[key] | {each.action: each.store.after}
@@ -119,9 +118,8 @@ def _check_legal(run: Run, leaders: dict[Update, list[Key]], sizes: dict[Update,
     wrong = [update for update in untried if visits[update.next_state] >= TRIES * sizes[update]]
     # A choice that compares only some of a state's actions shows the legal ones at once.
     cells = (run.cell(*cell[DETAIL][:2]) for _, pool in run.picks for cell in pool)
-    offered: dict[Key, set[Key]] = {
-        s: {*own} for s, own in grouped((state, a) for _, state, a in cells).items()
-    }
+    compared = grouped((state, action) for _, state, action in cells)
+    offered: dict[Key, set[Key]] = {state: {*own} for state, own in compared.items()}
     barred = [u for u in untried if offered.get(u.next_state, {*leaders[u]}).isdisjoint(leaders[u])]
     wrong = wrong or barred * (len(barred) >= FEW)
     if wrong and run.is_sound and (run.is_walk or run.sees_arrivals) and preference(run) >= 0:
@@ -133,11 +131,8 @@ def _check_legal(run: Run, leaders: dict[Update, list[Key]], sizes: dict[Update,
 def _single(run: Run, updates: list[Update], rows: AllRows) -> str:
     if not run.action_axes:
         return "td"
-    followed = [
-        (u, u.step.following)
-        for u in updates
-        if u.step.following and (u.span > 1 or not u.is_replayed)
-    ]
+    on_the_way = (update for update in updates if update.span > 1 or not update.is_replayed)
+    followed = [(u, u.step.following) for u in on_the_way if u.step.following]
     is_taken = share(u.next_action == s.action for u, s in followed if s and s.action) >= ALL
     worse = [u for u in updates if not leads(u.ahead[0].number, rows[u].read)]
     cell = blame.next_cell(updates[0])
@@ -164,9 +159,8 @@ def _single(run: Run, updates: list[Update], rows: AllRows) -> str:
             u: [a for a, v in rows[u].read.items() if close(v, u.ahead[0].number)] for u in updates
         }
         known = (u for u in updates if len(rows[u].read) == len(run.tried.get(u.next_state, ())))
-        _check_legal(
-            run, {u: [u.next_action, *ties[u]] for u in known}, dict.fromkeys(updates, count)
-        )
+        leaders = {update: [update.next_action, *ties[update]] for update in known}
+        _check_legal(run, leaders, dict.fromkeys(updates, count))
         return "q"
     given_at = blame.parting([trail], updates[0].store.trails, site)
     labels: list[tuple[str, int, Callable[[Update], bool]]] = [
@@ -254,9 +248,8 @@ def check_direction(run: Run, rows: AllRows) -> None:
     worst = [e.site for e, _ in run.picks if e.details[0][KIND] in (tape.MIN, tape.ARGMIN)]
     lowest = [update for update in picked if update.ahead[0].source[KIND] == tape.MIN]
     if len({update in lowest for update in picked[: FEW**2] if not update.is_replayed}) > 1:
-        run.doubt(
-            Check.NEXT_VALUE, "it is the highest value in some states, and the lowest in others"
-        )
+        says = "it is the highest value in some states, and the lowest in others"
+        run.doubt(Check.NEXT_VALUE, says)
     elif lowest:
         check_lowest(run, _telling(lowest, rows), lowest[0].ahead[0].source[SITE])
     elif preference(run) < 0 and not (run.costs or run.is_broken(Check.NEXT_VALUE)):

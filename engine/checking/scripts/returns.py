@@ -153,12 +153,10 @@ def _fit(
     run: Run, credits: list[Credit], span: int | None, formulas: list[Formula]
 ) -> tuple[float, Formula] | None:
     """The γ and the first formula that give nearly all the targets."""
-    terms = [
-        term for credit in sample(credits) for term in credit.update.rest + credit.update.ahead
-    ]
-    nodes = (
-        n for term in terms for top in (term.node, *term.factors) for n in nodes_in(top, 3 * FEW)
-    )
+    updates = (credit.update for credit in sample(credits))
+    terms = [term for update in updates for term in update.rest + update.ahead]
+    tops = (top for term in terms for top in (term.node, *term.factors))
+    nodes = (node for top in tops for node in nodes_in(top, 3 * FEW))
     numbers = Counter(node[NUMBER] for node in nodes if not node[PARTS] and 0 < node[NUMBER] < 1)
     gammas = [*(number for number, _ in numbers.most_common(TRIED)), 1.0]
     telling = sample([c for c in credits if c.update.reward or c.steps[-1].reward] or credits)
@@ -178,9 +176,8 @@ def _fit(
 def _judge(run: Run, credits: list[Credit], gamma: float, formula: Formula) -> None:
     run.gamma, name, site = gamma, formula[0], credits[0].steps[0].site or 0
     # A script's own list may pair each state with the reward that led to it.
-    is_late = (
-        formula is FORMULAS[5] and run.watched.sites[site].kind == "Call" and _is_kept(run, site)
-    )
+    is_listed = run.watched.sites[site].kind == "Call" and _is_kept(run, site)
+    is_late = is_listed and formula is FORMULAS[5]
     episodes = _episodes(credits, gamma)
     wrong = []
     for credit in credits:
@@ -215,12 +212,9 @@ def _is_kept(run: Run, site: int) -> bool:
 def _check_visits(run: Run, credits: list[Credit], is_late: bool) -> None:
     """Each state that an episode visits is credited, at its first visit at least."""
     episodes = list(grouped((id(credit.steps), credit) for credit in credits).values())[:-1]
-    missed = [
-        own
-        for own in episodes
-        if {s.state for s in own[0].steps[: -1 if is_late else None]}
-        - {None, *(c.update.state for c in own)}
-    ]
+    visited = ({step.state for step in own[0].steps[: -1 if is_late else None]} for own in episodes)
+    pairs = zip(episodes, visited, strict=True)
+    missed = [own for own, states in pairs if states - {None, *(c.update.state for c in own)}]
     if not any(step.went for step in run.steps):
         run.doubt(Check.CELL, "no call showed which states an episode visited")
     elif share(own[0].steps[-1].went in {c.update.state for c in own} for own in episodes) >= ALL:
@@ -239,10 +233,7 @@ def _site(run: Run, update: Update, name: str) -> int:
     sums = [node for node in nodes_in(term.node, TRIED) if node[KIND] in (tape.ADD, tape.MULTIPLY)]
     if name == "reward-for-return" or not sums:
         hops = blame.assignments(run.watched, tape.trail_of(term.node))
-        return (
-            hops[-1]
-            if hops and run.watched.sites[hops[-1]].loop == update.store.turn[1]
-            else term.use[0]
-        )
+        is_in_loop = hops and run.watched.sites[hops[-1]].loop == update.store.turn[1]
+        return hops[-1] if is_in_loop else term.use[0]
     loop = run.watched.sites[sums[0][SITE]].loop
     return loop if name == "return-summed-forwards" and loop >= 0 else int(sums[0][SITE])

@@ -182,9 +182,8 @@ def runs_of(watched: Watched, given: Given, updates: list[Update]) -> Iterator[R
     for learner in learners:
         site, clock = learner[0].store.site, learner[0].store.clock
         ended = (life for life in lives if life[-1].store.clock < clock)
-        if life := next(
-            (each for each in ended if site in {u.store.site for u in each[-FEW:]}), None
-        ):
+        continued = (each for each in ended if site in {u.store.site for u in each[-FEW:]})
+        if life := next(continued, None):
             life += learner
         else:
             lives.append(learner)
@@ -203,17 +202,13 @@ def _learners(watched: Watched, updates: list[Update]) -> Iterable[list[Update]]
     groups, states = Groups(), grouped((u.store.root, u.store.path[:-1]) for u in updates)
     for pair in {(u.store.root, term.root) for u in updates for term in u.cells + u.old[1:]}:
         groups.join(*pair) if pair[1] in states and len(states[pair[1]]) else None
-    single = {
-        root
-        for root, own in grouped((u.store.root, u.store.path) for u in updates).items()
-        if len({*own}) == 1
-    }
+    paths = grouped((update.store.root, update.store.path) for update in updates)
+    single = {root for root, own in paths.items() if len({*own}) == 1}
     for event in watched.events[tape.PICK] if len(single) > 1 else ():  # objects that are compared
         for one, other in pairwise(single & watched.roots_read(event.details[0]).keys()):
             groups.join(one, other)
-    turns = (
-        (u, v) for u, v in pairwise(updates) if u.store.turn == v.store.turn and u.cells and v.cells
-    )
+    in_a_row = ((u, v) for u, v in pairwise(updates) if u.store.turn == v.store.turn)
+    turns = ((u, v) for u, v in in_a_row if u.cells and v.cells)
     links = grouped(
         ((u.store.root, v.store.root), u.cells[0].path[:-1] == v.store.path[:-1]) for u, v in turns
     )
@@ -234,9 +229,8 @@ def _restarted(life: list[Update], learner: dict[int, int]) -> list[list[Update]
         fresh = {update.store.path: update for update in reversed(turn)}.values()
         held = [(u, latest.get((u.store.burst, u.store.path), u.before)) for u in fresh]
         is_carried = any(u.before == was != first.get(u.store.path, was) for u, was in held)
-        is_reset = any(
-            u.before == first.get(u.store.path) and not close(u.before, was) for u, was in held
-        )
+        at_start = ((u, was) for u, was in held if u.before == first.get(u.store.path))
+        is_reset = any(not close(u.before, was) for u, was in at_start)
         is_one = len({update.store.root for update in turn} | roots) == 1
         is_new = not roots or learner[turn[0].store.root] not in map(learner.get, roots)
         if not is_carried and (is_new or (is_reset and is_one)):
@@ -252,15 +246,11 @@ def _restarted(life: list[Update], learner: dict[int, int]) -> list[list[Update]
 
 def _forgets(parts: list[list[Update]]) -> bool:
     """Whether it begins again after each episode, which a bandit's run is not."""
-    if (
-        len(parts) < 3
-        or share(len({u.store.turn for u in part}) == 1 for part in parts) < 1 - OFTEN
-    ):
+    are_episodes = (len({update.store.turn for update in part}) == 1 for part in parts)
+    if len(parts) < 3 or share(are_episodes) < 1 - OFTEN:
         return False
     parts = [a for a, b in pairwise(parts) if a[-1].store.burst == b[0].store.burst]
     states = {update.store.path[:-1] for part in parts for update in part}
-    ends = (
-        p[-1].cells[0].path[:-1] not in states if p[-1].discount and p[-1].cells else True
-        for p in parts
-    )
+    lasts = (part[-1] for part in parts)
+    ends = (not (u.discount and u.cells) or u.cells[0].path[:-1] not in states for u in lasts)
     return share(ends) > MOST and any(update.ahead for part in parts for update in part)

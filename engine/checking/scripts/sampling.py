@@ -125,9 +125,8 @@ def _without_next_value(run: Run) -> bool:
         run.doubt(Check.SUM, "its targets could not be matched with the rewards of any steps")
         return is_picked and is_average > MOST
     sums.check_sums(run, looks_one_step=False)
-    run.confirm(
-        Check.NEXT_STATE, Check.NEXT_VALUE, Check.ENDS, says="this rule takes no next value"
-    )
+    says = "this rule takes no next value"
+    run.confirm(Check.NEXT_STATE, Check.NEXT_VALUE, Check.ENDS, says=says)
     return True
 
 

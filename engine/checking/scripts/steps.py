@@ -84,9 +84,8 @@ def candidates(run: Run) -> Iterator[list[Step]]:
         run.lay_out(LAST)
         if not (states := _states(run, functions)):
             run.lay_out(())
-    nodes = [
-        n for u in sample(run.updates) for term in u.rest for n in nodes_in(term.node, 2 * FEW)
-    ]
+    terms = (term for update in sample(run.updates) for term in update.rest)
+    nodes = [node for term in terms for node in nodes_in(term.node, 2 * FEW)]
     flows = grouped((site, node) for node in nodes for site in tape.trail_of(node)[1:])
     found = []
     for calls in functions:
@@ -108,9 +107,8 @@ def _states(run: Run, functions: list[Calls]) -> list[Column]:
     for calls in functions if len(known) > 1 else ():
         for column in [Column(calls, RESULTS, slice(1))] if _is_gyms(calls) else _columns(calls):
             values = set(map(column.of, calls[:SAMPLE]))
-            if len(values & known) > max(1, MOST * len(values)) and bool not in map(
-                type, column.of(calls[0])
-            ):
+            is_flag = bool in map(type, column.of(calls[0]))
+            if len(values & known) > max(1, MOST * len(values)) and not is_flag:
                 latest = ((column.of(column.latest(u.store.clock)), u, v) for u, v in pairs)
                 met = share(s in (flat(u.next_state), flat(v.state)) for s, u, v in latest)
                 merit = met > 1 - OFTEN and column.side == RESULTS, _is_gyms(calls)
@@ -118,9 +116,8 @@ def _states(run: Run, functions: list[Calls]) -> list[Column]:
                 in_a_row = share(
                     column.latest(u.store.clock) is column.latest(v.store.clock) for u, v in pairs
                 )
-                if merit[0] or (
-                    (is_later or in_a_row > MOST) and len(values) > OFTEN * min(len(known), SAMPLE)
-                ):
+                is_varied = len(values) > OFTEN * min(len(known), SAMPLE)
+                if merit[0] or ((is_later or in_a_row > MOST) and is_varied):
                     scored.append(((*merit, len(values & known), column.side), column))
     return [column for _, column in sorted(scored, key=lambda each: each[0], reverse=True)]
 
@@ -193,9 +190,8 @@ def _flag_ends(steps: list[Step], calls: Calls, pay: Column | None) -> None:
         raised = [step for step, value in zip(steps, values, strict=True) if value == (1,)]
         is_rare = len(last) < FEW and len(raised) < MOST * len(steps) and values[0][0] is False
         ends = is_rare or share(last[step.episode] is step for step in raised) > 1 - OFTEN
-        flags += (
-            [column] if column != pay and set(values) <= {(0,), (1,)} and raised and ends else []
-        )
+        if column != pay and set(values) <= {(0,), (1,)} and raised and ends:
+            flags.append(column)
     lengths, length = [], Counter[Turn]()
     for step, call in zip(steps, calls, strict=True):
         results = _items(call, RESULTS) if _is_gyms(calls) else (None,) * 4
@@ -266,9 +262,7 @@ def _stand_ins(run: Run) -> list[Step]:
     walks = {loop for loop, own in loops.items() if chains(own) > MOST} or set(loops)
     choices, steps = run.within(tape.TEST) or run.within(tape.PICK), list[Step]()
     is_backwards = chains(run.updates, -1) > max(MOST, chains(run.updates))
-    is_backwards &= not {event.turn for event in run.within(tape.TEST)} & {
-        run.updates[-1].store.turn
-    }
+    is_backwards &= run.updates[-1].store.turn not in {e.turn for e in run.within(tape.TEST)}
     is_inner = len({update.store.turn for update in run.updates}) == len(run.updates)
     for turn, own in grouped((u.store.turn if is_backwards else u, u) for u in run.updates).items():
         for update in reversed(own) if own[0].store.turn[1] in walks else ():

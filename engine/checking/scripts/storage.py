@@ -19,9 +19,8 @@ def check_container(tally: Tally, writes: Sequence[Any], exact: Mapping[Any, flo
     watched, roots = tally.watched, {each.store.root for each in writes}
     changing = [each for each in writes if each.store.after != each.before] or writes
     if any(event.details[0] in roots for event in watched.events[tape.ALIAS]):
-        tally.blame(
-            "rows-are-one-object", changing, blame.made_at(watched, writes[0].store.site)[0]
-        )
+        made_at = blame.made_at(watched, writes[0].store.site)[0]
+        tally.blame("rows-are-one-object", changing, made_at)
     for event in watched.events[tape.SHUFFLE][:1]:
         tally.blame("row-shuffled", changing if event.details[0] in roots else [], event.site)
     lost = [each for each, value in exact.items() if abs(value - each.store.after) > 1e-3]
@@ -54,12 +53,9 @@ def check_storage(run: Run) -> None:
 
 def _check_wide_writes(run: Run) -> None:
     """One assignment may write a whole row, or several. The first of its cells stands for it."""
-    same = groupby(
-        run.updates, lambda update: id(update.ahead[0].source if update.ahead else update)
-    )
-    groups = {
-        own[0]: [w for u in own for w in u.spread or [u]] for own in (list(s) for _, s in same)
-    }
+    same = groupby(run.updates, lambda u: id(u.ahead[0].source if u.ahead else u))
+    sharing = (list(updates) for _, updates in same)
+    groups = {own[0]: [write for u in own for write in u.spread or [u]] for own in sharing}
     # A loop over a board's symmetries is several assignments, and traces have weights of their own.
     wide = [g for g in groups.values() if len(g) > 1 and not (g[0].store.trails or g[0].trace >= 0)]
     if len(wide) > MOST * len(groups):

@@ -81,9 +81,8 @@ def _mistake(update: Update) -> str | None:
     is_balanced &= bool(update.old) or all(abs(term.weight) == 1 for term in update.rest)
     if moved == 0 and update.rest and not update.rest[0].weight:  # α has reached 0
         return None
-    return next(
-        (name for name, fits in (BALANCED if is_balanced else UNBALANCED) if fits(update)), None
-    )
+    labels = BALANCED if is_balanced else UNBALANCED
+    return next((name for name, fits in labels if fits(update)), None)
 
 
 def _scales_reward_alone(update: Update) -> bool:
@@ -100,12 +99,9 @@ def _weighs_old_by_alpha(update: Update) -> bool:
     """`α * Q + (1 − α) * target`, where α is too small to be the share that is meant to stay."""
     if len(update.old) != 1 or not update.rest or not 0 < update.kept < LEAST_DISCOUNT:
         return False
-    rests = (
-        f for f in factors_of(*update.rest[0].factors) if f[KIND] == tape.SUBTRACT and f[PARTS]
-    )
-    return any(
-        core(f[PARTS][1]) is own for f in rests for own in factors_of(*update.old[0].factors)
-    )
+    factors = factors_of(*update.rest[0].factors)
+    subtracted = [core(f[PARTS][1]) for f in factors if f[KIND] == tape.SUBTRACT and f[PARTS]]
+    return any(each is own for each in subtracted for own in factors_of(*update.old[0].factors))
 
 
 def _may_be_game(run: Run) -> bool:
@@ -123,24 +119,19 @@ def _check_discount(run: Run, shapes: list[list[Update]]) -> None:
         first, site = own[0], own[0].ahead[0].use[0]
         shared = len(first.rest[0].factors) if first.rest else 1
         factors = factors_of(*first.ahead[0].factors[shared:])  # a flag for the end is no discount
-        is_bare = close(first.discount, 1) and not any(
-            f[KIND] in (tape.PLAIN, tape.CELL) for f in factors
-        )
+        has_number = any(factor[KIND] in (tape.PLAIN, tape.CELL) for factor in factors)
+        is_bare = close(first.discount, 1) and not has_number
         added = _added_constant(own)
-        changes = sum(
-            not close(u.discount, v.discount, 1)
-            for u, v in pairwise(own)
-            if u.store.turn == v.store.turn
-        )
+        in_a_row = ((u, v) for u, v in pairwise(own) if u.store.turn == v.store.turn)
+        changes = sum(not close(u.discount, v.discount, 1) for u, v in in_a_row)
         if is_bare and len(first.ahead) == 1 and (run.gamma or 1) < 1:
             run.blame("gamma-dropped", own, site)
         elif is_bare and added > LEAST_DISCOUNT:
             run.gamma = added
             run.blame("other-formula", own, site, "γ is added, where it should multiply")
         elif added and first.old and not any(term.factors for term in first.old):
-            run.blame(
-                "other-formula", own, first.old[0].use[0], "α is added, where it should multiply"
-            )
+            says = "α is added, where it should multiply"
+            run.blame("other-formula", own, first.old[0].use[0], says)
         elif is_bare and all(_discounts_reward(update) for update in own):
             run.blame("reward-and-value-mixed-up", own, own[0].rest[0].source[SITE])
         elif is_bare:
@@ -152,9 +143,8 @@ def _check_discount(run: Run, shapes: list[list[Update]]) -> None:
 def _discounts_reward(update: Update) -> bool:
     """`γ * r + next`."""
     node = update.rest[0].node if len(update.rest) == 1 else ()
-    is_product = (
-        bool(node) and node[KIND] == tape.MULTIPLY and update.rest[0].weight == update.alpha
-    )
+    is_product = bool(node) and node[KIND] == tape.MULTIPLY
+    is_product = is_product and update.rest[0].weight == update.alpha
     return is_product and LEAST_DISCOUNT < node[PARTS][0][NUMBER] < 1
 
 

@@ -47,7 +47,6 @@ def _faded_at(run: Run) -> int:
     update = run.updates[-1]
     factors = factors_of(*(update.rest or update.ahead)[0].factors)
     roots = {factor[DETAIL][0] for factor in factors if factor[KIND] == tape.CELL}
-    stores = (
-        s for s in run.watched.stores if s.root in roots and s.node[tape.MARKS] & tape.WEIGHED
-    )
+    weighed = (store for store in run.watched.stores if store.node[tape.MARKS] & tape.WEIGHED)
+    stores = (store for store in weighed if store.root in roots)
     return next(stores, update.store).site

@@ -26,9 +26,9 @@ def name_of(key: Any) -> str:
     """A state or action, as reports show it."""
     if not isinstance(key, tuple):
         return " ".join(str(int(key) if isinstance(key, float) and key % 1 == 0 else key).split())
-    return (
-        name_of(key[0]) if len(key) == 1 else f"({','.join(map(name_of, key))})" if key else "value"
-    )
+    if not key:
+        return "value"
+    return name_of(key[0]) if len(key) == 1 else f"({','.join(map(name_of, key))})"
 
 
 def numbered(keys: Iterable[Key]) -> dict[Key, int]:
@@ -110,12 +110,10 @@ class Transcript:
             for a, b in pairwise(steps)
         ]
         chosen = [s.update.next_action if s.update and run.rule == "sarsa" else None for s in steps]
-        tables = (
-            e.details[1] for e in run.watched.events[tape.FINAL] if [e.details[0]] == run.roots
-        )
-        final = [
-            (clocks[-1], *run.cell(run.roots[0], p)[1:], v) for t in tables for p, v in t.items()
-        ]
+        finals = (event.details for event in run.watched.events[tape.FINAL])
+        tables = (details[1] for details in finals if [details[0]] == run.roots)
+        cells = (cell for table in tables for cell in table.items())
+        final = [(clocks[-1], *run.cell(run.roots[0], path)[1:], value) for path, value in cells]
         held = {read[1:3]: read[3] for read in self._reads}
         held |= {(w.state, w.action): w.store.after for w, _ in self.writes}
         final = [cell for cell in final if cell[3] != held.get(cell[1:3], 0)]

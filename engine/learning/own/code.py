@@ -93,9 +93,8 @@ class OwnCode(Verbatim):
         """A copy that takes the tape and then all its role's arguments, and records its lines."""
         self.parameters(role)
         function = self.functions[role]
-        used = [
-            each for each in Reach({role: function}).functions if each.__globals__ is self.names
-        ]
+        reached = Reach({role: function}).functions
+        used = [each for each in reached if each.__globals__ is self.names]
         for each in used:
             is_here = each.__code__.co_filename == self.file
             found = definition_of(each, self.listing.source if is_here else source_of(each))

@@ -149,9 +149,8 @@ class History(QtuiScreen[Write]):
         *numbers, after, source = self._working(fold[0])
         cells = f"{fold[0].step:>9,}" + "".join(f" {text:>7}" for text in numbers)
         times = f"  ×{len(fold):,} from {fold[-1].step:,}" if fold[1:] else ""
-        return line(
-            cells, Span(f" {after:>7}", palette.STRONG), "  ", source, Span(times, palette.FAINT)
-        )
+        value = Span(f" {after:>7}", palette.STRONG)
+        return line(cells, value, "  ", source, Span(times, palette.FAINT))
 
     def _entry(self) -> tuple[str, float, float | None]:
         """Its name, its value, and its exact value if that is known. Planning has V, and not Q."""

@@ -115,9 +115,8 @@ class Plan(Tally):
         # At the edges of a burst, only a part of a backup was seen.
         is_whole, self.backups = self.watched.execution.ending == FINISHED, list[Backup]()
         for burst, own in grouped((backup.store.burst, backup) for backup in backups).items():
-            self.backups += own[
-                2 * bool(burst) : None if is_whole and burst == self.watched.gaps else -1
-            ]
+            is_last = is_whole and burst == self.watched.gaps
+            self.backups += own[2 * bool(burst) : None if is_last else -1]
         self.backups = self.backups or backups or self.written
         self.improvements = list(self._improvements())
 

@@ -119,11 +119,8 @@ def _check_terminals(plan: Plan, world: World) -> None:
     moves = np.arange(size)[:, None, None] * size + outcomes["next_state"]
     can, ends = outcomes["probability"] > 0, outcomes["terminated"]
     endings = {divmod(move, size) for move in np.setdiff1d(moves[can & ends], moves[can & ~ends])}
-    past = {
-        backup: cell
-        for backup, cell in reads
-        if cell.path in plays_on and (states[backup.store.path], states[cell.path]) in endings
-    }
+    onward = ((backup, cell) for backup, cell in reads if cell.path in plays_on)
+    past = {b: cell for b, cell in onward if (states[b.store.path], states[cell.path]) in endings}
     for cell in list(past.values())[:1]:
         plan.blame("bootstrap-past-terminal", list(past), cell.source[SITE])
 
