@@ -18,12 +18,7 @@ from qtui.engine.learning.agent import NONE, Agent
 from qtui.engine.learning.environment import Environment, draw_start, environment_of
 from qtui.engine.learning.episodes import BUCKETS, empty_log
 from qtui.engine.learning.greedy import UNAVAILABLE
-from qtui.engine.learning.own.running import (
-    locating_errors,
-    repeatably,
-    require_unchanged,
-    why_not_compiled,
-)
+from qtui.engine.learning.own import running
 from qtui.engine.learning.rules.returns import Pending
 from qtui.engine.learning.settings import Settings
 from qtui.engine.learning.step import CLOCK, Advance, build
@@ -85,7 +80,7 @@ class Learner:
     def level(self) -> float | None:
         """ε, τ, σ or c for the next choice. None if the exploration has no such number."""
         exploration = self.settings.exploration
-        with locating_errors(self.codes, self.agent.tape):
+        with running.locating_errors(self.codes, self.agent.tape):
             level = exploration.level(self.agent, self.steps, self.episodes)
         return level if exploration.symbol else None
 
@@ -124,7 +119,7 @@ class Learner:
         """Call the loop, as machine code if that is ready."""
         plain = self._step_twice if self.codes else self.plain_step
         # Overflow is reported from the values themselves.
-        with np.errstate(all="ignore"), locating_errors(self.codes, self.agent.tape):
+        with np.errstate(all="ignore"), running.locating_errors(self.codes, self.agent.tape):
             return (self.machine_code or self.loop_around(plain))(*arguments)
 
     def _step_twice(self, environment: Environment, agent: Agent, *more: Any) -> None:
@@ -140,7 +135,7 @@ class Learner:
             self.checking_seconds -= perf_counter() - stepping
             return tuple(array.tobytes() for array in (*self.arrays().values(), agent.scores))
 
-        repeatably(self.codes, attempt)
+        running.repeatably(self.codes, attempt)
         self.checking_seconds += perf_counter()
 
     @cached_property
@@ -174,11 +169,11 @@ class Learner:
 
         def work() -> None:
             try:
-                require_unchanged(self.codes)  # compiling freezes their constants
+                running.require_unchanged(self.codes)  # compiling freezes their constants
                 mine.set_result(compiled(loop, arguments, self._variant))
             except BaseException as error:
                 if self.codes:
-                    mine.set_result(why_not_compiled(self.codes, error))
+                    mine.set_result(running.why_not_compiled(self.codes, error))
                 else:
                     mine.set_exception(error)
 

@@ -2,7 +2,7 @@
 
 import copy
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from qtui.engine.errors import InputError
 from qtui.engine.logs.journal import Journal
 from qtui.engine.logs.log import Setup
 from qtui.engine.logs.tables import LiveTable
+from qtui.engine.worlds.gym_worlds import step_limit, wrappers
 
 LONGEST_ARGUMENTS = 100_000  # characters; CSV readers refuse much longer fields
 
@@ -55,7 +56,7 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
 
     def __init__(self, env: Env, journal: Journal) -> None:
         super().__init__(env)
-        resets_itself = any(type(each).__name__ == "Autoreset" for each in _layers(env))
+        resets_itself = any(type(each).__name__ == "Autoreset" for each in wrappers(env))
         vars(self).update(_resets_itself=resets_itself, _has_ended=False, journal=journal)
         # Also runs as Python exits, after an exception or Ctrl+C too.
         weakref.finalize(self, journal.close)
@@ -101,16 +102,9 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
         return copy.copy, (self.env,)
 
 
-def _layers(env: Env) -> Iterator[Env]:
-    yield env
-    if isinstance(env, gymnasium.Wrapper):
-        yield from _layers(env.env)
-
-
 def _setup(env: Env, actions: int, own_states: bool) -> Setup:
     """With enough to make the world again, unless the loop sees other states than its own."""
-    limits = (vars(each).get("_max_episode_steps") for each in _layers(env))
-    spec, limit = env.unwrapped.spec, int(min(filter(None, limits), default=0))
+    spec, limit = env.unwrapped.spec, step_limit(env)
     unnamed = Setup(actions, max_steps=limit)
     if spec is None or own_states:
         return unnamed

@@ -12,21 +12,9 @@ from functools import lru_cache
 from itertools import count
 from typing import Any
 
-from . import tape
+from . import tape, values
 from .tape import CELL, DEPTH, LEARNED, MARKS, NAN, NUMBER, READ, Node, Trail
-from .values import (
-    ARRAY,
-    DICT,
-    FRAME,
-    KINDS,
-    LIST,
-    SCALAR,
-    TUPLE,
-    Labels,
-    as_array,
-    number_of,
-    peek,
-)
+from .values import ARRAY, DICT, FRAME, KINDS, LIST, SCALAR, TUPLE, Labels
 
 Path = tuple[Any, ...]
 WIDEST = 256  # cells that are listed one by one: more than any table here has actions
@@ -133,7 +121,7 @@ class Containers:
         if KINDS[type(container)] == TUPLE:
             box = self.boxes.get(id(container))
             origin = box.noted.get(path) if box and box.noted and path else None
-            return origin or tape.plain(site, number_of(value))
+            return origin or tape.plain(site, values.number_of(value))
         box = self.box(container)
         if path is None or (
             kind == ARRAY and value.ndim + len(path) > getattr(container, "ndim", 99)
@@ -174,7 +162,7 @@ class Containers:
     def contents(self, container: Any) -> Iterator[tuple[Path, Any]]:
         kind = KINDS[type(container)]
         if kind == ARRAY:
-            array = as_array(container)
+            array = values.as_array(container)
             places = zip(range(len(array))) if array.ndim == 1 else _places(array.shape)
             return zip(places, array.ravel().tolist())
         if kind == FRAME:
@@ -206,12 +194,12 @@ class Containers:
             if 0 < len(value) <= WIDEST and KINDS[type(value[0])] == SCALAR:
                 cells = (self.cell(site, box, (i,), float(x)) for i, x in zip(picked, value))
                 self.new(value).noted = dict(zip(zip(count()), cells))
-        elif (array := as_array(container)).size <= LARGEST:
+        elif (array := values.as_array(container)).size <= LARGEST:
             places = positions(array.shape)[key].reshape(getattr(value, "shape", ()))
             sliced = self.rearranged(box, value if places.ndim else places, places)
             sliced.trails = box.trails + trails
             if places.size == 1:
-                return self.cell(site, sliced, (0,) * places.ndim, number_of(value))
+                return self.cell(site, sliced, (0,) * places.ndim, values.number_of(value))
         return tape.PLAIN, site, NAN, (), None, READ, 0
 
     def _enter(
@@ -243,7 +231,7 @@ class Containers:
 
 def _holds(container: Any, key: Any, row: Any) -> bool:
     try:
-        return peek(container, key) is row
+        return values.peek(container, key) is row
     except LookupError:
         return False
 

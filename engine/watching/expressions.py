@@ -187,18 +187,14 @@ class Gathered(Site):
 
     def node(self, value: Any) -> Node:
         items = [entry for entry in self.operands() if not isinstance(entry[0], Each)]
-        marks = 0
-        if len(items) == len(value) and all(KINDS[type(item)] != FRAGILE for item in _all(value)):
+        marks, held = 0, value.values() if KINDS[type(value)] == DICT else value
+        if len(items) == len(value) and all(KINDS[type(item)] != FRAGILE for item in held):
             keys = (key for key, _ in self.containers.contents(value))
             self.containers.new(value).noted = {key: item[2] for key, item in zip(keys, items)}
             for _, _, node in items:
                 marks |= node[MARKS]
         self.recording.bursts.spend(len(items))
         return tape.PLAIN, self.number, tape.NAN, (), None, marks, 0
-
-
-def _all(container: Any) -> Any:
-    return container.values() if KINDS[type(container)] == DICT else container
 
 
 class Equal(Site):

@@ -5,24 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from . import tape
+from . import tape, values
 from .containers import Box, Path
 from .expressions import Entry, Site, binding
 from .recording import Slot
 from .tape import DEPTH, LEARNED, MARKS, NUMBER, READ, WEIGHED, Node, Trail, core
-from .values import (
-    ARRAY,
-    DICT,
-    FRAME,
-    KINDS,
-    LIST,
-    SCALAR,
-    TUPLE,
-    as_array,
-    field_of,
-    number_of,
-    peek,
-)
+from .values import ARRAY, DICT, FRAME, KINDS, LIST, SCALAR, TUPLE
 
 DEEPEST = 40  # operations behind a number. Past that it is a running total, and begins anew
 FEW_STEPS = 10  # operations in which an update reaches its own cell
@@ -76,7 +64,7 @@ class Cell(NamedTuple):
 
     def held(self, container: Any, key: Any) -> Any:
         if KINDS[type(container)] != FRAME or not self.indexer:
-            return peek(container, key)
+            return values.peek(container, key)
         return (container.loc if self.indexer == "label" else container.iloc)[key]
 
     def assign(self, site: Any, value: Any, node: Node, entries: Iterator[Entry]) -> None:
@@ -164,7 +152,7 @@ class Assignment(Site):
         if not box or box.path or box is earlier:
             return
         if earlier and earlier.root in box.follows and box.worked_out:
-            self.store_changes(box, earlier, as_array(earlier.held))
+            self.store_changes(box, earlier, values.as_array(earlier.held))
             return
         if (box.marks | node[MARKS]) & RESULT == RESULT and not box.within:
             self.store_all(box)
@@ -181,7 +169,7 @@ class Assignment(Site):
 
     def store_changes(self, box: Box, earlier: Box, before: Any) -> None:
         """`Q += α * δ * traces` goes on with the same table, and writes only some of its cells."""
-        after, item = as_array(box.held), box.worked_out
+        after, item = values.as_array(box.held), box.worked_out
         changed = list(zip(*(axis.tolist() for axis in (after != before).nonzero())))
         plain = self.containers.boxes[id(box.held)] = Box(box.held, earlier.root, earlier.path)
         plain.within, plain.key = earlier.within, earlier.key
@@ -257,7 +245,7 @@ class Change(Assignment):
             return entries[0]
         owner = entries[0][1]
         if isinstance(target, Field):
-            value = field_of(owner, target.slot[1])
+            value = values.field_of(owner, target.slot[1])
             if KINDS[type(value)] == SCALAR and target.slot in self.recording.valued:
                 box = self.containers.box(owner)
                 return self, value, self.containers.cell(self.number, box, target.slot[1:], value)
@@ -275,7 +263,7 @@ class Change(Assignment):
 def _exactly(kind: str, old: Entry, change: Entry, value: Any) -> float:
     """A table of whole numbers keeps less than was worked out."""
     sign = {tape.ADD: 1, tape.SUBTRACT: -1}.get(kind)
-    return old[2][NUMBER] + sign * change[2][NUMBER] if sign else number_of(value)
+    return old[2][NUMBER] + sign * change[2][NUMBER] if sign else values.number_of(value)
 
 
 class Return(Site):

@@ -27,9 +27,14 @@ def spelled_out(definition: Definition) -> Definition:
         (states, start), actions = _blackjack(definition.blackjack), ("stick", "hit")
     else:
         return definition
-    start, actions = definition.start or start, definition.actions or actions
-    plain = replace(definition, gambler=None, blackjack=None)
-    return replace(plain, states=states, start=start, actions=actions)
+    return replace(
+        definition,
+        gambler=None,
+        blackjack=None,
+        states=states,
+        start=definition.start or start,
+        actions=definition.actions or actions,
+    )
 
 
 def blackjack_state(label: str) -> str | None:
@@ -66,8 +71,10 @@ def _blackjack(game: Blackjack) -> tuple[States, dict[str, float]]:
             results["win" if won else "draw" if dealers[0] == total else "lose"] += chance
         for card, chance in CARDS.items():
             hands[_state(_plus((total, soft), card), shown)] += chance
-        choices = {"stick": _outcomes(results), "hit": _outcomes(hands)}
-        states[_state((total, soft), shown)] = choices
+        states[_state((total, soft), shown)] = {
+            "stick": _outcomes(results),
+            "hit": _outcomes(hands),
+        }
 
     start = Tally(float)
     for first, second, shown in product(CARDS, repeat=3):

@@ -10,18 +10,9 @@ from numpy.typing import NDArray
 
 from qtui.engine.arrays import Bools, Floats, Ints, Records
 from qtui.engine.errors import InputError, located
+from qtui.engine.worlds import layout
 from qtui.engine.worlds.definition import Grid
-from qtui.engine.worlds.layout import (
-    CLIFF,
-    FLOOR,
-    GOAL,
-    HOLE,
-    START,
-    SYMBOLS,
-    WALL,
-    Layout,
-    check_size,
-)
+from qtui.engine.worlds.layout import CLIFF, FLOOR, GOAL, HOLE, START, SYMBOLS, WALL, Layout
 from qtui.engine.worlds.moves import DIAGONALS, DIRECTIONS, MOVES
 from qtui.engine.worlds.world import SLIPS, World, empty_table, leads_to
 
@@ -36,7 +27,7 @@ Symbols = NDArray[np.str_]  # of each state's cell
 def check_rows(rows: tuple[str, ...]) -> None:
     if not rows or not rows[0]:
         raise InputError("the grid has no cells")
-    check_size(len(rows), len(rows[0]))
+    layout.check_size(len(rows), len(rows[0]))
     for number, row in enumerate(rows):
         if len(row) != len(rows[0]):
             problem = f"row {number} has {len(row)} cells, but row 0 has {len(rows[0])}"

@@ -134,9 +134,8 @@ def world_from_env(env: Any) -> World:
         defaults: dict[str, object] = {"gamma": 0.99}
         if rewards.min() >= 0 and rewards.max() <= 1:
             defaults |= SMALL_REWARDS
-        # Gymnasium 0.29 wraps a limit of −1, which later releases take as none.
-        if limits := [n for w in _layers(env) if (n := vars(w).get("_max_episode_steps") or 0) > 0]:
-            defaults["max_steps"] = int(min(limits))
+        if limit := step_limit(env):
+            defaults["max_steps"] = limit
         world = World(
             name,
             outcomes,
@@ -154,20 +153,26 @@ def world_from_env(env: Any) -> World:
         return world
 
 
-def _layers(env: Any) -> Iterator[Any]:
+def wrappers(env: Any) -> Iterator[Any]:
     """The wrappers around an environment, from the outside in."""
     while env is not env.unwrapped:
         yield env
         env = env.env
 
 
+def step_limit(env: Any) -> int:
+    """0 for none. Gymnasium 0.29 wraps a limit of −1, which later releases take as none."""
+    limits = (vars(each).get("_max_episode_steps") or 0 for each in wrappers(env))
+    return int(min((limit for limit in limits if limit > 0), default=0))
+
+
 def _is_stock(env: Any) -> bool:
     """Whether it steps and resets only by Gymnasium's own code for tables."""
     plain = ("TimeLimit", "OrderEnforcing", "PassiveEnvChecker")
-    parts = [*_layers(env), env.unwrapped]
+    parts = [*wrappers(env), env.unwrapped]
     modules = [getattr(each, "__module__", "") for p in parts for each in (p.step, p.reset)]
     is_theirs = all(str(module).startswith("gymnasium.") for module in modules)
-    return is_theirs and all(type(layer).__name__ in plain for layer in _layers(env))
+    return is_theirs and all(type(layer).__name__ in plain for layer in wrappers(env))
 
 
 def _shape(env: Any) -> tuple[int, int]:
@@ -183,7 +188,7 @@ def _shape(env: Any) -> tuple[int, int]:
         raise InputError(f"it has no transition table (env.unwrapped.P). {advice}")
     if not all(isinstance(space, spaces.Discrete) and space.start == 0 for space in both):
         raise InputError("its states and actions must each be a Discrete space, counted from 0")
-    for layer in _layers(env):
+    for layer in wrappers(env):
         if isinstance(layer, ActionWrapper | ObservationWrapper | RewardWrapper):
             raise InputError(f"its table leaves out what {type(layer).__name__} does. Unwrap it")
     if getattr(inner, "fickle_passenger", False):

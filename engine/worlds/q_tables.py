@@ -9,29 +9,14 @@ from typing import Any, TextIO
 
 import numpy as np
 
+from qtui.engine import formats
 from qtui.engine.errors import InputError, error_at
-from qtui.engine.formats import (
-    are_records,
-    described,
-    entries,
-    is_list,
-    is_nested,
-    is_text,
-    numbers,
-)
 from qtui.engine.headings import LabelledTable, counts_up, find_columns
 from qtui.engine.separated import Separated, number_or_word
+from qtui.engine.worlds import q_labels
 from qtui.engine.worlds.games import blackjack_state
 from qtui.engine.worlds.moves import move_named
-from qtui.engine.worlds.q_labels import (
-    COLUMNS,
-    Found,
-    WrongShape,
-    action_named,
-    label_of,
-    placed,
-    states_in,
-)
+from qtui.engine.worlds.q_labels import COLUMNS, Found, WrongShape
 from qtui.engine.worlds.world import World
 
 # The keys that a table goes under, the likeliest first.
@@ -47,18 +32,18 @@ _SPARE_FIELDS = 400_000  # beyond these, a wrong table is not read just to count
 
 def table_in(held: Any, world: World) -> Found:
     """The table in what `contents` gives, in the world's order of states and actions."""
-    if is_text(held):
-        return placed(_table_of_text(held, world), world, is_whole=True)
+    if formats.is_text(held):
+        return q_labels.placed(_table_of_text(held, world), world, is_whole=True)
     title, data = _under_key(held, world)
-    if are_records(data) and "state" in find_columns(list(data[0]), COLUMNS):
+    if formats.are_records(data) and "state" in find_columns(list(data[0]), COLUMNS):
         table = LabelledTable.of_records(data)
-    elif are_records(data) or (isinstance(data, Mapping) and data):
+    elif formats.are_records(data) or (isinstance(data, Mapping) and data):
         table = _table_of_entries(data, world)
     else:
         return Found(_array(data, world), title=title)
     by_cell = world.layout and "," in str(table.rows[0][1][0])
     note = "The table's cells were read as (row,column)." if by_cell else ""
-    return placed(table, world, is_whole=False)._replace(title=title, note=note)
+    return q_labels.placed(table, world, is_whole=False)._replace(title=title, note=note)
 
 
 def _check_size(rows: int, columns: int, world: World) -> None:
@@ -123,8 +108,8 @@ def _header_in_comment(comments: Iterable[str], width: int, world: World) -> lis
     count = world.shape[1]
     for comment in comments:
         words = re.findall(r"[\w←-↙-]+", comment)[:1000]
-        names = [word for word in words if action_named(word, world) is not None]
-        if len({action_named(name, world) for name in names}) == count:
+        names = [word for word in words if q_labels.action_named(word, world) is not None]
+        if len({q_labels.action_named(name, world) for name in names}) == count:
             return words if len(words) == width else [""] * (width - count) + names[-count:]
     return []
 
@@ -134,16 +119,18 @@ def _under_key(data: Any, world: World) -> tuple[str, Any]:
     if not isinstance(data, Mapping):
         return "", data
     keys = sorted(key for key in data.keys() - set(world.state_names) if key[:1].isalpha())
-    tables = [key for key in keys if is_nested(data[key])]
+    tables = [key for key in keys if formats.is_nested(data[key])]
     is_alone = len(tables) == 1 and len(keys) == len(data)
     if not (titles := tables if is_alone else list(find_columns(tables, _TITLES).values())):
         return "", data
     table, beside = data[titles[0]], find_columns([t for t in tables if t != titles[0]], _AXES)
     actions, states = (data[beside[axis]] if axis in beside else () for axis in _AXES)
-    if is_list(table) and all(is_list(row) and len(row) == len(actions) for row in table):
+    if formats.is_list(table) and all(
+        formats.is_list(row) and len(row) == len(actions) for row in table
+    ):
         table = [dict(zip(map(str, actions), row, strict=True)) for row in table]
-    if is_list(table) and len(table) == len(states):
-        table = dict(zip(map(label_of, states), table, strict=True))
+    if formats.is_list(table) and len(table) == len(states):
+        table = dict(zip(map(q_labels.label_of, states), table, strict=True))
     return titles[0], table
 
 
@@ -151,7 +138,7 @@ def _table_of_entries(data: Any, world: World) -> LabelledTable:
     """A dict by state, of rows or of dicts by action. Or else a dict by state and action."""
     count = world.shape[1]
     _check_size(len(data), count, world)
-    keyed = [(label_of(key), row) for key, row in entries(data)]
+    keyed = [(q_labels.label_of(key), row) for key, row in formats.entries(data)]
     if world.definition and world.definition.blackjack:
         keyed = [(ours, row) for label, row in keyed if (ours := blackjack_state(label))]
     rows: list[Sequence[Any]] = []
@@ -165,7 +152,7 @@ def _table_of_entries(data: Any, world: World) -> LabelledTable:
     else:
         header = ["state", *[""] * count]
         for state, row in keyed:
-            if len(values := row if is_list(row) else [row]) != count:
+            if len(values := row if formats.is_list(row) else [row]) != count:
                 raise WrongShape((len(keyed), len(values)), world)
             rows.append((state, *values))
     if not rows:
@@ -176,19 +163,19 @@ def _table_of_entries(data: Any, world: World) -> LabelledTable:
 def _are_pairs(keyed: list[tuple[str, Any]], world: World) -> bool:
     """Whether each key is a state and an action. (2,3) is a cell if all the keys can be."""
     with suppress(InputError):
-        states_in([key for key, _ in keyed], world)
+        q_labels.states_in([key for key, _ in keyed], world)
         return False
-    return all(_PAIR.match(key) and not is_nested(value) for key, value in keyed)
+    return all(_PAIR.match(key) and not formats.is_nested(value) for key, value in keyed)
 
 
 def _array(data: Any, world: World) -> Any:
-    if not is_list(data):
-        raise InputError(f"this is {described(data)}, not a table")
+    if not formats.is_list(data):
+        raise InputError(f"this is {formats.described(data)}, not a table")
     first = data
-    while is_list(first) and len(first):
+    while formats.is_list(first) and len(first):
         first = first[0]
     is_words = isinstance(number_or_word(first), str)  # a policy may name its actions
-    array = np.array(data, object) if is_words else numbers(data)
+    array = np.array(data, object) if is_words else formats.numbers(data)
     shape = (*array.shape, 1) if world.shape[1] == 1 else array.shape
     is_grid = world.layout and shape[:2] == world.layout.shape and shape[-1] == world.shape[1]
     if not (shape[:2] == world.shape or is_grid) or array.size != math.prod(world.shape):

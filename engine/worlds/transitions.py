@@ -12,18 +12,11 @@ from unicodedata import normalize
 
 import numpy as np
 
+from qtui.engine import headings
 from qtui.engine.arrays import Floats
 from qtui.engine.errors import InputError, error_at, require_known
 from qtui.engine.formats import are_records, described, entries, is_list, is_nested, numbers
-from qtui.engine.headings import (
-    STEP_COLUMNS,
-    LabelledTable,
-    Row,
-    find_columns,
-    require_once,
-    text_of,
-    truth,
-)
+from qtui.engine.headings import LabelledTable, Row, find_columns, require_once, text_of, truth
 from qtui.engine.separated import Separated, number_or_word
 from qtui.engine.worlds.definition import Definition, NamedOutcome, States
 from qtui.engine.worlds.world import check_chances
@@ -34,12 +27,12 @@ MOST_ROWS = 500_000
 _FORM = f"A list of transitions has {','.join(COLUMNS)}"
 _FORMS = "a name, a file, an environment, a map's rows, transitions, a P dict, or arrays P and R"
 _HEADINGS = {
-    "state": STEP_COLUMNS["state"] + " startstate source src",
-    "action": STEP_COLUMNS["action"],
-    "next_state": STEP_COLUMNS["next_state"] + " endstate target dest new",
-    "reward": STEP_COLUMNS["reward"] + " c",
+    "state": headings.STEP_COLUMNS["state"] + " startstate source src",
+    "action": headings.STEP_COLUMNS["action"],
+    "next_state": headings.STEP_COLUMNS["next_state"] + " endstate target dest new",
+    "reward": headings.STEP_COLUMNS["reward"] + " c",
     "probability": "prob p pr chance t tp transitionprob transitionprobability",
-    "done": f"terminated {STEP_COLUMNS['terminated']} {STEP_COLUMNS['done']}",
+    "done": f"terminated {headings.STEP_COLUMNS['terminated']} {headings.STEP_COLUMNS['done']}",
 }
 _KEYS = {
     "P": "transitions t transition transitionprobabilities transitionmatrix",
@@ -109,7 +102,7 @@ def transitions_in(data: Any) -> Definition:
         raise InputError("list each terminal state once, and not a 0 or 1 for every state")
     if rewards is not None:
         return _from_arrays(numbers(table), numbers(rewards), facts)
-    if are_records(table) and find_columns(list(map(str, table[0]))[:100], STEP_COLUMNS):
+    if are_records(table) and find_columns(list(map(str, table[0]))[:100], headings.STEP_COLUMNS):
         return _definition(LabelledTable.of_records(table), facts)
     rows = _limited(_rows_of_p(table))
     facts["states"] = facts.get("states") or [text_of(state) for state, _ in entries(table)]

@@ -54,7 +54,8 @@ class SourcePane(Pane):
             lines = _with_note(each, texts[each.place], column, width, digits + 2 * GAP)
             if each.distance < 0 and judged.mistake and self.options.colours >= 256:
                 tint = palette.on(palette.BLAMED[not self.options.dark])
-                lines = [_tinted(padded(spans, width), tint) for spans in lines]
+                rows = (padded(spans, width) for spans in lines)
+                lines = [[Span(t, f"{tint} {style}".strip()) for t, style in row] for row in rows]
             shown[each.place], height = lines[:height], max(0, height - len(lines))
         return [spans for each in listing for spans in shown.get(each.place, ())]
 
@@ -64,10 +65,6 @@ class SourcePane(Pane):
         if each.distance > 0:
             text = [Span(plain(text), palette.FAINT)]
         return line(mark, Span(f" {each.place.line:>{digits}}  ", palette.FAINT), text)
-
-
-def _tinted(spans: Line, tint: str) -> Line:
-    return [Span(text, f"{tint} {style}".strip()) for text, style in spans]
 
 
 def _with_note(each: Listed, text: Line, column: int, width: int, indent: int) -> list[Line]:

@@ -9,12 +9,8 @@ from pathlib import Path
 from time import sleep
 from typing import IO, Any
 
-from qtui.engine.checking.launching.process import (
-    GRACE_SECONDS,
-    Launch,
-    ScriptProcess,
-    check_script,
-)
+from qtui.engine.checking.launching import process
+from qtui.engine.checking.launching.process import GRACE_SECONDS, Launch, ScriptProcess
 from qtui.engine.signals import handling_endings
 from qtui.engine.watching.execution import INTERRUPTED, Execution
 
@@ -30,7 +26,7 @@ def run_script(
     **streams: IO[Any] | None,
 ) -> Execution:
     """What the script did until it ended, however it ended. `streams` are as for `Popen`."""
-    check_script(script)
+    process.check_script(script)
     received: list[int] = []  # signals raise nothing here, so that the script is never left alone
     with handling_endings(lambda number, _: received.append(number)), _witness() as reached_group:
         running = ScriptProcess(script, launch, {}, **streams)

@@ -7,11 +7,12 @@ import gc
 import linecache
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from types import CodeType, FunctionType
 
+from qtui.engine.learning.own.reach import nested
 from qtui.engine.watching.execution import Execution
 from qtui.engine.watching.importing import Namespace, is_users, watch_imports
 from qtui.engine.watching.running import Runner
@@ -29,8 +30,8 @@ def run_cell(
         linecache.checkcache(file)
         name = name_of(file) if name_of(file) not in execution.sources else file
         watched = runner.compile(source := "".join(linecache.getlines(file)), name, namespace)
-        twins = {_key(code): code for code in _inside(compile(source, file, "exec"))}
-        for code in _inside(watched):
+        twins = {_key(code): code for code in nested(compile(source, file, "exec"))}
+        for code in nested(watched):
             plain[id(code)] = code, twins.get(_key(code), code)
         return watched
 
@@ -39,7 +40,7 @@ def run_cell(
         undo.callback(runner.watcher.uninstall)
         for home, functions in _users_functions(namespace).items():
             with suppress(SyntaxError):  # a cell that awaits, or a file in the middle of an edit
-                codes = list(_inside(compiled(home, functions[0].__globals__)))
+                codes = list(nested(compiled(home, functions[0].__globals__)))
                 is_cell = functions[0].__globals__ is namespace
                 for function in functions:
                     own = function.__code__
@@ -74,13 +75,6 @@ def _users_functions(namespace: Namespace) -> dict[str, list[FunctionType]]:
         for file, functions in by_file.items()
         if (home := functions[0].__globals__) is namespace or is_users(file, home)
     }
-
-
-def _inside(code: CodeType) -> Iterator[CodeType]:
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield constant
-            yield from _inside(constant)
 
 
 def _key(code: CodeType) -> tuple[object, ...]:

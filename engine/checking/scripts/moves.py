@@ -99,8 +99,6 @@ def _check_states(run: Run) -> None:
         run.confirm(Check.NEXT_STATE, says="each is the state of a later update")
         if run.sees_arrivals and len(misread) < OFTEN * len(looking):  # one agent, several steps on
             run.doubt(Check.SUM, "its targets are not the sums of the rewards of their steps")
-    elif _never_learn(run, astray):
-        run.blame("next-state-never-updated", astray, _passed_in(run, astray[0]))
     elif run.sees_arrivals and len(misread) < OFTEN * len(looking):
         _check_arrivals(run, misread)
     elif astray and (is_left or _is_garbled(read)):
@@ -112,13 +110,6 @@ def _check_states(run: Run) -> None:
 def _passed_in(run: Run, update: Update) -> int:
     cell = blame.next_cell(update)
     return blame.passed_in(run.watched, blame.keys(cell), cell[SITE])
-
-
-def _never_learn(run: Run, astray: list[Update]) -> bool:
-    """As where each player's table is read in the opponent's positions."""
-    is_familiar = len(astray) > FEW**2 and len(run.tried) < len(run.updates) - FEW**2
-    are_untried = (u.next_state not in run.tried for u, _ in run.pairs if u.ahead)
-    return is_familiar and share(are_untried) >= ALL
 
 
 def _check_arrivals(run: Run, misread: list[Update]) -> None:

@@ -255,12 +255,6 @@ def check_direction(run: Run, rows: AllRows) -> None:
     elif preference(run) < 0 and not (run.costs or run.is_broken(Check.NEXT_VALUE)):
         run.costs = not picked and _may_be_costs(run)
         run.blame("policy-from-worst", [] if run.costs else run.updates, worst[0])
-    elif len(worst) > MOST * len(run.updates) and not preference(run) and _is_doubted(run):
-        run.blame("worst-for-best", [u for u in run.updates if u.discount], worst[0])
-
-
-def _is_doubted(run: Run) -> bool:
-    return Check.NEXT_VALUE in run.outcomes and bool(run.outcomes[Check.NEXT_VALUE].says)
 
 
 def _check_new_states(run: Run) -> None:

@@ -176,8 +176,8 @@ def _fit(
 def _judge(run: Run, credits: list[Credit], gamma: float, formula: Formula) -> None:
     run.gamma, name, site = gamma, formula[0], credits[0].steps[0].site or 0
     # A script's own list may pair each state with the reward that led to it.
-    is_listed = run.watched.sites[site].kind == "Call" and _is_kept(run, site)
-    is_late = is_listed and formula is FORMULAS[5]
+    appends = (e for e in run.within(tape.CALL) if e.site == site and isinstance(e.details[0], int))
+    is_late = formula is FORMULAS[5] and run.watched.sites[site].kind == "Call" and any(appends)
     episodes = _episodes(credits, gamma)
     wrong = []
     for credit in credits:
@@ -203,10 +203,6 @@ def _judge(run: Run, credits: list[Credit], gamma: float, formula: Formula) -> N
         run.blame("n-step-discount", others, others[0].ahead[0].use[0])
     run.confirm(Check.REWARD)
     _check_visits(run, credits, is_late)
-
-
-def _is_kept(run: Run, site: int) -> bool:
-    return any(e.site == site and isinstance(e.details[0], int) for e in run.within(tape.CALL))
 
 
 def _check_visits(run: Run, credits: list[Credit], is_late: bool) -> None:

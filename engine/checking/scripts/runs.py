@@ -8,16 +8,8 @@ from functools import cached_property
 from itertools import groupby, pairwise
 
 from qtui.engine.checking.options import Given
-from qtui.engine.checking.scripts.shares import (
-    FEW,
-    MOST,
-    OFTEN,
-    SAMPLE,
-    close,
-    grouped,
-    sample,
-    share,
-)
+from qtui.engine.checking.scripts import shares
+from qtui.engine.checking.scripts.shares import close, grouped, sample, share
 from qtui.engine.checking.scripts.tables import Groups
 from qtui.engine.checking.scripts.tally import Tally
 from qtui.engine.checking.scripts.updates import Key, Step, Update
@@ -52,7 +44,7 @@ class Run(Tally):
         self._in_turn += self._in_turn == 2 and self._is_one_cell
         # Where choices compare along the first index, that is the action.
         firsts = ({cell[DETAIL][1][0] for cell in cells} for _, cells in sample(self.picks))
-        is_halved = _is_halved(self.updates) and share(len(own) > 1 for own in firsts) < MOST
+        is_halved = _is_halved(self.updates) and share(len(own) > 1 for own in firsts) < shares.MOST
         self._half = self.updates[0].store.path[0] if is_halved else None
         self.tables = 2 if self._in_turn == 2 or self._half is not None else 1
         self.lay_out(self._varying_axes())
@@ -105,7 +97,7 @@ class Run(Tally):
     @cached_property
     def pick_kinds(self) -> set[str]:
         kinds = Counter(event.details[0][KIND] for event, cells in self.picks if len(cells) > 1)
-        return {kind for kind, count in kinds.items() if count >= FEW}
+        return {kind for kind, count in kinds.items() if count >= shares.FEW}
 
     @property
     def direct(self) -> list[Update]:
@@ -135,8 +127,10 @@ class Run(Tally):
             rows = [{cell[DETAIL][1] for cell in pool} for pool in pools]
             rows = [row for row in rows if len(row) > 1 and len(set(map(len, row))) == 1]
             found = Counter(map(_differing_axes, rows))
-            if len(rows) >= FEW:
-                axes = max((a for a in found if found[a] > OFTEN * len(rows)), key=len, default=())
+            if len(rows) >= shares.FEW:
+                axes = max(
+                    (a for a in found if found[a] > shares.OFTEN * len(rows)), key=len, default=()
+                )
                 if axes == LAST and depth > 1 and _are_afterstates(rows):
                     return ()
                 if len(axes) < depth or not any(in_targets):
@@ -155,15 +149,17 @@ def _are_afterstates(rows: list[set[Path]]) -> bool:
     """A state offers the same actions again. In `V[player][board]`, the boards keep changing."""
     visits = grouped((next(iter(row))[:-1], row) for row in rows).values()
     are_new = [one.isdisjoint(other) for own in visits for one, other in pairwise(own)]
-    return len(are_new) >= FEW and share(are_new) > MOST
+    return len(are_new) >= shares.FEW and share(are_new) > shares.MOST
 
 
 def _is_halved(updates: list[Update]) -> bool:
     """Whether the first index says which of two tables it is, and is no part of the state."""
-    pairs = [(u.cells[0].path, v.store.path) for u, v in pairwise(updates[:SAMPLE]) if u.cells]
+    pairs = [
+        (u.cells[0].path, v.store.path) for u, v in pairwise(updates[: shares.SAMPLE]) if u.cells
+    ]
     onward = [read[0] != then[0] for read, then in pairs if read[1:-1] == then[1:-1] != ()]
     has_two = len({update.store.path[0] for update in updates}) == 2
-    return has_two and len(onward) > MOST * len(pairs) and share(onward) > 2 * OFTEN
+    return has_two and len(onward) > shares.MOST * len(pairs) and share(onward) > 2 * shares.OFTEN
 
 
 def chains(updates: Iterable[Update], lag: int = 1) -> float:
@@ -182,7 +178,7 @@ def runs_of(watched: Watched, given: Given, updates: list[Update]) -> Iterator[R
     for learner in learners:
         site, clock = learner[0].store.site, learner[0].store.clock
         ended = (life for life in lives if life[-1].store.clock < clock)
-        continued = (each for each in ended if site in {u.store.site for u in each[-FEW:]})
+        continued = (each for each in ended if site in {u.store.site for u in each[-shares.FEW :]})
         if life := next(continued, None):
             life += learner
         else:
@@ -213,7 +209,7 @@ def _learners(watched: Watched, updates: list[Update]) -> Iterable[list[Update]]
         ((u.store.root, v.store.root), u.cells[0].path[:-1] == v.store.path[:-1]) for u, v in turns
     )
     for (one, other), follows in links.items():
-        if share(follows) > 1 - OFTEN and len({*states[one]} & {*states[other]}) > 1:
+        if share(follows) > 1 - shares.OFTEN and len({*states[one]} & {*states[other]}) > 1:
             groups.join(one, other)
     return grouped((groups.of(update.store.root), update) for update in updates).values()
 
@@ -247,10 +243,10 @@ def _restarted(life: list[Update], learner: dict[int, int]) -> list[list[Update]
 def _forgets(parts: list[list[Update]]) -> bool:
     """Whether it begins again after each episode, which a bandit's run is not."""
     are_episodes = (len({update.store.turn for update in part}) == 1 for part in parts)
-    if len(parts) < 3 or share(are_episodes) < 1 - OFTEN:
+    if len(parts) < 3 or share(are_episodes) < 1 - shares.OFTEN:
         return False
     parts = [a for a, b in pairwise(parts) if a[-1].store.burst == b[0].store.burst]
     states = {update.store.path[:-1] for part in parts for update in part}
     lasts = (part[-1] for part in parts)
     ends = (not (u.discount and u.cells) or u.cells[0].path[:-1] not in states for u in lasts)
-    return share(ends) > MOST and any(update.ahead for part in parts for update in part)
+    return share(ends) > shares.MOST and any(update.ahead for part in parts for update in part)

@@ -4,19 +4,10 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from qtui.engine.checking.evidence import Check
-from qtui.engine.checking.scripts import blame
+from qtui.engine.checking.scripts import blame, shares
 from qtui.engine.checking.scripts.forms import factors_of
 from qtui.engine.checking.scripts.runs import Run
-from qtui.engine.checking.scripts.shares import (
-    ALL,
-    FEW,
-    MOST,
-    close,
-    commonest,
-    grouped,
-    sample,
-    share,
-)
+from qtui.engine.checking.scripts.shares import close, commonest, grouped, sample, share
 from qtui.engine.checking.scripts.tally import LEAST_DISCOUNT
 from qtui.engine.checking.scripts.updates import Update, reward_weights
 from qtui.engine.checking.scripts.watched import nodes_in
@@ -53,12 +44,12 @@ def check_sums(run: Run, looks_one_step: bool = True) -> None:
     """A formula is wrong as a whole, so a name must fit most of the updates made by it."""
     readable = [update for update in run.updates if update.is_readable]
     shapes = grouped(((u.store.site, *(t.use for t in u.old + u.ahead[:1])), u) for u in readable)
-    edges = run.watched.gaps + (len(readable) > FEW)  # updates that may have been half seen
+    edges = run.watched.gaps + (len(readable) > shares.FEW)  # updates that may have been half seen
     is_game = any(update.discount < 0 for update in readable) and _may_be_game(run)
     for updates in () if run.is_broken(Check.SUM) else shapes.values():
         names = {u: name for u in updates if (name := _mistake(u))}
         names = {u: name for u, name in names.items() if not is_game or name != "gamma-subtracted"}
-        if len(names) > max(MOST * len(updates), edges):
+        if len(names) > max(shares.MOST * len(updates), edges):
             name = commonest(names.values()) or ""
             wrong = sorted(names, key=lambda update: close(update.store.after, update.before))
             run.blame(name, wrong, _site(run, wrong[0], name))
@@ -67,7 +58,7 @@ def check_sums(run: Run, looks_one_step: bool = True) -> None:
     paid = {(u.reward > 0, bool(u.step.following)) for u in readable if u.reward}
     if is_game and paid - {(True, False)}:  # in a plain game, only the last move pays: it wins
         run.doubt(Check.SUM, "the next value is subtracted, which is right only for an opponent's")
-    if len(readable) < ALL * len(run.updates):
+    if len(readable) < shares.ALL * len(run.updates):
         run.doubt(Check.SUM, NO_RULE)
     if looks_one_step:
         _check_discount(run, [[u for u in own if u.discount] for own in shapes.values()])
@@ -108,11 +99,11 @@ def _may_be_game(run: Run) -> bool:
     """In a game no position comes twice, and most moves pay nothing."""
     going_on = [update for update, _ in run.pairs if update.discount]
     visits = {(update.step.episode, update.state) for update in going_on}
-    return len(visits) == len(going_on) and share(u.reward for u in going_on) < MOST
+    return len(visits) == len(going_on) and share(u.reward for u in going_on) < shares.MOST
 
 
 def _check_discount(run: Run, shapes: list[list[Update]]) -> None:
-    shapes = [own for own in shapes if len(own) >= min(FEW, max(map(len, shapes))) and own]
+    shapes = [own for own in shapes if len(own) >= min(shares.FEW, max(map(len, shapes))) and own]
     usual = [commonest(float(f"{abs(u.discount):.6g}") for u in own) or 0.0 for own in shapes]
     run.gamma = run.gamma or min(usual, default=None)
     for own in shapes if not run.is_broken(Check.SUM) else ():

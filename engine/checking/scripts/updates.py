@@ -166,9 +166,9 @@ def _sorted(store: Store, forms: Forms, form: Form, own_uses: set[tuple[int, int
     if not ahead and raised and (len(old) > 2 or len(raised) == 2):  # γ × Q(s,a), for Q(s′,a′)
         ahead.append(old.pop(raised[-1]))
     # Another cell may stand where the old value belongs: it has no γ among its factors.
-    depth = len(rest[0].factors) if rest else 1
+    depth, paid = (len(rest[0].factors), rest[0].weight) if rest else (1, nan)
     for term in [each for each in ahead if each.root and len(each.factors) <= depth]:
-        is_kept = not old and (not term.factors or close(term.weight + _paid(rest), 1))
+        is_kept = not old and (not term.factors or close(term.weight + paid, 1))
         is_subtracted = term.weight < 0 and len(old) == 1 and not old[0].factors
         if (is_kept and len(ahead) > 1) or is_subtracted:
             old.append(ahead.pop([each is term for each in ahead].index(True)))
@@ -184,10 +184,6 @@ def _sorted(store: Store, forms: Forms, form: Form, own_uses: set[tuple[int, int
         if factor[KIND] == tape.CELL and factor[DETAIL][1] == store.path:
             update.trace = factor[NUMBER]
     return update
-
-
-def _paid(rest: Form) -> float:
-    return rest[0].weight if rest else nan
 
 
 def _winners(form: Form) -> Iterator[Term]:

@@ -11,16 +11,8 @@ from qtui.tui import palette, themes
 from qtui.tui.lessons import LESSONS
 from qtui.tui.panes import grid
 from qtui.tui.panes.layers import LAYERS
-from qtui.tui.screens.debugger import changing, moving, opening, planning, viewing
-from qtui.tui.screens.debugger.commands import (
-    COMMANDS,
-    Later,
-    command_line,
-    lessons,
-    marking,
-    obey,
-    why,
-)
+from qtui.tui.screens.debugger import changing, commands, moving, opening, planning, viewing
+from qtui.tui.screens.debugger.commands import COMMANDS, Later
 from qtui.tui.screens.debugger.moving import back, forward
 from qtui.tui.screens.debugger.screen import Debugger, Mode
 from qtui.tui.screens.keys import Findable, Hint, Key, key_tables
@@ -38,7 +30,7 @@ async def side_by_side(debugger: Debugger) -> None:
     if second:
         await debugger.replace([first])
     else:
-        await command_line(debugger, f"versus {natural_rival(first.variable)}")
+        await commands.command_line(debugger, f"versus {natural_rival(first.variable)}")
 
 
 async def over_seeds(debugger: Debugger) -> None:
@@ -46,7 +38,7 @@ async def over_seeds(debugger: Debugger) -> None:
     run.settings.require_code()  # or else the offer would name it for the user
     name, _, rival = natural_rival(run).partition("=")
     both = f"{name}={getattr(run.settings, name)},{rival}"
-    await command_line(debugger, f"compare {both} seeds=30 episodes=500")
+    await commands.command_line(debugger, f"compare {both} seeds=30 episodes=500")
 
 
 def _arrow(name: str, down: int, right: int) -> Key:
@@ -83,10 +75,10 @@ GROUPS = {
         Key("escape", viewing.follow_agent, "follow the agent again"),
     ],
     "Debug": [
-        Key("b", marking.toggle_breakpoint, "breakpoint on the pick"),
-        Key("B", marking.add_breakpoint, "list the breakpoints"),
-        Key("w", why.why, "why is this value so?"),
-        Key("f", why.follow_bootstrap, "follow the bootstrap back"),
+        Key("b", commands.marking.toggle_breakpoint, "breakpoint on the pick"),
+        Key("B", commands.marking.add_breakpoint, "list the breakpoints"),
+        Key("w", commands.why.why, "why is this value so?"),
+        Key("f", commands.why.follow_bootstrap, "follow the bootstrap back"),
         Key("m", changing.drive, "drive by hand"),
         Key("u", changing.undo, "undo a change by hand"),
     ],
@@ -99,10 +91,10 @@ GROUPS = {
         Key("i", planning.plan, "planning"),
     ],
     "More": [
-        Key("l", lessons.learn, "lessons"),
+        Key("l", commands.lessons.learn, "lessons"),
         Key("t", quiz.begin, "test yourself: a quiz"),
         Key("ctrl+p", Debugger.find, "find anything by its name"),
-        Key(":", command_line, "command line"),
+        Key(":", commands.command_line, "command line"),
         Key("? f1", Debugger.show_help, "help"),
         Key("q", COMMANDS["quit"].action, "quit; so does Ctrl+C"),
     ],
@@ -132,7 +124,11 @@ class Browsing(Mode):
                 if key.does and key.names != "ctrl+p":
                     yield Findable(f"{group}: {key.does}", key.label, partial(key.action, debugger))
         for name, command in COMMANDS.items():
-            run = partial(command_line if command.needs_arguments else obey, debugger, f"{name} ")
+            run = partial(
+                commands.command_line if command.needs_arguments else commands.obey,
+                debugger,
+                f"{name} ",
+            )
             yield Findable(f":{name} {command.arguments}", command.does, run)
         for name in viewing.layer_names(debugger):
             show = partial(viewing.show_layer, debugger, name)
@@ -143,7 +139,7 @@ class Browsing(Mode):
             use = partial(opening.use_rule, debugger, name)
             yield Findable(f"Rule: {rule.label}", f"algo={name}", use)
         for name in LESSONS:
-            learn = partial(lessons.learn, debugger, name)
+            learn = partial(commands.lessons.learn, debugger, name)
             yield Findable(f"Lesson: {name}", load_lesson(name).title, learn)
         for name in themes.THEMES:
             yield Findable(f"Theme: {name}", "", partial(viewing.choose_theme, debugger, name))
