@@ -66,12 +66,8 @@ def unpacked(raw: bytes) -> Any:
             with zipfile.ZipFile(io.BytesIO(raw)) as archive:
                 members = [m for m in archive.infolist() if m.compress_type <= zipfile.ZIP_DEFLATED]
                 Allowance().spend(sum(member.file_size for member in members))
-                return {
-                    member.filename.removesuffix(".npy"): _array_or_pickle(
-                        archive.open(member).read(member.file_size), allowance
-                    )
-                    for member in members
-                }
+                stored = ((m.filename, archive.open(m).read(m.file_size)) for m in members)
+                return {n.removesuffix(".npy"): _array_or_pickle(b, allowance) for n, b in stored}
     except InputError:
         raise
     except Exception:  # damage can make these readers raise nearly anything

@@ -96,11 +96,8 @@ def reasons(q: Floats, tries: Ints, target: Target, method: Method) -> list[Reas
 
 
 def has_met_no_reward(now: Snapshot, target: Target) -> bool:
-    return (
-        not now.q[target.pairs].any()
-        and not now.episodes.curve[:, RETURN].any()
-        and not any(reward for *_, reward in now.waiting)
-    )
+    has_earned = now.episodes.curve[:, RETURN].any() or any(reward for *_, reward in now.waiting)
+    return not (has_earned or now.q[target.pairs].any())
 
 
 def _random_share(now: Snapshot) -> float:

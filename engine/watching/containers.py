@@ -9,7 +9,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from itertools import count
+from itertools import count, product
 from typing import Any
 
 from . import tape, values
@@ -123,9 +123,8 @@ class Containers:
             origin = box.noted.get(path) if box and box.noted and path else None
             return origin or tape.plain(site, values.number_of(value))
         box = self.box(container)
-        if path is None or (
-            kind == ARRAY and value.ndim + len(path) > getattr(container, "ndim", 99)
-        ):
+        axes = getattr(container, "ndim", 99)
+        if path is None or (kind == ARRAY and value.ndim + len(path) > axes):
             return self._sliced(site, box, key, value, trails, indexer)
         trails = trails if len(trails) == len(path) else trails[:1] * len(path)
         if kind == SCALAR or (kind == ARRAY and not value.ndim):
@@ -163,8 +162,7 @@ class Containers:
         kind = KINDS[type(container)]
         if kind == ARRAY:
             array = values.as_array(container)
-            places = zip(range(len(array))) if array.ndim == 1 else _places(array.shape)
-            return zip(places, array.ravel().tolist())
+            return zip(product(*map(range, array.shape)), array.ravel().tolist())
         if kind == FRAME:
             series = container.stack() if container.ndim == 2 else container
             return ((self.path({}, key) or (), value) for key, value in series.items())
@@ -243,7 +241,3 @@ def _is_several(key: Any) -> bool:
     if kind == ARRAY:
         return bool(key.ndim)
     return kind in (LIST, FRAME) or key is None or key is ... or isinstance(key, (slice, range))
-
-
-def _places(shape: tuple[int, ...]) -> Iterator[Path]:
-    return sys.modules["numpy"].ndindex(shape)  # type: ignore[no-any-return]

@@ -52,12 +52,10 @@ def _gambler(game: Gambler) -> tuple[States, dict[str, float]]:
             NamedOutcome(str(capital - stake), 0.0, 1 - game.win),
         )
 
+    stakes = {capital: min(capital, game.goal - capital) for capital in range(game.goal + 1)}
     states: States = {
-        str(capital): {
-            str(stake): bet(capital, stake)
-            for stake in range(1, min(capital, game.goal - capital) + 1)
-        }
-        for capital in range(game.goal + 1)
+        str(capital): {str(stake): bet(capital, stake) for stake in range(1, most + 1)}
+        for capital, most in stakes.items()
     }
     return states, {str(capital): 1 / (game.goal - 1) for capital in range(1, game.goal)}
 

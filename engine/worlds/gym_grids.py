@@ -70,14 +70,11 @@ def _layout(world: World, shape: tuple[int, int], void: str) -> Layout:
     ending = moves[moves["terminated"]]
     paid = set(zip(ending["next_state"].tolist(), ending["reward"].tolist(), strict=True))
     ways = Counter(state for state, _ in paid)
+    certain = ((s, r) for s, r in sorted(paid) if ways[s] == 1 and cells[s] in (GOAL, HOLE))
     return Layout(
         tuple(map("".join, cells.reshape(shape))),
         cliff_reward=float(moves["reward"].min()) if void == CLIFF else None,
-        cell_rewards=tuple(
-            (*divmod(state, shape[1]), reward)
-            for state, reward in sorted(paid)
-            if ways[state] == 1 and cells[state] in (GOAL, HOLE)
-        ),
+        cell_rewards=tuple((*divmod(state, shape[1]), reward) for state, reward in certain),
     )
 
 

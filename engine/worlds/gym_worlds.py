@@ -136,15 +136,9 @@ def world_from_env(env: Any) -> World:
             defaults |= SMALL_REWARDS
         if limit := step_limit(env):
             defaults["max_steps"] = limit
-        world = World(
-            name,
-            outcomes,
-            starts,
-            best_paid_ends(outcomes),
-            tuple(map(str, range(outcomes.shape[1]))),
-            summary=f"Gymnasium's {name}",
-            defaults=defaults,
-        )
+        actions, goals = tuple(map(str, range(outcomes.shape[1]))), best_paid_ends(outcomes)
+        world = World(name, outcomes, starts, goals, actions, defaults=defaults)
+        world = replace(world, summary=f"Gymnasium's {name}")
         if not _is_stock(env):
             compare_with_table(env, world)
         world = with_grid(world, env.unwrapped)

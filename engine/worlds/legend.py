@@ -90,11 +90,8 @@ def _exits(counts: Counter[str], others: Legend, cells: int) -> dict[str, str]:
     if not are_rewards:
         return {}
     doubtful = "1" if zero_is_floor and WALL not in kinds else None
-    return {
-        symbol: FLOOR if zero_is_floor and not value_of(symbol) else NUMBERED_EXIT
-        for symbol, number in plain.items()
-        if number != doubtful
-    }
+    sure = (symbol for symbol, number in plain.items() if number != doubtful)
+    return {s: FLOOR if zero_is_floor and not value_of(s) else NUMBERED_EXIT for s in sure}
 
 
 def with_exits(
@@ -105,12 +102,8 @@ def with_exits(
     gains = {cell: -value if costs else value for cell, value in paid.items()}
     best = max(gains.values())
     kinds = {cell: GOAL if gain > 0 or gain == best else HOLE for cell, gain in gains.items()}
-    exits = tuple(
-        CellReward((row, column), paid[cell])
-        for row, cells in enumerate(rows)
-        for column, cell in enumerate(cells)
-        if cell in paid
-    )
+    placed = (((y, x), cell) for y, cells in enumerate(rows) for x, cell in enumerate(cells))
+    exits = tuple(CellReward(place, paid[cell]) for place, cell in placed if cell in paid)
     return tuple("".join(kinds.get(cell, cell) for cell in row) for row in rows), exits
 
 

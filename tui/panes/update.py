@@ -151,11 +151,8 @@ def misled(view: RunView, state: int) -> list[Stage]:
     if not prelude or snapshot.settings.init != "boundaries" or not view.world.acting[state]:
         return []
     probed = ((action, snapshot.probed(state, action)) for action in view.world.offered(state))
-    slips = ", ".join(
-        f"{words.action(action)} slipped {SLIPS[outcome['slip']]}"
-        for action, outcome in probed
-        if outcome is not None and outcome["slip"]
-    )
+    slipped = ((action, met["slip"]) for action, met in probed if met is not None and met["slip"])
+    slips = ", ".join(f"{words.action(action)} slipped {SLIPS[slip]}" for action, slip in slipped)
     why = f"Its one try of {slips}, and the model took that for the sure result."
     first = prelude.q[state] == prelude.q[state].max()
     can_tell = not snapshot.before and view.world is prelude.probes.world and not first.all()

@@ -119,12 +119,11 @@ def table(comparison: Comparison, measure: str, width: int) -> list[Line]:
 
 def warnings(comparison: Comparison) -> list[str]:
     seeds = counted(len(comparison.plan.seeds), "seed")
-    diverged = [
-        f"{result.variant.label}: values diverged in {len(result.diverged):,} of {seeds}, first "
-        f"in seed {result.diverged[0]}; its means include them. Lower α or λ"
-        for result in comparison.results
-        if result.diverged
-    ]
+    diverged = []
+    for result in (result for result in comparison.results if result.diverged):
+        count = f"{len(result.diverged):,} of {seeds}, first in seed {result.diverged[0]}"
+        advice = "its means include them. Lower α or λ"
+        diverged.append(f"{result.variant.label}: values diverged in {count}; {advice}")
     notes = (note for result in comparison.results for note in result.notes)
     return [*diverged, *dict.fromkeys(notes)]
 

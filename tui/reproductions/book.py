@@ -1,6 +1,7 @@
 """Experiments from Sutton and Barto's book."""
 
 from dataclasses import replace
+from itertools import product
 
 from qtui.engine.experiments.comparison import Comparison, comparing
 from qtui.engine.experiments.estimates import difference, percentage, point_of
@@ -28,25 +29,14 @@ def random_walk(seeds: int = 2000, threads: int | None = None) -> Job[Reproducti
     (early,) = (yield from comparing(Plan(td[-1:], range(seeds), EARLY), threads)).results
 
     errors = {result.variant: result.final["error"] for result in comparison.results}
-    gaps = {
-        f"{slow.label} against {quick.label}": point_of(errors[slow] - errors[quick])
-        for quick in td
-        for slow in monte_carlo
-    }
-    claims = [
-        claim_of_all(
-            BOOK,
-            "TD is consistently better than Monte Carlo on this task.",
-            f"Monte Carlo's error less TD's after {EPISODES} episodes",
-            gaps,
-        ),
-        Claim(
-            BOOK,
-            "With a high α, TD's error goes down and then up again (exercise 6.5).",
-            f"the rise from episode {EARLY} to {EPISODES} for {td[-1].label}",
-            comparison.results[len(td) - 1].against(early, "error"),
-        ),
-    ]
+    pairs = product(td, monte_carlo)
+    gaps = {f"{b.label} against {a.label}": point_of(errors[b] - errors[a]) for a, b in pairs}
+    says = "TD is consistently better than Monte Carlo on this task."
+    measure = f"Monte Carlo's error less TD's after {EPISODES} episodes"
+    claims = [claim_of_all(BOOK, says, measure, gaps)]
+    says = "With a high α, TD's error goes down and then up again (exercise 6.5)."
+    measure = f"the rise from episode {EARLY} to {EPISODES} for {td[-1].label}"
+    claims += [Claim(BOOK, says, measure, comparison.results[len(td) - 1].against(early, "error"))]
     return Reproduction(claims, {"comparison": comparison})
 
 
@@ -69,32 +59,19 @@ def step_size(seeds: int = 500, threads: int | None = None) -> Job[Reproduction]
         {(r.variant.settings.algo, r.variant.settings.alpha): r.overall["return"] for r in results}
         for results in (interim.results, asymptotic.results)
     )
-    claims = [
-        claim_of_all(
-            BOOK,
-            f"Expected SARSA does better than {label} at every step size.",
-            f"its return less {label}'s over the first {EPISODES} episodes",
-            {f"α {a:g}": point_of(early["expected-sarsa", a] - early[algo, a]) for a in ALPHAS},
-        )
-        for algo, label in (("sarsa", "SARSA"), ("q", "Q-learning"))
-    ]
+    claims = []
+    for algo, label in (("sarsa", "SARSA"), ("q", "Q-learning")):
+        says = f"Expected SARSA does better than {label} at every step size."
+        measure = f"its return less {label}'s over the first {EPISODES} episodes"
+        gaps = {f"α {a:g}": point_of(early["expected-sarsa", a] - early[algo, a]) for a in ALPHAS}
+        claims.append(claim_of_all(BOOK, says, measure, gaps))
     over = f"over {LONG_EPISODES:,} episodes"
-    claims += [
-        Claim(
-            BOOK,
-            "In the long run, Expected SARSA loses nothing by α 1.",
-            f"its return at α 1 less that at α 0.1, {over}",
-            difference(late["expected-sarsa", 1], late["expected-sarsa", 0.1]),
-            bar=-NO_WORSE,
-        ),
-        Claim(
-            BOOK,
-            "In the long run, SARSA does well only with a small α.",
-            f"its return at α 0.1 less that at α 1, {over}",
-            difference(late["sarsa", 0.1], late["sarsa", 1]),
-            bar=NO_WORSE,
-        ),
-    ]
+    says = "In the long run, Expected SARSA loses nothing by α 1."
+    gain = difference(late["expected-sarsa", 1], late["expected-sarsa", 0.1])
+    claims += [Claim(BOOK, says, f"its return at α 1 less that at α 0.1, {over}", gain, -NO_WORSE)]
+    says = "In the long run, SARSA does well only with a small α."
+    loss = difference(late["sarsa", 0.1], late["sarsa", 1])
+    claims += [Claim(BOOK, says, f"its return at α 0.1 less that at α 1, {over}", loss, NO_WORSE)]
     return Reproduction(claims, {"interim": interim, "asymptotic": asymptotic})
 
 
@@ -132,13 +109,10 @@ def _changing_maze(
     before = yield from comparing(Plan(variants, range(seeds), change, "step"), threads)
     plan = Plan(variants, range(seeds), steps, "step", ("cumulative",))
     whole = yield from comparing(plan, threads)
-    claims = [
-        Claim(
-            BOOK,
-            f"Dyna-Q+ has earned more than Dyna-Q {when}.",
-            f"its reward less Dyna-Q's after {each.plan.length:,} steps",
-            each.results[1].against(each.results[0], "cumulative"),
-        )
-        for when, each in (("before the change (exercise 8.2)", before), ("at the end", whole))
-    ]
+    claims = []
+    for when, each in (("before the change (exercise 8.2)", before), ("at the end", whole)):
+        says = f"Dyna-Q+ has earned more than Dyna-Q {when}."
+        measure = f"its reward less Dyna-Q's after {each.plan.length:,} steps"
+        plain, plus = each.results
+        claims.append(Claim(BOOK, says, measure, plus.against(plain, "cumulative")))
     return before, Reproduction(claims, {"comparison": whole})

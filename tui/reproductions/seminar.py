@@ -69,27 +69,15 @@ def cliff(seeds: int = 1000, threads: int | None = None) -> Job[Cliff]:
         paths.append([_greedy_path(world, q) for (q,) in learned.tables])
     q_learning, sarsa = comparison.results
     near, far = (np.array([_clearance(world, path) for path in each]) for each in paths)
-    claims = [
-        Claim(
-            SEMINAR,
-            "SARSA earns more per episode than Q-learning.",
-            f"SARSA's return less Q-learning's, over the last {plan.last_length} episodes",
-            sarsa.against(q_learning),
-        ),
-        Claim(
-            SEMINAR,
-            "Q-learning learns the fastest way to the goal.",
-            "% of seeds whose greedy path is the shortest",
-            percentage(q_learning.final["greedy"] == q_learning.optimum),
-            bar=50,
-        ),
-        Claim(
-            SEMINAR,
-            "SARSA learns a safer way, far from the cliff.",
-            "rows further from the cliff than Q-learning's path, where both arrive",
-            difference(far, near),
-        ),
-    ]
+    says = "SARSA earns more per episode than Q-learning."
+    measure = f"SARSA's return less Q-learning's, over the last {plan.last_length} episodes"
+    claims = [Claim(SEMINAR, says, measure, sarsa.against(q_learning))]
+    says = "Q-learning learns the fastest way to the goal."
+    shortest = percentage(q_learning.final["greedy"] == q_learning.optimum)
+    claims += [Claim(SEMINAR, says, "% of seeds whose greedy path is the shortest", shortest, 50)]
+    says = "SARSA learns a safer way, far from the cliff."
+    measure = "rows further from the cliff than Q-learning's path, where both arrive"
+    claims += [Claim(SEMINAR, says, measure, difference(far, near))]
     return Cliff(claims, {"comparison": comparison}, paths)
 
 

@@ -88,13 +88,12 @@ class EditedMap:
         """At the bottom and on the right."""
         grid, (rows, columns) = self.grid, self.layout.shape
         rows, columns = max(1, rows + more_rows), max(1, columns + more_columns)
+        inside = (r for r in grid.cell_rewards if r.cell[0] < rows and r.cell[1] < columns)
         self._change(
             rows=tuple(row.ljust(columns, FLOOR)[:columns] for row in (*grid.rows, "")[:rows]),
             wind=(*grid.wind, 0)[:columns] if grid.wind else (),
             gusts=(*grid.gusts, 0)[:columns] if isinstance(grid.gusts, tuple) else grid.gusts,
-            cell_rewards=tuple(
-                r for r in grid.cell_rewards if r.cell[0] < rows and r.cell[1] < columns
-            ),
+            cell_rewards=tuple(inside),
         )
 
     def undo(self) -> None:

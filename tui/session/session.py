@@ -74,12 +74,9 @@ class Session:
     def shown(self) -> ShownStep:
         timeline, snapshot, story = self.timeline, self.timeline.snapshot(), None
         if isinstance(snapshot.event, Step):
+            knows_behaviour, recent = not math.isnan(snapshot.level or 0), snapshot.recent
             story = StepStory(
-                snapshot.recent,
-                self.words,
-                snapshot.settings,
-                snapshot.prelude,
-                knows_behaviour=not math.isnan(snapshot.level or 0),
+                recent, self.words, snapshot.settings, snapshot.prelude, knows_behaviour
             )
             # After the last of several updates comes the step as a whole.
             self._stages = story.length + (len(story.step.updates) > 1)

@@ -73,12 +73,8 @@ def typed_options(words: Sequence[str]) -> Options:
 
 def option_words(holder: type, only: Collection[str] = ()) -> list[str]:
     """What completion offers: each option, and each value of those that take a name."""
-    return [
-        f"{option.flag[2:]}={value}"
-        for option in options_of(holder).values()
-        if option.name in only or not only
-        for value in _values_of(option)
-    ]
+    options = [each for each in options_of(holder).values() if each.name in only or not only]
+    return [f"{option.flag[2:]}={value}" for option in options for value in _values_of(option)]
 
 
 def _values_of(option: Option) -> list[str]:

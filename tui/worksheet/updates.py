@@ -102,12 +102,10 @@ def _exercises(run: Run, wanted: int) -> Job[list[Exercise]]:
         story = StepStory(run.recent, Words(run.world_at(run.steps - 1)), run.settings)
         made = story.step.updates
         shared = any(update.trace != 1 for update in made)  # the first gives the others their δ
-        found += [
-            Exercise(story, nth)
-            for nth, update in enumerate(made)
-            if (shared and not nth)
-            or not math.isclose(update.q_before, update.q_after, rel_tol=NO_CHANGE)
-        ]
+        for nth, update in enumerate(made):
+            is_same = math.isclose(update.q_before, update.q_after, rel_tol=NO_CHANGE)
+            if (shared and not nth) or not is_same:
+                found.append(Exercise(story, nth))
     return found[:wanted]
 
 

@@ -56,13 +56,10 @@ def _ties(choices: Choices) -> Finding | None:
     for which, action in (("first", leaders.argmax(axis=1)), ("last", last)):
         share = (choices.action == action)[lasting].mean()
         if share - fair > max((1 - fair) / 2, 2.5 / np.sqrt(lasting.sum())):
-            return Finding(
-                "ties-broken-alike",
-                f"Ties are always broken the same way: {percent(share)} of tied choices went to "
-                f"the {which} action. {advice}",
-                log.first_row + int(rows[lasting][0]),
-                role=Role.GREEDY,
-            )
+            ties = f"{percent(share)} of tied choices went to the {which} action"
+            message = f"Ties are always broken the same way: {ties}. {advice}"
+            row = log.first_row + int(rows[lasting][0])
+            return Finding("ties-broken-alike", message, row, role=Role.GREEDY)
     return None
 
 
@@ -83,14 +80,10 @@ def _gone_before_reward(choices: Choices) -> Finding | None:
         return None
     row = int(rows[(mean <= GONE).argmax()])
     reward = f"the first came at {log.row_name(first)}"
-    return Finding(
-        "epsilon-gone-before-reward",
-        f"Exploration was all but gone by episode {log.episode[row] + 1:,}, before any reward: "
-        f"{reward if first < len(log) else 'none ever came'}. Decay ε more slowly, once an "
-        "episode, and give it a floor.",
-        log.first_row + row,
-        role=Role.EPSILON,
-    )
+    gone = f"Exploration was all but gone by episode {log.episode[row] + 1:,}, before any reward"
+    advice = "Decay ε more slowly, once an episode, and give it a floor."
+    message = f"{gone}: {reward if first < len(log) else 'none ever came'}. {advice}"
+    return Finding("epsilon-gone-before-reward", message, log.first_row + row, role=Role.EPSILON)
 
 
 def _by_the_coin(coin: Coin) -> Finding | None:

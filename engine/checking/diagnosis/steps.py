@@ -20,6 +20,7 @@ BEYOND_CHANCE = 4.5  # standard deviations
 SAMPLE = 10_000  # steps
 LANDMARKS = 100  # states that an episode may have been through
 REWARDS = 20  # with more kinds, a reward is noise, and no part of an outcome
+NEVER_ENDS = "an episode never ends"
 
 
 def overrun(log: Log) -> Finding | None:
@@ -30,14 +31,10 @@ def overrun(log: Log) -> Finding | None:
     end = "terminated" if log.terminated[index] else "was truncated"
     later = log.episode_starts[log.episode_starts > index]
     for_good = log.terminated[later].all() and index < len(log) / 2  # a gap is no reset
-    return Finding(
-        "episode-goes-on",
-        f"An episode {end} at {log.row_name(index)}, and went on without a reset. "
-        "Leave the loop when terminated or truncated.",
-        log.first_row + index,
-        "an episode never ends" if for_good else "",
-        Role.STEP,
-    )
+    message = f"An episode {end} at {log.row_name(index)}, and went on without a reset."
+    message += " Leave the loop when terminated or truncated."
+    failure = NEVER_ENDS if for_good else ""
+    return Finding("episode-goes-on", message, log.first_row + index, failure, Role.STEP)
 
 
 def never_ends(log: Log) -> Finding | None:
@@ -45,14 +42,10 @@ def never_ends(log: Log) -> Finding | None:
     start = int(log.episode_starts[-1])
     if not log.terminated[:start].any() or log.terminated[-1] or len(log) < ENDLESS * start:
         return None
-    return Finding(
-        "episode-never-ends",
-        f"Episode {log.episode[-1] + 1:,} never ends: it took {len(log) - start:,} steps, and all "
-        f"those before it {start:,}. Give each episode a step limit, and keep exploring.",
-        log.first_row + start,
-        failure="an episode never ends",
-        role=Role.STEP,
-    )
+    took = f"it took {len(log) - start:,} steps, and all those before it {start:,}"
+    advice = "Give each episode a step limit, and keep exploring."
+    message = f"Episode {log.episode[-1] + 1:,} never ends: {took}. {advice}"
+    return Finding("episode-never-ends", message, log.first_row + start, NEVER_ENDS, Role.STEP)
 
 
 def next_action_not_taken(log: Log) -> Finding | None:
@@ -61,13 +54,10 @@ def next_action_not_taken(log: Log) -> Finding | None:
 
 
 def drawn_twice(log: Log, index: int) -> Finding:
-    return Finding(
-        "next-action-drawn-twice",
-        f"SARSA's next action is drawn twice: at {log.row_name(index)} the target used one, and "
-        "the next step took another. Carry it over: state, action = next_state, next_action.",
-        log.first_row + index,
-        role=Role.CHOICE,
-    )
+    seen = f"at {log.row_name(index)} the target used one, and the next step took another"
+    advice = "Carry it over: state, action = next_state, next_action."
+    message = f"SARSA's next action is drawn twice: {seen}. {advice}"
+    return Finding("next-action-drawn-twice", message, log.first_row + index, role=Role.CHOICE)
 
 
 def goal_missed(log: Log, world: World | None) -> Finding | None:
@@ -89,13 +79,9 @@ def goal_missed(log: Log, world: World | None) -> Finding | None:
         is_hopeless = chance * episodes < HOPELESS
         odds = f"that does it with a chance of {chance:.1e} an episode"
     if is_hopeless and _is_random(log):
-        return Finding(
-            "goal-out-of-reach",
-            f"{missing} Every action is already random, and {odds}, so exploring more cannot "
-            "help. Reward steps on the way, start nearer the goal, or use an easier world.",
-            failure="the goal is out of reach",
-            role=Role.STEP,
-        )
+        message = f"{missing} Every action is already random, and {odds}, so exploring more cannot"
+        message += " help. Reward steps on the way, start nearer the goal, or use an easier world."
+        return Finding("goal-out-of-reach", message, None, "the goal is out of reach", Role.STEP)
     advice = "Explore more, or train for longer."
     return Finding("goal-never-reached", f"{missing} {advice}", role=Role.CHOICE)
 

@@ -7,6 +7,7 @@ They lie along a leading axis, the likeliest first, and an update is right if an
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import product
 
 import numpy as np
 
@@ -115,11 +116,9 @@ class Batch:
     def next_values(self, gamma: float, sizes: StepSizes) -> tuple[Floats, Floats]:
         """The range of next values that would give what each update wrote."""
         t = self.at(gamma)
-        ends = [
-            (t.q + (self.made.after - t.q + error) / alpha - t.reward) / gamma
-            for error in (-self.error, self.error)
-            for alpha in (sizes.low, sizes.high)
-        ]
+        extremes = product((-self.error, self.error), (sizes.low, sizes.high))
+        targets = (t.q + (self.made.after - t.q + error) / alpha for error, alpha in extremes)
+        ends = [(target - t.reward) / gamma for target in targets]
         return np.min(ends, axis=0), np.max(ends, axis=0)
 
     def status(self, formula: Formula, gamma: float, sizes: StepSizes) -> Ints:

@@ -70,11 +70,9 @@ def _users_functions(namespace: Namespace) -> dict[str, list[FunctionType]]:
     for function in _functions():
         if function.__name__ != "<module>":  # the cell that called us is one too
             by_file[function.__code__.co_filename].append(function)
-    return {
-        file: functions
-        for file, functions in by_file.items()
-        if (home := functions[0].__globals__) is namespace or is_users(file, home)
-    }
+    homes = {file: functions[0].__globals__ for file, functions in by_file.items()}
+    own = (file for file, home in homes.items() if home is namespace or is_users(file, home))
+    return {file: by_file[file] for file in own}
 
 
 def _key(code: CodeType) -> tuple[object, ...]:

@@ -50,13 +50,8 @@ def check_last_states(run: Run) -> None:
 
 def check_old_cells(run: Run) -> None:
     """The cell that is written, the one that is kept and the one that is subtracted are all one."""
-    others = {
-        update: term
-        for update in run.updates
-        for term in update.old
-        if term.root
-        and run.cell(term.root, term.path) != (update.table, update.state, update.action)
-    }
+    olds = ((u, term) for u in run.updates for term in u.old if term.root)
+    others = {u: t for u, t in olds if run.cell(t.root, t.path) != (u.table, u.state, u.action)}
     if len(others) <= max(1, OFTEN * len(run.updates)):
         return
     came = {later: update.step.went or update.next_state for update, later in run.pairs}
@@ -235,12 +230,8 @@ def _check_replays(run: Run) -> None:
     """A replayed update repeats a real step. Dyna-Q+ also imagines some that are not tried yet."""
     real = {(step.state, step.action, step.went): step for step in run.steps}
     known = {(s.state, s.action): s for s in reversed(run.steps) if s.went is not None}
-    replayed = [
-        update
-        for update in run.updates
-        if update.is_replayed
-        and known.get((update.state, update.action), NO_STEP).clock in range(1, update.store.clock)
-    ]
+    firsts = ((u, known.get((u.state, u.action), NO_STEP)) for u in run.updates if u.is_replayed)
+    replayed = [update for update, first in firsts if 0 < first.clock < update.store.clock]
     for update in replayed:
         pair = update.state, update.action
         update.step = real.get((*pair, update.next_state), NO_STEP if update.ahead else known[pair])

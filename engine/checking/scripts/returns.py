@@ -162,12 +162,10 @@ def _fit(
     telling = sample([c for c in credits if c.update.reward or c.steps[-1].reward] or credits)
     sums = {gamma: _episodes(credits, gamma) for gamma in gammas}
     for formula in formulas:
-        fits = {
-            gamma: share(
-                c.visit(sums[gamma][id(c.steps)], formula, span) is not None for c in telling
-            )
-            for gamma in reversed(gammas)
-        }
+        fits = {}
+        for gamma in reversed(gammas):
+            visits = (c.visit(sums[gamma][id(c.steps)], formula, span) for c in telling)
+            fits[gamma] = share(visit is not None for visit in visits)
         if max(fits.values()) >= (1 - OFTEN if formula[0] else ALL):
             return max(fits, key=fits.__getitem__), formula
     return None

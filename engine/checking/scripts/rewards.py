@@ -73,6 +73,7 @@ def _check_others(run: Run, paid: list[Update], others: list[Update]) -> None:
     is_late &= any(update.reward for update in others)
     pays_on_leaving = is_function((update.state, update.reward) for update in paid)
     steps = [((u.state, u.action, u.step.went, u.step.reward, u.step.terminated), u) for u in paid]
+    is_one_number = len(others[0].rest) == 1 and term.node[KIND] not in (tape.ADD, tape.SUBTRACT)
     if len(others) > FEW and not any(update.reward or update.future for update in run.updates):
         _blame(run, "reward-left-out", others, term.source[SITE])
     elif len(others) > 1 and all(close(update.reward, -update.step.reward) for update in paid):
@@ -83,11 +84,7 @@ def _check_others(run: Run, paid: list[Update], others: list[Update]) -> None:
         _blame(run, "stale-reward", others)
     elif all(u.step.terminated and _adds_twice(u, run.gamma or 1) for u in others):
         _blame(run, "terminal-reward-twice", others, term.source[SITE])
-    elif (
-        len(others[0].rest) == 1
-        and term.node[KIND] not in (tape.ADD, tape.SUBTRACT)
-        and is_function((step, round(update.reward, 9)) for step, update in steps)
-    ):
+    elif is_one_number and is_function((step, round(u.reward, 9)) for step, u in steps):
         run.confirm(Check.REWARD, says="it is a fixed function of the step, as a shaped reward is")
     else:
         run.doubt(Check.REWARD, "it is neither the step's own nor a fixed function of the step")

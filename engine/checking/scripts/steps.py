@@ -128,12 +128,9 @@ def _pay(calls: Calls, through: list[tape.Node], states: Column | None) -> Colum
         return Column(calls, RESULTS, slice(1, 2))
     if _is_list(calls):  # a list of returns is not one of rewards
         through = [node for node in through if not tape.core(node)[tape.PARTS]]
-    numbers = [
-        column
-        for column in _columns(calls, 1)
-        if _holds_numbers(column)
-        and not (states and column.part.start in range(WIDEST**2)[states.part])
-    ]
+    of_state = range(WIDEST**2)[states.part] if states else ()
+    others = (column for column in _columns(calls, 1) if column.part.start not in of_state)
+    numbers = list(filter(_holds_numbers, others))
     if through:
         values: set[Path] = {(node[tape.NUMBER],) for node in through}
         return max(numbers, key=lambda column: column.likeness(values), default=None)

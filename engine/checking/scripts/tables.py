@@ -90,12 +90,6 @@ def _reached(edges: dict[Hashable, set[Hashable]], start: Hashable) -> set[Hasha
 
 def _moves_itself(stores: list[Store]) -> bool:
     """As each of Double Q's two tables does."""
-    return (
-        share(
-            any(
-                n[KIND] == tape.CELL and n[DETAIL][:2] == (s.root, s.path) for n in nodes_in(s.node)
-            )
-            for s in sample([store for store in stores if store.node[MARKS] & WEIGHED])
-        )
-        > MOST
-    )
+    weighed = sample([store for store in stores if store.node[MARKS] & WEIGHED])
+    read = ({n[DETAIL][:2] for n in nodes_in(s.node) if n[KIND] == tape.CELL} for s in weighed)
+    return share((s.root, s.path) in cells for s, cells in zip(weighed, read, strict=True)) > MOST

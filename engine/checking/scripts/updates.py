@@ -134,21 +134,15 @@ def _with_cell(node: Node, store: Store, uses: set[tuple[int, int]], done: dict[
     """With the written cell for each plain number at these uses. `done` holds shared parts."""
     kind, site, number, parts, *_ = core(node)
     if kind in ARITHMETIC and id(node) not in done:
-        new = tuple(
-            (
-                tape.CELL,
-                core(part)[SITE],
-                part[NUMBER],
-                (),
-                (store.root, store.path, ()),
-                tape.READ,
-                0,
-            )
-            if (site, min(index, 1)) in uses and core(part)[KIND] == tape.PLAIN
-            else _with_cell(part, store, uses, done)
-            for index, part in enumerate(parts)
+        cell, new = (store.root, store.path, ()), list[Node]()
+        for index, part in enumerate(parts):
+            if (site, min(index, 1)) in uses and core(part)[KIND] == tape.PLAIN:
+                new.append((tape.CELL, core(part)[SITE], part[NUMBER], (), cell, tape.READ, 0))
+            else:
+                new.append(_with_cell(part, store, uses, done))
+        done[id(node)] = (
+            node if all(map(is_, new, parts)) else tape.made(kind, site, number, (*new,))
         )
-        done[id(node)] = node if all(map(is_, new, parts)) else tape.made(kind, site, number, new)
     return done.get(id(node), node)
 
 

@@ -124,11 +124,8 @@ class Browsing(Mode):
                 if key.does and key.names != "ctrl+p":
                     yield Findable(f"{group}: {key.does}", key.label, partial(key.action, debugger))
         for name, command in COMMANDS.items():
-            run = partial(
-                commands.command_line if command.needs_arguments else commands.obey,
-                debugger,
-                f"{name} ",
-            )
+            begin = commands.command_line if command.needs_arguments else commands.obey
+            run = partial(begin, debugger, f"{name} ")
             yield Findable(f":{name} {command.arguments}", command.does, run)
         for name in viewing.layer_names(debugger):
             show = partial(viewing.show_layer, debugger, name)
