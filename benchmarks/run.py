@@ -17,7 +17,9 @@ import studies
 import watching
 
 SECTIONS = {
-    "commands": features.short_commands,  # first, while this process is too small to mask theirs
+    # These two come first: a command's peak memory includes that of this process.
+    "commands": features.short_commands,
+    "solving": solving.hard_worlds,
     "frames": screen.first_frames,
     "stepping": screen.stepping,
     "dialogs": screen.dialogs,
@@ -30,7 +32,6 @@ SECTIONS = {
     "methods": lambda folder: learning.every_method(),
     "growth": features.growth,
     "files": reading.files,
-    "solving": solving.hard_worlds,
     "scipy": solving.against_scipy,
     "watching": watching.slowdown,
     "notebook": classroom.notebook,
