@@ -62,7 +62,8 @@ def check_sums(run: Run, looks_one_step: bool = True) -> None:
         run.doubt(Check.SUM, NO_RULE)
     if looks_one_step:
         _check_discount(run, [[u for u in own if u.discount] for own in shapes.values()])
-    _check_given(run, readable)
+    for own in grouped((u.store.site, u) for u in readable if u.old).values() or [readable]:
+        _check_given(run, own)
     run.confirm(Check.SUM, says="the next value is the opponent's, and is subtracted" * is_game)
 
 
@@ -158,7 +159,7 @@ def _check_given(run: Run, updates: list[Update]) -> None:
         is_swapped = close(alpha, given.gamma or 0) or close(gamma or 0, given.alpha or 0)
         name = "alpha-and-gamma-swapped" if is_swapped else "other-alpha-or-gamma"
         name = "gamma-dropped" if other_gamma and gamma == 1 else name
-        run.blame(name, updates, run.updates[0].store.site)
+        run.blame(name, updates, (updates or run.updates)[0].store.site)
     elif given.gamma is None and gamma and alpha >= SWAPPED[0] and gamma <= SWAPPED[1]:
         says = f"α {alpha:g} and γ {gamma:g} may have changed places. If not, give --gamma"
         run.doubt(Check.SUM, says)

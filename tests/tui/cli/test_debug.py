@@ -21,7 +21,7 @@ def debug(tmp_path, monkeypatch, capfd):
     def run(source, *words, name="train.py"):
         write(tmp_path, source, name)
         status = main(["debug", name, "--python", sys.executable, *words])
-        return status, *capfd.readouterr()
+        return status, *(text.replace("\r\n", "\n") for text in capfd.readouterr())
 
     return run
 

@@ -27,7 +27,7 @@ say = "It moves."
 @pytest.fixture
 def exported(command, folder):
     def export(name, lesson=LESSON):
-        (folder / "l.toml").write_text(lesson)
+        (folder / "l.toml").write_text(lesson, "utf-8")
         result = command(f"learn l.toml --size 80x24 --export {name}")
         assert (result.status, result.out, result.err) == (0, "", "")
         return (folder / name).read_text("utf-8")

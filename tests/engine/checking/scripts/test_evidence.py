@@ -198,3 +198,10 @@ for episode in range(600):
 def test_short_episodes_do_not_confirm_returns_that_go_to_the_states_reached(kept, result):
     found = debugged(TWIST_OR_STICK.replace("append((s,", f"append(({kept},"))
     assert (found["rule"], found["checks"]["cell"]) == ("monte-carlo", result)
+
+
+def test_each_line_that_updates_must_have_the_step_size_that_was_given():
+    source = DYNA.replace("Q[s][a] += alpha", "Q[s][a] += gamma")
+    line = source[: source.index("Q[s][a] += gamma")].count("\n") + 1
+    found = debugged(source, 300, alpha=0.5, gamma=0.9)
+    assert (found["cause"], found["line"]) == ("alpha-and-gamma-swapped", line)
