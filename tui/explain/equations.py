@@ -29,6 +29,7 @@ class Equations:
         if self.by_trace:
             new[1:] = [[alpha, self.td_error, update.trace]]
             least = max(least, min(6, decimals_for([update.trace]) - 1))  # two digits of it
+            least = max(least, decimals_for([self.before, self.after]))  # not of the target's size
         # The first precision at which both equations add up, or else the least.
         for self.decimals in (*range(least, least + EXTRA_DECIMALS + 1), least):
             self._target_places = result_decimals(target, self.target, self.decimals)
