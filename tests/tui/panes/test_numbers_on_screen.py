@@ -171,7 +171,7 @@ def test_every_q_on_a_branch_is_true(seed):
     chance, read = random.Random(seed), 0
     for snapshot, seen in moments(f"gambler seed={seed}", chance, 400, layer="actions"):
         for y, row in enumerate(seen.rows):
-            if found := re.match(rf" [├╰]─ (\d+) +Q ({NUMBER.pattern})", row):
+            if found := re.match(rf" [├╰]─ (\d+) +Q +({NUMBER.pattern})", row):
                 pair = seen.pane.sheet.state_at(1, y), snapshot.world.find_action(found[1])
                 assert_reads_as(found[2], snapshot.q[pair])
                 read += 1
