@@ -222,15 +222,13 @@ class AppDriver:
             self.app.post_message(message)
         taking = asyncio.ensure_future(self.app.at_rest() if wait else self._taken())
         while not self.has_quit and (self.app.is_leaving or not taking.done()):
-            # Windows rounds a shorter wait to 0, and the app would then never be at rest.
-            await (asyncio.sleep(0.02) if taking.done() else asyncio.wait([taking], timeout=0.02))
+            await asyncio.sleep(0.001)
         taking.cancel()
 
     async def _taken(self):
         await self.app.settle()
         while self.app.input.released or (self.app.input.waiting and not self.app.runner.is_long):
             await asyncio.sleep(0.001)
-            await self.app.settle()
 
 
 def key_event(name):

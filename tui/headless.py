@@ -31,5 +31,5 @@ async def screen_of(app: QtuiApp) -> list[Line]:
     await app.at_rest()
     while app.workspace.awaits_exact:
         await asyncio.sleep(0.01)
-        await app.at_rest()  # Windows rounds that sleep to 0, and alone it would starve a frame
+    await app.at_rest()
     return app.frame.lines()

@@ -152,6 +152,9 @@ class TerminalApp(App[None], inherit_bindings=False):
             await super().on_event(event)
 
     def on_ready(self) -> None:
+        # asyncio skips a wait that is shorter than a tick of its clock, which is 16 ms on Windows.
+        # A task that waits so would keep the event loop busy, and `settle` would never return.
+        cast("Any", asyncio.get_running_loop())._clock_resolution = 1e-9
         for loop in self._paint(), self._feed(), self._exit_when_asked():
             self.spawn(loop)
 
