@@ -135,8 +135,10 @@ def _episode_means(runs: Sequence[Episodes], measure: int, name: str, sign: floa
         values = _smoothed(sign * episodes.curve[:, measure], sizes.astype(float), reach)
         points.append((sizes.cumsum() - (sizes - 1) / 2, values))
         means.append(sign * float(latest.mean()) if len(latest) else math.nan)
-    titles = [f"{name}, mean of last {AVERAGED_EPISODES}"] * (min(counts) >= AVERAGED_EPISODES)
-    return Curve([*titles, f"mean {name}"], "episode", points, figures=means)
+    # The figure is not the curve's last point, so the title says what it is a mean of.
+    span = f"last {AVERAGED_EPISODES}" if max(counts) > AVERAGED_EPISODES else "all"
+    titles = f"smoothed {name} · mean of {span}:", f"{name} · mean of {span}:", f"mean {name}"
+    return Curve(titles, "episode", points, figures=means)
 
 
 def _first_mistakes(views: Sequence[RunView], standings: Sequence[Standing | None]) -> list[Curve]:
