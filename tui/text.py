@@ -133,7 +133,8 @@ def paragraph(width: int, *parts: Part, indent: int = 0) -> list[Line]:
     lines: list[Line] = [[]]
     used = 0
     room = max(2, width - indent)
-    pieces = [Span(each, style) for text, style in spans for each in re.findall(r"\S+|\s+", text)]
+    words_and_gaps = re.compile(r"\S+(?: %)?|\s+").findall
+    pieces = [Span(each, style) for text, style in spans for each in words_and_gaps(text)]
     for is_gap, group in groupby(pieces, lambda piece: piece.text.isspace()):
         word = list(group)  # it may change style within
         chopped = ([Span(piece, style)] for text, style in word for piece in chop_cells(text, room))

@@ -53,6 +53,10 @@ def test_wrapping_breaks_at_spaces_and_not_between_spans():
     assert [plain(each) for each in paragraph(13, spans, indent=2)] == ["best is", "  (left) here"]
 
 
+def test_a_percentage_is_not_broken_from_its_sign():
+    assert [plain(each) for each in paragraph(15, "up 0 %, left 0 %")] == ["up 0 %, left", "0 %"]
+
+
 def test_columns_line_up_with_wide_characters():
     rows = [plain(row) for row in columns([("미로", "1"), ("a", "200")], "<>")]
     assert rows == ["미로    1", "a     200"] and cell_len(rows[0]) == cell_len(rows[1])
