@@ -121,12 +121,13 @@ def _wedges(width: int, height: int, ways: tuple[Way, ...]) -> Ints:
 
 
 def arrows(names: Sequence[str], room: int) -> str:
-    """Moves as arrows and other actions by name or initial, as many as fit."""
+    """Moves as arrows and other actions by name or initial, with … for those that do not fit."""
     if len(names) == 1 and names[0] not in MOVES and room >= max(4, len(names[0])):
         return names[0]
     ways = sorted((MOVES[name] for name in names if name in MOVES), key=_WAYS.index)
     signs = [ARROWS[way] for way in ways] + [name[0].upper() for name in names if name not in MOVES]
-    return first_fitting(("".join(signs[:count]) for count in range(len(signs), 0, -1)), room)
+    shortened = ("".join(signs[:count]) + "…" for count in range(len(signs) - 1, 0, -1))
+    return first_fitting(["".join(signs), *shortened, *signs[:1]], room)
 
 
 class TileWriter:
@@ -223,7 +224,7 @@ class TileWriter:
         is_dim = self._lit and not is_lit
         style = palette.FAINT if is_dim else LIGHT * face.is_guess
         if places.arrows:
-            text = arrows(names[:1] if self._is_dense or is_lit else names, places.arrows.width)
+            text = arrows(names[:1] if self._is_dense else names, places.arrows.width)
             if is_lit and names and not MOVES.get(names[0], (1, 0))[0]:
                 whole = Place(0, 0, tile.box.width)
                 x, _, width, _ = places.arrows if self.shows_boundaries else whole

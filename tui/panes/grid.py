@@ -206,7 +206,8 @@ def _move(view: RunView) -> Move | None:
     step, event, grid = view.shown.step, view.snapshot.event, view.world.layout
     if view.shown.plans or not (made := step or (event if isinstance(event, Probe) else None)):
         return None
-    paint = paints.EXPLORED if step and step.explored else paints.UPDATED
+    had_choice = len(view.world.offered(made.state)) > 1
+    paint = paints.EXPLORED if step and step.explored and had_choice else paints.UPDATED
     if step and not view.shown.shows("observe"):
         return Move(made.state, made.action, paint)
     if not grid:

@@ -8,9 +8,11 @@ from itertools import pairwise, product
 import numpy as np
 import pytest
 from pictures import Seen, session_at
+from rich.style import Style
 
 from qtui.engine.runs.jobs import finish
 from qtui.engine.worlds.load import BUILT_IN, load_world
+from qtui.tui import palette
 from qtui.tui.drawing.paints import TRUE_COLOUR
 from qtui.tui.panes.q_table import QTablePane
 
@@ -59,6 +61,8 @@ def check_tile(rows, layer, run, state, is_dense):
         assert drawn == (greedy & {*ARROWS.values()} if len(greedy) < len(offered) else set())
         assert not run.prelude or found[0] in ([], [str(run.prelude.boundaries[state])])
     has_room = layer != "overview" or (len(rows) > 1 and len(rows[0]) > 3 and not is_dense)
+    if layer == "overview" and has_room and len(greedy) < len(offered):
+        assert drawn == greedy & {*ARROWS.values()} or "…" in "".join(rows), "a tie is hidden"
     assert len(middle) == bool(has_room and (visits if layer == "visits" else is_touched))
     for text in middle:
         assert_reads_as(text, visits if layer == "visits" else world.convert(q.max()))
@@ -176,3 +180,19 @@ def test_every_q_on_a_branch_is_true(seed):
                 assert_reads_as(found[2], snapshot.q[pair])
                 read += 1
     assert read > 5
+
+
+def test_a_tile_on_the_greedy_route_shows_its_ties():
+    session = session_at("shortcut-maze")
+    finish(session.goto(1500))
+    world, q = session.run.world, session.run.q
+    up, left = (q[world.find_state("(5,3)"), world.find_action(way)] for way in ("up", "left"))
+    assert up == left > 0
+    assert "◀▲" in Seen(session).tile(5, 3)
+
+
+def test_the_only_action_is_never_painted_as_exploring():
+    session = session_at("random-walk epsilon=1")
+    finish(session.goto(5))
+    pink = Style.parse(palette.EXPLORED).color
+    assert all(style.color != pink for row in Seen(session).styles for style in row)
