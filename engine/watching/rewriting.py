@@ -31,6 +31,7 @@ from .expressions import (
 )
 from .recording import ATTRIBUTE, GLOBAL, Recording, Slot
 from .statements import Assignment, Cell, Change, Field, Mark, Name, Return, Several, Test
+from .syntax import FUNCTIONS, ORDERINGS, contains, handed_to_numba, is_telling, locals_of
 from .tape import NO_LOOP
 
 S = TypeVar("S", bound=Site)
@@ -43,9 +44,7 @@ OPERATORS = {
     ast.USub: tape.NEGATE,
 }
 INDEXERS = {"loc": "label", "at": "label", "iloc": "position", "iat": "position"}
-FUNCTIONS = ast.FunctionDef, ast.AsyncFunctionDef
 PAUSES = ast.Yield, ast.YieldFrom, ast.Await  # other code runs in the middle of the statement
-ORDERINGS = ast.Lt, ast.LtE, ast.Gt, ast.GtE
 LEAVES = ast.Break, ast.Return
 
 
@@ -69,10 +68,6 @@ def _with_constants(code: CodeType, constants: dict[str, object]) -> CodeType:
     return code.replace(co_consts=tuple(map(filled, code.co_consts)))
 
 
-def _has(tree: ast.AST, kinds: Any) -> bool:
-    return any(isinstance(node, kinds) for node in ast.walk(tree))
-
-
 class Rewriter:
     def __init__(self, recording: Recording, file: str, tree: ast.Module) -> None:
         self.constants: dict[str, object] = {}
@@ -84,7 +79,7 @@ class Rewriter:
         self._in_class = False
         imports = (node for node in ast.walk(tree) if isinstance(node, ast.Import))
         self._modules = {each.asname or each.name for node in imports for each in node.names}
-        recording.compiled |= _handed_to_numba(tree)
+        recording.compiled |= handed_to_numba(tree)
 
     def block(self, statements: list[ast.stmt]) -> list[ast.stmt]:
         return [new for each in statements for new in self._statement(each)]
@@ -116,7 +111,7 @@ class Rewriter:
         self._note_uses(node.args)
         parameters = *node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs
         names = [each.arg for each in parameters]
-        self._scopes.append((len(self._recording.sites) + 1, {*names, *_locals(node)}))
+        self._scopes.append((len(self._recording.sites) + 1, {*names, *locals_of(node)}))
         self._begin()
         site = self._site(Entered, node, slots=list(map(self._slot, names)))
         entering = self._call(site, "enter", node, *(ast.Name(name, ast.Load()) for name in names))
@@ -137,20 +132,20 @@ class Rewriter:
             self._loop, self._guard = mark.number, 0
             lines = range(node.lineno, (node.end_lineno or 0) + 1)
             self._recording.loops.update({(self._file, line): mark.number for line in lines})
-        if isinstance(node, ast.For) and not _has(node.iter, PAUSES):
+        if isinstance(node, ast.For) and not contains(node.iter, PAUSES):
             self._begin()
             watched = self._each(node.target, node.iter, None, is_statement=True)
             node.iter = self._chosen(watched, node.iter)
         elif isinstance(node, (ast.If, ast.While)):
             self._guard, self._search = node.lineno, None
-            if not _has(node.test, PAUSES) and any(map(_is_telling, ast.walk(node.test))):
+            if not contains(node.test, PAUSES) and any(map(is_telling, ast.walk(node.test))):
                 self._begin()
                 watched = self._test(node.test, node)
                 node.test = self._chosen(watched, node.test)
         return before
 
     def _test(self, node: ast.expr, statement: ast.stmt | None = None) -> ast.expr:
-        if not any(map(_is_telling, ast.walk(node))):
+        if not any(map(is_telling, ast.walk(node))):
             return node
         site = self._site(Test, node, is_statement=bool(statement))
         return self._hook(site, self._value(node, site, True, statement), node)
@@ -165,7 +160,7 @@ class Rewriter:
             mark = self._site(Mark, node, kind=type(node).__name__)
             return [self._either(node, [self._statement_of(mark, "jumps", node)], []), node]
         value, new = getattr(node, "value", None), copy.copy(node)
-        if value is None or _has(node, PAUSES) or type(node).__name__ == "TypeAlias":
+        if value is None or contains(node, PAUSES) or type(node).__name__ == "TypeAlias":
             return [node]
         if isinstance(value, ast.Lambda) and not isinstance(node, ast.AugAssign):
             site = self._site(Return, value.body)
@@ -444,32 +439,6 @@ def _site_kind(node: Any, is_argument: bool = False) -> type[Site]:
         return Site if isinstance(node.operand, ast.Constant) else Arithmetic
     kinds = {ast.Name: Variable, ast.Attribute: Attribute, ast.Subscript: Read, ast.Call: Call}
     kinds |= {ast.BinOp: Arithmetic, ast.BoolOp: Either}
-    if _is_telling(node):
+    if is_telling(node):
         return Compared if isinstance(node.ops[0], ORDERINGS) else Equal
     return kinds.get(type(node), Site)
-
-
-def _is_telling(node: ast.AST) -> bool:
-    """`a < b` may be a coin or a search for the max, and `row == max(row)` is a choice."""
-    if not isinstance(node, ast.Compare) or len(node.ops) > 1:
-        return False
-    is_choice = isinstance(node.ops[0], ast.Eq) and _has(node, ast.Call)
-    return is_choice or isinstance(node.ops[0], ORDERINGS)
-
-
-def _locals(function: ast.AST) -> set[str]:
-    nodes = list(ast.walk(function))
-    outer = {name for n in nodes if isinstance(n, (ast.Global, ast.Nonlocal)) for name in n.names}
-    return {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)} - outer
-
-
-def _handed_to_numba(tree: ast.Module) -> set[str]:
-    """The functions that numba may be given. It reads their code, which must have no hooks."""
-    nodes = list(ast.walk(tree))
-    imports = (node for node in nodes if isinstance(node, (ast.Import, ast.ImportFrom)))
-    imported = [getattr(node, "module", None) or node.names[0].name for node in imports]
-    if not any(name.partition(".")[0] == "numba" for name in imported):
-        return set()
-    given = [each for node in nodes if isinstance(node, ast.Call) for each in node.args]
-    decorated = {n.name for n in nodes if isinstance(n, FUNCTIONS) and n.decorator_list}
-    return decorated | {getattr(each, "id", getattr(each, "attr", "")) for each in given}
