@@ -13,7 +13,7 @@ from qtui.engine.checking.options import parse_given
 from qtui.engine.checking.scripts.debugging import judge_script
 from qtui.engine.watching.execution import Execution
 from qtui.engine.watching.watcher import Watcher
-from qtui.tui.reports.verdict import as_json
+from qtui.tui.reports.verdict_json import as_json
 
 MAZE = '''
 import random

@@ -17,7 +17,8 @@ from qtui.engine.worlds.options import WorldOptions
 from qtui.engine.worlds.world import World
 from qtui.tui.cli.output import output_width, show, show_json
 from qtui.tui.cli.parser import Parser, given
-from qtui.tui.reports.verdict import as_json, report
+from qtui.tui.reports.verdict import report
+from qtui.tui.reports.verdict_json import as_json
 
 
 def add_arguments(parser: Parser) -> None:

@@ -23,7 +23,8 @@ from qtui.tui.cli.destinations import csv_line, write, writing_in_parts
 from qtui.tui.cli.output import progress_bar, show, show_json
 from qtui.tui.console import complain
 from qtui.tui.numbers import counted
-from qtui.tui.reports.verdict import as_json, headline, report
+from qtui.tui.reports.verdict import headline, report
+from qtui.tui.reports.verdict_json import as_json
 from qtui.tui.text import Line, Span, columns, line, plain, spelled
 
 MARKS, FEEDBACK = Output("table of verdicts", (".csv",)), Output("feedback")

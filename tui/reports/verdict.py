@@ -1,4 +1,4 @@
-"""A verdict on a log or a script, in words and as JSON. The headline comes first."""
+"""A verdict on a log or a script, in words. The headline comes first."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from qtui.engine.watching.execution import CRASHED, INTERRUPTED, STOPPED, TIMED_
 from qtui.tui import palette
 from qtui.tui.explain.script import JudgedStep
 from qtui.tui.explain.stage import Remark, Stage, Words, aside, laid_out, working
-from qtui.tui.explain.verdict import CHECK_WIDTH, check_line, check_name, short_path, where
+from qtui.tui.explain.verdict import CHECK_WIDTH, check_line, check_name, where
 from qtui.tui.numbers import counted, number, percent
 from qtui.tui.text import Line, Part, Span, columns, joined, paragraph, plain
 
@@ -27,7 +27,7 @@ UNSEEN = (
     "qtui debug reads the updates in your own files. It does not see into installed packages, "
     "compiled functions or other processes."
 )
-_COUNTS = {"right": RIGHT, "wrong": WRONG, "unchecked": UNCHECKED, "evaluation": EVALUATION}
+COUNTS = {"right": RIGHT, "wrong": WRONG, "unchecked": UNCHECKED, "evaluation": EVALUATION}
 
 
 def report(verdict: Verdict, width: int) -> list[Line]:
@@ -112,7 +112,11 @@ def _found(verdict: Verdict) -> list[Stage]:
     table = f"table {script.table} ({size}), updated at {where(*script.update_lines)}."
     if not verdict.rule:
         return [Stage("found", [working(f"The {table}")])]
-    meant = (text for name, text in _meant(run).items() if name != "init" and "unknown" not in text)
+    meant = (
+        text
+        for name, text in settings_in_words(run).items()
+        if name != "init" and "unknown" not in text
+    )
     found = working(f"{', '.join(meant)}{' (costs)' * log.costs}, in the {table}")
     others = [aside(f"Another run: {RULES[rule].label}.") for rule in script.other_rules]
     return [Stage("found", [found, *others])]
@@ -157,7 +161,7 @@ def _relearned(run: JudgedRun) -> list[Stage]:
     """The values of the most visited states."""
     if run.learned_nothing:
         return []
-    log, q, words = run.log, _final_values(run), Words(run.shown_world)
+    log, q, words = run.log, final_values(run), Words(run.shown_world)
     visits, actions = log.visits.sum(axis=1), range(min(len(log.actions), SHOWN_ACTIONS))
     most_visited = (-visits).argsort(kind="stable")[: np.count_nonzero(visits)]
     states = np.sort(most_visited[:SHOWN_STATES])
@@ -171,7 +175,7 @@ def _relearned(run: JudgedRun) -> list[Stage]:
     return [Stage("Q", remarks)]
 
 
-def _final_values(run: JudgedRun) -> Floats:
+def final_values(run: JudgedRun) -> Floats:
     return np.where(run.shown_world.available, run.tables(len(run.log))[0], -np.inf)
 
 
@@ -181,12 +185,12 @@ def _basis(verdict: Verdict) -> list[Stage]:
     if script and not (run or script.crashed or verdict.cannot_tell):
         said.append(("note", UNSEEN))
     if run:
-        said += [("policy", _policy(verdict.policy, run))] if verdict.policy else []
+        said += [("policy", policy_in_words(verdict.policy, run))] if verdict.policy else []
         said.append((f"{run.log.unit}s", _counts(verdict, run)))
-        meant = _meant(run).items()
-        said.append(("given", ", ".join(t for name, t in meant if _was_given(run, name))))
+        meant = settings_in_words(run).items()
+        said.append(("given", ", ".join(t for name, t in meant if was_given(run, name))))
         if not script and verdict.rule:
-            said.append(("assumed", ", ".join(t for name, t in meant if not _was_given(run, name))))
+            said.append(("assumed", ", ".join(t for name, t in meant if not was_given(run, name))))
     said += [("note", note) for note in verdict.notes]
     said += [("watched", _watched(script)), ("script", _ending(script.execution))] if script else []
     return [Stage(label, [working(text)]) for label, text in said if text]
@@ -197,7 +201,7 @@ def _counts(verdict: Verdict, run: JudgedRun) -> str:
     total = f"{len(log):,} in {counted(int(log.episode[-1]) + 1, period)}"
     if run.relearned or not verdict.rule or (verdict.mistakes and verdict.first_wrong is None):
         return total
-    counts = (f"{run.count(s):,} {name}" for name, s in _COUNTS.items() if run.count(s))
+    counts = (f"{run.count(s):,} {name}" for name, s in COUNTS.items() if run.count(s))
     made = "" if len(log.updates) == len(log) else f", with {len(log.updates):,} updates"
     return f"{total}{made}: {', '.join(counts)}"
 
@@ -224,12 +228,12 @@ def _ending(script: Execution) -> str:
     return said
 
 
-def _was_given(run: JudgedRun, name: str) -> bool:
+def was_given(run: JudgedRun, name: str) -> bool:
     given = run.given
     return getattr(given, name, None) is not None or (name == "alpha" and bool(given.alpha_decay))
 
 
-def _meant(run: JudgedRun) -> dict[str, str]:
+def settings_in_words(run: JudgedRun) -> dict[str, str]:
     loop, wrong = run.loop, np.flatnonzero(run.status == WRONG)[:1]
     alpha = f"{loop.alpha:.6g}" if isinstance(loop.alpha, float) else loop.alpha or "unknown"
     if loop.alpha is None and len(wrong):
@@ -243,7 +247,7 @@ def _meant(run: JudgedRun) -> dict[str, str]:
     return meant
 
 
-def _policy(best: PolicyScore, run: JudgedRun) -> str:
+def policy_in_words(best: PolicyScore, run: JudgedRun) -> str:
     words, rate, ceiling = Words(run.shown_world), best.success_rate, best.best_success_rate
     value, optimum = map(words.world.convert, (best.value, best.best_value))
     is_near = abs(optimum - value) <= NEARLY * abs(optimum) or number(value) == number(optimum)
@@ -257,88 +261,3 @@ def _policy(best: PolicyScore, run: JudgedRun) -> str:
         text += f" It reaches the goal {percent(rate)} of the time{within}; this world's best"
         text += f" success rate is {percent(ceiling)}."
     return f"{text} {best.reason}".rstrip() if grade == "Not" else text
-
-
-def as_json(verdict: Verdict) -> dict[str, object]:
-    run, script, unclear = verdict.run, verdict.script, verdict.exit_status == CANNOT_TELL
-    result: dict[str, object] = {
-        "ok": verdict.ok,
-        "first_wrong_row": verdict.first_wrong_row,
-        "cause": verdict.cause,
-        "findings": [
-            {"name": each.name, "message": each.message, "row": each.row}
-            | {"fails": bool(each.failure), **_place(each.place)}
-            for each in verdict.findings
-        ],
-        "checks": verdict.checks,
-        "mistakes": [
-            {"cause": each.cause, "check": each.check, "message": each.says, "fix": each.fix}
-            | {"row": verdict.row_of(each), "updates": each.count, **_place(each.place)}
-            for each in verdict.mistakes
-        ],
-        "message": headline(verdict) + f" {USE_DEBUG}" * (unclear and not script),
-        "cannot_tell": unclear,
-        "nothing_learned": verdict.learned_nothing,
-        "causes": [
-            {"name": each.name, "message": each.says, "fix": each.fix, "formula": each.formula}
-            | {"explains": each.count, "of": max(each.count, run.count(WRONG))}
-            for mistake in verdict.mistakes
-            for each in (mistake, *mistake.alternatives)
-            if run and each.name
-        ],
-        "remarks": verdict.notes,
-    }
-    if run:
-        result |= _run_as_json(verdict, run)
-    if script:
-        loop = run.loop if run and verdict.rule else None
-        ending = {"ending": script.execution.ending, "error": script.execution.error or None}
-        result |= {
-            "rule": verdict.rule,
-            "alpha": loop.alpha if loop and isinstance(loop.alpha, float) else None,
-            "gamma": loop.gamma if loop else None,
-            "updates": script.updates,
-            **_place(verdict.mistakes[0].place if verdict.mistakes else None),
-            "table": script.table or None,
-            "update_lines": list(map(_place, script.update_lines)),
-            "other_rules": script.other_rules,
-            "script": ending
-            | {"watched_all": script.watched_all, "updates": script.all_updates or None},
-        }
-    return result
-
-
-def _run_as_json(verdict: Verdict, run: JudgedRun) -> dict[str, object]:
-    loop, world, wrong = run.loop, run.shown_world, verdict.first_wrong
-    result: dict[str, object] = {
-        "expected": None,
-        "found": None,
-        "rows": len(run.log),
-        **{f"{name}_rows": run.count(status) for name, status in _COUNTS.items()},
-        "settings": {
-            "algo": loop.rule.name,
-            "alpha": loop.alpha,
-            "gamma": loop.gamma,
-            "init": world.convert(loop.init) if isinstance(loop.init, float) else None,
-            "costs": world.costs,
-        },
-        "assumed": [name for name in _meant(run) if not _was_given(run, name)],
-        "policy": None,
-    }
-    if wrong is not None:
-        result["expected"] = world.convert(float(run.working.expected[wrong]))
-        result["found"] = world.convert(float(run.log.updates.after[wrong]))
-    if best := verdict.policy:
-        values = {"value": world.convert(best.value), "best_value": world.convert(best.best_value)}
-        result["policy"] = best._asdict() | values | {"message": _policy(best, run)}
-    if run.relearned:
-        q, acted = world.convert(_final_values(run)), run.log.acted_in
-        result["actions"] = run.log.actions
-        result["q"] = {run.log.states[state]: q[state] for state in np.flatnonzero(acted)}
-    return result
-
-
-def _place(place: Place | None) -> dict[str, object]:
-    if place is None:
-        return {"file": None, "line": None, "cell": None}
-    return place._replace(file=short_path(place.file))._asdict()

@@ -7,7 +7,8 @@ from student_loops import judged
 
 from qtui import InputError
 from qtui.engine.logs.reading import read_log
-from qtui.tui.reports.verdict import as_json, report
+from qtui.tui.reports.verdict import report
+from qtui.tui.reports.verdict_json import as_json
 
 HEADER = "state,action,reward,next_state,done,q_after\n"
 CLEAN = HEADER + "0,1,-1,2,False,-0.5\n2,0,1.5,10,True,0.75\n"
