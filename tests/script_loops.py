@@ -446,6 +446,12 @@ def verdict_on(source: str, steps: int | None = 3000, maze: str = MAZE, **option
     return judge_script(execution, parse_given(options))
 
 
+def slipped(source: str, right: str, wrong: str) -> tuple[str, int]:
+    """The script with its one `right` replaced, and the line of that."""
+    assert source.count(right) == 1
+    return source.replace(right, wrong), source[: source.index(right)].count("\n") + 1
+
+
 def debugged(source: str, steps: int | None = 3000, **options: object) -> dict:
     """The verdict, as --json gives it."""
     return as_json(verdict_on(source, steps, **options))

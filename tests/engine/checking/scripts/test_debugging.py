@@ -16,6 +16,7 @@ from script_loops import (
     by_episode,
     debugged,
     loop,
+    slipped,
 )
 from script_slips import LOOP, SLIPS, UNUSUAL
 
@@ -47,9 +48,8 @@ def test_a_long_run_is_watched_in_bursts_with_the_lines_that_feed_its_max(gather
     ("source", "right", "wrong", "cause"), SLIPS, ids=[f"{c}: {w}" for _, _, w, c in SLIPS]
 )
 def test_a_slip_is_named_at_its_own_line(source, right, wrong, cause):
-    assert source.count(right) == 1
-    line = source[: source.index(right)].count("\n") + 1
-    found = debugged(source.replace(right, wrong), 1000)
+    script, line = slipped(source, right, wrong)
+    found = debugged(script, 1000)
     assert (found["ok"], found["cause"], found["line"]) == (False, cause, line)
 
 

@@ -13,6 +13,7 @@ from script_loops import (
     by_episode,
     debugged,
     loop,
+    slipped,
 )
 from script_tutorials import NEGAMAX
 
@@ -92,9 +93,8 @@ SLIPS = [
     ("source", "right", "wrong", "cause"), SLIPS, ids=[f"{c}: {w}" for _, _, w, c in SLIPS]
 )
 def test_a_slip_beside_the_sum_is_named_at_its_own_line(source, right, wrong, cause):
-    assert source.count(right) == 1
-    line = source[: source.index(right)].count("\n") + 1
-    found = debugged(source.replace(right, wrong), 1000)
+    script, line = slipped(source, right, wrong)
+    found = debugged(script, 1000)
     assert (found["ok"], found["cause"], found["line"]) == (False, cause, line)
 
 

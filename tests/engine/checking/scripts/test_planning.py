@@ -1,7 +1,7 @@
 """Value iteration, policy evaluation and policy iteration, in loops and on whole arrays."""
 
 import pytest
-from script_loops import debugged
+from script_loops import debugged, slipped
 from script_plans import (
     ARRAYS,
     COMPREHENSION,
@@ -51,9 +51,8 @@ SLIPS = [
     ("source", "right", "wrong", "cause"), SLIPS, ids=[f"{c}: {w}" for _, _, w, c in SLIPS]
 )
 def test_a_slip_in_planning_is_named_at_its_own_line(source, right, wrong, cause):
-    assert source.count(right) == 1
-    line = source[: source.index(right)].count("\n") + 1
-    found = debugged(source.replace(right, wrong), 200)
+    script, line = slipped(source, right, wrong)
+    found = debugged(script, 200)
     assert (found["cause"], found["line"]) == (cause, line)
 
 
